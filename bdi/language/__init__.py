@@ -1,0 +1,1 @@
+"""Plan files: text to the model."""

@@ -1,0 +1,226 @@
+"""Text to syntax nodes, with lark."""
+
+from __future__ import annotations
+
+import re
+import sys
+import unicodedata
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import lark
+from lark import Token
+from platformdirs import user_cache_path
+
+from bdi.language.syntax_errors import explain
+from bdi.model.errors import LoadError
+from bdi.model.syntax import (
+    Expression,
+    ListOf,
+    Literal,
+    Node,
+    Number,
+    Operation,
+    String,
+    Variable,
+    children,
+    is_operation,
+    is_variable_name,
+)
+from bdi.terms import operators
+
+GRAMMAR = Path(__file__).with_name("grammar.lark")
+DEEPEST_NESTING = 80
+LONGEST_NUMBER = 1000
+
+_ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|.)")
+_ESCAPED = {"n": "\n", "t": "\t", "b": "\b", "r": "\r", "f": "\f", "\\": "\\", "'": "'", '"': '"'}
+
+
+class Clause(NamedTuple):
+    """`keyword value, ...`, where each value may be followed by `if condition`."""
+
+    keyword: str
+    values: tuple[tuple[Expression, Expression | None], ...]
+    line: int
+    column: int
+
+
+class Item(NamedTuple):
+    """One top-level entry of a file, named by its rule in the grammar."""
+
+    kind: str
+    parts: list[Any]
+
+
+def parse_items(text: str) -> list[Item]:
+    items: list[Item] = _parse(text, "start")
+    return items
+
+
+def parse_expression(text: str) -> Expression:
+    expression: Expression = _parse(text, "expression")
+    require_shallow(expression)
+    return expression
+
+
+def require_shallow(node: Node) -> None:
+    level = [node]
+    for _ in range(DEEPEST_NESTING):
+        level = [child for parent in level for child in children(parent)]
+        if not level:
+            return
+    raise LoadError(f"this is nested more than {DEEPEST_NESTING} levels deep", level[0])
+
+
+def _parse(text: str, start: str) -> Any:
+    try:
+        return _parser().parse(text, start=start)
+    except lark.UnexpectedInput as error:
+        raise explain(error, text) from None
+
+
+@cache
+def _parser() -> lark.Lark:
+    # lark's own choice of folder is the shared temporary one, which is no place to load a pickle from.
+    tables: str | bool = False
+    with suppress(OSError):
+        tables = str(user_cache_path("bdi", ensure_exists=True) / f"grammar-{sys.implementation.cache_tag}")
+    grammar = GRAMMAR.read_text(encoding="utf-8")
+    return lark.Lark(grammar, parser="lalr", start=["start", "expression"], transformer=_Nodes(), cache=tables)
+
+
+def _at(first: Token | Node) -> dict[str, Any]:
+    return {"line": first.line, "column": first.column}
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code = match[1]
+    return chr(int(code, 8)) if code[0] in "01234567" else _ESCAPED.get(code, match[0])
+
+
+def _sequence(first: Token | Node, steps: list[Expression] | None) -> Operation:
+    return Operation(operator=operators.SEQUENCE, operands=tuple(steps or ()), **_at(first))
+
+
+_all_parts: Any = staticmethod(list)
+
+
+def _item(kind: str) -> Any:
+    return staticmethod(lambda parts: Item(kind, parts))
+
+
+class _Nodes(lark.Transformer[Token, Any]):
+    """Called by the parser as it finishes each rule of the grammar."""
+
+    start = clauses = body = subject = items = _all_parts
+    belief = _item("belief")
+    initial_goal = _item("initial_goal")
+    plan = _item("plan")
+    sub_plans = _item("sub_plans")
+    directive = _item("directive")
+    declaration = _item("declaration")
+
+    def literal(self, parts: list[Any]) -> Literal | Variable:
+        prefix, negation, token, args, annotations = parts
+        first = prefix or negation or token
+        name = str(token) if token.isascii() else unicodedata.normalize("NFC", token)
+        fields = {"line": first.line, "column": first.column, "annotations": annotations}
+        if negation:
+            fields["negated"] = True
+        if prefix:
+            fields["namespace"] = prefix[:-2].strip() or "this_ns"
+        if token.type == "QUOTED_NAME":
+            return Literal(name=name[1:-1], args=args or (), **fields)
+        if not is_variable_name(name):
+            return Literal(name=name, args=args or (), **fields)
+        if args:
+            raise LoadError(f"{name} is a variable, so it can't have arguments; a name starts in lower case", first)
+        if "." in name:
+            raise LoadError(f"put a space after the `.` that ends this, in {name}", first)
+        return Variable(name=name, **fields)
+
+    def arguments(self, parts: list[Any]) -> tuple[Expression, ...]:
+        return tuple(parts[1:])
+
+    def list(self, parts: Any) -> ListOf:
+        bracket, items, _, tail = parts
+        return ListOf(items=tuple(items or ()), tail=tail, **_at(bracket))
+
+    def number(self, parts: Any) -> Number:
+        (token,) = parts
+        if len(token) > LONGEST_NUMBER:
+            raise LoadError(f"a number can have at most {LONGEST_NUMBER} digits", token)
+        return Number(value=int(token) if token.isdigit() else float(token), line=token.line, column=token.column)
+
+    def string(self, parts: Any) -> String:
+        (token,) = parts
+        return String(value=_ESCAPE.sub(_unescape, token[1:-1]), **_at(token))
+
+    def prefix(self, parts: Any) -> Expression:
+        operator, operand = parts
+        if isinstance(operand, Number) and operator in ("+", "-"):
+            return Number(value=-operand.value if operator == "-" else operand.value, **_at(operator))
+        return Operation(operator="".join(operator.split()), operands=(operand,), **_at(operator))
+
+    trigger = prefix
+
+    def infix(self, parts: Any) -> Operation:
+        return Operation(operator=str(parts[1]), operands=tuple(parts[::2]), **_at(parts[0]))
+
+    chain = infix
+
+    def block(self, parts: Any) -> Operation:
+        return Operation(operator=str(parts[0]), operands=tuple(parts[1:]), **_at(parts[0]))
+
+    def braces(self, parts: Any) -> Operation:
+        return _sequence(*parts)
+
+    def group(self, parts: Any) -> Any:
+        bracket, steps = parts
+        return steps[0] if len(steps) == 1 else _sequence(bracket, steps)
+
+    def label(self, parts: Any) -> Any:
+        at, label = parts
+        return Literal(name="", annotations=label, **_at(at)) if isinstance(label, ListOf) else label
+
+    def goal_condition(self, parts: Any) -> Any:
+        return parts[1]
+
+    def clause(self, parts: Any) -> Clause:
+        return Clause(str(parts[0]), tuple(parts[1:]), **_at(parts[0]))
+
+    def value(self, parts: Any) -> tuple[Expression, Expression | None]:
+        return parts[0], parts[2]
+
+    def quoted_rule(self, parts: Any) -> Operation:
+        return Operation(operator=":-", operands=tuple(parts[1:]), **_at(parts[0]))
+
+    def quoted_head(self, parts: Any) -> tuple[Expression | None, Expression]:
+        return (None, self.prefix(parts)) if isinstance(parts[0], Token) else (parts[0], parts[1])
+
+    def quoted_plan(self, parts: Any) -> Operation:
+        brace, (label, trigger), context, clauses, steps = parts
+        if label is None and context is None and steps is None and not clauses:
+            assert isinstance(trigger, Operation)
+            return trigger
+        held = [
+            Literal(name=clause.keyword, args=tuple(value for value, _ in clause.values), **_at(clause))
+            for clause in clauses
+        ]
+        lone_variable = steps and len(steps) == 1 and isinstance(steps[0], Variable)
+        body = steps[0] if lone_variable else _sequence(brace, steps)
+        operands = (label or ListOf(**_at(brace)), trigger, context or Literal(name="true", **_at(brace)), body, *held)
+        return Operation(operator=operators.PLAN, operands=operands, **_at(brace))
+
+    def quoted_belief_plan(self, parts: Any) -> Operation:
+        brace, trigger, context, steps = parts
+        if not (is_operation(trigger, "+", "-") and len(trigger.operands) == 1):
+            raise LoadError("a plan starts with a trigger, such as +belief or +!goal", trigger)
+        return self.quoted_plan([brace, (None, trigger), context, [], steps])
+
+    def quoted_unguarded_belief_plan(self, parts: Any) -> Operation:
+        brace, trigger, steps = parts
+        return self.quoted_belief_plan([brace, trigger, None, steps])

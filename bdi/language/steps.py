@@ -1,0 +1,88 @@
+"""Bodies, from the operator trees that the parser gives and that code in braces is held as."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from bdi.model.errors import LoadError
+from bdi.model.syntax import (
+    Achieve,
+    Body,
+    Branch,
+    Do,
+    Expression,
+    If,
+    Literal,
+    Loop,
+    Operation,
+    Query,
+    Step,
+    Update,
+    Variable,
+    is_atom,
+    is_operation,
+)
+from bdi.terms import operators
+
+
+def to_body(expressions: Iterable[Expression]) -> Body:
+    steps: list[Step] = []
+    for expression in expressions:
+        if is_operation(expression, operators.SEQUENCE):
+            steps += to_body(expression.operands)
+        elif not is_atom(expression, "true"):
+            steps.append(_step(expression))
+    return tuple(steps)
+
+
+def require_literal(expression: Expression, role: str) -> Literal | Variable:
+    if not isinstance(expression, Literal | Variable):
+        raise LoadError(f"{role} must be a literal, such as at(home)", expression)
+    if "." in expression.name:
+        raise LoadError(f"{role} can't be the internal action {expression.name}; is a space missing?", expression)
+    return expression
+
+
+def _step(expression: Expression) -> Step:
+    place: dict[str, Any] = {"line": expression.line, "column": expression.column}
+    if isinstance(expression, Literal | Variable):
+        return Do(formula=expression, **place)
+    if not isinstance(expression, Operation):
+        raise LoadError("a value can't be a step; is an action or an operator missing?", expression)
+    operator, operands = expression.operator, expression.operands
+    if operator in ("!", "!!"):
+        return Achieve(goal=require_literal(operands[0], "a goal"), separate=operator == "!!", **place)
+    if operator == "?":
+        return Query(formula=operands[0], **place)
+    if operator in ("+", "-", "+>", "+<") and len(operands) == 1:
+        return _update(expression)
+    if operator == "if":
+        branches = [
+            Branch(condition=condition, body=to_body([body]), line=condition.line, column=condition.column)
+            for condition, body in zip(operands[::2], operands[1::2], strict=False)
+        ]
+        return If(branches=tuple(branches), otherwise=to_body(operands[2 * len(branches) :]), **place)
+    if operator in ("for", "while"):
+        return Loop(
+            kind="for" if operator == "for" else "while", condition=operands[0], body=to_body(operands[1:]), **place
+        )
+    if operator in operators.RELATIONS | operators.LOGIC:
+        return Do(formula=expression, **place)
+    if operator in operators.FORKS:
+        raise LoadError(f"the operator {operator} is not supported yet", expression)
+    raise LoadError("this can't be a step; is a `;` missing before a + or a -?", expression)
+
+
+def _update(expression: Operation) -> Step:
+    operator: Any = "+" if expression.operator == "+<" else expression.operator
+    (belief,) = expression.operands
+    if (
+        is_operation(belief, "+", "-")
+        and len(belief.operands) == 1
+        and operator + belief.operator in ("-+", "++", "--")
+    ):
+        operator, belief = operator + belief.operator, belief.operands[0]
+    return Update(
+        operator=operator, belief=require_literal(belief, "a belief"), line=expression.line, column=expression.column
+    )

@@ -1,0 +1,33 @@
+"""The validated, immutable description of a program. It round-trips through JSON."""
+
+from bdi.model.definitions import (
+    Belief,
+    Conflict,
+    Estimate,
+    Goal,
+    InitialGoal,
+    Lifetime,
+    Motive,
+    Plan,
+    Resource,
+    Single,
+    Trigger,
+)
+from bdi.model.errors import LoadError
+from bdi.model.library import Library
+
+__all__ = [
+    "Belief",
+    "Conflict",
+    "Estimate",
+    "Goal",
+    "InitialGoal",
+    "Library",
+    "Lifetime",
+    "LoadError",
+    "Motive",
+    "Plan",
+    "Resource",
+    "Single",
+    "Trigger",
+]

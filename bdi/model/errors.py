@@ -1,0 +1,51 @@
+"""Mistakes in a program, with their place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Protocol
+
+
+class Placed(Protocol):
+    @property
+    def line(self) -> int: ...
+
+    @property
+    def column(self) -> int: ...
+
+
+class LoadError(Exception):
+    """A program can't be run as it stands. Prints as `file:line:column: cause`, with the line and a caret."""
+
+    def __init__(self, cause: str, at: Placed | None = None, file: str = "") -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.file = file
+        self.line = at.line if at else 0
+        self.column = at.column if at else 0
+        self.source_line = ""
+
+    def locate(self, file: str, text: str) -> LoadError:
+        """Say which file the mistake is in, unless that is known, and keep its line for showing."""
+        self.file = self.file or file
+        lines = text.split("\n")
+        if self.file == file and not self.source_line and 0 < self.line <= len(lines):
+            self.source_line = lines[self.line - 1]
+        return self
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line, self.column) if part)
+        message = f"{place}: {self.cause}" if place else self.cause
+        if not self.source_line.strip():
+            return message
+        start = max(0, self.column - 100)
+        shown = self.source_line[start : start + 160].replace("\t", " ")
+        return f"{message}\n    {shown}\n    {' ' * (self.column - 1 - start)}^"
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A suggestion to put at the end of a message, or nothing."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(word, sorted(known), n=1)
+    return f"; did you mean {close[0]}?" if close else ""

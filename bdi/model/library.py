@@ -1,0 +1,97 @@
+"""A whole program."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from bdi.model.definitions import (
+    Belief,
+    Conflict,
+    Definition,
+    Goal,
+    InitialGoal,
+    Lifetime,
+    Motive,
+    Plan,
+    Resource,
+    Single,
+)
+from bdi.model.errors import LoadError, did_you_mean
+from bdi.model.syntax import Literal, Node
+
+
+class Source(BaseModel):
+    """The text that was read, kept so that messages can show a line of it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    file: str
+    text: str
+
+
+class Library(BaseModel):
+    """Everything that one agent starts with. It never changes, so any number of agents can share it."""
+
+    model_config = Node.model_config
+
+    beliefs: tuple[Belief, ...] = ()
+    initial_goals: tuple[InitialGoal, ...] = ()
+    motives: tuple[Motive, ...] = ()
+    goals: tuple[Goal, ...] = ()
+    plans: tuple[Plan, ...] = ()
+    singles: tuple[Single, ...] = ()
+    lifetimes: tuple[Lifetime, ...] = ()
+    resources: tuple[Resource, ...] = ()
+    conflicts: tuple[Conflict, ...] = ()
+    sources: tuple[Source, ...] = ()
+
+    def definitions(self) -> Iterator[Definition]:
+        for _, group in self:
+            yield from (item for item in group if isinstance(item, Definition))
+
+    def with_source_line(self, error: LoadError) -> LoadError:
+        for source in self.sources:
+            if source.file == error.file:
+                error.locate(source.file, source.text)
+        return error
+
+    @model_validator(mode="after")
+    def _references_resolve(self) -> Self:
+        try:
+            _declared_once("single", self.singles)
+            motives = _declared_once("motive", self.motives)
+            resources = {resource.head.key for resource in self.resources}
+            for goal in self.goals:
+                if goal.motive is not None:
+                    _require_declared("motive", goal.motive, motives, goal)
+            users: tuple[Goal | Plan, ...] = (*self.goals, *self.plans)
+            for user in users:
+                for resource in user.uses or ():
+                    _require_declared("resource", resource, resources, user)
+        except LoadError as error:
+            raise self.with_source_line(error) from None
+        return self
+
+
+def _declared_once(kind: str, declarations: Sequence[Motive | Single]) -> set[str]:
+    first: dict[str, Definition] = {}
+    for declaration in declarations:
+        earlier = first.setdefault(declaration.head.key, declaration)
+        if earlier is not declaration:
+            place = f"{earlier.file}:{earlier.line}"
+            raise declaration.error(f"{kind} {declaration.head.name} is already declared, at {place}")
+    return set(first)
+
+
+def _require_declared(kind: str, used: Literal, declared: set[str], user: Definition) -> None:
+    if used.key in declared:
+        return
+    arities = {name: arity for name, _, arity in (key.rpartition("/") for key in sorted(declared))}
+    if used.full_name in arities:
+        cause = f"{kind} {used.name} is declared with {arities[used.full_name]} argument(s), not {len(used.args)}"
+    else:
+        cause = f"there is no {kind} {used.name}" + (did_you_mean(used.name, arities) or f"; declare it with `{kind}`")
+    raise user.error(cause, used)

@@ -1,0 +1,222 @@
+"""Expressions, conditions and the steps of a body, as they were written."""
+
+from __future__ import annotations
+
+import typing
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from bdi.terms import operators
+from bdi.terms.literals import qualified
+
+
+class Node(BaseModel):
+    """A piece of a program. Lines and columns count from 1, and are 0 in what was built in Python."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, ser_json_inf_nan="constants")
+
+    line: int = 0
+    column: int = 0
+
+
+AnyNode = TypeVar("AnyNode", bound=Node)
+
+
+class Number(Node):
+    kind: typing.Literal["number"] = "number"
+    value: int | float
+
+
+class String(Node):
+    kind: typing.Literal["string"] = "string"
+    value: str
+
+
+class ListOf(Node):
+    kind: typing.Literal["list"] = "list"
+    items: tuple[Expression, ...] = ()
+    tail: Expression | None = None
+
+
+class Named(Node):
+    name: str
+    negated: bool = False
+    namespace: str | None = None
+    annotations: ListOf | None = None
+
+    @property
+    def has_variable_namespace(self) -> bool:
+        return self.namespace is not None and is_variable_name(self.namespace)
+
+
+class Variable(Named):
+    kind: typing.Literal["variable"] = "variable"
+
+    @property
+    def is_bare(self) -> bool:
+        return not self.negated and self.namespace is None and self.annotations is None
+
+
+class Literal(Named):
+    """An atom, a structure, or a call of an action or a function."""
+
+    kind: typing.Literal["literal"] = "literal"
+    args: tuple[Expression, ...] = ()
+
+    @property
+    def full_name(self) -> str:
+        return qualified(self.name, negated=self.negated, namespace=self.namespace)
+
+    @property
+    def key(self) -> str:
+        """The predicate, as in `at/2`."""
+        return f"{self.full_name}/{len(self.args)}"
+
+
+class Operation(Node):
+    """An operator and its operands. Code in braces is held this way too: see `bdi.terms.operators`."""
+
+    kind: typing.Literal["operation"] = "operation"
+    operator: str
+    operands: tuple[Expression, ...]
+
+    @field_validator("operator")
+    @classmethod
+    def _known(cls, operator: str) -> str:
+        if operator not in operators.ALL:
+            raise ValueError(f"unknown operator {operator!r}")
+        return operator
+
+
+Expression: TypeAlias = Annotated[
+    Number | String | ListOf | Variable | Literal | Operation, Field(discriminator="kind")
+]
+
+
+class Do(Node):
+    """A step with no prefix: an action, an internal action, or a condition that must hold."""
+
+    kind: typing.Literal["do"] = "do"
+    formula: Expression
+
+
+class Query(Node):
+    """`?condition`"""
+
+    kind: typing.Literal["query"] = "query"
+    formula: Expression
+
+
+class Achieve(Node):
+    """`!goal`, or `!!goal` when it is `separate` from the intention that posts it."""
+
+    kind: typing.Literal["achieve"] = "achieve"
+    goal: Literal | Variable
+    separate: bool = False
+
+
+class Update(Node):
+    """A change of belief. `+>` adds at the end; `++` and `--` handle the event in an intention of its own."""
+
+    kind: typing.Literal["update"] = "update"
+    operator: typing.Literal["+", "-", "-+", "+>", "++", "--"]
+    belief: Literal | Variable
+
+
+class Branch(Node):
+    condition: Expression
+    body: Body
+
+
+class If(Node):
+    kind: typing.Literal["if"] = "if"
+    branches: tuple[Branch, ...] = Field(min_length=1)
+    otherwise: Body = ()
+
+
+class Loop(Node):
+    kind: typing.Literal["for", "while"]
+    condition: Expression
+    body: Body
+
+
+Step: TypeAlias = Annotated[Do | Query | Achieve | Update | If | Loop, Field(discriminator="kind")]
+Body: TypeAlias = tuple[Step, ...]
+
+
+def is_variable_name(name: str) -> bool:
+    return name[:1].isupper() or name[:1] == "_"
+
+
+def is_operation(node: Node | None, *names: str) -> typing.TypeGuard[Operation]:
+    return isinstance(node, Operation) and node.operator in names
+
+
+def is_atom(node: Node | None, *names: str) -> typing.TypeGuard[Literal]:
+    return isinstance(node, Literal) and not node.args and node.full_name in names
+
+
+def children(node: Node) -> list[Node]:
+    found: list[Node] = []
+    for value in node.__dict__.values():
+        if isinstance(value, Node):
+            found.append(value)
+        elif type(value) is tuple:
+            found += [item for item in value if isinstance(item, Node)]
+    return found
+
+
+def walk(*nodes: Node | None) -> Iterator[Node]:
+    """The nodes and everything inside them, outermost first."""
+    pending = [node for node in reversed(nodes) if node is not None]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += reversed(children(node))
+
+
+def rewritten(node: AnyNode, change: Callable[[Any], Any]) -> AnyNode:
+    """A copy in which each node, innermost first, is replaced by what `change` makes of it."""
+    fields: dict[str, Any] = {}
+    for field, value in node.__dict__.items():
+        if isinstance(value, Node):
+            fields[field] = rewritten(value, change)
+        elif type(value) is tuple:
+            fields[field] = tuple([rewritten(item, change) for item in value])
+    result: AnyNode = change(node.model_copy(update=fields))
+    return result
+
+
+def variables(*nodes: Node | None) -> tuple[str, ...]:
+    """The names of the variables in the nodes, in order of first use. Each `_` is its own, and is left out."""
+    names: dict[str, None] = {}
+    for node in walk(*nodes):
+        if isinstance(node, Named) and node.namespace is not None and is_variable_name(node.namespace):
+            names[node.namespace] = None
+        if type(node) is Variable:
+            names[node.name] = None
+    names.pop("_", None)
+    return tuple(names)
+
+
+def conjuncts(condition: Expression | None) -> list[Expression]:
+    if condition is None or is_atom(condition, "true"):
+        return []
+    if is_operation(condition, "&"):
+        return [part for operand in condition.operands for part in conjuncts(operand)]
+    return [condition]
+
+
+def operation(operator: str, *operands: Expression) -> Operation:
+    """An operation that takes its place from its first operand."""
+    line, column = (operands[0].line, operands[0].column) if operands else (0, 0)
+    return Operation(operator=operator, operands=operands, line=line, column=column)
+
+
+def all_of(*conditions: Expression | None) -> Expression:
+    parts = [part for condition in conditions for part in conjuncts(condition)]
+    if not parts:
+        return Literal(name="true")
+    return parts[0] if len(parts) == 1 else operation("&", *parts)

@@ -1,0 +1,1 @@
+"""Terms: what beliefs, goals and messages are made of."""

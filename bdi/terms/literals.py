@@ -1,0 +1,85 @@
+"""Literals: names with a namespace and a sign, annotations, and literals reached through a variable."""
+
+from __future__ import annotations
+
+from bdi.terms.term import Atom, LooseStruct, Struct, Term, TermError, Terms, Text, Var, deref, order_key, struct
+
+SELF: Terms = (Struct("source", (Atom("self"),)),)
+PERCEPT: Terms = (Struct("source", (Atom("percept"),)),)
+DEFAULT_NAMESPACE = Atom("default")
+
+# `p[a | Rest]` keeps Rest as a last annotation with this name.
+REST = "[|]"
+# `X[a]`, `~X` and `Ns::p`, until their variables are bound: a struct of (namespace, negated, inner).
+INDIRECT = "[indirect]"
+ANY_NAMESPACE = Atom("")
+
+
+def qualified(name: str, *, negated: bool = False, namespace: str | None = None) -> str:
+    signed = f"~{name}" if negated else f"{name}"
+    return signed if namespace in (None, "default") else f"{namespace}::{signed}"
+
+
+def split_name(name: str) -> tuple[str, bool, str]:
+    """The namespace, the sign and the bare name."""
+    namespace, _, signed = name.rpartition("::")
+    return namespace or "default", signed.startswith("~"), signed.removeprefix("~")
+
+
+def opposite(name: str) -> str:
+    namespace, negated, bare = split_name(name)
+    return qualified(bare, negated=not negated, namespace=namespace)
+
+
+def literal(name: str, args: Terms = (), annots: Terms = ()) -> Term:
+    if args or annots or name.startswith("~") or "::" in name:
+        return struct(name, args, annots)
+    return Atom(name)
+
+
+def literal_parts(term: Term) -> tuple[str, Terms, Terms]:
+    """The name, arguments and annotations of a term that must be a literal."""
+    term = deref(term)
+    if isinstance(term, Struct) and term.name == INDIRECT:
+        term = indirect(term.args[0], term.args[1], term.args[2], term.annots)
+    if isinstance(term, Struct) and term.name != INDIRECT:
+        return term.name, term.args, term.annots
+    if isinstance(term, Text):
+        return str(term), (), ()
+    if type(term) is Var or isinstance(term, Struct):
+        raise TermError("a variable has no value, and a literal is needed")
+    raise TermError(f"{term!r} is not a literal")
+
+
+def indirect(namespace: Term, negated: Term, inner: Term, annots: Terms) -> Term:
+    """`namespace::~inner[annots]`, as an ordinary literal if enough is known by now."""
+    namespace, inner = deref(namespace), deref(inner)
+    if type(inner) is Var or type(namespace) is Var:
+        return LooseStruct(INDIRECT, (namespace, negated, inner), annots)
+    if not isinstance(inner, Struct | Text):
+        return inner
+    name, args, own = literal_parts(inner)
+    own_namespace, own_negated, bare = split_name(name)
+    chosen = own_namespace if namespace == ANY_NAMESPACE else str(namespace)
+    return literal(qualified(bare, negated=own_negated != bool(negated), namespace=chosen), args, merged(own, annots))
+
+
+def merged(annots: Terms, more: Terms) -> Terms:
+    """Both sets of annotations, in the standard order, with any open rest last."""
+    both = dict.fromkeys((*annots, *more))
+    return tuple(sorted(both, key=lambda annot: (is_rest(annot), order_key(annot))))
+
+
+def is_rest(annot: Term) -> bool:
+    return isinstance(annot, Struct) and annot.name == REST
+
+
+def has_source(annots: Terms) -> bool:
+    return any(isinstance(annot, Struct) and annot.name == "source" for annot in annots)
+
+
+def with_source(annots: Terms, source: Terms = SELF) -> Terms:
+    """The annotations, with `source` added unless they name one."""
+    if not annots:
+        return source
+    return merged(annots, () if has_source(annots) else source)

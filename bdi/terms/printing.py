@@ -1,0 +1,116 @@
+"""Terms as text, written the way Jason writes them."""
+
+from __future__ import annotations
+
+import math
+import re
+from decimal import Decimal
+
+from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, is_rest, qualified, split_name
+from bdi.terms.operators import BLOCKS, INFIX, PLAN, PREFIX, SEQUENCE
+from bdi.terms.term import Atom, Cons, Nil, Opaque, Struct, Term, Terms, Text, Var, deref, order_key, split_list
+
+_BARE_NAME = re.compile(r"\.?[^\W\d_]\w*(\.\w+)*")
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})
+
+
+def show(term: Term) -> str:
+    """The term as it would be written in a plan file."""
+    term = deref(term)
+    if type(term) is Atom:
+        return _name(term)
+    if type(term) is Text:
+        return f'"{term.translate(_ESCAPES)}"'
+    if isinstance(term, Struct):
+        return _struct(term)
+    if isinstance(term, Cons | Nil):
+        items, tail = split_list(term)
+        return f"[{_joined(items)}]" if isinstance(tail, Nil) else f"[{_joined(items)}|{show(tail)}]"
+    if type(term) is Var:
+        return term.name
+    if isinstance(term, Opaque):
+        return str(term.value)
+    return _number(term)
+
+
+def display(term: Term) -> str:
+    """As `show`, but a string is just its characters."""
+    term = deref(term)
+    return str(term) if type(term) is Text else show(term)
+
+
+def show_literal(name: str, args: Terms) -> str:
+    namespace, negated, bare = split_name(name)
+    written = qualified(_name(bare), negated=negated, namespace=namespace)
+    return f"{written}({_joined(args)})" if args else written
+
+
+def _joined(terms: Terms | list[Term]) -> str:
+    return ",".join([show(term) for term in terms])
+
+
+def _name(name: str) -> str:
+    return str(name) if _BARE_NAME.fullmatch(name) and not name[0].isupper() else f"'{name}'"
+
+
+def _number(value: float) -> str:
+    if isinstance(value, int):
+        return format(Decimal(value))  # str() refuses very long integers
+    if not math.isfinite(value):
+        return str(Decimal(value))
+    if value.is_integer() and abs(value) < 2**63:
+        return str(int(value))
+    if 1e-3 <= abs(value) < 1e7:
+        return repr(value)
+    digits, _, exponent = format(Decimal(repr(value)).normalize(), "E").partition("E")
+    return f"{digits if '.' in digits else digits + '.0'}E{int(exponent)}"
+
+
+def _struct(term: Struct) -> str:
+    name, args = term.name, term.args
+    if name in (SEQUENCE, PLAN, ":-") or (name in PREFIX and len(name) == 2 and name[1] in "!?" and name != "!!"):
+        return f"{{ {_code(term)} }}"
+    if name in INFIX and len(args) > 1:
+        gap = "" if name in ("+", "-", "*", "/", "**") else " "
+        return "(" + f"{gap}{name}{gap}".join([show(arg) for arg in args]) + ")"
+    if name == "not" and len(args) == 1:
+        return f"not ({show(args[0])})"
+    if name in PREFIX and len(args) == 1:
+        return name + show(args[0])
+    if name == INDIRECT:
+        namespace, negated, inner = args
+        prefix = "" if namespace == ANY_NAMESPACE else f"{show(namespace)}::"
+        return f"{prefix}{'~' if negated else ''}{show(inner)}{_annotations(term.annots)}"
+    return show_literal(name, args) + _annotations(term.annots)
+
+
+def _annotations(annots: Terms) -> str:
+    if not annots:
+        return ""
+    rest = f"|{show(annots[-1].args[0])}" if is_rest(annots[-1]) else ""
+    return f"[{_joined(sorted(annots[:-1] if rest else annots, key=order_key))}{rest}]"
+
+
+def _code(term: Term) -> str:
+    """What stands between the braces of a plan, a rule, a trigger or a body."""
+    term = deref(term)
+    if not isinstance(term, Struct):
+        return show(term)
+    name, args = term.name, term.args
+    if name == SEQUENCE:
+        return "; ".join([_code(step) for step in args])
+    if name == ":-":
+        return f"{show(args[0])} :- {show(args[1])}"
+    if name == PLAN:
+        label, trigger, context, body, *clauses = args
+        parts = [] if isinstance(deref(label), Nil) else [f"@{show(label)}"]
+        parts += [_code(trigger)] if context == "true" else [_code(trigger), ":", show(context)]
+        parts += [f"{clause.name} {', '.join([show(value) for value in clause.args])}" for clause in clauses]
+        return " ".join([*parts, "<-", _code(body)] if _code(body) else parts)
+    if name in BLOCKS:
+        pairs = zip(args[::2], args[1::2], strict=False)
+        branches = " elif ".join([f"({show(condition)}) {show(body)}" for condition, body in pairs])
+        return f"{name} {branches} else {show(args[-1])}" if len(args) % 2 else f"{name} {branches}"
+    if name in PREFIX and len(args) == 1:
+        return name + _code(args[0])
+    return show(term)

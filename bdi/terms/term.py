@@ -1,0 +1,282 @@
+"""The values that plans compute with.
+
+A term is an `int`, a `float`, or an instance of a class below. Those classes give Python's operators their
+AgentSpeak meaning, so compiled plans can say `a + b` or `a < b` with no checks around it.
+
+A term is *plain* if `==` alone decides whether it matches another plain term. It is *loose* if it holds a
+variable or an annotation, and so needs unification. Loose terms have classes of their own, which makes the
+test a single look-up: `type(term) in LOOSE`.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NoReturn, TypeAlias
+
+Term: TypeAlias = Any
+Terms: TypeAlias = tuple[Term, ...]
+
+
+class TermError(Exception):
+    """A term was used in a way that its kind does not allow."""
+
+
+class Symbolic:
+    """Any term that is not a number: it has a place in the standard order, and refuses arithmetic."""
+
+    __slots__ = ()
+
+    def __lt__(self, other: Term) -> bool:
+        return compare(self, other) < 0
+
+    def __le__(self, other: Term) -> bool:
+        return compare(self, other) <= 0
+
+    def __gt__(self, other: Term) -> bool:
+        return compare(self, other) > 0
+
+    def __ge__(self, other: Term) -> bool:
+        return compare(self, other) >= 0
+
+    def __repr__(self) -> str:
+        from bdi.terms.printing import show
+
+        return show(self)
+
+    def _refuse_arithmetic(self, *_: Term) -> NoReturn:
+        raise TermError(f"{self!r} is not a number")
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = __pos__ = _refuse_arithmetic
+
+
+class Text(Symbolic, str):
+    """A string. It equals the atom with the same characters. `str(text)` gives an ordinary `str`."""
+
+    __slots__ = ()
+
+
+class Atom(Text):
+    __slots__ = ()
+
+
+TRUE = Atom("true")
+FALSE = Atom("false")
+
+
+def _on_value(operation: Callable[..., Term], *, reflected: bool = False) -> Callable[..., Term]:
+    def apply(self: Var, *other: Term) -> Term:
+        value = number(self)
+        return operation(*other, value) if reflected else operation(value, *other)
+
+    return apply
+
+
+class Var(Symbolic):
+    """A logic variable. Once bound it compares, hashes and computes as its value does."""
+
+    # Class-level defaults, because a class with no __init__ is made in half the time.
+    ref: Term = None
+    name: str = "_"
+
+    def __eq__(self, other: object) -> bool:
+        value = deref(self)
+        return value is deref(other) if type(value) is Var else bool(value == other)
+
+    def __hash__(self) -> int:
+        value = deref(self)
+        return id(value) if type(value) is Var else hash(value)
+
+    __add__ = __radd__ = _on_value(operator.add)
+    __mul__ = __rmul__ = _on_value(operator.mul)
+    __sub__ = _on_value(operator.sub)
+    __rsub__ = _on_value(operator.sub, reflected=True)
+    __neg__ = _on_value(operator.neg)
+    __pos__ = _on_value(operator.pos)
+
+
+class Struct(Symbolic):
+    """`name(args)[annots]`. The name carries any namespace and strong negation, as in `ns::~open`."""
+
+    __slots__ = ("annots", "args", "name")
+
+    def __init__(self, name: str, args: Terms, annots: Terms = ()) -> None:
+        self.name = name
+        self.args = args
+        self.annots = annots
+
+    def __eq__(self, other: object) -> bool:
+        other = deref(other)
+        return (
+            isinstance(other, Struct)
+            and self.name == other.name
+            and self.args == other.args
+            and (self.annots == other.annots or set(self.annots) == set(other.annots))
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.args))
+
+
+class LooseStruct(Struct):
+    __slots__ = ()
+
+
+class Nil(Symbolic):
+    """The empty list."""
+
+    __slots__ = ()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(deref(other), Nil)
+
+    def __hash__(self) -> int:
+        return 0
+
+    def __iter__(self) -> Iterator[Term]:
+        return iter(())
+
+
+NIL = Nil()
+
+
+class Cons(Symbolic):
+    """A list with at least one item. Cells are linked, so `[H | T]` costs the same at any length."""
+
+    __slots__ = ("head", "tail")
+
+    def __init__(self, head: Term, tail: Term) -> None:
+        self.head = head
+        self.tail = tail
+
+    def __iter__(self) -> Iterator[Term]:
+        return iter(split_list(self)[0])
+
+    def __eq__(self, other: object) -> bool:
+        left: Term = self
+        right = deref(other)
+        while isinstance(left, Cons):
+            if not isinstance(right, Cons) or left.head != right.head:
+                return False
+            left, right = deref(left.tail), deref(right.tail)
+        return bool(left == right)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+
+class LooseCons(Cons):
+    __slots__ = ()
+
+
+class Opaque(Symbolic):
+    """A Python object that plans pass along without looking inside."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+    def __eq__(self, other: object) -> bool:
+        other = deref(other)
+        return isinstance(other, Opaque) and (self.value is other.value or self._identity() == other._identity())
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def _identity(self) -> object:
+        # What can't be hashed may change, or answer `==` with something other than a bool.
+        try:
+            hash(self.value)
+        except TypeError:
+            return id(self.value)
+        return (self.value,)
+
+
+LOOSE = frozenset({Var, LooseStruct, LooseCons})
+
+
+def deref(term: Term) -> Term:
+    while type(term) is Var:
+        value = term.ref
+        if value is None:
+            break
+        term = value
+    return term
+
+
+def named_var(name: str) -> Var:
+    variable = Var()
+    variable.name = name
+    return variable
+
+
+def number(term: Term) -> int | float:
+    """The term's value, which must be a number."""
+    term = deref(term)
+    if type(term) is int or type(term) is float:
+        return term
+    if type(term) is Var:
+        which = "a variable" if term.name == "_" else term.name
+        raise TermError(f"{which} has no value, and a number is needed")
+    raise TermError(f"{term!r} is not a number")
+
+
+def struct(name: str, args: Terms, annots: Terms = ()) -> Struct:
+    if annots:
+        return LooseStruct(name, args, annots)
+    for arg in args:
+        if type(arg) in LOOSE:
+            return LooseStruct(name, args)
+    return Struct(name, args)
+
+
+def cons(head: Term, tail: Term) -> Cons:
+    if type(head) in LOOSE or type(tail) in LOOSE:
+        return LooseCons(head, tail)
+    return Cons(head, tail)
+
+
+def make_list(items: Iterable[Term], tail: Term = NIL) -> Term:
+    loose = type(tail) in LOOSE
+    for item in reversed(items if isinstance(items, Sequence) else list(items)):
+        loose = loose or type(item) in LOOSE
+        tail = LooseCons(item, tail) if loose else Cons(item, tail)
+    return tail
+
+
+def split_list(term: Term) -> tuple[list[Term], Term]:
+    """A list's items, and what follows the last of them: `NIL`, unless the list is open-ended."""
+    items = []
+    term = deref(term)
+    while isinstance(term, Cons):
+        items.append(term.head)
+        term = term.tail
+        if type(term) is Var:
+            term = deref(term)
+    return items, term
+
+
+def order_key(term: Term) -> tuple[Any, ...]:
+    """Sorts as Jason does: numbers, strings, lists, literals (by arity, name, arguments), variables."""
+    term = deref(term)
+    if not isinstance(term, Symbolic):
+        return (0, term)
+    if type(term) is Text:
+        return (1, str(term))
+    if isinstance(term, Cons | Nil):
+        items = [order_key(item) for item in term]
+        return (2, len(items), items)
+    if isinstance(term, Atom):
+        return (3, False, 0, str(term), [], [])
+    if isinstance(term, Struct):
+        parts = [order_key(arg) for arg in term.args], [order_key(annot) for annot in term.annots]
+        return (3, term.name.startswith("~"), len(term.args), term.name, *parts)
+    return (5,) if type(term) is Var else (4,)
+
+
+def compare(left: Term, right: Term) -> int:
+    if left == right:
+        return 0
+    left_key, right_key = order_key(left), order_key(right)
+    return (left_key > right_key) - (left_key < right_key)

@@ -1,0 +1,227 @@
+"""Unification, and copying terms out from under their variables.
+
+Bindings are made in place and noted on a *trail*, so that a search can take them back. Whatever here fails,
+or is resumed for another solution, first takes back its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, indirect, is_rest, literal, literal_parts, qualified, split_name
+from bdi.terms.term import (
+    LOOSE,
+    Atom,
+    Cons,
+    LooseCons,
+    LooseStruct,
+    Nil,
+    Struct,
+    Term,
+    Terms,
+    Text,
+    Var,
+    deref,
+    make_list,
+    named_var,
+    split_list,
+    struct,
+)
+
+Trail: TypeAlias = list[Var]
+
+
+def undo(trail: Trail, mark: int) -> None:
+    while len(trail) > mark:
+        trail.pop().ref = None
+
+
+def unify(pattern: Term, value: Term, trail: Trail) -> bool:
+    """Make two terms equal. The pattern's annotations need only be among the value's."""
+    if type(value) not in LOOSE:
+        if type(pattern) is Var and pattern.ref is None:
+            pattern.ref = value
+            trail.append(pattern)
+            return True
+        if type(pattern) not in LOOSE:
+            return bool(pattern == value)
+    mark = len(trail)
+    if _unify(pattern, value, trail):
+        return True
+    undo(trail, mark)
+    return False
+
+
+def unify_all(patterns: Terms, values: Terms, trail: Trail) -> bool:
+    mark = len(trail)
+    for pattern, value in zip(patterns, values, strict=True):
+        if not _unify(pattern, value, trail):
+            undo(trail, mark)
+            return False
+    return True
+
+
+def unifiable(patterns: Terms, values: Terms) -> bool:
+    trail: Trail = []
+    matches = unify_all(patterns, values, trail)
+    undo(trail, 0)
+    return matches
+
+
+def unify_each(pattern: Term, values: Iterable[Term], trail: Trail) -> Iterator[None]:
+    """A solution for each value that the pattern matches."""
+    mark = len(trail)
+    for value in values:
+        if unify(pattern, value, trail):
+            yield
+            undo(trail, mark)
+
+
+def match_annotations(patterns: Terms, annots: Terms, trail: Trail) -> Iterator[None]:
+    """A solution for each way of finding every pattern among the annotations."""
+    if not patterns:
+        yield
+    elif is_rest(patterns[0]):
+        yield from unify_each(patterns[0].args[0], (make_list(annots),), trail)
+    else:
+        for place, annot in enumerate(annots):
+            for _ in unify_each(patterns[0], (annot,), trail):
+                yield from match_annotations(patterns[1:], annots[:place] + annots[place + 1 :], trail)
+
+
+def _unify(pattern: Term, value: Term, trail: Trail) -> bool:
+    while True:
+        if type(pattern) is Var:
+            pattern = deref(pattern)
+        if type(value) is Var:
+            value = deref(value)
+        if pattern is value:
+            return True
+        if type(pattern) is Var:
+            return _bind(pattern, value, trail)
+        if type(value) is Var:
+            return _bind(value, pattern, trail)
+        if type(pattern) not in LOOSE and type(value) not in LOOSE:
+            return bool(pattern == value)
+        if not (isinstance(pattern, Cons) and isinstance(value, Cons)):
+            return _unify_literals(pattern, value, trail)
+        if not _unify(pattern.head, value.head, trail):
+            return False
+        pattern, value = pattern.tail, value.tail
+
+
+def _bind(variable: Var, value: Term, trail: Trail) -> bool:
+    # A term that held itself could never be printed, copied or compared.
+    if type(value) in LOOSE and type(value) is not Var and any(inner is variable for inner in unbound((value,))):
+        return False
+    variable.ref = value
+    trail.append(variable)
+    return True
+
+
+def _unify_literals(pattern: Term, value: Term, trail: Trail) -> bool:
+    if _is_indirect(pattern) or _is_indirect(value):
+        pattern, value = resolve(pattern), resolve(value)
+        if _is_indirect(pattern):
+            return _unify_indirect(pattern, value, trail) and _among(pattern.annots, _annots_of(value), trail)
+        if _is_indirect(value):
+            return _unify_indirect(value, pattern, trail) and _among(_annots_of(pattern), value.annots, trail)
+        return _unify(pattern, value, trail)
+    if not (isinstance(pattern, Struct | Text) and isinstance(value, Struct | Text)):
+        return False
+    name, args, annots = literal_parts(pattern)
+    value_name, value_args, value_annots = literal_parts(value)
+    if name != value_name or len(args) != len(value_args):
+        return False
+    return unify_all(args, value_args, trail) and _among(annots, value_annots, trail)
+
+
+def _is_indirect(term: Term) -> bool:
+    return type(term) is LooseStruct and term.name == INDIRECT
+
+
+def _annots_of(term: Term) -> Terms:
+    return term.annots if isinstance(term, Struct) else ()
+
+
+def _among(patterns: Terms, annots: Terms, trail: Trail) -> bool:
+    return not patterns or any(True for _ in match_annotations(patterns, annots, trail))
+
+
+def _unify_indirect(open_literal: Struct, other: Term, trail: Trail) -> bool:
+    namespace, negated, inner = open_literal.args
+    if _is_indirect(other):
+        return unify_all(open_literal.args, other.args, trail)
+    if not isinstance(other, Struct | Text):
+        return not negated and _unify(inner, other, trail)
+    name, args, annots = literal_parts(other)
+    other_namespace, other_negated, bare = split_name(name)
+    if negated and not other_negated:
+        return False
+    if namespace != ANY_NAMESPACE:
+        if not _unify(namespace, Atom(other_namespace), trail):
+            return False
+        other_namespace = "default"
+    name = qualified(bare, negated=other_negated and not negated, namespace=other_namespace)
+    return _unify(inner, literal(name, args, () if open_literal.annots else annots), trail)
+
+
+def unbound(terms: Iterable[Term]) -> Iterator[Var]:
+    """Each occurrence of a variable with no value."""
+    pending = [term for term in terms if type(term) in LOOSE]
+    while pending:
+        term = deref(pending.pop())
+        if type(term) is Var:
+            yield term
+        elif type(term) is LooseCons:
+            pending += (term.tail, term.head)
+        elif type(term) is LooseStruct:
+            pending += term.annots
+            pending += term.args
+
+
+def is_ground(term: Term) -> bool:
+    return type(term) not in LOOSE or next(unbound((term,)), None) is None
+
+
+def resolve(term: Term, renamed: dict[int, Var] | None = None) -> Term:
+    """The term with its variables' values put in. Given `renamed`, those with no value become new ones."""
+    if type(term) not in LOOSE:
+        return term
+    term = deref(term)
+    if type(term) is Var:
+        if renamed is None:
+            return term
+        if id(term) not in renamed:
+            renamed[id(term)] = named_var(term.name)
+        return renamed[id(term)]
+    if type(term) is LooseCons:
+        items = []
+        while type(term) is LooseCons:
+            items.append(resolve(term.head, renamed))
+            term = deref(term.tail)
+        return make_list(items, resolve(term, renamed))
+    if type(term) is LooseStruct:
+        args = tuple([resolve(arg, renamed) for arg in term.args])
+        annots = resolve_annotations(term.annots, renamed) if term.annots else ()
+        if term.name == INDIRECT:
+            return indirect(args[0], args[1], args[2], annots)
+        return struct(term.name, args, annots) if args else literal(term.name, args, annots)
+    return term
+
+
+def resolve_annotations(annots: Terms, renamed: dict[int, Var] | None = None) -> Terms:
+    annots = tuple([resolve(annot, renamed) for annot in annots])
+    if annots and is_rest(annots[-1]) and isinstance(annots[-1].args[0], Cons | Nil):
+        return (*annots[:-1], *split_list(annots[-1].args[0])[0])
+    return annots
+
+
+def detached(terms: Terms) -> Terms:
+    """Copies that no later binding, or undoing of one, can change. Variables that they shared stay shared."""
+    for term in terms:
+        if type(term) in LOOSE:
+            renamed: dict[int, Var] = {}
+            return tuple([resolve(each, renamed) for each in terms])
+    return terms
