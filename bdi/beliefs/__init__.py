@@ -1,0 +1,1 @@
+"""The belief base: indexed facts, and watches on what a condition read."""

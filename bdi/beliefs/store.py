@@ -1,0 +1,72 @@
+"""An agent's relations, and the table through which compiled code reaches their indexes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from bdi.beliefs.relation import Fact, Index, Positions, Relation
+from bdi.terms.unification import Trail
+
+
+def index_name(key: str, positions: Positions) -> str:
+    """`link/2:0` names the index of `link/2` on its first argument."""
+    return f"{key}:{','.join(map(str, positions))}"
+
+
+class BeliefBase(dict[str, Relation]):
+    """Relations by key, such as `at/2`. Each is made when it is first asked for."""
+
+    __slots__ = ("indexes", "trail")
+
+    def __init__(self) -> None:
+        self.trail: Trail = []
+        self.indexes = Indexes(self)
+
+    def __missing__(self, key: str) -> Relation:
+        relation = self[key] = Relation(key, self.trail, self.indexes.withdraw)
+        return relation
+
+
+class Indexes(dict[str, Any]):
+    """Indexes by name. Each is built when it is first asked for."""
+
+    __slots__ = ("_beliefs", "_by_name")
+
+    def __init__(self, beliefs: BeliefBase) -> None:
+        self._beliefs = beliefs
+        self._by_name: dict[str, Index] = {}
+
+    def __missing__(self, name: str) -> Index | Searching:
+        index = self.named(name)
+        if index.relation.loose:
+            return Searching(index)
+        self[name] = index
+        return index
+
+    def named(self, name: str) -> Index:
+        index = self._by_name.get(name)
+        if index is None:
+            key, _, positions = name.rpartition(":")
+            index = self._beliefs[key].index(tuple(map(int, positions.split(","))) if positions else ())
+            self._by_name[name] = index
+        return index
+
+    def withdraw(self, relation: Relation) -> None:
+        """While a relation has loose facts, a hit in one of its indexes is not the whole answer."""
+        if len(relation.loose) == 1:
+            for name, index in self._by_name.items():
+                if index.relation is relation:
+                    self.pop(name, None)
+
+
+class Searching:
+    """Stands in for an index, and takes the slow way for every key."""
+
+    __slots__ = ("_index",)
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+
+    def __getitem__(self, key: Any) -> Iterable[Fact]:
+        return self._index.search(key)

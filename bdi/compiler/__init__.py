@@ -1,0 +1,1 @@
+"""The model to Python functions, by way of `ast`. `program.Program` is the way in."""

@@ -1,0 +1,44 @@
+"""How internal actions and functions describe themselves to the compiler."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+class Form(enum.Enum):
+    """What a builtin's Python function returns. Each is called with the agent, then its arguments."""
+
+    TEST = enum.auto()
+    """False for failure; True or None for success."""
+    VALUE = enum.auto()
+    """A term, or None for failure. An internal action matches it with its last argument, which is not passed."""
+    SEARCH = enum.auto()
+    """An iterator with one item for each solution. It binds as `unify_each` does."""
+
+
+@dataclass(frozen=True, slots=True)
+class Builtin:
+    name: str
+    run: Callable[..., Any]
+    form: Form
+    arities: range
+    query_at: int | None = None
+    """The argument that is a condition. It, and a template before it, are passed as one list of solutions."""
+    ends_turn: bool = False
+    step_only: bool = False
+    """It waits, or changes intentions, so it can't be part of a condition."""
+    inspects: bool = False
+    """It looks at the stack of the intention that calls it."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Catalogue:
+    actions: Mapping[str, Builtin]
+    functions: Mapping[str, Builtin]
+
+    def function(self, name: str, arity: int) -> Builtin | None:
+        found = self.functions.get(name)
+        return found if found and arity in found.arities else None

@@ -1,0 +1,143 @@
+"""Mistakes that show once it is known which internal actions and functions there are."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bdi.compiler.builtins import Builtin, Catalogue
+from bdi.model import Belief, Estimate, Goal, Motive, Plan
+from bdi.model.definitions import Definition
+from bdi.model.errors import LoadError, did_you_mean
+from bdi.model.syntax import (
+    Branch,
+    Do,
+    ListOf,
+    Literal,
+    Loop,
+    Node,
+    Number,
+    Operation,
+    Query,
+    String,
+    Variable,
+    children,
+    is_atom,
+    is_operation,
+)
+from bdi.terms import operators
+
+_CONDITION_FIELDS: dict[type[Node], tuple[str, ...]] = {
+    Belief: ("condition",),
+    Motive: ("when", "reconsider"),
+    Goal: ("when", "maintain", "target", "drop", "urgent"),
+    Plan: ("context", "in_condition", "ensures", "needs"),
+    Estimate: ("condition",),
+    Branch: ("condition",),
+    Loop: ("condition",),
+    Query: ("formula",),
+}
+
+
+class HostCall(NamedTuple):
+    """A use of a name that only the host can supply: an action if it `is_step`, otherwise a function."""
+
+    literal: Literal
+    is_step: bool
+
+
+class Checker:
+    """Each method raises `LoadError` at the first mistake, and yields the calls that need the host."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+
+    def definition(self, definition: Definition) -> list[HostCall]:
+        try:
+            return list(self.node(definition))
+        except LoadError as error:
+            error.file = definition.file
+            raise
+
+    def node(self, node: Node) -> Iterator[HostCall]:
+        if isinstance(node, Do):
+            yield from self._step(node.formula)
+        elif isinstance(node, Operation) and node.operator in operators.ARITHMETIC:
+            yield from self._arithmetic(node)
+        elif isinstance(node, Literal) and "." in node.name:
+            yield from self._function(node)
+        elif not isinstance(node, Operation):
+            conditions = [getattr(node, field) for field in _CONDITION_FIELDS.get(type(node), ())]
+            for child in children(node):
+                yield from self.condition(child) if any(child is each for each in conditions) else self.node(child)
+
+    def condition(self, node: Node) -> Iterator[HostCall]:
+        if is_operation(node, *operators.LOGIC):
+            for operand in node.operands:
+                yield from self.condition(operand)
+        elif is_operation(node, *operators.RELATIONS):
+            yield from self._inside(node)
+        elif not isinstance(node, Literal | Variable):
+            raise LoadError("this is a value, and a condition is needed here", node)
+        elif isinstance(node, Literal) and node.name.startswith("."):
+            if self._internal_action(node).step_only:
+                raise LoadError(f"{node.name} can only be a step of a body, not part of a condition", node)
+            yield from self._arguments(self._internal_action(node), node)
+        elif isinstance(node, Literal) and "." in node.name:
+            yield HostCall(node, is_step=False)
+            yield from self._inside(node)
+        else:
+            yield from self._inside(node)
+
+    def _inside(self, node: Node) -> Iterator[HostCall]:
+        for child in children(node):
+            yield from self.node(child)
+
+    def _step(self, node: Node) -> Iterator[HostCall]:
+        if not isinstance(node, Literal) or is_atom(node, "false") or node.has_variable_namespace:
+            yield from self.condition(node)
+        elif node.name.startswith("."):
+            yield from self._arguments(self._internal_action(node), node)
+        else:
+            yield HostCall(node, is_step=True)
+            yield from self._inside(node)
+
+    def _arithmetic(self, operation: Operation) -> Iterator[HostCall]:
+        for operand in operation.operands:
+            is_formula = isinstance(operand, Operation) and operand.operator not in operators.ARITHMETIC
+            if isinstance(operand, String | ListOf) or is_formula:
+                advice = "; .concat joins strings and lists" if operation.operator == "+" and not is_formula else ""
+                raise LoadError(f"{operation.operator} needs numbers{advice}", operand)
+            if isinstance(operand, Literal) and not self._catalogue.function(operand.name, len(operand.args)):
+                yield HostCall(operand, is_step=False)
+            if not isinstance(operand, Number):
+                yield from self.node(operand)
+
+    def _function(self, call: Literal) -> Iterator[HostCall]:
+        functions, family = self._catalogue.functions, call.name[: call.name.index(".") + 1]
+        if builtin := self._catalogue.function(call.name, len(call.args)):
+            yield from self._arguments(builtin, call)
+        elif call.name in functions and call.name not in self._catalogue.actions:
+            raise _wrong_arity(functions[call.name], call)
+        elif call.name not in self._catalogue.actions and any(name.startswith(family) for name in functions):
+            raise LoadError(f"there is no function {call.name}{did_you_mean(call.name, functions)}", call)
+        else:
+            yield from self._inside(call)
+
+    def _internal_action(self, call: Literal) -> Builtin:
+        actions = self._catalogue.actions
+        if call.name not in actions:
+            raise LoadError(f"there is no internal action {call.name}{did_you_mean(call.name, actions)}", call)
+        if len(call.args) not in actions[call.name].arities:
+            raise _wrong_arity(actions[call.name], call)
+        return actions[call.name]
+
+    def _arguments(self, builtin: Builtin, call: Literal) -> Iterator[HostCall]:
+        for place, arg in enumerate(call.args):
+            yield from self.condition(arg) if place == builtin.query_at else self.node(arg)
+
+
+def _wrong_arity(builtin: Builtin, call: Literal) -> LoadError:
+    fewest, most = builtin.arities[0], builtin.arities[-1]
+    wanted = f"{fewest}" if fewest == most else f"at least {fewest}" if most > 99 else f"{fewest} to {most}"
+    return LoadError(f"{call.name} takes {wanted} argument(s), not {len(call.args)}", call)

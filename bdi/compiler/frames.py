@@ -1,0 +1,148 @@
+"""An intention's stack, as data.
+
+A frame is a tuple `(code, parent, *values)`, and `code(mind, frame)` returns the frame to run next, or None
+when the turn is over. Frames never change, and Python's own stack is not involved, so subgoals go to any depth
+and an intention can be stopped between any two steps. There are three kinds:
+
+- a *call*, `(dispatch, caller, annotations, *arguments)`, chooses a plan for a goal or an event;
+- a *continuation*, `(rest_of_plan, call, *variables)`, or `(finish, call, site)` after a plan's last step;
+- a *marker*, `(code, caller, ...)`, has something to do, or to undo, when the plan above it is left.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+from bdi.model import Plan
+from bdi.terms.literals import literal
+from bdi.terms.term import LOOSE, Term
+from bdi.terms.unification import resolve, unbound
+
+Frame: TypeAlias = tuple[Any, ...]
+Code: TypeAlias = Callable[[Any, Frame], Frame | None]
+
+
+class Event(NamedTuple):
+    """What a call frame's code answers to, as in `+!`, `go`, 1."""
+
+    operator: str
+    name: str
+    arity: int
+
+    @classmethod
+    def of(cls, key: str) -> Event:
+        signature, _, arity = key.rpartition("/")
+        width = 2 if signature[1:2] in ("!", "?") else 1
+        return cls(signature[:width], signature[width:], int(arity))
+
+    def key(self, operator: str = "") -> str:
+        return f"{operator or self.operator}{self.name}/{self.arity}"
+
+
+class Site(NamedTuple):
+    """Where in the source a continuation stands: after the step at `path`, or before the body if that is empty."""
+
+    file: str
+    line: int
+    plan: Plan | None
+    path: tuple[int, ...]
+    variables: tuple[str, ...] = ()
+
+
+def event_of(frame: Frame) -> Event | None:
+    event: Event | None = frame[0].__dict__.get("event")
+    return event
+
+
+def answers_to(event: Event, code: Code) -> Code:
+    code.__dict__["event"] = event
+    return code
+
+
+def site_of(frame: Frame) -> Site | None:
+    site: Site | None = frame[2] if frame[0] is finish else frame[0].__dict__.get("site")
+    return site
+
+
+def goal_of(call: Frame) -> Term:
+    """A call frame's literal, with its annotations."""
+    return resolve(literal(call[0].event.name, call[3:], call[2]))
+
+
+def stack(frame: Frame | None) -> Iterator[Frame]:
+    while frame is not None:
+        yield frame
+        frame = frame[1]
+
+
+def finish(_: Any, frame: Frame) -> Frame:
+    caller: Frame = frame[1][1]
+    return caller
+
+
+def _end(mind: Any, _: Frame) -> None:
+    mind.complete(mind.intention)
+
+
+def _unnamed(_: Any, frame: Frame) -> Frame:
+    caller: Frame = frame[1]
+    return caller
+
+
+BOTTOM: Frame = (_end, None)
+
+
+def unnamed_call(caller: Frame = BOTTOM) -> Frame:
+    """Stands where the call would, under a body that no event chose: a managed goal's plan, or a block."""
+    return (_unnamed, caller)
+
+
+def tail_frame(call: Frame, site: Site) -> Frame:
+    """The continuation for a plan's last step.
+
+    Plans with nothing left to do stay on the stack, for failure plans and `.intend` to find. Only the latest
+    call of each goal is kept among them, so goals that end by posting each other run in constant memory.
+    """
+    between: list[Frame] = []
+    frame = call[1]
+    while frame[0] is finish:
+        outer = frame[1]
+        if outer[0] is call[0]:
+            caller = outer[1]
+            for _, kept, kept_site in reversed(between):
+                caller = (finish, (kept[0], caller, *kept[2:]), kept_site)
+            return (finish, (call[0], caller, *call[2:]), site)
+        between.append(frame)
+        frame = outer[1]
+    return (finish, call, site)
+
+
+def leave_atomic(mind: Any, frame: Frame) -> Frame:
+    mind.unlock()
+    caller: Frame = frame[1]
+    return caller
+
+
+def enter_atomic(mind: Any, call: Frame) -> Frame:
+    return (call[0], (leave_atomic, call[1]), *call[2:]) if mind.lock() else call
+
+
+def open_arguments(_: Any, frame: Frame) -> Frame:
+    """Marks the variables that had no value when the plan started, so that a failure plan finds them free."""
+    caller: Frame = frame[1]
+    return caller
+
+
+def note_open_arguments(call: Frame) -> Frame:
+    for arg in call[3:]:
+        if type(arg) in LOOSE and (variables := tuple(unbound(call[3:]))):
+            return (call[0], (open_arguments, call[1], variables), *call[2:])
+    return call
+
+
+def caller_past_markers(mind: Any, call: Frame) -> Frame:
+    caller: Frame = call[1]
+    while caller[0] is open_arguments or caller[0] is leave_atomic:
+        caller = caller[0](mind, caller)
+    return caller

@@ -1,0 +1,132 @@
+"""Code that matches a value against a pattern.
+
+A pattern's new variables become plain locals. General unification is left for values that turn out to be loose.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from bdi.compiler import python as py
+from bdi.compiler import support
+from bdi.compiler.expressions import Expressions, constant_of
+from bdi.compiler.stages import Each, Let, Stage, Test
+from bdi.compiler.unit import Scope, Unit
+from bdi.model.syntax import Expression, ListOf, Literal, Named, Node, Variable, operation, walk
+from bdi.terms.term import LOOSE, Cons, Var
+from bdi.terms.unification import match_annotations, unify
+
+# Longer lists are built and unified: the code for taking them apart grows with each item.
+_LONGEST_UNROLLED_LIST = 8
+
+
+def introduces_variables(node: Node, scope: Scope) -> bool:
+    return not scope.knows(node) or any(type(inner) is Variable and inner.name == "_" for inner in walk(node))
+
+
+class Patterns:
+    def __init__(self, unit: Unit, expressions: Expressions) -> None:
+        self._unit = unit
+        self._expressions = expressions
+
+    def match(
+        self, pattern: Expression, value: ast.expr, scope: Scope, postponed: list[Expression] | None = None
+    ) -> list[Stage]:
+        """Given `postponed`, arithmetic on variables that are not bound yet is put there, to be tested later."""
+        is_new = introduces_variables(pattern, scope)
+        if isinstance(pattern, Variable) and pattern.is_bare and is_new:
+            if pattern.name == "_":
+                return [] if isinstance(value, ast.Name | ast.Subscript | ast.Attribute) else self._held(value)[0]
+            stages, scope[pattern.name] = self._held(value, pattern.name)
+            return stages
+        stages, local = self._held(value)
+        is_computed = self._unit.vocabulary.is_computed(pattern)
+        if is_new and is_computed and postponed is not None:
+            stand_in = self._unit.local("Result")
+            scope[stand_in] = local
+            postponed.append(operation("=", pattern, Variable(name=stand_in)))
+            return stages
+        if is_new and isinstance(pattern, ListOf) and 0 < len(pattern.items) <= _LONGEST_UNROLLED_LIST:
+            return stages + self._list(pattern, local, scope, postponed)
+        if is_new and isinstance(pattern, Literal) and not is_computed and _is_fixed(pattern):
+            return stages + self._structure(pattern, local, scope, postponed)
+        return stages + self._whole(pattern, local, scope)
+
+    def match_all(
+        self,
+        patterns: Sequence[Expression],
+        values: Sequence[ast.expr],
+        scope: Scope,
+        postponed: list[Expression] | None = None,
+    ) -> list[Stage]:
+        pairs = zip(patterns, values, strict=True)
+        return [stage for pattern, value in pairs for stage in self.match(pattern, value, scope, postponed)]
+
+    def annotations(self, pattern: Named, annots: ast.expr, scope: Scope) -> list[Stage]:
+        if pattern.annotations is None:
+            return []
+        known = set(scope)
+        wanted = self._expressions.annotations(pattern, scope)
+        search = Each("_", self._unit.call(match_annotations, wanted, annots, py.mind("trail")))
+        return [search, *unwrapped(scope, known)]
+
+    def is_loose(self, value: ast.expr) -> ast.expr:
+        return py.compare(self._unit.call(type, value), ast.In, self._unit.ref(LOOSE))
+
+    def _held(self, value: ast.expr, hint: str = "value") -> tuple[list[Stage], str]:
+        if isinstance(value, ast.Name) and not value.id.startswith("$"):
+            return [], value.id
+        local = self._unit.local(hint)
+        return [Let(local, value)], local
+
+    def _whole(self, pattern: Expression, local: str, scope: Scope) -> list[Stage]:
+        unit, value = self._unit, py.name(local)
+        constant = constant_of(pattern, unit.vocabulary)
+        stages: list[Stage] = []
+        if constant is not None and type(constant) not in LOOSE:
+            wanted = unit.term(constant)
+            is_number = type(constant) in (int, float)
+            may_unify = py.compare(unit.call(type, value), ast.Is, unit.ref(Var)) if is_number else self.is_loose(value)
+        else:
+            stages, held = self._held(self._expressions.term(pattern, scope))
+            wanted = py.name(held)
+            may_unify = py.either(self.is_loose(wanted), self.is_loose(value))
+        unified = py.every(may_unify, unit.call(unify, wanted, value, py.mind("trail")))
+        return [*stages, Test(py.either(py.compare(wanted, ast.Eq, value), unified), binds=True)]
+
+    def _list(self, pattern: ListOf, local: str, scope: Scope, postponed: list[Expression] | None) -> list[Stage]:
+        unit = self._unit
+        stages: list[Stage] = []
+        rest = py.name(local)
+        for item in pattern.items:
+            cell = unit.local("cell")
+            is_cell = py.compare(unit.call(type, rest), ast.Is, unit.ref(Cons))
+            found = py.choice(is_cell, rest, unit.call(support.as_cons, rest, py.mind("trail")))
+            stages.append(Test(py.is_not_none(py.bind(cell, found)), binds=True))
+            stages += self.match(item, py.attribute(py.name(cell), "head"), scope, postponed)
+            rest = py.attribute(py.name(cell), "tail")
+        return stages + self.match(pattern.tail or ListOf(), rest, scope, postponed)
+
+    def _structure(self, pattern: Literal, local: str, scope: Scope, postponed: list[Expression] | None) -> list[Stage]:
+        args = self._unit.local("args")
+        shape = py.constant(pattern.full_name), py.constant(len(pattern.args))
+        found = self._unit.call(support.arguments_of, py.name(local), *shape, py.mind("trail"))
+        values = [py.item(py.name(args), place) for place in range(len(pattern.args))]
+        is_shaped = Test(py.is_not_none(py.bind(args, found)), binds=True)
+        return [is_shaped, *self.match_all(pattern.args, values, scope, postponed)]
+
+
+def unwrapped(scope: Scope, known_before: set[str] | Scope) -> list[Let]:
+    """Replace each variable made since by its value, if it has one by now. Later uses are quicker for it."""
+    lets = []
+    for name, local in scope.items():
+        if name not in known_before:
+            value = py.attribute(py.name(local), "ref")
+            scope[name] = f"{local}'"
+            lets.append(Let(scope[name], py.choice(py.is_not_none(value), value, py.name(local))))
+    return lets
+
+
+def _is_fixed(pattern: Literal) -> bool:
+    return pattern.annotations is None and not pattern.has_variable_namespace

@@ -1,0 +1,130 @@
+"""Short ways to make Python syntax nodes."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from bdi.model.errors import Placed
+
+_Located = TypeVar("_Located", ast.stmt, ast.expr)
+_LOAD, _STORE = ast.Load(), ast.Store()
+
+
+def constant(value: Any) -> ast.expr:
+    return ast.Constant(value)
+
+
+def name(identifier: str) -> ast.expr:
+    return ast.Name(identifier, _LOAD)
+
+
+def attribute(value: ast.expr, *path: str) -> ast.expr:
+    for part in path:
+        value = ast.Attribute(value, part, _LOAD)
+    return value
+
+
+def mind(*path: str) -> ast.expr:
+    """An attribute of the first parameter of every generated function: the agent that runs it."""
+    return attribute(name("mind"), *path)
+
+
+def item(value: ast.expr, key: ast.expr | int | str) -> ast.expr:
+    return ast.Subscript(value, key if isinstance(key, ast.expr) else constant(key), _LOAD)
+
+
+def call(function: ast.expr, *args: ast.expr) -> ast.expr:
+    return ast.Call(function, list(args), [])
+
+
+def pack(*items: ast.expr) -> ast.expr:
+    return ast.Tuple(list(items), _LOAD)
+
+
+def spread(value: ast.expr) -> ast.expr:
+    return ast.Starred(value, _LOAD)
+
+
+def compare(left: ast.expr, operator: type[ast.cmpop], right: ast.expr) -> ast.expr:
+    return ast.Compare(left, [operator()], [right])
+
+
+def is_not_none(value: ast.expr) -> ast.expr:
+    return compare(value, ast.IsNot, constant(None))
+
+
+def every(*tests: ast.expr) -> ast.expr:
+    if not tests:
+        return constant(True)
+    return tests[0] if len(tests) == 1 else ast.BoolOp(ast.And(), list(tests))
+
+
+def either(*tests: ast.expr) -> ast.expr:
+    return tests[0] if len(tests) == 1 else ast.BoolOp(ast.Or(), list(tests))
+
+
+def negation(test: ast.expr) -> ast.expr:
+    return ast.UnaryOp(ast.Not(), test)
+
+
+def choice(test: ast.expr, then: ast.expr, otherwise: ast.expr) -> ast.expr:
+    return ast.IfExp(test, then, otherwise)
+
+
+def bind(identifier: str, value: ast.expr) -> ast.expr:
+    return ast.NamedExpr(ast.Name(identifier, _STORE), value)
+
+
+def _target(names: str | Sequence[str]) -> ast.expr:
+    if isinstance(names, str):
+        return ast.Name(names, _STORE)
+    return ast.Tuple([ast.Name(identifier, _STORE) for identifier in names], _STORE)
+
+
+def assign(names: str | Sequence[str], value: ast.expr) -> ast.stmt:
+    return ast.Assign([_target(names)], value)
+
+
+def set_attribute(owner: ast.expr, field: str, value: ast.expr) -> ast.stmt:
+    return ast.Assign([ast.Attribute(owner, field, _STORE)], value)
+
+
+def do(value: ast.expr) -> ast.stmt:
+    return ast.Expr(value)
+
+
+def when(test: ast.expr, body: list[ast.stmt], otherwise: list[ast.stmt] | None = None) -> ast.stmt:
+    return ast.If(test, body or [ast.Pass()], otherwise or [])
+
+
+def each(names: str | Sequence[str], values: ast.expr, body: list[ast.stmt]) -> ast.stmt:
+    return ast.For(_target(names), values, body or [ast.Pass()], [])
+
+
+def give(value: ast.expr) -> ast.stmt:
+    return ast.Return(value)
+
+
+def produce(value: ast.expr) -> ast.stmt:
+    return ast.Expr(ast.Yield(value))
+
+
+def throw(error: ast.expr) -> ast.stmt:
+    return ast.Raise(error, None)
+
+
+def function(identifier: str, parameters: Sequence[str], body: list[ast.stmt]) -> ast.stmt:
+    arguments = ast.arguments([], [ast.arg(parameter) for parameter in parameters], None, [], [], None, [])
+    define: Any = ast.FunctionDef  # its fields differ between versions of Python
+    definition: ast.stmt = define(name=identifier, args=arguments, body=body, decorator_list=[])
+    return definition
+
+
+def located(node: _Located, at: Placed) -> _Located:
+    """Give the node a place in the plan file, unless it has one. What is inside it inherits the place."""
+    if at.line and not hasattr(node, "lineno"):
+        node.lineno = node.end_lineno = at.line
+        node.col_offset = node.end_col_offset = at.column - 1
+    return node

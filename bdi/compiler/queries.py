@@ -1,0 +1,91 @@
+"""Conditions and blocks that stand outside a plan's body: clauses, the host's queries, and terms run as code."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+from bdi.compiler import python as py
+from bdi.compiler import support
+from bdi.compiler.bodies import Bodies, note_frame
+from bdi.compiler.conditions import Conditions
+from bdi.compiler.expressions import constants_of
+from bdi.compiler.frames import Code, Site
+from bdi.compiler.shapes import input_names
+from bdi.compiler.stages import first_solution, for_each_solution, set_mark, undo_to
+from bdi.compiler.unit import Scope, Unit
+from bdi.compiler.vocabulary import Vocabulary
+from bdi.model import Plan
+from bdi.model.syntax import Body, Expression, Node, Variable, all_of, conjuncts, operation
+from bdi.terms.term import Terms
+from bdi.terms.unification import detached
+
+# Each takes the agent, and then a value for each input variable.
+First: TypeAlias = Callable[..., Terms | None]
+Every: TypeAlias = Callable[..., list[Terms]]
+Search: TypeAlias = Callable[..., Iterator[None]]
+
+
+class Queries:
+    """Compiles for one file. `title` is what a traceback or a profile calls the code."""
+
+    def __init__(self, vocabulary: Vocabulary, file: str, title: str) -> None:
+        self._vocabulary = vocabulary
+        self._file = file
+        self._title = title
+
+    def first(self, condition: Expression | None, inputs: Sequence[str], results: Sequence[Expression] = ()) -> First:
+        """Copies of the results for the first solution, or None. Nothing stays bound."""
+        if not conjuncts(condition) and (constants := constants_of(results, self._vocabulary)) is not None:
+            return lambda *_: constants
+        conditions, scope = self._start(inputs)
+        unit = conditions.unit
+        attempt, found = first_solution(unit, conditions.stages(condition, scope, once=True))
+        row = unit.call(detached, conditions.expressions.terms(results, scope)) if results else py.pack()
+        answer = py.assign("answer", py.choice(found, row, py.constant(None)))
+        body = [set_mark(unit, "mark"), *attempt, answer, py.do(undo_to(unit, "mark")), py.give(py.name("answer"))]
+        first: First = _build(unit, inputs, body, condition or results[0])
+        return first
+
+    def every(self, condition: Expression, inputs: Sequence[str], results: Sequence[Expression]) -> Every:
+        """Copies of the results for each solution. Nothing stays bound."""
+        conditions, scope = self._start(inputs)
+        rows = conditions.unit.call(support.collect, conditions.solutions(condition, results, scope))
+        every: Every = _build(conditions.unit, inputs, [py.give(rows)], condition)
+        return every
+
+    def search(self, condition: Expression, inputs: Sequence[str]) -> Search:
+        """An item for each solution, with the inputs' variables bound."""
+        conditions, scope = self._start(inputs)
+        body = for_each_solution(conditions.unit, conditions.stages(condition, scope), [py.produce(py.pack())])
+        search: Search = _build(conditions.unit, inputs, body, condition)
+        return search
+
+    def block(self, steps: Body, inputs: Sequence[str], plan: Plan | None = None, event_key: str = "") -> Code:
+        """The code for a frame `(code, call, *inputs)`. Given a plan, the steps are that plan's body."""
+        conditions, scope = self._start(inputs)
+        unit, at = conditions.unit, plan or (steps[0] if steps else Node())
+        body = [py.assign(["_", "call", *scope.values()], py.name("frame")), *note_frame(conditions, "frame")]
+        is_atomic = plan is not None and plan.is_marked("atomic")
+        body += Bodies(conditions, plan, event_key).compile(steps, scope, is_atomic=is_atomic)
+        entry = unit.reserve()
+        unit.define(entry, ["frame"], body, at, Site(self._file, at.line, plan, (), tuple(inputs)))
+        code: Code = unit.build(entry)
+        return code
+
+    def _start(self, inputs: Sequence[str]) -> tuple[Conditions, Scope]:
+        return Conditions(Unit(self._vocabulary, self._file, self._title)), Scope.of(inputs)
+
+
+def match_inputs(patterns: Sequence[Expression]) -> tuple[Expression, list[str]]:
+    """A condition that matches each pattern against an input of its own, and the names of those inputs."""
+    inputs = input_names(len(patterns))
+    matches = [operation("=", pattern, Variable(name=name)) for pattern, name in zip(patterns, inputs, strict=True)]
+    return all_of(*matches), inputs
+
+
+def _build(unit: Unit, inputs: Sequence[str], body: list[ast.stmt], at: Node) -> Any:
+    entry = unit.reserve()
+    unit.define(entry, list(Scope.of(inputs).values()), body, at)
+    return unit.build(entry)

@@ -1,0 +1,146 @@
+"""Rules to generators.
+
+A predicate's generator is given a continuation, `(code, outer continuation, *variables)`, and its arguments.
+It yields whatever is to be tried next: a call of another rule, or its continuation. `support.solve` drives it.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from bdi.compiler import python as py
+from bdi.compiler.conditions import Conditions, as_statements, is_full, rule_key
+from bdi.compiler.patterns import unwrapped
+from bdi.compiler.stages import Each, Let, Stage, Test, for_each_solution
+from bdi.compiler.unit import Scope, Unit
+from bdi.compiler.vocabulary import Vocabulary
+from bdi.model import Belief
+from bdi.model.syntax import Expression, Literal, Node, Variable, conjuncts, is_operation, variables, walk
+from bdi.terms.unification import match_annotations
+
+
+class Facts(NamedTuple):
+    """The stored facts whose order lies in a range: facts and rules are tried in the order that they stand in."""
+
+    after: float
+    before: float
+
+
+def compile_predicate(vocabulary: Vocabulary, key: str, clauses: Sequence[Belief | Facts]) -> Any:
+    """`key` is as `rule_key` gives it."""
+    rules = [clause for clause in clauses if isinstance(clause, Belief)]
+    file = rules[0].file if rules else ""
+    groups = []
+    for clause in clauses:
+        file = clause.file if isinstance(clause, Belief) else file
+        groups.append((file, clause))
+    following = None
+    for file, group in reversed([(file, list(group)) for file, group in groupby(groups, key=lambda pair: pair[0])]):
+        following = _Predicate(vocabulary, file, key).compile([clause for _, clause in group], following)
+    return following
+
+
+class _Predicate:
+    def __init__(self, vocabulary: Vocabulary, file: str, key: str) -> None:
+        self._is_annotated = key.endswith("[]")
+        self._key = key.removesuffix("[]")
+        self._unit = Unit(vocabulary, file, self._key)
+        self._conditions = Conditions(self._unit)
+        self._args = [f"Arg.{place}" for place in range(int(self._key.rpartition("/")[2]))]
+
+    def compile(self, clauses: Sequence[Belief | Facts], following: object | None) -> Any:
+        unit = self._unit
+        parameters = ["then", *self._args, *(["annots"] if self._is_annotated else [])]
+        body: list[ast.stmt] = []
+        for clause in clauses:
+            body += self._rule(clause) if isinstance(clause, Belief) else self._facts(clause)
+        if following is not None:
+            body.append(py.produce(unit.call(following, py.mind(), *map(py.name, parameters))))
+        entry = unit.reserve()
+        unit.define(entry, parameters, body, next((c for c in clauses if isinstance(c, Belief)), Node()))
+        return unit.build(entry)
+
+    def _facts(self, span: Facts) -> list[ast.stmt]:
+        pattern = Literal(name=self._key.rpartition("/")[0], args=tuple(Variable(name=arg) for arg in self._args))
+        stages, fact = self._conditions.facts(pattern, Scope.of(self._args))
+        bounds = [py.attribute(fact, "order"), py.constant(span.before)]
+        in_span = Test(ast.Compare(py.constant(span.after), [ast.Lt(), ast.Lt()], bounds))
+        # Most predicates with rules have no facts at all. A watch must still hear of the first.
+        may_have_facts = py.either(py.compare(py.constant(self._key), ast.In, py.mind("beliefs")), py.mind("watch"))
+        stages = [Test(may_have_facts), *stages, in_span, *self._annotations(py.attribute(fact, "annots"))]
+        return for_each_solution(self._unit, stages, [_succeed()])
+
+    def _rule(self, rule: Belief) -> list[ast.stmt]:
+        scope = Scope()
+        postponed: list[Expression] = []
+        stages = self._conditions.patterns.match_all(rule.head.args, list(map(py.name, self._args)), scope, postponed)
+        if self._is_annotated:
+            stages += self._annotations(self._conditions.expressions.annotations(rule.head, scope))
+        statements = self._conjunction(stages, [*conjuncts(rule.condition), *postponed], scope)
+        return [py.located(statement, rule) for statement in statements]
+
+    def _annotations(self, annots: ast.expr) -> list[Stage]:
+        if not self._is_annotated:
+            return []
+        return [Each("_", self._unit.call(match_annotations, py.name("annots"), annots, py.mind("trail")))]
+
+    def _conjunction(self, stages: list[Stage], parts: Sequence[Expression], scope: Scope) -> list[ast.stmt]:
+        """The stages, then the parts, then the continuation `then`."""
+        for place, part in enumerate(parts):
+            if is_full(stages):
+                rest = self._continuation(parts[place:], scope, set(scope))
+                return for_each_solution(self._unit, [*stages, Let("next", rest)], [_succeed("next")])
+            if self._calls_rules(part):
+                return for_each_solution(self._unit, stages, self._call(part, parts[place + 1 :], scope))
+            stages += self._conditions.conjunct(part, scope)
+        return for_each_solution(self._unit, stages, [_succeed()])
+
+    def _calls_rules(self, part: Expression) -> bool:
+        vocabulary = self._unit.vocabulary
+        if is_operation(part, "|", "&"):
+            return any(map(self._calls_rules, part.operands))
+        return isinstance(part, Literal) and vocabulary.is_belief(part) and part.key in vocabulary.derived
+
+    def _call(self, part: Expression, rest: Sequence[Expression], scope: Scope) -> list[ast.stmt]:
+        unit, known = self._unit, set(scope)
+        if isinstance(part, Literal):
+            code = py.item(py.mind("rules"), rule_key(part))
+            args = self._conditions.rule_arguments(part, scope)
+        else:
+            shared = [name for name in variables(part) if name in scope or name in variables(*rest)]
+            code = self._disjunction(part, shared)
+            args = [self._conditions.expressions.variable(name, scope) for name in shared]
+        if not rest:
+            return [py.produce(py.located(py.call(code, py.mind(), py.name("then"), *args), part))]
+        # The arguments come first, because they make the variables that the continuation holds.
+        held = [unit.local() for _ in args]
+        call = py.call(code, py.mind(), self._continuation(rest, scope, known), *map(py.name, held))
+        return [py.located(statement, part) for statement in (*map(py.assign, held, args), py.produce(call))]
+
+    def _disjunction(self, disjunction: Expression, inputs: list[str]) -> ast.expr:
+        assert is_operation(disjunction, "|")
+        body: list[ast.stmt] = []
+        for branch in disjunction.operands:
+            body += self._conjunction([], conjuncts(branch), Scope.of(inputs))
+        return self._unit.define(self._unit.reserve(), ["then", *Scope.of(inputs).values()], body, disjunction)
+
+    def _continuation(self, parts: Sequence[Expression], scope: Scope, known_before: set[str]) -> ast.expr:
+        names = [name for name in variables(*parts) if name in scope]
+        inner = Scope.of(names)
+        body = [py.assign(["_", "then", *inner.values()], py.name("frame"))]
+        body += as_statements(unwrapped(inner, known_before))
+        body += self._conjunction([], parts, inner)
+        code = self._unit.define(self._unit.reserve(), ["frame"], body, parts[0])
+        return py.pack(code, py.name("then"), *scope.locals_of(names))
+
+
+def _succeed(continuation: str = "then") -> ast.stmt:
+    return py.produce(py.call(py.item(py.name(continuation), 0), py.mind(), py.name(continuation)))
+
+
+def is_rule(belief: Belief) -> bool:
+    """As in Jason, an initial belief with variables in it is a rule that always holds."""
+    return belief.condition is not None or any(type(node) is Variable for node in walk(belief.head))

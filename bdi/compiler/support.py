@@ -1,0 +1,144 @@
+"""What generated code calls at run time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, NoReturn
+
+from bdi.terms.literals import literal, literal_parts, qualified, split_name
+from bdi.terms.printing import show
+from bdi.terms.term import (
+    LOOSE,
+    NIL,
+    Atom,
+    Cons,
+    LooseCons,
+    LooseStruct,
+    Nil,
+    Struct,
+    Term,
+    TermError,
+    Terms,
+    Text,
+    Var,
+    deref,
+    make_list,
+    split_list,
+    struct,
+)
+from bdi.terms.unification import Trail, resolve, unify
+from bdi.terms.values import to_python
+
+MOST_OPEN_RULES = 1_000_000
+MOST_RULE_STEPS = 20_000_000
+MOST_SOLUTIONS = 5_000_000
+
+_STEPS_BETWEEN_CHECKS = range(1000)
+_SOLVED = object()
+SOLUTION = (lambda _mind, _continuation: _SOLVED,)
+"""The continuation of a query's outermost rule."""
+
+
+class PlanFailure(Exception):  # noqa: N818 - plans fail in the normal course of things
+    """A step failed. `error` is what a failure plan sees in its `error(...)` annotation."""
+
+    def __init__(self, error: str, message: str, code: Term = None) -> None:
+        self.error = error
+        self.message = message
+        self.code = resolve(code)
+
+    def __str__(self) -> str:
+        return self.message if self.code is None else f"{show(self.code)} {self.message}"
+
+
+def no_value(variable: str) -> NoReturn:
+    raise TermError(f"{variable} has no value, and a number is needed")
+
+
+def is_true(term: Term) -> bool:
+    return bool(to_python(term))
+
+
+def required(value: Term, function: str) -> Term:
+    if value is None:
+        raise TermError(f"{function} has no value for these arguments")
+    return value
+
+
+def as_cons(term: Term, trail: Trail) -> Cons | None:
+    """The term as a list cell. A variable with no value becomes one."""
+    term = deref(term)
+    if type(term) is Var:
+        term.ref = LooseCons(Var(), Var())
+        trail.append(term)
+        term = term.ref
+    return term if isinstance(term, Cons) else None
+
+
+def arguments_of(term: Term, name: str, arity: int, trail: Trail) -> Terms | None:
+    """The term's arguments, if it has this name and arity. A variable with no value becomes such a term."""
+    if type(term) is not Struct:
+        if type(term) not in LOOSE:
+            return None
+        args = tuple([Var() for _ in range(arity)])
+        return tuple(map(deref, args)) if unify(LooseStruct(name, args), term, trail) else None
+    return term.args if term.name == name and len(term.args) == arity else None
+
+
+def take_apart(whole: Term, parts: Term, trail: Trail) -> bool:
+    """`whole =.. [Namespace, Name, Arguments, Annotations]`, either way round. The namespace may be left out."""
+    whole, parts = resolve(whole), resolve(parts)
+    given, rest = split_list(parts)
+    if isinstance(whole, Struct | Text) and not (isinstance(whole, Struct) and whole.name.startswith("[")):
+        name, args, annots = literal_parts(whole)
+        namespace, negated, bare = split_name(name)
+        found = [Atom(namespace), literal(qualified(bare, negated=negated)), make_list(args), make_list(annots)]
+        return unify(make_list(found[1:] if len(given) == 3 and rest == NIL else found), parts, trail)
+    if len(given) not in (3, 4) or not all(isinstance(part, Cons | Nil) for part in given[-2:]):
+        raise TermError("=.. needs a literal on its left, or [Name, Arguments, Annotations] on its right")
+    _, negated, bare = split_name(literal_parts(given[-3])[0])
+    name = qualified(bare, negated=negated, namespace=literal_parts(given[0])[0] if len(given) == 4 else None)
+    return unify(whole, literal(name, tuple(given[-2]), tuple(given[-1])), trail)
+
+
+def solve(goal: Iterator[Any]) -> Iterator[None]:
+    """Run a rule, with one item for each solution.
+
+    A rule is a generator of whatever is to be tried next, so recursion uses this list and not Python's stack.
+    """
+    choices = [goal]
+    for _ in range(MOST_RULE_STEPS // len(_STEPS_BETWEEN_CHECKS)):
+        for _ in _STEPS_BETWEEN_CHECKS:
+            step = next(goal, None)
+            if step is None:
+                choices.pop()
+                if not choices:
+                    return
+                goal = choices[-1]
+            elif step is _SOLVED:
+                yield
+            else:
+                goal = step
+                choices.append(step)
+        if len(choices) > MOST_OPEN_RULES:
+            _give_up(choices, f"has more than {MOST_OPEN_RULES:,} calls open")
+    _give_up(choices, f"has taken more than {MOST_RULE_STEPS:,} steps")
+
+
+def _give_up(choices: list[Any], why: str) -> NoReturn:
+    rule = choices[-1].__name__.partition("#")[0]
+    choices.clear()
+    raise PlanFailure("endless_rule", f"the rule {rule} {why}, which is the limit; does its recursion end?")
+
+
+def collect(solutions: Iterable[Any]) -> list[Any]:
+    found = list(islice(solutions, MOST_SOLUTIONS + 1))
+    if len(found) > MOST_SOLUTIONS:
+        raise PlanFailure("too_many_solutions", f"a condition has more than {MOST_SOLUTIONS:,} solutions, the limit")
+    return found
+
+
+def loop_rows(solutions: Iterable[Terms]) -> Term:
+    """What a `for` loop has left to do, as a term, so that its frames stay plain data."""
+    return make_list([struct("row", values) for values in collect(solutions)])

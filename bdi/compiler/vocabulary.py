@@ -1,0 +1,42 @@
+"""What the names in one program mean. It is all that the code generators know beyond the node in hand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bdi.compiler.builtins import Catalogue
+from bdi.model.syntax import Literal, Node, Operation
+from bdi.terms.operators import ARITHMETIC
+
+
+@dataclass(frozen=True, slots=True)
+class Vocabulary:
+    catalogue: Catalogue
+    host_functions: frozenset[str]
+    """Keys such as `distance/2`."""
+    derived: frozenset[str]
+    """The predicates that have rules."""
+    has_plans: Callable[[str], bool]
+    """Whether any plan has a trigger such as `-!go/1`."""
+    inspects: bool
+    """Whether the program looks at its own intentions."""
+
+    def names_function(self, name: str, arity: int) -> bool:
+        return self.catalogue.function(name, arity) is not None or f"{name}/{arity}" in self.host_functions
+
+    def is_function(self, node: Node) -> bool:
+        return isinstance(node, Literal) and self.names_function(node.name, len(node.args))
+
+    def is_computed(self, node: Node) -> bool:
+        return (isinstance(node, Operation) and node.operator in ARITHMETIC) or self.is_function(node)
+
+    def is_belief(self, node: Node) -> bool:
+        """Whether, as a condition, the node is a look-up among facts and rules."""
+        return (
+            isinstance(node, Literal)
+            and "." not in node.name
+            and node.key not in ("true/0", "false/0")
+            and not node.has_variable_namespace
+            and not self.is_function(node)
+        )

@@ -1,0 +1,194 @@
+"""Changing beliefs, and the events that follow from it.
+
+As in Jason, a belief is kept for as long as it has a source, and adding what is believed already is no event.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from bdi.beliefs.relation import Fact, Relation
+from bdi.compiler.frames import BOTTOM, Frame
+from bdi.compiler.program import Program
+from bdi.compiler.queries import First, match_inputs
+from bdi.execution.events import BeliefEvent
+from bdi.execution.executor import Executor
+from bdi.execution.scheduler import Scheduler, Timer
+from bdi.execution.waits import ConditionWait, EventWait
+from bdi.terms.literals import has_source, literal, merged
+from bdi.terms.printing import show
+from bdi.terms.term import LOOSE, Terms, number
+from bdi.terms.unification import detached, match_annotations, resolve_annotations, undo, unify_all
+
+
+class Believer(Executor):
+    def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
+        super().__init__(name, program, scheduler, seed)
+        self.is_stirred = False
+        """Something that a condition watches has changed, or a time has come, since the last cycle."""
+        self.stale_waits: dict[ConditionWait, None] = {}
+        self.event_waits: dict[str, dict[EventWait, None]] = {}
+        self.perceived: dict[tuple[str, Terms], None] = {}
+        self.expiries: dict[Fact, Timer] = {}
+        self._was_noticed = False
+
+    def use(self, program: Program) -> None:
+        super().use(program)
+        self._reactions = program.reactions
+        self._lifetimes = program.shared[_lifetimes]
+
+    def stir(self) -> None:
+        self.is_stirred = self._was_noticed = True
+        if not self.is_awake:
+            self.scheduler.wake(self)
+
+    def look_again(self, wait: ConditionWait) -> None:
+        self.stale_waits[wait] = None
+        self.stir()
+
+    # Steps of a plan. The plan for the event runs in the same intention, before the steps in `then`.
+
+    def add_belief(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
+        self._was_noticed = False
+        fact = self.store(self.beliefs[key], args, annots)
+        return self._after_change(fact, self._reactions[key][0], annots, then)
+
+    def remove_belief(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
+        self._was_noticed = False
+        fact = self.retract(self.beliefs[key], args, annots)
+        return self._after_change(fact, self._reactions[key][1], resolve_annotations(annots), then)
+
+    def replace_belief(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
+        self._was_noticed = False
+        relation = self.beliefs[key]
+        for old in relation.index(()).candidates(()) if relation.loose else relation.index(())[()]:
+            if old.annots is annots or set(annots) <= set(old.annots):
+                self.withdraw(relation, old, annots)
+                break
+        return self._after_change(self.store(relation, args, annots), self._reactions[key][0], annots, then)
+
+    def _after_change(self, fact: Fact | None, reaction: object, annots: Terms, then: Frame) -> Frame | None:
+        if fact is not None and reaction is not None:
+            then = (reaction, then, annots, *detached(fact.args))
+        elif not self._was_noticed:
+            return then
+        self.intention.frame = then
+        return None
+
+    # Changes from anywhere else. The plan for the event gets an intention of its own.
+
+    def believe(self, key: str, args: Terms, annots: Terms, order: int | None = None) -> None:
+        fact = self.store(self.beliefs[key], args, annots, order)
+        if fact is not None:
+            self._react(self._reactions[key][0], fact, annots)
+
+    def withdraw(self, relation: Relation, fact: Fact, annots: Terms) -> None:
+        self._strip(relation, fact, annots)
+        self._react(self._reactions[relation.key][1], fact, annots)
+
+    def abolish(self, key: str, pattern: Terms, annots: Terms = ()) -> None:
+        """Remove every belief that matches, whatever its sources."""
+        relation, mark = self.beliefs[key], len(self.trail)
+        for fact in list(relation.candidates(pattern)):
+            if self._matches(fact, pattern, annots):
+                undo(self.trail, mark)
+                self.withdraw(relation, fact, fact.annots)
+
+    def _react(self, reaction: object, fact: Fact, annots: Terms) -> None:
+        if reaction is not None:
+            self._was_noticed = True
+            self.start((reaction, BOTTOM, annots, *detached(fact.args)))
+
+    # The changes themselves.
+
+    def store(self, relation: Relation, args: Terms, annots: Terms, order: int | None = None) -> Fact | None:
+        """The fact, if this changed anything. With an `order` it goes behind the others, and at least that far."""
+        for arg in args:
+            if type(arg) in LOOSE:
+                args = detached(args)
+                break
+        key = relation.key
+        fact = relation.find(args)
+        if fact is None:
+            if key in self.program.singles:
+                self._displace(relation, args)
+            fact = relation.insert(args, annots) if order is None else relation.append(args, annots, order)
+            is_new = True
+        else:
+            is_new = fact.annots is not annots and not set(annots) <= set(fact.annots)
+            if is_new:
+                fact.annots = merged(fact.annots, annots)
+                relation.notify(fact)
+        if key in self._lifetimes:
+            self._renew(relation, fact)
+        if is_new and (self.subscribers or self.event_waits):
+            self._announce("+", relation, fact, annots)
+        return fact if is_new else None
+
+    def retract(self, relation: Relation, pattern: Terms, annots: Terms) -> Fact | None:
+        """Take the annotations from the first belief that matches. The pattern's variables stay bound."""
+        for fact in relation.candidates(pattern):
+            if self._matches(fact, pattern, annots):
+                self._strip(relation, fact, annots if annots is fact.annots else resolve_annotations(annots))
+                return fact
+        return None
+
+    def _matches(self, fact: Fact, pattern: Terms, annots: Terms) -> bool:
+        mark = len(self.trail)
+        if unify_all(pattern, detached(fact.args), self.trail):
+            if annots is fact.annots or any(True for _ in match_annotations(annots, fact.annots, self.trail)):
+                return True
+            undo(self.trail, mark)
+        return False
+
+    def _strip(self, relation: Relation, fact: Fact, annots: Terms) -> None:
+        left = () if annots is fact.annots else tuple([annot for annot in fact.annots if annot not in annots])
+        if left and has_source(left):
+            fact.annots = left
+            relation.notify(fact)
+        else:
+            relation.delete(fact)
+            if self.perceived:
+                self.perceived.pop((relation.key, fact.args), None)
+            if self.expiries and fact in self.expiries:
+                self.expiries.pop(fact).cancel()
+        if self.subscribers or self.event_waits:
+            self._announce("-", relation, fact, annots)
+
+    def _displace(self, relation: Relation, args: Terms) -> None:
+        """A `single` belief makes way for its new value."""
+        index = relation.index(self.program.singles[relation.key])
+        for rival in list(index.candidates(index.key_of(args))):
+            if index.key_of(rival.args) == index.key_of(args):
+                self.withdraw(relation, rival, rival.annots)
+
+    def _renew(self, relation: Relation, fact: Fact) -> None:
+        for lasts in self._lifetimes[relation.key]:
+            if (seconds := lasts(self, *fact.args)) is not None:
+                if fact in self.expiries:
+                    self.expiries[fact].cancel()
+                self.expiries[fact] = self.scheduler.at(self.now() + number(seconds[0]), self._fade, (relation, fact))
+                return
+
+    def _fade(self, belief: tuple[Relation, Fact]) -> None:
+        self.withdraw(*belief, belief[1].annots)
+
+    def _announce(self, change: str, relation: Relation, fact: Fact, annots: Terms) -> None:
+        if self.subscribers:
+            self.publish(BeliefEvent(self.now(), self.name, change, show(literal(relation.name, fact.args, annots))))
+        self.offer_event(change + relation.key, relation.name, fact.args, annots)
+
+    def offer_event(self, event_key: str, name: str, args: Terms, annots: Terms) -> None:
+        waits: Iterable[EventWait] = list(self.event_waits.get(event_key, ()))
+        for wait in waits:
+            self._was_noticed = True
+            wait.offer(literal(name, detached(args), annots))
+
+
+def _lifetimes(program: Program) -> dict[str, list[First]]:
+    found: dict[str, list[First]] = {}
+    for lifetime in program.library.lifetimes:
+        matches, inputs = match_inputs(lifetime.head.args)
+        lasts = program.queries(lifetime.file, "lasts").first(matches, inputs, [lifetime.lasts])
+        found.setdefault(lifetime.head.key, []).append(lasts)
+    return found

@@ -1,0 +1,123 @@
+"""Why a plan failed, as data, and the search for a plan that handles it."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from bdi.compiler.frames import Frame, event_of, site_of, stack
+from bdi.compiler.support import PlanFailure
+from bdi.compiler.unit import place_in_plan
+from bdi.model import LoadError
+from bdi.terms.printing import show_literal
+from bdi.terms.term import Atom, Struct, Term, TermError, Terms, Text, struct
+
+_MOST_GOALS_SHOWN = 12
+_LONGEST_GOAL_SHOWN = 200
+
+
+class HostError(Exception):
+    """The host's own code raised the exception that this one is from."""
+
+
+class Level(NamedTuple):
+    """One goal on a stack, and where its plan stands."""
+
+    goal: str
+    file: str
+    line: int
+
+
+@dataclass(slots=True)
+class Failure:
+    error: str
+    message: str
+    file: str = ""
+    line: int = 0
+    code: Term = None
+    exception: BaseException | None = None
+    levels: list[Level] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, error: Exception, frame: Frame | None = None) -> Failure:
+        """`frame` is the one whose code raised the error."""
+        if isinstance(error, FailedElsewhere):
+            failure = error.failure
+        elif isinstance(error, PlanFailure):
+            failure = cls(error.error, _shortened(error), code=error.code)
+        elif isinstance(error, HostError):
+            failure = cls("action_failed", str(error), exception=error.__cause__)
+        elif isinstance(error, RecursionError):
+            failure = cls("ia_failed", "a term or a condition is nested too deeply")
+        elif isinstance(error, TermError | ArithmeticError | LoadError):
+            failure = cls("ia_failed", str(error))
+        else:
+            failure = cls("ia_failed", f"{type(error).__name__}: {error}", exception=error)
+        if not failure.line:
+            failure.file, failure.line = _place(error, frame)
+        return failure
+
+    @property
+    def annotations(self) -> Terms:
+        """What a failure plan's trigger can ask about, in the standard order."""
+        return (
+            struct("code", (Atom("no_code") if self.code is None else self.code,)),
+            Struct("code_line", (self.line,)),
+            Struct("code_src", (Text(self.file),)),
+            Struct("error", (Atom(self.error),)),
+            Struct("error_msg", (Text(self.message),)),
+        )
+
+    def note_stack(self, frame: Frame | None) -> None:
+        room = _MOST_GOALS_SHOWN + 1 - len(self.levels)
+        self.levels += islice(_levels(frame, None if self.levels else (self.file, self.line)), max(room, 0))
+
+    def __str__(self) -> str:
+        lines = [f"{self.file}:{self.line}: {self.message}" if self.line else self.message]
+        for level in self.levels[:_MOST_GOALS_SHOWN]:
+            lines.append(f"  in {level.goal} ({level.file}:{level.line})" if level.line else f"  in {level.goal}")
+        if len(self.levels) > _MOST_GOALS_SHOWN:
+            lines.append("  and more")
+        if self.exception is not None:
+            lines.append("".join(traceback.format_exception(self.exception)).rstrip())
+        return "\n".join(lines)
+
+
+class FailedElsewhere(Exception):  # noqa: N818 - it carries a failure that has a name already
+    """Brings a failure into the intention that was waiting for its outcome."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+def _shortened(error: PlanFailure) -> str:
+    try:
+        text = str(error)
+    except RecursionError:
+        return f"a step {error.message}"
+    return text if len(text) <= 2 * _LONGEST_GOAL_SHOWN else f"{text[:_LONGEST_GOAL_SHOWN]}... {error.message}"
+
+
+def _place(error: Exception, frame: Frame | None) -> tuple[str, int]:
+    place = place_in_plan(error.__traceback__)
+    had_no_plan = isinstance(error, PlanFailure) and error.error in ("no_applicable", "no_relevant")
+    if place is not None and place[0] != "<library>" and not had_no_plan:
+        return place
+    sites = (site_of(each) for each in stack(frame))
+    return next(((site.file, site.line) for site in sites if site and site.line), place or ("", 0))
+
+
+def _levels(frame: Frame | None, place: tuple[str, int] | None) -> Iterator[Level]:
+    for each in stack(frame):
+        if (event := event_of(each)) is not None:
+            try:
+                goal = show_literal(event.name, each[3:])[:_LONGEST_GOAL_SHOWN]
+            except RecursionError:
+                goal = f"{event.name}(...)"
+            yield Level(event.operator + goal, *(place or ("", 0)))
+            place = None
+        elif place is None and (site := site_of(each)) is not None:
+            place = site.file, site.line

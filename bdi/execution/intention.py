@@ -1,0 +1,67 @@
+"""An intention, and what it can be waiting for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from bdi.compiler.frames import Frame
+from bdi.execution.failure import Failure
+
+if TYPE_CHECKING:
+    from bdi.execution.executor import Executor
+
+
+class Intention:
+    """A stack of plans. It takes turns while nothing `blocks` it: a wait, a pause, a hold, or having ended."""
+
+    __slots__ = (
+        *("blocks", "failure", "followers", "frame", "has_ended", "id", "is_atomic", "is_queued", "owner"),
+        *("pauses", "turns_left", "wait"),
+    )
+
+    def __init__(self, identity: int, frame: Frame) -> None:
+        self.id = identity
+        self.frame = frame
+        self.blocks = 0
+        self.pauses = 0
+        self.wait: Wait | None = None
+        self.is_queued = False
+        self.is_atomic = False
+        self.has_ended = False
+        self.turns_left: int | None = None
+        self.owner: Any = None
+        """The run of a managed goal's plan that it works for, which answers for its failure."""
+        self.failure: Failure | None = None
+        """The last one that was given to a failure plan."""
+        self.followers: tuple[Callable[[Intention, Failure | None], None], ...] = ()
+        """Called when it ends, with the failure that ended it, if one did."""
+
+
+class Wait:
+    """Something that an intention waits for. It ends the wait with `Executor.wake` or `Executor.wake_to_fail`."""
+
+    __slots__ = ("intention", "mind")
+
+    keeps_lock = True
+    """Whether an atomic intention goes on shutting out the others meanwhile."""
+    is_action = False
+
+    intention: Intention
+    mind: Executor
+
+    def start(self) -> None:
+        raise NotImplementedError
+
+    def cancel(self) -> None:
+        raise NotImplementedError
+
+    def pause(self) -> None:
+        self.cancel()
+
+    def resume(self) -> None:
+        self.start()
+
+    def describe(self) -> str:
+        """Completes "it waits for ..."."""
+        raise NotImplementedError

@@ -1,0 +1,106 @@
+"""What compiled conditions are evaluated against: one agent's beliefs, functions and clock."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+from bdi.beliefs.relation import Fact
+from bdi.beliefs.store import BeliefBase
+from bdi.beliefs.watching import Recorder, Watch
+from bdi.compiler.program import Program
+from bdi.execution.events import Event
+from bdi.execution.scheduler import Scheduler
+from bdi.terms.term import Term
+from bdi.terms.unification import undo, unify
+
+Result = TypeVar("Result")
+_SECONDS_BETWEEN_LOOKS = 1
+
+
+class Knowledge:
+    def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
+        self.name = name
+        self.scheduler = scheduler
+        self.seed = seed
+        self.beliefs = BeliefBase()
+        self.indexes: Any = self.beliefs.indexes
+        self.trail = self.beliefs.trail
+        self.watch: Watch[Any] | None = None
+        """The watch whose condition is being evaluated."""
+        self.functions: Mapping[str, Callable[..., Term]] = {}
+        self.subscribers: tuple[Callable[[Event], None], ...] = ()
+        self.use(program)
+
+    def use(self, program: Program) -> None:
+        self.program = program
+        self.code = program.code
+        self.rules = program.rules
+
+    @cached_property
+    def random(self) -> random.Random:
+        # Seeding from text doesn't depend on the process's hash seed.
+        return random.Random(f"{self.seed}/{self.name}")
+
+    def now(self) -> float:
+        return self.scheduler.clock.now()
+
+    def publish(self, event: Event) -> None:
+        for subscriber in self.subscribers:
+            subscriber(event)
+
+    def unify(self, pattern: Term, value: Term) -> bool:
+        return unify(pattern, value, self.trail)
+
+    def solve(self, condition: Term) -> Iterator[None]:
+        """An item for each solution of a condition that is given as a term, with its variables bound."""
+        search, values = self.program.search_for(condition)
+        return search(self, *values)
+
+    def observe(
+        self, watch: Watch[Any], evaluate: Callable[..., Result], *args: Any, pinned: Fact | None = None
+    ) -> Result:
+        """`evaluate(self, *args)`, after which the watch hears of the next change to anything that it read."""
+        watch.cancel()
+        watch.stale = False
+        outer, mark = (self.indexes, self.watch), len(self.trail)
+        self.indexes, self.watch = Recorder(self.beliefs.indexes, watch, pinned), watch
+        try:
+            return evaluate(self, *args)
+        except Exception:
+            undo(self.trail, mark)
+            raise
+        finally:
+            self.indexes, self.watch = outer
+
+    def look_again_at(self, time: float) -> None:
+        """The condition being watched may have another answer by then."""
+        if self.watch is not None:
+            self.watch.other_reads += (self.scheduler.at(time, self.watch.notify),)
+
+    def read_clock(self) -> float:
+        now, steps = self.now(), self.scheduler.steps
+        if steps is None:
+            self.look_again_at(now + _SECONDS_BETWEEN_LOOKS)
+        else:
+            self.look_again_when(steps)
+        return now
+
+    def look_again_when(self, signal: dict[Callable[[], None], None]) -> None:
+        """The condition being watched reads something other than beliefs, which calls `signal`'s keys as it changes."""
+        if self.watch is not None:
+            self.watch.other_reads += (_Subscription(signal, self.watch.notify),)
+
+
+class _Subscription:
+    __slots__ = ("_callback", "_signal")
+
+    def __init__(self, signal: dict[Callable[[], None], None], callback: Callable[[], None]) -> None:
+        self._signal = signal
+        self._callback = callback
+        signal[callback] = None
+
+    def cancel(self) -> None:
+        self._signal.pop(self._callback, None)

@@ -1,0 +1,125 @@
+"""Waiting for a time, a condition or an event."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from bdi.beliefs.watching import Watch
+from bdi.execution.failure import Failure
+from bdi.execution.intention import Wait
+from bdi.execution.scheduler import Timer
+from bdi.terms.literals import literal_parts
+from bdi.terms.printing import show
+from bdi.terms.term import Term
+
+if TYPE_CHECKING:
+    from bdi.execution.believer import Believer
+
+
+class Sleep(Wait):
+    """Time does not pass for it while its plan is paused."""
+
+    __slots__ = ("_timer", "seconds_left")
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds_left = seconds
+        self._timer: Timer | None = None
+
+    def start(self) -> None:
+        if self.seconds_left < math.inf:
+            self._timer = self.mind.scheduler.at(self.mind.now() + self.seconds_left, type(self).time_is_up, self)
+
+    def cancel(self) -> None:
+        if self._timer is not None:
+            self.seconds_left = max(0, self._timer.time - self.mind.now())
+            self._timer.cancel()
+            self._timer = None
+
+    def time_is_up(self) -> None:
+        self.mind.wake(self.intention)
+
+    def describe(self) -> str:
+        return "its sleep to end"
+
+
+class Vigil(Sleep):
+    """A wait for something, up to a time. Running out of it fails the plan, unless the plan asked how long it took."""
+
+    __slots__ = ("_elapsed", "_since", "awaited")
+
+    mind: Believer
+
+    def __init__(self, awaited: Term, since: float, seconds: float = math.inf, elapsed: Term | None = None) -> None:
+        super().__init__(seconds)
+        self.awaited = awaited
+        self._since = since
+        self._elapsed = elapsed
+
+    def succeed(self) -> None:
+        self.cancel()
+        if self._elapsed is not None:
+            self.mind.unify(self._elapsed, round((self.mind.now() - self._since) * 1000))
+        self.mind.wake(self.intention)
+
+    def fail(self, failure: Failure) -> None:
+        self.cancel()
+        self.mind.wake_to_fail(self.intention, failure)
+
+    def time_is_up(self) -> None:
+        if self._elapsed is None:
+            self.fail(Failure("wait_timeout", f"the wait for {show(self.awaited)} timed out"))
+        else:
+            self.succeed()
+
+    def describe(self) -> str:
+        return show(self.awaited)
+
+
+class ConditionWait(Vigil):
+    __slots__ = ("_watch",)
+
+    def start(self) -> None:
+        super().start()
+        self._watch = Watch(self, self.mind.look_again)
+        self.look()
+
+    def cancel(self) -> None:
+        super().cancel()
+        self._watch.cancel()
+        self.mind.stale_waits.pop(self, None)
+
+    def look(self) -> None:
+        try:
+            holds = self.mind.observe(self._watch, lambda mind: any(True for _ in mind.solve(self.awaited)))
+        except Exception as error:
+            self.fail(Failure.of(error, self.intention.frame))
+        else:
+            if holds:
+                self.succeed()
+
+
+class EventWait(Vigil):
+    """`awaited` is a trigger: a struct named after its operator, around a literal."""
+
+    __slots__ = ()
+
+    @property
+    def key(self) -> str:
+        name, args, _ = literal_parts(self.awaited.args[0])
+        return f"{self.awaited.name}{name}/{len(args)}"
+
+    def start(self) -> None:
+        self.mind.event_waits.setdefault(self.key, {})[self] = None
+        super().start()
+
+    def cancel(self) -> None:
+        super().cancel()
+        waits = self.mind.event_waits.get(self.key, {})
+        waits.pop(self, None)
+        if not waits:
+            self.mind.event_waits.pop(self.key, None)
+
+    def offer(self, literal: Term) -> None:
+        if self.mind.unify(self.awaited.args[0], literal):
+            self.succeed()
