@@ -1,0 +1,1 @@
+"""The goal lifecycle of Saadi, Maamri and Sahnoun (2012). `cycle.py` runs its nine modules, a file each."""

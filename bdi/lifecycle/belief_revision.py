@@ -1,0 +1,63 @@
+"""BR, belief revision: takes in the program's own beliefs, percepts, and whatever came from outside."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from bdi.compiler.frames import Site, finish, unnamed_call
+from bdi.compiler.program import InitialFact
+from bdi.execution.failure import Failure
+from bdi.execution.mind import Mind
+from bdi.model import Belief, InitialGoal
+from bdi.model.syntax import Literal
+from bdi.terms.literals import PERCEPT, literal_parts, with_source
+from bdi.terms.term import Terms
+
+
+def take_in_program(mind: Mind) -> None:
+    for fact in mind.program.facts:
+        try:
+            mind.believe(fact.key, *_worked_out(mind, fact), fact.order)
+        except Exception as error:
+            mind.report(Failure.of(error))
+
+
+def post_initial_goals(mind: Mind) -> None:
+    for initial in mind.program.library.initial_goals:
+        caller = (finish, unnamed_call(), Site(initial.file, initial.line, None, ()))
+        try:
+            mind.post(f"+!{initial.goal.key}", *_evaluated(mind, initial, initial.goal), caller)
+        except Exception as error:
+            mind.report(Failure.of(error, caller))
+
+
+def perceive(mind: Mind, percepts: Iterable[tuple[str, Terms]]) -> None:
+    """The whole current view, as keys and arguments. Only what differs from the last view is a change."""
+    view = dict.fromkeys(percepts)
+    for percept in [percept for percept in mind.perceived if percept not in view]:
+        relation = mind.beliefs[percept[0]]
+        del mind.perceived[percept]
+        if (fact := relation.find(percept[1])) is not None:
+            mind.withdraw(relation, fact, PERCEPT)
+    for percept in [percept for percept in view if percept not in mind.perceived]:
+        mind.believe(*percept, PERCEPT)
+        mind.perceived[percept] = None
+
+
+def look_at_waits(mind: Mind) -> None:
+    while mind.stale_waits:
+        waits = list(mind.stale_waits)
+        mind.stale_waits.clear()
+        for wait in waits:
+            if wait.intention.wait is wait:
+                wait.look()
+
+
+def _worked_out(mind: Mind, fact: InitialFact) -> tuple[Terms, Terms]:
+    return _evaluated(mind, fact.belief, fact.belief.head) if fact.args is None else (fact.args, fact.annots)
+
+
+def _evaluated(mind: Mind, definition: Belief | InitialGoal, literal: Literal) -> tuple[Terms, Terms]:
+    (term,) = mind.program.evaluator(definition, literal)(mind) or ()
+    _, args, annots = literal_parts(term)
+    return args, with_source(annots)

@@ -1,0 +1,98 @@
+"""When a motive's goals are weighed against each other: `commit`, `reconsider` and `on_deliberate`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from bdi.beliefs.watching import Watch
+from bdi.compiler.frames import unnamed_call
+from bdi.lifecycle.goals import LiveGoal, LiveMotive
+from bdi.terms.term import Terms
+from bdi.terms.unification import detached
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.engine import Engine
+
+
+class Commitment:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.weighed: dict[LiveMotive, None] = {}
+        self.stale: dict[LiveMotive, None] = {}
+        """Motives whose `reconsider` may have gained a solution."""
+        self._on_cue = engine.marker(self.stale)
+
+    def note_weighing(self, goal: LiveGoal) -> None:
+        if goal.motive is not None and not goal.motive.is_committed:
+            self.weighed[goal.motive] = None
+
+    def begin(self, goal: LiveGoal) -> None:
+        """The goal's plan is about to take a step, or its motive has just been weighed."""
+        motive = goal.motive
+        if motive is not None and not motive.is_committed:
+            motive.is_committed = motive.spec.motive.commit is not None
+            motive.actions_taken = 0
+            self._gained_cue(goal)
+
+    def end(self, motive: LiveMotive) -> None:
+        motive.is_committed = False
+        if motive.cues_watch is not None:
+            motive.cues_watch.cancel()
+
+    def count_action(self, goal: LiveGoal) -> None:
+        for each in (goal, *goal.ancestors()):
+            motive = each.motive
+            if motive is not None and motive.is_committed and "commit" in motive.amounts:
+                motive.actions_taken += 1
+                if motive.actions_taken >= motive.amounts["commit"]:
+                    self._weigh_now(each, motive)
+
+    def reconsider(self) -> None:
+        for motive in self._engine.take(self.stale):
+            if motive.active is not None and motive.active.is_running:
+                self._engine.attempt(self._reconsider, motive.active, motive)
+
+    def conclude(self) -> None:
+        """Commit to each winner, and have it wait for `on_deliberate`."""
+        for motive in self._engine.take(self.weighed):
+            if motive.active is not None and motive.active.is_running:
+                self._engine.attempt(self._conclude, motive.active, motive)
+
+    def _reconsider(self, goal: LiveGoal, motive: LiveMotive) -> None:
+        if self._gained_cue(goal):
+            self._weigh_now(goal, motive)
+
+    def _weigh_now(self, goal: LiveGoal, motive: LiveMotive) -> None:
+        motive.is_committed = False
+        self.weighed[motive] = None
+        self._engine.scheduler.prevented.open_for_motive(goal)
+        self._engine.mind.stir()
+
+    def _conclude(self, goal: LiveGoal, motive: LiveMotive) -> None:
+        engine, mind = self._engine, self._engine.mind
+        self.begin(goal)
+        on_deliberate = goal.spec.shared_with_motive[2]
+        if on_deliberate is None:
+            return
+        handler = mind.start((on_deliberate, unnamed_call(), *detached(_values(goal, motive))))
+        if motive.handler is not None:
+            mind.hold_until_ended(handler, motive.handler)
+        motive.handler = handler
+        engine.runs.track(handler)
+        for each in (goal, *goal.descendants()):
+            each.handlers = (*[earlier for earlier in each.handlers if not earlier.has_ended], handler)
+            if each.run is not None and each.run.is_going and each.run.intention is not None:
+                mind.hold_until_ended(each.run.intention, handler)
+
+    def _gained_cue(self, goal: LiveGoal) -> bool:
+        motive, reconsider = goal.motive, goal.spec.shared_with_motive[1]
+        if motive is None or reconsider is None:
+            return False
+        motive.cues_watch = motive.cues_watch or Watch(motive, self._on_cue)
+        before = motive.cues
+        motive.cues = set(self._engine.mind.observe(motive.cues_watch, reconsider, *_values(goal, motive)))
+        return not motive.cues <= before
+
+
+def _values(goal: LiveGoal, motive: LiveMotive) -> Terms:
+    return (*[motive.values[place] for place in goal.spec.shared_with_motive[0]], *goal.values)

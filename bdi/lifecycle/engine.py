@@ -1,0 +1,187 @@
+"""One agent's goals, its internal message queue, and the modules that work on them."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from bdi.execution.failure import Failure
+from bdi.execution.mind import Mind
+from bdi.lifecycle.action_execution import ActionExecution
+from bdi.lifecycle.applicable_plans import ApplicablePlans
+from bdi.lifecycle.commitment import Commitment
+from bdi.lifecycle.conflicts import Conflicts
+from bdi.lifecycle.filter import Filter
+from bdi.lifecycle.filter_scheduler import FilterScheduler
+from bdi.lifecycle.goal_generator import GoalGenerator
+from bdi.lifecycle.goal_manager import GoalManager
+from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.messages import Message
+from bdi.lifecycle.monitor import Monitor
+from bdi.lifecycle.motive_updater import MotiveUpdater
+from bdi.lifecycle.reasons import Reason
+from bdi.lifecycle.runs import Runs
+from bdi.lifecycle.specs import Specs
+from bdi.lifecycle.states import FAILED, LIVE, State
+from bdi.lifecycle.subgoals import Subgoals
+from bdi.terms.term import Terms
+
+Item = TypeVar("Item")
+
+
+class Engine:
+    """Each module keeps the set of things that it has to look at again, and does nothing while that is empty."""
+
+    def __init__(self, mind: Mind) -> None:
+        self.mind = mind
+        self.specs: Specs = mind.program.shared[Specs]
+        self.cycles = 0
+        self.messages: deque[Message] = deque()
+        self.queues: dict[State, dict[LiveGoal, None]] = {state: {} for state in LIVE}
+        """Five of the paper's six queues. The one for Active has the goals that are running a plan."""
+        self.waiting: dict[LiveGoal, None] = {}
+        """The sixth: Active goals that are waiting for a plan."""
+        self.alive: dict[tuple[str, Terms], dict[LiveGoal, None]] = {}
+        """The goals that can be joined, or that must not be generated twice."""
+        self.conflicts = Conflicts(mind, self.specs.exclusions)
+
+        self.motives = MotiveUpdater(self)
+        self.generator = GoalGenerator(self)
+        self.plans = ApplicablePlans(self)
+        self.monitor = Monitor(self)
+        self.execution = ActionExecution(self)
+        self.scheduler = FilterScheduler(self)
+        self.filter = Filter(self.conflicts)
+        self.manager = GoalManager(self)
+
+        self.subgoals = Subgoals(self)
+        self.runs = Runs(self)
+        self.commitment = Commitment(self)
+
+    def deliberate(self) -> None:
+        """Steps 2 to 7 of the cycle. GM drains the queue after each module."""
+        drain = self.manager.drain
+        drain()
+        if self.motives.stale_motives or self.motives.stale_goals:
+            self.motives.update()
+            drain()
+        if self.generator.has_work:
+            self.generator.generate()
+            drain()
+        if self.plans.stale:
+            self.plans.update()
+            drain()
+        if self.monitor.has_work:
+            self.monitor.monitor()
+            drain()
+        if self.execution.has_work:
+            self.execution.park()
+            drain()
+            self.execution.resume()
+        if self.commitment.stale:
+            self.commitment.reconsider()
+        if self.scheduler.has_work:
+            self.scheduler.schedule()
+        if self.commitment.weighed:
+            self.commitment.conclude()
+        if self.runs.starting:
+            self.runs.launch_all()
+        drain()
+        self.cycles += 1
+
+    def after_turn(self, acting: LiveGoal | None) -> None:
+        """No step may run after its goal has ended or while its `while` is false, so this can't wait a cycle."""
+        if self.monitor.alerted:
+            self.monitor.check_conditions(acting)
+        self.manager.drain()
+        if self.execution.shaken:
+            self.execution.park()
+            self.manager.drain()
+        while self.monitor.alerted:
+            self.monitor.check_conditions(None)
+            self.manager.drain()
+
+    @property
+    def has_work(self) -> bool:
+        return bool(
+            self.plans.stale
+            or self.monitor.has_work
+            or self.scheduler.has_work
+            or self.execution.has_work
+            or self.generator.has_work
+            or self.motives.stale_motives
+            or self.motives.stale_goals
+            or self.commitment.stale
+            or self.commitment.weighed
+            or self.runs.starting
+            or self.messages
+        )
+
+    def goals(self) -> list[LiveGoal]:
+        """All that are alive, oldest first."""
+        unannounced = [message.goal for message in self.messages if message.kind == "CREATED"]
+        return sorted([*unannounced, *self.waiting, *[goal for queue in self.queues.values() for goal in queue]])
+
+    def send(self, message: Message) -> None:
+        """From outside the cycle's own steps."""
+        self.messages.append(message)
+        self.mind.stir()
+
+    def marker(self, stale: dict[Item, None]) -> Callable[[Item], None]:
+        """A callback for watches and timers, which puts their owner in a module's set."""
+
+        def mark(item: Item) -> None:
+            stale[item] = None
+            self.mind.stir()
+
+        return mark
+
+    @staticmethod
+    def take(stale: dict[Item, None]) -> Iterator[Item]:
+        """Empty a module's set, including what is added to it meanwhile."""
+        while stale:
+            items = list(stale)
+            stale.clear()
+            yield from items
+
+    def attempt(self, work: Callable[..., None], goal: LiveGoal, *args: Any) -> bool:
+        """Do something that evaluates a goal's clauses. An error in one fails that goal, and nothing else."""
+        try:
+            work(goal, *args)
+        except Exception as error:
+            failure = Failure.of(error)
+            failure.message = f"{failure.message}, in a clause of {goal.label}"
+            self.messages.append(Message("DELETE", goal, Reason("clause_failed", {"failure": failure}), FAILED))
+            return False
+        return True
+
+    def retire(self, goal: LiveGoal, *, condition_broke: bool) -> None:
+        """Let go of a goal that has ended, and tell all who care."""
+        for watch in (
+            goal.options_watch,
+            goal.target_watch,
+            goal.drop_watch,
+            goal.urgent_watch,
+            goal.worth_watch,
+            goal.alarm,
+        ):
+            if watch is not None:
+                watch.cancel()
+        goal.options_watch = goal.target_watch = goal.drop_watch = goal.urgent_watch = goal.worth_watch = None
+        goal.options, goal.suspended_by, goal.alarm = [], None, None
+        self.monitor.due.pop(goal, None)
+        key = (goal.spec.need + goal.spec.key, goal.label.args)
+        if self.alive and (same := self.alive.get(key)) is not None:
+            same.pop(goal, None)
+            if not same:
+                del self.alive[key]
+            self.generator.note_end(goal, condition_broke=condition_broke)
+        if goal.motive is not None:
+            del goal.motive.goals[goal]
+            goal.motive.urging.pop(goal, None)
+            self.motives.let_go(goal.motive)
+        self.subgoals.deliver(goal)
+        for follower in goal.followers:
+            follower(goal)
+        goal.followers = ()

@@ -1,0 +1,68 @@
+"""FS, the filter scheduler: hands Ready goals to the filter, best first, until none is left."""
+
+from __future__ import annotations
+
+import heapq
+from typing import TYPE_CHECKING
+
+from bdi.lifecycle.deadlock import break_deadlock
+from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.lines import Waiters
+from bdi.lifecycle.messages import Message
+from bdi.lifecycle.reasons import Reason
+from bdi.lifecycle.states import PREVENTED, READY
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.engine import Engine
+
+_WAY_MAY_BE_CLEAR = Reason("blocker_changed")
+
+
+class FilterScheduler:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.prevented = Waiters(engine.conflicts, engine.specs.exclusions)
+        self.arrivals: dict[LiveGoal, None] = {}
+        """Goals that have become Ready, or have changed rank while Ready."""
+        self.suspects: dict[LiveGoal, None] = {}
+        """Subgoals that have begun to wait, and so may have closed a circle."""
+        self._queue: list[tuple[tuple[int, float, float, int], LiveGoal]] = []
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.arrivals or self.prevented.open_lines or self.suspects)
+
+    def schedule(self) -> None:
+        engine, queue = self._engine, self._queue
+        while True:
+            self._gather()
+            if queue:
+                rank, goal = heapq.heappop(queue)
+                if goal.state is READY and rank != goal.rank:
+                    continue  # it is in the queue again, at its new rank
+                if goal.state is READY:
+                    engine.commitment.note_weighing(goal)
+                    engine.messages.append(engine.filter.decide(goal))
+                    engine.manager.drain()
+                self.prevented.answered(goal)
+            elif self.suspects:
+                break_deadlock(engine, self.suspects.popitem()[0])
+                engine.manager.drain()
+            else:
+                return
+
+    def _gather(self) -> None:
+        engine = self._engine
+        while self.prevented.open_lines or engine.monitor.urging:
+            engine.monitor.check_urgency()
+            engine.manager.drain()
+            for goal in self.prevented.call_next():
+                if goal.state is PREVENTED:
+                    engine.messages.append(Message("READY", goal, _WAY_MAY_BE_CLEAR))
+                    engine.manager.drain()
+                if goal.state is not READY:
+                    self.prevented.answered(goal)
+        if self.arrivals:
+            for goal in self.arrivals:
+                heapq.heappush(self._queue, (goal.rank, goal))
+            self.arrivals.clear()

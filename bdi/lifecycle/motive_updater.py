@@ -1,0 +1,119 @@
+"""MU, the motives updater: keeps intensities, priorities and utilities in step with the beliefs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from bdi.beliefs.watching import Watch
+from bdi.execution.failure import Failure
+from bdi.lifecycle.goals import DEFAULT_PRIORITY, LiveGoal, LiveMotive
+from bdi.lifecycle.reasons import Reason
+from bdi.lifecycle.specs import MotiveSpec
+from bdi.lifecycle.states import ACTIVE, PREVENTED, READY
+from bdi.terms.term import Terms
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.engine import Engine
+
+_WORTH_CHANGED = Reason("worth_changed")
+
+
+class MotiveUpdater:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.motives: dict[tuple[MotiveSpec, Terms], LiveMotive] = {}
+        self.stale_motives: dict[LiveMotive, None] = {}
+        self.stale_goals: dict[LiveGoal, None] = {}
+        self._on_motive_change = engine.marker(self.stale_motives)
+        self._on_goal_change = engine.marker(self.stale_goals)
+
+    def update(self) -> None:
+        for motive in self._engine.take(self.stale_motives):
+            self._refresh(motive)
+        for goal in self._engine.take(self.stale_goals):
+            if not goal.state.has_ended:
+                self._engine.attempt(self._revalue, goal)
+
+    def motive(self, spec: MotiveSpec, args: Terms) -> LiveMotive:
+        """The instance with these arguments. It is kept until `let_go` finds that nothing uses it."""
+        motive = self.motives.get((spec, args))
+        if motive is None:
+            motive = self.motives[spec, args] = LiveMotive(spec, args)
+            motive.watch = Watch(motive, self._on_motive_change)
+            self._refresh(motive)
+        return motive
+
+    def let_go(self, motive: LiveMotive) -> None:
+        if not motive.goals and not motive.sources and (motive.spec, motive.args) in self.motives:
+            del self.motives[motive.spec, motive.args]
+            motive.watch.cancel()
+            self.stale_motives.pop(motive, None)
+
+    def value(self, goal: LiveGoal) -> None:
+        """Set the goal's priority and utility from its clauses, its motive or its parent."""
+        spec, amounts = goal.spec, goal.amounts
+        priority, utility = amounts.get("priority"), amounts.get("utility")
+        if spec.priority or spec.utility:
+            goal.worth_watch = goal.worth_watch or Watch(goal, self._on_goal_change)
+            priority, utility = self._engine.mind.observe(goal.worth_watch, _read_worth, goal, priority, utility)
+        if priority is None and goal.motive is not None:
+            priority = goal.motive.priority
+        if priority is None and not goal.is_independent and goal.posters and (parent := goal.posters[0].parent):
+            priority, utility = parent.priority, parent.utility if utility is None else utility
+        goal.priority = DEFAULT_PRIORITY if priority is None else priority
+        goal.utility = goal.priority if utility is None else utility
+
+    def _revalue(self, goal: LiveGoal) -> None:
+        engine, before = self._engine, (goal.priority, goal.utility)
+        self.value(goal)
+        if (goal.priority, goal.utility) == before:
+            return
+        self.stale_goals |= dict.fromkeys(goal.children)
+        if goal.state is PREVENTED:
+            engine.plans.reconsider(goal, _WORTH_CHANGED)
+        elif goal.state is READY:
+            engine.scheduler.arrivals[goal] = None
+        elif goal.state is ACTIVE:
+            engine.manager.reopen(goal)
+
+    def _refresh(self, motive: LiveMotive) -> None:
+        engine, before = self._engine, (motive.is_on, motive.priority, motive.is_urgent)
+        try:
+            engine.mind.observe(motive.watch, _feel, motive)
+        except Exception as error:
+            motive.intensity, motive.is_on = 0, False
+            engine.mind.report(Failure.of(error))
+        if motive.is_on != before[0]:
+            engine.generator.stale_sources |= motive.sources
+        if motive.priority != before[1]:
+            self.stale_goals |= motive.goals
+        if motive.is_urgent and not before[2]:
+            engine.monitor.urging |= motive.goals
+
+
+def _feel(mind: Any, motive: LiveMotive) -> None:
+    spec = motive.spec
+    felt = spec.feel(mind, *motive.args)
+    if felt is not None:
+        motive.values = felt[: len(spec.variables)]
+    elif not motive.values:
+        motive.values = spec.bind_head(mind, *motive.args) or ()
+    if felt is not None or (not spec.needs_when and len(motive.values) == len(spec.variables)):
+        motive.amounts = spec.amounts(mind, motive.values)
+        motive.priority = spec.priority(mind, motive.values) if spec.priority else DEFAULT_PRIORITY
+    motive.intensity = (
+        0 if felt is None else spec.clauses.checked("intensity", felt[-1]) if spec.motive.intensity else 1
+    )
+    # Rounded, so that 1 - 0.9 reaches a threshold of 0.1.
+    motive.intensity = round(motive.intensity, 12)
+    motive.is_on = motive.intensity > 0 and motive.intensity >= motive.amounts.get("threshold", 0)
+
+
+def _read_worth(
+    mind: Any, goal: LiveGoal, priority: float | None, utility: float | None
+) -> tuple[float | None, float | None]:
+    spec = goal.spec
+    return (
+        spec.priority(mind, goal.values) if spec.priority else priority,
+        spec.utility(mind, goal.values) if spec.utility else utility,
+    )

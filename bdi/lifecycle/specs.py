@@ -1,0 +1,231 @@
+"""Motives, goals and plans with their clauses compiled. They belong to a program, so all its agents share them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+from bdi.compiler.frames import Code
+from bdi.compiler.program import OnDemand, Program
+from bdi.compiler.queries import Every, First, match_inputs
+from bdi.compiler.shapes import input_names
+from bdi.lifecycle.claims import Exclusions, Role
+from bdi.lifecycle.clauses import Clauses
+from bdi.model import Goal, Motive, Plan
+from bdi.model.definitions import signed_literal
+from bdi.model.syntax import Expression, Literal, Variable, all_of, conjuncts, operation, variables
+from bdi.terms.term import Terms
+
+_GOAL_AMOUNTS = ("priority", "utility", "every", "begin", "deadline", "due", "urgent_from", "urgent_until")
+_MORE_GOAL_AMOUNTS = ("patience", "retry", "backoff", "enough")
+
+
+def as_variables(names: Sequence[str]) -> list[Variable]:
+    return [Variable(name=name) for name in names]
+
+
+class PlanSpec:
+    def __init__(self, program: Program, plan: Plan) -> None:
+        self.plan = plan
+        self.head = plan.trigger.literal
+        self.variables = variables(plan.trigger, plan.context)
+        name = plan.label.name if plan.label and plan.label.name else f"+!{self.head.name}"
+        self.reference = {"name": name, "file": plan.file, "line": plan.line}
+        self._clauses = clauses = Clauses(program, plan, name, self.variables)
+        self.amounts = clauses.amounts("cost", "reliability", "learn", "takes", "timeout", "settles")
+        self.in_condition = clauses.condition(plan.in_condition)
+        self.ensures = clauses.condition(plan.ensures)
+        self.needs = clauses.wants(clauses.literals(plan.needs, Role.AIM))
+        self.wants = clauses.wants(
+            clauses.literals(plan.ensures, Role.EFFECT),
+            clauses.literals(plan.in_condition, Role.KEPT),
+            [("resource", resource, Role.USED) for resource in plan.uses or ()],
+        )
+        default = "restart" if plan.cleanup is not None and plan.on_pause is None else "continue"
+        self.restarts = (plan.resume or default) == "restart"
+        handlers = (*(plan.on_pause or ()), *(plan.on_resume or ()), *(plan.cleanup or ()))
+        used = variables(
+            plan.trigger, *plan.body, *handlers, plan.ensures, plan.in_condition, plan.needs, *(plan.uses or ())
+        )
+        self.telling = [place for place, variable in enumerate(self.variables) if variable in used]
+        """The places of the variables that tell one option of this plan from another."""
+        self.handlers: OnDemand[str, Code] = OnDemand(
+            lambda clause: clauses.queries.block(getattr(plan, clause), self.variables)
+        )
+
+    @cached_property
+    def body(self) -> Code:
+        key = f"+!{self.head.key}" if isinstance(self.head, Literal) else ""
+        return self._clauses.queries.block(self.plan.body, self.variables, self.plan, key)
+
+    def solutions(self, patterns: Sequence[Expression]) -> Every:
+        """Given a value for each pattern: the plan's variables, then its goal's arguments, for each way it applies."""
+        matches, inputs = match_inputs(patterns)
+        in_condition = self.plan.in_condition
+        holds = None if in_condition is None else operation("not", operation("not", in_condition))
+        head_args = self.head.args if isinstance(self.head, Literal) else ()
+        results = [*as_variables(self.variables), *head_args]
+        return self._clauses.queries.every(all_of(matches, self.plan.context, holds), inputs, results)
+
+
+class Way(NamedTuple):
+    """A plan for a goal. If it is `by_term`, `solutions` takes the goal as one term, not as its arguments."""
+
+    plan: PlanSpec
+    solutions: Every
+    by_term: bool = False
+
+
+class MotiveSpec:
+    def __init__(self, program: Program, motive: Motive) -> None:
+        self.motive = motive
+        self.variables = variables(motive.head, motive.when)
+        self.clauses = clauses = Clauses(program, motive, motive.head.name, self.variables)
+        matches, inputs = match_inputs(motive.head.args)
+        results = as_variables(self.variables)
+        self.bind_head = clauses.queries.first(matches, inputs, results)
+        felt = motive.intensity.condition if motive.intensity else None
+        level = [motive.intensity.value] if motive.intensity else []
+        self.feel = clauses.queries.first(all_of(matches, motive.when, felt), inputs, [*results, *level])
+        """The motive's variables, then its intensity if it has one; or None while it is not felt at all."""
+        self.amounts = clauses.amounts("threshold", "urgent_at", "commit")
+        self.priority = clauses.reading("priority")
+        others = [
+            motive.priority,
+            motive.threshold,
+            motive.urgent_at,
+            None if motive.commit == "bold" else motive.commit,
+        ]
+        self.needs_when = bool(set(variables(*others)) & (set(self.variables) - set(variables(motive.head))))
+
+
+class GoalSpec:
+    """`waits` is false for a goal that nobody declared: with no applicable plan it fails at once."""
+
+    def __init__(self, specs: Specs, goal: Goal, ways: Sequence[Way], *, waits: bool, need: str = "") -> None:
+        self.goal = goal
+        self.name = goal.head.full_name
+        self.key = f"+!{goal.head.key}"
+        self.ways = ways
+        self.waits = waits
+        self.need = need
+        """For the goal of bringing about a plan's `needs`, what its label starts with."""
+        self.motive = None if goal.motive is None else specs.motives[goal.motive.key]
+        self.variables = variables(goal.head, goal.when, goal.motive)
+        self.clauses = clauses = Clauses(specs.program, goal, self.name, self.variables)
+        self.amounts = clauses.amounts(*_GOAL_AMOUNTS, *_MORE_GOAL_AMOUNTS)
+        self.priority = clauses.reading("priority") if goal.priority and goal.priority.condition else None
+        self.utility = clauses.reading("utility") if goal.utility and goal.utility.condition else None
+        self.progress = clauses.reading("progress")
+        self.target_condition = goal.maintain if goal.target is None else goal.target
+        self.target = clauses.condition(self.target_condition)
+        self.drop = clauses.condition(goal.drop)
+        self.urgent = clauses.condition(Literal(name="true") if goal.urgent is None and goal.maintain else goal.urgent)
+        self.aims = clauses.wants(clauses.literals(self.target_condition, Role.AIM))
+        self.uses = clauses.wants([("resource", resource, Role.USED) for resource in goal.uses])
+        self.motive_args = clauses.queries.first(None, self.variables, goal.motive.args if goal.motive else ())
+        self.is_declared_to_conflict = f"goal {goal.head.key}" in specs.exclusions.pairs
+        in_clauses = variables(*[node for field, node in goal if field != "head" and hasattr(node, "line")], *goal.uses)
+        self.reads_arguments = self.is_declared_to_conflict or bool(set(in_clauses) & set(variables(goal.head)))
+        self._head_is_variables = self.variables == tuple(
+            [getattr(arg, "name", None) for arg in goal.head.args]
+        ) and all(isinstance(arg, Variable) for arg in goal.head.args)
+
+    def values_for(self, mind: Any, args: Terms) -> Terms | None:
+        """The declaration's variables for a goal that was posted, or None if its head doesn't match."""
+        if self._head_is_variables:
+            return args
+        with_when, without = self._binders
+        return with_when(mind, *args) or without(mind, *args)
+
+    @cached_property
+    def _binders(self) -> tuple[First, First]:
+        matches, inputs = match_inputs(self.goal.head.args)
+        first, results = self.clauses.queries.first, as_variables(self.variables)
+        return first(all_of(matches, self.goal.when), inputs, results), first(matches, inputs, results)
+
+    @cached_property
+    def answer(self) -> First:
+        """The goal's arguments, with any that are still open filled in from its target."""
+        matches, inputs = match_inputs(self.goal.head.args)
+        return self.clauses.queries.first(all_of(matches, self.target_condition), inputs, as_variables(inputs))
+
+    @cached_property
+    def shared_with_motive(self) -> tuple[list[int], Every | None, Code | None]:
+        """The motive's `reconsider` and `on_deliberate`. Each takes the listed motive variables, then the goal's."""
+        assert self.motive is not None
+        motive, queries = self.motive.motive, self.motive.clauses.queries
+        own = [place for place, name in enumerate(self.motive.variables) if name not in self.variables]
+        inputs = [*[self.motive.variables[place] for place in own], *self.variables]
+        cue = motive.reconsider
+        reconsider = None if cue is None else queries.every(cue, inputs, as_variables(variables(cue)))
+        return own, reconsider, None if motive.on_deliberate is None else queries.block(motive.on_deliberate, inputs)
+
+
+class Specs:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.exclusions = Exclusions(program)
+        self.motives = {motive.head.key: MotiveSpec(program, motive) for motive in program.library.motives}
+        self.counts_actions = any(motive.commit not in (None, "bold") for motive in program.library.motives)
+        self._declarations: dict[str, list[Goal]] = {}
+        for goal in program.library.goals:
+            self._declarations.setdefault(f"+!{goal.head.key}", []).append(goal)
+        self._plans: dict[int, PlanSpec] = {}
+        self._ways: OnDemand[str, list[Way]] = OnDemand(self._ways_for)
+        self.goals: OnDemand[str, list[GoalSpec]] = OnDemand(self._goal_specs)
+        """By event key: the declarations in source order, and last the spec for a goal that matches none."""
+        self.needs: OnDemand[str, GoalSpec] = OnDemand(self._need_spec)
+        """By the topic of a claim."""
+        self.amended = lru_cache(256)(self._amended)
+
+    def generated(self) -> list[GoalSpec]:
+        keys = [key for key, goals in self._declarations.items() if any(goal.is_generated for goal in goals)]
+        found = {id(spec.goal): spec for key in keys for spec in self.goals[key]}
+        return [found[id(goal)] for goal in self.program.library.goals if goal.is_generated]
+
+    def choose(self, mind: Any, key: str, args: Terms) -> tuple[GoalSpec, Terms]:
+        for spec in self.goals[key]:
+            if (values := spec.values_for(mind, args)) is not None:
+                return spec, values
+        raise AssertionError("the last spec matches any arguments")
+
+    def _amended(self, spec: GoalSpec, clauses: tuple[tuple[str, Any], ...]) -> GoalSpec:
+        """The spec for a goal that the host adopts with clauses of its own."""
+        return GoalSpec(self, Goal.model_validate(dict(spec.goal) | dict(clauses)), spec.ways, waits=True)
+
+    def _plan(self, plan: Plan) -> PlanSpec:
+        if id(plan) not in self._plans:
+            self._plans[id(plan)] = PlanSpec(self.program, plan)
+        return self._plans[id(plan)]
+
+    def _ways_for(self, key: str) -> list[Way]:
+        ways = []
+        for plan in map(self._plan, self.program.plans_for(key)):
+            head = plan.head
+            if isinstance(head, Literal) and head.annotations is None and not head.has_variable_namespace:
+                ways.append(Way(plan, plan.solutions(head.args)))
+            else:
+                ways.append(Way(plan, plan.solutions([head]), by_term=True))
+        return ways
+
+    def _goal_specs(self, key: str) -> list[GoalSpec]:
+        declared = [GoalSpec(self, goal, self._ways[key], waits=True) for goal in self._declarations.get(key, ())]
+        return [*declared, GoalSpec(self, Goal(head=_any_literal(key[2:])), self._ways[key], waits=False)]
+
+    def _need_spec(self, topic: str) -> GoalSpec:
+        sign, _, key = topic.partition(" ")
+        ways = []
+        for plan in self.program.library.plans:
+            for positive, effect in filter(None, map(signed_literal, conjuncts(plan.ensures))):
+                if effect.key == key and positive == (sign == "+"):
+                    ways.append(Way(self._plan(plan), self._plan(plan).solutions(effect.args)))
+        head = _any_literal(key)
+        goal = Goal(head=head, target=head if sign == "+" else operation("not", head))
+        return GoalSpec(self, goal, ways, waits=False, need="needs " if sign == "+" else "needs not ")
+
+
+def _any_literal(key: str) -> Literal:
+    name, _, arity = key.rpartition("/")
+    return Literal(name=name, args=tuple(as_variables(input_names(int(arity)))))
