@@ -1,0 +1,1 @@
+"""What happened and why: traces, and accounts of goals."""

@@ -1,0 +1,1 @@
+"""What a host program works with: agents, systems of them, their actions, and worlds."""

@@ -1,0 +1,78 @@
+"""Loading libraries, and sharing what is compiled from one among all the agents that use it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from functools import lru_cache
+
+from bdi.compiler.checks import HostCall
+from bdi.compiler.program import Program, check
+from bdi.language.loader import parse_library, read_library
+from bdi.model import Library
+from bdi.model.definitions import Definition
+from bdi.model.errors import did_you_mean
+from bdi.stdlib import CATALOGUE
+
+_LIBRARIES_KEPT = 32
+
+
+class _Same:
+    """A library as a cache key. Hashing the library itself would walk all of it."""
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+
+    def __hash__(self) -> int:
+        return id(self.library)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.library is self.library
+
+
+def load(path: str | os.PathLike[str]) -> Library:
+    """Read a plan file. Raises `LoadError`, which names the file, the line, the column and the cause."""
+    library = read_library(path)
+    _host_calls(_Same(library))
+    return library
+
+
+def parse(text: str) -> Library:
+    """As `load`, from text. Includes are found from the current folder."""
+    library = parse_library(text)
+    _host_calls(_Same(library))
+    return library
+
+
+def program_for(library: Library, functions: frozenset[str]) -> Program:
+    return _program(_Same(library), functions)
+
+
+def require_host_calls(program: Program, actions: Collection[str]) -> None:
+    """Raise `LoadError` unless the host has supplied every action and function that the plans use."""
+    missing: dict[str, tuple[Definition, HostCall]] = {}
+    for definition, call in _host_calls(_Same(program.library)):
+        is_action = call.is_step and call.literal.full_name in actions
+        if not is_action and not program.vocabulary.is_function(call.literal):
+            missing.setdefault(call.literal.key, (definition, call))
+    if missing:
+        (definition, (literal, is_step)), *_ = missing.values()
+        known = actions if is_step else program.vocabulary.host_functions
+        cause = f"the agent has no {'action' if is_step else 'function'} {literal.key}"
+        cause += did_you_mean(literal.full_name if is_step else literal.key, known)
+        if is_step and program.has_plans(f"+!{literal.key}"):
+            cause += f"; to post the goal, write !{literal.name}"
+        if len(missing) > 1:
+            cause += f" (in all, the host must supply {', '.join(missing)})"
+        raise program.library.with_source_line(definition.error(cause, literal))
+
+
+@lru_cache(_LIBRARIES_KEPT)
+def _host_calls(same: _Same) -> list[tuple[Definition, HostCall]]:
+    return check(same.library, CATALOGUE)
+
+
+@lru_cache(_LIBRARIES_KEPT)
+def _program(same: _Same, functions: frozenset[str]) -> Program:
+    _host_calls(same)
+    return Program(same.library, CATALOGUE, functions)

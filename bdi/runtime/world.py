@@ -1,0 +1,78 @@
+"""The contract between a world and the agents in it (Russell and Norvig's RUN-EVAL-ENVIRONMENT)."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+Percept: TypeAlias = tuple[Any, ...]
+"""A name, then its values: `("at", 190)`."""
+Move: TypeAlias = tuple[Any, ...]
+"""An action's name, then its arguments: `("move", "north")`."""
+Policy: TypeAlias = Callable[[list[Percept]], Move | None]
+"""An agent written in Python: from what it perceives to what it does, or None to do nothing."""
+
+
+class Parameters(BaseModel):
+    """Together with a seed, a world's parameters pick one world of its class."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+OwnParameters = TypeVar("OwnParameters", bound=Parameters)
+
+
+class World(ABC, Generic[OwnParameters]):
+    """An agent does one action at a time. It takes effect when its `duration` is up, and the agent then perceives."""
+
+    parameter_model: ClassVar[type[Parameters]] = Parameters
+    actions: ClassVar[Mapping[str, int]]
+    """Each action's name and number of arguments."""
+
+    parameters: OwnParameters
+
+    def __init__(self, seed: int = 0, **parameters: Any) -> None:
+        self.seed = seed
+        self.parameters = self.parameter_model(**parameters)  # type: ignore[assignment]
+
+    def join(self, agent: str) -> None:
+        """Called for each agent before it first perceives."""
+
+    @abstractmethod
+    def percepts(self, agent: str) -> Iterable[Percept]:
+        """All that the agent perceives now."""
+
+    @abstractmethod
+    def act(self, agent: str, action: Move) -> bool:
+        """Carry the action out. False fails the agent's step."""
+
+    def duration(self, agent: str, action: Move) -> float:
+        return 1
+
+    def idle_time(self, agent: str) -> float:
+        """How long an agent that does nothing goes before it perceives again. Infinity if nothing would change."""
+        return math.inf
+
+    def advance(self, now: float) -> None:
+        """Do whatever happens of itself, up to and including this time."""
+
+    @abstractmethod
+    def is_over(self) -> bool: ...
+
+    @abstractmethod
+    def score(self, agent: str) -> float: ...
+
+    def measures(self, agent: str) -> dict[str, float]:
+        return {"score": self.score(agent)}
+
+    def functions(self) -> Mapping[str, Callable[..., Any]]:
+        """Pure functions that plans may call, such as a distance. They must not give the world's state away."""
+        return {}
+
+    def picture(self) -> str:
+        """The world as lines of text, for watching."""
+        return ""

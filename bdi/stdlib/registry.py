@@ -1,0 +1,41 @@
+"""Decorators that enter a function in the catalogue. Its signature gives the number of arguments."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from inspect import CO_VARARGS
+from typing import Any, TypeVar
+
+from bdi.compiler.builtins import Builtin, Catalogue, Form
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ACTIONS: dict[str, Builtin] = {}
+_FUNCTIONS: dict[str, Builtin] = {}
+CATALOGUE = Catalogue(_ACTIONS, _FUNCTIONS)
+
+
+def action(name: str, form: Form = Form.TEST, **traits: Any) -> Callable[[Function], Function]:
+    """An internal action. The traits are the other fields of `Builtin`."""
+    return _register(_ACTIONS, name, form, traits, results=int(form is Form.VALUE))
+
+
+def function(name: str, **traits: Any) -> Callable[[Function], Function]:
+    """A function, for use in expressions."""
+    return _register(_FUNCTIONS, name, Form.VALUE, traits, results=0)
+
+
+def _register(
+    table: dict[str, Builtin], name: str, form: Form, traits: dict[str, Any], results: int
+) -> Callable[[Function], Function]:
+    def register(run: Function) -> Function:
+        code = run.__code__
+        # The agent is passed but not written. A query's template is written but not passed.
+        most = code.co_argcount - 1 + results + bool(traits.get("query_at"))
+        fewest = most - len(run.__defaults__ or ())
+        arities = range(fewest, sys.maxsize if code.co_flags & CO_VARARGS else most + 1)
+        table[name] = Builtin(name, run, form, arities, **traits)
+        return run
+
+    return register

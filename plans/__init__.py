@@ -1,0 +1,1 @@
+"""Plan files that come with bdi."""
