@@ -92,7 +92,7 @@ class ApplicablePlans:
         options: dict[Hashable, Option] = {}
         remainder = None if goal.run is None else goal.run.option
         uses = goal.spec.uses(mind, goal.values)
-        for way in goal.spec.ways:
+        for way in self._engine.specs.ways[goal.spec.topic]:
             for option in self._solutions(mind, goal, way, uses):
                 if option.key in goal.failed or (remainder is not None and option.key == remainder.key):
                     continue

@@ -123,6 +123,12 @@ class Engine:
         unannounced = [message.goal for message in self.messages if message.kind == "CREATED"]
         return sorted([*unannounced, *self.waiting, *[goal for queue in self.queues.values() for goal in queue]])
 
+    def use_program(self) -> None:
+        """The agent's program has gained or lost plans. Those that are running, or paused, go on."""
+        self.specs = self.specs.with_plans_of(self.mind.program)
+        self.plans.stale |= {goal: None for goal in self.goals() if not goal.is_running}
+        self.mind.stir()
+
     def send(self, message: Message) -> None:
         """From outside the cycle's own steps."""
         self.messages.append(message)

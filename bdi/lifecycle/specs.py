@@ -103,14 +103,15 @@ class MotiveSpec:
 class GoalSpec:
     """`waits` is false for a goal that nobody declared: with no applicable plan it fails at once."""
 
-    def __init__(self, specs: Specs, goal: Goal, ways: Sequence[Way], *, waits: bool, need: str = "") -> None:
+    def __init__(self, specs: Specs, goal: Goal, *, waits: bool, need: str = "") -> None:
         self.goal = goal
         self.name = goal.head.full_name
         self.key = f"+!{goal.head.key}"
-        self.ways = ways
         self.waits = waits
         self.need = need
         """For the goal of bringing about a plan's `needs`, what its label starts with."""
+        self.topic = f"{'-' if 'not' in need else '+'} {goal.head.key}" if need else self.key
+        """What its plans are found by: an event, or for a need, the topic of a claim."""
         self.motive = None if goal.motive is None else specs.motives[goal.motive.key]
         self.variables = variables(goal.head, goal.when, goal.motive)
         self.clauses = clauses = Clauses(specs.program, goal, self.name, self.variables)
@@ -173,12 +174,22 @@ class Specs:
         for goal in program.library.goals:
             self._declarations.setdefault(f"+!{goal.head.key}", []).append(goal)
         self._plans: dict[int, PlanSpec] = {}
-        self._ways: OnDemand[str, list[Way]] = OnDemand(self._ways_for)
+        self.ways: OnDemand[str, list[Way]] = OnDemand(self._ways_for)
+        """By the `topic` of a goal's spec."""
         self.goals: OnDemand[str, list[GoalSpec]] = OnDemand(self._goal_specs)
         """By event key: the declarations in source order, and last the spec for a goal that matches none."""
         self.needs: OnDemand[str, GoalSpec] = OnDemand(self._need_spec)
         """By the topic of a claim."""
         self.amended = lru_cache(256)(self._amended)
+
+    def with_plans_of(self, program: Program) -> Specs:
+        """For one agent whose plans have changed. Its declarations, and the plans that remain, keep their specs."""
+        specs = Specs(program)
+        specs.exclusions, specs.motives = self.exclusions, self.motives
+        specs.goals.update(self.goals)
+        specs.needs.update(self.needs)
+        specs._plans = {id(plan): self._plans[id(plan)] for plan in program.library.plans if id(plan) in self._plans}
+        return specs
 
     def generated(self) -> list[GoalSpec]:
         keys = [key for key, goals in self._declarations.items() if any(goal.is_generated for goal in goals)]
@@ -193,7 +204,7 @@ class Specs:
 
     def _amended(self, spec: GoalSpec, clauses: tuple[tuple[str, Any], ...]) -> GoalSpec:
         """The spec for a goal that the host adopts with clauses of its own."""
-        return GoalSpec(self, Goal.model_validate(dict(spec.goal) | dict(clauses)), spec.ways, waits=True)
+        return GoalSpec(self, Goal.model_validate(dict(spec.goal) | dict(clauses)), waits=True)
 
     def _plan(self, plan: Plan) -> PlanSpec:
         if id(plan) not in self._plans:
@@ -201,6 +212,8 @@ class Specs:
         return self._plans[id(plan)]
 
     def _ways_for(self, key: str) -> list[Way]:
+        if not key.startswith("+!"):
+            return self._ways_to_ensure(key)
         ways = []
         for plan in map(self._plan, self.program.plans_for(key)):
             head = plan.head
@@ -211,19 +224,23 @@ class Specs:
         return ways
 
     def _goal_specs(self, key: str) -> list[GoalSpec]:
-        declared = [GoalSpec(self, goal, self._ways[key], waits=True) for goal in self._declarations.get(key, ())]
-        return [*declared, GoalSpec(self, Goal(head=_any_literal(key[2:])), self._ways[key], waits=False)]
+        declared = [GoalSpec(self, goal, waits=True) for goal in self._declarations.get(key, ())]
+        return [*declared, GoalSpec(self, Goal(head=_any_literal(key[2:])), waits=False)]
 
-    def _need_spec(self, topic: str) -> GoalSpec:
+    def _ways_to_ensure(self, topic: str) -> list[Way]:
         sign, _, key = topic.partition(" ")
         ways = []
         for plan in self.program.library.plans:
             for positive, effect in filter(None, map(signed_literal, conjuncts(plan.ensures))):
                 if effect.key == key and positive == (sign == "+"):
                     ways.append(Way(self._plan(plan), self._plan(plan).solutions(effect.args)))
+        return ways
+
+    def _need_spec(self, topic: str) -> GoalSpec:
+        sign, _, key = topic.partition(" ")
         head = _any_literal(key)
         goal = Goal(head=head, target=head if sign == "+" else operation("not", head))
-        return GoalSpec(self, goal, ways, waits=False, need="needs " if sign == "+" else "needs not ")
+        return GoalSpec(self, goal, waits=False, need="needs " if sign == "+" else "needs not ")
 
 
 def _any_literal(key: str) -> Literal:

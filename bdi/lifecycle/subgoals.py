@@ -15,7 +15,7 @@ from bdi.lifecycle.claims import Role, claim_of
 from bdi.lifecycle.goals import LiveGoal, Run
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.reasons import Label, Reason
-from bdi.lifecycle.specs import GoalSpec
+from bdi.lifecycle.specs import GoalSpec, Specs
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, EXPIRED, FAILED, NEW
 from bdi.terms.literals import literal, merged
 from bdi.terms.term import LOOSE, Terms
@@ -216,7 +216,7 @@ class Subgoals:
             else:
                 # Only Failed and Expired are for the goal's own failure plans.
                 intention.frame = call if goal.state in (FAILED, EXPIRED) else call[1]
-                failure = failure_of(goal)
+                failure = failure_of(goal, self._engine.specs)
                 mind.wake_to_fail(intention, replace(failure, levels=failure.levels[:-1]))
         if not posters and goal.state in (FAILED, EXPIRED):
             self._fail_alone(goal)
@@ -234,7 +234,7 @@ class Subgoals:
             poster.run.established[spec, goal.label.args] = goal.values
 
     def _fail_alone(self, goal: LiveGoal) -> None:
-        mind, failure, key = self._mind, failure_of(goal), f"-{goal.spec.key[1:]}"
+        mind, failure, key = self._mind, failure_of(goal, self._engine.specs), f"-{goal.spec.key[1:]}"
         if not mind.program.has_plans(key):
             mind.report(failure)
             return
@@ -244,7 +244,7 @@ class Subgoals:
             mind.hold_until_ended(intention, handler)
 
 
-def failure_of(goal: LiveGoal) -> Failure:
+def failure_of(goal: LiveGoal, specs: Specs) -> Failure:
     """For a goal that has ended in any way but being achieved."""
     if goal.state is FAILED and goal.failure is not None and goal.reason.kind != "out_of_patience":
         return goal.failure
@@ -253,7 +253,7 @@ def failure_of(goal: LiveGoal) -> Failure:
         return Failure("expired", f"{goal.label} missed its deadline", declaration.file, declaration.line)
     if goal.state is not FAILED:
         return Failure(str(goal.state), f"{goal.label} was {goal.state}")
-    kind = "applicable" if goal.spec.ways else "relevant"
+    kind = "applicable" if specs.ways[goal.spec.topic] else "relevant"
     code = literal(goal.spec.name, goal.label.args)
     return Failure(f"no_{kind}", f"{goal.label} has no {kind} plan", declaration.file, declaration.line, code)
 
