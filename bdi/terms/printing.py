@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, is_rest, qualified, split_name
 from bdi.terms.operators import BLOCKS, INFIX, PLAN, PREFIX, SEQUENCE
-from bdi.terms.term import Atom, Cons, Nil, Opaque, Struct, Term, Terms, Text, Var, deref, order_key, split_list
+from bdi.terms.term import Atom, Cons, Container, Nil, Opaque, Struct, Term, Terms, Text, Var, deref, order_key, split_list
 
 _BARE_NAME = re.compile(r"\.?[^\W\d_]\w*(\.\w+)*")
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})
@@ -30,6 +30,8 @@ def show(term: Term) -> str:
         return term.name
     if isinstance(term, Opaque):
         return str(term.value)
+    if isinstance(term, Container):
+        return str(term)
     return _number(term)
 
 

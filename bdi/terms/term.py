@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, ClassVar, NoReturn, TypeAlias
 
 Term: TypeAlias = Any
 Terms: TypeAlias = tuple[Term, ...]
@@ -191,6 +191,19 @@ class Opaque(Symbolic):
         except TypeError:
             return id(self.value)
         return (self.value,)
+
+
+class Container(Symbolic):
+    """A set, a map or a queue: see `containers`. `str` gives it as Jason prints it."""
+
+    __slots__ = ()
+    kind: ClassVar[str]
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    def __iter__(self) -> Iterator[Term]:
+        raise NotImplementedError
 
 
 LOOSE = frozenset({Var, LooseStruct, LooseCons})

@@ -1,0 +1,208 @@
+"""Sets, maps and queues.
+
+They change in place: every variable and belief that holds one sees the change, backtracking doesn't undo it, and it
+is no event. Sets and maps are listed in the standard order. An action on a set or a map makes a new one if its
+first argument has no value. `.length` and `.empty` take all three, and `.member` takes sets and queues.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from bdi.compiler.builtins import Form
+from bdi.execution.mind import Mind
+from bdi.stdlib.arguments import members_of, refuse, succeed_if
+from bdi.stdlib.registry import action
+from bdi.terms.containers import Keyed, MapTerm, PriorityQueueTerm, QueueTerm, SetTerm
+from bdi.terms.term import LOOSE, Term, Var, make_list
+from bdi.terms.unification import resolve, unify_each
+
+Kind = TypeVar("Kind", bound=Keyed)
+
+
+def _as(kind: type[Kind], mind: Mind, term: Term) -> Kind:
+    if type(term) is Var:
+        mind.unify(term, made := kind())
+        return made
+    if not isinstance(term, kind):
+        refuse(term, f"a {kind.kind}")
+    return term
+
+
+def _as_queue(term: Term) -> QueueTerm:
+    if not isinstance(term, QueueTerm):
+        refuse(term, "a queue")
+    return term
+
+
+def _copied(term: Term) -> Term:
+    """Terms are copied on the way in and out, so that no binding reaches what is stored."""
+    return resolve(term, {})
+
+
+@action(".set.create")
+def create_set(mind: Mind, result: Term) -> bool:
+    """`.set.create(Set)`: a new, empty set."""
+    return type(result) is Var and mind.unify(result, SetTerm())
+
+
+@action(".set.add")
+def add_to_set(mind: Mind, target: Term, item: Term) -> None:
+    """`.set.add(Set, Item)`: put the item in."""
+    _as(SetTerm, mind, target).put(_copied(item))
+
+
+@action(".set.union")
+@action(".set.add_all")
+def add_all_to_set(mind: Mind, target: Term, items: Term) -> None:
+    """`.set.add_all(Set, Items)`, `.set.union(Set, Items)`: put in the items of a list or a set."""
+    changed = _as(SetTerm, mind, target)
+    for item in members_of(items):
+        changed.put(_copied(item))
+
+
+@action(".set.remove")
+def remove_from_set(mind: Mind, target: Term, item: Term) -> None:
+    """`.set.remove(Set, Item)`: take the item out, if it is there."""
+    _as(SetTerm, mind, target).remove(item)
+
+
+@action(".set.difference")
+def remove_all_from_set(mind: Mind, target: Term, items: Term) -> None:
+    """`.set.difference(Set, Items)`: take out the items of a list or a set."""
+    changed = _as(SetTerm, mind, target)
+    for item in members_of(items):
+        changed.remove(item)
+
+
+@action(".set.intersection")
+def keep_in_set(mind: Mind, target: Term, items: Term) -> None:
+    """`.set.intersection(Set, Items)`: keep only the items of a list or a set."""
+    changed = _as(SetTerm, mind, target)
+    for item in changed.entries.keys() - members_of(items):
+        changed.remove(item)
+
+
+@action(".set.clear")
+def clear_set(mind: Mind, target: Term) -> None:
+    """`.set.clear(Set)`: take everything out."""
+    _as(SetTerm, mind, target).clear()
+
+
+@action(".set.copy", Form.VALUE)
+def copy_set(mind: Mind, source: Term) -> Term:
+    """`.set.copy(Set, Copy)`: a new set with the same items."""
+    return _as(SetTerm, mind, source).copy()
+
+
+@action(".set.to_list", Form.VALUE)
+def set_to_list(mind: Mind, source: Term) -> Term:
+    """`.set.to_list(Set, List)`: the items."""
+    return make_list(map(_copied, _as(SetTerm, mind, source)))
+
+
+@action(".map.create")
+def create_map(mind: Mind, result: Term) -> bool:
+    """`.map.create(Map)`: a new, empty map."""
+    return type(result) is Var and mind.unify(result, MapTerm())
+
+
+@action(".map.put")
+def put(mind: Mind, target: Term, key: Term, value: Term) -> None:
+    """`.map.put(Map, Key, Value)`: give the key this value, in place of any other."""
+    _as(MapTerm, mind, target).put(_copied(key), _copied(value))
+
+
+@action(".map.get")
+def get(mind: Mind, source: Term, key: Term, value: Term, default: Term = None) -> bool:
+    """`.map.get(Map, Key, Value)`, `.map.get(Map, Key, Value, Default)`: with no default, a missing key fails."""
+    stored = _as(MapTerm, mind, source).entries.get(key)
+    found = default if stored is None else _copied(stored)
+    return found is not None and mind.unify(value, found)
+
+
+@action(".map.remove", Form.VALUE)
+def remove_from_map(mind: Mind, target: Term, key: Term) -> Term:
+    """`.map.remove(Map, Key, Value)`: take the key out, and give its value. It fails if the key is missing."""
+    return _copied(_as(MapTerm, mind, target).remove(key))
+
+
+@action(".map.key", Form.SEARCH)
+def keys(mind: Mind, source: Term, key: Term) -> Iterator[None]:
+    """`.map.key(Map, Key)`: a solution for each matching key."""
+    searched = _as(MapTerm, mind, source)
+    if type(key) not in LOOSE:
+        return succeed_if(key in searched.entries)
+    return unify_each(key, map(_copied, searched), mind.trail)
+
+
+@action(".map.value", Form.SEARCH)
+def values(mind: Mind, source: Term, value: Term) -> Iterator[None]:
+    """`.map.value(Map, Value)`: a solution for each matching value, in the order of the keys."""
+    searched = _as(MapTerm, mind, source)
+    return unify_each(value, [_copied(searched.entries[key]) for key in searched], mind.trail)
+
+
+@action(".map.clear")
+def clear_map(mind: Mind, target: Term) -> None:
+    """`.map.clear(Map)`: take everything out."""
+    _as(MapTerm, mind, target).clear()
+
+
+@action(".map.copy", Form.VALUE)
+def copy_map(mind: Mind, source: Term) -> Term:
+    """`.map.copy(Map, Copy)`: a new map with the same keys and values."""
+    return _as(MapTerm, mind, source).copy()
+
+
+@action(".queue.create")
+def create_queue(mind: Mind, result: Term, order: Term = None) -> bool:
+    """`.queue.create(Queue)`: first in, first out. `.queue.create(Queue, priority)`: the least item comes out first."""
+    if order is not None and order != "priority":
+        refuse(order, "a kind of queue: only `priority` is")
+    return type(result) is Var and mind.unify(result, QueueTerm() if order is None else PriorityQueueTerm())
+
+
+@action(".queue.add")
+def add_to_queue(_: Mind, target: Term, item: Term) -> None:
+    """`.queue.add(Queue, Item)`: put the item in."""
+    _as_queue(target).add(_copied(item))
+
+
+@action(".queue.add_all")
+def add_all_to_queue(_: Mind, target: Term, items: Term) -> None:
+    """`.queue.add_all(Queue, List)`: put in each item."""
+    changed = _as_queue(target)
+    for item in members_of(items):
+        changed.add(_copied(item))
+
+
+@action(".queue.head", Form.VALUE)
+def head(_: Mind, source: Term) -> Term:
+    """`.queue.head(Queue, Item)`: the item that comes out next. It fails if there is none."""
+    return _copied(source.items[0]) if _as_queue(source) else None
+
+
+@action(".queue.remove", Form.VALUE)
+def remove_from_queue(_: Mind, target: Term) -> Term:
+    """`.queue.remove(Queue, Item)`: take out the next item. It fails if there is none."""
+    return _copied(target.pop()) if _as_queue(target) else None
+
+
+@action(".queue.clear")
+def clear_queue(_: Mind, target: Term) -> None:
+    """`.queue.clear(Queue)`: take everything out."""
+    _as_queue(target).items.clear()
+
+
+@action(".queue.copy", Form.VALUE)
+def copy_queue(_: Mind, source: Term) -> Term:
+    """`.queue.copy(Queue, Copy)`: a new queue of the same kind, with the same items."""
+    return _as_queue(source).copy()
+
+
+@action(".queue.to_list", Form.VALUE)
+def queue_to_list(_: Mind, source: Term) -> Term:
+    """`.queue.to_list(Queue, List)`: the items, the next one first. A priority queue gives the rest in heap order."""
+    return make_list(map(_copied, _as_queue(source)))

@@ -1,0 +1,50 @@
+"""Dates.
+
+They come from the agent's clock: in local time if that is the real one, and otherwise in UTC, from 1 January 1970.
+"""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+
+from bdi.compiler.builtins import Form
+from bdi.execution.clocks import RealClock
+from bdi.execution.mind import Mind
+from bdi.stdlib.registry import action, function
+from bdi.terms.term import Term, TermError
+from bdi.terms.unification import unify_all
+
+
+@action(".date")
+def date(mind: Mind, year: Term, month: Term, day: Term) -> bool:
+    """`.date(Year, Month, Day)`: today. January is 1."""
+    now = _now(mind)
+    return unify_all((year, month, day), (now.year, now.month, now.day), mind.trail)
+
+
+@action(".time")
+def time(mind: Mind, hour: Term, minute: Term, second: Term, millisecond: Term = None) -> bool:
+    """`.time(Hour, Minute, Second)`, `.time(Hour, Minute, Second, Millisecond)`: the time of day."""
+    now = _now(mind)
+    wanted = (hour, minute, second) if millisecond is None else (hour, minute, second, millisecond)
+    return unify_all(wanted, (now.hour, now.minute, now.second, now.microsecond // 1000)[: len(wanted)], mind.trail)
+
+
+@action(".nano_time", Form.VALUE)
+def nano_time(mind: Mind) -> int:
+    """`.nano_time(N)`: the clock in nanoseconds."""
+    return round(mind.read_clock() * 1e9)
+
+
+@function("system.time")
+def milliseconds(mind: Mind) -> int:
+    """`system.time`: the clock in whole milliseconds."""
+    return round(mind.read_clock() * 1000)
+
+
+def _now(mind: Mind) -> datetime:
+    seconds = mind.read_clock()
+    try:
+        return datetime.fromtimestamp(seconds, None if isinstance(mind.scheduler.clock, RealClock) else UTC)
+    except (ValueError, OverflowError, OSError):
+        raise TermError(f"the clock, at {seconds:g} seconds, is outside the calendar") from None

@@ -1,0 +1,234 @@
+"""Lists."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from bdi.compiler.builtins import Form
+from bdi.compiler.support import collect
+from bdi.execution.mind import Mind
+from bdi.stdlib.arguments import (
+    LISTS,
+    is_number,
+    items_of,
+    limited,
+    members_of,
+    refuse,
+    succeed_if,
+    text_of,
+    unify_rows,
+    whole,
+)
+from bdi.stdlib.patterns import replace_all
+from bdi.stdlib.registry import action, function
+from bdi.terms.containers import SetTerm
+from bdi.terms.term import (
+    LOOSE,
+    Cons,
+    Container,
+    Term,
+    TermError,
+    Text,
+    Var,
+    make_list,
+    number,
+    order_key,
+    split_list,
+)
+from bdi.terms.unification import detached, unifiable, unify_each
+
+LONGEST_CONCATENATION = 50_000_000
+
+
+@action(".member", Form.SEARCH)
+def member(mind: Mind, item: Term, collection: Term) -> Iterator[None]:
+    """`.member(Item, Collection)`: a solution for each matching item of a list, a set or a queue."""
+    if type(collection) is SetTerm and type(item) not in LOOSE:
+        return succeed_if(item in collection.entries)
+    return unify_each(item, members_of(collection), mind.trail)
+
+
+@action(".length", Form.VALUE)
+@function(".length")
+def length(_: Mind, collection: Term) -> int | None:
+    """`.length(Collection, N)`: the size of a list, a string, a set, a map or a queue. It fails for other terms."""
+    if isinstance(collection, LISTS):
+        return len(split_list(collection)[0])
+    return len(collection) if type(collection) is Text or isinstance(collection, Container) else None
+
+
+@action(".empty")
+def empty(mind: Mind, collection: Term) -> bool:
+    """`.empty(Collection)`: its `.length` is 0."""
+    return not isinstance(collection, Cons) and length(mind, collection) == 0
+
+
+@action(".nth", Form.SEARCH)
+def nth(mind: Mind, index: Term, sequence: Term, item: Term) -> Iterator[None]:
+    """`.nth(Index, Sequence, Item)`: the item of a list or a string at an index, counted from 0.
+
+    With no value for the index, a solution for each matching item. An index outside the sequence is an error.
+    """
+    if type(sequence) is not Text and not isinstance(sequence, LISTS):
+        refuse(sequence, "a list or a string")
+    items = map(Text, sequence) if type(sequence) is Text else members_of(sequence)
+    if type(index) is Var:
+        return unify_rows((index, item), enumerate(items), mind.trail)
+    place = whole(index)
+    found = list(islice(items, place, place + 1)) if 0 <= place < 2**31 else []
+    if not found:
+        raise TermError(f".nth has no index {place}: the length is {length(mind, sequence)}")
+    return unify_each(item, found, mind.trail)
+
+
+@action(".range", Form.SEARCH)
+def range_(mind: Mind, value: Term, first: Term, last: Term, step: Term = 1) -> Iterator[None]:
+    """`.range(N, First, Last)`, `.range(N, First, Last, Step)`: a solution for each whole number, `Last` included.
+
+    If `N` has a value, it only has to lie from `First` up to `Last`.
+    """
+    start, end, stride = whole(first), whole(last), whole(step)
+    if type(value) is not Var:
+        return succeed_if(start <= whole(number(value)) <= end)
+    if not stride:
+        raise TermError("the step of .range can't be 0")
+    values = range(start, end + (1 if stride > 0 else -1), stride)
+    return unify_each(value, values if abs(end - start) < 1_000_000 else limited(values, ".range"), mind.trail)
+
+
+@action(".concat")
+def concat(mind: Mind, first: Term, second: Term, *more: Term) -> bool:
+    """`.concat(A, B, ..., Whole)`: lists joined into one list, or any other terms joined into a string."""
+    *parts, result = first, second, *more
+    if isinstance(first, LISTS):
+        joined = parts.pop()
+        if not isinstance(joined, LISTS):
+            refuse(joined, "a list")
+        return mind.unify(result, make_list([item for part in parts for item in items_of(part)], joined))
+    texts = [text_of(part) for part in parts]
+    if sum(map(len, texts)) > LONGEST_CONCATENATION:
+        raise TermError(f".concat would make a string of more than {LONGEST_CONCATENATION:,} characters, the limit")
+    text = "".join(texts)
+    return mind.unify(result, Text(text)) if type(result) is Var else text == text_of(result)
+
+
+@action(".delete")
+def delete(mind: Mind, what: Term, second: Term, third: Term, fourth: Term = None) -> bool:
+    """`.delete(Item, List, Rest)`: the list without the items that match.
+
+    `.delete(Index, Sequence, Rest)` and `.delete(From, Before, Sequence, Rest)` take a list or a string, and leave
+    out what is at those places. `.delete("pattern", Text, Rest)` leaves out each match of a regular expression.
+    """
+    if fourth is not None:
+        return mind.unify(fourth, _without(third, whole(what), whole(second)))
+    if is_number(what):
+        return mind.unify(third, _without(second, whole(what), whole(what) + 1))
+    if type(what) is Text and not isinstance(second, LISTS):
+        return mind.unify(third, Text(replace_all(text_of(second), str(what), "")))
+    return mind.unify(third, make_list([item for item in items_of(second) if not unifiable((what,), (item,))]))
+
+
+def _without(sequence: Term, start: int, end: int) -> Term:
+    if type(sequence) is Text:
+        is_inside = 0 <= start <= len(sequence) and 0 <= end <= len(sequence)
+        return Text(sequence[:start] + sequence[end:]) if is_inside else sequence
+    items = items_of(sequence, "a list or a string")
+    return make_list([item for place, item in enumerate(items) if not start <= place < end])
+
+
+@action(".reverse", Form.VALUE)
+def reverse(_: Mind, sequence: Term) -> Term:
+    """`.reverse(Sequence, Reversed)`: a list or a string, backwards. An open list keeps its tail at the end."""
+    if type(sequence) is Text:
+        return Text(sequence[::-1])
+    return make_list(items_of(sequence, "a list or a string")[::-1], split_list(sequence)[1])
+
+
+@action(".sort", Form.VALUE)
+def sort(_: Mind, items: Term) -> Term:
+    """`.sort(List, Sorted)`: in the standard order, with repeats kept.
+
+    That order is numbers, strings, lists (shorter first), literals (by sign, number of arguments, name, arguments
+    and annotations), and variables.
+    """
+    return make_list(sorted(items_of(items), key=order_key))
+
+
+@action(".min")
+def least(mind: Mind, first: Term, second: Term, third: Term = None) -> bool:
+    """`.min(List, Least)`, `.min(Template, Condition, Least)`: the first in the standard order. Fails if none."""
+    return _extreme(min, mind, first, second, third)
+
+
+@action(".max")
+def greatest(mind: Mind, first: Term, second: Term, third: Term = None) -> bool:
+    """`.max(List, Greatest)`, `.max(Template, Condition, Greatest)`: the last in the standard order. Fails if none."""
+    return _extreme(max, mind, first, second, third)
+
+
+def _extreme(choose: Callable[..., Term], mind: Mind, first: Term, second: Term, third: Term) -> bool:
+    if third is None:
+        values, result = items_of(first), second
+    else:
+        values, result = collect(detached((first,))[0] for _ in mind.solve(second)), third
+    return bool(values) and mind.unify(result, choose(values, key=order_key))
+
+
+@action(".union", Form.VALUE)
+def union(_: Mind, left: Term, right: Term) -> Term:
+    """`.union(A, B, List)`: the items of either list, sorted and with no repeats."""
+    return as_sorted_set(items_of(left) + items_of(right))
+
+
+@action(".intersection", Form.VALUE)
+def intersection(_: Mind, left: Term, right: Term) -> Term:
+    """`.intersection(A, B, List)`: the items of both lists, sorted and with no repeats."""
+    others = set(items_of(right))
+    return as_sorted_set([item for item in items_of(left) if item in others])
+
+
+@action(".difference", Form.VALUE)
+def difference(_: Mind, left: Term, right: Term) -> Term:
+    """`.difference(A, B, List)`: the items of A that are not in B, sorted and with no repeats."""
+    others = set(items_of(right))
+    return as_sorted_set([item for item in items_of(left) if item not in others])
+
+
+def as_sorted_set(items: Iterable[Term]) -> Term:
+    return make_list(sorted(dict.fromkeys(items), key=order_key))
+
+
+@action(".prefix", Form.SEARCH)
+def prefix(mind: Mind, part: Term, sequence: Term) -> Iterator[None]:
+    """`.prefix(Part, Sequence)`: a solution for each beginning of a list or a string, longest first."""
+    items, build = _sliceable(sequence)
+    return unify_each(part, (build(items[:size]) for size in _sizes(part, len(items))), mind.trail)
+
+
+@action(".suffix", Form.SEARCH)
+def suffix(mind: Mind, part: Term, sequence: Term) -> Iterator[None]:
+    """`.suffix(Part, Sequence)`: a solution for each ending of a list or a string, longest first."""
+    items, build = _sliceable(sequence)
+    return unify_each(part, (build(items[len(items) - size :]) for size in _sizes(part, len(items))), mind.trail)
+
+
+@action(".sublist", Form.SEARCH)
+def sublist(mind: Mind, part: Term, sequence: Term) -> Iterator[None]:
+    """`.sublist(Part, List)`: a solution for each run of neighbouring items, by start and longest first, then `[]`."""
+    items = items_of(sequence)
+    runs = (items[at : at + size] for at in range(len(items)) for size in _sizes(part, len(items) - at) if size)
+    return unify_each(part, map(make_list, chain(runs, [[]])), mind.trail)
+
+
+def _sliceable(sequence: Term) -> tuple[Sequence[Term], Callable[..., Term]]:
+    return (str(sequence), Text) if type(sequence) is Text else (items_of(sequence, "a list or a string"), make_list)
+
+
+def _sizes(part: Term, most: int) -> Iterable[int]:
+    """The lengths that could match the part, longest first."""
+    items, tail = split_list(part)
+    if type(tail) is Var:
+        return range(most, len(items) - 1, -1)
+    size = len(part) if isinstance(part, Text) else len(items)
+    return (size,) if size <= most else ()

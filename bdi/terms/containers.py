@@ -1,0 +1,115 @@
+"""Sets, maps and queues. Unlike other terms they change in place, and all who hold one see the change.
+
+Each is a slots class over built-in collections of terms, so `copy.deepcopy` and `pickle` keep contents and sharing.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from bdi.terms.printing import show
+from bdi.terms.term import Container, Term, deref, order_key
+
+
+class Keyed(Container):
+    """Entries that are looked up by hashing, and listed in the standard order."""
+
+    __slots__ = ("_sorted", "entries")
+
+    def __init__(self, entries: Iterable[tuple[Term, Term]] = ()) -> None:
+        self.entries: dict[Term, Term] = dict(entries)
+        self._sorted: list[Term] | None = None
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __iter__(self) -> Iterator[Term]:
+        # The list is replaced and never changed, so a search can go on while the container changes.
+        if self._sorted is None:
+            self._sorted = sorted(self.entries, key=order_key)
+        return iter(self._sorted)
+
+    def __eq__(self, other: object) -> bool:
+        other = deref(other)
+        return isinstance(other, Keyed) and type(other) is type(self) and self.entries == other.entries
+
+    # By identity, so that a belief which holds one is still found after it changes.
+    __hash__ = object.__hash__
+
+    def put(self, key: Term, value: Term = None) -> None:
+        if key not in self.entries:
+            self._sorted = None
+        self.entries[key] = value
+
+    def remove(self, key: Term) -> Term | None:
+        self._sorted = None
+        return self.entries.pop(key, None)
+
+    def clear(self) -> None:
+        self._sorted = None
+        self.entries.clear()
+
+    def copy(self) -> Keyed:
+        return type(self)(self.entries.items())
+
+
+class SetTerm(Keyed):
+    __slots__ = ()
+    kind = "set"
+
+    def __str__(self) -> str:
+        return "{" + ",".join(map(show, self)) + "}"
+
+
+class MapTerm(Keyed):
+    __slots__ = ()
+    kind = "map"
+
+    def __str__(self) -> str:
+        return "{" + ",".join([f"{show(key)}->{show(self.entries[key])}" for key in self]) + "}"
+
+
+class QueueTerm(Container):
+    """First in, first out."""
+
+    __slots__ = ("items",)
+    kind = "queue"
+
+    def __init__(self, items: Iterable[Term] = ()) -> None:
+        self.items: Term = deque(items)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __iter__(self) -> Iterator[Term]:
+        return iter(tuple(self.items))
+
+    def __str__(self) -> str:
+        return "[" + ", ".join(map(show, self)) + "]"
+
+    def add(self, item: Term) -> None:
+        self.items.append(item)
+
+    def pop(self) -> Term:
+        return self.items.popleft()
+
+    def copy(self) -> QueueTerm:
+        return type(self)(self.items)
+
+
+class PriorityQueueTerm(QueueTerm):
+    """Least first, in the standard order. The items are a heap."""
+
+    __slots__ = ()
+
+    def __init__(self, items: Iterable[Term] = ()) -> None:
+        self.items = list(items)
+        heapq.heapify(self.items)
+
+    def add(self, item: Term) -> None:
+        heapq.heappush(self.items, item)
+
+    def pop(self) -> Term:
+        return heapq.heappop(self.items)
