@@ -100,7 +100,8 @@ def range_(mind: Mind, value: Term, first: Term, last: Term, step: Term = 1) -> 
 @action(".concat")
 def concat(mind: Mind, first: Term, second: Term, *more: Term) -> bool:
     """`.concat(A, B, ..., Whole)`: lists joined into one list, or any other terms joined into a string."""
-    *parts, result = first, second, *more
+    parts = [first, second, *more]
+    result = parts.pop()
     if isinstance(first, LISTS):
         joined = parts.pop()
         if not isinstance(joined, LISTS):

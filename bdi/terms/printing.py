@@ -8,7 +8,21 @@ from decimal import Decimal
 
 from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, is_rest, qualified, split_name
 from bdi.terms.operators import BLOCKS, INFIX, PLAN, PREFIX, SEQUENCE
-from bdi.terms.term import Atom, Cons, Container, Nil, Opaque, Struct, Term, Terms, Text, Var, deref, order_key, split_list
+from bdi.terms.term import (
+    Atom,
+    Cons,
+    Container,
+    Nil,
+    Opaque,
+    Struct,
+    Term,
+    Terms,
+    Text,
+    Var,
+    deref,
+    order_key,
+    split_list,
+)
 
 _BARE_NAME = re.compile(r"\.?[^\W\d_]\w*(\.\w+)*")
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})
