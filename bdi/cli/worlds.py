@@ -20,14 +20,16 @@ from bdi.worlds import BUNDLED
 def make_world(name: str, settings: Sequence[str], seed: int) -> World[Any]:
     kind = world_class(name)
     try:
-        return kind(seed, **dict(map(_setting, settings)))
+        given = dict(map(_setting, settings))
+        kind.parameter_model.model_validate(given)
+        return kind(seed, **given)
     except ValidationError as error:
         first = error.errors()[0]
         key, fields = str(first["loc"][0]) if first["loc"] else "", kind.parameter_model.model_fields
         if first["type"] == "extra_forbidden":
             advice = did_you_mean(key, fields) or f"; it has {', '.join(fields) or 'none'}"
             raise UsageError(f"{name} has no parameter {key}{advice}") from None
-        raise UsageError(f"--set {key}: {first['msg']}") from None
+        raise UsageError(f"{f'--set {key}' if key else name}: {first['msg'].removeprefix('Value error, ')}") from None
 
 
 def world_class(name: str) -> type[World[Any]]:
@@ -35,13 +37,18 @@ def world_class(name: str) -> type[World[Any]]:
     if not colon:
         advice = did_you_mean(name, BUNDLED) or f"; give {', '.join(BUNDLED)} or package.module:Class"
         raise UsageError(f"there is no world {name}{advice}")
-    sys.path.append("")
+    if not all(part.isidentifier() for part in (*module.split("."), attribute)):
+        raise UsageError(f"give a world as package.module:Class, not {name}")
+    if "" not in sys.path:
+        sys.path.append("")
     try:
         found = getattr(import_module(module), attribute)
-    except (ImportError, AttributeError) as error:
+    except (ImportError, AttributeError, SyntaxError) as error:
         raise UsageError(f"can't load the world {name}: {error}") from None
     if not (isinstance(found, type) and issubclass(found, World)):
         raise UsageError(f"{name} is not a subclass of bdi.World")
+    if missing := sorted(found.__abstractmethods__ | (set() if hasattr(found, "actions") else {"actions"})):
+        raise UsageError(f"the world {name} must define {', '.join(missing)}")
     return found
 
 

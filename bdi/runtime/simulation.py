@@ -72,6 +72,9 @@ class Simulation:
         world.advance(self._now)
         due = [body for body in self.bodies.values() if body.due is not None and body.due <= self._now]
         done = [(body.requests.popleft(), body) for body in due if body.requests]
+        if done and len(due) < len(self.bodies):
+            # An agent that expects nothing to change of itself must still see what the others do.
+            due += [body for body in self.bodies.values() if body.due == math.inf and not body.requests]
         outcomes = [self._carry_out(body, request.action) for request, body in done]
         for (request, _), outcome in zip(done, outcomes, strict=True):
             request.on_done(outcome)
@@ -83,12 +86,28 @@ class Simulation:
 
     def _schedule(self, body: Body) -> None:
         if not body.requests:
-            body.due = self._now + self.world.idle_time(body.name)
+            idle_time = self.world.idle_time(body.name)
+            if not idle_time > 0:
+                raise ValueError(f"{type(self.world).__name__}.idle_time must be above 0, but it is {idle_time}")
+            body.due = self._now + idle_time
             return
         try:
-            body.due = self._now + self.world.duration(body.name, body.requests[0].action)
+            body.due = self._now + self._duration(body, body.requests[0].action)
         except Exception as error:
             body.requests.popleft().on_done(error)
+
+    def _duration(self, body: Body, action: Move) -> float:
+        if not isinstance(action, tuple) or not action:
+            raise TypeError(f"an action is a tuple of its name and its arguments, not {action!r}")
+        actions, name = self.world.actions, action[0]
+        if name not in actions:
+            raise ValueError(f"the world has no action {name}; it has {', '.join(actions)}")
+        if actions[name] != len(action) - 1:
+            raise TypeError(f"{name} takes {actions[name]} argument(s), not {len(action) - 1}")
+        duration = self.world.duration(body.name, action)
+        if not 0 <= duration < math.inf:
+            raise ValueError(f"a duration must be finite and at least 0, but it is {duration}")
+        return duration
 
     def _carry_out(self, body: Body, action: Move) -> bool | Exception:
         try:
