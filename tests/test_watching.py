@@ -24,7 +24,7 @@ def drawn(boxes, seconds, **console):
 
 
 def test_each_goal_is_shown_in_its_state():
-    rows = [line.strip("│ ").split()[:2] for line in drawn([1, 2, 3], 7).splitlines() if "lift" in line]
+    rows = [line.strip("│ ").split()[:2] for line in drawn([3, 2, 1], 7).splitlines() if "lift" in line]
     assert rows == [["active", "lift(2)"], ["prevented", "lift(3)"], ["achieved", "lift(1)"]]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import bdi
 
-LAMPS = '''
+LAMPS = """
 import bdi
 
 class Settings(bdi.Parameters):
@@ -42,7 +42,7 @@ class Lamps(bdi.World):
 class Unfinished(bdi.World):
     def percepts(self, agent):
         return []
-'''
+"""
 
 
 @pytest.fixture
@@ -152,4 +152,4 @@ def test_a_policy_hears_of_its_bad_action(lamps, action, cause):
 def test_a_bad_world_or_setting_is_refused_with_its_cause(cli, lamps, world, setting, cause):
     result = cli("run", "all.bdi", "--world", world, "--set", setting)
     assert result.status == 2
-    assert cause in result.err.replace("`", "").replace("'", "").replace("cant", "can't")
+    assert cause in result.err

@@ -23,7 +23,8 @@ class Grid:
             for direction, (east, south) in STEPS.items():
                 if 0 <= cell % width + east < width and (neighbour := cell + south * width + east) in self.exits:
                     exits[direction] = neighbour
-        self._graph = networkx.Graph({cell: list(exits.values()) for cell, exits in self.exits.items()})
+        neighbours = {cell: list(exits.values()) for cell, exits in self.exits.items()}
+        self._graph: networkx.Graph[int] = networkx.Graph(neighbours)
         self._distances_to = lru_cache(_MOST_DISTANCES_KEPT // (width * height))(self._search)
 
     def distance(self, start: int, end: int) -> float:

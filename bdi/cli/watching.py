@@ -37,7 +37,7 @@ def watch(
 ) -> None:
     """`system.run(seconds)`, drawn on standard error unless a console is given.
 
-    A clock that jumps is slowed to `speed` jumps a second. With no terminal, nothing is slowed and only the end is drawn.
+    A clock that jumps is slowed to `speed` jumps a second. With no terminal it is not, and only the end is drawn.
     """
     console = console or Console(stderr=True)
     is_live = console.is_terminal and not console.is_dumb_terminal
