@@ -14,10 +14,12 @@ from bdi.lifecycle.states import State
 from bdi.model import Goal, Library, LoadError, Motive, Plan
 from bdi.runtime.adoption import AdoptedGoal
 from bdi.runtime.agent import Agent
+from bdi.runtime.messages import Message
 from bdi.runtime.programs import load, parse
 from bdi.runtime.simulation import play
 from bdi.runtime.system import System
 from bdi.runtime.world import Parameters, World
+from bdi.society.member import MessageEvent
 from bdi.terms.values import ANY, Structure
 
 __all__ = [
@@ -34,6 +36,8 @@ __all__ = [
     "GoalEvent",
     "Library",
     "LoadError",
+    "Message",
+    "MessageEvent",
     "Motive",
     "Parameters",
     "Plan",

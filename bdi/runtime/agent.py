@@ -18,15 +18,17 @@ from bdi.execution.executor import logger
 from bdi.execution.mind import Action
 from bdi.language.parser import parse_expression
 from bdi.lifecycle import belief_revision
-from bdi.lifecycle.cycle import Reasoner
 from bdi.model import Library, LoadError
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Variable, variables
 from bdi.runtime import host_code
 from bdi.runtime.adoption import AdoptedGoal
+from bdi.runtime.messages import Message, as_filter
 from bdi.runtime.programs import load, parse, program_for, require_host_calls
 from bdi.runtime.simulation import Body, WorldAction
 from bdi.runtime.system import ClockChoice, Subscriber, System
+from bdi.society.mail import Mail
+from bdi.society.member import Member
 from bdi.terms.literals import SELF
 from bdi.terms.term import Terms
 from bdi.terms.values import to_python, to_term, to_terms
@@ -52,7 +54,7 @@ class Agent:
         self.library = library
         self.system = system or System(clock=clock, seed=seed or 0)
         program = program_for(library, frozenset())
-        self.mind = Reasoner(name, program, self.system.scheduler, self.system.seed if seed is None else seed)
+        self.mind = Member(name, program, self.system.society, self.system.seed if seed is None else seed)
         """The engine's side of the agent. It is not part of the public interface."""
         self._actions: dict[str, Action] = {}
         self._functions: dict[str, Callable[..., Any]] = {}
@@ -145,6 +147,15 @@ class Agent:
         )
         return goal
 
+    def accept(self, accepts: Callable[[Message], bool]) -> Callable[[Message], bool]:
+        """Have each message put to this function first, and dropped if it says False. Usable as a decorator."""
+        self.mind.accepts = as_filter(accepts)
+        return accepts
+
+    def receive(self, sender: str, performative: str, content: Any) -> None:
+        """Deliver a message from outside the system. The content is data: a name, a `Structure`, or a list of them."""
+        self._change(self.mind.deliver, Mail(sender, performative, to_term(content)))
+
     def step(self) -> bool:
         """One cycle, for a host with a loop of its own. True if there is more to do at once."""
         return self.system.step()
@@ -178,6 +189,15 @@ class Agent:
             goal.post()
         if any(goal.is_generated for goal in self.library.goals):
             self.mind.lifecycle()
+
+    def offspring(self, library: Library, name: str) -> Agent:
+        """A new agent in the same system, with this one's actions, functions and filter for messages."""
+        child = Agent(library, name=name, system=self.system)
+        child._recompile(program_for(library, self.mind.program.vocabulary.host_functions))
+        for table, inherited in ((child._actions, self._actions), (child._functions, self._functions)):
+            table.update({key: code for key, code in inherited.items() if key not in table})
+        child.mind.accepts = self.mind.accepts
+        return child
 
     def _change(self, change: Callable[..., None], *args: Any) -> None:
         def apply() -> None:

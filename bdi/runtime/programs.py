@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache
+from pathlib import Path
 
 from bdi.compiler.checks import HostCall
 from bdi.compiler.program import Program, check
@@ -42,6 +43,17 @@ def parse(text: str) -> Library:
     library = parse_library(text)
     _host_calls(_Same(library))
     return library
+
+
+def load_once(file: str, folders: Sequence[Path]) -> Library:
+    """From the first folder that has the file. Agents made from one unchanged file share its library."""
+    path = next((folder / file for folder in folders if (folder / file).is_file()), None)
+    return load(folders[0] / file) if path is None else _load_version(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(_LIBRARIES_KEPT)
+def _load_version(path: Path, _modified: int) -> Library:
+    return load(path)
 
 
 def program_for(library: Library, functions: frozenset[str]) -> Program:

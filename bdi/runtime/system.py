@@ -7,14 +7,20 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from bdi.execution.clocks import Clock, RealClock, VirtualClock
 from bdi.execution.events import Event
 from bdi.execution.executor import logger
 from bdi.execution.scheduler import Scheduler
+from bdi.model import Library, LoadError
+from bdi.runtime import performatives
+from bdi.runtime.programs import load_once
 from bdi.runtime.simulation import Simulation
 from bdi.runtime.world import World
+from bdi.society.member import Member
+from bdi.society.society import Society
 
 if TYPE_CHECKING:
     from bdi.runtime.agent import Agent
@@ -37,6 +43,9 @@ class System:
         self.scheduler = Scheduler(self.clock)
         self.scheduler.steps = None if self.simulation is None else self.simulation.on_step
         self.agents: dict[str, Agent] = {}
+        self.society = Society(self.scheduler, performatives.read, self._create_agent, self._forget_agent)
+        self.plan_folders: list[Path] = []
+        """Where `.create_agent` looks for a file that is not beside its creator's."""
         self.subscribers: tuple[Subscriber, ...] = ()
         self._unstarted: deque[Agent] = deque()
         self._inbox: deque[Callable[[], None]] = deque()
@@ -86,6 +95,7 @@ class System:
         if agent.name in self.agents:
             raise ValueError(f"there is an agent named {agent.name} already")
         self.agents[agent.name] = agent
+        self.society.members[agent.name] = agent.mind
         self._unstarted.append(agent)
         for callback in self.subscribers:
             agent.subscribe(callback)
@@ -119,6 +129,23 @@ class System:
                 yield
             finally:
                 self._is_running = False
+
+    def _create_agent(self, creator: Member, name: str, file: str | None) -> None:
+        parent = self.agents[creator.name]
+        folders = [Path(source.file).parent for source in parent.library.sources[:1]] + self.plan_folders + [Path()]
+        child = parent.offspring(Library() if file is None else load_once(file, folders), name)
+        try:
+            child.start()
+        except LoadError:
+            self.society.remove(child.mind)
+            raise
+        finally:
+            self._unstarted.remove(child)
+
+    def _forget_agent(self, name: str) -> None:
+        del self.agents[name]
+        if self.simulation is not None:
+            del self.simulation.bodies[name]
 
     def _take_in(self) -> None:
         while self._unstarted:

@@ -3,24 +3,81 @@
 from __future__ import annotations
 
 from bdi.compiler.builtins import Form
-from bdi.execution.mind import Mind
+from bdi.execution.scheduler import Scheduler
+from bdi.society.mail import Mail
+from bdi.society.member import Member
 from bdi.stdlib.registry import action
-from bdi.terms.term import Atom, Term
+from bdi.terms.printing import display
+from bdi.terms.term import NIL, Atom, Struct, Symbolic, Term, TermError, Text, Var, make_list, number
 
 
 @action(".fail")
-def fail(_: Mind) -> bool:
+def fail(_: Member) -> bool:
     """Fail."""
     return False
 
 
 @action(".my_name", Form.VALUE)
-def my_name(mind: Mind) -> Term:
+def my_name(mind: Member) -> Term:
     """`.my_name(Name)`: the agent's name."""
     return Atom(mind.name)
 
 
+@action(".all_names", Form.VALUE)
+def all_names(mind: Member) -> Term:
+    """`.all_names(Names)`: the names of all agents, oldest first."""
+    return make_list([Atom(name) for name in mind.society.members])
+
+
+@action(".create_agent", ends_turn=True, step_only=True)
+def create_agent(mind: Member, name: Term, file: Term = None, options: Term = NIL) -> None:
+    """`.create_agent(Name, "file.asl")`: start an agent, with this one's actions.
+
+    The file is looked for beside this agent's own. A name that is taken gets a number, and a variable is bound
+    to a name that is free.
+    """
+    if options != NIL:
+        raise TermError(f"{display(options)} asks for Java classes, which an agent can't have here")
+    chosen = mind.society.free_name("agent" if type(name) is Var else display(name))
+    mind.society.create(mind, chosen, None if file is None else display(file))
+    if type(name) is Var:
+        mind.unify(name, Text(chosen))
+
+
+@action(".kill_agent", ends_turn=True, step_only=True)
+def kill_agent(mind: Member, name: Term, milliseconds: Term = 0) -> bool:
+    """`.kill_agent(Name)`: stop an agent for good. It fails if there is none of that name.
+
+    With a second argument, the agent has that many milliseconds, and gets the signal `+jag_shutting_down(T)`.
+    """
+    victim = mind.society.members.get(display(name))
+    if victim is not None and number(milliseconds) > 0:
+        _warn(victim, mind, milliseconds)
+        mind.scheduler.at(mind.now() + milliseconds / 1000, mind.society.remove, victim)
+    elif victim is not None:
+        mind.society.remove(victim)
+    return victim is not None
+
+
 @action(".stopMAS", ends_turn=True, step_only=True)
-def stop_system(mind: Mind) -> None:
-    """Stop every agent, and end the run."""
-    mind.scheduler.is_stopped = True
+def stop_system(mind: Member, milliseconds: Term = 0, status: Term = 0) -> None:
+    """Stop every agent, and end the run.
+
+    Given milliseconds, the agents have that long, and get the signal `+jag_shutting_down(Milliseconds)`. A second
+    argument is the exit status of `bdi run`.
+    """
+    mind.society.exit_status = 0 if isinstance(status, Symbolic) else int(status)
+    if number(milliseconds) <= 0:
+        _stop(mind.scheduler)
+        return
+    for member in mind.society.members.values():
+        _warn(member, mind, milliseconds)
+    mind.scheduler.at(mind.now() + milliseconds / 1000, _stop, mind.scheduler)
+
+
+def _warn(member: Member, sender: Member, time_left: Term) -> None:
+    member.deliver(Mail(sender.name, "signal", Struct("jag_shutting_down", (time_left,))))
+
+
+def _stop(scheduler: Scheduler) -> None:
+    scheduler.is_stopped = True

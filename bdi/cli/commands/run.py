@@ -49,7 +49,7 @@ def execute(arguments: argparse.Namespace) -> int:
                 system.subscribe(_trace(arguments.trace, seed, stack))
             agents = [Agent(library, name=name, system=system) for name, library in libraries.items()]
             system.run(arguments.until)
-            failures += sum(agent.mind.unhandled_failures for agent in agents)
+            failures += system.society.unhandled_failures
             if system.world is not None:
                 measures += [system.world.measures(agent.name) for agent in agents]
             if not system.scheduler.is_stopped and not (system.world and system.world.is_over()):

@@ -1,0 +1,1 @@
+"""Many agents: who there is, their mail, and the directory of services."""

@@ -1,0 +1,86 @@
+"""Messages between agents, and waiting for an answer to one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from bdi.execution.failure import Failure
+from bdi.execution.waits import Sleep
+from bdi.terms.printing import show
+from bdi.terms.term import Atom, Term, make_list
+
+if TYPE_CHECKING:
+    from bdi.society.member import Member
+
+AWAITED = "ask"
+"""How the id of a question starts if its sender waits for the answer. Other ids start with `mid`."""
+TIMEOUT = Atom("timeout")
+
+
+class Mail(NamedTuple):
+    """The content is a term that shares no variable with its sender. It is never turned into text."""
+
+    sender: str
+    performative: str
+    content: Term
+    id: str = ""
+    in_reply_to: str = ""
+
+
+class ReplyWait(Sleep):
+    """A question that was put to one agent, or to a list of them. Answers that come during a pause are kept."""
+
+    __slots__ = ("answer", "answers", "asked", "is_to_list", "question")
+
+    mind: Member
+
+    def __init__(self, question: Mail, asked: list[str], answer: Term, seconds: float, *, is_to_list: bool) -> None:
+        super().__init__(seconds)
+        self.question = question
+        self.asked = asked
+        """Those who have not answered yet."""
+        self.answer = answer
+        self.answers: list[Term] = []
+        self.is_to_list = is_to_list
+
+    def start(self) -> None:
+        self.mind.questions[self.question.id] = self
+        super().start()
+        if not self.asked:
+            self._conclude(make_list(()))
+
+    def pause(self) -> None:
+        super().cancel()
+
+    def cancel(self) -> None:
+        super().cancel()
+        self.mind.questions.pop(self.question.id, None)
+
+    def take(self, sender: str, content: Term) -> None:
+        # The one who was asked may have passed the question on.
+        self.asked.remove(sender if sender in self.asked else self.asked[0])
+        self.answers.append(content)
+        if not self.asked:
+            self._conclude(make_list(self.answers) if self.is_to_list else content)
+
+    def give_up_on(self, name: str, why: str) -> None:
+        """No answer will come from that agent. A question with a time-out just runs out, as it would in Jason."""
+        if name in self.asked and self.seconds_left == float("inf"):
+            self._fail(f"{name} {why}, so it won't answer {show(self.question.content)}")
+
+    def time_is_up(self) -> None:
+        self._conclude(make_list(self.answers) if self.is_to_list else TIMEOUT)
+
+    def describe(self) -> str:
+        return f"{' and '.join(self.asked)} to answer {show(self.question.content)}"
+
+    def _conclude(self, answer: Term) -> None:
+        if self.mind.unify(self.answer, answer):
+            self.cancel()
+            self.mind.wake(self.intention)
+        else:
+            self._fail(f"the answer {show(answer)} does not match {show(self.answer)}")
+
+    def _fail(self, message: str) -> None:
+        self.cancel()
+        self.mind.wake_to_fail(self.intention, Failure("ask_failed", message))

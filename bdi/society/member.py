@@ -1,0 +1,101 @@
+"""An agent among others."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bdi.compiler.program import Program
+from bdi.compiler.support import PlanFailure
+from bdi.execution.events import Event
+from bdi.execution.failure import Failure
+from bdi.lifecycle.cycle import Reasoner
+from bdi.lifecycle.messages import Message
+from bdi.lifecycle.reasons import Reason
+from bdi.lifecycle.states import DROPPED
+from bdi.model.errors import did_you_mean
+from bdi.society.mail import Mail, ReplyWait
+from bdi.terms.printing import show
+
+if TYPE_CHECKING:
+    from bdi.society.society import Society
+
+_MOST_NAMES_COMPARED = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class MessageEvent(Event):
+    """The agent sent a message."""
+
+    kind = "message"
+
+    receiver: str
+    performative: str
+    content: str
+
+
+class Member(Reasoner):
+    def __init__(self, name: str, program: Program, society: Society, seed: int) -> None:
+        super().__init__(name, program, society.scheduler, seed)
+        self.society = society
+        self.mailbox: list[Mail] = []
+        self.questions: dict[str, ReplyWait] = {}
+        self.accepts: Callable[[Mail], bool] | None = None
+        self.is_alive = True
+
+    def cycle(self) -> None:
+        if self.mailbox:
+            self._read_mail()
+        elif self.is_alive:
+            Reasoner.cycle(self)
+        if self.mailbox and self.is_alive:  # it wrote to itself
+            self.scheduler.wake(self)
+
+    def _read_mail(self) -> None:
+        """Each message has a cycle to itself, as in Jason: the plan for one sees none of those behind it."""
+        mailbox, self.mailbox = self.mailbox, []
+        awake = self.scheduler.awake
+        for mail in mailbox:
+            if self.is_awake:
+                awake.pop()  # the last cycle asked for another, and this is it
+            if not self.is_alive or self.scheduler.is_stopped:
+                return
+            self.is_awake = True
+            try:
+                self.society.read(self, mail)
+            except Exception as error:
+                failure = Failure.of(error)
+                failure.message = f"{failure.message}, in a message from {mail.sender} ({mail.performative})"
+                self.report(failure)
+            Reasoner.cycle(self)
+
+    def send(self, receiver: str, mail: Mail) -> None:
+        self.addressee(receiver).deliver(mail)
+        if self.subscribers:
+            self.publish(MessageEvent(self.now(), self.name, receiver, mail.performative, show(mail.content)))
+
+    def addressee(self, name: str) -> Member:
+        members = self.society.members
+        found = self if name == "self" else members.get(name)
+        if found is None:
+            advice = did_you_mean(name, members) if len(members) <= _MOST_NAMES_COMPARED else ""
+            raise PlanFailure("receiver_not_found", f"there is no agent named {name}{advice}")
+        return found
+
+    def deliver(self, mail: Mail) -> None:
+        self.mailbox.append(mail)
+        if not self.is_awake:
+            self.scheduler.wake(self)
+
+    def halt(self) -> None:
+        """Stop for good, at once. No plan runs after this, not even a `cleanup`."""
+        self.is_alive = False
+        if self.engine is not None:
+            for goal in self.engine.goals():
+                self.engine.messages.append(Message("DELETE", goal, Reason("agent_killed"), DROPPED))
+            self.engine.manager.drain()
+        while self.intentions:
+            self.complete(next(iter(self.intentions.values())))
+        for timer in self.expiries.values():
+            timer.cancel()

@@ -1,0 +1,63 @@
+"""The agents of one system, by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from bdi.execution.scheduler import Scheduler
+from bdi.society.directory import Directory
+from bdi.society.mail import Mail
+
+if TYPE_CHECKING:
+    from bdi.society.member import Member
+
+
+class Society:
+    """What needs the layers above is passed in: reading a message, and making or dropping an `Agent`."""
+
+    def __init__(
+        self,
+        scheduler: Scheduler,
+        read: Callable[[Member, Mail], None],
+        create: Callable[[Member, str, str | None], None],
+        forget: Callable[[str], None],
+    ) -> None:
+        self.scheduler = scheduler
+        self.read = read
+        self.create = create
+        """Given the parent, a name and a plan file."""
+        self._forget = forget
+        self.members: dict[str, Member] = {}
+        self.directory = Directory(self.members)
+        self.messages_numbered = 0
+        self.exit_status = 0
+        self.failures_of_the_dead = 0
+
+    @property
+    def unhandled_failures(self) -> int:
+        return self.failures_of_the_dead + sum(member.unhandled_failures for member in self.members.values())
+
+    def next_id(self, prefix: str) -> str:
+        self.messages_numbered += 1
+        return f"{prefix}{self.messages_numbered}"
+
+    def free_name(self, wanted: str) -> str:
+        name, number = wanted, 0
+        while name in self.members:
+            number += 1
+            name = f"{wanted}_{number}"
+        return name
+
+    def remove(self, member: Member) -> None:
+        if self.members.get(member.name) is not member:
+            return
+        del self.members[member.name]
+        self.directory.forget(member.name)
+        self._forget(member.name)
+        member.halt()
+        self.failures_of_the_dead += member.unhandled_failures
+        for other in [other for other in self.members.values() if other.questions]:
+            for question in list(other.questions.values()):
+                if not any(mail.in_reply_to == question.question.id for mail in other.mailbox):
+                    question.give_up_on(member.name, "was killed")
