@@ -8,8 +8,9 @@ from itertools import islice
 from typing import NoReturn
 
 from bdi.compiler.support import MOST_SOLUTIONS, PlanFailure
+from bdi.terms.literals import INDIRECT
 from bdi.terms.printing import show
-from bdi.terms.term import Cons, Container, Nil, Term, TermError, Terms, Text, Var, number, split_list
+from bdi.terms.term import Cons, Container, Nil, Struct, Term, TermError, Terms, Text, Var, number, split_list
 from bdi.terms.unification import Trail, undo, unify_all
 
 LISTS = (Cons, Nil)
@@ -66,6 +67,11 @@ def whole(term: Term) -> int:
 
 def is_number(term: Term) -> bool:
     return type(term) is int or type(term) is float
+
+
+def is_open(term: Term) -> bool:
+    """Whether it is a variable with no value, perhaps with a namespace, a `~` or annotations."""
+    return type(term) is Var or (isinstance(term, Struct) and term.name == INDIRECT)
 
 
 def succeed_if(holds: bool) -> Iterator[None]:

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from bdi.beliefs.relation import Relation
+from bdi.beliefs.store import index_name
 from bdi.compiler.builtins import Form
 from bdi.execution.mind import Mind
+from bdi.stdlib.arguments import is_open
+from bdi.stdlib.lists import as_sorted_set
 from bdi.stdlib.registry import action, function
-from bdi.terms.literals import literal_parts
-from bdi.terms.term import Term, Terms, make_list, order_key
+from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, literal, literal_parts, split_name, with_source
+from bdi.terms.term import FALSE, TRUE, Struct, Term, Terms, Var, make_list
+from bdi.terms.unification import detached, match_annotations, undo, unifiable, unify_each
 
 
 @action(".findall", Form.VALUE, query_at=1)
@@ -18,18 +25,74 @@ def findall(_: Mind, solutions: list[Terms]) -> Term:
 @action(".setof", Form.VALUE, query_at=1)
 def setof(_: Mind, solutions: list[Terms]) -> Term:
     """`.setof(Template, Condition, List)`: as `.findall`, but sorted and with no repeats."""
-    return make_list(sorted(dict.fromkeys(value for (value,) in solutions), key=order_key))
+    return as_sorted_set([value for (value,) in solutions])
 
 
 @action(".count", Form.VALUE, query_at=0)
 @function(".count", query_at=0)
 def count(_: Mind, solutions: list[Terms]) -> int:
-    """`.count(Condition, N)`: the number of solutions."""
+    """`.count(Condition, N)`: the number of solutions. `.count(Condition)` is a function."""
     return len(solutions)
+
+
+@action(".eval")
+def evaluate(mind: Mind, truth: Term, condition: Term) -> bool:
+    """`.eval(Truth, Condition)`: `true` if the condition has a solution, and otherwise `false`. It binds no more."""
+    mark = len(mind.trail)
+    holds = any(True for _ in mind.solve(condition))
+    undo(mind.trail, mark)
+    return mind.unify(truth, TRUE if holds else FALSE)
+
+
+@action(".belief", Form.SEARCH)
+def belief(mind: Mind, pattern: Term) -> Iterator[None]:
+    """`.belief(Pattern)`: a solution for each belief that matches. Rules are not used."""
+    if is_open(pattern):
+        for relation in _relations_for(mind, pattern):
+            facts = mind.indexes[index_name(relation.key, ())][()]
+            found = [literal(relation.name, detached(fact.args), fact.annots) for fact in facts]
+            yield from unify_each(pattern, found, mind.trail)
+        return
+    name, args, annots = literal_parts(pattern)
+    index = mind.indexes[index_name(f"{name}/{len(args)}", tuple(range(len(args))))]
+    for fact in index[args[0] if len(args) == 1 else args]:
+        yield from match_annotations(annots, fact.annots, mind.trail)
+
+
+@action(".asserta", ends_turn=True)
+def add_first(mind: Mind, added: Term) -> None:
+    """`.asserta(Belief)`: add it in front of the others. A plan for the event runs as a new intention."""
+    name, args, annots = literal_parts(added)
+    mind.believe(f"{name}/{len(args)}", args, with_source(annots))
+
+
+@action(".assertz", ends_turn=True)
+def add_last(mind: Mind, added: Term) -> None:
+    """`.assertz(Belief)`: as `.asserta`, but behind the others."""
+    name, args, annots = literal_parts(added)
+    mind.believe(f"{name}/{len(args)}", args, with_source(annots), len(mind.program.library.beliefs) + 1)
 
 
 @action(".abolish", ends_turn=True)
 def abolish(mind: Mind, pattern: Term) -> None:
-    """`.abolish(Pattern)`: remove every belief that matches, whatever its source."""
-    name, args, annots = literal_parts(pattern)
-    mind.abolish(f"{name}/{len(args)}", args, annots)
+    """`.abolish(Pattern)`: remove every belief that matches, whatever its source. `_[source(ann)]` is a pattern."""
+    if not is_open(pattern):
+        name, args, annots = literal_parts(pattern)
+        mind.abolish(f"{name}/{len(args)}", args, annots)
+        return
+    for relation in _relations_for(mind, pattern):
+        for fact in relation:
+            if unifiable((pattern,), (literal(relation.name, fact.args, fact.annots),)):
+                mind.withdraw(relation, fact, fact.annots)
+
+
+@action(".perceive", ends_turn=True, step_only=True)
+def perceive(_: Mind) -> None:
+    """`.perceive`: end this turn. Percepts are not polled: any that have come are taken in between turns."""
+
+
+def _relations_for(mind: Mind, pattern: Term) -> list[Relation]:
+    """A variable with no namespace before it stands for the beliefs of the default one."""
+    if type(pattern) is not Var and pattern.args[0] != ANY_NAMESPACE:
+        return list(mind.beliefs.values())
+    return [relation for relation in mind.beliefs.values() if split_name(relation.name)[0] == "default"]

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import repeat
+from random import Random
+from typing import Any
 
 from bdi.compiler.builtins import Form
 from bdi.execution.mind import Mind
@@ -49,5 +51,38 @@ def shuffle(mind: Mind, items: Term) -> Term:
 
 @action(".set_random_seed")
 def set_random_seed(mind: Mind, seed: Term) -> None:
-    """`.set_random_seed(N)`: start this agent's generator again from N, whatever the run's seed."""
-    mind.random.seed(str(whole(seed)))
+    """`.set_random_seed(N)`: start this agent's generator again from N, whatever the run's seed.
+
+    From then on `.random` and `math.random` give the numbers that Jason gives for that seed.
+    """
+    mind.random = JavaRandom(whole(seed))
+
+
+class JavaRandom(Random):
+    """The 48-bit linear congruential generator that the specification of `java.util.Random` lays down."""
+
+    _MULTIPLIER = 0x5DEECE66D
+
+    def seed(self, a: Any = None, version: int = 2) -> None:
+        self._state: int = ((a or 0) ^ self._MULTIPLIER) % 2**48
+
+    def getstate(self) -> tuple[int]:
+        return (self._state,)
+
+    def setstate(self, state: tuple[Any, ...]) -> None:
+        (self._state,) = state
+
+    def random(self) -> float:
+        return ((self._bits(26) << 27) + self._bits(27)) / 2**53
+
+    def _randbelow(self, n: int) -> int:
+        """`choice` and `shuffle` draw through this."""
+        if n.bit_count() == 1:
+            return n * self._bits(31) >> 31
+        while (bits := self._bits(31)) - bits % n + n > 2**31:
+            pass
+        return bits % n
+
+    def _bits(self, count: int) -> int:
+        self._state = (self._state * self._MULTIPLIER + 11) % 2**48
+        return self._state >> (48 - count)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 
 from bdi.compiler.builtins import Form
 from bdi.execution.mind import Mind
-from bdi.stdlib.arguments import LISTS, is_number
+from bdi.stdlib.arguments import LISTS, is_number, is_open
 from bdi.stdlib.registry import action
 from bdi.terms import operators
-from bdi.terms.literals import INDIRECT, split_name
+from bdi.terms.literals import split_name
 from bdi.terms.term import Atom, Container, Struct, Term, Text, Var
 from bdi.terms.unification import is_ground, unify_each
 
@@ -43,7 +43,7 @@ def is_list(_: Mind, term: Term) -> bool:
 @action(".literal")
 def is_literal(_: Mind, term: Term) -> bool:
     """`.literal(Term)`: it is an atom or a structure, but not a list."""
-    return type(term) is Atom or (isinstance(term, Struct) and term.name != INDIRECT)
+    return isinstance(term, Atom | Struct) and not is_open(term)
 
 
 @action(".structure")
@@ -86,7 +86,7 @@ _TYPES: dict[str, Callable[[Mind, Term], bool]] = {
     "plan": _code(operators.SEQUENCE),
     "queue": _container("queue"),
     "ground": is_ground_,
-    "free": lambda _, term: type(term) is Var,
+    "free": lambda _, term: is_open(term),
 }
 
 

@@ -36,7 +36,7 @@ from bdi.terms.term import (
     order_key,
     split_list,
 )
-from bdi.terms.unification import detached, unifiable, unify_each
+from bdi.terms.unification import detached, undo, unify_each
 
 LONGEST_CONCATENATION = 50_000_000
 
@@ -116,7 +116,7 @@ def concat(mind: Mind, first: Term, second: Term, *more: Term) -> bool:
 
 @action(".delete")
 def delete(mind: Mind, what: Term, second: Term, third: Term, fourth: Term = None) -> bool:
-    """`.delete(Item, List, Rest)`: the list without the items that match.
+    """`.delete(Item, List, Rest)`: the list without the first item that matches, and any others like that one.
 
     `.delete(Index, Sequence, Rest)` and `.delete(From, Before, Sequence, Rest)` take a list or a string, and leave
     out what is at those places. `.delete("pattern", Text, Rest)` leaves out each match of a regular expression.
@@ -127,7 +127,10 @@ def delete(mind: Mind, what: Term, second: Term, third: Term, fourth: Term = Non
         return mind.unify(third, _without(second, whole(what), whole(what) + 1))
     if type(what) is Text and not isinstance(second, LISTS):
         return mind.unify(third, Text(replace_all(text_of(second), str(what), "")))
-    return mind.unify(third, make_list([item for item in items_of(second) if not unifiable((what,), (item,))]))
+    mark = len(mind.trail)
+    kept = [item for item in items_of(second) if not mind.unify(what, item)]
+    undo(mind.trail, mark)
+    return mind.unify(third, make_list(kept))
 
 
 def _without(sequence: Term, start: int, end: int) -> Term:
@@ -150,8 +153,8 @@ def reverse(_: Mind, sequence: Term) -> Term:
 def sort(_: Mind, items: Term) -> Term:
     """`.sort(List, Sorted)`: in the standard order, with repeats kept.
 
-    That order is numbers, strings, lists (shorter first), literals (by sign, number of arguments, name, arguments
-    and annotations), and variables.
+    That order is numbers, strings, lists (item by item), literals (by namespace, name, sign, arguments and
+    annotations), and variables. `<` and `>` use it too.
     """
     return make_list(sorted(items_of(items), key=order_key))
 

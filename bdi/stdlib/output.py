@@ -1,18 +1,25 @@
-"""Printing."""
+"""Printing.
+
+Each line starts with the agent's name, as in `[ann] hello`.
+"""
 
 from __future__ import annotations
 
+from bdi.compiler.builtins import Form
 from bdi.execution.mind import Mind
-from bdi.stdlib.arguments import string_of
+from bdi.stdlib.arguments import string_of, whole
+from bdi.stdlib.formatting import formatted
 from bdi.stdlib.registry import action
 from bdi.terms.printing import display
 from bdi.terms.term import Cons, Term, Text
+
+_VERBOSITY_NEEDED = {"severe": 0, "warning": 0, "info": 1, "fine": 2, "finer": 3, "finest": 3}
 
 
 @action(".print", ends_turn=True)
 @action(".println", ends_turn=True)
 def print_(mind: Mind, *terms: Term) -> None:
-    """Write the terms, with nothing between them, as one line after the agent's name."""
+    """`.print(Term, ...)`, `.println(Term, ...)`: write the terms, with nothing between them, as one line."""
     mind.say("".join(map(display, terms)))
 
 
@@ -28,3 +35,36 @@ def puts(mind: Mind, template: Term, result: Term = None) -> bool:
         return mind.unify(result, Text(text))
     mind.say(text)
     return True
+
+
+@action(".printf", ends_turn=True)
+def printf(mind: Mind, template: Term, *values: Term) -> None:
+    """`.printf(Format, Value, ...)`: print by a Java format, such as `"%-8s %,.2f"`.
+
+    The conversions are `s`, `b`, `d`, `x`, `f`, `e`, `g`, their capitals, `%n` and `%%`.
+    """
+    mind.say(formatted(string_of(template), values))
+
+
+@action(".log", ends_turn=True)
+def log(mind: Mind, level: Term, *terms: Term) -> None:
+    """`.log(Level, Term, ...)`: print, if `.verbose` lets that level through.
+
+    The levels are `severe`, `warning`, `info`, `fine`, `finer` and `finest`. Any other name counts as `info`.
+    """
+    if _VERBOSITY_NEEDED.get(string_of(level), 1) <= mind.verbosity:
+        print_(mind, *terms)
+
+
+@action(".verbose")
+def verbose(mind: Mind, level: Term) -> None:
+    """`.verbose(N)`: `.log` prints down to `warning` at 0, `info` at 1 (as at the start), and `fine` at 2."""
+    mind.verbosity = whole(level) if whole(level) in (0, 2) else 1
+
+
+@action(".version", Form.VALUE)
+def version(_: Mind) -> Term:
+    """`.version(Text)`: the version of bdi."""
+    from importlib import metadata
+
+    return Text(metadata.version("bdi"))

@@ -72,11 +72,14 @@ def _name(name: str) -> str:
 def _number(value: float) -> str:
     if isinstance(value, int):
         return format(Decimal(value))  # str() refuses very long integers
+    return str(int(value)) if value.is_integer() and abs(value) < 2**63 else show_float(value)
+
+
+def show_float(value: float) -> str:
+    """As Java writes a double."""
     if not math.isfinite(value):
         return str(Decimal(value))
-    if value.is_integer() and abs(value) < 2**63:
-        return str(int(value))
-    if 1e-3 <= abs(value) < 1e7:
+    if not value or 1e-3 <= abs(value) < 1e7:
         return repr(value)
     digits, _, exponent = format(Decimal(repr(value)).normalize(), "E").partition("E")
     return f"{digits if '.' in digits else digits + '.0'}E{int(exponent)}"

@@ -271,21 +271,21 @@ def split_list(term: Term) -> tuple[list[Term], Term]:
 
 
 def order_key(term: Term) -> tuple[Any, ...]:
-    """Sorts as Jason does: numbers, strings, lists, literals (by arity, name, arguments), variables."""
+    """Sorts as Jason does: numbers, strings, lists, literals (by namespace, name, sign, arguments), variables."""
     term = deref(term)
     if not isinstance(term, Symbolic):
         return (0, term)
     if type(term) is Text:
         return (1, str(term))
-    if isinstance(term, Cons | Nil):
-        items = [order_key(item) for item in term]
-        return (2, len(items), items)
     if isinstance(term, Atom):
-        return (3, False, 0, str(term), [], [])
+        return (3, "default", str(term), False, [], [])
     if isinstance(term, Struct):
+        namespace, _, name = term.name.rpartition("::")
         parts = [order_key(arg) for arg in term.args], [order_key(annot) for annot in term.annots]
-        return (3, term.name.startswith("~"), len(term.args), term.name, *parts)
-    return (5,) if type(term) is Var else (4,)
+        return (3, namespace or "default", name.removeprefix("~"), name.startswith("~"), *parts)
+    if isinstance(term, Cons | Nil):
+        return (2, [order_key(item) for item in term])
+    return (5,) if type(term) is Var else (4, str(term) if isinstance(term, Container) else "")
 
 
 def compare(left: Term, right: Term) -> int:
