@@ -11,8 +11,8 @@ from bdi.execution.mind import Mind
 from bdi.stdlib.arguments import is_open
 from bdi.stdlib.lists import as_sorted_set
 from bdi.stdlib.registry import action, function
-from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, literal, literal_parts, split_name, with_source
-from bdi.terms.term import FALSE, TRUE, Struct, Term, Terms, Var, make_list
+from bdi.terms.literals import ANY_NAMESPACE, literal, literal_parts, split_name, with_source
+from bdi.terms.term import FALSE, TRUE, Term, Terms, Var, make_list
 from bdi.terms.unification import detached, match_annotations, undo, unifiable, unify_each
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, indirect, is_rest, literal, literal_parts, qualified, split_name
+from bdi.terms.operators import SEQUENCE
 from bdi.terms.term import (
     LOOSE,
     Atom,
@@ -132,9 +133,32 @@ def _unify_literals(pattern: Term, value: Term, trail: Trail) -> bool:
         return False
     name, args, annots = literal_parts(pattern)
     value_name, value_args, value_annots = literal_parts(value)
+    if name == SEQUENCE == value_name:
+        return _unify_bodies(_steps(args), _steps(value_args), trail)
     if name != value_name or len(args) != len(value_args):
         return False
     return unify_all(args, value_args, trail) and _among(annots, value_annots, trail)
+
+
+def _steps(steps: Terms) -> Terms:
+    while steps and isinstance(rest := deref(steps[-1]), Struct) and rest.name == SEQUENCE:
+        steps = steps[:-1] + rest.args
+    return steps
+
+
+def _unify_bodies(pattern: Terms, value: Terms, trail: Trail) -> bool:
+    """A last step that is a variable with no value takes the rest of the other body, as a list's tail does."""
+    ends = [len(steps) - 1 for steps in (pattern, value) if steps and type(deref(steps[-1])) is Var]
+    if not ends:
+        return len(pattern) == len(value) and unify_all(pattern, value, trail)
+    end = min(ends)
+    if min(len(pattern), len(value)) < end:
+        return False
+    return unify_all((*pattern[:end], _rest(pattern[end:])), (*value[:end], _rest(value[end:])), trail)
+
+
+def _rest(steps: Terms) -> Term:
+    return steps[0] if len(steps) == 1 and type(deref(steps[0])) is Var else struct(SEQUENCE, steps)
 
 
 def _is_indirect(term: Term) -> bool:
