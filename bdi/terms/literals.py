@@ -61,7 +61,7 @@ def indirect(namespace: Term, negated: Term, inner: Term, annots: Terms) -> Term
     name, args, own = literal_parts(inner)
     own_namespace, own_negated, bare = split_name(name)
     chosen = own_namespace if namespace == ANY_NAMESPACE else str(namespace)
-    return literal(qualified(bare, negated=own_negated != bool(negated), namespace=chosen), args, merged(own, annots))
+    return literal(qualified(bare, negated=own_negated or bool(negated), namespace=chosen), args, merged(own, annots))
 
 
 def merged(annots: Terms, more: Terms) -> Terms:

@@ -88,7 +88,7 @@ def show_float(value: float) -> str:
 def _struct(term: Struct) -> str:
     name, args = term.name, term.args
     if name in (SEQUENCE, PLAN, ":-") or (name in PREFIX and len(name) == 2 and name[1] in "!?" and name != "!!"):
-        return f"{{ {_code(term)} }}"
+        return f"{{ {_code(term)} }}" if args else "{ }"
     if name in INFIX and len(args) > 1:
         gap = "" if name in ("+", "-", "*", "/", "**") else " "
         return "(" + f"{gap}{name}{gap}".join([show(arg) for arg in args]) + ")"

@@ -170,7 +170,25 @@ def _annots_of(term: Term) -> Terms:
 
 
 def _among(patterns: Terms, annots: Terms, trail: Trail) -> bool:
-    return not patterns or any(True for _ in match_annotations(patterns, annots, trail))
+    if not patterns:
+        return True
+    if annots and is_rest(annots[-1]):
+        return _among_open(patterns, list(annots[:-1]), annots[-1].args[0], trail)
+    return any(True for _ in match_annotations(patterns, annots, trail))
+
+
+def _among_open(patterns: Terms, unused: list[Term], rest: Term, trail: Trail) -> bool:
+    """`p[a, b] = p[b | Rest]`: the patterns that find no match go to the rest."""
+    unmatched = []
+    for pattern in patterns:
+        if is_rest(pattern):
+            if not _unify(pattern.args[0], make_list(unused), trail):
+                return False
+        elif (place := next((at for at, annot in enumerate(unused) if unify(pattern, annot, trail)), None)) is None:
+            unmatched.append(pattern)
+        else:
+            del unused[place]
+    return not unmatched or _unify(rest, make_list(unmatched), trail)
 
 
 def _unify_indirect(open_literal: Struct, other: Term, trail: Trail) -> bool:
