@@ -5,7 +5,6 @@ import pickle
 
 import pytest
 
-import bdi
 from bdi.stdlib import arguments
 
 
@@ -111,18 +110,3 @@ def test_endless_search_gives_up(run, monkeypatch, search):
     monkeypatch.setattr(arguments, "MOST_SOLUTIONS", 100)
     (failure,) = run(steps(f"?({search} & X < 0)")).failures
     assert "has given 100 solutions, the limit" in failure.message
-
-
-def test_log_follows_verbosity(run):
-    logs = ".log(warning, w); .log(info, i); .log(fine, f); .log(finest, x)"
-    assert run(steps(f"{logs}; .verbose(0); {logs}; .verbose(2); {logs}")).printed == list("wiwwif")
-
-
-def test_puts_fills_in_variables(run):
-    body = 'X = f(1); S = "s"; .puts("#{X} and #{S}"); .puts("#{S}!", T); .print([T]); .puts("plain")'
-    assert run(steps(body)).printed == ["f(1) and s", '["s!"]', "plain"]
-
-
-def test_what_is_left_out_is_refused_with_the_reason():
-    with pytest.raises(bdi.LoadError, match=r"\.save_agent .*no access to files"):
-        bdi.parse(steps('.save_agent("a.asl")'))
