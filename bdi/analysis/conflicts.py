@@ -1,0 +1,104 @@
+"""Every conflict that could arise among a program's goals and plans, as edges added to its goal-plan tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bdi.analysis.overlap import Overlap
+from bdi.analysis.statements import Statement, Statements
+from bdi.analysis.tree import Tree, declarations, goal_plan_tree, link
+from bdi.compiler.program import Program
+from bdi.execution.clocks import VirtualClock
+from bdi.execution.mind import Mind
+from bdi.execution.scheduler import Scheduler
+from bdi.lifecycle.claims import Claims, Exclusions, Role
+from bdi.model import LoadError
+from bdi.model.syntax import Literal
+from bdi.terms.unification import is_ground, unifiable
+
+MOST_CONFLICTS = 20_000
+_CLAIMED_EFFECTS = ("goal", "target", "ensures")
+_PRE_CONDITIONS = ("context", "needs")
+
+
+def conflict_graph(program: Program) -> Tree:
+    """The tree, with `excludes` edges where the filter keeps two apart, and `undoes` edges where nothing does."""
+    tree = goal_plan_tree(program.library)
+    statements = list(_statements(program, tree))
+    rivals = _Rivals(program, statements)
+    _link_needs(tree, statements)
+    overlap, count = Overlap(tree), 0
+    order = {statement: place for place, statement in enumerate(statements)}
+    for effect in statements:
+        if effect.clause in (*_PRE_CONDITIONS, "while"):
+            continue
+        for other in sorted(set(rivals.of(effect)), key=order.__getitem__):
+            kind = _kind(effect, other)
+            is_mirror_image = kind == "excludes" and other.clause != "while" and order[other] < order[effect]
+            if kind and not is_mirror_image and overlap.is_possible(effect.node, other.node):
+                link(tree, effect.node, other.node, kind, f"{effect.text}\n{kind} {other.text}")
+                if (count := count + 1) > MOST_CONFLICTS:
+                    raise LoadError(f"the program has over {MOST_CONFLICTS} possible conflicts, too many to draw")
+    return tree
+
+
+def _kind(effect: Statement, other: Statement) -> str | None:
+    if other.clause in _PRE_CONDITIONS:
+        return "undoes"
+    if effect.clause in _CLAIMED_EFFECTS:
+        return "excludes" if other.clause in (*_CLAIMED_EFFECTS, "while") else None
+    return "undoes" if other.clause == "while" else None
+
+
+def _statements(program: Program, tree: Tree) -> Iterator[Statement]:
+    statements = Statements(program)
+    for node, data in tree.nodes(data=True):
+        if data["kind"] == "plan":
+            yield from statements.of_plan(node, data["definitions"][0])
+        elif data["kind"] == "goal":
+            for goal in declarations(tree, node):
+                yield from statements.of_goal(node, goal)
+            names = [statements.name_of_goal(node, head) for head in data["heads"] if isinstance(head, Literal)]
+            yield from [name for name in names if name.text == f"!{data['lines'][0]}"][:1] or names
+
+
+def _link_needs(tree: Tree, statements: list[Statement]) -> None:
+    providers: dict[str, list[Statement]] = {}
+    for statement in statements:
+        if statement.clause == "ensures":
+            providers.setdefault(statement.claim[0], []).append(statement)
+    for need in statements:
+        for provider in providers.get(need.claim[0], ()) if need.clause == "needs" else ():
+            if unifiable(need.claim[1], provider.claim[1]):
+                link(tree, need.node, provider.node, "needs", need.text)
+
+
+class _Rivals:
+    """Holds every statement at once in the lifecycle's graph of claims, and asks that what is inconsistent."""
+
+    def __init__(self, program: Program, statements: list[Statement]) -> None:
+        self._exclusions = Exclusions(program)
+        mind = Mind("analysis", program, Scheduler(VirtualClock()), 0)
+        self._claims: Claims[Statement] = Claims(mind, self._exclusions)
+        self._by_topic: dict[str, list[Statement]] = {}
+        for statement in statements:
+            self._claims.hold(statement, [(statement.claim, Role.EFFECT)])
+            self._by_topic.setdefault(statement.claim[0], []).append(statement)
+
+    def of(self, effect: Statement) -> Iterator[Statement]:
+        for claim in self._claims.opposing(effect.claim):
+            yield from self._claims.holders(claim)
+        # The lifecycle compares values that it knows. Here they may be unknown as yet, and so may differ.
+        topic = effect.claim[0]
+        keys = self._exclusions.singles.get(topic, () if effect.clause == "-+" else None)
+        if keys is not None:
+            yield from (other for other in self._by_topic[topic] if _may_displace(effect, other, keys))
+
+
+def _may_displace(one: Statement, other: Statement, keys: tuple[int, ...]) -> bool:
+    pairs = list(enumerate(zip(one.claim[1], other.claim[1], strict=True)))
+    return all(unifiable((ours,), (theirs,)) for at, (ours, theirs) in pairs if at in keys) and any(
+        not (is_ground(ours) and is_ground(theirs) and unifiable((ours,), (theirs,)))
+        for at, (ours, theirs) in pairs
+        if at not in keys and at not in one.any_value_at | other.any_value_at
+    )
