@@ -7,9 +7,9 @@ from random import Random
 import pytest
 
 import bdi
-from bdi.worlds.tileworld import Tileworld, random_policy
+from bdi.worlds.tileworld import Tileworld
 
-BLIND = resources.files("bdi.plans") / "tileworld" / "blind.bdi"
+BLIND, RANDOM = (resources.files("bdi.plans") / "tileworld" / name for name in ("blind.bdi", "random.bdi"))
 OPEN = {"width": 4, "height": 4, "obstacles": 0}
 
 
@@ -144,19 +144,20 @@ def test_two_agents_share_the_holes():
     assert world.score("a") + world.score("b") == world.total_score
 
 
-def test_the_random_baseline_is_repeatable_and_poor():
-    first, second = (bdi.play(Tileworld(3, holes=200), random_policy(3))["agent"] for _ in range(2))
+def test_the_random_baseline_is_repeatable_and_poor(cli):
+    first, second = (cli("run", RANDOM, "--world", "tileworld", "--set", "holes=200", "--json") for _ in range(2))
     assert first == second
-    assert 0 < first["effectiveness"] < 0.1
+    assert (first.status, first.err) == (0, "")
+    assert 0 < json.loads(first.out)["effectiveness"] < 0.1
 
 
 def test_the_demo_reports_what_a_run_of_the_same_game_scores(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    demo = cli("demo", "--seed", 2, "--set", "holes=12")
-    run = cli("run", BLIND, "--world", "tileworld", "--seed", 2, "--set", "holes=12", "--json")
-    baseline = bdi.play(Tileworld(2, holes=12), random_policy(2))["agent"]["effectiveness"]
+    game = ["--seed", 2, "--set", "holes=12"]
+    demo = cli("demo", *game)
+    runs = [cli("run", file, "--world", "tileworld", *game, "--json") for file in (BLIND, RANDOM)]
+    ours, baseline = (json.loads(run.out)["effectiveness"] for run in runs)
     assert demo.status == 0
-    assert f"effectiveness {json.loads(run.out)['effectiveness']:.3f} " in demo.out
-    assert f"same seed: {baseline:.3f}" in demo.out
+    assert f"effectiveness {ours:.3f} (a random agent on the same seed: {baseline:.3f})" in demo.out
     assert "fill(12)" in demo.out
     assert "\x1b" not in demo.out

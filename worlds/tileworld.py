@@ -12,7 +12,7 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
-from bdi.runtime.world import Move, Parameters, Percept, Policy, World
+from bdi.runtime.world import Move, Parameters, Percept, World
 from bdi.worlds.grid import STEPS, Grid
 
 _REDRAW_SEED_OFFSET = 10**6
@@ -167,13 +167,6 @@ class Tileworld(World[TileworldParameters]):
             _, hole = heapq.heappop(self._expiries)
             if self._open.get(hole.cell) is hole:
                 del self._open[hole.cell]
-
-
-def random_policy(seed: int) -> Policy:
-    """The baseline, for `bdi.play`: a move in any direction, whatever is perceived."""
-    # A stream of its own: `Random(seed)` is the one that places the holes.
-    random, directions = Random(f"random policy {seed}"), list(STEPS)
-    return lambda _percepts: ("move", random.choice(directions))
 
 
 @lru_cache(4)

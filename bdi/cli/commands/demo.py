@@ -11,7 +11,6 @@ from bdi.cli.main import UsageError
 from bdi.cli.watching import MOMENTS_A_SECOND, watch
 from bdi.cli.worlds import make_world
 from bdi.runtime.agent import Agent
-from bdi.runtime.simulation import play
 from bdi.runtime.system import System
 
 _SHORT_GAME = ["holes=25", "gamma=16"]
@@ -25,20 +24,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from bdi.worlds.tileworld import random_policy
-
     if not arguments.speed >= 0.1:
         raise UsageError("--speed must be at least 0.1")
-    seed, settings = arguments.seed, [*_SHORT_GAME, *arguments.set]
-    world = make_world(arguments.world, settings, seed)
-    system = System(seed=seed, world=world)
-    with resources.as_file(resources.files("bdi.plans") / "tileworld" / "blind.bdi") as plans:
-        agent = Agent.from_file(plans, system=system)
-    watch(system, speed=arguments.speed, console=Console())
-    baseline = play(make_world(arguments.world, settings, seed), {"random": random_policy(seed)})["random"]
-    ours = world.measures(agent.name)
-    print(
-        f"effectiveness {ours['effectiveness']:.3f} (a random agent on the same seed: {baseline['effectiveness']:.3f})"
-    )
-    print(f"The agent is the plan file {plans}")
+    blind, random = _player("blind", arguments), _player("random", arguments)
+    watch(blind.system, speed=arguments.speed, console=Console())
+    random.run()
+    print(f"effectiveness {_effectiveness(blind):.3f} (a random agent on the same seed: {_effectiveness(random):.3f})")
+    print(f"The agent is the plan file {blind.library.sources[0].file}")
     return 0
+
+
+def _player(name: str, arguments: argparse.Namespace) -> Agent:
+    world = make_world(arguments.world, [*_SHORT_GAME, *arguments.set], arguments.seed)
+    with resources.as_file(resources.files("bdi.plans") / arguments.world / f"{name}.bdi") as file:
+        return Agent.from_file(file, system=System(seed=arguments.seed, world=world))
+
+
+def _effectiveness(agent: Agent) -> float:
+    assert agent.system.world is not None
+    return agent.system.world.measures(agent.name)["effectiveness"]
