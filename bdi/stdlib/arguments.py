@@ -14,6 +14,7 @@ from bdi.terms.term import Cons, Container, Nil, Struct, Term, TermError, Terms,
 from bdi.terms.unification import Trail, undo, unify_all
 
 LISTS = (Cons, Nil)
+LONGEST_RESULT = 10_000_000
 _LONGEST_SHOWN = 80
 
 
@@ -22,6 +23,12 @@ def refuse(term: Term, wanted: str) -> NoReturn:
         raise TermError(f"a variable has no value, and {wanted} is needed")
     shown = show(term)
     raise TermError(f"{shown if len(shown) <= _LONGEST_SHOWN else shown[:_LONGEST_SHOWN] + '...'} is not {wanted}")
+
+
+def require_room(size: int, unit: str) -> None:
+    """A few steps that each double a string or a list would otherwise take all memory."""
+    if size > LONGEST_RESULT:
+        raise TermError(f"the result would have more than {LONGEST_RESULT:,} {unit}, the limit")
 
 
 def items_of(term: Term, wanted: str = "a list") -> list[Term]:

@@ -15,6 +15,7 @@ from bdi.stdlib.arguments import (
     limited,
     members_of,
     refuse,
+    require_room,
     succeed_if,
     text_of,
     unify_rows,
@@ -38,15 +39,22 @@ from bdi.terms.term import (
 )
 from bdi.terms.unification import detached, undo, unify_each
 
-LONGEST_CONCATENATION = 50_000_000
-
 
 @action(".member", Form.SEARCH)
 def member(mind: Mind, item: Term, collection: Term) -> Iterator[None]:
     """`.member(Item, Collection)`: a solution for each matching item of a list, a set or a queue."""
     if type(collection) is SetTerm and type(item) not in LOOSE:
         return succeed_if(item in collection.entries)
+    if type(collection) is Cons and type(item) not in LOOSE:
+        return _occurrences(item, collection)
     return unify_each(item, members_of(collection), mind.trail)
+
+
+def _occurrences(item: Term, cell: Term) -> Iterator[None]:
+    while type(cell) is Cons:
+        if cell.head == item:
+            yield
+        cell = cell.tail
 
 
 @action(".length", Form.VALUE)
@@ -54,7 +62,11 @@ def member(mind: Mind, item: Term, collection: Term) -> Iterator[None]:
 def length(_: Mind, collection: Term) -> int | None:
     """`.length(Collection, N)`: the size of a list, a string, a set, a map or a queue. It fails for other terms."""
     if isinstance(collection, LISTS):
-        return len(split_list(collection)[0])
+        size = 0
+        while isinstance(collection, Cons):
+            size += 1
+            collection = collection.tail
+        return size
     return len(collection) if type(collection) is Text or isinstance(collection, Container) else None
 
 
@@ -106,10 +118,11 @@ def concat(mind: Mind, first: Term, second: Term, *more: Term) -> bool:
         joined = parts.pop()
         if not isinstance(joined, LISTS):
             refuse(joined, "a list")
-        return mind.unify(result, make_list([item for part in parts for item in items_of(part)], joined))
+        copied = [item for part in parts for item in items_of(part)]
+        require_room(len(copied), "items")
+        return mind.unify(result, make_list(copied, joined))
     texts = [text_of(part) for part in parts]
-    if sum(map(len, texts)) > LONGEST_CONCATENATION:
-        raise TermError(f".concat would make a string of more than {LONGEST_CONCATENATION:,} characters, the limit")
+    require_room(sum(map(len, texts)), "characters")
     text = "".join(texts)
     return mind.unify(result, Text(text)) if type(result) is Var else text == text_of(result)
 

@@ -73,10 +73,16 @@ def unifiable(patterns: Terms, values: Terms) -> bool:
 def unify_each(pattern: Term, values: Iterable[Term], trail: Trail) -> Iterator[None]:
     """A solution for each value that the pattern matches."""
     mark = len(trail)
+    is_free = type(pattern) is Var and pattern.ref is None
     for value in values:
-        if unify(pattern, value, trail):
-            yield
-            undo(trail, mark)
+        if is_free and type(value) not in LOOSE:
+            pattern.ref = value
+            trail.append(pattern)
+        elif not unify(pattern, value, trail):
+            continue
+        yield
+        while len(trail) > mark:
+            trail.pop().ref = None
 
 
 def match_annotations(patterns: Terms, annots: Terms, trail: Trail) -> Iterator[None]:

@@ -5,7 +5,7 @@ import pickle
 
 import pytest
 
-from bdi.stdlib import arguments
+from bdi.stdlib import arguments, patterns
 
 
 def steps(body):
@@ -70,6 +70,7 @@ def test_reading_a_term_runs_nothing_in_it(run):
         ('.delete("a", ["a", "b"], L); .print(L)', '["b"]'),
         ('.printf("%03d %x %,d", 7, 255, 10 ** 20)', "007 ff 100,000,000,000,000,000,000"),
         (r'.replace("a1.b", "[\\p{Digit}x]|\\Q.\\E", "\\$", S); .print(S)', "a$$b"),
+        (r'.replace("abcñ", "[a-z&&[^b]]", "", S); .replace(S, "\\p{L}", "-", T); .print(S, T)', "bñ--"),
         (".assertz(b); ?b[source(S)]; .print(S)", "self"),
         ('.nth(1, "año", C); .print(C)', "ñ"),
         (".version(V); .string(V); .perceive; .print(ok)", "ok"),
@@ -89,20 +90,26 @@ def test_prints(run, body, printed):
         (".range(X, 1, 1 / 0)", "Infinity is not a finite number"),
         (".set.add([a], b)", "[a] is not a set"),
         (".queue.create(Q, stack)", "stack is not a kind of queue"),
-        ('.replace("a", "(", "", S)', "missing ), unterminated subpattern"),
-        ('.replace("a", "[a-z&&b]", "", S)', "set intersection"),
+        ('.replace("a", "(", "", S)', "missing )"),
+        ('.replace("a", "a", "$2", S)', "can't be replaced"),
         ('.printf("%q", 1)', "%q is not a format that .printf knows"),
         ('.printf("%s %s", 1)', "there is no value for %s"),
         ('.printf("%d", 1.5)', "1.5 is not a whole number"),
         ('.printf("%999999999s", 1)', "a width or a precision can be at most 9999"),
         ("X = math.mean([])", "math.mean needs at least one number"),
-        ('!grow("ab"). +!grow(S) <- .concat(S, S, T); !grow(T)', "more than 50,000,000 characters"),
+        ('!grow("ab"). +!grow(S) <- .concat(S, S, T); !grow(T)', "more than 10,000,000 characters"),
     ],
 )
 def test_misuse_is_explained(run, body, message):
     (failure,) = run(steps(body)).failures
     assert message in failure.message
     assert "Error" not in failure.message
+
+
+def test_pattern_that_backtracks_for_ever_gives_up(run, monkeypatch):
+    monkeypatch.setattr(patterns, "LONGEST_SEARCH_SECONDS", 0.01)
+    (failure,) = run(steps(f'.replace("{"a" * 80}!", "(a|aa)+$", "", S)')).failures
+    assert "seconds, the limit" in failure.message
 
 
 @pytest.mark.parametrize("search", [".random(X, 0)", ".range(X, 1, 10 ** 30)"])
