@@ -60,14 +60,23 @@ def program_for(library: Library, functions: frozenset[str]) -> Program:
     return _program(_Same(library), functions)
 
 
+def used_as_functions(library: Library) -> set[str]:
+    """The names that can only be the host's functions, by where they stand."""
+    return {call.literal.full_name for _, call in _host_calls(_Same(library)) if not call.is_step}
+
+
+def missing_host_calls(program: Program, actions: Collection[str]) -> dict[str, tuple[Definition, HostCall]]:
+    """The first use of each action or function that the plans need and the host has not supplied, by its key."""
+    return {
+        key: use
+        for key, use in program.shared[_first_uses].items()
+        if not (use[1].is_step and use[1].literal.full_name in actions)
+    }
+
+
 def require_host_calls(program: Program, actions: Collection[str]) -> None:
     """Raise `LoadError` unless the host has supplied every action and function that the plans use."""
-    missing: dict[str, tuple[Definition, HostCall]] = {}
-    for definition, call in _host_calls(_Same(program.library)):
-        is_action = call.is_step and call.literal.full_name in actions
-        if not is_action and not program.vocabulary.is_function(call.literal):
-            missing.setdefault(call.literal.key, (definition, call))
-    if missing:
+    if missing := missing_host_calls(program, actions):
         (definition, (literal, is_step)), *_ = missing.values()
         known = actions if is_step else program.vocabulary.host_functions
         cause = f"the agent has no {'action' if is_step else 'function'} {literal.key}"
@@ -77,6 +86,15 @@ def require_host_calls(program: Program, actions: Collection[str]) -> None:
         if len(missing) > 1:
             cause += f" (in all, the host must supply {', '.join(missing)})"
         raise program.library.with_source_line(definition.error(cause, literal))
+
+
+def _first_uses(program: Program) -> dict[str, tuple[Definition, HostCall]]:
+    uses: dict[str, tuple[Definition, HostCall]] = {}
+    for definition, call in _host_calls(_Same(program.library)):
+        earlier = uses.get(call.literal.key)
+        if not program.vocabulary.is_function(call.literal) and (earlier is None or earlier[1].is_step > call.is_step):
+            uses[call.literal.key] = definition, call
+    return uses
 
 
 @lru_cache(_LIBRARIES_KEPT)

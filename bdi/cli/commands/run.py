@@ -12,54 +12,78 @@ from itertools import islice
 from pathlib import Path
 from statistics import fmean
 
+from bdi.cli.actions_file import ActionsFile
+from bdi.cli.agent_files import gather, stand_in_needed
 from bdi.cli.main import UsageError
 from bdi.explain.trace import TraceWriter
 from bdi.explain.unfinished import unfinished
-from bdi.language.loader import parse_library
-from bdi.model import Library
 from bdi.runtime.agent import Agent
-from bdi.runtime.programs import load
+from bdi.runtime.projects import Project
 from bdi.runtime.system import System
 
 _MOST_UNFINISHED_SHOWN = 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="a plan file; the agent is named after it")
-    parser.add_argument("--world", metavar="NAME", help="a bundled world, or package.module:Class")
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter of the world")
-    parser.add_argument("--believe", action="append", default=[], metavar="TERM", help="a belief for every agent")
-    parser.add_argument("--seed", type=int, default=0, metavar="N")
-    parser.add_argument("--runs", type=int, default=1, metavar="N", help="run this many seeds, from --seed onwards")
-    parser.add_argument("--clock", choices=["real", "virtual"], help="virtual time jumps to the next thing due")
-    parser.add_argument("--until", type=float, default=math.inf, metavar="T", help="stop after T seconds or ticks")
-    parser.add_argument("--trace", metavar="OUT.jsonl", help="write every event to this file")
-    parser.add_argument("--json", action="store_true", help="end with the world's mean measures, as one JSON object")
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="a plan file, FILE#N for N agents, or a Jason .mas2j project")
+    add("--actions", metavar="FILE.py", help="Python functions that the plans may call")
+    add("--world", metavar="NAME", help="a bundled world, or package.module:Class")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter of the world")
+    add("--believe", action="append", default=[], metavar="TERM", help="a belief for every agent")
+    add("--seed", type=int, default=0, metavar="N", help="for the world and for the agents' random numbers")
+    add("--runs", type=int, default=1, metavar="N", help="run this many seeds, from --seed onwards")
+    add("--clock", choices=["real", "virtual"], help="virtual time jumps to the next thing due")
+    add("--until", type=float, default=math.inf, metavar="T", help="stop after T seconds or ticks")
+    add("--trace", metavar="OUT.jsonl", help="write every event to this file")
+    add("--json", action="store_true", help="end with the world's mean measures, as one JSON object")
+    add("--watch", action="store_true", help="draw the world and the goals as they change")
 
 
 def execute(arguments: argparse.Namespace) -> int:
     _require_consistent(arguments)
-    libraries = {name: _with_beliefs(load(file), arguments.believe) for name, file in _names(arguments.files).items()}
+    project = gather(arguments.files, arguments.believe)
     measures: list[dict[str, float]] = []
-    failures = 0
-    with ExitStack() as stack:
-        for seed in range(arguments.seed, arguments.seed + arguments.runs):
-            system = _system(arguments, seed)
+    status = 0
+    for seed in range(arguments.seed, arguments.seed + arguments.runs):
+        system = _populate(_system(arguments, seed), project, arguments)
+        names = list(system.agents)
+        with ExitStack() as stack:
             if arguments.trace:
                 system.subscribe(_trace(arguments.trace, seed, stack))
-            agents = [Agent(library, name=name, system=system) for name, library in libraries.items()]
-            system.run(arguments.until)
-            failures += system.society.unhandled_failures
-            if system.world is not None:
-                measures += [system.world.measures(agent.name) for agent in agents]
-            if not system.scheduler.is_stopped and not (system.world and system.world.is_over()):
-                _list_unfinished(agents)
+            _run(system, arguments)
+        status = status or system.society.exit_status or int(system.society.unhandled_failures > 0)
+        if system.world is not None:
+            measures += [system.world.measures(name) for name in names]
     means = {key: fmean(each[key] for each in measures) for key in (measures[0] if measures else ())}
     if arguments.json:
         print(json.dumps(means))
     elif means:
         print(", ".join(f"{key} {value:.6g}" for key, value in means.items()), file=sys.stderr)
-    return 1 if failures else 0
+    return status
+
+
+def _populate(system: System, project: Project, arguments: argparse.Namespace) -> System:
+    system.plan_folders += project.plan_folders
+    agents = [Agent(library, name=name, system=system) for name, library in project.agents]
+    if arguments.actions:
+        actions = ActionsFile(arguments.actions)
+        for agent in agents:
+            actions.install(agent)
+    elif project.environment is not None and not arguments.world:
+        raise stand_in_needed(project.environment, agents)
+    return system
+
+
+def _run(system: System, arguments: argparse.Namespace) -> None:
+    if arguments.watch:
+        from bdi.cli.watching import watch
+
+        watch(system, arguments.until)
+    else:
+        system.run(arguments.until)
+    if not system.scheduler.is_stopped and not (system.world and system.world.is_over()):
+        _list_unfinished(list(system.agents.values()))
 
 
 def _require_consistent(arguments: argparse.Namespace) -> None:
@@ -71,27 +95,8 @@ def _require_consistent(arguments: argparse.Namespace) -> None:
         raise UsageError("a world brings its own clock, so --clock real can't be used with --world")
     if arguments.trace and arguments.runs > 1:
         raise UsageError("a trace holds one run; pick it with --seed")
-    if arguments.trace and Path(arguments.trace).suffix in (".bdi", ".asl"):
-        raise UsageError(f"--trace would overwrite the plan file {arguments.trace}")
-
-
-def _names(files: Sequence[str]) -> dict[str, str]:
-    named: dict[str, str] = {}
-    for file in files:
-        if (name := Path(file).stem) in named:
-            raise UsageError(f"{named[name]} and {file} would both be named {name}")
-        named[name] = file
-    return named
-
-
-def _with_beliefs(library: Library, beliefs: Sequence[str]) -> Library:
-    """They follow the program's own, and so replace those that are `single`."""
-    for text in beliefs:
-        given = parse_library(f"{text.removesuffix('.')}.", "--believe")
-        if len(given.beliefs) != 1 or len(list(given.definitions())) != 1:
-            raise UsageError(f"--believe takes one belief, not {text}")
-        library = library.model_copy(update={"beliefs": library.beliefs + given.beliefs})
-    return library
+    if arguments.trace and Path(arguments.trace).suffix in (".bdi", ".asl", ".mas2j", ".py"):
+        raise UsageError(f"--trace would overwrite the program {arguments.trace}")
 
 
 def _system(arguments: argparse.Namespace, seed: int) -> System:

@@ -1,0 +1,59 @@
+"""The agents that a command line names: plan files, `FILE#N`, and Jason projects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from bdi.cli.main import UsageError
+from bdi.language.loader import parse_library
+from bdi.model import Belief, LoadError
+from bdi.runtime.agent import Agent
+from bdi.runtime.programs import load, missing_host_calls
+from bdi.runtime.projects import MOST_COPIES, Entry, Project, numbered, read_project
+
+
+def gather(files: Sequence[str], beliefs: Sequence[str]) -> Project:
+    """The beliefs follow each program's own, and so replace those that are `single`."""
+    whole = Project()
+    for file in files:
+        if file.endswith(".mas2j"):
+            project = read_project(Path(file))
+            whole.agents += project.agents
+            whole.plan_folders += project.plan_folders
+            whole.environment = whole.environment or project.environment
+        else:
+            whole.agents += _agents_of(file)
+    seen: set[str] = set()
+    for name, _ in whole.agents:
+        if name in seen:
+            raise UsageError(f"two agents would be named {name}; write FILE#2 to run a file twice")
+        seen.add(name)
+    if extra := tuple(map(_belief, beliefs)):
+        libraries = {id(library): library for _, library in whole.agents}
+        changed = {key: old.model_copy(update={"beliefs": old.beliefs + extra}) for key, old in libraries.items()}
+        whole.agents = [Entry(name, changed[id(library)]) for name, library in whole.agents]
+    return whole
+
+
+def stand_in_needed(environment: LoadError, agents: Iterable[Agent]) -> LoadError:
+    needed = {key: None for agent in agents for key in missing_host_calls(agent.mind.program, ())}
+    environment.cause += ". Give --world, or --actions FILE.py with "
+    environment.cause += f"the actions {', '.join(needed)}" if needed else "a setup(agent) that supplies the percepts"
+    return environment
+
+
+def _agents_of(argument: str) -> list[Entry]:
+    file, mark, count = argument.rpartition("#")
+    if not mark or Path(argument).exists():
+        return numbered(Path(argument).stem, load(argument), None)
+    if not (count.isascii() and count.isdigit() and len(count) < 10 and 1 <= int(count) <= MOST_COPIES):
+        raise UsageError(f"{argument}: the number after # must be from 1 to {MOST_COPIES:,}")
+    return numbered(Path(file).stem, load(file), int(count))
+
+
+def _belief(text: str) -> Belief:
+    given = parse_library(f"{text.rstrip().removesuffix('.')}.", "--believe")
+    if len(given.beliefs) != 1 or len(list(given.definitions())) != 1:
+        raise UsageError(f"--believe takes one belief, not {text}")
+    return given.beliefs[0]

@@ -1,0 +1,158 @@
+"""Jason's `.mas2j` project files: the list of agents. What one asks of Java is refused by name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import lark
+from lark import Token, Tree
+
+from bdi.language.loader import _text_of as text_of
+from bdi.language.loader import parse_library
+from bdi.model import Belief, InitialGoal, Library, LoadError
+from bdi.runtime.programs import load_once
+
+MOST_COPIES = 1_000_000
+
+_GRAMMAR = r"""
+start: "MAS" NAME "{" _section* "}"
+_section: infrastructure | environment | control | agents | directives | classpath | source_path
+infrastructure: "infrastructure" ":" java
+environment: "environment" ":" java [host]
+control: "executionControl" ":" java [host]
+agents: "agents" ":" agent*
+agent: NAME [NAME | PATH | STRING] [options] (custom | copies | host)* ";"
+options: "[" option ("," option)* "]"
+option: NAME "=" (NAME | NUMBER | STRING)
+!custom: ("agentClass" | "agentArchClass" | "beliefBaseClass") java
+copies: "#" NUMBER
+host: "at" STRING
+directives: "directives" ":" (NAME "=" java ";")*
+classpath: "classpath" ":" (STRING ";")*
+source_path: "aslSourcePath" ":" (STRING ";")*
+java: NAME ["(" [_value ("," _value)*] ")"]
+_value: java | NUMBER | STRING | "[" [_value ("," _value)*] "]"
+
+NAME: /[^\W\d][\w.$-]*/
+PATH.2: /[\w.-]*\/[\w.\/-]*\.\w+/
+NUMBER: /-?\d+(\.\d+)?/
+STRING: /"([^"\\]|\\.)*"/
+%ignore /\s+/
+%ignore COMMENT
+COMMENT.3: /\/\/[^\n]*/ | /\/\*[\s\S]*?\*\//
+"""
+# They tune Jason's logging and scheduling, and don't change what a program means.
+_OPTIONS_WITH_NO_EFFECT = frozenset(
+    {
+        "verbose",
+        "nrcbp",
+        "mindinspector",
+        "qcache",
+        "qprofiling",
+        "cycles",
+        "cycles_sense",
+        "cycles_deliberate",
+        "cycles_act",
+    }
+)
+_DEFAULTS = {"events": "discard", "intBels": "sameFocus", "synchronised": "false"}
+
+
+class Entry(NamedTuple):
+    name: str
+    library: Library
+
+
+@dataclass
+class Project:
+    agents: list[Entry] = field(default_factory=list)
+    plan_folders: list[Path] = field(default_factory=list)
+    environment: LoadError | None = None
+    """Names the Java environment, if there is one. It is an error unless the host stands in for it."""
+
+
+def numbered(name: str, library: Library, copies: int | None) -> list[Entry]:
+    return [Entry(name, library)] if copies is None else [Entry(f"{name}{n}", library) for n in range(1, copies + 1)]
+
+
+def read_project(path: Path) -> Project:
+    text = text_of(path, None)
+    try:
+        return _project(lark.Lark(_GRAMMAR, parser="lalr").parse(text), path, text)
+    except lark.UnexpectedInput as error:
+        is_cut_short = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
+        cause = "the project ends too soon" if is_cut_short else "this doesn't belong here; is a `;` missing?"
+        raise LoadError(cause, error).locate(str(path), text) from None
+    except LoadError as error:
+        raise error.locate(str(path), text) from None
+
+
+def _project(tree: Tree[Token], path: Path, text: str) -> Project:
+    listed = [path.parent / _unquoted(token) for each in tree.find_data("source_path") for token in _tokens(each)]
+    project = Project(plan_folders=[path.parent, *listed])
+    for section in tree.children[1:]:
+        assert isinstance(section, Tree)
+        first = next(iter(_tokens(section)), None)
+        if section.data == "infrastructure" and first not in ("Local", "Centralised"):
+            raise _refusal(
+                f"the infrastructure {first} needs Java; agents here run in one process, as with Local", first
+            )
+        if section.data in ("control", "directives") and first is not None:
+            raise _refusal(f"{first} is a Java class, which can't be used here", first)
+        if section.data == "environment":
+            project.environment = _refusal(f"the environment {first} is a Java class", first).locate(str(path), text)
+    for agent in tree.find_data("agent"):
+        project.agents += _agents(agent, project.plan_folders)
+    return project
+
+
+def _agents(agent: Tree[Token], folders: list[Path]) -> list[Entry]:
+    name, file = agent.children[:2]
+    assert isinstance(name, Token)
+    for custom in agent.find_data("custom"):
+        keyword, java_class, *_ = _tokens(custom)
+        raise _refusal(f"{keyword} {java_class} is a Java class, which can't be used here", keyword)
+    try:
+        library = load_once(f"{name}.asl" if file is None else _unquoted(str(file)), folders)
+    except LoadError as error:
+        raise (error if error.line else _refusal(error.cause, name)) from None
+    for option in agent.find_data("option"):
+        key, value = _tokens(option)
+        if key in ("beliefs", "goals"):
+            library = _with_initial(library, key, value)
+        elif key not in _OPTIONS_WITH_NO_EFFECT and _DEFAULTS.get(key) != value:
+            raise _refusal(f"the option {key}={value} is for Jason's Java side, and can't be used here", key)
+    count = next((_tokens(copies)[0] for copies in agent.find_data("copies")), None)
+    if count is not None and not (count.isdigit() and int(count) <= MOST_COPIES):
+        raise _refusal(f"the number of agents must be a whole number up to {MOST_COPIES:,}", count)
+    return numbered(str(name), library, None if count is None or int(count) == 1 else int(count))
+
+
+def _with_initial(library: Library, kind: str, value: Token) -> Library:
+    try:
+        (holder,) = parse_library(f"all({_unquoted(value)}).").beliefs
+        items = holder.head.args
+        if kind == "beliefs":
+            return library.model_copy(update={"beliefs": (*library.beliefs, *[Belief(head=item) for item in items])})
+        return library.model_copy(
+            update={"initial_goals": (*library.initial_goals, *[InitialGoal(goal=item) for item in items])}
+        )
+    except (LoadError, ValueError):
+        raise _refusal(f"{kind} takes literals with commas between them", value) from None
+
+
+def _tokens(tree: Tree[Token]) -> list[Token]:
+    return list(tree.scan_values(lambda value: isinstance(value, Token)))
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1].replace('\\"', '"') if text.startswith('"') else str(text)
+
+
+def _refusal(cause: str, at: Token | None) -> LoadError:
+    error = LoadError(cause)
+    if at is not None:
+        error.line, error.column = at.line or 0, at.column or 0
+    return error

@@ -1,0 +1,1 @@
+"""Saving all that agents are doing as JSON, and going on from it."""

@@ -1,0 +1,199 @@
+"""Terms as JSON values.
+
+A number is a number, an atom is a string, and a short list is an array. Anything else is an object whose first
+key says what it is. Variables and long lists are numbered, so that what was shared stays shared.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import Any
+
+from bdi.terms.containers import MapTerm, PriorityQueueTerm, QueueTerm, SetTerm
+from bdi.terms.term import (
+    NIL,
+    Atom,
+    Cons,
+    Container,
+    LooseCons,
+    Nil,
+    Opaque,
+    Struct,
+    Term,
+    Terms,
+    Text,
+    Var,
+    make_list,
+    named_var,
+    struct,
+)
+from bdi.terms.unification import resolve
+from bdi.terms.values import to_term
+
+_LONGEST_INLINE_LIST = 16
+_LARGEST_JSON_INTEGER = 2**63
+_CONTAINERS: dict[str, type] = {"set": SetTerm, "map": MapTerm, "queue": QueueTerm, "priority queue": PriorityQueueTerm}
+_CONTAINER_NAMES = {kind: name for name, kind in _CONTAINERS.items()}
+
+
+class SnapshotError(Exception):
+    """A snapshot can't be made, or can't be used. The agents are as they were."""
+
+
+class TermWriter:
+    def __init__(self) -> None:
+        self._variables: list[Var] = []
+        self._containers: list[Container] = []
+        self._numbers: dict[int, int] = {}
+        self._lists: list[Any] = []
+        self._cells: dict[int, tuple[int, int, Cons]] = {}
+        self._objects: dict[int, tuple[int, Opaque]] = {}
+
+    def tables(self) -> dict[str, Any]:
+        """What the terms written so far refer to. `TermReader` needs it."""
+        variables: list[Any] = []
+        containers: list[Any] = []
+        # Writing the contents of either may bring more of both to light.
+        while len(variables) < len(self._variables) or len(containers) < len(self._containers):
+            for each in self._variables[len(variables) :]:
+                variables.append([each.name] if each.ref is None else [each.name, self.term(each.ref)])
+            for held in self._containers[len(containers) :]:
+                items = (
+                    [self.terms((key, held.entries[key])) for key in held]
+                    if type(held) is MapTerm
+                    else self.terms(tuple(held))
+                )
+                containers.append([_CONTAINER_NAMES[type(held)], items])
+        objects = [opaque.value for _, opaque in self._objects.values()]
+        return {"variables": variables, "lists": self._lists, "containers": containers, "objects": objects}
+
+    def terms(self, terms: Terms) -> list[Any]:
+        return [self.term(term) for term in terms]
+
+    def term(self, term: Term) -> Any:
+        kind = type(term)
+        if kind is int:
+            return term if abs(term) < _LARGEST_JSON_INTEGER else {"hex": hex(term)}
+        if kind is Atom:
+            return str(term)
+        if kind is float:
+            return term if math.isfinite(term) else {"float": str(term)}
+        if kind is Text:
+            return {"text": str(term)}
+        if isinstance(term, Struct):
+            written = {"name": term.name, "args": self.terms(term.args)}
+            return written | {"annots": self.terms(term.annots)} if term.annots else written
+        if isinstance(term, Cons | Nil):
+            return self._list(term)
+        if kind is Var:
+            return {"variable": self._number(term, self._variables)}
+        return (
+            {"container": self._number(term, self._containers)} if isinstance(term, Container) else self._object(term)
+        )
+
+    def _number(self, term: Term, table: list[Term]) -> int:
+        if id(term) not in self._numbers:
+            self._numbers[id(term)] = len(table)
+            table.append(term)
+        return self._numbers[id(term)]
+
+    def _list(self, first: Cons | Nil) -> Any:
+        cells: list[Cons] = []
+        rest: Term = first
+        while isinstance(rest, Cons) and id(rest) not in self._cells:
+            cells.append(rest)
+            rest = rest.tail
+        if not cells and isinstance(rest, Cons):
+            return {"list": self._cells[id(rest)][0], "from": self._cells[id(rest)][1]}
+        items = [self.term(cell.head) for cell in cells]
+        if type(first) not in (Cons, LooseCons, Nil) or (isinstance(first, Nil) and first is not NIL):
+            return {"tuple": items, "tail": self.term(rest) if isinstance(rest, Cons) else []}
+        if len(cells) <= _LONGEST_INLINE_LIST and isinstance(rest, Nil):
+            return items
+        self._lists.append([items, self.term(rest)])
+        self._cells |= {id(cell): (len(self._lists) - 1, place, cell) for place, cell in enumerate(cells)}
+        return {"list": len(self._lists) - 1, "from": 0}
+
+    def _object(self, term: Term) -> Any:
+        value = term.value if isinstance(term, Opaque) else term
+        if id(value) not in self._objects:
+            if not (isinstance(term, Opaque) and _is_json(value)):
+                raise SnapshotError(f"{value!r:.200} can't be saved: a {type(value).__name__} is not plain data")
+            self._objects[id(value)] = len(self._objects), term
+        return {"object": self._objects[id(value)][0]}
+
+
+class TermReader:
+    def __init__(self, tables: dict[str, Any]) -> None:
+        self._variables = [named_var(str(entry[0])) for entry in tables["variables"]]
+        self._objects = [Opaque(value) for value in tables["objects"]]
+        self._containers: list[Term] = [_CONTAINERS[kind]() for kind, _ in tables["containers"]]
+        self._lists: list[list[Term]] = []
+        for items, tail in tables["lists"]:
+            cells = [make_list(self.terms(items), self.term(tail))]
+            for _ in items[1:]:
+                cells.append(cells[-1].tail)
+            self._lists.append(cells)
+        for variable, (_, *value) in zip(self._variables, tables["variables"], strict=True):
+            if value:
+                variable.ref = self.term(value[0])
+        for container, (_, items) in zip(self._containers, tables["containers"], strict=True):
+            for item in items:
+                if type(container) is MapTerm:
+                    container.put(*self.terms(item))
+                else:
+                    (container.put if type(container) is SetTerm else container.add)(self.term(item))
+
+    def terms(self, data: list[Any]) -> Terms:
+        return tuple([self.term(each) for each in data])
+
+    def term(self, data: Any) -> Term:
+        kind = type(data)
+        if kind is int or kind is float:
+            return data
+        if kind is str:
+            return Atom(data)
+        if kind is list:
+            return make_list(self.terms(data))
+        match data:
+            case {"name": str(name), "args": list(args)}:
+                return struct(name, self.terms(args), self.terms(data.get("annots", ())))
+            case {"text": str(text)}:
+                return Text(text)
+            case {"variable": int(number)}:
+                return self._variables[number]
+            case {"list": int(number), "from": int(place)}:
+                return self._lists[number][place]
+            case {"tuple": list(items)}:
+                return to_term((*self.terms(items), *self.term(data["tail"])))
+            case {"container": int(number)}:
+                return self._containers[number]
+            case {"object": int(number)}:
+                return self._objects[number]
+            case {"hex": str(digits)}:
+                return int(digits, 16)
+            case {"float": str(text)}:
+                return float(text)
+        raise ValueError(f"{data!r:.80} is not a term")
+
+
+def dump_terms(terms: Terms) -> Any:
+    """A JSON value that stands by itself. `load_terms` reads it."""
+    writer = TermWriter()
+    written = writer.terms(tuple(map(resolve, terms)))
+    tables = writer.tables()
+    return {"terms": written, **tables} if any(tables.values()) else written
+
+
+def load_terms(data: Any) -> Terms:
+    if isinstance(data, list):
+        data = {"terms": data, "variables": [], "lists": [], "containers": [], "objects": []}
+    return TermReader(data).terms(data["terms"])
+
+
+def _is_json(value: object) -> bool:
+    try:
+        return bool(json.loads(json.dumps(value, allow_nan=False)) == value) and type(value) in (dict, type(None))
+    except (TypeError, ValueError):
+        return False
