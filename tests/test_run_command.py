@@ -123,7 +123,8 @@ def test_a_bad_command_line_gives_status_2_and_the_cause(cli, files, arguments, 
 
 def test_an_actions_file_supplies_actions_functions_and_percepts(cli, files):
     files(
-        a_asl="!go. +!go : near(X) & geo.is_even(X) <- lift(double(X) + 1); geo.turn(left); jam. -!go <- .print(jammed).",
+        a_asl="""!go. +!go : near(X) & geo.is_even(X) <- lift(double(X) + 1); geo.turn(left); jam.
+                 -!go <- .print(jammed).""",
         tools_py="""
 from os.path import join
 
