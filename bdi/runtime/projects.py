@@ -133,12 +133,9 @@ def _agents(agent: Tree[Token], folders: list[Path]) -> list[Entry]:
 def _with_initial(library: Library, kind: str, value: Token) -> Library:
     try:
         (holder,) = parse_library(f"all({_unquoted(value)}).").beliefs
-        items = holder.head.args
-        if kind == "beliefs":
-            return library.model_copy(update={"beliefs": (*library.beliefs, *[Belief(head=item) for item in items])})
-        return library.model_copy(
-            update={"initial_goals": (*library.initial_goals, *[InitialGoal(goal=item) for item in items])}
-        )
+        field, model, key = ("beliefs", Belief, "head") if kind == "beliefs" else ("initial_goals", InitialGoal, "goal")
+        added = [model.model_validate({key: item}) for item in holder.head.args]
+        return library.model_copy(update={field: (*getattr(library, field), *added)})
     except (LoadError, ValueError):
         raise _refusal(f"{kind} takes literals with commas between them", value) from None
 
