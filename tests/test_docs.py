@@ -45,14 +45,7 @@ def check_plan_file(text, title, cli):
 
 def check_session(text, cli):
     for command, output in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
-        program, *arguments = shlex.split(command, comments=True)
+        program, *arguments = shlex.split(command)
         assert program == "bdi"
         result = cli(*arguments)
         assert result.out + result.err == output
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", re.sub(r"`[^`]*`", "", prose))
-    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -1,0 +1,55 @@
+"""How to start each engine on a plan file, as a process of its own."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+_RUN_AGENTSPEAK = """
+import sys, agentspeak, agentspeak.runtime, agentspeak.stdlib
+environment = agentspeak.runtime.Environment()
+with open(sys.argv[1], encoding="utf-8") as source:
+    agents = environment.build_agents(source, int(sys.argv[2]), agentspeak.stdlib.actions)
+if len(agents) > 1:
+    for number, agent in enumerate(agents, 1):
+        agent.name = f"ag{number}"
+    environment.agents = {agent.name: agent for agent in agents}
+environment.run()
+"""
+_JASON_LOGGING = """
+handlers = java.util.logging.ConsoleHandler
+java.util.logging.ConsoleHandler.formatter = jason.runtime.MASConsoleLogFormatter
+"""
+
+
+def bdi(file: Path, agents: int) -> list[str]:
+    return [sys.executable, "-m", "bdi", "run", f"{file}#{agents}" if agents > 1 else str(file)]
+
+
+def agentspeak(file: Path, agents: int) -> list[str]:
+    return [sys.executable, "-u", "-c", _RUN_AGENTSPEAK, str(file), str(agents)]
+
+
+def jason(file: Path, agents: int) -> list[str]:
+    """With the settings under which it was found to be quickest. It is run from the file's folder."""
+    project = f"MAS benchmark {{ infrastructure: Local(pool,1,1000) agents: ag #{agents}; }}"
+    file.with_name("benchmark.mas2j").write_text(project, encoding="utf-8")
+    file.with_name("logging.properties").write_text(_JASON_LOGGING, encoding="utf-8")
+    java = [os.environ.get("JASON_JAVA", "java"), "-XX:+UseParallelGC", "-Djava.awt.headless=true"]
+    runner = ["-cp", os.environ["JASON_CLASSPATH"], "jason.infra.local.RunLocalMAS"]
+    return [*java, *runner, "benchmark.mas2j", "--no-net", "--log-conf", "logging.properties"]
+
+
+ENGINES = {"bdi": bdi, "python-agentspeak": agentspeak, "Jason": jason}
+
+
+def absent() -> dict[str, str]:
+    """The engines that can't be run here, each with what to do about it."""
+    reasons = {}
+    if find_spec("agentspeak") is None:
+        reasons["python-agentspeak"] = "install the `bench` extra"
+    if "JASON_CLASSPATH" not in os.environ:
+        reasons["Jason"] = "set JASON_CLASSPATH to its classes, and JASON_JAVA to a Java 21"
+    return reasons
