@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -46,7 +47,7 @@ def measure(engine: str, workload: Workload, size: int) -> Measurement:
                 if "result" in line:
                     break
             watchdog.cancel()
-            run.kill()
+            os.kill(run.pid, signal.SIGKILL)  # Popen.kill could reap it, and lose its figures
             kilobytes = os.wait4(run.pid, 0)[2].ru_maxrss
     started = next((moment for moment, line in lines if line.rstrip().endswith("start")), None)
     result = re.search(r"result\s+(\S+)", lines[-1][1]) if lines else None

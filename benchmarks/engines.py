@@ -7,16 +7,16 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-_RUN_AGENTSPEAK = """
+# Its own way of making many agents searches for a free name, in quadratic time, so they are named here.
+BUILD_AGENTSPEAK = """
 import sys, agentspeak, agentspeak.runtime, agentspeak.stdlib
+agentspeak.stdlib.actions.add(".stopMAS", 0)(lambda *_: sys.exit())
 environment = agentspeak.runtime.Environment()
 with open(sys.argv[1], encoding="utf-8") as source:
-    agents = environment.build_agents(source, int(sys.argv[2]), agentspeak.stdlib.actions)
-if len(agents) > 1:
-    for number, agent in enumerate(agents, 1):
-        agent.name = f"ag{number}"
-    environment.agents = {agent.name: agent for agent in agents}
-environment.run()
+    log = agentspeak.Log(agentspeak.get_logger("benchmark"))
+    tree = agentspeak.parser.parse(source.name, agentspeak.lexer.TokenStream(source, log), log)
+for number in range(1, int(sys.argv[2]) + 1):
+    environment.build_agent_from_ast(source, tree, agentspeak.stdlib.actions, name=f"ag{number}")
 """
 _JASON_LOGGING = """
 handlers = java.util.logging.ConsoleHandler
@@ -29,7 +29,7 @@ def bdi(file: Path, agents: int) -> list[str]:
 
 
 def agentspeak(file: Path, agents: int) -> list[str]:
-    return [sys.executable, "-u", "-c", _RUN_AGENTSPEAK, str(file), str(agents)]
+    return [sys.executable, "-u", "-c", BUILD_AGENTSPEAK + "environment.run()", str(file), str(agents)]
 
 
 def jason(file: Path, agents: int) -> list[str]:

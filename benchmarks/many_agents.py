@@ -11,6 +11,7 @@ import sys
 import time
 from statistics import median
 
+from engines import BUILD_AGENTSPEAK
 from workload_table import FOLDER
 
 AGENTS = 10_000
@@ -24,13 +25,10 @@ agents = [bdi.Agent(library, name=f"ag{number}", system=system) for number in ra
 system.run()
 print(sum(agent.holds("ready") for agent in agents))
 """,
-    "python-agentspeak": """
-import sys, agentspeak.runtime, agentspeak.stdlib
-environment = agentspeak.runtime.Environment()
-with open(sys.argv[1], encoding="utf-8") as source:
-    agents = environment.build_agents(source, int(sys.argv[2]), agentspeak.stdlib.actions)
+    "python-agentspeak": BUILD_AGENTSPEAK
+    + """
 environment.run()
-print(sum(len(agent.beliefs["ready", 0]) for agent in agents))
+print(sum(len(agent.beliefs["ready", 0]) for agent in environment.agents.values()))
 """,
 }
 _RALLY = """

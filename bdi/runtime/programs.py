@@ -34,14 +34,14 @@ class _Same:
 def load(path: str | os.PathLike[str]) -> Library:
     """Read a plan file. Raises `LoadError`, which names the file, the line, the column and the cause."""
     library = read_library(path)
-    _host_calls(_Same(library))
+    host_calls(library)
     return library
 
 
 def parse(text: str) -> Library:
     """As `load`, from text. Includes are found from the current folder."""
     library = parse_library(text)
-    _host_calls(_Same(library))
+    host_calls(library)
     return library
 
 
@@ -60,9 +60,14 @@ def program_for(library: Library, functions: frozenset[str]) -> Program:
     return _program(_Same(library), functions)
 
 
+def host_calls(library: Library) -> list[tuple[Definition, HostCall]]:
+    """Check the library, and list each use of a name that only the host can supply."""
+    return _host_calls(_Same(library))
+
+
 def used_as_functions(library: Library) -> set[str]:
     """The names that can only be the host's functions, by where they stand."""
-    return {call.literal.full_name for _, call in _host_calls(_Same(library)) if not call.is_step}
+    return {call.literal.full_name for _, call in host_calls(library) if not call.is_step}
 
 
 def missing_host_calls(program: Program, actions: Collection[str]) -> dict[str, tuple[Definition, HostCall]]:
@@ -90,7 +95,7 @@ def require_host_calls(program: Program, actions: Collection[str]) -> None:
 
 def _first_uses(program: Program) -> dict[str, tuple[Definition, HostCall]]:
     uses: dict[str, tuple[Definition, HostCall]] = {}
-    for definition, call in _host_calls(_Same(program.library)):
+    for definition, call in host_calls(program.library):
         earlier = uses.get(call.literal.key)
         if not program.vocabulary.is_function(call.literal) and (earlier is None or earlier[1].is_step > call.is_step):
             uses[call.literal.key] = definition, call
