@@ -4,6 +4,7 @@ import html
 import re
 import shutil
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -180,3 +181,10 @@ def test_what_cannot_be_drawn_is_refused(cli, tmp_path, source, out, cause):
     assert result.status == 2
     assert cause in result.err
     assert (tmp_path / "a.bdi").read_text() == source
+
+
+def test_the_manual_shows_what_its_example_draws(cli, tmp_path):
+    page = (Path(__file__).parents[1] / "docs" / "graph.md").read_text(encoding="utf-8")
+    source, drawing = re.findall(r"^```(?:bdi|mermaid).*?\n(.*?)^```", page, re.M | re.S)
+    (tmp_path / "rover.bdi").write_text(source)
+    assert cli("graph", tmp_path / "rover.bdi").out == drawing

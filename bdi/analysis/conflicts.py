@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from bdi.analysis.overlap import Overlap
 from bdi.analysis.statements import Statement, Statements
@@ -14,6 +14,7 @@ from bdi.execution.scheduler import Scheduler
 from bdi.lifecycle.claims import Claims, Exclusions, Role
 from bdi.model import LoadError
 from bdi.model.syntax import Literal
+from bdi.terms.printing import show
 from bdi.terms.unification import is_ground, unifiable
 
 MOST_CONFLICTS = 20_000
@@ -80,10 +81,13 @@ class _Rivals:
         self._exclusions = Exclusions(program)
         mind = Mind("analysis", program, Scheduler(VirtualClock()), 0)
         self._claims: Claims[Statement] = Claims(mind, self._exclusions)
-        self._by_topic: dict[str, list[Statement]] = {}
+        self._alike: dict[str, dict[Hashable, list[Statement]]] = {}
+        """By topic, in groups that say the same of their arguments."""
         for statement in statements:
             self._claims.hold(statement, [(statement.claim, Role.EFFECT)])
-            self._by_topic.setdefault(statement.claim[0], []).append(statement)
+            topic, args = statement.claim
+            shape = (statement.any_value_at, *map(show, args))
+            self._alike.setdefault(topic, {}).setdefault(shape, []).append(statement)
 
     def of(self, effect: Statement) -> Iterator[Statement]:
         for claim in self._claims.opposing(effect.claim):
@@ -92,7 +96,9 @@ class _Rivals:
         topic = effect.claim[0]
         keys = self._exclusions.singles.get(topic, () if effect.clause == "-+" else None)
         if keys is not None:
-            yield from (other for other in self._by_topic[topic] if _may_displace(effect, other, keys))
+            for group in self._alike[topic].values():
+                if _may_displace(effect, group[0], keys):
+                    yield from group
 
 
 def _may_displace(one: Statement, other: Statement, keys: tuple[int, ...]) -> bool:

@@ -70,12 +70,13 @@ def policies() -> dict[str, bdi.Library]:
 class Day(NamedTuple):
     handed_over: list[tuple[float, int, str]]
     """The time, the order's number and the place."""
-    interrupted: list[str]
+    interrupted: dict[str, str]
+    """The goals whose trips were interrupted, each with its last state."""
 
 
 def work(library: bdi.Library, orders: dict[float, Order]) -> Day:
     """The agent hears of an order only as it arrives."""
-    clock, day = bdi.VirtualClock(), Day([], [])
+    clock, day = bdi.VirtualClock(), Day([], {})
     agent = bdi.Agent(library, clock=clock)
 
     @agent.action
@@ -83,8 +84,8 @@ def work(library: bdi.Library, orders: dict[float, Order]) -> Day:
         day.handed_over.append((clock.now(), number, place))
 
     def note_interruption(event: bdi.Event) -> None:
-        if isinstance(event, bdi.GoalEvent) and event.state == "suspended":
-            day.interrupted.append(event.goal)
+        if isinstance(event, bdi.GoalEvent) and (event.state == "suspended" or event.goal in day.interrupted):
+            day.interrupted[event.goal] = event.state
 
     agent.subscribe(note_interruption)
     for arrival, order in orders.items():
@@ -105,8 +106,8 @@ def measures(library: bdi.Library, orders: dict[float, Order]) -> dict[str, floa
         UTILITY: 100 * gained / sum(order.value for order in every),
         "deadlines met, %": 100 * len(places) / len(every),
         "top priority met, %": 100 * fmean(top),
-        "left at a locker, %": 100 * list(places.values()).count("locker") / len(every),
-        "trips interrupted": len(day.interrupted),
+        "goals interrupted": len(day.interrupted),
+        "of which expired": list(day.interrupted.values()).count("expired"),
     }
 
 
