@@ -86,7 +86,7 @@ class _Rivals:
         for statement in statements:
             self._claims.hold(statement, [(statement.claim, Role.EFFECT)])
             topic, args = statement.claim
-            shape = (statement.any_value_at, *map(show, args))
+            shape = (statement.any_value_at, tuple(map(show, args)))
             self._alike.setdefault(topic, {}).setdefault(shape, []).append(statement)
 
     def of(self, effect: Statement) -> Iterator[Statement]:
