@@ -1,3 +1,7 @@
 """The worlds that come with bdi. They use only the public contract, `bdi.World`."""
 
-BUNDLED = {"tileworld": "bdi.worlds.tileworld:Tileworld"}
+BUNDLED = {
+    "tileworld": "bdi.worlds.tileworld:Tileworld",
+    "vacuum": "bdi.worlds.vacuum:Vacuum",
+    "field-visit": "bdi.worlds.field_visit:FieldVisit",
+}

@@ -1,0 +1,24 @@
+"""Pure functions for plans, over the map that an agent has made itself. None of them sees the room."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from bdi.worlds.vacuum.geometry import ACTIONS, spread
+
+
+def route(floor: Collection[int], start: int, heading: int, end: int) -> list[str]:
+    """The fewest actions that lead to a square, over known floor. The square itself need not be known."""
+    for (square, _), way in spread((start, heading), {*floor, end}):
+        if square == end:
+            return [ACTIONS[initial] for initial in way]
+    raise ValueError(f"no known floor leads from {start} to {end}")
+
+
+def nearest_unknown(floor: Collection[int], blocked: Collection[int], start: int, heading: int) -> list[int]:
+    """The unknown square that takes the fewest actions to try, as a list: it is empty if there is none."""
+    known = {*floor, *blocked}
+    for (square, facing), _ in spread((start, heading), set(floor)):
+        if square + facing not in known:
+            return [square + facing]
+    return []
