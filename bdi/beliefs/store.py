@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from bdi.beliefs.relation import Fact, Index, Positions, Relation
+from bdi.terms.term import Terms, Var
 from bdi.terms.unification import Trail
+
+STORED = "="
+"""Before an index's name: just the facts, whether or not there are rules as well."""
+
+
+_NONE: Mapping[str, Any] = {}
 
 
 def index_name(key: str, positions: Positions) -> str:
@@ -31,13 +38,17 @@ class BeliefBase(dict[str, Relation]):
 class Indexes(dict[str, Any]):
     """Indexes by name. Each is built when it is first asked for."""
 
-    __slots__ = ("_beliefs", "_by_name")
+    __slots__ = ("_beliefs", "_by_name", "derivations")
 
     def __init__(self, beliefs: BeliefBase) -> None:
         self._beliefs = beliefs
+        self.derivations: Mapping[str, Callable[[Terms], Iterable[Fact]]] = _NONE
+        """For the predicates that got their first rule after code that looks them up as facts had begun to run."""
         self._by_name: dict[str, Index] = {}
 
-    def __missing__(self, name: str) -> Index | Searching:
+    def __missing__(self, name: str) -> Index | Searching | Deriving:
+        if self.derivations and (deriving := self.deriving(name)):
+            return deriving
         index = self.named(name)
         if index.relation.loose:
             return Searching(index)
@@ -48,9 +59,19 @@ class Indexes(dict[str, Any]):
         index = self._by_name.get(name)
         if index is None:
             key, _, positions = name.rpartition(":")
-            index = self._beliefs[key].index(tuple(map(int, positions.split(","))) if positions else ())
+            index = self._beliefs[key.removeprefix(STORED)].index(
+                tuple(map(int, positions.split(","))) if positions else ()
+            )
             self._by_name[name] = index
         return index
+
+    def derive(self, key: str, solutions: Callable[[Terms], Iterable[Fact]]) -> None:
+        self.derivations = {**self.derivations, key: solutions}
+        self.clear()
+
+    def deriving(self, name: str) -> Deriving | None:
+        solutions = self.derivations.get(name.rpartition(":")[0])
+        return None if solutions is None else Deriving(self.named(name), solutions)
 
     def withdraw(self, relation: Relation) -> None:
         """While a relation has loose facts, a hit in one of its indexes is not the whole answer."""
@@ -70,3 +91,17 @@ class Searching:
 
     def __getitem__(self, key: Any) -> Iterable[Fact]:
         return self._index.search(key)
+
+
+class Deriving:
+    """Stands in for an index, and asks the rules."""
+
+    __slots__ = ("_index", "_solutions")
+
+    def __init__(self, index: Index, solutions: Callable[[Terms], Iterable[Fact]]) -> None:
+        self._index = index
+        self._solutions = solutions
+
+    def __getitem__(self, key: Any) -> Iterable[Fact]:
+        known = dict(zip(self._index.positions, key if type(key) is tuple else (key,), strict=True))
+        return self._solutions(tuple([known.get(at, Var()) for at in self._index.relation.primary.positions]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -38,6 +38,8 @@ class Builtin:
 class Catalogue:
     actions: Mapping[str, Builtin]
     functions: Mapping[str, Builtin]
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """Jason's internal actions that there are not, each with the reason."""
 
     def function(self, name: str, arity: int) -> Builtin | None:
         found = self.functions.get(name)

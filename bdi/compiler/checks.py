@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from bdi.compiler.builtins import Builtin, Catalogue
-from bdi.model import Belief, Estimate, Goal, Motive, Plan
+from bdi.language.namespaces import CONDITION_FIELDS
 from bdi.model.definitions import Definition
 from bdi.model.errors import LoadError, did_you_mean
 from bdi.model.syntax import (
-    Branch,
     Do,
     ListOf,
     Literal,
-    Loop,
     Node,
     Number,
     Operation,
-    Query,
     String,
     Variable,
     children,
@@ -27,20 +24,9 @@ from bdi.model.syntax import (
 )
 from bdi.terms import operators
 
-_CONDITION_FIELDS: dict[type[Node], tuple[str, ...]] = {
-    Belief: ("condition",),
-    Motive: ("when", "reconsider"),
-    Goal: ("when", "maintain", "target", "drop", "urgent"),
-    Plan: ("context", "in_condition", "ensures", "needs"),
-    Estimate: ("condition",),
-    Branch: ("condition",),
-    Loop: ("condition",),
-    Query: ("formula",),
-}
-
 
 class HostCall(NamedTuple):
-    """A use of a name that only the host can supply: an action if it `is_step`, otherwise a function."""
+    """A use of a name that only the host can supply: a function, or if it `is_step`, an action as well."""
 
     literal: Literal
     is_step: bool
@@ -49,8 +35,9 @@ class HostCall(NamedTuple):
 class Checker:
     """Each method raises `LoadError` at the first mistake, and yields the calls that need the host."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
+    def __init__(self, catalogue: Catalogue, registered: Collection[str] = ()) -> None:
         self._catalogue = catalogue
+        self._registered = registered
 
     def definition(self, definition: Definition) -> list[HostCall]:
         try:
@@ -67,7 +54,7 @@ class Checker:
         elif isinstance(node, Literal) and "." in node.name:
             yield from self._function(node)
         elif not isinstance(node, Operation):
-            conditions = [getattr(node, field) for field in _CONDITION_FIELDS.get(type(node), ())]
+            conditions = [getattr(node, field) for field in CONDITION_FIELDS.get(type(node), ())]
             for child in children(node):
                 yield from self.condition(child) if any(child is each for each in conditions) else self.node(child)
 
@@ -84,7 +71,7 @@ class Checker:
                 raise LoadError(f"{node.name} can only be a step of a body, not part of a condition", node)
             yield from self._arguments(self._internal_action(node), node)
         elif isinstance(node, Literal) and "." in node.name:
-            yield HostCall(node, is_step=False)
+            yield HostCall(node, is_step=True)
             yield from self._inside(node)
         else:
             yield from self._inside(node)
@@ -117,6 +104,9 @@ class Checker:
         functions, family = self._catalogue.functions, call.name[: call.name.index(".") + 1]
         if builtin := self._catalogue.function(call.name, len(call.args)):
             yield from self._arguments(builtin, call)
+        elif call.name in self._registered:
+            yield HostCall(call, is_step=False)
+            yield from self._inside(call)
         elif call.name in functions and call.name not in self._catalogue.actions:
             raise _wrong_arity(functions[call.name], call)
         elif call.name not in self._catalogue.actions and any(name.startswith(family) for name in functions):
@@ -126,6 +116,8 @@ class Checker:
 
     def _internal_action(self, call: Literal) -> Builtin:
         actions = self._catalogue.actions
+        if call.name in self._catalogue.left_out:
+            raise LoadError(f"{call.name} is not available: {self._catalogue.left_out[call.name]}", call)
         if call.name not in actions:
             raise LoadError(f"there is no internal action {call.name}{did_you_mean(call.name, actions)}", call)
         if len(call.args) not in actions[call.name].arities:

@@ -98,6 +98,10 @@ def unnamed_call(caller: Frame = BOTTOM) -> Frame:
     return (_unnamed, caller)
 
 
+def is_unnamed_call(frame: Frame) -> bool:
+    return frame[0] is _unnamed
+
+
 def tail_frame(call: Frame, site: Site) -> Frame:
     """The continuation for a plan's last step.
 
@@ -119,13 +123,13 @@ def tail_frame(call: Frame, site: Site) -> Frame:
 
 
 def leave_atomic(mind: Any, frame: Frame) -> Frame:
-    mind.unlock()
+    mind.unlock(mind.intention)
     caller: Frame = frame[1]
     return caller
 
 
 def enter_atomic(mind: Any, call: Frame) -> Frame:
-    return (call[0], (leave_atomic, call[1]), *call[2:]) if mind.lock() else call
+    return under(call, leave_atomic) if mind.lock() else call
 
 
 def open_arguments(_: Any, frame: Frame) -> Frame:
@@ -137,12 +141,36 @@ def open_arguments(_: Any, frame: Frame) -> Frame:
 def note_open_arguments(call: Frame) -> Frame:
     for arg in call[3:]:
         if type(arg) in LOOSE and (variables := tuple(unbound(call[3:]))):
-            return (call[0], (open_arguments, call[1], variables), *call[2:])
+            return under(call, open_arguments, variables)
     return call
+
+
+def leave_observed(mind: Any, frame: Frame) -> Frame:
+    mind.note_states(frame[2], "achieved", "finished")
+    caller: Frame = frame[1]
+    return caller
+
+
+def enter_observed(mind: Any, call: Frame) -> Frame:
+    """For a goal whose states are events that `^!` plans answer."""
+    mind.note_states(call, "executing")
+    return under(call, leave_observed, call)
+
+
+def leave_guarded(_: Any, frame: Frame) -> Frame:
+    """Marks a goal that something watches over, such as a deadline."""
+    frame[2].cancel()
+    caller: Frame = frame[1]
+    return caller
+
+
+def under(call: Frame, marker: Code, *values: Any) -> Frame:
+    """The call, with a marker between it and its caller."""
+    return (call[0], (marker, call[1], *values), *call[2:])
 
 
 def caller_past_markers(mind: Any, call: Frame) -> Frame:
     caller: Frame = call[1]
-    while caller[0] is open_arguments or caller[0] is leave_atomic:
+    while caller[0] is open_arguments or caller[0] is leave_atomic or caller[0] is leave_observed:
         caller = caller[0](mind, caller)
     return caller

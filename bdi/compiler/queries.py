@@ -67,8 +67,7 @@ class Queries:
         conditions, scope = self._start(inputs)
         unit, at = conditions.unit, plan or (steps[0] if steps else Node())
         body = [py.assign(["_", "call", *scope.values()], py.name("frame")), *note_frame(conditions, "frame")]
-        is_atomic = plan is not None and plan.is_marked("atomic")
-        body += Bodies(conditions, plan, event_key).compile(steps, scope, is_atomic=is_atomic)
+        body += Bodies(conditions, plan, event_key).compile(steps, scope)
         entry = unit.reserve()
         unit.define(entry, ["frame"], body, at, Site(self._file, at.line, plan, (), tuple(inputs)))
         code: Code = unit.build(entry)

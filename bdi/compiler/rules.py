@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from bdi.beliefs.store import STORED
 from bdi.compiler import python as py
 from bdi.compiler.conditions import Conditions, as_statements, is_full, rule_key
 from bdi.compiler.patterns import unwrapped
@@ -65,7 +66,7 @@ class _Predicate:
 
     def _facts(self, span: Facts) -> list[ast.stmt]:
         pattern = Literal(name=self._key.rpartition("/")[0], args=tuple(Variable(name=arg) for arg in self._args))
-        stages, fact = self._conditions.facts(pattern, Scope.of(self._args))
+        stages, fact = self._conditions.facts(pattern, Scope.of(self._args), STORED)
         bounds = [py.attribute(fact, "order"), py.constant(span.before)]
         in_span = Test(ast.Compare(py.constant(span.after), [ast.Lt(), ast.Lt()], bounds))
         # Most predicates with rules have no facts at all. A watch must still hear of the first.

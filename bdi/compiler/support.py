@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
 from itertools import islice
 from typing import Any, NoReturn
 
+from bdi.compiler.builtins import Builtin, Form
 from bdi.terms.literals import literal, literal_parts, qualified, split_name
 from bdi.terms.printing import show
 from bdi.terms.term import (
@@ -27,7 +30,7 @@ from bdi.terms.term import (
     split_list,
     struct,
 )
-from bdi.terms.unification import Trail, resolve, unify
+from bdi.terms.unification import Trail, resolve, undo, unify
 from bdi.terms.values import to_python
 
 MOST_OPEN_RULES = 1_000_000
@@ -64,6 +67,29 @@ def required(value: Term, function: str) -> Term:
     if value is None:
         raise TermError(f"{function} has no value for these arguments")
     return value
+
+
+@cache
+def tolerant(builtin: Builtin) -> Builtin:
+    """As part of a condition, an internal action that is given the wrong kind of term is false, with a warning."""
+    run, false = builtin.run, None if builtin.form is Form.VALUE else False
+
+    def test(mind: Any, *args: Term) -> Any:
+        try:
+            return run(mind, *args)
+        except TermError as error:
+            mind.warn(builtin.name, error)
+            return false
+
+    def search(mind: Any, *args: Term) -> Iterator[None]:
+        mark = len(mind.trail)
+        try:
+            yield from run(mind, *args)
+        except TermError as error:
+            undo(mind.trail, mark)
+            mind.warn(builtin.name, error)
+
+    return replace(builtin, run=search if builtin.form is Form.SEARCH else test)
 
 
 def as_cons(term: Term, trail: Trail) -> Cons | None:

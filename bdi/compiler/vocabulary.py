@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from bdi.compiler.builtins import Catalogue
@@ -21,9 +21,14 @@ class Vocabulary:
     """Whether any plan has a trigger such as `-!go/1`."""
     inspects: bool
     """Whether the program looks at its own intentions."""
+    rule_functions: Mapping[str, str]
+    """By key, the functions that a predicate works out."""
+    learns_tests: bool
+    """Whether the program may gain a plan for a test goal while the plan with that goal is running."""
 
     def names_function(self, name: str, arity: int) -> bool:
-        return self.catalogue.function(name, arity) is not None or f"{name}/{arity}" in self.host_functions
+        key = f"{name}/{arity}"
+        return key in self.host_functions or key in self.rule_functions or bool(self.catalogue.function(name, arity))
 
     def is_function(self, node: Node) -> bool:
         return isinstance(node, Literal) and self.names_function(node.name, len(node.args))

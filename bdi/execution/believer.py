@@ -5,20 +5,29 @@ As in Jason, a belief is kept for as long as it has a source, and adding what is
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from typing import Protocol
 
 from bdi.beliefs.relation import Fact, Relation
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.compiler.program import Program
 from bdi.compiler.queries import First, match_inputs
+from bdi.execution import learning
 from bdi.execution.events import BeliefEvent
 from bdi.execution.executor import Executor
 from bdi.execution.scheduler import Scheduler, Timer
-from bdi.execution.waits import ConditionWait, EventWait
 from bdi.terms.literals import has_source, literal, merged
 from bdi.terms.printing import show
-from bdi.terms.term import LOOSE, Terms, number
+from bdi.terms.term import LOOSE, Term, Terms, number
 from bdi.terms.unification import detached, match_annotations, resolve_annotations, undo, unify_all
+
+
+class Looker(Protocol):
+    def look(self) -> None:
+        """Evaluate a watched condition again."""
+
+
+class Listener(Protocol):
+    def offer(self, operator: str, event: Term) -> None: ...
 
 
 class Believer(Executor):
@@ -26,8 +35,9 @@ class Believer(Executor):
         super().__init__(name, program, scheduler, seed)
         self.is_stirred = False
         """Something that a condition watches has changed, or a time has come, since the last cycle."""
-        self.stale_waits: dict[ConditionWait, None] = {}
-        self.event_waits: dict[str, dict[EventWait, None]] = {}
+        self.stale_waits: dict[Looker, None] = {}
+        self.event_waits: dict[str, dict[Listener, None]] = {}
+        """By event, or by operator for all of its events."""
         self.perceived: dict[tuple[str, Terms], None] = {}
         self.expiries: dict[Fact, Timer] = {}
         self._was_noticed = False
@@ -37,12 +47,15 @@ class Believer(Executor):
         self._reactions = program.reactions
         self._lifetimes = program.shared[_lifetimes]
 
+    def plans_changed(self, event_keys: list[str]) -> None:
+        """For the lifecycle, which keeps what it has worked out about plans."""
+
     def stir(self) -> None:
         self.is_stirred = self._was_noticed = True
         if not self.is_awake:
             self.scheduler.wake(self)
 
-    def look_again(self, wait: ConditionWait) -> None:
+    def look_again(self, wait: Looker) -> None:
         self.stale_waits[wait] = None
         self.stir()
 
@@ -78,13 +91,14 @@ class Believer(Executor):
     # Changes from anywhere else. The plan for the event gets an intention of its own.
 
     def believe(self, key: str, args: Terms, annots: Terms, order: int | None = None) -> None:
-        fact = self.store(self.beliefs[key], args, annots, order)
-        if fact is not None:
-            self._react(self._reactions[key][0], fact, annots)
+        if key == ":-/2":
+            learning.add_rule(self, literal(":-", args), in_front=order is None)
+        elif (fact := self.store(self.beliefs[key], args, annots, order)) is not None:
+            self.react(self._reactions[key][0], fact, annots)
 
     def withdraw(self, relation: Relation, fact: Fact, annots: Terms) -> None:
         self._strip(relation, fact, annots)
-        self._react(self._reactions[relation.key][1], fact, annots)
+        self.react(self._reactions[relation.key][1], fact, annots)
 
     def abolish(self, key: str, pattern: Terms, annots: Terms = ()) -> None:
         """Remove every belief that matches, whatever its sources."""
@@ -94,7 +108,7 @@ class Believer(Executor):
                 undo(self.trail, mark)
                 self.withdraw(relation, fact, fact.annots)
 
-    def _react(self, reaction: object, fact: Fact, annots: Terms) -> None:
+    def react(self, reaction: object, fact: Fact, annots: Terms) -> None:
         if reaction is not None:
             self._was_noticed = True
             self.start((reaction, BOTTOM, annots, *detached(fact.args)))
@@ -179,10 +193,21 @@ class Believer(Executor):
         self.offer_event(change + relation.key, relation.name, fact.args, annots)
 
     def offer_event(self, event_key: str, name: str, args: Terms, annots: Terms) -> None:
-        waits: Iterable[EventWait] = list(self.event_waits.get(event_key, ()))
-        for wait in waits:
+        operator = event_key[: 2 if event_key[1] in "!?" else 1]
+        for listener in [*self.event_waits.get(event_key, ()), *self.event_waits.get(operator, ())]:
             self._was_noticed = True
-            wait.offer(literal(name, detached(args), annots))
+            listener.offer(operator, literal(name, detached(args), annots))
+
+    def listen(self, event_key: str, listener: Listener) -> None:
+        self.event_waits.setdefault(event_key, {})[listener] = None
+        if event_key[1:2] in ("!", "?"):
+            self.program.announce(event_key)
+
+    def stop_listening(self, event_key: str, listener: Listener) -> None:
+        listeners = self.event_waits.get(event_key, {})
+        listeners.pop(listener, None)
+        if not listeners:
+            self.event_waits.pop(event_key, None)
 
 
 def _lifetimes(program: Program) -> dict[str, list[First]]:

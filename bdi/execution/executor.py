@@ -13,11 +13,14 @@ from bdi.execution.failure import FailedElsewhere, Failure
 from bdi.execution.intention import Intention, Wait
 from bdi.execution.knowledge import Knowledge
 from bdi.execution.scheduler import Scheduler
-from bdi.terms.literals import merged
+from bdi.terms.literals import literal, merged
+from bdi.terms.term import Atom, Term, Text, struct
+from bdi.terms.unification import detached
 
 logger = logging.getLogger("bdi")
 
 _TURN = range(1000)
+_NO_REASON = Text("")
 _NOBODY = Intention(0, BOTTOM)
 
 
@@ -67,11 +70,11 @@ class Executor(Knowledge):
             else:
                 intention.frame = frame
         except Exception as error:
-            self._fail(intention, frame, Failure.of(error, frame))
+            self.fail(intention, frame, Failure.of(error, frame))
         if self.trail:
             self.trail.clear()
         if not intention.blocks:
-            self._go_on(intention)
+            self.go_on(intention)
 
     def wait_for(self, wait: Wait) -> None:
         """Block the running intention, whose frame must be stored already."""
@@ -81,6 +84,8 @@ class Executor(Knowledge):
         intention.blocks += 1
         if not wait.keeps_lock:
             self._yield_lock(intention)
+        if self.program.observes:
+            self.note_top(intention, "waiting", wait.reason())
         wait.start()
 
     def wake(self, intention: Intention) -> None:
@@ -88,8 +93,10 @@ class Executor(Knowledge):
         intention.blocks -= 1
         if wait is not None and wait.is_action:
             self.action_finished(intention)
+        if self.program.observes and not intention.blocks:
+            self.note_top(intention, "executing")
         if not intention.blocks:
-            self._go_on(intention)
+            self.go_on(intention)
 
     def wake_to_fail(self, intention: Intention, failure: Failure) -> None:
         intention.frame = (_raise, intention.frame, failure)
@@ -122,6 +129,23 @@ class Executor(Knowledge):
         if not intention.pauses and intention.wait is not None:
             intention.wait.resume()
 
+    def suspend(self, intention: Intention) -> None:
+        """For the program's own `.suspend`. An atomic intention lets the others run meanwhile."""
+        if not intention.is_suspended:
+            intention.is_suspended = True
+            intention.pauses += 1
+            self.hold(intention)
+            if intention.wait is not None:
+                intention.wait.suspend()
+
+    def unsuspend(self, intention: Intention) -> None:
+        if intention.is_suspended:
+            intention.is_suspended = False
+            intention.pauses -= 1
+            self.release(intention)
+            if intention.wait is not None:
+                intention.wait.unsuspend()
+
     def stop_waiting(self, intention: Intention) -> None:
         if intention.wait is not None:
             wait, intention.wait = intention.wait, None
@@ -140,7 +164,7 @@ class Executor(Knowledge):
             self.stop_waiting(intention)
         if self.lock_holder is intention:
             self._yield_lock(intention)
-        if failure is not None and intention.owner is None:
+        if failure is not None and intention.owner is None and intention.parent is None:
             self.report(failure)
         followers, intention.followers = intention.followers, ()
         intention.owner = None
@@ -148,6 +172,8 @@ class Executor(Knowledge):
             follower(intention, failure)
 
     def report(self, failure: Failure) -> None:
+        if failure.is_intended:
+            return
         self.unhandled_failures += 1
         logger.error("[%s] %s", self.name, failure)
         if self.subscribers:
@@ -163,9 +189,35 @@ class Executor(Knowledge):
         self.lock_holder = self.intention
         return True
 
-    def unlock(self) -> None:
-        self.intention.is_atomic = False
-        self._yield_lock(self.intention)
+    def unlock(self, intention: Intention) -> None:
+        intention.is_atomic = False
+        self._yield_lock(intention)
+
+    def abandon(self, intention: Intention, frame: Frame) -> None:
+        """The frame is taken off the stack without being run."""
+        if frame[0] is frames.leave_atomic:
+            self.unlock(intention)
+        elif frame[0] is frames.leave_guarded:
+            frame[2].cancel()
+
+    def note_states(self, call: Frame, *states: str, reason: Term = _NO_REASON) -> None:
+        """Raise `^!goal[state(S)[reason(R)]]` for each state, if the call is a goal's and there are plans for that."""
+        event = frames.event_of(call)
+        if event is None or event.operator not in ("+!", "-!", "+?", "-?"):
+            return
+        key = event.key(f"^{event.operator[1]}")
+        if self.program.has_plans(key) and event.key("+!") not in self.program.managed:
+            for state in states:
+                annots = merged(call[2], (literal("state", (Atom(state),), (struct("reason", (reason,)),)),))
+                self.start((self.code[key], BOTTOM, annots, *detached(call[3:])))
+
+    def note_top(self, intention: Intention, state: str, reason: Term = _NO_REASON) -> None:
+        for call in filter(frames.event_of, frames.stack(intention.frame)):
+            return self.note_states(call, state, reason=reason)
+        return None
+
+    def warn(self, action: str, error: Exception) -> None:
+        logger.warning("[%s] %s is taken as false: %s", self.name, action, error)
 
     def _yield_lock(self, intention: Intention) -> None:
         if self.lock_holder is intention:
@@ -175,7 +227,7 @@ class Executor(Knowledge):
                 self.locked_out = []
                 self.scheduler.wake(self)
 
-    def _go_on(self, intention: Intention) -> None:
+    def go_on(self, intention: Intention) -> None:
         """A plan with no steps left has ended now, not at its next turn, when it might have been paused."""
         frame = intention.frame
         if frame[0] is finish or frame is BOTTOM:
@@ -192,26 +244,33 @@ class Executor(Knowledge):
         if intention.turns_left < 0:
             raise FailedElsewhere(Failure("endless_handler", "this handler keeps running and does not end"))
 
-    def _fail(self, intention: Intention, failed: Frame, failure: Failure) -> None:
+    def fail(self, intention: Intention, failed: Frame, failure: Failure) -> None:
         """The nearest goal with failure plans gets the failure. As in Jason, if none applies, that is the end."""
         self.stop_waiting(intention)
         if intention.has_ended:
             return
+        calls = list(filter(frames.event_of, frames.stack(failed))) if self.program.observes else []
+        for call in calls[:1]:
+            self.note_states(call, "failed", reason=Atom(failure.error))
         event = frames.event_of(failed)
         if event and event.operator in ("-!", "-?") and failure.error == "no_applicable" and intention.failure:
             failure = intention.failure
             failed = (frames.answers_to(event._replace(operator=f"+{event.operator[1]}"), lambda *_: None), *failed[1:])
         elif self._hand_over(intention, failed, failure):
+            for call in calls[:1]:
+                self.note_states(call, "executing", reason=Atom("has_failure_plan"))
             return
+        for depth, call in enumerate(calls):
+            self.note_states(call, *(("failed", "finished") if depth else ("finished",)))
         failure.note_stack(failed)
         self.complete(intention, failure)
 
     def _hand_over(self, intention: Intention, failed: Frame, failure: Failure) -> bool:
         for frame in frames.stack(failed):
             event = frames.event_of(frame)
-            if frame[0] is frames.leave_atomic:
-                self.unlock()
-            elif event and event.operator in ("+!", "+?"):
+            if event is None:
+                self.abandon(intention, frame)
+            elif event.operator in ("+!", "+?"):
                 handler = event.key(f"-{event.operator[1]}")
                 if self.program.has_plans(handler):
                     caller = frame[1]

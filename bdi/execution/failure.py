@@ -40,6 +40,8 @@ class Failure:
     code: Term = None
     exception: BaseException | None = None
     levels: list[Level] = field(default_factory=list)
+    is_intended: bool = False
+    """The program asked for it, so it is not reported if no plan handles it."""
 
     @classmethod
     def of(cls, error: Exception, frame: Frame | None = None) -> Failure:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from bdi.compiler.frames import Frame
 from bdi.execution.failure import Failure
+from bdi.terms.term import Atom, Term, Text
 
 if TYPE_CHECKING:
     from bdi.execution.executor import Executor
@@ -17,7 +18,7 @@ class Intention:
 
     __slots__ = (
         *("blocks", "failure", "followers", "frame", "has_ended", "id", "is_atomic", "is_queued", "owner"),
-        *("pauses", "turns_left", "wait"),
+        *("parent", "pauses", "is_suspended", "turns_left", "wait"),
     )
 
     def __init__(self, identity: int, frame: Frame) -> None:
@@ -26,9 +27,9 @@ class Intention:
         self.blocks = 0
         self.pauses = 0
         self.wait: Wait | None = None
-        self.is_queued = False
-        self.is_atomic = False
-        self.has_ended = False
+        self.is_queued = self.is_atomic = self.has_ended = self.is_suspended = False
+        self.parent: Intention | None = None
+        """The one that forked it, which answers for its failure."""
         self.turns_left: int | None = None
         self.owner: Any = None
         """The run of a managed goal's plan that it works for, which answers for its failure."""
@@ -61,6 +62,19 @@ class Wait:
 
     def resume(self) -> None:
         self.start()
+
+    def suspend(self) -> None:
+        """By `.suspend`. As in Jason, times and events go on; but what is being done for the intention stops."""
+        if not self.keeps_lock:
+            self.pause()
+
+    def unsuspend(self) -> None:
+        if not self.keeps_lock:
+            self.resume()
+
+    def reason(self) -> Term:
+        """What `.suspended` says of it."""
+        return Atom("act") if self.is_action else Text(self.describe())
 
     def describe(self) -> str:
         """Completes "it waits for ..."."""

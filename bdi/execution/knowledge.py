@@ -11,10 +11,12 @@ from bdi.beliefs.relation import Fact
 from bdi.beliefs.store import BeliefBase
 from bdi.beliefs.watching import Recorder, Watch
 from bdi.compiler.program import Program
+from bdi.compiler.support import SOLUTION, required, solve
 from bdi.execution.events import Event
 from bdi.execution.scheduler import Scheduler
-from bdi.terms.term import Term
-from bdi.terms.unification import undo, unify
+from bdi.terms.literals import INDIRECT, REST, literal, literal_parts, split_name
+from bdi.terms.term import Struct, Term, TermError, Terms, Var, struct
+from bdi.terms.unification import detached, resolve, undo, unify, unify_each
 
 Result = TypeVar("Result")
 _SECONDS_BETWEEN_LOOKS = 1
@@ -56,8 +58,49 @@ class Knowledge:
 
     def solve(self, condition: Term) -> Iterator[None]:
         """An item for each solution of a condition that is given as a term, with its variables bound."""
+        condition = resolve(condition)
+        if type(condition) is Var or (isinstance(condition, Struct) and condition.name == INDIRECT):
+            return self._any_belief(condition)
         search, values = self.program.search_for(condition)
         return search(self, *values)
+
+    def predicates(self) -> list[str]:
+        """The keys of those that have a fact or a rule."""
+        stored = [key for key, relation in self.beliefs.items() if relation.primary or relation.loose]
+        return list(dict.fromkeys([*stored, *sorted(self.program.vocabulary.derived)]))
+
+    def _any_belief(self, pattern: Term) -> Iterator[None]:
+        """The name, or the namespace, is a variable: every fact is tried. Rules are, if the name is known."""
+        namespace, _, inner = pattern.args if isinstance(pattern, Struct) else ("", 0, pattern)
+        bare = None if type(inner) is Var else split_name(literal_parts(inner)[0])[2]
+        for key in self.predicates():
+            name, _, arity = key.rpartition("/")
+            if bare is None and (namespace != "" or "::" not in name):
+                facts = [literal(name, detached(fact.args), fact.annots) for fact in self.beliefs[key]]
+                yield from unify_each(pattern, facts, self.trail)
+            elif bare == split_name(name)[2] and int(arity) == len(literal_parts(inner)[1]):
+                for _ in unify_each(namespace, (literal(split_name(name)[0]),), self.trail):
+                    yield from self.solve(pattern) if literal_parts(pattern)[0] == name else ()
+
+    def derived_facts(self, key: str, args: Terms) -> Iterator[Fact]:
+        """Each solution of a predicate's rules and facts, as if it were a fact."""
+        annots = Var()
+        for _ in solve(self.rules[f"{key}[]"](self, SOLUTION, *args, (struct(REST, (annots,)),))):
+            yield Fact(tuple(map(resolve, args)), tuple(resolve(annots)), 0)
+
+    def value_by_rule(self, predicate: str, args: Terms) -> Term:
+        """A registered function: the last argument of the predicate's first solution."""
+        result, mark = Var(), len(self.trail)
+        value = next((detached((result,))[0] for _ in self.solve(literal(predicate, (*args, result)))), None)
+        undo(self.trail, mark)
+        return required(None if type(value) is Var else value, predicate)
+
+    def evaluated(self, term: Term) -> Term:
+        """The term, with any arithmetic that was kept for later worked out."""
+        result = Var()
+        for _ in self.solve(struct("=", (result, term))):
+            return resolve(result)
+        raise TermError(f"{term!r} has no value")
 
     def observe(
         self, watch: Watch[Any], evaluate: Callable[..., Result], *args: Any, pinned: Fact | None = None

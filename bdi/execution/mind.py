@@ -3,29 +3,51 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import TypeAlias
 
-from bdi.compiler.frames import BOTTOM, Frame, unnamed_call
-from bdi.compiler.program import Program
+from bdi.compiler import frames
+from bdi.compiler.frames import BOTTOM, Code, Frame, unnamed_call
+from bdi.compiler.program import HARD_DEADLINE, Program
+from bdi.compiler.quoting import is_code
 from bdi.compiler.support import PlanFailure
+from bdi.execution import learning
 from bdi.execution.believer import Believer
 from bdi.execution.events import ActionEvent, PrintEvent
-from bdi.execution.intention import Wait
-from bdi.execution.scheduler import Scheduler
+from bdi.execution.failure import Failure
+from bdi.execution.forks import ForkWait
+from bdi.execution.guards import Deadline, Scope
+from bdi.execution.intention import Intention, Wait
+from bdi.execution.scheduler import Scheduler, Timer
+from bdi.execution.waits import event_key
+from bdi.terms import operators
 from bdi.terms.literals import literal, literal_parts, with_source
 from bdi.terms.printing import show_literal
-from bdi.terms.term import Term, Terms
-from bdi.terms.unification import detached, resolve, resolve_annotations
+from bdi.terms.term import Atom, Struct, Term, Terms, number
+from bdi.terms.unification import detached, resolve, resolve_annotations, undo
 
 Action: TypeAlias = Callable[[Terms], bool | Wait]
 """Whether it succeeded, or a wait that will say so."""
 
 
 class Mind(Believer):
+    verbosity = 1
+    onlookers: dict[Callable[[], None], None] | None = None
+    """The watched conditions that have read its intentions. They are told of each turn."""
+
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
         super().__init__(name, program, scheduler, seed)
         self.actions: Mapping[str, Action] = {}
+
+    @cached_property
+    def timed_events(self) -> dict[Timer, None]:
+        """Those that `.at` has yet to raise."""
+        return {}
+
+    @cached_property
+    def namespace_properties(self) -> dict[str, dict[Term, Term]]:
+        return {}
 
     def pursue(self, key: str, call: Frame) -> None:
         """`!goal`, for a managed goal."""
@@ -33,17 +55,78 @@ class Mind(Believer):
 
     def post(self, key: str, args: Terms, annots: Terms, caller: Frame = BOTTOM) -> object:
         """`!!goal`"""
-        return self.start((self.code[key], caller, annots, *detached(args)))
+        if not self.program.announces or self.code[key] is self.program.choosers[key]:
+            return self.start((self.code[key], caller, annots, *detached(args)))
+        intention = self.start((self.program.choosers[key], caller, annots, *detached(args)))
+        intention.frame = self.announce(intention, intention.frame)
+        return intention
+
+    def post_and_choose(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
+        """`!!goal`, in a program that can tell whether the goal has a plan by the next step. In Jason it has."""
+        poster, posted = self.intention, self.post(key, args, annots)
+        poster.frame = then
+        if isinstance(posted, Intention) and not poster.is_atomic:
+            self.intention, call = posted, posted.frame
+            try:
+                posted.frame = call[0](self, call)
+            except Exception as error:
+                self.fail(posted, call, Failure.of(error, call))
+            self.intention = poster
+            if posted.is_atomic:
+                return None
+        return then
+
+    def announce(self, intention: Intention, call: Frame) -> Frame:
+        """A goal has been posted that something waits for or observes, or that may have a hard deadline."""
+        event: frames.Event = call[0].event
+        if event.operator[0] == "+":
+            self.note_states(call, "pending")
+        if self.event_waits:
+            self.offer_event(event.key(), event.name, call[3:], call[2])
+        if event.operator == "+!" and (seconds := hard_deadline(call[2])) is not None:
+            return frames.under(call, frames.leave_guarded, Deadline(self, intention, seconds))
+        return call
+
+    def raise_event(self, operator: str, subject: Term) -> object:
+        """An event in an intention of its own, with no change to the beliefs."""
+        name, args, annots = literal_parts(subject)
+        key = f"{operator}{name}/{len(args)}"
+        if operator == "+!":
+            return self.post(key, args, annots)
+        if len(operator) == 1:
+            self.offer_event(key, name, args, annots)
+        return self.start((self.code[key], BOTTOM, annots, *detached(args))) if self.program.has_plans(key) else None
+
+    def fork(self, needs_all: bool, strands: tuple[Code, ...], values: Terms, then: Frame) -> None:
+        self.intention.frame = then
+        self.wait_for(ForkWait(needs_all, strands, values))
+
+    def open_scope(self, call: Frame, terms: Terms, listens_for: tuple[str, ...]) -> Frame:
+        return frames.under(call, frames.leave_guarded, Scope(self, self.intention, terms, listens_for))
+
+    def consult(self, name: str, args: Terms) -> Iterator[None]:
+        """One of the host's actions, as part of a condition."""
+        mark = len(self.trail)
+        outcome = self._action(name, args)(tuple(map(resolve, args)))
+        if isinstance(outcome, Wait):
+            raise PlanFailure("action_failed", "takes time, so it can't be part of a condition", literal(name, args))
+        if outcome:
+            yield
+        undo(self.trail, mark)
+
+    def _action(self, name: str, args: Terms) -> Action:
+        if name not in self.actions:
+            raise PlanFailure("action_failed", "is not an action that the agent has", literal(name, args))
+        return self.actions[name]
 
     def act(self, name: str, args: Terms, then: Frame) -> None:
         intention = self.intention
         intention.frame = then
         args = tuple(map(resolve, args))
-        if name not in self.actions:
-            raise PlanFailure("action_failed", "is not an action that the agent has", literal(name, args))
+        action = self._action(name, args)
         if self.subscribers:
             self.publish(ActionEvent(self.now(), self.name, show_literal(name, args)))
-        outcome = self.actions[name](args)
+        outcome = action(args)
         if isinstance(outcome, Wait):
             self.wait_for(outcome)
         elif outcome:
@@ -62,17 +145,21 @@ class Mind(Believer):
         code, values = self.program.block_for(resolve(step))
         return (code, unnamed_call(then), *values)
 
-    def post_term(self, goal: Term, then: Frame, is_separate: bool) -> Frame:
+    def post_term(self, goal: Term, then: Frame, is_separate: bool) -> Frame | None:
         name, args, annots = literal_parts(goal)
         key = f"+!{name}/{len(args)}"
         if not is_separate:
             return (self.code[key], then, with_source(annots), *args)
+        if self.program.vocabulary.inspects:
+            return self.post_and_choose(key, args, with_source(annots), then)
         self.post(key, args, with_source(annots))
         return then
 
     def query_term(self, condition: Term, then: Frame) -> Frame:
-        for _ in self.solve(resolve(condition)):
+        for _ in self.solve(condition):
             return then
+        if event_key(Struct("+?", (resolve(condition),))) == "+?":
+            raise PlanFailure("test_goal_failed", "is not believed", condition)
         name, args, annots = literal_parts(condition)
         key = f"+?{name}/{len(args)}"
         if not self.program.has_plans(key):
@@ -81,16 +168,39 @@ class Mind(Believer):
 
     def update_term(self, belief: Term, then: Frame, operator: str) -> Frame | None:
         name, args, annots = literal_parts(belief)
+        if name in (":-", operators.PLAN) or name in operators.GOAL_TRIGGERS:
+            self.intention.frame = then
+            self._update_code(resolve(belief), operator)
+            return None
         key, annots = f"{name}/{len(args)}", with_source(annots)
         if operator in ("+", "-", "-+"):
             update = {"+": self.add_belief, "-": self.remove_belief, "-+": self.replace_belief}[operator]
             return update(key, args, annots, then)
         if operator == "+>":
-            fact = self.store(self.beliefs[key], args, annots, len(self.program.library.beliefs) + 1)
+            fact = self.store(self.beliefs[key], args, annots, self.program.last_order + 1)
             return self._after_change(fact, self._reactions[key][0], annots, then)
         if operator == "++":
             self.believe(key, args, annots)
         elif (fact := self.retract(self.beliefs[key], args, annots)) is not None:
-            self._react(self._reactions[key][1], fact, resolve_annotations(annots))
+            self.react(self._reactions[key][1], fact, resolve_annotations(annots))
         self.intention.frame = then
         return None
+
+    def _update_code(self, code: Term, operator: str) -> None:
+        is_rule = is_code(code, ":-")
+        if operator in ("-", "--") and is_rule:
+            learning.remove_rule(self, code)
+        elif operator in ("-", "--"):
+            learning.remove_plans(self, code, Atom("self"))
+        elif is_rule:
+            learning.add_rule(self, code, in_front=operator != "+>")
+        else:
+            learning.add_plans(self, code, Atom("self"), in_front=operator != "+>")
+
+
+def hard_deadline(annots: Terms) -> float | None:
+    """In seconds, from a goal's annotations."""
+    for annot in map(resolve, annots):
+        if is_code(annot, HARD_DEADLINE) and annot.args:
+            return max(0, number(annot.args[0])) / 1000
+    return None

@@ -9,9 +9,10 @@ from bdi.beliefs.watching import Watch
 from bdi.execution.failure import Failure
 from bdi.execution.intention import Wait
 from bdi.execution.scheduler import Timer
-from bdi.terms.literals import literal_parts
+from bdi.terms.literals import INDIRECT, literal, literal_parts
 from bdi.terms.printing import show
-from bdi.terms.term import Term
+from bdi.terms.term import Struct, Term, Var, deref, struct
+from bdi.terms.unification import unify
 
 if TYPE_CHECKING:
     from bdi.execution.believer import Believer
@@ -20,10 +21,10 @@ if TYPE_CHECKING:
 class Sleep(Wait):
     """Time does not pass for it while its plan is paused."""
 
-    __slots__ = ("_timer", "seconds_left")
+    __slots__ = ("_timer", "seconds", "seconds_left")
 
     def __init__(self, seconds: float) -> None:
-        self.seconds_left = seconds
+        self.seconds = self.seconds_left = seconds
         self._timer: Timer | None = None
 
     def start(self) -> None:
@@ -38,6 +39,9 @@ class Sleep(Wait):
 
     def time_is_up(self) -> None:
         self.mind.wake(self.intention)
+
+    def reason(self) -> Term:
+        return literal("wait", (self.intention.id,), (struct("time", (self.seconds * 1000,)),))
 
     def describe(self) -> str:
         return "its sleep to end"
@@ -72,6 +76,9 @@ class Vigil(Sleep):
         else:
             self.succeed()
 
+    def reason(self) -> Term:
+        return literal("wait", (self.intention.id,), (self.awaited,))
+
     def describe(self) -> str:
         return show(self.awaited)
 
@@ -90,6 +97,8 @@ class ConditionWait(Vigil):
         self.mind.stale_waits.pop(self, None)
 
     def look(self) -> None:
+        if self.intention.wait is not self:
+            return
         try:
             holds = self.mind.observe(self._watch, lambda mind: any(True for _ in mind.solve(self.awaited)))
         except Exception as error:
@@ -106,20 +115,26 @@ class EventWait(Vigil):
 
     @property
     def key(self) -> str:
-        name, args, _ = literal_parts(self.awaited.args[0])
-        return f"{self.awaited.name}{name}/{len(args)}"
+        return event_key(self.awaited)
 
     def start(self) -> None:
-        self.mind.event_waits.setdefault(self.key, {})[self] = None
+        self.mind.listen(self.key, self)
         super().start()
 
     def cancel(self) -> None:
         super().cancel()
-        waits = self.mind.event_waits.get(self.key, {})
-        waits.pop(self, None)
-        if not waits:
-            self.mind.event_waits.pop(self.key, None)
+        self.mind.stop_listening(self.key, self)
 
-    def offer(self, literal: Term) -> None:
-        if self.mind.unify(self.awaited.args[0], literal):
+    def offer(self, operator: str, event: Term) -> None:
+        # These bindings must outlast whatever search the event comes in the middle of.
+        if self.intention.wait is self and unify(self.awaited.args[0], event, []):
             self.succeed()
+
+
+def event_key(trigger: Struct) -> str:
+    """As in `+!go/1`; or just the operator, if the name is not known."""
+    subject = deref(trigger.args[0])
+    if type(subject) is Var or (isinstance(subject, Struct) and subject.name == INDIRECT):
+        return trigger.name
+    name, args, _ = literal_parts(subject)
+    return f"{trigger.name}{name}/{len(args)}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from bdi.language.clauses import READERS, read_clauses
@@ -22,7 +22,10 @@ from bdi.model.definitions import (
     Trigger,
 )
 from bdi.model.errors import LoadError, Placed, did_you_mean
-from bdi.model.syntax import Expression, Literal, Node, Operation, is_atom
+from bdi.model.syntax import Expression, Literal, Node, is_atom, is_operation
+from bdi.terms.operators import GOAL_TRIGGERS
+
+DEEPEST_SUB_PLAN = 20
 
 _DECLARATIONS: dict[str, type[Definition]] = {
     "motive": Motive,
@@ -33,7 +36,23 @@ _DECLARATIONS: dict[str, type[Definition]] = {
 }
 
 
+def with_sub_plans(items: Iterable[Item]) -> Iterator[Item]:
+    """The items, with each group of sub-plans made the last part of the plan that it follows."""
+    last = None
+    for item in items:
+        if item.kind != "sub_plans":
+            yield from () if last is None else (last,)
+            last = item
+        elif last is None or last.kind != "plan":
+            raise LoadError("sub-plans in braces must follow a plan", item.parts[0])
+        else:
+            last.parts.extend(item.parts[1:])
+    yield from () if last is None else (last,)
+
+
 def define(item: Item, file: str) -> Definition:
+    if item.kind == "plan":
+        return _plan(item, file, 0)
     _require_shallow(item.parts)
     if item.kind == "belief":
         head, condition = item.parts
@@ -41,15 +60,19 @@ def define(item: Item, file: str) -> Definition:
     if item.kind == "initial_goal":
         mark, goal = item.parts
         return InitialGoal(goal=_named(goal, "an initial goal"), **_place(mark, file))
-    if item.kind == "plan":
-        label, trigger, context, goal_condition, clauses, steps = item.parts
-        if goal_condition is not None:
-            raise LoadError("a goal condition, <:, is not supported yet", goal_condition)
-        return define_plan(label, trigger, context, clauses, steps or (), file)
-    if item.kind == "declaration":
-        kind, *subjects, clauses = item.parts
-        return _declaration(kind, subjects, clauses, file)
-    raise LoadError("sub-plans are not supported yet", item.parts[0])
+    kind, *subjects, clauses = item.parts
+    return _declaration(kind, subjects, clauses, file)
+
+
+def _plan(item: Item, file: str, depth: int) -> Plan:
+    label, trigger, context, goal_condition, clauses, steps, *inner = item.parts
+    if depth > DEEPEST_SUB_PLAN:
+        raise LoadError(f"sub-plans are nested more than {DEEPEST_SUB_PLAN} deep", trigger)
+    _require_shallow(item.parts)
+    sub_plans = tuple([_plan(each, file, depth + 1) for each in with_sub_plans(inner)])
+    return define_plan(
+        label, trigger, context, clauses, steps or (), file, goal_condition=goal_condition, sub_plans=sub_plans
+    )
 
 
 def define_plan(
@@ -59,8 +82,9 @@ def define_plan(
     clauses: Sequence[Clause],
     steps: Sequence[Expression],
     file: str,
+    **scope: Any,
 ) -> Plan:
-    if not isinstance(trigger, Operation) or len(trigger.operands) != 1:
+    if not is_operation(trigger, "+", "-", *GOAL_TRIGGERS) or len(trigger.operands) != 1:
         raise LoadError("a plan starts with a trigger, such as +belief or +!goal", trigger)
     operator: Any = trigger.operator
     literal = require_literal(trigger.operands[0], "a trigger")
@@ -71,6 +95,7 @@ def define_plan(
         body=to_body(steps),
         **read_clauses("plan", clauses),
         **_place(trigger, file),
+        **scope,
     )
 
 
@@ -109,5 +134,5 @@ def _require_shallow(parts: Sequence[Any]) -> None:
     for part in parts:
         if isinstance(part, Node):
             require_shallow(part)
-        elif isinstance(part, list | tuple):
+        elif isinstance(part, list | tuple) and not isinstance(part, Item):
             _require_shallow(part)

@@ -4,19 +4,29 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bdi.language.definitions import define
+from bdi.language import goal_patterns
+from bdi.language.definitions import define, with_sub_plans
+from bdi.language.namespaces import CURRENT, DEFAULT, in_namespace
 from bdi.language.parser import Item, parse_items
-from bdi.model import Belief, Conflict, Goal, InitialGoal, Library, Lifetime, Motive, Plan, Resource, Single
-from bdi.model.errors import LoadError, Placed
+from bdi.model import Belief, Conflict, Function, Goal, InitialGoal, Library, Lifetime, Motive, Plan, Resource, Single
+from bdi.model.definitions import Definition
+from bdi.model.errors import LoadError, Placed, did_you_mean
 from bdi.model.library import Source
-from bdi.model.syntax import Literal, String
+from bdi.model.syntax import Expression, Literal, Number, String, Variable, is_atom
 
 LARGEST_FILE = 50_000_000
 DEEPEST_INCLUDE = 50
+DEEPEST_BLOCK = 20
+SEARCH_PATH = "BDI_PATH"
+"""The environment variable that lists more folders to look for includes in."""
 
+_DIRECTIVES = ("include", "namespace", "register_function", *goal_patterns.ARITIES)
 _FIELDS: dict[type, str] = {
     Belief: "beliefs",
     InitialGoal: "initial_goals",
@@ -27,6 +37,7 @@ _FIELDS: dict[type, str] = {
     Lifetime: "lifetimes",
     Resource: "resources",
     Conflict: "conflicts",
+    Function: "functions",
 }
 
 
@@ -35,61 +46,169 @@ class _Place(NamedTuple):
     column: int
 
 
-def read_library(path: str | os.PathLike[str]) -> Library:
-    loader = _Loader()
-    loader.read(Path(path), None)
-    return loader.library()
+def read_library(path: str | os.PathLike[str], folders: Sequence[Path] = ()) -> Library:
+    """`folders` are searched for an include that is not beside the file that asks for it."""
+    loader = Loader(folders)
+    return loader.library(loader.read(Path(path), None, DEFAULT))
 
 
 def parse_library(text: str, file: str = "<source>") -> Library:
-    loader = _Loader()
-    loader.add(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), file)
-    return loader.library()
+    loader = Loader()
+    return loader.library(loader.parse(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), file))
 
 
-class _Loader:
-    def __init__(self) -> None:
-        self._fields: defaultdict[str, list[Any]] = defaultdict(list)
+@dataclass
+class _File:
+    """A file that is being read."""
+
+    name: str
+    items: Iterator[Item]
+    names_namespaces: bool
+    local_namespaces: dict[str, str] = field(default_factory=dict)
+
+
+class Loader:
+    """`serials` number the namespaces that have no name of their own, or a hidden one."""
+
+    def __init__(self, folders: Sequence[Path] = (), serials: Iterator[int] | None = None) -> None:
+        self._folders = [*folders, *map(Path, filter(None, os.environ.get(SEARCH_PATH, "").split(os.pathsep)))]
+        self._serials = serials or count(1)
+        self._sources: dict[str, Source] = {}
         self._including: list[Path] = []
-        self._included: set[Path] = set()
+        self._included: set[tuple[Path, str]] = set()
 
-    def library(self) -> Library:
-        return Library.model_validate(self._fields)
+    def library(self, definitions: Sequence[Definition]) -> Library:
+        fields: defaultdict[str, list[Any]] = defaultdict(list, sources=list(self._sources.values()))
+        for definition in definitions:
+            fields[_FIELDS[type(definition)]].append(definition)
+        return Library.model_validate(fields)
 
-    def read(self, path: Path, asked_at: Placed | None) -> None:
-        resolved = path.resolve()
+    def find(self, name: str, asking_file: str, asked_at: Placed | None) -> Path:
+        if "://" in name and not name.startswith("file:"):
+            raise LoadError("an include is a file, and is not fetched from an address; save a copy of it", asked_at)
+        name = name.replace("\\", "/").removeprefix("file:")
+        archive, _, inside = name.partition("/")
+        is_resource = name.startswith("$")
+        names = [inside, Path(name).name] if is_resource else [name]
+        folders = [Path(asking_file).parent, *self._folders, Path()]
+        paths = [folder / each for each in names for folder in folders]
+        found = next(filter(os.path.isfile, paths), None)
+        if found is None and is_resource:
+            advice = f"put a copy beside this file, or in a folder that {SEARCH_PATH} lists"
+            raise LoadError(f"{inside} is a resource of the Java archive {archive}; {advice}", asked_at)
+        return found or paths[0]
+
+    def read(self, path: Path, asked_at: Placed | None, namespace: str) -> list[Definition]:
+        text, resolved = text_of(path, asked_at), path.resolve()
         if resolved in self._including:
             raise LoadError(f"{path} includes itself", asked_at)
         if len(self._including) > DEEPEST_INCLUDE:
             raise LoadError(f"includes are nested more than {DEEPEST_INCLUDE} deep", asked_at)
-        if resolved not in self._included:
-            self._included.add(resolved)
-            self._including.append(resolved)
-            self.add(_text_of(path, asked_at), str(path))
-            self._including.pop()
+        if (resolved, namespace) in self._included:
+            return []
+        self._included.add((resolved, namespace))
+        self._including.append(resolved)
+        definitions = self.parse(text, str(path), namespace)
+        self._including.pop()
+        return definitions
 
-    def add(self, text: str, file: str) -> None:
-        self._fields["sources"].append(Source(file=file, text=text))
+    def parse(self, text: str, file: str, namespace: str = DEFAULT, *, directives: bool = True) -> list[Definition]:
+        """Text that an agent made or was sent is read without `directives`, so that it can't have files read."""
+        self._sources[file] = Source(file=file, text=text)
         try:
-            for item in parse_items(text):
-                if item.kind == "directive":
-                    self._obey(item, Path(file).parent)
-                else:
-                    definition = define(item, file)
-                    self._fields[_FIELDS[type(definition)]].append(definition)
+            parsed = parse_items(text)
+            for item in () if directives else (item for item in parsed if item.kind == "directive"):
+                raise LoadError("a directive can only stand in a file", item.parts[0])
+            items = with_sub_plans(parsed)
+            return self._block(_File(file, items, "::" in text or CURRENT in text), namespace, ())
         except LoadError as error:
             raise error.locate(file, text) from None
 
-    def _obey(self, directive: Item, folder: Path) -> None:
+    def _block(self, file: _File, namespace: str, opened: tuple[Literal, ...]) -> list[Definition]:
+        """Up to the end of the file, or to the `{ end }` of the last directive that was `opened`."""
+        if len(opened) > DEEPEST_BLOCK:
+            raise LoadError(f"directives are nested more than {DEEPEST_BLOCK} deep", opened[-1])
+        definitions = []
+        for item in file.items:
+            if item.kind != "directive":
+                definitions.append(define(item, file.name))
+                # A pattern's plans are placed along with those that it adds.
+                if not opened or opened[-1].name == "namespace":
+                    definitions[-1] = _placed(definitions[-1], file, namespace)
+            elif item.parts[1] is None and is_atom(item.parts[2], "end"):
+                if not opened:
+                    raise LoadError("this { end } has no { begin ... }", item.parts[2])
+                return definitions
+            else:
+                definitions += self._obey(item, file, namespace, opened)
+        if opened:
+            raise LoadError("this { begin ... } has no { end }", opened[-1])
+        return definitions
+
+    def _obey(self, directive: Item, file: _File, namespace: str, opened: tuple[Literal, ...]) -> list[Definition]:
         _, keyword, call = directive.parts
-        if keyword or not isinstance(call, Literal) or call.name != "include":
-            raise LoadError(f"the directive {keyword or call.name} is not supported yet", keyword or call)
-        if len(call.args) != 1 or not isinstance(call.args[0], String):
-            raise LoadError('include takes the name of a file: { include("other.asl") }', call)
-        self.read(folder / call.args[0].value, call.args[0])
+        if keyword not in (None, "begin"):
+            raise LoadError(f"expected `begin`, but found `{keyword}`", keyword)
+        if not isinstance(call, Literal) or call.name not in _DIRECTIVES:
+            advice = did_you_mean(call.name, _DIRECTIVES) or "; directives written in Java are not available"
+            raise LoadError(f"there is no directive {call.name}{advice}", call)
+        if call.name == "namespace":
+            namespace = self._declare_namespace(call, file)
+        inner = self._block(file, namespace, (*opened, call)) if keyword else []
+        if call.name == "include":
+            return self._include(call, file, namespace) + inner
+        if call.name == "register_function":
+            return [_function(call, file.name), *inner]
+        if call.name == "namespace":
+            return inner
+        made = goal_patterns.apply_pattern(call, inner, file.name)
+        return [_placed(each, file, namespace) if each.file == file.name else each for each in made]
+
+    def _include(self, call: Literal, file: _File, namespace: str) -> list[Definition]:
+        if len(call.args) not in (1, 2) or not isinstance(call.args[0], String):
+            raise LoadError('include takes the name of a file, and perhaps a namespace: { include("other.asl") }', call)
+        if len(call.args) == 2:
+            given = call.args[1]
+            namespace = self.new_namespace() if isinstance(given, Variable) else _namespace_name(given)
+        return self.read(self.find(call.args[0].value, file.name, call.args[0]), call.args[0], namespace)
+
+    def new_namespace(self) -> str:
+        return f"ns{next(self._serials)}"
+
+    def _declare_namespace(self, call: Literal, file: _File) -> str:
+        if len(call.args) not in (1, 2) or not all(is_atom(kind, "local", "global") for kind in call.args[1:]):
+            raise LoadError("namespace takes a name, and perhaps `local` or `global`", call)
+        name = _namespace_name(call.args[0])
+        if is_atom(call.args[-1], "local") and len(call.args) == 2:
+            file.local_namespaces.setdefault(name, f"#{next(self._serials)}{name}")
+        elif len(call.args) == 2:
+            file.local_namespaces.pop(name, None)
+        return file.local_namespaces.get(name, name)
 
 
-def _text_of(path: Path, asked_at: Placed | None) -> str:
+def _placed(definition: Definition, file: _File, namespace: str) -> Definition:
+    if namespace == DEFAULT and not file.names_namespaces:
+        return definition
+    return in_namespace(definition, namespace, file.local_namespaces)
+
+
+def _namespace_name(name: Expression) -> str:
+    if not isinstance(name, Literal) or name.args or not (name.name.isidentifier() and name.name[0].islower()):
+        raise LoadError("the name of a namespace is an atom", name)
+    return name.name
+
+
+def _function(call: Literal, file: str) -> Function:
+    place: dict[str, Any] = {"file": file, "line": call.line, "column": call.column}
+    match call.args:
+        case (String(value=name),):
+            return Function(name=name, **place)
+        case (String(value=name), Number(value=int(arity)), String(value=predicate)) if arity >= 0:
+            return Function(name=name, arity=arity, predicate=predicate, **place)
+    raise LoadError('a function is registered as { register_function("my.sum", 2, "sum") }', call)
+
+
+def text_of(path: Path, asked_at: Placed | None) -> str:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise LoadError(f"{path} is larger than the limit of {LARGEST_FILE // 10**6} MB", asked_at)

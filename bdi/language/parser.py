@@ -36,6 +36,7 @@ DEEPEST_NESTING = 80
 LONGEST_NUMBER = 1000
 
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|.)")
+_INTERPOLATION = re.compile(r"#\{(\w+)\}")
 _ESCAPED = {"n": "\n", "t": "\t", "b": "\b", "r": "\r", "f": "\f", "\\": "\\", "'": "'", '"': '"'}
 
 
@@ -101,6 +102,16 @@ def _unescape(match: re.Match[str]) -> str:
     return chr(int(code, 8)) if code[0] in "01234567" else _ESCAPED.get(code, match[0])
 
 
+def _pieces(template: String) -> Expression:
+    """The text of `.puts`, as a list of its fixed parts and its variables, so that those are in the plan's tree."""
+    parts, place = _INTERPOLATION.split(template.value), _at(template)
+    pieces = [
+        Variable(name=part, **place) if at % 2 and is_variable_name(part) else String(value=part, **place)
+        for at, part in enumerate(parts)
+    ]
+    return ListOf(items=tuple(pieces), **place) if len(parts) > 1 else template
+
+
 def _sequence(first: Token | Node, steps: list[Expression] | None) -> Operation:
     return Operation(operator=operators.SEQUENCE, operands=tuple(steps or ()), **_at(first))
 
@@ -134,6 +145,8 @@ class _Nodes(lark.Transformer[Token, Any]):
             fields["namespace"] = prefix[:-2].strip() or "this_ns"
         if token.type == "QUOTED_NAME":
             return Literal(name=name[1:-1], args=args or (), **fields)
+        if name == ".puts" and args and isinstance(args[0], String):
+            args = (_pieces(args[0]), *args[1:])
         if not is_variable_name(name):
             return Literal(name=name, args=args or (), **fields)
         if args:
@@ -206,6 +219,8 @@ class _Nodes(lark.Transformer[Token, Any]):
         if label is None and context is None and steps is None and not clauses:
             assert isinstance(trigger, Operation)
             return trigger
+        for condition in (condition for clause in clauses for _, condition in clause.values if condition):
+            raise LoadError("a plan's clause can't have an `if`", condition)
         held = [
             Literal(name=clause.keyword, args=tuple(value for value, _ in clause.values), **_at(clause))
             for clause in clauses

@@ -1,4 +1,4 @@
-"""Bodies, from the operator trees that the parser gives and that code in braces is held as."""
+"""Bodies, from the operator trees that the parser gives and that code in braces is held as; and back."""
 
 from __future__ import annotations
 
@@ -12,16 +12,19 @@ from bdi.model.syntax import (
     Branch,
     Do,
     Expression,
+    Fork,
     If,
     Literal,
     Loop,
     Operation,
     Query,
     Step,
+    Strand,
     Update,
     Variable,
     is_atom,
     is_operation,
+    operation,
 )
 from bdi.terms import operators
 
@@ -39,7 +42,7 @@ def to_body(expressions: Iterable[Expression]) -> Body:
 def require_literal(expression: Expression, role: str) -> Literal | Variable:
     if not isinstance(expression, Literal | Variable):
         raise LoadError(f"{role} must be a literal, such as at(home)", expression)
-    if "." in expression.name:
+    if isinstance(expression, Literal) and "." in expression.name:
         raise LoadError(f"{role} can't be the internal action {expression.name}; is a space missing?", expression)
     return expression
 
@@ -70,7 +73,8 @@ def _step(expression: Expression) -> Step:
     if operator in operators.RELATIONS | operators.LOGIC:
         return Do(formula=expression, **place)
     if operator in operators.FORKS:
-        raise LoadError(f"the operator {operator} is not supported yet", expression)
+        strands = [Strand(body=to_body([operand]), **place) for operand in operands]
+        return Fork(kind="|&|" if operator == "|&|" else "|||", strands=tuple(strands), **place)
     raise LoadError("this can't be a step; is a `;` missing before a + or a -?", expression)
 
 
@@ -83,6 +87,31 @@ def _update(expression: Operation) -> Step:
         and operator + belief.operator in ("-+", "++", "--")
     ):
         operator, belief = operator + belief.operator, belief.operands[0]
-    return Update(
-        operator=operator, belief=require_literal(belief, "a belief"), line=expression.line, column=expression.column
-    )
+    is_code = is_operation(belief, ":-", operators.PLAN, *operators.GOAL_TRIGGERS) and operator in ("+", "-", "+>")
+    subject: Any = belief if is_code else require_literal(belief, "a belief")
+    return Update(operator=operator, belief=subject, line=expression.line, column=expression.column)
+
+
+def from_body(steps: Iterable[Step]) -> Operation:
+    """The reverse of `to_body`."""
+    return operation(operators.SEQUENCE, *map(_expression, steps))
+
+
+def _expression(step: Step) -> Expression:
+    if isinstance(step, Do):
+        return step.formula
+    if isinstance(step, Query):
+        return operation("?", step.formula)
+    if isinstance(step, Achieve):
+        return operation("!!" if step.separate else "!", step.goal)
+    if isinstance(step, Update):
+        if step.operator in operators.PREFIX:
+            return operation(step.operator, step.belief)
+        return operation(step.operator[0], operation(step.operator[1], step.belief))
+    if isinstance(step, If):
+        branches = [part for branch in step.branches for part in (branch.condition, from_body(branch.body))]
+        return operation("if", *branches, *([from_body(step.otherwise)] if step.otherwise else []))
+    if isinstance(step, Loop):
+        return operation(step.kind, step.condition, from_body(step.body))
+    strands = [from_body(strand.body) for strand in step.strands]
+    return operation(step.kind, *[each.operands[0] if len(each.operands) == 1 else each for each in strands])

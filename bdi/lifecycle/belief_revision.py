@@ -15,15 +15,28 @@ from bdi.terms.term import Terms
 
 
 def take_in_program(mind: Mind) -> None:
-    for fact in mind.program.facts:
+    take_in(mind, mind.program.facts)
+    if mind.program.notices_idleness:
+        mind.stir()
+
+
+def take_in(mind: Mind, facts: Iterable[InitialFact]) -> None:
+    """A belief that has to be worked out may call for those before it."""
+    added = []
+    for fact in facts:
         try:
-            mind.believe(fact.key, *_worked_out(mind, fact), fact.order)
+            args, annots = _worked_out(mind, fact)
+            added.append((fact.key, mind.store(mind.beliefs[fact.key], args, annots, fact.order), annots))
         except Exception as error:
             mind.report(Failure.of(error))
+    # As in Jason, the last belief's event comes first.
+    for key, stored, annots in reversed(added):
+        if stored is not None:
+            mind.react(mind.program.reactions[key][0], stored, annots)
 
 
-def post_initial_goals(mind: Mind) -> None:
-    for initial in mind.program.library.initial_goals:
+def post_initial_goals(mind: Mind, goals: Iterable[InitialGoal] | None = None) -> None:
+    for initial in mind.program.library.initial_goals if goals is None else goals:
         caller = (finish, unnamed_call(), Site(initial.file, initial.line, None, ()))
         try:
             mind.post(f"+!{initial.goal.key}", *_evaluated(mind, initial, initial.goal), caller)
@@ -46,10 +59,8 @@ def perceive(mind: Mind, percepts: Iterable[tuple[str, Terms]]) -> None:
 
 def look_at_waits(mind: Mind) -> None:
     while mind.stale_waits:
-        waits = list(mind.stale_waits)
-        mind.stale_waits.clear()
-        for wait in waits:
-            if wait.intention.wait is wait:
+        for wait in list(mind.stale_waits):
+            if mind.stale_waits.pop(wait, False) is None:
                 wait.look()
 
 

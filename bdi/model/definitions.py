@@ -93,6 +93,17 @@ class InitialGoal(Definition):
     goal: Literal
 
 
+class Function(Definition):
+    """`{ register_function(name, arity, predicate) }`: a rule whose last argument is the function's value.
+
+    With no predicate, the host supplies the function.
+    """
+
+    name: str
+    arity: int = 0
+    predicate: str | None = None
+
+
 class Motive(Definition):
     RANGES = {"priority": SHARE, "threshold": SHARE, "urgent_at": SHARE, "commit": AT_LEAST_ONE}
 
@@ -168,6 +179,9 @@ class Plan(Definition):
     trigger: Trigger
     context: Expression | None = None
     body: Body = ()
+    goal_condition: Expression | None = None
+    """After `<:`. The plan ends when this holds, and not before."""
+    sub_plans: tuple[Plan, ...] = ()
 
     in_condition: Expression | None = None
     ensures: Expression | None = None
@@ -197,6 +211,9 @@ class Plan(Definition):
     def _clauses_fit(self) -> Self:
         if self.has_clauses and (self.trigger.operator != "+!" or not isinstance(self.trigger.literal, Literal)):
             raise self.error("only a plan for a named goal, +!goal, can have clauses")
+        for sub_plan in self.sub_plans:
+            if sub_plan.has_clauses:
+                raise sub_plan.error("a sub-plan can't have clauses")
         for clause, condition in (("ensures", self.ensures), ("needs", self.needs)):
             for part in conjuncts(condition):
                 if signed_literal(part) is None:

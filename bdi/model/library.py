@@ -11,6 +11,7 @@ from bdi.model.definitions import (
     Belief,
     Conflict,
     Definition,
+    Function,
     Goal,
     InitialGoal,
     Lifetime,
@@ -46,6 +47,7 @@ class Library(BaseModel):
     lifetimes: tuple[Lifetime, ...] = ()
     resources: tuple[Resource, ...] = ()
     conflicts: tuple[Conflict, ...] = ()
+    functions: tuple[Function, ...] = ()
     sources: tuple[Source, ...] = ()
 
     def definitions(self) -> Iterator[Definition]:

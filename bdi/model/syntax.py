@@ -34,6 +34,12 @@ class String(Node):
     value: str
 
 
+class Held(String):
+    """A value with no written form, such as a host's object, in a plan that was made at run time."""
+
+    term: Any
+
+
 class ListOf(Node):
     kind: typing.Literal["list"] = "list"
     items: tuple[Expression, ...] = ()
@@ -118,11 +124,14 @@ class Achieve(Node):
 
 
 class Update(Node):
-    """A change of belief. `+>` adds at the end; `++` and `--` handle the event in an intention of its own."""
+    """A change of belief. `+>` adds at the end; `++` and `--` handle the event in an intention of its own.
+
+    A rule or a plan in braces is added and removed the same way.
+    """
 
     kind: typing.Literal["update"] = "update"
     operator: typing.Literal["+", "-", "-+", "+>", "++", "--"]
-    belief: Literal | Variable
+    belief: Literal | Variable | Operation
 
 
 class Branch(Node):
@@ -142,7 +151,18 @@ class Loop(Node):
     body: Body
 
 
-Step: TypeAlias = Annotated[Do | Query | Achieve | Update | If | Loop, Field(discriminator="kind")]
+class Strand(Node):
+    body: Body
+
+
+class Fork(Node):
+    """Strands that run side by side, until all of them have ended (`|&|`) or one has (`|||`)."""
+
+    kind: typing.Literal["|&|", "|||"]
+    strands: tuple[Strand, ...] = Field(min_length=2)
+
+
+Step: TypeAlias = Annotated[Do | Query | Achieve | Update | If | Loop | Fork, Field(discriminator="kind")]
 Body: TypeAlias = tuple[Step, ...]
 
 
@@ -199,6 +219,18 @@ def variables(*nodes: Node | None) -> tuple[str, ...]:
             names[node.name] = None
     names.pop("_", None)
     return tuple(names)
+
+
+def signature(*nodes: Node | None) -> tuple[Any, ...]:
+    """Equal for nodes that are written alike, wherever they stand."""
+    return tuple(
+        [
+            len(value) if type(value) is tuple else isinstance(value, Node) or value
+            for node in walk(*nodes)
+            for field, value in node.__dict__.items()
+            if field not in ("line", "column", "file")
+        ]
+    )
 
 
 def conjuncts(condition: Expression | None) -> list[Expression]:

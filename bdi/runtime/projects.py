@@ -9,8 +9,8 @@ from typing import NamedTuple
 import lark
 from lark import Token, Tree
 
-from bdi.language.loader import _text_of as text_of
 from bdi.language.loader import parse_library
+from bdi.language.loader import text_of as text_of
 from bdi.model import Belief, InitialGoal, Library, LoadError
 from bdi.runtime.programs import load_once
 

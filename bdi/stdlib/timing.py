@@ -3,12 +3,22 @@
 from __future__ import annotations
 
 import math
+import re
 
+from bdi.execution.failure import Failure
+from bdi.execution.learning import as_trigger, require_trigger
 from bdi.execution.mind import Mind
 from bdi.execution.waits import ConditionWait, EventWait, Sleep
 from bdi.stdlib.registry import action, function
-from bdi.terms import operators
-from bdi.terms.term import Struct, Symbolic, Term, TermError, number
+from bdi.terms.literals import literal, literal_parts, with_source
+from bdi.terms.printing import show
+from bdi.terms.term import Symbolic, Term, TermError, Text, number, struct
+from bdi.terms.unification import detached
+
+_LATER = re.compile(
+    r"now\s*\+\s*(?P<amount>\d+(\.\d+)?)\s*(ms|milliseconds?|(?P<unit>[smhd]|(second|minute|hour|day)s?))?\s*"
+)
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 @function("clock.now")
@@ -25,7 +35,7 @@ def sleep(mind: Mind, seconds: Term) -> None:
 
 @action(".wait", ends_turn=True, step_only=True)
 def wait(mind: Mind, awaited: Term, timeout: Term = math.inf, elapsed: Term = None) -> None:
-    """`.wait(Milliseconds)`, `.wait(Condition)` or `.wait({+event})`.
+    """`.wait(Milliseconds)`, `.wait(Condition)` or `.wait({+event})`, where the event may be a goal, `{+!g}`.
 
     A second argument is a time-out in milliseconds, at which the step fails. With a third, it never fails, and
     that argument is bound to the milliseconds waited.
@@ -33,17 +43,36 @@ def wait(mind: Mind, awaited: Term, timeout: Term = math.inf, elapsed: Term = No
     if not isinstance(awaited, Symbolic):
         mind.wait_for(Sleep(_duration(awaited) / 1000))
         return
-    trigger = as_trigger(awaited)
+    trigger = require_trigger(mind, awaited) if type(awaited) is Text else as_trigger(awaited)
+    if trigger is not None:
+        if trigger.name[0] == "^":
+            raise TermError(".wait can't wait for a goal's state; write a plan for it")
+        trigger = struct(trigger.name, (mind.evaluated(trigger.args[0]),))
     kind = ConditionWait if trigger is None else EventWait
-    mind.wait_for(kind(awaited if trigger is None else trigger, mind.now(), _duration(timeout) / 1000, elapsed))
+    # As in Jason, a negative time-out is none.
+    seconds = math.inf if number(timeout) < 0 else _duration(timeout) / 1000
+    mind.wait_for(kind(awaited if trigger is None else trigger, mind.now(), seconds, elapsed))
 
 
-def as_trigger(term: Term) -> Struct | None:
-    """`{+b}` reads as a body of one step, and `{+!g}` as a trigger. Both stand for an event."""
-    if isinstance(term, Struct) and term.name == operators.SEQUENCE and len(term.args) == 1:
-        term = term.args[0]
-    is_trigger = isinstance(term, Struct) and len(term.args) == 1 and term.name in {"+", "-", *operators.GOAL_TRIGGERS}
-    return term if is_trigger else None
+@action(".at")
+def at(mind: Mind, when: Term, trigger: Term) -> None:
+    """`.at("now +3 s", {+!goal})`: raise the event later. The unit is `ms` (or none), `s`, `m`, `h` or `d`."""
+    match = _LATER.fullmatch(when) if isinstance(when, Text) else None
+    if match is None:
+        raise TermError(f'{show(when)} is not a time, such as "now +3 seconds"')
+    event = require_trigger(mind, trigger)
+    name, args, annots = literal_parts(detached((mind.evaluated(event.args[0]),))[0])
+    seconds = float(match["amount"]) * _SECONDS.get((match["unit"] or " ")[0], 0.001)
+
+    def fire(_: None) -> None:
+        del mind.timed_events[timer]
+        try:
+            mind.raise_event(event.name, literal(name, args, with_source(annots)))
+        except Exception as error:
+            mind.report(Failure.of(error))
+
+    timer = mind.scheduler.at(mind.now() + seconds, fire)
+    mind.timed_events[timer] = None
 
 
 def _duration(term: Term) -> float:

@@ -1,0 +1,94 @@
+"""`|&|` and `|||`: each strand is an intention, and the one that forked waits for them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from bdi.compiler.frames import BOTTOM, Code, Frame, unnamed_call
+from bdi.execution import control
+from bdi.execution.executor import Executor
+from bdi.execution.failure import Failure
+from bdi.execution.intention import Intention, Wait
+from bdi.terms.term import Terms
+from bdi.terms.unification import detached, unify
+
+
+class ForkWait(Wait):
+    """Strands work on copies of the variables. The values of those that end well are brought back, the last first."""
+
+    __slots__ = ("_codes", "_needs_all", "_strands", "_values", "results")
+
+    keeps_lock = False
+
+    def __init__(self, needs_all: bool, codes: Sequence[Code], values: Terms) -> None:
+        self._needs_all = needs_all
+        self._codes = codes
+        self._values = values
+        self._strands: list[Intention] = []
+        self.results: dict[Intention, Terms] = {}
+
+    def start(self) -> None:
+        parent = self.intention
+        for code in self._codes:
+            copies = detached(self._values)
+            strand = self.mind.start((code, unnamed_call((_join, BOTTOM, self, copies)), *copies))
+            strand.parent, strand.owner, strand.is_atomic = parent, parent.owner, parent.is_atomic
+            strand.turns_left = parent.turns_left
+            strand.followers += (self._ended,)
+            self._strands.append(strand)
+        self._pass_lock()
+
+    def cancel(self) -> None:
+        strands, self._strands = self._strands, []
+        for strand in strands:
+            control.drop(self.mind, strand)
+
+    def pause(self) -> None:
+        for strand in self._strands:
+            self.mind.pause(strand)
+
+    def resume(self) -> None:
+        for strand in self._strands:
+            self.mind.resume(strand)
+
+    def suspend(self) -> None:
+        for strand in self._strands:
+            self.mind.suspend(strand)
+
+    def unsuspend(self) -> None:
+        for strand in self._strands:
+            self.mind.unsuspend(strand)
+
+    def describe(self) -> str:
+        return f"{'all' if self._needs_all else 'one'} of its parallel steps"
+
+    def _ended(self, strand: Intention, failure: Failure | None) -> None:
+        if strand not in self._strands:
+            return
+        self._strands.remove(strand)
+        has_succeeded = strand in self.results
+        if self._strands and has_succeeded == self._needs_all:
+            self._pass_lock()
+            return
+        self.cancel()
+        self._pass_lock()
+        if has_succeeded:
+            for result in reversed(self.results.values()):
+                for variable, value in zip(self._values, result, strict=True):
+                    unify(variable, value, [])
+            self.mind.wake(self.intention)
+        elif failure is not None:
+            self.mind.wake_to_fail(self.intention, failure)
+        else:
+            control.drop(self.mind, self.intention)
+
+    def _pass_lock(self) -> None:
+        """The strands of an atomic plan run one after another, and nothing else comes between them."""
+        heir = self._strands[0] if self._strands else self.intention
+        if self.intention.is_atomic and self.mind.lock_holder is None and not heir.pauses:
+            self.mind.lock_holder = heir
+
+
+def _join(mind: Executor, frame: Frame) -> Frame:
+    frame[2].results[mind.intention] = frame[3]
+    return BOTTOM

@@ -1,0 +1,78 @@
+"""Putting a file's literals in their namespaces.
+
+A literal that stands as a belief, a goal, a trigger or a condition goes in the current namespace. One that is an
+argument stays in the default namespace, unless it names another; `::p` names the current one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from bdi.model import Belief, Conflict, Estimate, Goal, InitialGoal, Lifetime, Motive, Plan, Resource, Single, Trigger
+from bdi.model.syntax import (
+    Achieve,
+    AnyNode,
+    Branch,
+    Literal,
+    Loop,
+    Named,
+    Node,
+    Query,
+    Update,
+    is_atom,
+    is_operation,
+    rewritten,
+)
+from bdi.terms import operators
+
+DEFAULT = "default"
+CURRENT = "this_ns"
+
+CONDITION_FIELDS: dict[type[Node], tuple[str, ...]] = {
+    Belief: ("condition",),
+    Motive: ("when", "reconsider"),
+    Goal: ("when", "maintain", "target", "drop", "urgent"),
+    Plan: ("context", "goal_condition", "in_condition", "ensures", "needs"),
+    Estimate: ("condition",),
+    Branch: ("condition",),
+    Loop: ("condition",),
+    Query: ("formula",),
+}
+_NAMING_FIELDS: dict[type[Node], tuple[str, ...]] = {
+    **dict.fromkeys((Belief, Motive, Single, Lifetime, Resource), ("head",)),
+    Goal: ("head", "motive", "uses"),
+    Plan: ("label", "uses"),
+    Conflict: ("members",),
+    InitialGoal: ("goal",),
+    Achieve: ("goal",),
+    Update: ("belief",),
+    Trigger: ("literal",),
+}
+
+
+def in_namespace(node: AnyNode, current: str, local: Mapping[str, str]) -> AnyNode:
+    """`local` gives the hidden name of each namespace that the file has declared to be its own."""
+
+    def placed(part: Any) -> Any:
+        if type(part) is tuple:
+            return tuple(map(placed, part))
+        if is_operation(part, *operators.LOGIC):
+            return part.model_copy(update={"operands": placed(part.operands)})
+        is_open = isinstance(part, Named) and part.namespace is None and part.name and "." not in part.name
+        return (
+            part.model_copy(update={"namespace": current}) if is_open and not is_atom(part, "true", "false") else part
+        )
+
+    def change(inner: Node) -> Node:
+        if isinstance(inner, Named) and inner.namespace is not None:
+            namespace = current if inner.namespace == CURRENT else local.get(inner.namespace, inner.namespace)
+            return inner.model_copy(update={"namespace": namespace})
+        if is_atom(inner, CURRENT):
+            return Literal(name=current, line=inner.line, column=inner.column)
+        fields = (*CONDITION_FIELDS.get(type(inner), ()), *_NAMING_FIELDS.get(type(inner), ()))
+        if current == DEFAULT or not fields:
+            return inner
+        return inner.model_copy(update={field: placed(getattr(inner, field)) for field in fields})
+
+    return rewritten(node, change)

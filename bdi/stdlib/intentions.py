@@ -1,0 +1,343 @@
+"""Desires and intentions. A managed goal is changed only by a message to the goal manager."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from bdi.compiler import frames
+from bdi.compiler.builtins import Form
+from bdi.execution import control, learning
+from bdi.execution.control import Pursuit, pursuits
+from bdi.execution.failure import Failure
+from bdi.execution.guards import in_scope
+from bdi.execution.intention import Intention
+from bdi.execution.stacks import stack_term
+from bdi.execution.waits import event_key
+from bdi.lifecycle.cycle import Reasoner
+from bdi.lifecycle.messages import Message
+from bdi.lifecycle.reasons import Reason
+from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, FAILED, State
+from bdi.stdlib.registry import action
+from bdi.terms.literals import literal, literal_parts, merged, with_source
+from bdi.terms.printing import show
+from bdi.terms.term import Atom, Struct, Term, Var, make_list, struct
+from bdi.terms.unification import detached, unifiable, unify_each
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.goals import LiveGoal
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_SUSPENDED = Atom("suspend_ia")
+
+
+def _query(name: str) -> Callable[[Function], Function]:
+    return action(name, Form.SEARCH, inspects=True)
+
+
+def _step(name: str) -> Callable[[Function], Function]:
+    return action(name, ends_turn=True, step_only=True, inspects=True)
+
+
+@_query(".intend")
+def intend(mind: Reasoner, goal: Term, intention: Term = None) -> Iterator[None]:
+    """`.intend(Goal, Id)`: each goal or subgoal that has a plan and is not suspended, and its intention's id."""
+    plain = [each for each in _plain(mind, goal) if each.plan is not None and not each.intention.pauses]
+    return _answers(mind, goal, intention, plain, [each for each in _managed(mind, goal) if each.state is ACTIVE])
+
+
+@_query(".desire")
+def desire(mind: Reasoner, goal: Term, intention: Term = None) -> Iterator[None]:
+    """`.desire(Goal, Id)`: as `.intend`, but also the goals that have no plan yet or are suspended."""
+    return _answers(mind, goal, intention, _plain(mind, goal), _managed(mind, goal))
+
+
+@_query(".intention")
+def intention_(mind: Reasoner, identity: Term, state: Term, stack: Term = None, which: Term = None) -> Iterator[None]:
+    """`.intention(Id, State, Stack, current)`: each intention, or just the current one, which otherwise comes first.
+
+    The state is `running`, `waiting` or `suspended`. The stack has an `im(Label, Trigger, Steps, Bindings)` for
+    each plan, innermost first.
+    """
+    _onlook(mind)
+    current = [] if mind.intention.has_ended or not mind.intention.id else [mind.intention]
+    others = [each for each in mind.intentions.values() if each is not mind.intention and not _is_event(each)]
+    for each in current if which == "current" else [*current, *others]:
+        for _ in unify_each(make_list([identity, state]), (make_list([each.id, _state(each)]),), mind.trail):
+            yield from (None,) if stack is None else unify_each(stack, (stack_term(mind, each),), mind.trail)
+
+
+@action(".current_intention", Form.VALUE, inspects=True)
+def current_intention(mind: Reasoner) -> Term:
+    """`.current_intention(intention(Id, Stack))`: the older form of `.intention(Id, _, Stack, current)`."""
+    return struct("intention", (mind.intention.id, stack_term(mind, mind.intention)))
+
+
+@_step(".suspend")
+def suspend(mind: Reasoner, goal: Term = None) -> None:
+    """`.suspend(Goal)`: stop each intention with that goal until `.resume`. With no argument, the current one."""
+    chosen = list(pursuits(mind.intention))[:1] if goal is None else _plain(mind, goal)
+    for pursuit in chosen:
+        if not pursuit.intention.is_suspended:
+            mind.note_states(pursuit.call, "suspended", reason=_SUSPENDED)
+    for each in [mind.intention] if goal is None else _intentions(chosen):
+        if each.owner is None:
+            mind.suspend(each)
+        else:
+            _hold(mind, each.owner.goal, is_held=True)
+    for managed in () if goal is None else _managed(mind, goal):
+        _hold(mind, managed, is_held=True)
+
+
+@_step(".resume")
+def resume(mind: Reasoner, goal: Term) -> None:
+    """`.resume(Goal)`: let each suspended intention with that goal go on."""
+    for each in _intentions(_plain(mind, goal)):
+        if each.is_suspended:
+            mind.note_top(each, "resumed", Atom("resume_ia"))
+            mind.note_top(each, "executing" if each.wait is None else "waiting")
+            mind.unsuspend(each)
+        elif each.owner is not None:
+            _hold(mind, each.owner.goal, is_held=False)
+    for managed in _managed(mind, goal):
+        _hold(mind, managed, is_held=False)
+
+
+@_query(".suspended")
+def suspended(mind: Reasoner, goal: Term, reason: Term) -> Iterator[None]:
+    """`.suspended(Goal, Reason)`: each goal that is suspended or waiting, and why."""
+    found = [(frames.goal_of(each.call), _why_stopped(each.intention)) for each in _plain(mind, goal)]
+    for managed in _managed(mind, goal):
+        running = managed.run.intention if managed.is_running and managed.run else None
+        why = _SUSPENDED if managed.is_held else _why_stopped(running) if running else Atom(managed.reason.kind)
+        found.append((_goal_of(managed), why))
+    answers = [make_list(detached(pair)) for pair in found if pair[1] is not None]
+    return unify_each(make_list([goal, reason]), answers, mind.trail)
+
+
+@_step(".drop_intention")
+def drop_intention(mind: Reasoner, goal: Term = None) -> None:
+    """`.drop_intention(Goal)`: end each intention that has a plan for the goal. With no argument, the current one."""
+    if goal is None:
+        _drop(mind, [mind.intention])
+    else:
+        _drop(mind, _intentions([each for each in _plain(mind, goal) if each.plan is not None]), _managed(mind, goal))
+
+
+@_step(".drop_desire")
+def drop_desire(mind: Reasoner, goal: Term) -> None:
+    """`.drop_desire(Goal)`: end each intention with the goal, whether or not its plan has started."""
+    _drop(mind, _intentions(_plain(mind, goal)), _managed(mind, goal))
+
+
+@_step(".drop_event")
+def drop_event(mind: Reasoner, goal: Term) -> None:
+    """`.drop_event(Goal)`: drop the goal where it has no plan yet."""
+    unstarted = [each for each in _managed(mind, goal) if each.run is None]
+    _drop(mind, _intentions([each for each in _plain(mind, goal) if each.plan is None]), unstarted)
+
+
+@_step(".drop_future_intention")
+def drop_future_intention(mind: Reasoner, goal: Term) -> None:
+    """`.drop_future_intention(Goal)`: end each intention whose current plan has a step that posts the goal."""
+    _drop(mind, [each for each in mind.intentions.values() if _would_post(mind, each, goal)])
+
+
+@_step(".drop_all_intentions")
+def drop_all_intentions(mind: Reasoner) -> None:
+    """End every other intention, and call off what `.at` has planned."""
+    _drop_others(mind, started=True)
+    for timer in mind.timed_events:
+        timer.cancel()
+    mind.timed_events.clear()
+
+
+@_step(".drop_all_events")
+def drop_all_events(mind: Reasoner) -> None:
+    """Drop every event and goal that has no plan yet."""
+    _drop_others(mind, started=False)
+
+
+@_step(".drop_all_desires")
+def drop_all_desires(mind: Reasoner) -> None:
+    """Both `.drop_all_intentions` and `.drop_all_events`."""
+    drop_all_intentions(mind)
+    drop_all_events(mind)
+
+
+@_step(".succeed_goal")
+def succeed_goal(mind: Reasoner, goal: Term) -> None:
+    """`.succeed_goal(Goal)`: stop the goal's plan, and go on as if it had ended well."""
+    for each in _outermost(_plain(mind, goal)):
+        control.succeed(mind, each.intention, each.call)
+    _end(mind, _managed(mind, goal), ACHIEVED, Reason("succeeded_by_plan"))
+
+
+@_step(".fail_goal")
+def fail_goal(mind: Reasoner, goal: Term) -> None:
+    """`.fail_goal(Goal)`: stop the goal's plan, and go on as if it had failed."""
+    place = learning.place_of_step(mind)
+
+    def failure() -> Failure:
+        return Failure(
+            "fail_goal", f"{show(goal)} was made to fail", *place, code=detached((goal,))[0], is_intended=True
+        )
+
+    for each in _outermost(_plain(mind, goal)):
+        control.fail(mind, each.intention, each.call, failure())
+    for managed in _managed(mind, goal):
+        _end(mind, [managed], FAILED, Reason("failed_by_plan", {"failure": failure()}))
+
+
+@_step(".done")
+def done(mind: Reasoner, goal: Term = None) -> None:
+    """End the current plan, or that for the goal, with success. In a sub-plan for a belief, end the plan around it."""
+    current = mind.intention
+    scope = next((frame[2] for frame in frames.stack(current.frame) if frame[0] is in_scope), None)
+    chosen = [each for each in _plain(mind, goal) if each.intention is current][-1:] if goal is not None else []
+    if scope is not None and not chosen:
+        scope.finish()
+    elif chosen := chosen if goal is not None else list(pursuits(current))[:1]:
+        control.succeed(mind, current, chosen[0].call)
+    elif current.owner is not None and (goal is None or current.owner.goal in _managed(mind, goal)):
+        _end(mind, [current.owner.goal], ACHIEVED, Reason("succeeded_by_plan"))
+
+
+@action(".signal", ends_turn=True, step_only=True)
+def signal(mind: Reasoner, trigger: Term, kind: Term = None) -> None:
+    """`.signal({+event})`: raise an event with no change to the beliefs. `type_signal` annotates it with `signal`."""
+    event = learning.require_trigger(mind, trigger)
+    name, args, annots = literal_parts(mind.evaluated(event.args[0]))
+    annots = merged(annots, (Atom("signal"),)) if kind == "type_signal" else annots
+    mind.raise_event(event.name, literal(name, args, with_source(annots)))
+
+
+def _plain(mind: Reasoner, pattern: Term) -> list[Pursuit]:
+    """A goal whose failure plan is running is still being pursued."""
+    _onlook(mind)
+    key, managed = event_key(Struct("+!", (pattern,))), mind.program.managed
+    if key in managed:
+        return []
+    name = None if key == "+!" else literal_parts(pattern)[0]
+    return [
+        each
+        for intention in mind.intentions.values()
+        for each in pursuits(intention)
+        if name in (None, each.event.name)
+        and (each.event.operator == "+!" or (each.event.operator == "-!" and each.plan is not None))
+        and each.event.key() not in managed
+        and unifiable((pattern,), (frames.goal_of(each.call),))
+    ]
+
+
+def _managed(mind: Reasoner, pattern: Term) -> list[LiveGoal]:
+    engine = mind.engine
+    if engine is None:
+        return []
+    key = event_key(Struct("+!", (pattern,)))
+    if key != "+!" and key not in engine.specs.goals:
+        return []
+    unannounced = (message.goal for message in engine.messages if message.kind == "CREATED")
+    named = [
+        goal for goal in chain(unannounced, engine.waiting, *engine.queues.values()) if key in ("+!", goal.spec.key)
+    ]
+    return sorted(goal for goal in named if not goal.spec.need and unifiable((pattern,), (_goal_of(goal),)))
+
+
+def _goal_of(goal: LiveGoal) -> Term:
+    return literal(goal.spec.name, goal.args, goal.annots)
+
+
+def _onlook(mind: Reasoner) -> None:
+    if mind.watch is not None:
+        mind.onlookers = {} if mind.onlookers is None else mind.onlookers
+        mind.look_again_when(mind.onlookers)
+
+
+def _answers(
+    mind: Reasoner, goal: Term, identity: Term, plain: list[Pursuit], managed: list[LiveGoal]
+) -> Iterator[None]:
+    found: list[tuple[Term, Term]] = [(frames.goal_of(each.call), each.intention.id) for each in plain]
+    found += [(_goal_of(each), each.run.intention.id if each.run and each.run.intention else Var()) for each in managed]
+    wanted = make_list([goal, Var() if identity is None else identity])
+    return unify_each(wanted, (make_list(detached(pair)) for pair in found), mind.trail)
+
+
+def _intentions(found: Iterable[Pursuit]) -> list[Intention]:
+    return list({each.intention: None for each in found})
+
+
+def _outermost(found: Iterable[Pursuit]) -> Iterator[Pursuit]:
+    """One for each intention. Ending it in a forked intention ends that one's strands too."""
+    return (each for each in {each.intention: each for each in found}.values() if not each.intention.has_ended)
+
+
+def _is_event(intention: Intention) -> bool:
+    """Whether it is no more than an event that has no plan yet."""
+    is_call = frames.event_of(intention.frame) is not None and intention.wait is None
+    return is_call and intention.owner is intention.parent is None and all(p.plan is None for p in pursuits(intention))
+
+
+def _state(intention: Intention) -> Term:
+    if intention.pauses:
+        return Atom("suspended")
+    if intention.wait is None:
+        return Atom("running")
+    return literal("waiting", (), (struct("reason", (intention.wait.reason(),)),))
+
+
+def _why_stopped(intention: Intention) -> Term | None:
+    return intention.wait.reason() if intention.wait is not None else _SUSPENDED if intention.pauses else None
+
+
+def _would_post(mind: Reasoner, intention: Intention, goal: Term) -> bool:
+    site = next((site for site in map(frames.site_of, frames.stack(intention.frame)) if site and site.plan), None)
+    if site is None or site.plan is None:
+        return False
+    (plan,) = mind.program.quoter(site.plan)(mind) or ()
+    steps = plan.args[3].args
+    return any(
+        isinstance(step, Struct) and step.name in ("!", "!!") and unifiable(step.args, (goal,)) for step in steps
+    )
+
+
+def _hold(mind: Reasoner, goal: LiveGoal, *, is_held: bool) -> None:
+    if goal.is_held != is_held:
+        goal.is_held = is_held
+        mind.lifecycle().send(Message("REVIEW", goal, Reason("held" if is_held else "resumed_by_plan")))
+
+
+def _end(mind: Reasoner, goals: Iterable[LiveGoal], state: State, reason: Reason) -> None:
+    for goal in goals:
+        mind.lifecycle().send(Message("DELETE", goal, reason, state))
+
+
+def _drop(mind: Reasoner, intentions: Iterable[Intention], goals: Iterable[LiveGoal] = ()) -> None:
+    """An intention that works for a managed goal ends with that goal."""
+    goals = list(goals)
+    for each in list(intentions):
+        if each.owner is None or each.parent is not None:
+            control.drop(mind, each)
+        else:
+            goals.append(each.owner.goal)
+    _end(mind, goals, DROPPED, Reason("dropped_by_plan"))
+
+
+def _drop_others(mind: Reasoner, *, started: bool) -> None:
+    """Handlers such as `cleanup` are left to finish."""
+    root = mind.intention
+    while root.parent is not None:
+        root = root.parent
+    own = [] if root.owner is None else [root.owner.goal, *root.owner.goal.ancestors()]
+    spared = {root, *[poster.intention for goal in own for poster in goal.posters]}
+    plain = [
+        each
+        for each in mind.intentions.values()
+        if each not in spared
+        and not (each.owner or each.parent)
+        and each.turns_left is None
+        and _is_event(each) != started
+    ]
+    goals = [each for each in _managed(mind, Var()) if each not in own and (each.run is not None) == started]
+    _drop(mind, plain, goals)
