@@ -56,6 +56,7 @@ def fail(mind: Executor, intention: Intention, call: Frame, failure: Failure) ->
 def drop(mind: Executor, intention: Intention) -> None:
     for pursuit in list(pursuits(intention)) if mind.program.observes else ():
         mind.note_states(pursuit.call, "dropped", "finished")
+    intention.was_dropped = not intention.has_ended or intention.was_dropped
     mind.complete(intention)
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import logging
+from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 from bdi.compiler import frames
 from bdi.compiler.frames import BOTTOM, Frame, finish
 from bdi.compiler.program import Program
+from bdi.execution import knowledge
 from bdi.execution.events import FailureEvent
 from bdi.execution.failure import FailedElsewhere, Failure
 from bdi.execution.intention import Intention, Wait
@@ -17,14 +19,21 @@ from bdi.terms.literals import literal, merged
 from bdi.terms.term import Atom, Term, Text, struct
 from bdi.terms.unification import detached
 
-logger = logging.getLogger("bdi")
+logger = knowledge.logger
 
 _TURN = range(1000)
+_FAILURES_KEPT = 32
 _NO_REASON = Text("")
 _NOBODY = Intention(0, BOTTOM)
 
 
 class Executor(Knowledge):
+    tracer: Any = None
+    """While a trace is being written."""
+    examine: Callable[[Any, Failure], list[str]] | None = None
+    """Says what the conditions behind a failure lacked."""
+    recent_failures: deque[tuple[float, Frame, Failure]] | tuple[()] = ()
+
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
         super().__init__(name, program, scheduler, seed)
         self.is_awake = False
@@ -36,6 +45,7 @@ class Executor(Knowledge):
         """The atomic intention that shuts the others out."""
         self.locked_out: list[Intention] = []
         self.unhandled_failures = 0
+        self.began = self.now()
         self._last_id = 0
 
     def cycle(self) -> None:
@@ -106,9 +116,13 @@ class Executor(Knowledge):
         """Keep the intention from its next step. What it is waiting for goes on meanwhile."""
         intention.blocks += 1
         self._yield_lock(intention)
+        if self.tracer is not None:
+            self.tracer.touched(intention)
 
     def release(self, intention: Intention) -> None:
         intention.blocks -= 1
+        if self.tracer is not None:
+            self.tracer.touched(intention)
         self.enqueue(intention)
 
     def hold_until_ended(self, intention: Intention, other: Intention) -> None:
@@ -166,6 +180,8 @@ class Executor(Knowledge):
             self._yield_lock(intention)
         if failure is not None and intention.owner is None and intention.parent is None:
             self.report(failure)
+        if self.tracer is not None:
+            self.tracer.touched(intention)
         followers, intention.followers = intention.followers, ()
         intention.owner = None
         for follower in followers:
@@ -174,6 +190,8 @@ class Executor(Knowledge):
     def report(self, failure: Failure) -> None:
         if failure.is_intended:
             return
+        if self.examine is not None:
+            failure.causes = self.examine(self, failure)
         self.unhandled_failures += 1
         logger.error("[%s] %s", self.name, failure)
         if self.subscribers:
@@ -216,9 +234,6 @@ class Executor(Knowledge):
             return self.note_states(call, state, reason=reason)
         return None
 
-    def warn(self, action: str, error: Exception) -> None:
-        logger.warning("[%s] %s is taken as false: %s", self.name, action, error)
-
     def _yield_lock(self, intention: Intention) -> None:
         if self.lock_holder is intention:
             self.lock_holder = None
@@ -249,6 +264,10 @@ class Executor(Knowledge):
         self.stop_waiting(intention)
         if intention.has_ended:
             return
+        self.recent_failures = self.recent_failures or deque(maxlen=_FAILURES_KEPT)
+        self.recent_failures.append((self.now(), failed, failure))
+        if self.tracer is not None:
+            self.tracer.failed(failed, failure)
         calls = list(filter(frames.event_of, frames.stack(failed))) if self.program.observes else []
         for call in calls[:1]:
             self.note_states(call, "failed", reason=Atom(failure.error))

@@ -40,6 +40,7 @@ class Failure:
     code: Term = None
     exception: BaseException | None = None
     levels: list[Level] = field(default_factory=list)
+    causes: list[str] = field(default_factory=list)
     is_intended: bool = False
     """The program asked for it, so it is not reported if no plan handles it."""
 
@@ -79,6 +80,7 @@ class Failure:
 
     def __str__(self) -> str:
         lines = [f"{self.file}:{self.line}: {self.message}" if self.line else self.message]
+        lines += [f"  {cause}" for cause in self.causes]
         for level in self.levels[:_MOST_GOALS_SHOWN]:
             lines.append(f"  in {level.goal} ({level.file}:{level.line})" if level.line else f"  in {level.goal}")
         if len(self.levels) > _MOST_GOALS_SHOWN:

@@ -18,7 +18,7 @@ class Intention:
 
     __slots__ = (
         *("blocks", "failure", "followers", "frame", "has_ended", "id", "is_atomic", "is_queued", "owner"),
-        *("parent", "pauses", "is_suspended", "turns_left", "wait"),
+        *("parent", "pauses", "is_suspended", "turns_left", "was_dropped", "wait"),
     )
 
     def __init__(self, identity: int, frame: Frame) -> None:
@@ -27,7 +27,7 @@ class Intention:
         self.blocks = 0
         self.pauses = 0
         self.wait: Wait | None = None
-        self.is_queued = self.is_atomic = self.has_ended = self.is_suspended = False
+        self.is_queued = self.is_atomic = self.has_ended = self.is_suspended = self.was_dropped = False
         self.parent: Intention | None = None
         """The one that forked it, which answers for its failure."""
         self.turns_left: int | None = None

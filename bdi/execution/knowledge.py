@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import random
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
@@ -17,6 +18,8 @@ from bdi.execution.scheduler import Scheduler
 from bdi.terms.literals import INDIRECT, REST, literal, literal_parts, split_name
 from bdi.terms.term import Struct, Term, TermError, Terms, Var, struct
 from bdi.terms.unification import detached, resolve, undo, unify, unify_each
+
+logger = logging.getLogger("bdi")
 
 Result = TypeVar("Result")
 _SECONDS_BETWEEN_LOOKS = 1
@@ -52,6 +55,10 @@ class Knowledge:
     def publish(self, event: Event) -> None:
         for subscriber in self.subscribers:
             subscriber(event)
+
+    def warn(self, action: str, error: Exception) -> None:
+        """An internal action in a condition was given the wrong kind of term."""
+        logger.warning("[%s] %s is taken as false: %s", self.name, action, error)
 
     def unify(self, pattern: Term, value: Term) -> bool:
         return unify(pattern, value, self.trail)

@@ -41,6 +41,8 @@ class Scheduler:
         self.is_stopped = False
         self.steps: dict[Callable[[], None], None] | None = None
         """In a world, whatever wants to know of its next step. Time there moves in steps, not seconds."""
+        self.is_time_up: Callable[[], bool] | None = None
+        """For a host that can't be kept waiting: a round stops early once this is true, and the next goes on."""
         self._timers: list[tuple[float, int, Timer]] = []
         self._serial = count()
         self._cancelled = 0
@@ -78,8 +80,12 @@ class Scheduler:
                 callback, timer.callback = timer.callback, None
                 assert callback is not None
                 callback(timer.argument)
-        agents, self.awake = self.awake, []
+                if self.is_time_up is not None and self.is_time_up():
+                    break
+        agents, self.awake = iter(self.awake), []
         for agent in agents:
             agent.is_awake = False
             if not self.is_stopped:
                 agent.cycle()
+            if self.is_time_up is not None and self.is_time_up():
+                self.awake[:0] = agents

@@ -37,6 +37,10 @@ class Sleep(Wait):
             self._timer.cancel()
             self._timer = None
 
+    @property
+    def ends_at(self) -> float:
+        return math.inf if self._timer is None else self._timer.time
+
     def time_is_up(self) -> None:
         self.mind.wake(self.intention)
 

@@ -47,12 +47,17 @@ def post_initial_goals(mind: Mind, goals: Iterable[InitialGoal] | None = None) -
 def perceive(mind: Mind, percepts: Iterable[tuple[str, Terms]]) -> None:
     """The whole current view, as keys and arguments. Only what differs from the last view is a change."""
     view = dict.fromkeys(percepts)
-    for percept in [percept for percept in mind.perceived if percept not in view]:
+    gone = [percept for percept in mind.perceived if percept not in view]
+    change_percepts(mind, gone, [percept for percept in view if percept not in mind.perceived])
+
+
+def change_percepts(mind: Mind, gone: Iterable[tuple[str, Terms]], new: Iterable[tuple[str, Terms]]) -> None:
+    for percept in gone:
         relation = mind.beliefs[percept[0]]
-        del mind.perceived[percept]
+        mind.perceived.pop(percept, None)
         if (fact := relation.find(percept[1])) is not None:
             mind.withdraw(relation, fact, PERCEPT)
-    for percept in [percept for percept in view if percept not in mind.perceived]:
+    for percept in new:
         mind.believe(*percept, PERCEPT)
         mind.perceived[percept] = None
 
