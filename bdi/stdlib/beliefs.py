@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bdi.beliefs.relation import Relation
-from bdi.beliefs.store import index_name
+from bdi.beliefs.store import STORED, index_name
 from bdi.compiler.builtins import Form
 from bdi.execution.mind import Mind
 from bdi.stdlib.arguments import is_open
@@ -49,19 +49,19 @@ def belief(mind: Mind, pattern: Term) -> Iterator[None]:
     """`.belief(Pattern)`: a solution for each belief that matches. Rules are not used."""
     if is_open(pattern):
         for relation in _relations_for(mind, pattern):
-            facts = mind.indexes[index_name(relation.key, ())][()]
+            facts = mind.indexes[index_name(STORED + relation.key, ())][()]
             found = [literal(relation.name, detached(fact.args), fact.annots) for fact in facts]
             yield from unify_each(pattern, found, mind.trail)
         return
     name, args, annots = literal_parts(pattern)
-    index = mind.indexes[index_name(f"{name}/{len(args)}", tuple(range(len(args))))]
+    index = mind.indexes[index_name(f"{STORED}{name}/{len(args)}", tuple(range(len(args))))]
     for fact in index[args[0] if len(args) == 1 else args]:
         yield from match_annotations(annots, fact.annots, mind.trail)
 
 
 @action(".asserta", ends_turn=True)
 def add_first(mind: Mind, added: Term) -> None:
-    """`.asserta(Belief)`: add it in front of the others. A plan for the event runs as a new intention."""
+    """`.asserta(Belief)`: add a belief, or a rule in braces, in front of the others. The event gets its own intention."""
     name, args, annots = literal_parts(added)
     mind.believe(f"{name}/{len(args)}", args, with_source(annots))
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from bdi.compiler.builtins import Form
 from bdi.execution.mind import Mind
-from bdi.stdlib.arguments import string_of
+from bdi.stdlib.arguments import string_of, whole
 from bdi.stdlib.formatting import formatted
 from bdi.stdlib.registry import action
 from bdi.terms.printing import display
@@ -52,8 +52,14 @@ def log(mind: Mind, level: Term, *terms: Term) -> None:
 
     The levels are `severe`, `warning`, `info`, `fine`, `finer` and `finest`. Any other name counts as `info`.
     """
-    if _VERBOSITY_NEEDED.get(string_of(level), 1) <= 1:
+    if _VERBOSITY_NEEDED.get(string_of(level), 1) <= mind.verbosity:
         print_(mind, *terms)
+
+
+@action(".verbose")
+def verbose(mind: Mind, level: Term) -> None:
+    """`.verbose(N)`: `.log` prints down to `warning` at 0, `info` at 1 (as at the start), and `fine` at 2."""
+    mind.verbosity = whole(level) if whole(level) in (0, 2) else 1
 
 
 @action(".version", Form.VALUE)

@@ -8,12 +8,13 @@ from inspect import CO_VARARGS
 from typing import Any, TypeVar
 
 from bdi.compiler.builtins import Builtin, Catalogue, Form
+from bdi.stdlib.left_out import LEFT_OUT
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ACTIONS: dict[str, Builtin] = {}
 _FUNCTIONS: dict[str, Builtin] = {}
-CATALOGUE = Catalogue(_ACTIONS, _FUNCTIONS)
+CATALOGUE = Catalogue(_ACTIONS, _FUNCTIONS, LEFT_OUT)
 
 
 def action(name: str, form: Form = Form.TEST, **traits: Any) -> Callable[[Function], Function]:

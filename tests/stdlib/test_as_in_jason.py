@@ -15,7 +15,7 @@ LINES = [
 
 
 @pytest.mark.parametrize("line", LINES)
-def test_answers(line, run):
+def test_answers(line, run, caplog):
     question, _, answers = line.partition("  =>  ")
     steps, _, condition = question.rpartition(" then ")
     unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "", question)
@@ -27,4 +27,5 @@ def test_answers(line, run):
         -!ask <- .print(error).""")
 
     printed = [re.sub(r"\bU\w*", "_", text.removeprefix("> ")) for text in outcome.printed]
+    printed += ["error" for message in caplog.messages if "is taken as false" in message]
     assert ("  ".join(printed) or "none") == answers

@@ -5,6 +5,7 @@ import pickle
 
 import pytest
 
+import bdi
 from bdi.stdlib import arguments, patterns
 
 
@@ -71,6 +72,8 @@ def test_reading_a_term_runs_nothing_in_it(run):
         ('.printf("%03d %x %,d", 7, 255, 10 ** 20)', "007 ff 100,000,000,000,000,000,000"),
         (r'.replace("a1.b", "[\\p{Digit}x]|\\Q.\\E", "\\$", S); .print(S)', "a$$b"),
         (r'.replace("abcñ", "[a-z&&[^b]]", "", S); .replace(S, "\\p{L}", "-", T); .print(S, T)', "bñ--"),
+        (".assertz({r(1) :- true}); .asserta({r(2) :- true}); .findall(X, r(X), L); .print(L)", "[2,1]"),
+        ("+r(1); .assertz({r(2) :- r(1)}); .findall(X, .belief(r(X)), L); .print(L)", "[1]"),
         (".assertz(b); ?b[source(S)]; .print(S)", "self"),
         ('.nth(1, "año", C); .print(C)', "ñ"),
         (".version(V); .string(V); .perceive; .print(ok)", "ok"),
@@ -117,3 +120,18 @@ def test_endless_search_gives_up(run, monkeypatch, search):
     monkeypatch.setattr(arguments, "MOST_SOLUTIONS", 100)
     (failure,) = run(steps(f"?({search} & X < 0)")).failures
     assert "has given 100 solutions, the limit" in failure.message
+
+
+def test_log_follows_verbosity(run):
+    logs = ".log(warning, w); .log(info, i); .log(fine, f); .log(finest, x)"
+    assert run(steps(f"{logs}; .verbose(0); {logs}; .verbose(2); {logs}")).printed == list("wiwwif")
+
+
+def test_puts_fills_in_variables(run):
+    body = 'X = f(1); S = "s"; .puts("#{X} and #{S}"); .puts("#{S}!", T); .print([T]); .puts("plain")'
+    assert run(steps(body)).printed == ["f(1) and s", '["s!"]', "plain"]
+
+
+def test_what_is_left_out_is_refused_with_the_reason():
+    with pytest.raises(bdi.LoadError, match=r"\.save_agent .*no access to files"):
+        bdi.parse(steps('.save_agent("a.asl")'))
