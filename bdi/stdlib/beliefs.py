@@ -61,7 +61,7 @@ def belief(mind: Mind, pattern: Term) -> Iterator[None]:
 
 @action(".asserta", ends_turn=True)
 def add_first(mind: Mind, added: Term) -> None:
-    """`.asserta(Belief)`: add a belief, or a rule in braces, in front of the others. The event gets its own intention."""
+    """`.asserta(Belief)`: add a belief or a `{ rule }` in front of the others. Its event is a new intention."""
     name, args, annots = literal_parts(added)
     mind.believe(f"{name}/{len(args)}", args, with_source(annots))
 
