@@ -9,9 +9,11 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from bdi.beliefs.watching import Watch
-from bdi.lifecycle.goals import LiveGoal, Run
+from bdi.lifecycle.agenda import Agenda
+from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.lines import Waiters
 from bdi.lifecycle.messages import Message
+from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import ACTIVE
 
@@ -22,19 +24,18 @@ if TYPE_CHECKING:
 class ActionExecution:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.shaken: dict[Run, None] = {}
+        self.shaken: Agenda[Run] = Agenda(engine.mind)
         """Runs whose in-condition may have changed."""
-        self.may_resume: dict[LiveGoal, None] = {}
+        self.may_resume: Agenda[LiveGoal] = Agenda(engine.mind)
         self.blocked = Waiters(engine.conflicts, engine.specs.exclusions)
         """Waiting goals that have options, none of them free."""
-        self._on_shake = engine.marker(self.shaken)
 
     @property
     def has_work(self) -> bool:
         return bool(self.shaken or self.may_resume or self.blocked.open_lines)
 
     def park(self) -> None:
-        for run in self._engine.take(self.shaken):
+        for run in self.shaken.take():
             if run.goal.run is run and run.goal.is_running and not run.has_ended:
                 self._engine.attempt(self.guard, run.goal, run)
 
@@ -42,7 +43,7 @@ class ActionExecution:
         """Check the plan's in-condition, and watch it."""
         plan = run.option.plan
         if plan.in_condition is not None:
-            run.guard = run.guard or Watch(run, self._on_shake)
+            run.guard = run.guard or Watch(run, self.shaken.mark)
             if self._engine.mind.observe(run.guard, plan.in_condition, *run.option.values) is None:
                 reason = Reason("in_condition_false", {"plan": plan.reference})
                 self._engine.messages.append(Message("ADD-W-Q", goal, reason, run))
@@ -51,7 +52,7 @@ class ActionExecution:
         engine = self._engine
         while self.may_resume or self.blocked.open_lines:
             self.may_resume |= dict.fromkeys(self.blocked.call_next())
-            for goal in sorted(engine.take(self.may_resume), key=attrgetter("rank")):
+            for goal in sorted(self.may_resume.take(), key=attrgetter("rank")):
                 if goal.state is ACTIVE and not goal.is_running:
                     self._resume(goal)
                     engine.manager.drain()

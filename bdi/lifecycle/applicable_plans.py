@@ -7,11 +7,13 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 from bdi.beliefs.watching import Watch
+from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.claims import Want
-from bdi.lifecycle.goals import LiveGoal, Option
+from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import Message
+from bdi.lifecycle.options import Option
 from bdi.lifecycle.reasons import Reason
-from bdi.lifecycle.specs import PlanSpec, Way
+from bdi.lifecycle.specs import PlanSpec
 from bdi.lifecycle.states import ACTIVE, NEW, PREVENTED, READY, SUSPENDED
 from bdi.model.syntax import Literal
 from bdi.terms.literals import literal
@@ -28,13 +30,12 @@ _OPTIONS_CHANGED = Reason("options_changed")
 class ApplicablePlans:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.stale: dict[LiveGoal, None] = {}
+        self.stale: Agenda[LiveGoal] = Agenda(engine.mind)
         self.experience: dict[PlanSpec, tuple[int, int]] = {}
         """Successes and trials, for plans that `learn`."""
-        self._on_change = engine.marker(self.stale)
 
     def update(self) -> None:
-        for goal in self._engine.take(self.stale):
+        for goal in self.stale.take():
             if not goal.state.has_ended and not goal.is_running:
                 self._update(goal)
 
@@ -45,13 +46,13 @@ class ApplicablePlans:
 
     def forget(self, goal: LiveGoal) -> None:
         """A goal that is running a plan has no use for its other options."""
-        goal.options = []
+        goal.options = ()
         if goal.options_watch is not None:
             goal.options_watch.cancel()
 
     def reconsider(self, goal: LiveGoal, reason: Reason) -> None:
         """Send a Prevented goal to the filter again, unless a commitment makes its answer certain."""
-        if goal.options and goal.reason.kind == "committed" and goal.motive and goal.motive.is_committed:
+        if goal.options and goal.reason.kind == "committed" and goal.rival and goal.rival.is_committed:
             self._engine.scheduler.prevented.reorder(goal)
         else:
             self._engine.messages.append(Message("READY", goal, reason))
@@ -62,7 +63,7 @@ class ApplicablePlans:
             self.experience[option.plan] = successes + succeeded, trials + 1
 
     def _update(self, goal: LiveGoal) -> None:
-        engine, before = self._engine, _summary(goal)
+        engine, before = self._engine, _summary(goal) if goal.state is PREVENTED else []
         if not self.refresh(goal):
             return
         if goal.state is ACTIVE:
@@ -79,46 +80,48 @@ class ApplicablePlans:
             engine.monitor.urging[goal] = None
 
     def _refresh(self, goal: LiveGoal) -> None:
-        goal.options = []
+        goal.options = ()
         if goal.options_watch is None:
-            goal.options_watch = Watch(goal, self._on_change)
+            goal.options_watch = Watch(goal, self.stale.mark)
         goal.options = self._engine.mind.observe(goal.options_watch, self._options, goal)
 
-    def _options(self, mind: Any, goal: LiveGoal) -> list[Option]:
+    def _options(self, mind: Any, goal: LiveGoal) -> tuple[Option, ...]:
         now = mind.now()
         if now < goal.begin:
             mind.look_again_at(goal.begin)
-            return []
+            return ()
         options: dict[Hashable, Option] = {}
-        remainder = None if goal.run is None else goal.run.option
+        run, failed = goal.run, goal.failed or ()
+        if run is not None:
+            guard = run.option.plan.in_condition
+            if guard is None or run.has_ended or guard(mind, *run.option.values) is not None:
+                options[run.option.key] = run.option
         uses = goal.spec.uses(mind, goal.values)
         for way in self._engine.specs.ways[goal.spec.topic]:
-            for option in self._solutions(mind, goal, way, uses):
-                if option.key in goal.failed or (remainder is not None and option.key == remainder.key):
+            inputs = (literal(goal.spec.name, goal.args, goal.annots),) if way.by_term else goal.args
+            for row in way.solutions(mind, *inputs):
+                option = self._option(mind, goal, way.plan, row, uses)
+                if option.key in failed or (run is not None and option.key == run.option.key):
                     continue
-                rival = options.get(option.key)
-                if rival is None or option.net_utility(goal.utility) > rival.net_utility(goal.utility):
+                twin = options.get(option.key)
+                if twin is None or option.net_utility(goal.utility) > twin.net_utility(goal.utility):
                     options[option.key] = option
-        found = list(options.values())
-        if remainder is not None:
-            guard = remainder.plan.in_condition
-            if guard is None or (goal.run and goal.run.has_ended) or guard(mind, *remainder.values) is not None:
-                found.insert(0, remainder)
-        return found if goal.deadline == math.inf else self._in_time(goal, found, now)
+        found = tuple(options.values())
+        return self._in_time(goal, found, now) if goal.deadline != math.inf and self._engine.specs.has_takes else found
 
-    def _solutions(self, mind: Any, goal: LiveGoal, way: Way, uses: tuple[Want, ...]) -> list[Option]:
-        plan, found = way.plan, []
-        inputs = (literal(goal.spec.name, goal.args, goal.annots),) if way.by_term else goal.args
-        for row in way.solutions(mind, *inputs):
-            values, args = row[: len(plan.variables)], row[len(plan.variables) :]
-            telling = [show(values[at]) if type(values[at]) in LOOSE else values[at] for at in plan.telling]
-            wants = plan.wants(mind, values) + (self._declared_uses(mind, plan, args) if goal.spec.need else uses)
-            option = Option(plan, (plan, *telling), values, args, plan.amounts(mind, values), wants)
-            if plan in self.experience:
-                (successes, trials), weight = self.experience[plan], option.amounts["learn"]
-                option.reliability = (weight * option.reliability + successes) / (weight + trials)
-            found.append(option)
-        return found
+    def _option(self, mind: Any, goal: LiveGoal, plan: PlanSpec, row: Terms, uses: tuple[Want, ...]) -> Option:
+        count = len(plan.variables)
+        values, args = row[:count], row[count:]
+        key = (plan, *[show(values[at]) if type(values[at]) in LOOSE else values[at] for at in plan.telling])
+        wants = plan.wants(mind, values) + (self._declared_uses(mind, plan, args) if goal.spec.need else uses)
+        if wants:
+            self._engine.specs.exclusions.check(mind, wants)
+        amounts = plan.amounts(mind, values)
+        reliability = amounts.get("reliability", 1)
+        if plan in self.experience:
+            (successes, trials), weight = self.experience[plan], amounts["learn"]
+            reliability = (weight * reliability + successes) / (weight + trials)
+        return Option(plan, key, values, args, amounts, wants, reliability)
 
     def _declared_uses(self, mind: Any, plan: PlanSpec, args: Terms) -> tuple[Want, ...]:
         """A plan that is chosen for what it ensures still uses what its own goal's declaration says."""
@@ -126,20 +129,16 @@ class ApplicablePlans:
         spec, values = self._engine.specs.choose(mind, f"+!{plan.head.key}", args)
         return spec.uses(mind, values)
 
-    def _in_time(self, goal: LiveGoal, options: list[Option], now: float) -> list[Option]:
+    def _in_time(self, goal: LiveGoal, options: tuple[Option, ...], now: float) -> tuple[Option, ...]:
         """Leave out what `takes` too long, and let the quickest of the rest say when the goal turns urgent."""
-        durations = {
-            option: option.amounts["takes"] * option.share_left for option in options if "takes" in option.amounts
-        }
-        if not durations:
-            return options
-        feasible = [seconds for seconds in durations.values() if now + seconds <= goal.deadline]
+        durations = {each: each.amounts["takes"] * each.share_left for each in options if "takes" in each.amounts}
+        feasible = {each: seconds for each, seconds in durations.items() if now <= goal.deadline - seconds}
         if feasible:
-            self._engine.mind.look_again_at(math.nextafter(goal.deadline - max(feasible), math.inf) + 1e-9)
+            self._engine.mind.look_again_at(math.nextafter(goal.deadline - max(feasible.values()), math.inf))
             if "urgent_from" not in goal.amounts:
-                goal.urgent_from = goal.deadline - 2 * min(feasible)
+                goal.urgent_from = goal.deadline - 2 * min(feasible.values())
                 self._engine.monitor.due[goal] = None
-        return [option for option in options if now + durations.get(option, 0) <= goal.deadline]
+        return tuple([each for each in options if each in feasible or each not in durations])
 
 
 def _summary(goal: LiveGoal) -> list[tuple[Hashable, float]]:

@@ -7,17 +7,22 @@ A claim is `(topic, arguments)`. The topic is a kind and a predicate, as in `+ a
 from __future__ import annotations
 
 import enum
-from collections.abc import Hashable, Iterable, Iterator
+import math
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import permutations
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 from bdi.beliefs.store import BeliefBase
 from bdi.compiler.program import Program
 from bdi.compiler.queries import First, match_inputs
+from bdi.execution.failure import FailedElsewhere, Failure
 from bdi.lifecycle.reasons import Label
+from bdi.model.definitions import Resource, out_of_range
 from bdi.terms.literals import opposite
-from bdi.terms.term import Terms, Var, number
-from bdi.terms.unification import detached, unifiable
+from bdi.terms.printing import show
+from bdi.terms.term import TermError, Terms, Var
+from bdi.terms.unification import detached, is_ground, unifiable
 
 if TYPE_CHECKING:
     import networkx
@@ -60,7 +65,7 @@ class Exclusions:
     def __init__(self, program: Program) -> None:
         self.singles = {f"+ {key}": positions for key, positions in program.singles.items()}
         self.pairs: dict[str, list[tuple[str, First]]] = {}
-        self.capacities: dict[str, list[First]] = {}
+        self.capacities: dict[str, list[tuple[Resource, First]]] = {}
         self._opposites: dict[str, tuple[str, ...]] = {}
         for conflict in program.library.conflicts:
             kind = "goal" if conflict.between == "goals" else "+"
@@ -71,13 +76,26 @@ class Exclusions:
             if resource.capacity is not None:
                 queries = program.queries(resource.file, "capacity")
                 capacity = queries.first(*match_inputs(resource.head.args), [resource.capacity])
-                self.capacities.setdefault(f"resource {resource.head.key}", []).append(capacity)
+                self.capacities.setdefault(f"resource {resource.head.key}", []).append((resource, capacity))
 
     def capacity(self, mind: Any, claim: Claim) -> int:
-        for evaluate in self.capacities.get(claim[0], ()):
+        for resource, evaluate in self.capacities.get(claim[0], ()):
             if (result := evaluate(mind, *claim[1])) is not None:
-                return max(1, int(number(result[0])))
+                if type(result[0]) in (int, float) and 1 <= result[0] < math.inf:
+                    return int(result[0])
+                message = out_of_range("capacity", show(result[0]), Resource.RANGES["capacity"])
+                raise FailedElsewhere(Failure("out_of_range", message, resource.file, resource.line))
         return 1
+
+    def check(self, mind: Any, wants: Iterable[Want]) -> None:
+        """Raise now, for the goal that wants these, any error that the filter would meet with them."""
+        for claim, role in wants:
+            if role is Role.USED and claim[1] and not all(map(is_ground, claim[1])):
+                raise TermError(f"the resource {label_of(claim)} has an argument with no value")
+            if claim[0] in self.capacities:
+                self.capacity(mind, claim)
+            for _, excluded in self.pairs.get(claim[0], ()):
+                excluded(mind, *claim[1])
 
     def opposites(self, topic: str) -> tuple[str, ...]:
         """The topics that deny this one, for the same arguments."""
@@ -88,42 +106,47 @@ class Exclusions:
 
 
 class Claims(Generic[Holder]):
-    """An edge runs from a claim to each of its holders, and has the roles that it is held in."""
+    """Edges run from waiters to claims, and from claims to holders. The latter have the roles that it is held in."""
 
     def __init__(self, mind: Any, exclusions: Exclusions) -> None:
-        import networkx
-
-        self.graph: networkx.DiGraph[Any] = networkx.DiGraph()
         self._mind = mind
         self._exclusions = exclusions
+        # The graph's own adjacency, because a view of it costs more than the look-up.
+        self._after: Mapping[Any, Mapping[Any, dict[str, Any]]] = {}
+        self._before: Mapping[Any, Mapping[Any, dict[str, Any]]] = {}
         # The held claims again, indexed as beliefs are, so that a pattern finds its matches without a scan.
         self._held = BeliefBase()
 
+    @cached_property
+    def graph(self) -> networkx.DiGraph[Any]:
+        """Made at the first claim, because importing networkx takes longer than many programs run."""
+        import networkx
+
+        graph: networkx.DiGraph[Any] = networkx.DiGraph()
+        self._after, self._before = graph._succ, graph._pred  # type: ignore[attr-defined]
+        return graph
+
     def hold(self, holder: Holder, wants: Iterable[Want]) -> None:
-        graph = self.graph
         for claim, role in wants:
-            if claim not in graph:
-                if not is_counted(claim):
-                    self._held[claim[0]].insert(claim[1], ())
-            elif graph.has_edge(claim, holder):
-                graph.edges[claim, holder]["roles"] += (role,)
-                continue
-            graph.add_edge(claim, holder, roles=(role,))
+            holders = self._after.get(claim)
+            if holders is None and not is_counted(claim):
+                self._held[claim[0]].insert(claim[1], ())
+            if holders is None or holder not in holders:
+                self.graph.add_edge(claim, holder, roles=(role,))
+            elif role not in holders[holder]["roles"]:
+                holders[holder]["roles"] += (role,)
 
     def release(self, holder: Holder) -> list[Any]:
         """Give up all of the holder's claims. Returns what waited for any of them, which no longer does."""
-        graph = self.graph
-        if holder not in graph:
+        if holder not in self._before:
             return []
-        claims = list(graph.predecessors(holder))
+        graph, claims, waiting = self.graph, list(self._before[holder]), []
         graph.remove_node(holder)
-        waiting = []
         for claim in claims:
-            waiters = list(graph.predecessors(claim))
-            if waiters:
+            if waiters := list(self._before[claim]):
                 waiting += waiters
                 graph.remove_edges_from([(waiter, claim) for waiter in waiters])
-            if next(graph.successors(claim), None) is None:
+            if not self._after[claim]:
                 graph.remove_node(claim)
                 if not is_counted(claim):
                     relation = self._held[claim[0]]
@@ -132,17 +155,23 @@ class Claims(Generic[Holder]):
                     relation.delete(fact)
         return waiting
 
+    def add_waiter(self, waiter: Hashable, claim: Claim) -> None:
+        if claim in self._after:
+            self.graph.add_edge(waiter, claim)
+
+    def remove_waiter(self, waiter: Hashable) -> None:
+        if waiter in self._after:
+            self.graph.remove_node(waiter)
+
     def waiting_for(self, holder: Holder) -> list[Any]:
-        graph = self.graph
-        claims = graph.predecessors(holder) if holder in graph else ()
-        return [waiter for claim in claims for waiter in graph.predecessors(claim)]
+        return [waiter for claim in self._before.get(holder, ()) for waiter in self._before[claim]]
 
-    def holders(self, claim: Claim) -> list[Holder]:
-        return list(self.graph.successors(claim)) if claim in self.graph else []
+    def holders(self, claim: Claim) -> Collection[Holder]:
+        return self._after.get(claim, ())
 
-    def roles(self, claim: Claim, holder: Holder) -> tuple[Role, ...]:
-        roles: tuple[Role, ...] = self.graph.edges[claim, holder]["roles"]
-        return roles
+    def clashes(self, held: Claim, holder: Holder, role: Role) -> bool:
+        """Whether the holder minds the opposite of its claim in this role. Two in-conditions can't undo each other."""
+        return role is not Role.KEPT or self._after[held][holder]["roles"] != (Role.KEPT,)
 
     def opposing(self, claim: Claim) -> Iterator[Claim]:
         """The held claims that are inconsistent with this one."""

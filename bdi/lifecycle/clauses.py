@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -69,6 +70,8 @@ class Clauses:
                 return min(1, max(0, value))
             if limits[0] <= value <= limits[1]:
                 return value
+        if field == "commit" and value == "bold":
+            return math.inf
         shown = "a variable with no value" if show(value) == "_" else show(value)
         message = out_of_range(field, shown, limits) if limits else f"{field} must be a number, but it is {shown}"
         line = getattr(definition, field).line or definition.line

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 from bdi.beliefs.watching import Watch
 from bdi.compiler.frames import unnamed_call
+from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.goals import LiveGoal, LiveMotive
+from bdi.lifecycle.handlers import unfinished
 from bdi.terms.term import Terms
 from bdi.terms.unification import detached
 
@@ -17,10 +19,9 @@ if TYPE_CHECKING:
 class Commitment:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.weighed: dict[LiveMotive, None] = {}
-        self.stale: dict[LiveMotive, None] = {}
+        self.weighed: Agenda[LiveMotive] = Agenda(engine.mind)
+        self.stale: Agenda[LiveMotive] = Agenda(engine.mind)
         """Motives whose `reconsider` may have gained a solution."""
-        self._on_cue = engine.marker(self.stale)
 
     def note_weighing(self, goal: LiveGoal) -> None:
         if goal.motive is not None and not goal.motive.is_committed:
@@ -48,13 +49,13 @@ class Commitment:
                     self._weigh_now(each, motive)
 
     def reconsider(self) -> None:
-        for motive in self._engine.take(self.stale):
+        for motive in self.stale.take():
             if motive.active is not None and motive.active.is_running:
                 self._engine.attempt(self._reconsider, motive.active, motive)
 
     def conclude(self) -> None:
         """Commit to each winner, and have it wait for `on_deliberate`."""
-        for motive in self._engine.take(self.weighed):
+        for motive in self.weighed.take():
             if motive.active is not None and motive.active.is_running:
                 self._engine.attempt(self._conclude, motive.active, motive)
 
@@ -69,28 +70,26 @@ class Commitment:
         self._engine.mind.stir()
 
     def _conclude(self, goal: LiveGoal, motive: LiveMotive) -> None:
-        engine, mind = self._engine, self._engine.mind
+        handlers = self._engine.handlers
         self.begin(goal)
         on_deliberate = goal.spec.shared_with_motive[2]
         if on_deliberate is None:
             return
-        handler = mind.start((on_deliberate, unnamed_call(), *detached(_values(goal, motive))))
-        if motive.handler is not None:
-            mind.hold_until_ended(handler, motive.handler)
-        motive.handler = handler
-        engine.runs.track(handler)
+        frame = (on_deliberate, unnamed_call(), *detached(_values(goal, motive)))
+        earlier = [motive.handler] if motive.handler else []
+        handler = motive.handler = handlers.start(frame, "on_deliberate", goal, motive.spec.motive, earlier)
         for each in (goal, *goal.descendants()):
-            each.handlers = (*[earlier for earlier in each.handlers if not earlier.has_ended], handler)
-            if each.run is not None and each.run.is_going and each.run.intention is not None:
-                mind.hold_until_ended(each.run.intention, handler)
+            each.handlers = (*unfinished(each.handlers), handler)
+            if each.run is not None and each.run.is_launched:
+                handlers.hold(each.run.intention if each.run.is_going and each.run.intention else each.run, [handler])
 
     def _gained_cue(self, goal: LiveGoal) -> bool:
         motive, reconsider = goal.motive, goal.spec.shared_with_motive[1]
         if motive is None or reconsider is None:
             return False
-        motive.cues_watch = motive.cues_watch or Watch(motive, self._on_cue)
+        motive.cues_watch = motive.cues_watch or Watch(motive, self.stale.mark)
         before = motive.cues
-        motive.cues = set(self._engine.mind.observe(motive.cues_watch, reconsider, *_values(goal, motive)))
+        motive.cues = frozenset(self._engine.mind.observe(motive.cues_watch, reconsider, *_values(goal, motive)))
         return not motive.cues <= before
 
 

@@ -2,36 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from bdi.lifecycle.claims import Claim, Claims, Exclusions, Role, Want, is_counted
-from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.goals import LiveGoal, dependants
+from bdi.lifecycle.options import Option
 
 
 class Contest(NamedTuple):
-    """A goal can't have what it wants while `holders` hold `claim`. `surplus` of them would have to let go."""
+    """A goal can't have what it wants while `holders` hold `claim`, or if that has several places, fill them."""
 
     want: Want
     claim: Claim
     holders: list[LiveGoal]
-    surplus: int
+    capacity: int = 0
+
+
+class Candidate(NamedTuple):
+    """An option, and what stands in its way."""
+
+    option: Option
+    net_utility: float
+    contests: Sequence[Contest]
+    blockers: Sequence[LiveGoal]
+
+    @property
+    def running_blockers(self) -> list[LiveGoal]:
+        return [blocker for blocker in self.blockers if blocker.is_running]
 
 
 class Conflicts:
     def __init__(self, mind: Any, exclusions: Exclusions) -> None:
         self._mind = mind
         self._exclusions = exclusions
+        self.claims: Claims[LiveGoal] = Claims(mind, exclusions)
 
-    @cached_property
-    def claims(self) -> Claims[LiveGoal]:
-        """Made at the first claim, because importing networkx takes longer than many programs run."""
-        return Claims(self._mind, self._exclusions)
-
-    @property
-    def is_in_use(self) -> bool:
-        return "claims" in self.__dict__
+    def candidates(self, goal: LiveGoal) -> list[Candidate]:
+        over_aims = self.contests(goal, goal.aims) if goal.aims else []
+        found = []
+        for option in goal.options:
+            contests = over_aims + self.contests(goal, option.wants) if option.wants else over_aims
+            blockers = _blockers(contests) if contests else ()
+            found.append(Candidate(option, option.net_utility(goal.utility), contests, blockers))
+        return found
 
     def contests(self, goal: LiveGoal, wants: Iterable[Want]) -> list[Contest]:
         found = []
@@ -42,49 +56,64 @@ class Conflicts:
                     found.append(contest)
                 continue
             for opposed in self.claims.opposing(claim):
-                holders = [holder for holder in self.claims.holders(opposed) if self._objects(holder, opposed, role)]
-                if holders := _outside_family(goal, holders):
-                    found.append(Contest(want, opposed, holders, len(holders)))
+                objecting = [each for each in self.claims.holders(opposed) if self._objects(each, opposed, role)]
+                if objecting := _outside_family(goal, objecting):
+                    found.append(Contest(want, opposed, objecting))
         return found
 
-    def _objects(self, holder: LiveGoal, held: Claim, role: Role) -> bool:
-        """A waiting goal objects only to other goals' aims, and two in-conditions can't undo each other."""
-        if not holder.is_running:
-            return role is Role.AIM
-        return role is not Role.KEPT or any(other is not Role.KEPT for other in self.claims.roles(held, holder))
+    def is_opposed_by_family(self, goal: LiveGoal, claim: Claim) -> bool:
+        holders = [holder for opposed in self.claims.opposing(claim) for holder in self.claims.holders(opposed)]
+        return len(_outside_family(goal, holders)) < len(holders)
 
-    def _for_a_place(self, goal: LiveGoal, want: Want, holders: list[LiveGoal]) -> Contest | None:
+    def _objects(self, holder: LiveGoal, held: Claim, role: Role) -> bool:
+        """A waiting goal objects only to other goals' aims."""
+        return self.claims.clashes(held, holder, role) if holder.is_running else role is Role.AIM
+
+    def _for_a_place(self, goal: LiveGoal, want: Want, holders: Collection[LiveGoal]) -> Contest | None:
         claim, role = want
         if role is Role.AIM:
-            return None if holders[0] is goal else Contest(want, claim, holders, 1)
+            return None if goal in holders else Contest(want, claim, list(holders))
         capacity = self._exclusions.capacity(self._mind, claim)
-        if len(holders) < capacity:
-            return None
-        graph = self.claims.graph
-        if goal.posters and any(graph.has_edge(claim, ancestor) for ancestor in goal.ancestors()):
+        if len(holders) < capacity or (goal.posters and any(above in holders for above in goal.ancestors())):
             return None
         others = _outside_family(goal, holders)
-        places = [each for each in others if not any(graph.has_edge(claim, above) for above in each.ancestors())]
-        return Contest(want, claim, places, len(places) - capacity + 1) if len(places) >= capacity else None
-
-
-def _outside_family(goal: LiveGoal, holders: list[LiveGoal]) -> list[LiveGoal]:
-    if not holders or not (goal.posters or goal.children):
-        return [holder for holder in holders if holder is not goal]
-    family = {goal, *goal.ancestors(), *goal.descendants()}
-    return [holder for holder in holders if holder not in family]
-
-
-def blockers(contests: Iterable[Contest]) -> list[LiveGoal]:
-    """The goals that would have to stop. Of a resource's holders, those are the least worthy that free a place."""
-    found: dict[LiveGoal, None] = {}
-    for contest in sorted(contests, key=lambda contest: contest.surplus < len(contest.holders)):
-        holders = contest.holders
-        if contest.surplus < len(holders):
-            holders = sorted(holders, key=lambda holder: (holder not in found, *worth(holder)))[: contest.surplus]
-        found |= dict.fromkeys(holders)
-    return list(found)
+        return Contest(want, claim, others, capacity) if len(_places(others)) >= capacity else None
 
 
 def worth(goal: LiveGoal) -> tuple[float, float, float, int]:
     return goal.protection(), goal.priority, goal.net_utility(whole=True), -goal.id
+
+
+def are_part_of(rival: LiveGoal, goals: Sequence[LiveGoal]) -> bool:
+    """Whether they would all stop if the rival did."""
+    return {rival, *dependants([rival])}.issuperset(goals) if rival.children else all(goal is rival for goal in goals)
+
+
+def _blockers(contests: list[Contest]) -> list[LiveGoal]:
+    """The goals that would have to stop. Of a resource's holders, those are the least worthy that free a place."""
+    if len(contests) == 1 and len(contests[0].holders) == 1:
+        return contests[0].holders
+    found = {holder: None for contest in contests if not contest.capacity for holder in contest.holders}
+    for contest in sorted([each for each in contests if each.capacity], key=lambda each: each.capacity):
+        while True:
+            stopping = {*found, *dependants(found)} if found else ()
+            places = _places([holder for holder in contest.holders if holder not in stopping])
+            if len(places) < contest.capacity:
+                break
+            found[min(places, key=worth)] = None
+    return list(found)
+
+
+def _places(holders: list[LiveGoal]) -> list[LiveGoal]:
+    """Those that fill a place in a resource. The others share an ancestor's."""
+    if len(holders) < 2:
+        return holders
+    all_of_them = set(holders)
+    return [each for each in holders if not each.posters or all_of_them.isdisjoint(each.ancestors())]
+
+
+def _outside_family(goal: LiveGoal, holders: Collection[LiveGoal]) -> list[LiveGoal]:
+    if not holders or not (goal.posters or goal.children):
+        return [holder for holder in holders if holder is not goal]
+    family = {goal, *goal.ancestors(), *goal.descendants()}
+    return [holder for holder in holders if holder not in family]

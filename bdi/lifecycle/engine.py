@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any
 
 from bdi.execution.failure import Failure
 from bdi.execution.mind import Mind
@@ -17,9 +17,12 @@ from bdi.lifecycle.filter_scheduler import FilterScheduler
 from bdi.lifecycle.goal_generator import GoalGenerator
 from bdi.lifecycle.goal_manager import GoalManager
 from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.handlers import Handlers
+from bdi.lifecycle.inheritance import Inheritance
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.monitor import Monitor
 from bdi.lifecycle.motive_updater import MotiveUpdater
+from bdi.lifecycle.outcomes import Outcomes
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.runs import Runs
 from bdi.lifecycle.specs import Specs
@@ -27,11 +30,9 @@ from bdi.lifecycle.states import FAILED, LIVE, State
 from bdi.lifecycle.subgoals import Subgoals
 from bdi.terms.term import Terms
 
-Item = TypeVar("Item")
-
 
 class Engine:
-    """Each module keeps the set of things that it has to look at again, and does nothing while that is empty."""
+    """Made for an agent's first managed goal."""
 
     def __init__(self, mind: Mind) -> None:
         self.mind = mind
@@ -42,8 +43,8 @@ class Engine:
         """Five of the paper's six queues. The one for Active has the goals that are running a plan."""
         self.waiting: dict[LiveGoal, None] = {}
         """The sixth: Active goals that are waiting for a plan."""
-        self.alive: dict[tuple[str, Terms], dict[LiveGoal, None]] = {}
-        """The goals that can be joined, or that must not be generated twice."""
+        self.alive: dict[tuple[str, Terms], tuple[LiveGoal, ...]] = {}
+        """By topic and arguments, the goals that can be joined, or that must not be generated twice."""
         self.conflicts = Conflicts(mind, self.specs.exclusions)
 
         self.motives = MotiveUpdater(self)
@@ -56,7 +57,10 @@ class Engine:
         self.manager = GoalManager(self)
 
         self.subgoals = Subgoals(self)
+        self.inheritance = Inheritance(self)
+        self.outcomes = Outcomes(self)
         self.runs = Runs(self)
+        self.handlers = Handlers(self)
         self.commitment = Commitment(self)
 
     def deliberate(self) -> None:
@@ -134,23 +138,6 @@ class Engine:
         self.messages.append(message)
         self.mind.stir()
 
-    def marker(self, stale: dict[Item, None]) -> Callable[[Item], None]:
-        """A callback for watches and timers, which puts their owner in a module's set."""
-
-        def mark(item: Item) -> None:
-            stale[item] = None
-            self.mind.stir()
-
-        return mark
-
-    @staticmethod
-    def take(stale: dict[Item, None]) -> Iterator[Item]:
-        """Empty a module's set, including what is added to it meanwhile."""
-        while stale:
-            items = list(stale)
-            stale.clear()
-            yield from items
-
     def attempt(self, work: Callable[..., None], goal: LiveGoal, *args: Any) -> bool:
         """Do something that evaluates a goal's clauses. An error in one fails that goal, and nothing else."""
         try:
@@ -161,33 +148,3 @@ class Engine:
             self.messages.append(Message("DELETE", goal, Reason("clause_failed", {"failure": failure}), FAILED))
             return False
         return True
-
-    def retire(self, goal: LiveGoal, *, condition_broke: bool) -> None:
-        """Let go of a goal that has ended, and tell all who care."""
-        for watch in (
-            goal.options_watch,
-            goal.target_watch,
-            goal.drop_watch,
-            goal.urgent_watch,
-            goal.worth_watch,
-            goal.alarm,
-        ):
-            if watch is not None:
-                watch.cancel()
-        goal.options_watch = goal.target_watch = goal.drop_watch = goal.urgent_watch = goal.worth_watch = None
-        goal.options, goal.suspended_by, goal.alarm = [], None, None
-        self.monitor.due.pop(goal, None)
-        key = (goal.spec.need + goal.spec.key, goal.label.args)
-        if self.alive and (same := self.alive.get(key)) is not None:
-            same.pop(goal, None)
-            if not same:
-                del self.alive[key]
-            self.generator.note_end(goal, condition_broke=condition_broke)
-        if goal.motive is not None:
-            del goal.motive.goals[goal]
-            goal.motive.urging.pop(goal, None)
-            self.motives.let_go(goal.motive)
-        self.subgoals.deliver(goal)
-        for follower in goal.followers:
-            follower(goal)
-        goal.followers = ()

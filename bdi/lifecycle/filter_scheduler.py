@@ -5,12 +5,13 @@ from __future__ import annotations
 import heapq
 from typing import TYPE_CHECKING
 
-from bdi.lifecycle.deadlock import break_deadlock
+from bdi.lifecycle.agenda import Agenda
+from bdi.lifecycle.deadlock import Node, break_deadlock
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.lines import Waiters
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.reasons import Reason
-from bdi.lifecycle.states import PREVENTED, READY
+from bdi.lifecycle.states import ACTIVE, PREVENTED, READY
 
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
@@ -24,13 +25,26 @@ class FilterScheduler:
         self.prevented = Waiters(engine.conflicts, engine.specs.exclusions)
         self.arrivals: dict[LiveGoal, None] = {}
         """Goals that have become Ready, or have changed rank while Ready."""
-        self.suspects: dict[LiveGoal, None] = {}
-        """Subgoals that have begun to wait, and so may have closed a circle."""
+        self.suspects: Agenda[Node] = Agenda(engine.mind)
+        """Those that have begun to wait, and so may have closed a circle."""
         self._queue: list[tuple[tuple[int, float, float, int], LiveGoal]] = []
 
     @property
     def has_work(self) -> bool:
         return bool(self.arrivals or self.prevented.open_lines or self.suspects)
+
+    def reopen(self, goal: LiveGoal, *, with_ancestors: bool = False) -> None:
+        """An Active goal's worth, protection or family has changed, so whoever waits for it may now win."""
+        engine = self._engine
+        if self.prevented.lines or engine.execution.blocked.lines:
+            for each in (goal, *goal.ancestors()) if with_ancestors else (goal,):
+                for line in engine.conflicts.claims.waiting_for(each):
+                    line.open()
+
+    def suspect(self, goal: LiveGoal) -> None:
+        """It has begun to wait. That can close a circle only if something that others wait for waits for it."""
+        if goal.state is ACTIVE or goal.victims or goal.serves or any(poster.parent for poster in goal.posters):
+            self.suspects[goal] = None
 
     def schedule(self) -> None:
         engine, queue = self._engine, self._queue

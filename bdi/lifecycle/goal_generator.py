@@ -13,9 +13,10 @@ from bdi.beliefs.relation import Fact
 from bdi.beliefs.watching import Watch
 from bdi.execution.failure import Failure
 from bdi.execution.scheduler import Timer
+from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.generation import Generation, generations
 from bdi.lifecycle.goals import LiveGoal, LiveMotive
-from bdi.lifecycle.reasons import Reason
+from bdi.lifecycle.reasons import DROP_HOLDS, TARGET_HOLDS, Reason
 from bdi.terms.literals import SELF
 from bdi.terms.term import Terms
 from bdi.terms.unification import is_ground
@@ -75,20 +76,17 @@ class Feed:
     def notify(self, fact: Fact | None) -> None:
         if fact not in self.branches:
             branch = self.branches[fact] = Branch(self, fact)
-            branch.watch = Watch(branch, self._generator.on_branch_change)
-        self._generator.on_branch_change(self.branches[fact])
+            branch.watch = Watch(branch, self._generator.stale_branches.mark)
+        self._generator.stale_branches.mark(self.branches[fact])
 
 
 class GoalGenerator:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.stale_branches: dict[Branch, None] = {}
-        self.stale_sources: dict[Source, None] = {}
-        self.stale_cues: dict[Cue, None] = {}
+        self.stale_branches: Agenda[Branch] = Agenda(engine.mind)
+        self.stale_sources: Agenda[Source] = Agenda(engine.mind)
+        self.stale_cues: Agenda[Cue] = Agenda(engine.mind)
         self.cues: dict[tuple[str, Terms], Cue] = {}
-        self.on_branch_change = engine.marker(self.stale_branches)
-        self._on_source_change = engine.marker(self.stale_sources)
-        self._on_rest_over = engine.marker(self.stale_cues)
         for generation in engine.mind.program.shared[generations]:
             feed = Feed(self, generation)
             if generation.root:
@@ -103,21 +101,20 @@ class GoalGenerator:
         return bool(self.stale_branches or self.stale_sources or self.stale_cues)
 
     def generate(self) -> None:
-        engine = self._engine
-        for branch in engine.take(self.stale_branches):
+        for branch in self.stale_branches.take():
             self._solve(branch)
-        for source in engine.take(self.stale_sources):
+        for source in self.stale_sources.take():
             self._weigh(source)
-        for cue in engine.take(self.stale_cues):
+        for cue in self.stale_cues.take():
             self._act_on(cue)
 
-    def note_end(self, goal: LiveGoal, *, condition_broke: bool) -> None:
+    def note_end(self, goal: LiveGoal) -> None:
         """A goal that has ended is spent, if it has been wanted without a break since it was created."""
-        cue = self.cues.get((goal.spec.key, goal.label.args))
+        cue = self.cues.get((goal.spec.topic, goal.label.args))
         if cue is None:
             return
         self.stale_cues[cue] = None
-        if cue.wanted_since <= goal.born and not condition_broke:
+        if cue.wanted_since <= goal.born and goal.reason is not TARGET_HOLDS and goal.reason is not DROP_HOLDS:
             every = goal.amounts.get("every", cue.generation.every)
             cue.rests_until = math.inf if every is None else self._engine.mind.now() + every
 
@@ -142,7 +139,7 @@ class GoalGenerator:
 
     def _new_source(self, generation: Generation, row: Terms) -> Source:
         source = Source(generation, row)
-        source.watch = Watch(source, self._on_source_change)
+        source.watch = Watch(source, self.stale_sources.mark)
         # With arguments left open there is no one goal to create. The declaration is then for posted goals.
         if all(map(is_ground, source.args)):
             self.stale_sources[source] = None
@@ -196,4 +193,4 @@ class GoalGenerator:
             reason = Reason("generated", {"file": goal.file, "line": goal.line})
             engine.subgoals.create(source.generation.spec, source.values, cue.args, SELF, reason)
         elif cue.rests_until < math.inf:
-            cue.timer = engine.mind.scheduler.at(cue.rests_until, self._on_rest_over, cue)
+            cue.timer = engine.mind.scheduler.at(cue.rests_until, self.stale_cues.mark, cue)

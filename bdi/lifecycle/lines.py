@@ -12,13 +12,15 @@ from collections.abc import Hashable, Iterable
 from itertools import count
 from typing import Any
 
-from bdi.lifecycle.claims import Claim, Exclusions, Role, Want, is_counted
+from bdi.lifecycle.claims import Claim, Exclusions, Want, is_counted
 from bdi.lifecycle.conflicts import Conflicts, Contest
 from bdi.lifecycle.goals import LiveGoal
 from bdi.terms.term import LOOSE
 
 # Its order, a serial number, the goal (None once it has left), what it wants, and the line.
 Ticket = list[Any]
+# A motive has two lines: for goals that step 4 of the filter refused, and for those that must outdo their rival.
+_OUTWEIGHED, _OUTDONE = "outweighed", "outdone"
 
 
 class Line:
@@ -50,7 +52,7 @@ class Waiters:
         self.open_lines: dict[Line, None] = {}
         self._conflicts = conflicts
         self._singles = exclusions.singles
-        self._lines: dict[Hashable, Line] = {}
+        self.lines: dict[Hashable, Line] = {}
         self._tickets: dict[LiveGoal, list[Ticket]] = {}
         self._called_from: dict[LiveGoal, Line] = {}
         self._serial = count()
@@ -63,8 +65,7 @@ class Waiters:
             key = self._key(goal, want, claim)
             if key not in joined:
                 joined[key] = self._enter(goal, want, key)
-            if claim in self._conflicts.claims.graph:
-                self._conflicts.claims.graph.add_edge(self._lines[key], claim)
+            self._conflicts.claims.add_waiter(self.lines[key], claim)
         self._tickets[goal] = list(joined.values())
 
     def reorder(self, goal: LiveGoal) -> None:
@@ -81,8 +82,8 @@ class Waiters:
     def open_for_motive(self, goal: LiveGoal) -> None:
         """Have the goal's alternatives weighed against it."""
         for _, claim in _motive_of(goal):
-            for is_urgent in (True, False):
-                if line := self._lines.get((claim, is_urgent)):
+            for refusal in (_OUTWEIGHED, _OUTDONE):
+                if line := self.lines.get((claim, refusal)):
                     line.open()
 
     def call_next(self) -> list[LiveGoal]:
@@ -115,7 +116,7 @@ class Waiters:
         line.admit_latecomers()
         agreeing: list[LiveGoal] = []
         for contest in contests:
-            self._conflicts.claims.graph.add_edge(line, contest.claim)
+            self._conflicts.claims.add_waiter(line, contest.claim)
             agreeing += line.by_claim.get(contest.claim, ())
         return agreeing
 
@@ -128,9 +129,9 @@ class Waiters:
             return None
         holders = [holder for contest in contests for holder in contest.holders]
         if _is_motive(want):
-            assert goal.motive is not None
-            (active,) = holders
-            is_sure = active.is_running and (goal.motive.is_committed or _best(goal) <= active.net_utility())
+            (rival,) = holders
+            is_outdone = rival.is_committed or (rival.is_running and _best(goal) <= rival.net_utility())
+            is_sure = is_outdone and line.key != (want[0], _OUTWEIGHED)
         else:
             is_sure = not goal.is_urgent or all(holder.protection() >= goal.priority for holder in holders)
         return contests if is_sure else None
@@ -138,19 +139,23 @@ class Waiters:
     def _key(self, goal: LiveGoal, want: Want, held: Claim) -> Hashable:
         claim, role = want
         topic, args = claim
-        if is_counted(claim):
-            return (claim, goal.is_urgent) if role is Role.AIM else claim
+        if _is_motive(want):
+            return claim, _OUTWEIGHED if goal.reason.kind == _OUTWEIGHED else _OUTDONE
         # What its own family holds doesn't block it, so its blockers may not be those of other goals.
-        if goal.children or goal.parents or any(type(arg) in LOOSE for arg in args):
-            return (goal, want)
+        if goal.children or goal.serves or not LOOSE.isdisjoint(map(type, args)):
+            return goal, want
+        if is_counted(claim):
+            return claim
+        if goal.posters and self._conflicts.is_opposed_by_family(goal, claim):
+            return goal, want
         if topic == held[0] and topic in self._singles:
             return (topic, role, tuple([args[place] for place in self._singles[topic]]))
         return want
 
     def _enter(self, goal: LiveGoal, want: Want, key: Hashable) -> Ticket:
-        line = self._lines.get(key)
+        line = self.lines.get(key)
         if line is None:
-            line = self._lines[key] = Line(self, key)
+            line = self.lines[key] = Line(self, key)
         order = (-_best(goal), *goal.rank) if _is_motive(want) else goal.rank
         ticket = [order, next(self._serial), goal, want, line]
         line.size += 1
@@ -171,10 +176,9 @@ class Waiters:
             if not line.by_claim[claim]:
                 del line.by_claim[claim]
         if not line.size:
-            del self._lines[line.key]
+            del self.lines[line.key]
             self.open_lines.pop(line, None)
-            if line in self._conflicts.claims.graph:
-                self._conflicts.claims.graph.remove_node(line)
+            self._conflicts.claims.remove_waiter(line)
         elif len(line.heap) > 2 * line.size + 16:
             line.heap[:] = [kept for kept in line.heap if kept[2] is not None]
             heapq.heapify(line.heap)

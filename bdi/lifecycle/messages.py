@@ -24,7 +24,10 @@ Kind: TypeAlias = Literal[
     "ADD-W-Q",  # its plan's in-condition is false
     "URGENT",
     "SUSPEND",  # by the goal in `others`, to break a deadlock
-    "REVIEW",  # someone who posted it has paused, gone on or gone
+    "RELEASE",  # from the goal that suspended it
+    "OVERDUE",  # the handler that posted it has taken too long
+    "REVIEW",  # it is held or let go, or a plan that waits for it has paused or gone on
+    "REGROUP",  # someone has joined it, or stopped waiting for it
     "PLAN-ENDED",  # the subject of these three is the run
     "PLAN-FAILED",
     "POSTED-AGAIN",

@@ -7,32 +7,28 @@ from typing import TYPE_CHECKING
 
 from bdi.beliefs.watching import Watch
 from bdi.execution.failure import Failure
+from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import Message
-from bdi.lifecycle.reasons import Reason
+from bdi.lifecycle.reasons import DROP_HOLDS, TARGET_HOLDS, Reason
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, EXPIRED, FAILED, LIVE, NEW, State
 
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
 
 DEFAULT_PATIENCE = 60
-TARGET_HOLDS = Reason("target_holds")
-DROP_HOLDS = Reason("drop_holds")
 _PLAN_SUCCEEDED = Reason("plan_succeeded")
 
 
 class Monitor:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.alerted: dict[LiveGoal, None] = {}
+        self.alerted: Agenda[LiveGoal] = Agenda(engine.mind)
         """Goals whose target or `drop` may have changed."""
-        self.due: dict[LiveGoal, None] = {}
+        self.due: Agenda[LiveGoal] = Agenda(engine.mind)
         """Goals for which a time has come, or has been set."""
-        self.urging: dict[LiveGoal, None] = {}
+        self.urging: Agenda[LiveGoal] = Agenda(engine.mind)
         """Goals that may have turned urgent."""
-        self._on_alert = engine.marker(self.alerted)
-        self._on_alarm = engine.marker(self.due)
-        self._on_urge = engine.marker(self.urging)
 
     @property
     def has_work(self) -> bool:
@@ -42,7 +38,7 @@ class Monitor:
         engine = self._engine
         self.check_conditions(None)
         engine.manager.drain()
-        for goal in engine.take(self.due):
+        for goal in self.due.take():
             if goal.state in LIVE:
                 engine.attempt(self._check_times, goal)
         engine.manager.drain()
@@ -50,7 +46,7 @@ class Monitor:
 
     def check_conditions(self, acting: LiveGoal | None) -> None:
         """`acting` is the goal whose plan has just had a turn, and so made the changes."""
-        for goal in self._engine.take(self.alerted):
+        for goal in self.alerted.take():
             if goal.state in LIVE:
                 self._engine.attempt(self.check_outcome, goal, acting)
 
@@ -62,7 +58,7 @@ class Monitor:
             if test is None:
                 return self._end(goal, ACHIEVED, reason)
         if test is not None:
-            goal.target_watch = goal.target_watch or Watch(goal, self._on_alert)
+            goal.target_watch = goal.target_watch or Watch(goal, self.alerted.mark)
             holds = mind.observe(goal.target_watch, test, *values) is not None
             if run is not None and not run.has_ended:
                 is_own_doing = holds and acting is not None and (acting is goal or goal in acting.ancestors())
@@ -72,13 +68,13 @@ class Monitor:
             if holds:
                 return self._end(goal, ACHIEVED, reason)
         if spec.drop is not None:
-            goal.drop_watch = goal.drop_watch or Watch(goal, self._on_alert)
+            goal.drop_watch = goal.drop_watch or Watch(goal, self.alerted.mark)
             if mind.observe(goal.drop_watch, spec.drop, *goal.values) is not None:
                 self._end(goal, DROPPED, DROP_HOLDS)
         return None
 
     def check_urgency(self) -> None:
-        for goal in self._engine.take(self.urging):
+        for goal in self.urging.take():
             if not goal.is_urgent and goal.state in LIVE:
                 self._engine.attempt(self._check_urgency, goal)
 
@@ -118,7 +114,7 @@ class Monitor:
         times = [time for time in (goal.deadline, expires, goal.patience_ends, urgent_from) if now < time < math.inf]
         if goal.alarm is not None:
             goal.alarm.cancel()
-        goal.alarm = engine.mind.scheduler.at(min(times), self._on_alarm, goal) if times else None
+        goal.alarm = engine.mind.scheduler.at(min(times), self.due.mark, goal) if times else None
 
     def _expire(self, goal: LiveGoal) -> None:
         details = {"deadline": goal.deadline}
@@ -141,7 +137,7 @@ class Monitor:
         elif motive is not None and motive.is_urgent:
             cause = "intensity"
         elif goal.spec.urgent is not None:
-            goal.urgent_watch = goal.urgent_watch or Watch(goal, self._on_urge)
+            goal.urgent_watch = goal.urgent_watch or Watch(goal, self.urging.mark)
             cause = None if mind.observe(goal.urgent_watch, goal.spec.urgent, *goal.values) is None else "condition"
         if cause is None or not (goal.state is ACTIVE or goal.options):
             return

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from bdi.beliefs.watching import Watch
 from bdi.execution.failure import Failure
+from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.goals import DEFAULT_PRIORITY, LiveGoal, LiveMotive
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.specs import MotiveSpec
@@ -15,6 +17,7 @@ from bdi.terms.term import Terms
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
 
+_WORTH = attrgetter("priority", "utility")
 _WORTH_CHANGED = Reason("worth_changed")
 
 
@@ -22,15 +25,13 @@ class MotiveUpdater:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self.motives: dict[tuple[MotiveSpec, Terms], LiveMotive] = {}
-        self.stale_motives: dict[LiveMotive, None] = {}
-        self.stale_goals: dict[LiveGoal, None] = {}
-        self._on_motive_change = engine.marker(self.stale_motives)
-        self._on_goal_change = engine.marker(self.stale_goals)
+        self.stale_motives: Agenda[LiveMotive] = Agenda(engine.mind)
+        self.stale_goals: Agenda[LiveGoal] = Agenda(engine.mind)
 
     def update(self) -> None:
-        for motive in self._engine.take(self.stale_motives):
+        for motive in self.stale_motives.take():
             self._refresh(motive)
-        for goal in self._engine.take(self.stale_goals):
+        for goal in self.stale_goals.take():
             if not goal.state.has_ended:
                 self._engine.attempt(self._revalue, goal)
 
@@ -39,9 +40,14 @@ class MotiveUpdater:
         motive = self.motives.get((spec, args))
         if motive is None:
             motive = self.motives[spec, args] = LiveMotive(spec, args)
-            motive.watch = Watch(motive, self._on_motive_change)
+            motive.watch = Watch(motive, self.stale_motives.mark)
             self._refresh(motive)
         return motive
+
+    def leave(self, goal: LiveGoal, motive: LiveMotive) -> None:
+        del motive.goals[goal]
+        motive.urging.pop(goal, None)
+        self.let_go(motive)
 
     def let_go(self, motive: LiveMotive) -> None:
         if not motive.goals and not motive.sources and (motive.spec, motive.args) in self.motives:
@@ -50,16 +56,18 @@ class MotiveUpdater:
             self.stale_motives.pop(motive, None)
 
     def value(self, goal: LiveGoal) -> None:
-        """Set the goal's priority and utility from its clauses, its motive or its parent."""
+        """Set the goal's priority and utility from its clauses, its motive or the worthiest of its parents."""
         spec, amounts = goal.spec, goal.amounts
         priority, utility = amounts.get("priority"), amounts.get("utility")
         if spec.priority or spec.utility:
-            goal.worth_watch = goal.worth_watch or Watch(goal, self._on_goal_change)
+            goal.worth_watch = goal.worth_watch or Watch(goal, self.stale_goals.mark)
             priority, utility = self._engine.mind.observe(goal.worth_watch, _read_worth, goal, priority, utility)
         if priority is None and goal.motive is not None:
             priority = goal.motive.priority
-        if priority is None and not goal.is_independent and goal.posters and (parent := goal.posters[0].parent):
-            priority, utility = parent.priority, parent.utility if utility is None else utility
+        if priority is None and goal.posters and (parents := goal.parents):
+            parent = max(parents, key=_WORTH)
+            if not goal.is_independent or parent.priority > DEFAULT_PRIORITY:
+                priority, utility = parent.priority, parent.utility if utility is None else utility
         goal.priority = DEFAULT_PRIORITY if priority is None else priority
         goal.utility = goal.priority if utility is None else utility
 
@@ -73,8 +81,9 @@ class MotiveUpdater:
             engine.plans.reconsider(goal, _WORTH_CHANGED)
         elif goal.state is READY:
             engine.scheduler.arrivals[goal] = None
-        elif goal.state is ACTIVE:
-            engine.manager.reopen(goal)
+        elif goal.state is ACTIVE and not goal.is_running:
+            engine.execution.may_resume[goal] = None
+        engine.scheduler.reopen(goal, with_ancestors=goal.is_urgent)
 
     def _refresh(self, motive: LiveMotive) -> None:
         engine, before = self._engine, (motive.is_on, motive.priority, motive.is_urgent)

@@ -30,7 +30,38 @@ class Reason(NamedTuple):
         return {"kind": self.kind, **_plain(self.details)}
 
 
+class BlockerFigures(NamedTuple):
+    goal: Label
+    over: tuple[Label, ...]
+    priority: float
+    net_utility: float | None
+    """None if it is waiting for a plan."""
+    urgent: bool
+
+
+class OptionFigures(NamedTuple):
+    """How the filter saw an option. Every Prevented goal keeps some, so they are tuples and not mappings."""
+
+    plan: Mapping[str, Any]
+    net_utility: float
+    whole_net_utility: float | None
+    """For a remainder: that of its whole plan."""
+    blockers: tuple[BlockerFigures, ...] | None
+
+    def stated(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value is not None}
+
+
+TARGET_HOLDS = Reason("target_holds")
+DROP_HOLDS = Reason("drop_holds")
+NO_PLAN = Reason("no_applicable_plan")
+NOT_WANTED = Reason("no_longer_wanted")
+POSTERS_PAUSED = Reason("poster_paused")
+
+
 def _plain(value: Any) -> Any:
+    if isinstance(value, BlockerFigures | OptionFigures):
+        return _plain(value.stated() if isinstance(value, OptionFigures) else value._asdict())
     if isinstance(value, Label):
         return str(value)
     if isinstance(value, Failure):

@@ -121,6 +121,8 @@ class GoalSpec:
         self.progress = clauses.reading("progress")
         self.target_condition = goal.maintain if goal.target is None else goal.target
         self.target = clauses.condition(self.target_condition)
+        self.is_unique = self.target is not None or goal.is_generated
+        """Its goals can be joined, or must not be generated twice."""
         self.drop = clauses.condition(goal.drop)
         self.urgent = clauses.condition(Literal(name="true") if goal.urgent is None and goal.maintain else goal.urgent)
         self.aims = clauses.wants(clauses.literals(self.target_condition, Role.AIM))
@@ -170,6 +172,7 @@ class Specs:
         self.exclusions = Exclusions(program)
         self.motives = {motive.head.key: MotiveSpec(program, motive) for motive in program.library.motives}
         self.counts_actions = any(motive.commit not in (None, "bold") for motive in program.library.motives)
+        self.has_takes = any(plan.takes is not None for plan in program.library.plans)
         self._declarations: dict[str, list[Goal]] = {}
         for goal in program.library.goals:
             self._declarations.setdefault(f"+!{goal.head.key}", []).append(goal)
@@ -186,6 +189,7 @@ class Specs:
         """For one agent whose plans have changed. Its declarations, and the plans that remain, keep their specs."""
         specs = Specs(program)
         specs.exclusions, specs.motives = self.exclusions, self.motives
+        specs.has_takes |= self.has_takes
         specs.goals.update(self.goals)
         specs.needs.update(self.needs)
         specs._plans = {id(plan): self._plans[id(plan)] for plan in program.library.plans if id(plan) in self._plans}

@@ -1,25 +1,23 @@
-"""Creating goals, and the ties between a goal and the plans that posted it."""
+"""Posting goals: creating or joining them, and the ties between a goal and the plans that wait for it."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.compiler.support import PlanFailure
-from bdi.execution.failure import Failure
-from bdi.execution.intention import Wait
+from bdi.execution.intention import Intention, Wait
 from bdi.lifecycle.claims import Role, claim_of
-from bdi.lifecycle.goals import LiveGoal, Run
+from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.handlers import Handler
 from bdi.lifecycle.messages import Message
+from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Label, Reason
-from bdi.lifecycle.specs import GoalSpec, Specs
-from bdi.lifecycle.states import ACHIEVED, ACTIVE, EXPIRED, FAILED, NEW
-from bdi.terms.literals import literal, merged
+from bdi.lifecycle.specs import GoalSpec
+from bdi.terms.literals import literal
 from bdi.terms.term import LOOSE, Terms
-from bdi.terms.unification import detached, is_ground, resolve, unify_all
+from bdi.terms.unification import detached, resolve, unify_all
 
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
@@ -27,32 +25,46 @@ if TYPE_CHECKING:
 _POSTED = Reason("posted")
 _POSTER_CHANGED = Reason("poster_changed")
 _POSTED_AGAIN = Reason("posted_again")
+_NO_AMOUNTS: Mapping[str, float] = {}
 
 
 class ChildWait(Wait):
     """An intention waits, at the call frame of a managed goal, for that goal to end."""
 
-    __slots__ = ("_engine", "child", "parent", "run")
+    __slots__ = ("_engine", "child", "handler", "parent", "run")
 
     keeps_lock = False
     child: LiveGoal
 
-    def __init__(self, engine: Engine, run: Run | None) -> None:
+    def __init__(self, engine: Engine, intention: Intention) -> None:
         self._engine = engine
-        self.run = run
-        self.parent = None if run is None else run.goal
+        self.intention = intention
+        self.run: Run | None = intention.owner
+        self.parent = None if self.run is None else self.run.goal
+        self.handler = engine.handlers.running.get(intention) if self.run is None else None
+
+    @property
+    def serves(self) -> Handler | None:
+        return self.handler if self.parent is None else self.parent.serves
 
     def attach(self, child: LiveGoal) -> None:
         self.child = child
-        child.posters += (self,)
+        child.posters[self] = None
         if self.parent is not None:
             self.parent.children += (child,)
+        elif self.handler is not None:
+            self._engine.handlers.subgoals[self.handler] = child
 
     def detach(self) -> None:
-        self.child.posters = tuple([poster for poster in self.child.posters if poster is not self])
-        if self.parent is not None:
-            place = self.parent.children.index(self.child)
-            self.parent.children = self.parent.children[:place] + self.parent.children[place + 1 :]
+        engine, child, parent = self._engine, self.child, self.parent
+        del child.posters[self]
+        if parent is not None:
+            place = parent.children.index(child)
+            parent.children = parent.children[:place] + parent.children[place + 1 :]
+            if child.protection() > parent.own_protection():
+                engine.scheduler.reopen(parent, with_ancestors=True)
+        elif self.handler is not None:
+            del engine.handlers.subgoals[self.handler]
 
     def start(self) -> None:
         """The goal was sent on its way when it was posted."""
@@ -64,7 +76,8 @@ class ChildWait(Wait):
 
     def cancel(self) -> None:
         self.detach()
-        self.pause()
+        self._engine.motives.stale_goals[self.child] = None
+        self._engine.send(Message("REGROUP", self.child, _POSTER_CHANGED))
 
     def describe(self) -> str:
         return f"its subgoal {self.child.label}"
@@ -83,8 +96,10 @@ class Subgoals:
         goal = self._joinable(spec, args)
         if goal is None:
             return self.create(spec, values, args, annots, _POSTED, amounts=amounts)
-        goal.is_independent = True
-        self._share(goal)
+        if not goal.is_independent:
+            goal.is_independent = True
+            self._engine.motives.stale_goals[goal] = None
+            self._engine.send(Message("REGROUP", goal, _POSTER_CHANGED))
         return goal
 
     def pursue(self, key: str, call: Frame) -> None:
@@ -96,15 +111,13 @@ class Subgoals:
         if run is not None and call[1] is BOTTOM and intention is run.intention and _is_same_goal(run, spec, args):
             unify_all(run.goal.args, run.option.args, self._mind.trail)
             run.goal.result, run.goal.args = tuple(map(resolve, run.goal.result)), tuple(map(resolve, call[3:]))
-            intention.followers = ()
-            self._mind.complete(intention)
-            self._engine.send(Message("POSTED-AGAIN", run.goal, _POSTED_AGAIN, run))
+            self._engine.runs.post_again(run, _POSTED_AGAIN)
         else:
             self.post_child(spec, values, args, call[2], call)
 
     def post_child(self, spec: GoalSpec, values: Terms, args: Terms, annots: Terms, call: Frame) -> None:
         mind = self._mind
-        wait = ChildWait(self._engine, mind.intention.owner)
+        wait = ChildWait(self._engine, mind.intention)
         parent = wait.parent
         child = self._joinable(spec, args)
         if child is not None and parent is not None and (child is parent or child in parent.ancestors()):
@@ -129,141 +142,70 @@ class Subgoals:
         poster: ChildWait | None = None,
         amounts: Mapping[str, float] | None = None,
     ) -> LiveGoal:
-        engine = self._engine
+        engine, now = self._engine, self._mind.now()
         self._last_id += 1
-        goal = LiveGoal(self._last_id, spec, values, args, annots, self._mind.now())
-        goal.born = engine.cycles
-        if any(type(arg) in LOOSE for arg in args):
-            goal.label = Label(spec.name, detached(args), spec.need)
+        label = Label(spec.name, args if LOOSE.isdisjoint(map(type, args)) else detached(args), spec.need)
+        goal = LiveGoal(
+            self._last_id,
+            spec,
+            label,
+            values,
+            args,
+            args,
+            annots,
+            _NO_AMOUNTS,
+            reason,
+            engine.cycles,
+            now,
+            now,
+            now,
+            {},
+        )
         if poster is None:
             goal.is_independent = True
         else:
             poster.attach(goal)
-        if spec.target is not None or spec.goal.is_generated:
-            engine.alive.setdefault((spec.need + spec.key, goal.label.args), {})[goal] = None
+        if spec.is_unique:
+            key = (spec.topic, label.args)
+            engine.alive[key] = (*engine.alive.get(key, ()), goal)
         engine.send(Message("CREATED", goal, reason))
-        engine.attempt(self._read_clauses, goal, None if poster is None else poster.parent, amounts)
+        engine.attempt(self._read_clauses, goal, amounts)
         return goal
 
-    def _read_clauses(self, goal: LiveGoal, parent: LiveGoal | None, given: Mapping[str, float] | None) -> None:
+    def _read_clauses(self, goal: LiveGoal, given: Mapping[str, float] | None) -> None:
         engine, mind, spec, now = self._engine, self._mind, goal.spec, goal.created
-        amounts = goal.amounts = (
-            {**spec.amounts(mind, goal.values), **given} if given else spec.amounts(mind, goal.values)
-        )
-        if amounts:
-            goal.begin = now + amounts.get("begin", 0)
-            goal.urgent_from = now + amounts.get("urgent_from", math.inf)
-        goal.deadline = _deadline(goal)
-        if parent is not None:
-            goal.is_urgent = parent.is_urgent
-        goal.aims = spec.aims(mind, goal.values)
+        amounts = spec.amounts(mind, goal.values)
+        amounts = goal.amounts = {**amounts, **given} if given else amounts
+        if "begin" in amounts:
+            goal.begin = now + amounts["begin"]
+        if "urgent_from" in amounts:
+            goal.urgent_from = now + amounts["urgent_from"]
+        if spec.target is not None:
+            goal.aims = spec.aims(mind, goal.values)
         if spec.is_declared_to_conflict:
             goal.aims += ((claim_of("goal", spec.key[2:], goal.label.args), Role.AIM),)
+        if goal.aims:
+            engine.specs.exclusions.check(mind, goal.aims)
         if spec.motive is not None:
-            motive = engine.motives.motive(spec.motive, spec.motive_args(mind, *goal.values) or ())
-            if parent is None or all(above.motive is not motive for above in goal.ancestors()):
-                goal.motive = motive
-                motive.goals[goal] = None
-                goal.aims = ((claim_of("motive", spec.motive.motive.head.key, motive.args), Role.AIM), *goal.aims)
+            goal.motive_key = spec.motive, spec.motive_args(mind, *goal.values) or ()
+        engine.inheritance.begin(goal)
         engine.motives.value(goal)
 
     def _joinable(self, spec: GoalSpec, args: Terms) -> LiveGoal | None:
-        if spec.target is None:
-            return None
-        same = self._engine.alive.get((spec.need + spec.key, args), ())
-        return next((goal for goal in same if goal.spec.target_condition == spec.target_condition), None)
+        if spec.target is not None:
+            for goal in self._engine.alive.get((spec.topic, args), ()):
+                if goal.spec is spec or goal.spec.target_condition == spec.target_condition:
+                    return goal
+        return None
 
     def _join(self, child: LiveGoal, wait: ChildWait) -> None:
         engine, parent = self._engine, wait.parent
         wait.attach(child)
-        self._share(child)
-        if parent is None:
-            return
-        motive = child.motive
-        if motive is not None and any(above.motive is motive for above in child.ancestors()):
-            # It is now a part of its alternative's plan, not a rival to it.
-            child.motive, child.aims = None, child.aims[1:]
-            del motive.goals[child]
-        if parent.is_urgent:
-            engine.messages.append(Message("URGENT", child, Reason("turned_urgent", {"cause": "parent"})))
-
-    def _share(self, goal: LiveGoal) -> None:
-        """One more wants the goal, and may have more time for it."""
-        engine = self._engine
-        engine.send(Message("REVIEW", goal, _POSTER_CHANGED))
-        for each in (goal, *goal.descendants()):
-            if (deadline := _deadline(each)) != each.deadline:
-                each.deadline = deadline
-                engine.monitor.due[each] = engine.plans.stale[each] = None
-                if not each.is_running and (each.state is ACTIVE or (each.state is NEW and not each.is_independent)):
-                    engine.monitor.begin_waiting(each)
-        if goal.is_independent and goal.state is NEW:
-            engine.monitor.stop_waiting(goal)
-
-    def deliver(self, goal: LiveGoal) -> None:
-        """Tell all who wait for a goal how it ended. With nobody waiting, a failure goes to a plan of its own."""
-        mind, posters = self._mind, goal.posters
-        for poster in posters:
-            intention = poster.intention
-            poster.detach()
-            for handler in goal.handlers:
-                mind.hold_until_ended(intention, handler)
-            call = intention.frame
-            if goal.state is ACHIEVED:
-                self._answer(goal, poster, call[3:])
-                intention.frame = call[1]
-                mind.wake(intention)
-            else:
-                # Only Failed and Expired are for the goal's own failure plans.
-                intention.frame = call if goal.state in (FAILED, EXPIRED) else call[1]
-                failure = failure_of(goal, self._engine.specs)
-                mind.wake_to_fail(intention, replace(failure, levels=failure.levels[:-1]))
-        if not posters and goal.state in (FAILED, EXPIRED):
-            self._fail_alone(goal)
-
-    def _answer(self, goal: LiveGoal, poster: ChildWait, asked: Terms) -> None:
-        mind, spec = self._mind, goal.spec
-        if spec.need:
-            return
-        if any(type(arg) in LOOSE for arg in asked):
-            result = detached(goal.result)
-            if spec.target is not None and not all(map(is_ground, result)):
-                result = spec.answer(mind, *result) or result
-            unify_all(asked, result, mind.trail)
-        if poster.run is not None and spec.target is not None:
-            poster.run.established[spec, goal.label.args] = goal.values
-
-    def _fail_alone(self, goal: LiveGoal) -> None:
-        mind, failure, key = self._mind, failure_of(goal, self._engine.specs), f"-{goal.spec.key[1:]}"
-        if not mind.program.has_plans(key):
-            mind.report(failure)
-            return
-        intention = mind.start((mind.code[key], BOTTOM, merged(goal.annots, failure.annotations), *goal.label.args))
-        intention.failure = failure
-        for handler in goal.handlers:
-            mind.hold_until_ended(intention, handler)
-
-
-def failure_of(goal: LiveGoal, specs: Specs) -> Failure:
-    """For a goal that has ended in any way but being achieved."""
-    if goal.state is FAILED and goal.failure is not None and goal.reason.kind != "out_of_patience":
-        return goal.failure
-    declaration = goal.spec.goal
-    if goal.state is EXPIRED:
-        return Failure("expired", f"{goal.label} missed its deadline", declaration.file, declaration.line)
-    if goal.state is not FAILED:
-        return Failure(str(goal.state), f"{goal.label} was {goal.state}")
-    kind = "applicable" if specs.ways[goal.spec.topic] else "relevant"
-    code = literal(goal.spec.name, goal.label.args)
-    return Failure(f"no_{kind}", f"{goal.label} has no {kind} plan", declaration.file, declaration.line, code)
-
-
-def _deadline(goal: LiveGoal) -> float:
-    """Its own, or if that is earlier, the last of those of the goals that wait for it."""
-    own = min(goal.created + goal.amounts.get("deadline", math.inf), goal.amounts.get("due", math.inf))
-    if goal.is_independent:
-        return own
-    return min(own, max([math.inf if each.parent is None else each.parent.deadline for each in goal.posters]))
+        engine.send(Message("REGROUP", child, _POSTER_CHANGED))
+        if parent is not None and (parent.priority, parent.utility) != (child.priority, child.utility):
+            engine.motives.stale_goals[child] = None
+        if parent is not None and parent.is_urgent:
+            engine.send(Message("URGENT", child, Reason("turned_urgent", {"cause": "parent"})))
 
 
 def _is_same_goal(run: Run, spec: GoalSpec, args: Terms) -> bool:

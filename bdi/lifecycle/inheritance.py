@@ -1,0 +1,95 @@
+"""What a subgoal takes from the plans that wait for it, and how that changes as they come and go.
+
+Its priority and utility follow beliefs too, so the motives updater sets those.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from bdi.lifecycle.claims import Role, claim_of
+from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.handlers import Handler
+from bdi.lifecycle.states import ACTIVE, NEW
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.engine import Engine
+
+
+class Inheritance:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def begin(self, goal: LiveGoal) -> None:
+        """For a new goal, which has one poster at most."""
+        goal.deadline = _deadline(goal)
+        for poster in goal.posters:
+            goal.serves = poster.serves
+            goal.is_urgent = poster.parent is not None and poster.parent.is_urgent
+        if goal.motive_key is not None and self.is_misplaced(goal):
+            self.place(goal)
+
+    def hand_down(self, top: LiveGoal) -> None:
+        """Its posters have changed."""
+        engine, pending = self._engine, [top]
+        for goal in pending:
+            deadline, serves = _deadline(goal), self._handler_served(goal)
+            if serves is not goal.serves:
+                engine.scheduler.reopen(goal, with_ancestors=True)
+            elif deadline == goal.deadline:
+                continue
+            pending += goal.children
+            goal.serves = serves
+            if deadline != goal.deadline:
+                self._set_deadline(goal, deadline)
+        if top.is_independent and top.state is NEW:
+            engine.monitor.stop_waiting(top)
+
+    def is_misplaced(self, goal: LiveGoal) -> bool:
+        """A goal is a part of an ancestor's plan, and so no rival to it, even if they are for the same motive."""
+        if goal.motive_key is None:
+            return False
+        is_part = any(above.motive_key == goal.motive_key for above in goal.ancestors())
+        return is_part == (goal.motive is not None)
+
+    def place(self, goal: LiveGoal) -> None:
+        """Put a misplaced goal among its motive's alternatives, or take it out. It must not be Active."""
+        motives = self._engine.motives
+        if goal.motive is None:
+            assert goal.motive_key is not None
+            motive = goal.motive = motives.motive(*goal.motive_key)
+            motive.goals[goal] = None
+            goal.aims = ((claim_of("motive", motive.spec.motive.head.key, motive.args), Role.AIM), *goal.aims)
+        else:
+            motives.leave(goal, goal.motive)
+            goal.motive, goal.aims = None, goal.aims[1:]
+
+    def _handler_served(self, goal: LiveGoal) -> Handler | None:
+        if goal.serves is None and not self._engine.handlers.subgoals:
+            return None
+        return next(filter(None, [poster.serves for poster in goal.posters]), None)
+
+    def _set_deadline(self, goal: LiveGoal, deadline: float) -> None:
+        engine = self._engine
+        goal.deadline = deadline
+        if "urgent_from" not in goal.amounts:
+            goal.urgent_from = math.inf  # it came from what a plan `takes`
+        engine.monitor.due[goal] = engine.plans.stale[goal] = None
+        if deadline != math.inf:
+            engine.monitor.stop_waiting(goal)
+        elif not goal.is_running and (goal.state is ACTIVE or (goal.state is NEW and not goal.is_independent)):
+            engine.monitor.begin_waiting(goal)
+
+
+def _deadline(goal: LiveGoal) -> float:
+    """Its own, or if that is earlier, the last of those of the goals that wait for it."""
+    own = min(goal.created + goal.amounts.get("deadline", math.inf), goal.amounts.get("due", math.inf))
+    if goal.is_independent or not goal.posters:
+        return own
+    last = -math.inf
+    for poster in goal.posters:
+        if poster.parent is None or poster.parent.deadline >= own:
+            return own
+        last = max(last, poster.parent.deadline)
+    return last

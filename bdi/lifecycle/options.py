@@ -1,0 +1,99 @@
+"""A goal's options, and the execution of the one that it chose."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bdi.beliefs.watching import Watch
+from bdi.compiler import frames
+from bdi.execution.intention import Intention
+from bdi.lifecycle.claims import Want
+from bdi.lifecycle.specs import GoalSpec, PlanSpec
+from bdi.terms.term import Terms
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.goals import LiveGoal
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Option:
+    """A plan with one solution of its context; or, if it has a `run`, what remains of an interrupted one."""
+
+    plan: PlanSpec
+    key: Hashable
+    """The plan, with the values that its head, body and claims use."""
+    values: Terms
+    args: Terms
+    amounts: Mapping[str, float]
+    wants: tuple[Want, ...]
+    reliability: float
+    run: Run | None = None
+
+    @property
+    def share_left(self) -> float:
+        return 1 if self.run is None else self.run.share_left()
+
+    def net_utility(self, utility: float, *, whole: bool = False) -> float:
+        """The paper's formula 9. Rounding lets figures that are equal on paper tie."""
+        cost = self.amounts.get("cost", 0)
+        if cost and self.run is not None and not whole:
+            cost *= self.run.share_left()
+        return (self.reliability * (utility + 1 - cost) * 5e11 + 0.5) // 1 / 1e12
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Run:
+    """One execution of an option, from when it is chosen until it ends or is discarded."""
+
+    goal: LiveGoal
+    option: Option
+    intention: Intention | None = None
+    """None until its first step is due."""
+    errand: Intention | None = None
+    """Brings about what the plan lacks, or runs `on_resume`, before the plan goes on."""
+    guard: Watch[Run] | None = None
+    expires: float = math.inf
+    """When its `timeout`, or after its end its `settles`, runs out."""
+
+    is_launched: bool = False
+    is_going: bool = False
+    """Nothing that must come first is left: its steps are being taken."""
+    has_ended: bool = False
+    """Its last step is done, and its effects may still be on their way."""
+    is_finishing: bool = False
+    """It made its own goal's target true, so it runs on to its end."""
+    owes_on_resume: bool = False
+
+    established: dict[tuple[GoalSpec, Terms], Terms] | None = None
+    """Its needs, and the subgoals with targets that it has achieved, each with its declaration's variables."""
+    established_limit: int = 64
+    """How many of those it keeps before it forgets the ones that no longer hold."""
+    lacked: tuple[tuple[int, ...], ...] = ()
+    """Before each errand since it was launched, the places in `established` of what was false."""
+
+    @property
+    def has_started(self) -> bool:
+        """Until it has taken a step there is no remainder to keep, and nothing for a handler to undo."""
+        intention = self.intention
+        return intention is not None and (intention.frame[0] is not self.option.plan.body or intention.wait is not None)
+
+    def share_left(self) -> float:
+        """The share of the plan's top-level steps that are not finished."""
+        intention, steps = self.intention, len(self.option.plan.plan.body)
+        if intention is None or not steps:
+            return 1
+        if intention.has_ended:
+            return 0
+        own = None
+        for frame in frames.stack(intention.frame):
+            own = frame if frames.site_of(frame) else own
+        site = None if own is None else frames.site_of(own)
+        if site is None or site.plan is not self.option.plan.plan:
+            return 1 / steps
+        if not site.path:
+            return 1
+        is_between_steps = own is intention.frame and intention.wait is None and len(site.path) == 1
+        return (steps - site.path[0] - is_between_steps) / steps

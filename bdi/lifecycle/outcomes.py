@@ -1,0 +1,99 @@
+"""Letting go of a goal that has ended, and telling all who wait for it how it did."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from bdi.compiler.frames import BOTTOM
+from bdi.execution.failure import Failure
+from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.specs import Specs
+from bdi.lifecycle.states import ACHIEVED, EXPIRED, FAILED
+from bdi.lifecycle.subgoals import ChildWait
+from bdi.terms.literals import literal, merged
+from bdi.terms.term import LOOSE, Terms
+from bdi.terms.unification import detached, is_ground, unify_all
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.engine import Engine
+
+
+class Outcomes:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._mind = engine.mind
+
+    def retire(self, goal: LiveGoal) -> None:
+        engine = self._engine
+        goal.stop_watching()
+        goal.options, goal.suspended_by = (), None
+        engine.monitor.due.pop(goal, None)
+        if goal.spec.is_unique:
+            key = (goal.spec.topic, goal.label.args)
+            engine.alive[key] = tuple([same for same in engine.alive[key] if same is not goal])
+            if not engine.alive[key]:
+                del engine.alive[key]
+            engine.generator.note_end(goal)
+        if goal.motive is not None:
+            engine.motives.leave(goal, goal.motive)
+        if goal.posters:
+            for poster in list(goal.posters):
+                self._deliver(goal, poster)
+        elif goal.state is FAILED or goal.state is EXPIRED:
+            self._fail_alone(goal)
+        followers, goal.followers = goal.followers, ()
+        for follower in followers:
+            follower(goal)
+
+    def _deliver(self, goal: LiveGoal, poster: ChildWait) -> None:
+        mind, intention = self._mind, poster.intention
+        poster.detach()
+        if goal.handlers:
+            self._engine.handlers.hold(intention, goal.handlers)
+        call = intention.frame
+        if goal.state is ACHIEVED:
+            self._answer(goal, poster, call[3:])
+            intention.frame = call[1]
+            mind.wake(intention)
+        else:
+            # Only Failed and Expired are for the goal's own failure plans.
+            intention.frame = call if goal.state in (FAILED, EXPIRED) else call[1]
+            failure = failure_of(goal, self._engine.specs)
+            mind.wake_to_fail(intention, replace(failure, levels=failure.levels[:-1]))
+
+    def _answer(self, goal: LiveGoal, poster: ChildWait, asked: Terms) -> None:
+        mind, spec = self._mind, goal.spec
+        if spec.need:
+            return
+        if not LOOSE.isdisjoint(map(type, asked)):
+            result = detached(goal.result)
+            if spec.target is not None and not all(map(is_ground, result)):
+                result = spec.answer(mind, *result) or result
+            unify_all(asked, result, mind.trail)
+        if poster.run is not None and spec.target is not None:
+            self._engine.runs.establish(poster.run, spec, goal.label.args, goal.values)
+
+    def _fail_alone(self, goal: LiveGoal) -> None:
+        """With nobody waiting, a failure goes to a plan of its own."""
+        mind, failure, key = self._mind, failure_of(goal, self._engine.specs), f"-{goal.spec.key[1:]}"
+        if not mind.program.has_plans(key):
+            mind.report(failure)
+            return
+        intention = mind.start((mind.code[key], BOTTOM, merged(goal.annots, failure.annotations), *goal.label.args))
+        intention.failure = failure
+        self._engine.handlers.hold(intention, goal.handlers)
+
+
+def failure_of(goal: LiveGoal, specs: Specs) -> Failure:
+    """For a goal that has ended in any way but being achieved."""
+    if goal.state is FAILED and goal.failure is not None and goal.reason.kind != "out_of_patience":
+        return goal.failure
+    declaration = goal.spec.goal
+    if goal.state is EXPIRED:
+        return Failure("expired", f"{goal.label} missed its deadline", declaration.file, declaration.line)
+    if goal.state is not FAILED:
+        return Failure(str(goal.state), f"{goal.label} was {goal.state}")
+    kind = "applicable" if specs.ways[goal.spec.topic] else "relevant"
+    code = literal(goal.spec.name, goal.label.args)
+    return Failure(f"no_{kind}", f"{goal.label} has no {kind} plan", declaration.file, declaration.line, code)

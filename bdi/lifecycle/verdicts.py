@@ -1,0 +1,50 @@
+"""The filter's answers, as messages that carry the figures that decided them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bdi.lifecycle.claims import label_of
+from bdi.lifecycle.conflicts import Candidate, Contest, are_part_of
+from bdi.lifecycle.goals import UNPROTECTED, LiveGoal
+from bdi.lifecycle.messages import Kind, Message
+from bdi.lifecycle.reasons import BlockerFigures, OptionFigures, Reason
+
+
+def activate(kind: Kind, goal: LiveGoal, chosen: Candidate, why: str) -> Message:
+    if chosen.blockers or chosen.option.run is not None:
+        details = _figures(goal, chosen).stated()
+    else:
+        details = {"plan": chosen.option.plan.reference, "net_utility": chosen.net_utility}
+    return Message(kind, goal, Reason(why, details), chosen.option, chosen.blockers)
+
+
+def prevent(goal: LiveGoal, candidates: list[Candidate], why: str, **details: Any) -> Message:
+    awaited = [contest for each in candidates for contest in _worth_waiting_on(goal, each)]
+    options = tuple([_figures(goal, each) for each in candidates])
+    return Message("PREVENTED", goal, Reason(why, {"priority": goal.priority, "options": options, **details}), awaited)
+
+
+def _worth_waiting_on(goal: LiveGoal, candidate: Candidate) -> list[Contest]:
+    """The contests whose end could change the answer."""
+    if goal.is_urgent:
+        return list(candidate.contests)
+    if (rival := goal.rival) is not None:
+        return [each for each in candidate.contests if not are_part_of(rival, each.holders)]
+    return [candidate.contests[0]]  # the option stays blocked until the last one ends, so any will do
+
+
+def _figures(goal: LiveGoal, candidate: Candidate) -> OptionFigures:
+    option = candidate.option
+    blockers = [
+        BlockerFigures(
+            blocker.label,
+            tuple([label_of(each.claim) for each in candidate.contests if blocker in each.holders]),
+            blocker.priority,
+            blocker.net_utility(whole=True) if blocker.is_running else None,
+            blocker.protection() > UNPROTECTED,
+        )
+        for blocker in candidate.blockers
+    ]
+    whole = None if option.run is None else option.net_utility(goal.utility, whole=True)
+    return OptionFigures(option.plan.reference, candidate.net_utility, whole, tuple(blockers) or None)

@@ -1,0 +1,247 @@
+"""Random programs that use the whole lifecycle, and random scripts of inputs for them.
+
+A program is plain data as well as text, so that an oracle can work out conflicts without asking the engine.
+Both makers take a `random.Random`: a seeded one, or one from Hypothesis, which can then shrink what they make.
+
+The programs call three actions, each with a plan's name: `begin` as a plan's first step, `step` among its others,
+and `cleaned` as the first step of its `cleanup`.
+"""
+
+from dataclasses import dataclass, field
+
+from hypothesis import strategies
+
+from bdi.lifecycle.messages import Message
+from bdi.lifecycle.reasons import Reason
+from bdi.lifecycle.states import State
+
+ACTIONS = ("begin", "step", "cleaned")
+FACTS = ("p", "q", "s", "~p", "at(a)", "at(b)", "at(c)", "hot", "cold")
+LITERALS = (*FACTS, "not p", "not q", "not s", "not at(a)")
+DECLARATIONS = "single at(X). single mood(M). conflict hot, cold. mood(0.5)."
+SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
+FOR_EVER = ".wait(never)"
+
+
+@dataclass
+class Plan:
+    name: str
+    goal: str
+    context: list
+    kept: list
+    ensures: list
+    uses: list
+    clauses: dict
+    body: list
+
+    def __str__(self):
+        conditions = {":": self.context, "while": self.kept, "ensures": self.ensures}
+        clauses = {word: " & ".join(literals) for word, literals in conditions.items()}
+        clauses |= {"uses": ", ".join(self.uses), **self.clauses}
+        return f"@{self.name} +!{self.goal}{_written(clauses)} <- {'; '.join(self.body)}."
+
+
+@dataclass
+class Goal:
+    name: str
+    is_declared: bool = True
+    motive: str = ""
+    target: list = field(default_factory=list)
+    drop: list = field(default_factory=list)
+    uses: list = field(default_factory=list)
+    clauses: dict = field(default_factory=dict)
+
+    def __str__(self):
+        clauses = {"for": self.motive, "target": " & ".join(self.target), "drop": " & ".join(self.drop)}
+        return f"goal {self.name}{_written(clauses | {'uses': ', '.join(self.uses)} | self.clauses)}."
+
+
+@dataclass
+class Program:
+    """Its motives, and the goals that it generates, are wanted until `over` is believed."""
+
+    capacities: dict
+    motives: dict
+    goals: dict
+    plans: dict
+    conflicts: list
+    others: list
+
+    def __str__(self):
+        return "\n".join(
+            [
+                DECLARATIONS,
+                *[f"resource {name} capacity {places}." for name, places in self.capacities.items()],
+                *[f"conflict !{one}, !{other}." for one, other in self.conflicts],
+                *[f"motive {name}{_written(clauses)}." for name, clauses in self.motives.items()],
+                *[str(goal) for goal in self.goals.values() if goal.is_declared],
+                *map(str, self.plans.values()),
+                *self.others,
+            ]
+        )
+
+    __repr__ = __str__
+
+
+def random_program(random):
+    return _Maker(random).program()
+
+
+def random_script(random, program):
+    """Inputs in order, each `(seconds after the last, kind, argument)`."""
+    arguments = {
+        "believe": FACTS,
+        "forget": FACTS,
+        "mood": SHARES,
+        "adopt": list(program.goals),
+        "drop": range(8),
+        "hold": range(8),
+    }
+    kinds = ["adopt"] * 6 + ["believe"] * 4 + ["forget"] * 3 + ["mood", "drop", "hold"]
+    return [
+        (random.choice((0, 0, 0, 1, 1, 2, 5)), kind, random.choice(arguments[kind]))
+        for kind in [random.choice(kinds) for _ in range(random.randint(4, 20))]
+    ]
+
+
+def apply_input(agent, kind, argument):
+    """`drop` and `hold` pick a live goal by its place. A second `hold` lets it go."""
+    engine = agent.mind.engine
+    if kind in ("believe", "forget"):
+        name, _, value = argument.rstrip(")").partition("(")
+        getattr(agent, kind)(name, *filter(None, [value]))
+    elif kind == "mood":
+        agent.believe("mood", argument)
+    elif kind == "adopt":
+        agent.adopt(argument)
+    elif goals := engine and engine.goals():
+        goal = goals[argument % len(goals)]
+        if kind == "drop":
+            engine.send(Message("DELETE", goal, Reason("dropped_by_host"), State.DROPPED))
+        else:
+            goal.is_held = not goal.is_held
+            engine.send(Message("REVIEW", goal, Reason("held" if goal.is_held else "resumed")))
+
+
+def programs():
+    return strategies.randoms(use_true_random=False).map(random_program)
+
+
+def _written(clauses):
+    return "".join(f" {word} {value}" for word, value in clauses.items() if value != "")
+
+
+class _Maker:
+    """Each program uses each feature never, rarely or often, so that some are dense in any given combination."""
+
+    def __init__(self, random):
+        self.random = random
+        self.rates = {}
+        self.names = [f"g{number}" for number in range(random.randint(2, 7))]
+        self.literals = [random.choice(LITERALS) for _ in range(random.randint(2, 7))]
+        self.capacities = {f"r{number}": random.choice((1, 1, 2, 3)) for number in range(random.randint(1, 3))}
+
+    def has(self, feature, often=5):
+        """At most `often` times in ten."""
+        if feature not in self.rates:
+            self.rates[feature] = self.random.choice((0, often // 2, often))
+        return self.rates[feature] > 0 and self.random.randrange(10) >= 10 - self.rates[feature]
+
+    def some(self, feature, choices, often=5):
+        count = self.random.choice((1, 1, 2)) if self.has(feature, often) else 0
+        return list({self.random.choice(choices): None for _ in range(count)})
+
+    def clauses(self, often, **choices):
+        return {word: self.random.choice(values) for word, values in choices.items() if self.has(word, often)}
+
+    def program(self):
+        random = self.random
+        motives = {f"m{number}": self.motive() for number in range(random.randint(1, 2))}
+        goals = {name: self.goal(name, list(motives)) for name in self.names}
+        plans = [self.plan(goal, number) for goal in goals.values() for number in range(random.choice((1, 1, 2, 3)))]
+        conflicts = [(name, random.choice(self.names)) for name in self.names if self.has("conflict", 2)]
+        others = [f"-!{name} <- .sleep(1)." for name in self.names if self.has("recovery", 3)]
+        others += [f"!{name}." for name in self.names if self.has("initial", 8)]
+        return Program(self.capacities, motives, goals, {plan.name: plan for plan in plans}, conflicts, others)
+
+    def motive(self):
+        return {"when": " & ".join([*self.some("felt", self.literals), "not over"])} | self.clauses(
+            4,
+            priority=(*SHARES, "M if mood(M)"),
+            intensity=("M if mood(M)",),
+            threshold=(0.3, 0.7),
+            urgent_at=(0.5, 0.9),
+            commit=(1, 2, "bold"),
+            reconsider=self.literals,
+            on_deliberate=("{ .sleep(0) }", "{ .sleep(1) }"),
+        )
+
+    def goal(self, name, motives):
+        if self.has("undeclared", 2):
+            return Goal(name, is_declared=False)
+        goal = Goal(name, motive=self.random.choice(motives) if self.has("for") else "")
+        goal.target, goal.drop = self.some("target", self.literals, 8), self.some("drop", self.literals, 2)
+        goal.uses = self.some("goal uses", list(self.capacities), 2)
+        goal.clauses = self.clauses(6, utility=(*SHARES, "1 - M if mood(M)"), urgent=("true", "true", *self.literals))
+        goal.clauses |= self.clauses(
+            3,
+            begin=(1, 2),
+            deadline=(2, 4, 9, 20),
+            urgent_from=(1, 3),
+            patience=(0, 2, 5),
+            retry=(1, 2),
+            backoff=(1, 3),
+            preempts=("utility", "priority"),
+        )
+        if not goal.motive:
+            goal.clauses |= self.clauses(9, priority=(*SHARES, "M if mood(M)"))
+        if self.has("when", 3):
+            goal.clauses |= {"when": f"{self.random.choice(self.literals)} & not over", **self.clauses(5, every=(2, 7))}
+        return goal
+
+    def plan(self, goal, number):
+        name = f"{goal.name}_{number}"
+        plan = Plan(
+            name,
+            goal.name,
+            context=self.some("context", self.literals, 3),
+            kept=self.some("while", self.literals, 4),
+            ensures=self.some("ensures", self.literals),
+            uses=self.some("uses", list(self.capacities), 9) or self.some("uses too", list(self.capacities), 8),
+            clauses={"cost": self.random.choice((0, *SHARES))},
+            body=[f"begin({name})"],
+        )
+        plan.clauses |= self.clauses(
+            2, reliability=SHARES, takes=(1, 3), timeout=(2, 5), settles=(0, 3), resume=("continue", "restart")
+        )
+        if needs := self.some("needs", self.literals, 2):
+            plan.clauses["needs"] = " & ".join(needs)
+        for clause, first in (("cleanup", f"cleaned({name})"), ("on_pause", "true"), ("on_resume", "true")):
+            if self.has(clause, 4):
+                plan.clauses[clause] = f"{{ {'; '.join([first, *self.handler(goal)])} }}"
+        for _ in range(self.random.randint(0, 3)):
+            plan.body += [self.step(goal), f"step({name})"]
+        plan.body += [_making_true(each) for each in plan.ensures + goal.target if not self.has("idle", 2)]
+        if self.has("tail call", 2):
+            plan.body += [".sleep(3)", "not over", f"!{goal.name}"]
+        return plan
+
+    def step(self, goal):
+        later = self.names[self.names.index(goal.name) + 1 :]
+        if later and (self.has("subgoal", 6) or self.has("subgoal too", 4)):
+            return f"!{self.random.choice(later)}"
+        if self.has("update", 4):
+            return _making_true(self.random.choice(self.literals))
+        if self.has("failure", 2):
+            return ".fail"
+        return f".sleep({self.random.choice((1, 2, 4))})"
+
+    def handler(self, goal):
+        if self.has("endless handler", 1):
+            return [FOR_EVER]
+        steps = [self.step(goal) for _ in range(self.random.randint(0, 2))]
+        return steps if self.has("handlers post", 10) else [step for step in steps if not step.startswith("!")]
+
+
+def _making_true(literal):
+    return f"-{literal.removeprefix('not ')}" if literal.startswith("not ") else f"+{literal}"
