@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from bdi.execution.failure import Failure
 from bdi.execution.mind import Mind
@@ -23,12 +23,16 @@ from bdi.lifecycle.messages import Message
 from bdi.lifecycle.monitor import Monitor
 from bdi.lifecycle.motive_updater import MotiveUpdater
 from bdi.lifecycle.outcomes import Outcomes
-from bdi.lifecycle.reasons import Reason
+from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.runs import Runs
 from bdi.lifecycle.specs import Specs
 from bdi.lifecycle.states import FAILED, LIVE, State
 from bdi.lifecycle.subgoals import Subgoals
 from bdi.terms.term import Terms
+
+Entry: TypeAlias = tuple[float, int, Label, State | None, Reason | None, State, Reason]
+"""The time, the goal's id and label, its state and reason before, and its state and reason after."""
+_ENTRIES_KEPT = 1024
 
 
 class Engine:
@@ -45,6 +49,8 @@ class Engine:
         """The sixth: Active goals that are waiting for a plan."""
         self.alive: dict[tuple[str, Terms], tuple[LiveGoal, ...]] = {}
         """By topic and arguments, the goals that can be joined, or that must not be generated twice."""
+        self.history: deque[Entry] = deque(maxlen=_ENTRIES_KEPT)
+        """The latest moves and decisions, from which `why` answers for goals that have ended."""
         self.conflicts = Conflicts(mind, self.specs.exclusions)
 
         self.motives = MotiveUpdater(self)

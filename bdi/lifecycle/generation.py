@@ -23,7 +23,7 @@ class Generation:
     def __init__(self, program: Program, spec: GoalSpec) -> None:
         self.spec = spec
         goal, vocabulary, queries = spec.goal, program.vocabulary, spec.clauses.queries
-        parts = [*conjuncts(goal.when), *_motive_instances(spec)]
+        parts = [*conjuncts(goal.when), *motive_instances(spec)]
         first = next((place for place, part in enumerate(parts) if variables(part)), 0)
         self.root = ""
         """The predicate of a literal for whose facts the rest of `when` can be worked out one by one."""
@@ -34,7 +34,7 @@ class Generation:
         self.solutions = queries.every(all_of(*parts), (), [*as_variables(spec.variables), *goal.head.args])
         """The declaration's variables, then the goal's arguments, for each solution of `when`."""
         unmet = [operation("not", c) for c in (goal.maintain, goal.target, goal.drop) if c is not None]
-        self.is_wanted = spec.clauses.condition(all_of(*_readings(program, goal.maintain), *unmet) if unmet else None)
+        self.is_wanted = spec.clauses.condition(all_of(*readings(program, goal.maintain), *unmet) if unmet else None)
         intensity = spec.motive.motive.intensity if spec.motive else None
         self.every = 1 if goal.maintain is not None or intensity is not None else None
 
@@ -49,7 +49,7 @@ def _is_stored(literal: Literal, vocabulary: Vocabulary) -> bool:
     return is_fact and not any(map(vocabulary.is_computed, walk(literal)))
 
 
-def _motive_instances(spec: GoalSpec) -> list[Expression]:
+def motive_instances(spec: GoalSpec) -> list[Expression]:
     """If the goal's `when` doesn't say which instances of its motive there are, the motive's own conditions do."""
     goal = spec.goal
     if spec.motive is None or goal.motive is None or set(variables(goal.motive)) <= set(variables(goal.when)):
@@ -65,7 +65,7 @@ def _apart(node: Node) -> Node:
     return node.model_copy(update={"name": f"{node.name}.motive"}) if isinstance(node, Variable) and is_named else node
 
 
-def _readings(program: Program, maintained: Expression | None) -> list[Expression]:
+def readings(program: Program, maintained: Expression | None) -> list[Expression]:
     """That each `single` belief in the condition has a value: no reading is not a bad reading."""
     found: list[Expression] = []
     for node in walk(maintained):

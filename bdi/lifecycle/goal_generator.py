@@ -86,6 +86,8 @@ class GoalGenerator:
         self.stale_branches: Agenda[Branch] = Agenda(engine.mind)
         self.stale_sources: Agenda[Source] = Agenda(engine.mind)
         self.stale_cues: Agenda[Cue] = Agenda(engine.mind)
+        self.is_paused = False
+        """While the host has paused the agent, no goal is created."""
         self.cues: dict[tuple[str, Terms], Cue] = {}
         for generation in engine.mind.program.shared[generations]:
             feed = Feed(self, generation)
@@ -98,7 +100,7 @@ class GoalGenerator:
 
     @property
     def has_work(self) -> bool:
-        return bool(self.stale_branches or self.stale_sources or self.stale_cues)
+        return bool(self.stale_branches or self.stale_sources or self.stale_cues) and not self.is_paused
 
     def generate(self) -> None:
         for branch in self.stale_branches.take():

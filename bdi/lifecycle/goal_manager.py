@@ -135,8 +135,7 @@ class GoalManager:
             engine.monitor.due[goal] = None
         if not goal.is_independent:
             engine.monitor.begin_waiting(goal)
-        if engine.mind.subscribers:
-            self._moves.publish(goal, None)
+        self._moves.record(goal, None, goal.reason, goal.since)
 
     def _add_w_q(self, goal: LiveGoal, message: Message) -> None:
         if goal.is_running:
@@ -244,7 +243,7 @@ class GoalManager:
             return
         retries = math.inf if goal.spec.goal.retry == "forever" else goal.amounts.get("retry", 0)
         if not goal.options and goal.retries + 1 > retries:
-            moves.end(goal, FAILED, Reason("every_plan_failed", {"failure": failure}))
+            moves.end(goal, FAILED, Reason("every_plan_failed", message.reason.details))
             return
         if failure.exception is not None:
             logger.warning("[%s] %s", engine.mind.name, failure)

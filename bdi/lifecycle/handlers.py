@@ -36,7 +36,7 @@ class Handler:
     """Of the goal that it is for."""
     file: str
     line: int
-    timer: Timer = field(init=False)
+    timer: Timer | None = None
     is_overdue: bool = False
     waiters: dict[Waiter, None] = field(default_factory=dict)
 
@@ -56,18 +56,25 @@ class Handlers:
     def start(
         self, frame: Frame, clause: str, goal: LiveGoal, definition: Definition, after: Iterable[Handler] = ()
     ) -> Handler:
-        mind = self._mind
-        intention = mind.start(frame)
+        intention = self._mind.start(frame)
         intention.turns_left = MOST_HANDLER_TURNS
-        intention.followers = (self._ended,)
-        handler = self.running[intention] = Handler(intention, clause, goal.label, definition.file, definition.line)
-        handler.timer = mind.scheduler.at(mind.now() + LONGEST_HANDLER_SECONDS, self._run_over, handler)
         self.hold(intention, after)
+        return self.follow(intention, clause, goal, definition)
+
+    def follow(
+        self, intention: Intention, clause: str, goal: LiveGoal, definition: Definition, *, may_be_late: bool = True
+    ) -> Handler:
+        """Let others wait for an intention that is running."""
+        mind = self._mind
+        intention.followers += (self._ended,)
+        handler = self.running[intention] = Handler(intention, clause, goal.label, definition.file, definition.line)
+        if may_be_late:
+            handler.timer = mind.scheduler.at(mind.now() + LONGEST_HANDLER_SECONDS, self._run_over, handler)
         return handler
 
-    def wind_down(self, run: Run) -> None:
-        """A plan has stopped. Whatever conflicts with it waits for its handlers, and those of its subgoals."""
-        for handler in unfinished(run.goal.handlers):
+    def wind_down(self, run: Run, handlers: Iterable[Handler]) -> None:
+        """A plan has stopped. Whatever conflicts with it waits for these: its handlers, and those of its subgoals."""
+        for handler in unfinished(handlers):
             if handler.clause != "on_deliberate":
                 self._winding_down.hold(handler, run.goal.aims + run.option.wants)
 
@@ -126,7 +133,8 @@ class Handlers:
 
     def _ended(self, intention: Intention, _: Failure | None) -> None:
         handler = self.running.pop(intention)
-        handler.timer.cancel()
+        if handler.timer is not None:
+            handler.timer.cancel()
         self._overdue.pop(handler, None)
         self._winding_down.release(handler)
         self.forget(intention)

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 from bdi.lifecycle.reasons import Reason
 
 if TYPE_CHECKING:
+    from bdi.execution.failure import Failure
     from bdi.lifecycle.goals import LiveGoal
+    from bdi.lifecycle.options import Run
 
 Kind: TypeAlias = Literal[
     # The paper's. The subject of the first three is an option; of PREVENTED, the contests; of DELETE, the end state.
@@ -40,3 +42,8 @@ class Message(NamedTuple):
     reason: Reason
     subject: Any = None
     others: Sequence[LiveGoal] = ()
+
+
+def plan_failed(run: Run, failure: Failure) -> Message:
+    reason = Reason("plan_failed", {"failure": failure, "plan": run.option.plan.reference})
+    return Message("PLAN-FAILED", run.goal, reason, run)

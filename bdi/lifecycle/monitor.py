@@ -9,7 +9,7 @@ from bdi.beliefs.watching import Watch
 from bdi.execution.failure import Failure
 from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.goals import LiveGoal
-from bdi.lifecycle.messages import Message
+from bdi.lifecycle.messages import Message, plan_failed
 from bdi.lifecycle.reasons import DROP_HOLDS, TARGET_HOLDS, Reason
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, EXPIRED, FAILED, LIVE, NEW, State
 
@@ -101,7 +101,7 @@ class Monitor:
             what = "its goal's target" if goal.spec.target else "what it ensures"
             error, message = ("unsettled", f"ended, but {what} is false") if run.has_ended else ("timeout", "timed out")
             failure = Failure(error, f"the plan for {goal.label} {message}", plan.file, plan.line)
-            engine.messages.append(Message("PLAN-FAILED", goal, Reason("plan_failed", {"failure": failure}), run))
+            engine.messages.append(plan_failed(run, failure))
         elif goal.patience_ends <= now:
             reason = Reason("out_of_patience", {"patience": goal.amounts.get("patience", DEFAULT_PATIENCE)})
             if goal.state is NEW:

@@ -88,7 +88,7 @@ class MotiveUpdater:
     def _refresh(self, motive: LiveMotive) -> None:
         engine, before = self._engine, (motive.is_on, motive.priority, motive.is_urgent)
         try:
-            engine.mind.observe(motive.watch, _feel, motive)
+            engine.mind.observe(motive.watch, feel, motive)
         except Exception as error:
             motive.intensity, motive.is_on = 0, False
             engine.mind.report(Failure.of(error))
@@ -100,7 +100,7 @@ class MotiveUpdater:
             engine.monitor.urging |= motive.goals
 
 
-def _feel(mind: Any, motive: LiveMotive) -> None:
+def feel(mind: Any, motive: LiveMotive) -> None:
     spec = motive.spec
     felt = spec.feel(mind, *motive.args)
     if felt is not None:

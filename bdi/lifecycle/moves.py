@@ -136,7 +136,7 @@ class Moves:
         """Fire the machine, and change queues."""
         engine, previous = self._engine, goal.state
         MOVE_TO[state](goal)
-        goal.reason, goal.since = reason, self._mind.now()
+        goal.since = self._mind.now()
         if engine.queues[previous].pop(goal, False) is False:
             del engine.waiting[goal]
             engine.execution.blocked.leave(goal)
@@ -148,20 +148,28 @@ class Moves:
             engine.monitor.begin_waiting(goal)
         elif goal.patience_ends != math.inf:
             engine.monitor.stop_waiting(goal)
-        if self._mind.subscribers:
-            self.publish(goal, previous)
+        self.record(goal, previous, reason, goal.since)
 
     def note(self, goal: LiveGoal, reason: Reason) -> None:
         """Something has happened that leaves the goal's state as it is."""
-        mind = self._mind
-        if reason.kind != "turned_urgent" or goal.state is PREVENTED:
-            goal.reason = reason
-        if mind.subscribers:
-            mind.publish(DecisionEvent(mind.now(), mind.name, str(goal.label), goal.id, reason.as_data()))
+        self.record(goal, goal.state, reason, self._mind.now())
 
-    def publish(self, goal: LiveGoal, previous: State | None) -> None:
-        mind, reason = self._mind, goal.reason.as_data()
-        mind.publish(GoalEvent(goal.since, mind.name, str(goal.label), goal.id, previous, goal.state, reason))
+    def record(self, goal: LiveGoal, previous: State | None, reason: Reason, now: float) -> None:
+        """Keep the reason, and tell the subscribers. `previous` is None for a goal that has just been created."""
+        mind, state = self._mind, goal.state
+        self._engine.history.append((now, goal.id, goal.label, previous, previous and goal.reason, state, reason))
+        if previous is not state or state is PREVENTED or reason.kind != "turned_urgent":
+            goal.reason = reason
+        if not mind.subscribers:
+            return
+        if mind.tracer is not None:
+            mind.tracer.moved(goal, previous, reason)
+            if len(mind.subscribers) == 1:
+                return  # the tracer is the only subscriber, and has no use for the event
+        if previous is state:
+            mind.publish(DecisionEvent(now, mind.name, str(goal.label), goal.id, reason.as_data()))
+        else:
+            mind.publish(GoalEvent(now, mind.name, str(goal.label), goal.id, previous, state, reason.as_data()))
 
     def _stop_subgoals(self, goal: LiveGoal, *, are_kept: bool) -> None:
         for child in () if are_kept else dependants([goal], pausing=False):

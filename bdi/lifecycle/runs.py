@@ -10,8 +10,8 @@ from bdi.execution.failure import Failure, Level
 from bdi.execution.intention import Intention
 from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.goals import LiveGoal
-from bdi.lifecycle.handlers import Handler
-from bdi.lifecycle.messages import Message
+from bdi.lifecycle.handlers import Handler, unfinished
+from bdi.lifecycle.messages import Message, plan_failed
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.specs import GoalSpec
@@ -74,7 +74,7 @@ class Runs:
                 if plan.on_pause is not None:
                     run.goal.handlers = (self._start_handler(run, "on_pause", run.goal.handlers),)
         if run.goal.handlers:
-            self._engine.handlers.wind_down(run)
+            self._engine.handlers.wind_down(run, run.goal.handlers)
 
     def discard(self, run: Run) -> None:
         self._halt(run)
@@ -85,7 +85,18 @@ class Runs:
             if needs_cleanup:
                 run.goal.handlers = (self._start_handler(run, "cleanup", run.goal.handlers),)
         if run.goal.handlers:
-            self._engine.handlers.wind_down(run)
+            self._engine.handlers.wind_down(run, run.goal.handlers)
+
+    def outlast(
+        self, run: Run, intention: Intention, what: str, *, is_awaited: bool = True, may_be_late: bool = True
+    ) -> None:
+        """An interrupted action of the plan has yet to stop. The intention stands in for it, as a handler."""
+        goal, handlers = run.goal, self._engine.handlers
+        handler = handlers.follow(intention, what, goal, run.option.plan.plan, may_be_late=may_be_late)
+        for each in (run, *[above.run for above in goal.ancestors() if above.run]):
+            handlers.wind_down(each, [handler])
+        if is_awaited:
+            goal.handlers = (*unfinished(goal.handlers), handler)
 
     def establish(self, run: Run, spec: GoalSpec, args: Terms, values: Terms) -> None:
         """The plan counts on this goal's target from now on."""
@@ -189,7 +200,7 @@ class Runs:
         plan = run.option.plan.plan
         place = (plan.file, plan.line) if failure.levels else (failure.file, failure.line)
         failure.levels.append(Level(f"+!{run.goal.label}", *place))
-        self._engine.send(Message("PLAN-FAILED", run.goal, Reason("plan_failed", {"failure": failure}), run))
+        self._engine.send(plan_failed(run, failure))
 
 
 def _holds(mind: Any, spec: GoalSpec, values: Terms) -> bool:
