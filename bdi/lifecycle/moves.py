@@ -157,7 +157,8 @@ class Moves:
     def record(self, goal: LiveGoal, previous: State | None, reason: Reason, now: float) -> None:
         """Keep the reason, and tell the subscribers. `previous` is None for a goal that has just been created."""
         mind, state = self._mind, goal.state
-        self._engine.history.append((now, goal.id, goal.label, previous, previous and goal.reason, state, reason))
+        before = None if previous is None else goal.reason
+        self._engine.history.append((now, goal.id, goal.label, previous, before, state, reason))
         if previous is not state or state is PREVENTED or reason.kind != "turned_urgent":
             goal.reason = reason
         if not mind.subscribers:
