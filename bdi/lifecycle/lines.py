@@ -108,7 +108,7 @@ class Waiters:
 
     def answered(self, goal: LiveGoal) -> None:
         line = self._called_from.pop(goal, None)
-        if line is not None and line.size:
+        if line is not None and line.is_open and line.size:
             self.open_lines[line] = None
 
     def _close(self, line: Line, contests: list[Contest]) -> list[LiveGoal]:
