@@ -205,3 +205,38 @@ def test_memory_is_flat_however_many_messages_flood_in():
         return used
 
     assert peak(2000) < peak(200) + 20_000
+
+
+def test_unachieve_stops_a_goal_whether_or_not_it_has_started(talk):
+    assert talk(
+        a="""!go. +!go <- .send(b, achieve, [work(1), work(2), later]); .wait(10);
+                          .send(b, unachieve, work(1)); .send(b, unachieve, later).""",
+        b="goal later begin 5. +!later <- .print(later). +!work(N) <- .wait(100); .print(N).",
+    ) == ["b: 2"]
+
+
+def test_a_plan_that_is_sent_arrives_whole(talk):
+    assert talk(
+        a="""!go. +!go <- .send(b, tellHow, {@greet[note("a],b")] +!hi(X) : X > 1 <- .print("x}; ", X)});
+                          .send(b, achieve, hi(2)); .send(b, askHow, {+!hi(_)}, [{@L +!_ : _ <- _}]); .print(L);
+                          .send(b, untellHow, greet); .send(b, askHow, {+!hi(_)}, Left); .print(Left).""",
+        b="",
+    ) == ["b: x}; 2", 'a: greet[note("a],b"),source(b)]', "a: []"]
+
+
+def test_an_agent_cannot_take_away_plans_that_it_did_not_give(talk):
+    assert talk(
+        a="!go. +!go <- .send(b, untellHow, own); .send(b, achieve, hi).", b="@own +!hi <- .print(still_here)."
+    ) == ["b: still_here"]
+
+
+def test_ask_how_that_does_not_wait_teaches_the_asker(talk):
+    assert talk(a="!go. +!go <- .send(b, askHow, {+!hi}); .wait(10); !hi.", b="+!hi <- .print(hi).") == ["a: hi"]
+
+
+def test_a_clone_has_the_beliefs_and_plans_but_not_the_intentions(talk):
+    assert talk(
+        a="""n(1). big(X) :- n(X) & X > 1. !go.
+             +!go <- +n(2); .add_plan({+!show <- .findall(X, n(X), L); ?big(B); .print(L, B)});
+                     .clone(twin); +n(3); .send(twin, achieve, show)."""
+    ) == ["twin: [2,1]2"]

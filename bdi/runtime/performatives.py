@@ -9,14 +9,16 @@ from typing import Any
 from bdi.compiler.frames import BOTTOM, Event, Frame, answers_to
 from bdi.compiler.program import Program
 from bdi.compiler.support import PlanFailure, collect
+from bdi.execution import learning
 from bdi.execution.failure import Failure
 from bdi.execution.intention import Intention
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
 from bdi.society.mail import AWAITED, Mail
 from bdi.society.member import Member
+from bdi.stdlib.intentions import drop_desire
 from bdi.terms import operators
-from bdi.terms.literals import REST, SELF, is_rest, literal, literal_parts, merged
+from bdi.terms.literals import REST, SELF, has_source, is_rest, literal, literal_parts, merged
 from bdi.terms.term import FALSE, LOOSE, Atom, Cons, Nil, Struct, Term, TermError, Terms, Text, Var, make_list, struct
 from bdi.terms.unification import detached, resolve, undo, unifiable
 
@@ -35,8 +37,7 @@ def read(mind: Member, mail: Mail) -> None:
             asker.questions[mail.id].give_up_on(mind.name, "refuses the question")
     elif mind.program.shared[_has_own_reader]:
         mail = mail._replace(id=mail.id or mind.society.next_id("mid"))
-        sender = "self" if mail.sender == mind.name else mail.sender
-        args = (Atom(sender), Atom(mail.performative), mail.content, Atom(mail.id))
+        args = (_sender(mind, mail), Atom(mail.performative), mail.content, Atom(mail.id))
         mind.start((_read_by_own_plans, BOTTOM, SELF, *args))
     else:
         _obey(mind, mail)
@@ -100,6 +101,8 @@ def _tell(mind: Member, mail: Mail) -> None:
 
 def _untell(mind: Member, mail: Mail) -> None:
     for key, args, annots in _literals(mind, mail):
+        if key == ":-/2":
+            learning.remove_rule(mind, struct(":-", args))
         relation = mind.beliefs[key]
         for fact in list(relation.candidates(args)):
             if unifiable(args, detached(fact.args)) and all(annot in fact.annots for annot in annots):
@@ -112,12 +115,37 @@ def _achieve(mind: Member, mail: Mail) -> None:
         mind.post(f"+!{key}", args, annots)
 
 
+def _unachieve(mind: Member, mail: Mail) -> None:
+    for goal in mail.content if isinstance(mail.content, Cons | Nil) else (mail.content,):
+        drop_desire(mind, goal)
+
+
 def _signal(mind: Member, mail: Mail) -> None:
     for key, args, annots in _literals(mind, mail):
-        annots = merged(annots, _SIGNAL)
-        mind.offer_event(f"+{key}", key.rpartition("/")[0], args, annots)
-        if mind.program.has_plans(f"+{key}"):
-            mind.start((mind.code[f"+{key}"], BOTTOM, annots, *args))
+        mind.raise_event("+", literal(key.rpartition("/")[0], args, merged(annots, _SIGNAL)))
+
+
+def _sender(mind: Member, mail: Mail) -> Atom:
+    return Atom("self" if mail.sender == mind.name else mail.sender)
+
+
+def _tell_how(mind: Member, mail: Mail) -> None:
+    learning.add_plans(mind, mail.content, _sender(mind, mail))
+
+
+def _untell_how(mind: Member, mail: Mail) -> None:
+    learning.remove_plans(mind, mail.content, _sender(mind, mail))
+
+
+def _ask_how(mind: Member, mail: Mail) -> None:
+    plans = [_without_sources(plan) for plan in learning.relevant_plans(mind, mail.content)]
+    _reply(mind, mail, "tellHow", make_list(plans))
+
+
+def _without_sources(plan: Term) -> Term:
+    name, args, annots = literal_parts(plan.args[0])
+    kept = tuple([annot for annot in annots if not has_source((annot,))])
+    return struct(plan.name, (literal(name, args, kept), *plan.args[1:]))
 
 
 def _answers(mind: Member, question: Term) -> Generator[Term]:
@@ -182,6 +210,8 @@ def _take_answer(mind: Member, mail: Mail) -> None:
 def _from(answer: Term, source: Terms) -> Term:
     if isinstance(answer, Cons):
         return make_list([_from(item, source) for item in answer])
+    if isinstance(answer, Struct) and answer.name == operators.PLAN:
+        return struct(answer.name, (_from(answer.args[0], source), *answer.args[1:]))
     if type(answer) is Text or not isinstance(answer, Struct | Atom) or literal_parts(answer)[0] in operators.ALL:
         return answer
     name, args, annots = literal_parts(answer)
@@ -192,6 +222,10 @@ _HANDLERS: dict[str, Callable[[Member, Mail], None]] = {
     "tell": _tell,
     "untell": _untell,
     "achieve": _achieve,
+    "unachieve": _unachieve,
+    "tellHow": _tell_how,
+    "untellHow": _untell_how,
+    "askHow": _ask_how,
     "signal": _signal,
     "askOne": _ask_one,
     "askAll": _ask_all,

@@ -31,9 +31,12 @@ class _Same:
         return isinstance(other, _Same) and other.library is self.library
 
 
-def load(path: str | os.PathLike[str]) -> Library:
-    """Read a plan file. Raises `LoadError`, which names the file, the line, the column and the cause."""
-    library = read_library(path)
+def load(path: str | os.PathLike[str], folders: Sequence[Path] = ()) -> Library:
+    """Read a plan file. Raises `LoadError`, which names the file, the line, the column and the cause.
+
+    An include that is not beside the file is looked for in the folders.
+    """
+    library = read_library(path, folders)
     host_calls(library)
     return library
 
@@ -48,12 +51,12 @@ def parse(text: str) -> Library:
 def load_once(file: str, folders: Sequence[Path]) -> Library:
     """From the first folder that has the file. Agents made from one unchanged file share its library."""
     path = next((folder / file for folder in folders if (folder / file).is_file()), None)
-    return load(folders[0] / file) if path is None else _load_version(path, path.stat().st_mtime_ns)
+    return load(folders[0] / file) if path is None else _load_version(path, tuple(folders), path.stat().st_mtime_ns)
 
 
 @lru_cache(_LIBRARIES_KEPT)
-def _load_version(path: Path, _modified: int) -> Library:
-    return load(path)
+def _load_version(path: Path, folders: tuple[Path, ...], _modified: int) -> Library:
+    return load(path, folders)
 
 
 def program_for(library: Library, functions: frozenset[str]) -> Program:

@@ -36,6 +36,9 @@ class MessageEvent(Event):
 
 
 class Member(Reasoner):
+    made_from: str | None = None
+    """For an agent that a plan created, its plan file, or "" if it has none."""
+
     def __init__(self, name: str, program: Program, society: Society, seed: int) -> None:
         super().__init__(name, program, society.scheduler, seed)
         self.society = society
@@ -55,8 +58,8 @@ class Member(Reasoner):
     def _read_mail(self) -> None:
         """Each message has a cycle to itself, as in Jason: the plan for one sees none of those behind it."""
         mailbox, self.mailbox = self.mailbox, []
-        awake = self.scheduler.awake
-        for mail in mailbox:
+        awake, is_time_up, unread = self.scheduler.awake, self.scheduler.is_time_up, iter(mailbox)
+        for mail in unread:
             if self.is_awake:
                 awake.pop()  # the last cycle asked for another, and this is it
             if not self.is_alive or self.scheduler.is_stopped:
@@ -69,6 +72,8 @@ class Member(Reasoner):
                 failure.message = f"{failure.message}, in a message from {mail.sender} ({mail.performative})"
                 self.report(failure)
             Reasoner.cycle(self)
+            if is_time_up is not None and is_time_up():
+                self.mailbox[:0] = unread
 
     def send(self, receiver: str, mail: Mail) -> None:
         self.addressee(receiver).deliver(mail)
@@ -97,5 +102,5 @@ class Member(Reasoner):
             self.engine.manager.drain()
         while self.intentions:
             self.complete(next(iter(self.intentions.values())))
-        for timer in self.expiries.values():
+        for timer in (*self.expiries.values(), *self.timed_events):
             timer.cancel()

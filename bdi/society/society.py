@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bdi.execution.scheduler import Scheduler
@@ -25,14 +26,15 @@ class Society:
     ) -> None:
         self.scheduler = scheduler
         self.read = read
-        self.create = create
-        """Given the parent, a name and a plan file."""
+        self._create = create
         self._forget = forget
         self.members: dict[str, Member] = {}
         self.directory = Directory(self.members)
         self.messages_numbered = 0
         self.exit_status = 0
         self.failures_of_the_dead = 0
+        self.departed: list[str] = []
+        """The host's own agents that have been killed."""
 
     @property
     def unhandled_failures(self) -> int:
@@ -49,6 +51,12 @@ class Society:
             name = f"{wanted}_{number}"
         return name
 
+    def add_offspring(self, parent: Member, name: str, file: str | None) -> Member:
+        self._create(parent, name, file)
+        child = self.members[name]
+        child.made_from = next((str(Path(source.file).resolve()) for source in child.program.library.sources), "")
+        return child
+
     def remove(self, member: Member) -> None:
         if self.members.get(member.name) is not member:
             return
@@ -56,6 +64,8 @@ class Society:
         self.directory.forget(member.name)
         self._forget(member.name)
         member.halt()
+        if member.made_from is None:
+            self.departed.append(member.name)
         self.failures_of_the_dead += member.unhandled_failures
         for other in [other for other in self.members.values() if other.questions]:
             for question in list(other.questions.values()):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bdi.compiler.builtins import Form
+from bdi.compiler.program import Program
 from bdi.execution.scheduler import Scheduler
 from bdi.society.mail import Mail
 from bdi.society.member import Member
@@ -39,9 +40,26 @@ def create_agent(mind: Member, name: Term, file: Term = None, options: Term = NI
     if options != NIL:
         raise TermError(f"{display(options)} asks for Java classes, which an agent can't have here")
     chosen = mind.society.free_name("agent" if type(name) is Var else display(name))
-    mind.society.create(mind, chosen, None if file is None else display(file))
+    mind.society.add_offspring(mind, chosen, None if file is None else display(file))
     if type(name) is Var:
         mind.unify(name, Text(chosen))
+
+
+@action(".clone", ends_turn=True, step_only=True)
+def clone(mind: Member, name: Term) -> None:
+    """`.clone(Name)`: start an agent with this one's present beliefs, rules and plans, and no intentions."""
+    twin = mind.society.add_offspring(mind, mind.society.free_name(display(name)), None)
+    library = mind.program.library
+    keys = sorted(mind.program.vocabulary.derived)
+    rules = [rule for key in keys for _, rule in mind.program.clauses_of(key) if rule is not None]
+    inherited = library.model_copy(update={"beliefs": tuple(rules), "initial_goals": ()})
+    twin.use(Program(inherited, mind.program.vocabulary.catalogue, mind.program.vocabulary.host_functions))
+    twin.made_from = next((source.file for source in library.sources), "")
+    for key, relation in mind.beliefs.items():
+        for fact in reversed(list(relation)):
+            twin.beliefs[key].insert(fact.args, fact.annots)
+    if any(goal.is_generated for goal in library.goals):
+        twin.lifecycle()
 
 
 @action(".kill_agent", ends_turn=True, step_only=True)

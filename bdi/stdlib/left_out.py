@@ -3,7 +3,6 @@
 _NO_FILES = "plans have no access to files, unless the host gives them an action for it"
 
 LEFT_OUT = {
-    ".clone": "it copies a Java object and its architecture; .create_agent starts an agent from a file",
     ".get_src_info": "terms don't carry their place in a file; a failure plan gets code_src and code_line",
     ".list_files": _NO_FILES,
     ".print_unifier": "a compiled plan has no table of its variables; print those that you need",
