@@ -1,0 +1,27 @@
+"""Say why a goal is as it is, or was never created, from a trace."""
+
+from __future__ import annotations
+
+import argparse
+import math
+
+from bdi.cli.main import UsageError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("trace", metavar="TRACE", help="written by bdi run --trace")
+    parser.add_argument("goal", metavar="GOAL", help="as in a plan file; it may have variables: 'deliver(_)'")
+    parser.add_argument("--at", type=float, default=math.inf, metavar="T", help="at this time, not at the end")
+    parser.add_argument("--agent", metavar="NAME", help="ask only this agent")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from bdi.explain.why_traced import why_traced
+
+    if not arguments.at >= 0:
+        raise UsageError("--at must be at least 0")
+    try:
+        print(why_traced(arguments.trace, arguments.goal, arguments.at, arguments.agent))
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    return 0

@@ -1,0 +1,255 @@
+"""Finding what a condition lacks: ever longer prefixes of it are compiled, until one has no solution."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from typing import TypeAlias
+
+from bdi.compiler.program import Program
+from bdi.compiler.queries import Search
+from bdi.execution.failure import Failure
+from bdi.explain.probe import Probe, Unknown
+from bdi.explain.records import safely_shown
+from bdi.explain.writing import brief, has_value, written
+from bdi.model import Belief
+from bdi.model.errors import did_you_mean
+from bdi.model.syntax import (
+    Expression,
+    Literal,
+    Operation,
+    Update,
+    Variable,
+    all_of,
+    conjuncts,
+    is_operation,
+    operation,
+    variables,
+    walk,
+)
+from bdi.terms.literals import literal, opposite
+from bdi.terms.term import Term, named_var
+from bdi.terms.unification import detached, is_ground, undo
+
+Values: TypeAlias = Mapping[str, Term]
+GIVEN = Variable(name="Given.0")
+_RESULT = Variable(name="Result.0")
+MOST_BELIEFS_SHOWN = 4
+_MOST_PARTS_SHOWN = 4
+_DEEPEST_RULE = 3
+_SEARCHES_KEPT = 512
+
+
+@dataclass
+class Lack:
+    """The first conjunct that has no solution together with those before it.
+
+    `place` counts conjuncts from 0. `verdict` is `false`, `error` or `unknown`, and for the last two `note` says why.
+    """
+
+    place: int
+    text: str
+    file: str
+    line: int
+    verdict: str = "false"
+    note: str = ""
+    values: dict[str, str] = field(default_factory=dict)
+    """For a conjunct that is shown with its variables, what they stood for; nothing, if they had no value."""
+    because: list[str] = field(default_factory=list)
+    """The beliefs that gave it those values, or that a `not` found."""
+    is_one_of_many: bool = False
+    """The conjuncts before it have other solutions, which fare no better."""
+    predicate: str = ""
+    """If it asks for a belief that is not there."""
+    instead: list[str] = field(default_factory=list)
+    others: int = 0
+    """How many beliefs of the predicate there are beyond those `instead`."""
+    parts: list[Lack] = field(default_factory=list)
+    """For each side of a `|`, or each rule that could have given it."""
+    rule: str = ""
+    """For such a part, the place of its rule."""
+
+
+def matching(pattern: Expression) -> Expression:
+    """A conjunct that matches the pattern with the value of `GIVEN`."""
+    return operation("=", pattern, GIVEN)
+
+
+class Examiner:
+    """Tries the conditions of one file."""
+
+    def __init__(self, probe: Probe, file: str, depth: int = 0) -> None:
+        self._probe = probe
+        self._file = file
+        self._depth = depth
+
+    def some_solutions(self, parts: Sequence[Expression], values: Values, most: int) -> list[Values]:
+        """The first few, each with the values that were given, as far as they can be had."""
+        return self._search(parts, values, most)[0]
+
+    def solution(self, parts: Sequence[Expression], values: Values) -> Values | None:
+        return next(iter(self.some_solutions(parts, values, 1)), None)
+
+    def value(self, expression: Expression, values: Values) -> Term | None:
+        found = self.solution([operation("=", _RESULT, expression)], values)
+        return None if found is None else found[_RESULT.name]
+
+    def lack(self, parts: Sequence[Expression], values: Values) -> Lack | None:
+        """None if the conjuncts hold together."""
+        found = [values]
+        for place, part in enumerate(parts):
+            following, error = self._search(parts[: place + 1], values, 2)
+            if error is not None and not following:
+                verdict, note = ("error", _message(error)) if isinstance(error, Exception) else ("unknown", str(error))
+                return Lack(place, written(part, found[0]), self._file, part.line, verdict, note)
+            if not following:
+                lack = self._account(place, part, found[0])
+                lack.because = list(dict.fromkeys(self._sources(parts[:place], part, found[0]) + lack.because))
+                lack.is_one_of_many = written(part, found[0]) != written(part, found[-1])
+                return lack
+            found = following
+        return None
+
+    def support(self, parts: Sequence[Expression], values: Values) -> list[str]:
+        """The beliefs that make the conjuncts hold."""
+        found = self.solution(parts, values)
+        if found is None:
+            return []
+        beliefs = []
+        for part in parts:
+            if is_operation(part, "|"):
+                beliefs += next(filter(None, [self.support(conjuncts(side), found) for side in part.operands]), [])
+            elif self._probe.program.vocabulary.is_belief(part):
+                beliefs.append(self._instance(part, found))
+        return beliefs
+
+    def _search(
+        self, parts: Sequence[Expression], values: Values, most: int
+    ) -> tuple[list[Values], Unknown | Exception | None]:
+        """The first few solutions, and what stopped the search, if anything did."""
+        probe, condition = self._probe, all_of(*parts)
+        names = tuple(dict.fromkeys([*values, *variables(condition)]))
+        terms = detached(tuple([values[name] if name in values else named_var(name) for name in names]))
+        probe.look_ups, mark = 0, len(probe.trail)
+        found: list[Values] = []
+        try:
+            search = probe.program.shared[_searches](self._file, condition, names, probe.program.vocabulary.derived)
+            for _ in islice(search(probe, *terms), most):
+                found.append(dict(zip(names, detached(terms), strict=True)))
+        except (Unknown, Exception) as error:
+            return found, error
+        finally:
+            undo(probe.trail, mark)
+        return found, None
+
+    def _instance(self, part: Expression, values: Values) -> str:
+        """The belief that a literal found, with each `_` filled in."""
+        found = self.solution([operation("=", _RESULT, part), _RESULT], values) if _has_gap(part) else None
+        return written(part, values) if found is None else brief(safely_shown(found[_RESULT.name]))
+
+    def _account(self, place: int, part: Expression, values: Values) -> Lack:
+        lack = Lack(place, written(part, values), self._file, part.line)
+        if is_operation(part, "not"):
+            lack.because = self.support(conjuncts(part.operands[0]), values)
+        elif is_operation(part, "|"):
+            sides = [self.lack(conjuncts(side), values) for side in part.operands[:_MOST_PARTS_SHOWN]]
+            lack.parts = [side for side in sides if side is not None]
+        elif isinstance(part, Literal) and self._probe.program.vocabulary.is_belief(part):
+            self._look_around(lack, part, values)
+        elif not isinstance(part, Variable):
+            # In a condition that was a term, a variable with no name of its own stands for a constant.
+            constants = {name: value for name, value in values.items() if name.startswith(".")}
+            lack.text = written(part, constants)
+            named = [name for name in variables(part) if name not in constants]
+            known = [name for name in named if has_value(name, values)]
+            lack.values = {name.partition(".")[0]: brief(safely_shown(values[name])) for name in known}
+            for side in part.operands if isinstance(part, Operation) else ():
+                is_computed = self._probe.program.vocabulary.is_computed(side)
+                if is_computed and (value := self.value(side, values)) is not None:
+                    lack.values[written(side, constants)] = brief(safely_shown(value))
+            if isinstance(part, Operation) and part.operator != "=":
+                lack.values |= {name.partition(".")[0]: "" for name in named if name not in known}
+        return lack
+
+    def _sources(self, before: Sequence[Expression], part: Expression, values: Values) -> list[str]:
+        wanted, is_belief = set(variables(part)), self._probe.program.vocabulary.is_belief
+        found = []
+        for earlier in reversed(before):
+            if wanted & set(variables(earlier)):
+                if is_belief(earlier):
+                    found.append(self._instance(earlier, values))
+                elif GIVEN not in walk(earlier):
+                    wanted |= set(variables(earlier))
+        return found[::-1]
+
+    def _look_around(self, lack: Lack, asked: Literal, values: Values) -> None:
+        """What the agent has in place of a belief: rules for it, its nearest neighbours, or a name like it."""
+        probe = self._probe
+        lack.predicate = asked.key
+        goal = self.value(asked.model_copy(update={"annotations": None}), values)
+        args = getattr(goal, "args", ())
+        rules = [rule for _, rule in probe.program.clauses_of(asked.key) if rule is not None]
+        if rules and goal is not None and self._depth < _DEEPEST_RULE:
+            lack.parts = list(islice(filter(None, (self._rule_lack(rule, goal) for rule in rules)), _MOST_PARTS_SHOWN))
+        keys = [key for key in (asked.key, opposite(asked.key)) if key in probe.believed]
+        facts = [(probe.beliefs[key].name, fact) for key in keys for fact in probe.beliefs[key]]
+
+        def likeness(entry: tuple[str, Term]) -> int:
+            return sum(is_ground(ours) and ours == its for ours, its in zip(args, entry[1].args, strict=False))
+
+        nearest = heapq.nlargest(MOST_BELIEFS_SHOWN, facts, key=likeness)
+        with_annots = asked.annotations is not None
+        lack.instead = [brief(safely_shown(literal(n, f.args, f.annots if with_annots else ()))) for n, f in nearest]
+        lack.others = len(facts) - len(nearest)
+        if rules:
+            lack.note = "" if lack.parts else "no rule for it gives that"
+        elif not facts:
+            lack.note = f"it has no {asked.key} belief at all{_similar(probe, asked)}"
+
+    def _rule_lack(self, rule: Belief, goal: Term) -> Lack | None:
+        parts = [matching(rule.head.model_copy(update={"annotations": None})), *conjuncts(rule.condition)]
+        lack = Examiner(self._probe, rule.file, self._depth + 1).lack(parts, {GIVEN.name: goal})
+        if lack is None or lack.place == 0:
+            return None
+        lack.rule = f"{rule.file}:{rule.line}"
+        return lack
+
+
+def _has_gap(part: Expression) -> bool:
+    return any(isinstance(node, Variable) and node.name == "_" for node in walk(part))
+
+
+def _message(error: Exception) -> str:
+    return Failure.of(error).message
+
+
+def _similar(probe: Probe, asked: Literal) -> str:
+    known = {*probe.believed, *probe.program.vocabulary.derived} - {asked.key}
+    by_name = {key.rpartition("/")[0]: key for key in sorted(known)}
+    if asked.full_name in by_name:
+        return f"; did you mean {by_name[asked.full_name]}?"
+    # A belief that the program adds somewhere is merely missing, and not misspelt.
+    return "" if asked.key in probe.program.shared[_added] else did_you_mean(asked.key, _alike(asked, by_name))
+
+
+def _alike(asked: Literal, by_name: Mapping[str, str]) -> list[str]:
+    from difflib import get_close_matches
+
+    return [by_name[name] for name in get_close_matches(asked.full_name, by_name, n=1, cutoff=0.75)]
+
+
+def _added(program: Program) -> set[str]:
+    steps = [node for node in walk(*program.library.plans) if isinstance(node, Update) and "+" in node.operator]
+    return {step.belief.key for step in steps if isinstance(step.belief, Literal)} | program.singles.keys()
+
+
+def _searches(program: Program) -> Callable[..., Search]:
+    """A predicate that gains its first rule is compiled another way, so those that have rules are part of the key."""
+
+    def search(file: str, condition: Expression, names: tuple[str, ...], _derived: frozenset[str]) -> Search:
+        return program.queries(file, "why").search(condition, names)
+
+    return lru_cache(_SEARCHES_KEPT)(search)

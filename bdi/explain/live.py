@@ -1,0 +1,125 @@
+"""The scene of a live agent, from its goals, its intentions and its bounded history."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from bdi.compiler import frames
+from bdi.execution.intention import Intention
+from bdi.explain.probe import Probe
+from bdi.explain.records import Data, Records, claims_of, safely_shown
+from bdi.explain.scene import Move, Scene, Story, matches
+from bdi.lifecycle.cycle import Reasoner
+from bdi.lifecycle.reasons import Label
+from bdi.lifecycle.states import LIVE
+from bdi.terms.literals import literal, literal_parts
+from bdi.terms.term import Term
+from bdi.terms.unification import detached
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.goals import LiveGoal
+    from bdi.lifecycle.specs import Specs
+
+_MOST_GOALS_OF_A_STACK = 10_000
+
+
+class LiveScene(Scene):
+    def __init__(self, mind: Reasoner) -> None:
+        self._mind = mind
+        self._terms: dict[str, Term] = {}
+        self._history: Any = mind.engine.history if mind.engine else ()
+        self.records = Records(mind, _MOST_GOALS_OF_A_STACK, self._shown)
+        self.name, self.program, self.now, self.began = mind.name, mind.program, mind.now(), mind.began
+        self.is_settled = mind.engine is not None and not mind.engine.has_work
+        self.has_forgotten = len(self._history) == getattr(self._history, "maxlen", None)
+        believed = [key for key, relation in mind.beliefs.items() if relation.loose or relation.primary]
+        readable = {name: getattr(mind, name) for name in ("intentions", "intention", "engine", "runnable")}
+        self.probe = Probe(mind.name, mind.program, mind.beliefs, believed, self.now, mind.functions, readable)
+
+    @property
+    def specs(self) -> Specs:
+        return super().specs if self._mind.engine is None else self._mind.engine.specs
+
+    def term(self, text: str) -> Term | None:
+        return self._terms.get(text)
+
+    def probe_at(self, position: int) -> None:
+        return None
+
+    def stories(self, pattern: Term) -> Iterator[Story]:
+        for goal in self._goals.values():
+            if _is_named(goal.label, pattern):
+                yield self.story_of(goal)
+        for _, identity, label, _, _, state, _ in reversed(self._history):
+            if state not in LIVE and _is_named(label, pattern) and (story := self._remembered(identity)):
+                yield story
+
+    def story(self, identity: int) -> Story | None:
+        return self.story_of(self._goals[identity]) if identity in self._goals else None
+
+    def story_of(self, goal: LiveGoal) -> Story:
+        present = Move(goal.since, goal.state, self.records.reason(goal.reason))
+        story = self._remembered(goal.id) or Story.begun(goal.id, self._label(goal.label), present)
+        story.standing, story.spec = self.records.standing(goal), goal.spec
+        return story
+
+    def named(self, label: str) -> list[Story]:
+        name = label.removeprefix("needs ").removeprefix("not ").partition("(")[0].strip("'")
+        alike = [goal for goal in self._goals.values() if goal.label.name == name]
+        return [self.story_of(goal) for goal in alike if str(goal.label) == label]
+
+    def holders(self, claims: list[str]) -> list[Story]:
+        goals = {goal: None for claim in claims for goal in self._claims.get(claim, ())}
+        return [self.story_of(goal) for goal in goals]
+
+    def intentions(self, pattern: Term) -> Iterator[Data]:
+        name = literal_parts(pattern)[0]
+        for intention in self._mind.intentions.values():
+            if any(event and event.name == name for event in map(frames.event_of, frames.stack(intention.frame))):
+                yield self.intention(intention)
+
+    def intention(self, intention: Intention) -> Data:
+        within = {} if intention.owner is None else {"within": intention.owner.goal.id}
+        return self.records.intention(intention) | within
+
+    def failures(self) -> list[Data]:
+        return [{"t": t, **self.records.failure(failure, frame)} for t, frame, failure in self._mind.recent_failures]
+
+    @cached_property
+    def _goals(self) -> dict[int, LiveGoal]:
+        return {goal.id: goal for goal in self._mind.engine.goals()} if self._mind.engine else {}
+
+    @cached_property
+    def _claims(self) -> dict[str, list[LiveGoal]]:
+        found: dict[str, list[LiveGoal]] = {}
+        for goal in self._goals.values():
+            for claim in claims_of(goal) if goal.state == "active" else ():
+                found.setdefault(claim, []).append(goal)
+        return found
+
+    def _remembered(self, identity: int) -> Story | None:
+        story = None
+        for t, _, label, previous, previous_reason, state, reason in (e for e in self._history if e[1] == identity):
+            move = Move(t, state, self.records.reason(reason))
+            if story is None:
+                # If the move before it is forgotten, this one still says where it came from.
+                first = move if previous is None else Move(t, previous, self.records.reason(previous_reason))
+                story = Story.begun(identity, self._label(label), first)
+                if previous is None:
+                    continue
+            story.add(move)
+        return story
+
+    def _label(self, label: Label) -> str:
+        return label.prefix + self._shown(literal(label.name, label.args))
+
+    def _shown(self, term: Term) -> str:
+        text = safely_shown(term)
+        (self._terms[text],) = detached((term,))
+        return text
+
+
+def _is_named(label: Label, pattern: Term) -> bool:
+    return not label.prefix and matches(pattern, literal(label.name, label.args))

@@ -1,0 +1,160 @@
+"""Answering "why?" about a goal that is given as a pattern, in any scene."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+
+from bdi.explain.absence import generating, not_generated, unbound_arguments
+from bdi.explain.accounts import Accounts
+from bdi.explain.conditions import Examiner
+from bdi.explain.plans import goal_keys, plan_lines, reference, suggestion
+from bdi.explain.records import Data, safely_shown
+from bdi.explain.scene import Scene, Story, key_of, matches
+from bdi.explain.sentences import MOST_LISTED, indented, introduced, lack_lines, listed, place, plan_named
+from bdi.explain.term_text import term_of
+from bdi.explain.writing import brief, written
+from bdi.model import Plan
+from bdi.model.syntax import Achieve, Expression, Literal, Variable, conjuncts, rewritten, variables, walk
+from bdi.terms.term import Term
+
+
+def knows(scene: Scene, goal: Term) -> bool:
+    """Whether the program declares the goal, has a plan for it or posts it."""
+    key = key_of(goal)
+    return key in known_goals(scene) or scene.program.has_plans(f"+!{key}")
+
+
+def known_goals(scene: Scene) -> set[str]:
+    library = scene.program.library
+    posted = [step.goal for step in walk(*library.plans) if isinstance(step, Achieve)]
+    posted += [initial.goal for initial in library.initial_goals]
+    return goal_keys(scene.probe) | {goal.key for goal in posted if isinstance(goal, Literal)}
+
+
+def no_such_goal(owner: str, goal: Term, known: set[str]) -> ValueError:
+    advice = suggestion(key_of(goal), known) or (f"; its goals are {listed(sorted(known))}" if known else "")
+    return ValueError(f"{owner} has no goal {brief(key_of(goal))}{advice}")
+
+
+def answer(scene: Scene, goal: Term) -> list[str]:
+    return present_or_past(scene, goal) or absent(scene, goal)
+
+
+def present_or_past(scene: Scene, goal: Term) -> list[str]:
+    """An account of each goal that matches, up to a few. Nothing if none is known."""
+    accounts = list(islice(_accounts(scene, goal), MOST_LISTED + 1))
+    lines = [line for account in accounts[:MOST_LISTED] for line in account]
+    if len(accounts) > MOST_LISTED:
+        lines.append(f"More goals match {brief(safely_shown(goal))}.")
+    return lines
+
+
+def not_again(scene: Scene, story: Story) -> list[str]:
+    """For a generated goal that has ended, why there is no new one."""
+    goal = None if story.is_alive else scene.term(story.label)
+    specs = [] if goal is None else [spec for spec in generating(scene, goal) if not unbound_arguments(spec)]
+    if not specs or (story.state == "achieved" and specs[0].goal.target is not None and specs[0].goal.every is None):
+        return []
+    return introduced("It is not generated again now: ", not_generated(scene, specs[0], goal, story))
+
+
+def absent(scene: Scene, goal: Term) -> list[str]:
+    text, specs = brief(safely_shown(goal)), generating(scene, goal)
+    if scene.has_forgotten and f"+!{key_of(goal)}" in scene.program.managed:
+        opening = f"{text} is not alive, nor among the latest goals to end"
+    elif f"+!{key_of(goal)}" in scene.program.managed:
+        opening = f"{text} was never created"
+    else:
+        opening = f"{text} is not being pursued, and has no failure on record: it ended well, or was never posted"
+    lines: list[str] = []
+    for spec in specs[:MOST_LISTED]:
+        lines += introduced(
+            "Nor by another declaration: " if lines else f"{opening}: ", not_generated(scene, spec, goal, None)
+        )
+    posts = _posts(scene, goal)
+    if specs:
+        return lines + posts
+    nobody = "Nothing in the program posts it"
+    if any(each.head.key == key_of(goal) for each in scene.program.library.goals):
+        nobody += ", and a declaration generates goals only if it has `for`, `when`, `maintain` or `every`"
+    lines = [f"{opening}.", *(posts or [f"{nobody}."])]
+    return [*lines, "If it were posted now:", *indented(plan_lines(scene.probe, goal))]
+
+
+def _accounts(scene: Scene, goal: Term) -> Iterator[list[str]]:
+    seen: set[str] = set()
+    for story in scene.stories(goal):
+        if story.is_alive or story.label not in seen:
+            yield Accounts(scene).managed(story) + not_again(scene, story)
+        seen.add(story.label)
+    for intention in scene.intentions(goal):
+        # Of a goal that calls itself, the outermost call is the one that was asked about.
+        for at, level in reversed(list(enumerate(intention["stack"]))):
+            if level["event"] == "+!" and level["goal"] not in seen and _is_goal(scene, goal, level["goal"]):
+                seen.add(level["goal"])
+                yield Accounts(scene).plain(level["goal"], at, intention)
+                break
+    failures = scene.failures()
+    for number, failure in reversed(list(enumerate(failures))):
+        sequel = next(filter(_is_declined, failures[number + 1 : number + 2]), None)
+        for at, level in enumerate(failure["stack"]):
+            if level["event"] == "+!" and level["goal"] not in seen and _is_goal(scene, goal, level["goal"]):
+                seen.add(level["goal"])
+                yield Accounts(scene).failed(level["goal"], at, failure, sequel)
+                break
+            if level.get("has_failure_plan") and sequel is None:
+                break
+
+
+def _is_goal(scene: Scene, goal: Term, text: str) -> bool:
+    return text.startswith(safely_shown(goal).partition("(")[0]) and scene.is_match(goal, text)
+
+
+def _is_declined(failure: Data) -> bool:
+    """Whether this is the failure of finding no failure plan that applies."""
+    return failure["error"] == "no_applicable" and any(level["event"] == "-!" for level in failure["stack"][:1])
+
+
+def _posts(scene: Scene, goal: Term) -> list[str]:
+    """Where the program posts the goal, and what keeps those plans from getting there."""
+    library, lines = scene.program.library, []
+    for initial in library.initial_goals:
+        if _may_post(scene, initial.goal, goal):
+            lines.append(f"It is an initial goal{place(initial)}, posted when the agent starts.")
+    steps = ((plan, step) for plan in library.plans for step in walk(plan) if isinstance(step, Achieve))
+    posts = ((plan, step) for plan, step in steps if _may_post(scene, step.goal, goal))
+    for plan, step in islice(((p, s) for p, s in posts if not _is_for(p, goal)), MOST_LISTED):
+        lines.append(f"P{plan_named(reference(plan))[1:]} posts {written(step.goal)} at line {step.line}.")
+        lines += indented(_held_back(scene, plan))
+    return lines
+
+
+def _held_back(scene: Scene, plan: Plan) -> list[str]:
+    head, operator = plan.trigger.literal, plan.trigger.operator
+    if not isinstance(head, Literal) or operator not in ("+", "+!"):
+        return []
+    if operator == "+!" and (lines := present_or_past(scene, _pattern(scene, head))):
+        return lines
+    if operator == "+!" and variables(head):
+        return []
+    parts = [head] if operator == "+" else []
+    lack = Examiner(scene.probe, plan.file).lack([*parts, *conjuncts(plan.context)], {})
+    if lack is None:
+        return []
+    return introduced(f"In its {'trigger' if lack.place < len(parts) else 'context'}, ", lack_lines(lack, place(plan)))
+
+
+def _is_for(plan: Plan, goal: Term) -> bool:
+    head = plan.trigger.literal
+    return isinstance(head, Literal) and plan.trigger.operator == "+!" and head.key == key_of(goal)
+
+
+def _may_post(scene: Scene, posted: Expression, goal: Term) -> bool:
+    return isinstance(posted, Literal) and posted.key == key_of(goal) and matches(goal, _pattern(scene, posted))
+
+
+def _pattern(scene: Scene, node: Literal) -> Term:
+    """With whatever is worked out at run time left open."""
+    is_computed = scene.program.vocabulary.is_computed
+    return term_of(rewritten(node, lambda each: Variable(name="_") if is_computed(each) else each))

@@ -1,0 +1,160 @@
+"""What is known of one agent at one moment. It comes from the live agent or from a trace, and reads the same."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from bdi.compiler.program import Program
+from bdi.explain.probe import Probe
+from bdi.explain.records import Data
+from bdi.lifecycle.states import LIVE
+from bdi.terms.literals import literal_parts
+from bdi.terms.term import Term
+from bdi.terms.unification import detached, unifiable
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.specs import GoalSpec, Specs
+
+_MOST_FAILURES_OF_A_GOAL = 6
+_EARLIEST_UNIX_TIME = 1e9
+
+
+class Move(NamedTuple):
+    """`position` is the line of a trace at which it happened."""
+
+    t: float
+    state: str
+    reason: Data
+    position: int = 0
+
+
+@dataclass(slots=True)
+class Story:
+    """One managed goal: the few of its moves that explain where it is."""
+
+    id: int
+    label: str
+    last: Move
+    since: float
+    before: Move | None = None
+    """The last state but `ready` that it was in before this one."""
+    urgency: Move | None = None
+    plan: Data | None = None
+    """The last that was chosen for it."""
+    failures: tuple[Move, ...] = ()
+    standing: Data = field(default_factory=dict)
+    spec: GoalSpec | None = None
+    """Known for a live goal, which the host may have given clauses of its own."""
+
+    @classmethod
+    def begun(cls, identity: int, label: str, move: Move) -> Story:
+        story = cls(identity, label, move, move.t)
+        story.add(move)
+        return story
+
+    @property
+    def state(self) -> str:
+        return self.last.state
+
+    @property
+    def is_alive(self) -> bool:
+        return self.last.state in LIVE
+
+    def add(self, move: Move) -> None:
+        last, kind = self.last, move.reason["kind"]
+        if kind == "turned_urgent":
+            self.urgency = self.urgency or move
+            if move.state == last.state:
+                return
+        if kind in ("plan_failed", "every_plan_failed"):
+            self.failures = (*self.failures, move)[-_MOST_FAILURES_OF_A_GOAL:]
+        if "net_utility" in move.reason and "plan" in move.reason:
+            self.plan = move.reason["plan"]
+        if move.state != last.state:
+            # Being put to the filter again, and turned down again, does not end a wait.
+            is_still_prevented = move.state == "prevented" and self.before and self.before.state == "prevented"
+            if move.state != "ready" and not is_still_prevented:
+                self.since = move.t
+            if last.state != "ready":
+                self.before = last
+        self.last = move
+
+
+class Scene(ABC):
+    name: str
+    program: Program
+    now: float
+    began: float
+    probe: Probe
+    """With the beliefs of this moment."""
+    is_settled: bool
+    """Whether the agent has looked at all that has changed."""
+    has_forgotten: bool
+    """Whether goals may have ended of which nothing is left."""
+
+    @abstractmethod
+    def term(self, text: str) -> Term | None:
+        """What a text in one of the scene's records stands for, if that can be known."""
+
+    @abstractmethod
+    def probe_at(self, position: int) -> Probe | None:
+        """With the beliefs of an earlier moment, if they are kept."""
+
+    @abstractmethod
+    def stories(self, pattern: Term) -> Iterable[Story]:
+        """The managed goals that match: first those that are alive, then those that have ended, latest first."""
+
+    @abstractmethod
+    def story(self, identity: int) -> Story | None:
+        """A managed goal that is alive."""
+
+    @abstractmethod
+    def named(self, label: str) -> list[Story]:
+        """The managed goals that are alive and have that text."""
+
+    @abstractmethod
+    def holders(self, claims: list[str]) -> list[Story]:
+        """The Active goals that hold any of the claims."""
+
+    @abstractmethod
+    def intentions(self, pattern: Term) -> Iterable[Data]:
+        """At least those that have a matching goal on their stack. `within` is the managed goal that one works for."""
+
+    @abstractmethod
+    def failures(self) -> list[Data]:
+        """The latest failures of steps, oldest first, each with its `t`."""
+
+    @property
+    def specs(self) -> Specs:
+        from bdi.lifecycle.specs import Specs
+
+        specs: Specs = self.program.shared[Specs]
+        return specs
+
+    def time(self, t: float) -> str:
+        """On the real clock, counted from the agent's start."""
+        return f"t={round(t - origin_of(self.began), 3) + 0.0:.12g}"
+
+    def is_match(self, pattern: Term, text: str) -> bool:
+        term = self.term(text)
+        return term is not None and matches(pattern, term)
+
+    def values(self, texts: dict[str, str]) -> dict[str, Term]:
+        return {name: term for name, text in texts.items() if (term := self.term(text)) is not None}
+
+
+def origin_of(began: float) -> float:
+    return began if began > _EARLIEST_UNIX_TIME else 0
+
+
+def matches(pattern: Term, goal: Term) -> bool:
+    (name, args, _), (its_name, its_args, _) = literal_parts(pattern), literal_parts(goal)
+    return name == its_name and len(args) == len(its_args) and unifiable(args, detached(its_args))
+
+
+def key_of(goal: Term) -> str:
+    name, args, _ = literal_parts(goal)
+    return f"{name}/{len(args)}"

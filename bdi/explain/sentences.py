@@ -1,0 +1,192 @@
+"""Reasons, lacks and failures, which are data, as sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from bdi.explain.conditions import Lack
+from bdi.explain.records import Data
+from bdi.explain.writing import brief
+
+MOST_LISTED = 5
+_URGENCY = {
+    "critical_period": "its critical period began",
+    "intensity": "its motive's intensity reached urgent_at",
+    "condition": "its `urgent` condition held",
+    "alternative": "it replaced an urgent alternative",
+    "parent": "its parent is urgent",
+}
+_MOVES = {
+    "created": "it was just created",
+    "generated": "the declaration at {file}:{line} generated it",
+    "posted": "it was just posted",
+    "subgoal": "{of} posted it",
+    "posted_again": "its plan ended by posting it again",
+    "plan_applies": "a plan applies",
+    "options_changed": "its options changed",
+    "worth_changed": "its worth changed",
+    "blocker_changed": "a goal that was in its way changed",
+    "blocker_stopped": "{by} stopped running",
+    "poster_changed": "a plan that waits for it changed",
+    "replaced": "its alternative {by} replaced it",
+    "preempted": "{by}, which was urgent, displaced it",
+    "poster_paused": "every plan that waits for it is paused",
+    "held": ".suspend holds it, until .resume",
+    "no_applicable_plan": "no plan applied",
+    "out_of_patience": "it had no plan to run for {patience:g} s, which is its patience",
+    "no_longer_wanted": "the plan that posted it stopped waiting for it",
+    "alternative_achieved": "its alternative {by} was achieved, and that turned their motive off",
+    "dropped_by_host": "the host dropped it",
+    "dropped_by_plan": "a plan dropped it",
+    "succeeded_by_plan": "a plan ended it with .succeed_goal",
+    "resumed_by_plan": "a plan resumed it",
+    "handler_overdue": "the handler that posted it ran too long, and an urgent goal was waiting",
+    "agent_killed": "its agent was killed",
+    "target_holds": "its target held",
+    "drop_holds": "its `drop` condition held",
+    "plan_succeeded": "its plan ended well",
+    "enough_progress": "at its deadline its progress, {progress:g}, was enough",
+    "deadline": "its deadline passed",
+    "turned_urgent": "it turned urgent",
+}
+
+
+class Placed(Protocol):
+    @property
+    def file(self) -> str: ...
+    @property
+    def line(self) -> int: ...
+
+
+def place(where: Data | Placed) -> str:
+    """As in ` (rover.bdi:3)`, or nothing for what was built in Python."""
+    file, line = (where.get("file"), where.get("line")) if isinstance(where, dict) else (where.file, where.line)
+    return f" ({file}:{line})" if line else ""
+
+
+def plan_named(plan: Data) -> str:
+    return f"plan {plan['name']}{place(plan)}"
+
+
+def listed(items: Iterable[str], more: int = 0, last: str = "and") -> str:
+    shown = list(dict.fromkeys(items))
+    more += max(0, len(shown) - MOST_LISTED)
+    *most, final = [*shown[:MOST_LISTED], *([f"{more:,} more"] if more else [])]
+    return f"{', '.join(most)} {last} {final}" if most else final
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
+def introduced(opening: str, lines: Sequence[str]) -> list[str]:
+    """The lines, with words put before the first."""
+    return [opening + lines[0], *lines[1:]]
+
+
+def figure(value: float) -> str:
+    """With two decimals, or as many as it has, up to six."""
+    return f"{value:.2f}" if round(value, 2) == round(value, 6) else f"{round(value, 6):g}"
+
+
+def reason_phrase(reason: Data) -> str:
+    """For any reason that has no more to it than a phrase. One of a kind that is not known here is spelt out."""
+    kind = reason["kind"]
+    if kind == "deadlock":
+        move = f"stepped back for {reason['by']}" if "by" in reason else "was let go on"
+        return f"it {move}, to end a deadlock between {listed(reason['circle'])}"
+    if kind == "in_condition_false":
+        return f"the `while` of {plan_named(reason['plan'])} was false"
+    if "failure" in reason:
+        return failure_phrase(reason["failure"])
+    if "plan" in reason and "net_utility" in reason:
+        return f"it was running {plan_named(reason['plan'])}"
+    if kind in _MOVES:
+        return _MOVES[kind].format_map(reason)
+    details = ", ".join([f"{name} {value}" for name, value in reason.items() if name != "kind"])
+    return str(kind).replace("_", " ") + (f" ({details})" if details else "")
+
+
+def urgency_phrase(reason: Data) -> str:
+    return _URGENCY.get(reason["cause"], str(reason["cause"]))
+
+
+def failure_phrase(failure: Data) -> str:
+    raiser = failure.get("raised_at")
+    origin = f", in {raiser['name']}{place(raiser)}" if raiser else ""
+    return f"{failure['message']}{place(failure)}{origin}"
+
+
+def lack_lines(lack: Lack, said: str = "") -> list[str]:
+    """The first line starts with the conjunct. Its place is left out if that was `said` just before."""
+    subject = lack.text + ("" if place(lack) == said else place(lack))
+    if lack.verdict == "unknown":
+        return [f"{subject} can't be judged: it {lack.note}."]
+    if lack.verdict == "error":
+        return [f"{subject} can't be worked out: {lack.note}."]
+    text = f"{subject} is false"
+    if lack.values:
+        values = [f"{name} = {value}" if value else f"{name} unbound" for name, value in lack.values.items()]
+        text += f", with {listed(values)}"
+    if lack.because:
+        text += f"; it believes {listed(lack.because)}"
+    if lack.instead:
+        text += f"{', but' if lack.because else ';'} {'' if lack.because else 'it believes '}"
+        text += f"only {listed(lack.instead, lack.others)}"
+    if lack.note:
+        text += f"; {lack.note}"
+    if lack.is_one_of_many:
+        text += "; the other solutions of what comes before it do no better"
+    lines = [text if text.endswith("?") else f"{text}."]
+    for part in lack.parts:
+        opening, said = (f"In the rule at {part.rule}, ", f" ({part.rule})") if part.rule else ("", place(lack))
+        lines += indented(introduced(opening, lack_lines(part, said)))
+    return lines
+
+
+def obstacle(option: Data, resources: set[str]) -> str:
+    """What one plan of a Prevented goal is up against."""
+    needs: dict[str, list[str]] = {}
+    phrases = []
+    for blocker in option.get("blockers", ()):
+        rival = brief(blocker["goal"])
+        for claim in blocker["over"]:
+            if claim.startswith("motive "):
+                phrases.append(f"waits for {rival}, its active alternative for {claim}")
+            elif claim.startswith("!"):
+                phrases.append(f"is declared to conflict with {rival}")
+            elif claim.partition("(")[0] in resources:
+                needs.setdefault(claim, []).append(rival)
+            else:
+                phrases.append(f"conflicts with {rival}, which claims {claim}")
+    phrases = [f"needs {claim}, held by {listed(holders)}" for claim, holders in needs.items()] + phrases
+    return f"{plan_named(option['plan'])} {', and '.join(list(dict.fromkeys(phrases))[:MOST_LISTED])}"
+
+
+def whole_net_utility(option: Data) -> float:
+    return float(option["whole_net_utility" if "whole_net_utility" in option else "net_utility"])
+
+
+def outweighed(option: Data, priority: float) -> str:
+    """Why an urgent goal could not displace the blockers of one plan."""
+    blockers = option["blockers"]
+    highest = max(blockers, key=lambda blocker: blocker["priority"])
+    by_priority = f"its priority {figure(priority)} is not above {highest['goal']}'s {figure(highest['priority'])}"
+    for blocker in blockers:
+        theirs = f"{blocker['goal']}'s {figure(blocker['priority'])}"
+        if priority <= blocker["priority"] and (blocker["urgent"] or blocker["net_utility"] is None):
+            why = "is urgent too" if blocker["urgent"] else "is waiting for a plan"
+            return f"{blocker['goal']} {why}, so priority decides, and its own {figure(priority)} is not above {theirs}"
+    running = [blocker for blocker in blockers if blocker["net_utility"] is not None]
+    ours, total = whole_net_utility(option), sum(b["net_utility"] for b in running)
+    rivals = f"{running[0]['goal']}'s" if len(running) == 1 else "the sum of theirs,"
+    by_utility = f"its net utility {figure(ours)} is not above {rivals} {figure(total)}"
+    loses_by_utility, loses_by_priority = ours <= round(total, 12), priority <= highest["priority"]
+    if loses_by_utility and loses_by_priority:
+        return f"{by_utility}, and {by_priority}"
+    if protected := [blocker["goal"] for blocker in blockers if blocker["urgent"]]:
+        return f"{listed(protected)} has an urgent subgoal, whose priority its own {figure(priority)} is not above"
+    if loses_by_utility:
+        return f"{by_utility}, and `preempts utility` leaves priority aside"
+    return f"{by_priority}, and `preempts priority` leaves net utility aside"

@@ -1,0 +1,56 @@
+"""Terms from text: the goal that a user asks about, and the terms in a trace."""
+
+from __future__ import annotations
+
+from functools import cache, lru_cache
+
+from bdi.compiler.builtins import Catalogue
+from bdi.compiler.expressions import constant_of
+from bdi.compiler.program import Program
+from bdi.execution.clocks import VirtualClock
+from bdi.execution.knowledge import Knowledge
+from bdi.execution.scheduler import Scheduler
+from bdi.language.parser import parse_expression
+from bdi.model import Library, LoadError
+from bdi.model.syntax import Expression, Literal, Operation, variables
+from bdi.terms.operators import SEQUENCE
+from bdi.terms.term import Term, named_var
+
+
+def read_goal(text: str) -> Term:
+    """Raises ValueError. The text may start with `!` or `+!`, as it does in a plan file."""
+    bare = text.strip().removeprefix("+").lstrip("!").removesuffix(".")
+    try:
+        node = parse_expression(bare)
+    except LoadError as error:
+        cause = error.cause
+    else:
+        if isinstance(node, Literal):
+            return term_of(node)
+        cause = "a goal starts with a name in lower case"
+    raise ValueError(f"{text[:200]!r} is not a goal: {cause}. Write it as in a plan file: deliver(p1), or deliver(_)")
+
+
+@lru_cache(1024)
+def read_term(text: str) -> Term | None:
+    """None for what can't be read back, such as a Python object or a set."""
+    try:
+        return term_of(parse_expression(text))
+    except (LoadError, RecursionError):
+        return None
+
+
+def term_of(node: Expression) -> Term:
+    """Nothing in it is worked out: it is built as the compiler builds quoted code."""
+    mind = _blank_mind()
+    if (constant := constant_of(node, mind.program.vocabulary)) is not None:
+        return constant
+    names = variables(node)
+    build = mind.program.queries("", "term").first(None, names, [Operation(operator=SEQUENCE, operands=(node,))])
+    (quoted,) = build(mind, *map(named_var, names)) or ()
+    return quoted.args[0]
+
+
+@cache
+def _blank_mind() -> Knowledge:
+    return Knowledge("", Program(Library(), Catalogue({}, {})), Scheduler(VirtualClock()), 0)
