@@ -1,52 +1,52 @@
-"""Goals that the host adopts."""
+"""The host's handle on a goal."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bdi.compiler.frames import BOTTOM
+from bdi.compiler import frames
 from bdi.execution.failure import Failure
 from bdi.execution.intention import Intention
-from bdi.language.clauses import READERS, read_clauses
-from bdi.language.parser import Clause, parse_expression
-from bdi.lifecycle.cycle import Reasoner
-from bdi.lifecycle.messages import Message
-from bdi.lifecycle.reasons import Reason
+from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.states import State
-from bdi.model import Goal
-from bdi.model.definitions import out_of_range
-from bdi.model.errors import did_you_mean
-from bdi.terms.literals import SELF
+from bdi.runtime.pursuits import Pursuit
+from bdi.runtime.stopping import own_pursuits
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Terms
+from bdi.terms.unification import detached
+from bdi.terms.values import to_python
 
-_ONLY_DECLARED = ("for", "when", "maintain", "every")
-_BY_HOST = Reason("dropped_by_host")
+if TYPE_CHECKING:
+    from bdi.runtime.resident import Resident
+
+
+class GoalFailed(Exception):  # noqa: N818 - it reads as what happened
+    """A goal that was awaited has ended without being achieved. The message says why."""
+
+    def __init__(self, goal: AdoptedGoal) -> None:
+        super().__init__(goal.why())
+        self.goal = goal
+        self.state = goal.state
 
 
 class AdoptedGoal:
-    """What `Agent.adopt` returns."""
+    """What `Agent.adopt` returns, and `Agent.goals` lists."""
 
-    def __init__(
-        self,
-        mind: Reasoner,
-        submit: Callable[[Callable[[], None]], None],
-        name: str,
-        args: Terms,
-        clauses: Mapping[str, Any],
-    ) -> None:
-        self._mind = mind
-        self._submit = submit
-        self._name = name
+    __slots__ = ("_args", "_clauses", "_failure", "_pursuit", "_resident", "_state", "_waiters", "name")
+
+    def __init__(self, resident: Resident, name: str, args: Terms, clauses: Mapping[str, Any]) -> None:
+        self._resident = resident
+        self.name = name
         self._args = args
-        self._amounts, self._amendments = _read(clauses)
+        self._clauses = clauses
         self._state = State.NEW
-        self._goal: Any = None
-        self._intention: Intention | None = None
+        self._pursuit: Pursuit | None = None
+        self._failure: Failure | None = None
+        self._waiters: tuple[Callable[[], None], ...] = ()
 
     def __str__(self) -> str:
-        return show_literal(self._name, self._args)
+        return show_literal(self.name, self._args)
 
     def __repr__(self) -> str:
         return f"<goal {self}, {self.state}>"
@@ -54,57 +54,136 @@ class AdoptedGoal:
     @property
     def state(self) -> State:
         """A plain goal is `active` from when it is posted until it ends."""
-        state: State = self._state if self._goal is None else self._goal.state
-        return state
+        pursuit = self._pursuit
+        return pursuit.state if isinstance(pursuit, LiveGoal) and not self._state.has_ended else self._state
+
+    @property
+    def values(self) -> tuple[Any, ...]:
+        """Its arguments. Once it is achieved, those that were `bdi.ANY` have the values that its plan gave them."""
+        pursuit = self._pursuit
+        has_result = isinstance(pursuit, LiveGoal) and pursuit.state is State.ACHIEVED
+        return tuple(map(to_python, pursuit.result if isinstance(pursuit, LiveGoal) and has_result else self._args))
+
+    def why(self) -> str:
+        """Why it is in the state that it is in."""
+        from bdi.explain.why import why_adopted
+
+        with self._resident.kernel.reading(self._resident):
+            return why_adopted(self._resident.mind, self.name, self._args, self.state, self._pursuit, self._failure)
 
     def drop(self) -> None:
-        self._submit(self._drop)
+        self._resident.kernel.submit(self._drop)
 
-    def post(self) -> None:
-        """For the agent, once it has started."""
-        mind, key = self._mind, f"+!{self._name}/{len(self._args)}"
-        if self._state is not State.NEW:
+    async def wait(self) -> None:
+        """Until it ends. Raises `GoalFailed` unless it was achieved. Being cancelled leaves the goal as it is."""
+        import asyncio
+
+        from bdi.runtime.workers import call_in
+
+        if not self.state.has_ended:
+            loop, kernel = asyncio.get_running_loop(), self._resident.kernel
+            ended = loop.create_future()
+
+            def tell() -> None:
+                call_in(loop, lambda: ended.done() or ended.set_result(None))  # type: ignore[func-returns-value]
+
+            kernel.submit(self._when_ended, tell)
+            try:
+                await ended
+            finally:
+                kernel.submit(self._stop_telling, tell)
+        if self.state is not State.ACHIEVED:
+            raise GoalFailed(self) from (self._failure and self._failure.exception)
+
+    def _post(self) -> None:
+        if self._state.has_ended:
             return
-        if key in mind.program.managed or self._amounts or self._amendments:
-            engine = mind.lifecycle()
-            spec, values = engine.specs.choose(mind, key, self._args)
-            if self._amendments or (self._amounts and not spec.waits):
-                spec = engine.specs.amended(spec, self._amendments)
-            self._goal = engine.subgoals.post(spec, values, self._args, SELF, self._amounts)
-        else:
-            self._state = State.ACTIVE
-            self._intention = mind.start((mind.code[key], BOTTOM, SELF, *self._args))
-            self._intention.followers += (self._ended,)
+        if self._resident.is_closed or not self._resident.mind.is_alive:
+            self._end(State.DROPPED, None)
+            return
+        try:
+            self._follow(self._resident.adopt(self.name, self._args, self._clauses))
+        except Exception as error:
+            self._end(State.FAILED, Failure.of(error))
+            self._resident.mind.report(Failure.of(error))
 
-    def _ended(self, intention: Intention, failure: Failure | None) -> None:
+    def _follow(self, pursuit: Pursuit) -> None:
+        self._pursuit, self._state = pursuit, State.ACTIVE
+        if isinstance(pursuit, LiveGoal):
+            pursuit.followers += (self._goal_ended,)
+        else:
+            pursuit.followers += (self._intention_ended,)
+
+    def _goal_ended(self, goal: LiveGoal) -> None:
+        self._end(goal.state, goal.failure)
+
+    def _intention_ended(self, intention: Intention, failure: Failure | None) -> None:
+        if intention.was_dropped or not self._resident.mind.is_alive:
+            self._end(State.DROPPED, None)
+        else:
+            self._end(State.ACHIEVED if failure is None else State.FAILED, failure)
+
+    def _end(self, state: State, failure: Failure | None) -> None:
         if not self._state.has_ended:
-            self._state = State.ACHIEVED if failure is None else State.FAILED
+            self._state, self._failure = state, failure
+            waiters, self._waiters = self._waiters, ()
+            for tell in waiters:
+                tell()
+
+    def _when_ended(self, tell: Callable[[], None]) -> None:
+        if self.state.has_ended:
+            tell()
+        else:
+            self._waiters += (tell,)
+
+    def _stop_telling(self, tell: Callable[[], None]) -> None:
+        self._waiters = tuple([each for each in self._waiters if each is not tell])
 
     def _drop(self) -> None:
-        if self._goal is not None:
-            self._mind.lifecycle().send(Message("DELETE", self._goal, _BY_HOST, State.DROPPED))
-        elif not self._state.has_ended:
-            self._state = State.DROPPED
-            if self._intention is not None:
-                self._mind.complete(self._intention)
+        if self._pursuit is None:
+            self._end(State.DROPPED, None)
+        elif not self.state.has_ended:
+            self._resident.drop(self._pursuit)
 
-
-def _read(clauses: Mapping[str, Any]) -> tuple[dict[str, float], tuple[tuple[str, Any], ...]]:
-    """The clauses that are numbers, and the rest as fields of a declaration. Those are written as in a plan file."""
-    amounts, written = {}, []
-    for keyword, value in clauses.items():
-        if keyword not in READERS["goal"] or keyword in _ONLY_DECLARED:
-            raise TypeError(
-                f"adopt has no clause {keyword}{did_you_mean(keyword, READERS['goal'].keys() - _ONLY_DECLARED)}"
-            )
-        if keyword in Goal.RANGES and not isinstance(value, str | bool):
-            low, high = Goal.RANGES[keyword]
-            if not low <= value <= high:
-                raise ValueError(out_of_range(keyword, value, (low, high)))
-            amounts[keyword] = value
+    def _withdraw(self) -> None:
+        """Drop it, unless it is one goal with another that the host has adopted and still wants."""
+        pursuit = self._pursuit
+        if isinstance(pursuit, LiveGoal) and any(
+            each is not self and each._clauses is not _SEEN for each in _handles(pursuit)
+        ):
+            pursuit.followers = tuple([each for each in pursuit.followers if each != self._goal_ended])
         else:
-            texts = (
-                value if isinstance(value, list | tuple) else [str(value).lower() if isinstance(value, bool) else value]
-            )
-            written.append(Clause(keyword, tuple([(parse_expression(text), None) for text in texts]), 0, 0))
-    return amounts, tuple(read_clauses("goal", written).items())
+            self._drop()
+
+
+_SEEN: Mapping[str, Any] = {}
+"""The clauses of a handle that only looks at a goal, which the host did not adopt through it."""
+
+
+def live_goals(resident: Resident) -> list[AdoptedGoal]:
+    mind = resident.mind
+    managed: list[Pursuit] = [*mind.engine.goals()] if mind.engine else []
+    plain = [each for each in own_pursuits(mind) if isinstance(each, Intention)]
+    posted = [handle for pursuit in managed + plain if (handle := _handle_on(resident, pursuit)) is not None]
+    arriving = [goal for goal in resident.kernel.arriving if goal._resident is resident]
+    return posted + [goal for goal in resident.waiting_goals + arriving if not goal.state.has_ended]
+
+
+def _handles(pursuit: Pursuit) -> list[AdoptedGoal]:
+    owners = [getattr(follower, "__self__", None) for follower in pursuit.followers]
+    return [owner for owner in owners if isinstance(owner, AdoptedGoal)]
+
+
+def _handle_on(resident: Resident, pursuit: Pursuit) -> AdoptedGoal | None:
+    if handles := _handles(pursuit):
+        return handles[0]
+    if isinstance(pursuit, LiveGoal):
+        name, args = pursuit.label.name, pursuit.label.args
+    else:
+        calls = [(event, frame) for frame in frames.stack(pursuit.frame) if (event := frames.event_of(frame))]
+        if not calls or calls[-1][0].operator != "+!":
+            return None
+        name, args = calls[-1][0].name, detached(calls[-1][1][3:])
+    handle = AdoptedGoal(resident, name, args, _SEEN)
+    handle._follow(pursuit)
+    return handle

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from bdi.execution.failure import HostError
-from bdi.society.mail import Mail
+from bdi.runtime.outcomes import DONE, FAILED, Outcome
+from bdi.terms.term import Terms
 from bdi.terms.values import to_python
 
 
@@ -18,13 +18,12 @@ class Message:
     content: Any
 
 
-def as_filter(accepts: Callable[[Message], bool]) -> Callable[[Mail], bool]:
-    """A filter that raises has not accepted the message."""
-
-    def check(mail: Mail) -> bool:
+def as_filter(accepts: Callable[[Message], bool]) -> Callable[[Terms], Outcome]:
+    def check(parts: Terms) -> Outcome:
+        sender, performative, content = parts
         try:
-            return bool(accepts(Message(mail.sender, mail.performative, to_python(mail.content))))
+            return DONE if accepts(Message(str(sender), str(performative), to_python(content))) else FAILED
         except Exception as error:
-            raise HostError(f"the filter for messages raised {type(error).__name__}: {error}") from error
+            return Outcome.of(error)
 
     return check

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import math
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from bdi.execution.clocks import Clock, RealClock, VirtualClock
 from bdi.execution.events import Event
-from bdi.execution.executor import logger
 from bdi.execution.scheduler import Scheduler
 from bdi.model import Library, LoadError
-from bdi.runtime import performatives
+from bdi.runtime import driving, performatives
+from bdi.runtime.kernel import Kernel
 from bdi.runtime.programs import load_once
+from bdi.runtime.resident import Resident
 from bdi.runtime.simulation import Simulation
 from bdi.runtime.world import World
 from bdi.society.member import Member
@@ -24,141 +23,162 @@ from bdi.society.society import Society
 
 if TYPE_CHECKING:
     from bdi.runtime.agent import Agent
+    from bdi.runtime.hosting import Hosting
 
 ClockChoice: TypeAlias = Clock | Literal["real", "virtual"] | None
-Subscriber: TypeAlias = Callable[[Event], None]
-_ROUNDS_AT_A_TIME = range(50)
+Subscriber: TypeAlias = Callable[[Event], object]
+MAX_PENDING = 100_000
+GRACE = 30
 
 
 class System:
     """Give it to each `Agent` as `system=`. Agents take their cycles in a fixed order, on the thread that runs it."""
 
-    def __init__(self, *, clock: ClockChoice = None, seed: int = 0, world: World[Any] | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        clock: ClockChoice = None,
+        seed: int = 0,
+        world: World[Any] | None = None,
+        max_pending: int = MAX_PENDING,
+        grace: float = GRACE,
+    ) -> None:
         if world is not None and clock is not None:
             raise ValueError("a world brings its own clock")
+        if max_pending < 1 or not grace >= 0:
+            raise ValueError("max_pending must be at least 1, and grace at least 0")
         self.seed = seed
         self.world = world
+        self.grace = grace
+        """The real seconds that pausing or closing waits for handlers, and for actions to stop."""
         self.simulation = None if world is None else Simulation(world)
         self.clock: Clock = self.simulation or _clock(clock)
-        self.scheduler = Scheduler(self.clock)
-        self.scheduler.steps = None if self.simulation is None else self.simulation.on_step
         self.agents: dict[str, Agent] = {}
-        self.society = Society(self.scheduler, performatives.read, self._create_agent, self._forget_agent)
         self.plan_folders: list[Path] = []
         """Where `.create_agent` looks for a file that is not beside its creator's."""
-        self.subscribers: tuple[Subscriber, ...] = ()
-        self._unstarted: deque[Agent] = deque()
-        self._inbox: deque[Callable[[], None]] = deque()
-        self._lock = threading.RLock()
-        self._has_mail = threading.Event()
-        self._is_running = False
+        self.scheduler = Scheduler(self.clock)
+        self.scheduler.steps = None if self.simulation is None else self.simulation.on_step
+        self.society = Society(self.scheduler, performatives.read, self._create_agent, self._forget_agent)
+        self._kernel = Kernel(self.society, self.clock, self.simulation, max_pending)
+        self._subscribers: tuple[Subscriber, ...] = ()
+        self._hosting: Hosting | None = None
+        self._is_closed = False
 
     def subscribe(self, callback: Subscriber) -> None:
         """Have the callback given the events of every agent, present and future."""
-        self.subscribers += (callback,)
+        self._subscribers += (callback,)
         for agent in self.agents.values():
             agent.subscribe(callback)
 
     def step(self) -> bool:
         """One cycle for each agent that has something to do. True if there is more to do at once."""
-        with self._running():
-            self._take_in()
-            self.scheduler.round()
-            return bool(self.scheduler.awake or self._inbox) and not self.scheduler.is_stopped
+        return driving.step(self._kernel)
 
-    def run(self, seconds: float = math.inf) -> None:
-        """Until nothing more can happen, `.stopMAS`, the end of the world, or for so long on the clock."""
-        scheduler, clock = self.scheduler, self.clock
-        limit = clock.now() + seconds
-        while not scheduler.is_stopped:
-            with self._running():
-                self._has_mail.clear()
-                self._take_in()
-                for _ in _ROUNDS_AT_A_TIME:
-                    scheduler.round()
-                    if not scheduler.awake:
-                        break
-                due = min(scheduler.next_time(), self.simulation.next_time() if self.simulation else math.inf)
-                now = clock.now()
-                if scheduler.awake or self._inbox or self._unstarted:
-                    if now > limit:
-                        return
-                    continue
-                if due == math.inf or (due > limit and now >= limit) or (self.world and self.world.is_over()):
-                    return
-                if self.simulation is not None:
-                    self.simulation.wait_until(min(due, limit))
-                    continue
-            clock.wait_until(min(due, limit), self._has_mail)
+    def run(self, seconds: float = math.inf, *, keep_waiting: bool = False) -> None:
+        """Until nothing more can happen, `.stopMAS`, the end of the world, or for so long on the clock.
 
-    def admit(self, agent: Agent) -> None:
-        if agent.name in self.agents:
-            raise ValueError(f"there is an agent named {agent.name} already")
-        self.agents[agent.name] = agent
-        self.society.members[agent.name] = agent.mind
-        self._unstarted.append(agent)
-        for callback in self.subscribers:
+        With `keep_waiting`, having nothing to do does not end it: it waits for other threads' calls, until `close`.
+        """
+        if not self.scheduler.is_stopped:
+            driving.run(self._kernel, seconds, self._is_over, keep_waiting=keep_waiting)
+
+    def close(self) -> None:
+        """Drop every goal, and run `cleanup`. If the agents are being run already, that is left to whoever runs them."""
+        self._close(self._residents())
+
+    async def aclose(self) -> None:
+        """As `close`, in the host's event loop."""
+        await self._aclose(self._residents())
+
+    async def __aenter__(self) -> Self:
+        from bdi.runtime.hosting import Hosting
+
+        if self._hosting is None or self._kernel.thread != threading.get_ident():
+            self._hosting = Hosting(self._kernel, self.close)
+        elif not self._hosting.users:
+            raise RuntimeError("the agents are still being paused, by an `async with` that has not ended")
+        self._hosting.users += 1
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        """Pause the plans, and wait until their actions have stopped and their `on_pause` has run."""
+        kernel, hosting = self._kernel, self._hosting
+        assert hosting is not None
+        hosting.users -= 1
+        if hosting.users:
+            return
+        try:
+            kernel.submit(kernel.begin_stopping, self._residents(), False, self.grace)
+            await hosting.until(lambda: all(map(kernel.is_settled, kernel.stopping)))
+        finally:
+            self._hosting = None
+            hosting.end()
+
+    def _is_over(self) -> bool:
+        return self.scheduler.is_stopped or (self._is_closed and not self._kernel.stopping)
+
+    def _residents(self) -> list[Resident]:
+        return [agent._resident for agent in list(self.agents.values())]
+
+    def _close(self, residents: list[Resident]) -> None:
+        kernel = self._kernel
+        kernel.submit(self._begin_closing, residents)
+        if kernel.thread is None and not kernel.is_working and not kernel.is_busy:
+            driving.run(kernel, math.inf, lambda: not kernel.stopping)
+
+    async def _aclose(self, residents: list[Resident]) -> None:
+        async with self:
+            assert self._hosting is not None
+            self._close(residents)
+            await self._hosting.until(lambda: not any(resident.mind.is_alive for resident in residents))
+
+    def _begin_closing(self, residents: Iterable[Resident]) -> None:
+        self._kernel.begin_stopping(residents, True, self.grace)
+        self._is_closed = all(resident.is_closed for resident in self._residents())
+        if self._is_closed:
+            self.scheduler.is_stopped = False  # `cleanup` is owed after `.stopMAS` too
+        # Ctrl-C may have cut a round short, and left agents that think they are in line for the next.
+        in_line = set(map(id, self.scheduler.awake))
+        for member in self.society.members.values():
+            if member.is_awake and id(member) not in in_line and not self._kernel.is_working:
+                self.scheduler.awake.append(member)
+
+    def _admit(self, agent: Agent) -> None:
+        with self._kernel.lock:
+            if agent.name in self.agents:
+                raise ValueError(f"there is an agent named {agent.name} already")
+            if self._kernel.journal is not None and not self._kernel.is_muted:
+                self._kernel.journal.note(agent.name, "join", (agent.library, agent.mind.seed))
+            if self.simulation is not None:
+                agent._resident.enter_world()
+            self.agents[agent.name] = agent
+            self.society.members[agent.name] = agent.mind
+            self._kernel.unstarted.append(agent._resident)
+            self._is_closed = False
+        for callback in self._subscribers:
             agent.subscribe(callback)
-
-    def submit(self, change: Callable[[], None]) -> None:
-        """Make a change now, or if another thread is running the agents, have it made before their next cycle."""
-        if self._lock.acquire(blocking=False):
-            try:
-                self._read_mail()
-                change()
-            finally:
-                self._lock.release()
-        else:
-            self._inbox.append(change)
-        self._has_mail.set()
-
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        """Keep the agents still, with all changes that were submitted made."""
-        with self._lock:
-            self._read_mail()
-            yield
-
-    @contextmanager
-    def _running(self) -> Iterator[None]:
-        with self._lock:
-            if self._is_running:
-                raise RuntimeError("an agent can't be run from inside one of its own actions")
-            self._is_running = True
-            try:
-                yield
-            finally:
-                self._is_running = False
+        if self._kernel.thread is not None:
+            self._kernel.wake()
 
     def _create_agent(self, creator: Member, name: str, file: str | None) -> None:
         parent = self.agents[creator.name]
         folders = [Path(source.file).parent for source in parent.library.sources[:1]] + self.plan_folders + [Path()]
-        child = parent.offspring(Library() if file is None else load_once(file, folders), name)
-        try:
-            child.start()
-        except LoadError:
-            self.society.remove(child.mind)
-            raise
-        finally:
-            self._unstarted.remove(child)
+        library = Library() if file is None else load_once(file, folders)
+        with self._kernel.unrecorded_inputs():
+            from bdi.runtime.agent import Agent
+
+            child = Agent(library, name=name, system=self)._resident
+            self._kernel.unstarted.pop()
+            try:
+                child.start_as_child_of(parent._resident)
+            except LoadError:
+                self.society.remove(child.mind)
+                raise
 
     def _forget_agent(self, name: str) -> None:
         del self.agents[name]
         if self.simulation is not None:
             del self.simulation.bodies[name]
-
-    def _take_in(self) -> None:
-        while self._unstarted:
-            self._unstarted[0].start()
-            self._unstarted.popleft()
-        self._read_mail()
-
-    def _read_mail(self) -> None:
-        while self._inbox:
-            try:
-                self._inbox.popleft()()
-            except Exception:
-                logger.exception("a call from another thread failed")
 
 
 def _clock(choice: ClockChoice) -> Clock:

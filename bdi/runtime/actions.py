@@ -1,0 +1,116 @@
+"""The host's actions, functions and predicates: from a plan's terms to Python, and from the result to an outcome."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import Any
+
+from bdi.runtime.host_code import signature_of
+from bdi.runtime.outcomes import DONE, FAILED, Outcome, Pending
+from bdi.terms.term import Terms, Var, make_list
+from bdi.terms.values import to_term, to_terms
+
+
+class HostAction:
+    """The arguments of a step that the function does not take are where its results go."""
+
+    must_give_values = True
+
+    def __init__(self, function: Callable[..., Any], *, blocking: bool = False, timeout: float | None = None) -> None:
+        self.function = function
+        self.signature = signature_of(function)
+        self._is_blocking = blocking
+        self._timeout = math.inf if timeout is None else timeout
+        if blocking and self.signature.is_async:
+            raise TypeError("an async function can't be marked as blocking")
+        if timeout is not None and not (blocking or self.signature.is_async):
+            raise TypeError("only an async or a blocking action can have a timeout: nothing can interrupt any other")
+        if not self._timeout > 0:
+            raise ValueError(f"a timeout must be above 0, but it is {timeout}")
+
+    def fits(self, count: int, with_variables: int) -> bool:
+        """Whether a step with so many arguments, so many of them with variables, could be a call of it."""
+        counts = self.signature.counts
+        return count in counts or (self.signature.may_give_values and 0 < count - counts[-1] <= with_variables)
+
+    def perform(self, args: Terms) -> Outcome | Pending:
+        inputs, places = self.split(args)
+        read = partial(_read_result, places, len(inputs) < len(args) and self.must_give_values)
+        try:
+            call = partial(self.function, *self.signature.values(inputs))
+            if self._is_blocking:
+                return Pending(True, self._timeout, lambda workers, report: workers.thread(call, read, report))
+            if not self.signature.is_async:
+                result = call()
+                if result is None or result is True or not inspect.isawaitable(result):
+                    return read(result)
+                call = partial(_first_then, [result], call)
+        except Exception as error:
+            return Outcome.of(error)
+        return Pending(False, self._timeout, lambda workers, report: workers.task(call, read, report))
+
+    def split(self, args: Terms) -> tuple[Terms, tuple[int, ...]]:
+        """What the function is given, and the places of the arguments that take its results."""
+        counts = self.signature.counts
+        free = tuple([place for place, arg in enumerate(args) if type(arg) is Var])
+        if free and len(args) - len(free) in counts and not self.signature.takes_any:
+            return tuple([arg for arg in args if type(arg) is not Var]), free
+        if len(args) > counts[-1] and self.signature.may_give_values:
+            return args[: counts[-1]], tuple(range(counts[-1], len(args)))
+        return args, free
+
+
+class HostFunction:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.signature = signature_of(function)
+        if self.signature.is_async:
+            raise TypeError("a condition can't wait, so what it calls can't be async; make that an action")
+
+    def evaluate(self, args: Terms) -> Outcome:
+        try:
+            return Outcome((to_term(self.function(*self.signature.values(args))),))
+        except Exception as error:
+            return Outcome.of(error)
+
+
+class HostPredicate(HostFunction):
+    """Its outcome's values are its solutions, each as a list of all its arguments."""
+
+    def evaluate(self, args: Terms) -> Outcome:
+        try:
+            result = self.function(*self.signature.values(args, may_be_unbound=True))
+            rows = ([args] if result else []) if result is None or isinstance(result, bool) else result
+            return Outcome(tuple([make_list(_row(row, len(args))) for row in rows]))
+        except Exception as error:
+            return Outcome.of(error)
+
+
+def _row(row: Any, count: int) -> Terms:
+    if count == 1 and not (isinstance(row, tuple) and len(row) == 1):
+        return (to_term(row),)
+    if not isinstance(row, tuple | list) or len(row) != count:
+        raise TypeError(f"each solution must be a tuple of {count} values, not {row!r}")
+    return to_terms(row)
+
+
+def _read_result(places: Sequence[int], is_required: bool, result: Any) -> Outcome:
+    if result is False:
+        return FAILED
+    if not places or (not is_required and (result is None or result is True)):
+        return DONE
+    if result is None:
+        return Outcome(problem="returned nothing, and the plan needs a result")
+    if len(places) == 1:
+        return Outcome((to_term(result),), tuple(places))
+    if isinstance(result, tuple | list) and len(result) == len(places):
+        return Outcome(to_terms(result), tuple(places))
+    return Outcome(problem=f"did not return a tuple of {len(places)} results")
+
+
+def _first_then(made: list[Awaitable[Any]], make: Callable[[], Awaitable[Any]]) -> Awaitable[Any]:
+    """For a plain function that turns out to give an awaitable: it has been called once already."""
+    return made.pop() if made else make()

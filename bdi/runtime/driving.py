@@ -1,0 +1,107 @@
+"""Running the agents on the caller's thread, and deciding how long they can rest."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from bdi.execution.clocks import VirtualClock
+from bdi.runtime.kernel import Kernel
+
+_ONE_ROUND = range(1)
+_ROUNDS_AT_A_TIME = range(50)
+
+
+class Rest:
+    """Real seconds for which agents that have no work can be left. Simulated time jumps instead."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self._kernel = kernel
+        self.jumps = kernel.simulation is not None or isinstance(kernel.clock, VirtualClock)
+        self._stall = (math.nan, math.nan)
+        """A simulated time, and the real time at which the clock goes there even with actions in flight."""
+
+    def seconds(self, limit: float = math.inf) -> float | None:
+        """None if nothing more can happen of itself before the limit."""
+        kernel, simulation = self._kernel, self._kernel.simulation
+        with kernel.working():
+            due = min(kernel.scheduler.next_time(), math.inf if simulation is None else simulation.next_time())
+            now, target = kernel.clock.now(), min(due, limit)
+            if kernel.has_work:
+                return 0
+            if (due > limit and now >= limit) or (simulation is not None and simulation.world.is_over()):
+                return None
+            if due == math.inf and not kernel.calls_in_flight and not kernel.stopping:
+                return None
+            seconds = max(0, target - now)
+            if self.jumps and target < math.inf and (seconds := self._stalled_for(target, now)) <= 0:
+                kernel.clock.wait_until(target, kernel.has_news)
+        return max(0, min(seconds, kernel.grace_ends - time.monotonic()) if kernel.stopping else seconds)
+
+    def _stalled_for(self, target: float, now: float) -> float:
+        """A real action takes no simulated time, unless it really takes as long as was left until the target."""
+        if not self._kernel.calls_in_flight:
+            return 0
+        if self._stall[0] != target:
+            self._stall = target, time.monotonic() + target - now
+        return self._stall[1] - time.monotonic()
+
+
+def step(kernel: Kernel) -> bool:
+    if kernel.thread not in (None, threading.get_ident()) or kernel.is_hosted:
+        raise RuntimeError("the agents are being run already")
+    kernel.work(_ONE_ROUND)
+    if kernel.has_own_tasks:
+        # An action that needs no waiting takes one turn of the loop to run, and one to report.
+        for _ in range(2):
+            kernel.workers.pump(0, kernel.has_news)
+    return kernel.has_work and not kernel.scheduler.is_stopped
+
+
+def run(kernel: Kernel, seconds: float, is_over: Callable[[], bool], *, keep_waiting: bool = False) -> None:
+    clock, rest = kernel.clock, Rest(kernel)
+    limit = clock.now() + seconds
+    with _driven(kernel):
+        while True:
+            kernel.has_news.clear()
+            kernel.work(_ROUNDS_AT_A_TIME)
+            if is_over():
+                return
+            if kernel.has_work:
+                if clock.now() > limit:
+                    return
+                idle: float | None = 0
+            else:
+                idle = rest.seconds(limit)
+            if idle is None:
+                if (
+                    not keep_waiting
+                    or clock.now() >= limit
+                    or (kernel.simulation and kernel.simulation.world.is_over())
+                ):
+                    return
+                idle = limit - clock.now()
+                if rest.jumps and idle < math.inf:
+                    clock.wait_until(limit, kernel.has_news)
+                    continue
+            if kernel.has_own_tasks:
+                kernel.workers.pump(idle, kernel.has_news)
+            elif idle and (rest.jumps or idle == math.inf):
+                kernel.has_news.wait(min(idle, threading.TIMEOUT_MAX))
+            elif idle:
+                clock.wait_until(clock.now() + idle, kernel.has_news)
+
+
+@contextmanager
+def _driven(kernel: Kernel) -> Iterator[None]:
+    with kernel.working():
+        if kernel.thread is not None:
+            raise RuntimeError("the agents are being run already")
+        kernel.thread = threading.get_ident()
+    try:
+        yield
+    finally:
+        kernel.thread = None

@@ -1,0 +1,225 @@
+"""The engine's side of a `System`: who may touch the agents and when, and one stretch of their work."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from bdi.execution.clocks import Clock
+from bdi.execution.executor import logger
+from bdi.runtime.simulation import Simulation
+from bdi.runtime.stopping import is_running_handlers
+from bdi.society.society import Society
+
+if TYPE_CHECKING:
+    from bdi.runtime.adoption import AdoptedGoal
+    from bdi.runtime.journal import Journal
+    from bdi.runtime.resident import Resident
+    from bdi.runtime.workers import Workers
+
+SECONDS_TO_WAIT_FOR_ROOM = 5
+_GOALS_IN_A_SLICE = 25
+
+
+class Overloaded(RuntimeError):  # noqa: N818 - it reads as what happened
+    """Input came faster than the agent could take it. The call that raises this has changed nothing."""
+
+
+class Kernel:
+    def __init__(self, society: Society, clock: Clock, simulation: Simulation | None, most_pending: int) -> None:
+        self.society = society
+        self.scheduler = society.scheduler
+        self.clock = clock
+        self.simulation = simulation
+        self.most_pending = most_pending
+        self.journal: Journal | None = None
+        self.is_muted = False
+        """What would be inputs follow, for now, from the agents' own plans."""
+        self.unstarted: deque[Resident] = deque()
+        self.arriving: deque[AdoptedGoal] = deque()
+        """Adopted, and to be posted before a coming round."""
+        self.stopping: dict[Resident, bool] = {}
+        """The agents that are being paused, or if True, closed."""
+        self.grace_ends = math.inf
+        self.calls_in_flight = 0
+        self.thread: int | None = None
+        """The one that is running the agents, or waiting to. Calls from any other are left in the inbox for it."""
+        self.is_hosted = False
+        """That thread is the host's event loop."""
+        self.is_busy = False
+        """The engine is in the middle of something, so even a call from its own thread has to wait."""
+        self.is_working = False
+        self.has_news = threading.Event()
+        self.wake: Callable[[], None] = self._interrupt_wait
+        self.lock = threading.RLock()
+        self._inbox: deque[tuple[Callable[..., object], tuple[Any, ...]]] = deque()
+
+    @cached_property
+    def workers(self) -> Workers:
+        from bdi.runtime.workers import Workers
+
+        return Workers(lambda: self.is_hosted or self.thread is None)
+
+    @property
+    def has_own_tasks(self) -> bool:
+        return bool(self.calls_in_flight and self.workers.own_tasks)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.scheduler.awake or self._inbox or self.unstarted or self.arriving)
+
+    def require_room(self, resident: Resident) -> None:
+        """Before taking input. Another thread waits a while for the agent to catch up."""
+        gives_up = math.inf
+        while len(self._inbox) + len(self.arriving) + resident.backlog >= self.most_pending:
+            gives_up = min(gives_up, time.monotonic() + SECONDS_TO_WAIT_FOR_ROOM)
+            if self.thread in (None, threading.get_ident()) or time.monotonic() > gives_up:
+                raise Overloaded(
+                    f"{resident.name} has {self.most_pending} inputs that it has not dealt with yet; "
+                    "let it run, or raise max_pending"
+                )
+            time.sleep(0.001)
+
+    def submit(self, change: Callable[..., object], *args: Any) -> None:
+        """Make a change now if that is safe, and otherwise before the next round."""
+        if self.thread in (None, threading.get_ident()) and self.lock.acquire(blocking=False):
+            was_busy, self.is_busy = self.is_busy, True
+            try:
+                if was_busy:
+                    self._inbox.append((change, args))
+                else:
+                    if self._inbox and not self.is_working:
+                        self._read_inbox()
+                    change(*args)
+            finally:
+                self.is_busy = was_busy
+                self.lock.release()
+        else:
+            self._inbox.append((change, args))
+        self.wake()
+
+    @contextmanager
+    def reading(self, *residents: Resident) -> Iterator[None]:
+        """Keep the agents still, with the changes that were submitted made. What is done inside is not recorded."""
+        with self.lock:
+            was_busy, self.is_busy = self.is_busy, True
+            journal = self.journal
+            try:
+                if not was_busy:
+                    if not self.is_working:
+                        self._read_inbox()
+                    for resident in residents:
+                        resident.prepare()
+                self.journal = None
+                yield
+            finally:
+                self.is_busy, self.journal = was_busy, journal
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        with self.lock:
+            if self.is_working or self.is_busy:
+                raise RuntimeError("this can't be done from inside one of the agent's own actions or callbacks")
+            self.is_working = self.is_busy = True
+            try:
+                yield
+            finally:
+                self.is_working = self.is_busy = False
+
+    @contextmanager
+    def unrecorded_inputs(self) -> Iterator[None]:
+        was_muted, self.is_muted = self.is_muted, True
+        try:
+            yield
+        finally:
+            self.is_muted = was_muted
+
+    def work(self, rounds: Iterable[object]) -> None:
+        """Take in what has come, and run so many rounds, or until the agents rest or the scheduler's time is up."""
+        scheduler, is_time_up = self.scheduler, self.scheduler.is_time_up
+        one_round = scheduler.round if self.journal is None else self.journal.round
+        with self.working():
+            for _ in rounds:
+                if self._inbox or self.unstarted or self.arriving:
+                    self.take_in(is_time_up)
+                if self.stopping:
+                    self._go_on_stopping()
+                    one_round()
+                    self._go_on_stopping()
+                    return
+                one_round()
+                if not scheduler.awake or (is_time_up is not None and is_time_up()):
+                    return
+
+    def take_in(self, is_time_up: Callable[[], bool] | None = None) -> None:
+        while self.unstarted:
+            self.unstarted[0].start()
+            self.unstarted.popleft()
+        self._read_inbox(is_time_up)
+        # One weighing of goals can't be cut short, so within a slice it is given few new ones.
+        managed = 0
+        while self.arriving:
+            goal = self.arriving.popleft()
+            goal._post()
+            managed += goal.state != "active"
+            if is_time_up is not None and (managed >= _GOALS_IN_A_SLICE or is_time_up()):
+                return
+
+    def begin_stopping(self, residents: Iterable[Resident], closes: bool, grace: float) -> None:
+        for resident in residents:
+            if resident.mind.is_alive:
+                self.stopping[resident] = closes or self.stopping.get(resident, False)
+            if closes:
+                resident.is_closed = True
+                for goal in resident.waiting_goals:
+                    goal._drop()
+        if closes:
+            self.unstarted = deque([each for each in self.unstarted if not each.is_closed])
+        self.grace_ends = time.monotonic() + grace
+
+    def is_settled(self, resident: Resident) -> bool:
+        return time.monotonic() >= self.grace_ends or not (resident.calls or is_running_handlers(resident.mind))
+
+    def end_pause(self) -> None:
+        for resident in [each for each, closes in self.stopping.items() if not closes]:
+            self._stop_waiting_for(resident)
+            resident.resume_all()
+
+    def _go_on_stopping(self) -> None:
+        for resident, closes in list(self.stopping.items()):
+            if not closes:
+                resident.pause_all()
+                continue
+            resident.drop_all()
+            if self.is_settled(resident):
+                self._stop_waiting_for(resident)
+                resident.halt()
+
+    def _stop_waiting_for(self, resident: Resident) -> None:
+        del self.stopping[resident]
+        late = [call.describe() for call in resident.calls.values()]
+        if late := late or ["a handler"] * is_running_handlers(resident.mind):
+            logger.warning("[%s] stopped without waiting any longer for %s", resident.name, ", ".join(late[:5]))
+
+    def _read_inbox(self, is_time_up: Callable[[], bool] | None = None) -> None:
+        """What comes meanwhile is left for next time, so that no other thread can keep the agents from their work."""
+        for _ in range(len(self._inbox)):
+            change, args = self._inbox.popleft()
+            try:
+                change(*args)
+            except Exception:
+                logger.exception("a call that had to wait for the agent failed")
+            if is_time_up is not None and is_time_up():
+                return
+
+    def _interrupt_wait(self) -> None:
+        if not self.has_news.is_set():
+            self.has_news.set()
+        if self.calls_in_flight:
+            self.workers.interrupt()

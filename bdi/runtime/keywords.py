@@ -1,0 +1,30 @@
+"""Clauses that are given as Python keywords."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bdi.language.parser import Clause, parse_expression
+from bdi.model import LoadError
+from bdi.model.syntax import Expression, Literal, Number
+
+
+def clause_of(keyword: str, value: Any) -> Clause:
+    """A number is itself, text is read as it would be in a plan file, and a list is several values."""
+    values = value if isinstance(value, list | tuple) else [value]
+    if not values:
+        raise ValueError(f"{keyword} needs at least one value")
+    return Clause(keyword, tuple([(expression_of(keyword, each), None) for each in values]), 0, 0)
+
+
+def expression_of(keyword: str, value: Any) -> Expression:
+    if isinstance(value, bool):
+        return Literal(name=str(value).lower())
+    if isinstance(value, int | float):
+        return Number(value=value)
+    if not isinstance(value, str):
+        raise TypeError(f"{keyword} takes a number, or text as in a plan file; not {value!r}")
+    try:
+        return parse_expression(value)
+    except LoadError as error:
+        raise error.locate(f"<{keyword}>", value) from None

@@ -1,0 +1,65 @@
+"""What came of calling the host's code, as data: all that the agent learns from the call, and all that a replay needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from bdi.execution.failure import Failure
+from bdi.execution.knowledge import Knowledge
+from bdi.runtime.host_code import BadArgumentError
+from bdi.terms.literals import literal
+from bdi.terms.printing import show, show_literal
+from bdi.terms.term import Terms
+from bdi.terms.unification import unify_all
+
+if TYPE_CHECKING:
+    from bdi.runtime.workers import Workers
+
+
+class Outcome(NamedTuple):
+    values: Terms = ()
+    places: tuple[int, ...] = ()
+    """The argument that each value is for."""
+    problem: str = ""
+    """What went wrong, if anything did. It follows the call in a message: "failed"."""
+    exception: BaseException | None = None
+
+    @classmethod
+    def of(cls, error: BaseException) -> Outcome:
+        if isinstance(error, BadArgumentError):
+            return cls(problem=str(error))
+        # The traceback starts in the host's own code.
+        frames = error.__traceback__
+        while frames is not None and frames.tb_frame.f_globals.get("__package__") == __package__:
+            frames = frames.tb_next
+        return cls(problem=f"raised {type(error).__name__}: {error}", exception=error.with_traceback(frames))
+
+    def failure(self, name: str, args: Terms, error: str = "action_failed") -> Failure:
+        message = f"{show_literal(name, args)} {self.problem}"
+        return Failure(error, message, code=literal(name, args), exception=self.exception)
+
+    def apply(self, mind: Knowledge, name: str, args: Terms) -> Failure | None:
+        """Bind an action's results, or say why its step fails."""
+        if self.problem:
+            return self.failure(name, args)
+        if unify_all(tuple([args[place] for place in self.places]), self.values, mind.trail):
+            return None
+        results = ", ".join(map(show, self.values))
+        return Outcome(problem=f"returned {results}, which does not match").failure(name, args)
+
+
+DONE = Outcome()
+FAILED = Outcome(problem="failed")
+CANCELLED = Outcome(problem="was cancelled")
+
+Report: TypeAlias = Callable[[Outcome], None]
+Cancel: TypeAlias = Callable[[], None]
+
+
+class Pending(NamedTuple):
+    """An action that takes time. `launch` starts it, each time that it is called, and gives a way to cancel it."""
+
+    is_blocking: bool
+    timeout: float
+    launch: Callable[[Workers, Report], Cancel]

@@ -1,0 +1,122 @@
+"""Where actions that take time are run: as asyncio tasks, or on threads."""
+
+from __future__ import annotations
+
+import asyncio
+import contextvars
+import threading
+import weakref
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from bdi.runtime.outcomes import CANCELLED, Cancel, Outcome, Report
+
+Read = Callable[[Any], Outcome]
+_LONGEST_WAIT = 3600
+
+
+class Workers:
+    """Tasks go to the host's event loop if that is what runs the agents, and otherwise to a loop of our own."""
+
+    def __init__(self, may_use_running_loop: Callable[[], bool]) -> None:
+        self._may_use_running_loop = may_use_running_loop
+        self._tasks: set[asyncio.Task[Outcome]] = set()
+        self.own_tasks: set[asyncio.Task[Outcome]] = set()
+        """They make progress only during `pump`."""
+        self._own_loop: asyncio.AbstractEventLoop | None = None
+        self._is_waiting = False
+
+    def task(self, call: Callable[[], Awaitable[Any]], read: Read, report: Report) -> Cancel:
+        loop, tasks = running_loop(), self._tasks
+        if loop is None or not self._may_use_running_loop():
+            loop, tasks = self._own_loop or self._make_loop(), self.own_tasks
+        task = loop.create_task(_awaited(call, read))
+        tasks.add(task)
+
+        def done(_: object) -> None:
+            tasks.discard(task)
+            if task.cancelled():
+                report(CANCELLED)
+            else:
+                report(task.result() if (error := task.exception()) is None else Outcome.of(error))
+
+        task.add_done_callback(done)
+        return partial(_cancel, task)
+
+    def thread(self, call: Callable[[], Any], read: Read, report: Report) -> Cancel:
+        """A thread each and no pool, so that one which hangs holds up neither the others nor the program's exit."""
+
+        def work() -> None:
+            try:
+                outcome = read(call())
+            except BaseException as error:
+                outcome = Outcome.of(error)
+            report(outcome)
+
+        try:
+            threading.Thread(target=contextvars.copy_context().run, args=(work,), name="bdi", daemon=True).start()
+        except RuntimeError as error:
+            report(Outcome.of(error))
+        return lambda: None
+
+    def pump(self, seconds: float, interruption: threading.Event) -> None:
+        """Run our own loop for one turn, and on for so long unless `interrupt` is called."""
+        loop = self._own_loop
+        assert loop is not None
+        self._is_waiting = seconds > 0
+        alarm = loop.call_later(0 if interruption.is_set() else min(seconds, _LONGEST_WAIT), loop.stop)
+        try:
+            if running_loop() is None:
+                loop.run_forever()
+            else:  # a thread can run only one loop
+                with ThreadPoolExecutor(1) as helper:
+                    helper.submit(loop.run_forever).result()
+        finally:
+            self._is_waiting = False
+            alarm.cancel()
+
+    def interrupt(self) -> None:
+        if self._is_waiting and self._own_loop is not None:
+            self._is_waiting = False
+            self._own_loop.call_soon_threadsafe(self._own_loop.stop)
+
+    def _make_loop(self) -> asyncio.AbstractEventLoop:
+        self._own_loop = asyncio.new_event_loop()
+        weakref.finalize(self, _shut, self._own_loop)
+        return self._own_loop
+
+
+def running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
+
+
+def call_in(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:
+    """Soon, from any thread. A loop that has been closed has nobody left to tell."""
+    with suppress(RuntimeError):
+        (loop.call_soon if running_loop() is loop else loop.call_soon_threadsafe)(callback)
+
+
+async def _awaited(call: Callable[[], Awaitable[Any]], read: Read) -> Outcome:
+    return read(await call())
+
+
+def _cancel(task: asyncio.Task[Outcome]) -> None:
+    call_in(task.get_loop(), task.cancel)
+
+
+def _shut(loop: asyncio.AbstractEventLoop) -> None:
+    """When the agents are gone, or the program ends, with actions in flight."""
+    if loop.is_running() or loop.is_closed():
+        return
+    if (tasks := asyncio.all_tasks(loop)) and running_loop() is None:
+        for task in tasks:
+            task.cancel()
+        with suppress(RuntimeError):  # a stop was left over from the last wait
+            loop.run_until_complete(asyncio.wait(tasks, timeout=1))
+    loop.close()
