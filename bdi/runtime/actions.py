@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
@@ -45,9 +46,11 @@ class HostAction:
                 return Pending(True, self._timeout, lambda workers, report: workers.thread(call, read, report))
             if not self.signature.is_async:
                 result = call()
-                if result is None or result is True or not inspect.isawaitable(result):
+                if result is None or result is True or not (isinstance(result, Future) or inspect.isawaitable(result)):
                     return read(result)
                 call = partial(_first_then, [result], call)
+                if isinstance(result, Future):
+                    return Pending(False, self._timeout, lambda workers, report: workers.future(call, read, report))
         except Exception as error:
             return Outcome.of(error)
         return Pending(False, self._timeout, lambda workers, report: workers.task(call, read, report))
@@ -111,6 +114,6 @@ def _read_result(places: Sequence[int], is_required: bool, result: Any) -> Outco
     return Outcome(problem=f"did not return a tuple of {len(places)} results")
 
 
-def _first_then(made: list[Awaitable[Any]], make: Callable[[], Awaitable[Any]]) -> Awaitable[Any]:
-    """For a plain function that turns out to give an awaitable: it has been called once already."""
+def _first_then(made: list[Any], make: Callable[[], Any]) -> Any:
+    """For a plain function that turns out to give an awaitable or a future: it has been called once already."""
     return made.pop() if made else make()

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar, overload
+from typing import Any, ClassVar, Self, TypeVar, overload
 
 from bdi.execution.events import Event
 from bdi.execution.executor import logger
@@ -32,6 +32,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class Agent:
     """What changes or reads an agent is safe from any thread, and from inside an action."""
 
+    on_created: ClassVar[list[Callable[[Agent], None]]] = []
+    """Each is called with every new agent: for tools that watch them all."""
+
     def __init__(
         self,
         library: Library,
@@ -52,6 +55,8 @@ class Agent:
         self._kernel = self.system._kernel
         self._resident = Resident(self._kernel, name, library, self.system.seed if seed is None else seed)
         self.system._admit(self)
+        for callback in self.on_created:
+            callback(self)
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str], *, name: str | None = None, **options: Any) -> Self:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from bdi.compiler.frames import BOTTOM
+from bdi.execution.events import ActionEvent
 from bdi.execution.executor import logger
 from bdi.execution.intention import Intention, Wait
 from bdi.execution.scheduler import Timer
@@ -53,7 +54,7 @@ class Call(Wait):
         self._is_paused = False
         if not self._is_flying:
             # In the next round and not now, because whoever resumes it may not be running the agent.
-            self._set_timer(0, Call.start)
+            self._set_timer(0, Call._start_again)
         elif self._pending.is_blocking:
             self._set_timer(self._pending.timeout, Call._time_is_up)
 
@@ -85,6 +86,12 @@ class Call(Wait):
             self.mind.wake_to_fail(self.intention, failure)
         else:
             self.mind.wake(self.intention)
+
+    def _start_again(self) -> None:
+        mind = self.mind
+        if mind.subscribers:
+            mind.publish(ActionEvent(mind.now(), mind.name, show_literal(self.name, self.args)))
+        self.start()
 
     def _time_is_up(self) -> None:
         self._is_late = True

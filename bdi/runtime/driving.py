@@ -28,7 +28,7 @@ class Rest:
         """None if nothing more can happen of itself before the limit."""
         kernel, simulation = self._kernel, self._kernel.simulation
         with kernel.working():
-            due = min(kernel.scheduler.next_time(), math.inf if simulation is None else simulation.next_time())
+            due = kernel.next_time()
             now, target = kernel.clock.now(), min(due, limit)
             if kernel.has_work:
                 return 0

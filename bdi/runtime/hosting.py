@@ -89,7 +89,7 @@ class Hosting:
         if kernel.has_own_tasks:  # left over from `run` or `step`
             kernel.workers.pump(0, kernel.has_news)
             seconds = min(_POLL_SECONDS, seconds or 0)
-        self._set_alarm(math.inf if not seconds else seconds)
+        self._set_alarm(seconds or math.inf)
         if seconds == 0:
             self._wake()
 

@@ -74,6 +74,10 @@ class Kernel:
     def has_work(self) -> bool:
         return bool(self.scheduler.awake or self._inbox or self.unstarted or self.arriving)
 
+    def next_time(self) -> float:
+        """When a timer or the world's next step is due, or infinity."""
+        return min(self.scheduler.next_time(), math.inf if self.simulation is None else self.simulation.next_time())
+
     def require_room(self, resident: Resident) -> None:
         """Before taking input. Another thread waits a while for the agent to catch up."""
         gives_up = math.inf

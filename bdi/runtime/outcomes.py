@@ -1,4 +1,4 @@
-"""What came of calling the host's code, as data: all that the agent learns from the call, and all that a replay needs."""
+"""What came of calling the host's code, as data: all that the agent learns from it, and all that a replay needs."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ FAILED = Outcome(problem="failed")
 CANCELLED = Outcome(problem="was cancelled")
 
 Report: TypeAlias = Callable[[Outcome], None]
-Cancel: TypeAlias = Callable[[], None]
+Cancel: TypeAlias = Callable[[], object]
 
 
 class Pending(NamedTuple):

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from bdi.execution.clocks import Clock, RealClock, VirtualClock
 from bdi.execution.events import Event
-from bdi.execution.scheduler import Scheduler
+from bdi.execution.executor import logger
+from bdi.execution.scheduler import Scheduler, Timer
 from bdi.model import Library, LoadError
 from bdi.runtime import driving, performatives
 from bdi.runtime.kernel import Kernel
@@ -82,8 +83,31 @@ class System:
         if not self.scheduler.is_stopped:
             driving.run(self._kernel, seconds, self._is_over, keep_waiting=keep_waiting)
 
+    def next_time(self) -> float:
+        """For a host with its own loop: when `step` next has something to do, by the clock, or infinity."""
+        kernel = self._kernel
+        with kernel.reading():
+            if self.scheduler.is_stopped or (self.world is not None and self.world.is_over()):
+                return math.inf
+            due = kernel.next_time()
+            return self.clock.now() if kernel.has_work else due
+
+    def call_at(self, time: float, callback: Callable[[], object]) -> Timer:
+        """Have the callback called when the clock reaches that time, unless the result's `cancel()` is called first."""
+
+        def call(_: object) -> None:
+            try:
+                callback()
+            except Exception:
+                logger.exception("a callback for the time %s failed", time)
+
+        with self._kernel.lock:
+            timer = self.scheduler.at(time, call)
+        self._kernel.wake()
+        return timer
+
     def close(self) -> None:
-        """Drop every goal, and run `cleanup`. If the agents are being run already, that is left to whoever runs them."""
+        """Drop every goal, and run `cleanup`. If something is running the agents, this returns at once."""
         self._close(self._residents())
 
     async def aclose(self) -> None:

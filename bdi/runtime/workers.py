@@ -7,7 +7,7 @@ import contextvars
 import threading
 import weakref
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -23,8 +23,8 @@ class Workers:
 
     def __init__(self, may_use_running_loop: Callable[[], bool]) -> None:
         self._may_use_running_loop = may_use_running_loop
-        self._tasks: set[asyncio.Task[Outcome]] = set()
-        self.own_tasks: set[asyncio.Task[Outcome]] = set()
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self.own_tasks: set[asyncio.Task[Any]] = set()
         """They make progress only during `pump`."""
         self._own_loop: asyncio.AbstractEventLoop | None = None
         self._is_waiting = False
@@ -33,18 +33,24 @@ class Workers:
         loop, tasks = running_loop(), self._tasks
         if loop is None or not self._may_use_running_loop():
             loop, tasks = self._own_loop or self._make_loop(), self.own_tasks
-        task = loop.create_task(_awaited(call, read))
+        task = loop.create_task(_awaited(call))
         tasks.add(task)
 
         def done(_: object) -> None:
             tasks.discard(task)
-            if task.cancelled():
-                report(CANCELLED)
-            else:
-                report(task.result() if (error := task.exception()) is None else Outcome.of(error))
+            report(_outcome(task, read))
 
         task.add_done_callback(done)
-        return partial(_cancel, task)
+        return partial(call_in, loop, task.cancel)
+
+    def future(self, call: Callable[[], Future[Any]], read: Read, report: Report) -> Cancel:
+        try:
+            future = call()
+            future.add_done_callback(lambda _: report(_outcome(future, read)))
+        except Exception as error:
+            report(Outcome.of(error))
+            return lambda: None
+        return future.cancel
 
     def thread(self, call: Callable[[], Any], read: Read, report: Report) -> Cancel:
         """A thread each and no pool, so that one which hangs holds up neither the others nor the program's exit."""
@@ -102,12 +108,17 @@ def call_in(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> 
         (loop.call_soon if running_loop() is loop else loop.call_soon_threadsafe)(callback)
 
 
-async def _awaited(call: Callable[[], Awaitable[Any]], read: Read) -> Outcome:
-    return read(await call())
+async def _awaited(call: Callable[[], Awaitable[Any]]) -> Any:
+    return await call()
 
 
-def _cancel(task: asyncio.Task[Outcome]) -> None:
-    call_in(task.get_loop(), task.cancel)
+def _outcome(ended: asyncio.Task[Any] | Future[Any], read: Read) -> Outcome:
+    if ended.cancelled():
+        return CANCELLED
+    try:
+        return read(ended.result())
+    except BaseException as error:
+        return Outcome.of(error)
 
 
 def _shut(loop: asyncio.AbstractEventLoop) -> None:
