@@ -19,7 +19,7 @@ from bdi.runtime.adoption import AdoptedGoal, live_goals
 from bdi.runtime.messages import Message, as_filter
 from bdi.runtime.percepts import Given, fact_of
 from bdi.runtime.programs import load, parse
-from bdi.runtime.pursuits import read_goal_clauses
+from bdi.runtime.pursuits import check_clauses
 from bdi.runtime.python_plans import PlanStep, with_plan
 from bdi.runtime.resident import Resident
 from bdi.runtime.system import ClockChoice, Subscriber, System
@@ -186,7 +186,7 @@ class Agent:
     def adopt(self, name: str, /, *values: Any, **clauses: Any) -> AdoptedGoal:
         """Post a goal. The keywords are goal clauses: numbers, or for a condition, its text."""
         key, args = fact_of((name, *values))
-        read_goal_clauses(clauses)
+        check_clauses(self.mind.program, clauses)
         resident = self._resident
         if not resident.knows_goal(key):
             known = {plan.trigger.literal.key for plan in self.library.plans if plan.trigger.literal.kind == "literal"}

@@ -42,6 +42,8 @@ class Call(Wait):
         self._stand_in: Intention | None = None
 
     def start(self) -> None:
+        if self.intention.has_ended:  # the function dropped its own goal before it gave an awaitable
+            return
         self._is_flying = True
         self._cancel = self._resident.launch(self, self._pending)
         self._set_timer(self._pending.timeout, Call._time_is_up)

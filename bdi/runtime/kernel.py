@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from bdi.execution.clocks import Clock
@@ -48,6 +49,7 @@ class Kernel:
         """The agents that are being paused, or if True, closed."""
         self.grace_ends = math.inf
         self.calls_in_flight = 0
+        self.call_numbers = count()
         self.thread: int | None = None
         """The one that is running the agents, or waiting to. Calls from any other are left in the inbox for it."""
         self.is_hosted = False

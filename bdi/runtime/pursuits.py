@@ -14,7 +14,10 @@ from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED
-from bdi.model import Goal
+from bdi.model import Goal, Library
+from bdi.model.syntax import Literal
+from bdi.compiler.checks import Checker
+from bdi.compiler.program import Program
 from bdi.model.definitions import out_of_range
 from bdi.model.errors import did_you_mean
 from bdi.runtime.keywords import clause_of
@@ -45,6 +48,14 @@ def drop(mind: Reasoner, pursuit: Pursuit) -> None:
     else:
         pursuit.was_dropped = True
         mind.complete(pursuit)
+
+
+def check_clauses(program: Program, clauses: Mapping[str, Any]) -> None:
+    """Raise now what a plan file with these clauses would raise when it was loaded."""
+    if amendments := read_goal_clauses(clauses)[1]:
+        goal = Goal(head=Literal(name="adopted"), file="<adopt>", **dict(amendments))
+        Library(goals=(goal,), resources=program.library.resources)
+        Checker(program.vocabulary.catalogue).definition(goal)
 
 
 def read_goal_clauses(clauses: Mapping[str, Any]) -> tuple[dict[str, float], tuple[tuple[str, Any], ...]]:

@@ -59,7 +59,6 @@ class Resident:
         self.held: dict[Pursuit, None] = {}
         """What was paused because the host stopped running the agent."""
         self._body: Body | None = None
-        self._call_numbers = count()
 
     def enter_world(self) -> None:
         simulation = self.kernel.simulation
@@ -167,7 +166,8 @@ class Resident:
             self.change_percepts(gone, new)
 
     def launch(self, call: Call, pending: Pending) -> Cancel:
-        number, kernel = next(self._call_numbers), self.kernel
+        kernel = self.kernel
+        number = next(kernel.call_numbers)
         self.calls[number] = call
         kernel.calls_in_flight += 1
         return pending.launch(kernel.workers, partial(kernel.submit, self.finish_call, number))
@@ -280,8 +280,9 @@ class Resident:
         if outcome is DONE:
             return True
         if isinstance(outcome, Pending):
-            # The action may have dropped its own goal.
-            return self.mind.intention.has_ended or Call(self, name, args, outcome)
+            return Call(self, name, args, outcome)
+        if outcome == FAILED:
+            return False
         if (failure := outcome.apply(self.mind, name, args)) is not None:
             raise FailedElsewhere(failure)
         return True
