@@ -11,7 +11,7 @@ from bdi.execution.events import ActionEvent
 from bdi.execution.executor import logger
 from bdi.execution.intention import Intention, Wait
 from bdi.execution.scheduler import Timer
-from bdi.lifecycle.goals import Run
+from bdi.lifecycle.options import Run
 from bdi.runtime.outcomes import CANCELLED, Cancel, Outcome, Pending
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Terms

@@ -8,7 +8,7 @@ from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 from bdi.compiler import frames
-from bdi.execution.failure import FailedElsewhere, HostError
+from bdi.execution.failure import FailedElsewhere, Failure, HostError
 from bdi.execution.mind import Action
 from bdi.lifecycle import belief_revision
 from bdi.model import Library
@@ -44,6 +44,7 @@ class Resident:
         self.name = name
         self.library = library
         self.mind = Member(name, program_with(library, _NOTHING, _NOTHING), kernel.society, seed)
+        self.mind.examine = _examine
         self.actions: dict[str, HostAction | int | None] = {}
         """The host's code; or for a world's action, its number of arguments; or in a replay, nothing."""
         self.functions: dict[str, HostFunction] = {}
@@ -317,3 +318,9 @@ class Resident:
     def _see(self, percepts: Iterable[Given]) -> None:
         self.prepare()
         self.perceive(self.percepts.view(percepts))
+
+
+def _examine(mind: Member, failure: Failure) -> list[str]:
+    from bdi.explain.why import causes
+
+    return causes(mind, failure)

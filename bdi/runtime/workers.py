@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextvars
+import inspect
 import threading
 import weakref
 from collections.abc import Awaitable, Callable
@@ -43,14 +44,17 @@ class Workers:
         task.add_done_callback(done)
         return partial(call_in, loop, task.cancel)
 
-    def future(self, call: Callable[[], Future[Any]], read: Read, report: Report) -> Cancel:
+    def future(self, call: Callable[[], Any], read: Read, report: Report) -> Cancel:
         try:
             future = call()
-            future.add_done_callback(lambda _: report(_outcome(future, read)))
+            if isinstance(future, Future):
+                future.add_done_callback(lambda _: report(_outcome(future, read)))
+                return future.cancel
+            outcome = read(future)
         except Exception as error:
-            report(Outcome.of(error))
-            return lambda: None
-        return future.cancel
+            outcome = Outcome.of(error)
+        report(outcome)
+        return lambda: None
 
     def thread(self, call: Callable[[], Any], read: Read, report: Report) -> Cancel:
         """A thread each and no pool, so that one which hangs holds up neither the others nor the program's exit."""
@@ -109,7 +113,8 @@ def call_in(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> 
 
 
 async def _awaited(call: Callable[[], Awaitable[Any]]) -> Any:
-    return await call()
+    result = call()
+    return await result if inspect.isawaitable(result) else result
 
 
 def _outcome(ended: asyncio.Task[Any] | Future[Any], read: Read) -> Outcome:
