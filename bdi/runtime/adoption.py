@@ -93,7 +93,7 @@ class AdoptedGoal:
             finally:
                 kernel.submit(self._stop_telling, tell)
         if self.state is not State.ACHIEVED:
-            raise GoalFailed(self) from (self._failure and self._failure.exception)
+            raise GoalFailed(self) from (self._failure.exception if self._failure else None)
 
     def _post(self) -> None:
         if self._state.has_ended:

@@ -227,5 +227,5 @@ class Kernel:
     def _interrupt_wait(self) -> None:
         if not self.has_news.is_set():
             self.has_news.set()
-        if self.calls_in_flight:
+        if "workers" in self.__dict__:
             self.workers.interrupt()

@@ -40,15 +40,15 @@ class Percepts:
 
     def view(self, percepts: Iterable[Given]) -> View:
         """On the caller's thread. The result shares nothing that the caller may go on to change."""
-        percepts = percepts if isinstance(percepts, list) else list(percepts)
+        given: list[Any] = percepts if isinstance(percepts, list) else list(percepts)
         try:
             # Bytes tell True from 1, and exist for lists. The tuples themselves would do neither.
-            prints: list[Hashable] = list(map(marshal.dumps, percepts, repeat(_PLAIN_FORMAT)))
+            prints: list[Hashable] = list(map(marshal.dumps, given, repeat(_PLAIN_FORMAT)))
         except ValueError:
-            prints = [_fingerprint(percept) for percept in percepts]
+            prints = [_fingerprint(percept) for percept in given]
         known = self._given.get
         view = self._given = {
-            mark: known(mark) or fact_of(percept) for mark, percept in zip(prints, percepts, strict=True)
+            mark: known(mark) or fact_of(percept) for mark, percept in zip(prints, given, strict=True)
         }
         return view
 

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any, TypeAlias
 
+from bdi.compiler.checks import Checker
 from bdi.compiler.frames import BOTTOM
+from bdi.compiler.program import Program
 from bdi.execution.intention import Intention
 from bdi.language.clauses import READERS, read_clauses
 from bdi.lifecycle.cycle import Reasoner
@@ -15,11 +17,9 @@ from bdi.lifecycle.messages import Message
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED
 from bdi.model import Goal, Library
-from bdi.model.syntax import Literal
-from bdi.compiler.checks import Checker
-from bdi.compiler.program import Program
 from bdi.model.definitions import out_of_range
 from bdi.model.errors import did_you_mean
+from bdi.model.syntax import Literal
 from bdi.runtime.keywords import clause_of
 from bdi.terms.literals import SELF
 from bdi.terms.term import Terms

@@ -27,7 +27,7 @@ from bdi.society.mail import Mail
 from bdi.society.member import Member
 from bdi.terms.literals import SELF
 from bdi.terms.printing import show_literal
-from bdi.terms.term import Atom, Term, Terms
+from bdi.terms.term import Atom, Term, Terms, make_list
 from bdi.terms.values import to_python
 
 if TYPE_CHECKING:
@@ -256,6 +256,7 @@ class Resident:
         mind.actions = {name: self._step_for(name) for name in actions}
         mind.functions = {name: partial(self._evaluate, name) for name in {key.rpartition("/")[0] for key in keys}}
         mind.functions |= {name: partial(self._solve, name) for name in predicates}
+        mind.actions |= {name: partial(self._first_solution, name) for name in predicates}
         mind.accepts = self._accepts if filters else None
         if self.has_started or (program := program_with(self.library, keys, frozenset(predicates))) is mind.program:
             return
@@ -306,6 +307,9 @@ class Resident:
 
     def _evaluate(self, name: str, *args: Term) -> Term:
         return self._solve(name, *args)[0]
+
+    def _first_solution(self, name: str, args: Terms) -> bool:
+        return any(self.mind.unify(make_list(args), row) for row in self._solve(name, *args))
 
     def _accepts(self, mail: Mail) -> bool:
         outcome = self._ask(

@@ -10,6 +10,7 @@ from bdi.lifecycle.reasons import Reason
 from bdi.runtime import pursuits
 from bdi.runtime.calls import Unwinding
 from bdi.runtime.pursuits import Pursuit
+from bdi.society.member import Member
 
 _PAUSED = Reason("held")
 _RESUMED = Reason("poster_changed")
@@ -43,7 +44,7 @@ def resume_all(mind: Reasoner, held: dict[Pursuit, None]) -> None:
         mind.stir()
 
 
-def drop_all(mind: Reasoner) -> None:
+def drop_all(mind: Member) -> None:
     _stop_generating(mind)
     mind.mailbox.clear()
     for pursuit in own_pursuits(mind):

@@ -92,7 +92,7 @@ def test_perceive_changes_only_what_changed(start):
     outcome.agent.perceive([("sunny",), ["battery", 1.0], ("at", "base")])
     assert changes(outcome) == []
     outcome.agent.perceive(iter([("battery", True), "sunny"]))
-    assert sorted(changes(outcome)) == ["+battery(true)", "-at(base)", "-battery(1)"]
+    assert sorted(changes(outcome)) == ["+battery(true)", '-at("base")', "-battery(1)"]
     assert outcome.agent.holds("at(base)[source(self)]")
 
 

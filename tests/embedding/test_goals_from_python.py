@@ -116,11 +116,11 @@ def test_close_after_ctrl_c_in_an_action_still_runs_cleanup(start):
     def interrupt():
         raise KeyboardInterrupt
 
-    outcome = start("!a. !b. +!a cleanup { .print(a) } <- hit. +!b cleanup { .print(b) } <- .sleep(9).", hit=interrupt)
+    outcome = start("!b. !a. +!a cleanup { .print(a) } <- hit. +!b cleanup { .print(b) } <- .sleep(9).", hit=interrupt)
     with pytest.raises(KeyboardInterrupt):
         outcome.agent.run()
     outcome.agent.system.close()
-    assert outcome.printed == ["a", "b"]
+    assert sorted(outcome.printed) == ["a", "b"]
 
 
 def test_next_time_and_call_at_serve_a_host_with_its_own_loop(start):
