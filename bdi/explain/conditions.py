@@ -31,7 +31,7 @@ from bdi.model.syntax import (
     walk,
 )
 from bdi.terms.literals import literal, opposite
-from bdi.terms.term import Term, named_var
+from bdi.terms.term import Term, Text, deref, named_var
 from bdi.terms.unification import detached, is_ground, undo
 
 Values: TypeAlias = Mapping[str, Term]
@@ -108,6 +108,7 @@ class Examiner:
             if not following:
                 lack = self._account(place, part, found[0])
                 lack.because = list(dict.fromkeys(self._sources(parts[:place], part, found[0]) + lack.because))
+                lack.note = lack.note or _hint(part, found[0], parts[place + 1 :])
                 lack.is_one_of_many = written(part, found[0]) != written(part, found[-1])
                 return lack
             found = following
@@ -216,6 +217,18 @@ class Examiner:
             return None
         lack.rule = f"{rule.file}:{rule.line}"
         return lack
+
+
+def _hint(part: Expression, values: Values, later: Sequence[Expression]) -> str:
+    """Two mistakes that the values alone don't make plain."""
+    is_ordering = is_operation(part, "<", "<=", ">", ">=")
+    if is_ordering or is_operation(part, "not", "=="):
+        for name in variables(part):
+            if not has_value(name, values) and name in variables(*later):
+                return f"{name.partition('.')[0]} gets its value only from a later conjunct"
+    if is_ordering and any(type(deref(values.get(name))) is Text for name in variables(part)):
+        return "a string is not a number, and sorts after every number"
+    return ""
 
 
 def _has_gap(part: Expression) -> bool:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from bdi.lifecycle.goals import LiveGoal
     from bdi.lifecycle.specs import Specs
 
-_MOST_GOALS_OF_A_STACK = 10_000
+_MOST_FRAMES = 200_000
 
 
 class LiveScene(Scene):
@@ -30,7 +30,7 @@ class LiveScene(Scene):
         self._mind = mind
         self._terms: dict[str, Term] = {}
         self._history: Any = mind.engine.history if mind.engine else ()
-        self.records = Records(mind, _MOST_GOALS_OF_A_STACK, self._shown)
+        self.records = Records(mind, _MOST_FRAMES, self._shown)
         self.name, self.program, self.now, self.began = mind.name, mind.program, mind.now(), mind.began
         self.is_settled = mind.engine is not None and not mind.engine.has_work
         self.has_forgotten = len(self._history) == getattr(self._history, "maxlen", None)
@@ -57,7 +57,7 @@ class LiveScene(Scene):
                 yield story
 
     def story(self, identity: int) -> Story | None:
-        return self.story_of(self._goals[identity]) if identity in self._goals else None
+        return self.story_of(self._goals[identity]) if identity in self._goals else self._remembered(identity)
 
     def story_of(self, goal: LiveGoal) -> Story:
         present = Move(goal.since, goal.state, self.records.reason(goal.reason))

@@ -17,8 +17,10 @@ from bdi.model.definitions import signed_literal
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Expression, Literal, conjuncts, rewritten
 from bdi.terms.literals import literal, literal_parts, with_source
+from bdi.terms.operators import RELATIONS
 from bdi.terms.term import Term, TermError, Terms, Var, deref
 
+ERRORS_OF_CONDITIONS = ("no_applicable", "no_relevant", "test_goal_failed", "constraint_failed")
 _MOST_PLANS_SHOWN = 8
 BY_PRESENT_BELIEFS = "By the beliefs of now, which may have changed since:"
 
@@ -30,6 +32,9 @@ def plan_lines(
     name, args, annots = literal_parts(goal)
     plans = probe.program.plans_for(operator + key_of(goal))
     if not plans:
+        for plan in probe.program.plans_for(f"+{key_of(goal)}")[:1] if operator == "+!" else ():
+            if isinstance(plan.trigger.literal, Literal):
+                return [f"There is no plan for +!{key_of(goal)}; the plan for +{name}{place(plan)} has no `!`."]
         return [f"There is no plan for {operator}{key_of(goal)}{similar_goal(probe, key_of(goal)) or '.'}"]
     given = literal(name, args, with_source(annots))
     return _lines(probe, [(plan, plan.trigger.literal) for plan in plans], given, time_left, failed)
@@ -98,7 +103,8 @@ def causes_of(scene: Scene, probe: Probe, failure: Data) -> list[str]:
     code = scene.term(failure["code"]) if "code" in failure else None
     if code is None:
         return []
-    if failure["error"] == "test_goal_failed":
+    is_comparison = getattr(code, "name", "") in RELATIONS  # its message has the values already
+    if failure["error"] == "test_goal_failed" or (failure["error"] == "constraint_failed" and not is_comparison):
         return condition_lines(probe, code, failure)
     if failure["error"] not in ("no_applicable", "no_relevant") or "bring itself about" in failure["message"]:
         return []
@@ -115,7 +121,7 @@ def causes_of(scene: Scene, probe: Probe, failure: Data) -> list[str]:
 def past_causes(scene: Scene, failure: Data, position: int) -> list[str]:
     if "causes" in failure:
         return indented(failure["causes"])
-    if "code" not in failure or failure["error"] not in ("no_applicable", "no_relevant", "test_goal_failed"):
+    if "code" not in failure or failure["error"] not in ERRORS_OF_CONDITIONS:
         return []
     probe = scene.probe_at(position)
     return in_hindsight(probe, causes_of(scene, probe or scene.probe, failure))

@@ -8,15 +8,17 @@ from itertools import islice
 from bdi.explain.absence import generating, not_generated, unbound_arguments
 from bdi.explain.accounts import Accounts
 from bdi.explain.conditions import Examiner
+from bdi.explain.endings import plain_failure_lines
 from bdi.explain.plans import goal_keys, plan_lines, reference, suggestion
 from bdi.explain.records import Data, safely_shown
-from bdi.explain.scene import Scene, Story, key_of, matches
+from bdi.explain.scene import FAILURES_KEPT, Scene, Story, key_of, matches
 from bdi.explain.sentences import MOST_LISTED, indented, introduced, lack_lines, listed, place, plan_named
 from bdi.explain.term_text import term_of
 from bdi.explain.writing import brief, written
 from bdi.model import Plan
 from bdi.model.syntax import Achieve, Expression, Literal, Variable, conjuncts, rewritten, variables, walk
-from bdi.terms.term import Term
+from bdi.terms.literals import literal, literal_parts
+from bdi.terms.term import Term, Var
 
 
 def knows(scene: Scene, goal: Term) -> bool:
@@ -65,6 +67,11 @@ def absent(scene: Scene, goal: Term) -> list[str]:
         opening = f"{text} is not alive, nor among the latest goals to end"
     elif f"+!{key_of(goal)}" in scene.program.managed:
         opening = f"{text} was never created"
+    elif successors := _successors(scene, goal):
+        opening = f"{text} is on no stack, but its plans post their own goal, so it may have gone on as one of these:"
+        return [opening, *indented(successors)]
+    elif len(scene.failures()) >= FAILURES_KEPT:
+        opening = f"{text} is not being pursued, and is not among the latest failures"
     else:
         opening = f"{text} is not being pursued, and has no failure on record: it ended well, or was never posted"
     lines: list[str] = []
@@ -80,6 +87,15 @@ def absent(scene: Scene, goal: Term) -> list[str]:
         nobody += ", and a declaration generates goals only if it has `for`, `when`, `maintain` or `every`"
     lines = [f"{opening}.", *(posts or [f"{nobody}."])]
     return [*lines, "If it were posted now:", *indented(plan_lines(scene.probe, goal))]
+
+
+def _successors(scene: Scene, goal: Term) -> list[str]:
+    """Of a plain goal that calls itself, a stack keeps only some of the calls."""
+    name, args, _ = literal_parts(goal)
+    steps = [step for step in walk(*scene.program.plans_for(f"+!{key_of(goal)}")) if isinstance(step, Achieve)]
+    if not any(isinstance(step.goal, Literal) and step.goal.key == key_of(goal) for step in steps):
+        return []
+    return present_or_past(scene, literal(name, tuple([Var() for _ in args])))
 
 
 def _accounts(scene: Scene, goal: Term) -> Iterator[list[str]]:
@@ -101,7 +117,7 @@ def _accounts(scene: Scene, goal: Term) -> Iterator[list[str]]:
         for at, level in enumerate(failure["stack"]):
             if level["event"] == "+!" and level["goal"] not in seen and _is_goal(scene, goal, level["goal"]):
                 seen.add(level["goal"])
-                yield Accounts(scene).failed(level["goal"], at, failure, sequel)
+                yield plain_failure_lines(scene, level["goal"], at, failure, sequel)
                 break
             if level.get("has_failure_plan") and sequel is None:
                 break

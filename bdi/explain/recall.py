@@ -16,7 +16,7 @@ from bdi.compiler.program import Program
 from bdi.explain.probe import Probe, Unknown
 from bdi.explain.recalled_beliefs import BeliefLog, RecalledBeliefs
 from bdi.explain.records import Data, safely_shown
-from bdi.explain.scene import Move, Scene, Story, origin_of
+from bdi.explain.scene import FAILURES_KEPT, Move, Scene, Story, origin_of
 from bdi.explain.term_text import read_term
 from bdi.explain.trace_reader import TraceError, numbered_records
 from bdi.explain.traced_programs import changed
@@ -29,7 +29,6 @@ from bdi.terms.term import Term
 from bdi.terms.unification import is_ground
 
 _MOST_ENDED_GOALS = 200
-_MOST_FAILURES = 32
 _MOST_MOMENTS = 4
 """Each earlier moment takes another pass over the trace."""
 
@@ -107,8 +106,8 @@ class TracedScene(Scene):
         self._other_ended: deque[Story] = deque(maxlen=_MOST_ENDED_GOALS)
         """Goals that were not asked about may still be part of the answer."""
         self._intentions: dict[int, Data] = {}
-        self._failures: deque[Data] = deque(maxlen=_MOST_FAILURES)
-        self._other_failures: deque[Data] = deque(maxlen=_MOST_FAILURES)
+        self._failures: deque[Data] = deque(maxlen=FAILURES_KEPT)
+        self._other_failures: deque[Data] = deque(maxlen=FAILURES_KEPT)
         self._moments: dict[int, Probe] = {}
 
     def take(self, record: Data, position: int) -> None:
@@ -160,7 +159,8 @@ class TracedScene(Scene):
                 yield story
 
     def story(self, identity: int) -> Story | None:
-        return self._alive.get(identity)
+        ended = (story for story in (*self._ended, *self._other_ended) if story.id == identity)
+        return self._alive.get(identity) or next(ended, None)
 
     def named(self, label: str) -> list[Story]:
         return [story for story in self._alive.values() if story.label == label]

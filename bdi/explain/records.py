@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from bdi.lifecycle.reasons import Label, Reason
 
 Data: TypeAlias = dict[str, Any]
+_INNERMOST_GOALS = 12
 
 
 def safely_shown(term: Term) -> str:
@@ -42,11 +43,11 @@ def label_text(label: Label) -> str:
 
 
 class Records:
-    """`shown` turns a term into text. Of a stack, only the innermost `most_goals` are looked at."""
+    """`shown` turns a term into text. Of a stack, only the innermost `most_frames` are looked at."""
 
-    def __init__(self, mind: Reasoner, most_goals: int, shown: Callable[[Term], str] = safely_shown) -> None:
+    def __init__(self, mind: Reasoner, most_frames: int, shown: Callable[[Term], str] = safely_shown) -> None:
         self._mind = mind
-        self._most_goals = most_goals
+        self._most_frames = most_frames
         self._shown = shown
 
     def reason(self, reason: Reason) -> Data:
@@ -138,25 +139,29 @@ class Records:
     def _values(self, names: Sequence[str], values: Terms) -> dict[str, str]:
         return {name: self._shown(value) for name, value in zip(names, values, strict=False)}
 
-    def _stack(self, frame: Frame) -> list[Data]:
-        return list(islice(self._levels(frame), self._most_goals))
-
-    def _levels(self, top: Frame) -> Iterator[Data]:
-        """Innermost first: each event that a plan answers, and the step at which that plan stands."""
+    def _stack(self, top: Frame) -> list[Data]:
+        """Innermost first: the events that plans answer. Past the first few, only the outermost call of each goal."""
+        calls: list[tuple[frames.Event, Frame, frames.Site | None]] = []
         site = None
-        for frame in frames.stack(top):
+        for frame in islice(frames.stack(top), self._most_frames):
             if (event := frames.event_of(frame)) is None:
                 site = site or frames.site_of(frame)
-                continue
-            level: Data = {"event": event.operator, "goal": self._shown(literal(event.name, frame[3:]))}
-            if site is not None:
-                level |= {"file": site.file, "line": site.line}
-            if frame[2] is not SELF and frame[2]:
-                level["annotations"] = self._shown(make_list(frame[2]))
-            if event.operator in ("+!", "+?") and self._mind.program.has_plans(event.key(f"-{event.operator[1]}")):
-                level["has_failure_plan"] = True
-            yield level
-            site = None
+            else:
+                calls.append((event, frame, site))
+                site = None
+        outermost = {event: at for at, (event, _, _) in enumerate(calls)}
+        kept = [call for at, call in enumerate(calls) if at < _INNERMOST_GOALS or outermost[call[0]] == at]
+        return [self._level(*call) for call in kept]
+
+    def _level(self, event: frames.Event, frame: Frame, site: frames.Site | None) -> Data:
+        level: Data = {"event": event.operator, "goal": self._shown(literal(event.name, frame[3:]))}
+        if site is not None:
+            level |= {"file": site.file, "line": site.line}
+        if frame[2] is not SELF and frame[2]:
+            level["annotations"] = self._shown(make_list(frame[2]))
+        if event.operator in ("+!", "+?") and self._mind.program.has_plans(event.key(f"-{event.operator[1]}")):
+            level["has_failure_plan"] = True
+        return level
 
 
 def claims_of(goal: LiveGoal) -> list[str]:

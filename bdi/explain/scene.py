@@ -18,6 +18,7 @@ from bdi.terms.unification import detached, unifiable
 if TYPE_CHECKING:
     from bdi.lifecycle.specs import GoalSpec, Specs
 
+FAILURES_KEPT = 32
 _MOST_FAILURES_OF_A_GOAL = 6
 _EARLIEST_UNIX_TIME = 1e9
 
@@ -109,7 +110,7 @@ class Scene(ABC):
 
     @abstractmethod
     def story(self, identity: int) -> Story | None:
-        """A managed goal that is alive."""
+        """A managed goal that is alive, or has ended of late."""
 
     @abstractmethod
     def named(self, label: str) -> list[Story]:

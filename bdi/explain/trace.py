@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 _RENAMED = {"previous": "from", "state": "to"}
-_MOST_GOALS_OF_A_STACK = 12
+_MOST_FRAMES = 2000
 _MOST_CYCLES_BETWEEN_REPORTS = 200
 _encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
@@ -136,7 +136,7 @@ class Tracer:
         self._writer = writer
         self._mind = mind
         self._name = encode_basestring(mind.name)
-        self._records = Records(mind, _MOST_GOALS_OF_A_STACK)
+        self._records = Records(mind, _MOST_FRAMES)
         self._program: _Version | None = None
         self._names: dict[LiveGoal, str] = {}
         self._last_reasons: dict[str, tuple[Reason, str]] = {}

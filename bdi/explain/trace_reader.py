@@ -57,9 +57,11 @@ def _header(path: str | os.PathLike[str], line: str) -> Data:
     except (ValueError, RecursionError):
         header = {}
     version = header.get("version")
-    if header.get("kind") != "header" or type(version) is not int or version < 1:
+    if header.get("kind") != "header":
         advice = "write one with bdi run FILE --trace OUT.jsonl"
         raise TraceError(f"{path}:1: this is not a trace: its first line is not a trace's header; {advice}")
+    if type(version) is not int or version < 1:
+        raise TraceError(f"{path}:1: the header's version must be a whole number, such as {FORMAT_VERSION}")
     if version > FORMAT_VERSION:
         raise TraceError(f"{path}:1: this trace has format {version}, and this bdi reads up to {FORMAT_VERSION}")
     return header
@@ -69,7 +71,8 @@ def _record(line: str) -> Data:
     record = _object(line)
     if record.get("kind") == "header":
         raise ValueError("a second trace starts here, and a file holds one")
-    if type(record.get("t")) not in (int, float) or not type(record.get("agent")) is type(record.get("kind")) is str:
+    has_time = type(record.get("t")) in (int, float) and abs(record["t"]) < 1e300
+    if not has_time or not type(record.get("agent")) is type(record.get("kind")) is str:
         raise ValueError("it needs a number t, an agent and a kind")
     return record
 

@@ -8,8 +8,9 @@ from bdi.execution.executor import logger
 from bdi.execution.failure import Failure
 from bdi.execution.intention import Intention
 from bdi.explain.accounts import Accounts
+from bdi.explain.endings import plain_failure_lines
 from bdi.explain.live import LiveScene
-from bdi.explain.plans import causes_of
+from bdi.explain.plans import ERRORS_OF_CONDITIONS, causes_of
 from bdi.explain.questions import answer, known_goals, knows, no_such_goal
 from bdi.explain.records import safely_shown
 from bdi.explain.term_text import read_goal
@@ -36,7 +37,7 @@ def why_adopted(mind: Reasoner, name: str, args: Terms, state: str, pursuit: Any
     if failure is not None:
         recent = ({"t": t, **scene.records.failure(f, frame)} for t, frame, f in mind.recent_failures if f is failure)
         data = next(recent, None) or scene.records.failure(failure)
-        return "\n".join(accounts.failed(label, max(0, len(data.get("stack", ())) - 1), data))
+        return "\n".join(plain_failure_lines(scene, label, max(0, len(data.get("stack", ())) - 1), data))
     if pursuit is not None and not pursuit.has_ended:
         intention = scene.intention(pursuit)
         return "\n".join(accounts.plain(label, max(0, len(intention["stack"]) - 1), intention))
@@ -47,7 +48,7 @@ def why_adopted(mind: Reasoner, name: str, args: Terms, state: str, pursuit: Any
 
 def causes(mind: Reasoner, failure: Failure) -> list[str]:
     """What the conditions behind a failure lack, for the moment at which it is reported."""
-    if failure.error not in ("no_applicable", "no_relevant", "test_goal_failed"):
+    if failure.error not in ERRORS_OF_CONDITIONS:
         return []
     try:
         scene = LiveScene(mind)
