@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         PrintEvent,
     )
     from bdi.explain.trace import TraceWriter
+    from bdi.explain.trace_reader import TraceError
     from bdi.lifecycle.states import State
     from bdi.model import Goal, Library, LoadError, Motive, Plan
     from bdi.runtime.adoption import AdoptedGoal, GoalFailed
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from bdi.runtime.messages import Message
     from bdi.runtime.programs import load, parse
     from bdi.runtime.queries import QueryError
+    from bdi.runtime.replaying import Divergence, replay
     from bdi.runtime.simulation import play
     from bdi.runtime.system import System
     from bdi.runtime.world import Parameters, World
@@ -37,6 +39,7 @@ __all__ = [
     "BeliefEvent",
     "Clock",
     "DecisionEvent",
+    "Divergence",
     "Event",
     "FailureEvent",
     "Goal",
@@ -56,12 +59,14 @@ __all__ = [
     "State",
     "Structure",
     "System",
+    "TraceError",
     "TraceWriter",
     "VirtualClock",
     "World",
     "load",
     "parse",
     "play",
+    "replay",
 ]
 
 # Each name is imported when it is first used: pytest imports this package in every run, for the plugin.
@@ -77,6 +82,8 @@ _HOMES = {
     "runtime.messages": "Message",
     "runtime.programs": "load parse",
     "runtime.queries": "QueryError",
+    "explain.trace_reader": "TraceError",
+    "runtime.replaying": "Divergence replay",
     "runtime.simulation": "play",
     "runtime.system": "System",
     "runtime.world": "Parameters World",

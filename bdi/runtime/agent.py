@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar, overload
@@ -229,6 +230,10 @@ class Agent:
     def run(self, seconds: float = math.inf, *, keep_waiting: bool = False) -> None:
         """Until nothing more can happen, or for so long on the agent's clock. See `System.run`."""
         self.system.run(seconds, keep_waiting=keep_waiting)
+
+    def record(self, path: str | os.PathLike[str]) -> AbstractContextManager[None]:
+        """See `System.record`."""
+        return self.system.record(path)
 
     async def __aenter__(self) -> Self:
         await self.system.__aenter__()

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import os
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
@@ -114,6 +116,12 @@ class System:
         """As `close`, in the host's event loop."""
         await self._aclose(self._residents())
 
+    def record(self, path: str | os.PathLike[str]) -> AbstractContextManager[None]:
+        """While inside this, write a trace that also has the run's inputs, so that `bdi.replay` can repeat it."""
+        from bdi.runtime.recording import recording
+
+        return recording(self, path)
+
     async def __aenter__(self) -> Self:
         from bdi.runtime.hosting import Hosting
 
@@ -159,8 +167,10 @@ class System:
     def _begin_closing(self, residents: Iterable[Resident]) -> None:
         self._kernel.begin_stopping(residents, True, self.grace)
         self._is_closed = all(resident.is_closed for resident in self._residents())
-        if self._is_closed:
-            self.scheduler.is_stopped = False  # `cleanup` is owed after `.stopMAS` too
+        if self._is_closed and self.scheduler.is_stopped:  # `cleanup` is owed after `.stopMAS` too
+            self.scheduler.is_stopped = False
+            if self._kernel.journal is not None:
+                self._kernel.journal.note("", "go_on", ())
         # Ctrl-C may have cut a round short, and left agents that think they are in line for the next.
         in_line = set(map(id, self.scheduler.awake))
         for member in self.society.members.values():

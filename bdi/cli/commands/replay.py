@@ -1,0 +1,33 @@
+"""Repeat a recorded run exactly, with no real action called."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from bdi.cli.main import UsageError
+from bdi.explain.trace_reader import TraceError
+from bdi.runtime.programs import load
+from bdi.runtime.replaying import Divergence, replay
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("trace", metavar="TRACE", help="written by bdi run --record, or by agent.record")
+    parser.add_argument(
+        "files", nargs="*", metavar="[AGENT=]FILE", help="plans to try in place of the recorded ones of that agent"
+    )
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    named = (given.rpartition("=") for given in arguments.files)
+    libraries = {name or Path(file).stem: load(file) for name, _, file in named}
+    try:
+        replay(arguments.trace, libraries)
+    except TraceError as error:
+        raise UsageError(str(error)) from None
+    except Divergence as divergence:
+        print(divergence, file=sys.stderr)
+        return 1
+    print("the replay matches the recording", file=sys.stderr)
+    return 0
