@@ -72,6 +72,10 @@ class Scheduler:
             self._cancelled -= 1
         return timers[0][0] if timers else math.inf
 
+    def pending(self) -> list[Timer]:
+        """The timers that have yet to fire, in the order in which they will."""
+        return [timer for _, _, timer in sorted(self._timers) if timer.callback is not None]
+
     def round(self) -> None:
         """Fire the timers that are due, and give each agent that is awake one cycle."""
         if self._timers and self._timers[0][0] <= (now := self.clock.now()):

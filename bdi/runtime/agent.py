@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
 
 from bdi.execution.events import Event
 from bdi.execution.executor import logger
@@ -26,6 +26,9 @@ from bdi.runtime.resident import Resident
 from bdi.runtime.system import ClockChoice, Subscriber, System
 from bdi.society.member import Member
 from bdi.terms.values import to_term
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.preview import PlanOption
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -220,6 +223,14 @@ class Agent:
 
         with self._kernel.reading(self._resident):
             return why(self.mind, goal)
+
+    def options(self, name: str, /, *values: Any) -> list[PlanOption]:
+        """The plans that apply to a goal now, with their net utilities and the one that would be chosen."""
+        from bdi.lifecycle.preview import preview
+
+        key, args = fact_of((name, *values))
+        with self._kernel.reading(self._resident):
+            return preview(self.mind.lifecycle(), f"+!{key}", args)
 
     # Running. These run the whole of the agent's system.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
@@ -107,6 +107,13 @@ class System:
             timer = self.scheduler.at(time, call)
         self._kernel.wake()
         return timer
+
+    def fingerprint(self) -> Hashable:
+        """Equal for two systems at rest whose agents will behave alike. It is good for this process only."""
+        from bdi.snapshots.fingerprint import fingerprint
+
+        with self._kernel.reading(*self._residents()):
+            return fingerprint(self.society)
 
     def close(self) -> None:
         """Drop every goal, and run `cleanup`. If something is running the agents, this returns at once."""
