@@ -31,6 +31,8 @@ def test_examples_run(page, cli, capsys, tmp_path, monkeypatch):
             check_plan_file(text, title, cli)
         elif language == "python" and not title:
             exec(compile(text, page.name, "exec"), namespace)
+            for name in [name for name in namespace if name.startswith("test_")]:
+                namespace.pop(name)()
         elif language == "console":
             check_session(text, cli)
 

@@ -1,0 +1,86 @@
+"""Run the tests that are written in plan files."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import sys
+from collections import Counter
+from pathlib import Path
+from textwrap import indent
+from typing import Any
+
+from bdi.cli.main import COULD_NOT_RUN, UsageError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="a plan file, FILE::TEST, or a folder with test_*.bdi or test_*.asl")
+    add("-k", metavar="WORDS", help="only the tests whose names match, as in pytest")
+    add("-v", "--verbose", action="store_true", help="name each test")
+    add("--cov", action="store_true", help="report the plans, steps, branches and goal outcomes never exercised")
+    add("--fail-under", type=float, metavar="PERCENT", help="fail if the coverage is lower")
+    add("--lcov", metavar="FILE", help="write the coverage to this file")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    import pytest
+
+    from bdi.testing import plugin
+
+    for path in arguments.paths:
+        file = Path(path.partition("::")[0])
+        if not file.is_dir() and not (file.is_file() and file.suffix in plugin.PLAN_SUFFIXES):
+            raise UsageError(f"{file} is not a plan file or a folder" + "; use pytest" * (file.suffix == ".py"))
+    reporter = _Reporter(names_each=arguments.verbose)
+    # With no handler to go to, an agent's log is written to the standard error of the moment: the test's own.
+    logger = logging.getLogger("bdi")
+    logger.propagate = False
+    try:
+        status = pytest.main([*_options(arguments), "--", *(arguments.paths or ["."])], plugins=[reporter])
+    finally:
+        logger.propagate = True
+    if status == pytest.ExitCode.NO_TESTS_COLLECTED:
+        raise UsageError("no tests were found: they are plans labelled @name[test], in test_*.bdi or test_*.asl")
+    if reporter.tally:
+        print(", ".join(f"{number} {outcome}" for outcome, number in sorted(reporter.tally.items())))
+    return int(status) if status <= pytest.ExitCode.TESTS_FAILED else COULD_NOT_RUN
+
+
+def _options(arguments: argparse.Namespace) -> list[str]:
+    # pytest takes `-p NAME` to be an entry point's name, or else a module's. The plugin's two names are the same.
+    options = ["-p", "bdi.testing.plugin", "-p", "no:cacheprovider", "-p", "no:logging", "-p", "no:terminal"]
+    options += ["-o", "python_files=", "-o", "addopts=", "--assert=plain"]
+    given = {"-k": arguments.k, "--bdi-cov-fail-under": arguments.fail_under, "--bdi-cov-lcov": arguments.lcov}
+    options += [f"{option}={value}" for option, value in given.items() if value is not None]
+    return options + ["--bdi-cov"] * arguments.cov
+
+
+class _Reporter:
+    """In place of pytest's own output, which is about Python and differs from run to run."""
+
+    def __init__(self, *, names_each: bool) -> None:
+        self.tally: Counter[str] = Counter()
+        self._names_each = names_each
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            print(report.longreprtext, file=sys.stderr)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.when != "call" and report.passed:
+            return
+        self.tally[report.outcome] += 1
+        if report.failed:
+            told = [text.rstrip() for title, text in report.sections if title != "Captured stdout call"]
+            details = indent("\n\n".join([report.longreprtext, *told]), "  ")
+            print(f"FAILED {report.nodeid}\n{details}\n")
+        elif self._names_each:
+            print(report.outcome, report.nodeid)
+
+    def pytest_internalerror(self, excrepr: object) -> None:
+        print(excrepr, file=sys.stderr)
+
+    def pytest_unconfigure(self, config: Any) -> None:
+        if (coverage := config.pluginmanager.get_plugin("bdi-coverage")) is not None and self.tally:
+            print(*coverage.lines(), sep="\n")

@@ -1,0 +1,73 @@
+"""The agent of a scenario. An application can register its real code on it, as on any other."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial, wraps
+from typing import Any
+
+from bdi.runtime.agent import Agent
+from bdi.testing.stage import Stage
+
+
+class StagedAgent(Agent):
+    """Its actions become the scenario's, so they can be made to fail, and its coroutines run in virtual time."""
+
+    system: Stage
+
+    def action(self, function: Any = None, /, *, name: str | None = None, **options: Any) -> Any:
+        if function is None:
+            return partial(self.action, name=name, **options)
+        super().action(function, name=name, **options)
+        scenario, name = self.system.cast[self.name], name or function.__name__
+        if scenario.uses_action(name):
+            timeout = options.get("timeout")
+            is_timed = timeout is not None and inspect.iscoroutinefunction(function)
+            scenario.fake(name, _with_timeout(function, timeout) if is_timed else function)
+        return function
+
+    def plan(self, trigger: str, context: str | None = None, *, blocking: bool = False, **clauses: Any) -> Any:
+        clauses = {keyword: self._in_virtual_time(value) for keyword, value in clauses.items()}
+        register = super().plan(trigger, context, **clauses)
+        self.system.keeps_hidden_state = True
+
+        def register_staged(function: Callable[..., Any]) -> Callable[..., Any]:
+            register(self._in_virtual_time(function))
+            return function
+
+        return register_staged
+
+    def _in_virtual_time(self, function: Any) -> Any:
+        if not inspect.iscoroutinefunction(function):
+            return function
+
+        @wraps(function)
+        def start(*args: Any) -> Future[Any]:
+            step: Future[Any] = Future()
+            self.system.loop.start(function(*args), partial(settle, step), step)
+            return step
+
+        return start
+
+
+def settle(step: Future[Any], work: Callable[[], Any]) -> None:
+    """End the step with what the work returns or raises, unless that is the step itself."""
+    try:
+        result = work()
+    except BaseException as error:
+        step.set_exception(error)
+    else:
+        if result is not step and not step.done():
+            step.set_result(result)
+
+
+def _with_timeout(function: Callable[..., Any], seconds: float | None) -> Callable[..., Any]:
+    import asyncio
+
+    @wraps(function)
+    async def timed(*args: Any) -> Any:
+        return await asyncio.wait_for(function(*args), seconds)
+
+    return timed

@@ -1,0 +1,175 @@
+"""Which plans, steps, branches and goal outcomes of plan files were exercised."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+from bdi.compiler.probes import PROBES
+from bdi.execution.events import Event, GoalEvent
+from bdi.explain.writing import written
+from bdi.model import Goal, Library, Plan
+from bdi.model.syntax import Achieve, Do, Fork, If, Literal, Loop, Node, Query, Update, walk
+from bdi.runtime.agent import Agent
+
+Key: TypeAlias = tuple[str, int, int, str]
+"""A file's real path, a line, a column, and which point there: `plan`, `step`, an arm's number, or a goal's state."""
+KINDS = ("plans", "steps", "branches", "outcomes")
+
+
+class Point(NamedTuple):
+    """Something that a test can exercise. `missed` says that none did."""
+
+    kind: str
+    name: str
+    missed: str
+    within: tuple[Key, ...] = ()
+    """The points that must be reached before this one can be."""
+
+
+class Coverage:
+    """Measures every agent that is made between `start` and `stop`, from a library that was not run before."""
+
+    def __init__(self) -> None:
+        self.points: dict[Key, Point] = {}
+        self.hits: Counter[Key] = Counter()
+        self._libraries: dict[int, tuple[Library, dict[str, list[Key]]]] = {}
+
+    def start(self) -> None:
+        PROBES.append(self._probe)
+        Agent.on_created.append(self._watch)
+
+    def stop(self) -> None:
+        PROBES.remove(self._probe)
+        Agent.on_created.remove(self._watch)
+
+    def include(self, library: Library) -> dict[str, list[Key]]:
+        """Count the library's points, exercised or not. Gives the places of its declarations, by goal."""
+        if id(library) not in self._libraries:
+            declared: dict[str, list[Key]] = {}
+            for plan in library.plans:
+                if os.path.isfile(plan.file) and not plan.is_marked("test"):
+                    self.points.update(_points_of_plan(plan))
+            for goal in [goal for goal in library.goals if os.path.isfile(goal.file)]:
+                declared.setdefault(goal.head.full_name, []).append(_key(goal.file, goal, ""))
+                for state in _outcomes(goal, library):
+                    name = written(goal.head)
+                    self.points[_key(goal.file, goal, state)] = Point("outcomes", name, f"goal {name} never {state}")
+            self._libraries[id(library)] = library, declared
+        return self._libraries[id(library)][1]
+
+    def as_data(self) -> list[Any]:
+        """For another process to `merge`."""
+        return [(key, tuple(point), self.hits[key]) for key, point in self.points.items()]
+
+    def merge(self, data: Iterable[Any]) -> None:
+        for key, point, hits in data:
+            self.points[key] = Point(*point)
+            self.hits[key] += hits
+
+    def _probe(self, file: str, node: Node, arm: int | None) -> Callable[[], None]:
+        which = str(arm) if arm is not None else _kind(node)
+        return partial(self._hit, _key(file, node, which))
+
+    def _hit(self, key: Key) -> None:
+        self.hits[key] += 1
+
+    def _watch(self, agent: Agent) -> None:
+        declared = self.include(agent.library)
+
+        def note(event: Event) -> None:
+            if isinstance(event, GoalEvent):
+                for place in declared.get(event.goal.partition("(")[0], ()):
+                    self._hit((*place[:3], event.state))
+
+        if declared:
+            agent.subscribe(note)
+
+
+def _key(file: str, node: Node, which: str) -> Key:
+    return os.path.realpath(file), node.line, node.column, which
+
+
+def _kind(node: Node) -> str:
+    """A fork starts where its first step does."""
+    return "plan" if isinstance(node, Plan) else node.kind if isinstance(node, Fork) else "step"
+
+
+def _points_of_plan(plan: Plan) -> Iterator[tuple[Key, Point]]:
+    name = f"@{plan.label.name}" if plan.label else plan.trigger.operator + written(plan.trigger.literal)
+    key = _key(plan.file, plan, "plan")
+    yield key, Point("plans", name, f"plan {name} never ran")
+    for sub_plan in plan.sub_plans:
+        yield from _points_of_plan(sub_plan.model_copy(update={"file": plan.file}))
+    for body in (plan.body, plan.on_pause, plan.on_resume, plan.cleanup):
+        yield from _points_of_block(plan.file, body or (), (key,))
+
+
+def _points_of_block(file: str, steps: Iterable[Node], within: tuple[Key, ...]) -> Iterator[tuple[Key, Point]]:
+    for step in steps:
+        key, text = _key(file, step, _kind(step)), _step_text(step)
+        yield key, Point("steps", text, f"step {text} never ran", within)
+        for strand in step.strands if isinstance(step, Fork) else ():
+            yield from _points_of_block(file, strand.body, (*within, key))
+        for number, (missed, body) in enumerate(_arms(step)):
+            arm = _key(file, step, str(number))
+            yield arm, Point("branches", text, missed, (*within, key))
+            yield from _points_of_block(file, body, (*within, arm))
+
+
+def _arms(step: Node) -> list[tuple[str, Iterable[Node]]]:
+    if isinstance(step, Loop):
+        return [(f"{_step_text(step)} never entered", step.body)]
+    if not isinstance(step, If):
+        return []
+    arms: list[tuple[str, Iterable[Node]]] = [
+        (f"if ({written(branch.condition)}) never true", branch.body) for branch in step.branches
+    ]
+    return [*arms, (f"if ({written(step.branches[-1].condition)}) never false", step.otherwise)]
+
+
+def _step_text(step: Node) -> str:
+    match step:
+        case Do(formula=formula):
+            return written(formula)
+        case Query(formula=formula):
+            return f"?{written(formula)}"
+        case Achieve(goal=goal, separate=separate):
+            return "!" * (1 + separate) + written(goal)
+        case Update(operator=operator, belief=belief):
+            return operator + written(belief)
+        case If(branches=branches):
+            return f"if ({written(branches[0].condition)})"
+        case Loop(kind=kind, condition=condition):
+            return f"{kind} ({written(condition)})"
+    return str(getattr(step, "kind", ""))
+
+
+def _outcomes(goal: Goal, library: Library) -> list[str]:
+    """Those that the program's clauses make possible."""
+    heads = [(plan, plan.trigger.literal) for plan in library.plans if plan.trigger.operator == "+!"]
+    plans = [plan for plan, head in heads if isinstance(head, Literal) and head.key == goal.head.key]
+    has_claims = bool(goal.uses or library.conflicts) or any(plan.uses or plan.ensures for plan in plans)
+    has_rivals = goal.motive is not None and (
+        len(goal.head.args) > len(goal.motive.args)
+        or any(other is not goal and other.motive and other.motive.key == goal.motive.key for other in library.goals)
+    )
+    others = [other for other in library.goals if other is not goal or goal.head.args]
+    may_be_urged = any(
+        clause is not None
+        for other in others
+        for clause in (other.urgent, other.maintain, other.urgent_from, *[each.urgent_at for each in library.motives])
+    ) or any(plan.takes is not None for plan in library.plans)
+    has_steps_that_fail = any(isinstance(node, Do | Query | Achieve) for node in walk(*plans))
+    possible = {
+        "achieved": True,
+        "failed": has_steps_that_fail and goal.retry != "forever",
+        "expired": goal.deadline is not None or goal.due is not None,
+        "dropped": goal.drop is not None,
+        "prevented": (has_claims and bool(others)) or has_rivals,
+        "suspended": has_claims and may_be_urged,
+    }
+    return [state for state, is_possible in possible.items() if is_possible]

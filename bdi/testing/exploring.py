@@ -1,0 +1,354 @@
+"""A bounded search for the order and timing of events that breaks a claim.
+
+A run is a script of calls on a scenario. Runs are tried by how many things happen in them, fewest first. Each is made
+by doing its script afresh, so the test that is printed is the very run that failed.
+"""
+
+from __future__ import annotations
+
+import heapq
+import io
+import logging
+import math
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+from bdi.testing import scripts
+from bdi.testing.fakes import Pattern, seconds_in
+from bdi.testing.may import Possibility
+from bdi.testing.scenario import Claim, Scenario, claim_text
+from bdi.testing.scripts import Call, source_of
+from bdi.testing.stage import RECENT, BrokenClaim, FakeCall, ScenarioFailure
+
+__tracebackhide__ = True
+
+
+@dataclass(frozen=True)
+class Exploration:
+    """How far a search looked. `limits` is empty if that was everything."""
+
+    runs: int
+    states: int
+    skipped: int
+    """Runs that were cut short at a state seen before."""
+    depth: int
+    """The most things that happened in one run."""
+    limits: tuple[str, ...]
+
+    @property
+    def is_complete(self) -> bool:
+        return not self.limits
+
+    def __str__(self) -> str:
+        looked = f"{self.runs:,} runs with up to {self.depth} of the things that may happen"
+        looked += f"; {self.states:,} states, and {self.skipped:,} runs ended at one seen before."
+        return f"{looked} That is " + (f"not everything: {'; '.join(self.limits)}." if self.limits else "everything.")
+
+
+class Counterexample(ScenarioFailure):
+    """`test` is the source of a test that fails in the same way, and `scenario` is the run, where it went wrong."""
+
+    def __init__(self, cause: str, test: str, scenario: Scenario, runs: int) -> None:
+        super().__init__(
+            f"{cause}\nFound in run {runs:,}. No run in which fewer things happen fails. As a test:\n\n{test}"
+        )
+        self.cause, self.test, self.scenario, self.runs = cause, test, scenario, runs
+
+
+class _Run(NamedTuple):
+    upsets: tuple[Call, ...] = ()
+    """They count calls, so they can all be stated at the start."""
+    moves: tuple[Call, ...] = ()
+    used: tuple[int, ...] = ()
+    """How often each possibility has happened."""
+    mid_instant: int = 0
+    """How many things happened while the agents were busy. A test without those is easier to read."""
+    calls_decided: int = 0
+    """If its last choice was about a call of a fake: how many calls that makes."""
+
+
+def explore(
+    scenario: Scenario | Callable[[], Scenario],
+    possibilities: Sequence[Possibility],
+    *,
+    always: Claim | Sequence[Claim] = (),
+    eventually: Claim | Sequence[Claim] = (),
+    depth: int = 3,
+    horizon: float = 3600,
+    tick: float | None = None,
+    max_runs: int = 20_000,
+    skip_seen: bool = True,
+) -> Exploration:
+    """Raise `Counterexample` for the shortest run that breaks a claim, or has a failure that no plan handles.
+
+    Up to `depth` things happen in a run, within `horizon` seconds: after any cycle that does something, half-way
+    through any wait, and with a `tick`, at each multiple of it. `eventually` must hold once nothing more can happen;
+    or if the agent never settles, at some time in a second horizon.
+    """
+    if not all(isinstance(each, Possibility) for each in possibilities):
+        raise TypeError("the things that may happen are made by bdi.testing.may, as in may.fail('drive(_)')")
+    if depth < 0 or max_runs < 1 or (tick is not None and not tick > 0):
+        raise ValueError("depth must be at least 0, max_runs at least 1, and tick above 0")
+    setup = _Setup(scenario, _listed(always), _listed(eventually))
+    search = _Search(setup, list(possibilities), depth, seconds_in("horizon", horizon), tick, skip_seen)
+    try:
+        with _quiet():
+            exploration = search.through(max_runs)
+    except Counterexample as found:
+        RECENT.append(found.scenario.stage)
+        raise
+    print(f"explored {exploration}")
+    return exploration
+
+
+class _Setup:
+    """Makes the scenario afresh, and says how a test would."""
+
+    def __init__(self, given: Scenario | Callable[[], Scenario], always: list[Claim], eventually: list[Claim]) -> None:
+        for claim in (*always, *eventually, *([] if isinstance(given, Scenario) else [given])):
+            if not isinstance(claim, str) and not getattr(claim, "__name__", "").isidentifier():
+                raise ValueError(f"define {claim!r} with def, so that the test that is printed can name it")
+        self.eventually = eventually
+        self._given = given
+        self._script = list(given.stage.script) if isinstance(given, Scenario) else []
+        self._claims = [Call("always", (claim,)) for claim in always]
+        self._made: Scenario | None = None
+        self.lines = [*self._opening(), *[claim.written() for claim in self._claims]]
+
+    def make(self) -> Scenario:
+        if isinstance(self._given, Scenario):
+            scenario: Scenario = self._script[0].apply(Scenario)
+        else:
+            scenario = self._given()
+            if not isinstance(scenario, Scenario) or scenario is self._made:
+                raise TypeError(f"{self._given.__name__} must return a new Scenario each time")
+        for call in (*self._script[1:], *self._claims):
+            call.apply(scenario)
+        self._made = scenario
+        return scenario
+
+    def _opening(self) -> list[str]:
+        if not isinstance(self._given, Scenario):
+            return [f"s = {self._given.__name__}()"]
+        script, advice = self._script, "so give explore a function that makes the scenario"
+        if self._given.address is not None:
+            raise ValueError("give explore the scenario's first agent; a claim that is a function can ask any")
+        if not script or not script[0].method.startswith("from_"):
+            raise ValueError(f"a scenario that is made from a Library can't be written into a test, {advice}")
+        for call in script:
+            is_python = any(callable(value) for value in (*call.args, *call.options.values()))
+            if call.method in ("agent", "expect_failure") or is_python:
+                what = "Python code" if is_python else f"s.{call.method}"
+                raise ValueError(f"this scenario was set up with {what}, which can't be done again from here, {advice}")
+        try:
+            return [f"s = {script[0].written('Scenario')}", *[call.written() for call in script[1:]]]
+        except ValueError as error:
+            raise ValueError(f"{error}, {advice}") from None
+
+
+class _Search:
+    def __init__(
+        self, setup: _Setup, may: list[Possibility], depth: int, horizon: float, tick: float | None, skip_seen: bool
+    ) -> None:
+        self._setup, self._may, self._depth, self._horizon, self._tick = setup, may, depth, horizon, tick
+        self._skip_seen = skip_seen
+        self._patterns = {place: Pattern(each.calls[0].args[0]) for place, each in enumerate(may) if each.upsets_action}
+        self._queue: list[tuple[int, int, int, _Run]] = []
+        self._serial = count()
+        self._seen: set[Hashable] = set()
+        self._limits: dict[str, None] = {}
+        self._runs = self._skipped = self._deepest = 0
+
+    def through(self, max_runs: int) -> Exploration:
+        self._check_names()
+        self._add(_Run(used=(0,) * len(self._may)))
+        while self._queue and self._runs < max_runs:
+            size, _, _, run = heapq.heappop(self._queue)
+            self._runs, self._deepest = self._runs + 1, size
+            self._try(run)
+        if self._queue:
+            self._limits[f"max_runs stopped it with {len(self._queue):,} runs untried"] = None
+        return Exploration(self._runs, len(self._seen), self._skipped, self._deepest, tuple(self._limits))
+
+    def _check_names(self) -> None:
+        """A mistake in a possibility shows now, even if the search would never get to it."""
+        scenario = self._setup.make()
+        for possibility in self._may:
+            for call in possibility.calls:
+                call.written()
+                call.apply(scenario)
+
+    def _add(self, run: _Run) -> None:
+        if sum(run.used) > self._depth:
+            self._limits[f"more could happen in a run than depth={self._depth}"] = None
+        else:
+            heapq.heappush(self._queue, (sum(run.used), run.mid_instant, next(self._serial), run))
+
+    def _try(self, run: _Run) -> None:
+        scenario = self._setup.make()
+        walk = _Walk(scenario, run)
+        claims = [(claim, scenario.tester(claim)) for claim in self._setup.eventually]
+        end, ending = scenario.now + self._horizon, [Call("run").written()]
+        try:
+            for call in (*run.upsets, *run.moves):
+                call.apply(scenario)
+            if not self._follow(walk, end):
+                return
+            if scenario.stage.due() < math.inf:
+                self._limits[f"the agent goes on past horizon={self._horizon:g}"] = None
+                last = [Call("until", (claim,), {"within": self._horizon}) for claim, _ in claims]
+                last.insert(0, scripts.advance(walk.last_choice, end))
+                ending = [call.written() for call in last]
+                scenario.advance_to(end)
+                for call in last[1:]:
+                    call.apply(scenario)
+                return
+            for claim, holds in claims:
+                if not holds():
+                    asked = f"s.holds({source_of(claim)})" if isinstance(claim, str) else f"{source_of(claim)}(s)"
+                    ending.append(f"assert {asked}")
+                    cause = f"at t={scenario.now:g} nothing more can happen, and this is false: {claim_text(claim)}"
+                    raise BrokenClaim(cause)
+        except AssertionError as failure:
+            if ending == [Call("run").written()] and not self._settles(run):
+                ending = [scripts.advance(walk.last_choice, scenario.now).written()]
+            body = [*self._setup.lines, *[call.written() for call in (*run.upsets, *run.moves)], *ending]
+            test = scripts.test_module("test_found_by_explore", body)
+            raise Counterexample(str(failure), test, scenario, self._runs) from None
+        finally:
+            scenario.stage.stop_tasks()
+
+    def _settles(self, run: _Run) -> bool:
+        """Whether a test could end with `run()` once what it shows is mended."""
+        scenario = self._setup.make()
+        scenario.stage.checks.clear()
+        scenario.stage.tolerated.append((None, "", []))
+        try:
+            for call in (*run.upsets, *run.moves, Call("advance", (self._horizon,))):
+                call.apply(scenario)
+        except AssertionError:
+            return True
+        return scenario.stage.due() == math.inf
+
+    def _follow(self, walk: _Walk, end: float) -> bool:
+        """Go on with nothing more happening, and queue a run for all that could. False at a state seen before."""
+        stage, run = walk.scenario.stage, walk.run
+        walk.last_choice = walk.since = stage.clock.now()
+        is_news = not run.calls_decided
+        while True:
+            now, due = stage.clock.now(), stage.due()
+            if due > now and (walk.cycles or not run.calls_decided):
+                if not self._is_new(walk):
+                    self._skipped += 1
+                    return False
+                for moment in self._moments(now, min(due, end) if due < math.inf else now):
+                    walk.rest_until(moment)
+                    self._branch(walk, is_busy=False)
+            elif is_news:
+                self._branch(walk, is_busy=walk.cycles > 0 or bool(run.mid_instant))
+            if due > end:
+                return True
+            events, calls, before = len(stage.events), len(stage.calls), walk.moves()
+            walk.cycle()
+            is_news = len(stage.events) > events
+            for place in range(max(calls, run.calls_decided), len(stage.calls)):
+                self._upset(walk, before, place)
+
+    def _moments(self, now: float, due: float) -> list[float]:
+        moments = {now, (now + due) / 2}
+        if self._tick is not None:
+            ticks = range(math.floor(now / self._tick), math.ceil(due / self._tick))
+            moments.update(self._tick * number for number in ticks)
+        return sorted(moment for moment in moments if moment == now or now < moment < due)
+
+    def _is_new(self, walk: _Walk) -> bool:
+        stage = walk.scenario.stage
+        state = [walk.run.used, stage.fingerprint(), *[each.prospects() for each in stage.cast.values()]]
+        state += stage.under_way.values()
+        if stage.keeps_hidden_state:
+            state += map(repr, stage.events)
+        known = len(self._seen)
+        self._seen.add(tuple(state))
+        return len(self._seen) > known or not self._skip_seen
+
+    def _branch(self, walk: _Walk, *, is_busy: bool) -> None:
+        run = walk.run
+        for place, possibility in enumerate(self._may):
+            if not possibility.upsets_action and run.used[place] < possibility.times:
+                call = possibility.calls[run.used[place] % len(possibility.calls)]
+                self._add(_Run(run.upsets, (*walk.moves(), call), _with(run.used, place), run.mid_instant + is_busy))
+
+    def _upset(self, walk: _Walk, moves: tuple[Call, ...], number: int) -> None:
+        run, calls = walk.run, walk.scenario.stage.calls
+        call = calls[number]
+        for place, pattern in self._patterns.items():
+            possibility = self._may[place]
+            (general,) = possibility.calls
+            subject = walk.scenario if general.agent is None else walk.scenario[general.agent]
+            if run.used[place] < possibility.times and subject.matches(pattern, call):
+                exact = _exact(call, pattern)
+                nth = sum(subject.matches(exact, each) for each in calls[walk.calls_before : number + 1])
+                upset = general._replace(args=(exact.text, *general.args[1:]), options={"call": nth} if nth > 1 else {})
+                self._add(_Run((*run.upsets, upset), moves, _with(run.used, place), run.mid_instant, number + 1))
+
+
+class _Walk:
+    """Takes a run on from its last choice, and knows the shortest calls that would lead to where it is."""
+
+    def __init__(self, scenario: Scenario, run: _Run) -> None:
+        self.scenario, self.run = scenario, run
+        self.calls_before = len(scenario.stage.calls)
+        self.last_choice = self.since = scenario.now
+        self.cycles = 0
+        self._rested_at: float | None = None
+        self._cycles_since_rest = 0
+
+    def rest_until(self, moment: float) -> None:
+        self.scenario.stage.play(moment)
+        self._rested_at, self._cycles_since_rest = moment, 0
+
+    def cycle(self) -> None:
+        stage = self.scenario.stage
+        self.cycles += 1
+        self._cycles_since_rest += 1
+        if self._cycles_since_rest > stage.max_cycles:
+            raise stage.unsettled(is_stuck=True)
+        stage.cycle(stage.due())
+
+    def moves(self) -> tuple[Call, ...]:
+        waits = [] if self._rested_at is None else [scripts.advance(self.since, self._rested_at)]
+        steps = [Call("step", (self._cycles_since_rest,))] if self._cycles_since_rest else []
+        return *self.run.moves, *waits, *steps
+
+
+def _exact(call: FakeCall, general: Pattern) -> Pattern:
+    """The call as text, unless it has an argument that text can't stand for."""
+    try:
+        source_of(call.args)
+        return Pattern(call.text)
+    except ValueError:
+        return general
+
+
+def _with(used: tuple[int, ...], place: int) -> tuple[int, ...]:
+    return *used[:place], used[place] + 1, *used[place + 1 :]
+
+
+def _listed(claims: Claim | Sequence[Claim]) -> list[Claim]:
+    return [claims] if isinstance(claims, str) or callable(claims) else list(claims)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Thousands of runs would drown the one that matters, in output and in the report on a failed test."""
+    logger = logging.getLogger("bdi")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        with redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        logger.disabled = was_disabled
+        RECENT.clear()

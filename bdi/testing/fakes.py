@@ -1,0 +1,245 @@
+"""Stand-ins for an agent's actions: how long each takes, what it changes, and whether it fails."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from inspect import Parameter, Signature
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from bdi.explain.writing import written
+from bdi.model.syntax import Literal, Node, Number, variables
+from bdi.runtime.actions import HostAction
+from bdi.runtime.agent import Agent
+from bdi.terms.values import Structure, to_terms
+from bdi.testing.agents import settle
+from bdi.testing.names import expression_in, literal_in, plain
+from bdi.testing.stage import FakeEnded, ScenarioFailure, Stage
+
+if TYPE_CHECKING:
+    from bdi.testing.stage import FakeCall
+
+__tracebackhide__ = True
+
+Beliefs: TypeAlias = str | Sequence[str]
+Fact: TypeAlias = tuple[Any, ...]
+
+
+class Pattern:
+    """`drive(P)` matches as a plan's trigger would. A name alone matches with any arguments."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.literal = literal_in(text)
+        self.name = self.literal.full_name
+        # A test that is made from a trace can have thousands of these, and each query has to be compiled.
+        self._is_ground = all(_is_plain_data(arg) for arg in self.literal.args)
+        self._spelling = plain(written(self.literal, whole=True))
+
+    def solve(self, agent: Agent, call: FakeCall, *more: str, **values: Any) -> dict[str, Any] | None:
+        if call.name != self.name or (self._is_ground and self.literal.args and call.text != self._spelling):
+            return None
+        if self.literal.args and not self._is_ground:
+            more, values = (f"CalledAs = {self.text}", *more), {**values, "CalledAs": Structure(call.name, call.args)}
+        return next(iter(agent.query(" & ".join(more), **values)), None) if more else {}
+
+
+class Effects(NamedTuple):
+    takes: float = 0
+    adds: Sequence[Fact] = ()
+    removes: Sequence[Fact] = ()
+    during: Sequence[Fact] = ()
+
+
+class Fake:
+    def __init__(
+        self,
+        action: str,
+        function: Callable[..., Any] | None = None,
+        *,
+        when: str | None = None,
+        takes: float | str = 0,
+        adds: Beliefs = (),
+        removes: Beliefs = (),
+        during: Beliefs = (),
+        returns: Any = None,
+        fails: bool | int = False,
+        call: int | None = None,
+        values: Mapping[str, Any] | None = None,
+    ) -> None:
+        """`values` are for variables that have one already."""
+        if function is not None and not callable(function):
+            raise TypeError(f"after the action comes a Python callable or keywords, not {function!r}")
+        if not isinstance(fails, int) or fails < 0:
+            raise ValueError(f"fails is True, or how many times to fail, not {fails!r}")
+        self.pattern = Pattern(action)
+        self.code = None if function is None else HostAction(function)
+        self.returns = returns
+        self.calls_to_go = None if call is None else call_number(call)
+        self.failures_left = math.inf if fails is True else int(fails)
+        self.when = None if when is None else expression_in(when)
+        self._takes = takes if isinstance(takes, str) else seconds_in("takes", takes)
+        added, removed, held = ([each] if isinstance(each, str) else list(each) for each in (adds, removes, during))
+        self.beliefs = [_belief_in(text) for text in (*added, *removed, *held)]
+        lengths = [expression_in(takes)] if isinstance(takes, str) else []
+        used = variables(self.pattern.literal, self.when, *self.beliefs, *lengths)
+        self._values = {name: value for name, value in (values or {}).items() if name in used}
+        given = {*variables(self.pattern.literal, self.when), *self._values}
+        for text in (*added, *held, *([takes] if isinstance(takes, str) else [])):
+            if unknown := [name for name in variables(expression_in(text)) if name not in given]:
+                raise ValueError(f"in {text}, {unknown[0]} has no value: it must be in the action, or in when")
+        self._conditions = [] if when is None else [f"({when})"]
+        if self.beliefs or isinstance(takes, str):
+            lists = ", ".join(f"[{', '.join(texts)}]" for texts in (added, removed, held))
+            self._conditions.append(f"ItsEffects = [{takes if isinstance(takes, str) else 0}, {lists}]")
+
+    def effects(self, agent: Agent, call: FakeCall) -> Effects | None:
+        """None if it is not the fake for this call."""
+        solution = self.pattern.solve(agent, call, *self._conditions, **self._values)
+        if solution is not None and self.calls_to_go is not None:
+            self.calls_to_go = max(-1, self.calls_to_go - 1)
+        if solution is None or self.calls_to_go:
+            return None
+        takes, *lists = solution.get("ItsEffects", (0,))
+        takes = seconds_in("takes", takes) if isinstance(self._takes, str) else self._takes
+        return Effects(takes, *[[_fact(value) for value in each] for each in lists])
+
+
+@dataclass
+class Upset:
+    """One call that goes otherwise than its fake says: it fails, or takes longer."""
+
+    pattern: Pattern
+    calls_to_go: int
+    fails: bool = False
+    delay: float = 0
+
+
+class Performance:
+    """One call of a fake, from its start to its end. If it is interrupted, it has no effect."""
+
+    def __init__(self, stage: Stage, agent: Agent, call: FakeCall, fakes: Sequence[Fake], upsets: list[Upset]) -> None:
+        self._stage, self._agent, self._call = stage, agent, call
+        matching = [(fake, effects) for fake in fakes if (effects := fake.effects(agent, call)) is not None]
+        self._fake: Fake | None
+        self._fake, self._effects = matching[-1] if matching else (None, Effects())
+        self._takes, self._fails = self._effects.takes, False
+        for upset in [upset for upset in upsets if upset.pattern.solve(agent, call) is not None]:
+            upset.calls_to_go -= 1
+            if not upset.calls_to_go:
+                upsets.remove(upset)
+                self._takes += upset.delay
+                self._fails |= upset.fails
+        self._step: Future[Any] | None = None
+
+    def start(self) -> Any:
+        """What the action returns: its result, or a future for it."""
+        for fact in self._effects.during:
+            self._agent.believe(*fact)
+        if not self._takes:
+            return self._work()
+        step = self._waiting_step()
+        timer = self._stage.call_at(self._stage.clock.now() + self._takes, lambda: settle(step, self._work))
+        step.add_done_callback(lambda _: timer.cancel())
+        return step
+
+    def _waiting_step(self) -> Future[Any]:
+        if self._step is None:
+            self._step = Future()
+            ends = self._stage.clock.now() + self._takes
+            self._stage.under_way[self] = repr((self._agent.name, self._call.text, self._effects, self._fails, ends))
+            self._step.add_done_callback(lambda step: self._end("interrupted") if step.cancelled() else None)
+        return self._step
+
+    def _work(self) -> Any:
+        fake = self._fake
+        if fake is not None and fake.failures_left:
+            fake.failures_left -= 1
+            self._fails = True
+        if self._fails or fake is None or fake.code is None:
+            return self._conclude(lambda: False if self._fails else fake and fake.returns)
+        code = fake.code
+        inputs, _ = code.split(to_terms(self._call.args))
+        return self._conclude(lambda: code.function(*code.signature.values(inputs)))
+
+    def _conclude(self, outcome: Callable[[], Any]) -> Any:
+        try:
+            result = outcome()
+        except BaseException as error:
+            self._end("failed")
+            if isinstance(error, AssertionError | KeyboardInterrupt) or type(error).__name__ == "Failed":  # pytest.fail
+                self._stage.problems.append(error)
+            raise
+        if isinstance(result, Future):
+            result = _awaited(result)
+        if isinstance(result, Awaitable):
+            step = self._waiting_step()
+            self._stage.loop.start(result, lambda ended: settle(step, lambda: self._conclude(ended)), step)
+            return step
+        self._end("failed" if result is False else "done")
+        return result
+
+    def _end(self, outcome: str) -> None:
+        agent, effects, stage = self._agent, self._effects, self._stage
+        stage.under_way.pop(self, None)
+        if self._step is not None or outcome != "done":
+            stage.events.append(FakeEnded(stage.clock.now(), agent.name, self._call.text, outcome))
+        for fact in (*effects.during, *(effects.removes if outcome == "done" else ())):
+            agent.forget(*fact)
+        for fact in effects.adds if outcome == "done" else ():
+            agent.believe(*fact)
+
+
+def tabulated(name: str, table: Sequence[Sequence[Any]], problems: list[BaseException]) -> Callable[..., Any]:
+    lengths = {len(row) for row in table}
+    if len(lengths) != 1 or 0 in lengths:
+        raise ValueError(f"the table for {name} needs rows of one length: the arguments, and then the value")
+    values = {plain(str(Structure(name, tuple(row[:-1])))): row[-1] for row in table}
+
+    def look_up(*args: Any) -> Any:
+        call = plain(str(Structure(name, args)))
+        if call not in values:
+            problems.append(ScenarioFailure(f"the table for {name} has no row for {call}"))
+        return values.get(call, False)
+
+    places = [Parameter(f"argument{place}", Parameter.POSITIONAL_ONLY) for place in range(min(lengths) - 1)]
+    look_up.__signature__ = Signature(places)  # type: ignore[attr-defined]
+    return look_up
+
+
+async def _awaited(future: Future[Any]) -> Any:
+    import asyncio
+
+    return await asyncio.wrap_future(future)
+
+
+def seconds_in(what: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
+        raise ValueError(f"{what} must be a finite number of seconds, 0 or more, not {value}")
+    return value
+
+
+def call_number(call: int) -> int:
+    if not isinstance(call, int) or call < 1:
+        raise ValueError(f"call counts from 1, and can't be {call!r}")
+    return call
+
+
+def _is_plain_data(node: Node) -> bool:
+    """Whether it matches just what is spelt as it is."""
+    if isinstance(node, Literal):
+        return not (node.annotations or node.args) and node.name.isidentifier() and node.name[0].islower()
+    return isinstance(node, Number) and float(node.value).is_integer() and node.value < 2**53
+
+
+def _belief_in(text: str) -> Literal:
+    belief = literal_in(text)
+    if belief.annotations is not None:
+        raise ValueError(f"a fake's beliefs can't have annotations, as {text} has")
+    return belief
+
+
+def _fact(value: Structure | str) -> Fact:
+    return (value.name, *value.args) if isinstance(value, Structure) else (value,)

@@ -1,0 +1,58 @@
+"""The things that `explore` may have happen. Each takes the arguments of the `Scenario` method of its name.
+
+`times` is how often it may happen in one run, and `agent` names the agent if it is not the first.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from bdi.testing.scripts import Call
+
+
+class Possibility(NamedTuple):
+    """Its calls are made in turn, round and round, `times` in all."""
+
+    calls: tuple[Call, ...]
+    times: int
+
+    @property
+    def upsets_action(self) -> bool:
+        return self.calls[0].method in ("fail", "delay")
+
+
+def fail(action: str, *, times: int = 1, agent: str | None = None) -> Possibility:
+    """Any call that matches, as in `drive(_)`, may fail."""
+    return _may(times, Call("fail", (action,), agent=agent))
+
+
+def delay(action: str, seconds: float, *, times: int = 1, agent: str | None = None) -> Possibility:
+    """Any call that matches may take so many seconds more."""
+    return _may(times, Call("delay", (action, seconds), agent=agent))
+
+
+def believe(name: str, /, *values: Any, times: int = 1, agent: str | None = None) -> Possibility:
+    return _may(times, Call("believe", (name, *values), agent=agent))
+
+
+def forget(name: str, /, *values: Any, times: int = 1, agent: str | None = None) -> Possibility:
+    return _may(times, Call("forget", (name, *values), agent=agent))
+
+
+def come_and_go(name: str, /, *values: Any, times: int = 1, agent: str | None = None) -> Possibility:
+    """The belief may come, and having come, may go."""
+    return _may(2 * times, *[Call(method, (name, *values), agent=agent) for method in ("believe", "forget")])
+
+
+def adopt(name: str, /, *values: Any, times: int = 1, agent: str | None = None, **clauses: Any) -> Possibility:
+    return _may(times, Call("adopt", (name, *values), clauses, agent))
+
+
+def receive(sender: str, performative: str, content: Any, *, times: int = 1, agent: str | None = None) -> Possibility:
+    return _may(times, Call("receive", (sender, performative, content), agent=agent))
+
+
+def _may(times: int, *calls: Call) -> Possibility:
+    if not isinstance(times, int) or times < 1:
+        raise ValueError("times must be a whole number, 1 or more")
+    return Possibility(calls, times)

@@ -1,0 +1,137 @@
+"""The names that a program has. A test that uses any other is refused, so that a typo can't make it pass."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import Any, Self
+
+from bdi.language.parser import parse_expression
+from bdi.lifecycle.states import State
+from bdi.model import Library, LoadError
+from bdi.model.errors import did_you_mean
+from bdi.model.syntax import Achieve, Expression, Literal, Operation, Variable, walk
+from bdi.runtime.programs import host_calls
+from bdi.terms import operators
+
+__tracebackhide__ = True
+
+_STRING_OR_SPACE = re.compile(r'"([a-z]\w*)"|("(?:[^"\\]|\\.)*"|\'[^\']*\')|(?<=[,(\[|])\s+|\s+(?=[,)\]|])')
+_STRING_OR_WHOLE_FLOAT = re.compile(r'("(?:[^"\\]|\\.)*")|(?<![\w.])(\d+)\.0+\b')
+_LIBRARIES_KEPT = 32
+
+
+@lru_cache(4096)
+def plain(text: str) -> str:
+    """One spelling for terms that match: no spaces, `3` for `3.0`, and no quotes around what could be an atom."""
+    text = _STRING_OR_SPACE.sub(lambda match: match[1] or match[2] or "", text.strip())
+    return _STRING_OR_WHOLE_FLOAT.sub(lambda match: match[1] or match[2], text)
+
+
+@lru_cache(1024)
+def expression_in(text: str) -> Expression:
+    if not isinstance(text, str):
+        raise TypeError(f"text is needed here, as it would be written in a plan file, not {text!r}")
+    try:
+        return parse_expression(text)
+    except LoadError as error:
+        raise ValueError(f"can't read {text!r}: {error.cause}") from None
+
+
+def literal_in(text: str) -> Literal:
+    node = expression_in(text)
+    if not isinstance(node, Literal):
+        raise ValueError(f"a name with any arguments is needed, such as drive(base), not {text!r}")
+    return node
+
+
+class Names:
+    """Each set holds keys such as `drive/1`."""
+
+    _known: dict[int, Names] = {}
+
+    def __init__(self, library: Library) -> None:
+        self._library = library  # which keeps its id from being used again
+        nodes = list(walk(*library.definitions()))
+        heads = [(plan.trigger.operator, plan.trigger.literal) for plan in library.plans]
+        self.actions = {call.literal.key for _, call in host_calls(library) if call.is_step}
+        self.goals = {goal.head.key for goal in library.goals}
+        self.goals |= {head.key for operator, head in heads if operator == "+!" and isinstance(head, Literal)}
+        self.goals |= {node.goal.key for node in nodes if isinstance(node, Achieve) and isinstance(node.goal, Literal)}
+        self.managed = {goal.head.key for goal in library.goals}
+        self.managed |= {
+            plan.trigger.literal.key
+            for plan in library.plans
+            if plan.has_clauses and isinstance(plan.trigger.literal, Literal)
+        }
+        self.tests = {plan.trigger.literal.name for plan in library.plans if plan.is_marked("test")}
+        self.mentioned = {node.key for node in nodes if isinstance(node, Literal)}
+        self.takes_any_belief = any(operator in "+-" and isinstance(head, Variable) for operator, head in heads)
+
+    @classmethod
+    def of(cls, library: Library) -> Names:
+        if id(library) not in cls._known:
+            if len(cls._known) >= _LIBRARIES_KEPT:
+                del cls._known[next(iter(cls._known))]
+            cls._known[id(library)] = cls(library)
+        return cls._known[id(library)]
+
+
+def require(kind: str, key: str, known: Iterable[str], owner: str) -> None:
+    if key not in known:
+        same_name = sorted(each for each in known if each.rpartition("/")[0] == key.rpartition("/")[0])
+        advice = f"; it has {' and '.join(same_name)}" if same_name else did_you_mean(key, known)
+        raise ValueError(f"{owner} has no {kind} {key}{advice}")
+
+
+def beliefs_read(condition: Expression) -> Iterator[Literal]:
+    if isinstance(condition, Operation) and condition.operator in operators.LOGIC:
+        for operand in condition.operands:
+            yield from beliefs_read(operand)
+    elif isinstance(condition, Literal) and "." not in condition.name and condition.name not in ("true", "false"):
+        yield condition
+
+
+def state_named(text: str) -> str:
+    if text not in list(State):
+        raise ValueError(f"there is no state {text}{did_you_mean(text, map(str, State))}")
+    return text
+
+
+class Word(str):
+    """Text that checks what it is compared with. `read` gives another's one spelling, or raises."""
+
+    __slots__ = ("_read",)
+
+    _read: Callable[[str], str]
+
+    def __new__(cls, text: str, read: Callable[[str], str]) -> Self:
+        word = super().__new__(cls, text)
+        word._read = read
+        return word
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, str) and str.__eq__(self, other if type(other) is Word else self._read(other))
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
+
+    __hash__ = str.__hash__
+
+
+class Words(list[str]):
+    """A list of words that checks what is looked for in it, even when it is empty."""
+
+    def __init__(self, texts: Iterable[str], read: Callable[[str], str]) -> None:
+        super().__init__([Word(text, read) for text in texts])
+        self._read = read
+
+    def __contains__(self, text: object) -> bool:
+        return isinstance(text, str) and super().__contains__(self._read(text))
+
+    def count(self, text: str, /) -> int:
+        return super().count(self._read(text))

@@ -1,0 +1,47 @@
+"""A plan file, and each `@name[test]` plan in it, as pytest collects them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from bdi.model import LoadError
+from bdi.testing.libraries import library_at
+from bdi.testing.plan_steps import Suite, suite_of
+from bdi.testing.plan_tests import PlanTest, PlanTestFailure
+
+
+class PlanFile(pytest.File):
+    def collect(self) -> Iterator[PlanItem]:
+        file = os.path.relpath(self.path) if self.path.is_relative_to(Path.cwd()) else str(self.path)
+        try:
+            suite = suite_of(library_at(file), file)
+        except LoadError as error:
+            raise self.CollectError(str(error)) from None
+        if not suite.tests:
+            raise self.CollectError(f"{file} has no tests; label one as in @name[test] +!name <- ...")
+        for name in suite.tests:
+            yield PlanItem.from_parent(self, name=name, suite=suite)
+
+
+class PlanItem(pytest.Item):
+    def __init__(self, *, suite: Suite, **options: Any) -> None:
+        super().__init__(**options)
+        self._suite = suite
+
+    def runtest(self) -> None:
+        test = PlanTest(self._suite, self.name, self.path.stem.removeprefix("test_"))
+        self.ihook.pytest_bdi_setup(scenario=test.scenario, item=self)
+        test.run()
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, PlanTestFailure | LoadError):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self._suite.tests[self.name].line - 1, self.name

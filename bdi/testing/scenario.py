@@ -1,0 +1,472 @@
+"""An agent under test."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial, wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeAlias, TypeVar
+
+from bdi.execution.events import ActionEvent, Event, FailureEvent, GoalEvent, PrintEvent
+from bdi.model import Library
+from bdi.model.errors import did_you_mean
+from bdi.model.syntax import Expression, variables
+from bdi.runtime.adoption import AdoptedGoal
+from bdi.runtime.agent import Agent
+from bdi.runtime.world import World
+from bdi.society.member import MessageEvent
+from bdi.terms.values import ANY, Structure
+from bdi.testing.agents import StagedAgent
+from bdi.testing.fakes import Beliefs, Fake, Pattern, Performance, Upset, call_number, seconds_in, tabulated
+from bdi.testing.libraries import library_at, library_of
+from bdi.testing.names import Names, Word, Words, beliefs_read, expression_in, literal_in, plain, require, state_named
+from bdi.testing.scripts import Call
+from bdi.testing.stage import BrokenClaim, FakeCall, ScenarioFailure, Stage
+from bdi.testing.timeline import timeline
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.preview import PlanOption
+
+__tracebackhide__ = True
+
+Claim: TypeAlias = "str | Callable[[Scenario], object]"
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+Kind = TypeVar("Kind", bound=Event)
+Function = TypeVar("Function", bound=Callable[..., Any])
+MAX_CYCLES = 20_000
+_ANY_ARGUMENTS = inspect.signature(lambda *args: None)
+
+
+def _scripted(
+    method: Callable[Concatenate[Scenario, Parameters], Result],
+) -> Callable[Concatenate[Scenario, Parameters], Result]:
+    """Note the call in the script, so that `explore` can set the scenario up again and write it out."""
+
+    @wraps(method)
+    def noting(self: Scenario, /, *args: Parameters.args, **options: Parameters.kwargs) -> Result:
+        result = method(self, *args, **options)
+        if not self.stage.is_in_cycle:
+            self.stage.script.append(Call(method.__name__, args, options, self.address))
+        return result
+
+    return noting
+
+
+class Scenario:
+    """The clock is virtual, and every action is a fake that is recorded and succeeds, until `fake` says otherwise.
+
+    With several agents there is one `Scenario` for each, as `s["name"]`. They share the clock.
+    """
+
+    def __init__(
+        self,
+        library: Library,
+        *,
+        name: str = "agent",
+        seed: int = 0,
+        world: World[Any] | None = None,
+        start: float = 0,
+        max_cycles: int = MAX_CYCLES,
+    ) -> None:
+        self.stage = Stage(self._attach, seed, world, start, max_cycles)
+        self._is_adding = True
+        StagedAgent(library, name=name, system=self.stage)
+        self._is_adding = False
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str], **options: Any) -> Self:
+        """The agent is named after the file. The options are those of `Scenario`."""
+        scenario = cls(library_at(path), **{"name": Path(path).stem, **options})
+        return scenario._made_by("from_file", path, options)
+
+    @classmethod
+    def from_source(cls, text: str, **options: Any) -> Self:
+        return cls(library_of(text), **options)._made_by("from_source", text, options)
+
+    @classmethod
+    def from_project(cls, path: str | os.PathLike[str], **options: Any) -> Self:
+        """All the agents of a `.mas2j` file. The result is the first of them."""
+        from bdi.runtime.projects import read_project
+
+        project = read_project(Path(path))
+        (name, library), *others = project.agents
+        scenario = cls(library, name=name, **options)
+        scenario.stage.plan_folders += project.plan_folders
+        for name, library in others:
+            scenario.add(library, name=name)
+        return scenario._made_by("from_project", path, options)
+
+    def __getitem__(self, name: str) -> Scenario:
+        if name not in self.stage.cast:
+            raise KeyError(f"the scenario has no agent named {name}{did_you_mean(name, self.stage.cast)}")
+        return self.stage.cast[name]
+
+    def __repr__(self) -> str:
+        return f"<scenario {self.name} at t={self.now:g}>"
+
+    @property
+    def agent(self) -> Agent:
+        self.stage.script.append(Call("agent"))  # whatever is done to it, the script won't have
+        return self._agent
+
+    # Setting up.
+
+    @_scripted
+    def add(self, program: str | os.PathLike[str] | Library | None = None, *, name: str | None = None) -> Scenario:
+        """Another agent, from a plan file or a library. With neither it only believes what it is told."""
+        if name is None:
+            if program is None or isinstance(program, Library):
+                raise TypeError("an agent that is not from a file needs a name")
+            name = Path(program).stem
+        library = program if isinstance(program, Library) else Library() if program is None else library_at(program)
+        first = next(iter(self.stage.cast.values()))
+        first._is_adding = True
+        try:
+            return self[StagedAgent(library, name=name, system=self.stage).name]
+        finally:
+            first._is_adding = False
+
+    @_scripted
+    def fake(
+        self,
+        action: str,
+        function: Callable[..., Any] | None = None,
+        *,
+        when: str | None = None,
+        takes: float | str = 0,
+        adds: Beliefs = (),
+        removes: Beliefs = (),
+        during: Beliefs = (),
+        returns: Any = None,
+        fails: bool | int = False,
+        call: int | None = None,
+    ) -> None:
+        """Say what an action such as `drive(P)` does. Of the fakes that match a call, the latest counts."""
+        effects: dict[str, Any] = {"adds": adds, "removes": removes, "during": during, "returns": returns}
+        self.install(Fake(action, function, when=when, takes=takes, fails=fails, call=call, **effects))
+
+    def install(self, fake: Fake) -> None:
+        self.require_action(fake.pattern)
+        self._beliefs.update(belief.key for belief in fake.beliefs)
+        self._fakes.append(fake)
+        self._stand_in(fake.pattern.name)
+        self.stage.keeps_hidden_state |= fake.code is not None
+
+    def action(self, function: Function, /, *, name: str | None = None) -> Function:
+        """Use a real action, sync or async. Its `asyncio.sleep` passes virtual time. Usable as a decorator."""
+        self.fake(name or function.__name__, function)
+        return function
+
+    @_scripted
+    def function(self, function: Callable[..., Any], /, *, name: str | None = None) -> Callable[..., Any]:
+        """Supply a function that the plans call in expressions. Usable as a decorator."""
+        self._functions.add(name or function.__name__)
+        return self._agent.function(function, name=name)
+
+    @_scripted
+    def fake_function(self, name: str, table: Sequence[Sequence[Any]]) -> None:
+        """Supply a function as a table. Each row has its arguments, and then its value."""
+        self._functions.add(name)
+        self._agent.function(tabulated(name, table, self.stage.problems), name=name)
+
+    @_scripted
+    def fail(self, action: str, *, call: int = 1) -> None:
+        """Have one call of a fake fail: the next that matches, or the `call`th from now."""
+        self._upset(Upset(Pattern(action), call, fails=True))
+
+    @_scripted
+    def delay(self, action: str, seconds: float, *, call: int = 1) -> None:
+        """Have one call of a fake take so many seconds more."""
+        self._upset(Upset(Pattern(action), call, delay=seconds_in("a delay", seconds)))
+
+    @_scripted
+    def always(self, claim: Claim) -> None:
+        """From now on, fail the test if this is false after any cycle: a condition, or a function of the scenario."""
+        holds = self.tester(claim)
+
+        def check() -> None:
+            if not holds():
+                raise BrokenClaim(f"at t={self.now:g} this is false: {claim_text(claim)}")
+
+        self.stage.checks.append(check)
+
+    @_scripted
+    def allow_failures(self, text: str = "") -> None:
+        """Unhandled failures of this agent that have the text in their message no longer fail the test."""
+        self.stage.tolerated.append((self.name, text, []))
+
+    @contextmanager
+    def expect_failure(self, text: str = "") -> Iterator[list[FailureEvent]]:
+        """As `allow_failures` for a block, in which there must be such a failure."""
+        entry: tuple[str, str, list[FailureEvent]] = (self.name, text, [])
+        self.stage.tolerated.append(entry)
+        self.stage.script.append(Call("expect_failure"))
+        try:
+            yield entry[2]
+        finally:
+            self.stage.tolerated[:] = [each for each in self.stage.tolerated if each is not entry]
+        if not entry[2]:
+            raise ScenarioFailure(f"{self.name} had no unhandled failure" + f" with {text!r} in it" * bool(text))
+
+    # Things that happen to the agent. None of them runs it.
+
+    @_scripted
+    def believe(self, name: str, /, *values: Any) -> None:
+        self._require_belief(name, len(values))
+        self._agent.believe(name, *values)
+
+    @_scripted
+    def forget(self, name: str, /, *values: Any) -> None:
+        self._require_belief(name, len(values))
+        self._agent.forget(name, *values)
+
+    @_scripted
+    def perceive(self, percepts: Iterable[Sequence[Any] | str]) -> None:
+        self._agent.perceive(percepts)
+
+    @_scripted
+    def adopt(self, name: str, /, *values: Any, **clauses: Any) -> AdoptedGoal:
+        goal = self._agent.adopt(name, *values, **clauses)
+        self._adopted[plain(str(goal))] = goal
+        return goal
+
+    @_scripted
+    def drop(self, goal: str) -> None:
+        """Drop the latest such goal that `adopt` posted."""
+        self._require_goal(goal)
+        if plain(goal) not in self._adopted:
+            raise ValueError(f"the test has not adopted {goal}{did_you_mean(goal, self._adopted)}")
+        self._adopted[plain(goal)].drop()
+
+    @_scripted
+    def receive(self, sender: str, performative: str, content: Any) -> None:
+        self._agent.receive(sender, performative, content)
+
+    # Running. Each of these runs all the agents.
+
+    @_scripted
+    def advance(self, seconds: float) -> None:
+        """Run all that falls due in so many seconds, and leave the clock at their end."""
+        self.stage.play(self.now + seconds_in("the time to advance", seconds))
+
+    @_scripted
+    def advance_to(self, time: float) -> None:
+        seconds_in("the time from now", time - self.now)
+        self.stage.play(time)
+
+    @_scripted
+    def run(self) -> None:
+        """Until nothing more can happen. Raises `Unsettled` after `max_cycles`."""
+        self.stage.play()
+
+    @_scripted
+    def step(self, cycles: int = 1) -> None:
+        """Take so many cycles. When there is nothing to do now, the clock first jumps to the next thing due."""
+        self.stage.note_use()
+        for _ in range(cycles):
+            if (moment := self.stage.due()) < math.inf:
+                self.stage.cycle(moment)
+
+    @_scripted
+    def until(self, claim: Claim, *, within: float | None = None) -> None:
+        """Run until the claim is true, and fail the test if it isn't in time, or nothing more can happen."""
+        holds = self.tester(claim)
+        if not holds():
+            self.stage.play(math.inf if within is None else self.now + seconds_in("within", within), holds)
+        if not holds():
+            raise BrokenClaim(f"by t={self.now:g} this has not come true: {claim_text(claim)}")
+
+    # Asking.
+
+    @property
+    def now(self) -> float:
+        return self.stage.clock.now()
+
+    @property
+    def actions(self) -> list[str]:
+        """Those that were started, in order, as in `drive(crater)`."""
+        return Words([plain(event.action) for event in self._events(ActionEvent)], self._read_action)
+
+    @property
+    def printed(self) -> list[str]:
+        return [event.text for event in self._events(PrintEvent)]
+
+    @property
+    def sent(self) -> list[tuple[str, str, str]]:
+        """The receiver, the performative and the content of each message."""
+        sent = self._events(MessageEvent)
+        return [(each.receiver, each.performative, Word(plain(each.content), plain)) for each in sent]
+
+    def holds(self, condition: str, /, **values: Any) -> bool:
+        self.require_beliefs(expression_in(condition))
+        return self._agent.holds(condition, **values)
+
+    def query(self, condition: str, /, **values: Any) -> list[dict[str, Any]]:
+        self.require_beliefs(expression_in(condition))
+        return self._agent.query(condition, **values)
+
+    def state(self, goal: str) -> str:
+        """Of the latest such goal. It is an error if there has been none."""
+        if history := self.history(goal):
+            return history[-1]
+        raise ScenarioFailure(f"there has been no goal {goal}\n{self.why(goal)}")
+
+    def history(self, goal: str) -> list[str]:
+        """The states that the latest such goal has been in, or none if there has been no such goal."""
+        key, matches = self._require_goal(goal), self._matcher(goal)
+        events = [event for event in self._events(GoalEvent) if matches(event.goal)]
+        latest = max((event.id for event in events), default=None)
+        states = [event.state for event in events if event.id == latest]
+        if not states and (adopted := [each for text, each in self._adopted.items() if matches(text)]):
+            state = adopted[-1].state
+            states = ["active", state] if state.has_ended else [state]
+        elif not states and key not in self._names.managed:
+            raise ValueError(
+                f"{key} is a plain goal, which has states only if the test adopts it; check its actions or beliefs"
+            )
+        return Words(map(str, states), state_named)
+
+    def why(self, goal: str) -> str:
+        self._require_goal(goal)
+        return self._agent.why(goal)
+
+    def options(self, goal: str) -> list[PlanOption]:
+        """The plans that apply to the goal now, their net utilities, and which would be chosen. Nothing is run."""
+        self._require_goal(goal)
+        term = self._agent.query(f"TheGoal = {goal}")[0]["TheGoal"]
+        name, *args = (term.name, *term.args) if isinstance(term, Structure) else (term,)
+        return [replace(each, blockers=tuple(map(plain, each.blockers))) for each in self._agent.options(name, *args)]
+
+    def choice(self, goal: str) -> str | None:
+        """The label of the plan that would be chosen for the goal now, or None if none would."""
+        return next((option.plan for option in self.options(goal) if option.is_chosen), None)
+
+    def timeline(self) -> str:
+        return timeline(self.stage)
+
+    # For the rest of the kit.
+
+    def tester(self, claim: Claim) -> Callable[[], bool]:
+        if callable(claim):
+            self.stage.keeps_hidden_state = True  # it may look at the past
+            return lambda: bool(claim(self))
+        self.require_beliefs(expression_in(claim))
+        return partial(self._agent.holds, claim)
+
+    def unachieved(self) -> list[str]:
+        """Goals that were not achieved, latest first, and then declared goals that were never created."""
+        states: dict[str, str] = {event.goal: event.state for event in self._events(GoalEvent)}
+        states |= {str(goal): goal.state for goal in self._adopted.values() if str(goal) not in states}
+        seen = {text.partition("(")[0] for text in states}
+        declared = [goal.head for goal in self._agent.library.goals if goal.is_generated]
+        never = [str(Structure(head.full_name, (ANY,) * len(head.args))) for head in declared if head.name not in seen]
+        missed = [text for text, state in states.items() if state != "achieved" and not text.startswith("needs ")]
+        missed = [text for text in missed if text not in self._names.tests]
+        return [*reversed(missed), *dict.fromkeys(never)]
+
+    def prospects(self) -> tuple[Any, ...]:
+        """What the fakes still have in store."""
+        fakes = [(fake.failures_left, fake.calls_to_go) for fake in self._fakes]
+        return *fakes, *[(upset.pattern.text, upset.calls_to_go, upset.delay) for upset in self._upsets]
+
+    def matches(self, pattern: Pattern, call: FakeCall) -> bool:
+        return call.scenario is self and pattern.solve(self._agent, call) is not None
+
+    def uses_action(self, name: str) -> bool:
+        return any(key.startswith(f"{name}/") for key in self._names.actions)
+
+    def require_action(self, pattern: Pattern, *, as_fake: bool = False) -> None:
+        if pattern.literal.args or not self.uses_action(pattern.name):
+            require("action", pattern.literal.key, self._names.actions, self.name)
+        world = self.stage.world
+        is_worlds = world is not None and pattern.name in world.actions
+        if as_fake and is_worlds and all(fake.pattern.name != pattern.name for fake in self._fakes):
+            raise ValueError(f"{pattern.name} is the world's action, and only a fake can be made to fail or be late")
+
+    def require_beliefs(self, condition: Expression) -> None:
+        for literal in beliefs_read(condition):
+            if literal.name not in self._functions:
+                self._require_belief(literal.full_name, len(literal.args))
+
+    def _attach(self, agent: Agent) -> Scenario:
+        """Called on the first scenario for each agent. One that a plan creates has the first agent's fakes."""
+        is_first = not self.stage.cast
+        scenario = self if is_first else object.__new__(type(self))
+        scenario._bind(self.stage, agent, [] if self._is_adding else self._fakes)
+        scenario.address = None if is_first else agent.name
+        return scenario
+
+    def _bind(self, stage: Stage, agent: Agent, fakes: list[Fake]) -> None:
+        self.stage, self._agent, self._fakes, self.name = stage, agent, fakes, agent.name
+        self.address: str | None = None
+        self._upsets: list[Upset] = []
+        self._adopted: dict[str, AdoptedGoal] = {}
+        self._beliefs: set[str] = set()
+        self._functions: set[str] = set()
+        for name in sorted({key.rpartition("/")[0] for key in self._names.actions}):
+            if stage.world is None or name not in stage.world.actions:
+                self._stand_in(name)
+
+    @property
+    def _names(self) -> Names:
+        return Names.of(self._agent.library)
+
+    def _stand_in(self, name: str) -> None:
+        def perform(*args: Any) -> Any:
+            call = FakeCall(self, name, args)
+            self.stage.calls.append(call)
+            try:
+                performance = Performance(self.stage, self._agent, call, self._fakes, self._upsets)
+            except Exception as error:  # the test's mistake, which no failure plan should hide
+                self.stage.problems.append(ValueError(f"in the fake for {call.text}: {error}"))
+                return False
+            return performance.start()
+
+        perform.__signature__ = _ANY_ARGUMENTS  # type: ignore[attr-defined]  # which saves working it out
+        Agent.action(self._agent, perform, name=name)
+
+    def _made_by(self, method: str, program: object, options: dict[str, Any]) -> Self:
+        self.stage.script[:] = [Call(method, (program,), options)]
+        return self
+
+    def _upset(self, upset: Upset) -> None:
+        self.require_action(upset.pattern, as_fake=True)
+        call_number(upset.calls_to_go)
+        self._upsets.append(upset)
+
+    def _events(self, kind: type[Kind]) -> list[Kind]:
+        return [event for event in self.stage.events if isinstance(event, kind) and event.agent == self.name]
+
+    def _matcher(self, goal: str) -> Callable[[str], bool]:
+        wanted, literal = plain(goal), literal_in(goal)
+        if not variables(literal) and "_" not in goal:
+            return lambda text: plain(text) == wanted
+        start = f"{literal.full_name}("
+        return lambda text: plain(text) == wanted or (text.startswith(start) and self._agent.holds(f"{goal} = {text}"))
+
+    def _read_action(self, text: str) -> str:
+        require("action", literal_in(text).key, self._names.actions, self.name)
+        return plain(text)
+
+    def _require_goal(self, text: str) -> str:
+        key = literal_in(text).key
+        require("goal", key, self._names.goals, self.name)
+        return key
+
+    def _require_belief(self, name: str, arity: int) -> None:
+        key, names = f"{name}/{arity}", self._names
+        if key in names.mentioned or key in self._beliefs or names.takes_any_belief or "(" in str(name):
+            return
+        everyones = {key for each in self.stage.cast.values() for key in each._names.mentioned}
+        if key not in everyones and not self._agent.holds("Told", Told=Structure(name, (ANY,) * arity)):
+            require("belief", key, everyones | self._beliefs, self.name)
+
+
+def claim_text(claim: Claim) -> str:
+    return claim if isinstance(claim, str) else getattr(claim, "__name__", repr(claim))

@@ -1,0 +1,69 @@
+"""What a test does to a scenario, as data: it can be done again, and written out as Python."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from bdi.terms.values import ANY, Structure
+
+
+class Call(NamedTuple):
+    """A call of one of `Scenario`'s methods. `agent` is None for the scenario's first agent."""
+
+    method: str
+    args: tuple[Any, ...] = ()
+    options: Mapping[str, Any] = {}
+    agent: str | None = None
+
+    def apply(self, scenario: Any) -> Any:
+        target = scenario if self.agent is None else scenario[self.agent]
+        return getattr(target, self.method)(*self.args, **self.options)
+
+    def written(self, subject: str = "s") -> str:
+        """Raises `ValueError` for a value that has no source text."""
+        target = subject if self.agent is None else f"{subject}[{source_of(self.agent)}]"
+        arguments = [*map(source_of, self.args), *[f"{key}={source_of(each)}" for key, each in self.options.items()]]
+        return f"{target}.{self.method}({', '.join(arguments)})"
+
+
+def source_of(value: Any) -> str:
+    """Text becomes a string literal, and so can never be run as code."""
+    if isinstance(value, os.PathLike):
+        value = os.path.relpath(value) if os.fspath(value).startswith(os.getcwd() + os.sep) else os.fspath(value)
+    if isinstance(value, str):
+        text = str.__repr__(value)
+        return text if '"' in value else f'"{text[1:-1]}"'
+    if isinstance(value, float) and not math.isfinite(value):
+        return f'float("{value}")'
+    if value is None or value is ANY or type(value) in (int, float, bool):
+        return repr(value)
+    if type(value) is list:
+        return f"[{', '.join(map(source_of, value))}]"
+    if type(value) is tuple:
+        return f"({', '.join(map(source_of, value))}{',' * (len(value) == 1)})"
+    if type(value) is dict:
+        return f"{{{', '.join(f'{source_of(key)}: {source_of(each)}' for key, each in value.items())}}}"
+    if isinstance(value, Structure):
+        parts = [value.name, value.args, *([value.annotations] if value.annotations else [])]
+        return f"bdi.Structure({', '.join(map(source_of, parts))})"
+    if callable(value) and getattr(value, "__name__", "").isidentifier():
+        return str(value.__name__)
+    raise ValueError(f"{value!r} can't be written into a test")
+
+
+def test_module(name: str, body: Iterable[str]) -> str:
+    lines = "".join(f"    {line}\n" for line in body)
+    imports = ["import bdi\n"] * any(use in lines for use in ("bdi.Structure(", "bdi.ANY"))
+    imports += ["from bdi.testing import Scenario\n"] * ("Scenario." in lines)
+    return "".join([*imports, "\n\n" * bool(imports), f"def {name}():\n", lines])
+
+
+def advance(now: float, to: float) -> Call:
+    """By a round number of seconds where that arrives at exactly the same time."""
+    seconds = round(to - now, 6)
+    if now + seconds != to:
+        return Call("advance_to", (to,))
+    return Call("advance", (int(seconds) if seconds == int(seconds) else seconds,))

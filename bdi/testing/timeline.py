@@ -1,0 +1,65 @@
+"""What happened in a scenario, for a person to read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+
+from bdi.execution.events import ActionEvent, BeliefEvent, DecisionEvent, Event, FailureEvent, GoalEvent, PrintEvent
+from bdi.society.member import MessageEvent
+from bdi.testing.names import plain
+from bdi.testing.stage import FakeEnded, Stage
+
+MOST_LINES = 60
+MOST_GOALS_EXPLAINED = 8
+
+
+def timeline(stage: Stage, most: int | None = None) -> str:
+    """With `most`, only the last so many lines."""
+    told = ((event, text) for event in reversed(stage.events) if (text := _told(event)))
+    rows = list(islice(told, most))[::-1]
+    times = [f"{event.t:.10g}" for event, _ in rows]
+    width, has_several = max(map(len, times), default=0), len(stage.cast) > 1
+    lines = [
+        f"{time:>{width}}  {f'[{event.agent}] ' * has_several}{text}"
+        for time, (event, text) in zip(times, rows, strict=True)
+    ]
+    earlier = sum(1 for _ in told)
+    return "\n".join([f"({earlier:,} earlier lines are left out)"] * bool(earlier) + lines) or "nothing has happened"
+
+
+def explanations(stage: Stage) -> Iterator[str]:
+    """`why` for the goals that were not achieved, latest first, and then for those that were never created."""
+    for name, scenario in stage.cast.items():
+        if name in stage.agents:
+            for goal in scenario.unachieved()[:MOST_GOALS_EXPLAINED]:
+                yield f"[{name}] " * (len(stage.cast) > 1) + scenario.why(goal)
+
+
+def report(stage: Stage) -> str:
+    return "\n\n".join([timeline(stage, MOST_LINES), *explanations(stage)])
+
+
+def _told(event: Event) -> str | None:
+    match event:
+        case GoalEvent(state="ready") | GoalEvent(previous=None):
+            return None  # steps on the way to a decision
+        case GoalEvent(goal=goal, state=state, reason=reason):
+            plan = reason.get("plan")
+            detail = f"plan {plan['name']}" if plan and state == "active" else reason["kind"].replace("_", " ")
+            return plain(f"goal {goal} is {state}: {detail}" + (f" by {reason['by']}" if "by" in reason else ""))
+        case DecisionEvent(goal=goal, reason=reason):
+            return plain(f"goal {goal}: {reason['kind'].replace('_', ' ')}")
+        case ActionEvent(action=action) if not action.startswith("test."):
+            return f"do {plain(action)}"
+        case FakeEnded(action=action, outcome=outcome):
+            return f"{outcome} {plain(action)}"
+        case BeliefEvent(change=change, belief=belief):
+            return change + plain(belief).removesuffix("[source(self)]")
+        case MessageEvent(receiver=receiver, performative=performative, content=content):
+            return f"send {receiver} {performative} {plain(content)}"
+        case PrintEvent(text=text):
+            return f"print {text}"
+        case FailureEvent(message=message):
+            return f"UNHANDLED {message}"
+    return None

@@ -1,0 +1,113 @@
+"""What the testing kit costs, in seconds of CPU time. Prints a Markdown table."""
+
+import resource
+import runpy
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
+from io import StringIO
+from pathlib import Path
+
+import bdi
+from bdi.testing import Counterexample, Scenario
+
+ROOT = Path(__file__).resolve().parent.parent
+ROVER = ROOT / "examples" / "rover"
+REPEATS = 3
+WEEK = 7 * 24 * 3600
+EMPTY = "def test_{}():\n    pass\n"
+SMALL = """def test_{}():
+    s = Scenario.from_file("rover.bdi")
+    s.fake("drive(P)", takes=5, adds="at(P)")
+    s.believe("rock", "r1", "crater")
+    s.run()
+    assert s.state("sample(r1)") == "achieved"
+"""
+
+
+def pytest_seconds(source: str, *options: str) -> float:
+    """The least of several runs, each a new process. The first also compiles the test file."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(ROVER / "rover.bdi", folder)
+        Path(folder, "test_many.py").write_text(source)
+        times = []
+        for _ in range(REPEATS + 1):
+            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+            subprocess.run(
+                [sys.executable, "-m", "pytest", "-q", *options], cwd=folder, check=True, capture_output=True
+            )
+            times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+    return min(times)
+
+
+def seconds(work: Callable[[], object], repeats: int = REPEATS) -> float:
+    times = []
+    for _ in range(repeats):
+        before = time.process_time()
+        with redirect_stdout(StringIO()):
+            work()
+        times.append(time.process_time() - before)
+    return min(times)
+
+
+def polling(span: float, events: int) -> str:
+    return f"goal poll every {span / events}. +!poll <- look."
+
+
+def scenario_seconds(span: float, events: int) -> float:
+    return seconds(lambda: Scenario.from_source(polling(span, events)).advance(span))
+
+
+def bare_agent_seconds(span: float, events: int) -> float:
+    def run() -> None:
+        agent = bdi.Agent.from_source(polling(span, events), clock="virtual")
+        agent.action(lambda: None, name="look")
+        agent.run(span)
+
+    return seconds(run)
+
+
+def explore_seconds(change: tuple[str, str]) -> float:
+    """Both of the example's explorations, or as much of them as it takes to find the bug."""
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(shutil.copytree(ROVER, Path(folder, "rover")), "rover.bdi")
+        program.write_text(program.read_text().replace(*change))
+        tests = runpy.run_path(str(program.with_name("test_rover_example.py")))
+
+        def search() -> None:
+            with suppress(Counterexample):
+                tests["test_the_rock_is_sampled_in_the_end"]()
+                tests["test_it_is_always_safe"]()
+                if change[0]:
+                    raise SystemExit(f"explore missed {change}")
+
+        return seconds(search, 1)
+
+
+def main() -> None:
+    on, off = ("-p", "bdi.testing.plugin"), ("-p", "no:bdi.testing.plugin")
+    empty = "".join(map(EMPTY.format, range(1000)))
+    small = "from bdi.testing import Scenario\n" + "".join(map(SMALL.format, range(1000)))
+    bugs = runpy.run_path(str(ROOT / "tests" / "testing" / "test_planted_bugs.py"))["BUGS"]
+    rows: dict[str, Callable[[], float]] = {
+        "pytest, 1,000 empty tests, plugin off": lambda: pytest_seconds(empty, *off),
+        "pytest, 1,000 empty tests, plugin on": lambda: pytest_seconds(empty, *on),
+        "pytest, 1,000 small Scenario tests": lambda: pytest_seconds(small, *on),
+        "a simulated week with 7 goals": lambda: scenario_seconds(WEEK, 7),
+        "a simulated week with 10,080 goals": lambda: scenario_seconds(WEEK, 10_080),
+        "a simulated minute with 10,080 goals": lambda: scenario_seconds(60, 10_080),
+        "that week on a bare agent, which records nothing": lambda: bare_agent_seconds(WEEK, 10_080),
+        **{f"explore finds {bug}": lambda change=change: explore_seconds(change) for bug, change in bugs.items()},
+        "explore clears the rover as it is": lambda: explore_seconds(("", "")),
+    }
+    print("| | CPU seconds |\n|---|---:|")
+    for title, measure in rows.items():
+        print(f"| {title} | {measure():.3f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
