@@ -13,7 +13,7 @@ from itertools import count
 from typing import Any
 
 from bdi.lifecycle.claims import Claim, Exclusions, Want, is_counted
-from bdi.lifecycle.conflicts import Conflicts, Contest
+from bdi.lifecycle.conflicts import Conflicts, Contest, are_part_of
 from bdi.lifecycle.goals import LiveGoal
 from bdi.terms.term import LOOSE
 
@@ -63,6 +63,8 @@ class Waiters:
         joined: dict[Hashable, Ticket] = {}
         for want, claim in [*[(each.want, each.claim) for each in contests], *_motive_of(goal)]:
             key = self._key(goal, want, claim)
+            if goal.rival and not _is_motive(want):
+                key = key, goal.motive  # for these, a claim that passes to their rival is as good as free
             if key not in joined:
                 joined[key] = self._enter(goal, want, key)
             self._conflicts.claims.add_waiter(self.lines[key], claim)
@@ -125,6 +127,8 @@ class Waiters:
         contests = self._conflicts.contests(goal, (want,))
         if len(line.by_claim) > 1:  # those behind it want other values, and only rival values block them all
             contests = [contest for contest in contests if contest.claim[0] == want[0][0]]
+        if (rival := goal.rival) and not _is_motive(want):
+            contests = [contest for contest in contests if not _yields_with(rival, contest)]
         if not contests:
             return None
         holders = [holder for contest in contests for holder in contest.holders]
@@ -186,6 +190,13 @@ class Waiters:
 
 def _is_motive(want: Want) -> bool:
     return want[0][0][0] == "m"
+
+
+def _yields_with(rival: LiveGoal, contest: Contest) -> bool:
+    """Whether the contest might end if the rival were replaced."""
+    if contest.capacity:
+        return any(are_part_of(rival, [holder]) for holder in contest.holders)
+    return are_part_of(rival, contest.holders)
 
 
 def _motive_of(goal: LiveGoal) -> list[tuple[Want, Claim]]:

@@ -121,7 +121,7 @@ class Oracle:
             is_busy = self.agent.step()
             require(self.cycles_without_a_step < MOST_CYCLES_WITHOUT_A_STEP, "the agent goes idle")
             goals = self.engine.goals()
-            if len(goals) > MOST_GOALS:
+            if len(goals) + len(self.engine.handlers.running) > MOST_GOALS:
                 break
             self.check_no_conflict(goals)
             if not is_busy:
