@@ -29,6 +29,7 @@ LIVE_GOALS = {
     "New, watching two conditions": "goal g(I) drop cancelled(I). +!g(I) : paid(I).",
     "Prevented, queued for a resource": "resource desk. +!g(I) uses desk <- .wait(never).",
     "Active, asleep in its plan": "goal g(I). +!g(I) <- .sleep(1000).",
+    "Active, holding a resource of its own": "resource dock(I). +!g(I) uses dock(I) <- .sleep(1000).",
 }
 IDLE = "goal g(I) deadline 1000000 drop cancelled(I). +!g(I) : paid(I). resource arm. +!job uses arm."
 

@@ -30,10 +30,6 @@ class ActionExecution:
         self.blocked = Waiters(engine.conflicts, engine.specs.exclusions)
         """Waiting goals that have options, none of them free."""
 
-    @property
-    def has_work(self) -> bool:
-        return bool(self.shaken or self.may_resume or self.blocked.open_lines)
-
     def park(self) -> None:
         for run in self.shaken.take():
             if run.goal.run is run and run.goal.is_running and not run.has_ended:

@@ -14,7 +14,7 @@ from bdi.lifecycle.messages import Message
 from bdi.lifecycle.options import Option
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.specs import PlanSpec
-from bdi.lifecycle.states import ACTIVE, NEW, PREVENTED, READY, SUSPENDED
+from bdi.lifecycle.states import ACTIVE, LIVE, NEW, PREVENTED, READY, SUSPENDED
 from bdi.model.syntax import Literal
 from bdi.terms.literals import literal
 from bdi.terms.printing import show
@@ -36,7 +36,7 @@ class ApplicablePlans:
 
     def update(self) -> None:
         for goal in self.stale.take():
-            if not goal.state.has_ended and not goal.is_running:
+            if goal.state in LIVE and not goal.is_running:
                 self._update(goal)
 
     def refresh(self, goal: LiveGoal) -> bool:
@@ -49,6 +49,7 @@ class ApplicablePlans:
         goal.options = ()
         if goal.options_watch is not None:
             goal.options_watch.cancel()
+            goal.options_watch = None
 
     def reconsider(self, goal: LiveGoal, reason: Reason) -> None:
         """Send a Prevented goal to the filter again, unless a commitment makes its answer certain."""
@@ -81,9 +82,10 @@ class ApplicablePlans:
 
     def _refresh(self, goal: LiveGoal) -> None:
         goal.options = ()
-        if goal.options_watch is None:
-            goal.options_watch = Watch(goal, self.stale.mark)
-        goal.options = self._engine.mind.observe(goal.options_watch, self._options, goal)
+        watch = goal.options_watch = goal.options_watch or Watch(goal, self.stale.mark)
+        goal.options = self._engine.mind.observe(watch, self._options, goal)
+        if not (watch.reads or watch.other_reads):
+            goal.options_watch = None
 
     def _options(self, mind: Any, goal: LiveGoal) -> tuple[Option, ...]:
         now = mind.now()
@@ -96,23 +98,26 @@ class ApplicablePlans:
             guard = run.option.plan.in_condition
             if guard is None or run.has_ended or guard(mind, *run.option.values) is not None:
                 options[run.option.key] = run.option
-        uses = goal.spec.uses(mind, goal.values)
+        uses = goal.spec.uses(mind, goal.values) if goal.spec.goal.uses else ()
         for way in self._engine.specs.ways[goal.spec.topic]:
             inputs = (literal(goal.spec.name, goal.args, goal.annots),) if way.by_term else goal.args
             for row in way.solutions(mind, *inputs):
                 option = self._option(mind, goal, way.plan, row, uses)
                 if option.key in failed or (run is not None and option.key == run.option.key):
                     continue
-                twin = options.get(option.key)
-                if twin is None or option.net_utility(goal.utility) > twin.net_utility(goal.utility):
+                twin = options.setdefault(option.key, option)
+                if twin is not option and option.net_utility(goal.utility) > twin.net_utility(goal.utility):
                     options[option.key] = option
         found = tuple(options.values())
         return self._in_time(goal, found, now) if goal.deadline != math.inf and self._engine.specs.has_takes else found
 
     def _option(self, mind: Any, goal: LiveGoal, plan: PlanSpec, row: Terms, uses: tuple[Want, ...]) -> Option:
         count = len(plan.variables)
-        values, args = row[:count], row[count:]
-        key = (plan, *[show(values[at]) if type(values[at]) in LOOSE else values[at] for at in plan.telling])
+        values = row[:count]
+        args = goal.args if goal.args is goal.label.args and not goal.spec.need else row[count:]
+        telling = values if len(plan.telling) == count else [values[place] for place in plan.telling]
+        if not LOOSE.isdisjoint(map(type, telling)):
+            telling = [show(value) if type(value) in LOOSE else value for value in telling]
         wants = plan.wants(mind, values) + (self._declared_uses(mind, plan, args) if goal.spec.need else uses)
         if wants:
             self._engine.specs.exclusions.check(mind, wants)
@@ -121,7 +126,7 @@ class ApplicablePlans:
         if plan in self.experience:
             (successes, trials), weight = self.experience[plan], amounts["learn"]
             reliability = (weight * reliability + successes) / (weight + trials)
-        return Option(plan, key, values, args, amounts, wants, reliability)
+        return Option(plan, (plan, *telling), values, args, amounts, wants, reliability)
 
     def _declared_uses(self, mind: Any, plan: PlanSpec, args: Terms) -> tuple[Want, ...]:
         """A plan that is chosen for what it ensures still uses what its own goal's declaration says."""

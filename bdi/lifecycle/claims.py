@@ -9,7 +9,7 @@ from __future__ import annotations
 import enum
 import math
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import permutations
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
@@ -50,8 +50,14 @@ def claim_of(kind: str, key: str, args: Terms) -> Claim:
 
 
 def label_of(claim: Claim) -> Label:
-    kind, _, key = claim[0].partition(" ")
-    return Label(key.rpartition("/")[0], claim[1], {"-": "not ", "goal": "!", "motive": "motive "}.get(kind, ""))
+    label = _label_of_topic(claim[0])
+    return Label(label.name, claim[1], label.prefix) if claim[1] else label
+
+
+@lru_cache(1024)
+def _label_of_topic(topic: str) -> Label:
+    kind, _, key = topic.partition(" ")
+    return Label(key.rpartition("/")[0], (), {"-": "not ", "goal": "!", "motive": "motive "}.get(kind, ""))
 
 
 def is_counted(claim: Claim) -> bool:

@@ -23,10 +23,6 @@ class Commitment:
         self.stale: Agenda[LiveMotive] = Agenda(engine.mind)
         """Motives whose `reconsider` may have gained a solution."""
 
-    def note_weighing(self, goal: LiveGoal) -> None:
-        if goal.motive is not None and not goal.motive.is_committed:
-            self.weighed[goal.motive] = None
-
     def begin(self, goal: LiveGoal) -> None:
         """The goal's plan is about to take a step, or its motive has just been weighed."""
         motive = goal.motive

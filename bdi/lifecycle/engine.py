@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from typing import Any, TypeAlias
 
 from bdi.execution.failure import Failure
@@ -68,36 +68,51 @@ class Engine:
         self.runs = Runs(self)
         self.handlers = Handlers(self)
         self.commitment = Commitment(self)
+        self._agendas: tuple[Sized, ...] = (
+            *(self.messages, self.motives.stale_motives, self.motives.stale_goals, self.plans.stale),
+            *(self.monitor.alerted, self.monitor.due, self.monitor.urging),
+            *(self.execution.shaken, self.execution.may_resume, self.execution.blocked.open_lines),
+            *(self.commitment.stale, *self.scheduler.agendas, self.commitment.weighed, self.runs.starting),
+        )
 
     def deliberate(self) -> None:
         """Steps 2 to 7 of the cycle. GM drains the queue after each module."""
-        drain = self.manager.drain
-        drain()
+        messages, drain, monitor, execution = self.messages, self.manager.drain, self.monitor, self.execution
+        if messages:
+            drain()
         if self.motives.stale_motives or self.motives.stale_goals:
             self.motives.update()
             drain()
-        if self.generator.has_work:
+        if any(self.generator.agendas) and not self.generator.is_paused:
             self.generator.generate()
             drain()
         if self.plans.stale:
             self.plans.update()
             drain()
-        if self.monitor.has_work:
-            self.monitor.monitor()
+        if monitor.alerted:
+            monitor.check_conditions(None)
             drain()
-        if self.execution.has_work:
-            self.execution.park()
+        if monitor.due:
+            monitor.check_times()
             drain()
-            self.execution.resume()
+        if monitor.urging:
+            monitor.check_urgency()
+            drain()
+        if execution.shaken:
+            execution.park()
+            drain()
+        if execution.may_resume or execution.blocked.open_lines:
+            execution.resume()
         if self.commitment.stale:
             self.commitment.reconsider()
-        if self.scheduler.has_work:
+        if any(self.scheduler.agendas):
             self.scheduler.schedule()
         if self.commitment.weighed:
             self.commitment.conclude()
         if self.runs.starting:
             self.runs.launch_all()
-        drain()
+        if messages:
+            drain()
         self.cycles += 1
 
     def after_turn(self, acting: LiveGoal | None) -> None:
@@ -114,19 +129,7 @@ class Engine:
 
     @property
     def has_work(self) -> bool:
-        return bool(
-            self.plans.stale
-            or self.monitor.has_work
-            or self.scheduler.has_work
-            or self.execution.has_work
-            or self.generator.has_work
-            or self.motives.stale_motives
-            or self.motives.stale_goals
-            or self.commitment.stale
-            or self.commitment.weighed
-            or self.runs.starting
-            or self.messages
-        )
+        return any(self._agendas) or (any(self.generator.agendas) and not self.generator.is_paused)
 
     def goals(self) -> list[LiveGoal]:
         """All that are alive, oldest first."""

@@ -28,10 +28,7 @@ class FilterScheduler:
         self.suspects: Agenda[Node] = Agenda(engine.mind)
         """Those that have begun to wait, and so may have closed a circle."""
         self._queue: list[tuple[tuple[int, float, float, int], LiveGoal]] = []
-
-    @property
-    def has_work(self) -> bool:
-        return bool(self.arrivals or self.prevented.open_lines or self.suspects)
+        self.agendas = self.arrivals, self.prevented.open_lines, self.suspects
 
     def reopen(self, goal: LiveGoal, *, with_ancestors: bool = False) -> None:
         """An Active goal's worth, protection or family has changed, so whoever waits for it may now win."""
@@ -49,13 +46,18 @@ class FilterScheduler:
     def schedule(self) -> None:
         engine, queue = self._engine, self._queue
         while True:
-            self._gather()
+            if self.prevented.open_lines or engine.monitor.urging:
+                self._call_prevented()
+            while self.arrivals:
+                goal = self.arrivals.popitem()[0]
+                heapq.heappush(queue, (goal.rank, goal))
             if queue:
                 rank, goal = heapq.heappop(queue)
                 if goal.state is READY and rank != goal.rank:
                     continue  # it is in the queue again, at its new rank
                 if goal.state is READY:
-                    engine.commitment.note_weighing(goal)
+                    if goal.motive is not None and not goal.motive.is_committed:
+                        engine.commitment.weighed[goal.motive] = None
                     engine.messages.append(engine.filter.decide(goal))
                     engine.manager.drain()
                 self.prevented.answered(goal)
@@ -65,7 +67,7 @@ class FilterScheduler:
             else:
                 return
 
-    def _gather(self) -> None:
+    def _call_prevented(self) -> None:
         engine = self._engine
         while self.prevented.open_lines or engine.monitor.urging:
             engine.monitor.check_urgency()
@@ -76,7 +78,3 @@ class FilterScheduler:
                     engine.manager.drain()
                 if goal.state is not READY:
                     self.prevented.answered(goal)
-        if self.arrivals:
-            for goal in self.arrivals:
-                heapq.heappush(self._queue, (goal.rank, goal))
-            self.arrivals.clear()

@@ -86,6 +86,7 @@ class GoalGenerator:
         self.stale_branches: Agenda[Branch] = Agenda(engine.mind)
         self.stale_sources: Agenda[Source] = Agenda(engine.mind)
         self.stale_cues: Agenda[Cue] = Agenda(engine.mind)
+        self.agendas = self.stale_branches, self.stale_sources, self.stale_cues
         self.is_paused = False
         """While the host has paused the agent, no goal is created."""
         self.cues: dict[tuple[str, Terms], Cue] = {}
@@ -97,10 +98,6 @@ class GoalGenerator:
                 relation.watched = True
             for fact in relation if generation.root else (None,):
                 feed.notify(fact)
-
-    @property
-    def has_work(self) -> bool:
-        return bool(self.stale_branches or self.stale_sources or self.stale_cues) and not self.is_paused
 
     def generate(self) -> None:
         for branch in self.stale_branches.take():

@@ -124,11 +124,13 @@ class Handlers:
                 self._engine.send(Message("OVERDUE", subgoal, _OVERDUE))
 
     def _run_over(self, handler: Handler) -> None:
-        message = "[%s] %s:%s: %s of %s has not finished after %s s; urgent goals no longer wait for it"
-        place = self._mind.name, handler.file, handler.line
-        logger.warning(message, *place, handler.clause, handler.label, LONGEST_HANDLER_SECONDS)
         handler.is_overdue = True
         self._overdue[handler] = None
+        # Deliberation may be meant to take long, so that is worth a warning only if it was holding up an urgent goal.
+        if handler.clause != "on_deliberate" or any(map(_is_urgent, handler.waiters)):
+            message = "[%s] %s:%s: %s of %s has not finished after %s s; urgent goals no longer wait for it"
+            place = self._mind.name, handler.file, handler.line
+            logger.warning(message, *place, handler.clause, handler.label, LONGEST_HANDLER_SECONDS)
         self.excuse_urgent()
 
     def _ended(self, intention: Intention, _: Failure | None) -> None:

@@ -84,7 +84,9 @@ class Inheritance:
 
 def _deadline(goal: LiveGoal) -> float:
     """Its own, or if that is earlier, the last of those of the goals that wait for it."""
-    own = min(goal.created + goal.amounts.get("deadline", math.inf), goal.amounts.get("due", math.inf))
+    own = goal.amounts.get("due", math.inf)
+    if "deadline" in goal.amounts:
+        own = min(own, goal.created + goal.amounts["deadline"])
     if goal.is_independent or not goal.posters:
         return own
     last = -math.inf

@@ -53,7 +53,7 @@ class Waiters:
         self._conflicts = conflicts
         self._singles = exclusions.singles
         self.lines: dict[Hashable, Line] = {}
-        self._tickets: dict[LiveGoal, list[Ticket]] = {}
+        self._tickets: dict[LiveGoal, tuple[Ticket, ...]] = {}
         self._called_from: dict[LiveGoal, Line] = {}
         self._serial = count()
 
@@ -68,12 +68,12 @@ class Waiters:
             if key not in joined:
                 joined[key] = self._enter(goal, want, key)
             self._conflicts.claims.add_waiter(self.lines[key], claim)
-        self._tickets[goal] = list(joined.values())
+        self._tickets[goal] = tuple(joined.values())
 
     def reorder(self, goal: LiveGoal) -> None:
         """Take the place that the goal's new worth gives it."""
-        old = self._tickets.get(goal, [])
-        self._tickets[goal] = [self._enter(goal, ticket[3], ticket[4].key) for ticket in old]
+        old = self._tickets.get(goal, ())
+        self._tickets[goal] = tuple([self._enter(goal, ticket[3], ticket[4].key) for ticket in old])
         for ticket in old:
             self._tear_up(ticket, forget_claim=False)
 

@@ -30,20 +30,6 @@ class Monitor:
         self.urging: Agenda[LiveGoal] = Agenda(engine.mind)
         """Goals that may have turned urgent."""
 
-    @property
-    def has_work(self) -> bool:
-        return bool(self.alerted or self.due or self.urging)
-
-    def monitor(self) -> None:
-        engine = self._engine
-        self.check_conditions(None)
-        engine.manager.drain()
-        for goal in self.due.take():
-            if goal.state in LIVE:
-                engine.attempt(self._check_times, goal)
-        engine.manager.drain()
-        self.check_urgency()
-
     def check_conditions(self, acting: LiveGoal | None) -> None:
         """`acting` is the goal whose plan has just had a turn, and so made the changes."""
         for goal in self.alerted.take():
@@ -72,6 +58,11 @@ class Monitor:
             if mind.observe(goal.drop_watch, spec.drop, *goal.values) is not None:
                 self._end(goal, DROPPED, DROP_HOLDS)
         return None
+
+    def check_times(self) -> None:
+        for goal in self.due.take():
+            if goal.state in LIVE:
+                self._engine.attempt(self._check_times, goal)
 
     def check_urgency(self) -> None:
         for goal in self.urging.take():
@@ -111,10 +102,13 @@ class Monitor:
         if goal.urgent_from <= now and not goal.is_urgent:
             self.urging[goal] = None
         urgent_from = math.inf if goal.is_urgent else goal.urgent_from
-        times = [time for time in (goal.deadline, expires, goal.patience_ends, urgent_from) if now < time < math.inf]
+        soonest = math.inf
+        for time in (goal.deadline, expires, goal.patience_ends, urgent_from):
+            if now < time < soonest:
+                soonest = time
         if goal.alarm is not None:
             goal.alarm.cancel()
-        goal.alarm = engine.mind.scheduler.at(min(times), self.due.mark, goal) if times else None
+        goal.alarm = None if soonest == math.inf else engine.mind.scheduler.at(soonest, self.due.mark, goal)
 
     def _expire(self, goal: LiveGoal) -> None:
         details = {"deadline": goal.deadline}

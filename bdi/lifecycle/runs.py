@@ -34,6 +34,7 @@ class Runs:
         self.starting: Agenda[Run] = Agenda(engine.mind)
         """Chosen, or no longer held up, and to be set going once the filter has had its last word."""
         self._working_for: dict[Intention, Run] = {}
+        self._followers = (self._ended,)
 
     def launch_all(self) -> None:
         for run in self.starting.take():
@@ -51,7 +52,7 @@ class Runs:
                 handlers.hold(run, [*goal.handlers, *handlers.in_the_way(goal.aims + run.option.wants)])
             if run.option.plan.in_condition is not None and not run.has_ended:
                 self._engine.execution.guard(goal, run)
-        if run in handlers.awaited or self._supply_lack(run):
+        if run in handlers.awaited or ((run.established or run.option.plan.plan.needs) and self._supply_lack(run)):
             return
         if run.owes_on_resume:
             run.owes_on_resume = False
@@ -168,7 +169,7 @@ class Runs:
 
     def _work_for(self, run: Run, intention: Intention) -> Intention:
         intention.owner = self._working_for[intention] = run
-        intention.followers += (self._ended,)
+        intention.followers += self._followers
         return intention
 
     def _cut_short(self, intention: Intention) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 from bdi.lifecycle.claims import label_of
@@ -9,20 +10,26 @@ from bdi.lifecycle.conflicts import Candidate, Contest, are_part_of
 from bdi.lifecycle.goals import UNPROTECTED, LiveGoal
 from bdi.lifecycle.messages import Kind, Message
 from bdi.lifecycle.reasons import BlockerFigures, OptionFigures, Reason
+from bdi.lifecycle.specs import PlanSpec
 
 
 def activate(kind: Kind, goal: LiveGoal, chosen: Candidate, why: str) -> Message:
-    if chosen.blockers or chosen.option.run is not None:
-        details = _figures(goal, chosen).stated()
-    else:
-        details = {"plan": chosen.option.plan.reference, "net_utility": chosen.net_utility}
-    return Message(kind, goal, Reason(why, details), chosen.option, chosen.blockers)
+    option = chosen.option
+    if chosen.blockers or option.run is not None:
+        return Message(kind, goal, Reason(why, _figures(goal, chosen).stated()), option, chosen.blockers)
+    return Message(kind, goal, _unopposed(why, option.plan, chosen.net_utility), option)
 
 
 def prevent(goal: LiveGoal, candidates: list[Candidate], why: str, **details: Any) -> Message:
     awaited = [contest for each in candidates for contest in _worth_waiting_on(goal, each)]
     options = tuple([_figures(goal, each) for each in candidates])
     return Message("PREVENTED", goal, Reason(why, {"priority": goal.priority, "options": options, **details}), awaited)
+
+
+@lru_cache(256)
+def _unopposed(why: str, plan: PlanSpec, net_utility: float) -> Reason:
+    """Many goals are given the same reason, and can share it."""
+    return Reason(why, {"plan": plan.reference, "net_utility": net_utility})
 
 
 def _worth_waiting_on(goal: LiveGoal, candidate: Candidate) -> list[Contest]:
