@@ -61,7 +61,7 @@ def with_goals(source: str, count: int) -> bdi.Agent:
         f"{source} +!post(I, N) : I < N <- !!g(I); !post(I + 1, N). +!post(I, N).", clock="virtual"
     )
     agent.adopt("post", 0, count)
-    agent.run(0)
+    agent.run(0.5)
     return agent
 
 
@@ -70,7 +70,7 @@ def bytes_for_each_goal(source: str, count: int) -> float:
     gc.collect()
     tracemalloc.start()
     agent.adopt("post", 10, 10 + count)
-    agent.run(0)
+    agent.run(0.5)
     gc.collect()
     return tracemalloc.get_traced_memory()[0] / count
 

@@ -140,7 +140,12 @@ class Handlers:
         self._overdue.pop(handler, None)
         self._winding_down.release(handler)
         self.forget(intention)
+        next_up = [self.running[each] for each in handler.waiters if type(each) is Intention and each in self.running]
         for waiter in list(handler.waiters):
+            if next_up and isinstance(waiter, Run):
+                # A `cleanup` may have been lined up behind this one since the plan began to wait.
+                in_the_way = self.in_the_way(waiter.goal.aims + waiter.option.wants)
+                self.hold(waiter, [each for each in next_up if each in in_the_way])
             self.excuse(waiter, handler)
 
 

@@ -179,7 +179,7 @@ class _Maker:
     def goal(self, name, motives):
         if self.has("undeclared", 2):
             return Goal(name, is_declared=False)
-        goal = Goal(name, motive=self.random.choice(motives) if self.has("for") else "")
+        goal = Goal(name, motive=self.random.choice(motives) if self.has("for", 8) else "")
         goal.target, goal.drop = self.some("target", self.literals, 8), self.some("drop", self.literals, 2)
         goal.uses = self.some("goal uses", list(self.capacities), 2)
         goal.clauses = self.clauses(6, utility=(*SHARES, "1 - M if mood(M)"), urgent=("true", "true", *self.literals))
