@@ -42,7 +42,7 @@ def break_deadlock(engine: Engine, suspect: Node) -> None:
     if serving or not blocked:
         # Handlers wait for each other, or for their own subgoals. Stepping back would free nothing, so one goes first.
         node, waiter, _ = (serving or held_up)[0]
-        waiting_for_it = networkx.ancestors(graph, node)
+        waiting_for_it = networkx.ancestors(graph, node) | {node}
         for handler in [each for each in engine.handlers.awaited[waiter] if each in waiting_for_it]:
             engine.handlers.excuse(waiter, handler)
     elif len(blocked) == 1 and not held_up:

@@ -97,7 +97,7 @@ class Handlers:
             handler.waiters[waiter] = self.awaited.setdefault(waiter, {})[handler] = None
             if isinstance(waiter, Intention):
                 self._mind.hold(waiter)
-            if self.subgoals:
+            if self.subgoals or waiter in self.running:
                 self._engine.scheduler.suspects.mark(handler)
 
     def excuse(self, waiter: Waiter, handler: Handler) -> None:

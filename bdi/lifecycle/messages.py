@@ -44,6 +44,6 @@ class Message(NamedTuple):
     others: Sequence[LiveGoal] = ()
 
 
-def plan_failed(run: Run, failure: Failure) -> Message:
-    reason = Reason("plan_failed", {"failure": failure, "plan": run.option.plan.reference})
+def plan_failed(run: Run, failure: Failure, **details: Any) -> Message:
+    reason = Reason("plan_failed", {"failure": failure, "plan": run.option.plan.reference, **details})
     return Message("PLAN-FAILED", run.goal, reason, run)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bdi.beliefs.watching import Watch
 from bdi.execution.failure import Failure
 from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import Message, plan_failed
+from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import DROP_HOLDS, TARGET_HOLDS, Reason
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, EXPIRED, FAILED, LIVE, NEW, State
+from bdi.lifecycle.subgoals import ChildWait
 
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
@@ -92,7 +94,7 @@ class Monitor:
             what = "its goal's target" if goal.spec.target else "what it ensures"
             error, message = ("unsettled", f"ended, but {what} is false") if run.has_ended else ("timeout", "timed out")
             failure = Failure(error, f"the plan for {goal.label} {message}", plan.file, plan.line)
-            engine.messages.append(plan_failed(run, failure))
+            engine.messages.append(plan_failed(run, failure, **_waited_for(run)))
         elif goal.patience_ends <= now:
             reason = Reason("out_of_patience", {"patience": goal.amounts.get("patience", DEFAULT_PATIENCE)})
             if goal.state is NEW:
@@ -111,7 +113,7 @@ class Monitor:
         goal.alarm = None if soonest == math.inf else engine.mind.scheduler.at(soonest, self.due.mark, goal)
 
     def _expire(self, goal: LiveGoal) -> None:
-        details = {"deadline": goal.deadline}
+        details = {"deadline": goal.deadline, **_waited_for(goal.run if goal.is_running else None)}
         if goal.spec.progress is not None:
             details["progress"] = round(goal.spec.progress(self._engine.mind, goal.values), 12)
         if goal.is_running and goal.run is not None and goal.run.is_finishing:
@@ -142,3 +144,12 @@ class Monitor:
 
     def _end(self, goal: LiveGoal, state: State, reason: Reason) -> None:
         self._engine.messages.append(Message("DELETE", goal, reason, state))
+
+
+def _waited_for(run: Run | None) -> dict[str, Any]:
+    """What a plan was stuck on when its time ran out."""
+    intention = None if run is None else run.errand or run.intention
+    wait = None if intention is None else intention.wait
+    if wait is None:
+        return {}
+    return {"waited_for": wait.describe()} | ({"child": wait.child.id} if isinstance(wait, ChildWait) else {})

@@ -72,7 +72,6 @@ class Oracle:
         self.mind.subscribers += (self.note,)
         for name in ACTIONS:
             self.agent.action(lambda plan, name=name: self.act(name, str(plan)), name=name)
-        self.agent.start()
         self.engine = self.mind.lifecycle()
         schedule = self.engine.scheduler.schedule
 

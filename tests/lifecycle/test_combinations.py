@@ -380,3 +380,13 @@ COMMITTED = """
 )
 def test_commit_and_reconsider_say_when_a_better_alternative_takes_over(run, clauses, time):
     assert at(run(COMMITTED.format(clauses=clauses), step=lambda: True)) == [f"big@{time:g}"]
+
+
+def test_a_handler_that_joins_its_own_goals_parent_does_not_wait_for_itself(run):
+    outcome = run("""
+        light. goal top target done. !top. !switch.
+        +!switch <- .sleep(1); -light; .sleep(1); +done.
+        +!top <- !part.
+        +!part while light on_pause { !top; .print(paused) } <- .sleep(5).
+    """)
+    assert at(outcome) == ["paused@2"]

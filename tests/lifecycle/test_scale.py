@@ -55,7 +55,7 @@ DEEP = """
     resource r.
     goal down(N). goal alarm priority 0.9 begin 1 urgent true.
     +!down(0) uses r <- .sleep(2); .print(bottom).
-    +!down(N) : N > 0 uses r <- !down(N - 1); true.
+    +!down(N) : N > 0 uses r <- !down(N - 1); N > 0.
     +!alarm uses r <- .print(alarm).
 """
 
