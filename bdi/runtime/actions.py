@@ -24,10 +24,11 @@ class HostAction:
         self.function = function
         self.signature = signature_of(function)
         self._is_blocking = blocking
+        self._is_slow = blocking or self.signature.is_async
         self._timeout = math.inf if timeout is None else timeout
         if blocking and self.signature.is_async:
             raise TypeError("an async function can't be marked as blocking")
-        if timeout is not None and not (blocking or self.signature.is_async):
+        if timeout is not None and not self._is_slow:
             raise TypeError("only an async or a blocking action can have a timeout: nothing can interrupt any other")
         if not self._timeout > 0:
             raise ValueError(f"a timeout must be above 0, but it is {timeout}")
@@ -39,18 +40,25 @@ class HostAction:
 
     def perform(self, args: Terms) -> Outcome | Pending:
         inputs, places = self.split(args)
-        read = partial(_read_result, places, len(inputs) < len(args) and self.must_give_values)
         try:
-            call = partial(self.function, *self.signature.values(inputs))
+            values = self.signature.values(inputs)
+            if self._is_slow:
+                result = None
+            else:
+                result = self.function(*values)
+                if not places and (result is None or result is True):
+                    return DONE
+            call = partial(self.function, *values)
+            read = partial(_read_result, places, len(inputs) < len(args) and self.must_give_values)
             if self._is_blocking:
                 return Pending(True, self._timeout, lambda workers, report: workers.thread(call, read, report))
-            if not self.signature.is_async:
-                result = call()
-                if result is None or result is True or not (isinstance(result, Future) or inspect.isawaitable(result)):
+            if isinstance(result, Future):
+                again = partial(_first_then, [result], call)
+                return Pending(False, self._timeout, lambda workers, report: workers.future(again, read, report))
+            if not self._is_slow:
+                if not inspect.isawaitable(result):
                     return read(result)
                 call = partial(_first_then, [result], call)
-                if isinstance(result, Future):
-                    return Pending(False, self._timeout, lambda workers, report: workers.future(call, read, report))
         except Exception as error:
             return Outcome.of(error)
         return Pending(False, self._timeout, lambda workers, report: workers.task(call, read, report))
@@ -58,6 +66,8 @@ class HostAction:
     def split(self, args: Terms) -> tuple[Terms, tuple[int, ...]]:
         """What the function is given, and the places of the arguments that take its results."""
         counts = self.signature.counts
+        if len(args) in counts and Var not in map(type, args):
+            return args, ()
         free = tuple([place for place, arg in enumerate(args) if type(arg) is Var])
         if free and len(args) - len(free) in counts and not self.signature.takes_any:
             return tuple([arg for arg in args if type(arg) is not Var]), free

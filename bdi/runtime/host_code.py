@@ -45,7 +45,7 @@ class Signature:
 
     def values(self, args: Terms, *, may_be_unbound: bool = False) -> list[Any]:
         """The arguments as the function wants them. Raises `BadArgumentError`."""
-        values = [to_python(arg) for arg in args]
+        values = list(map(to_python, args))
         for place, name, annotation in self._annotated:
             for at in range(len(values))[place]:
                 if type(values[at]) is not annotation and not (may_be_unbound and values[at] is ANY):

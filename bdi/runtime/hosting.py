@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import math
+import sys
 import threading
 from collections.abc import Callable
+from importlib import import_module
 from itertools import repeat
 from time import perf_counter
 
@@ -17,6 +19,13 @@ from bdi.runtime.workers import call_in
 SLICE_SECONDS = 0.001
 """Well under what the host may be kept waiting: the tasks that a slice starts, and its last turn, come on top."""
 _POLL_SECONDS = 0.01
+
+
+async def import_ahead(has_managed_goals: bool) -> None:
+    """What the engine imports on first use would stall the loop for tenths of a second."""
+    for module in ["bdi.lifecycle.engine", "bdi.explain.why", *(["networkx"] if has_managed_goals else [])]:
+        if module not in sys.modules:
+            await asyncio.to_thread(import_module, module)
 
 
 class Hosting:
@@ -34,9 +43,7 @@ class Hosting:
         with kernel.working():
             if kernel.thread is not None:
                 raise RuntimeError("the agents are being run already")
-            while kernel.unstarted:
-                kernel.unstarted[0].start()
-                kernel.unstarted.popleft()
+            kernel.start_newcomers()
             kernel.thread, kernel.is_hosted = threading.get_ident(), True
             self._other_wake, kernel.wake = kernel.wake, self._wake
         self._wake()

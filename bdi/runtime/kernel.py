@@ -101,7 +101,7 @@ class Kernel:
                     self._inbox.append((change, args))
                 else:
                     if self._inbox and not self.is_working:
-                        self._read_inbox()
+                        self.read_inbox()
                     change(*args)
             finally:
                 self.is_busy = was_busy
@@ -119,7 +119,7 @@ class Kernel:
             try:
                 if not was_busy:
                     if not self.is_working:
-                        self._read_inbox()
+                        self.read_inbox()
                     for resident in residents:
                         resident.prepare()
                 self.journal = None
@@ -163,11 +163,14 @@ class Kernel:
                 if not scheduler.awake or (is_time_up is not None and is_time_up()):
                     return
 
-    def take_in(self, is_time_up: Callable[[], bool] | None = None) -> None:
+    def start_newcomers(self) -> None:
         while self.unstarted:
             self.unstarted[0].start()
             self.unstarted.popleft()
-        self._read_inbox(is_time_up)
+
+    def take_in(self, is_time_up: Callable[[], bool] | None = None) -> None:
+        self.start_newcomers()
+        self.read_inbox(is_time_up)
         # One weighing of goals can't be cut short, so within a slice it is given few new ones.
         managed = 0
         while self.arriving:
@@ -213,7 +216,7 @@ class Kernel:
         if late := late or ["a handler"] * is_running_handlers(resident.mind):
             logger.warning("[%s] stopped without waiting any longer for %s", resident.name, ", ".join(late[:5]))
 
-    def _read_inbox(self, is_time_up: Callable[[], bool] | None = None) -> None:
+    def read_inbox(self, is_time_up: Callable[[], bool] | None = None) -> None:
         """What comes meanwhile is left for next time, so that no other thread can keep the agents from their work."""
         for _ in range(len(self._inbox)):
             change, args = self._inbox.popleft()

@@ -126,6 +126,11 @@ class Resident:
 
     def prepare(self) -> None:
         """Before anything else is done with the mind. Compiling is put off until here, and so is done once."""
+        self.configure_if_stale()
+        if not self.has_beliefs:
+            self.take_in_program()
+
+    def configure_if_stale(self) -> None:
         if self.is_stale:
             keys = [
                 f"{name}/{arity}"
@@ -135,8 +140,6 @@ class Resident:
             predicates = [name for name, each in self.functions.items() if isinstance(each, HostPredicate)]
             self.configure(self.library, list(self.actions), keys, predicates, self.accepts is not None)
             self.is_stale = False
-        if not self.has_beliefs:
-            self.take_in_program()
 
     def start(self) -> None:
         if self.has_started:
@@ -278,7 +281,14 @@ class Resident:
         return answer(args) if journal is None else journal.ask(self.name, name, args, answer)
 
     def _act(self, name: str, args: Terms) -> bool | Call:
-        outcome = self._ask(name, args, partial(self._perform, name))
+        kernel, action = self.kernel, self.actions[name]
+        perform = action.perform if isinstance(action, HostAction) else _not_performed
+        # Between two steps, the agent can take the calls that the action makes.
+        was_busy, kernel.is_busy = kernel.is_busy, False
+        try:
+            outcome = perform(args) if kernel.journal is None else kernel.journal.ask(self.name, name, args, perform)
+        finally:
+            kernel.is_busy = was_busy
         if outcome is DONE:
             return True
         if isinstance(outcome, Pending):
@@ -288,16 +298,6 @@ class Resident:
         if (failure := outcome.apply(self.mind, name, args)) is not None:
             raise FailedElsewhere(failure)
         return True
-
-    def _perform(self, name: str, args: Terms) -> Outcome | Pending:
-        action = self.actions[name]
-        assert isinstance(action, HostAction)
-        # Between two steps, the agent can take the calls that the action makes.
-        self.kernel.is_busy = False
-        try:
-            return action.perform(args)
-        finally:
-            self.kernel.is_busy = True
 
     def _solve(self, name: str, *args: Term) -> Terms:
         outcome = self._ask(name, args, lambda args: self.functions[name].evaluate(args))
@@ -328,3 +328,8 @@ def _examine(mind: Member, failure: Failure) -> list[str]:
     from bdi.explain.why import causes
 
     return causes(mind, failure)
+
+
+def _not_performed(_: Terms) -> Outcome | Pending:
+    """An agent in a replay has the names of its actions, and nothing behind them."""
+    return FAILED

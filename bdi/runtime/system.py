@@ -130,8 +130,10 @@ class System:
         return recording(self, path)
 
     async def __aenter__(self) -> Self:
-        from bdi.runtime.hosting import Hosting
+        from bdi.runtime.hosting import Hosting, import_ahead
 
+        if self._hosting is None:
+            await import_ahead(any(each.mind.program.managed or each.library.resources for each in self._residents()))
         if self._hosting is None or self._kernel.thread != threading.get_ident():
             self._hosting = Hosting(self._kernel, self.close)
         elif not self._hosting.users:
