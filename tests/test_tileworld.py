@@ -77,7 +77,7 @@ def test_seed_0_is_the_reference_game():
     ("seed", "gamma", "planning_time", "boldness"),
     [(0, 16, 1, None), (1, 8, 2, None), (2, 64, 2, None), (3, 32, 0, None), (4, 32, 1, 1), (5, 16, 2, 4)],
 )
-def test_the_plan_file_acts_as_a_plain_policy_does(seed, gamma, planning_time, boldness):
+def test_the_plan_file_acts_as_a_plain_policy_does(seed, gamma, planning_time, boldness, caplog):
     ours, theirs = (Recorded(seed, gamma=gamma, planning_time=planning_time, holes=100) for _ in range(2))
     agent = bdi.Agent.from_file(BLIND, system=bdi.System(world=ours))
     if boldness:
@@ -85,6 +85,7 @@ def test_the_plan_file_acts_as_a_plain_policy_does(seed, gamma, planning_time, b
     agent.run()
     expected = bdi.play(theirs, blind_policy(boldness))["agent"]
     assert ours.log == theirs.log
+    assert not caplog.messages
     assert ours.measures("blind") == expected
     assert 0 < expected["effectiveness"] <= 1
 

@@ -101,7 +101,7 @@ def test_an_interrupted_action_has_no_effect_and_is_done_afresh(lamps):
     ("step", "settings", "cause"),
     [
         ("light(9)", [], "light(9) raised IndexError: no such lamp"),
-        ("light(0, 1)", [], "light takes 1 argument(s), not 2"),
+        ("A = light(0, 1); A", [], "light takes 1 argument(s), not 2"),
         ("light(0)", ["--set", "delay=-1"], "a duration must be finite and at least 0"),
     ],
 )
