@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeAlias
 
+from bdi.beliefs.relation import Fact, Relation
 from bdi.compiler.program import Program
 from bdi.compiler.queries import Search
 from bdi.execution.failure import Failure
@@ -196,7 +197,8 @@ class Examiner:
         if rules and goal is not None and self._depth < _DEEPEST_RULE:
             lack.parts = list(islice(filter(None, (self._rule_lack(rule, goal) for rule in rules)), _MOST_PARTS_SHOWN))
         keys = [key for key in (asked.key, opposite(asked.key)) if key in probe.believed]
-        facts = [(probe.beliefs[key].name, fact) for key in keys for fact in probe.beliefs[key]]
+        relations = [probe.beliefs[key] for key in keys]
+        facts = [(relation.name, fact) for relation in relations for fact in _facts(relation, probe.most_facts)]
 
         def likeness(entry: tuple[str, Term]) -> int:
             return sum(is_ground(ours) and ours == its for ours, its in zip(args, entry[1].args, strict=False))
@@ -204,7 +206,7 @@ class Examiner:
         nearest = heapq.nlargest(MOST_BELIEFS_SHOWN, facts, key=likeness)
         with_annots = asked.annotations is not None
         lack.instead = [brief(safely_shown(literal(n, f.args, f.annots if with_annots else ()))) for n, f in nearest]
-        lack.others = len(facts) - len(nearest)
+        lack.others = max(len(facts), sum(map(_size, relations))) - len(nearest)
         if rules:
             lack.note = "" if lack.parts else "no rule for it gives that"
         elif not facts:
@@ -217,6 +219,16 @@ class Examiner:
             return None
         lack.rule = f"{rule.file}:{rule.line}"
         return lack
+
+
+def _facts(relation: Relation, most: int | None) -> Iterable[Fact]:
+    if most is None or _size(relation) <= most:
+        return relation
+    return islice(chain(relation.loose.values(), chain.from_iterable(relation.primary.values())), most)
+
+
+def _size(relation: Relation) -> int:
+    return len(relation.primary) + len(relation.loose)
 
 
 def _hint(part: Expression, values: Values, later: Sequence[Expression]) -> str:

@@ -75,7 +75,8 @@ def failed_plans(scene: Scene, story: Story) -> Iterator[str]:
         yield from past_causes(scene, failure, move.position)
         if failure["error"] == "unsettled" and move is story.failures[-1]:
             probe = scene.probe_at(move.position)
-            values = scene.values(story.standing.get("run", {}).get("values", {}))
+            run = story.standing.get("run", {})
+            values = scene.values(run["values"]) if plan is not None and run.get("plan") == plan else {}
             yield from in_hindsight(
                 probe, unmet_lines(scene, story, probe or scene.probe, plan_of(scene, plan), values)
             )

@@ -40,6 +40,9 @@ class Probe(Knowledge):
         self.believed = dict.fromkeys(believed)
         """The predicates that have facts."""
         self.look_ups = 0
+        self.most_look_ups = MOST_LOOK_UPS
+        self.most_facts: int | None = None
+        """How many beliefs of a predicate are searched for those that come nearest."""
         self.__dict__.update(readable or {})
 
     @property
@@ -76,6 +79,6 @@ class _Counted:
 
     def __getitem__(self, key: str) -> Any:
         self._probe.look_ups += 1
-        if self._probe.look_ups > MOST_LOOK_UPS:
-            raise Unknown(f"takes more than {MOST_LOOK_UPS:,} look-ups")
+        if self._probe.look_ups > self._probe.most_look_ups:
+            raise Unknown(f"takes more than {self._probe.most_look_ups:,} look-ups")
         return self._find(key)

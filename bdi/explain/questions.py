@@ -138,12 +138,16 @@ def _posts(scene: Scene, goal: Term) -> list[str]:
     for initial in library.initial_goals:
         if _may_post(scene, initial.goal, goal):
             lines.append(f"It is an initial goal{place(initial)}, posted when the agent starts.")
-    steps = ((plan, step) for plan in library.plans for step in walk(plan) if isinstance(step, Achieve))
-    posts = ((plan, step) for plan, step in steps if _may_post(scene, step.goal, goal))
-    for plan, step in islice(((p, s) for p, s in posts if not _is_for(p, goal)), MOST_LISTED):
+    posts = ((plan, step) for plan in library.plans if (step := _post_in(scene, plan, goal)))
+    for plan, step in islice(posts, MOST_LISTED):
         lines.append(f"P{plan_named(reference(plan))[1:]} posts {written(step.goal)} at line {step.line}.")
         lines += indented(_held_back(scene, plan))
     return lines
+
+
+def _post_in(scene: Scene, plan: Plan, goal: Term) -> Achieve | None:
+    steps = () if _is_for(plan, goal) else walk(plan)
+    return next((step for step in steps if isinstance(step, Achieve) and _may_post(scene, step.goal, goal)), None)
 
 
 def _held_back(scene: Scene, plan: Plan) -> list[str]:

@@ -194,6 +194,10 @@ class Tracer:
         elif not intention.has_ended or intention.id in self._reported:
             self._changed_intentions[intention] = None
 
+    def restated(self, goal: LiveGoal) -> None:
+        """Its deadline or its patience has changed, with no move."""
+        self._changed_goals[goal] = None
+
     def cycled(self, turns: Iterable[Intention]) -> None:
         mind = self._mind
         for intention in turns:

@@ -19,6 +19,9 @@ from bdi.lifecycle.cycle import Reasoner
 from bdi.terms.literals import literal
 from bdi.terms.term import Terms
 
+_MOST_LOOK_UPS_UNASKED = 10_000
+_MOST_FACTS_UNASKED = 500
+
 
 def why(mind: Reasoner, text: str) -> str:
     """Raises ValueError if the text is not a goal, or is none that the program has."""
@@ -52,6 +55,8 @@ def causes(mind: Reasoner, failure: Failure) -> list[str]:
         return []
     try:
         scene = LiveScene(mind)
+        # Nobody has asked, and the agent is in the middle of a cycle.
+        scene.probe.most_look_ups, scene.probe.most_facts = _MOST_LOOK_UPS_UNASKED, _MOST_FACTS_UNASKED
         frame = next((frame for _, frame, recent in mind.recent_failures if recent is failure), None)
         return causes_of(scene, scene.probe, scene.records.failure(failure, frame))
     except Exception:
