@@ -43,7 +43,7 @@ def recall(path: str | os.PathLike[str], goal: Term, until: float, agent: str | 
     next(records)
     for position, record in records:
         if began is None:
-            began = record["t"]
+            began = record["began"] if isinstance(record.get("began"), int | float) else record["t"]
             until += origin_of(began) if until < began - 1e6 else 0
         if record["t"] > until:
             now = until

@@ -32,7 +32,7 @@ _MOVES = {
     "replaced": "its alternative {by} replaced it",
     "preempted": "{by}, which was urgent, displaced it",
     "poster_paused": "every plan that waits for it is paused",
-    "held": ".suspend holds it, until .resume",
+    "held": "it is held, by .suspend or because the host has paused the agent",
     "no_applicable_plan": "no plan applied",
     "out_of_patience": "it had no plan to run for {patience:g} s, which is its patience",
     "no_longer_wanted": "the plan that posted it stopped waiting for it",

@@ -223,7 +223,7 @@ class Tracer:
     def _catch_up(self) -> None:
         """The agent may have run before the trace began."""
         mind = self._mind
-        self._write("start", {"facts": 0 if mind.beliefs else len(mind.program.facts)})
+        self._write("start", {"began": mind.began, "facts": 0 if mind.beliefs else len(mind.program.facts)})
         for relation in mind.beliefs.values():
             for fact in reversed(list(relation)):
                 belief = safely_shown(literal(relation.name, fact.args, fact.annots))

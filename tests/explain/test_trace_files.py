@@ -152,7 +152,7 @@ def test_agents_share_one_record_of_their_program_and_can_be_picked(agent_of, cl
 def test_on_the_real_clock_times_count_from_the_start(ask):
     records = [json.loads(line) for line in SAMPLE.splitlines()]
     for record in records:
-        record |= {name: record[name] + 1.8e9 for name in ("t", "deadline") if name in record}
+        record |= {name: record[name] + 1.8e9 for name in ("t", "began", "deadline") if name in record}
     shifted = "".join(json.dumps(record) + "\n" for record in records).encode()
     for at in (5, 1.8e9 + 5):
         assert ask(shifted, at=at).out.startswith(PREVENTED + "It turned urgent at t=4,")
