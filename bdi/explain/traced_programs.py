@@ -6,13 +6,21 @@ It is written as splices: for each part of a library, where the change starts, h
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from bdi.compiler.program import Program
 from bdi.explain.records import Data
 from bdi.model.definitions import Definition
 
 Parts: TypeAlias = dict[str, Sequence[Definition]]
+
+
+class Version(NamedTuple):
+    """A program as it was last written."""
+
+    id: int
+    parts: Parts
+    functions: frozenset[str]
 
 
 def parts_of(program: Program) -> Parts:

@@ -156,3 +156,10 @@ def test_on_the_real_clock_times_count_from_the_start(ask):
     shifted = "".join(json.dumps(record) + "\n" for record in records).encode()
     for at in (5, 1.8e9 + 5):
         assert ask(shifted, at=at).out.startswith(PREVENTED + "It turned urgent at t=4,")
+
+
+def test_a_writer_lets_go_of_agents_that_were_killed(agent_of, cli):
+    agent_of("!m. +!m <- for (.range(N, 1, 100)) { .create_agent(helper); .kill_agent(helper) }; .print(over).")
+    cli("run", "a.bdi", "--clock", "virtual", "--trace", "a.jsonl")
+    kinds = [record["kind"] for record in read_trace("a.jsonl")]
+    assert kinds[: kinds.index("print")].count("end") > 50
