@@ -107,8 +107,8 @@ def label_of(plan: Plan) -> str:
 
 
 def _may_answer(plan: Plan, event_key: str) -> bool:
-    """A trigger with a variable namespace still fixes the rest of the name."""
+    """A trigger with a variable namespace still fixes the rest of the name, and one with none is in the default one."""
     head, event = plan.trigger.literal, Event.of(event_key)
     if not isinstance(head, Literal):
-        return not event.name.startswith(SCOPE)
+        return not event.name.startswith(SCOPE) and (head.namespace is not None or "::" not in event.name)
     return f"{event.name.rpartition('::')[2]}/{event.arity}" == head.key.rpartition("::")[2]

@@ -115,6 +115,10 @@ def throw(error: ast.expr) -> ast.stmt:
     return ast.Raise(error, None)
 
 
+def attempt(body: list[ast.stmt], kind: ast.expr, error: str, handler: list[ast.stmt]) -> ast.stmt:
+    return ast.Try(body, [ast.ExceptHandler(kind, error, handler)], [], [])
+
+
 def function(identifier: str, parameters: Sequence[str], body: list[ast.stmt]) -> ast.stmt:
     arguments = ast.arguments([], [ast.arg(parameter) for parameter in parameters], None, [], [], None, [])
     define: Any = ast.FunctionDef  # its fields differ between versions of Python

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from bdi.beliefs.store import STORED
 from bdi.compiler import python as py
-from bdi.compiler.conditions import Conditions, as_statements, is_full, rule_key
+from bdi.compiler.conditions import Conditions, as_statements, in_workable_order, is_full, rule_key
 from bdi.compiler.patterns import unwrapped
 from bdi.compiler.stages import Each, Let, Stage, Test, for_each_solution
 from bdi.compiler.unit import Scope, Unit
@@ -80,7 +80,9 @@ class _Predicate:
         stages = self._conditions.patterns.match_all(rule.head.args, list(map(py.name, self._args)), scope, postponed)
         if self._is_annotated:
             stages += self._annotations(self._conditions.expressions.annotations(rule.head, scope))
-        statements = self._conjunction(stages, [*conjuncts(rule.condition), *postponed], scope)
+        statements = self._conjunction(
+            stages, [*in_workable_order(conjuncts(rule.condition), scope), *postponed], scope
+        )
         return [py.located(statement, rule) for statement in statements]
 
     def _annotations(self, annots: ast.expr) -> list[Stage]:

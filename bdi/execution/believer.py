@@ -78,7 +78,19 @@ class Believer(Executor):
             if old.annots is annots or set(annots) <= set(old.annots):
                 self.withdraw(relation, old, annots)
                 break
+            if (matched := self._matching_annotations(annots, old)) is not None:
+                self.withdraw(relation, old, matched)
+                break
         return self._after_change(self.store(relation, args, annots), self._reactions[key][0], annots, then)
+
+    def _matching_annotations(self, patterns: Terms, fact: Fact) -> Terms | None:
+        """Those of the fact that the patterns match. Nothing stays bound."""
+        mark = len(self.trail)
+        found = next(
+            (resolve_annotations(patterns) for _ in match_annotations(patterns, fact.annots, self.trail)), None
+        )
+        undo(self.trail, mark)
+        return found
 
     def _after_change(self, fact: Fact | None, reaction: object, annots: Terms, then: Frame) -> Frame | None:
         if fact is not None and reaction is not None:

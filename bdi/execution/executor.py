@@ -154,7 +154,7 @@ class Executor(Knowledge):
 
     def unsuspend(self, intention: Intention) -> None:
         if intention.is_suspended:
-            intention.is_suspended = False
+            intention.is_suspended = intention.is_in_line = False
             intention.pauses -= 1
             self.release(intention)
             if intention.wait is not None:

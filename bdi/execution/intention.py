@@ -18,7 +18,7 @@ class Intention:
 
     __slots__ = (
         *("blocks", "failure", "followers", "frame", "has_ended", "id", "is_atomic", "is_queued", "owner"),
-        *("parent", "pauses", "is_suspended", "turns_left", "was_dropped", "wait"),
+        *("parent", "pauses", "is_suspended", "turns_left", "was_dropped", "is_in_line", "wait"),
     )
 
     def __init__(self, identity: int, frame: Frame) -> None:
@@ -28,6 +28,8 @@ class Intention:
         self.pauses = 0
         self.wait: Wait | None = None
         self.is_queued = self.is_atomic = self.has_ended = self.is_suspended = self.was_dropped = False
+        self.is_in_line = False
+        """It has suspended itself, and waits for its turn to be resumed."""
         self.parent: Intention | None = None
         """The one that forked it, which answers for its failure."""
         self.turns_left: int | None = None

@@ -56,9 +56,9 @@ class Knowledge:
         for subscriber in self.subscribers:
             subscriber(event)
 
-    def warn(self, action: str, error: Exception) -> None:
-        """An internal action in a condition was given the wrong kind of term."""
-        logger.warning("[%s] %s is taken as false: %s", self.name, action, error)
+    def warn(self, condition: str, error: Exception) -> None:
+        """Part of a condition was given the wrong kind of term."""
+        logger.warning("[%s] %s is taken as false: %s", self.name, condition, error)
 
     def unify(self, pattern: Term, value: Term) -> bool:
         return unify(pattern, value, self.trail)

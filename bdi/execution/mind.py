@@ -64,6 +64,8 @@ class Mind(Believer):
     def post_and_choose(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
         """`!!goal`, in a program that can tell whether the goal has a plan by the next step. In Jason it has."""
         poster, posted = self.intention, self.post(key, args, annots)
+        while then[0] is frames.finish:  # plans that end with this step are no longer intended
+            then = then[1][1]
         poster.frame = then
         if isinstance(posted, Intention) and not poster.is_atomic:
             self.intention, call = posted, posted.frame

@@ -84,6 +84,7 @@ def suspend(mind: Reasoner, goal: Term = None) -> None:
     for each in [mind.intention] if goal is None else _intentions(chosen):
         if each.owner is None:
             mind.suspend(each)
+            each.is_in_line = goal is None
         else:
             _hold(mind, each.owner.goal, is_held=True)
     for managed in () if goal is None else _managed(mind, goal):
@@ -92,8 +93,13 @@ def suspend(mind: Reasoner, goal: Term = None) -> None:
 
 @_step(".resume")
 def resume(mind: Reasoner, goal: Term) -> None:
-    """`.resume(Goal)`: let each suspended intention with that goal go on."""
-    for each in _intentions(_plain(mind, goal)):
+    """`.resume(Goal)`: let each suspended intention with that goal go on.
+
+    Those that suspended themselves are a queue: only the oldest goes on, with any others that have the very same goal.
+    """
+    found = _plain(mind, goal)
+    first = next((each.call[3:] for each in found if each.intention.is_in_line), None)
+    for each in _intentions([each for each in found if not each.intention.is_in_line or each.call[3:] == first]):
         if each.is_suspended:
             mind.note_top(each, "resumed", Atom("resume_ia"))
             mind.note_top(each, "executing" if each.wait is None else "waiting")

@@ -89,6 +89,17 @@ def test_a_context_tells_its_own_event_from_an_intention(run):
     assert outcome.printed == ["1"]
 
 
+def test_goals_that_suspend_themselves_are_resumed_one_at_a_time(run):
+    outcome = run("""
+        !go.
+        +!go <- for (.range(I, 1, 3)) { !!g(I) }.
+        +!g(I) : not .intend(g(_)) <- .print(I); .wait(10); .print(I); !!next.
+        +!g(I) <- .suspend; !!g(I).
+        +!next <- .resume(g(_)).
+    """)
+    assert outcome.printed == ["1", "1", "2", "2", "3", "3"]
+
+
 def test_a_loop_is_intended_once_and_at_all_times(run):
     outcome = run("""
         !loop(0). !watch.
