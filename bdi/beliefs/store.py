@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 from bdi.beliefs.relation import Fact, Index, Positions, Relation
 from bdi.terms.term import Terms, Var
@@ -13,6 +13,7 @@ STORED = "="
 """Before an index's name: just the facts, whether or not there are rules as well."""
 
 
+Derivation: TypeAlias = Callable[[str, Terms], Iterable[Fact]]
 _NONE: Mapping[str, Any] = {}
 
 
@@ -42,14 +43,17 @@ class Indexes(dict[str, Any]):
 
     def __init__(self, beliefs: BeliefBase) -> None:
         self._beliefs = beliefs
-        self.derivations: Mapping[str, Callable[[Terms], Iterable[Fact]]] = _NONE
+        self.derivations: Mapping[str, Derivation] = _NONE
         """For the predicates that got their first rule after code that looks them up as facts had begun to run."""
         self._by_name: dict[str, Index] = {}
 
-    def __missing__(self, name: str) -> Index | Searching | Deriving:
+    def __missing__(self, name: str) -> Index | Searching | Deriving | BaseCases:
         if self.derivations and (deriving := self.deriving(name)):
             return deriving
         index = self.named(name)
+        if name[0] == STORED:
+            self[name] = base_cases = BaseCases(index)
+            return base_cases
         if index.relation.loose:
             return Searching(index)
         self[name] = index
@@ -65,7 +69,7 @@ class Indexes(dict[str, Any]):
             self._by_name[name] = index
         return index
 
-    def derive(self, key: str, solutions: Callable[[Terms], Iterable[Fact]]) -> None:
+    def derive(self, key: str, solutions: Derivation) -> None:
         self.derivations = {**self.derivations, key: solutions}
         self.clear()
 
@@ -93,15 +97,39 @@ class Searching:
         return self._index.search(key)
 
 
+class BaseCases:
+    """Stands in for an index on the facts of a predicate that has rules too.
+
+    A few facts are tried one by one. Looking `size([], 0)` up by a long list would read all of it, at each call.
+    """
+
+    __slots__ = ("_every", "_index")
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._every = index.relation.index(())
+
+    def __getitem__(self, key: Any) -> Iterable[Fact]:
+        index = self._index
+        if index.relation.loose:
+            return index.search(key)
+        facts = self._every.get((), ())
+        if type(facts) is tuple:
+            return index.matching(key, facts) if facts else ()
+        return index[key]
+
+
 class Deriving:
     """Stands in for an index, and asks the rules."""
 
     __slots__ = ("_index", "_solutions")
 
-    def __init__(self, index: Index, solutions: Callable[[Terms], Iterable[Fact]]) -> None:
+    def __init__(self, index: Index, solutions: Derivation) -> None:
         self._index = index
         self._solutions = solutions
 
     def __getitem__(self, key: Any) -> Iterable[Fact]:
         known = dict(zip(self._index.positions, key if type(key) is tuple else (key,), strict=True))
-        return self._solutions(tuple([known.get(at, Var()) for at in self._index.relation.primary.positions]))
+        return self._solutions(
+            self._index.relation.key, tuple([known.get(at, Var()) for at in self._index.relation.primary.positions])
+        )

@@ -122,6 +122,24 @@ def tail_frame(call: Frame, site: Site) -> Frame:
     return (finish, call, site)
 
 
+def tail_frame_past_markers(mind: Any, call: Frame, site: Site) -> Frame:
+    """As `tail_frame`, where markers may stand between the plans. Those of a call that is left out are run now."""
+    kept: dict[Code, list[Frame]] = {}
+    frame: Frame = (finish, call, site)
+    while frame[0] is finish:
+        level = [frame, frame[1]]
+        while level[-1][1][0] in (open_arguments, leave_observed):
+            level.append(level[-1][1])
+        frame = level[-1][1]
+        if kept.setdefault(level[1][0], level) is not level:
+            for marker in level[2:]:
+                marker[0](mind, marker)
+    for level in reversed(kept.values()):
+        for each in reversed(level):
+            frame = (each[0], frame, *each[2:])
+    return frame
+
+
 def leave_atomic(mind: Any, frame: Frame) -> Frame:
     mind.unlock(mind.intention)
     caller: Frame = frame[1]

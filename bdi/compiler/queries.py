@@ -70,6 +70,7 @@ class Queries:
         body += Bodies(conditions, plan, event_key).compile(steps, scope)
         entry = unit.reserve()
         unit.define(entry, ["frame"], body, at, Site(self._file, at.line, plan, (), tuple(inputs)))
+        unit.note_block(steps, tuple(inputs), plan, event_key, self._file)
         code: Code = unit.build(entry)
         return code
 

@@ -7,7 +7,7 @@ It yields whatever is to be tried next: a call of another rule, or its continuat
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -50,6 +50,8 @@ class _Predicate:
         self._key = key.removesuffix("[]")
         self._unit = Unit(vocabulary, file, self._key)
         self._conditions = Conditions(self._unit)
+        self._pending: list[Callable[[], object]] = []
+        """Continuations are compiled in turn, not inside each other, so that a rule may be of any length."""
         self._args = [f"Arg.{place}" for place in range(int(self._key.rpartition("/")[2]))]
 
     def compile(self, clauses: Sequence[Belief | Facts], following: object | None) -> Any:
@@ -60,6 +62,8 @@ class _Predicate:
             body += self._rule(clause) if isinstance(clause, Belief) else self._facts(clause)
         if following is not None:
             body.append(py.produce(unit.call(following, py.mind(), *map(py.name, parameters))))
+        while self._pending:
+            self._pending.pop()()
         entry = unit.reserve()
         unit.define(entry, parameters, body, next((c for c in clauses if isinstance(c, Belief)), Node()))
         return unit.build(entry)
@@ -79,7 +83,7 @@ class _Predicate:
         postponed: list[Expression] = []
         stages = self._conditions.patterns.match_all(rule.head.args, list(map(py.name, self._args)), scope, postponed)
         if self._is_annotated:
-            stages += self._annotations(self._conditions.expressions.annotations(rule.head, scope))
+            stages += self._annotations(self._conditions.expressions.sourced_annotations(rule.head, scope))
         statements = self._conjunction(
             stages, [*in_workable_order(conjuncts(rule.condition), scope), *postponed], scope
         )
@@ -132,12 +136,16 @@ class _Predicate:
 
     def _continuation(self, parts: Sequence[Expression], scope: Scope, known_before: set[str]) -> ast.expr:
         names = [name for name in variables(*parts) if name in scope]
-        inner = Scope.of(names)
-        body = [py.assign(["_", "then", *inner.values()], py.name("frame"))]
-        body += as_statements(unwrapped(inner, known_before))
-        body += self._conjunction([], parts, inner)
-        code = self._unit.define(self._unit.reserve(), ["frame"], body, parts[0])
-        return py.pack(code, py.name("then"), *scope.locals_of(names))
+        name = self._unit.reserve()
+
+        def define() -> None:
+            inner = Scope.of(names)
+            body = [py.assign(["_", "then", *inner.values()], py.name("frame"))]
+            body += as_statements(unwrapped(inner, known_before))
+            self._unit.define(name, ["frame"], body + self._conjunction([], parts, inner), parts[0])
+
+        self._pending.append(define)
+        return py.pack(py.name(name), py.name("then"), *scope.locals_of(names))
 
 
 def _succeed(continuation: str = "then") -> ast.stmt:

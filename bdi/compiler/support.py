@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from bdi.compiler.builtins import Builtin, Form
 from bdi.terms.literals import literal, literal_parts, qualified, split_name
+from bdi.terms.operators import GOAL_TRIGGERS, PLAN, SEQUENCE
 from bdi.terms.printing import show
 from bdi.terms.term import (
     LOOSE,
@@ -113,9 +114,16 @@ def arguments_of(term: Term, name: str, arity: int, trail: Trail) -> Terms | Non
 
 
 def take_apart(whole: Term, parts: Term, trail: Trail) -> bool:
-    """`whole =.. [Namespace, Name, Arguments, Annotations]`, either way round. The namespace may be left out."""
+    """`whole =.. [Namespace, Name, Arguments, Annotations]`, either way round. The namespace may be left out.
+
+    The parts of a plan are its label, trigger, context and body.
+    """
     whole, parts = resolve(whole), resolve(parts)
     given, rest = split_list(parts)
+    if isinstance(whole, Struct) and whole.name == PLAN:
+        return unify(make_list(whole.args), parts, trail)
+    if len(given) >= 4 and _is_trigger(given[1]):
+        return unify(whole, struct(PLAN, tuple(given)), trail)
     if isinstance(whole, Struct | Text) and not (isinstance(whole, Struct) and whole.name.startswith("[")):
         name, args, annots = literal_parts(whole)
         namespace, negated, bare = split_name(name)
@@ -126,6 +134,10 @@ def take_apart(whole: Term, parts: Term, trail: Trail) -> bool:
     _, negated, bare = split_name(literal_parts(given[-3])[0])
     name = qualified(bare, negated=negated, namespace=literal_parts(given[0])[0] if len(given) == 4 else None)
     return unify(whole, literal(name, tuple(given[-2]), tuple(given[-1])), trail)
+
+
+def _is_trigger(term: Term) -> bool:
+    return isinstance(term, Struct) and (term.name in GOAL_TRIGGERS or term.name in ("+", "-", SEQUENCE))
 
 
 def solve(goal: Iterator[Any]) -> Iterator[None]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from bdi.compiler import frames
@@ -128,7 +129,7 @@ class Executor(Knowledge):
     def hold_until_ended(self, intention: Intention, other: Intention) -> None:
         if not other.has_ended:
             self.hold(intention)
-            other.followers += (lambda *_: self.release(intention),)
+            other.followers += (Release(self, intention),)
 
     def pause(self, intention: Intention) -> None:
         """Hold the intention, and interrupt what it is waiting for."""
@@ -302,6 +303,17 @@ class Executor(Knowledge):
                     intention.failure = failure
                     return True
         return False
+
+
+@dataclass(slots=True, eq=False)
+class Release:
+    """A follower that lets a held intention go on."""
+
+    mind: Executor
+    held: Intention
+
+    def __call__(self, *_: object) -> None:
+        self.mind.release(self.held)
 
 
 def _raise(_: Executor, frame: Frame) -> None:

@@ -16,7 +16,7 @@ from bdi.terms.unification import detached, unify
 class ForkWait(Wait):
     """Strands work on copies of the variables. The values of those that end well are brought back, the last first."""
 
-    __slots__ = ("_codes", "_needs_all", "_strands", "_values", "results")
+    __slots__ = ("_codes", "_needs_all", "strands", "_values", "results")
 
     keeps_lock = False
 
@@ -24,7 +24,7 @@ class ForkWait(Wait):
         self._needs_all = needs_all
         self._codes = codes
         self._values = values
-        self._strands: list[Intention] = []
+        self.strands: list[Intention] = []
         self.results: dict[Intention, Terms] = {}
 
     def start(self) -> None:
@@ -35,39 +35,39 @@ class ForkWait(Wait):
             strand.parent, strand.owner, strand.is_atomic = parent, parent.owner, parent.is_atomic
             strand.turns_left = parent.turns_left
             strand.followers += (self._ended,)
-            self._strands.append(strand)
+            self.strands.append(strand)
         self._pass_lock()
 
     def cancel(self) -> None:
-        strands, self._strands = self._strands, []
+        strands, self.strands = self.strands, []
         for strand in strands:
             control.drop(self.mind, strand)
 
     def pause(self) -> None:
-        for strand in self._strands:
+        for strand in self.strands:
             self.mind.pause(strand)
 
     def resume(self) -> None:
-        for strand in self._strands:
+        for strand in self.strands:
             self.mind.resume(strand)
 
     def suspend(self) -> None:
-        for strand in self._strands:
+        for strand in self.strands:
             self.mind.suspend(strand)
 
     def unsuspend(self) -> None:
-        for strand in self._strands:
+        for strand in self.strands:
             self.mind.unsuspend(strand)
 
     def describe(self) -> str:
         return f"{'all' if self._needs_all else 'one'} of its parallel steps"
 
     def _ended(self, strand: Intention, failure: Failure | None) -> None:
-        if strand not in self._strands:
+        if strand not in self.strands:
             return
-        self._strands.remove(strand)
+        self.strands.remove(strand)
         has_succeeded = strand in self.results
-        if self._strands and has_succeeded == self._needs_all:
+        if self.strands and has_succeeded == self._needs_all:
             self._pass_lock()
             return
         self.cancel()
@@ -84,7 +84,7 @@ class ForkWait(Wait):
 
     def _pass_lock(self) -> None:
         """The strands of an atomic plan run one after another, and nothing else comes between them."""
-        heir = self._strands[0] if self._strands else self.intention
+        heir = self.strands[0] if self.strands else self.intention
         if self.intention.is_atomic and self.mind.lock_holder is None and not heir.pauses:
             self.mind.lock_holder = heir
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from bdi.compiler import frames
@@ -119,7 +118,7 @@ def add_rule(mind: Believer, rule: Term | Belief, *, in_front: bool = True) -> N
     if _same_rule(mind, rule) is None:
         program, key = own_program(mind), rule.head.key
         if key not in program.vocabulary.derived:
-            mind.beliefs.indexes.derive(key, partial(mind.derived_facts, key))
+            mind.beliefs.indexes.derive(key, mind.derived_facts)
         program.add_rule(rule, mind.beliefs[key].reserve_order(None if in_front else program.last_order + 1))
         mind.beliefs[key].notify_watchers()
 

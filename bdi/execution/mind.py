@@ -70,7 +70,7 @@ class Mind(Believer):
         if isinstance(posted, Intention) and not poster.is_atomic:
             self.intention, call = posted, posted.frame
             try:
-                posted.frame = call[0](self, call)
+                posted.frame = call[0](self, call) or posted.frame
             except Exception as error:
                 self.fail(posted, call, Failure.of(error, call))
             self.intention = poster

@@ -102,7 +102,7 @@ class Records:
             if isinstance(wait, ConditionWait):
                 data["condition"] = self._shown(wait.awaited)
             if isinstance(wait, ForkWait):
-                data["strands"] = [self.intention(strand) for strand in wait._strands]
+                data["strands"] = [self.intention(strand) for strand in wait.strands]
             if math.isfinite(until := getattr(wait, "ends_at", math.inf)):
                 data["until"] = until
             return data

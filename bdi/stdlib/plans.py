@@ -9,6 +9,7 @@ from bdi.compiler.quoting import is_code
 from bdi.compiler.rules import is_rule
 from bdi.execution import learning
 from bdi.execution.mind import Mind
+from bdi.execution.waits import event_key
 from bdi.language.loader import Loader
 from bdi.lifecycle import belief_revision
 from bdi.model import Belief, Function, InitialGoal, Plan
@@ -78,8 +79,12 @@ def list_plans(mind: Mind, trigger: Term = None) -> None:
 @action(".relevant_rules", Form.VALUE)
 def relevant_rules(mind: Mind, head: Term) -> Term:
     """`.relevant_rules(Head, Rules)`: the rules whose head matches."""
-    name, args, _ = literal_parts(head)
-    rules = learning.rule_terms(mind, f"{name}/{len(args)}")
+    key = event_key(struct("+", (head,)))[1:]
+    rules = [
+        rule
+        for each in ([key] if key else sorted(mind.program.vocabulary.derived))
+        for rule in learning.rule_terms(mind, each)
+    ]
     return make_list([rule for rule in rules if unifiable((head,), rule.args[:1])])
 
 

@@ -63,16 +63,23 @@ def at(mind: Mind, when: Term, trigger: Term) -> None:
     event = require_trigger(mind, trigger)
     name, args, annots = literal_parts(detached((mind.evaluated(event.args[0]),))[0])
     seconds = float(match["amount"]) * _SECONDS.get((match["unit"] or " ")[0], 0.001)
+    TimedEvent(mind, event.name, literal(name, args, with_source(annots)), seconds)
 
-    def fire(_: None) -> None:
-        del mind.timed_events[timer]
+
+class TimedEvent:
+    def __init__(self, mind: Mind, operator: str, subject: Term, seconds: float) -> None:
+        self.mind = mind
+        self.operator = operator
+        self.subject = subject
+        self.timer = mind.scheduler.at(mind.now() + seconds, TimedEvent.fire, self)
+        mind.timed_events[self.timer] = None
+
+    def fire(self) -> None:
+        del self.mind.timed_events[self.timer]
         try:
-            mind.raise_event(event.name, literal(name, args, with_source(annots)))
+            self.mind.raise_event(self.operator, self.subject)
         except Exception as error:
-            mind.report(Failure.of(error))
-
-    timer = mind.scheduler.at(mind.now() + seconds, fire)
-    mind.timed_events[timer] = None
+            self.mind.report(Failure.of(error))
 
 
 def _duration(term: Term) -> float:

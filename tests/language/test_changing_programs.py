@@ -151,6 +151,12 @@ def test_rules_come_and_go_under_a_running_plan(run):
     assert outcome.printed == ["[newest,2,fact,last]", "newest", "[{ p(X,Y) :- (Y = (X+1)) }]", "[newest,fact,last]"]
 
 
+def test_every_rule_is_relevant_to_a_variable(run):
+    assert run("a :- b. c(1) :- a. !go. +!go <- .relevant_rules(_, L); .print(L).").printed == [
+        "[{ a :- b },{ c(1) :- a }]"
+    ]
+
+
 def test_an_added_rule_recurses_deeply(run):
     outcome = run("!go. +!go <- +{ d(N) :- N > 0 & d(N - 1) }; +d(0); ?d(20000); .print(ok).")
     assert outcome.printed == ["ok"]

@@ -225,3 +225,13 @@ def test_events_of_initial_beliefs_come_last_first(run):
         "1",
         "[1,2]",
     ]
+
+
+def test_a_rule_that_selects_among_the_options(run):
+    outcome = run("""
+        select__option({+!g}, _, { @L +!_ : _ <- _ }, Bindings) :- _[good] = L & .member(map("X", 2), Bindings).
+        a(1). a(2). !g.
+        +!g : a(X) <- .print(plain, X).
+        @l[good] +!g : a(X) <- .print(good, X).
+    """)
+    assert outcome.printed == ["good2"]

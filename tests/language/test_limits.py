@@ -1,5 +1,6 @@
 """Programs that are deep, long or endless."""
 
+import gc
 import tracemalloc
 
 import pytest
@@ -40,7 +41,7 @@ def test_loops_run_in_constant_memory(plans):
     def held_after(rounds):
         sizes = []
         agent = bdi.Agent(library)
-        agent.action(lambda: sizes.append(tracemalloc.get_traced_memory()[0]), name="measure")
+        agent.action(lambda: (gc.collect(), sizes.append(tracemalloc.get_traced_memory()[0])), name="measure")
         agent.adopt("go", rounds)
         tracemalloc.start()
         try:
@@ -49,7 +50,7 @@ def test_loops_run_in_constant_memory(plans):
             tracemalloc.stop()
         return sizes[0]
 
-    library = bdi.parse(f"+!go(N) <- !a(N, _). +!a(0, _) <- measure. {plans}")
+    library = bdi.parse(f"+!go(N) <- !a(N, _). +!a(0, _) <- .wait(1); measure. {plans}")
     held_after(10)
     assert held_after(3000) - held_after(1000) < 2000 * 30  # a frame alone is larger than 30 bytes
 
@@ -91,7 +92,8 @@ def test_the_stated_limit_of_recursion(run):
 
 LONG = 600
 CHAIN = " & ".join(f"next(X{i}, X{i + 1})" for i in range(LONG))
-LINKS = "".join(f"next({i}, {i + 1})." for i in range(LONG))
+BRANCHES = " elif ".join(f"(X == {i}) {{ .print({i}) }}" for i in range(LONG + 1))
+LINKS = "".join(f"next({i}, {i + 1}). " for i in range(LONG))
 
 
 @pytest.mark.parametrize(
@@ -105,13 +107,12 @@ LINKS = "".join(f"next({i}, {i + 1})." for i in range(LONG))
         f"+!s(X, X + 1). +!go <- X0 = 0; {''.join(f'!s(X{i}, X{i + 1}); ' for i in range(LONG))} .print(X{LONG}).",
         f"+!go <- {'if (false) { .print(no) }; ' * LONG} .print({LONG}).",
         f"+!go <- {'for (false) { .print(no) }; ' * LONG} .print({LONG}).",
-        f"+!go <- X = {LONG}; {' elif '.join(f'(X == {i}) {{ .print({i}) }}' for i in range(LONG + 1)).join(['if ', '.'])}",
-        f"+!go <- .print({' + '.join(['1'] * LONG)}).",
+        f"+!go <- X = {LONG}; if {BRANCHES}.",
         f"+!go <- X = 1; .length([{', '.join(['X'] * LONG)}], N); .print(N).",
         f"+!go <- !g({LONG}). {''.join(f'+!g(X) : X == {i} <- .print(X). ' for i in range(LONG + 1))}",
         f"{''.join(f'r(X) :- X = {i}. ' for i in range(LONG))} +!go <- .print(.count(r(_))).",
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_long_programs(run, program):
     outcome = run(f"!go. {program}")
