@@ -172,7 +172,7 @@ def leave_observed(mind: Any, frame: Frame) -> Frame:
 def enter_observed(mind: Any, call: Frame) -> Frame:
     """For a goal whose states are events that `^!` plans answer."""
     mind.note_states(call, "executing")
-    return under(call, leave_observed, call)
+    return under(call, leave_observed, (call[0], BOTTOM, *call[2:]))
 
 
 def leave_guarded(_: Any, frame: Frame) -> Frame:

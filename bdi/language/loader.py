@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from bdi.language import goal_patterns
 from bdi.language.definitions import define, with_sub_plans
-from bdi.language.namespaces import CURRENT, DEFAULT, in_namespace
+from bdi.language.namespaces import CURRENT, DEFAULT, as_condition, in_namespace
 from bdi.language.parser import Item, parse_items
 from bdi.model import Belief, Conflict, Function, Goal, InitialGoal, Library, Lifetime, Motive, Plan, Resource, Single
 from bdi.model.definitions import Definition
@@ -131,10 +131,7 @@ class Loader:
         definitions = []
         for item in file.items:
             if item.kind != "directive":
-                definitions.append(define(item, file.name))
-                # A pattern's plans are placed along with those that it adds.
-                if not opened or opened[-1].name == "namespace":
-                    definitions[-1] = _placed(definitions[-1], file, namespace)
+                definitions.append(_placed(define(item, file.name), file, namespace))
             elif item.parts[1] is None and is_atom(item.parts[2], "end"):
                 if not opened:
                     raise LoadError("this { end } has no { begin ... }", item.parts[2])
@@ -161,8 +158,7 @@ class Loader:
             return [_function(call, file.name), *inner]
         if call.name == "namespace":
             return inner
-        made = goal_patterns.apply_pattern(call, inner, file.name)
-        return [_placed(each, file, namespace) if each.file == file.name else each for each in made]
+        return goal_patterns.apply_pattern(_placed_pattern(call, file, namespace), inner, file.name)
 
     def _include(self, call: Literal, file: _File, namespace: str) -> list[Definition]:
         if len(call.args) not in (1, 2) or not isinstance(call.args[0], String):
@@ -190,6 +186,16 @@ def _placed(definition: Definition, file: _File, namespace: str) -> Definition:
     if namespace == DEFAULT and not file.names_namespaces:
         return definition
     return in_namespace(definition, namespace, file.local_namespaces)
+
+
+def _placed_pattern(pattern: Literal, file: _File, namespace: str) -> Literal:
+    args = [
+        _placed_pattern(arg, file, namespace)
+        if isinstance(arg, Literal) and place == 1 and pattern.name in ("bc", "mg")
+        else as_condition(arg, namespace, file.local_namespaces)
+        for place, arg in enumerate(pattern.args)
+    ]
+    return pattern.model_copy(update={"args": tuple(args)})
 
 
 def _namespace_name(name: Expression) -> str:

@@ -14,6 +14,7 @@ from bdi.model.syntax import (
     Achieve,
     AnyNode,
     Branch,
+    Expression,
     Literal,
     Loop,
     Named,
@@ -28,6 +29,8 @@ from bdi.terms import operators
 
 DEFAULT = "default"
 CURRENT = "this_ns"
+
+_AROUND_LITERALS = operators.LOGIC | operators.PREFIX | operators.BLOCKS | {operators.PLAN, ":-"}
 
 CONDITION_FIELDS: dict[type[Node], tuple[str, ...]] = {
     Belief: ("condition",),
@@ -51,14 +54,23 @@ _NAMING_FIELDS: dict[type[Node], tuple[str, ...]] = {
 }
 
 
+def as_condition(node: Expression, current: str, local: Mapping[str, str]) -> Expression:
+    """The node, placed as if it stood as a condition and not as an argument."""
+    return in_namespace(Query(formula=node), current, local).formula
+
+
 def in_namespace(node: AnyNode, current: str, local: Mapping[str, str]) -> AnyNode:
     """`local` gives the hidden name of each namespace that the file has declared to be its own."""
 
     def placed(part: Any) -> Any:
         if type(part) is tuple:
             return tuple(map(placed, part))
-        if is_operation(part, *operators.LOGIC):
-            return part.model_copy(update={"operands": placed(part.operands)})
+        if is_operation(part, operators.SEQUENCE, *operators.FORKS):
+            steps = [step if isinstance(step, Named) else placed(step) for step in part.operands]  # actions stay
+            return part.model_copy(update={"operands": tuple(steps)})
+        if is_operation(part, *_AROUND_LITERALS):
+            own = 4 if part.operator == operators.PLAN else len(part.operands)  # the rest are clauses
+            return part.model_copy(update={"operands": placed(part.operands[:own]) + part.operands[own:]})
         is_open = isinstance(part, Named) and part.namespace is None and part.name and "." not in part.name
         return (
             part.model_copy(update={"namespace": current}) if is_open and not is_atom(part, "true", "false") else part
@@ -70,6 +82,8 @@ def in_namespace(node: AnyNode, current: str, local: Mapping[str, str]) -> AnyNo
             return inner.model_copy(update={"namespace": namespace})
         if is_atom(inner, CURRENT):
             return Literal(name=current, line=inner.line, column=inner.column)
+        if isinstance(inner, Literal) and inner.key == ".include/1":
+            return inner.model_copy(update={"args": (*inner.args, Literal(name=current))})
         fields = (*CONDITION_FIELDS.get(type(inner), ()), *_NAMING_FIELDS.get(type(inner), ()))
         if current == DEFAULT or not fields:
             return inner

@@ -33,6 +33,16 @@ def test_a_file_included_in_two_namespaces(cli, tmp_path):
     assert result.printed == ["a1", "a2", "b1", "[[a,2],[b,1]]", "[a,b,default]"], result.err
 
 
+def test_patterns_and_added_plans_are_in_the_namespace_around_them(run):
+    outcome = run("""
+        !go. +!go <- !m::g; !m::learnt; not g; .print(done).
+        { begin namespace(m) } { begin bc(g, dg(g)) }
+        +!g <- +{ +!learnt : g <- +seen; ?::seen; .print(learnt) }; +g; .print(never).
+        { end } { end }
+    """)
+    assert outcome.printed == ["learnt", "done"]
+
+
 def test_a_trigger_with_a_variable_namespace(run):
     outcome = run("!go. +!go <- +a::p(1); +p(2); not ::q. +N::p(X) <- .print(N, X).")
     assert (outcome.printed, outcome.failures) == (["a1", "default2"], [])
