@@ -47,13 +47,10 @@ class Indexes(dict[str, Any]):
         """For the predicates that got their first rule after code that looks them up as facts had begun to run."""
         self._by_name: dict[str, Index] = {}
 
-    def __missing__(self, name: str) -> Index | Searching | Deriving | BaseCases:
+    def __missing__(self, name: str) -> Index | Searching | Deriving:
         if self.derivations and (deriving := self.deriving(name)):
             return deriving
         index = self.named(name)
-        if name[0] == STORED:
-            self[name] = base_cases = BaseCases(index)
-            return base_cases
         if index.relation.loose:
             return Searching(index)
         self[name] = index
@@ -95,28 +92,6 @@ class Searching:
 
     def __getitem__(self, key: Any) -> Iterable[Fact]:
         return self._index.search(key)
-
-
-class BaseCases:
-    """Stands in for an index on the facts of a predicate that has rules too.
-
-    A few facts are tried one by one. Looking `size([], 0)` up by a long list would read all of it, at each call.
-    """
-
-    __slots__ = ("_every", "_index")
-
-    def __init__(self, index: Index) -> None:
-        self._index = index
-        self._every = index.relation.index(())
-
-    def __getitem__(self, key: Any) -> Iterable[Fact]:
-        index = self._index
-        if index.relation.loose:
-            return index.search(key)
-        facts = self._every.get((), ())
-        if type(facts) is tuple:
-            return index.matching(key, facts) if facts else ()
-        return index[key]
 
 
 class Deriving:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
 from bdi.compiler.frames import Code, Event
 from bdi.compiler.plan_table import Entry
@@ -16,6 +17,7 @@ from bdi.compiler.scopes import trigger_key
 from bdi.compiler.triggers import compile_attempt, one_by_one
 from bdi.model import Belief, Function, Library, Plan
 from bdi.model.definitions import Definition
+from bdi.model.syntax import signature
 from bdi.terms.term import Terms
 
 
@@ -33,6 +35,7 @@ class OwnProgram(Program):
         """The events, or operators, whose code is not that of the shared program."""
         self._attempts: dict[str, dict[int, tuple[Plan, Code]]] = {}
         self._clauses: dict[str, list[tuple[int, Belief | None]]] = {}
+        self._rules_by_content: dict[str, dict[tuple[Any, ...], Belief]] = {}
         self._start_caches()
 
     @property
@@ -64,8 +67,18 @@ class OwnProgram(Program):
             self._clauses[key] = list(self._origin.clauses_of(key))
         return self._clauses[key]
 
+    def twin_of(self, rule: Belief) -> Belief | None:
+        """The rule that is written alike."""
+        return self._contents(rule.head.key).get(signature(rule))
+
+    def _contents(self, key: str) -> dict[tuple[Any, ...], Belief]:
+        if key not in self._rules_by_content:
+            self._rules_by_content[key] = {signature(rule): rule for _, rule in self.clauses_of(key) if rule}
+        return self._rules_by_content[key]
+
     def add_rule(self, rule: Belief, order: int) -> None:
         key, clauses = rule.head.key, self.clauses_of(rule.head.key)
+        self._contents(key)[signature(rule)] = rule
         place = 0 if order < 0 else len(clauses)
         clauses[place:place] = [(order, rule), (order, None)]
         self._rules_changed(key)
@@ -80,6 +93,7 @@ class OwnProgram(Program):
         is_followed_by_mark = clauses[place + 1 : place + 2] == [(clauses[place][0], None)]
         del clauses[place : place + 1 + is_followed_by_mark]
         self._evaluators.pop(id(rule), None)
+        del self._contents(rule.head.key)[signature(rule)]
         self._rules_changed(rule.head.key)
 
     def _rules_changed(self, key: str) -> None:

@@ -7,7 +7,7 @@ It yields whatever is to be tried next: a call of another rule, or its continuat
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from bdi.compiler.stages import Each, Let, Stage, Test, for_each_solution
 from bdi.compiler.unit import Scope, Unit
 from bdi.compiler.vocabulary import Vocabulary
 from bdi.model import Belief
-from bdi.model.syntax import Expression, Literal, Node, Variable, conjuncts, is_operation, variables, walk
+from bdi.model.syntax import Expression, ListOf, Literal, Node, Variable, conjuncts, is_operation, variables, walk
 from bdi.terms.unification import match_annotations
 
 
@@ -28,6 +28,8 @@ class Facts(NamedTuple):
 
     after: float
     before: float
+    unindexed: frozenset[int]
+    """The arguments that rules recurse on. Looking `size([], 0)` up by a list would read all of it, at each call."""
 
 
 def compile_predicate(vocabulary: Vocabulary, key: str, clauses: Sequence[Belief | Facts]) -> Any:
@@ -70,7 +72,7 @@ class _Predicate:
 
     def _facts(self, span: Facts) -> list[ast.stmt]:
         pattern = Literal(name=self._key.rpartition("/")[0], args=tuple(Variable(name=arg) for arg in self._args))
-        stages, fact = self._conditions.facts(pattern, Scope.of(self._args), STORED)
+        stages, fact = self._conditions.facts(pattern, Scope.of(self._args), STORED, span.unindexed)
         bounds = [py.attribute(fact, "order"), py.constant(span.before)]
         in_span = Test(ast.Compare(py.constant(span.after), [ast.Lt(), ast.Lt()], bounds))
         # Most predicates with rules have no facts at all. A watch must still hear of the first.
@@ -150,6 +152,12 @@ class _Predicate:
 
 def _succeed(continuation: str = "then") -> ast.stmt:
     return py.produce(py.call(py.item(py.name(continuation), 0), py.mind(), py.name(continuation)))
+
+
+def list_arguments(heads: Iterable[Literal]) -> frozenset[int]:
+    """Where some head has `[]` or `[H|T]`."""
+    places = [(at, arg) for head in heads for at, arg in enumerate(head.args) if isinstance(arg, ListOf)]
+    return frozenset([at for at, arg in places if not arg.items or arg.tail is not None])
 
 
 def is_rule(belief: Belief) -> bool:

@@ -33,6 +33,8 @@ class Executor(Knowledge):
     """While a trace is being written."""
     examine: Callable[[Any, Failure], list[str]] | None = None
     """Says what the conditions behind a failure lacked."""
+    onlookers: dict[Callable[[], None], None] | None = None
+    """The watched conditions that have read its intentions. They are told of each turn, and of each end."""
     recent_failures: deque[tuple[float, Frame, Failure]] | tuple[()] = ()
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
@@ -183,10 +185,16 @@ class Executor(Knowledge):
             self.report(failure)
         if self.tracer is not None:
             self.tracer.touched(intention)
+        if self.onlookers:
+            self.tell_onlookers()
         followers, intention.followers = intention.followers, ()
         intention.owner = None
         for follower in followers:
             follower(intention, failure)
+
+    def tell_onlookers(self, *_: object) -> None:
+        for tell in list(self.onlookers or ()):
+            tell()
 
     def report(self, failure: Failure) -> None:
         if failure.is_intended:

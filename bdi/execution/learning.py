@@ -10,13 +10,14 @@ from bdi.compiler.checks import Checker
 from bdi.compiler.own_program import OwnProgram
 from bdi.compiler.plan_table import GIVEN_LABEL, Entry, content_of, label_of
 from bdi.compiler.quoting import Unquoter, is_code
+from bdi.compiler.rules import is_rule
 from bdi.compiler.scopes import trigger_key
 from bdi.execution.waits import event_key
 from bdi.language.loader import Loader
 from bdi.language.parser import parse_expression
 from bdi.model import Belief, Library, Plan
 from bdi.model.definitions import Definition
-from bdi.model.syntax import Literal, signature
+from bdi.model.syntax import Literal
 from bdi.terms import operators
 from bdi.terms.literals import INDIRECT, SELF, literal, literal_parts, merged
 from bdi.terms.printing import show
@@ -115,7 +116,7 @@ def add_rule(mind: Believer, rule: Term | Belief, *, in_front: bool = True) -> N
     if not isinstance(rule, Belief):
         rule = Unquoter(rule, *place_of_step(mind)).rule()
         check(mind, rule)
-    if _same_rule(mind, rule) is None:
+    if own_program(mind).twin_of(rule) is None:
         program, key = own_program(mind), rule.head.key
         if key not in program.vocabulary.derived:
             mind.beliefs.indexes.derive(key, mind.derived_facts)
@@ -124,7 +125,7 @@ def add_rule(mind: Believer, rule: Term | Belief, *, in_front: bool = True) -> N
 
 
 def remove_rule(mind: Believer, term: Term) -> None:
-    if (rule := _same_rule(mind, Unquoter(term, "", 0).rule())) is not None:
+    if (rule := own_program(mind).twin_of(Unquoter(term, "", 0).rule())) is not None:
         own_program(mind).remove_rule(rule)
         mind.beliefs[rule.head.key].notify_watchers()
 
@@ -194,9 +195,4 @@ def _tell_lifecycle(mind: Believer, entry: Entry) -> None:
 
 
 def _rules(mind: Believer, key: str) -> list[Belief]:
-    return [rule for _, rule in mind.program.clauses_of(key) if rule is not None]
-
-
-def _same_rule(mind: Believer, rule: Belief) -> Belief | None:
-    wanted = signature(rule)
-    return next((each for each in _rules(mind, rule.head.key) if signature(each) == wanted), None)
+    return [rule for _, rule in mind.program.clauses_of(key) if rule is not None and is_rule(rule)]

@@ -33,8 +33,6 @@ Action: TypeAlias = Callable[[Terms], bool | Wait]
 
 class Mind(Believer):
     verbosity = 1
-    onlookers: dict[Callable[[], None], None] | None = None
-    """The watched conditions that have read its intentions. They are told of each turn."""
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
         super().__init__(name, program, scheduler, seed)

@@ -248,6 +248,9 @@ def _managed(mind: Reasoner, pattern: Term) -> list[LiveGoal]:
     named = [
         goal for goal in chain(unannounced, engine.waiting, *engine.queues.values()) if key in ("+!", goal.spec.key)
     ]
+    for goal in named if mind.watch is not None else ():
+        if mind.tell_onlookers not in goal.followers:
+            goal.followers += (mind.tell_onlookers,)
     return sorted(goal for goal in named if not goal.spec.need and unifiable((pattern,), (_goal_of(goal),)))
 
 

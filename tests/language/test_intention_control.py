@@ -110,6 +110,11 @@ def test_a_loop_is_intended_once_and_at_all_times(run):
     assert (outcome.printed, outcome.failures) == (["over"], [])
 
 
+@pytest.mark.parametrize("rest", ["+!g <- .sleep(2).", "goal g deadline 2. -!g."])
+def test_waiting_for_a_goal_to_end_between_turns(run, rest):
+    assert run(go("!!g; .wait(not .desire(g)); .print(clock.now)", rest)).printed == ["2"]
+
+
 def test_a_goal_that_is_being_retried_can_be_dropped(run):
     outcome = run(go("!!g; .wait(25); .drop_desire(g)", "+!g <- .print(try); .fail. -!g <- .wait(10); !g."))
     assert outcome.printed == ["try"] * 3
