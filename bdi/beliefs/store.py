@@ -10,7 +10,7 @@ from bdi.terms.term import Terms, Var
 from bdi.terms.unification import Trail
 
 STORED = "="
-"""Before an index's name: just the facts, whether or not there are rules as well."""
+"""After an index's name: just the facts, whether or not there are rules as well."""
 
 
 Derivation: TypeAlias = Callable[[str, Terms], Iterable[Fact]]
@@ -59,10 +59,8 @@ class Indexes(dict[str, Any]):
     def named(self, name: str) -> Index:
         index = self._by_name.get(name)
         if index is None:
-            key, _, positions = name.rpartition(":")
-            index = self._beliefs[key.removeprefix(STORED)].index(
-                tuple(map(int, positions.split(","))) if positions else ()
-            )
+            key, _, positions = name.removesuffix(STORED).rpartition(":")
+            index = self._beliefs[key].index(tuple(map(int, positions.split(","))) if positions else ())
             self._by_name[name] = index
         return index
 
@@ -72,7 +70,7 @@ class Indexes(dict[str, Any]):
 
     def deriving(self, name: str) -> Deriving | None:
         solutions = self.derivations.get(name.rpartition(":")[0])
-        return None if solutions is None else Deriving(self.named(name), solutions)
+        return None if solutions is None or name.endswith(STORED) else Deriving(self.named(name), solutions)
 
     def withdraw(self, relation: Relation) -> None:
         """While a relation has loose facts, a hit in one of its indexes is not the whole answer."""

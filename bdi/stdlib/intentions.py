@@ -22,7 +22,7 @@ from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, FAILED, State
 from bdi.stdlib.registry import action
 from bdi.terms.literals import literal, literal_parts, merged, with_source
 from bdi.terms.printing import show
-from bdi.terms.term import Atom, Struct, Term, Var, make_list, struct
+from bdi.terms.term import LOOSE, Atom, Struct, Term, Var, make_list, struct
 from bdi.terms.unification import detached, unifiable, unify_each
 
 if TYPE_CHECKING:
@@ -225,10 +225,14 @@ def _plain(mind: Reasoner, pattern: Term) -> list[Pursuit]:
     key, managed = event_key(Struct("+!", (pattern,))), mind.program.managed
     if key in managed:
         return []
-    name = None if key == "+!" else literal_parts(pattern)[0]
+    name, intentions = None, list(mind.intentions.values())
+    if key != "+!":
+        name, args, _ = literal_parts(pattern)
+        plain = args if LOOSE.isdisjoint(map(type, args)) else None
+        intentions = [each for each in intentions if control.may_pursue(each, name, plain)]
     return [
         each
-        for intention in mind.intentions.values()
+        for intention in intentions
         for each in pursuits(intention)
         if name in (None, each.event.name)
         and (each.event.operator == "+!" or (each.event.operator == "-!" and each.plan is not None))

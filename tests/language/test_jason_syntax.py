@@ -221,6 +221,7 @@ def test_sub_plans_for_beliefs_last_as_long_as_their_plan(run):
         ("+p(1)[s(a)]; +q[s(b)]; .findall(B, B[s(_)], L); .print(L); ?X[s(b)]; .print(X)", "[p(1),q] q"),
         ("None = 1; .print(a); True = None; .print(True)", "a 1"),
         ("if (true) { .print(a); } { .print(b) }; if (.nth(5, 3, _)) { .print(never) }", "a b"),
+        ("+'=x'(2); ?'=x'(Z); +'a/b:0'(Z); ?'a/b:0'(Y); .print(Y)", "2"),
         ('X = 4; .puts("x=#{X}")', "x=4"),
     ],
 )
