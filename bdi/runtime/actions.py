@@ -28,6 +28,8 @@ class HostAction:
         self._timeout = math.inf if timeout is None else timeout
         if blocking and self.signature.is_async:
             raise TypeError("an async function can't be marked as blocking")
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError("an action can't be a generator, which nothing would run; a predicate can")
         if timeout is not None and not self._is_slow:
             raise TypeError("only an async or a blocking action can have a timeout: nothing can interrupt any other")
         if not self._timeout > 0:

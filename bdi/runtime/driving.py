@@ -51,13 +51,14 @@ class Rest:
 
 
 def step(kernel: Kernel) -> bool:
-    if kernel.thread not in (None, threading.get_ident()) or kernel.is_hosted:
-        raise RuntimeError("the agents are being run already")
+    if kernel.thread is not None:
+        kernel.require_undriven()
     kernel.work(_ONE_ROUND)
     if kernel.has_own_tasks:
-        # An action that needs no waiting takes one turn of the loop to run, and one to report.
-        for _ in range(2):
-            kernel.workers.pump(0, kernel.has_news)
+        with _driven(kernel):
+            # An action that needs no waiting takes one turn of the loop to run, and one to report.
+            for _ in range(2):
+                kernel.workers.pump(0, kernel.has_news)
     return kernel.has_work and not kernel.scheduler.is_stopped
 
 
@@ -65,6 +66,8 @@ def run(kernel: Kernel, seconds: float, is_over: Callable[[], bool], *, keep_wai
     clock, rest = kernel.clock, Rest(kernel)
     limit = clock.now() + seconds
     with _driven(kernel):
+        if kernel.has_tasks_in_running_loop:
+            raise RuntimeError("this would block the event loop, where the agent has actions; use `async with`")
         while True:
             kernel.has_news.clear()
             kernel.work(_ROUNDS_AT_A_TIME)
@@ -97,9 +100,8 @@ def run(kernel: Kernel, seconds: float, is_over: Callable[[], bool], *, keep_wai
 
 @contextmanager
 def _driven(kernel: Kernel) -> Iterator[None]:
-    with kernel.working():
-        if kernel.thread is not None:
-            raise RuntimeError("the agents are being run already")
+    with kernel.lock:
+        kernel.require_undriven()
         kernel.thread = threading.get_ident()
     try:
         yield

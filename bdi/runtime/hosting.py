@@ -13,7 +13,7 @@ from time import perf_counter
 
 from bdi.execution.executor import logger
 from bdi.runtime.driving import Rest
-from bdi.runtime.kernel import Kernel
+from bdi.runtime.kernel import BEING_RUN, Kernel
 from bdi.runtime.workers import call_in
 
 SLICE_SECONDS = 0.001
@@ -42,7 +42,7 @@ class Hosting:
         self.users = 0
         with kernel.working():
             if kernel.thread is not None:
-                raise RuntimeError("the agents are being run already")
+                raise RuntimeError(BEING_RUN)
             kernel.start_newcomers()
             kernel.thread, kernel.is_hosted = threading.get_ident(), True
             self._other_wake, kernel.wake = kernel.wake, self._wake

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from bdi.runtime.workers import Workers
 
 SECONDS_TO_WAIT_FOR_ROOM = 5
+BEING_RUN = "the agents are being run already"
 _GOALS_IN_A_SLICE = 25
 
 
@@ -73,12 +74,21 @@ class Kernel:
         return bool(self.calls_in_flight and self.workers.own_tasks)
 
     @property
+    def has_tasks_in_running_loop(self) -> bool:
+        return bool(self.calls_in_flight) and self.workers.has_tasks_in_running_loop
+
+    @property
     def has_work(self) -> bool:
         return bool(self.scheduler.awake or self._inbox or self.unstarted or self.arriving)
 
     def next_time(self) -> float:
         """When a timer or the world's next step is due, or infinity."""
         return min(self.scheduler.next_time(), math.inf if self.simulation is None else self.simulation.next_time())
+
+    def require_undriven(self) -> None:
+        with self.working():
+            if self.thread is not None:
+                raise RuntimeError(BEING_RUN)
 
     def require_room(self, resident: Resident) -> None:
         """Before taking input. Another thread waits a while for the agent to catch up."""

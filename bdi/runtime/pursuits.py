@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from bdi.compiler.checks import Checker
 from bdi.compiler.frames import BOTTOM
 from bdi.compiler.program import Program
+from bdi.execution import control
 from bdi.execution.intention import Intention
 from bdi.language.clauses import READERS, read_clauses
 from bdi.lifecycle.cycle import Reasoner
@@ -46,8 +47,7 @@ def drop(mind: Reasoner, pursuit: Pursuit) -> None:
     if isinstance(pursuit, LiveGoal):
         mind.lifecycle().send(Message("DELETE", pursuit, _BY_HOST, DROPPED))
     else:
-        pursuit.was_dropped = True
-        mind.complete(pursuit)
+        control.drop(mind, pursuit)
 
 
 def check_clauses(program: Program, clauses: Mapping[str, Any]) -> None:

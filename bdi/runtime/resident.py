@@ -227,6 +227,7 @@ class Resident:
     @is_input
     def drop(self, pursuit: Pursuit) -> None:
         pursuits.drop(self.mind, pursuit)
+        stopping.take_effect(self.mind)
 
     @is_input
     def finish_call(self, number: int, outcome: Outcome) -> None:
@@ -313,7 +314,7 @@ class Resident:
 
     def _accepts(self, mail: Mail) -> bool:
         outcome = self._ask(
-            _FILTER, (Atom(mail.sender), Atom(mail.performative), mail.content), self.accepts or (lambda _: DONE)
+            _FILTER, (Atom(mail.sender), Atom(mail.performative), mail.content), self.accepts or (lambda _: FAILED)
         )
         if outcome.problem and outcome != FAILED:
             raise HostError(f"{_FILTER} {outcome.problem}") from outcome.exception

@@ -27,7 +27,7 @@ def pause_all(mind: Reasoner, held: dict[Pursuit, None]) -> None:
             held[pursuit] = None
             pursuit.is_held = True
             mind.lifecycle().send(Message("REVIEW", pursuit, _PAUSED))
-    _take_effect(mind)
+    take_effect(mind)
 
 
 def resume_all(mind: Reasoner, held: dict[Pursuit, None]) -> None:
@@ -49,7 +49,7 @@ def drop_all(mind: Member) -> None:
     mind.mailbox.clear()
     for pursuit in own_pursuits(mind):
         pursuits.drop(mind, pursuit)
-    _take_effect(mind)
+    take_effect(mind)
 
 
 def own_pursuits(mind: Reasoner) -> list[Pursuit]:
@@ -72,6 +72,6 @@ def _stop_generating(mind: Reasoner) -> None:
         mind.engine.generator.is_paused = True
 
 
-def _take_effect(mind: Reasoner) -> None:
+def take_effect(mind: Reasoner) -> None:
     if mind.engine is not None:
         mind.engine.manager.drain()

@@ -149,7 +149,8 @@ class System:
         if hosting.users:
             return
         try:
-            kernel.submit(kernel.begin_stopping, self._residents(), False, self.grace)
+            with kernel.working():
+                kernel.begin_stopping(self._residents(), False, self.grace)
             await hosting.until(lambda: all(map(kernel.is_settled, kernel.stopping)))
         finally:
             self._hosting = None
@@ -164,7 +165,7 @@ class System:
     def _close(self, residents: list[Resident]) -> None:
         kernel = self._kernel
         kernel.submit(self._begin_closing, residents)
-        if kernel.thread is None and not kernel.is_working and not kernel.is_busy:
+        if kernel.thread is None and not (kernel.is_working or kernel.is_busy or kernel.has_tasks_in_running_loop):
             driving.run(kernel, math.inf, lambda: not kernel.stopping)
 
     async def _aclose(self, residents: list[Resident]) -> None:

@@ -30,6 +30,11 @@ class Workers:
         self._own_loop: asyncio.AbstractEventLoop | None = None
         self._is_waiting = False
 
+    @property
+    def has_tasks_in_running_loop(self) -> bool:
+        loop = running_loop()
+        return any(task.get_loop() is loop for task in self._tasks)
+
     def task(self, call: Callable[[], Awaitable[Any]], read: Read, report: Report) -> Cancel:
         loop, tasks = running_loop(), self._tasks
         if loop is None or not self._may_use_running_loop():

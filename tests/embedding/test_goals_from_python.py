@@ -65,6 +65,7 @@ def test_a_dropped_goal_does_no_more(start, clause, steps):
     for _ in range(steps):
         outcome.agent.step()
     goal.drop()
+    assert goal.state == "dropped"
     outcome.agent.run()
     assert (goal.state, outcome.printed, outcome.agent.goals) == ("dropped", [], [])
 

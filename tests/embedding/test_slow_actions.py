@@ -196,3 +196,41 @@ def test_close_waits_for_an_action_only_as_long_as_its_grace(start, caplog):
     agent.close()
     gate.set()
     assert "without waiting any longer for the action hang" in caplog.text
+
+
+@pytest.mark.parametrize("method", ["step", "run", "close"])
+@pytest.mark.parametrize("driver", ["step", "run"])
+def test_an_async_action_that_runs_or_closes_the_agent_harms_nothing_else(start, method, driver):
+    outcome = start("!a. +!a cleanup { .print(tidy) } <- meddle; .sleep(9).")
+
+    @outcome.agent.action
+    async def meddle():
+        getattr(outcome.agent, method)()
+
+    for _ in range(10):
+        getattr(outcome.agent, driver)()
+    assert outcome.printed == ["tidy"]
+    assert ["being run already" in failure.message for failure in outcome.failures] == [True] * (method != "close")
+
+
+def test_a_host_that_steps_inside_its_own_event_loop_lends_it_to_the_actions(start):
+    outcome = start("!a. +!a cleanup { .print(tidy) } <- hang.")
+    agent, loops = outcome.agent, []
+
+    @agent.action
+    async def hang():
+        loops.append(asyncio.get_running_loop())
+        await asyncio.Event().wait()
+
+    async def frames():
+        for frame in range(12):
+            agent.step()
+            await asyncio.sleep(0)
+            if frame == 3:
+                assert loops == [asyncio.get_running_loop()]
+                with pytest.raises(RuntimeError, match="would block the event loop"):
+                    agent.run()
+                agent.close()
+
+    asyncio.run(frames())
+    assert outcome.printed == ["tidy"]
