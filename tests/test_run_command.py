@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 
@@ -201,3 +202,22 @@ def test_the_installed_command_never_shows_a_traceback_for_a_bad_file(tmp_path):
     (tmp_path / "a.asl").write_bytes("ok.\nname(Zo\xeb).".encode("latin-1"))
     result = subprocess.run([sys.executable, "-m", "bdi", "run", "a.asl"], capture_output=True, text=True, check=False)
     assert (result.returncode, result.stderr) == (2, "a.asl:2:8: this file is not UTF-8; save it as UTF-8\n")
+
+
+def test_a_recorded_run_is_repeated_without_its_actions(cli, files, tmp_path):
+    files(
+        a_asl="!go. +!go : near(X) <- weigh(X, W); .print(W).",
+        tools_py="def setup(agent):\n    agent.believe('near', 4)\ndef weigh(x):\n    return 10 * x",
+    )
+    assert cli("run", "a.asl", "--actions", "tools.py", "--record", "t.jsonl").printed == ["40"]
+    (tmp_path / "tools.py").unlink()
+    replayed = cli("replay", "t.jsonl")
+    assert (replayed.status, replayed.printed) == (0, ["40"])
+
+
+def test_ctrl_c_drops_the_goals_and_runs_cleanup(files):
+    files(a_bdi="!heat. +!heat cleanup { .print(off) } <- .print(on); .sleep(60).")
+    with subprocess.Popen([sys.executable, "-m", "bdi", "run", "a.bdi"], stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout.readline() == "[a] on\n"
+        process.send_signal(signal.SIGINT)
+        assert (process.stdout.read(), process.wait(30)) == ("[a] off\n", 130)

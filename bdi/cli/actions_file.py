@@ -21,7 +21,7 @@ _MODULE_NAME = "bdi_actions"
 class ActionsFile:
     """Each public function is an action, and each public method of a class `pkg` is the action `pkg.method`.
 
-    One that the plans use in arithmetic, or as a dotted name in a condition, is a function too. If there is a
+    One that the plans use in arithmetic is a function. If there is a
     `setup(agent)`, it is called for each agent, and can register anything else.
     """
 

@@ -6,8 +6,8 @@ import argparse
 import json
 import math
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
@@ -36,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--clock", choices=["real", "virtual"], help="virtual time jumps to the next thing due")
     add("--until", type=float, default=math.inf, metavar="T", help="stop after T seconds or ticks")
     add("--trace", metavar="OUT.jsonl", help="write every event to this file")
+    add("--record", metavar="OUT.jsonl", help="write a trace that `bdi replay` can repeat")
     add("--json", action="store_true", help="end with the world's mean measures, as one JSON object")
     add("--watch", action="store_true", help="draw the world and the goals as they change")
 
@@ -46,15 +47,15 @@ def execute(arguments: argparse.Namespace) -> int:
     measures: list[dict[str, float]] = []
     status = 0
     for seed in range(arguments.seed, arguments.seed + arguments.runs):
-        system = _populate(_system(arguments, seed), project, arguments)
-        names = list(system.agents)
-        with ExitStack() as stack:
-            if arguments.trace:
-                system.subscribe(_trace(arguments.trace, seed, stack))
+        system = _system(arguments, seed)
+        system.plan_folders += project.plan_folders
+        agents = [Agent(library, name=name, system=system) for name, library in project.agents]
+        with _written_down(system, arguments):
+            _give_actions(agents, project, arguments)
             _run(system, arguments)
         status = status or system.society.exit_status or int(system.society.unhandled_failures > 0)
         if system.world is not None:
-            measures += [system.world.measures(name) for name in names]
+            measures += [system.world.measures(agent.name) for agent in agents]
     means = {key: fmean(each[key] for each in measures) for key in (measures[0] if measures else ())}
     if arguments.json:
         print(json.dumps(means))
@@ -63,25 +64,26 @@ def execute(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _populate(system: System, project: Project, arguments: argparse.Namespace) -> System:
-    system.plan_folders += project.plan_folders
-    agents = [Agent(library, name=name, system=system) for name, library in project.agents]
+def _give_actions(agents: list[Agent], project: Project, arguments: argparse.Namespace) -> None:
     if arguments.actions:
         actions = ActionsFile(arguments.actions)
         for agent in agents:
             actions.install(agent)
     elif project.environment is not None and not arguments.world:
         raise stand_in_needed(project.environment, agents)
-    return system
 
 
 def _run(system: System, arguments: argparse.Namespace) -> None:
-    if arguments.watch:
-        from bdi.cli.watching import watch
+    try:
+        if arguments.watch:
+            from bdi.cli.watching import watch
 
-        watch(system, arguments.until)
-    else:
-        system.run(arguments.until)
+            watch(system, arguments.until)
+        else:
+            system.run(arguments.until)
+    except KeyboardInterrupt:
+        system.close()
+        raise
     if not system.scheduler.is_stopped and not (system.world and system.world.is_over()):
         _list_unfinished(list(system.agents.values()))
 
@@ -93,10 +95,12 @@ def _require_consistent(arguments: argparse.Namespace) -> None:
         raise UsageError("--set gives a world its parameters, so it needs --world")
     if arguments.world and arguments.clock == "real":
         raise UsageError("a world brings its own clock, so --clock real can't be used with --world")
-    if arguments.trace and arguments.runs > 1:
+    if arguments.record and (arguments.trace or arguments.world):
+        raise UsageError("--record goes with neither --trace (it is one) nor --world (whose runs repeat from --seed)")
+    if (output := arguments.trace or arguments.record) and arguments.runs > 1:
         raise UsageError("a trace holds one run; pick it with --seed")
-    if arguments.trace and Path(arguments.trace).suffix in (".bdi", ".asl", ".mas2j", ".py"):
-        raise UsageError(f"--trace would overwrite the program {arguments.trace}")
+    if output and Path(output).suffix in (".bdi", ".asl", ".mas2j", ".py"):
+        raise UsageError(f"the trace would overwrite the program {output}")
 
 
 def _system(arguments: argparse.Namespace, seed: int) -> System:
@@ -107,11 +111,24 @@ def _system(arguments: argparse.Namespace, seed: int) -> System:
     return System(seed=seed, world=make_world(arguments.world, arguments.set, seed))
 
 
-def _trace(path: str, seed: int, stack: ExitStack) -> TraceWriter:
-    try:
-        return TraceWriter(stack.enter_context(open(path, "w", encoding="utf-8")), seed=seed)
-    except OSError as error:
-        raise UsageError(f"can't write {path}: {error.strerror}") from None
+@contextmanager
+def _written_down(system: System, arguments: argparse.Namespace) -> Iterator[None]:
+    """With the trace or the recording, if one was asked for."""
+    writer = None
+    with ExitStack() as stack:
+        try:
+            if arguments.record:
+                stack.enter_context(system.record(arguments.record))
+            elif arguments.trace:
+                set_up = {key: getattr(arguments, key) for key in ("files", "world", "set", "believe", "actions")}
+                file = stack.enter_context(open(arguments.trace, "w", encoding="utf-8"))
+                writer = stack.enter_context(closing(TraceWriter(file, seed=system.seed, **set_up)))
+                system.subscribe(writer)
+        except OSError as error:
+            raise UsageError(f"can't write {arguments.trace or arguments.record}: {error.strerror}") from None
+        yield
+    if writer is not None and writer.error is not None:
+        print(f"{arguments.trace} is incomplete: {writer.error}", file=sys.stderr)
 
 
 def _list_unfinished(agents: Sequence[Agent]) -> None:
