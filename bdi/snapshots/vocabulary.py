@@ -1,0 +1,103 @@
+"""The names that a snapshot has for the engine's records and functions. It can hold, and make, nothing else."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable
+from typing import Any
+
+from bdi.beliefs.relation import Fact
+from bdi.beliefs.watching import Watch
+from bdi.compiler import frames
+from bdi.execution import executor, forks, guards, knowledge, waits
+from bdi.execution.failure import Failure, Level
+from bdi.execution.intention import Intention, Wait
+from bdi.execution.scheduler import Timer
+from bdi.lifecycle import claims, conflicts, goal_generator, goals, handlers, lines, options, reasons, runs, subgoals
+from bdi.lifecycle.messages import Message
+from bdi.lifecycle.states import State
+from bdi.society import mail
+from bdi.stdlib import control, performatives, timing
+
+
+class LostAction(Wait):
+    """Stands for an action that was in flight, or was being stopped. The host's code is not in a snapshot."""
+
+    __slots__ = ("description", "was_stopping")
+
+    description: str
+    was_stopping: bool
+
+    def start(self) -> None: ...
+
+    def cancel(self) -> None: ...
+
+    def describe(self) -> str:
+        return self.description
+
+
+RECORDS: dict[str, type] = {
+    "intention": Intention,
+    "fact": Fact,
+    "watch": Watch,
+    "subscription": knowledge._Subscription,
+    "timer": Timer,
+    "failure": Failure,
+    "sleep": waits.Sleep,
+    "wait for a condition": waits.ConditionWait,
+    "wait for an event": waits.EventWait,
+    "wait for strands": forks.ForkWait,
+    "wait for an answer": mail.ReplyWait,
+    "wait for a subgoal": subgoals.ChildWait,
+    "lost action": LostAction,
+    "hard deadline": guards.Deadline,
+    "scope": guards.Scope,
+    "timed event": timing.TimedEvent,
+    "release": executor.Release,
+    "answering": performatives.Answering,
+    "motive": goals.LiveMotive,
+    "goal": goals.LiveGoal,
+    "option": options.Option,
+    "run": options.Run,
+    "handler": handlers.Handler,
+    "line": lines.Line,
+    "cue": goal_generator.Cue,
+    "source": goal_generator.Source,
+    "branch": goal_generator.Branch,
+    "feed": goal_generator.Feed,
+}
+"""Saved once each, field by field, and referred to by number."""
+
+TUPLES: dict[str, Any] = {
+    "level": Level,
+    "mail": mail.Mail,
+    "message": Message,
+    "label": reasons.Label,
+    "reason": reasons.Reason,
+    "blocker's figures": reasons.BlockerFigures,
+    "option's figures": reasons.OptionFigures,
+    "contest": conflicts.Contest,
+}
+
+ENUMS: dict[str, type[enum.Enum]] = {"state": State, "role": claims.Role}
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "after the last step": frames.finish,
+    "call of a body": frames.unnamed_call()[0],
+    "end of an atomic plan": frames.leave_atomic,
+    "open arguments": frames.open_arguments,
+    "end of an observed goal": frames.leave_observed,
+    "end of a guarded goal": frames.leave_guarded,
+    "end of a strand": forks._join,
+    "in a scope": guards.in_scope,
+    "failure from elsewhere": executor._raise,
+    "errand": runs._pursue,
+    "message for kqml_received": performatives._read_by_own_plans,
+    "stop the system": control._stop,
+}
+
+NAMES: dict[Any, str] = {thing: name for table in (RECORDS, TUPLES, ENUMS, FUNCTIONS) for name, thing in table.items()}
+
+
+def fields_of(kind: type) -> list[str]:
+    return sorted({field for base in kind.__mro__ for field in getattr(base, "__slots__", ())} - {"__weakref__"})

@@ -1,0 +1,236 @@
+"""Agents to JSON values.
+
+A string, a number, a boolean or null stands for itself, and an array for a tuple. Anything else is an object with
+one key, which says what it is. Records, frames and shared collections are kept in tables and referred to by number.
+"""
+
+from __future__ import annotations
+
+import inspect
+import itertools
+import random
+from collections import deque
+from types import FunctionType, MethodType
+from typing import Any
+
+from bdi.beliefs.relation import Fact, Index, Relation
+from bdi.beliefs.store import BeliefBase
+from bdi.compiler.frames import BOTTOM, Frame
+from bdi.execution.intention import Wait
+from bdi.execution.scheduler import Timer
+from bdi.lifecycle.claims import Claims
+from bdi.snapshots.learned import as_loaded, write_learned
+from bdi.snapshots.parts import parts_of, state_of
+from bdi.snapshots.places import PLACED, PlaceWriter, fingerprint
+from bdi.snapshots.terms import SnapshotError, TermWriter
+from bdi.snapshots.vocabulary import ENUMS, NAMES, RECORDS, LostAction, fields_of
+from bdi.society.member import Member
+from bdi.society.society import Society
+from bdi.terms.printing import show_literal
+from bdi.terms.term import Symbolic
+
+_FIELDS = {kind: fields_of(kind) for kind in RECORDS.values()}
+_OWNERS = {method: name for name, kind in RECORDS.items() for _, method in inspect.getmembers(kind, inspect.isfunction)}
+
+
+def is_hosts(callback: Any) -> bool:
+    """Whether a follower or a timer's callback is the host's own affair, which a snapshot leaves alone."""
+    owner = getattr(callback, "__self__", callback)
+    module = owner.__module__ if isinstance(owner, FunctionType) else type(owner).__module__
+    return not module.startswith(("bdi.beliefs", "bdi.execution", "bdi.lifecycle", "bdi.society", "bdi.stdlib"))
+
+
+class Writer:
+    def __init__(self, society: Society) -> None:
+        self._society = society
+        self._members = list(society.members.values())
+        self._parts = parts_of(society, self._members)
+        self._paths = {id(part): path for path, part in self._parts.items()}
+        self._terms = TermWriter()
+        self._places = [PlaceWriter(member) for member in self._members]
+        self._agent = 0
+        """The one whose things are being written."""
+        self._facts: dict[int, int] = {}
+        self._relations: dict[int, str] = {}
+        self._records: list[Any] = []
+        self._unwritten: list[tuple[Any, list[Any]]] = []
+        self._frames: list[Any] = []
+        self._shared: list[Any] = []
+        self._seen: dict[int, tuple[Any, Any]] = {}
+        """By identity: what has been written for a record, a frame or a collection; and the thing, to keep it alive."""
+
+    def write(self) -> dict[str, Any]:
+        scheduler = self._society.scheduler
+        bases = {path: part for path, part in self._parts.items() if isinstance(part, BeliefBase)}
+        beliefs = [[path, self._relations_of(path, base)] for path, base in bases.items()]
+        parts = {}
+        for path, part in sorted(self._parts.items(), key=lambda entry: not entry[0][0].isdigit()):
+            self._agent = int(path.partition(".")[0]) if path[0].isdigit() else 0
+            if part is not scheduler:
+                parts[path] = self._part(part)
+                self._write_records()
+        timers = [timer for *_, timer in sorted(scheduler._timers) if timer.callback and not is_hosts(timer.callback)]
+        state = {
+            "time": scheduler.clock.now(),
+            "is stopped": scheduler.is_stopped,
+            "agents": [self._agent_entry(member) for member in self._members],
+            "awake": [self._paths[id(member)] for member in scheduler.awake if id(member) in self._paths],
+            "timers": [self.value(timer) for timer in timers if id(timer) in self._seen or self._is_societys(timer)],
+            "beliefs": beliefs,
+            "parts": parts,
+        }
+        self._write_records()
+        tables = {"records": self._records, "frames": self._frames, "shared": self._shared}
+        return state | tables | {"places": [each.entries for each in self._places], "terms": self._terms.tables()}
+
+    def _is_societys(self, timer: Timer) -> bool:
+        """Nothing but the scheduler holds a timer for stopping an agent, or all of them."""
+        return id(timer.argument) in self._paths
+
+    def _agent_entry(self, member: Member) -> dict[str, Any]:
+        return {
+            "name": member.name,
+            "made from": member.made_from,
+            "program": as_loaded(member.program).shared[fingerprint],
+            "learned": write_learned(member.program, self._terms),
+            "has lifecycle": member.engine is not None,
+        }
+
+    def _relations_of(self, path: str, base: BeliefBase) -> list[dict[str, Any]]:
+        written, terms, numbers = [], self._terms.terms, self._facts
+        for key, relation in base.items():
+            self._relations[id(relation)] = path
+            annotations: dict[int, tuple[int, Any]] = {}
+            rows = []
+            for fact in relation:
+                numbers[id(fact)] = len(numbers)
+                try:
+                    if id(fact.annots) not in annotations:
+                        annotations[id(fact.annots)] = len(annotations), terms(fact.annots)
+                    rows.append([fact.order, annotations[id(fact.annots)][0], *terms(fact.args)])
+                except SnapshotError as error:
+                    raise SnapshotError(f"{error}; it is in {show_literal(relation.name, fact.args):.200}") from None
+            sets = [annots for _, annots in annotations.values()]
+            written.append(
+                {"key": key, "orders": [relation._first, relation._last], "annotations": sets, "facts": rows}
+            )
+        return written
+
+    def _part(self, part: Any) -> dict[str, Any]:
+        if isinstance(part, BeliefBase):
+            relations = [
+                (key, relation.feeds, tuple([(at, index.watchers) for at, index in relation._indexes.items()]))
+                for key, relation in part.items()
+            ]
+            return {"watchers": self.value(tuple(relations))}
+        written = {"fields": {field: self.value(value) for field, value in state_of(part, self._paths).items()}}
+        if isinstance(part, dict):
+            written["items"] = self.value(tuple(part))
+        if isinstance(part, Claims) and part._after:
+            after = tuple([(node, tuple(edges.items())) for node, edges in part._after.items()])
+            written["graph"] = self.value(
+                (after, tuple([(node, tuple(edges)) for node, edges in part._before.items()]))
+            )
+        return written
+
+    def value(self, value: Any) -> Any:
+        kind = type(value)
+        if value is None or kind is str or kind is bool:
+            return value
+        if kind is int or kind is float or isinstance(value, Symbolic):
+            term = self._terms.term(value)
+            return term if type(term) in (int, float) else {"term": term}
+        if kind is tuple:
+            is_frame = len(value) > 1 and type(value[0]) is FunctionType and type(value[1]) is not FunctionType
+            return self._frame(value) if is_frame else [self.value(item) for item in value]
+        if id(value) in self._paths:
+            return {"part": self._paths[id(value)]}
+        if kind in (dict, list, set, deque):
+            return self._collection(value)
+        if kind is Fact and id(value) in self._facts:
+            return {"belief": self._facts[id(value)]}
+        if kind in _FIELDS or isinstance(value, Wait):
+            return self._record(value)
+        if kind in NAMES:
+            return {NAMES[kind]: value.name if NAMES[kind] in ENUMS else [self.value(item) for item in value]}
+        return self._other(value)
+
+    def _other(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is FunctionType and value in NAMES:
+            return {"function": NAMES[value]}
+        if isinstance(value, PLACED) or (kind is FunctionType and value.__dict__.keys() & {"event", "site"}):
+            return {"place": [self._agent, self._places[self._agent].number(value)]}
+        if kind is FunctionType and (owner := _OWNERS.get(value)):
+            return {"function of": [owner, value.__name__]}
+        if kind is MethodType:
+            return {"method": [self.value(value.__self__), value.__name__]}
+        if kind is frozenset:
+            return {"frozenset": [self.value(item) for item in value]}
+        if kind is Relation:
+            return {"predicate": [self._relations[id(value)], value.key]}
+        if kind is Index:
+            return {"index": [self.value(value.relation), value.positions]}
+        if kind is itertools.count:
+            return {"counter": int(repr(value).removeprefix("count(").removesuffix(")"))}
+        if kind is random.Random:
+            return {"random": self.value(value.getstate())}
+        if isinstance(value, BaseException):
+            return None
+        raise SnapshotError(f"{value!r:.200} can't be saved")
+
+    def _collection(self, collection: Any) -> Any:
+        """It is written in place, and moved to the table if it turns out to be shared."""
+        if id(collection) in self._seen:
+            written = self._seen[id(collection)][0]
+            if "shared" not in written:
+                self._shared.append(dict(written))
+                written.clear()
+                written["shared"] = len(self._shared) - 1
+            return written
+        if type(collection) is dict and any(item is not None for item in collection.values()):
+            written = {"map": [[self.value(key), self.value(item)] for key, item in collection.items()]}
+        else:
+            items = [self.value(item) for item in collection]
+            name = "keys" if type(collection) is dict else type(collection).__name__
+            written = {name: [collection.maxlen, items] if name == "deque" else items}
+        self._seen[id(collection)] = written, collection
+        return written
+
+    def _frame(self, top: Frame) -> Any:
+        """Callers first, and with no recursion, because a stack can be of any depth."""
+        unwritten, frame = [], top
+        while frame is not BOTTOM and id(frame) not in self._seen:
+            unwritten.append(frame)
+            frame = frame[1]
+        for frame in reversed(unwritten):
+            self._frames.append([self.value(item) for item in frame])
+            self._seen[id(frame)] = {"frame": len(self._frames) - 1}, frame
+        return {"frame": None} if top is BOTTOM else self._seen[id(top)][0]
+
+    def _record(self, record: Any) -> Any:
+        if id(record) not in self._seen:
+            saved = record if type(record) in _FIELDS else _lost(record)
+            self._records.append([NAMES[type(saved)], self._agent])
+            self._unwritten.append((saved, self._records[-1]))
+            self._seen[id(record)] = {"record": len(self._records) - 1}, record
+        return self._seen[id(record)][0]
+
+    def _write_records(self) -> None:
+        while self._unwritten:
+            record, entry = self._unwritten.pop()
+            self._agent = entry[1]
+            fields = {field: getattr(record, field) for field in _FIELDS[type(record)] if hasattr(record, field)}
+            fields |= getattr(record, "__dict__", {})
+            if "followers" in fields:
+                fields["followers"] = tuple([each for each in fields["followers"] if not is_hosts(each)])
+            entry.append({field: self.value(value) for field, value in fields.items()})
+
+
+def _lost(wait: Wait) -> LostAction:
+    lost = LostAction()
+    lost.intention, lost.mind, lost.description = wait.intention, wait.mind, wait.describe()
+    lost.was_stopping = getattr(wait, "is_transient", False)
+    if not (wait.is_action or lost.was_stopping):
+        raise SnapshotError(f"the wait for {wait.describe()} can't be saved")
+    return lost

@@ -1,0 +1,232 @@
+"""What an agent does with each kind of message. It is what Jason's KQML plans do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator
+from functools import lru_cache
+from typing import Any
+
+from bdi.compiler.frames import BOTTOM, Event, Frame, answers_to
+from bdi.compiler.program import Program
+from bdi.compiler.support import PlanFailure, collect
+from bdi.execution import learning
+from bdi.execution.failure import Failure
+from bdi.execution.intention import Intention
+from bdi.model.errors import did_you_mean
+from bdi.model.syntax import Literal
+from bdi.society.mail import AWAITED, Mail
+from bdi.society.member import Member
+from bdi.stdlib.intentions import drop_desire
+from bdi.terms import operators
+from bdi.terms.literals import REST, SELF, has_source, is_rest, literal, literal_parts, merged
+from bdi.terms.term import FALSE, LOOSE, Atom, Cons, Nil, Struct, Term, TermError, Terms, Text, Var, make_list, struct
+from bdi.terms.unification import detached, resolve, undo, unifiable
+
+_RECEIVED = "+!kqml_received/4"
+_SIGNAL = (Atom("signal"),)
+
+
+def read(mind: Member, mail: Mail) -> None:
+    if type(mail.content) in LOOSE:  # it may have gone to others too
+        mail = mail._replace(content=detached((mail.content,))[0])
+    if mail.in_reply_to.startswith(AWAITED):
+        _take_answer(mind, mail)
+    elif mind.accepts is not None and not mind.accepts(mail):
+        asker = mind.society.members.get(mail.sender)
+        if asker is not None and mail.id in asker.questions:
+            asker.questions[mail.id].give_up_on(mind.name, "refuses the question")
+    elif mind.program.shared[_has_own_reader]:
+        mail = mail._replace(id=mail.id or mind.society.next_id("mid"))
+        args = (_sender(mind, mail), Atom(mail.performative), mail.content, Atom(mail.id))
+        mind.start((_read_by_own_plans, BOTTOM, SELF, *args))
+    else:
+        _obey(mind, mail)
+
+
+def _obey(mind: Member, mail: Mail) -> None:
+    handle = _HANDLERS.get(mail.performative)
+    if handle is None:
+        raise TermError(f"there is no performative {mail.performative}{did_you_mean(mail.performative, _HANDLERS)}")
+    handle(mind, mail)
+
+
+def _has_own_reader(program: Program) -> bool:
+    return any(isinstance(plan.trigger.literal, Literal) for plan in program.plans_for(_RECEIVED))
+
+
+def _read_by_own_plans(mind: Any, call: Frame) -> Frame | None:
+    """The program's plans for `kqml_received` come first. A message that none applies to is read as usual."""
+    try:
+        following: Frame | None = mind.code[_RECEIVED](mind, call)
+    except PlanFailure as failure:
+        if failure.error != "no_applicable":
+            raise
+        sender, performative, content, identity = call[3:]
+        _obey(mind, Mail(mind.name if sender == "self" else str(sender), str(performative), content, str(identity)))
+        return BOTTOM
+    return following
+
+
+answers_to(Event.of(_RECEIVED), _read_by_own_plans)
+
+
+@lru_cache(4096)
+def _source(sender: str) -> Terms:
+    return (Struct("source", (Atom(sender),)),)
+
+
+def _sourced(annots: Terms, source: Terms) -> Terms:
+    """The sources that the content names become annotations of the new one: `source(ann)[source(bo)]`."""
+    if not annots:
+        return source
+    earlier = tuple([annot for annot in annots if isinstance(annot, Struct) and annot.name == "source"])
+    nested = struct("source", source[0].args, earlier)
+    return merged(tuple([annot for annot in annots if annot not in earlier]), (nested,))
+
+
+def _literals(mind: Member, mail: Mail) -> list[tuple[str, Terms, Terms]]:
+    """The key, the arguments and the annotations of the content, or of each item if it is a list."""
+    source = SELF if mail.sender == mind.name else _source(mail.sender)
+    found = []
+    for item in mail.content if isinstance(mail.content, Cons | Nil) else (mail.content,):
+        name, args, annots = literal_parts(item)
+        found.append((f"{name}/{len(args)}", args, _sourced(annots, source)))
+    return found
+
+
+def _tell(mind: Member, mail: Mail) -> None:
+    for belief in _literals(mind, mail):
+        mind.believe(*belief)
+
+
+def _untell(mind: Member, mail: Mail) -> None:
+    for key, args, annots in _literals(mind, mail):
+        if key == ":-/2":
+            learning.remove_rule(mind, struct(":-", args))
+        relation = mind.beliefs[key]
+        for fact in list(relation.candidates(args)):
+            if unifiable(args, detached(fact.args)) and all(annot in fact.annots for annot in annots):
+                mind.withdraw(relation, fact, annots)
+                break
+
+
+def _achieve(mind: Member, mail: Mail) -> None:
+    for key, args, annots in _literals(mind, mail):
+        mind.post(f"+!{key}", args, annots)
+
+
+def _unachieve(mind: Member, mail: Mail) -> None:
+    for goal in mail.content if isinstance(mail.content, Cons | Nil) else (mail.content,):
+        drop_desire(mind, goal)
+
+
+def _signal(mind: Member, mail: Mail) -> None:
+    for key, args, annots in _literals(mind, mail):
+        mind.raise_event("+", literal(key.rpartition("/")[0], args, merged(annots, _SIGNAL)))
+
+
+def _sender(mind: Member, mail: Mail) -> Atom:
+    return Atom("self" if mail.sender == mind.name else mail.sender)
+
+
+def _tell_how(mind: Member, mail: Mail) -> None:
+    learning.add_plans(mind, mail.content, _sender(mind, mail))
+
+
+def _untell_how(mind: Member, mail: Mail) -> None:
+    learning.remove_plans(mind, mail.content, _sender(mind, mail))
+
+
+def _ask_how(mind: Member, mail: Mail) -> None:
+    plans = [_without_sources(plan) for plan in learning.relevant_plans(mind, mail.content)]
+    _reply(mind, mail, "tellHow", make_list(plans))
+
+
+def _without_sources(plan: Term) -> Term:
+    name, args, annots = literal_parts(plan.args[0])
+    kept = tuple([annot for annot in annots if not has_source((annot,))])
+    return struct(plan.name, (literal(name, args, kept), *plan.args[1:]))
+
+
+def _answers(mind: Member, question: Term) -> Generator[Term]:
+    """The question with each solution put in, and with the belief's annotations other than `source(self)`."""
+    name, args, annots = literal_parts(question)
+    rest = Var()
+    is_belief = name not in operators.ALL and "." not in name and not any(map(is_rest, annots))
+    mark = len(mind.trail)
+    try:
+        for _ in mind.solve(struct(name, args, (*annots, struct(REST, (rest,)))) if is_belief else question):
+            others = tuple([annot for annot in resolve(rest) if annot != SELF[0]]) if is_belief else ()
+            yield detached((literal(name, args, (*annots, *others)),))[0]
+    finally:
+        undo(mind.trail, mark)
+
+
+def _reply(mind: Member, mail: Mail, performative: str, content: Term) -> None:
+    if mail.sender in mind.society.members:
+        mind.send(mail.sender, Mail(mind.name, performative, content, in_reply_to=mail.id))
+
+
+def _ask_one(mind: Member, mail: Mail) -> None:
+    answers = _answers(mind, mail.content)
+    answer = next(answers, None)
+    answers.close()
+    ((key, args, annots),) = _literals(mind, mail)
+    if answer is not None:
+        _reply(mind, mail, "tell", answer)
+    elif mind.program.has_plans(f"+?{key}"):
+        mind.start((mind.code[f"+?{key}"], BOTTOM, annots, *args)).followers += (Answering(mind, mail),)
+    else:
+        _reply(mind, mail, "untell", mail.content)
+
+
+class Answering:
+    """Replies when the plan for a test goal has ended."""
+
+    def __init__(self, mind: Member, question: Mail) -> None:
+        self.mind = mind
+        self.question = question
+
+    def __call__(self, _: Intention, failure: Failure | None) -> None:
+        if self.mind.is_alive:
+            _reply(self.mind, self.question, "untell" if failure else "tell", detached((self.question.content,))[0])
+
+
+def _ask_all(mind: Member, mail: Mail) -> None:
+    _reply(mind, mail, "tell", make_list(collect(_answers(mind, mail.content))))
+
+
+def _take_answer(mind: Member, mail: Mail) -> None:
+    """An answer that comes after its question has timed out, or its plan has ended, is dropped."""
+    wait = mind.questions.get(mail.in_reply_to)
+    if wait is None:
+        return
+    if mail.performative == "untell" and wait.question.performative == "askOne":
+        wait.take(mail.sender, FALSE)
+    else:
+        wait.take(mail.sender, _from(mail.content, _source(mail.sender)))
+
+
+def _from(answer: Term, source: Terms) -> Term:
+    if isinstance(answer, Cons):
+        return make_list([_from(item, source) for item in answer])
+    if isinstance(answer, Struct) and answer.name == operators.PLAN:
+        return struct(answer.name, (_from(answer.args[0], source), *answer.args[1:]))
+    if type(answer) is Text or not isinstance(answer, Struct | Atom) or literal_parts(answer)[0] in operators.ALL:
+        return answer
+    name, args, annots = literal_parts(answer)
+    return literal(name, args, _sourced(annots, source))
+
+
+_HANDLERS: dict[str, Callable[[Member, Mail], None]] = {
+    "tell": _tell,
+    "untell": _untell,
+    "achieve": _achieve,
+    "unachieve": _unachieve,
+    "tellHow": _tell_how,
+    "untellHow": _untell_how,
+    "askHow": _ask_how,
+    "signal": _signal,
+    "askOne": _ask_one,
+    "askAll": _ask_all,
+}
