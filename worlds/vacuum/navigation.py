@@ -7,11 +7,13 @@ from collections.abc import Collection
 from bdi.worlds.vacuum.geometry import ACTIONS, spread
 
 
-def route(floor: Collection[int], start: int, heading: int, end: int) -> list[str]:
+def route(floor: Collection[int], start: int, heading: int, end: int, last_heading: int | None = None) -> list[str]:
     """The fewest actions that lead to a square, over known floor. The square itself need not be known."""
-    for (square, _), way in spread((start, heading), {*floor, end}):
-        if square == end:
-            return [ACTIONS[initial] for initial in way]
+    if start == end:
+        return []
+    for (square, facing), way in spread((start, heading), set(floor)):
+        if square + facing == end and last_heading in (None, facing):
+            return [ACTIONS[initial] for initial in way + "f"]
     raise ValueError(f"no known floor leads from {start} to {end}")
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from bdi.runtime.world import Move, Parameters, Percept, World
-from bdi.worlds.vacuum import navigation
+from bdi.worlds.vacuum import frontier, navigation
 from bdi.worlds.vacuum.geometry import EAST, HEADINGS, NORTH, RIGHT_OF, ROW, SOUTH, WEST, Pose, Square
 from bdi.worlds.vacuum.ideal import DIRT_REWARD, ideal_score
 from bdi.worlds.vacuum.maps import checked_map, parse_map
@@ -132,7 +132,8 @@ class Vacuum(World[VacuumParameters]):
         }
 
     def functions(self) -> Mapping[str, Callable[..., Any]]:
-        return {function.__name__: function for function in (navigation.route, navigation.nearest_unknown)}
+        functions = navigation.route, navigation.nearest_unknown, frontier.openings, frontier.has_furniture
+        return {function.__name__: function for function in functions}
 
     def picture(self) -> str:
         """Floor that an agent has been on is blank."""

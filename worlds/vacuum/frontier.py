@@ -1,0 +1,102 @@
+"""Pure functions that describe the edge of an agent's own map, for a rectangular room with home in its corner."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+
+from bdi.terms.values import Structure
+from bdi.worlds.vacuum.geometry import HEADINGS, RIGHT_OF, ROW, Square, coordinates, spread
+
+_LIKELY = 0.45
+"""An unknown square is *open* if its chance of lying within the walls is at least this."""
+_LARGEST_PATCH = 6
+
+
+def openings(
+    floor: Collection[Square],
+    blocked: Collection[Square],
+    start: Square,
+    heading: int,
+    walls: Sequence[float],
+    slack: float,
+) -> list[Structure]:
+    """The unknown squares that take at most `slack` more actions to try than the nearest open one.
+
+    `walls` is the least and the greatest length of a side, and the chance that a square is furniture. Each result is
+    `opening(Square, Heading, Actions, Kind)`. Kind is `doubtful(Chance)` for a square that is not open, and otherwise
+    `open(Patch, Lane, Sides, Furniture, Corners)`: the open squares connected with it (up to 6), those straight beyond
+    it, how many of the two beside it are not open, how many of those are blocked, and how many of the two diagonally
+    ahead are not open.
+    """
+    chart, found, limit = _Chart(floor, blocked, *walls), [], math.inf
+    for (square, facing), way in spread((start, heading), chart.floor):
+        if len(way) > limit:
+            break
+        if chance := chart.chance(ahead := square + facing):
+            if chance >= _LIKELY:
+                limit = min(limit, len(way) + slack)
+            kind = chart.surroundings(ahead, facing) if chance >= _LIKELY else Structure("doubtful", (chance,))
+            found.append(Structure("opening", (ahead, facing, len(way) + 1, kind)))
+    return found
+
+
+def has_furniture(floor: Collection[Square], blocked: Collection[Square], least_side: int) -> bool:
+    """Whether some blocked square can't be part of a wall."""
+    width, height = (max(length, least_side) for length in _extent(floor))
+    return any(x < width and y < height for x, y in map(coordinates, blocked))
+
+
+def _extent(floor: Collection[Square]) -> tuple[int, int]:
+    return max(square % ROW for square in floor) + 1, max(floor) // ROW + 1
+
+
+class _Chart:
+    def __init__(
+        self, floor: Collection[Square], blocked: Collection[Square], least: float, most: float, furniture: float
+    ) -> None:
+        self.floor, self._blocked = set(floor), set(blocked)
+        width, height = _extent(floor)
+        bumps = [coordinates(square) for square in blocked]
+        sides = int(least), int(most), furniture
+        self._columns = _chances_within(width, sum(x == width for x, _ in bumps), *sides)
+        self._rows = _chances_within(height, sum(y == height for _, y in bumps), *sides)
+
+    def chance(self, square: Square) -> float:
+        """That it lies within the walls; 0 if it has been tried."""
+        if square < 0 or square in self.floor or square in self._blocked:
+            return 0
+        return self._columns[square % ROW] * self._rows[square // ROW]
+
+    def is_open(self, square: Square) -> bool:
+        return self.chance(square) >= _LIKELY
+
+    def surroundings(self, square: Square, heading: int) -> Structure:
+        sides = square + RIGHT_OF[heading], square - RIGHT_OF[heading]
+        lane = 0
+        while self.is_open(square + (lane + 1) * heading):
+            lane += 1
+        closed = sum(not self.is_open(side) for side in sides)
+        furniture = sum(side in self._blocked for side in sides)
+        corners = sum(not self.is_open(side + heading) for side in sides)
+        return Structure("open", (self._patch(square), lane, closed, furniture, corners))
+
+    def _patch(self, start: Square) -> int:
+        patch = [start]
+        for square in patch:
+            patch += [square + step for step in HEADINGS if self.is_open(square + step) and square + step not in patch]
+            if len(patch) >= _LARGEST_PATCH:
+                return _LARGEST_PATCH
+        return len(patch)
+
+
+@lru_cache(1024)
+def _chances_within(seen: int, bumps: int, least: int, most: int, furniture: float) -> tuple[float, ...]:
+    """For each coordinate, the chance that the room reaches so far.
+
+    All lengths were equally likely at first. One beyond the floor seen needs each bump at its edge to be furniture.
+    """
+    lengths = range(max(least, seen), min(max(most, seen), ROW - 1) + 1)
+    odds = {length: 1 if length == seen or seen < least else furniture**bumps for length in lengths}
+    return tuple(sum(each for length, each in odds.items() if length > at) / sum(odds.values()) for at in range(ROW))
