@@ -43,7 +43,7 @@ def spread(start: Pose, floor: Container[Square]) -> Iterator[tuple[Pose, str]]:
             ways[moved] = way + "f"
             queue.append(moved)
         right = RIGHT_OF[heading]
-        for turned, initial in ((square, right), "r"), ((square, -right), "l"):
+        for turned, initial in ((square, -right), "l"), ((square, right), "r"):
             if turned not in ways:
                 ways[turned] = way + initial
                 queue.append(turned)
