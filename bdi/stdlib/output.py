@@ -5,13 +5,15 @@ Each line starts with the agent's name, as in `[ann] hello`.
 
 from __future__ import annotations
 
+import re
+
 from bdi.compiler.builtins import Form
 from bdi.execution.mind import Mind
 from bdi.stdlib.arguments import string_of, whole
 from bdi.stdlib.formatting import formatted
 from bdi.stdlib.registry import action
 from bdi.terms.printing import display
-from bdi.terms.term import Cons, Term, Text
+from bdi.terms.term import Cons, Term, TermError, Text
 
 _VERBOSITY_NEEDED = {"severe": 0, "warning": 0, "info": 1, "fine": 2, "finer": 3, "finest": 3}
 
@@ -31,6 +33,8 @@ def puts(mind: Mind, template: Term, result: Term = None) -> bool:
     """
     # The parser has cut a text with variables in it into a list of pieces.
     text = "".join(map(display, template)) if isinstance(template, Cons) else string_of(template)
+    if not isinstance(template, Cons) and (unfilled := re.search(r"#\{[A-Z_]\w*\}", text)):
+        raise TermError(f".puts can fill in {unfilled[0]} only if the text is written in the call")
     if result is not None:
         return mind.unify(result, Text(text))
     mind.say(text)

@@ -99,6 +99,7 @@ def test_prints(run, body, printed):
         ('.printf("%s %s", 1)', "there is no value for %s"),
         ('.printf("%d", 1.5)', "1.5 is not a whole number"),
         ('.printf("%999999999s", 1)', "a width or a precision can be at most 9999"),
+        ('X = 1; S = "#{X}"; .puts(S)', "only if the text is written in the call"),
         ("X = math.mean([])", "math.mean needs at least one number"),
         ('!grow("ab"). +!grow(S) <- .concat(S, S, T); !grow(T)', "more than 10,000,000 characters"),
     ],
