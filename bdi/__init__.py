@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from bdi.runtime.simulation import play
     from bdi.runtime.system import System
     from bdi.runtime.world import Parameters, World
+    from bdi.snapshots.terms import SnapshotError
     from bdi.society.member import MessageEvent
     from bdi.terms.values import ANY, Structure
 
@@ -56,6 +57,7 @@ __all__ = [
     "PrintEvent",
     "QueryError",
     "RealClock",
+    "SnapshotError",
     "State",
     "Structure",
     "System",
@@ -87,6 +89,7 @@ _HOMES = {
     "runtime.simulation": "play",
     "runtime.system": "System",
     "runtime.world": "Parameters World",
+    "snapshots.terms": "SnapshotError",
     "society.member": "MessageEvent",
     "terms.values": "ANY Structure",
 }

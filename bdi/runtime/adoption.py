@@ -145,6 +145,11 @@ class AdoptedGoal:
         elif not self.state.has_ended:
             self._resident.drop(self._pursuit)
 
+    def _lose(self) -> None:
+        """A restore has replaced the goal."""
+        self._pursuit = None
+        self._end(State.DROPPED, None)
+
     def _withdraw(self) -> None:
         """Drop it, unless it is one goal with another that the host has adopted and still wants."""
         pursuit = self._pursuit
@@ -165,8 +170,18 @@ def live_goals(resident: Resident) -> list[AdoptedGoal]:
     managed: list[Pursuit] = [*mind.engine.goals()] if mind.engine else []
     plain = [each for each in own_pursuits(mind) if isinstance(each, Intention)]
     posted = [handle for pursuit in managed + plain if (handle := _handle_on(resident, pursuit)) is not None]
+    return posted + _unposted(resident)
+
+
+def unfinished_handles(resident: Resident) -> list[AdoptedGoal]:
+    mind = resident.mind
+    pursuits: list[Pursuit] = [*(mind.engine.goals() if mind.engine else ()), *mind.intentions.values()]
+    return [handle for pursuit in pursuits for handle in _handles(pursuit)] + _unposted(resident)
+
+
+def _unposted(resident: Resident) -> list[AdoptedGoal]:
     arriving = [goal for goal in resident.kernel.arriving if goal._resident is resident]
-    return posted + [goal for goal in resident.waiting_goals + arriving if not goal.state.has_ended]
+    return [goal for goal in resident.waiting_goals + arriving if not goal.state.has_ended]
 
 
 def _handles(pursuit: Pursuit) -> list[AdoptedGoal]:

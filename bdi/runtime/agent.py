@@ -242,6 +242,23 @@ class Agent:
         """Until nothing more can happen, or for so long on the agent's clock. See `System.run`."""
         self.system.run(seconds, keep_waiting=keep_waiting)
 
+    def snapshot(self) -> str:
+        """Its whole state, as JSON text."""
+        return self._own_system().snapshot()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a snapshot to a file, which is never left half written."""
+        self._own_system().save(path)
+
+    def restore(self, data: str | bytes) -> list[str]:
+        """Replace its state with a snapshot's. The result says what could not go on as it was."""
+        return self._own_system().restore(data)
+
+    def _own_system(self) -> System:
+        from bdi.runtime.saving import system_of
+
+        return system_of(self)
+
     def record(self, path: str | os.PathLike[str]) -> AbstractContextManager[None]:
         """See `System.record`."""
         return self.system.record(path)

@@ -6,6 +6,7 @@ import io
 import json
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from bdi.compiler import frames
@@ -18,6 +19,7 @@ from bdi.runtime.outcomes import Cancel, Pending, Report
 from bdi.runtime.recording import FORMAT, Decoder, HeldClock
 from bdi.runtime.resident import Resident
 from bdi.runtime.system import Subscriber, System
+from bdi.snapshots.terms import SnapshotError
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Terms
 
@@ -184,6 +186,9 @@ class _Replay(io.TextIOBase):
             Agent(self._libraries.get(agent, args[0]), name=agent, seed=args[1], system=system)
         elif name == "finish_call":
             self._reports.pop(args[0])(args[1])
+        elif name == "restore":
+            with suppress(SnapshotError):  # as it was refused then
+                system.restore(args[0])
         elif name == "go_on":
             system.scheduler.is_stopped = False
         else:

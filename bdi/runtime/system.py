@@ -123,6 +123,24 @@ class System:
         """As `close`, in the host's event loop."""
         await self._aclose(self._residents())
 
+    def snapshot(self) -> str:
+        """The agents' whole state, as JSON text. Raises `SnapshotError`, naming any value that can't be saved."""
+        from bdi.runtime import saving
+
+        return saving.snapshot(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a snapshot to a file, which is never left half written."""
+        from bdi.runtime import saving
+
+        saving.save(self.snapshot(), path)
+
+    def restore(self, data: str | bytes) -> list[str]:
+        """Replace the agents' state with a snapshot's. The result says what could not go on as it was."""
+        from bdi.runtime import saving
+
+        return saving.restore(self, data)
+
     def record(self, path: str | os.PathLike[str]) -> AbstractContextManager[None]:
         """While inside this, write a trace that also has the run's inputs, so that `bdi.replay` can repeat it."""
         from bdi.runtime.recording import recording

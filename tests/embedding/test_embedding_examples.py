@@ -1,8 +1,13 @@
 """The example programs, run as their users would run them."""
 
+import runpy
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[2]
 
@@ -33,3 +38,46 @@ def test_tool_calls_are_retried_fall_back_and_expire():
 
 def test_the_benchmark_runs():
     assert "100 agents from one library" in output_of("benchmarks/embedding.py", "--quick")
+
+
+def test_a_program_that_uses_the_whole_interface_runs(tmp_path):
+    runpy.run_path(Path(__file__).with_name("whole_api.py"))["main"](tmp_path)
+
+
+@contextmanager
+def order_service(state, bank_delay):
+    httpx = pytest.importorskip("httpx")
+    pytest.importorskip("fastapi")
+    pytest.importorskip("uvicorn")
+    script = ROOT / "examples/order_service/service.py"
+    command = [sys.executable, script, state, "--port", "0", "--bank-delay", str(bank_delay)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address = process.stdout.readline().strip()
+            assert address.startswith("http://127.0.0.1:")
+            with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
+                yield client
+        finally:
+            process.kill()
+
+
+def wait_for(condition):
+    for _ in range(3000):
+        if condition():
+            return
+        time.sleep(0.01)
+    pytest.fail("it never happened")
+
+
+def test_the_order_service_is_killed_during_a_charge_and_charges_once(tmp_path):
+    ledger = tmp_path / "ledger.txt"
+    with order_service(tmp_path, bank_delay=100) as client:
+        assert client.put("/orders/a", json={"cents": 500}).status_code == 202
+        wait_for(lambda: ledger.read_text() == "a 500\n")
+        assert "charge" in client.get("/orders/a").json()["why"]
+        assert client.put("/orders/b", json={"cents": 0}).status_code == 422
+        assert client.put("/orders/b", json={"cents": 70}).status_code == 202
+    with order_service(tmp_path, bank_delay=0) as client:
+        wait_for(lambda: all(client.get(f"/orders/{order}").json() == {"status": "shipped"} for order in "ab"))
+        assert client.get("/orders/c").status_code == 404
+    assert ledger.read_text() == "a 500\nb 70\n"
