@@ -14,6 +14,7 @@ from bdi.execution.clocks import Clock, RealClock, VirtualClock
 from bdi.execution.events import Event
 from bdi.execution.executor import logger
 from bdi.execution.scheduler import Scheduler, Timer
+from bdi.language.loader import SEARCH_PATH
 from bdi.model import Library, LoadError
 from bdi.runtime import driving, performatives
 from bdi.runtime.kernel import Kernel
@@ -224,7 +225,8 @@ class System:
 
     def _create_agent(self, creator: Member, name: str, file: str | None) -> None:
         parent = self.agents[creator.name]
-        folders = [Path(source.file).parent for source in parent.library.sources[:1]] + self.plan_folders + [Path()]
+        beside = [Path(source.file).parent for source in parent.library.sources]
+        folders = [*beside, *self.plan_folders, *map(Path, os.environ.get(SEARCH_PATH, "").split(os.pathsep)), Path()]
         library = Library() if file is None else load_once(file, folders)
         with self._kernel.unrecorded_inputs():
             from bdi.runtime.agent import Agent

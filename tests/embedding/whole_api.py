@@ -62,11 +62,10 @@ async def serve(agent: bdi.Agent) -> None:
         goal = await same.achieve("report", "r1", deadline=60)
         assert_type(goal.values, tuple[Any, ...])
         await agent.adopt("sample", "r1").wait()
-        try:
-            await agent.achieve("report", "r9")
-        except bdi.GoalFailed as failure:
-            assert failure.state is bdi.State.FAILED
-            assert "rock" in failure.goal.why()
+        (failure,) = await asyncio.gather(agent.achieve("report", "r9"), return_exceptions=True)
+        assert isinstance(failure, bdi.GoalFailed)
+        assert failure.state is bdi.State.FAILED
+        assert "rock" in failure.goal.why()
     async with agent.system:
         await agent.aclose()
 
