@@ -49,12 +49,12 @@ def belief(mind: Mind, pattern: Term) -> Iterator[None]:
     """`.belief(Pattern)`: a solution for each belief that matches. Rules are not used."""
     if is_open(pattern):
         for relation in _relations_for(mind, pattern):
-            facts = mind.indexes[index_name(STORED + relation.key, ())][()]
+            facts = mind.indexes[index_name(relation.key, ()) + STORED][()]
             found = [literal(relation.name, detached(fact.args), fact.annots) for fact in facts]
             yield from unify_each(pattern, found, mind.trail)
         return
     name, args, annots = literal_parts(pattern)
-    index = mind.indexes[index_name(f"{STORED}{name}/{len(args)}", tuple(range(len(args))))]
+    index = mind.indexes[index_name(f"{name}/{len(args)}", tuple(range(len(args)))) + STORED]
     for fact in index[args[0] if len(args) == 1 else args]:
         yield from match_annotations(annots, fact.annots, mind.trail)
 
