@@ -27,7 +27,7 @@ class ActionExecution:
         self.shaken: Agenda[Run] = Agenda(engine.mind)
         """Runs whose in-condition may have changed."""
         self.may_resume: Agenda[LiveGoal] = Agenda(engine.mind)
-        self.blocked = Waiters(engine.conflicts, engine.specs.exclusions)
+        self.blocked = Waiters(engine.conflicts, engine.specs.exclusions.singles)
         """Waiting goals that have options, none of them free."""
 
     def park(self) -> None:

@@ -21,7 +21,7 @@ from bdi.lifecycle.reasons import Label
 from bdi.model.definitions import Resource, out_of_range
 from bdi.terms.literals import opposite
 from bdi.terms.printing import show
-from bdi.terms.term import TermError, Terms, Var
+from bdi.terms.term import LOOSE, TermError, Terms, Var
 from bdi.terms.unification import detached, is_ground, unifiable
 
 if TYPE_CHECKING:
@@ -181,6 +181,10 @@ class Claims(Generic[Holder]):
 
     def opposing(self, claim: Claim) -> Iterator[Claim]:
         """The held claims that are inconsistent with this one."""
+        return (held for _, held in self.opposing_by_rule(claim))
+
+    def opposing_by_rule(self, claim: Claim) -> Iterator[tuple[Hashable, Claim]]:
+        """Each with the rule that excludes it. The same rule, unless None, always excludes the same claims."""
         topic, args = claim
         exclusions, held = self._exclusions, self._held
         for other in exclusions.opposites(topic):
@@ -190,12 +194,16 @@ class Claims(Generic[Holder]):
             if other in held and (pattern := excluded(self._mind, *args)) is not None:
                 yield from self._matching(other, pattern)
         if topic in exclusions.singles and topic in held:
-            keys = exclusions.singles[topic]
+            keys, is_plain = exclusions.singles[topic], LOOSE.isdisjoint(map(type, args))
             same_key = tuple([arg if place in keys else Var() for place, arg in enumerate(args)])
-            for rival in self._matching(topic, same_key):
+            for rule, rival in self._matching(topic, same_key):
                 if not unifiable(detached(args), rival[1]):
-                    yield rival
+                    yield ("single", rule) if is_plain else None, rival
 
-    def _matching(self, topic: str, pattern: Terms) -> list[Claim]:
-        facts = self._held[topic].candidates(pattern)
-        return [(topic, fact.args) for fact in facts if unifiable(detached(pattern), fact.args)]
+    def _matching(self, topic: str, pattern: Terms) -> Iterator[tuple[Hashable, Claim]]:
+        loose = [arg for arg in pattern if type(arg) in LOOSE]
+        is_simple = all(type(arg) is Var for arg in loose) and len(set(map(id, loose))) == len(loose)
+        rule = (topic, *[() if type(arg) is Var else (arg,) for arg in pattern]) if is_simple else None
+        for fact in self._held[topic].candidates(pattern):
+            if unifiable(detached(pattern), fact.args):
+                yield rule, (topic, fact.args)

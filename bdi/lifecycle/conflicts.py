@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from bdi.lifecycle.claims import Claim, Claims, Exclusions, Role, Want, is_counted
 from bdi.lifecycle.goals import LiveGoal, dependants
 from bdi.lifecycle.options import Option
+
+ENOUGH_BLOCKERS = 16
+"""A goal that can displace nobody is refused whoever else is in its way, so the search ends after so many."""
 
 
 class Contest(NamedTuple):
@@ -16,6 +20,8 @@ class Contest(NamedTuple):
     want: Want
     claim: Claim
     holders: list[LiveGoal]
+    rule: Hashable
+    """Why the two exclude each other. For a resource or a motive, it is the claim."""
     capacity: int = 0
 
 
@@ -38,32 +44,41 @@ class Conflicts:
         self._exclusions = exclusions
         self.claims: Claims[LiveGoal] = Claims(mind, exclusions)
 
-    def candidates(self, goal: LiveGoal) -> list[Candidate]:
-        over_aims = self.contests(goal, goal.aims) if goal.aims else []
+    def candidates(self, goal: LiveGoal, *, are_all_needed: bool = False) -> list[Candidate]:
+        are_all_needed = are_all_needed or goal.is_urgent or (goal.motive is not None and goal.rival is not None)
+        over_aims = self.contests(goal, goal.aims, are_all_needed=are_all_needed) if goal.aims else []
         found = []
         for option in goal.options:
-            contests = over_aims + self.contests(goal, option.wants) if option.wants else over_aims
-            blockers = _blockers(contests) if contests else ()
+            contests = over_aims + self.contests(goal, option.wants, are_all_needed=are_all_needed)
+            blockers = _blockers(contests, None if are_all_needed else ENOUGH_BLOCKERS) if contests else ()
             found.append(Candidate(option, option.net_utility(goal.utility), contests, blockers))
         return found
 
-    def contests(self, goal: LiveGoal, wants: Iterable[Want]) -> list[Contest]:
-        found = []
+    def contests(self, goal: LiveGoal, wants: Iterable[Want], *, are_all_needed: bool = False) -> list[Contest]:
+        found: list[Contest] = []
+        most = None if are_all_needed else ENOUGH_BLOCKERS
         for want in wants:
-            claim, role = want
-            if is_counted(claim):
-                if (holders := self.claims.holders(claim)) and (contest := self._for_a_place(goal, want, holders)):
-                    found.append(contest)
-                continue
-            for opposed in self.claims.opposing(claim):
-                objecting = [each for each in self.claims.holders(opposed) if self._objects(each, opposed, role)]
-                if objecting := _outside_family(goal, objecting):
-                    found.append(Contest(want, opposed, objecting))
+            claim = want[0]
+            if not is_counted(claim):
+                found += islice(self._over_a_literal(goal, want, most), most)
+            elif (holders := self.claims.holders(claim)) and (contest := self._for_a_place(goal, want, holders)):
+                found.append(contest)
         return found
 
     def is_opposed_by_family(self, goal: LiveGoal, claim: Claim) -> bool:
-        holders = [holder for opposed in self.claims.opposing(claim) for holder in self.claims.holders(opposed)]
-        return len(_outside_family(goal, holders)) < len(holders)
+        family = _family(goal)
+        return any(
+            holder in family for opposed in self.claims.opposing(claim) for holder in self.claims.holders(opposed)
+        )
+
+    def _over_a_literal(self, goal: LiveGoal, want: Want, most: int | None) -> Iterator[Contest]:
+        family = None
+        for rule, opposed in self.claims.opposing_by_rule(want[0]):
+            family = family or _family(goal)
+            holders = self.claims.holders(opposed)
+            objectors = (each for each in holders if each not in family and self._objects(each, opposed, want[1]))
+            if found := list(islice(objectors, most)):
+                yield Contest(want, opposed, found, rule)
 
     def _objects(self, holder: LiveGoal, held: Claim, role: Role) -> bool:
         """A waiting goal objects only to other goals' aims."""
@@ -72,12 +87,13 @@ class Conflicts:
     def _for_a_place(self, goal: LiveGoal, want: Want, holders: Collection[LiveGoal]) -> Contest | None:
         claim, role = want
         if role is Role.AIM:
-            return None if goal in holders else Contest(want, claim, list(holders))
+            return None if goal in holders else Contest(want, claim, list(holders), claim)
         capacity = self._exclusions.capacity(self._mind, claim)
         if len(holders) < capacity or (goal.posters and any(above in holders for above in goal.ancestors())):
             return None
-        others = _outside_family(goal, holders)
-        return Contest(want, claim, others, capacity) if len(_places(others)) >= capacity else None
+        family = _family(goal)
+        others = [holder for holder in holders if holder not in family]
+        return Contest(want, claim, others, claim, capacity) if len(_places(others)) >= capacity else None
 
 
 def worth(goal: LiveGoal) -> tuple[float, float, float, int]:
@@ -89,7 +105,7 @@ def are_part_of(rival: LiveGoal, goals: Sequence[LiveGoal]) -> bool:
     return {rival, *dependants([rival])}.issuperset(goals) if rival.children else all(goal is rival for goal in goals)
 
 
-def _blockers(contests: list[Contest]) -> list[LiveGoal]:
+def _blockers(contests: list[Contest], most: int | None) -> list[LiveGoal]:
     """The goals that would have to stop. Of a resource's holders, those are the least worthy that free a place."""
     if len(contests) == 1 and len(contests[0].holders) == 1:
         return contests[0].holders
@@ -100,7 +116,7 @@ def _blockers(contests: list[Contest]) -> list[LiveGoal]:
             places = _places([holder for holder in contest.holders if holder not in stopping])
             if len(places) < contest.capacity:
                 break
-            found[min(places, key=worth)] = None
+            found[min(places[:most], key=worth)] = None
     return list(found)
 
 
@@ -112,8 +128,5 @@ def _places(holders: list[LiveGoal]) -> list[LiveGoal]:
     return [each for each in holders if not each.posters or all_of_them.isdisjoint(each.ancestors())]
 
 
-def _outside_family(goal: LiveGoal, holders: Collection[LiveGoal]) -> list[LiveGoal]:
-    if not holders or not (goal.posters or goal.children):
-        return [holder for holder in holders if holder is not goal]
-    family = {goal, *goal.ancestors(), *goal.descendants()}
-    return [holder for holder in holders if holder not in family]
+def _family(goal: LiveGoal) -> Collection[LiveGoal]:
+    return {goal, *goal.ancestors(), *goal.descendants()} if goal.posters or goal.children else (goal,)

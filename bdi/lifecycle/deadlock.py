@@ -80,7 +80,8 @@ def _awaited(engine: Engine, node: Node) -> Iterator[tuple[Node, str | Waiter]]:
         waiters = [node.run, node.run.intention, node.run.errand]
         yield from [(child, _SUBGOAL) for child in node.children]
     elif node.state is PREVENTED or node.state is ACTIVE:
-        contests = [contest for candidate in engine.conflicts.candidates(node) for contest in candidate.contests]
+        candidates = engine.conflicts.candidates(node, are_all_needed=True)
+        contests = [contest for candidate in candidates for contest in candidate.contests]
         yield from [(holder, _BLOCKER) for contest in contests for holder in contest.holders]
     elif node.suspended_by is not None:
         yield node.suspended_by, _BLOCKER

@@ -22,7 +22,7 @@ _WAY_MAY_BE_CLEAR = Reason("blocker_changed")
 class FilterScheduler:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.prevented = Waiters(engine.conflicts, engine.specs.exclusions)
+        self.prevented = Waiters(engine.conflicts, engine.specs.exclusions.singles)
         self.arrivals: dict[LiveGoal, None] = {}
         """Goals that have become Ready, or have changed rank while Ready."""
         self.suspects: Agenda[Node] = Agenda(engine.mind)

@@ -9,33 +9,51 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Hashable, Iterable
-from itertools import count
-from typing import Any
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from bdi.lifecycle.claims import Claim, Exclusions, Want, is_counted
+from bdi.lifecycle.claims import Claim, Role, Want, is_counted
 from bdi.lifecycle.conflicts import Conflicts, Contest, are_part_of
-from bdi.lifecycle.goals import LiveGoal
-from bdi.terms.term import LOOSE
+from bdi.lifecycle.goals import LiveGoal, LiveMotive
+from bdi.lifecycle.states import ACTIVE
 
-# Its order, a serial number, the goal (None once it has left), what it wants, and the line.
-Ticket = list[Any]
 # A motive has two lines: for goals that step 4 of the filter refused, and for those that must outdo their rival.
 _OUTWEIGHED, _OUTDONE = "outweighed", "outdone"
 
 
-class Line:
-    __slots__ = ("by_claim", "heap", "is_open", "key", "latecomers", "size", "waiters")
+class Key(NamedTuple):
+    """What the goals in a line have in common."""
 
-    def __init__(self, waiters: Waiters, key: Hashable) -> None:
-        self.waiters = waiters
-        self.key = key
-        self.heap: list[Ticket] = []
-        self.latecomers: list[Ticket] = []
-        """Refused since the line opened. They are not called again until something else is released."""
-        self.by_claim: dict[Claim, dict[LiveGoal, None]] = {}
-        """In the line for a `single` belief, who wants each value."""
-        self.is_open = False
-        self.size = 0
+    rule: Hashable
+    """That of their contests."""
+    role: Role
+    only: LiveGoal | LiveMotive | str | None = None
+    """The one goal that the line is for, the one motive, or the kind of refusal."""
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Ticket:
+    order: tuple[float, ...]
+    goal: LiveGoal | None
+    """None once it has left."""
+    want: Want
+    line: Line
+
+    def __lt__(self, other: Ticket) -> bool:
+        return self.order < other.order
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Line:
+    waiters: Waiters
+    key: Key
+    heap: list[Ticket] = field(default_factory=list)
+    latecomers: list[Ticket] = field(default_factory=list)
+    """Refused since the line opened. They are not called again until something else is released."""
+    by_claim: dict[Claim, dict[Ticket, None]] = field(default_factory=dict)
+    """In the line for a `single` belief, who wants each value."""
+    is_open: bool = False
+    size: int = 0
 
     def open(self) -> None:
         self.admit_latecomers()
@@ -48,23 +66,25 @@ class Line:
 
 
 class Waiters:
-    def __init__(self, conflicts: Conflicts, exclusions: Exclusions) -> None:
+    def __init__(self, conflicts: Conflicts, singles: Iterable[str]) -> None:
+        self.lines: dict[Key, Line] = {}
         self.open_lines: dict[Line, None] = {}
         self._conflicts = conflicts
-        self._singles = exclusions.singles
-        self.lines: dict[Hashable, Line] = {}
+        self._singles = frozenset(singles)
         self._tickets: dict[LiveGoal, tuple[Ticket, ...]] = {}
         self._called_from: dict[LiveGoal, Line] = {}
-        self._serial = count()
 
     def join(self, goal: LiveGoal, contests: Iterable[Contest]) -> None:
         """Wait for the contested claims. A goal with a motive also waits to be weighed against its next alternative."""
         self.leave(goal)
-        joined: dict[Hashable, Ticket] = {}
-        for want, claim in [*[(each.want, each.claim) for each in contests], *_motive_of(goal)]:
-            key = self._key(goal, want, claim)
-            if goal.rival and not _is_motive(want):
-                key = key, goal.motive  # for these, a claim that passes to their rival is as good as free
+        awaited = [(self._key(goal, each), each.want, each.claim) for each in contests if not _is_motive(each.want)]
+        if goal.motive is not None:
+            claim, role = want = goal.aims[0]
+            awaited.append(
+                (Key(claim, role, _OUTWEIGHED if goal.reason.kind == _OUTWEIGHED else _OUTDONE), want, claim)
+            )
+        joined: dict[Key, Ticket] = {}
+        for key, want, claim in awaited:
             if key not in joined:
                 joined[key] = self._enter(goal, want, key)
             self._conflicts.claims.add_waiter(self.lines[key], claim)
@@ -73,9 +93,9 @@ class Waiters:
     def reorder(self, goal: LiveGoal) -> None:
         """Take the place that the goal's new worth gives it."""
         old = self._tickets.get(goal, ())
-        self._tickets[goal] = tuple([self._enter(goal, ticket[3], ticket[4].key) for ticket in old])
+        self._tickets[goal] = tuple([self._enter(goal, ticket.want, ticket.line.key) for ticket in old])
         for ticket in old:
-            self._tear_up(ticket, forget_claim=False)
+            self._tear_up(ticket)
 
     def leave(self, goal: LiveGoal) -> None:
         for ticket in self._tickets.pop(goal, ()):
@@ -83,10 +103,9 @@ class Waiters:
 
     def open_for_motive(self, goal: LiveGoal) -> None:
         """Have the goal's alternatives weighed against it."""
-        for _, claim in _motive_of(goal):
-            for refusal in (_OUTWEIGHED, _OUTDONE):
-                if line := self.lines.get((claim, refusal)):
-                    line.open()
+        for refusal in (_OUTWEIGHED, _OUTDONE):
+            if line := self.lines.get(Key(*goal.aims[0], refusal)):
+                line.open()
 
     def call_next(self) -> list[LiveGoal]:
         """The goals that might now get through. Say `answered` for each, once it has been filtered."""
@@ -95,12 +114,13 @@ class Waiters:
             line = next(iter(self.open_lines))
             del self.open_lines[line]
             heap = line.heap
-            while heap and heap[0][2] is None:
+            while heap and heap[0].goal is None:
                 heapq.heappop(heap)
-            contests = self._sure_refusal(line, *heap[0][2:4]) if heap else []
-            if contests is None:
-                goals = [heap[0][2]]
-                self._called_from[goals[0]] = line
+            head = heap[0].goal if heap else None
+            contests = [] if head is None else self._sure_refusal(line.key, head, heap[0].want)
+            if head is not None and not contests:
+                goals = [head]
+                self._called_from[head] = line
             else:
                 goals = self._close(line, contests)
             for goal in goals:
@@ -114,82 +134,71 @@ class Waiters:
             self.open_lines[line] = None
 
     def _close(self, line: Line, contests: list[Contest]) -> list[LiveGoal]:
+        """Returns those who want the very value that blocks the rest."""
         line.is_open = False
         line.admit_latecomers()
-        agreeing: list[LiveGoal] = []
         for contest in contests:
             self._conflicts.claims.add_waiter(line, contest.claim)
-            agreeing += line.by_claim.get(contest.claim, ())
-        return agreeing
+        return [ticket.goal for each in contests for ticket in line.by_claim.get(each.claim, ()) if ticket.goal]
 
-    def _sure_refusal(self, line: Line, goal: LiveGoal, want: Want) -> list[Contest] | None:
+    def _sure_refusal(self, key: Key, goal: LiveGoal, want: Want) -> list[Contest]:
         """What blocks the head of a line, if the filter is sure to refuse it and all behind it."""
-        contests = self._conflicts.contests(goal, (want,))
-        if len(line.by_claim) > 1:  # those behind it want other values, and only rival values block them all
-            contests = [contest for contest in contests if contest.claim[0] == want[0][0]]
-        if (rival := goal.rival) and not _is_motive(want):
-            contests = [contest for contest in contests if not _yields_with(rival, contest)]
-        if not contests:
-            return None
-        holders = [holder for contest in contests for holder in contest.holders]
+        rival = goal.rival
         if _is_motive(want):
-            (rival,) = holders
+            if rival is None or key.only == _OUTWEIGHED:
+                return []
             is_outdone = rival.is_committed or (rival.is_running and _best(goal) <= rival.net_utility())
-            is_sure = is_outdone and line.key != (want[0], _OUTWEIGHED)
-        else:
-            is_sure = not goal.is_urgent or all(holder.protection() >= goal.priority for holder in holders)
-        return contests if is_sure else None
+            return [Contest(want, want[0], [rival], key.rule)] if is_outdone else []
+        contests = self._conflicts.contests(goal, (want,), are_all_needed=goal.is_urgent or rival is not None)
+        contests = [each for each in contests if each.rule == key.rule and not (rival and _yields_with(rival, each))]
+        if goal.is_urgent and any(holder.protection() < goal.priority for each in contests for holder in each.holders):
+            return []
+        return contests
 
-    def _key(self, goal: LiveGoal, want: Want, held: Claim) -> Hashable:
-        claim, role = want
-        topic, args = claim
-        if _is_motive(want):
-            return claim, _OUTWEIGHED if goal.reason.kind == _OUTWEIGHED else _OUTDONE
-        # What its own family holds doesn't block it, so its blockers may not be those of other goals.
-        if goal.children or goal.serves or not LOOSE.isdisjoint(map(type, args)):
-            return goal, want
-        if is_counted(claim):
-            return claim
-        if goal.posters and self._conflicts.is_opposed_by_family(goal, claim):
-            return goal, want
-        if topic == held[0] and topic in self._singles:
-            return (topic, role, tuple([args[place] for place in self._singles[topic]]))
-        return want
+    def _key(self, goal: LiveGoal, contest: Contest) -> Key:
+        claim, role = contest.want
+        # What it or its family holds doesn't block it, so its blockers may not be those of other goals.
+        is_apart = goal.children or goal.serves or (goal.state is ACTIVE and goal.aims) or contest.rule is None
+        if is_apart or (goal.posters and not is_counted(claim) and self._conflicts.is_opposed_by_family(goal, claim)):
+            return Key(contest.rule, role, goal)
+        # For a goal with a rival, a claim that passes to that rival is as good as free.
+        return Key(contest.rule, role, goal.motive if goal.rival else None)
 
-    def _enter(self, goal: LiveGoal, want: Want, key: Hashable) -> Ticket:
+    def _enter(self, goal: LiveGoal, want: Want, key: Key) -> Ticket:
         line = self.lines.get(key)
         if line is None:
             line = self.lines[key] = Line(self, key)
-        order = (-_best(goal), *goal.rank) if _is_motive(want) else goal.rank
-        ticket = [order, next(self._serial), goal, want, line]
+        ticket = Ticket((-_best(goal), *goal.rank) if _is_motive(want) else goal.rank, goal, want, line)
         line.size += 1
         if line.is_open:
             line.latecomers.append(ticket)
         else:
             heapq.heappush(line.heap, ticket)
         if want[0][0] in self._singles:
-            line.by_claim.setdefault(want[0], {})[goal] = None
+            line.by_claim.setdefault(want[0], {})[ticket] = None
         return ticket
 
-    def _tear_up(self, ticket: Ticket, *, forget_claim: bool = True) -> None:
-        goal, (claim, _), line = ticket[2:]
-        ticket[2] = None
+    def _tear_up(self, ticket: Ticket) -> None:
+        line, claim = ticket.line, ticket.want[0]
+        ticket.goal = None
         line.size -= 1
-        if forget_claim and claim in line.by_claim:
-            line.by_claim[claim].pop(goal, None)
+        if line.by_claim and claim in line.by_claim:
+            del line.by_claim[claim][ticket]
             if not line.by_claim[claim]:
                 del line.by_claim[claim]
         if not line.size:
             del self.lines[line.key]
             self.open_lines.pop(line, None)
             self._conflicts.claims.remove_waiter(line)
+            line.heap.clear()
+            line.latecomers.clear()
         elif len(line.heap) > 2 * line.size + 16:
-            line.heap[:] = [kept for kept in line.heap if kept[2] is not None]
+            line.heap[:] = [kept for kept in line.heap if kept.goal is not None]
             heapq.heapify(line.heap)
 
 
 def _is_motive(want: Want) -> bool:
-    return want[0][0][0] == "m"
+    return want[0][0].startswith("motive")
 
 
 def _yields_with(rival: LiveGoal, contest: Contest) -> bool:
@@ -197,10 +206,6 @@ def _yields_with(rival: LiveGoal, contest: Contest) -> bool:
     if contest.capacity:
         return any(are_part_of(rival, [holder]) for holder in contest.holders)
     return are_part_of(rival, contest.holders)
-
-
-def _motive_of(goal: LiveGoal) -> list[tuple[Want, Claim]]:
-    return [(want, want[0]) for want in goal.aims[:1] if _is_motive(want)]
 
 
 def _best(goal: LiveGoal) -> float:

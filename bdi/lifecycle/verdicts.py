@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from bdi.lifecycle.claims import label_of
-from bdi.lifecycle.conflicts import Candidate, Contest, are_part_of
+from bdi.lifecycle.conflicts import ENOUGH_BLOCKERS, Candidate, Contest, are_part_of
 from bdi.lifecycle.goals import UNPROTECTED, LiveGoal
 from bdi.lifecycle.messages import Kind, Message
 from bdi.lifecycle.reasons import BlockerFigures, OptionFigures, Reason
@@ -51,7 +51,7 @@ def _figures(goal: LiveGoal, candidate: Candidate) -> OptionFigures:
             blocker.net_utility(whole=True) if blocker.is_running else None,
             blocker.protection() > UNPROTECTED,
         )
-        for blocker in candidate.blockers
+        for blocker in candidate.blockers[:ENOUGH_BLOCKERS]
     ]
     whole = None if option.run is None else option.net_utility(goal.utility, whole=True)
     return OptionFigures(option.plan.reference, candidate.net_utility, whole, tuple(blockers) or None)

@@ -5,6 +5,7 @@ asked only what state things are in.
 """
 
 import collections
+import functools
 import itertools
 import math
 import threading
@@ -39,10 +40,12 @@ def is_engine_error(message):
     return "Error" in message or "in a clause of" in message
 
 
+@functools.cache
 def inconsistent(one, other):
-    if one.startswith("at(") and other.startswith("at("):
+    if any(one.startswith(key) and other.startswith(key) for key in ("at(", "in(a,")):
         return one != other
-    return any(a in (f"not {b}", f"~{b}") or (a, b) == ("hot", "cold") for a, b in ((one, other), (other, one)))
+    pairs = ((one, other), (other, one))
+    return any(a in (f"not {b}", f"~{b}") or (a.startswith("hot") and b.startswith("cold")) for a, b in pairs)
 
 
 def any_inconsistent(ones, others):
@@ -51,7 +54,7 @@ def any_inconsistent(ones, others):
 
 def ancestors(goal):
     parents = {poster.parent for poster in goal.posters if poster.parent}
-    return parents.union(*map(ancestors, parents))
+    return parents.union(*map(ancestors, parents)) if parents else parents
 
 
 def related(one, other):
@@ -63,6 +66,7 @@ class Oracle:
         self.program = program
         self.agent = bdi.Agent(library, clock="virtual")
         self.mind = self.agent.mind
+        self.have_handlers_subgoals = any("!" in str(plan.clauses) for plan in program.plans.values())
         self.events = []
         self.believed = set()
         self.states = {}
@@ -140,8 +144,10 @@ class Oracle:
 
     def motive(self, goal):
         """A subgoal of one of its motive's goals is no alternative to it."""
-        own, *above = [getattr(self.declaration(each), "motive", "") for each in (goal, *ancestors(goal))]
-        return "" if own in above else own
+        own = getattr(self.declaration(goal), "motive", "")
+        return own and (
+            "" if own in [getattr(self.declaration(each), "motive", "") for each in ancestors(goal)] else own
+        )
 
     def plan(self, goal):
         return self.program.plans[goal.run.option.plan.reference["name"]]
@@ -219,7 +225,7 @@ class Oracle:
         plan, goal = self.program.plans[name], self.mind.intention.owner.goal
         require(goal.state is State.ACTIVE and goal.is_running, "only a running goal takes steps", goal)
         require(self.holds(plan.kept), "no step is taken while its in-condition is false", goal)
-        if not any("!" in str(clause) for each in self.program.plans.values() for clause in each.clauses.values()):
+        if self.engine.handlers.running and not self.have_handlers_subgoals:
             self.check_handlers_came_first(goal, plan)
 
     def check_handlers_came_first(self, goal, plan):

@@ -7,6 +7,7 @@ The programs call three actions, each with a plan's name: `begin` as a plan's fi
 and `cleaned` as the first step of its `cleanup`.
 """
 
+import re
 from dataclasses import dataclass, field
 
 from hypothesis import strategies
@@ -16,9 +17,16 @@ from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import State
 
 ACTIONS = ("begin", "step", "cleaned")
-FACTS = ("p", "q", "s", "~p", "at(a)", "at(b)", "at(c)", "hot", "cold")
-LITERALS = (*FACTS, "not p", "not q", "not s", "not at(a)")
-DECLARATIONS = "single at(X). single mood(M). conflict hot, cold. mood(0.5)."
+TOPICS = (
+    ("p", "not p", "~p"),
+    ("q", "not q"),
+    ("s", "not s"),
+    ("at(a)", "at(b)", "at(c)", "not at(a)"),
+    ("hot(a)", "hot(b)", "cold(a)"),
+    ("in(a,b)", "in(a,c)", "in(b,c)"),
+)
+FACTS = [literal for topic in TOPICS for literal in topic if not literal.startswith("not ")]
+DECLARATIONS = "single at(X). single mood(M). single in(X, Y) per X. conflict hot(_), cold(_). mood(0.5)."
 SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
 FOR_EVER = ".wait(never)"
 
@@ -89,9 +97,11 @@ def random_program(random):
 
 def random_script(random, program):
     """Inputs in order, each `(seconds after the last, kind, argument)`."""
+    source = str(program).removeprefix(DECLARATIONS)
+    facts = [fact for fact in FACTS if re.search(rf"[ +-]{re.escape(fact)}[ ;.]", source)] or FACTS
     arguments = {
-        "believe": FACTS,
-        "forget": FACTS,
+        "believe": facts,
+        "forget": facts,
         "mood": SHARES,
         "adopt": list(program.goals),
         "drop": range(8),
@@ -109,7 +119,7 @@ def apply_input(agent, kind, argument):
     engine = agent.mind.engine
     if kind in ("believe", "forget"):
         name, _, value = argument.rstrip(")").partition("(")
-        getattr(agent, kind)(name, *filter(None, [value]))
+        getattr(agent, kind)(name, *filter(None, value.split(",")))
     elif kind == "mood":
         agent.believe("mood", argument)
     elif kind == "adopt":
@@ -138,7 +148,7 @@ class _Maker:
         self.random = random
         self.rates = {}
         self.names = [f"g{number}" for number in range(random.randint(2, 7))]
-        self.literals = [random.choice(LITERALS) for _ in range(random.randint(2, 7))]
+        self.literals = [each for _ in range(random.randint(1, 3)) for each in random.choice(TOPICS)]
         self.capacities = {f"r{number}": random.choice((1, 1, 2, 3)) for number in range(random.randint(1, 3))}
 
     def has(self, feature, often=5):

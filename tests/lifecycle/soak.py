@@ -7,7 +7,7 @@ import argparse
 import collections
 import logging
 
-from hypothesis import given, seed, settings, strategies
+from hypothesis import Phase, given, seed, settings, strategies
 from oracle import play
 from random_programs import programs
 from test_invariants import THOROUGH, scripts_for
@@ -31,7 +31,7 @@ def main():
 
     batch = options.seed
     while counts["examples"] < options.examples:
-        batched = settings(THOROUGH, max_examples=PROGRAMS_IN_A_BATCH)
+        batched = settings(THOROUGH, max_examples=PROGRAMS_IN_A_BATCH, phases=[Phase.generate])
         seed(batch)(batched(given(programs(), strategies.integers(0, 2**32))(check)))()
         print(f"batch {batch}: {len(seen)} different programs, {dict(counts)}", flush=True)
         batch += 1
