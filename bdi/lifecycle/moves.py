@@ -72,6 +72,8 @@ class Moves:
             self.stop(goal)
             self.move(goal, SUSPENDED, reason)
             self._engine.plans.stale[goal] = None
+        elif goal.suspended_by is None and goal.reason.kind != reason.kind:
+            self.note(goal, reason)
         if by is not None:
             goal.suspended_by = by
             by.victims += (goal,)

@@ -103,11 +103,12 @@ class MotiveSpec:
 class GoalSpec:
     """`waits` is false for a goal that nobody declared: with no applicable plan it fails at once."""
 
-    def __init__(self, specs: Specs, goal: Goal, *, waits: bool, need: str = "") -> None:
+    def __init__(self, specs: Specs, goal: Goal, *, waits: bool, need: str = "", is_amended: bool = False) -> None:
         self.goal = goal
         self.name = goal.head.full_name
         self.key = f"+!{goal.head.key}"
         self.waits = waits
+        self.is_amended = is_amended
         self.need = need
         """For the goal of bringing about a plan's `needs`, what its label starts with."""
         self.topic = f"{'-' if 'not' in need else '+'} {goal.head.key}" if need else self.key
@@ -208,7 +209,7 @@ class Specs:
 
     def _amended(self, spec: GoalSpec, clauses: tuple[tuple[str, Any], ...]) -> GoalSpec:
         """The spec for a goal that the host adopts with clauses of its own."""
-        return GoalSpec(self, Goal.model_validate(dict(spec.goal) | dict(clauses)), waits=True)
+        return GoalSpec(self, Goal.model_validate(dict(spec.goal) | dict(clauses)), waits=True, is_amended=True)
 
     def _plan(self, plan: Plan) -> PlanSpec:
         if id(plan) not in self._plans:

@@ -93,7 +93,8 @@ class Subgoals:
         self, spec: GoalSpec, values: Terms, args: Terms, annots: Terms, amounts: Mapping[str, float] | None = None
     ) -> LiveGoal:
         """A goal that nobody waits for. `amounts` are the host's, and come before the declaration's."""
-        goal = self._joinable(spec, args)
+        # Clauses of the host's own would be lost on a goal that is alive already.
+        goal = None if amounts or spec.is_amended else self._joinable(spec, args)
         if goal is None:
             return self.create(spec, values, args, annots, _POSTED, amounts=amounts)
         if not goal.is_independent:

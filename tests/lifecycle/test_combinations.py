@@ -199,6 +199,16 @@ def test_a_joined_goal_is_dropped_only_with_its_last_poster(run, soup, printed):
     assert at(outcome) == printed
 
 
+@pytest.mark.parametrize(("clauses", "state"), [({}, "achieved"), ({"deadline": 1}, "expired")])
+def test_the_host_joins_a_live_goal_unless_it_gives_clauses_of_its_own(start, clauses, state):
+    outcome = start(JOINED.format(tea="", soup=""))
+    outcome.agent.run(2)
+    boil = outcome.agent.adopt("boil", **clauses)
+    outcome.agent.run()
+    assert boil.state == state
+    assert outcome.history("boil").count("active@2") == len(clauses)
+
+
 def test_a_joined_goal_has_the_highest_priority_among_its_posters(run):
     outcome = run("""
         resource r. goal part target done.
