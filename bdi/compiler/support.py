@@ -56,6 +56,12 @@ class PlanFailure(Exception):  # noqa: N818 - plans fail in the normal course of
         return self.message if self.code is None else f"{show(self.code)} {self.message}"
 
 
+def blamed(error: TermError, step: Term) -> TermError:
+    """The error, with the step that a failure plan sees as its `code(...)`."""
+    error.__dict__.setdefault("code", resolve(step))
+    return error
+
+
 def no_value(variable: str) -> NoReturn:
     raise TermError(f"{variable} has no value, and a number is needed")
 

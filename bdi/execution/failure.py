@@ -56,7 +56,7 @@ class Failure:
         elif isinstance(error, RecursionError):
             failure = cls("ia_failed", "a term or a condition is nested too deeply")
         elif isinstance(error, TermError | ArithmeticError | LoadError):
-            failure = cls("ia_failed", str(error))
+            failure = cls("ia_failed", str(error), code=getattr(error, "code", None))
         else:
             failure = cls("ia_failed", f"{type(error).__name__}: {error}", exception=error)
         if not failure.line:

@@ -74,7 +74,8 @@ class Knowledge:
     def predicates(self) -> list[str]:
         """The keys of those that have a fact or a rule."""
         stored = [key for key, relation in self.beliefs.items() if relation.primary or relation.loose]
-        return list(dict.fromkeys([*stored, *sorted(self.program.vocabulary.derived)]))
+        derived = filter(self.program.clauses_of, sorted(self.program.vocabulary.derived))
+        return list(dict.fromkeys([*stored, *derived]))
 
     def _any_belief(self, pattern: Term) -> Iterator[None]:
         """The name, or the namespace, is a variable: every fact is tried. Rules are, if the name is known."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from bdi.compiler.builtins import Form
 from bdi.compiler.quoting import is_code
@@ -105,7 +106,7 @@ def include(mind: Mind, file: Term, namespace: Term = DEFAULT_NAMESPACE) -> None
     if type(file) is not Text or not (type(namespace) is Var or isinstance(namespace, Text)):
         raise TermError(".include takes the name of a file, and perhaps a namespace")
     program = learning.own_program(mind)
-    loader = Loader(serials=program.serials)
+    loader = Loader([Path(source.file).parent for source in program.library.sources], program.serials)
     name = loader.new_namespace() if type(namespace) is Var else str(namespace)
     definitions = loader.read(loader.find(str(file), learning.place_of_step(mind)[0], None), None, name)
     for definition in definitions:

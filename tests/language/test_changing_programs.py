@@ -162,6 +162,49 @@ def test_an_added_rule_recurses_deeply(run):
     assert outcome.printed == ["ok"]
 
 
+def test_an_added_rule_generates_goals(run):
+    outcome = run("goal g(X) when p(X). !teach. +!teach <- .sleep(1); +{ p(1) :- true }. +!g(X) <- .print(X).")
+    assert outcome.printed == ["1"]
+
+
+def told(receiver, steps):
+    system = bdi.System(clock="virtual")
+    agent = bdi.Agent.from_source(receiver, name="bo", system=system)
+    bdi.Agent.from_source(f"!go. +!go <- {steps}.", name="ann", system=system)
+    events = []
+    agent.subscribe(events.append)
+    system.run()
+    return [getattr(event, "text", None) or event.message for event in events if event.kind in ("print", "failure")]
+
+
+def test_a_told_rule_reaches_a_plan_that_is_running():
+    receiver = """
+        d(0)[base]. !go. !watch.
+        +!go <- .sleep(1); ?d(20000); ?d(0)[base]; .findall(X, .range(X, 0, 1) & d(X), L); .print(L).
+        +!watch <- .wait(d(1)); .print(seen).
+    """
+    assert told(receiver, ".send(bo, tell, { d(N) :- N > 0 & d(N - 1) })") == ["seen", "[0,1]"]
+
+
+def test_a_told_rule_that_a_when_would_miss_is_refused():
+    (message,) = told("goal g(X) when p(X). +!g(_).", ".sleep(1); .send(bo, tell, { p(1) :- true })")
+    assert "reads p/1 as facts alone" in message
+
+
+def test_a_sent_plan_arrives_whole():
+    steps = """.send(bo, tellHow, { @l[note("a],b")] +!g <- .list_plans({+!g}) }); .send(bo, achieve, g)"""
+    assert told("", steps) == ['@l[note("a],b"),source(ann)] +!g <- .list_plans({ +!g }).']
+
+
+def test_listing_rules_and_keeping_values_with_a_namespace(run):
+    outcome = run("""
+        a :- b. !go.
+        +!go <- .list_rules; .namespace_set_prop(m, k, 1); .namespace_get_prop(m, K, V); .print(K, V);
+            .namespace_get_prop(m, other, W, 2); .print(W).
+    """)
+    assert outcome.printed == ["a :- b.", "k1", "2"]
+
+
 def test_an_added_rule_ends_a_wait(run):
     outcome = run("q. !a. !b. +!a <- .wait(p); .print(woke). +!b <- .wait(10); +{ p :- q }.")
     assert outcome.printed == ["woke"]
