@@ -1,5 +1,6 @@
 """What the testing kit costs, in seconds of CPU time. Prints a Markdown table."""
 
+import os
 import resource
 import runpy
 import shutil
@@ -29,17 +30,17 @@ SMALL = """def test_{}():
 """
 
 
-def pytest_seconds(source: str, *options: str) -> float:
-    """The least of several runs, each a new process. The first also compiles the test file."""
+def pytest_seconds(source: str, *options: str, caches: bool = True) -> float:
+    """The least of several runs, each a new process. `caches` is for Python's bytecode."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(ROVER / "rover.bdi", folder)
         Path(folder, "test_many.py").write_text(source)
+        caching = {"PYTHONDONTWRITEBYTECODE": "" if caches else "1", "PYTHONPYCACHEPREFIX": str(Path(folder, ".pyc"))}
         times = []
         for _ in range(REPEATS + 1):
             before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-            subprocess.run(
-                [sys.executable, "-m", "pytest", "-q", *options], cwd=folder, check=True, capture_output=True
-            )
+            command = [sys.executable, "-m", "pytest", "-q", *options]
+            subprocess.run(command, cwd=folder, env=os.environ | caching, check=True, capture_output=True)
             times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
     return min(times)
 
@@ -97,6 +98,8 @@ def main() -> None:
         "pytest, 1,000 empty tests, plugin off": lambda: pytest_seconds(empty, *off),
         "pytest, 1,000 empty tests, plugin on": lambda: pytest_seconds(empty, *on),
         "pytest, 1,000 small Scenario tests": lambda: pytest_seconds(small, *on),
+        "the empty tests, with no bytecode cached": lambda: pytest_seconds(empty, *on, caches=False),
+        "the Scenario tests, with no bytecode cached": lambda: pytest_seconds(small, *on, caches=False),
         "a simulated week with 7 goals": lambda: scenario_seconds(WEEK, 7),
         "a simulated week with 10,080 goals": lambda: scenario_seconds(WEEK, 10_080),
         "a simulated minute with 10,080 goals": lambda: scenario_seconds(60, 10_080),

@@ -10,6 +10,7 @@ import heapq
 import io
 import logging
 import math
+import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ from bdi.testing.scripts import Call, source_of
 from bdi.testing.stage import RECENT, BrokenClaim, FakeCall, ScenarioFailure
 
 __tracebackhide__ = True
+
+_MOST_TICKS = 100_000
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,7 @@ def explore(
     horizon: float = 3600,
     tick: float | None = None,
     max_runs: int = 20_000,
+    max_cycles: int = 500_000,
     skip_seen: bool = True,
 ) -> Exploration:
     """Raise `Counterexample` for the shortest run that breaks a claim, or has a failure that no plan handles.
@@ -90,17 +94,21 @@ def explore(
     """
     if not all(isinstance(each, Possibility) for each in possibilities):
         raise TypeError("the things that may happen are made by bdi.testing.may, as in may.fail('drive(_)')")
-    if depth < 0 or max_runs < 1 or (tick is not None and not tick > 0):
-        raise ValueError("depth must be at least 0, max_runs at least 1, and tick above 0")
+    if depth < 0 or max_runs < 1 or max_cycles < 1:
+        raise ValueError("depth must be at least 0, and max_runs and max_cycles at least 1")
+    if tick is not None and not (tick > 0 and horizon / tick <= _MOST_TICKS):
+        raise ValueError(f"tick must be above 0, and the horizon at most {_MOST_TICKS:,} ticks")
     setup = _Setup(scenario, _listed(always), _listed(eventually))
     search = _Search(setup, list(possibilities), depth, seconds_in("horizon", horizon), tick, skip_seen)
     try:
-        with _quiet():
-            exploration = search.through(max_runs)
+        with quiet():
+            exploration = search.through(max_runs, max_cycles)
     except Counterexample as found:
         RECENT.append(found.scenario.stage)
         raise
     print(f"explored {exploration}")
+    if search.gave_up:
+        warnings.warn(f"explore gave up after {exploration}", stacklevel=2)
     return exploration
 
 
@@ -160,17 +168,20 @@ class _Search:
         self._serial = count()
         self._seen: set[Hashable] = set()
         self._limits: dict[str, None] = {}
-        self._runs = self._skipped = self._deepest = 0
+        self._runs = self._skipped = self._deepest = self._cycles = self._max_runs = 0
+        self.gave_up = False
 
-    def through(self, max_runs: int) -> Exploration:
+    def through(self, max_runs: int, max_cycles: int) -> Exploration:
+        self._max_runs = max_runs
         self._check_names()
         self._add(_Run(used=(0,) * len(self._may)))
-        while self._queue and self._runs < max_runs:
+        while self._queue and self._runs < max_runs and self._cycles < max_cycles:
             size, _, _, run = heapq.heappop(self._queue)
             self._runs, self._deepest = self._runs + 1, size
             self._try(run)
         if self._queue:
-            self._limits[f"max_runs stopped it with {len(self._queue):,} runs untried"] = None
+            self.gave_up = True
+            self._limits[f"it reached {'max_runs' if self._runs == max_runs else 'max_cycles'}"] = None
         return Exploration(self._runs, len(self._seen), self._skipped, self._deepest, tuple(self._limits))
 
     def _check_names(self) -> None:
@@ -184,7 +195,7 @@ class _Search:
     def _add(self, run: _Run) -> None:
         if sum(run.used) > self._depth:
             self._limits[f"more could happen in a run than depth={self._depth}"] = None
-        else:
+        elif len(self._queue) <= self._max_runs:  # any more would never be reached
             heapq.heappush(self._queue, (sum(run.used), run.mid_instant, next(self._serial), run))
 
     def _try(self, run: _Run) -> None:
@@ -216,9 +227,10 @@ class _Search:
             if ending == [Call("run").written()] and not self._settles(run):
                 ending = [scripts.advance(walk.last_choice, scenario.now).written()]
             body = [*self._setup.lines, *[call.written() for call in (*run.upsets, *run.moves)], *ending]
-            test = scripts.test_module("test_found_by_explore", body)
+            test = scripts.module_with_test("test_found_by_explore", body)
             raise Counterexample(str(failure), test, scenario, self._runs) from None
         finally:
+            self._cycles += scenario.stage.cycles
             scenario.stage.stop_tasks()
 
     def _settles(self, run: _Run) -> bool:
@@ -342,7 +354,7 @@ def _listed(claims: Claim | Sequence[Claim]) -> list[Claim]:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """Thousands of runs would drown the one that matters, in output and in the report on a failed test."""
     logger = logging.getLogger("bdi")
     was_disabled, logger.disabled = logger.disabled, True

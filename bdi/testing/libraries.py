@@ -14,6 +14,7 @@ _loaded: dict[tuple[str, ...], tuple[Library, list[tuple[str, bytes | None]]]] =
 
 
 def library_at(path: str | os.PathLike[str]) -> Library:
+    path = os.path.realpath(path) if os.path.isabs(path) and ".." in os.fspath(path) else path
     return _unless_changed(("file", os.getcwd(), os.fspath(path)), lambda: load(path))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -179,7 +180,16 @@ def _mentioned_outside_assertions(library: Library) -> set[str]:
 
 
 def _check_assertions(plan: Plan, known: set[str]) -> None:
-    """`not` or `\\==` would be true of a misspelt belief or state."""
+    """`not` or `\\==` would be true of a misspelt belief, variable or state."""
+    uses = Counter(node.name for node in walk(plan) if isinstance(node, Variable))
+    comparisons = [step.formula for step in walk(plan) if isinstance(step, Do) and plan.is_marked("test")]
+    for node in (*walk(*_assertions(plan)), *comparisons):
+        if is_operation(node, "<", "<=", ">", ">=", "\\=="):
+            for side in node.operands:
+                if isinstance(side, Variable) and uses[side.name] == 1:
+                    raise LoadError(
+                        f"{side.name} has no value here{did_you_mean(side.name, uses.keys() - {side.name})}", side
+                    )
     for node in walk(*_assertions(plan)):
         if is_operation(node, "not"):
             for belief in beliefs_read(node):

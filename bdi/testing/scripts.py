@@ -24,6 +24,8 @@ class Call(NamedTuple):
 
     def written(self, subject: str = "s") -> str:
         """Raises `ValueError` for a value that has no source text."""
+        if not all(key.isidentifier() for key in self.options):
+            raise ValueError(f"one of {list(self.options)} is not a keyword")
         target = subject if self.agent is None else f"{subject}[{source_of(self.agent)}]"
         arguments = [*map(source_of, self.args), *[f"{key}={source_of(each)}" for key, each in self.options.items()]]
         return f"{target}.{self.method}({', '.join(arguments)})"
@@ -54,10 +56,11 @@ def source_of(value: Any) -> str:
     raise ValueError(f"{value!r} can't be written into a test")
 
 
-def test_module(name: str, body: Iterable[str]) -> str:
+def module_with_test(name: str, body: Iterable[str], more_imports: Iterable[str] = ()) -> str:
     lines = "".join(f"    {line}\n" for line in body)
-    imports = ["import bdi\n"] * any(use in lines for use in ("bdi.Structure(", "bdi.ANY"))
+    imports = ["import bdi\n"] * any(use in lines for use in ("bdi.Structure(", "bdi.ANY", "bdi.parse("))
     imports += ["from bdi.testing import Scenario\n"] * ("Scenario." in lines)
+    imports += [f"{line}\n" for line in more_imports]
     return "".join([*imports, "\n\n" * bool(imports), f"def {name}():\n", lines])
 
 

@@ -91,6 +91,7 @@ class Stage(System):
         self.problems: list[BaseException] = []
         """Raised after the cycle, because inside one they would only fail a plan."""
         self.is_in_cycle = False
+        self.cycles = 0
         self._loop: VirtualLoop | None = None
         RECENT.append(self)
 
@@ -121,6 +122,7 @@ class Stage(System):
             self.check()
             self.clock.wait_until(moment, _NEVER_SET)
         self.is_in_cycle = True
+        self.cycles += 1
         try:
             if self._loop is not None:
                 self._loop.catch_up()

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from bdi.testing import Scenario, explore, may
+import bdi
+from bdi.testing import Counterexample, Scenario, explore, may
 from bdi.worlds.field_visit import FieldVisit
 from bdi.worlds.tileworld import Tileworld
 from bdi.worlds.vacuum import Vacuum
@@ -104,3 +105,28 @@ def test_the_contract_net_turns_to_the_next_offer():
     s.run()
     assert [who for who, _, what in s.sent if what == "carry_out(roof)"] == ["cheap", "steady"]
     assert [s.state(f"get_done({job})") for job in ("roof", "fence", "moat")] == ["achieved", "achieved", "expired"]
+
+
+def test_the_guard_catches_a_thief_whenever_one_comes():
+    s = Scenario.from_file(EXAMPLES / "game_loop" / "guard.bdi")
+    s.fake("walk(To)", when="at(X)", takes=1, removes="at(X)", adds="at(X + (To - X) / math.abs(To - X))")
+    s.fake("grab", when="at(X) & thief(X)", removes="thief(X)")
+    s.believe("at", 0)
+    explore(s, [may.believe("thief", 3)], eventually="not thief(_)", horizon=25)
+    s.advance(10)
+    s.believe("thief", 3)
+    s.until("arrested", within=7)
+    s.advance(1)
+    assert s.printed == ["Who goes there?", "Back to my round."]
+
+
+def test_the_assistant_answers_unless_every_search_fails():
+    s = Scenario.from_file(EXAMPLES / "tool_calls" / "assistant.bdi")
+    s.fake("search", takes=2, returns="page")
+    s.fake("summarise", returns="noon")
+    goal = s.adopt("answer", "tides", bdi.ANY, deadline=30)
+    assert explore(s, [may.fail("search", times=2)]).is_complete
+    with pytest.raises(Counterexample, match="call=3"):
+        explore(s, [may.fail("search", times=3)])
+    s.run()
+    assert goal.values == ("tides", "noon")

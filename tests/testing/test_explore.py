@@ -45,7 +45,9 @@ def test_it_says_whether_it_looked_at_everything():
     s = Scenario.from_source(SHOP.replace("+order", "@one[atomic] +order"))
     assert explore(s, ORDERS, always=OVERSOLD).is_complete
     assert "depth=1" in str(explore(s, ORDERS, always=OVERSOLD, depth=1))
-    assert "max_runs" in str(explore(s, ORDERS, always=OVERSOLD, max_runs=2))
+    for budget in ("max_runs", "max_cycles"):
+        with pytest.warns(UserWarning, match=budget):
+            assert not explore(s, ORDERS, always=OVERSOLD, **{budget: 2}).is_complete
 
 
 def test_it_finds_a_gap_between_two_steps_that_take_no_time():

@@ -112,6 +112,8 @@ def test_a_test_in_a_plan_file_passes(plan_test, body):
         ("test.assert(test.state(tee) \\== failed)", "", ["did you mean tea/0"]),
         ("test.assert(test.state(tea) \\== faild)", "", ["did you mean failed"]),
         ("test.assert(not had_tee)", "", ["did you mean had_tea/0"]),
+        ("?level(Level); test.assert(Levle > 1)", "", ["did you mean Level"]),
+        ("?level(Level); Levle > 1", "", ["did you mean Level"]),
         ("test.asert(true)", "", ["did you mean test.assert"]),
         ("test.fake(boil, take(3))", "", ["did you mean takes"]),
         ("boil(", "", ["test_kettle.bdi:3"]),

@@ -1,0 +1,73 @@
+"""Turn a recorded run into a regression test."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from bdi.cli.agent_files import gather
+from bdi.cli.main import UsageError
+from bdi.cli.worlds import make_world
+from bdi.explain.trace_reader import TraceError, read_trace
+from bdi.runtime.world import World
+from bdi.worlds import BUNDLED
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("trace", metavar="TRACE", help="from agent.record, bdi run --record, or bdi run --trace")
+    add("--out", metavar="FILE.py", help="a new file for the test; otherwise it is printed")
+    add("--until", type=float, default=math.inf, metavar="T", help="only the first T seconds or ticks")
+    add("--world", metavar="package.module:Class", help="the run's world, if it is your own")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    if not arguments.until >= 0:
+        raise UsageError("--until must be at least 0")
+    if arguments.out and Path(arguments.out).exists():
+        raise UsageError(f"{arguments.out} exists already, and is left as it is")
+    try:
+        source, problem = _test(arguments)
+    except TraceError as error:
+        raise UsageError(str(error)) from None
+    except ValueError as error:
+        raise UsageError(f"{arguments.trace}: {error}") from None
+    except (LookupError, TypeError, AttributeError, AssertionError) as error:
+        raise UsageError(f"{arguments.trace} is damaged ({type(error).__name__}: {error})") from None
+    try:
+        Path(arguments.out).write_text(source, encoding="utf-8") if arguments.out else print(source, end="")
+    except OSError as error:
+        raise UsageError(f"can't write {arguments.out}: {error.strerror}") from None
+    if problem:
+        print(f"The test fails as it stands, at {problem}", file=sys.stderr)
+        print("Either the plans have changed since the run, or it hung on timing that fakes lack.", file=sys.stderr)
+    return int(bool(problem))
+
+
+def _test(arguments: argparse.Namespace) -> tuple[str, str]:
+    from bdi.testing.recorded import RecordedRun
+    from bdi.testing.regression import regression_test
+
+    records = read_trace(arguments.trace)
+    header = next(records)
+    if "inputs" not in header and (not header.get("files") or header.get("actions")):
+        raise ValueError("it doesn't have what came from outside; make it with agent.record, or bdi run --record")
+    run = RecordedRun(records, has_inputs="inputs" in header, until=arguments.until)
+    if "inputs" not in header:
+        run.libraries = dict(gather(header["files"], header.get("believe", ())).agents)
+    if not run.libraries:
+        raise ValueError("it has no agent")
+    words = re.sub(r"[^A-Za-z0-9]+", "_", Path(arguments.out or arguments.trace).stem).removeprefix("test_")
+    return regression_test(run, f"test_{words}", header.get("seed", 0), _world(header, arguments.world))
+
+
+def _world(header: Mapping[str, Any], given: str | None) -> World[Any] | None:
+    name = header.get("world")
+    if name and name not in BUNDLED and not given:
+        raise ValueError(f"a trace can't have code imported; to allow it, give --world {name}")
+    return make_world(given or name, header.get("set", ()), header.get("seed", 0)) if name else None

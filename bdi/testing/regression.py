@@ -1,0 +1,214 @@
+"""Writes a recorded run as a Scenario test: its inputs at their times, its actions as fakes, its conduct asserted."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from bdi.explain.writing import written
+from bdi.model import Library
+from bdi.model.syntax import Literal, walk
+from bdi.runtime.world import World
+from bdi.terms.values import Structure, to_python
+from bdi.testing import scripts
+from bdi.testing.exploring import quiet
+from bdi.testing.names import Names, plain
+from bdi.testing.recorded import Attempt, RecordedRun, values_in
+from bdi.testing.scenario import MAX_CYCLES
+from bdi.testing.scripts import Call, source_of
+
+_LONGEST_LINE = 116
+_LATEST_VIRTUAL_TIME = 1e8
+
+
+class Written(NamedTuple):
+    source: str
+    problem: str
+    """How the test fails, if it does."""
+
+
+def regression_test(run: RecordedRun, name: str, seed: int, world: World[Any] | None = None) -> Written:
+    """Real times are rounded as far as they can be while the test still passes. It is run to find out."""
+    tried: dict[str, str] = {}
+    for counts_cycles in (False, True) if run.inputs else (False,):
+        for digits in (1, 3, 6):
+            source = _Writer(run, digits, counts_cycles).module(name, seed, world)
+            if source not in tried:
+                tried[source] = _problem(source, name)
+            if not tried[source]:
+                return Written(source, "")
+    return Written(*next(iter(tried.items())))
+
+
+def _problem(source: str, name: str) -> str:
+    names: dict[str, Any] = {}
+    try:
+        with quiet():
+            exec(compile(source, "<test>", "exec"), names)
+            names[name]()
+    except Exception as error:
+        frames = error.__traceback__
+        while frames is not None and frames.tb_frame.f_code.co_filename != "<test>":
+            frames = frames.tb_next
+        line = 1 if frames is None else frames.tb_lineno
+        return f"line {line}: {str(error) or source.splitlines()[line - 1].strip()[:_LONGEST_LINE]}"
+    return ""
+
+
+class _Writer:
+    def __init__(self, run: RecordedRun, digits: int, counts_cycles: bool) -> None:
+        self._run, self._digits, self._counts_cycles = run, digits, counts_cycles
+        self._first = next(iter(run.libraries))
+        self._is_real = run.start > _LATEST_VIRTUAL_TIME
+        self._start = round(run.start, digits) if self._is_real and self._reads_calendar() else 0
+        self._start = self._start if self._is_real else run.start
+        self._in_fakes: set[int] = set()
+        """The places of the inputs that are the effects of actions."""
+
+    def module(self, name: str, seed: int, world: World[Any] | None) -> str:
+        setup = [*self._fakes(), *self._tables(), *self._tolerances()]
+        if not (claims := list(self._assertions())):
+            raise ValueError("nothing was done in this run, so there is nothing to assert")
+        lines = [*self._opening(seed, world), *[line for call in (*setup, *self._moves()) for line in _lines(call)]]
+        kind = type(world)
+        imports = [] if world is None else [f"from {kind.__module__} import {kind.__name__}"]
+        return scripts.module_with_test(name, [*lines, *claims], imports)
+
+    def _opening(self, seed: int, world: World[Any] | None) -> Iterator[str]:
+        for agent, library in self._run.libraries.items():
+            if not library.sources:
+                raise ValueError(f"{agent}'s library was built in Python, so there is no file for a test to load")
+            source = library.sources[0]
+            is_file = not source.file.startswith("<")
+            if is_file and not os.path.isfile(source.file):
+                raise ValueError(f"there is no {source.file} here; run this in the folder where the run was made")
+            if agent != self._first:
+                program = source_of(source.file) if is_file else f"bdi.parse({source_of(source.text)})"
+                yield f"s.add({program}, name={source_of(agent)})"
+            else:
+                busiest = sum(len(each.actions) + len(each.sent) for each in self._run.conduct.values())
+                options = {"name": agent, "seed": seed, "start": self._start}
+                options["max_cycles"] = 10 * busiest if 10 * busiest > MAX_CYCLES else 0
+                how = ("from_file", (source.file,)) if is_file else ("from_source", (source.text,))
+                made = Call(*how, {key: value for key, value in options.items() if value}).written("Scenario")
+                yield f"s = {made}" if world is None else f"s = {made[:-1]}, world={_world(world)})"
+            yield from (self._to(agent, call).written() for call in _given_at_start(library))
+
+    def _fakes(self) -> Iterator[Call]:
+        """One fake for each action, for the way it went most often, and one for each call that went otherwise."""
+        by_action: defaultdict[tuple[str, str], list[Attempt]] = defaultdict(list)
+        for attempt in self._run.attempts:
+            by_action[attempt.agent, attempt.action].append(attempt)
+        for (agent, action), attempts in by_action.items():
+            ways = [None if each.was_cut_short else self._way(each) for each in attempts]
+            known = {repr(way): way for way in ways if way is not None}
+            counts = Counter(repr(way) for way in ways if way is not None)
+            usual = known[counts.most_common(1)[0][0]] if known else {}
+            if usual:
+                yield self._to(agent, Call("fake", (action,), usual))
+            for number, (attempt, way) in enumerate(zip(attempts, ways, strict=True), 1):
+                if way is None:
+                    lasted = self._time(min(attempt.ended, self._run.end)) - self._time(attempt.began)
+                    way = usual if usual.get("takes", 0) > lasted else {"takes": int(2 * lasted) + 1}
+                if way != usual:
+                    yield self._to(agent, Call("fake", (action,), way | {"call": number} if attempts[1:] else way))
+
+    def _way(self, attempt: Attempt) -> dict[str, Any]:
+        assert attempt.outcome is not None
+        outcome, ended = attempt.outcome, self._time(attempt.ended)
+        takes = 0 if attempt.is_instant else round(ended - self._time(attempt.began), 9)
+        way: dict[str, Any] = {"takes": _whole(takes)} if takes else {}
+        if outcome.problem:
+            return way | {"fails": True}
+        for place in attempt.inputs:
+            time, agent, call, _, actions_before = self._run.inputs[place]
+            is_last_thing = self._time(time) == ended and actions_before == attempt.actions_before_end
+            is_its_doing = agent == attempt.agent and (attempt.is_instant or is_last_thing)
+            if is_its_doing and call.method in ("believe", "forget") and place not in self._in_fakes:
+                self._in_fakes.add(place)
+                belief = plain(str(Structure(call.args[0], call.args[1:])))
+                way.setdefault("adds" if call.method == "believe" else "removes", []).append(belief)
+        values = tuple(map(to_python, outcome.values))
+        return way | {"returns": values[0] if len(values) == 1 else values} if values else way
+
+    def _tables(self) -> Iterator[Call]:
+        for (agent, name), rows in self._run.tables.items():
+            yield self._to(agent, Call("fake_function", (name, list(map(tuple, rows.values())))))
+
+    def _tolerances(self) -> Iterator[Call]:
+        for agent, conduct in self._run.conduct.items():
+            yield from (self._to(agent, Call("allow_failures", (text,))) for text in conduct.failures)
+
+    def _moves(self) -> Iterator[Call]:
+        now, rounds = self._start, 0
+        for place, (time, agent, call, rounds_before, _) in enumerate(self._run.inputs):
+            rounds += rounds_before
+            if place in self._in_fakes:
+                continue
+            if self._time(time) > now or rounds:
+                is_stepped = self._counts_cycles and self._time(time) == now
+                yield Call("step", (rounds,)) if is_stepped else scripts.advance(now, self._time(time))
+            now, rounds = self._time(time), 0
+            mentioned = Names.of(self._run.libraries[agent]).mentioned if agent in self._run.libraries else set()
+            if call.method in ("believe", "forget") and f"{call.args[0]}/{len(call.args) - 1}" not in mentioned:
+                call = call._replace(method=f"agent.{call.method}")  # which a scenario would take for a typo
+            yield self._to(agent, call)
+        yield scripts.advance(now, self._time(self._run.end))
+
+    def _assertions(self) -> Iterator[str]:
+        for agent, conduct in self._run.conduct.items():
+            subject = "s" if agent == self._first else f"s[{source_of(agent)}]"
+            for what in ("actions", "sent", "printed"):
+                if done := getattr(conduct, what):
+                    yield from _with_list(f"assert {subject}.{what} == ", done, "")
+            for goal, state in conduct.states.items():
+                yield f"assert {subject}.state({source_of(goal)}) == {source_of(state)}"
+
+    def _to(self, agent: str, call: Call) -> Call:
+        return call._replace(agent=None if agent == self._first else agent)
+
+    def _time(self, recorded: float) -> float:
+        return self._start + round(recorded - self._run.start, self._digits) if self._is_real else recorded
+
+    def _reads_calendar(self) -> bool:
+        libraries = self._run.libraries.values()
+        nodes = walk(*[definition for library in libraries for definition in library.definitions()])
+        return (
+            any(isinstance(node, Literal) and node.name in ("clock.now", ".time", ".date") for node in nodes)
+            or any(goal.due is not None for library in libraries for goal in library.goals)
+            or any("due" in each.call.options for each in self._run.inputs)
+        )
+
+
+def _given_at_start(library: Library) -> Iterator[Call]:
+    """What a command line or a project added to the plan file."""
+    files = {source.file for source in library.sources}
+    # These were put behind each other, and `believe` puts each in front.
+    given = [("believe", belief.head) for belief in reversed(library.beliefs) if belief.file not in files]
+    given += [("adopt", initial.goal) for initial in library.initial_goals if initial.file not in files]
+    for method, literal in given:
+        yield Call(method, (literal.full_name, *values_in(written(literal, whole=True))))
+
+
+def _world(world: World[Any]) -> str:
+    parameters: Mapping[str, Any] = world.parameters.model_dump(exclude_unset=True)
+    return Call(type(world).__name__, (world.seed,), parameters).written("")[1:]
+
+
+def _lines(call: Call) -> list[str]:
+    if call.args and isinstance(call.args[-1], list) and not call.options:
+        opening = call._replace(args=(*call.args[:-1], [])).written().removesuffix("[])")
+        return _with_list(opening, call.args[-1], ")")
+    return [call.written()]
+
+
+def _with_list(before: str, items: Sequence[Any], after: str) -> list[str]:
+    if len(line := f"{before}{source_of(list(items))}{after}") <= _LONGEST_LINE:
+        return [line]
+    return [f"{before}[", *[f"    {source_of(item)}," for item in items], f"]{after}"]
+
+
+def _whole(number: float) -> float:
+    return int(number) if number == int(number) else number
