@@ -17,7 +17,7 @@ from bdi import State
 
 MOST_EVENTS_IN_A_CYCLE = 5000
 MOST_CYCLES_WITHOUT_A_STEP = 300
-MOST_CYCLES_AT_A_TIME = 1500
+MOST_CYCLES = 1500
 MOST_GOALS = 60
 LAST_SECONDS = 140
 
@@ -27,7 +27,7 @@ class Broken(BaseException):
 
 
 class RanAway(BaseException):
-    """The program itself keeps busy with no time passing, or keeps making goals. That is no fault of the engine's."""
+    """The program itself keeps busy for ever, or keeps making goals. That is no fault of the engine's."""
 
 
 def require(condition, invariant, *subjects):
@@ -67,6 +67,7 @@ class Oracle:
         self.agent = bdi.Agent(library, clock="virtual")
         self.mind = self.agent.mind
         self.have_handlers_subgoals = any("!" in str(plan.clauses) for plan in program.plans.values())
+        self.cycles_left = iter(range(MOST_CYCLES))
         self.events = []
         self.believed = set()
         self.states = {}
@@ -118,7 +119,7 @@ class Oracle:
 
     def settle(self):
         self.cycles_without_a_step = 0
-        for _ in range(MOST_CYCLES_AT_A_TIME):
+        for _ in self.cycles_left:
             self.events_in_cycle = 0
             self.cycles_without_a_step += 1
             is_busy = self.agent.step()
