@@ -68,7 +68,7 @@ class Commitment:
     def _conclude(self, goal: LiveGoal, motive: LiveMotive) -> None:
         handlers = self._engine.handlers
         self.begin(goal)
-        on_deliberate = goal.spec.shared_with_motive[2]
+        on_deliberate = goal.spec.deliberation.on_deliberate
         if on_deliberate is None:
             return
         frame = (on_deliberate, unnamed_call(), *detached(_values(goal, motive)))
@@ -80,7 +80,7 @@ class Commitment:
                 handlers.hold(each.run.intention if each.run.is_going and each.run.intention else each.run, [handler])
 
     def _gained_cue(self, goal: LiveGoal) -> bool:
-        motive, reconsider = goal.motive, goal.spec.shared_with_motive[1]
+        motive, reconsider = goal.motive, goal.spec.deliberation.reconsider
         if motive is None or reconsider is None:
             return False
         motive.cues_watch = motive.cues_watch or Watch(motive, self.stale.mark)
@@ -90,4 +90,4 @@ class Commitment:
 
 
 def _values(goal: LiveGoal, motive: LiveMotive) -> Terms:
-    return (*[motive.values[place] for place in goal.spec.shared_with_motive[0]], *goal.values)
+    return (*[motive.values[place] for place in goal.spec.deliberation.places], *goal.values)

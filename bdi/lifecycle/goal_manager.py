@@ -146,6 +146,7 @@ class GoalManager:
         for goal in (top, *top.descendants()):
             if not goal.is_urgent:
                 goal.is_urgent = True
+                goal.tell_heirs()
                 self._moves.note(goal, message.reason if goal is top else _PARENT_IS_URGENT)
                 self._filter_again(goal, goal.reason)
         self._engine.handlers.excuse_urgent()

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from bdi.beliefs.watching import Watch
 from bdi.execution.failure import Failure
@@ -28,6 +28,17 @@ UNPROTECTED = -1
 _ABOVE_EVERY_PRIORITY = 2
 _PARENTS = attrgetter("parents")
 _CHILDREN = attrgetter("children")
+
+
+class Principal(Protocol):
+    """What a subgoal inherits from: its parent, or the terms on which another agent has delegated the work."""
+
+    deadline: float
+    priority: float
+    utility: float
+    is_urgent: bool
+    heirs: tuple[Callable[[], None], ...]
+    """Called when one of the above has changed, for the work that it has delegated."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -126,6 +137,7 @@ class LiveGoal:
     handlers: tuple[Handler, ...] = ()
     """What must finish before its next plan, or its next handler, takes a step."""
     followers: tuple[Callable[[LiveGoal], None], ...] = ()
+    heirs: tuple[Callable[[], None], ...] = ()
 
     alarm: Timer | None = None
     options_watch: Watch[LiveGoal] | None = None
@@ -159,6 +171,10 @@ class LiveGoal:
     @property
     def parents(self) -> list[LiveGoal]:
         return [poster.parent for poster in self.posters if poster.parent is not None]
+
+    def tell_heirs(self) -> None:
+        for tell in self.heirs:
+            tell()
 
     def ancestors(self) -> Iterator[LiveGoal]:
         return _reachable(self, _PARENTS)

@@ -26,7 +26,7 @@ class Inheritance:
         goal.deadline = _deadline(goal)
         for poster in goal.posters:
             goal.serves = poster.serves
-            goal.is_urgent = poster.parent is not None and poster.parent.is_urgent
+            goal.is_urgent = poster.principal is not None and poster.principal.is_urgent
         if goal.motive_key is not None and self.is_misplaced(goal):
             self.place(goal)
 
@@ -76,6 +76,7 @@ class Inheritance:
     def _set_deadline(self, goal: LiveGoal, deadline: float) -> None:
         engine = self._engine
         goal.deadline = deadline
+        goal.tell_heirs()
         if "urgent_from" not in goal.amounts:
             goal.urgent_from = math.inf  # it came from what a plan `takes`
         engine.monitor.due[goal] = engine.plans.stale[goal] = None
@@ -94,7 +95,7 @@ def _deadline(goal: LiveGoal) -> float:
         return own
     last = -math.inf
     for poster in goal.posters:
-        if poster.parent is None or poster.parent.deadline >= own:
+        if poster.principal is None or poster.principal.deadline >= own:
             return own
-        last = max(last, poster.parent.deadline)
+        last = max(last, poster.principal.deadline)
     return last

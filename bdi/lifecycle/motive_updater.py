@@ -64,7 +64,7 @@ class MotiveUpdater:
             priority, utility = self._engine.mind.observe(goal.worth_watch, _read_worth, goal, priority, utility)
         if priority is None and goal.motive is not None:
             priority = goal.motive.priority
-        if priority is None and goal.posters and (parents := goal.parents):
+        if priority is None and goal.posters and (parents := [p.principal for p in goal.posters if p.principal]):
             parent = max(parents, key=_WORTH)
             if not goal.is_independent or parent.priority > DEFAULT_PRIORITY:
                 priority, utility = parent.priority, parent.utility if utility is None else utility
@@ -77,6 +77,7 @@ class MotiveUpdater:
         if (goal.priority, goal.utility) == before:
             return
         self.stale_goals |= dict.fromkeys(goal.children)
+        goal.tell_heirs()
         if goal.state is PREVENTED:
             engine.plans.reconsider(goal, _WORTH_CHANGED)
         elif goal.state is READY:

@@ -17,8 +17,8 @@ from bdi.model.definitions import signed_literal
 from bdi.model.syntax import Expression, Literal, Variable, all_of, conjuncts, operation, variables
 from bdi.terms.term import Terms
 
-_GOAL_AMOUNTS = ("priority", "utility", "every", "begin", "deadline", "due", "urgent_from", "urgent_until")
-_MORE_GOAL_AMOUNTS = ("patience", "retry", "backoff", "enough")
+_NEEDS = {"+": "needs ", "-": "needs not "}
+_GOAL_TIMES = ("every", "begin", "deadline", "due", "urgent_from", "urgent_until", "patience", "backoff")
 
 
 def as_variables(names: Sequence[str]) -> list[Variable]:
@@ -77,6 +77,14 @@ class Way(NamedTuple):
     by_term: bool = False
 
 
+class Deliberation(NamedTuple):
+    """A motive's clauses that see its active goal. Each takes the motive's variables at `places`, then the goal's."""
+
+    places: list[int]
+    reconsider: Every | None
+    on_deliberate: Code | None
+
+
 class MotiveSpec:
     def __init__(self, program: Program, motive: Motive) -> None:
         self.motive = motive
@@ -103,20 +111,20 @@ class MotiveSpec:
 class GoalSpec:
     """`waits` is false for a goal that nobody declared: with no applicable plan it fails at once."""
 
-    def __init__(self, specs: Specs, goal: Goal, *, waits: bool, need: str = "", is_amended: bool = False) -> None:
+    def __init__(self, specs: Specs, goal: Goal, *, waits: bool, sign: str = "", is_amended: bool = False) -> None:
         self.goal = goal
         self.name = goal.head.full_name
         self.key = f"+!{goal.head.key}"
         self.waits = waits
         self.is_amended = is_amended
-        self.need = need
-        """For the goal of bringing about a plan's `needs`, what its label starts with."""
-        self.topic = f"{'-' if 'not' in need else '+'} {goal.head.key}" if need else self.key
+        self.need = _NEEDS[sign] if sign else ""
+        """For the goal of bringing about a plan's `needs`, whose claim has a `sign`: what its label starts with."""
+        self.topic = f"{sign} {goal.head.key}" if sign else self.key
         """What its plans are found by: an event, or for a need, the topic of a claim."""
         self.motive = None if goal.motive is None else specs.motives[goal.motive.key]
         self.variables = variables(goal.head, goal.when, goal.motive)
         self.clauses = clauses = Clauses(specs.program, goal, self.name, self.variables)
-        self.amounts = clauses.amounts(*_GOAL_AMOUNTS, *_MORE_GOAL_AMOUNTS)
+        self.amounts = clauses.amounts("priority", "utility", "retry", "enough", *_GOAL_TIMES)
         self.priority = clauses.reading("priority") if goal.priority and goal.priority.condition else None
         self.utility = clauses.reading("utility") if goal.utility and goal.utility.condition else None
         self.progress = clauses.reading("progress")
@@ -156,15 +164,15 @@ class GoalSpec:
         return self.clauses.queries.first(all_of(matches, self.target_condition), inputs, as_variables(inputs))
 
     @cached_property
-    def shared_with_motive(self) -> tuple[list[int], Every | None, Code | None]:
-        """The motive's `reconsider` and `on_deliberate`. Each takes the listed motive variables, then the goal's."""
+    def deliberation(self) -> Deliberation:
         assert self.motive is not None
         motive, queries = self.motive.motive, self.motive.clauses.queries
         own = [place for place, name in enumerate(self.motive.variables) if name not in self.variables]
         inputs = [*[self.motive.variables[place] for place in own], *self.variables]
         cue = motive.reconsider
         reconsider = None if cue is None else queries.every(cue, inputs, as_variables(variables(cue)))
-        return own, reconsider, None if motive.on_deliberate is None else queries.block(motive.on_deliberate, inputs)
+        on_deliberate = None if motive.on_deliberate is None else queries.block(motive.on_deliberate, inputs)
+        return Deliberation(own, reconsider, on_deliberate)
 
 
 class Specs:
@@ -245,7 +253,7 @@ class Specs:
         sign, _, key = topic.partition(" ")
         head = _any_literal(key)
         goal = Goal(head=head, target=head if sign == "+" else operation("not", head))
-        return GoalSpec(self, goal, waits=False, need="needs " if sign == "+" else "needs not ")
+        return GoalSpec(self, goal, waits=False, sign=sign)
 
 
 def _any_literal(key: str) -> Literal:

@@ -9,7 +9,7 @@ from bdi.compiler.frames import BOTTOM, Frame
 from bdi.compiler.support import PlanFailure
 from bdi.execution.intention import Intention, Wait
 from bdi.lifecycle.claims import Role, claim_of
-from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.goals import LiveGoal, Principal
 from bdi.lifecycle.handlers import Handler
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.options import Run
@@ -31,16 +31,17 @@ _NO_AMOUNTS: Mapping[str, float] = {}
 class ChildWait(Wait):
     """An intention waits, at the call frame of a managed goal, for that goal to end."""
 
-    __slots__ = ("_engine", "child", "handler", "parent", "run")
+    __slots__ = ("_engine", "child", "handler", "parent", "principal", "run")
 
     keeps_lock = False
     child: LiveGoal
 
-    def __init__(self, engine: Engine, intention: Intention) -> None:
+    def __init__(self, engine: Engine, intention: Intention, mandate: Principal | None = None) -> None:
         self._engine = engine
         self.intention = intention
         self.run: Run | None = intention.owner
         self.parent = None if self.run is None else self.run.goal
+        self.principal: Principal | None = self.parent or mandate
         self.handler = engine.handlers.running.get(intention) if self.run is None else None
 
     @property
@@ -103,7 +104,7 @@ class Subgoals:
             self._engine.send(Message("REGROUP", goal, _POSTER_CHANGED))
         return goal
 
-    def pursue(self, key: str, call: Frame) -> None:
+    def pursue(self, key: str, call: Frame, mandate: Principal | None = None) -> None:
         """`!goal`, in the intention that is running."""
         intention = self._mind.intention
         run: Run | None = intention.owner
@@ -114,11 +115,13 @@ class Subgoals:
             run.goal.result, run.goal.args = tuple(map(resolve, run.goal.result)), tuple(map(resolve, call[3:]))
             self._engine.runs.post_again(run, _POSTED_AGAIN)
         else:
-            self.post_child(spec, values, args, call[2], call)
+            self.post_child(spec, values, args, call[2], call, mandate)
 
-    def post_child(self, spec: GoalSpec, values: Terms, args: Terms, annots: Terms, call: Frame) -> None:
+    def post_child(
+        self, spec: GoalSpec, values: Terms, args: Terms, annots: Terms, call: Frame, mandate: Principal | None = None
+    ) -> None:
         mind = self._mind
-        wait = ChildWait(self._engine, mind.intention)
+        wait = ChildWait(self._engine, mind.intention, mandate)
         parent = wait.parent
         child = self._joinable(spec, args)
         if child is not None and parent is not None and (child is parent or child in parent.ancestors()):
@@ -200,8 +203,12 @@ class Subgoals:
         return None
 
     def _join(self, child: LiveGoal, wait: ChildWait) -> None:
-        engine, parent = self._engine, wait.parent
         wait.attach(child)
+        self.inherit_again(wait)
+
+    def inherit_again(self, wait: ChildWait) -> None:
+        """The child has gained this poster, or the poster's terms have changed."""
+        engine, parent, child = self._engine, wait.principal, wait.child
         engine.send(Message("REGROUP", child, _POSTER_CHANGED))
         if parent is not None and (parent.priority, parent.utility) != (child.priority, child.utility):
             engine.motives.stale_goals[child] = None
