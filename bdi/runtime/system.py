@@ -16,7 +16,7 @@ from bdi.execution.executor import logger
 from bdi.execution.scheduler import Scheduler, Timer
 from bdi.language.loader import SEARCH_PATH
 from bdi.model import Library, LoadError
-from bdi.runtime import driving, performatives
+from bdi.runtime import driving
 from bdi.runtime.kernel import Kernel
 from bdi.runtime.programs import load_once
 from bdi.runtime.resident import Resident
@@ -24,6 +24,7 @@ from bdi.runtime.simulation import Simulation
 from bdi.runtime.world import World
 from bdi.society.member import Member
 from bdi.society.society import Society
+from bdi.stdlib import performatives
 
 if TYPE_CHECKING:
     from bdi.runtime.agent import Agent
