@@ -61,6 +61,7 @@ RECORDS: dict[str, type] = {
     "run": options.Run,
     "handler": handlers.Handler,
     "line": lines.Line,
+    "place in line": lines.Ticket,
     "cue": goal_generator.Cue,
     "source": goal_generator.Source,
     "branch": goal_generator.Branch,
