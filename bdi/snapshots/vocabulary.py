@@ -78,6 +78,7 @@ TUPLES: dict[str, Any] = {
     "blocker's figures": reasons.BlockerFigures,
     "option's figures": reasons.OptionFigures,
     "contest": conflicts.Contest,
+    "key of a line": lines.Key,
 }
 
 ENUMS: dict[str, type[enum.Enum]] = {"state": State, "role": claims.Role}
