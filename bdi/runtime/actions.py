@@ -61,7 +61,10 @@ class HostAction:
                 if not inspect.isawaitable(result):
                     return read(result)
                 call = partial(_first_then, [result], call)
-        except Exception as error:
+        except BaseException as error:
+            # asyncio's CancelledError is no Exception, but from a plain function it can't mean "stop the host".
+            if not isinstance(error, Exception) and type(error).__name__ != "CancelledError":
+                raise
             return Outcome.of(error)
         return Pending(False, self._timeout, lambda workers, report: workers.task(call, read, report))
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+import contextvars
 import math
 import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from itertools import repeat
 from time import perf_counter
@@ -35,6 +37,8 @@ class Hosting:
         self._on_stop = on_stop
         self._loop = asyncio.get_running_loop()
         self._rest = Rest(kernel)
+        self._slice_in_context = partial(contextvars.copy_context().run, self._run_slice)
+        """Or actions would see the context variables of whichever request happened to wake the agents."""
         self._is_due = self._has_ended = False
         self._alarm: asyncio.TimerHandle | None = None
         self._slice_ends = math.inf
@@ -69,7 +73,7 @@ class Hosting:
     def _wake(self) -> None:
         if not self._is_due:
             self._is_due = True
-            call_in(self._loop, self._run_slice)
+            call_in(self._loop, self._slice_in_context)
 
     def _is_time_up(self) -> bool:
         return perf_counter() > self._slice_ends

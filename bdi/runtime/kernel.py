@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from bdi.execution.clocks import Clock
 from bdi.execution.executor import logger
 from bdi.runtime.simulation import Simulation
-from bdi.runtime.stopping import is_running_handlers
+from bdi.runtime.stopping import has_begun_more, is_running_handlers, newest_intention
 from bdi.society.society import Society
 
 if TYPE_CHECKING:
@@ -48,6 +48,8 @@ class Kernel:
         """Adopted, and to be posted before a coming round."""
         self.stopping: dict[Resident, bool] = {}
         """The agents that are being paused, or if True, closed."""
+        self._swept: dict[Resident, int] = {}
+        """For each of those, its newest intention when it was last gone through."""
         self.grace_ends = math.inf
         self.calls_in_flight = 0
         self.call_numbers = count()
@@ -145,6 +147,9 @@ class Kernel:
             self.is_working = self.is_busy = True
             try:
                 yield
+            except (KeyboardInterrupt, SystemExit):
+                self._mend_queues()
+                raise
             finally:
                 self.is_working = self.is_busy = False
 
@@ -192,6 +197,7 @@ class Kernel:
 
     def begin_stopping(self, residents: Iterable[Resident], closes: bool, grace: float) -> None:
         for resident in residents:
+            self._swept.pop(resident, None)
             if resident.mind.is_alive:
                 self.stopping[resident] = closes or self.stopping.get(resident, False)
             if closes:
@@ -210,18 +216,29 @@ class Kernel:
             self._stop_waiting_for(resident)
             resident.resume_all()
 
+    def _mend_queues(self) -> None:
+        """A round that was cut short leaves agents and intentions that think they are in line for the next."""
+        awake = set(map(id, self.scheduler.awake))
+        for member in self.society.members.values():
+            in_line = {*member.runnable, *member.locked_out}
+            member.runnable += [each for each in member.intentions.values() if each.is_queued and each not in in_line]
+            if id(member) not in awake:
+                member.is_awake = False
+                member.stir()
+
     def _go_on_stopping(self) -> None:
         for resident, closes in list(self.stopping.items()):
-            if not closes:
-                resident.pause_all()
-                continue
-            resident.drop_all()
-            if self.is_settled(resident):
+            mind = resident.mind
+            if resident not in self._swept or has_begun_more(mind, self._swept[resident]):
+                (resident.drop_all if closes else resident.pause_all)()
+                self._swept[resident] = newest_intention(mind)
+            if closes and self.is_settled(resident):
                 self._stop_waiting_for(resident)
                 resident.halt()
 
     def _stop_waiting_for(self, resident: Resident) -> None:
         del self.stopping[resident]
+        self._swept.pop(resident, None)
         late = [call.describe() for call in resident.calls.values()]
         if late := late or ["a handler"] * is_running_handlers(resident.mind):
             logger.warning("[%s] stopped without waiting any longer for %s", resident.name, ", ".join(late[:5]))

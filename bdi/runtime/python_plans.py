@@ -23,12 +23,14 @@ class PlanStep(HostAction):
     """After the function's own arguments come the trigger's other variables. Those with no value take its result."""
 
     must_give_values = False
+    given = 0
+    """How many of its parameters the plan has variables for. The rest keep their defaults."""
 
     def fits(self, count: int, with_variables: int) -> bool:
         return True
 
     def split(self, args: Terms) -> tuple[Terms, tuple[int, ...]]:
-        count = len(self.signature.parameters)
+        count = self.given
         return args[:count], tuple([at for at in range(count, len(args)) if type(args[at]) is Var])
 
 
@@ -88,9 +90,12 @@ def _call(name: str, action: PlanStep, known: tuple[str, ...], results: tuple[st
     taken = []
     for parameter in action.signature.parameters:
         if parameter.name not in known and _spelling(parameter.name) not in by_spelling:
+            if parameter.default is not parameter.empty:
+                break
             offered = f"it has {', '.join(known)}" if known else "it has none"
             raise TypeError(f"{name} takes {parameter.name}, but the plan has no variable of that name; {offered}")
         taken.append(parameter.name if parameter.name in known else by_spelling[_spelling(parameter.name)])
+    action.given = len(taken)
     names = [*taken, *[variable for variable in results if variable not in taken]]
     return (Do(formula=Literal(name=name, args=tuple([Variable(name=each) for each in names]))),)
 

@@ -8,34 +8,30 @@ from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 from bdi.compiler import frames
-from bdi.execution.failure import FailedElsewhere, Failure, HostError
-from bdi.execution.mind import Action
+from bdi.compiler.program import Program
+from bdi.execution.failure import Failure
 from bdi.lifecycle import belief_revision
 from bdi.model import Library
 from bdi.runtime import pursuits, stopping
-from bdi.runtime.actions import HostAction, HostFunction, HostPredicate
+from bdi.runtime.actions import HostAction, HostFunction
 from bdi.runtime.calls import Call
-from bdi.runtime.host_code import MOST_ARGUMENTS
-from bdi.runtime.journal import Answer, is_input
-from bdi.runtime.outcomes import DONE, FAILED, Cancel, Outcome, Pending
+from bdi.runtime.journal import is_input
+from bdi.runtime.outcomes import Cancel, Outcome, Pending
 from bdi.runtime.percepts import Fact, Given, Percepts, View
 from bdi.runtime.programs import host_calls
 from bdi.runtime.pursuits import Pursuit
 from bdi.runtime.requirements import program_with, require_answers
-from bdi.runtime.simulation import Body, WorldAction
+from bdi.runtime.supplies import Supplies
 from bdi.society.mail import Mail
 from bdi.society.member import Member
 from bdi.terms.literals import SELF
-from bdi.terms.printing import show_literal
-from bdi.terms.term import Atom, Term, Terms, make_list
-from bdi.terms.values import to_python
+from bdi.terms.term import Term, Terms
 
 if TYPE_CHECKING:
     from bdi.runtime.adoption import AdoptedGoal
     from bdi.runtime.kernel import Kernel
 
 _NOTHING: frozenset[str] = frozenset()
-_FILTER = "the filter for messages"
 
 
 class Resident:
@@ -45,10 +41,7 @@ class Resident:
         self.library = library
         self.mind = Member(name, program_with(library, _NOTHING, _NOTHING), kernel.society, seed)
         self.mind.examine = _examine
-        self.actions: dict[str, HostAction | int | None] = {}
-        """The host's code; or for a world's action, its number of arguments; or in a replay, nothing."""
-        self.functions: dict[str, HostFunction] = {}
-        self.accepts: Callable[[Terms], Outcome] | None = None
+        self.supplies = Supplies(self)
         self.is_stale = False
         """The host has registered something that the mind has not been told of."""
         self.has_beliefs = self.has_started = self.is_closed = False
@@ -59,24 +52,25 @@ class Resident:
         """Adopted before the start."""
         self.held: dict[Pursuit, None] = {}
         """What was paused because the host stopped running the agent."""
-        self._body: Body | None = None
 
     def enter_world(self) -> None:
         simulation = self.kernel.simulation
         assert simulation is not None
-        self._body = simulation.add(self.name, self._see)
-        self.actions.update(simulation.world.actions)
-        self.functions.update({name: HostFunction(each) for name, each in simulation.world.functions().items()})
+        self.supplies.body = simulation.add(self.name, self._see)
+        self.supplies.actions.update(simulation.world.actions)
+        self.supplies.functions.update(
+            {name: HostFunction(each) for name, each in simulation.world.functions().items()}
+        )
         self.is_stale = True
 
     def add_actions(self, actions: Mapping[str, HostAction]) -> None:
         with self.kernel.lock:
-            self.actions.update(actions)
+            self.supplies.actions.update(actions)
             self._note_change()
 
     def add_function(self, name: str, function: HostFunction) -> None:
         self._require_unstarted(f"the function {name}")
-        self.functions[name] = function
+        self.supplies.functions[name] = function
         self.is_stale = True
 
     def add_plan(self, library: Library, actions: Mapping[str, HostAction]) -> None:
@@ -85,12 +79,13 @@ class Resident:
         self.add_actions(actions)
 
     def set_filter(self, accepts: Callable[[Terms], Outcome]) -> None:
-        self.accepts = accepts
+        self.supplies.accepts = accepts
         self._note_change()
 
     def free_name(self, wanted: str) -> str:
-        """For the action that is a Python plan's body."""
-        taken = self.actions.keys() | {call.literal.full_name for _, call in host_calls(self.library)}
+        """For a Python plan, and for the action that is its body."""
+        taken = self.supplies.actions.keys() | {call.literal.full_name for _, call in host_calls(self.library)}
+        taken |= {plan.label.name for plan in self.library.plans if plan.label is not None}
         return next(name for name in chain([wanted], (f"{wanted}_{n}" for n in count(2))) if name not in taken)
 
     def knows_goal(self, key: str) -> bool:
@@ -132,20 +127,14 @@ class Resident:
 
     def configure_if_stale(self) -> None:
         if self.is_stale:
-            keys = [
-                f"{name}/{arity}"
-                for name, function in self.functions.items()
-                for arity in function.signature.counts[: MOST_ARGUMENTS + 1]
-            ]
-            predicates = [name for name, each in self.functions.items() if isinstance(each, HostPredicate)]
-            self.configure(self.library, list(self.actions), keys, predicates, self.accepts is not None)
+            self.configure(self.library, *self.supplies.names())
             self.is_stale = False
 
     def start(self) -> None:
         if self.has_started:
             return
         self.prepare()
-        require_answers(self.mind.program, self.actions)
+        require_answers(self.mind.program, self.supplies.actions)
         if self.kernel.simulation is not None:
             self._see(self.kernel.simulation.world.percepts(self.name))
         self.post_initial_goals()
@@ -155,12 +144,11 @@ class Resident:
 
     def start_as_child_of(self, parent: Resident) -> None:
         """With the parent's actions, functions and filter for messages."""
-        self.actions = parent.actions | self.actions
-        self.functions = parent.functions | self.functions
-        self.accepts = parent.accepts
+        self.supplies.inherit(parent.supplies)
         vocabulary = parent.mind.program.vocabulary
         predicates = [name for name in parent.mind.functions if name in vocabulary.catalogue.actions]
-        self._configure(list(self.actions), vocabulary.host_functions, predicates, parent.mind.accepts is not None)
+        keys, filters = sorted(vocabulary.host_functions), parent.mind.accepts is not None
+        self.configure(self.library, list(self.supplies.actions), keys, predicates, filters)
         self.is_stale = False
         self.start()
 
@@ -168,6 +156,10 @@ class Resident:
         gone, new = self.percepts.changes(view, self.mind.perceived)
         if gone or new:
             self.change_percepts(gone, new)
+
+    def _see(self, percepts: Iterable[Given]) -> None:
+        self.prepare()
+        self.perceive(self.percepts.view(percepts))
 
     def launch(self, call: Call, pending: Pending) -> Cancel:
         kernel = self.kernel
@@ -190,7 +182,9 @@ class Resident:
         self, library: Library, actions: Sequence[str], keys: Sequence[str], predicates: Sequence[str], filters: bool
     ) -> None:
         self.library = library
-        self._configure(actions, frozenset(keys), predicates, filters)
+        self.supplies.connect(actions, keys, predicates, filters)
+        if not self.has_started:
+            _recompile(self.mind, program_with(library, frozenset(keys), frozenset(predicates)))
 
     @is_input
     def take_in_program(self) -> None:
@@ -251,79 +245,6 @@ class Resident:
     def halt(self) -> None:
         self.mind.halt()
 
-    # What the agent asks of the host.
-
-    def _configure(
-        self, actions: Sequence[str], keys: frozenset[str], predicates: Sequence[str], filters: bool
-    ) -> None:
-        mind = self.mind
-        mind.actions = {name: self._step_for(name) for name in actions}
-        mind.functions = {name: partial(self._evaluate, name) for name in {key.rpartition("/")[0] for key in keys}}
-        mind.functions |= {name: partial(self._solve, name) for name in predicates}
-        mind.actions |= {name: partial(self._first_solution, name) for name in predicates}
-        mind.accepts = self._accepts if filters else None
-        if self.has_started or (program := program_with(self.library, keys, frozenset(predicates))) is mind.program:
-            return
-        mind.use(program)
-        # Nothing has run yet, so each intention is still just the call for an event.
-        for intention in mind.intentions.values():
-            event = frames.event_of(intention.frame)
-            assert event is not None
-            intention.frame = (program.code[event.key()], *intention.frame[1:])
-
-    def _step_for(self, name: str) -> Action:
-        body = self._body
-        if isinstance(self.actions.setdefault(name), int) and body is not None:
-            return lambda args: WorldAction(body, (name, *map(to_python, args)))
-        return partial(self._act, name)
-
-    def _ask(self, name: str, args: Terms, answer: Callable[[Terms], Answer]) -> Answer:
-        journal = self.kernel.journal
-        return answer(args) if journal is None else journal.ask(self.name, name, args, answer)
-
-    def _act(self, name: str, args: Terms) -> bool | Call:
-        kernel, action = self.kernel, self.actions[name]
-        perform = action.perform if isinstance(action, HostAction) else _not_performed
-        # Between two steps, the agent can take the calls that the action makes.
-        was_busy, kernel.is_busy = kernel.is_busy, False
-        try:
-            outcome = perform(args) if kernel.journal is None else kernel.journal.ask(self.name, name, args, perform)
-        finally:
-            kernel.is_busy = was_busy
-        if outcome is DONE:
-            return True
-        if isinstance(outcome, Pending):
-            return Call(self, name, args, outcome)
-        if outcome == FAILED:
-            return False
-        if (failure := outcome.apply(self.mind, name, args)) is not None:
-            raise FailedElsewhere(failure)
-        return True
-
-    def _solve(self, name: str, *args: Term) -> Terms:
-        outcome = self._ask(name, args, lambda args: self.functions[name].evaluate(args))
-        if outcome.problem:
-            raise HostError(f"{show_literal(name, args)} {outcome.problem}") from outcome.exception
-        return outcome.values
-
-    def _evaluate(self, name: str, *args: Term) -> Term:
-        return self._solve(name, *args)[0]
-
-    def _first_solution(self, name: str, args: Terms) -> bool:
-        return any(self.mind.unify(make_list(args), row) for row in self._solve(name, *args))
-
-    def _accepts(self, mail: Mail) -> bool:
-        outcome = self._ask(
-            _FILTER, (Atom(mail.sender), Atom(mail.performative), mail.content), self.accepts or (lambda _: FAILED)
-        )
-        if outcome.problem and outcome != FAILED:
-            raise HostError(f"{_FILTER} {outcome.problem}") from outcome.exception
-        return not outcome.problem
-
-    def _see(self, percepts: Iterable[Given]) -> None:
-        self.prepare()
-        self.perceive(self.percepts.view(percepts))
-
 
 def _examine(mind: Member, failure: Failure) -> list[str]:
     from bdi.explain.why import causes
@@ -331,6 +252,13 @@ def _examine(mind: Member, failure: Failure) -> list[str]:
     return causes(mind, failure)
 
 
-def _not_performed(_: Terms) -> Outcome | Pending:
-    """An agent in a replay has the names of its actions, and nothing behind them."""
-    return FAILED
+def _recompile(mind: Member, program: Program) -> None:
+    """Nothing has run yet, so there are no goals, and each intention is still just the call for an event."""
+    if program is mind.program:
+        return
+    mind.engine = None
+    mind.use(program)
+    for intention in mind.intentions.values():
+        event = frames.event_of(intention.frame)
+        assert event is not None
+        intention.frame = (program.code[event.key()], *intention.frame[1:])

@@ -43,7 +43,7 @@ def restore(system: System, data: str | bytes) -> list[str]:
         for resident in residents:
             resident.configure_if_stale()
             if not resident.has_started:
-                require_answers(resident.mind.program, resident.actions)
+                require_answers(resident.mind.program, resident.supplies.actions)
         handles = [handle for resident in residents for handle in unfinished_handles(resident)]
         if kernel.journal is not None:
             kernel.journal.note("", "restore", (data if isinstance(data, str) else data.decode(errors="replace"),))

@@ -63,6 +63,15 @@ def own_pursuits(mind: Reasoner) -> list[Pursuit]:
     return [*goals, *intentions]
 
 
+def newest_intention(mind: Reasoner) -> int:
+    return next(reversed(mind.intentions), 0)
+
+
+def has_begun_more(mind: Member, since: int) -> bool:
+    """Whether it may have a goal or an intention that it did not have when that was its newest."""
+    return newest_intention(mind) > since or bool(mind.mailbox or (mind.engine and mind.engine.messages))
+
+
 def is_running_handlers(mind: Reasoner) -> bool:
     return any(intention.turns_left is not None for intention in mind.intentions.values())
 

@@ -201,11 +201,6 @@ class System:
             self.scheduler.is_stopped = False
             if self._kernel.journal is not None:
                 self._kernel.journal.note("", "go_on", ())
-        # Ctrl-C may have cut a round short, and left agents that think they are in line for the next.
-        in_line = set(map(id, self.scheduler.awake))
-        for member in self.society.members.values():
-            if member.is_awake and id(member) not in in_line and not self._kernel.is_working:
-                self.scheduler.awake.append(member)
 
     def _admit(self, agent: Agent) -> None:
         with self._kernel.lock:

@@ -263,3 +263,37 @@ def test_python_plans_answer_subgoals_and_belief_events(start):
     outcome.agent.plan("+seen(X)")(lambda x: seen.append(x))
     outcome.agent.run()
     assert (outcome.printed, seen) == (["3"], [1])
+
+
+def test_a_python_plan_may_have_defaults_and_the_name_of_another(start):
+    agent, seen = start("@take +!take(_) : false.").agent, []
+
+    @agent.plan("+!take(Rock)")
+    def take(rock, log=seen):
+        log.append(rock)
+
+    agent.options("take", "r1")
+    agent.function(abs)
+    agent.adopt("take", "r1")
+    agent.run()
+    assert (seen, [plan.label.name for plan in agent.library.plans]) == (["r1"], ["take", "take_2"])
+
+
+def test_a_cancelled_error_from_a_plain_action_fails_only_its_step(run):
+    def stale():
+        raise asyncio.CancelledError
+
+    assert run("!a. +!a <- stale. -!a <- .print(handled).", stale=stale).printed == ["handled"]
+
+
+def test_after_ctrl_c_in_an_action_its_step_has_failed_and_the_rest_can_go_on(start):
+    def hit():
+        raise KeyboardInterrupt
+
+    outcome = start("!a. !b. +!a <- hit; .print(never). -!a[error(E)] <- .print(E). +!b <- .print(b).", hit=hit)
+    other = bdi.Agent.from_source("!c. +!c <- +done.", name="other", system=outcome.agent.system)
+    with pytest.raises(KeyboardInterrupt):
+        outcome.agent.run()
+    outcome.agent.run()
+    assert sorted(outcome.printed) == ["b", "interrupted"]
+    assert other.holds("done")

@@ -1,6 +1,7 @@
 """Agents in an asyncio loop, and among threads."""
 
 import asyncio
+import contextvars
 import functools
 import threading
 
@@ -226,3 +227,16 @@ def test_too_much_input_is_refused_and_nothing_is_lost():
     agent.believe("n", 4)
     agent.run()
     assert seen == [0, 1, 2, 4]
+
+
+@in_loop
+async def test_actions_see_the_context_in_which_the_block_was_entered():
+    request, seen = contextvars.ContextVar("request"), []
+    agent = bdi.Agent.from_source("+!a <- look.")
+    agent.action(lambda: seen.append(request.get()), name="look")
+    request.set("none")
+    async with agent:
+        await asyncio.sleep(0.005)
+        request.set("someone's")
+        await agent.achieve("a")
+    assert seen == ["none"]

@@ -1,0 +1,123 @@
+"""The code that the host has supplied to one agent, and the agent's calls of it. A journal hears each call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from bdi.execution.failure import FailedElsewhere, HostError
+from bdi.execution.mind import Action
+from bdi.runtime.actions import HostAction, HostFunction, HostPredicate
+from bdi.runtime.calls import Call
+from bdi.runtime.host_code import MOST_ARGUMENTS
+from bdi.runtime.outcomes import DONE, FAILED, Outcome, Pending
+from bdi.runtime.simulation import Body, WorldAction
+from bdi.society.mail import Mail
+from bdi.terms.printing import show_literal
+from bdi.terms.term import Atom, Term, Terms, make_list
+from bdi.terms.values import to_python
+
+if TYPE_CHECKING:
+    from bdi.runtime.resident import Resident
+
+_FILTER = "the filter for messages"
+_INTERRUPTED = Outcome(problem="was interrupted")
+
+
+class Supplies:
+    __slots__ = ("_resident", "accepts", "actions", "body", "functions")
+
+    def __init__(self, resident: Resident) -> None:
+        self._resident = resident
+        self.actions: dict[str, HostAction | int | None] = {}
+        """The host's code; or for a world's action, its number of arguments; or in a replay, nothing."""
+        self.functions: dict[str, HostFunction] = {}
+        self.accepts: Callable[[Terms], Outcome] | None = None
+        self.body: Body | None = None
+
+    def inherit(self, parent: Supplies) -> None:
+        self.actions = parent.actions | self.actions
+        self.functions = parent.functions | self.functions
+        self.accepts = parent.accepts
+
+    def names(self) -> tuple[list[str], list[str], list[str], bool]:
+        """The arguments of `connect`: all that a replay needs to know of them."""
+        keys = [
+            f"{name}/{arity}"
+            for name, function in self.functions.items()
+            for arity in function.signature.counts[: MOST_ARGUMENTS + 1]
+        ]
+        predicates = [name for name, each in self.functions.items() if isinstance(each, HostPredicate)]
+        return list(self.actions), keys, predicates, self.accepts is not None
+
+    def connect(self, actions: Iterable[str], keys: Iterable[str], predicates: Sequence[str], filters: bool) -> None:
+        mind = self._resident.mind
+        steps = {name: self._step_for(name) for name in actions}
+        functions = {name: partial(self._evaluate, name) for name in {key.rpartition("/")[0] for key in keys}}
+        for name in predicates:
+            steps[name], functions[name] = partial(self._first_solution, name), partial(self._solve, name)
+        mind.actions, mind.functions = steps, functions
+        mind.accepts = self._accepts if filters else None
+
+    def _step_for(self, name: str) -> Action:
+        body = self.body
+        if isinstance(self.actions.setdefault(name), int) and body is not None:
+            return lambda args: WorldAction(body, (name, *map(to_python, args)))
+        return partial(Supplies._act, self, name)
+
+    def _act(self, name: str, args: Terms) -> bool | Call:
+        resident, action = self._resident, self.actions[name]
+        kernel, mind = resident.kernel, resident.mind
+        perform = action.perform if isinstance(action, HostAction) else _absent
+        # Between two steps, the agent can take the calls that the action makes.
+        was_busy, kernel.is_busy = kernel.is_busy, False
+        try:
+            outcome: Outcome | Pending = (
+                perform(args) if kernel.journal is None else kernel.journal.ask(mind.name, name, args, perform)
+            )
+        except (KeyboardInterrupt, SystemExit):
+            # If the host goes on, the step must not pass for done.
+            if mind.intention.id in mind.intentions and mind.intention.wait is None and kernel.is_working:
+                mind.hold(mind.intention)
+                mind.wake_to_fail(mind.intention, _INTERRUPTED.failure(name, args, "interrupted"))
+            raise
+        finally:
+            kernel.is_busy = was_busy
+        if outcome is DONE:
+            return True
+        if isinstance(outcome, Pending):
+            return Call(resident, name, args, outcome)
+        if outcome == FAILED:
+            return False
+        if (failure := outcome.apply(mind, name, args)) is not None:
+            raise FailedElsewhere(failure)
+        return True
+
+    def _ask(self, name: str, args: Terms, answer: Callable[[Terms], Outcome] | None) -> Outcome:
+        journal, answer = self._resident.kernel.journal, answer or _absent
+        return answer(args) if journal is None else journal.ask(self._resident.name, name, args, answer)
+
+    def _solve(self, name: str, *args: Term) -> Terms:
+        function = self.functions.get(name)
+        outcome = self._ask(name, args, None if function is None else function.evaluate)
+        if outcome.problem:
+            raise HostError(f"{show_literal(name, args)} {outcome.problem}") from outcome.exception
+        return outcome.values
+
+    def _evaluate(self, name: str, *args: Term) -> Term:
+        return self._solve(name, *args)[0]
+
+    def _first_solution(self, name: str, args: Terms) -> bool:
+        return any(self._resident.mind.unify(make_list(args), row) for row in self._solve(name, *args))
+
+    def _accepts(self, mail: Mail) -> bool:
+        outcome = self._ask(_FILTER, (Atom(mail.sender), Atom(mail.performative), mail.content), self.accepts)
+        if outcome.problem and outcome != FAILED:
+            raise HostError(f"{_FILTER} {outcome.problem}") from outcome.exception
+        return not outcome.problem
+
+
+def _absent(_: Terms) -> Outcome:
+    """An agent from a replay has the names of the host's code, and nothing behind them."""
+    return Outcome(problem="can't be called in a replay")
