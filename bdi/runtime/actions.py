@@ -30,8 +30,8 @@ class HostAction:
             raise TypeError("an async function can't be marked as blocking")
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError("an action can't be a generator, which nothing would run; a predicate can")
-        if timeout is not None and not self._is_slow:
-            raise TypeError("only an async or a blocking action can have a timeout: nothing can interrupt any other")
+        if timeout is not None and not (self._is_slow or self.signature.gives_future):
+            raise TypeError("an action can have a timeout only if it is async, blocking, or annotated `-> Future`")
         if not self._timeout > 0:
             raise ValueError(f"a timeout must be above 0, but it is {timeout}")
 

@@ -140,3 +140,13 @@ def test_a_recording_starts_at_the_start(tmp_path):
     agent.believe("early")
     with pytest.raises(RuntimeError, match="before the agents are given anything"), agent.record(tmp_path / "t"):
         pass
+
+
+def test_a_run_from_the_command_line_with_an_async_action_is_replayed(tmp_path, cli):
+    plans, tools, trace = tmp_path / "a.bdi", tmp_path / "tools.py", tmp_path / "run.jsonl"
+    plans.write_text("!a. +!a <- roll(X); .print(X).")
+    tools.write_text("import random\nasync def roll():\n    return random.random()\n")
+    live = cli("run", plans, "--actions", tools, "--record", trace)
+    again = cli("replay", trace)
+    assert (again.status, again.printed) == (0, live.printed)
+    assert 0 <= float(live.printed[0]) < 1

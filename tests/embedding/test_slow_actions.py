@@ -234,3 +234,14 @@ def test_a_host_that_steps_inside_its_own_event_loop_lends_it_to_the_actions(sta
 
     asyncio.run(frames())
     assert outcome.printed == ["tidy"]
+
+
+def test_a_future_that_is_late_is_cancelled(start):
+    outcome, future = start("!a. +!a <- ask. -!a[error(E)] <- .print(E)."), Future()
+
+    @outcome.agent.action(timeout=0.01)
+    def ask() -> Future:
+        return future
+
+    outcome.agent.run()
+    assert (outcome.printed, future.cancelled()) == (["action_timeout"], True)
