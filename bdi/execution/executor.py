@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from bdi.compiler import frames
 from bdi.compiler.frames import BOTTOM, Frame, finish
 from bdi.compiler.program import Program
+from bdi.compiler.support import PlanFailure
 from bdi.execution import knowledge
 from bdi.execution.events import FailureEvent
 from bdi.execution.failure import FailedElsewhere, Failure
@@ -22,7 +24,11 @@ from bdi.terms.unification import detached
 
 logger = knowledge.logger
 
+MOST_GOALS = 2_000_000
+"""On one stack. Each is two frames: its call, and the rest of its plan."""
+
 _TURN = range(1000)
+_TURNS_BETWEEN_SOUNDINGS = 2003  # a prime, so that intentions that take turns are each sounded
 _FAILURES_KEPT = 32
 _NO_REASON = Text("")
 _NOBODY = Intention(0, BOTTOM)
@@ -36,6 +42,7 @@ class Executor(Knowledge):
     onlookers: dict[Callable[[], None], None] | None = None
     """The watched conditions that have read its intentions. They are told of each turn, and of each end."""
     recent_failures: deque[tuple[float, Frame, Failure]] | tuple[()] = ()
+    _full_turns = 0
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
         super().__init__(name, program, scheduler, seed)
@@ -82,6 +89,7 @@ class Executor(Knowledge):
                     break
             else:
                 intention.frame = frame
+                self._mind_the_depth(frame)
         except Exception as error:
             self.fail(intention, frame, Failure.of(error, frame))
         if self.trail:
@@ -262,6 +270,12 @@ class Executor(Knowledge):
                 return
         self.enqueue(intention)
 
+    def _mind_the_depth(self, frame: Frame) -> None:
+        """A recursion that never ends would take all of the host's memory within a minute."""
+        self._full_turns += 1
+        if self._full_turns % _TURNS_BETWEEN_SOUNDINGS == 0 and any(islice(frames.stack(frame), 2 * MOST_GOALS, None)):
+            raise PlanFailure("stack_overflow", f"subgoals are more than {MOST_GOALS:,} deep; does the recursion end?")
+
     def _spend_turn(self, intention: Intention) -> None:
         assert intention.turns_left is not None
         intention.turns_left -= 1
@@ -274,7 +288,8 @@ class Executor(Knowledge):
         if intention.has_ended:
             return
         self.recent_failures = self.recent_failures or deque(maxlen=_FAILURES_KEPT)
-        self.recent_failures.append((self.now(), failed, failure))
+        kept = (failed[0], BOTTOM, *failed[2:]) if failure.error == "stack_overflow" else failed
+        self.recent_failures.append((self.now(), kept, failure))
         if self.tracer is not None:
             self.tracer.failed(failed, failure)
         calls = list(filter(frames.event_of, frames.stack(failed))) if self.program.observes else []

@@ -149,3 +149,10 @@ def test_nesting_past_the_limit_is_refused(nesting):
 def test_a_term_that_grows_too_deep_fails_only_its_plan(run):
     outcome = run("!g(100000, a). !h. +!g(0, T) <- .print(T). +!g(N, T) <- !g(N - 1, f(T)). +!h <- .print(alive).")
     assert "alive" in outcome.printed
+
+
+def test_a_recursion_of_subgoals_that_never_ends_fails_only_its_own_intention(run):
+    outcome = run("!deeper(0). !other. +!deeper(N) <- !deeper(N + 1); .print(never). +!other <- .sleep(1); .print(on).")
+    assert [failure.error for failure in outcome.failures] == ["stack_overflow"]
+    assert "2,000,000 deep" in outcome.failures[0].message
+    assert outcome.printed == ["on"]
