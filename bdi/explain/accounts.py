@@ -153,10 +153,26 @@ class Accounts:
             lines += indented(condition_lines(scene.probe, condition, intention))
         if "child" in intention and (child := scene.story(intention["child"])) is not None:
             lines += self._following(child)
+        if "delegated" in intention:
+            lines += indented(self._at_partner(intention["delegated"]))
         for strand in intention.get("strands", ())[:MOST_LISTED]:
             goal = f", for {brief(strand['stack'][-1]['goal'])}," if strand["stack"] else ""
             lines += indented(introduced(f"One{goal} ", self._doing(strand)))
         return lines
+
+    def _at_partner(self, delegated: Data) -> list[str]:
+        if self._depth >= _DEEPEST_ACCOUNT:
+            return []
+        found = self._scene.undertaken(delegated["to"], delegated["id"])
+        if found is None:
+            return [f"{delegated['to']} has yet to read the request, or its answer is on the way."]
+        scene, intention = found
+        accounts = Accounts(scene)
+        accounts._depth = self._depth + 1
+        child = scene.story(intention["child"]) if "child" in intention and not intention["stack"] else None
+        level = max(0, len(intention["stack"]) - 1)
+        lines = accounts.plain(delegated["goal"], level, intention) if child is None else accounts.managed(child)
+        return introduced(f"[{scene.name}] ", lines)
 
     def _held_up(self, handler: Data) -> list[str]:
         text = f"waits for the {handler['clause']} of {brief(handler['goal'])}{place(handler)}"

@@ -14,6 +14,7 @@ from bdi.explain.scene import Move, Scene, Story, matches
 from bdi.lifecycle.cycle import Reasoner
 from bdi.lifecycle.reasons import Label
 from bdi.lifecycle.states import LIVE
+from bdi.society.member import Member
 from bdi.terms.literals import literal, literal_parts
 from bdi.terms.term import Term
 from bdi.terms.unification import detached
@@ -86,6 +87,13 @@ class LiveScene(Scene):
 
     def failures(self) -> list[Data]:
         return [{"t": t, **self.records.failure(failure, frame)} for t, frame, failure in self._mind.recent_failures]
+
+    def undertaken(self, partner: str, identity: str) -> tuple[Scene, Data] | None:
+        other = self._mind.society.members.get(partner) if isinstance(self._mind, Member) else None
+        if other is None or identity not in other.undertakings:
+            return None
+        scene = LiveScene(other)
+        return scene, scene.intention(other.undertakings[identity].intention)
 
     @cached_property
     def _goals(self) -> dict[int, LiveGoal]:

@@ -67,8 +67,14 @@ def recall(path: str | os.PathLike[str], goal: Term, until: float, agent: str | 
             raise damaged(f"{path}:{position}", error) from None
     if agent is not None and agent not in names:
         raise TraceError(f"{path} has no agent named {agent}{did_you_mean(agent, names)}")
+
+    def scene_of(name: str) -> TracedScene | None:
+        if name in names and name not in scenes:
+            scenes[name] = recall(path, goal, until, name)[0]
+        return scenes.get(name)
+
     for scene in scenes.values():
-        scene.now = now
+        scene.now, scene.scene_of = now, scene_of
     found = [scene for scene in scenes.values() if scene.traced is not None]
     if not found:
         raise TraceError(f"{path} has no program in it: it was cut short, or the run ended before it began")
@@ -98,6 +104,8 @@ class TracedScene(Scene):
     def __init__(self, path: str | os.PathLike[str], name: str, sieve: Callable[[str], bool], began: float) -> None:
         self.name, self.began, self.is_settled, self.has_forgotten = name, began, True, False
         self.traced: TracedProgram | None = None
+        self.scene_of: Callable[[str], TracedScene | None] = lambda _: None
+        """Another agent's, at the same moment."""
         self._path = path
         self._may_be_goal = sieve
         self._beliefs = BeliefLog()
@@ -178,6 +186,13 @@ class TracedScene(Scene):
 
     def failures(self) -> list[Data]:
         return sorted([*self._failures, *self._other_failures], key=itemgetter("position"))
+
+    def undertaken(self, partner: str, identity: str) -> tuple[Scene, Data] | None:
+        scene = self.scene_of(partner)
+        for intention in () if scene is None else scene._intentions.values():
+            if scene is not None and intention.get("undertaken", {}).get("id") == identity:
+                return scene, intention
+        return None
 
     def _move(self, record: Data, move: Move) -> None:
         story = self._alive.get(record["id"])

@@ -15,6 +15,7 @@ from bdi.execution.forks import ForkWait
 from bdi.execution.intention import Intention
 from bdi.execution.waits import ConditionWait
 from bdi.lifecycle.cycle import Reasoner
+from bdi.society.delegation import Delegation
 from bdi.terms.literals import SELF, literal
 from bdi.terms.printing import show
 from bdi.terms.term import Term, Terms, make_list
@@ -93,6 +94,8 @@ class Records:
         # While it waits for a managed goal, the call of that goal is on top.
         frame = intention.frame if child is None else intention.frame[1]
         data: Data = {"stack": self._stack(frame), **_place(frame)}
+        if undertaking := getattr(mind, "mandates", {}).get(intention):
+            data["undertaken"] = {"for": undertaking.asker, "id": undertaking.id}
         if intention.pauses:
             return data | {"status": "suspended" if intention.is_suspended else "paused"}
         if wait is not None:
@@ -101,6 +104,8 @@ class Records:
                 data["child"] = child.id
             if isinstance(wait, ConditionWait):
                 data["condition"] = self._shown(wait.awaited)
+            if isinstance(wait, Delegation):
+                data["delegated"] = {"to": wait.partner, "id": wait.id, "goal": self._shown(wait.goal)}
             if isinstance(wait, ForkWait):
                 data["strands"] = [self.intention(strand) for strand in wait.strands]
             if math.isfinite(until := getattr(wait, "ends_at", math.inf)):

@@ -128,6 +128,10 @@ class Scene(ABC):
     def failures(self) -> list[Data]:
         """The latest failures of steps, oldest first, each with its `t`."""
 
+    @abstractmethod
+    def undertaken(self, partner: str, identity: str) -> tuple[Scene, Data] | None:
+        """The scene of another agent, and its intention for a goal that this one has delegated."""
+
     @property
     def specs(self) -> Specs:
         from bdi.lifecycle.specs import Specs

@@ -16,7 +16,7 @@ from bdi.execution.scheduler import Timer
 from bdi.lifecycle import claims, conflicts, goal_generator, goals, handlers, lines, options, reasons, runs, subgoals
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.states import State
-from bdi.society import mail
+from bdi.society import delegation, mail
 from bdi.stdlib import control, performatives, timing
 
 
@@ -48,6 +48,8 @@ RECORDS: dict[str, type] = {
     "wait for an event": waits.EventWait,
     "wait for strands": forks.ForkWait,
     "wait for an answer": mail.ReplyWait,
+    "delegation": delegation.Delegation,
+    "undertaking": delegation.Undertaking,
     "wait for a subgoal": subgoals.ChildWait,
     "lost action": LostAction,
     "hard deadline": guards.Deadline,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from bdi.execution.failure import Failure
 from bdi.execution.waits import Sleep
 from bdi.terms.printing import show
-from bdi.terms.term import Atom, Term, make_list
+from bdi.terms.term import Atom, Term, Terms, make_list
 
 if TYPE_CHECKING:
     from bdi.society.member import Member
@@ -25,6 +25,8 @@ class Mail(NamedTuple):
     content: Term
     id: str = ""
     in_reply_to: str = ""
+    terms: Terms = ()
+    """Of a delegation: its deadline, priority, utility and urgency."""
 
 
 class ReplyWait(Sleep):

@@ -6,17 +6,22 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from bdi.compiler.frames import Frame
 from bdi.compiler.program import Program
 from bdi.compiler.support import PlanFailure
 from bdi.execution.events import Event
 from bdi.execution.failure import Failure
+from bdi.execution.intention import Intention
 from bdi.lifecycle.cycle import Reasoner
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED
 from bdi.model.errors import did_you_mean
+from bdi.society.circles import circle
+from bdi.society.delegation import CIRCLE, Undertaking, bad_news
 from bdi.society.mail import Mail, ReplyWait
 from bdi.terms.printing import show
+from bdi.terms.unification import detached
 
 if TYPE_CHECKING:
     from bdi.society.society import Society
@@ -44,6 +49,10 @@ class Member(Reasoner):
         self.society = society
         self.mailbox: list[Mail] = []
         self.questions: dict[str, ReplyWait] = {}
+        self.undertakings: dict[str, Undertaking] = {}
+        """By id, the goals that it pursues for others."""
+        self.mandates: dict[Intention, Undertaking] = {}
+        """The same, by their intentions."""
         self.accepts: Callable[[Mail], bool] | None = None
         self.is_alive = True
 
@@ -93,6 +102,28 @@ class Member(Reasoner):
         if not self.is_awake:
             self.scheduler.wake(self)
 
+    def mandate(self) -> Undertaking | None:
+        """What the running intention has undertaken, if it works for another agent."""
+        intention = self.intention
+        while intention.parent is not None:
+            intention = intention.parent
+        return self.mandates.get(intention)
+
+    def pursue(self, key: str, call: Frame) -> None:
+        if not self.mandates:
+            return self.lifecycle().subgoals.pursue(key, call)
+        engine, (name, _, _) = self.lifecycle(), key[2:].rpartition("/")
+        # Joining a goal that is alive can close a circle too.
+        is_alive = engine.alive and (key, detached(call[3:])) in engine.alive
+        if is_alive and (found := circle(self, self.intention, self, name, call[3:], across_agents=True)):
+            raise PlanFailure(CIRCLE, found)
+        return engine.subgoals.pursue(key, call, self.mandate())
+
+    def fail(self, intention: Intention, failed: Frame, failure: Failure) -> None:
+        if intention in self.mandates:  # the agent that asked answers for it
+            failure.is_intended = True
+        super().fail(intention, failed, failure)
+
     def halt(self) -> None:
         """Stop for good, at once. No plan runs after this, not even a `cleanup`."""
         self.is_alive = False
@@ -104,3 +135,7 @@ class Member(Reasoner):
             self.complete(next(iter(self.intentions.values())))
         for timer in (*self.expiries.values(), *self.timed_events):
             timer.cancel()
+        for asking in [each for each in self.society.delegations.values() if each.partner == self.name]:
+            # As mail, so that an answer that is on its way comes first.
+            message = f"{self.name} is gone, so it won't achieve {show(asking.goal)}"
+            asking.mind.deliver(bad_news(self.name, asking.id, asking.goal, "partner_gone", message))

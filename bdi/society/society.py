@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bdi.execution.scheduler import Scheduler
+from bdi.society.delegation import Delegation
 from bdi.society.directory import Directory
 from bdi.society.mail import Mail
 
@@ -30,6 +31,8 @@ class Society:
         self._forget = forget
         self.members: dict[str, Member] = {}
         self.directory = Directory(self.members)
+        self.delegations: dict[str, Delegation] = {}
+        """By id, those that are waiting for an answer."""
         self.messages_numbered = 0
         self.exit_status = 0
         self.failures_of_the_dead = 0

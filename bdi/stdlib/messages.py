@@ -21,20 +21,20 @@ def send(mind: Member, to: Term, performative: Term, content: Term, reply: Term 
     `askHow` and `signal`. With a fourth argument a question waits for its answer, for at most as many milliseconds
     as a fifth gives; any other message is a reply to the message with that id.
     """
-    kind = _name(performative, "a performative")
+    kind = name_in(performative, "a performative")
     if type(content) in LOOSE:
         (content,) = detached((content,))
     if reply is None and isinstance(to, Text):
         mind.send(str(to), Mail(mind.name, kind, content))
         return
     is_to_list = isinstance(to, Cons | Nil)
-    receivers = [mind.addressee(_name(each, "a receiver")).name for each in (to if is_to_list else [to])]
+    receivers = [mind.addressee(name_in(each, "a receiver")).name for each in (to if is_to_list else [to])]
     if reply is not None and kind in QUESTIONS:
         mail = Mail(mind.name, kind, content, mind.society.next_id(AWAITED))
         seconds = math.inf if timeout is None else max(0, number(timeout)) / 1000
         mind.wait_for(ReplyWait(mail, list(receivers), reply, seconds, is_to_list=is_to_list))
     else:
-        mail = Mail(mind.name, kind, content, in_reply_to="" if reply is None else _name(reply, "a message's id"))
+        mail = Mail(mind.name, kind, content, in_reply_to="" if reply is None else name_in(reply, "a message's id"))
     for receiver in receivers:
         mind.send(receiver, mail)
 
@@ -42,13 +42,13 @@ def send(mind: Member, to: Term, performative: Term, content: Term, reply: Term 
 @action(".broadcast", ends_turn=True, step_only=True)
 def broadcast(mind: Member, performative: Term, content: Term) -> None:
     """`.broadcast(Performative, Content)`: send a message to every other agent."""
-    mail = Mail(mind.name, _name(performative, "a performative"), detached((content,))[0])
+    mail = Mail(mind.name, name_in(performative, "a performative"), detached((content,))[0])
     for receiver in mind.society.members:
         if receiver != mind.name:
             mind.send(receiver, mail)
 
 
-def _name(term: Term, role: str) -> str:
+def name_in(term: Term, role: str) -> str:
     if isinstance(term, Text):
         return str(term)
     if getattr(term, "args", None) == ():  # a name with annotations

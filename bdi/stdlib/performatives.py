@@ -14,8 +14,10 @@ from bdi.execution.failure import Failure
 from bdi.execution.intention import Intention
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
+from bdi.society.delegation import JOINT
 from bdi.society.mail import AWAITED, Mail
 from bdi.society.member import Member
+from bdi.stdlib.delegation import undertake
 from bdi.stdlib.intentions import drop_desire
 from bdi.terms import operators
 from bdi.terms.literals import REST, SELF, has_source, is_rest, literal, literal_parts, merged
@@ -31,6 +33,8 @@ def read(mind: Member, mail: Mail) -> None:
         mail = mail._replace(content=detached((mail.content,))[0])
     if mail.in_reply_to.startswith(AWAITED):
         _take_answer(mind, mail)
+    elif mail.id and mail.id.startswith(JOINT):
+        _read_joint(mind, mail)
     elif mind.accepts is not None and not mind.accepts(mail):
         asker = mind.society.members.get(mail.sender)
         if asker is not None and mail.id in asker.questions:
@@ -41,6 +45,17 @@ def read(mind: Member, mail: Mail) -> None:
         mind.start((_read_by_own_plans, BOTTOM, SELF, *args))
     else:
         _obey(mind, mail)
+
+
+def _read_joint(mind: Member, mail: Mail) -> None:
+    """What comes after this side of the delegation has ended is dropped."""
+    if mail.performative == "delegate":
+        undertake(mind, mail, _literals(mind, mail)[0][2])
+        return
+    is_answer = mail.performative in ("achieved", "failed", "refuse")
+    half = mind.society.delegations.get(mail.id) if is_answer else mind.undertakings.get(mail.id)
+    if half is not None:
+        half.take(mail)
 
 
 def _obey(mind: Member, mail: Mail) -> None:

@@ -1,0 +1,129 @@
+import pytest
+from teams import Team
+
+import bdi
+
+ASKS = '!g. +!g <- .delegate(b, h(X)); .print("got ", X). -!g[error(E), error_msg(M)] <- .print(E, ": ", M).'
+SLOW = '+!h(_) cleanup { .print("cleanup") } on_pause { .print("pause") } <- .sleep(10); .print("done").'
+
+
+@pytest.mark.parametrize("clause", ["", "cost 0.1"])
+def test_bindings_come_back_and_the_source_is_the_asker(clause):
+    team = Team(a=ASKS, b=f"+!h(X)[source(S)] {clause} <- .sleep(2); X = for(S).".replace("for(", "to(")).run()
+    assert team.printed == ["a@2 got to(a)"]
+    assert team.said == ["a delegate", "b achieved"]
+
+
+@pytest.mark.parametrize(
+    ("partner", "message"),
+    [
+        ("", "delegation_failed: b could not achieve h(X): h(X) has no relevant plan"),
+        ("+!h(_) : open.", "open"),
+        ("+!h(_) <- .drop_intention.", "delegation_failed: b dropped h("),
+        ('delegation::refuse(a, h(_), "too busy"). +!h(1).', "refused: b refuses h(X): too busy"),
+        ("delegation::refuse(S, _, stranger(S)) :- not friend(S). +!h(1).", "refused: b refuses h(X): stranger(a)"),
+        ("+!h(_) <- .kill_agent(b).", "partner_gone: b is gone"),
+        ("delegation::cap(_, _, deadline(3)). +!h(_) <- .sleep(9).", "a@3 delegation_failed: b ran out of the time"),
+    ],
+)
+def test_what_fails_the_step(partner, message):
+    team = Team(a=ASKS, b=partner).run()
+    (line,) = team.printed
+    assert message in line
+    assert not team.of("failure")
+
+
+def test_the_hosts_filter_refuses_and_closing_counts_as_dying():
+    team = Team(a=ASKS, b=SLOW)
+    team["b"].accept(lambda message: message.performative != "delegate")
+    assert team.run().printed == ["a@0 refused: b refuses h(X)"]
+    team = Team(a=ASKS, b=SLOW).run(1)
+    team["b"].close()
+    assert [line.partition(":")[0] for line in team.run().printed if line[0] == "a"] == ["a@1 delegation_failed"]
+
+
+def test_a_bad_cap_is_reported_and_the_asker_is_not_left_waiting():
+    team = Team(a=ASKS, b="delegation::cap(_, _, speed(3)). +!h(1).").run()
+    assert "refused: b can't weigh h(X): a cap is" in team.printed[0]
+    assert [event.agent for event in team.of("failure")] == ["b"]
+
+
+def test_silence_fails_the_step_and_stops_the_partner():
+    team = Team(a=ASKS.replace("h(X))", "h(X), 4)"), b=SLOW).run()
+    assert sorted(team.printed) == ["a@4 partner_silent: b said nothing of h(X) for 4 s", "b@4 cleanup"]
+    assert team.said == ["a delegate", "a withdraw"]
+
+
+@pytest.mark.parametrize("ending", [".drop_desire(g)", ".succeed_goal(g)", ".kill_agent(a)"])
+def test_the_end_of_the_parent_reaches_the_end_of_the_chain(ending):
+    team = Team(a=f"{ASKS} !k. +!k <- .sleep(3); {ending}.", b="+!h(X) <- .delegate(c, h(X)).", c=SLOW).run()
+    assert team.printed == ["c@3 cleanup"]
+
+
+def test_suspension_reaches_the_partner_and_stops_the_limit():
+    asker = "!g. !k. +!g <- .delegate(b, h(1), 11); .print(ok). +!k <- .sleep(3); .suspend(g); .sleep(20); .resume(g)."
+    team = Team(a=asker, b=SLOW).run()
+    assert sorted(team.printed) == ["a@30 ok", "b@3 pause", "b@30 cleanup", "b@30 done"]
+
+
+BUSY = """resource van. goal tour priority 0.3. !tour. +!tour uses van <- .sleep(50).
+          +!h(_) uses van <- .sleep(1); .print(posted)."""
+PRESSING = "goal g priority 0.9 deadline 100 urgent_from 5. !g. +!g <- .sleep(1); .delegate(b, h(1))."
+
+
+@pytest.mark.parametrize(
+    ("cap", "time"),
+    [("", 6), ("delegation::cap(a, _, not_urgent).", 51), ("delegation::cap(_, _, priority(0.1)).", 51)],
+)
+@pytest.mark.parametrize("through", [False, True])
+def test_priority_and_later_urgency_travel_unless_capped(cap, time, through):
+    others = {"b": f"{cap} +!h(X) <- .delegate(c, k(X)).", "c": f"{BUSY} +!k(X) <- !h(X)."}
+    team = Team(a=PRESSING, **(others if through else {"b": BUSY + cap})).run()
+    assert team.printed == [f"{'c' if through else 'b'}@{time} posted"]
+
+
+def test_the_deadline_rules_out_a_plan_that_takes_too_long():
+    partner = "+!h(_) takes 200 <- .print(slow). +!h(_) cost 0.5 <- .print(quick)."
+    assert Team(a=PRESSING, b=partner).run().printed == ["b@1 quick"]
+
+
+def test_a_goal_that_two_have_asked_for_outlives_one_of_them():
+    partner = "goal h(X) target has(X). +!h(X) <- .print(starts); .sleep(5); +has(X)."
+    asker = "!g. +!g <- .delegate(b, h(1), LIMIT); .print(ok). -!g."
+    team = Team(a=asker.replace("LIMIT", "2"), c=asker.replace("LIMIT", "9"), b=partner).run()
+    assert team.printed == ["b@0 starts", "c@5 ok"]
+
+
+@pytest.mark.parametrize("declaration", ["", "goal h(X) target has(X)."])
+def test_a_circle_is_reported(declaration):
+    passing = {name: f"{declaration} +!h(X) <- .delegate({to}, h(X))." for name, to in ("bc", "cd", "db")}
+    (line,) = Team(a=ASKS, **passing).run().printed
+    assert line.startswith("a@0 delegation_circle: ")
+    assert "h(X) is delegated in a circle: b -> c -> d -> b" in line
+
+
+def test_a_circle_that_is_closed_by_joining_a_goal():
+    asker = "goal g target done. !g. +!g <- .delegate(b, h). +!k <- !g. -!g[error(E)] <- .print(E); .fail. "
+    team = Team(a=asker, b="+!h <- .delegate(a, k).").run()
+    assert team.printed[-1] == "a@0 delegation_circle"
+
+
+def test_asking_back_is_no_circle_but_an_endless_chain_is():
+    source = "+!f(0, 1). +!f(N, R) : other(O) <- .delegate(O, f(N - 1, S)); R = N * S."
+    start = "!g. +!g <- !f(5, R); .print(R); !f(-1, _). -!g[error(E)] <- .print(E)."
+    team = Team(a=f"other(b). {source} {start}", b=f"other(a). {source}").run()
+    assert team.printed == ["a@0 120", "a@0 delegation_circle"]
+
+
+def test_why_follows_the_chain_live_and_in_a_trace(tmp_path, cli):
+    team = Team(a=ASKS, b="+!h(X) <- .delegate(c, k(X)).", c="goal k(X). +!k(X) : stock(X).")
+    with (tmp_path / "trace.jsonl").open("w") as file:
+        writer = bdi.TraceWriter(file)
+        team.system.subscribe(writer)
+        live = team.run(5)["a"].why("g")
+        writer.close()
+    for answer in (live, *[cli("why", file.name, "g", *only).out for only in ([], ["--agent", "a"])]):
+        assert "waits for b to achieve h(" in answer
+        assert "[b] h(X) is unfinished: it waits for c to achieve k(" in answer
+        assert "[c] k(X) is new since t=0: no plan applies" in answer
+        assert "stock(" in answer
