@@ -21,7 +21,9 @@ class _Waiter(NamedTuple):
     awaited: _Waiter | None
 
 
-def circle(asker: Member, intention: Intention, receiver: Member, name: str, args: Terms, *, across_agents: bool = False) -> str | None:
+def circle(
+    asker: Member, intention: Intention, receiver: Member, name: str, args: Terms, *, across_agents: bool = False
+) -> str | None:
     """Describes the circle, if the receiver already pursues the goal that the intention wants, and waits for it."""
     for waiter in _waiters(asker, intention):
         if waiter.mind is receiver and _pursues(waiter.intention, name, args):

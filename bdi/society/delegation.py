@@ -186,7 +186,9 @@ class Undertaking:
         if failure.exception is not None:
             logger.warning("[%s] %s", mind.name, failure)
         place = f" ({failure.file}:{failure.line})" if failure.line else ""
-        cause = " ".join([f"{failure.message}{place}.", *map(str.strip, mind.examine(mind, failure) if mind.examine else ())])
+        cause = " ".join(
+            [f"{failure.message}{place}.", *map(str.strip, mind.examine(mind, failure) if mind.examine else ())]
+        )
         cause = cause if len(cause) <= _LONGEST_CAUSE else f"... {cause[-_LONGEST_CAUSE // 2 :]}"
         error = CIRCLE if failure.error == CIRCLE else "delegation_failed"
         self._give_up(error, f"{mind.name} could not achieve {show(self.goal)}: {cause.removesuffix('.')}")

@@ -45,7 +45,7 @@ def undertake(mind: Member, request: Mail, annots: Terms) -> None:
     goal = literal(name, args)
     asking = mind.society.delegations.get(request.id)
     if asking is None:  # withdrawn already
-        return
+        return None
     if (found := circle(asking.mind, asking.intention, mind, name, args)) is not None:
         return refuse(mind, request, CIRCLE, found)
     if (depth := _depth(asking)) > LONGEST_CHAIN:

@@ -4,8 +4,8 @@ import bdi
 
 
 class Team:
-    def __init__(self, **sources):
-        self.system = bdi.System(clock="virtual")
+    def __init__(self, seed=0, /, **sources):
+        self.system = bdi.System(clock="virtual", seed=seed)
         self.events = []
         self.system.subscribe(self.events.append)
         self.agents = {

@@ -9,7 +9,7 @@ SLOW = '+!h(_) cleanup { .print("cleanup") } on_pause { .print("pause") } <- .sl
 
 @pytest.mark.parametrize("clause", ["", "cost 0.1"])
 def test_bindings_come_back_and_the_source_is_the_asker(clause):
-    team = Team(a=ASKS, b=f"+!h(X)[source(S)] {clause} <- .sleep(2); X = for(S).".replace("for(", "to(")).run()
+    team = Team(a=ASKS, b=f"+!h(X)[source(S)] {clause} <- .sleep(2); X = to(S).").run()
     assert team.printed == ["a@2 got to(a)"]
     assert team.said == ["a delegate", "b achieved"]
 
@@ -17,11 +17,11 @@ def test_bindings_come_back_and_the_source_is_the_asker(clause):
 @pytest.mark.parametrize(
     ("partner", "message"),
     [
-        ("", "delegation_failed: b could not achieve h(X): h(X) has no relevant plan"),
+        ("", "delegation_failed: b could not achieve h(_): h(_) has no relevant plan"),
         ("+!h(_) : open.", "open"),
         ("+!h(_) <- .drop_intention.", "delegation_failed: b dropped h("),
-        ('delegation::refuse(a, h(_), "too busy"). +!h(1).', "refused: b refuses h(X): too busy"),
-        ("delegation::refuse(S, _, stranger(S)) :- not friend(S). +!h(1).", "refused: b refuses h(X): stranger(a)"),
+        ('delegation::refuse(a, h(_), "too busy"). +!h(1).', "refused: b refuses h(_): too busy"),
+        ("delegation::refuse(S, _, stranger(S)) :- not friend(S). +!h(1).", "refused: b refuses h(_): stranger(a)"),
         ("+!h(_) <- .kill_agent(b).", "partner_gone: b is gone"),
         ("delegation::cap(_, _, deadline(3)). +!h(_) <- .sleep(9).", "a@3 delegation_failed: b ran out of the time"),
     ],
@@ -36,7 +36,7 @@ def test_what_fails_the_step(partner, message):
 def test_the_hosts_filter_refuses_and_closing_counts_as_dying():
     team = Team(a=ASKS, b=SLOW)
     team["b"].accept(lambda message: message.performative != "delegate")
-    assert team.run().printed == ["a@0 refused: b refuses h(X)"]
+    assert team.run().printed == ["a@0 refused: b refuses h(_)"]
     team = Team(a=ASKS, b=SLOW).run(1)
     team["b"].close()
     assert [line.partition(":")[0] for line in team.run().printed if line[0] == "a"] == ["a@1 delegation_failed"]
@@ -44,13 +44,13 @@ def test_the_hosts_filter_refuses_and_closing_counts_as_dying():
 
 def test_a_bad_cap_is_reported_and_the_asker_is_not_left_waiting():
     team = Team(a=ASKS, b="delegation::cap(_, _, speed(3)). +!h(1).").run()
-    assert "refused: b can't weigh h(X): a cap is" in team.printed[0]
+    assert "refused: b can't weigh h(_): a cap is" in team.printed[0]
     assert [event.agent for event in team.of("failure")] == ["b"]
 
 
 def test_silence_fails_the_step_and_stops_the_partner():
     team = Team(a=ASKS.replace("h(X))", "h(X), 4)"), b=SLOW).run()
-    assert sorted(team.printed) == ["a@4 partner_silent: b said nothing of h(X) for 4 s", "b@4 cleanup"]
+    assert sorted(team.printed) == ["a@4 partner_silent: b said nothing of h(_) for 4 s", "b@4 cleanup"]
     assert team.said == ["a delegate", "a withdraw"]
 
 
@@ -78,7 +78,7 @@ PRESSING = "goal g priority 0.9 deadline 100 urgent_from 5. !g. +!g <- .sleep(1)
 @pytest.mark.parametrize("through", [False, True])
 def test_priority_and_later_urgency_travel_unless_capped(cap, time, through):
     others = {"b": f"{cap} +!h(X) <- .delegate(c, k(X)).", "c": f"{BUSY} +!k(X) <- !h(X)."}
-    team = Team(a=PRESSING, **(others if through else {"b": BUSY + cap})).run()
+    team = Team(a=PRESSING, **(others if through else {"b": f"{BUSY} {cap}"})).run()
     assert team.printed == [f"{'c' if through else 'b'}@{time} posted"]
 
 
@@ -99,13 +99,13 @@ def test_a_circle_is_reported(declaration):
     passing = {name: f"{declaration} +!h(X) <- .delegate({to}, h(X))." for name, to in ("bc", "cd", "db")}
     (line,) = Team(a=ASKS, **passing).run().printed
     assert line.startswith("a@0 delegation_circle: ")
-    assert "h(X) is delegated in a circle: b -> c -> d -> b" in line
+    assert "h(_) is delegated in a circle: b -> c -> d -> b" in line
 
 
 def test_a_circle_that_is_closed_by_joining_a_goal():
     asker = "goal g target done. !g. +!g <- .delegate(b, h). +!k <- !g. -!g[error(E)] <- .print(E); .fail. "
     team = Team(a=asker, b="+!h <- .delegate(a, k).").run()
-    assert team.printed[-1] == "a@0 delegation_circle"
+    assert team.printed[0] == "a@0 delegation_circle"
 
 
 def test_asking_back_is_no_circle_but_an_endless_chain_is():
@@ -124,6 +124,6 @@ def test_why_follows_the_chain_live_and_in_a_trace(tmp_path, cli):
         writer.close()
     for answer in (live, *[cli("why", file.name, "g", *only).out for only in ([], ["--agent", "a"])]):
         assert "waits for b to achieve h(" in answer
-        assert "[b] h(X) is unfinished: it waits for c to achieve k(" in answer
-        assert "[c] k(X) is new since t=0: no plan applies" in answer
+        assert "[b] h(_) is unfinished: it waits for c to achieve k(" in answer
+        assert "[c] k(_) is new since t=0: no plan applies" in answer
         assert "stock(" in answer
