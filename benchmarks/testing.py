@@ -1,5 +1,6 @@
 """What the testing kit costs, in seconds of CPU time. Prints a Markdown table."""
 
+import math
 import os
 import resource
 import runpy
@@ -30,19 +31,25 @@ SMALL = """def test_{}():
 """
 
 
-def pytest_seconds(source: str, *options: str, caches: bool = True) -> float:
-    """The least of several runs, each a new process. `caches` is for Python's bytecode."""
+def pytest_seconds(suites: dict[str, tuple[str, str, bool]]) -> dict[str, float]:
+    """Each suite is a test file, the plugin's `-p` option, and whether Python caches bytecode.
+
+    They take turns, so that a busy machine slows them alike, and each is given its least time.
+    """
+    least = dict.fromkeys(suites, math.inf)
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(ROVER / "rover.bdi", folder)
-        Path(folder, "test_many.py").write_text(source)
-        caching = {"PYTHONDONTWRITEBYTECODE": "" if caches else "1", "PYTHONPYCACHEPREFIX": str(Path(folder, ".pyc"))}
-        times = []
-        for _ in range(REPEATS + 1):
-            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-            command = [sys.executable, "-m", "pytest", "-q", *options]
-            subprocess.run(command, cwd=folder, env=os.environ | caching, check=True, capture_output=True)
-            times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-    return min(times)
+        for number, (source, _, _) in enumerate(suites.values()):
+            Path(folder, f"test_{number}.py").write_text(source)
+        for _ in range(2 * REPEATS):
+            for number, (title, (_, plugin, caches)) in enumerate(suites.items()):
+                cache = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(Path(folder, ".pyc"))}
+                environment = os.environ | (cache if caches else {"PYTHONDONTWRITEBYTECODE": "1"})
+                command = [sys.executable, "-m", "pytest", "-q", "-p", plugin, f"test_{number}.py"]
+                before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+                subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+                least[title] = min(least[title], sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+    return least
 
 
 def seconds(work: Callable[[], object], repeats: int = REPEATS) -> float:
@@ -90,16 +97,18 @@ def explore_seconds(change: tuple[str, str]) -> float:
 
 
 def main() -> None:
-    on, off = ("-p", "bdi.testing.plugin"), ("-p", "no:bdi.testing.plugin")
+    on, off = "bdi.testing.plugin", "no:bdi.testing.plugin"
     empty = "".join(map(EMPTY.format, range(1000)))
     small = "from bdi.testing import Scenario\n" + "".join(map(SMALL.format, range(1000)))
     bugs = runpy.run_path(str(ROOT / "tests" / "testing" / "test_planted_bugs.py"))["BUGS"]
+    suites = {
+        "pytest, 1,000 empty tests, plugin off": (empty, off, True),
+        "pytest, 1,000 empty tests, plugin on": (empty, on, True),
+        "pytest, 1,000 small Scenario tests": (small, on, True),
+        "the empty tests, with `PYTHONDONTWRITEBYTECODE`": (empty, on, False),
+        "the Scenario tests, with `PYTHONDONTWRITEBYTECODE`": (small, on, False),
+    }
     rows: dict[str, Callable[[], float]] = {
-        "pytest, 1,000 empty tests, plugin off": lambda: pytest_seconds(empty, *off),
-        "pytest, 1,000 empty tests, plugin on": lambda: pytest_seconds(empty, *on),
-        "pytest, 1,000 small Scenario tests": lambda: pytest_seconds(small, *on),
-        "the empty tests, with no bytecode cached": lambda: pytest_seconds(empty, *on, caches=False),
-        "the Scenario tests, with no bytecode cached": lambda: pytest_seconds(small, *on, caches=False),
         "a simulated week with 7 goals": lambda: scenario_seconds(WEEK, 7),
         "a simulated week with 10,080 goals": lambda: scenario_seconds(WEEK, 10_080),
         "a simulated minute with 10,080 goals": lambda: scenario_seconds(60, 10_080),
@@ -108,6 +117,8 @@ def main() -> None:
         "explore clears the rover as it is": lambda: explore_seconds(("", "")),
     }
     print("| | CPU seconds |\n|---|---:|")
+    for title, taken in pytest_seconds(suites).items():
+        print(f"| {title} | {taken:.3f} |")
     for title, measure in rows.items():
         print(f"| {title} | {measure():.3f} |", flush=True)
 

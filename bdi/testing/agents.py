@@ -23,9 +23,8 @@ class StagedAgent(Agent):
         super().action(function, name=name, **options)
         scenario, name = self.system.cast[self.name], name or function.__name__
         if scenario.uses_action(name):
-            timeout = options.get("timeout")
-            is_timed = timeout is not None and inspect.iscoroutinefunction(function)
-            scenario.fake(name, _with_timeout(function, timeout) if is_timed else function)
+            scenario.timeouts[name] = options.get("timeout")
+            scenario.fake(name, function)
         return function
 
     def plan(self, trigger: str, context: str | None = None, *, blocking: bool = False, **clauses: Any) -> Any:
@@ -61,13 +60,3 @@ def settle(step: Future[Any], work: Callable[[], Any]) -> None:
     else:
         if result is not step and not step.done():
             step.set_result(result)
-
-
-def _with_timeout(function: Callable[..., Any], seconds: float | None) -> Callable[..., Any]:
-    import asyncio
-
-    @wraps(function)
-    async def timed(*args: Any) -> Any:
-        return await asyncio.wait_for(function(*args), seconds)
-
-    return timed

@@ -6,6 +6,7 @@ import inspect
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial, wraps
@@ -40,7 +41,7 @@ Result = TypeVar("Result")
 Kind = TypeVar("Kind", bound=Event)
 Function = TypeVar("Function", bound=Callable[..., Any])
 MAX_CYCLES = 20_000
-_ANY_ARGUMENTS = inspect.signature(lambda *args: None)
+_ANY_ARGUMENTS = inspect.signature(lambda *args: None).replace(return_annotation=Future)
 
 
 def _scripted(
@@ -405,6 +406,8 @@ class Scenario:
     def _bind(self, stage: Stage, agent: Agent, fakes: list[Fake]) -> None:
         self.stage, self._agent, self._fakes, self.name = stage, agent, fakes, agent.name
         self.address: str | None = None
+        self.timeouts: dict[str, float | None] = {}
+        """Those of the application's actions. They hold for any fake that takes one's place."""
         self._upsets: list[Upset] = []
         self._adopted: dict[str, AdoptedGoal] = {}
         self._beliefs: set[str] = set()
@@ -429,7 +432,7 @@ class Scenario:
             return performance.start()
 
         perform.__signature__ = _ANY_ARGUMENTS  # type: ignore[attr-defined]  # which saves working it out
-        Agent.action(self._agent, perform, name=name)
+        Agent.action(self._agent, perform, name=name, timeout=self.timeouts.get(name))
 
     def _made_by(self, method: str, program: object, options: dict[str, Any]) -> Self:
         self.stage.script[:] = [Call(method, (program,), options)]

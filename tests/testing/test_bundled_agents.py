@@ -1,5 +1,6 @@
 """The bundled agents and the examples, tested as a user would test their own."""
 
+import asyncio
 import json
 from pathlib import Path
 
@@ -130,3 +131,26 @@ def test_the_assistant_answers_unless_every_search_fails():
         explore(s, [may.fail("search", times=3)])
     s.run()
     assert goal.values == ("tides", "noon")
+
+
+def order_service():
+    s = Scenario.from_file(EXAMPLES / "order_service" / "orders.bdi")
+    charges = []
+
+    @s.agent.action(timeout=120)
+    async def charge(order, cents):
+        charges.append(order)
+        await asyncio.sleep(500)  # the money moves, and the bank's answer is too late
+
+    s.fake("count_charges", lambda order: charges.count(order))
+    s.believe("order", "o1", 995)
+    return s
+
+
+def charged_once_and_shipped(s):
+    return s.holds("shipped(o1)") and s.actions.count("charge(o1, 995)") == 1
+
+
+def test_the_order_service_asks_the_bank_before_it_charges_again():
+    found = explore(order_service, [may.fail("ship", times=3)], eventually=charged_once_and_shipped)
+    assert (found.is_complete, found.runs) == (True, 4)

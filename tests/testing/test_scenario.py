@@ -165,7 +165,7 @@ def test_an_async_action_sleeps_in_virtual_time_and_is_cancelled(rover):
 
 
 def test_an_async_action_keeps_its_timeout_at_a_calendar_time():
-    s = Scenario.from_source("!go. +!go <- hang. -!go <- +gave_up.", start=1_700_000_000)
+    s = Scenario.from_source("!go. +!go <- hang. -!go[error(action_timeout)] <- +gave_up.", start=1_700_000_000)
 
     @s.agent.action(timeout=7)
     async def hang():
