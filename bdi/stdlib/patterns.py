@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from bdi.stdlib.arguments import require_room
 from bdi.terms.term import TermError
 
 if TYPE_CHECKING:
-    from regex import Match
+    from regex import Match, Pattern
 
 LONGEST_SEARCH_SECONDS = 5
 
@@ -18,12 +20,12 @@ _UNICODE_CLASS = re.compile(r"\\[pP]\{(?!Lower|Upper|Alpha|Digit|Alnum|Punct|XDi
 _REPLACEMENT_PART = re.compile(r"\\(.)|\$(\d)|\$\{(\w+)\}", re.DOTALL)
 
 
-def replace_all(text: str, pattern: str, replacement: str) -> str:
-    # Unlike `re`, it reads Java's classes, and can give up on a pattern that would backtrack for years.
-    import regex
+def matches(text: str, pattern: str) -> bool:
+    with _compiled(pattern) as compiled:
+        return compiled.fullmatch(text, timeout=LONGEST_SEARCH_SECONDS) is not None
 
-    source = _QUOTATION.sub(lambda part: part[0] if part[1] is None else re.escape(part[1]), pattern)
-    flags = regex.VERSION1 | (regex.UNICODE if _UNICODE_CLASS.search(source) else regex.ASCII)
+
+def replace_all(text: str, pattern: str, replacement: str) -> str:
     template = _REPLACEMENT_PART.sub(_python_replacement, replacement)
     size = len(text)
 
@@ -34,12 +36,22 @@ def replace_all(text: str, pattern: str, replacement: str) -> str:
         require_room(size, "characters")
         return new
 
+    with _compiled(pattern) as compiled:
+        return compiled.sub(replace, text, timeout=LONGEST_SEARCH_SECONDS)
+
+
+@contextmanager
+def _compiled(pattern: str) -> Iterator[Pattern[str]]:
+    # Unlike `re`, it reads Java's classes, and can give up on a pattern that would backtrack for years.
+    import regex
+
+    source = _QUOTATION.sub(lambda part: part[0] if part[1] is None else re.escape(part[1]), pattern)
     try:
-        return regex.sub(source, replace, text, flags=flags, timeout=LONGEST_SEARCH_SECONDS)
+        yield regex.compile(source, regex.VERSION1 | (regex.UNICODE if _UNICODE_CLASS.search(source) else regex.ASCII))
     except TimeoutError:
         raise TermError(f'the pattern "{pattern}" took more than {LONGEST_SEARCH_SECONDS} seconds, the limit') from None
     except (regex.error, IndexError) as error:
-        raise TermError(f'"{pattern}" can\'t be replaced by "{replacement}": {error}') from None
+        raise TermError(f'the pattern "{pattern}" can\'t be used: {error}') from None
 
 
 def _python_replacement(part: re.Match[str]) -> str:

@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 import bdi
-from bdi.stdlib import arguments, patterns
+from bdi.stdlib import arguments, files, patterns
 
 
 def steps(body):
@@ -94,7 +94,7 @@ def test_prints(run, body, printed):
         (".set.add([a], b)", "[a] is not a set"),
         (".queue.create(Q, stack)", "stack is not a kind of queue"),
         ('.replace("a", "(", "", S)', "missing )"),
-        ('.replace("a", "a", "$2", S)', "can't be replaced"),
+        ('.replace("a", "a", "$2", S)', "can't be used"),
         ('.printf("%q", 1)', "%q is not a format that .printf knows"),
         ('.printf("%s %s", 1)', "there is no value for %s"),
         ('.printf("%d", 1.5)', "1.5 is not a whole number"),
@@ -123,6 +123,20 @@ def test_endless_search_gives_up(run, monkeypatch, search):
     assert "has given 100 solutions, the limit" in failure.message
 
 
+def test_list_files(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "d/e").mkdir(parents=True)
+    for name in ("d/z.asl", "d/a.asl.txt", "d/e/b.asl"):
+        (tmp_path / name).touch()
+    (tmp_path / "d/loop").symlink_to(tmp_path / "d")
+    body = """.list_files("./d/", A); .list_files("d", ".*[.]asl", B); .list_files("none", C);
+        .print(A); .print(B); .print(C)"""
+
+    assert run(steps(body)).printed == ['["./d/a.asl.txt","./d/e/b.asl","./d/z.asl"]', '["d/e/b.asl","d/z.asl"]', "[]"]
+    monkeypatch.setattr(files, "MOST_ENTRIES", 4)
+    assert "more than 4 entries, the limit" in run(steps(body)).failures[0].message
+
+
 def test_log_follows_verbosity(run):
     logs = ".log(warning, w); .log(info, i); .log(fine, f); .log(finest, x)"
     assert run(steps(f"{logs}; .verbose(0); {logs}; .verbose(2); {logs}")).printed == list("wiwwif")
@@ -134,5 +148,5 @@ def test_puts_fills_in_variables(run):
 
 
 def test_what_is_left_out_is_refused_with_the_reason():
-    with pytest.raises(bdi.LoadError, match=r"\.save_agent .*no access to files"):
+    with pytest.raises(bdi.LoadError, match=r"\.save_agent .*can't write files"):
         bdi.parse(steps('.save_agent("a.asl")'))

@@ -1,0 +1,41 @@
+"""Files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from bdi.execution.mind import Mind
+from bdi.stdlib.arguments import string_of
+from bdi.stdlib.patterns import matches
+from bdi.stdlib.registry import action
+from bdi.terms.term import Term, TermError, Text, make_list
+
+MOST_ENTRIES = 100_000
+
+
+@action(".list_files")
+def list_files(mind: Mind, folder: Term, second: Term, third: Term = None) -> bool:
+    """`.list_files(Folder, Paths)`, `.list_files(Folder, Pattern, Paths)`: the files in and below a folder, sorted.
+
+    The pattern is a regular expression for a file's whole name. A folder that can't be read has no files, and links
+    to folders are not followed. More than 100,000 entries is an error.
+    """
+    pattern, result = (None, second) if third is None else (string_of(second), third)
+    files = [file.path for file in _files(string_of(folder)) if pattern is None or matches(file.name, pattern)]
+    return mind.unify(result, make_list(map(Text, sorted(files))))
+
+
+def _files(root: str) -> Iterator[os.DirEntry[str]]:
+    folders, seen = [root], 0
+    while folders:
+        with suppress(OSError, ValueError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                seen += 1
+                if seen > MOST_ENTRIES:
+                    raise TermError(f"{root} has more than {MOST_ENTRIES:,} entries, the limit")
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+                elif os.path.isfile(entry):
+                    yield entry
