@@ -74,10 +74,11 @@ class Tileworld(World[TileworldParameters]):
         self._places: dict[str, int] = {}
         self._scores: dict[str, int] = {}
         self._just_filled: dict[str, int] = {}
+        self._moves_made: dict[str, set[tuple[int, str]]] = {}
         self._now: float = 0
 
     def join(self, agent: str) -> None:
-        self._places[agent], self._scores[agent] = self._start, 0
+        self._places[agent], self._scores[agent], self._moves_made[agent] = self._start, 0, set()
 
     def percepts(self, agent: str) -> list[Percept]:
         view: list[Percept] = [("at", self._places[agent])]
@@ -105,6 +106,7 @@ class Tileworld(World[TileworldParameters]):
         cell = self._grid.exits[self._places[agent]].get(action[1])
         if cell is None:
             return False
+        self._moves_made[agent].add((self._places[agent], action[1]))
         self._places[agent] = cell
         if hole := self._open.pop(cell, None):
             self._scores[agent] += hole.score
@@ -125,7 +127,16 @@ class Tileworld(World[TileworldParameters]):
         return self._scores[agent]
 
     def measures(self, agent: str) -> dict[str, float]:
-        return {"score": self.score(agent), "effectiveness": self.score(agent) / self.total_score}
+        """A state is the agent's cell, and a pair is a move out of one."""
+        moves = self._moves_made[agent]
+        return {
+            "score": self.score(agent),
+            "effectiveness": self.score(agent) / self.total_score,
+            "states": len({self._places[agent], *(cell for cell, _ in moves)}),
+            "all_states": len(self._grid.free),
+            "pairs": len(moves),
+            "all_pairs": sum(map(len, self._grid.exits.values())),
+        }
 
     def functions(self) -> Mapping[str, Callable[..., Any]]:
         grid = self._grid

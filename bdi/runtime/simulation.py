@@ -150,13 +150,16 @@ class WorldAction(Wait):
         self.mind.wake_to_fail(self.intention, failure)
 
 
-def play(world: World[Any], policies: Policy | Mapping[str, Policy]) -> dict[str, dict[str, float]]:
-    """Run agents that are Python callables until the world is over, and give each one's measures."""
-    simulation = Simulation(world)
+def raise_errors(outcome: bool | Exception) -> None:
+    if isinstance(outcome, Exception):
+        raise outcome
 
-    def raise_errors(outcome: bool | Exception) -> None:
-        if isinstance(outcome, Exception):
-            raise outcome
+
+def play(
+    world: World[Any], policies: Policy | Mapping[str, Policy], until: float = math.inf
+) -> dict[str, dict[str, float]]:
+    """Run agents that are Python callables until the world is over or that time, and give each one's measures."""
+    simulation = Simulation(world)
 
     def seat(name: str, policy: Policy) -> Body:
         def perceive(percepts: Iterable[Percept]) -> None:
@@ -169,6 +172,6 @@ def play(world: World[Any], policies: Policy | Mapping[str, Policy]) -> dict[str
     named = policies if isinstance(policies, Mapping) else {"agent": policies}
     for body in [seat(name, policy) for name, policy in named.items()]:
         body.perceive(world.percepts(body.name))
-    while not world.is_over() and simulation.next_time() < math.inf:
-        simulation.wait_until(math.inf)
+    while not world.is_over() and simulation.next_time() < math.inf and simulation.now() < until:
+        simulation.wait_until(until)
     return {name: world.measures(name) for name in named}

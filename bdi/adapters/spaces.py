@@ -1,0 +1,50 @@
+"""Between Gymnasium's spaces, which PettingZoo shares, and the plain values that plans work with."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy
+from gymnasium import spaces
+
+from bdi.runtime.world import Percept
+
+
+def observation_percepts(observation: Any) -> list[Percept]:
+    """`observation(Value)`, or for a dictionary `observation(Key, Value)` for each key."""
+    if isinstance(observation, Mapping):
+        return [("observation", key, plain(value)) for key, value in observation.items()]
+    return [("observation", plain(observation))]
+
+
+def plain(value: Any) -> Any:
+    """Arrays and tuples become lists, and a dictionary a list of `[Key, Value]`."""
+    if isinstance(value, numpy.ndarray | numpy.generic):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return [[key, plain(item)] for key, item in value.items()]
+    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def action_in(space: spaces.Space[Any], value: Any) -> Any:
+    try:
+        action = _typed(space, value)
+        if space.contains(action):
+            return action
+    except (TypeError, ValueError, LookupError, OverflowError):
+        pass
+    raise ValueError(f"{value!r} is not in the action space {space}")
+
+
+def _typed(space: spaces.Space[Any], value: Any) -> Any:
+    if isinstance(space, spaces.Tuple):
+        return tuple(_typed(*pair) for pair in zip(space.spaces, value, strict=True))
+    if isinstance(space, spaces.Dict):
+        return {key: _typed(space[key], item) for key, item in dict(value).items()}
+    if not isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiBinary | spaces.MultiDiscrete):
+        return value
+    array = numpy.asarray(value, dtype=space.dtype)
+    if array.dtype.kind != "f" and not numpy.array_equal(array, value):
+        raise ValueError("not whole numbers")
+    return int(array) if isinstance(space, spaces.Discrete) else array

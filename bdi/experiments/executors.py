@@ -1,0 +1,107 @@
+"""Where runs are made: any executor, a pool of processes that outlives a crash, or a Dask cluster."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
+from contextlib import contextmanager
+
+from bdi.experiments.jobs import Job, Outcome, failed, perform
+
+_MOST_SUBMITTED = 512
+_SECONDS_TO_CONNECT = 10
+
+
+def on_executor(executor: Executor, jobs: Iterable[Job]) -> Generator[Outcome, None, None]:
+    for job, future in _finished(executor, deque(jobs), _MOST_SUBMITTED):
+        yield _outcome(job, future)
+
+
+def on_processes(workers: int | None, jobs: Iterable[Job]) -> Generator[Outcome, None, None]:
+    """A dying worker takes its whole pool along. Each run that was under way is then made alone, to find the culprit."""
+    waiting = deque(jobs)
+    workers = min(workers or os.cpu_count() or 1, len(waiting))
+    while waiting:
+        suspects: deque[Job] = deque()
+        with _pool(workers) as pool:
+            for job, future in _finished(pool, waiting, 2 * workers, until_broken=True):
+                if isinstance(future.exception(), BrokenExecutor):
+                    suspects.append(job)
+                else:
+                    yield _outcome(job, future)
+        while suspects:
+            with _pool(1) as pool:
+                for job, future in _finished(pool, suspects, 1, until_broken=True):
+                    yield _outcome(job, future)
+
+
+@contextmanager
+def dask_executor(address: str) -> Iterator[Executor]:
+    from distributed import Client
+
+    with Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False) as client:  # type: ignore[no-untyped-call]
+        yield client.get_executor(pure=False)
+
+
+def _finished(
+    executor: Executor, waiting: deque[Job], most: int, *, until_broken: bool = False
+) -> Iterator[tuple[Job, Future[Outcome]]]:
+    under_way: dict[Future[Outcome], Job] = {}
+    is_broken = False
+    try:
+        while True:
+            while waiting and len(under_way) < most and not is_broken:
+                try:
+                    under_way[executor.submit(perform, waiting[0])] = waiting[0]
+                    waiting.popleft()
+                except BrokenExecutor:
+                    if not until_broken:
+                        raise
+                    is_broken = True
+            if not under_way:
+                return
+            for future in wait(under_way, return_when=FIRST_COMPLETED).done:
+                is_broken |= until_broken and isinstance(future.exception(), BrokenExecutor)
+                yield under_way.pop(future), future
+    finally:
+        for future in under_way:
+            future.cancel()
+
+
+def _outcome(job: Job, future: Future[Outcome]) -> Outcome:
+    try:
+        return future.result()
+    except BrokenExecutor:
+        return Outcome(job.key, {}, "the worker's process died")
+    except Exception as error:
+        return failed(job.key, error)
+
+
+@contextmanager
+def _pool(workers: int) -> Iterator[Executor]:
+    """Spawned, since forking a process that has threads is unsafe."""
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _become_worker) as pool:
+        try:
+            yield pool
+        except BaseException:
+            # Leaving the block waits for the runs under way, and one of them may never end.
+            for process in list(pool._processes.values()):
+                process.terminate()
+            raise
+
+
+def _become_worker() -> None:
+    """Ctrl-C is the parent's to deal with, and a worker ends with its parent even if that is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()

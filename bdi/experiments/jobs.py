@@ -1,0 +1,70 @@
+"""One run, as it travels to a worker and as its outcome comes back."""
+
+from __future__ import annotations
+
+import math
+import pickle
+import time
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from bdi.model import Library
+from bdi.runtime.agent import Agent
+from bdi.runtime.simulation import play
+from bdi.runtime.system import System
+from bdi.worlds.finding import imported, world_class
+
+AGENT = "agent"
+
+
+class Job(NamedTuple):
+    key: str
+    """A digest of all that the outcome depends on."""
+    world: str
+    parameters: dict[str, Any]
+    seed: int
+    player: bytes | str
+    """A pickled library, which has its includes in it, or the name of a function from a seed to a policy."""
+    until: float
+    folder: str
+
+
+class Outcome(NamedTuple):
+    key: str
+    measures: dict[str, float]
+    error: str = ""
+    cpu_seconds: float = 0
+
+
+def failed(key: str, error: BaseException) -> Outcome:
+    return Outcome(key, {}, f"{type(error).__name__}: {error}")
+
+
+def perform(job: Job) -> Outcome:
+    start = time.thread_time()
+    try:
+        measures = {name: float(value) for name, value in _measures(job).items()}
+        for name in (name for name, value in measures.items() if not math.isfinite(value)):
+            raise ValueError(f"the measure {name} is {measures[name]}")
+    except (Exception, SystemExit) as error:
+        return failed(job.key, error)
+    return Outcome(job.key, measures, "", time.thread_time() - start)
+
+
+def _measures(job: Job) -> dict[str, float]:
+    world = world_class(job.world, job.folder)(job.seed, **job.parameters)
+    if isinstance(job.player, str):
+        return play(world, {AGENT: imported(job.player, "policy", job.folder)(job.seed)}, job.until)[AGENT]
+    system = System(seed=job.seed, world=world)
+    Agent(_library(job.player), name=AGENT, system=system)
+    system.run(job.until)
+    if failures := system.society.unhandled_failures:
+        raise RuntimeError(f"the plans left {failures} failure(s) unhandled; `bdi run` with this seed shows them")
+    return world.measures(AGENT)
+
+
+@lru_cache(32)
+def _library(pickled: bytes) -> Library:
+    """A worker compiles each program once."""
+    library: Library = pickle.loads(pickled)
+    return library

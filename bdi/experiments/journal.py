@@ -1,0 +1,38 @@
+"""Finished runs, kept as they arrive, so that a sweep can go on where it stopped."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from bdi.experiments.jobs import Outcome
+
+
+class Journal:
+    """A JSON object to a line. A line that a crash cut short is passed over, and its run is made again."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.outcomes: dict[str, Outcome] = {}
+        path.touch()
+        kept, reader = path.read_bytes(), TypeAdapter(Outcome)
+        for line in kept.splitlines():
+            with suppress(ValueError):
+                outcome = reader.validate_json(line)
+                self.outcomes[outcome.key] = outcome
+        if kept and not kept.endswith(b"\n"):
+            self._append("")
+
+    def has_finished(self, key: str) -> bool:
+        return key in self.outcomes and not self.outcomes[key].error
+
+    def keep(self, outcome: Outcome) -> None:
+        self._append(json.dumps(outcome._asdict()))
+        self.outcomes[outcome.key] = outcome
+
+    def _append(self, line: str) -> None:
+        with self._path.open("a", encoding="utf-8") as file:
+            file.write(f"{line}\n")
