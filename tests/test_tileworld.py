@@ -9,7 +9,8 @@ import pytest
 import bdi
 from bdi.worlds.tileworld import Tileworld
 
-BLIND, RANDOM = (resources.files("bdi.plans") / "tileworld" / name for name in ("blind.bdi", "random.bdi"))
+PLANS = resources.files("bdi.plans") / "tileworld"
+BLIND, RANDOM = PLANS / "blind.bdi", PLANS / "random.bdi"
 OPEN = {"width": 4, "height": 4, "obstacles": 0}
 
 
@@ -42,20 +43,26 @@ def shortest_paths(start):
     return paths
 
 
-def blind_policy(boldness):
+def papers_policy(kind, boldness):
     """Ties go to the hole that it is heading for, and then to the oldest. It takes every wait, one at a time."""
-    moves, heading = [], None
+    moves, heading, weighed, moved = [], None, set(), 0
 
     def policy(percepts):
-        nonlocal moves, heading
-        if moves:
+        nonlocal moves, heading, weighed, moved
+        here, holes = percepts[0][1], {percept[1]: percept[2:] for percept in percepts if percept[0] == "hole"}
+        new = [cell for number, (cell, _) in holes.items() if number not in weighed and moved]
+        if kind == "nearer":
+            new = [cell for cell in new if abs(cell % 20 - here % 20) + abs(cell // 20 - here // 20) < len(moves)]
+        reacts = (kind != "blind" and heading not in holes) or (kind in ("any", "nearer") and new)
+        if moves and not reacts and moved != boldness:
+            moved += 1
             return "move", moves.pop(0)
-        holes = [percept[1:] for percept in percepts if percept[0] == "hole"]
+        moves = []
         if not holes:
             return ("wait",)
-        paths = shortest_paths(percepts[0][1])
-        heading, cell, _ = max(holes, key=lambda hole: (hole[2] / len(paths[hole[1]]), hole[0] == heading))
-        moves = paths[cell][:boldness]
+        paths = shortest_paths(here)
+        heading = max(holes, key=lambda number: (holes[number][1] / len(paths[holes[number][0]]), number == heading))
+        moves, weighed, moved = paths[holes[heading][0]], set(holes), 0
         return ("think",)
 
     return policy
@@ -73,21 +80,37 @@ def test_seed_0_is_the_reference_game():
     assert world.picture().count("##") == 40
 
 
+@pytest.mark.parametrize("kind", ["blind", "gone", "any", "nearer"])
 @pytest.mark.parametrize(
     ("seed", "gamma", "planning_time", "boldness"),
     [(0, 16, 1, None), (1, 8, 2, None), (2, 64, 2, None), (3, 32, 0, None), (4, 32, 1, 1), (5, 16, 2, 4)],
 )
-def test_the_plan_file_acts_as_a_plain_policy_does(seed, gamma, planning_time, boldness, caplog):
-    ours, theirs = (Recorded(seed, gamma=gamma, planning_time=planning_time, holes=100) for _ in range(2))
-    agent = bdi.Agent.from_file(BLIND, system=bdi.System(world=ours))
+def test_the_plan_file_acts_as_a_plain_policy_does(kind, seed, gamma, planning_time, boldness, caplog):
+    ours, theirs = (Recorded(seed, gamma=gamma, planning_time=planning_time, holes=70) for _ in range(2))
+    agent = bdi.Agent.from_file(PLANS / f"{kind}.bdi", system=bdi.System(world=ours))
     if boldness:
         agent.believe("boldness", boldness)
     agent.run()
-    expected = bdi.play(theirs, blind_policy(boldness))["agent"]
+    expected = bdi.play(theirs, papers_policy(kind, boldness))["agent"]
     assert ours.log == theirs.log
     assert not caplog.messages
-    assert ours.measures("blind") == expected
+    assert ours.measures(kind) == expected
     assert 0 < expected["effectiveness"] <= 1
+
+
+def test_best_beats_nearer_and_thinks_once_for_each_hole_that_it_sets_out_for(caplog):
+    worlds, events = {kind: Recorded(0, gamma=32, planning_time=2, holes=400) for kind in ("nearer", "best")}, []
+    for kind, world in worlds.items():
+        agent = bdi.Agent.from_file(PLANS / f"{kind}.bdi", system=bdi.System(world=world))
+        if kind == "best":
+            agent.subscribe(events.append)
+        agent.run()
+    assert not caplog.messages
+    assert worlds["best"].score("best") > 1.05 * worlds["nearer"].score("nearer")
+    starts = {e.t for e in events if isinstance(e, bdi.GoalEvent) and e.state == "active" and "fill" in e.goal}
+    assert starts == {time - 64 for time, action, *_ in worlds["best"].log if action == "think"}
+    (lifespan,) = agent.query("lifespan(Shortest, Longest)")
+    assert lifespan == pytest.approx({"Shortest": 240, "Longest": 960}, abs=100)
 
 
 def test_each_hole_is_a_goal_that_is_achieved_only_by_filling_it():
@@ -162,3 +185,16 @@ def test_the_demo_reports_what_a_run_of_the_same_game_scores(cli, tmp_path, monk
     assert f"effectiveness {ours:.3f} (a random agent on the same seed: {baseline:.3f})" in demo.out
     assert "fill(12)" in demo.out
     assert "\x1b" not in demo.out
+
+
+@pytest.mark.parametrize(
+    ("world", "agent", "measure", "setting"),
+    [("vacuum", "utility", "score", "furniture=0.1"), ("field-visit", "best", "return", "episodes=2")],
+)
+def test_the_other_worlds_have_demos(cli, world, agent, measure, setting):
+    demo = cli("demo", world, "--set", setting)
+    file = resources.files("bdi.plans") / world.replace("-", "_") / f"{agent}.bdi"
+    expected = json.loads(cli("run", file, "--world", world, "--set", setting, "--json").out)[measure]
+    assert demo.status == 0
+    assert f"{measure} {expected:.3f} (a random agent" in demo.out
+    assert f"it has {'goal' if world == 'vacuum' else 'best'}, " in cli("demo", world, "--agent", "nobody").err

@@ -38,7 +38,9 @@ def check_world(
     for seed in seeds:
         first = _Game(kind(seed, **given), seed, agents).play(moves, steps)
         again = _Game(kind(seed, **travelled), seed, agents).play(moves, steps)
-        _require_same(first, again, f"two games with seed {seed} differ; draw only from Random(seed), and share no state")
+        _require_same(
+            first, again, f"two games with seed {seed} differ; draw only from Random(seed), and share no state"
+        )
         watched = _Game(kind(seed, **given), seed, agents, is_watched=True).play(moves, steps)
         _require_same(first, watched, "percepts, score, measures, picture and is_over must not change the world")
 
@@ -104,7 +106,8 @@ class _Game:
         for name, function in world.functions().items():
             _require(_is_name(name) and callable(function), f"functions must map names to callables, unlike {name!r}")
         for agent in self._simulation.bodies:
-            _checked(world.percepts(agent))
+            views = [_checked(world.percepts(agent)) for _ in range(2)]
+            _require(views[0] == views[1], "percepts must give the same each time; draw any noise in act or advance")
             measures = world.measures(agent)
             for name, value in [("score", world.score(agent)), *measures.items()]:
                 _require(isinstance(value, Real) and math.isfinite(value), f"{name} must be a number, not {value!r}")

@@ -23,7 +23,7 @@ def on_executor(executor: Executor, jobs: Iterable[Job]) -> Generator[Outcome, N
 
 
 def on_processes(workers: int | None, jobs: Iterable[Job]) -> Generator[Outcome, None, None]:
-    """A dying worker takes its whole pool along. Each run that was under way is then made alone, to find the culprit."""
+    """A dying worker takes its pool along. The runs that were under way are then made singly, to find the cause."""
     waiting = deque(jobs)
     workers = min(workers or os.cpu_count() or 1, len(waiting))
     while waiting:

@@ -68,7 +68,9 @@ def findings(results: Results) -> list[Finding]:
         "Figure 6: at p = 2, normal overtakes bold in fast worlds": lambda: _overtakes(
             curve("blind-4", 2), curve("blind", 2)
         ),
-        "Figure 7: at p = 1, normal overtakes bold in fast worlds": lambda: _overtakes(curve("blind-4"), curve("blind")),
+        "Figure 7: at p = 1, normal overtakes bold in fast worlds": lambda: _overtakes(
+            curve("blind-4"), curve("blind")
+        ),
         "Figure 7: in the fastest world, cautious is as effective as bold": lambda: _catches_up(
             curve("blind-1"), curve("blind")
         ),
@@ -117,7 +119,9 @@ def _falls_steeply(curve: Curve) -> Verdict:
 
 
 def _in_order(family: list[Curve]) -> Verdict:
-    halves = ", ".join(f"{_crossing(curve, 0.5):.1f} (p = {p})" for p, curve in zip(_PLANNING_TIMES, family, strict=True))
+    halves = ", ".join(
+        f"{_crossing(curve, 0.5):.1f} (p = {p})" for p, curve in zip(_PLANNING_TIMES, family, strict=True)
+    )
     return all(_better(*pair)[0] for pair in pairwise(family)), f"effectiveness falls to 0.5 at gamma {halves}"
 
 
