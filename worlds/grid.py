@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 import networkx
@@ -23,7 +23,7 @@ class Grid:
             for direction, (east, south) in STEPS.items():
                 if 0 <= cell % width + east < width and (neighbour := cell + south * width + east) in self.exits:
                     exits[direction] = neighbour
-        neighbours = {cell: list(exits.values()) for cell, exits in self.exits.items()}
+        neighbours: dict[int, Iterable[int]] = {cell: list(exits.values()) for cell, exits in self.exits.items()}
         self._graph: networkx.Graph[int] = networkx.Graph(neighbours)
         self._distances_to = lru_cache(_MOST_DISTANCES_KEPT // (width * height))(self._search)
 

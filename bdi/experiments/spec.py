@@ -85,6 +85,9 @@ class Spec(Grid):
     quick: Grid = Grid()
 
 
+_TABLES: dict[str | int, type[_Table]] = {"agents": AgentSpec, "figures": FigureSpec, "quick": Grid}
+
+
 class _Place(NamedTuple):
     line: int
     column: int
@@ -126,7 +129,7 @@ class SpecFile:
         keys = first["loc"]
         name = ".".join(map(str, keys))
         if first["type"] == "extra_forbidden":
-            known = {"agents": AgentSpec, "figures": FigureSpec, "quick": Grid}.get(str(keys[0]), Spec).model_fields
+            known = _TABLES.get(keys[0], Spec).model_fields
             advice = did_you_mean(str(keys[-1]), known) or f"; the keys here are {', '.join(known)}"
             raise self.error(keys, f"there is no key {name}{advice}")
         if first["type"] == "missing":
