@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from bdi.runtime.messages import Message
     from bdi.runtime.programs import load, parse
     from bdi.runtime.queries import QueryError
+    from bdi.runtime.recognising import Hypothesis, Recognition, recognise
     from bdi.runtime.replaying import Divergence, replay
     from bdi.runtime.simulation import play
     from bdi.runtime.system import System
@@ -46,6 +47,7 @@ __all__ = [
     "Goal",
     "GoalEvent",
     "GoalFailed",
+    "Hypothesis",
     "Library",
     "LoadError",
     "Message",
@@ -57,6 +59,7 @@ __all__ = [
     "PrintEvent",
     "QueryError",
     "RealClock",
+    "Recognition",
     "SnapshotError",
     "State",
     "Structure",
@@ -68,6 +71,7 @@ __all__ = [
     "load",
     "parse",
     "play",
+    "recognise",
     "replay",
 ]
 
@@ -85,6 +89,7 @@ _HOMES = {
     "runtime.programs": "load parse",
     "runtime.queries": "QueryError",
     "explain.trace_reader": "TraceError",
+    "runtime.recognising": "Hypothesis Recognition recognise",
     "runtime.replaying": "Divergence replay",
     "runtime.simulation": "play",
     "runtime.system": "System",

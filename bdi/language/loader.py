@@ -6,6 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from importlib import resources
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -88,6 +89,8 @@ class Loader:
             raise LoadError("an include is a file, and is not fetched from an address; save a copy of it", asked_at)
         name = name.replace("\\", "/").removeprefix("file:")
         archive, _, inside = name.partition("/")
+        if archive == "$bdi":
+            return Path(str(resources.files("bdi.plans")), inside)
         is_resource = name.startswith("$")
         names = [inside, Path(name).name] if is_resource else [name]
         folders = [Path(asking_file).parent, *self._folders, Path()]

@@ -1,0 +1,51 @@
+"""Say which goals would explain some actions and speech acts."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from typing import TYPE_CHECKING
+
+from bdi.cli.main import UsageError
+
+if TYPE_CHECKING:
+    from bdi.runtime.recognising import Recognition
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="the plans of the agent that is watched")
+    parser.add_argument(
+        "acts", nargs="*", metavar="ACT", help="as in a plan file; with none, one a line from the input"
+    )
+    parser.add_argument("--goal", action="append", metavar="NAME/N", help="consider only such goals")
+    parser.add_argument("--top", type=int, default=3, metavar="N", help="how many hypotheses to show")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from bdi.runtime.recognising import recognise
+
+    if arguments.top < 1:
+        raise UsageError("--top must be at least 1")
+    try:
+        hypotheses = recognise(arguments.file, arguments.acts, goals=arguments.goal)
+        if arguments.acts:
+            _show(hypotheses, arguments.top)
+        for line in () if arguments.acts else filter(str.strip, sys.stdin):
+            hypotheses.observe(line)
+            print(f"after {line.strip()}:")
+            _show(hypotheses, arguments.top)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    return 0 if hypotheses else 1
+
+
+def _show(hypotheses: Recognition, top: int) -> None:
+    if not hypotheses:
+        print("no goal has a plan that leads to any of that")
+    for each in hypotheses[:top]:
+        print(f"{each.probability:.2f} {each.goal}" + (f", with {each.unseen} unseen" if each.unseen else ""))
+        for goal, plan, _, step in each.path:
+            print(f"     {goal} ({plan.file}:{plan.line}) is at {step}")
+        if each.unexplained:
+            print(f"     unexplained: {', '.join(each.unexplained)}")
+        print(f"     next: {' or '.join([*each.expected, *['nothing'] * each.may_be_over]) or 'not known'}")

@@ -1,0 +1,149 @@
+"""A program's recipes, indexed, with what it costs to get from one visible step to another unseen."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from bdi.compiler.program import OnDemand, Program
+from bdi.model import Plan
+from bdi.model.definitions import signed_literal
+from bdi.model.syntax import Achieve, Expression, Literal, conjuncts, walk
+from bdi.recognition.recipes import Place, Reader, Recipe, recipe_for_goal
+
+UNSEEN = 3.0
+"""For each action that was done and not seen: about 1 in 20."""
+_EXCEPTIONAL = 3.0
+"""For a failure plan or a handler."""
+_MOST_UNSEEN = 6
+"""Passing a whole goal unseen costs no more than this many actions, even if it never ends."""
+
+
+class Way(NamedTuple):
+    """To a place, with nothing seen in between."""
+
+    cost: float
+    unseen: int
+    to: Place
+    freed: frozenset[int]
+
+
+class Grammar:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._plans = [plan for plan in _with_sub_plans(program.library.plans) if _head(plan)]
+        self._answered = {_event(plan) for plan in self._plans}
+        self._answered |= {key for plan in self._plans for key, _ in _needs(plan.ensures)}
+        self.recipes: dict[str, list[Recipe]] = defaultdict(list)
+        self.places: dict[str, list[Place]] = defaultdict(list)
+        """By key, the steps that do an action or post an event."""
+        for plan in self._plans:
+            self._add(plan)
+        for recipes in self.recipes.values():
+            for recipe in recipes:
+                recipe.cost += math.log(len(recipes))
+        self._passes = dict.fromkeys(self.recipes, (UNSEEN * _MOST_UNSEEN, _MOST_UNSEEN))
+        self._settle_passes()
+        self.ways: OnDemand[Place, dict[Place, Way]] = OnDemand(self._ways_from)
+        """From a place to each step that can follow it, and to the end. The likeliest come first."""
+        self.tops: OnDemand[str, Recipe] = OnDemand(_top)
+
+    @cached_property
+    def top_level(self) -> list[str]:
+        """The goals that an agent has for their own sake, and the events whose own plans act."""
+        import networkx
+
+        library = self._program.library
+        posts: networkx.DiGraph[str] = networkx.DiGraph()
+        own = {f"+!{each.goal.key}" for each in library.initial_goals}
+        own |= {f"+!{goal.head.key}" for goal in library.goals if goal.is_generated}
+        for plan in self._plans:
+            key, is_for_goal = _event(plan), plan.trigger.operator[1:] == "!"
+            if is_for_goal:
+                posts.add_node(key)
+            for step in walk(*plan.body):
+                if isinstance(step, Achieve) and isinstance(step.goal, Literal):
+                    if is_for_goal and not step.separate:
+                        posts.add_edge(key, f"+!{step.goal.key}")
+                    else:
+                        own.add(f"+!{step.goal.key}")
+        groups = networkx.condensation(posts)
+        own |= {key for group, callers in groups.in_degree if not callers for key in groups.nodes[group]["members"]}
+        return [
+            key
+            for key, recipes in self.recipes.items()
+            if key in own or (key[1] not in "! " and any(not each.is_call for it in recipes for each in it.places))
+        ]
+
+    def _add(self, plan: Plan) -> None:
+        head = _head(plan)
+        assert head is not None
+        cost = _EXCEPTIONAL if plan.trigger.operator in ("-!", "-?") else 0
+        for key, subject in [(_event(plan), head), *_needs(plan.ensures)]:
+            bodies = [(plan.body, cost, _needs(plan.needs))]
+            bodies += [(body, _EXCEPTIONAL, []) for body in (plan.on_pause, plan.on_resume, plan.cleanup) if body]
+            for body, its_cost, needs in bodies:
+                recipe = Recipe(key, subject.full_name, plan, its_cost)
+                Reader(recipe, subject, self._program.vocabulary, self._answered.__contains__).read(body, needs)
+                self.recipes[key].append(recipe)
+                for place in recipe.places:
+                    self.places[place.key].append(place)
+
+    def _settle_passes(self) -> None:
+        """The least that it costs for each goal to go by wholly unseen."""
+        pending = {recipe: None for recipes in self.recipes.values() for recipe in recipes}
+        while pending:
+            recipe, _ = pending.popitem()
+            way = self._ways_from(recipe.start)[recipe.end]
+            if recipe.cost + way.cost < self._passes[recipe.key][0]:
+                self._passes[recipe.key] = recipe.cost + way.cost, way.unseen
+                pending |= {place.recipe: None for place in self.places.get(recipe.key, ())}
+
+    def _ways_from(self, origin: Place) -> dict[Place, Way]:
+        found: dict[Place, Way] = {}
+        heap = [(edge.cost, at, 0, edge.to, edge.freed) for at, edge in enumerate(origin.edges)]
+        heapq.heapify(heap)
+        serial = len(heap)
+        while heap:
+            cost, _, unseen, place, freed = heapq.heappop(heap)
+            if place in found:
+                continue
+            found[place] = Way(cost, unseen, place, freed)
+            more, missed = self._passes.get(place.key, (UNSEEN, 1) if place.key and not place.is_call else (0, 0))
+            for edge in place.edges:
+                serial += 1
+                heapq.heappush(heap, (cost + more + edge.cost, serial, unseen + missed, edge.to, freed | edge.freed))
+        return {place: way for place, way in found.items() if place.key or place is origin.recipe.end}
+
+
+def _top(key: str) -> Recipe:
+    signature, _, arity = key.rpartition("/")
+    return recipe_for_goal(key, signature[1:].lstrip("!?"), int(arity))
+
+
+def _head(plan: Plan) -> Literal | None:
+    head = plan.trigger.literal
+    return head if isinstance(head, Literal) and plan.trigger.operator[0] != "^" else None
+
+
+def _event(plan: Plan) -> str:
+    """A failure plan is one more way for its goal to go on."""
+    operator, head = plan.trigger.operator, _head(plan)
+    assert head is not None
+    return f"{operator if len(operator) == 1 else '+' + operator[1]}{head.key}"
+
+
+def _needs(condition: Expression | None) -> list[tuple[str, Literal]]:
+    """Each literal, with the key under which the plans that ensure it are found."""
+    signed = filter(None, map(signed_literal, conjuncts(condition)))
+    return [(f"{'+' if is_positive else '-'} {each.key}", each) for is_positive, each in signed]
+
+
+def _with_sub_plans(plans: tuple[Plan, ...]) -> Iterator[Plan]:
+    for plan in plans:
+        yield plan
+        yield from _with_sub_plans(plan.sub_plans)
