@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from bdi.compiler import frames
 from bdi.compiler.frames import BOTTOM, Code, Frame, unnamed_call
@@ -50,6 +50,9 @@ class Mind(Believer):
     def pursue(self, key: str, call: Frame) -> None:
         """`!goal`, for a managed goal."""
         raise NotImplementedError
+
+    def goal_blocked(self, goal: Any) -> None:
+        """A managed goal has begun to wait for another. For the society, where the other may wait for a partner."""
 
     def post(self, key: str, args: Terms, annots: Terms, caller: Frame = BOTTOM) -> object:
         """`!!goal`"""
