@@ -96,6 +96,7 @@ class GoalManager:
             self._moves.move(goal, PREVENTED, message.reason)
             engine.scheduler.prevented.join(goal, message.subject)
         engine.scheduler.suspect(goal)
+        engine.mind.goal_blocked(goal)
 
     def _delete(self, goal: LiveGoal, message: Message) -> None:
         engine, motive = self._engine, goal.motive
