@@ -15,15 +15,17 @@ from bdi.execution.intention import Intention
 from bdi.lifecycle.cycle import Reasoner
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.reasons import Reason
-from bdi.lifecycle.states import DROPPED
+from bdi.lifecycle.states import DROPPED, FAILED
 from bdi.model.errors import did_you_mean
 from bdi.society.circles import circle
+from bdi.society.deadlock import deadlock
 from bdi.society.delegation import CIRCLE, Undertaking, bad_news
 from bdi.society.mail import Mail, ReplyWait
 from bdi.terms.printing import show
 from bdi.terms.unification import detached
 
 if TYPE_CHECKING:
+    from bdi.lifecycle.goals import LiveGoal
     from bdi.society.society import Society
 
 _MOST_NAMES_COMPARED = 1000
@@ -118,6 +120,11 @@ class Member(Reasoner):
         if is_alive and (found := circle(self, self.intention, self, name, call[3:], across_agents=True)):
             raise PlanFailure(CIRCLE, found)
         return engine.subgoals.pursue(key, call, self.mandate())
+
+    def goal_blocked(self, goal: LiveGoal) -> None:
+        if self.mandates and goal.posters and not goal.is_independent and (found := deadlock(self, goal)):
+            reason = Reason("failed_by_circle", {"failure": Failure(CIRCLE, found)})
+            self.lifecycle().send(Message("DELETE", goal, reason, FAILED))
 
     def fail(self, intention: Intention, failed: Frame, failure: Failure) -> None:
         if intention in self.mandates:  # the agent that asked answers for it

@@ -108,6 +108,35 @@ def test_a_circle_that_is_closed_by_joining_a_goal():
     assert team.printed[0] == "a@0 delegation_circle"
 
 
+HOLDER = """resource r capacity PLACES. !g. +!g uses r <- .sleep(1); .delegate(OTHER, h); .print(ok).
+            +!k uses r. -!g[error(E), error_msg(M)] <- .print(E, " ", M)."""
+
+
+def holder(other, places=1, more="+!h <- !k."):
+    return f"{HOLDER.replace('PLACES', str(places)).replace('OTHER', other)} {more}"
+
+
+def test_a_deadlock_over_resources_is_broken():
+    team = Team(a=holder("b"), b="+!h <- .delegate(a, k).").run()
+    (line,) = team.printed
+    assert line.startswith("a@1 delegation_circle ")
+    assert "k is blocked by a goal that waits for it, in a circle: a -> b -> a" in line
+    assert "in a circle: a -> b -> a" in team["a"].why("k")
+    crossed = Team(a=holder("b"), b=holder("a")).run()
+    assert sorted(line.split()[1] for line in crossed.printed) == ["delegation_circle", "ok"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        holder("b", 2, "!x. +!x uses r <- .sleep(5)."),
+        holder("b", 1, "resource s. !x. +!x uses s <- .sleep(5). +!k uses s."),
+    ],
+)
+def test_waiting_with_a_way_out_is_no_deadlock(source):
+    assert Team(a=source, b="+!h <- .delegate(a, k).").run().printed == ["a@5 ok"]
+
+
 def test_asking_back_is_no_circle_but_an_endless_chain_is():
     source = "+!f(0, 1). +!f(N, R) : other(O) <- .delegate(O, f(N - 1, S)); R = N * S."
     start = "!g. +!g <- !f(5, R); .print(R); !f(-1, _). -!g[error(E)] <- .print(E)."
