@@ -17,7 +17,7 @@ def gather(files: Sequence[str], beliefs: Sequence[str]) -> Project:
     """The beliefs follow each program's own, and so replace those that are `single`."""
     whole = Project()
     for file in files:
-        if file.endswith(".mas2j"):
+        if file.lower().endswith(".mas2j"):
             project = read_project(Path(file))
             whole.agents += project.agents
             whole.plan_folders += project.plan_folders

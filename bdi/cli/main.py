@@ -8,8 +8,10 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import Any, TextIO, cast
 
 from bdi.cli import commands
 from bdi.model import LoadError
@@ -22,9 +24,35 @@ class UsageError(Exception):
     """The command line asks for something that can't be done."""
 
 
+class _Version(argparse.Action):
+    """argparse's own needs the version beforehand, and looking it up would slow every command."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        print(f"bdi {import_module('importlib.metadata').version('bdi')}")
+        parser.exit()
+
+
+class _ClosableOutput:
+    """When the reader of a pipe has gone the command is over; to the engine, it would be one plan's failure."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        try:
+            return self._stream.write(text)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+            raise SystemExit(1) from None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(prog="bdi", description="Belief-desire-intention agents.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     names = [module.name for module in iter_modules(commands.__path__)]
     # Only the subcommand that was asked for is imported, unless all have to be listed.
@@ -38,13 +66,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
-        status: int = arguments.execute(arguments)
+        with redirect_stdout(cast(TextIO, _ClosableOutput(sys.stdout))):
+            status: int = arguments.execute(arguments)
     except (LoadError, UsageError) as error:
         print(error, file=sys.stderr)
         return COULD_NOT_RUN
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
     return status

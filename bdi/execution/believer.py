@@ -5,6 +5,7 @@ As in Jason, a belief is kept for as long as it has a source, and adding what is
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Protocol
 
 from bdi.beliefs.relation import Fact, Relation
@@ -74,7 +75,12 @@ class Believer(Executor):
     def replace_belief(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
         self._was_noticed = False
         relation = self.beliefs[key]
-        for old in relation.index(()).candidates(()) if relation.loose else relation.index(())[()]:
+        olds: Iterable[Fact]
+        if self.program.singles.get(key):
+            olds = self._rivals(relation, detached(args))
+        else:
+            olds = relation.index(()).candidates(()) if relation.loose else relation.index(())[()]
+        for old in olds:
             if old.annots is annots or set(annots) <= set(old.annots):
                 self.withdraw(relation, old, annots)
                 break
@@ -137,7 +143,8 @@ class Believer(Executor):
         fact = relation.find(args)
         if fact is None:
             if key in self.program.singles:
-                self._displace(relation, args)
+                for rival in self._rivals(relation, args):
+                    self.withdraw(relation, rival, rival.annots)
             fact = relation.insert(args, annots) if order is None else relation.append(args, annots, order)
             is_new = True
         else:
@@ -181,12 +188,11 @@ class Believer(Executor):
         if self.subscribers or self.event_waits:
             self._announce("-", relation, fact, annots)
 
-    def _displace(self, relation: Relation, args: Terms) -> None:
-        """A `single` belief makes way for its new value."""
+    def _rivals(self, relation: Relation, args: Terms) -> list[Fact]:
+        """The values of a `single` belief that have the same key, and so make way for this one."""
         index = relation.index(self.program.singles[relation.key])
-        for rival in list(index.candidates(index.key_of(args))):
-            if index.key_of(rival.args) == index.key_of(args):
-                self.withdraw(relation, rival, rival.annots)
+        key = index.key_of(args)
+        return [rival for rival in index.candidates(key) if index.key_of(rival.args) == key]
 
     def _renew(self, relation: Relation, fact: Fact) -> None:
         for lasts in self._lifetimes[relation.key]:

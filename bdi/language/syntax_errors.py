@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 import lark
@@ -17,6 +18,16 @@ _BORROWED = {
     "&&": "write & for `and`",
     "||": "write | for `or`",
     "()": "leave out the brackets when there are no arguments",
+}
+# Each pattern has \0 where the parser stopped.
+_SLIPS = {
+    r"else\s+\0if\b": "write elif for `else if`",
+    r"[^.\s]\s*\n\+\0!": "is a `.` missing before this plan?",
+    r"[:&|]\s*\0!": "write not for negation",
+    r"\b\d+(ms|s|m|min|h)\s*\0": "a time is a number of seconds, with no unit",
+    r"\bgoal\s[^\n]*,\s*[a-z_]+\s+\0": "no commas go between clauses",
+    r"\b(uses|cost|ensures)\s[^:\n]*\0:": "the context comes before the other clauses",
+    r"\s:\s[^<\n]*\0,": "write & for `and`",
 }
 
 
@@ -37,8 +48,13 @@ def explain(error: lark.UnexpectedInput, text: str) -> LoadError:
         if start >= 0 and (advice := _BORROWED.get(text[start : start + 2])):
             return LoadError(advice, place)
     if isinstance(error, lark.UnexpectedToken):
-        return LoadError(f"expected {_expected(error)}, but found `{error.token[:40]}`", place)
+        return LoadError(f"expected {_expected(error)}, but found `{error.token[:40]}`{_hint(text, position)}", place)
     return LoadError(_stray(text[position : position + 2]), place)
+
+
+def _hint(text: str, position: int) -> str:
+    marked = f"{text[max(0, position - 200) : position]}\0{text[position : position + 10]}"
+    return next((f"; {advice}" for pattern, advice in _SLIPS.items() if re.search(pattern, marked)), "")
 
 
 def _stray(ahead: str) -> str:
@@ -52,7 +68,8 @@ def _stray(ahead: str) -> str:
     if character in "\u201c\u201d\u2018\u2019":
         return f'{character} is a typographic quote; a string needs the straight one, "'
     if character in "#%":
-        return f"unexpected `{character}`; a comment starts with //"
+        remainder = ", and a remainder is written `mod`" if character == "%" else ""
+        return f"unexpected `{character}`; a comment starts with //{remainder}"
     return f"unexpected `{character}`" if character.isprintable() else f"unexpected character U+{ord(character):04X}"
 
 

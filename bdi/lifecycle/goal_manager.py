@@ -33,6 +33,8 @@ _HELD = Reason("held")
 _PARENT_IS_URGENT = Reason("turned_urgent", {"cause": "parent"})
 _RIVAL_WAS_URGENT = Reason("turned_urgent", {"cause": "alternative"})
 
+_RETRIES_IN_AN_INSTANT = 100
+
 
 class GoalManager:
     def __init__(self, engine: Engine) -> None:
@@ -251,7 +253,10 @@ class GoalManager:
             logger.warning("[%s] %s", engine.mind.name, failure)
         if not goal.options:
             goal.retries += 1
-            goal.failed, goal.begin = None, engine.mind.now() + goal.amounts.get("backoff", 0)
+            now, backoff = engine.mind.now(), goal.amounts.get("backoff", 0)
+            if not backoff and retries == math.inf and goal.retries > _RETRIES_IN_AN_INSTANT and goal.begin == now:
+                backoff = 1  # or a simulated clock would never move again
+            goal.failed, goal.begin = None, now + backoff
         if goal.state is SUSPENDED:
             engine.plans.stale[goal] = None
         else:

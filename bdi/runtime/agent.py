@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
@@ -168,12 +168,14 @@ class Agent:
 
     def perceive(self, percepts: Iterable[Given]) -> None:
         """Give the whole current view, as `(name, value, ...)`. Percepts that are not in it are forgotten."""
-        if isinstance(percepts, str):
+        if isinstance(percepts, str | Mapping):
             raise TypeError("perceive takes all of the percepts, as in [('at', 'base')]")
         self._resident.give(self._resident.perceive, self._resident.percepts.view(percepts))
 
     def receive(self, sender: str, performative: str, content: Any) -> None:
         """Deliver a message from outside the system. The content is data: a name, a `Structure`, or a list of them."""
+        if isinstance(content, tuple):
+            raise TypeError("a tuple could mean one term or several: give a bdi.Structure, or a list")
         self._resident.give(self._resident.receive, sender, performative, to_term(content))
 
     def query(self, condition: str, /, **values: Any) -> list[dict[str, Any]]:
@@ -217,12 +219,12 @@ class Agent:
         with self._kernel.reading(self._resident):
             return live_goals(self._resident)
 
-    def why(self, goal: str) -> str:
+    def why(self, goal: str | AdoptedGoal) -> str:
         """Why the latest such goal is in the state that it is in, or why none was ever created."""
         from bdi.explain.why import why
 
         with self._kernel.reading(self._resident):
-            return why(self.mind, goal)
+            return why(self.mind, str(goal))
 
     def options(self, name: str, /, *values: Any) -> list[PlanOption]:
         """The plans that apply to a goal now, with their net utilities and the one that would be chosen."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import threading
 import time
@@ -13,6 +14,7 @@ from bdi.runtime.kernel import Kernel
 
 _ONE_ROUND = range(1)
 _ROUNDS_AT_A_TIME = range(50)
+_SECONDS_OF_STANDSTILL = 5
 
 
 class Rest:
@@ -50,6 +52,24 @@ class Rest:
         return self._stall[1] - time.monotonic()
 
 
+class _Standstill:
+    """Says why a run to a simulated time is not getting there. It may be a long computation, so it goes on."""
+
+    def __init__(self) -> None:
+        self._time, self._tells_at = math.nan, math.inf
+
+    def note(self, now: float) -> None:
+        if now != self._time:
+            self._time, self._tells_at = now, time.monotonic() + _SECONDS_OF_STANDSTILL
+        elif time.monotonic() > self._tells_at:
+            self._tells_at = math.inf
+            logging.getLogger("bdi").warning(
+                "the simulated clock is still at %g: it moves only once every agent waits, "
+                "so a loop needs a .wait, an action that takes time, or an `every` above 0",
+                now,
+            )
+
+
 def step(kernel: Kernel) -> bool:
     if kernel.thread is not None:
         kernel.require_undriven()
@@ -65,6 +85,7 @@ def step(kernel: Kernel) -> bool:
 def run(kernel: Kernel, seconds: float, is_over: Callable[[], bool], *, keep_waiting: bool = False) -> None:
     clock, rest = kernel.clock, Rest(kernel)
     limit = clock.now() + seconds
+    standstill = _Standstill() if rest.jumps and limit < math.inf else None
     with _driven(kernel):
         if kernel.has_tasks_in_running_loop:
             raise RuntimeError("this would block the event loop, where the agent has actions; use `async with`")
@@ -73,6 +94,8 @@ def run(kernel: Kernel, seconds: float, is_over: Callable[[], bool], *, keep_wai
             kernel.work(_ROUNDS_AT_A_TIME)
             if is_over():
                 return
+            if standstill is not None:
+                standstill.note(clock.now())
             if kernel.has_work:
                 if clock.now() > limit:
                     return

@@ -291,5 +291,9 @@ def order_key(term: Term) -> tuple[Any, ...]:
 def compare(left: Term, right: Term) -> int:
     if left == right:
         return 0
+    for side in (deref(left), deref(right)):
+        if isinstance(side, Opaque):
+            kind = type(side.value).__name__
+            raise TermError(f"{side!r} is a Python {kind}, which plans can't order; give them an int or a float")
     left_key, right_key = order_key(left), order_key(right)
     return (left_key > right_key) - (left_key < right_key)

@@ -13,7 +13,7 @@ from bdi.explain.writing import written
 from bdi.model.syntax import Literal, Node, Number, variables
 from bdi.runtime.actions import HostAction
 from bdi.runtime.agent import Agent
-from bdi.terms.values import Structure, to_terms
+from bdi.terms.values import ANY, Structure, to_terms
 from bdi.testing.agents import settle
 from bdi.testing.names import expression_in, literal_in, plain
 from bdi.testing.stage import FakeEnded, ScenarioFailure, Stage
@@ -158,6 +158,11 @@ class Performance:
         if fake is not None and fake.failures_left:
             fake.failures_left -= 1
             self._fails = True
+        gives_nothing = fake is None or (fake.code is None and fake.returns is None)
+        if gives_nothing and not self._fails and any(arg is ANY for arg in self._call.args):
+            # A variable that stayed unbound would match anything, and so let the test pass.
+            needed = f"{self._call.text} needs a result: fake {self._call.name} with returns="
+            self._stage.problems.append(ScenarioFailure(needed))
         if self._fails or fake is None or fake.code is None:
             return self._conclude(lambda: False if self._fails else fake and fake.returns)
         code = fake.code

@@ -99,7 +99,7 @@ def _require_consistent(arguments: argparse.Namespace) -> None:
         raise UsageError("--record goes with neither --trace (it is one) nor --world (whose runs repeat from --seed)")
     if (output := arguments.trace or arguments.record) and arguments.runs > 1:
         raise UsageError("a trace holds one run; pick it with --seed")
-    if output and Path(output).suffix in (".bdi", ".asl", ".mas2j", ".py"):
+    if output and Path(output).suffix.lower() in (".bdi", ".asl", ".mas2j", ".py"):
         raise UsageError(f"the trace would overwrite the program {output}")
 
 
