@@ -51,3 +51,10 @@ def check_session(text, cli):
         assert program == "bdi"
         result = cli(*arguments)
         assert result.out + result.err == output
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", re.sub(r"`[^`]*`", "", prose))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

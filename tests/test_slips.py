@@ -71,9 +71,10 @@ def test_a_fake_that_gives_no_result_fails_the_test():
         ("resource r. +!g uses r : a <- true.", "context comes before"),
         ("+!g : a, b <- true.", "write &"),
         ("+!g <- X = 5 % 2.", "`mod`"),
+        ("goal cool when temp(T) & Temp > 30. +!cool.", "nothing gives Temp a value"),
     ],
 )
-def test_a_habit_from_another_language_gets_a_hint(source, hint):
+def test_a_slip_in_a_plan_file_gets_a_hint(source, hint):
     with pytest.raises(bdi.LoadError, match=hint):
         bdi.Agent.from_source(source)
 

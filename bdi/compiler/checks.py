@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from bdi.compiler.builtins import Builtin, Catalogue
 from bdi.language.namespaces import CONDITION_FIELDS
-from bdi.model.definitions import Definition
+from bdi.model.definitions import Definition, Goal, Motive
 from bdi.model.errors import LoadError, did_you_mean
 from bdi.model.syntax import (
     Do,
@@ -21,6 +22,7 @@ from bdi.model.syntax import (
     children,
     is_atom,
     is_operation,
+    walk,
 )
 from bdi.terms import operators
 
@@ -41,6 +43,8 @@ class Checker:
 
     def definition(self, definition: Definition) -> list[HostCall]:
         try:
+            if isinstance(definition, Goal | Motive):
+                _require_values_to_order(definition)
             return list(self.node(definition))
         except LoadError as error:
             error.file = definition.file
@@ -127,6 +131,17 @@ class Checker:
     def _arguments(self, builtin: Builtin, call: Literal) -> Iterator[HostCall]:
         for place, arg in enumerate(call.args):
             yield from self.condition(arg) if place == builtin.query_at else self.node(arg)
+
+
+def _require_values_to_order(declaration: Definition) -> None:
+    """A variable with no value is above every number. Plans and rules keep that, as in Jason."""
+    nodes = list(walk(declaration))
+    uses = Counter(node.name for node in nodes if isinstance(node, Variable))
+    for node in nodes:
+        for side in node.operands if is_operation(node, "<", "<=", ">", ">=") else ():
+            if isinstance(side, Variable) and uses[side.name] == 1:
+                others = uses.keys() - {side.name}
+                raise LoadError(f"nothing gives {side.name} a value{did_you_mean(side.name, others)}", side)
 
 
 def _wrong_arity(builtin: Builtin, call: Literal) -> LoadError:
