@@ -93,3 +93,8 @@ def test_the_command_ends_quietly_when_its_reader_goes(tmp_path):
 def test_the_command_tells_its_version():
     told = subprocess.run([sys.executable, "-m", "bdi", "--version"], capture_output=True, text=True, check=True)
     assert told.stdout.startswith("bdi 0.")
+
+
+def test_an_internal_action_without_its_dot_is_pointed_out():
+    with pytest.raises(bdi.LoadError, match=r"the internal action is \.print"):
+        bdi.Agent.from_source('!g. +!g <- print("a").').run()

@@ -91,6 +91,8 @@ def require_host_calls(program: Program, actions: Collection[str]) -> None:
         cause += did_you_mean(literal.full_name if is_step else literal.key, known)
         if is_step and program.has_plans(f"+!{literal.key}"):
             cause += f"; to post the goal, write !{literal.name}"
+        elif is_step and f".{literal.name}" in program.vocabulary.catalogue.actions:
+            cause += f"; the internal action is .{literal.name}"
         if len(missing) > 1:
             cause += f" (in all, the host must supply {', '.join(missing)})"
         raise program.library.with_source_line(definition.error(cause, literal))

@@ -154,3 +154,20 @@ def charged_once_and_shipped(s):
 def test_the_order_service_asks_the_bank_before_it_charges_again():
     found = explore(order_service, [may.fail("ship", times=3)], eventually=charged_once_and_shipped)
     assert (found.is_complete, found.runs) == (True, 4)
+
+
+def test_the_team_hands_a_refused_wall_to_another_builder():
+    s = Scenario.from_project(EXAMPLES / "team" / "team.mas2j")
+    s.until("stands(gable)", within=20)
+    assert not s.holds("off(ann)")
+    s.run()
+    assert len(s.query("stands(Wall)")) == 5
+
+
+def test_the_help_desk_gets_the_printer_mended_for_one_who_asks_where_it_is():
+    s = Scenario.from_file(EXAMPLES / "help_desk" / "desk.bdi")
+    technician = s.add(EXAMPLES / "help_desk" / "technician.bdi")
+    s.adopt("hear", "askOne", "where(printer)")
+    s.run()
+    assert technician.printed == ["fetches toner", "refills the printer"]
+    assert s.printed[-1] == "Done: working(printer)."
