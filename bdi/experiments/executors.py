@@ -8,7 +8,15 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    wait,
+)
 from contextlib import contextmanager
 
 from bdi.experiments.jobs import Job, Outcome, failed, perform
@@ -43,7 +51,9 @@ def on_processes(workers: int | None, jobs: Iterable[Job]) -> Generator[Outcome,
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
     from distributed import Client
+    from distributed.comm import get_address_host_port
 
+    get_address_host_port(address)  # Client takes 20 s to clean up after an address that is malformed.
     with Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False) as client:  # type: ignore[no-untyped-call]
         yield client.get_executor(pure=False)
 
@@ -56,13 +66,8 @@ def _finished(
     try:
         while True:
             while waiting and len(under_way) < most and not is_broken:
-                try:
-                    under_way[executor.submit(perform, waiting[0])] = waiting[0]
-                    waiting.popleft()
-                except BrokenExecutor:
-                    if not until_broken:
-                        raise
-                    is_broken = True
+                job = waiting.popleft()
+                under_way[_submitted(executor, job)] = job
             if not under_way:
                 return
             for future in wait(under_way, return_when=FIRST_COMPLETED).done:
@@ -73,11 +78,23 @@ def _finished(
             future.cancel()
 
 
+def _submitted(executor: Executor, job: Job) -> Future[Outcome]:
+    """An executor that has gone, such as a lost cluster, fails the run as if it had gone a moment later."""
+    try:
+        return executor.submit(perform, job)
+    except Exception as error:
+        refused: Future[Outcome] = Future()
+        refused.set_exception(error)
+        return refused
+
+
 def _outcome(job: Job, future: Future[Outcome]) -> Outcome:
     try:
         return future.result()
     except BrokenExecutor:
         return Outcome(job.key, {}, "the worker's process died")
+    except CancelledError:
+        return Outcome(job.key, {}, "the executor cancelled it, or was lost")
     except Exception as error:
         return failed(job.key, error)
 

@@ -65,6 +65,7 @@ def _bars(axes: Axes, results: Results, figure: Figure, series: Series, xs: list
         axes.errorbar(places, means, margins, fmt="none", ecolor="black", elinewidth=1, capsize=2)
     axes.axhline(0, color="black", linewidth=0.6)
     axes.set_xticks(range(len(names)), [name[:24] for name in names])
+    axes.tick_params(bottom=figure.x is not None)
     return handles
 
 

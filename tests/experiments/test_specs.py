@@ -65,6 +65,8 @@ def test_bad_command_lines_are_refused(lab, cli):
     assert "did you mean tileworld?" in cli("experiment", "tilewold", "--out", lab.out).err
     assert "can't write" in cli("experiment", lab.spec, "--out", lab.spec).err
     assert "--workers must be" in cli("experiment", lab.spec, "--out", lab.out, "--workers", 0).err
+    pytest.importorskip("distributed")
+    assert "unknown address scheme" in cli("experiment", lab.spec, "--out", lab.out, "--dask", "nonsense://x").err
 
 
 def test_the_quick_tileworld_experiment_draws_every_figure(cli, tmp_path):

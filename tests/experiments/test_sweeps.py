@@ -132,6 +132,13 @@ def test_a_plan_that_fails_unhandled_fails_its_run_and_is_tried_again(lab):
     assert len(lab.journal()) == 24
 
 
+def test_runs_that_a_lost_executor_refuses_are_left_for_the_next_sweep(lab):
+    lost = ThreadPoolExecutor(1)
+    lost.shutdown()
+    assert len(run_experiment(load_experiment(lab.spec), lab.out, executor=lost, plots=False).failures()) == 16
+    assert not sweep(lab).failures()
+
+
 def test_until_cuts_a_game_short(lab):
     lab.write("seeds = 4", "seeds = 1\nuntil = 2")
     sweep(lab)
