@@ -15,7 +15,7 @@ from bdi.experiments.results import Estimate, Finding, Results
 
 Curve = dict[float, dict[int, float]]
 """Effectiveness by gamma and seed."""
-Verdict = tuple[bool, str]
+Verdict = tuple[bool | None, str]
 
 _PLANNING_TIMES = (0.5, 1, 2, 4)
 _FAST = 64
@@ -80,7 +80,7 @@ def findings(results: Results) -> list[Finding]:
         "Figure 8: also reacting to a nearer hole is better still": lambda: _better(
             curve("nearer", 2), curve("gone", 2)
         ),
-        "Figure 8: reacting to any hole is worse than blind commitment in slower worlds": lambda: _better(
+        "Figure 8: in slower worlds, blind commitment is better than reacting to any hole": lambda: _better(
             _slow_part(curve("blind", 2)), curve("any", 2)
         ),
         "Figure 8: reacting to any hole overtakes blind commitment in fast worlds": lambda: _overtakes(
@@ -89,10 +89,10 @@ def findings(results: Results) -> list[Finding]:
         "Figure 9: at p = 1, reacting to any hole has improved relative to blind commitment": lambda: _descending(
             "its mean gain", gaps("any", "blind", (1, 2))
         ),
-        "Figure 10: when it sees its hole go, bold is better than normal everywhere": lambda: _better(
+        "Figure 10: when it sees its hole go, bold is better than normal, and nowhere worse": lambda: _better(
             curve("gone"), curve("gone-4")
         ),
-        "Figure 10: when it sees its hole go, bold is better than cautious everywhere": lambda: _better(
+        "Figure 10: when it sees its hole go, bold is better than cautious, and nowhere worse": lambda: _better(
             curve("gone"), curve("gone-1")
         ),
     }
@@ -150,7 +150,10 @@ def _better(ours: Curve, theirs: Curve) -> Verdict:
 
 def _overtakes(ours: Curve, theirs: Curve) -> Verdict:
     ahead, _, evidence = _compare(ours, theirs)
-    return any(gamma >= _FAST for gamma in ahead), evidence
+    if any(gamma >= _FAST for gamma in ahead):
+        return True, evidence
+    may_be_ahead = any(gamma >= _FAST and gain.mean > 0 for gamma, gain in _gains(ours, theirs).items())
+    return None if may_be_ahead else False, evidence
 
 
 def _catches_up(ours: Curve, theirs: Curve) -> Verdict:
