@@ -51,7 +51,7 @@ def on_processes(workers: int | None, jobs: Iterable[Job]) -> Generator[Outcome,
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
     from distributed import Client
-    from distributed.comm import get_address_host_port
+    from distributed.comm.addressing import get_address_host_port
 
     get_address_host_port(address)  # Client takes 20 s to clean up after an address that is malformed.
     with Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False) as client:  # type: ignore[no-untyped-call]
