@@ -83,10 +83,11 @@ class Waiters:
             awaited.append(
                 (Key(claim, role, _OUTWEIGHED if goal.reason.kind == _OUTWEIGHED else _OUTDONE), want, claim)
             )
-        joined: dict[Key, Ticket] = {}
+        # Its options may want different values of one belief, and any of those may be the one that comes free.
+        joined: dict[tuple[Key, Want], Ticket] = {}
         for key, want, claim in awaited:
-            if key not in joined:
-                joined[key] = self._enter(goal, want, key)
+            if (key, want) not in joined:
+                joined[key, want] = self._enter(goal, want, key)
             self._conflicts.claims.add_waiter(self.lines[key], claim)
         self._tickets[goal] = tuple(joined.values())
 

@@ -400,3 +400,16 @@ def test_a_handler_that_joins_its_own_goals_parent_does_not_wait_for_itself(run)
         +!part while light on_pause { !top; .print(paused) } <- .sleep(5).
     """)
     assert at(outcome) == ["paused@2"]
+
+
+def test_a_blocked_goal_starts_when_any_of_its_options_agrees_with_the_new_holder(run):
+    outcome = run("""
+        single at(Place).
+        goal hold priority 0.9. goal one priority 0.6. goal two priority 0.5.
+        !hold. !one. !two.
+        +!hold ensures at(home) <- .sleep(1); +at(home).
+        +!one ensures at(shop) <- .sleep(10); +at(shop).
+        +!two ensures at(park) <- .print(park); +at(park).
+        +!two ensures at(shop) <- .print(shop); +at(shop).
+    """)
+    assert at(outcome) == ["shop@1"]
