@@ -37,6 +37,8 @@ def verdict(scene: Scene, story: Story, reason: Data) -> str:
         return f"Its net utility {figure(best['net_utility'])} is not above {theirs}."
     if kind == "committed":
         return f"Their motive is committed to {reason['rival']}, until `commit` or `reconsider` has them weighed."
+    if kind == "going_round":
+        return "It and other goals kept displacing each other in a circle, so it gave way."
     if kind == "outweighed" and best.get("blockers"):
         urgent = f"turned urgent at {scene.time(story.urgency.t)}" if story.urgency else "is urgent"
         return f"It {urgent}, but {outweighed(best, reason['priority'])}."

@@ -12,11 +12,13 @@ from bdi.lifecycle.lines import Waiters
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import ACTIVE, PREVENTED, READY
+from bdi.lifecycle.verdicts import prevent
 
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
 
 _WAY_MAY_BE_CLEAR = Reason("blocker_changed")
+_MOST_DISPLACEMENTS = 3
 
 
 class FilterScheduler:
@@ -45,6 +47,7 @@ class FilterScheduler:
 
     def schedule(self) -> None:
         engine, queue = self._engine, self._queue
+        displacements: dict[LiveGoal, int] = {}
         while True:
             if self.prevented.open_lines or engine.monitor.urging:
                 self._call_prevented()
@@ -58,7 +61,13 @@ class FilterScheduler:
                 if goal.state is READY:
                     if goal.motive is not None and not goal.motive.is_committed:
                         engine.commitment.weighed[goal.motive] = None
-                    engine.messages.append(engine.filter.decide(goal))
+                    verdict = engine.filter.decide(goal)
+                    if verdict.others:
+                        # Preferences that span motives can run in a circle, which would never come to rest.
+                        displacements[goal] = displacements.get(goal, 0) + 1
+                        if displacements[goal] > _MOST_DISPLACEMENTS:
+                            verdict = prevent(goal, engine.conflicts.candidates(goal), "going_round")
+                    engine.messages.append(verdict)
                     engine.manager.drain()
                 self.prevented.answered(goal)
             elif self.suspects:

@@ -284,7 +284,8 @@ class Oracle:
             verdict = self.engine.filter.decide(goal)
             # A further blocker can move an urgent goal from step 2 to step 4. Nothing promises to wake it for that.
             has_moved_on = verdict.kind == "BEST-T-GS" and goal.reason.kind in ("committed", "worse_alternative")
-            require(verdict.kind == "PREVENTED" or has_moved_on, "no wake-up is lost", goal, verdict.kind)
+            is_excused = has_moved_on or goal.reason.kind == "going_round"
+            require(verdict.kind == "PREVENTED" or is_excused, "no wake-up is lost", goal, verdict.kind)
 
     def check_no_deadlock(self):
         """Once nothing more can happen, whatever waits is waiting, in the end, for a belief."""

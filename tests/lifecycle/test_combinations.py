@@ -413,3 +413,19 @@ def test_a_blocked_goal_starts_when_any_of_its_options_agrees_with_the_new_holde
         +!two ensures at(shop) <- .print(shop); +at(shop).
     """)
     assert at(outcome) == ["shop@1"]
+
+
+def test_goals_that_would_displace_each_other_in_a_circle_come_to_rest(run):
+    outcome = run("""
+        resource arm.
+        motive serve priority 0.7. motive tidy.
+        goal carry(N) for serve when N = first urgent true.
+        goal sweep for tidy.
+        goal delegate for tidy utility 0.1 begin 1.
+        +!carry(first) uses arm cost 0.7 <- .sleep(5).
+        +!carry(second) uses arm cost 0.5 <- .sleep(5).
+        +!sweep uses arm cost 0.3 <- .sleep(5).
+        +!delegate cost 0.1 <- !carry(second).
+    """)
+    assert "going_round" in [event.reason["kind"] for event in outcome.events if event.kind == "goal"]
+    assert live(outcome) == {}
