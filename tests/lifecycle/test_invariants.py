@@ -68,7 +68,7 @@ def always(value):
     [
         (conflicts, "_blockers", always([]), "no running plans conflict|over capacity|one Active goal"),
         (filter, "are_part_of", always(True), "no running plans conflict|over capacity"),
-        (filter, "outweighs_running", always(True), "the filter comes to an end"),
+        (filter, "outweighs_running", always(True), "the filter comes to an end|the agent goes idle"),
         (conflicts.Conflicts, "_for_a_place", always(None), "over capacity|one Active goal|no running plans conflict"),
         (lines.Line, "open", always(None), "has a live blocker|no wake-up is lost"),
         (moves.Moves, "free_victims", always(None), "a Suspended goal has a live blocker"),
