@@ -44,13 +44,6 @@ def post_initial_goals(mind: Mind, goals: Iterable[InitialGoal] | None = None) -
             mind.report(Failure.of(error, caller))
 
 
-def perceive(mind: Mind, percepts: Iterable[tuple[str, Terms]]) -> None:
-    """The whole current view, as keys and arguments. Only what differs from the last view is a change."""
-    view = dict.fromkeys(percepts)
-    gone = [percept for percept in mind.perceived if percept not in view]
-    change_percepts(mind, gone, [percept for percept in view if percept not in mind.perceived])
-
-
 def change_percepts(mind: Mind, gone: Iterable[tuple[str, Terms]], new: Iterable[tuple[str, Terms]]) -> None:
     for percept in gone:
         relation = mind.beliefs[percept[0]]

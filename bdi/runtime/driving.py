@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import threading
 import time
@@ -10,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from bdi.execution.clocks import VirtualClock
+from bdi.execution.executor import logger
 from bdi.runtime.kernel import Kernel
 
 _ONE_ROUND = range(1)
@@ -63,7 +63,7 @@ class _Standstill:
             self._time, self._tells_at = now, time.monotonic() + _SECONDS_OF_STANDSTILL
         elif time.monotonic() > self._tells_at:
             self._tells_at = math.inf
-            logging.getLogger("bdi").warning(
+            logger.warning(
                 "the simulated clock is still at %g: it moves only once every agent waits, "
                 "so a loop needs a .wait, an action that takes time, or an `every` above 0",
                 now,

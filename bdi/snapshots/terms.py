@@ -28,7 +28,6 @@ from bdi.terms.term import (
     named_var,
     struct,
 )
-from bdi.terms.unification import resolve
 from bdi.terms.values import to_term
 
 _LONGEST_INLINE_LIST = 16
@@ -176,20 +175,6 @@ class TermReader:
             case {"float": str(text)}:
                 return float(text)
         raise ValueError(f"{data!r:.80} is not a term")
-
-
-def dump_terms(terms: Terms) -> Any:
-    """A JSON value that stands by itself. `load_terms` reads it."""
-    writer = TermWriter()
-    written = writer.terms(tuple(map(resolve, terms)))
-    tables = writer.tables()
-    return {"terms": written, **tables} if any(tables.values()) else written
-
-
-def load_terms(data: Any) -> Terms:
-    if isinstance(data, list):
-        data = {"terms": data, "variables": [], "lists": [], "containers": [], "objects": []}
-    return TermReader(data).terms(data["terms"])
 
 
 def _is_json(value: object) -> bool:
