@@ -26,8 +26,17 @@ _SECONDS_TO_CONNECT = 10
 
 
 def on_executor(executor: Executor, jobs: Iterable[Job]) -> Generator[Outcome, None, None]:
-    for job, future in _finished(executor, deque(jobs), _MOST_SUBMITTED):
-        yield _outcome(job, future)
+    """A run's own errors come back as its outcome, so an exception is the executor's, and the run gets a second try.
+
+    Dask raises one if a worker dies just as its result is being fetched.
+    """
+    waiting, tried_again = deque(jobs), set()
+    for job, future in _finished(executor, waiting, _MOST_SUBMITTED):
+        if not future.cancelled() and future.exception() is not None and job.key not in tried_again:
+            tried_again.add(job.key)
+            waiting.append(job)
+        else:
+            yield _outcome(job, future)
 
 
 def on_processes(workers: int | None, jobs: Iterable[Job]) -> Generator[Outcome, None, None]:

@@ -139,6 +139,21 @@ def test_runs_that_a_lost_executor_refuses_are_left_for_the_next_sweep(lab):
     assert not sweep(lab).failures()
 
 
+def test_a_result_that_the_executor_loses_once_is_made_again(lab):
+    class Forgetful(ThreadPoolExecutor):
+        seen = set()
+
+        def submit(self, perform, job):
+            is_first_try = job.key not in self.seen
+            self.seen.add(job.key)
+            return super().submit(int, "lost") if is_first_try else super().submit(perform, job)
+
+    with Forgetful(1) as executor:
+        assert not run_experiment(load_experiment(lab.spec), lab.out, executor=executor, plots=False).failures()
+    sweep(lab, lab.folder / "reliable")
+    assert lab.rows() == lab.rows(out=lab.folder / "reliable")
+
+
 def test_until_cuts_a_game_short(lab):
     lab.write("seeds = 4", "seeds = 1\nuntil = 2")
     sweep(lab)
