@@ -7,22 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import expected
+
 FOLDER = Path(__file__).parent / "workloads"
-
-
-def _fibonacci(n: int) -> int:
-    a, b = 0, 1
-    for _ in range(n):
-        a, b = b, a + b
-    return a
-
-
-def _link(key: int) -> int:
-    return (7 * key + 3) % 10_000
-
-
-def _sum_over_keys(answer: Callable[[int], int], keys: int) -> Callable[[int], int]:
-    return lambda size: sum(answer(7919 * i % keys) for i in range(size))
 
 
 @dataclass(frozen=True)
@@ -47,22 +34,23 @@ class Workload:
         return next((size for size in range(low, high + 1, max(1, (high - low) // 8)) if self.work(size) >= work), high)
 
 
-_SOURCES = {_link(key): key for key in range(10_000)}
-
 WORKLOADS = {
     workload.name: workload
     for workload in (
         Workload("count", "goals", 5000),
-        Workload("fib", "goals", 16, _fibonacci, lambda n: 2 * _fibonacci(n + 1) - 1),
+        Workload("fib", "goals", 16, expected.fibonacci, lambda n: 2 * expected.fibonacci(n + 1) - 1),
         Workload("hanoi", "goals", 11, lambda n: 2**n - 1, lambda n: 2 ** (n + 1) - 1),
         Workload("belief_update", "updates", 3000),
         Workload("events", "events", 2000, largest=1_000_000),
         Workload("intentions", "steps", 100, lambda n: 20 * n, lambda n: 20 * n, largest=100_000),
         Workload("ring", "hops", 1000, agents=500),
-        Workload("query_first", "queries", 20, _sum_over_keys(_link, 10_000)),
-        Workload("query_second", "queries", 20, _sum_over_keys(_SOURCES.__getitem__, 10_000)),
-        Workload("query_join", "queries", 20, _sum_over_keys(lambda key: _link(_link(key)), 10_000)),
+        Workload("query_first", "queries", 20, expected.sum_over_keys(expected.link)),
+        Workload("query_second", "queries", 20, expected.sum_over_keys(expected.link_to)),
+        Workload("query_join", "queries", 20, expected.sum_over_keys(lambda key: expected.link(expected.link(key)))),
         Workload("rules", "proofs", 20),
-        Workload("library", "calls", 200, _sum_over_keys(lambda key: key, 1000)),
+        Workload("library", "calls", 200, expected.sum_over_keys(lambda key: key, 1000)),
+        Workload("lists", "batches", 5, expected.lists),
+        Workload("annotations", "readings", 200, expected.annotations),
+        Workload("ask_reply", "purchases", 100, expected.ask_reply, agents=6),
     )
 }
