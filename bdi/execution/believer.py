@@ -32,6 +32,11 @@ class Listener(Protocol):
 
 
 class Believer(Executor):
+    __slots__ = (
+        *("is_stirred", "stale_waits", "event_waits", "perceived", "expiries"),
+        *("_was_noticed", "_reactions", "_lifetimes"),
+    )
+
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
         super().__init__(name, program, scheduler, seed)
         self.is_stirred = False

@@ -35,14 +35,10 @@ _NOBODY = Intention(0, BOTTOM)
 
 
 class Executor(Knowledge):
-    tracer: Any = None
-    """While a trace is being written."""
-    examine: Callable[[Any, Failure], list[str]] | None = None
-    """Says what the conditions behind a failure lacked."""
-    onlookers: dict[Callable[[], None], None] | None = None
-    """The watched conditions that have read its intentions. They are told of each turn, and of each end."""
-    recent_failures: deque[tuple[float, Frame, Failure]] | tuple[()] = ()
-    _full_turns = 0
+    __slots__ = (
+        *("is_awake", "intentions", "runnable", "intention", "lock_holder", "locked_out", "unhandled_failures"),
+        *("began", "tracer", "examine", "onlookers", "recent_failures", "_last_id", "_full_turns"),
+    )
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
         super().__init__(name, program, scheduler, seed)
@@ -56,7 +52,14 @@ class Executor(Knowledge):
         self.locked_out: list[Intention] = []
         self.unhandled_failures = 0
         self.began = self.now()
-        self._last_id = 0
+        self.tracer: Any = None
+        """While a trace is being written."""
+        self.examine: Callable[[Any, Failure], list[str]] | None = None
+        """Says what the conditions behind a failure lacked."""
+        self.onlookers: dict[Callable[[], None], None] | None = None
+        """The watched conditions that have read its intentions. They are told of each turn, and of each end."""
+        self.recent_failures: deque[tuple[float, Frame, Failure]] | tuple[()] = ()
+        self._last_id = self._full_turns = 0
 
     def cycle(self) -> None:
         raise NotImplementedError

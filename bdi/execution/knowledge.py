@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 import random
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
 from typing import Any, TypeVar
 
 from bdi.beliefs.relation import Fact
@@ -26,10 +25,18 @@ _SECONDS_BETWEEN_LOOKS = 1
 
 
 class Knowledge:
+    # An agent has too many attributes for CPython to share their layout, so without slots each would be a slow look-up.
+    __slots__ = (
+        *("name", "scheduler", "seed", "generator", "beliefs", "indexes", "trail", "watch", "functions"),
+        *("subscribers", "program", "code", "rules"),
+    )
+
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
         self.name = name
         self.scheduler = scheduler
         self.seed = seed
+        self.generator: random.Random | None = None
+        """Made for the first random number."""
         self.beliefs = BeliefBase()
         self.indexes: Any = self.beliefs.indexes
         self.trail = self.beliefs.trail
@@ -44,10 +51,12 @@ class Knowledge:
         self.code = program.code
         self.rules = program.rules
 
-    @cached_property
+    @property
     def random(self) -> random.Random:
-        # Seeding from text doesn't depend on the process's hash seed.
-        return random.Random(f"{self.seed}/{self.name}")
+        if self.generator is None:
+            # Seeding from text doesn't depend on the process's hash seed.
+            self.generator = random.Random(f"{self.seed}/{self.name}")
+        return self.generator
 
     def now(self) -> float:
         return self.scheduler.clock.now()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
 from typing import Any, TypeAlias
 
 from bdi.compiler import frames
@@ -32,20 +31,15 @@ Action: TypeAlias = Callable[[Terms], bool | Wait]
 
 
 class Mind(Believer):
-    verbosity = 1
+    __slots__ = ("actions", "verbosity", "timed_events", "namespace_properties")
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
         super().__init__(name, program, scheduler, seed)
         self.actions: Mapping[str, Action] = {}
-
-    @cached_property
-    def timed_events(self) -> dict[Timer, None]:
+        self.verbosity = 1
+        self.timed_events: dict[Timer, None] = {}
         """Those that `.at` has yet to raise."""
-        return {}
-
-    @cached_property
-    def namespace_properties(self) -> dict[str, dict[Term, Term]]:
-        return {}
+        self.namespace_properties: dict[str, dict[Term, Term]] = {}
 
     def pursue(self, key: str, call: Frame) -> None:
         """`!goal`, for a managed goal."""

@@ -44,7 +44,7 @@ def fingerprint(society: Society) -> Hashable:
 def _parts(mind: Member) -> Iterator[Any]:
     yield mind.name, mind.program, mind.mailbox, list(mind.perceived), list(mind.intentions.values()), mind.lock_holder
     yield [(key, facts) for key in sorted(mind.beliefs) if (facts := list(mind.beliefs[key]))]
-    if "random" in vars(mind):
+    if mind.generator is not None:
         yield hash(mind.random.getstate()[1])
     if (engine := mind.engine) is not None:
         goals, cues = engine.goals(), engine.generator.cues

@@ -9,11 +9,12 @@ from bdi.beliefs.store import BeliefBase
 from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.claims import Claims, Exclusions
 from bdi.lifecycle.specs import Specs
-from bdi.snapshots.vocabulary import NAMES
+from bdi.snapshots.vocabulary import NAMES, fields_of
 from bdi.society.member import Member
 from bdi.society.society import Society
 
 GIVEN_BY_HOST = ("name", "functions", "actions", "subscribers", "accepts", "tracer", "examine")
+_FIELDS_OF_MEMBER = fields_of(Member)
 _NOT_SAVED: dict[type, frozenset[str]] = {
     Member: frozenset(
         {*GIVEN_BY_HOST, "program", "code", "rules", "_reactions", "_lifetimes", "indexes", "trail"}
@@ -38,9 +39,20 @@ def state_of(part: Any, paths: dict[int, str]) -> dict[str, Any]:
     left_out = _NOT_SAVED.get(type(part), ())
     return {
         field: value
-        for field, value in getattr(part, "__dict__", {}).items()
+        for field, value in attributes_of(part).items()
         if field not in left_out and id(value) not in paths and not _is_wiring(field, value)
     }
+
+
+def attributes_of(part: Any) -> dict[str, Any]:
+    if type(part) is Member:
+        return {field: getattr(part, field) for field in _FIELDS_OF_MEMBER}
+    return dict(getattr(part, "__dict__", {}))
+
+
+def set_attributes(part: Any, attributes: dict[str, Any]) -> None:
+    for field, value in attributes.items():
+        setattr(part, field, value)
 
 
 def _modules(path: str, engine: Any, member: Member) -> dict[str, Any]:

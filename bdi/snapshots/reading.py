@@ -14,7 +14,7 @@ from bdi.beliefs.store import BeliefBase
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.lifecycle.claims import Claims
 from bdi.snapshots.learned import as_loaded, read_learned
-from bdi.snapshots.parts import GIVEN_BY_HOST, parts_of
+from bdi.snapshots.parts import GIVEN_BY_HOST, parts_of, set_attributes
 from bdi.snapshots.places import PlaceReader
 from bdi.snapshots.terms import TermReader
 from bdi.snapshots.vocabulary import ENUMS, FUNCTIONS, RECORDS, TUPLES
@@ -173,11 +173,9 @@ def _method(kind: type, name: str) -> FunctionType:
 
 
 def _make_blank(member: Member) -> None:
-    given = {field: value for field, value in vars(member).items() if field in GIVEN_BY_HOST}
-    program, society, seed = as_loaded(member.program), member.society, member.seed
-    vars(member).clear()
-    Member.__init__(member, given["name"], program, society, seed)
-    vars(member).update(given)
+    given = {field: getattr(member, field) for field in GIVEN_BY_HOST}
+    Member.__init__(member, member.name, as_loaded(member.program), member.society, member.seed)
+    set_attributes(member, given)
 
 
 def _read_graph(claims: Claims[Any], after: Any, before: Any) -> None:

@@ -14,6 +14,7 @@ from bdi.execution.clocks import VirtualClock
 from bdi.model import LoadError
 from bdi.snapshots import mending
 from bdi.snapshots.learned import as_loaded
+from bdi.snapshots.parts import attributes_of, set_attributes
 from bdi.snapshots.places import fingerprint
 from bdi.snapshots.reading import Reader
 from bdi.snapshots.terms import SnapshotError
@@ -128,7 +129,7 @@ def _read(society: Society, members: list[Member], state: dict[str, Any]) -> Rea
 def _undone_on_error(society: Society) -> Iterator[None]:
     """Restoring replaces their collections and never changes one, so their attributes are all there is to keep."""
     before = dict(society.members)
-    kept = [(each, dict(vars(each))) for each in (society, society.directory, society.scheduler, *before.values())]
+    kept = [(each, attributes_of(each)) for each in (society, society.directory, society.scheduler, *before.values())]
     society.scheduler.awake, society.scheduler._timers = list(society.scheduler.awake), list(society.scheduler._timers)
     try:
         yield
@@ -136,8 +137,7 @@ def _undone_on_error(society: Society) -> Iterator[None]:
         for member in [member for name, member in society.members.items() if name not in before]:
             society.remove(member)
         for each, attributes in kept:
-            vars(each).clear()
-            vars(each).update(attributes)
+            set_attributes(each, attributes)
         raise
 
 

@@ -43,8 +43,7 @@ class MessageEvent(Event):
 
 
 class Member(Reasoner):
-    made_from: str | None = None
-    """For an agent that a plan created, its plan file, or "" if it has none."""
+    __slots__ = ("society", "mailbox", "questions", "undertakings", "mandates", "accepts", "is_alive", "made_from")
 
     def __init__(self, name: str, program: Program, society: Society, seed: int) -> None:
         super().__init__(name, program, society.scheduler, seed)
@@ -57,6 +56,8 @@ class Member(Reasoner):
         """The same, by their intentions."""
         self.accepts: Callable[[Mail], bool] | None = None
         self.is_alive = True
+        self.made_from: str | None = None
+        """For an agent that a plan created, its plan file, or "" if it has none."""
 
     def cycle(self) -> None:
         if self.mailbox:

@@ -55,7 +55,7 @@ def set_random_seed(mind: Mind, seed: Term) -> None:
 
     From then on `.random` and `math.random` give the numbers that Jason gives for that seed.
     """
-    mind.random = JavaRandom(whole(seed))
+    mind.generator = JavaRandom(whole(seed))
 
 
 class JavaRandom(Random):
