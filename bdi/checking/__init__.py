@@ -1,0 +1,1 @@
+"""Finding mistakes in plan files without running them."""

@@ -1,0 +1,54 @@
+"""What the checker reports."""
+
+from __future__ import annotations
+
+import re
+import typing
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bdi.model.errors import LoadError, Placed
+
+Severity = typing.Literal["error", "warning"]
+
+_WORD = re.compile(r"""[-+^!?@~]*(?:\w*::)?~?\.?\w+(?:\.\w+)*|"[^"]*"|'[^']*'|\S""")
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Finding:
+    """Lines and columns count from 1, in characters. The end is the place just after the last character.
+
+    With an `error` the program would be refused. With a `warning` it would run, but probably not as was meant.
+    """
+
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    severity: Severity
+    name: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}: {self.severity}: {self.message} [{self.name}]"
+
+
+class Alarm(NamedTuple):
+    """A finding as a check raises it, before it is set against the text of its file."""
+
+    name: str
+    file: str
+    at: Placed
+    message: str
+    severity: Severity = "warning"
+
+    @classmethod
+    def of(cls, error: LoadError, file: str, name: str = "load-error") -> Alarm:
+        return cls(name, error.file or file, error, error.cause, "error")
+
+    def placed(self, lines: list[str]) -> Finding:
+        line, column = max(self.at.line, 1), max(self.at.column, 1)
+        word = _WORD.match(lines[line - 1], column - 1) if line <= len(lines) else None
+        end = word.end() + 1 if word else column + 1
+        return Finding(self.file, line, column, line, end, self.severity, self.name, self.message)
