@@ -221,3 +221,112 @@ def test_ctrl_c_drops_the_goals_and_runs_cleanup(files):
         assert process.stdout.readline() == "[a] on\n"
         process.send_signal(signal.SIGINT)
         assert (process.stdout.read(), process.wait(30)) == ("[a] off\n", 130)
+
+
+@pytest.mark.parametrize(
+    ("program", "hint"),
+    [
+        ("goal tour priority 0.4.\n+!tour.", "goal tour (a.bdi:1) is declared, but never posted: write `!tour.`"),
+        ("goal tour.\n!hello. +!hello. +!tour.", "goal tour (a.bdi:1) is declared, but never posted"),
+        ("dry(a).\ngoal water(B) when dryy(B). +!water(B).", "it has no dryy/1 belief at all; did you mean dry/1?"),
+        ("goal tour. +sunny <- !tour. +!tour.", "In its trigger, sunny is false"),
+        ("+!go(X).", "it has no initial goal, and no belief triggered a plan. It has plans for go/1"),
+    ],
+)
+def test_a_run_in_which_nothing_happened_says_why(cli, files, program, hint):
+    files(a_bdi=program)
+    result = cli("run", "a.bdi#3")
+    assert (result.status, result.err.count(hint), result.err[:4]) == (0, 1, "[a1]")
+
+
+@pytest.mark.parametrize(
+    "program", ["goal alarm when fire. !go. +!go. +!alarm.", "goal g. !go. +!go <- .send(self, achieve, g). +!g."]
+)
+def test_a_goal_that_was_not_needed_or_came_by_mail_gets_no_hint(cli, files, program):
+    files(a_bdi=program, server_asl="+!serve.")
+    assert cli("run", "a.bdi", "server.asl").err == ""
+
+
+@pytest.mark.parametrize(
+    ("plans", "cause"),
+    [
+        (
+            "!post. +!post : road(X).",
+            "  Until then no plan applied.\n    Plan +!post (a.bdi:2): in its context, road(X)",
+        ),
+        ("!post. +!post <- .sleep(9).", "Until then it was running plan +!post (a.bdi:2), waiting for its sleep"),
+        ("!tour. !post. +!tour uses van <- .sleep(9). +!post uses van.", "needs van, held by tour."),
+        ("!day. +!day <- !post. +!post takes 8.", "takes 8 s, and only 5 s are left"),
+    ],
+)
+def test_a_missed_deadline_is_reported_with_what_kept_the_goal(cli, files, plans, cause):
+    files(a_bdi=f"resource van. goal post deadline 5.\n{plans}")
+    result = cli("run", "a.bdi", "--clock", "virtual")
+    assert result.err.startswith("[a] a.bdi:1: post missed its deadline\n")
+    assert cause in result.err
+
+
+def test_an_actions_file_may_import_its_actions_and_have_classes_with_self(cli, files):
+    files(
+        a_asl="!go. +!go <- wave; .print(gcd(4, 6) + 0); arm.lift; arm.lift; leg.kick; shout.",
+        gestures_py="def wave():\n    print('wave')",
+        tools_py="""
+from functools import partial
+from math import gcd
+from gestures import wave
+
+class arm:
+    height = 0
+    def lift(self):
+        self.height += 1
+        print(self.height)
+    @property
+    def weight(self):
+        raise OSError
+
+class Leg:
+    def __init__(self, side):
+        self.side = side
+    def kick(self):
+        print(self.side)
+
+leg = Leg("left")
+shout = partial(print, "hey")
+
+def helper(*, needed):
+    yield needed
+""",
+    )
+    printed = cli("run", "a.asl#2", "--actions", "tools.py").printed
+    assert printed[::2] == printed[1::2] == ["wave", "2", "1", "2", "left", "hey"]
+
+
+def test_an_import_that_no_plan_names_is_not_an_action(cli, files):
+    files(a_asl='!go. +!go <- .term2string(Step, "getcwd"); Step.', tools_py="from os import getcwd")
+    result = cli("run", "a.asl", "--actions", "tools.py")
+    assert result.status == 1
+    assert "getcwd" in result.err
+
+
+@pytest.mark.parametrize(
+    ("step", "tools", "advice"),
+    [
+        ("lift", None, "give --actions FILE.py"),
+        ("X = size(1) + 1", None, "give --actions FILE.py"),
+        ("lift", "", "Define lift in tools.py"),
+        ("arm.lift", "", "a class or an object arm, with a method lift"),
+        ("os.getcwd", "import os", "can't reach into the module os"),
+        ("setup", "def setup(agent): pass", "setup(agent) is not an action"),
+        ("lift", "def lift(): yield", "plans can't call lift: an action can't be a generator"),
+        (
+            "arm.lift",
+            "class arm:\n def __init__(self, port): pass\n def lift(self): pass",
+            "making one needs arguments",
+        ),
+    ],
+)
+def test_an_action_that_cannot_be_had_comes_with_advice(cli, files, step, tools, advice):
+    files(a_asl=f"!go. +!go <- {step}.", tools_py=tools or "")
+    result = cli("run", "a.asl", *([] if tools is None else ["--actions", "tools.py"]))
+    assert result.status == 2
+    assert advice in result.err.splitlines()[-1]

@@ -6,23 +6,22 @@ import inspect
 import runpy
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from bdi.cli.main import UsageError
 from bdi.runtime.agent import Agent
-from bdi.runtime.programs import used_as_functions
+from bdi.runtime.programs import host_calls, used_as_functions
 
 _MODULE_NAME = "bdi_actions"
 
 
 class ActionsFile:
-    """Each public function is an action, and each public method of a class `pkg` is the action `pkg.method`.
+    """Each public function is an action, and each public method of a class or an object `pkg` is `pkg.method`.
 
-    One that the plans use in arithmetic is a function. If there is a
-    `setup(agent)`, it is called for each agent, and can register anything else.
+    What the file only imports, and its objects, count if the plans name them. One that the plans use in arithmetic
+    is a function. If there is a `setup(agent)`, it is called for each agent, and can register anything else.
     """
 
     def __init__(self, path: str) -> None:
@@ -32,14 +31,58 @@ class ActionsFile:
         sys.path.insert(0, str(Path(path).resolve().parent))
         names = self._guarded(lambda: runpy.run_path(path, run_name=_MODULE_NAME))
         self._setup = names.pop("setup", None)
-        self._functions = dict(_defined(names))
+        self._public = {name: value for name, value in names.items() if not name.startswith("_")}
 
     def install(self, agent: Agent) -> None:
+        called = {call.literal.full_name for _, call in host_calls(agent.library)}
+        wanted = called | {name[:at] for name in called for at, character in enumerate(name) if character == "."}
         in_expressions = used_as_functions(agent.library)
-        for name, function in self._functions.items():
-            (agent.function if name in in_expressions else agent.action)(function, name=name)
+        for name, function in self._functions(self._public, "", wanted):
+            try:
+                (agent.function if name in in_expressions else agent.action)(function, name=name)
+            except TypeError as error:
+                if name in called:  # any other is the file's own helper
+                    raise UsageError(f"{self._path}: plans can't call {name}: {error}") from None
         if self._setup is not None:
             self._guarded(lambda: self._setup(agent))
+
+    def advice(self, missing: str) -> str:
+        """For an action or a function that the plans use, and that the file has not supplied."""
+        owner, dot, member = missing.rpartition(".")
+        if inspect.ismodule(self._public.get(owner)):
+            return (
+                f"Plans can't reach into the module {owner}. In setup, write agent.action({missing}, name={missing!r})."
+            )
+        if dot:
+            return f"Give {self._path} a class or an object {owner}, with a method {member}."
+        if missing == "setup":
+            return f"In {self._path}, setup(agent) is not an action. Give the action another name."
+        return f"Define {missing} in {self._path}, or import it there by name."
+
+    def _functions(self, names: dict[str, Any], prefix: str, wanted: Collection[str]) -> Iterator[tuple[str, Any]]:
+        for short, value in names.items():
+            name = prefix + short
+            is_defined_here = getattr(value, "__module__", "") == _MODULE_NAME
+            if inspect.ismodule(value) or not (name in wanted or is_defined_here):
+                continue
+            if inspect.isroutine(value):
+                yield name, value
+            elif inspect.isclass(value) and name in wanted and _has_self(value):
+                yield from self._functions(_members(self._instance(name, value)), f"{name}.", wanted)
+            elif name in wanted or (inspect.isclass(value) and not _has_self(value) and not prefix):
+                yield from self._functions(_members(value), f"{name}.", wanted)
+                if callable(value) and not inspect.isclass(value):
+                    yield name, value
+
+    def _instance(self, name: str, kind: type) -> object:
+        try:
+            inspect.signature(kind).bind()
+        except TypeError:
+            advice = f"rename the class, and write {name} = ThatClass(...)"
+            raise UsageError(
+                f"{self._path}: the methods of {name} take self, and making one needs arguments; {advice}"
+            ) from None
+        return self._guarded(kind)
 
     def _guarded(self, work: Callable[[], Any]) -> Any:
         """The user's own Python failed, so they get its traceback, without our part of it."""
@@ -53,11 +96,12 @@ class ActionsFile:
             raise UsageError(f"{self._path} failed:\n{details}") from None
 
 
-def _defined(names: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Callable[..., Any]]]:
-    for name, value in names.items():
-        if name.startswith("_") or isinstance(value, ModuleType) or getattr(value, "__module__", "") != _MODULE_NAME:
-            continue
-        if inspect.isclass(value):
-            yield from _defined({member: getattr(value, member) for member in vars(value)}, f"{prefix}{name}.")
-        elif inspect.isroutine(value):
-            yield prefix + name, value
+def _members(owner: object) -> dict[str, Any]:
+    """Without its properties, whose code must not be run just to look at them."""
+    members = inspect.getmembers_static(owner, lambda each: callable(each) or isinstance(each, classmethod))
+    return {name: getattr(owner, name) for name, _ in members if not name.startswith("_")}
+
+
+def _has_self(kind: type) -> bool:
+    methods = filter(inspect.isfunction, _members(kind).values())
+    return any(list(inspect.signature(method).parameters)[:1] == ["self"] for method in methods)

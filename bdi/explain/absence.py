@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from bdi.execution.failure import Failure
 from bdi.explain.conditions import GIVEN, Examiner, Values, matching
-from bdi.explain.probe import Unknown
+from bdi.explain.motives import feeling
+from bdi.explain.plans import pattern_of
 from bdi.explain.scene import Scene, Story, key_of
 from bdi.explain.sentences import introduced, lack_lines, listed, place
-from bdi.explain.writing import has_value, written
+from bdi.explain.writing import written
 from bdi.model.syntax import Expression, Literal, conjuncts, is_operation, variables, walk
-from bdi.terms.term import Term, named_var
+from bdi.terms.term import Term
 
 if TYPE_CHECKING:
     from bdi.lifecycle.specs import GoalSpec
@@ -68,8 +68,11 @@ def _unwanted(scene: Scene, spec: GoalSpec, values: Values) -> list[str]:
     from bdi.lifecycle.generation import readings
 
     declaration, examiner = spec.goal, Examiner(scene.probe, spec.goal.file)
-    if spec.motive is not None and (off := _motive_is_off(scene, spec, values)):
-        return off
+    if spec.motive is not None and declaration.motive is not None:
+        instance = examiner.value(declaration.motive, values) or pattern_of(declaration.motive, scene.program)
+        is_on, lines = feeling(scene, spec.motive, instance)
+        if not is_on:
+            return introduced("its ", lines)
     for reading in readings(scene.program, declaration.maintain):
         belief = next(node for node in walk(reading) if isinstance(node, Literal))
         if examiner.lack([reading], values) is not None:
@@ -90,40 +93,6 @@ def _unwanted(scene: Scene, spec: GoalSpec, values: Values) -> list[str]:
     return []
 
 
-def _motive_is_off(scene: Scene, spec: GoalSpec, values: Values) -> list[str]:
-    from bdi.lifecycle.goals import LiveMotive
-    from bdi.lifecycle.motive_updater import feel
-
-    assert spec.motive is not None
-    assert spec.goal.motive is not None
-    motive, probe = spec.motive.motive, scene.probe
-    title = f"its motive {written(spec.goal.motive, values)}{place(motive)}"
-    examiner = Examiner(probe, motive.file)
-    given = {GIVEN.name: Examiner(probe, spec.goal.file).value(spec.goal.motive, values)}
-    when = conjuncts(motive.when)
-    parts = [matching(motive.head), *when, *conjuncts(motive.intensity.condition if motive.intensity else None)]
-    if (lack := examiner.lack(parts, given)) is not None:
-        clause = "`when`" if lack.place <= len(when) else "`intensity`"
-        return introduced(
-            f"{title} {'is' if lack.verdict == 'false' else 'may be'} off: in its {clause}, ",
-            lack_lines(lack, place(motive)),
-        )
-    try:
-        felt = LiveMotive(spec.motive, spec.motive_args(probe, *_in_order(spec, values)) or ())
-        feel(probe, felt)
-    except Unknown as unknown:
-        return [f"{title} can't be judged: it {unknown}."]
-    except Exception as error:
-        return [f"{title} can't be worked out: {Failure.of(error).message}."]
-    if felt.is_on:
-        return []
-    threshold = felt.amounts.get("threshold", 0)
-    text = f"{title} is off: its intensity is {felt.intensity:g}"
-    text += f", below its threshold {threshold:g}" if threshold else ""
-    beliefs = examiner.support(parts[1:], examiner.solution(parts, given) or given)
-    return [f"{text}; it believes {listed(beliefs)}." if beliefs else f"{text}."]
-
-
 def _spent(scene: Scene, spec: GoalSpec, values: Values, ended: Story | None) -> str:
     from bdi.lifecycle.generation import generations
 
@@ -141,7 +110,3 @@ def _spent(scene: Scene, spec: GoalSpec, values: Values, ended: Story | None) ->
     if ended is None or not isinstance(every, int | float):
         return f"it rests for its `every`{place(declaration)}."
     return f"it rests until {scene.time(ended.last.t + every)}, {every:g} s after it ended{place(declaration)}."
-
-
-def _in_order(spec: GoalSpec, values: Values) -> list[Term]:
-    return [values[name] if has_value(name, values) else named_var(name) for name in spec.variables]

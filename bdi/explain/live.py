@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from bdi.lifecycle.specs import Specs
 
 _MOST_FRAMES = 200_000
+_THIS_MOMENT = -1
 
 
 class LiveScene(Scene):
@@ -46,7 +47,15 @@ class LiveScene(Scene):
     def term(self, text: str) -> Term | None:
         return self._terms.get(text)
 
-    def probe_at(self, position: int) -> None:
+    def probe_at(self, position: int) -> Probe | None:
+        return self.probe if position == _THIS_MOMENT else None
+
+    def just_expired(self, label: str) -> Story | None:
+        """While its failure is being reported, so that the beliefs of now are those that it ended with."""
+        for _, identity, its_label, _, _, state, _ in reversed(self._history):
+            if state == "expired" and str(its_label) == label and (story := self._remembered(identity)):
+                story.last = story.last._replace(position=_THIS_MOMENT)
+                return story
         return None
 
     def stories(self, pattern: Term) -> Iterator[Story]:

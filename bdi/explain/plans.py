@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
+from bdi.compiler.program import Program
 from bdi.compiler.shapes import expression_of, shape_of
 from bdi.explain.conditions import GIVEN, Examiner, Values, matching
 from bdi.explain.probe import Probe
 from bdi.explain.records import Data, safely_shown
 from bdi.explain.scene import Scene, key_of
 from bdi.explain.sentences import indented, introduced, lack_lines, listed, place, plan_named
+from bdi.explain.term_text import term_of
 from bdi.explain.writing import brief, written
 from bdi.model import Plan
 from bdi.model.definitions import signed_literal
 from bdi.model.errors import did_you_mean
-from bdi.model.syntax import Expression, Literal, conjuncts, rewritten
+from bdi.model.syntax import Expression, Literal, Variable, conjuncts, rewritten
 from bdi.terms.literals import literal, literal_parts, with_source
 from bdi.terms.operators import RELATIONS
 from bdi.terms.term import Term, TermError, Terms, Var, deref
@@ -56,6 +58,12 @@ def reference(plan: Plan) -> Data:
     head = plan.trigger.literal
     name = plan.label.name if plan.label and plan.label.name else plan.trigger.operator + head.name
     return {"name": name, "file": plan.file, "line": plan.line}
+
+
+def pattern_of(node: Literal, program: Program) -> Term:
+    """With whatever is worked out at run time left open."""
+    is_computed = program.vocabulary.is_computed
+    return term_of(rewritten(node, lambda each: Variable(name="_") if is_computed(each) else each))
 
 
 def goal_keys(probe: Probe) -> set[str]:
@@ -119,10 +127,10 @@ def causes_of(scene: Scene, probe: Probe, failure: Data) -> list[str]:
 
 
 def past_causes(scene: Scene, failure: Data, position: int) -> list[str]:
-    if "causes" in failure:
-        return indented(failure["causes"])
     if "code" not in failure or failure["error"] not in ERRORS_OF_CONDITIONS:
         return []
+    if "causes" in failure:
+        return indented(failure["causes"])
     probe = scene.probe_at(position)
     return in_hindsight(probe, causes_of(scene, probe or scene.probe, failure))
 

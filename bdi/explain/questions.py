@@ -9,29 +9,34 @@ from bdi.explain.absence import generating, not_generated, unbound_arguments
 from bdi.explain.accounts import Accounts
 from bdi.explain.conditions import Examiner
 from bdi.explain.endings import plain_failure_lines
-from bdi.explain.plans import goal_keys, plan_lines, reference, suggestion
+from bdi.explain.motive_accounts import motive_accounts
+from bdi.explain.plans import goal_keys, pattern_of, plan_lines, reference, suggestion
 from bdi.explain.records import Data, safely_shown
 from bdi.explain.scene import FAILURES_KEPT, Scene, Story, key_of, matches
 from bdi.explain.sentences import MOST_LISTED, indented, introduced, lack_lines, listed, place, plan_named
-from bdi.explain.term_text import term_of
 from bdi.explain.writing import brief, written
 from bdi.model import Plan
-from bdi.model.syntax import Achieve, Expression, Literal, Variable, conjuncts, rewritten, variables, walk
+from bdi.model.syntax import Achieve, Expression, Literal, conjuncts, variables, walk
 from bdi.terms.literals import literal, literal_parts
 from bdi.terms.term import Term, Var
 
 
 def knows(scene: Scene, goal: Term) -> bool:
-    """Whether the program declares the goal, has a plan for it or posts it."""
+    """Whether the program declares the goal, has a plan for it or posts it; or has a motive of that name."""
     key = key_of(goal)
     return key in known_goals(scene) or scene.program.has_plans(f"+!{key}")
 
 
 def known_goals(scene: Scene) -> set[str]:
+    motives = {motive.head.key for motive in scene.program.library.motives}
+    return goal_keys(scene.probe) | posted_keys(scene) | motives
+
+
+def posted_keys(scene: Scene) -> set[str]:
     library = scene.program.library
     posted = [step.goal for step in walk(*library.plans) if isinstance(step, Achieve)]
     posted += [initial.goal for initial in library.initial_goals]
-    return goal_keys(scene.probe) | {goal.key for goal in posted if isinstance(goal, Literal)}
+    return {goal.key for goal in posted if isinstance(goal, Literal)}
 
 
 def no_such_goal(owner: str, goal: Term, known: set[str]) -> ValueError:
@@ -99,6 +104,7 @@ def _successors(scene: Scene, goal: Term) -> list[str]:
 
 
 def _accounts(scene: Scene, goal: Term) -> Iterator[list[str]]:
+    yield from motive_accounts(scene, goal)
     seen: set[str] = set()
     for story in scene.stories(goal):
         if story.is_alive or story.label not in seen:
@@ -154,7 +160,7 @@ def _held_back(scene: Scene, plan: Plan) -> list[str]:
     head, operator = plan.trigger.literal, plan.trigger.operator
     if not isinstance(head, Literal) or operator not in ("+", "+!"):
         return []
-    if operator == "+!" and (lines := present_or_past(scene, _pattern(scene, head))):
+    if operator == "+!" and (lines := present_or_past(scene, pattern_of(head, scene.program))):
         return lines
     if operator == "+!" and variables(head):
         return []
@@ -171,10 +177,6 @@ def _is_for(plan: Plan, goal: Term) -> bool:
 
 
 def _may_post(scene: Scene, posted: Expression, goal: Term) -> bool:
-    return isinstance(posted, Literal) and posted.key == key_of(goal) and matches(goal, _pattern(scene, posted))
-
-
-def _pattern(scene: Scene, node: Literal) -> Term:
-    """With whatever is worked out at run time left open."""
-    is_computed = scene.program.vocabulary.is_computed
-    return term_of(rewritten(node, lambda each: Variable(name="_") if is_computed(each) else each))
+    return (
+        isinstance(posted, Literal) and posted.key == key_of(goal) and matches(goal, pattern_of(posted, scene.program))
+    )

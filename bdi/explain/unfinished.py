@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bdi.lifecycle.cycle import Reasoner
 
 MOST_EXPLAINED = 20
+
+
+def why_nothing_happened(minds: Sequence[Reasoner]) -> Iterator[tuple[str, str]]:
+    """Agents' names, each with a remark, if no plan has run or no declared goal has been created."""
+    if any(mind.engine and mind.engine.history for mind in minds):
+        return
+    did_any_plan_run = any(mind._last_id for mind in minds)
+    for mind in {id(mind.program): mind for mind in reversed(minds)}.values():
+        if mind.program.library.goals or not did_any_plan_run:
+            from bdi.explain.idleness import idleness
+
+            yield from ((mind.name, line) for line in idleness(mind, did_any_plan_run=did_any_plan_run))
 
 
 def unfinished(mind: Reasoner) -> Iterator[str]:

@@ -8,7 +8,7 @@ from bdi.execution.executor import logger
 from bdi.execution.failure import Failure
 from bdi.execution.intention import Intention
 from bdi.explain.accounts import Accounts
-from bdi.explain.endings import plain_failure_lines
+from bdi.explain.endings import ending_lines, plain_failure_lines
 from bdi.explain.live import LiveScene
 from bdi.explain.plans import ERRORS_OF_CONDITIONS, causes_of
 from bdi.explain.questions import answer, known_goals, knows, no_such_goal
@@ -50,13 +50,16 @@ def why_adopted(mind: Reasoner, name: str, args: Terms, state: str, pursuit: Any
 
 
 def causes(mind: Reasoner, failure: Failure) -> list[str]:
-    """What the conditions behind a failure lack, for the moment at which it is reported."""
-    if failure.error not in ERRORS_OF_CONDITIONS:
+    """What the conditions behind a failure lack, or what kept a goal past its deadline, as it is being reported."""
+    if failure.error not in (*ERRORS_OF_CONDITIONS, "expired"):
         return []
     try:
         scene = LiveScene(mind)
         # Nobody has asked, and the agent is in the middle of a cycle.
         scene.probe.most_look_ups, scene.probe.most_facts = _MOST_LOOK_UPS_UNASKED, _MOST_FACTS_UNASKED
+        if failure.error == "expired":
+            story = scene.just_expired(failure.message.removesuffix(" missed its deadline"))
+            return [] if story is None else ending_lines(scene, story)[1:]
         frame = next((frame for _, frame, recent in mind.recent_failures if recent is failure), None)
         return causes_of(scene, scene.probe, scene.records.failure(failure, frame))
     except Exception:

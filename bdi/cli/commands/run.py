@@ -16,8 +16,10 @@ from bdi.cli.actions_file import ActionsFile
 from bdi.cli.agent_files import gather, stand_in_needed
 from bdi.cli.main import UsageError
 from bdi.explain.trace import TraceWriter
-from bdi.explain.unfinished import unfinished
+from bdi.explain.unfinished import unfinished, why_nothing_happened
+from bdi.model import LoadError
 from bdi.runtime.agent import Agent
+from bdi.runtime.programs import missing_host_calls
 from bdi.runtime.projects import Project
 from bdi.runtime.system import System
 
@@ -51,8 +53,9 @@ def execute(arguments: argparse.Namespace) -> int:
         system.plan_folders += project.plan_folders
         agents = [Agent(library, name=name, system=system) for name, library in project.agents]
         with _written_down(system, arguments):
-            _give_actions(agents, project, arguments)
-            _run(system, arguments)
+            actions = _give_actions(agents, project, arguments)
+            with _advice_on_missing_actions(agents, actions):
+                _run(system, arguments)
         status = status or system.society.exit_status or int(system.society.unhandled_failures > 0)
         if system.world is not None:
             measures += [system.world.measures(agent.name) for agent in agents]
@@ -64,13 +67,27 @@ def execute(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _give_actions(agents: list[Agent], project: Project, arguments: argparse.Namespace) -> None:
-    if arguments.actions:
-        actions = ActionsFile(arguments.actions)
+def _give_actions(agents: list[Agent], project: Project, arguments: argparse.Namespace) -> ActionsFile | None:
+    actions = ActionsFile(arguments.actions) if arguments.actions else None
+    if actions is None and project.environment is not None and not arguments.world:
+        raise stand_in_needed(project.environment, agents)
+    if actions is not None:
         for agent in agents:
             actions.install(agent)
-    elif project.environment is not None and not arguments.world:
-        raise stand_in_needed(project.environment, agents)
+    return actions
+
+
+@contextmanager
+def _advice_on_missing_actions(agents: list[Agent], actions: ActionsFile | None) -> Iterator[None]:
+    try:
+        yield
+    except LoadError as error:
+        missing = (missing_host_calls(agent.mind.program, agent.mind.actions) for agent in agents)
+        for _, (call, _) in next(filter(None, missing), {}).values():
+            if (call.line, call.column) == (error.line, error.column):
+                general = "To supply it as a Python function, give --actions FILE.py."
+                raise UsageError(f"{error}\n{actions.advice(call.full_name) if actions else general}") from None
+        raise
 
 
 def _run(system: System, arguments: argparse.Namespace) -> None:
@@ -132,6 +149,8 @@ def _written_down(system: System, arguments: argparse.Namespace) -> Iterator[Non
 
 
 def _list_unfinished(agents: Sequence[Agent]) -> None:
+    for name, line in islice(why_nothing_happened([agent.mind for agent in agents]), _MOST_UNFINISHED_SHOWN):
+        print(f"[{name}] {line}", file=sys.stderr)
     lines = (f"[{agent.name}] {line}" for agent in agents for line in unfinished(agent.mind))
     for line in islice(lines, _MOST_UNFINISHED_SHOWN):
         print(line, file=sys.stderr)

@@ -10,7 +10,9 @@ from bdi.cli.main import UsageError
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", metavar="TRACE", help="written by bdi run --trace")
-    parser.add_argument("goal", metavar="GOAL", help="as in a plan file; it may have variables: 'deliver(_)'")
+    parser.add_argument(
+        "goal", metavar="GOAL", help="or a motive, as in a plan file; it may have variables: 'deliver(_)'"
+    )
     parser.add_argument("--at", type=float, default=math.inf, metavar="T", help="at this time, not at the end")
     parser.add_argument("--agent", metavar="NAME", help="ask only this agent")
 
