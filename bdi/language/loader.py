@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -27,7 +28,7 @@ DEEPEST_BLOCK = 20
 SEARCH_PATH = "BDI_PATH"
 """The environment variable that lists more folders to look for includes in."""
 
-_DIRECTIVES = ("include", "namespace", "register_function", *goal_patterns.ARITIES)
+DIRECTIVES = ("include", "namespace", "register_function", *goal_patterns.ARITIES)
 _FIELDS: dict[type, str] = {
     Belief: "beliefs",
     InitialGoal: "initial_goals",
@@ -55,7 +56,7 @@ def read_library(path: str | os.PathLike[str], folders: Sequence[Path] = ()) -> 
 
 def parse_library(text: str, file: str = "<source>") -> Library:
     loader = Loader()
-    return loader.library(loader.parse(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), file))
+    return loader.library(loader.parse(_plain(text), file))
 
 
 @dataclass
@@ -149,8 +150,8 @@ class Loader:
         _, keyword, call = directive.parts
         if keyword not in (None, "begin"):
             raise LoadError(f"expected `begin`, but found `{keyword}`", keyword)
-        if not isinstance(call, Literal) or call.name not in _DIRECTIVES:
-            advice = did_you_mean(call.name, _DIRECTIVES) or "; directives written in Java are not available"
+        if not isinstance(call, Literal) or call.name not in DIRECTIVES:
+            advice = did_you_mean(call.name, DIRECTIVES) or "; directives written in Java are not available"
             raise LoadError(f"there is no directive {call.name}{advice}", call)
         if call.name == "namespace":
             namespace = self._declare_namespace(call, file)
@@ -219,12 +220,27 @@ def _function(call: Literal, file: str) -> Function:
 
 def text_of(path: Path, asked_at: Placed | None) -> str:
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise LoadError(f"{path} is larger than the limit of {LARGEST_FILE // 10**6} MB", asked_at)
-        return path.read_text(encoding="utf-8-sig")
+        mode = path.stat().st_mode
+        if not stat.S_ISREG(mode) and not stat.S_ISDIR(mode):  # reading might never end
+            raise LoadError(f"can't read {path}: it is a device or a pipe, and not a file", asked_at)
+        with path.open("rb") as file:
+            return decode(file.read(LARGEST_FILE + 1), str(path), asked_at)
     except OSError as error:
         raise LoadError(f"can't read {path}: {error.strerror}", asked_at) from None
+    except ValueError:
+        raise LoadError(f"{str(path)!r} can't be the name of a file", asked_at) from None
+
+
+def decode(data: bytes, file: str, asked_at: Placed | None = None) -> str:
+    if len(data) > LARGEST_FILE:
+        raise LoadError(f"{file} is larger than the limit of {LARGEST_FILE // 10**6} MB", asked_at)
+    try:
+        return _plain(data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         before = error.object[: error.start]
         place = _Place(before.count(b"\n") + 1, len(before.rpartition(b"\n")[2]) + 1)
-        raise LoadError("this file is not UTF-8; save it as UTF-8", place, str(path)) from None
+        raise LoadError("this file is not UTF-8; save it as UTF-8", place, file) from None
+
+
+def _plain(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

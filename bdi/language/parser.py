@@ -85,12 +85,16 @@ def _parse(text: str, start: str) -> Any:
 
 @cache
 def _parser() -> lark.Lark:
+    return build_parser("grammar", start=["start", "expression"], transformer=_Nodes())
+
+
+def build_parser(name: str, **options: Any) -> lark.Lark:
+    """A parser for the grammar, with lark's options. Its tables are cached under the name."""
     # lark's own choice of folder is the shared temporary one, which is no place to load a pickle from.
     tables: str | bool = False
     with suppress(OSError):
-        tables = str(user_cache_path("bdi", ensure_exists=True) / f"grammar-{sys.implementation.cache_tag}")
-    grammar = GRAMMAR.read_text(encoding="utf-8")
-    return lark.Lark(grammar, parser="lalr", start=["start", "expression"], transformer=_Nodes(), cache=tables)
+        tables = str(user_cache_path("bdi", ensure_exists=True) / f"{name}-{sys.implementation.cache_tag}")
+    return lark.Lark(GRAMMAR.read_text(encoding="utf-8"), parser="lalr", cache=tables, **options)
 
 
 def _at(first: Token | Node) -> dict[str, Any]:

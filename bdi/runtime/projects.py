@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import lark
 from lark import Token, Tree
@@ -15,6 +16,8 @@ from bdi.model import Belief, InitialGoal, Library, LoadError
 from bdi.runtime.programs import load_once
 
 MOST_COPIES = 1_000_000
+
+Load: TypeAlias = Callable[[str, Sequence[Path]], Library]
 
 _GRAMMAR = r"""
 start: "MAS" NAME "{" _section* "}"
@@ -77,10 +80,11 @@ def numbered(name: str, library: Library, copies: int | None) -> list[Entry]:
     return [Entry(name, library)] if copies is None else [Entry(f"{name}{n}", library) for n in range(1, copies + 1)]
 
 
-def read_project(path: Path) -> Project:
+def read_project(path: Path, load: Load = load_once) -> Project:
+    """`load` is given the name of each agent's file, and the folders to look in."""
     text = text_of(path, None)
     try:
-        return _project(lark.Lark(_GRAMMAR, parser="lalr").parse(text), path, text)
+        return _project(lark.Lark(_GRAMMAR, parser="lalr").parse(text), path, text, load)
     except lark.UnexpectedInput as error:
         is_cut_short = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
         cause = "the project ends too soon" if is_cut_short else "this doesn't belong here; is a `;` missing?"
@@ -89,7 +93,7 @@ def read_project(path: Path) -> Project:
         raise error.locate(str(path), text) from None
 
 
-def _project(tree: Tree[Token], path: Path, text: str) -> Project:
+def _project(tree: Tree[Token], path: Path, text: str, load: Load) -> Project:
     listed = [path.parent / _unquoted(token) for each in tree.find_data("source_path") for token in _tokens(each)]
     project = Project(plan_folders=[path.parent, *listed])
     for section in tree.children[1:]:
@@ -104,18 +108,18 @@ def _project(tree: Tree[Token], path: Path, text: str) -> Project:
         if section.data == "environment":
             project.environment = _refusal(f"the environment {first} is a Java class", first).locate(str(path), text)
     for agent in tree.find_data("agent"):
-        project.agents += _agents(agent, project.plan_folders)
+        project.agents += _agents(agent, project.plan_folders, load)
     return project
 
 
-def _agents(agent: Tree[Token], folders: list[Path]) -> list[Entry]:
+def _agents(agent: Tree[Token], folders: list[Path], load: Load) -> list[Entry]:
     name, file = agent.children[:2]
     assert isinstance(name, Token)
     for custom in agent.find_data("custom"):
         keyword, java_class, *_ = _tokens(custom)
         raise _refusal(f"{keyword} {java_class} is a Java class, which can't be used here", keyword)
     try:
-        library = load_once(f"{name}.asl" if file is None else _unquoted(str(file)), folders)
+        library = load(f"{name}.asl" if file is None else _unquoted(str(file)), folders)
     except LoadError as error:
         raise (error if error.line else _refusal(error.cause, name)) from None
     for option in agent.find_data("option"):
