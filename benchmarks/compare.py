@@ -1,105 +1,120 @@
-"""Run the same plan files on bdi, python-agentspeak and Jason, check their results, and compare their speed.
+"""Run the same plan files on bdi, python-agentspeak and Jason, check their results, and compare them with the goals.
 
-Each engine gets a size that keeps it busy for about the same time, found from trial runs. The time is that
-between its `start` and its `result` line, so loading is not counted.
+With no arguments it measures everything. Jason is found through JASON_CLASSPATH and JASON_JAVA.
 """
 
 from __future__ import annotations
 
 import argparse
-import os
-import re
-import signal
-import subprocess
+import platform
 import sys
 import tempfile
-import threading
-import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
 
-from engines import ENGINES, absent
+from engines import absent
+from runners import RUNNERS, Runner
+from tables import Claim, figure, print_claims, print_row, print_table, spread, verdict
 from workload_table import WORKLOADS, Workload
 
-LONGEST_RUN = 120
-# A JVM needs longer, for most of its run to be after the JIT compiler has settled.
-JASON_TIME_FACTOR = 4
+LEAD_OVER_AGENTSPEAK = 20
+PEERS = ("Jason", "python-agentspeak")
+# Each is a script with `claims()`. Those that import bdi come last: see measuring.py.
+SCRIPTS = ("starting", "lifecycle", "tracing", "drivers", "scaling")
+PARTS = ("rates", "memory", *SCRIPTS)
 
 
-class Measurement(NamedTuple):
-    rate: float
-    seconds: float
-    megabytes: float
+class Comparison:
+    def __init__(self, engines: Sequence[str], folder: Path, seconds: float, repeats: int) -> None:
+        self._engines, self._folder, self._seconds, self._repeats = engines, folder, seconds, repeats
+        self.claims: list[Claim] = []
 
+    def rates(self, workloads: Sequence[Workload]) -> None:
+        for title, is_held_out in (("workload", False), ("workload written after tuning", True)):
+            if group := [each for each in workloads if each.is_held_out == is_held_out]:
+                print_table([title, "bdi, per second", *(cell for peer in PEERS for cell in (peer, "ratio", "goal"))])
+                for workload in group:
+                    print_row(self._rates_of(workload))
 
-def measure(engine: str, workload: Workload, size: int) -> Measurement:
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "ag.asl")
-        file.write_text(workload.source(size), encoding="utf-8")
-        command = ENGINES[engine](file, workload.agents)
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
-            watchdog = threading.Timer(LONGEST_RUN, run.kill)
-            watchdog.start()
-            lines = []
-            for line in run.stdout or ():
-                lines.append((time.perf_counter(), line))
-                if "result" in line:
-                    break
-            watchdog.cancel()
-            os.kill(run.pid, signal.SIGKILL)  # Popen.kill could reap it, and lose its figures
-            kilobytes = os.wait4(run.pid, 0)[2].ru_maxrss
-    started = next((moment for moment, line in lines if line.rstrip().endswith("start")), None)
-    result = re.search(r"result\s+(\S+)", lines[-1][1]) if lines else None
-    if started is None or result is None:
-        raise RuntimeError(f"{engine} did not finish {workload.name}:\n{''.join(line for _, line in lines[-5:])}")
-    if float(result[1]) != workload.result(size):
-        raise RuntimeError(f"{engine} gave {result[1]} for {workload.name}, and not {workload.result(size)}")
-    seconds = lines[-1][0] - started
-    return Measurement(workload.work(size) / seconds, seconds, kilobytes / 1024)
+    def memory(self, workloads: Sequence[Workload]) -> None:
+        print_table(["whole process, cold, at equal work", "bdi", *PEERS], map(self._memory_of, workloads))
 
+    def _rates_of(self, workload: Workload) -> Iterator[str]:
+        """The engines take turns, and each ratio is of two runs of the same turn."""
+        with ExitStack() as stack:
+            runs: dict[str, Callable[[], float]] = {
+                engine: stack.enter_context(runner.warmed(self._seconds))
+                for engine, runner in self._runners(workload).items()
+            }
+            turns = [{engine: run() for engine, run in runs.items()} for _ in range(self._repeats)]
+        yield f"{workload.name}, {workload.unit}"
+        yield figure(median(turn["bdi"] for turn in turns))
+        for peer, goal in zip(PEERS, (workload.lead_over_jason, LEAD_OVER_AGENTSPEAK), strict=True):
+            what = f"{workload.name} against {peer}"
+            if peer in runs:
+                ratios = [turn["bdi"] / turn[peer] for turn in turns]
+                self.claims.append(claim := Claim(what, spread(ratios), f"at least {goal}", median(ratios) >= goal))
+                yield from (figure(median(turn[peer] for turn in turns)), claim.measured)
+                yield f"{goal}: {verdict(claim.is_met)}"
+            else:
+                if peer not in workload.lacking:
+                    self.claims.append(Claim(what, "", f"at least {goal}", None))
+                yield from (workload.lacking.get(peer, "left out"), "", "")
 
-def fitting_size(engine: str, workload: Workload, seconds: float) -> int:
-    size = workload.smallest
-    while (trial := measure(engine, workload, size)).seconds < seconds / 2 and size < workload.largest:
-        # The time may grow faster than the work, so the size is approached in steps.
-        size = workload.size_for(min(trial.rate * seconds, 30 * workload.work(size)))
-    return size
+    def _memory_of(self, workload: Workload) -> Iterator[str]:
+        size = workload.size_for(10 * workload.work(workload.smallest))
+        runs = {engine: runner.cold(size) for engine, runner in self._runners(workload).items()}
+        yield f"{workload.name}, {workload.work(size):,} {workload.unit}"
+        for engine in ("bdi", *PEERS):
+            run = runs.get(engine)
+            yield f"{run.megabytes:.0f} MB, {run.seconds:.2f} s" if run else workload.lacking.get(engine, "left out")
+
+    def _runners(self, workload: Workload) -> dict[str, Runner]:
+        return {each: RUNNERS[each](workload, self._folder) for each in self._engines if each not in workload.lacking}
+
+    def script(self, name: str) -> None:
+        claims = list(import_module(name).claims())
+        self.claims += claims
+        print_claims(claims)
+
+    def sum_up(self) -> None:
+        verdicts = [claim.is_met for claim in self.claims]
+        met, missed, unmeasured = map(verdicts.count, (True, False, None))
+        print(f"\nGoals: {met} met, {missed} missed, {unmeasured} not measured.")
+        if missed:
+            print_claims(claim for claim in self.claims if claim.is_met is False)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=f"from {', '.join(WORKLOADS)}; all by default")
-    parser.add_argument("--seconds", type=float, default=1, help="about how long each run should take")
-    parser.add_argument("--repeats", type=int, default=3)
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=f"parts: {', '.join(PARTS)}; workloads: {', '.join(WORKLOADS)}")
+    add("--without", action="append", default=[], choices=PEERS, help="leave an engine out of rates and memory")
+    add("--seconds", type=float, default=0.5, help="about how long each timed run of a workload takes")
+    add("--repeats", type=int, default=5, help="how many timed runs each engine has")
     arguments = parser.parse_args()
-    if unknown := [name for name in arguments.names if name not in WORKLOADS]:
-        parser.error(f"there is no workload {unknown[0]}")
+    names = arguments.names
+    if unknown := [name for name in names if name not in (*PARTS, *WORKLOADS)]:
+        parser.error(f"there is no part or workload named {unknown[0]}")
+    if not (arguments.seconds > 0 and arguments.repeats > 0):
+        parser.error("--seconds and --repeats must be above 0")
+    parts = [part for part in PARTS if part in names] or (["rates"] if names else PARTS)
+    workloads = [WORKLOADS[name] for name in names if name in WORKLOADS] or list(WORKLOADS.values())
     for engine, advice in absent().items():
         print(f"{engine} is left out: {advice}", file=sys.stderr)
-    engines = [engine for engine in ENGINES if engine not in absent()]
-    print("| workload | bdi, per second | " + " | ".join(f"{e}, per second | bdi / {e}" for e in engines[1:]), end="")
-    print(" | peak MB, in that order |\n" + "|---" * (2 * len(engines) + 1) + "|")
-    for workload in [WORKLOADS[name] for name in arguments.names or WORKLOADS]:
-        print(row(workload, engines, arguments.seconds, arguments.repeats), flush=True)
-
-
-def row(workload: Workload, engines: list[str], seconds: float, repeats: int) -> str:
-    """Engines take turns, and each ratio is of two runs that are next to each other. Shown: median (range)."""
-    sizes = {e: fitting_size(e, workload, seconds * (JASON_TIME_FACTOR if e == "Jason" else 1)) for e in engines}
-    rounds = [{engine: measure(engine, workload, sizes[engine]) for engine in engines} for _ in range(repeats)]
-    cells = [f"{workload.name}, {workload.unit}"]
-    for engine in engines:
-        cells.append(figure(median(each[engine].rate for each in rounds)))
-        if engine != "bdi":
-            ratios = [each["bdi"].rate / each[engine].rate for each in rounds]
-            cells.append(f"{figure(median(ratios))} ({figure(min(ratios))} to {figure(max(ratios))})")
-    cells.append(", ".join(f"{max(each[engine].megabytes for each in rounds):.0f}" for engine in engines))
-    return f"| {' | '.join(cells)} |"
-
-
-def figure(value: float) -> str:
-    return f"{value:.1f}" if value < 10 else f"{float(f'{value:.3g}'):,.0f}"
+    engines = [engine for engine in RUNNERS if engine not in (*absent(), *arguments.without)]
+    print(f"{platform.python_implementation()} {platform.python_version()} on {platform.system()} {platform.machine()}")
+    with tempfile.TemporaryDirectory() as folder:
+        comparison = Comparison(engines, Path(folder), arguments.seconds, arguments.repeats)
+        for part in parts:
+            if part in SCRIPTS:
+                comparison.script(part)
+            else:
+                getattr(comparison, part)(workloads)
+    comparison.sum_up()
 
 
 if __name__ == "__main__":

@@ -15,8 +15,10 @@ environment = agentspeak.runtime.Environment()
 with open(sys.argv[1], encoding="utf-8") as source:
     log = agentspeak.Log(agentspeak.get_logger("benchmark"))
     tree = agentspeak.parser.parse(source.name, agentspeak.lexer.TokenStream(source, log), log)
-for number in range(1, int(sys.argv[2]) + 1):
-    environment.build_agent_from_ast(source, tree, agentspeak.stdlib.actions, name=f"ag{number}")
+def run():
+    for number in range(1, int(sys.argv[2]) + 1):
+        environment.build_agent_from_ast(source, tree, agentspeak.stdlib.actions, name=f"ag{number}")
+    environment.run()
 """
 _JASON_LOGGING = """
 handlers = java.util.logging.ConsoleHandler
@@ -29,17 +31,28 @@ def bdi(file: Path, agents: int) -> list[str]:
 
 
 def agentspeak(file: Path, agents: int) -> list[str]:
-    return [sys.executable, "-u", "-c", BUILD_AGENTSPEAK + "environment.run()", str(file), str(agents)]
+    return [sys.executable, "-u", "-c", BUILD_AGENTSPEAK + "run()", str(file), str(agents)]
 
 
 def jason(file: Path, agents: int) -> list[str]:
-    """With the settings under which it was found to be quickest. It is run from the file's folder."""
+    """It is run from the file's folder."""
+    return [*java(), "jason.infra.local.RunLocalMAS", *jason_project(file, agents)]
+
+
+def java(*classes: str) -> list[str]:
+    path = os.pathsep.join([os.environ["JASON_CLASSPATH"], *classes])
+    return [os.environ.get("JASON_JAVA", "java"), "-XX:+UseParallelGC", "-Djava.awt.headless=true", "-cp", path]
+
+
+def jason_project(file: Path, agents: int) -> list[str]:
+    """Write the project beside the file, and give Jason's arguments.
+
+    A pool of one thread is the quickest on these workloads, even for many agents: two take twice as long over `ring`.
+    """
     project = f"MAS benchmark {{ infrastructure: Local(pool,1,1000) agents: ag #{agents}; }}"
     file.with_name("benchmark.mas2j").write_text(project, encoding="utf-8")
     file.with_name("logging.properties").write_text(_JASON_LOGGING, encoding="utf-8")
-    java = [os.environ.get("JASON_JAVA", "java"), "-XX:+UseParallelGC", "-Djava.awt.headless=true"]
-    runner = ["-cp", os.environ["JASON_CLASSPATH"], "jason.infra.local.RunLocalMAS"]
-    return [*java, *runner, "benchmark.mas2j", "--no-net", "--log-conf", "logging.properties"]
+    return ["benchmark.mas2j", "--no-net", "--log-conf", "logging.properties"]
 
 
 ENGINES = {"bdi": bdi, "python-agentspeak": agentspeak, "Jason": jason}
@@ -51,5 +64,5 @@ def absent() -> dict[str, str]:
     if find_spec("agentspeak") is None:
         reasons["python-agentspeak"] = "install the `bench` extra"
     if "JASON_CLASSPATH" not in os.environ:
-        reasons["Jason"] = "set JASON_CLASSPATH to its classes, and JASON_JAVA to a Java 21"
+        reasons["Jason"] = "set JASON_CLASSPATH to its classes, and JASON_JAVA to the `java` of a JDK 21"
     return reasons

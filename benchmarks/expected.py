@@ -18,6 +18,10 @@ def link(key: int) -> int:
     return (7 * key + 3) % LINKS
 
 
+def link_twice(key: int) -> int:
+    return link(link(key))
+
+
 def link_to(value: int) -> int:
     return (value - 3) * pow(7, -1, LINKS) % LINKS
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from bisect import bisect_left
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import expected
@@ -17,21 +18,54 @@ class Workload:
     name: str
     unit: str
     smallest: int
+    """The size to start from. It takes the slowest engine a few tenths of a second at most."""
     result: Callable[[int], int] = lambda size: size
     work: Callable[[int], int] = lambda size: size
     agents: int = 1
-    largest: int = 10**9
+    lead_over_jason: int = 2
+    """The goal, as a ratio of rates."""
+    lacking: Mapping[str, str] = field(default_factory=dict)
+    """The engines that can't run it, each with why."""
+    is_held_out: bool = False
+    """It was written after the engine was tuned, and is reported apart."""
+    counted_belief: str | None = None
+    """If given, the size is the number of agents. They print nothing; the result is how many believe this."""
+    suffix: str = ".asl"
 
     def source(self, size: int) -> str:
-        text = (FOLDER / f"{self.name}.asl").read_text(encoding="utf-8")
+        text = (FOLDER / f"{self.name}{self.suffix}").read_text(encoding="utf-8")
         return re.sub(r"size\(\d+\)", f"size({size})", text, count=1)
+
+    def write(self, folder: Path, size: int) -> Path:
+        """The agents are named after the file."""
+        file = folder / f"ag{self.suffix}"
+        file.write_text(self.source(size), encoding="utf-8")
+        return file
+
+    def agents_at(self, size: int) -> int:
+        return size if self.counted_belief else self.agents
+
+    def check(self, size: int, line: str) -> None:
+        if float(line.split()[-1]) != self.result(size):
+            raise RuntimeError(f"{self.name} at size {size} printed `{line.strip()}`, and not {self.result(size)}")
 
     def size_for(self, work: float) -> int:
         """The smallest size that is at least so much work."""
-        low, high = self.smallest, self.smallest
-        while self.work(high) < work and high < self.largest:
-            low, high = high, min(self.largest, high + max(1, high // 4))
-        return next((size for size in range(low, high + 1, max(1, (high - low) // 8)) if self.work(size) >= work), high)
+        high = self.smallest
+        while self.work(high) < work:
+            high *= 2
+        return self.smallest + bisect_left(range(self.smallest, high), work, key=self.work)
+
+    def size_taking(self, seconds: float, size: int, taken: float) -> int:
+        """From one trial. The time may grow faster than the work, so a size is approached in steps."""
+        return self.size_for(self.work(size) * seconds / max(taken, seconds / 30))
+
+    def fitting_size(self, seconds_at: Callable[[int], float], seconds: float) -> int:
+        """One that takes about so long."""
+        size = self.smallest
+        while (taken := seconds_at(size)) < seconds / 5:
+            size = self.size_taking(seconds, size, taken)
+        return self.size_taking(seconds, size, taken)
 
 
 WORKLOADS = {
@@ -41,16 +75,28 @@ WORKLOADS = {
         Workload("fib", "goals", 16, expected.fibonacci, lambda n: 2 * expected.fibonacci(n + 1) - 1),
         Workload("hanoi", "goals", 11, lambda n: 2**n - 1, lambda n: 2 ** (n + 1) - 1),
         Workload("belief_update", "updates", 3000),
-        Workload("events", "events", 2000, largest=1_000_000),
-        Workload("intentions", "steps", 100, lambda n: 20 * n, lambda n: 20 * n, largest=100_000),
+        Workload("events", "events", 2000),
+        Workload("intentions", "steps", 100, lambda n: 20 * n, lambda n: 20 * n),
         Workload("ring", "hops", 1000, agents=500),
-        Workload("query_first", "queries", 20, expected.sum_over_keys(expected.link)),
-        Workload("query_second", "queries", 20, expected.sum_over_keys(expected.link_to)),
-        Workload("query_join", "queries", 20, expected.sum_over_keys(lambda key: expected.link(expected.link(key)))),
-        Workload("rules", "proofs", 20),
-        Workload("library", "calls", 200, expected.sum_over_keys(lambda key: key, 1000)),
+        Workload("query_first", "queries", 20, expected.sum_over_keys(expected.link), lead_over_jason=100),
+        Workload("query_second", "queries", 20, expected.sum_over_keys(expected.link_to), lead_over_jason=100),
+        Workload("query_join", "queries", 20, expected.sum_over_keys(expected.link_twice), lead_over_jason=100),
+        Workload("rules", "proofs", 20, lead_over_jason=20),
+        Workload("library", "calls", 200, expected.sum_over_keys(lambda key: key, 1000), lead_over_jason=20),
         Workload("lists", "batches", 5, expected.lists),
         Workload("annotations", "readings", 200, expected.annotations),
-        Workload("ask_reply", "purchases", 100, expected.ask_reply, agents=6),
+        Workload(
+            "ask_reply",
+            "purchases",
+            100,
+            expected.ask_reply,
+            agents=6,
+            lacking={"python-agentspeak": "has no askOne or askAll"},
+        ),
+        Workload("spawn", "agents", 1000, counted_belief="ready"),
     )
 }
+GOAL_WORKLOADS = {
+    file.stem: Workload(file.stem, "goals", 100, suffix=".bdi") for file in sorted(FOLDER.glob("goal_*.bdi"))
+}
+"""Those of the lifecycle, which the other engines lack."""
