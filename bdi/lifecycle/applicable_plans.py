@@ -11,10 +11,10 @@ from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.claims import Want
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import Message
-from bdi.lifecycle.options import Option
+from bdi.lifecycle.options import Option, Run
 from bdi.lifecycle.reasons import Reason
-from bdi.lifecycle.specs import PlanSpec
-from bdi.lifecycle.states import ACTIVE, LIVE, NEW, PREVENTED, READY, SUSPENDED
+from bdi.lifecycle.specs import PlanSpec, Ways
+from bdi.lifecycle.states import ACTIVE, NEW, PREVENTED, READY, SUSPENDED
 from bdi.model.syntax import Literal
 from bdi.terms.literals import literal
 from bdi.terms.printing import show
@@ -34,22 +34,34 @@ class ApplicablePlans:
         self.experience: dict[PlanSpec, tuple[int, int]] = {}
         """Successes and trials, for plans that `learn`."""
 
-    def update(self) -> None:
-        for goal in self.stale.take():
-            if goal.state in LIVE and not goal.is_running:
-                self._update(goal)
+    def update(self, goal: LiveGoal) -> None:
+        """For a goal that was on the agenda."""
+        if goal.is_running:
+            return
+        engine, state = self._engine, goal.state
+        before = _summary(goal) if state is PREVENTED else None
+        if self.stale:
+            self.stale.pop(goal, None)
+        self._refresh(goal)
+        if state is NEW and goal.options:
+            engine.messages.append(Message("READY", goal, _PLAN_APPLIES, goal.options))
+        elif state is NEW or state is READY:
+            if not goal.options and (state is READY or not goal.spec.waits):
+                engine.messages.append(Message("NEW", goal, _PLAN_APPLIES))
+        elif state is ACTIVE:
+            engine.execution.may_resume[goal] = None
+        elif state is SUSPENDED:
+            engine.monitor.urging[goal] = None
+        elif before is not None and (after := _summary(goal)) != before:
+            if [key for key, _ in after] == [key for key, _ in before]:
+                self.reconsider(goal, _OPTIONS_CHANGED)
+            else:
+                engine.messages.append(Message("READY", goal, _OPTIONS_CHANGED))
 
     def refresh(self, goal: LiveGoal) -> bool:
         """Work out the goal's options, and watch for what would change them. False if a clause failed."""
         self.stale.pop(goal, None)
         return self._engine.attempt(self._refresh, goal)
-
-    def forget(self, goal: LiveGoal) -> None:
-        """A goal that is running a plan has no use for its other options."""
-        goal.options = ()
-        if goal.options_watch is not None:
-            goal.options_watch.cancel()
-            goal.options_watch = None
 
     def reconsider(self, goal: LiveGoal, reason: Reason) -> None:
         """Send a Prevented goal to the filter again, unless a commitment makes its answer certain."""
@@ -63,53 +75,49 @@ class ApplicablePlans:
             successes, trials = self.experience.get(option.plan, (0, 0))
             self.experience[option.plan] = successes + succeeded, trials + 1
 
-    def _update(self, goal: LiveGoal) -> None:
-        engine, before = self._engine, _summary(goal) if goal.state is PREVENTED else []
-        if not self.refresh(goal):
-            return
-        if goal.state is ACTIVE:
-            engine.execution.may_resume[goal] = None
-        elif goal.state is NEW or goal.state is READY:
-            if bool(goal.options) != (goal.state is READY) or not (goal.options or goal.spec.waits):
-                engine.messages.append(Message("READY" if goal.options else "NEW", goal, _PLAN_APPLIES, goal.options))
-        elif goal.state is PREVENTED and (after := _summary(goal)) != before:
-            if [key for key, _ in after] == [key for key, _ in before]:
-                self.reconsider(goal, _OPTIONS_CHANGED)
-            else:
-                engine.messages.append(Message("READY", goal, _OPTIONS_CHANGED))
-        elif goal.state is SUSPENDED:
-            engine.monitor.urging[goal] = None
-
     def _refresh(self, goal: LiveGoal) -> None:
+        mind, spec = self._engine.mind, goal.spec
+        ways = self._engine.specs.ways[spec.topic]
         goal.options = ()
+        is_untried = goal.run is None and goal.options_watch is None and goal.begin == goal.created
+        if ways.are_fixed and is_untried and not spec.has_uses:
+            goal.options = self.options(mind, goal, ways)  # which reads nothing that could change
+            return
         watch = goal.options_watch = goal.options_watch or Watch(goal, self.stale.mark)
-        goal.options = self._engine.mind.observe(watch, self._options, goal)
+        goal.options = mind.observe(watch, self.options, goal, ways)
         if not (watch.reads or watch.other_reads):
             goal.options_watch = None
 
-    def _options(self, mind: Any, goal: LiveGoal) -> tuple[Option, ...]:
-        now = mind.now()
-        if now < goal.begin:
+    def options(self, mind: Any, goal: LiveGoal, ways: Ways) -> tuple[Option, ...]:
+        if goal.begin > goal.created and mind.now() < goal.begin:
             mind.look_again_at(goal.begin)
             return ()
+        run, args = goal.run, goal.args
+        found = [run.option] if run is not None and _may_go_on(mind, run) else []
+        uses = goal.spec.uses(mind, goal.values) if goal.spec.has_uses else ()
+        is_plain, needs_sifting = args is goal.label.args and not uses, run is not None or goal.failed
+        for way in ways.each:
+            if is_plain and way.terms is not None:
+                amounts, wants, reliability = way.terms
+                found.append(Option(way.plan, (way.plan, *args), args, args, amounts, wants, reliability))
+            else:
+                needs_sifting = True
+                inputs = (literal(goal.spec.name, args, goal.annots),) if way.by_term else args
+                for row in way.solutions(mind, *inputs):
+                    found.append(self._option(mind, goal, way.plan, row, uses))
+        return self._sifted(goal, found) if needs_sifting and found else tuple(found)
+
+    def _sifted(self, goal: LiveGoal, found: list[Option]) -> tuple[Option, ...]:
+        """Without those that have failed, that the remainder stands for, that have a better twin or take too long."""
         options: dict[Hashable, Option] = {}
-        run, failed = goal.run, goal.failed or ()
-        if run is not None:
-            guard = run.option.plan.in_condition
-            if guard is None or run.has_ended or guard(mind, *run.option.values) is not None:
-                options[run.option.key] = run.option
-        uses = goal.spec.uses(mind, goal.values) if goal.spec.goal.uses else ()
-        for way in self._engine.specs.ways[goal.spec.topic]:
-            inputs = (literal(goal.spec.name, goal.args, goal.annots),) if way.by_term else goal.args
-            for row in way.solutions(mind, *inputs):
-                option = self._option(mind, goal, way.plan, row, uses)
-                if option.key in failed or (run is not None and option.key == run.option.key):
-                    continue
+        remainder, failed = goal.run and goal.run.option, goal.failed or ()
+        for option in found:
+            if option is remainder or not (option.key in failed or (remainder and option.key == remainder.key)):
                 twin = options.setdefault(option.key, option)
                 if twin is not option and option.net_utility(goal.utility) > twin.net_utility(goal.utility):
                     options[option.key] = option
-        found = tuple(options.values())
-        return self._in_time(goal, found, now) if goal.deadline != math.inf and self._engine.specs.has_takes else found
+        kept = tuple(options.values())
+        return self._in_time(goal, kept) if self._engine.specs.has_takes and goal.deadline < math.inf else kept
 
     def _option(self, mind: Any, goal: LiveGoal, plan: PlanSpec, row: Terms, uses: tuple[Want, ...]) -> Option:
         count = len(plan.variables)
@@ -134,8 +142,9 @@ class ApplicablePlans:
         spec, values = self._engine.specs.choose(mind, f"+!{plan.head.key}", args)
         return spec.uses(mind, values)
 
-    def _in_time(self, goal: LiveGoal, options: tuple[Option, ...], now: float) -> tuple[Option, ...]:
+    def _in_time(self, goal: LiveGoal, options: tuple[Option, ...]) -> tuple[Option, ...]:
         """Leave out what `takes` too long, and let the quickest of the rest say when the goal turns urgent."""
+        now = self._engine.mind.now()
         durations = {each: each.amounts["takes"] * each.share_left for each in options if "takes" in each.amounts}
         feasible = {each: seconds for each, seconds in durations.items() if now <= goal.deadline - seconds}
         if feasible:
@@ -144,6 +153,11 @@ class ApplicablePlans:
                 goal.urgent_from = goal.deadline - 2 * min(feasible.values())
                 self._engine.monitor.due[goal] = None
         return tuple([each for each in options if each in feasible or each not in durations])
+
+
+def _may_go_on(mind: Any, run: Run) -> bool:
+    guard = run.option.plan.in_condition
+    return guard is None or run.has_ended or guard(mind, *run.option.values) is not None
 
 
 def _summary(goal: LiveGoal) -> list[tuple[Hashable, float]]:

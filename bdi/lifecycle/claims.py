@@ -19,6 +19,7 @@ from bdi.compiler.queries import First, match_inputs
 from bdi.execution.failure import FailedElsewhere, Failure
 from bdi.lifecycle.reasons import Label
 from bdi.model.definitions import Resource, out_of_range
+from bdi.model.syntax import Number
 from bdi.terms.literals import opposite
 from bdi.terms.printing import show
 from bdi.terms.term import LOOSE, TermError, Terms, Var
@@ -42,6 +43,7 @@ class Role(enum.IntEnum):
     """A resource."""
 
 
+_USED = Role.USED  # looking a member up on its class is slow
 Want: TypeAlias = tuple[Claim, Role]
 
 
@@ -93,10 +95,15 @@ class Exclusions:
                 raise FailedElsewhere(Failure("out_of_range", message, resource.file, resource.line))
         return 1
 
+    def can_fail(self, topic: str) -> bool:
+        """Whether `check` has anything to work out for a claim with no arguments."""
+        capacities = [resource.capacity for resource, _ in self.capacities.get(topic, ())]
+        return topic in self.pairs or not all(isinstance(capacity, Number) for capacity in capacities)
+
     def check(self, mind: Any, wants: Iterable[Want]) -> None:
         """Raise now, for the goal that wants these, any error that the filter would meet with them."""
         for claim, role in wants:
-            if role is Role.USED and claim[1] and not all(map(is_ground, claim[1])):
+            if role is _USED and claim[1] and not all(map(is_ground, claim[1])):
                 raise TermError(f"the resource {label_of(claim)} has an argument with no value")
             if claim[0] in self.capacities:
                 self.capacity(mind, claim)
@@ -135,31 +142,42 @@ class Claims(Generic[Holder]):
     def hold(self, holder: Holder, wants: Iterable[Want]) -> None:
         for claim, role in wants:
             holders = self._after.get(claim)
-            if holders is None and not is_counted(claim):
-                self._held[claim[0]].insert(claim[1], ())
             if holders is None or holder not in holders:
+                if holders is None and role is not _USED and not is_counted(claim):
+                    self._held[claim[0]].insert(claim[1], ())
                 self.graph.add_edge(claim, holder, roles=(role,))
             elif role not in holders[holder]["roles"]:
                 holders[holder]["roles"] += (role,)
 
     def release(self, holder: Holder) -> list[Any]:
         """Give up all of the holder's claims. Returns what waited for any of them, which no longer does."""
-        if holder not in self._before:
-            return []
-        graph, claims, waiting = self.graph, list(self._before[holder]), []
-        graph.remove_node(holder)
-        for claim in claims:
-            if waiters := list(self._before[claim]):
-                waiting += waiters
-                graph.remove_edges_from([(waiter, claim) for waiter in waiters])
-            if not self._after[claim]:
-                graph.remove_node(claim)
-                if not is_counted(claim):
-                    relation = self._held[claim[0]]
-                    fact = relation.find(claim[1])
-                    assert fact is not None
-                    relation.delete(fact)
+        waiting: list[Any] = []
+        claims = self._before.get(holder)
+        if claims is not None:
+            graph = self.graph
+            graph.remove_node(holder)
+            for claim in claims:
+                if waiters := self._before[claim]:
+                    waiting += waiters
+                    graph.remove_edges_from([(waiter, claim) for waiter in waiters])
+                if not self._after[claim]:
+                    graph.remove_node(claim)
+                    if not is_counted(claim):
+                        self._unindex(claim)
         return waiting
+
+    def _unindex(self, claim: Claim) -> None:
+        relation = self._held[claim[0]]
+        fact = relation.find(claim[1])
+        assert fact is not None
+        relation.delete(fact)
+
+    def may_oppose(self, wants: Iterable[Want]) -> bool:
+        """False if they are all resources that nobody holds."""
+        for claim, role in wants:  # noqa: SIM110 - a generator would take longer than the loop
+            if role is not _USED or claim in self._after:
+                return True
+        return False
 
     def add_waiter(self, waiter: Hashable, claim: Claim) -> None:
         if claim in self._after:

@@ -28,6 +28,8 @@ class Clauses:
         self._vocabulary = program.vocabulary
         self._definition = definition
         self._inputs = inputs
+        self.are_fixed = True
+        """So far, no amount or want has needed working out."""
 
     def condition(self, condition: Expression | None) -> First | None:
         return None if condition is None else self.queries.first(condition, self._inputs)
@@ -41,6 +43,7 @@ class Clauses:
         computed: dict[str, Any] = {field: node for field, node in nodes.items() if field not in fixed}
         if not computed:
             return lambda _mind, _values: fixed
+        self.are_fixed = False
         evaluate = self.queries.first(None, self._inputs, list(computed.values()))
 
         def amounts(mind: Any, values: Terms) -> Mapping[str, float]:
@@ -84,6 +87,7 @@ class Clauses:
         if not args:
             fixed = tuple([(claim_of(kind, literal.key, ()), role) for kind, literal, role in entries])
             return lambda _mind, _values: fixed
+        self.are_fixed = False
         evaluate = self.queries.first(None, self._inputs, args)
         shapes = [(claim_of(kind, literal.key, ())[0], len(literal.args), role) for kind, literal, role in entries]
 

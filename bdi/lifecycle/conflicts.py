@@ -44,17 +44,36 @@ class Conflicts:
         self._exclusions = exclusions
         self.claims: Claims[LiveGoal] = Claims(mind, exclusions)
 
-    def candidates(self, goal: LiveGoal, *, are_all_needed: bool = False) -> list[Candidate]:
-        are_all_needed = are_all_needed or goal.is_urgent or (goal.motive is not None and goal.rival is not None)
-        over_aims = self.contests(goal, goal.aims, are_all_needed=are_all_needed) if goal.aims else []
-        found = []
-        for option in goal.options:
-            contests = over_aims + self.contests(goal, option.wants, are_all_needed=are_all_needed)
-            blockers = _blockers(contests, None if are_all_needed else ENOUGH_BLOCKERS) if contests else ()
-            found.append(Candidate(option, option.net_utility(goal.utility), contests, blockers))
-        return found
+    def survey(self, goal: LiveGoal) -> tuple[Option | None, float, list[Candidate]]:
+        """The best option that has no blocker, and its net utility. If there is none: what blocks each option.
 
-    def contests(self, goal: LiveGoal, wants: Iterable[Want], *, are_all_needed: bool = False) -> list[Contest]:
+        A remainder comes first among the options, so it wins a tie.
+        """
+        over_aims = self.contests(goal, goal.aims, _needs_all(goal)) if goal.aims else []
+        best, most, blocked = None, -1.0, []
+        for option in goal.options:
+            net_utility = option.net_utility(goal.utility)
+            if net_utility <= most:
+                continue
+            if over_aims or self.claims.may_oppose(option.wants):
+                candidate = self._candidate(goal, option, over_aims, _needs_all(goal))
+                if candidate.blockers:
+                    blocked.append(candidate)
+                    continue
+            best, most = option, net_utility
+        return best, most, blocked
+
+    def candidates(self, goal: LiveGoal, *, are_all_needed: bool = False) -> list[Candidate]:
+        are_all_needed = are_all_needed or _needs_all(goal)
+        over_aims = self.contests(goal, goal.aims, are_all_needed)
+        return [self._candidate(goal, option, over_aims, are_all_needed) for option in goal.options]
+
+    def _candidate(self, goal: LiveGoal, option: Option, over_aims: list[Contest], are_all_needed: bool) -> Candidate:
+        contests = over_aims + self.contests(goal, option.wants, are_all_needed)
+        blockers = _blockers(contests, None if are_all_needed else ENOUGH_BLOCKERS) if contests else ()
+        return Candidate(option, option.net_utility(goal.utility), contests, blockers)
+
+    def contests(self, goal: LiveGoal, wants: Iterable[Want], are_all_needed: bool = False) -> list[Contest]:
         found: list[Contest] = []
         most = None if are_all_needed else ENOUGH_BLOCKERS
         for want in wants:
@@ -94,6 +113,11 @@ class Conflicts:
         family = _family(goal)
         others = [holder for holder in holders if holder not in family]
         return Contest(want, claim, others, claim, capacity) if len(_places(others)) >= capacity else None
+
+
+def _needs_all(goal: LiveGoal) -> bool:
+    """Whether it might displace its blockers, and so must know every one."""
+    return goal.is_urgent or (goal.motive is not None and goal.rival is not None)
 
 
 def worth(goal: LiveGoal) -> tuple[float, float, float, int]:

@@ -51,7 +51,7 @@ def break_deadlock(engine: Engine, suspect: Node) -> None:
     else:
         tops = sorted({_outermost(blocker, goal): None for goal, blocker in blocked}, key=worth)
         by = tops[-1] if len(tops) > 1 else blocked[0][0]
-        engine.messages.append(Message("SUSPEND", tops[0], Reason("deadlock", {"by": by.label, **details}), None, [by]))
+        engine.messages.append(Message("SUSPEND", tops[0], Reason("deadlock", {"by": by.label, **details}), by))
 
 
 def wait_for_graph(engine: Engine, start: Node) -> networkx.DiGraph[Node]:

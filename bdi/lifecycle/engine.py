@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Iterator, Sized
+from itertools import chain
 from typing import Any, TypeAlias
 
 from bdi.execution.failure import Failure
 from bdi.execution.mind import Mind
 from bdi.lifecycle.action_execution import ActionExecution
+from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.applicable_plans import ApplicablePlans
 from bdi.lifecycle.commitment import Commitment
 from bdi.lifecycle.conflicts import Conflicts
@@ -69,14 +71,17 @@ class Engine:
         self.handlers = Handlers(self)
         self.commitment = Commitment(self)
         self._agendas: tuple[Sized, ...] = (
-            *(self.messages, self.motives.stale_motives, self.motives.stale_goals, self.plans.stale),
+            *(self.plans.stale, self.messages, self.motives.stale_motives, self.motives.stale_goals),
             *(self.monitor.alerted, self.monitor.due, self.monitor.urging),
             *(self.execution.shaken, self.execution.may_resume, self.execution.blocked.open_lines),
             *(self.commitment.stale, *self.scheduler.agendas, self.commitment.weighed, self.runs.starting),
         )
 
-    def deliberate(self) -> None:
-        """Steps 2 to 7 of the cycle. GM drains the queue after each module."""
+    def deliberate(self) -> bool:
+        """Steps 2 to 7 of the cycle. GM drains the queue after each module. True if work is left for the next."""
+        if not any(self._agendas) and not any(self.generator.agendas):
+            self.cycles += 1
+            return False
         messages, drain, monitor, execution = self.messages, self.manager.drain, self.monitor, self.execution
         if messages:
             drain()
@@ -87,14 +92,15 @@ class Engine:
             self.generator.generate()
             drain()
         if self.plans.stale:
-            self.plans.update()
+            self.work_through(self.plans.stale, self.plans.update)
             drain()
         if monitor.alerted:
             monitor.check_conditions(None)
             drain()
         if monitor.due:
-            monitor.check_times()
-            drain()
+            self.work_through(monitor.due, monitor.check_times)
+            if messages:
+                drain()
         if monitor.urging:
             monitor.check_urgency()
             drain()
@@ -114,12 +120,14 @@ class Engine:
         if messages:
             drain()
         self.cycles += 1
+        return self.has_work
 
     def after_turn(self, acting: LiveGoal | None) -> None:
         """No step may run after its goal has ended or while its `while` is false, so this can't wait a cycle."""
         if self.monitor.alerted:
             self.monitor.check_conditions(acting)
-        self.manager.drain()
+        if self.messages:
+            self.manager.drain()
         if self.execution.shaken:
             self.execution.park()
             self.manager.drain()
@@ -133,8 +141,11 @@ class Engine:
 
     def goals(self) -> list[LiveGoal]:
         """All that are alive, oldest first."""
-        unannounced = [message.goal for message in self.messages if message.kind == "CREATED"]
-        return sorted([*unannounced, *self.waiting, *[goal for queue in self.queues.values() for goal in queue]])
+        return sorted(self.each_goal())
+
+    def each_goal(self) -> Iterator[LiveGoal]:
+        unannounced = [goal for kind, goal, _, _ in self.messages if kind == "CREATED"]
+        return chain(unannounced, self.waiting, *self.queues.values())
 
     def use_program(self) -> None:
         """The agent's program has gained or lost plans. Those that are running, or paused, go on."""
@@ -147,13 +158,29 @@ class Engine:
         self.messages.append(message)
         self.mind.stir()
 
+    def work_through(self, agenda: Agenda[LiveGoal], work: Callable[[LiveGoal], None]) -> None:
+        """`attempt` the work for each live goal on the agenda, including those that are added meanwhile."""
+        while agenda:
+            goals = [*agenda]
+            agenda.clear()
+            for goal in goals:
+                if goal.state in LIVE:
+                    try:
+                        work(goal)
+                    except Exception as error:
+                        self.clause_failed(goal, error)
+
     def attempt(self, work: Callable[..., None], goal: LiveGoal, *args: Any) -> bool:
-        """Do something that evaluates a goal's clauses. An error in one fails that goal, and nothing else."""
+        """Do something that evaluates a goal's clauses. False if one had an error."""
         try:
             work(goal, *args)
         except Exception as error:
-            failure = Failure.of(error)
-            failure.message = f"{failure.message}, in a clause of {goal.label}"
-            self.messages.append(Message("DELETE", goal, Reason("clause_failed", {"failure": failure}), FAILED))
+            self.clause_failed(goal, error)
             return False
         return True
+
+    def clause_failed(self, goal: LiveGoal, error: Exception) -> None:
+        """That fails the goal, and nothing else."""
+        failure = Failure.of(error)
+        failure.message = f"{failure.message}, in a clause of {goal.label}"
+        self.messages.append(Message("DELETE", goal, Reason("clause_failed", {"failure": failure}), FAILED))

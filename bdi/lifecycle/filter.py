@@ -5,7 +5,7 @@ from __future__ import annotations
 from bdi.lifecycle.conflicts import Candidate, Conflicts, are_part_of
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import Message
-from bdi.lifecycle.verdicts import activate, prevent
+from bdi.lifecycle.verdicts import activate, displace, prevent
 
 
 class Filter:
@@ -13,11 +13,11 @@ class Filter:
         self._conflicts = conflicts
 
     def decide(self, goal: LiveGoal) -> Message:
-        candidates = self._conflicts.candidates(goal)
+        best_free, net_utility, candidates = self._conflicts.survey(goal)
 
         # 1. There is a plan that conflicts with nothing.
-        if free := [each for each in candidates if not each.blockers]:
-            return activate("ADD-I-Q", goal, best_plan_1(free), "free_plan")
+        if best_free is not None:
+            return activate(goal, best_free, net_utility)
 
         # 2. Only an alternative is in the way.
         rival = goal.rival
@@ -26,7 +26,7 @@ class Filter:
             if rival.is_committed:
                 return prevent(goal, candidates, "committed", rival=rival.label)
             if not rival.is_running or best.net_utility > rival.net_utility():
-                return activate("BEST-ALT", goal, best._replace(blockers=[rival]), "better_alternative")
+                return displace("BEST-ALT", goal, best._replace(blockers=[rival]), "better_alternative")
             return prevent(goal, candidates, "worse_alternative", rival=rival.label, remainder=rival.net_utility())
 
         # 3. Only an urgent goal may displace others.
@@ -36,9 +36,9 @@ class Filter:
         # 4. Against waiting goals, priority decides. Against running ones, net utility or priority.
         past_waiting = [each for each in candidates if outranks_waiting(goal, each)]
         if unopposed := [each for each in past_waiting if not each.running_blockers]:
-            return activate("BEST-T-GS", goal, best_plan_1(unopposed), "urgent")
+            return displace("BEST-T-GS", goal, best_plan_1(unopposed), "urgent")
         if interesting := [each for each in past_waiting if outweighs_running(goal, each)]:
-            return activate("BEST-T-GS", goal, best_plan_2(interesting), "urgent")
+            return displace("BEST-T-GS", goal, best_plan_2(interesting), "urgent")
         return prevent(goal, candidates, "outweighed")
 
 

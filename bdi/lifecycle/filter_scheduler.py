@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
 
 _WAY_MAY_BE_CLEAR = Reason("blocker_changed")
+_DISPLACING = frozenset({"BEST-ALT", "BEST-T-GS"})
 _MOST_DISPLACEMENTS = 3
 
 
@@ -46,35 +47,41 @@ class FilterScheduler:
             self.suspects[goal] = None
 
     def schedule(self) -> None:
-        engine, queue = self._engine, self._queue
+        engine, arrivals = self._engine, self.arrivals
         displacements: dict[LiveGoal, int] = {}
         while True:
             if self.prevented.open_lines or engine.monitor.urging:
                 self._call_prevented()
-            while self.arrivals:
-                goal = self.arrivals.popitem()[0]
-                heapq.heappush(queue, (goal.rank, goal))
-            if queue:
-                rank, goal = heapq.heappop(queue)
-                if goal.state is READY and rank != goal.rank:
-                    continue  # it is in the queue again, at its new rank
+            if arrivals or self._queue:
+                goal = self._take_best() if self._queue or len(arrivals) > 1 else arrivals.popitem()[0]
+                if goal is None:
+                    continue
                 if goal.state is READY:
                     if goal.motive is not None and not goal.motive.is_committed:
                         engine.commitment.weighed[goal.motive] = None
                     verdict = engine.filter.decide(goal)
-                    if verdict.others:
+                    if verdict.kind in _DISPLACING:
                         # Preferences that span motives can run in a circle, which would never come to rest.
                         displacements[goal] = displacements.get(goal, 0) + 1
                         if displacements[goal] > _MOST_DISPLACEMENTS:
                             verdict = prevent(goal, engine.conflicts.candidates(goal), "going_round")
                     engine.messages.append(verdict)
                     engine.manager.drain()
-                self.prevented.answered(goal)
+                if self.prevented.called_from:
+                    self.prevented.answered(goal)
             elif self.suspects:
                 break_deadlock(engine, self.suspects.popitem()[0])
                 engine.manager.drain()
             else:
                 return
+
+    def _take_best(self) -> LiveGoal | None:
+        """None if the best is in the queue again, at a new rank."""
+        while self.arrivals:
+            goal = self.arrivals.popitem()[0]
+            heapq.heappush(self._queue, (goal.rank, goal))
+        rank, goal = heapq.heappop(self._queue)
+        return None if goal.state is READY and rank != goal.rank else goal
 
     def _call_prevented(self) -> None:
         engine = self._engine

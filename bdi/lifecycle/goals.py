@@ -198,12 +198,14 @@ class LiveGoal:
         return self.priority if self.is_urgent else UNPROTECTED
 
     def stop_watching(self) -> None:
-        watches = self.options_watch, self.target_watch, self.drop_watch, self.urgent_watch, self.worth_watch
-        for watch in (*watches, self.alarm):
-            if watch is not None:
+        if self.alarm is not None:
+            self.alarm.cancel()
+            self.alarm = None
+        if self.options_watch or self.target_watch or self.drop_watch or self.urgent_watch or self.worth_watch:
+            watches = self.options_watch, self.target_watch, self.drop_watch, self.urgent_watch, self.worth_watch
+            for watch in filter(None, watches):
                 watch.cancel()
-        self.options_watch = self.target_watch = self.drop_watch = self.urgent_watch = self.worth_watch = None
-        self.alarm = None
+            self.options_watch = self.target_watch = self.drop_watch = self.urgent_watch = self.worth_watch = None
 
 
 def dependants(goals: Iterable[LiveGoal], *, pausing: bool = True) -> list[LiveGoal]:

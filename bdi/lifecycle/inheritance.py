@@ -15,18 +15,20 @@ from bdi.lifecycle.states import ACTIVE, NEW
 
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
+    from bdi.lifecycle.subgoals import ChildWait
 
 
 class Inheritance:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    def begin(self, goal: LiveGoal) -> None:
+    def begin(self, goal: LiveGoal, poster: ChildWait | None) -> None:
         """For a new goal, which has one poster at most."""
-        goal.deadline = _deadline(goal)
-        for poster in goal.posters:
-            goal.serves = poster.serves
-            goal.is_urgent = poster.principal is not None and poster.principal.is_urgent
+        if poster is None or poster.principal is None:
+            goal.deadline = _own_deadline(goal)
+            goal.serves = None if poster is None else poster.handler
+        else:
+            goal.deadline, goal.serves, goal.is_urgent = _deadline(goal), poster.serves, poster.principal.is_urgent
         if goal.motive_key is not None and self.is_misplaced(goal):
             self.place(goal)
 
@@ -86,11 +88,15 @@ class Inheritance:
             engine.monitor.begin_waiting(goal)
 
 
+def _own_deadline(goal: LiveGoal) -> float:
+    amounts = goal.amounts
+    deadline = goal.created + amounts["deadline"] if "deadline" in amounts else math.inf
+    return min(amounts["due"], deadline) if "due" in amounts else deadline
+
+
 def _deadline(goal: LiveGoal) -> float:
     """Its own, or if that is earlier, the last of those of the goals that wait for it."""
-    own = goal.amounts.get("due", math.inf)
-    if "deadline" in goal.amounts:
-        own = min(own, goal.created + goal.amounts["deadline"])
+    own = _own_deadline(goal)
     if goal.is_independent or not goal.posters:
         return own
     last = -math.inf

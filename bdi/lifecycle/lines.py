@@ -72,7 +72,7 @@ class Waiters:
         self._conflicts = conflicts
         self._singles = frozenset(singles)
         self._tickets: dict[LiveGoal, tuple[Ticket, ...]] = {}
-        self._called_from: dict[LiveGoal, Line] = {}
+        self.called_from: dict[LiveGoal, Line] = {}
 
     def join(self, goal: LiveGoal, contests: Iterable[Contest]) -> None:
         """Wait for the contested claims. A goal with a motive also waits to be weighed against its next alternative."""
@@ -121,7 +121,7 @@ class Waiters:
             contests = [] if head is None else self._sure_refusal(line.key, head, heap[0].want)
             if head is not None and not contests:
                 goals = [head]
-                self._called_from[head] = line
+                self.called_from[head] = line
             else:
                 goals = self._close(line, contests)
             for goal in goals:
@@ -130,7 +130,7 @@ class Waiters:
         return called
 
     def answered(self, goal: LiveGoal) -> None:
-        line = self._called_from.pop(goal, None)
+        line = self.called_from.pop(goal, None)
         if line is not None and line.is_open and line.size:
             self.open_lines[line] = None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from transitions import Event, Machine, Transition
@@ -21,7 +22,7 @@ from bdi.lifecycle.states import (
     State,
 )
 
-MOVES: list[tuple[str, tuple[State, ...], State]] = [
+MOVES: list[tuple[str, Iterable[State], State]] = [
     ("make_ready", (NEW, PREVENTED, SUSPENDED, ACTIVE), READY),
     ("make_new", (READY, PREVENTED, SUSPENDED, ACTIVE), NEW),
     ("activate", (READY,), ACTIVE),
@@ -46,11 +47,11 @@ class _TableEvent(Event):
         super().add_transition(transition)
         self._destinations[State[str(transition.source)]] = State[str(transition.dest)]
 
-    def trigger(self, model: Any, *args: Any, **kwargs: Any) -> bool:
-        destination = self._destinations.get(model.state)
-        if destination is None:
-            return super().trigger(model, *args, **kwargs)
-        model.state = destination
+    def trigger(self, model: Any) -> bool:
+        try:
+            model.state = self._destinations[model.state]
+        except KeyError:
+            return super().trigger(model)
         return True
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from bdi.lifecycle.reasons import Reason
@@ -13,24 +12,24 @@ if TYPE_CHECKING:
     from bdi.lifecycle.options import Run
 
 Kind: TypeAlias = Literal[
-    # The paper's. The subject of the first three is an option; of PREVENTED, the contests; of DELETE, the end state.
-    "ADD-I-Q",
-    "BEST-ALT",
+    # The paper's.
+    "ADD-I-Q",  # the subject is an option
+    "BEST-ALT",  # the subject of these two is a candidate, whose blockers must give way
     "BEST-T-GS",
-    "PREVENTED",
-    "DELETE",
+    "PREVENTED",  # the subject is the contests that it lost
+    "DELETE",  # the subject is the state that it ends in
     "NEW",
     "READY",
     # Ours.
     "CREATED",
-    "ADD-W-Q",  # its plan's in-condition is false
     "URGENT",
-    "SUSPEND",  # by the goal in `others`, to break a deadlock
+    "SUSPEND",  # by the goal that is the subject, to break a deadlock
     "RELEASE",  # from the goal that suspended it
     "OVERDUE",  # the handler that posted it has taken too long
     "REVIEW",  # it is held or let go, or a plan that waits for it has paused or gone on
     "REGROUP",  # someone has joined it, or stopped waiting for it
-    "PLAN-ENDED",  # the subject of these three is the run
+    "ADD-W-Q",  # its plan's in-condition is false. The subject of these four is the run
+    "PLAN-ENDED",
     "PLAN-FAILED",
     "POSTED-AGAIN",
 ]
@@ -41,7 +40,6 @@ class Message(NamedTuple):
     goal: LiveGoal
     reason: Reason
     subject: Any = None
-    others: Sequence[LiveGoal] = ()
 
 
 def plan_failed(run: Run, failure: Failure, **details: Any) -> Message:

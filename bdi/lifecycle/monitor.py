@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+from math import inf
 from typing import TYPE_CHECKING, Any
 
 from bdi.beliefs.watching import Watch
@@ -19,12 +19,14 @@ if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
 
 DEFAULT_PATIENCE = 60
+DEFAULT_SETTLES = 1
 _PLAN_SUCCEEDED = Reason("plan_succeeded")
 
 
 class Monitor:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self._scheduler = engine.mind.scheduler
         self.alerted: Agenda[LiveGoal] = Agenda(engine.mind)
         """Goals whose target or `drop` may have changed."""
         self.due: Agenda[LiveGoal] = Agenda(engine.mind)
@@ -61,10 +63,29 @@ class Monitor:
                 self._end(goal, DROPPED, DROP_HOLDS)
         return None
 
-    def check_times(self) -> None:
-        for goal in self.due.take():
-            if goal.state in LIVE:
-                self._engine.attempt(self._check_times, goal)
+    def await_outcome(self, goal: LiveGoal, run: Run) -> None:
+        """The plan has taken its last step. What it was to bring about is given time to settle."""
+        if run.guard is not None:
+            run.guard.cancel()
+        if goal.spec.target is None and run.option.plan.ensures is None:
+            self._engine.messages.append(Message("DELETE", goal, _PLAN_SUCCEEDED, ACHIEVED))
+        else:
+            run.expires = self._scheduler.clock.now() + run.option.amounts.get("settles", DEFAULT_SETTLES)
+            self.due[goal] = None
+            self._engine.attempt(self.check_outcome, goal)
+
+    def check_times(self, goal: LiveGoal) -> None:
+        """Act on those of its times that have come, and set its alarm for the next."""
+        now, run = self._scheduler.clock.now(), goal.run if goal.is_running else None
+        expires = inf if run is None else run.expires
+        times = goal.deadline, expires, goal.patience_ends, inf if goal.is_urgent else goal.urgent_from
+        soonest = min(times)
+        if soonest <= now:
+            self._act_on_times(goal, run, now)
+            soonest = min([time for time in times if time > now], default=inf)
+        if goal.alarm is not None:
+            goal.alarm.cancel()
+        goal.alarm = self._scheduler.at(soonest, self.due.mark, goal) if soonest < inf else None
 
     def check_urgency(self) -> None:
         for goal in self.urging.take():
@@ -73,23 +94,21 @@ class Monitor:
 
     def begin_waiting(self, goal: LiveGoal) -> None:
         """Start the goal's patience: it is Active with no plan, or it is a child with none."""
-        if goal.deadline == math.inf:
+        if goal.deadline == inf:
             start = max(self._engine.mind.now(), goal.begin)
             goal.patience_ends = start + goal.amounts.get("patience", DEFAULT_PATIENCE)
             self.due[goal] = None
 
     def stop_waiting(self, goal: LiveGoal) -> None:
-        if goal.patience_ends != math.inf:
-            goal.patience_ends = math.inf
+        if goal.patience_ends != inf:
+            goal.patience_ends = inf
             self.due[goal] = None
 
-    def _check_times(self, goal: LiveGoal) -> None:
-        engine, run = self._engine, goal.run if goal.is_running else None
-        now = engine.mind.now()
-        expires = math.inf if run is None else run.expires
+    def _act_on_times(self, goal: LiveGoal, run: Run | None, now: float) -> None:
+        engine = self._engine
         if goal.deadline <= now:
             self._expire(goal)
-        elif run is not None and expires <= now:
+        elif run is not None and run.expires <= now:
             plan = run.option.plan.plan
             what = "its goal's target" if goal.spec.target else "what it ensures"
             error, message = ("unsettled", f"ended, but {what} is false") if run.has_ended else ("timeout", "timed out")
@@ -103,14 +122,6 @@ class Monitor:
                 engine.messages.append(Message("NEW", goal, reason))
         if goal.urgent_from <= now and not goal.is_urgent:
             self.urging[goal] = None
-        urgent_from = math.inf if goal.is_urgent else goal.urgent_from
-        soonest = math.inf
-        for time in (goal.deadline, expires, goal.patience_ends, urgent_from):
-            if now < time < soonest:
-                soonest = time
-        if goal.alarm is not None:
-            goal.alarm.cancel()
-        goal.alarm = None if soonest == math.inf else engine.mind.scheduler.at(soonest, self.due.mark, goal)
 
     def _expire(self, goal: LiveGoal) -> None:
         details = {"deadline": goal.deadline, **_waited_for(goal.run if goal.is_running else None)}

@@ -64,9 +64,12 @@ class MotiveUpdater:
             priority, utility = self._engine.mind.observe(goal.worth_watch, _read_worth, goal, priority, utility)
         if priority is None and goal.motive is not None:
             priority = goal.motive.priority
-        if priority is None and goal.posters and (parents := [p.principal for p in goal.posters if p.principal]):
-            parent = max(parents, key=_WORTH)
-            if not goal.is_independent or parent.priority > DEFAULT_PRIORITY:
+        elif priority is None:
+            parent = None
+            for poster in goal.posters:
+                if poster.principal is not None and (parent is None or _WORTH(poster.principal) > _WORTH(parent)):
+                    parent = poster.principal
+            if parent is not None and (not goal.is_independent or parent.priority > DEFAULT_PRIORITY):
                 priority, utility = parent.priority, parent.utility if utility is None else utility
         goal.priority = DEFAULT_PRIORITY if priority is None else priority
         goal.utility = goal.priority if utility is None else utility

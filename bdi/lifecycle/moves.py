@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+from math import inf
 from typing import TYPE_CHECKING
 
 from bdi.execution.events import DecisionEvent, GoalEvent
@@ -12,7 +12,7 @@ from bdi.lifecycle.machine import MOVE_TO
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.options import Option, Run
 from bdi.lifecycle.reasons import NO_PLAN, NOT_WANTED, POSTERS_PAUSED, Reason
-from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, FAILED, NEW, PREVENTED, READY, SUSPENDED, State
+from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, FAILED, LIVE, NEW, PREVENTED, READY, SUSPENDED, State
 from bdi.terms.unification import unify_all
 
 if TYPE_CHECKING:
@@ -23,16 +23,22 @@ class Moves:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._mind = engine.mind
+        self._scheduler = engine.mind.scheduler
         self._claims = engine.conflicts.claims
 
-    def activate(self, goal: LiveGoal, option: Option, reason: Reason) -> None:
-        """To the running queue, from Ready or from waiting."""
-        engine = self._engine
-        if goal.run is not None and goal.run.option is not option:
-            self.discard(goal)
-        run = goal.run = goal.run or Run(goal, option)
-        goal.is_running, goal.is_interrupted, goal.was_prevented = True, False, False
-        engine.plans.forget(goal)
+    def activate(self, goal: LiveGoal, reason: Reason, option: Option) -> None:
+        """To the running queue, from Ready or from waiting. It has no more use for its other options."""
+        engine, run = self._engine, goal.run
+        if run is None or run.option is not option:
+            if run is not None:
+                self.discard(goal)
+            run = goal.run = Run(goal, option)
+        goal.is_running = True
+        goal.is_interrupted = goal.was_prevented = False
+        goal.options = ()
+        if goal.options_watch is not None:
+            goal.options_watch.cancel()
+            goal.options_watch = None
         if goal.state is ACTIVE:
             del engine.waiting[goal]
             engine.queues[ACTIVE][goal] = None
@@ -82,24 +88,32 @@ class Moves:
     def send_back(self, goal: LiveGoal, reason: Reason, *, is_fresh: bool = False) -> None:
         """To Ready if the goal has an option, and otherwise to New. A goal that can't wait for one fails."""
         engine = self._engine
-        if (is_fresh or engine.plans.refresh(goal)) and not (goal.options or goal.spec.waits or goal.is_interrupted):
+        is_fresh = is_fresh or engine.plans.refresh(goal)
+        if goal.options:
+            self.make_ready(goal, reason)
+            return
+        if is_fresh and not (goal.spec.waits or goal.is_interrupted):
             engine.attempt(engine.monitor.check_outcome, goal)
             engine.messages.append(Message("DELETE", goal, NO_PLAN, FAILED))
-        state = READY if goal.options else NEW
-        if goal.state is not state:
-            self.move(goal, state, reason)
-        if goal.options:
-            engine.scheduler.arrivals[goal] = None
-            if not goal.is_urgent and (goal.spec.urgent or goal.motive or goal.urgent_from != math.inf):
-                engine.monitor.urging[goal] = None
+        if goal.state is not NEW:
+            self.move(goal, NEW, reason)
+
+    def make_ready(self, goal: LiveGoal, reason: Reason) -> None:
+        if goal.state is not READY:
+            self.move(goal, READY, reason)
+        self._engine.scheduler.arrivals[goal] = None
+        if (goal.spec.urgent or goal.motive or goal.urgent_from < inf) and not goal.is_urgent:
+            self._engine.monitor.urging[goal] = None
 
     def end(self, goal: LiveGoal, state: State, reason: Reason) -> None:
         engine, run = self._engine, goal.run
-        if state is ACHIEVED and run is not None and (run.has_ended or run.is_finishing):
-            engine.plans.learn(run.option, succeeded=True)
-            if goal.label.args is not goal.args and len(run.option.args) == len(goal.args) and not goal.spec.need:
-                unify_all(goal.args, run.option.args, self._mind.trail)
-        self.discard(goal)
+        if run is not None:
+            if state is ACHIEVED and (run.has_ended or run.is_finishing):
+                if run.option.plan.learns:
+                    engine.plans.learn(run.option, succeeded=True)
+                if goal.label.args is not goal.args and len(run.option.args) == len(goal.args) and not goal.spec.need:
+                    unify_all(goal.args, run.option.args, self._mind.trail)
+            self.discard(goal)
         self._release(goal)
         self.move(goal, state, reason)
         if goal.handlers:
@@ -119,6 +133,8 @@ class Moves:
             if not is_kept:
                 self.discard(goal)
         self._release(goal)
+        if goal.state is ACTIVE and goal.alarm is not None:
+            self._engine.monitor.due[goal] = None
 
     def discard(self, goal: LiveGoal) -> None:
         """End the goal's plan for good, its subgoals first."""
@@ -138,37 +154,42 @@ class Moves:
         """Fire the machine, and change queues."""
         engine, previous = self._engine, goal.state
         MOVE_TO[state](goal)
-        goal.since = self._mind.now()
-        if engine.queues[previous].pop(goal, False) is False:
+        now = goal.since = self._scheduler.clock.now()
+        try:
+            del engine.queues[previous][goal]
+        except KeyError:
             del engine.waiting[goal]
             engine.execution.blocked.leave(goal)
-        if state in engine.queues:
+        if state in LIVE:
             engine.queues[state][goal] = None
         if previous is PREVENTED:
             engine.scheduler.prevented.leave(goal)
         if state is NEW and not goal.is_independent:
             engine.monitor.begin_waiting(goal)
-        elif goal.patience_ends != math.inf:
+        elif goal.patience_ends < inf:
             engine.monitor.stop_waiting(goal)
-        self.record(goal, previous, reason, goal.since)
+        engine.history.append((now, goal.id, goal.label, previous, goal.reason, state, reason))
+        goal.reason = reason
+        if self._mind.subscribers:
+            self.publish(goal, previous, reason, now)
 
     def note(self, goal: LiveGoal, reason: Reason) -> None:
         """Something has happened that leaves the goal's state as it is."""
-        self.record(goal, goal.state, reason, self._mind.now())
-
-    def record(self, goal: LiveGoal, previous: State | None, reason: Reason, now: float) -> None:
-        """Keep the reason, and tell the subscribers. `previous` is None for a goal that has just been created."""
-        mind, state = self._mind, goal.state
-        before = None if previous is None else goal.reason
-        self._engine.history.append((now, goal.id, goal.label, previous, before, state, reason))
-        if previous is not state or state is PREVENTED or reason.kind != "turned_urgent":
+        now, state = self._mind.now(), goal.state
+        self._engine.history.append((now, goal.id, goal.label, state, goal.reason, state, reason))
+        if state is PREVENTED or reason.kind != "turned_urgent":
             goal.reason = reason
-        if not mind.subscribers:
-            return
+        if self._mind.subscribers:
+            self.publish(goal, state, reason, now)
+
+    def publish(self, goal: LiveGoal, previous: State | None, reason: Reason, now: float) -> None:
+        """`previous` is None for a goal that has just been created."""
+        mind = self._mind
         if mind.tracer is not None:
             mind.tracer.moved(goal, previous, reason)
             if len(mind.subscribers) == 1:
                 return  # the tracer is the only subscriber, and has no use for the event
+        state = goal.state
         if previous is state:
             mind.publish(DecisionEvent(now, mind.name, str(goal.label), goal.id, reason.as_data()))
         else:
@@ -182,7 +203,6 @@ class Moves:
             _pass_handlers_up(child)
 
     def _release(self, goal: LiveGoal) -> None:
-        engine, motive = self._engine, goal.motive
         goal.is_running = False
         if goal.victims:
             self.free_victims(goal)
@@ -190,13 +210,12 @@ class Moves:
             return
         for line in self._claims.release(goal):
             line.open()
+        motive = goal.motive
         if motive is not None and motive.active is goal:
             motive.active = None
-            engine.commitment.end(motive)
-            engine.monitor.urging |= motive.urging
+            self._engine.commitment.end(motive)
+            self._engine.monitor.urging |= motive.urging
             motive.urging.clear()
-        if goal.alarm is not None:
-            engine.monitor.due[goal] = None
 
 
 def _pass_handlers_up(child: LiveGoal) -> None:

@@ -42,9 +42,10 @@ class Outcomes:
                 self._deliver(goal, poster)
         elif goal.state is FAILED or goal.state is EXPIRED:
             self._fail_alone(goal)
-        followers, goal.followers = goal.followers, ()
-        for follower in followers:
-            follower(goal)
+        if goal.followers:
+            followers, goal.followers = goal.followers, ()
+            for follower in followers:
+                follower(goal)
 
     def _deliver(self, goal: LiveGoal, poster: ChildWait) -> None:
         mind, intention = self._mind, poster.intention
@@ -53,7 +54,8 @@ class Outcomes:
             self._engine.handlers.hold(intention, goal.handlers)
         call = intention.frame
         if goal.state is ACHIEVED:
-            self._answer(goal, poster, call[3:])
+            if goal.spec.target is not None or goal.result is not goal.label.args:
+                self._answer(goal, poster, call[3:])
             intention.frame = call[1]
             mind.wake(intention)
         else:
@@ -94,6 +96,6 @@ def failure_of(goal: LiveGoal, specs: Specs) -> Failure:
         return Failure("expired", f"{goal.label} missed its deadline", declaration.file, declaration.line)
     if goal.state is not FAILED:
         return Failure(str(goal.state), f"{goal.label} was {goal.state}")
-    kind = "applicable" if specs.ways[goal.spec.topic] else "relevant"
+    kind = "applicable" if specs.ways[goal.spec.topic].each else "relevant"
     code = literal(goal.spec.name, goal.label.args)
     return Failure(f"no_{kind}", f"{goal.label} has no {kind} plan", declaration.file, declaration.line, code)

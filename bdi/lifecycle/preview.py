@@ -41,7 +41,7 @@ def preview(engine: Engine, key: str, args: Terms) -> list[PlanOption]:
     goal = LiveGoal(0, spec, label, values, args, args, SELF, {}, reason, engine.cycles, now, now, now, {})
     goal.is_independent = True
     try:
-        engine.subgoals._read_clauses(goal, None)
+        engine.subgoals.read_clauses(goal, None, None)
         return _weighed(engine, goal, is_plain=key not in mind.program.managed)
     finally:
         if goal.worth_watch is not None:
@@ -54,7 +54,7 @@ def preview(engine: Engine, key: str, args: Terms) -> list[PlanOption]:
 def _weighed(engine: Engine, goal: LiveGoal, *, is_plain: bool) -> list[PlanOption]:
     kept = goal.options, goal.urgent_from
     try:
-        goal.options = engine.plans._options(engine.mind, goal)
+        goal.options = engine.plans.options(engine.mind, goal, engine.specs.ways[goal.spec.topic])
         chosen = _choice(engine, goal, is_plain=is_plain)
         return [_described(each, chosen, is_plain=is_plain) for each in engine.conflicts.candidates(goal)]
     finally:
@@ -67,7 +67,8 @@ def _choice(engine: Engine, goal: LiveGoal, *, is_plain: bool) -> Option | None:
     if is_plain or not goal.options:
         return next(iter(goal.options), None)
     decision = engine.filter.decide(goal)
-    return decision.subject if isinstance(decision.subject, Option) else None
+    chosen = decision.subject.option if isinstance(decision.subject, Candidate) else decision.subject
+    return chosen if isinstance(chosen, Option) else None
 
 
 def _described(candidate: Candidate, chosen: Option | None, *, is_plain: bool) -> PlanOption:

@@ -37,22 +37,30 @@ class Runs:
         self._followers = (self._ended,)
 
     def launch_all(self) -> None:
-        for run in self.starting.take():
-            if run.goal.run is run and run.goal.is_running:
-                self._engine.attempt(self.launch, run.goal, run)
+        starting = self.starting
+        while starting:
+            runs = [*starting]
+            starting.clear()
+            for run in runs:
+                goal = run.goal
+                if goal.run is run and goal.is_running:
+                    try:
+                        self.launch(goal, run)
+                    except Exception as error:
+                        self._engine.clause_failed(goal, error)
 
     def launch(self, goal: LiveGoal, run: Run) -> None:
         """Take the next thing that comes before the plan's next step, or if none is left, let it go on."""
-        handlers = self._engine.handlers
         if run.is_going or run.errand is not None:
             return
+        handlers, plan = self._engine.handlers, run.option.plan
         if not run.is_launched:
             run.is_launched = True
             if handlers.running:
                 handlers.hold(run, [*goal.handlers, *handlers.in_the_way(goal.aims + run.option.wants)])
-            if run.option.plan.in_condition is not None and not run.has_ended:
+            if plan.in_condition is not None and not run.has_ended:
                 self._engine.execution.guard(goal, run)
-        if run in handlers.awaited or ((run.established or run.option.plan.plan.needs) and self._supply_lack(run)):
+        if run in handlers.awaited or ((run.established or plan.has_needs) and self._supply_lack(run)):
             return
         if run.owes_on_resume:
             run.owes_on_resume = False
@@ -81,8 +89,9 @@ class Runs:
         self._halt(run)
         run.option.run = None
         if run.intention is not None:
-            needs_cleanup = run.option.plan.plan.cleanup is not None and run.has_started
-            self._cut_short(run.intention)
+            needs_cleanup = run.option.plan.has_cleanup and run.has_started
+            if not run.has_ended or self._engine.handlers.awaited:
+                self._cut_short(run.intention)
             if needs_cleanup:
                 run.goal.handlers = (self._start_handler(run, "cleanup", run.goal.handlers),)
         if run.goal.handlers:
@@ -117,7 +126,8 @@ class Runs:
             self._cut_short(errand)
         if run in self._engine.handlers.awaited:
             self._engine.handlers.forget(run)
-        self.starting.pop(run, None)
+        if self.starting:
+            self.starting.pop(run, None)
 
     def _go(self, goal: LiveGoal, run: Run) -> None:
         engine, option = self._engine, run.option

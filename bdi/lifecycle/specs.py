@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from bdi.compiler.frames import Code
 from bdi.compiler.program import OnDemand, Program
 from bdi.compiler.queries import Every, First, match_inputs
 from bdi.compiler.shapes import input_names
-from bdi.lifecycle.claims import Exclusions, Role
+from bdi.lifecycle.claims import Exclusions, Role, Want
 from bdi.lifecycle.clauses import Clauses
 from bdi.model import Goal, Motive, Plan
 from bdi.model.definitions import signed_literal
@@ -42,6 +42,11 @@ class PlanSpec:
             clauses.literals(plan.in_condition, Role.KEPT),
             [("resource", resource, Role.USED) for resource in plan.uses or ()],
         )
+        self.has_needs, self.has_cleanup = plan.needs is not None, plan.cleanup is not None
+        self.learns = plan.learn is not None
+        is_unconditional = not conjuncts(plan.context) and plan.in_condition is None and plan.takes is None
+        self.is_fixed = is_unconditional and clauses.are_fixed and not self.learns
+        """Whatever is believed, it applies to each goal that its head matches, and on the same terms."""
         default = "restart" if plan.cleanup is not None and plan.on_pause is None else "continue"
         self.restarts = (plan.resume or default) == "restart"
         handlers = (*(plan.on_pause or ()), *(plan.on_resume or ()), *(plan.cleanup or ()))
@@ -69,12 +74,33 @@ class PlanSpec:
         return self._clauses.queries.every(all_of(matches, self.plan.context, holds), inputs, results)
 
 
-class Way(NamedTuple):
+class FixedTerms(NamedTuple):
+    """An option, but for its goal's arguments."""
+
+    amounts: Mapping[str, float]
+    wants: tuple[Want, ...]
+    reliability: float
+
+
+class Way:
     """A plan for a goal. If it is `by_term`, `solutions` takes the goal as one term, not as its arguments."""
 
-    plan: PlanSpec
-    solutions: Every
-    by_term: bool = False
+    def __init__(
+        self, plan: PlanSpec, patterns: Sequence[Expression], *, by_term: bool = False, terms: FixedTerms | None = None
+    ) -> None:
+        self.plan = plan
+        self.by_term = by_term
+        self.terms = terms
+        """If it is an option for any arguments, and nothing about that needs working out."""
+        self.solutions = plan.solutions(patterns)
+
+
+class Ways:
+    """The plans for one topic, in source order."""
+
+    def __init__(self, each: list[Way]) -> None:
+        self.each = each
+        self.are_fixed = all(way.terms is not None for way in each)
 
 
 class Deliberation(NamedTuple):
@@ -140,13 +166,14 @@ class GoalSpec:
         self.is_declared_to_conflict = f"goal {goal.head.key}" in specs.exclusions.pairs
         in_clauses = variables(*[node for field, node in goal if field != "head" and hasattr(node, "line")], *goal.uses)
         self.reads_arguments = self.is_declared_to_conflict or bool(set(in_clauses) & set(variables(goal.head)))
-        self._head_is_variables = self.variables == tuple(
-            [getattr(arg, "name", None) for arg in goal.head.args]
-        ) and all(isinstance(arg, Variable) for arg in goal.head.args)
+        self.has_aims = self.target is not None or self.is_declared_to_conflict or self.motive is not None
+        self.has_ending = self.target is not None or self.drop is not None
+        self.has_uses = bool(goal.uses)
+        self.takes_any_arguments = _are_the_variables(goal.head.args, self.variables)
 
     def values_for(self, mind: Any, args: Terms) -> Terms | None:
         """The declaration's variables for a goal that was posted, or None if its head doesn't match."""
-        if self._head_is_variables:
+        if self.takes_any_arguments:
             return args
         with_when, without = self._binders
         return with_when(mind, *args) or without(mind, *args)
@@ -186,7 +213,7 @@ class Specs:
         for goal in program.library.goals:
             self._declarations.setdefault(f"+!{goal.head.key}", []).append(goal)
         self._plans: dict[int, PlanSpec] = {}
-        self.ways: OnDemand[str, list[Way]] = OnDemand(self._ways_for)
+        self.ways: OnDemand[str, Ways] = OnDemand(lambda topic: Ways(self._ways_for(topic)))
         """By the `topic` of a goal's spec."""
         self.goals: OnDemand[str, list[GoalSpec]] = OnDemand(self._goal_specs)
         """By event key: the declarations in source order, and last the spec for a goal that matches none."""
@@ -231,10 +258,18 @@ class Specs:
         for plan in map(self._plan, self.program.plans_for(key)):
             head = plan.head
             if isinstance(head, Literal) and head.annotations is None and not head.has_variable_namespace:
-                ways.append(Way(plan, plan.solutions(head.args)))
+                ways.append(Way(plan, head.args, terms=self._fixed_terms(plan, head)))
             else:
-                ways.append(Way(plan, plan.solutions([head]), by_term=True))
+                ways.append(Way(plan, [head], by_term=True))
         return ways
+
+    def _fixed_terms(self, plan: PlanSpec, head: Literal) -> FixedTerms | None:
+        if not plan.is_fixed or not _are_the_variables(head.args, plan.variables):
+            return None
+        amounts, wants = plan.amounts(None, ()), plan.wants(None, ())
+        if any(self.exclusions.can_fail(topic) for (topic, _), _ in wants):
+            return None
+        return FixedTerms(amounts, wants, amounts.get("reliability", 1))
 
     def _goal_specs(self, key: str) -> list[GoalSpec]:
         declared = [GoalSpec(self, goal, waits=True) for goal in self._declarations.get(key, ())]
@@ -246,7 +281,7 @@ class Specs:
         for plan in self.program.library.plans:
             for positive, effect in filter(None, map(signed_literal, conjuncts(plan.ensures))):
                 if effect.key == key and positive == (sign == "+"):
-                    ways.append(Way(self._plan(plan), self._plan(plan).solutions(effect.args)))
+                    ways.append(Way(self._plan(plan), effect.args))
         return ways
 
     def _need_spec(self, topic: str) -> GoalSpec:
@@ -254,6 +289,10 @@ class Specs:
         head = _any_literal(key)
         goal = Goal(head=head, target=head if sign == "+" else operation("not", head))
         return GoalSpec(self, goal, waits=False, sign=sign)
+
+
+def _are_the_variables(args: Sequence[Expression], names: tuple[str, ...]) -> bool:
+    return names == tuple([arg.name if isinstance(arg, Variable) else None for arg in args])
 
 
 def _any_literal(key: str) -> Literal:

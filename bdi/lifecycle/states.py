@@ -24,4 +24,5 @@ class State(enum.StrEnum):
 
 # Looking a member up on its class is slow, and these are on every path.
 NEW, READY, PREVENTED, SUSPENDED, ACTIVE, ACHIEVED, FAILED, EXPIRED, DROPPED, SUPERSEDED = State
-LIVE = (NEW, READY, PREVENTED, SUSPENDED, ACTIVE)
+LIVE = dict.fromkeys((NEW, READY, PREVENTED, SUSPENDED, ACTIVE))
+"""A set that keeps its order."""

@@ -16,7 +16,7 @@ from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.specs import GoalSpec
 from bdi.terms.literals import literal
-from bdi.terms.term import LOOSE, Terms
+from bdi.terms.term import Terms
 from bdi.terms.unification import detached, resolve, unify_all
 
 if TYPE_CHECKING:
@@ -39,10 +39,11 @@ class ChildWait(Wait):
     def __init__(self, engine: Engine, intention: Intention, mandate: Principal | None = None) -> None:
         self._engine = engine
         self.intention = intention
-        self.run: Run | None = intention.owner
-        self.parent = None if self.run is None else self.run.goal
+        run = intention.owner
+        self.run: Run | None = run
+        self.parent: LiveGoal | None = None if run is None else run.goal
         self.principal: Principal | None = self.parent or mandate
-        self.handler = engine.handlers.running.get(intention) if self.run is None else None
+        self.handler = engine.handlers.running.get(intention) if run is None else None
 
     @property
     def serves(self) -> Handler | None:
@@ -123,7 +124,7 @@ class Subgoals:
         mind = self._mind
         wait = ChildWait(self._engine, mind.intention, mandate)
         parent = wait.parent
-        child = self._joinable(spec, args)
+        child = None if spec.target is None else self._joinable(spec, args)
         if child is not None and parent is not None and (child is parent or child in parent.ancestors()):
             if spec.need:
                 raise PlanFailure("no_applicable", "is needed in order to bring itself about", literal(spec.name, args))
@@ -146,9 +147,9 @@ class Subgoals:
         poster: ChildWait | None = None,
         amounts: Mapping[str, float] | None = None,
     ) -> LiveGoal:
-        engine, now = self._engine, self._mind.now()
+        engine, now = self._engine, self._mind.scheduler.clock.now()
         self._last_id += 1
-        label = Label(spec.name, args if LOOSE.isdisjoint(map(type, args)) else detached(args), spec.need)
+        label = Label(spec.name, detached(args), spec.need)
         goal = LiveGoal(
             self._last_id,
             spec,
@@ -173,27 +174,35 @@ class Subgoals:
             key = (spec.topic, label.args)
             engine.alive[key] = (*engine.alive.get(key, ()), goal)
         engine.send(Message("CREATED", goal, reason))
-        engine.attempt(self._read_clauses, goal, amounts)
+        try:
+            self.read_clauses(goal, poster, amounts)
+        except Exception as error:
+            engine.clause_failed(goal, error)
         return goal
 
-    def _read_clauses(self, goal: LiveGoal, given: Mapping[str, float] | None) -> None:
-        engine, mind, spec, now = self._engine, self._mind, goal.spec, goal.created
-        amounts = spec.amounts(mind, goal.values)
+    def read_clauses(self, goal: LiveGoal, poster: ChildWait | None, given: Mapping[str, float] | None) -> None:
+        spec = goal.spec
+        amounts = spec.amounts(self._mind, goal.values)
         amounts = goal.amounts = {**amounts, **given} if given else amounts
         if "begin" in amounts:
-            goal.begin = now + amounts["begin"]
+            goal.begin = goal.created + amounts["begin"]
         if "urgent_from" in amounts:
-            goal.urgent_from = now + amounts["urgent_from"]
+            goal.urgent_from = goal.created + amounts["urgent_from"]
+        if spec.has_aims:
+            self._read_aims(goal)
+        self._engine.inheritance.begin(goal, poster)
+        self._engine.motives.value(goal)
+
+    def _read_aims(self, goal: LiveGoal) -> None:
+        mind, spec = self._mind, goal.spec
         if spec.target is not None:
             goal.aims = spec.aims(mind, goal.values)
         if spec.is_declared_to_conflict:
             goal.aims += ((claim_of("goal", spec.key[2:], goal.label.args), Role.AIM),)
         if goal.aims:
-            engine.specs.exclusions.check(mind, goal.aims)
+            self._engine.specs.exclusions.check(mind, goal.aims)
         if spec.motive is not None:
             goal.motive_key = spec.motive, spec.motive_args(mind, *goal.values) or ()
-        engine.inheritance.begin(goal)
-        engine.motives.value(goal)
 
     def _joinable(self, spec: GoalSpec, args: Terms) -> LiveGoal | None:
         if spec.target is not None:

@@ -9,15 +9,20 @@ from bdi.lifecycle.claims import label_of
 from bdi.lifecycle.conflicts import ENOUGH_BLOCKERS, Candidate, Contest, are_part_of
 from bdi.lifecycle.goals import UNPROTECTED, LiveGoal
 from bdi.lifecycle.messages import Kind, Message
+from bdi.lifecycle.options import Option
 from bdi.lifecycle.reasons import BlockerFigures, OptionFigures, Reason
 from bdi.lifecycle.specs import PlanSpec
 
 
-def activate(kind: Kind, goal: LiveGoal, chosen: Candidate, why: str) -> Message:
-    option = chosen.option
-    if chosen.blockers or option.run is not None:
-        return Message(kind, goal, Reason(why, _figures(goal, chosen).stated()), option, chosen.blockers)
-    return Message(kind, goal, _unopposed(why, option.plan, chosen.net_utility), option)
+def activate(goal: LiveGoal, option: Option, net_utility: float) -> Message:
+    if option.run is None:
+        return Message("ADD-I-Q", goal, _unopposed(option.plan, net_utility), option)
+    figures = _figures(goal, Candidate(option, net_utility, (), ()))
+    return Message("ADD-I-Q", goal, Reason("free_plan", figures.stated()), option)
+
+
+def displace(kind: Kind, goal: LiveGoal, chosen: Candidate, why: str) -> Message:
+    return Message(kind, goal, Reason(why, _figures(goal, chosen).stated()), chosen)
 
 
 def prevent(goal: LiveGoal, candidates: list[Candidate], why: str, **details: Any) -> Message:
@@ -27,9 +32,9 @@ def prevent(goal: LiveGoal, candidates: list[Candidate], why: str, **details: An
 
 
 @lru_cache(256)
-def _unopposed(why: str, plan: PlanSpec, net_utility: float) -> Reason:
+def _unopposed(plan: PlanSpec, net_utility: float) -> Reason:
     """Many goals are given the same reason, and can share it."""
-    return Reason(why, {"plan": plan.reference, "net_utility": net_utility})
+    return Reason("free_plan", {"plan": plan.reference, "net_utility": net_utility})
 
 
 def _worth_waiting_on(goal: LiveGoal, candidate: Candidate) -> list[Contest]:
