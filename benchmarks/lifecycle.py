@@ -9,21 +9,22 @@ from __future__ import annotations
 import argparse
 import contextlib
 import gc
-import io
-import multiprocessing
 import re
 import sys
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import networkx  # noqa: F401 - or its import, at the first claim, would be timed
+from bare_lifecycle import bare_seconds
+from measuring import Stopwatch, apart
+from tables import Claim, figure, print_claims
 
 import bdi
 
-Result = TypeVar("Result")
+CHURN_GOAL, CHURN_SHARE = 50_000, 0.3
 SCALING = ("goal_queue", "goal_watch", "goal_generated", "goal_alternatives", "goal_subgoals")
 LIVE_GOALS = {
     "New, watching two conditions": "goal g(I) drop cancelled(I). +!g(I) : paid(I).",
@@ -32,17 +33,6 @@ LIVE_GOALS = {
     "Active, holding a resource of its own": "resource dock(I). +!g(I) uses dock(I) <- .sleep(1000).",
 }
 IDLE = "goal g(I) deadline 1000000 drop cancelled(I). +!g(I) : paid(I). resource arm. +!job uses arm."
-
-
-class Stopwatch(io.TextIOBase):
-    """Takes the place of standard output, because a subscriber would have events made for it."""
-
-    def __init__(self) -> None:
-        self.lines: list[tuple[float, str]] = []
-
-    def write(self, text: str) -> int:
-        self.lines.append((time.process_time(), text))
-        return len(text)
 
 
 def seconds_for(name: str, size: int) -> float:
@@ -102,13 +92,20 @@ def seconds_for_a_cycle(idle_goals: int) -> float:
     return (time.process_time() - started) / cycles
 
 
-def apart(measure: Callable[..., Result], *args: Any) -> Result:
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(measure, args)
-
-
 def best(repeats: int, measure: Callable[..., float], *args: Any) -> float:
     return min(apart(measure, *args) for _ in range(repeats))
+
+
+def claims(goals: int = 30_000, repeats: int = 5) -> Iterator[Claim]:
+    """The two are timed by turns, so that a busy spell slows both."""
+    runs = [(apart(seconds_for, "goal_churn", goals), apart(bare_seconds, goals)) for _ in range(repeats)]
+    ours, bare = (goals / min(seconds) for seconds in zip(*runs, strict=True))
+    yield Claim(
+        "`goal_churn`",
+        f"{figure(ours)} lifecycles a second, {ours / bare:.0%} of a bare loop's {figure(bare)}",
+        f"{CHURN_GOAL:,}, or {CHURN_SHARE:.0%}",
+        ours >= min(CHURN_GOAL, CHURN_SHARE * bare),
+    )
 
 
 def main() -> None:
@@ -127,7 +124,7 @@ def main() -> None:
             short, long = best(repeats, seconds_for, name, few), best(repeats, seconds_for, name, many)
             print(f"{name}: {short:.2f} s for {few:,} goals, {long:.2f} s for {many:,}: {long / short:.1f} times")
     if "churn" in options.parts:
-        print(f"goal_churn: {many / best(repeats, seconds_for, 'goal_churn', many):,.0f} lifecycles a second")
+        print_claims(claims(many, repeats))
     if "size" in options.parts:
         for kind, source in LIVE_GOALS.items():
             print(f"{kind}: {apart(bytes_for_each_goal, source, few):,.0f} bytes")
