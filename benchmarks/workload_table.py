@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import argparse
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,6 +32,8 @@ class Workload:
     counted_belief: str | None = None
     """If given, the size is the number of agents. They print nothing; the result is how many believe this."""
     suffix: str = ".asl"
+    host: Path | None = None
+    """A Python file of the actions that it calls."""
 
     def source(self, size: int) -> str:
         text = (FOLDER / f"{self.name}{self.suffix}").read_text(encoding="utf-8")
@@ -96,7 +99,22 @@ WORKLOADS = {
         Workload("spawn", "agents", 1000, counted_belief="ready"),
     )
 }
-GOAL_WORKLOADS = {
-    file.stem: Workload(file.stem, "goals", 100, suffix=".bdi") for file in sorted(FOLDER.glob("goal_*.bdi"))
+OWN_WORKLOADS = {
+    workload.name: workload
+    for workload in (
+        Workload("actions", "calls", 1000, lambda n: n * (n - 1), suffix=".bdi", host=FOLDER / "host.py"),
+        *(Workload(file.stem, "goals", 100, suffix=".bdi") for file in sorted(FOLDER.glob("goal_*.bdi"))),
+    )
 }
-"""Those of the lifecycle, which the other engines lack."""
+"""Those that only bdi runs. They need a virtual clock."""
+ALL_WORKLOADS = WORKLOADS | OWN_WORKLOADS
+
+
+def chosen(description: str, offered: Collection[str]) -> list[str]:
+    """The workloads that the command line names."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=f"any of {', '.join(offered)}")
+    names = parser.parse_args().names
+    if unknown := [name for name in names if name not in offered]:
+        parser.error(f"there is no workload named {unknown[0]}")
+    return names
