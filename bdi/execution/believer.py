@@ -18,7 +18,7 @@ from bdi.execution.executor import Executor
 from bdi.execution.scheduler import Scheduler, Timer
 from bdi.terms.literals import has_source, literal, merged
 from bdi.terms.printing import show
-from bdi.terms.term import LOOSE, Term, Terms, number
+from bdi.terms.term import Term, Terms, number
 from bdi.terms.unification import detached, match_annotations, resolve_annotations, undo, unify_all
 
 
@@ -34,7 +34,7 @@ class Listener(Protocol):
 class Believer(Executor):
     __slots__ = (
         *("is_stirred", "stale_waits", "event_waits", "perceived", "expiries"),
-        *("_was_noticed", "_reactions", "_lifetimes"),
+        *("_was_noticed", "_reactions", "_declared"),
     )
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
@@ -51,7 +51,7 @@ class Believer(Executor):
     def use(self, program: Program) -> None:
         super().use(program)
         self._reactions = program.reactions
-        self._lifetimes = program.shared[_lifetimes]
+        self._declared = program.shared[_declared]
 
     def plans_changed(self, event_keys: list[str]) -> None:
         """For the lifecycle, which keeps what it has worked out about plans."""
@@ -67,9 +67,9 @@ class Believer(Executor):
 
     # Steps of a plan. The plan for the event runs in the same intention, before the steps in `then`.
 
-    def add_belief(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
+    def add_belief(self, key: str, args: Terms, annots: Terms, then: Frame, order: int | None = None) -> Frame | None:
         self._was_noticed = False
-        fact = self.store(self.beliefs[key], args, annots)
+        fact = self.store(self.beliefs[key], args, annots, order)
         return self._after_change(fact, self._reactions[key][0], annots, then)
 
     def remove_belief(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
@@ -81,7 +81,7 @@ class Believer(Executor):
         self._was_noticed = False
         relation = self.beliefs[key]
         olds: Iterable[Fact]
-        if self.program.singles.get(key):
+        if key in self._declared and self.program.singles.get(key):
             olds = self._rivals(relation, detached(args))
         else:
             olds = relation.index(()).candidates(()) if relation.loose else relation.index(())[()]
@@ -105,7 +105,7 @@ class Believer(Executor):
 
     def _after_change(self, fact: Fact | None, reaction: object, annots: Terms, then: Frame) -> Frame | None:
         if fact is not None and reaction is not None:
-            then = (reaction, then, annots, *detached(fact.args))
+            then = (reaction, then, annots) + detached(fact.args)
         elif not self._was_noticed:
             return then
         self.intention.frame = then
@@ -121,7 +121,8 @@ class Believer(Executor):
 
     def withdraw(self, relation: Relation, fact: Fact, annots: Terms) -> None:
         self._strip(relation, fact, annots)
-        self.react(self._reactions[relation.key][1], fact, annots)
+        if (reaction := self._reactions[relation.key][1]) is not None:
+            self.react(reaction, fact, annots)
 
     def abolish(self, key: str, pattern: Terms, annots: Terms = ()) -> None:
         """Remove every belief that matches, whatever its sources."""
@@ -134,34 +135,37 @@ class Believer(Executor):
     def react(self, reaction: object, fact: Fact, annots: Terms) -> None:
         if reaction is not None:
             self._was_noticed = True
-            self.start((reaction, BOTTOM, annots, *detached(fact.args)))
+            self.start((reaction, BOTTOM, annots) + detached(fact.args))
 
     # The changes themselves.
 
     def store(self, relation: Relation, args: Terms, annots: Terms, order: int | None = None) -> Fact | None:
         """The fact, if this changed anything. With an `order` it goes behind the others, and at least that far."""
-        for arg in args:
-            if type(arg) in LOOSE:
-                args = detached(args)
-                break
-        key = relation.key
-        fact = relation.find(args)
+        is_declared = relation.key in self._declared
+        if is_declared:
+            self._make_way(relation, args := detached(args))
+        fact = relation.insert(args, annots, None, True) if order is None else relation.append(args, annots, order)
         if fact is None:
-            if key in self.program.singles:
-                for rival in self._rivals(relation, args):
-                    self.withdraw(relation, rival, rival.annots)
-            fact = relation.insert(args, annots) if order is None else relation.append(args, annots, order)
-            is_new = True
-        else:
-            is_new = fact.annots is not annots and not set(annots) <= set(fact.annots)
-            if is_new:
-                fact.annots = merged(fact.annots, annots)
-                relation.notify(fact)
-        if key in self._lifetimes:
-            self._renew(relation, fact)
-        if is_new and (self.subscribers or self.event_waits):
+            fact = self._annotate(relation, detached(args), annots)
+        if is_declared:
+            self._renew(relation, fact or relation.find(args))
+        if fact is not None and (self.subscribers or self.event_waits):
             self._announce("+", relation, fact, annots)
-        return fact if is_new else None
+        return fact
+
+    def _annotate(self, relation: Relation, args: Terms, annots: Terms) -> Fact | None:
+        fact = relation.find(args)
+        if fact is None or fact.annots is annots or all(annot in fact.annots for annot in annots):
+            return None
+        fact.annots = merged(fact.annots, annots)
+        if relation.watched:
+            relation.notify(fact)
+        return fact
+
+    def _make_way(self, relation: Relation, args: Terms) -> None:
+        if relation.key in self.program.singles and relation.find(args) is None:
+            for rival in self._rivals(relation, args):
+                self.withdraw(relation, rival, rival.annots)
 
     def retract(self, relation: Relation, pattern: Terms, annots: Terms) -> Fact | None:
         """Take the annotations from the first belief that matches. The pattern's variables stay bound."""
@@ -199,8 +203,9 @@ class Believer(Executor):
         key = index.key_of(args)
         return [rival for rival in index.candidates(key) if index.key_of(rival.args) == key]
 
-    def _renew(self, relation: Relation, fact: Fact) -> None:
-        for lasts in self._lifetimes[relation.key]:
+    def _renew(self, relation: Relation, fact: Fact | None) -> None:
+        assert fact is not None
+        for lasts in self._declared[relation.key]:
             if (seconds := lasts(self, *fact.args)) is not None:
                 if fact in self.expiries:
                     self.expiries[fact].cancel()
@@ -233,8 +238,9 @@ class Believer(Executor):
             self.event_waits.pop(event_key, None)
 
 
-def _lifetimes(program: Program) -> dict[str, list[First]]:
-    found: dict[str, list[First]] = {}
+def _declared(program: Program) -> dict[str, list[First]]:
+    """The predicates that are `single` or that last for a time, each with the code for its lifetimes."""
+    found: dict[str, list[First]] = {key: [] for key in program.singles}
     for lifetime in program.library.lifetimes:
         matches, inputs = match_inputs(lifetime.head.args)
         lasts = program.queries(lifetime.file, "lasts").first(matches, inputs, [lifetime.lasts])

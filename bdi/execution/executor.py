@@ -27,7 +27,7 @@ logger = knowledge.logger
 MOST_GOALS = 2_000_000
 """On one stack. Each is two frames: its call, and the rest of its plan."""
 
-_TURN = range(1000)
+_TURN = (None,) * 1000  # quicker to go through than a range
 _TURNS_BETWEEN_SOUNDINGS = 2003  # a prime, so that intentions that take turns are each sounded
 _FAILURES_KEPT = 32
 _NO_REASON = Text("")
@@ -61,15 +61,15 @@ class Executor(Knowledge):
         self.recent_failures: deque[tuple[float, Frame, Failure]] | tuple[()] = ()
         self._last_id = self._full_turns = 0
 
-    def cycle(self) -> None:
+    def take_round(self) -> bool:
         raise NotImplementedError
 
     def action_finished(self, intention: Intention) -> None:
         """For the lifecycle, which counts actions."""
 
     def start(self, frame: Frame) -> Intention:
-        self._last_id += 1
-        intention = self.intentions[self._last_id] = Intention(self._last_id, frame)
+        identity = self._last_id = self._last_id + 1
+        intention = self.intentions[identity] = Intention(identity, frame)
         self.enqueue(intention)
         return intention
 
@@ -198,10 +198,11 @@ class Executor(Knowledge):
             self.tracer.touched(intention)
         if self.onlookers:
             self.tell_onlookers()
-        followers, intention.followers = intention.followers, ()
         intention.owner = None
-        for follower in followers:
-            follower(intention, failure)
+        if intention.followers:
+            followers, intention.followers = intention.followers, ()
+            for follower in followers:
+                follower(intention, failure)
 
     def tell_onlookers(self, *_: object) -> None:
         for tell in list(self.onlookers or ()):

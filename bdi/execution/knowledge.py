@@ -7,7 +7,7 @@ import random
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from bdi.beliefs.relation import Fact
+from bdi.beliefs.relation import Fact, unstored_fact
 from bdi.beliefs.store import BeliefBase
 from bdi.beliefs.watching import Recorder, Watch
 from bdi.compiler.program import Program
@@ -103,7 +103,7 @@ class Knowledge:
         """Each solution of a predicate's rules and facts, as if it were a fact."""
         annots = Var()
         for _ in solve(self.rules[f"{key}[]"](self, SOLUTION, *args, (struct(REST, (annots,)),))):
-            yield Fact(tuple(map(resolve, args)), tuple(resolve(annots)), 0)
+            yield unstored_fact(tuple(map(resolve, args)), tuple(resolve(annots)))
 
     def value_by_rule(self, predicate: str, args: Terms) -> Term:
         """A registered function: the last argument of the predicate's first solution."""

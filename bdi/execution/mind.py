@@ -45,14 +45,21 @@ class Mind(Believer):
         """`!goal`, for a managed goal."""
         raise NotImplementedError
 
+    def post_managed(self, key: str, args: Terms, annots: Terms) -> object:
+        """`!!goal`, for a managed goal."""
+        raise NotImplementedError
+
     def goal_blocked(self, goal: Any) -> None:
         """A managed goal has begun to wait for another. For the society, where the other may wait for a partner."""
 
     def post(self, key: str, args: Terms, annots: Terms, caller: Frame = BOTTOM) -> object:
         """`!!goal`"""
-        if not self.program.announces or self.code[key] is self.program.choosers[key]:
-            return self.start((self.code[key], caller, annots, *detached(args)))
-        intention = self.start((self.program.choosers[key], caller, annots, *detached(args)))
+        program = self.program
+        if key in program.managed:
+            return self.post_managed(key, args, annots)
+        if not program.announces or self.code[key] is program.choosers[key]:
+            return self.start((self.code[key], caller, annots) + detached(args))
+        intention = self.start((program.choosers[key], caller, annots) + detached(args))
         intention.frame = self.announce(intention, intention.frame)
         return intention
 
@@ -174,8 +181,7 @@ class Mind(Believer):
             update = {"+": self.add_belief, "-": self.remove_belief, "-+": self.replace_belief}[operator]
             return update(key, args, annots, then)
         if operator == "+>":
-            fact = self.store(self.beliefs[key], args, annots, self.program.last_order + 1)
-            return self._after_change(fact, self._reactions[key][0], annots, then)
+            return self.add_belief(key, args, annots, then, self.program.last_order + 1)
         if operator == "++":
             self.believe(key, args, annots)
         elif (fact := self.retract(self.beliefs[key], args, annots)) is not None:

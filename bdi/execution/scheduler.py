@@ -14,7 +14,8 @@ from bdi.execution.clocks import Clock
 class Sleeper(Protocol):
     is_awake: bool
 
-    def cycle(self) -> None: ...
+    def take_round(self) -> bool:
+        """Whether it has more to do."""
 
 
 class Timer:
@@ -86,10 +87,17 @@ class Scheduler:
                 callback(timer.argument)
                 if self.is_time_up is not None and self.is_time_up():
                     break
-        agents, self.awake = iter(self.awake), []
+        agents, self.awake = self.awake, []
         for agent in agents:
-            agent.is_awake = False
-            if not self.is_stopped:
-                agent.cycle()
-            if self.is_time_up is not None and self.is_time_up():
-                self.awake[:0] = agents
+            try:
+                # It counts as awake while it runs, so that nothing puts it in line meanwhile.
+                if not self.is_stopped and agent.take_round():
+                    self.awake.append(agent)
+                else:
+                    agent.is_awake = False
+            except BaseException:
+                self.awake[:0] = agents[agents.index(agent) :]
+                raise
+            if self.is_time_up is not None and agent is not agents[-1] and self.is_time_up():
+                self.awake[:0] = agents[agents.index(agent) + 1 :]
+                return

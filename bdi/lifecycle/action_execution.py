@@ -1,6 +1,6 @@
 """AE, action execution: parks plans whose in-condition is false, and resumes waiting goals.
 
-Its other half, which gives each intention a turn, is `take_turns` in `cycle.py`: plain agents need that too.
+Its other half, which gives each intention a turn, is in `cycle.py`: plain agents need that too.
 """
 
 from __future__ import annotations

@@ -17,7 +17,7 @@ GIVEN_BY_HOST = ("name", "functions", "actions", "subscribers", "accepts", "trac
 _FIELDS_OF_MEMBER = fields_of(Member)
 _NOT_SAVED: dict[type, frozenset[str]] = {
     Member: frozenset(
-        {*GIVEN_BY_HOST, "program", "code", "rules", "_reactions", "_lifetimes", "indexes", "trail"}
+        {*GIVEN_BY_HOST, "program", "code", "rules", "_reactions", "_declared", "indexes", "trail"}
         | {"engine", "intention", "recent_failures"}
     ),
     Society: frozenset({"members"}),

@@ -48,6 +48,7 @@ RECORDS: dict[str, type] = {
     "wait for an event": waits.EventWait,
     "wait for strands": forks.ForkWait,
     "wait for an answer": mail.ReplyWait,
+    "mail": mail.Mail,
     "delegation": delegation.Delegation,
     "undertaking": delegation.Undertaking,
     "wait for a subgoal": subgoals.ChildWait,
@@ -73,7 +74,6 @@ RECORDS: dict[str, type] = {
 
 TUPLES: dict[str, Any] = {
     "level": Level,
-    "mail": mail.Mail,
     "message": Message,
     "label": reasons.Label,
     "reason": reasons.Reason,

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from bdi.execution.failure import Failure
 from bdi.execution.waits import Sleep
@@ -17,7 +18,8 @@ AWAITED = "ask"
 TIMEOUT = Atom("timeout")
 
 
-class Mail(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Mail:
     """The content is a term that shares no variable with its sender. It is never turned into text."""
 
     sender: str

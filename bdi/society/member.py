@@ -59,36 +59,32 @@ class Member(Reasoner):
         self.made_from: str | None = None
         """For an agent that a plan created, its plan file, or "" if it has none."""
 
-    def cycle(self) -> None:
-        if self.mailbox:
-            self._read_mail()
-        elif self.is_alive:
-            Reasoner.cycle(self)
-        if self.mailbox and self.is_alive:  # it wrote to itself
-            self.scheduler.wake(self)
-
-    def _read_mail(self) -> None:
+    def take_round(self) -> bool:
         """Each message has a cycle to itself, as in Jason: the plan for one sees none of those behind it."""
-        mailbox, self.mailbox = self.mailbox, []
-        awake, is_time_up, unread = self.scheduler.awake, self.scheduler.is_time_up, iter(mailbox)
-        for mail in unread:
-            if self.is_awake:
-                awake.pop()  # the last cycle asked for another, and this is it
-            if not self.is_alive or self.scheduler.is_stopped:
-                return
-            self.is_awake = True
-            try:
-                self.society.read(self, mail)
-            except Exception as error:
-                failure = Failure.of(error)
-                failure.message = f"{failure.message}, in a message from {mail.sender} ({mail.performative})"
-                self.report(failure)
-            Reasoner.cycle(self)
-            if is_time_up is not None and is_time_up():
-                self.mailbox[:0] = unread
+        if not self.mailbox:
+            if self.is_alive:
+                self.cycle()
+        else:
+            mailbox, self.mailbox = self.mailbox, []
+            scheduler, read, taken = self.scheduler, self.society.read, 0
+            for mail in mailbox:
+                if not self.is_alive or scheduler.is_stopped:
+                    break
+                try:
+                    read(self, mail)
+                except Exception as error:
+                    failure = Failure.of(error)
+                    failure.message = f"{failure.message}, in a message from {mail.sender} ({mail.performative})"
+                    self.report(failure)
+                self.cycle()
+                if scheduler.is_time_up is not None and (taken := taken + 1) < len(mailbox) and scheduler.is_time_up():
+                    self.mailbox[:0] = mailbox[taken:]
+                    break
+        return self.is_alive if self.runnable or self.is_stirred or self.mailbox else False
 
     def send(self, receiver: str, mail: Mail) -> None:
-        self.addressee(receiver).deliver(mail)
+        found = self.society.members.get(receiver)
+        (self.addressee(receiver) if found is None or receiver == "self" else found).deliver(mail)
         if self.subscribers:
             self.publish(MessageEvent(self.now(), self.name, receiver, mail.performative, show(mail.content)))
 

@@ -7,7 +7,7 @@ import math
 from bdi.society.mail import AWAITED, Mail, ReplyWait
 from bdi.society.member import Member
 from bdi.stdlib.registry import action
-from bdi.terms.term import LOOSE, Cons, Nil, Term, TermError, Text, number
+from bdi.terms.term import LOOSE, Atom, Cons, Nil, Term, TermError, Text, number
 from bdi.terms.unification import detached
 
 QUESTIONS = frozenset({"askOne", "askAll", "askHow"})
@@ -21,7 +21,7 @@ def send(mind: Member, to: Term, performative: Term, content: Term, reply: Term 
     `askHow` and `signal`. With a fourth argument a question waits for its answer, for at most as many milliseconds
     as a fifth gives; any other message is a reply to the message with that id.
     """
-    kind = name_in(performative, "a performative")
+    kind = str(performative) if type(performative) is Atom else name_in(performative, "a performative")
     if type(content) in LOOSE:
         (content,) = detached((content,))
     if reply is None and isinstance(to, Text):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NoReturn
 
 from bdi.compiler.frames import BOTTOM, Event, Frame, answers_to
 from bdi.compiler.program import Program
@@ -21,7 +22,21 @@ from bdi.stdlib.delegation import undertake
 from bdi.stdlib.intentions import drop_desire
 from bdi.terms import operators
 from bdi.terms.literals import REST, SELF, has_source, is_rest, literal, literal_parts, merged
-from bdi.terms.term import FALSE, LOOSE, Atom, Cons, Nil, Struct, Term, TermError, Terms, Text, Var, make_list, struct
+from bdi.terms.term import (
+    FALSE,
+    LISTS,
+    LOOSE,
+    Atom,
+    Cons,
+    Struct,
+    Term,
+    TermError,
+    Terms,
+    Text,
+    Var,
+    make_list,
+    struct,
+)
 from bdi.terms.unification import detached, resolve, undo, unifiable
 
 _RECEIVED = "+!kqml_received/4"
@@ -30,8 +45,8 @@ _SIGNAL = (Atom("signal"),)
 
 def read(mind: Member, mail: Mail) -> None:
     if type(mail.content) in LOOSE:  # it may have gone to others too
-        mail = mail._replace(content=detached((mail.content,))[0])
-    if mail.in_reply_to.startswith(AWAITED):
+        mail = replace(mail, content=detached((mail.content,))[0])
+    if mail.in_reply_to and mail.in_reply_to.startswith(AWAITED):
         _take_answer(mind, mail)
     elif mail.id and mail.id.startswith(JOINT):
         _read_joint(mind, mail)
@@ -40,11 +55,11 @@ def read(mind: Member, mail: Mail) -> None:
         if asker is not None and mail.id in asker.questions:
             asker.questions[mail.id].give_up_on(mind.name, "refuses the question")
     elif mind.program.shared[_has_own_reader]:
-        mail = mail._replace(id=mail.id or mind.society.next_id("mid"))
+        mail = replace(mail, id=mail.id or mind.society.next_id("mid"))
         args = (_sender(mind, mail), Atom(mail.performative), mail.content, Atom(mail.id))
         mind.start((_read_by_own_plans, BOTTOM, SELF, *args))
     else:
-        _obey(mind, mail)
+        _HANDLERS[mail.performative](mind, mail)
 
 
 def _read_joint(mind: Member, mail: Mail) -> None:
@@ -56,13 +71,6 @@ def _read_joint(mind: Member, mail: Mail) -> None:
     half = mind.society.delegations.get(mail.id) if is_answer else mind.undertakings.get(mail.id)
     if half is not None:
         half.take(mail)
-
-
-def _obey(mind: Member, mail: Mail) -> None:
-    handle = _HANDLERS.get(mail.performative)
-    if handle is None:
-        raise TermError(f"there is no performative {mail.performative}{did_you_mean(mail.performative, _HANDLERS)}")
-    handle(mind, mail)
 
 
 def _has_own_reader(program: Program) -> bool:
@@ -77,7 +85,8 @@ def _read_by_own_plans(mind: Any, call: Frame) -> Frame | None:
         if failure.error != "no_applicable":
             raise
         sender, performative, content, identity = call[3:]
-        _obey(mind, Mail(mind.name if sender == "self" else str(sender), str(performative), content, str(identity)))
+        mail = Mail(mind.name if sender == "self" else str(sender), str(performative), content, str(identity))
+        _HANDLERS[mail.performative](mind, mail)
         return BOTTOM
     return following
 
@@ -99,14 +108,18 @@ def _sourced(annots: Terms, source: Terms) -> Terms:
     return merged(tuple([annot for annot in annots if annot not in earlier]), (nested,))
 
 
-def _literals(mind: Member, mail: Mail) -> list[tuple[str, Terms, Terms]]:
+def _literals(mind: Member, mail: Mail, operator: str = "") -> Sequence[tuple[str, Terms, Terms]]:
     """The key, the arguments and the annotations of the content, or of each item if it is a list."""
-    source = SELF if mail.sender == mind.name else _source(mail.sender)
-    found = []
-    for item in mail.content if isinstance(mail.content, Cons | Nil) else (mail.content,):
-        name, args, annots = literal_parts(item)
-        found.append((f"{name}/{len(args)}", args, _sourced(annots, source)))
-    return found
+    content, source = mail.content, SELF if mail.sender == mind.name else _source(mail.sender)
+    if type(content) is Struct:
+        return ((_key(operator, content.name, len(content.args)), content.args, source),)
+    parts = map(literal_parts, content if isinstance(content, LISTS) else (content,))
+    return [(_key(operator, name, len(args)), args, _sourced(annots, source)) for name, args, annots in parts]
+
+
+@lru_cache(4096)
+def _key(operator: str, name: str, arity: int) -> str:
+    return f"{operator}{name}/{arity}"
 
 
 def _tell(mind: Member, mail: Mail) -> None:
@@ -126,12 +139,12 @@ def _untell(mind: Member, mail: Mail) -> None:
 
 
 def _achieve(mind: Member, mail: Mail) -> None:
-    for key, args, annots in _literals(mind, mail):
-        mind.post(f"+!{key}", args, annots)
+    for key, args, annots in _literals(mind, mail, "+!"):
+        mind.post(key, args, annots)
 
 
 def _unachieve(mind: Member, mail: Mail) -> None:
-    for goal in mail.content if isinstance(mail.content, Cons | Nil) else (mail.content,):
+    for goal in mail.content if isinstance(mail.content, LISTS) else (mail.content,):
         drop_desire(mind, goal)
 
 
@@ -233,15 +246,22 @@ def _from(answer: Term, source: Terms) -> Term:
     return literal(name, args, _sourced(annots, source))
 
 
-_HANDLERS: dict[str, Callable[[Member, Mail], None]] = {
-    "tell": _tell,
-    "untell": _untell,
-    "achieve": _achieve,
-    "unachieve": _unachieve,
-    "tellHow": _tell_how,
-    "untellHow": _untell_how,
-    "askHow": _ask_how,
-    "signal": _signal,
-    "askOne": _ask_one,
-    "askAll": _ask_all,
-}
+class _Handlers(dict[str, Callable[[Member, Mail], None]]):
+    def __missing__(self, performative: str) -> NoReturn:
+        raise TermError(f"there is no performative {performative}{did_you_mean(performative, self)}")
+
+
+_HANDLERS = _Handlers(
+    {
+        "tell": _tell,
+        "untell": _untell,
+        "achieve": _achieve,
+        "unachieve": _unachieve,
+        "tellHow": _tell_how,
+        "untellHow": _untell_how,
+        "askHow": _ask_how,
+        "signal": _signal,
+        "askOne": _ask_one,
+        "askAll": _ask_all,
+    }
+)

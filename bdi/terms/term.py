@@ -207,6 +207,7 @@ class Container(Symbolic):
 
 
 LOOSE = frozenset({Var, LooseStruct, LooseCons})
+LISTS = (Cons, Nil)
 
 
 def deref(term: Term) -> Term:
