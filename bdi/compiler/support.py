@@ -13,13 +13,13 @@ from bdi.terms.literals import literal, literal_parts, qualified, split_name
 from bdi.terms.operators import GOAL_TRIGGERS, PLAN, SEQUENCE
 from bdi.terms.printing import show
 from bdi.terms.term import (
+    LISTS,
     LOOSE,
     NIL,
     Atom,
     Cons,
     LooseCons,
     LooseStruct,
-    Nil,
     Struct,
     Term,
     TermError,
@@ -135,7 +135,7 @@ def take_apart(whole: Term, parts: Term, trail: Trail) -> bool:
         namespace, negated, bare = split_name(name)
         found = [Atom(namespace), literal(qualified(bare, negated=negated)), make_list(args), make_list(annots)]
         return unify(make_list(found[1:] if len(given) == 3 and rest == NIL else found), parts, trail)
-    if len(given) not in (3, 4) or not all(isinstance(part, Cons | Nil) for part in given[-2:]):
+    if len(given) not in (3, 4) or not all(isinstance(part, LISTS) for part in given[-2:]):
         raise TermError("=.. needs a literal on its left, or [Name, Arguments, Annotations] on its right")
     _, negated, bare = split_name(literal_parts(given[-3])[0])
     name = qualified(bare, negated=negated, namespace=literal_parts(given[0])[0] if len(given) == 4 else None)

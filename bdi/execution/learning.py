@@ -21,7 +21,7 @@ from bdi.model.syntax import Literal
 from bdi.terms import operators
 from bdi.terms.literals import INDIRECT, SELF, literal, literal_parts, merged
 from bdi.terms.printing import show
-from bdi.terms.term import Cons, Nil, Struct, Term, TermError, Terms, Text, struct
+from bdi.terms.term import LISTS, Nil, Struct, Term, TermError, Terms, Text, struct
 from bdi.terms.unification import detached, resolve, unifiable
 
 if TYPE_CHECKING:
@@ -144,7 +144,7 @@ def check(mind: Believer, definition: Definition) -> None:
 
 def _items(term: Term) -> list[Term]:
     term = resolve(term)
-    return list(term) if isinstance(term, Cons | Nil) else [term]
+    return list(term) if isinstance(term, LISTS) else [term]
 
 
 def _plans_in(mind: Believer, term: Term) -> Iterator[Plan]:

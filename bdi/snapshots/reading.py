@@ -79,7 +79,10 @@ class Reader:
             # The engine is quickest when these are the very same objects.
             sets = [next((usual for usual in (SELF, PERCEPT) if usual == annots), annots) for annots in sets]
             terms, insert = self._terms.terms, relation.insert
-            self._facts += [insert(terms(row[2:]), sets[row[1]], row[0]) for row in written["facts"]]
+            for row in written["facts"]:
+                if (fact := insert(terms(row[2:]), sets[row[1]], row[0])) is None:
+                    raise ValueError(f"a belief of {relation.key} is there twice")
+                self._facts.append(fact)
             relation._first, relation._last = written["orders"]
 
     def _read_part(self, part: Any, written: dict[str, Any]) -> None:

@@ -9,12 +9,11 @@ from collections.abc import Callable
 
 from bdi.compiler.builtins import Form
 from bdi.execution.mind import Mind
-from bdi.stdlib.arguments import LISTS
 from bdi.stdlib.kinds import is_literal
 from bdi.stdlib.registry import action
 from bdi.terms import operators
 from bdi.terms.literals import literal, literal_parts, merged
-from bdi.terms.term import Struct, Term, Terms, make_list, struct
+from bdi.terms.term import LISTS, Struct, Term, Terms, make_list, struct
 from bdi.terms.unification import resolve
 
 

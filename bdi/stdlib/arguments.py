@@ -10,10 +10,9 @@ from typing import NoReturn
 from bdi.compiler.support import MOST_SOLUTIONS, PlanFailure
 from bdi.terms.literals import INDIRECT
 from bdi.terms.printing import show
-from bdi.terms.term import Cons, Container, Nil, Struct, Term, TermError, Terms, Text, Var, number, split_list
+from bdi.terms.term import LISTS, Cons, Container, Struct, Term, TermError, Terms, Text, Var, number, split_list
 from bdi.terms.unification import Trail, undo, unify_all
 
-LISTS = (Cons, Nil)
 LONGEST_RESULT = 10_000_000
 _LONGEST_SHOWN = 80
 

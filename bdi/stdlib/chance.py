@@ -12,9 +12,9 @@ from typing import Any
 
 from bdi.compiler.builtins import Form
 from bdi.execution.mind import Mind
-from bdi.stdlib.arguments import LISTS, items_of, limited, refuse, whole
+from bdi.stdlib.arguments import items_of, limited, refuse, whole
 from bdi.stdlib.registry import action, function
-from bdi.terms.term import Term, Var, make_list, number
+from bdi.terms.term import LISTS, Term, Var, make_list, number
 from bdi.terms.unification import unify_each
 
 

@@ -6,9 +6,9 @@ import math
 import re
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
-from bdi.stdlib.arguments import LISTS, is_number, refuse
+from bdi.stdlib.arguments import is_number, refuse
 from bdi.terms.printing import display, show, show_float
-from bdi.terms.term import FALSE, Term, TermError, Terms, number
+from bdi.terms.term import FALSE, LISTS, Term, TermError, Terms, number
 
 WIDEST_FIELD = 9999
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 
 from bdi.compiler.builtins import Form
 from bdi.execution.mind import Mind
-from bdi.stdlib.arguments import LISTS, is_number, is_open
+from bdi.stdlib.arguments import is_number, is_open
 from bdi.stdlib.registry import action
 from bdi.terms import operators
 from bdi.terms.literals import split_name
-from bdi.terms.term import Atom, Container, Struct, Term, Text, Var
+from bdi.terms.term import LISTS, Atom, Container, Struct, Term, Text, Var
 from bdi.terms.unification import is_ground, unify_each
 
 

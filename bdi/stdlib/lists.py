@@ -9,7 +9,6 @@ from bdi.compiler.builtins import Form
 from bdi.compiler.support import collect
 from bdi.execution.mind import Mind
 from bdi.stdlib.arguments import (
-    LISTS,
     is_number,
     items_of,
     limited,
@@ -25,6 +24,7 @@ from bdi.stdlib.patterns import replace_all
 from bdi.stdlib.registry import action, function
 from bdi.terms.containers import SetTerm
 from bdi.terms.term import (
+    LISTS,
     LOOSE,
     Cons,
     Container,

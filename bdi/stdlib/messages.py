@@ -7,7 +7,7 @@ import math
 from bdi.society.mail import AWAITED, Mail, ReplyWait
 from bdi.society.member import Member
 from bdi.stdlib.registry import action
-from bdi.terms.term import LOOSE, Atom, Cons, Nil, Term, TermError, Text, number
+from bdi.terms.term import LISTS, LOOSE, Atom, Term, TermError, Text, number
 from bdi.terms.unification import detached
 
 QUESTIONS = frozenset({"askOne", "askAll", "askHow"})
@@ -27,7 +27,7 @@ def send(mind: Member, to: Term, performative: Term, content: Term, reply: Term 
     if reply is None and isinstance(to, Text):
         mind.send(str(to), Mail(mind.name, kind, content))
         return
-    is_to_list = isinstance(to, Cons | Nil)
+    is_to_list = isinstance(to, LISTS)
     receivers = [mind.addressee(name_in(each, "a receiver")).name for each in (to if is_to_list else [to])]
     if reply is not None and kind in QUESTIONS:
         mail = Mail(mind.name, kind, content, mind.society.next_id(AWAITED))

@@ -9,8 +9,8 @@ from decimal import Decimal
 from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, is_rest, qualified, split_name
 from bdi.terms.operators import BLOCKS, INFIX, PLAN, PREFIX, SEQUENCE
 from bdi.terms.term import (
+    LISTS,
     Atom,
-    Cons,
     Container,
     Nil,
     Opaque,
@@ -37,7 +37,7 @@ def show(term: Term) -> str:
         return f'"{term.translate(_ESCAPES)}"'
     if isinstance(term, Struct):
         return _struct(term)
-    if isinstance(term, Cons | Nil):
+    if isinstance(term, LISTS):
         items, tail = split_list(term)
         return f"[{_joined(items)}]" if isinstance(tail, Nil) else f"[{_joined(items)}|{show(tail)}]"
     if type(term) is Var:

@@ -12,12 +12,12 @@ from typing import TypeAlias
 from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, indirect, is_rest, literal, literal_parts, qualified, split_name
 from bdi.terms.operators import SEQUENCE
 from bdi.terms.term import (
+    LISTS,
     LOOSE,
     Atom,
     Cons,
     LooseCons,
     LooseStruct,
-    Nil,
     Struct,
     Term,
     Terms,
@@ -261,7 +261,7 @@ def resolve(term: Term, renamed: dict[int, Var] | None = None) -> Term:
 
 def resolve_annotations(annots: Terms, renamed: dict[int, Var] | None = None) -> Terms:
     annots = tuple([resolve(annot, renamed) for annot in annots])
-    if annots and is_rest(annots[-1]) and isinstance(annots[-1].args[0], Cons | Nil):
+    if annots and is_rest(annots[-1]) and isinstance(annots[-1].args[0], LISTS):
         return (*annots[:-1], *split_list(annots[-1].args[0])[0])
     return annots
 

@@ -9,6 +9,7 @@ from bdi.terms.literals import literal
 from bdi.terms.printing import show
 from bdi.terms.term import (
     FALSE,
+    LISTS,
     NIL,
     TRUE,
     Atom,
@@ -103,7 +104,7 @@ def to_python(term: Term) -> Any:
         return bool(term == TRUE)
     if isinstance(term, Text):
         return str(term)
-    if isinstance(term, Cons | Nil):
+    if isinstance(term, LISTS):
         items = [to_python(item) for item in term]
         return tuple(items) if kind is _TupleCons or term is _EMPTY_TUPLE else items
     if isinstance(term, Struct):
