@@ -10,15 +10,17 @@ from collections.abc import Sequence
 
 from bdi.compiler import python as py
 from bdi.compiler import support
-from bdi.compiler.expressions import Expressions, constant_of
+from bdi.compiler.expressions import Expressions, constant_of, distinct_annotations
 from bdi.compiler.stages import Each, Let, Stage, Test
 from bdi.compiler.unit import Scope, Unit
 from bdi.model.syntax import Expression, ListOf, Literal, Named, Node, Variable, operation, walk
-from bdi.terms.term import LOOSE, Cons, Var
+from bdi.terms.term import LOOSE, Cons, Nil, Struct, Var
 from bdi.terms.unification import match_annotations, unify
 
 # Longer lists are built and unified: the code for taking them apart grows with each item.
 _LONGEST_UNROLLED_LIST = 8
+# Each takes a loop, and Python allows only so many inside each other.
+_MOST_UNROLLED_ANNOTATIONS = 5
 
 
 def introduces_variables(node: Node, scope: Scope) -> bool:
@@ -49,8 +51,10 @@ class Patterns:
             return stages
         if is_new and isinstance(pattern, ListOf) and 0 < len(pattern.items) <= _LONGEST_UNROLLED_LIST:
             return stages + self._list(pattern, local, scope, postponed)
-        if is_new and isinstance(pattern, Literal) and not is_computed and _is_fixed(pattern):
-            return stages + self._structure(pattern, local, scope, postponed)
+        if isinstance(pattern, Literal) and not is_computed and _is_fixed(pattern):
+            is_built = "." not in pattern.name and constant_of(pattern, self._unit.vocabulary) is None
+            if is_new or is_built:
+                return stages + self._structure(pattern, local, scope, postponed)
         return stages + self._whole(pattern, local, scope)
 
     def match_all(
@@ -66,10 +70,21 @@ class Patterns:
     def annotations(self, pattern: Named, annots: ast.expr, scope: Scope) -> list[Stage]:
         if pattern.annotations is None:
             return []
+        items = distinct_annotations(pattern, self._unit.vocabulary)
+        if items is not None and len(items) <= _MOST_UNROLLED_ANNOTATIONS:
+            return [stage for item in items for stage in self._annotation(item, annots, scope)]
         known = set(scope)
         wanted = self._expressions.annotations(pattern, scope)
         search = Each("_", self._unit.call(match_annotations, wanted, annots, py.mind("trail")))
         return [search, *unwrapped(scope, known)]
+
+    def _annotation(self, pattern: Literal, annots: ast.expr, scope: Scope) -> list[Stage]:
+        unit = self._unit
+        local = unit.local("annotation")
+        annot = py.name(local)
+        is_other_kind = py.compare(unit.call(type, annot), ast.IsNot, unit.ref(Struct))
+        is_named = py.compare(py.attribute(annot, "name"), ast.Eq, py.constant(pattern.full_name))
+        return [Each(local, annots), Test(py.either(is_other_kind, is_named)), *self.match(pattern, annot, scope)]
 
     def is_loose(self, value: ast.expr) -> ast.expr:
         return py.compare(self._unit.call(type, value), ast.In, self._unit.ref(LOOSE))
@@ -86,14 +101,18 @@ class Patterns:
         stages: list[Stage] = []
         if constant is not None and type(constant) not in LOOSE:
             wanted = unit.term(constant)
-            is_number = type(constant) in (int, float)
-            may_unify = py.compare(unit.call(type, value), ast.Is, unit.ref(Var)) if is_number else self.is_loose(value)
+            is_var = py.compare(unit.call(type, value), ast.Is, unit.ref(Var))
+            may_unify = is_var if type(constant) in (int, float, Nil) else self.is_loose(value)
         else:
             stages, held = self._held(self._expressions.term(pattern, scope))
             wanted = py.name(held)
             may_unify = py.either(self.is_loose(wanted), self.is_loose(value))
         unified = py.every(may_unify, unit.call(unify, wanted, value, py.mind("trail")))
-        return [*stages, Test(py.either(py.compare(wanted, ast.Eq, value), unified), binds=True)]
+        if type(constant) is Nil:
+            is_equal = py.compare(unit.call(type, value), ast.Is, unit.ref(Nil))
+        else:
+            is_equal = py.compare(wanted, ast.Eq, value)
+        return [*stages, Test(py.either(is_equal, unified), binds=True)]
 
     def _list(self, pattern: ListOf, local: str, scope: Scope, postponed: list[Expression] | None) -> list[Stage]:
         unit = self._unit
@@ -109,9 +128,15 @@ class Patterns:
         return stages + self.match(pattern.tail or ListOf(), rest, scope, postponed)
 
     def _structure(self, pattern: Literal, local: str, scope: Scope, postponed: list[Expression] | None) -> list[Stage]:
-        args = self._unit.local("args")
-        shape = py.constant(pattern.full_name), py.constant(len(pattern.args))
-        found = self._unit.call(support.arguments_of, py.name(local), *shape, py.mind("trail"))
+        unit, value = self._unit, py.name(local)
+        args, name, arity = unit.local("args"), py.constant(pattern.full_name), py.constant(len(pattern.args))
+        is_plain_match = py.every(
+            py.compare(unit.call(type, value), ast.Is, unit.ref(Struct)),
+            py.compare(py.attribute(value, "name"), ast.Eq, name),
+            py.compare(unit.call(len, py.attribute(value, "args")), ast.Eq, arity),
+        )
+        otherwise = unit.call(support.arguments_of, value, name, arity, py.mind("trail"))
+        found = py.choice(is_plain_match, py.attribute(value, "args"), otherwise)
         values = [py.item(py.name(args), place) for place in range(len(pattern.args))]
         is_shaped = Test(py.is_not_none(py.bind(args, found)), binds=True)
         return [is_shaped, *self.match_all(pattern.args, values, scope, postponed)]

@@ -46,7 +46,9 @@ def for_each_solution(unit: Unit, stages: Sequence[Stage], body: list[ast.stmt])
                 body = [py.each(stage.target, stage.items, body)]
         elif any(isinstance(stage, Test) and stage.binds for stage in group):
             mark = unit.local("mark")
-            body = [set_mark(unit, mark), *_guarded(group, body), py.do(undo_to(unit, mark))]
+            first = next(place for place, stage in enumerate(group) if isinstance(stage, Test) and stage.binds)
+            body = [set_mark(unit, mark), *_guarded(group[first:], body), py.do(undo_to(unit, mark))]
+            body = _guarded(group[:first], body)
         else:
             body = _guarded(group, body)
     return body

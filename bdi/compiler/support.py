@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, NoReturn
 
 from bdi.compiler.builtins import Builtin, Form
-from bdi.terms.literals import literal, literal_parts, qualified, split_name
+from bdi.terms.literals import INDIRECT, literal, literal_parts, qualified, split_name
 from bdi.terms.operators import GOAL_TRIGGERS, PLAN, SEQUENCE
 from bdi.terms.printing import show
 from bdi.terms.term import (
@@ -18,7 +18,6 @@ from bdi.terms.term import (
     NIL,
     Atom,
     Cons,
-    LooseCons,
     LooseStruct,
     Struct,
     Term,
@@ -26,6 +25,7 @@ from bdi.terms.term import (
     Terms,
     Text,
     Var,
+    cons,
     deref,
     make_list,
     split_list,
@@ -38,7 +38,7 @@ MOST_OPEN_RULES = 1_000_000
 MOST_RULE_STEPS = 20_000_000
 MOST_SOLUTIONS = 5_000_000
 
-_STEPS_BETWEEN_CHECKS = range(1000)
+_STEPS_BETWEEN_CHECKS = (None,) * 1000
 _SOLVED = object()
 SOLUTION = (lambda _mind, _continuation: _SOLVED,)
 """The continuation of a query's outermost rule."""
@@ -103,7 +103,7 @@ def as_cons(term: Term, trail: Trail) -> Cons | None:
     """The term as a list cell. A variable with no value becomes one."""
     term = deref(term)
     if type(term) is Var:
-        term.ref = LooseCons(Var(), Var())
+        term.ref = cons(Var(), Var())
         trail.append(term)
         term = term.ref
     return term if isinstance(term, Cons) else None
@@ -111,12 +111,13 @@ def as_cons(term: Term, trail: Trail) -> Cons | None:
 
 def arguments_of(term: Term, name: str, arity: int, trail: Trail) -> Terms | None:
     """The term's arguments, if it has this name and arity. A variable with no value becomes such a term."""
-    if type(term) is not Struct:
-        if type(term) not in LOOSE:
-            return None
-        args = tuple([Var() for _ in range(arity)])
-        return tuple(map(deref, args)) if unify(LooseStruct(name, args), term, trail) else None
-    return term.args if term.name == name and len(term.args) == arity else None
+    term = deref(term)
+    if isinstance(term, Struct) and term.name != INDIRECT:
+        return tuple(map(deref, term.args)) if term.name == name and len(term.args) == arity else None
+    if type(term) not in LOOSE:
+        return None
+    args = tuple([Var() for _ in range(arity)])
+    return tuple(map(deref, args)) if unify(LooseStruct(name, args), term, trail) else None
 
 
 def take_apart(whole: Term, parts: Term, trail: Trail) -> bool:

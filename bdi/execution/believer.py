@@ -178,7 +178,9 @@ class Believer(Executor):
     def _matches(self, fact: Fact, pattern: Terms, annots: Terms) -> bool:
         mark = len(self.trail)
         if unify_all(pattern, detached(fact.args), self.trail):
-            if annots is fact.annots or any(True for _ in match_annotations(annots, fact.annots, self.trail)):
+            if annots is fact.annots:
+                return True
+            for _ in match_annotations(annots, fact.annots, self.trail):
                 return True
             undo(self.trail, mark)
         return False

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from bdi.terms.term import Atom, LooseStruct, Struct, Term, TermError, Terms, Text, Var, deref, order_key, struct
 
 SELF: Terms = (Struct("source", (Atom("self"),)),)
@@ -39,6 +41,8 @@ def literal(name: str, args: Terms = (), annots: Terms = ()) -> Term:
 
 def literal_parts(term: Term) -> tuple[str, Terms, Terms]:
     """The name, arguments and annotations of a term that must be a literal."""
+    if isinstance(term, Struct) and term.name != INDIRECT:
+        return term.name, term.args, term.annots
     term = deref(term)
     if isinstance(term, Struct) and term.name == INDIRECT:
         term = indirect(term.args[0], term.args[1], term.args[2], term.annots)
@@ -66,8 +70,12 @@ def indirect(namespace: Term, negated: Term, inner: Term, annots: Terms) -> Term
 
 def merged(annots: Terms, more: Terms) -> Terms:
     """Both sets of annotations, in the standard order, with any open rest last."""
-    both = dict.fromkeys((*annots, *more))
-    return tuple(sorted(both, key=lambda annot: (is_rest(annot), order_key(annot))))
+    both = annots + more
+    return tuple(sorted(dict.fromkeys(both), key=_place)) if len(both) > 1 else both
+
+
+def _place(annot: Term) -> tuple[Any, ...]:
+    return (9,) if is_rest(annot) else order_key(annot)
 
 
 def is_rest(annot: Term) -> bool:
@@ -75,7 +83,10 @@ def is_rest(annot: Term) -> bool:
 
 
 def has_source(annots: Terms) -> bool:
-    return any(isinstance(annot, Struct) and annot.name == "source" for annot in annots)
+    for annot in annots:  # noqa: SIM110 - a generator would take three times as long
+        if isinstance(annot, Struct) and annot.name == "source":
+            return True
+    return False
 
 
 def with_source(annots: Terms, source: Terms = SELF) -> Terms:

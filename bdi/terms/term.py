@@ -11,7 +11,8 @@ test a single look-up: `type(term) in LOOSE`.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any, ClassVar, NoReturn, TypeAlias
 
 Term: TypeAlias = Any
@@ -106,7 +107,8 @@ class Struct(Symbolic):
         self.annots = annots
 
     def __eq__(self, other: object) -> bool:
-        other = deref(other)
+        if type(other) is Var:
+            other = deref(other)
         return (
             isinstance(other, Struct)
             and self.name == other.name
@@ -145,9 +147,9 @@ class Cons(Symbolic):
 
     __slots__ = ("head", "tail")
 
-    def __init__(self, head: Term, tail: Term) -> None:
-        self.head = head
-        self.tail = tail
+    # With no __init__, one is made in half the time: see `cons`.
+    head: Term
+    tail: Term
 
     def __iter__(self) -> Iterator[Term]:
         return iter(split_list(self)[0])
@@ -246,16 +248,15 @@ def struct(name: str, args: Terms, annots: Terms = ()) -> Struct:
 
 
 def cons(head: Term, tail: Term) -> Cons:
-    if type(head) in LOOSE or type(tail) in LOOSE:
-        return LooseCons(head, tail)
-    return Cons(head, tail)
+    cell = LooseCons() if type(head) in LOOSE or type(tail) in LOOSE else Cons()
+    cell.head = head
+    cell.tail = tail
+    return cell
 
 
 def make_list(items: Iterable[Term], tail: Term = NIL) -> Term:
-    loose = type(tail) in LOOSE
-    for item in reversed(items if isinstance(items, Sequence) else list(items)):
-        loose = loose or type(item) in LOOSE
-        tail = LooseCons(item, tail) if loose else Cons(item, tail)
+    for item in reversed(items if isinstance(items, (list, tuple)) else list(items)):
+        tail = cons(item, tail)
     return tail
 
 
@@ -273,20 +274,23 @@ def split_list(term: Term) -> tuple[list[Term], Term]:
 
 def order_key(term: Term) -> tuple[Any, ...]:
     """Sorts as Jason does: numbers, strings, lists, literals (by namespace, name, sign, arguments), variables."""
-    term = deref(term)
+    if type(term) is Var:
+        term = deref(term)
     if not isinstance(term, Symbolic):
         return (0, term)
-    if type(term) is Text:
-        return (1, str(term))
-    if isinstance(term, Atom):
-        return (3, "default", str(term), False, [], [])
     if isinstance(term, Struct):
-        namespace, _, name = term.name.rpartition("::")
-        parts = [order_key(arg) for arg in term.args], [order_key(annot) for annot in term.annots]
-        return (3, namespace or "default", name.removeprefix("~"), name.startswith("~"), *parts)
-    if isinstance(term, Cons | Nil):
+        return _name_key(term.name) + (list(map(order_key, term.args)), list(map(order_key, term.annots)))
+    if isinstance(term, Text):
+        return (1, str(term)) if type(term) is Text else (3, "default", str(term), False, [], [])
+    if isinstance(term, LISTS):
         return (2, [order_key(item) for item in term])
     return (5,) if type(term) is Var else (4, str(term) if isinstance(term, Container) else "")
+
+
+@lru_cache(4096)
+def _name_key(name: str) -> tuple[Any, ...]:
+    namespace, _, signed = name.rpartition("::")
+    return 3, namespace or "default", signed.removeprefix("~"), signed.startswith("~")
 
 
 def compare(left: Term, right: Term) -> int:

@@ -31,6 +31,8 @@ from bdi.terms.term import (
 )
 
 Trail: TypeAlias = list[Var]
+_LITERALS = (Struct, Text)
+_IRREGULAR = frozenset({INDIRECT, SEQUENCE})
 
 
 def undo(trail: Trail, mark: int) -> None:
@@ -55,11 +57,12 @@ def unify(pattern: Term, value: Term, trail: Trail) -> bool:
 
 
 def unify_all(patterns: Terms, values: Terms, trail: Trail) -> bool:
-    mark = len(trail)
-    for pattern, value in zip(patterns, values, strict=True):
-        if not _unify(pattern, value, trail):
+    mark, place = len(trail), 0
+    for pattern in patterns:
+        if pattern is not values[place] and not _unify(pattern, values[place], trail):
             undo(trail, mark)
             return False
+        place += 1  # noqa: SIM113 - quicker than enumerate or zip, for so few
     return True
 
 
@@ -92,9 +95,17 @@ def match_annotations(patterns: Terms, annots: Terms, trail: Trail) -> Iterator[
     elif is_rest(patterns[0]):
         yield from unify_each(patterns[0].args[0], (make_list(annots),), trail)
     else:
+        pattern, others, mark = patterns[0], patterns[1:], len(trail)
+        name = pattern.name if isinstance(pattern, Struct) and pattern.name != INDIRECT else None
         for place, annot in enumerate(annots):
-            for _ in unify_each(patterns[0], (annot,), trail):
-                yield from match_annotations(patterns[1:], annots[:place] + annots[place + 1 :], trail)
+            if name is not None and type(annot) is Struct and annot.name != name:
+                continue
+            if annot is pattern or unify(pattern, annot, trail):
+                if others:
+                    yield from match_annotations(others, annots[:place] + annots[place + 1 :], trail)
+                else:
+                    yield
+                undo(trail, mark)
 
 
 def _unify(pattern: Term, value: Term, trail: Trail) -> bool:
@@ -128,6 +139,8 @@ def _bind(variable: Var, value: Term, trail: Trail) -> bool:
 
 
 def _unify_literals(pattern: Term, value: Term, trail: Trail) -> bool:
+    if isinstance(pattern, Struct) and isinstance(value, Struct) and pattern.name == value.name not in _IRREGULAR:
+        return _unify_parts(pattern.args, pattern.annots, value.args, value.annots, trail)
     if _is_indirect(pattern) or _is_indirect(value):
         pattern, value = resolve(pattern), resolve(value)
         if _is_indirect(pattern):
@@ -135,15 +148,19 @@ def _unify_literals(pattern: Term, value: Term, trail: Trail) -> bool:
         if _is_indirect(value):
             return _unify_indirect(value, pattern, trail) and _among(_annots_of(pattern), value.annots, trail)
         return _unify(pattern, value, trail)
-    if not (isinstance(pattern, Struct | Text) and isinstance(value, Struct | Text)):
+    if not (isinstance(pattern, _LITERALS) and isinstance(value, _LITERALS)):
         return False
     name, args, annots = literal_parts(pattern)
     value_name, value_args, value_annots = literal_parts(value)
     if name == SEQUENCE == value_name:
         return _unify_bodies(_steps(args), _steps(value_args), trail)
-    if name != value_name or len(args) != len(value_args):
+    return name == value_name and _unify_parts(args, annots, value_args, value_annots, trail)
+
+
+def _unify_parts(args: Terms, annots: Terms, value_args: Terms, value_annots: Terms, trail: Trail) -> bool:
+    if len(args) != len(value_args) or not unify_all(args, value_args, trail):
         return False
-    return unify_all(args, value_args, trail) and _among(annots, value_annots, trail)
+    return not annots or _among(annots, value_annots, trail)
 
 
 def _steps(steps: Terms) -> Terms:
@@ -201,7 +218,7 @@ def _unify_indirect(open_literal: Struct, other: Term, trail: Trail) -> bool:
     namespace, negated, inner = open_literal.args
     if _is_indirect(other):
         return unify_all(open_literal.args, other.args, trail)
-    if not isinstance(other, Struct | Text):
+    if not isinstance(other, _LITERALS):
         return not negated and _unify(inner, other, trail)
     name, args, annots = literal_parts(other)
     other_namespace, other_negated, bare = split_name(name)
@@ -235,32 +252,41 @@ def is_ground(term: Term) -> bool:
 
 def resolve(term: Term, renamed: dict[int, Var] | None = None) -> Term:
     """The term with its variables' values put in. Given `renamed`, those with no value become new ones."""
-    if type(term) not in LOOSE:
-        return term
-    term = deref(term)
-    if type(term) is Var:
-        if renamed is None:
-            return term
-        if id(term) not in renamed:
-            renamed[id(term)] = named_var(term.name)
-        return renamed[id(term)]
+    while type(term) is Var:
+        if term.ref is None:
+            return term if renamed is None else _renamed(term, renamed)
+        term = term.ref
+    if type(term) is LooseStruct:
+        args = _resolved(term.args, renamed)
+        annots = resolve_annotations(term.annots, renamed) if term.annots else ()
+        if term.name == INDIRECT:
+            return indirect(args[0], args[1], args[2], annots)
+        return struct(term.name, args, annots) if args else literal(term.name, args, annots)
     if type(term) is LooseCons:
         items = []
         while type(term) is LooseCons:
             items.append(resolve(term.head, renamed))
             term = deref(term.tail)
         return make_list(items, resolve(term, renamed))
-    if type(term) is LooseStruct:
-        args = tuple([resolve(arg, renamed) for arg in term.args])
-        annots = resolve_annotations(term.annots, renamed) if term.annots else ()
-        if term.name == INDIRECT:
-            return indirect(args[0], args[1], args[2], annots)
-        return struct(term.name, args, annots) if args else literal(term.name, args, annots)
     return term
 
 
+def _renamed(variable: Var, renamed: dict[int, Var]) -> Var:
+    twin = renamed.get(id(variable))
+    if twin is None:
+        twin = renamed[id(variable)] = named_var(variable.name)
+    return twin
+
+
+def _resolved(terms: Terms, renamed: dict[int, Var] | None) -> Terms:
+    values = []
+    for term in terms:
+        values.append(resolve(term, renamed) if type(term) in LOOSE else term)
+    return tuple(values)
+
+
 def resolve_annotations(annots: Terms, renamed: dict[int, Var] | None = None) -> Terms:
-    annots = tuple([resolve(annot, renamed) for annot in annots])
+    annots = _resolved(annots, renamed)
     if annots and is_rest(annots[-1]) and isinstance(annots[-1].args[0], LISTS):
         return (*annots[:-1], *split_list(annots[-1].args[0])[0])
     return annots
@@ -270,6 +296,5 @@ def detached(terms: Terms) -> Terms:
     """Copies that no later binding, or undoing of one, can change. Variables that they shared stay shared."""
     for term in terms:
         if type(term) in LOOSE:
-            renamed: dict[int, Var] = {}
-            return tuple([resolve(each, renamed) for each in terms])
+            return _resolved(terms, {})
     return terms

@@ -76,7 +76,9 @@ def to_term(value: object) -> Term:
             return items
         if items is NIL:
             return _EMPTY_TUPLE
-        return _TupleCons(items.head, items.tail) if type(items) is Cons else items
+        if type(items) is Cons:
+            items.__class__ = _TupleCons
+        return items
     return _from_subclass(value)
 
 
