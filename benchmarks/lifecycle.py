@@ -35,9 +35,13 @@ LIVE_GOALS = {
 IDLE = "goal g(I) deadline 1000000 drop cancelled(I). +!g(I) : paid(I). resource arm. +!job uses arm."
 
 
-def seconds_for(name: str, size: int) -> float:
+def workload(name: str, size: int) -> str:
     source = (Path(__file__).parent / "workloads" / f"{name}.bdi").read_text(encoding="utf-8")
-    agent = bdi.Agent.from_source(re.sub(r"size\(\d+\)", f"size({size})", source, count=1), clock="virtual")
+    return re.sub(r"size\(\d+\)", f"size({size})", source, count=1)
+
+
+def seconds_for(name: str, size: int) -> float:
+    agent = bdi.Agent.from_source(workload(name, size), clock="virtual")
     with contextlib.redirect_stdout(Stopwatch()) as stopwatch:
         agent.run()
     (started, _), (ended, result) = stopwatch.lines

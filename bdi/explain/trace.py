@@ -33,7 +33,7 @@ class TraceWriter:
         self.error: Exception | None = None
         """Why the trace stops short, if it does: the agents go on without it."""
         self._file = file
-        self._is_open = True
+        self.is_open = True
         self._tracers: list[Tracer] = []
         self._most_tracers = 16
         self._shared_programs: dict[Program, Version] = {}
@@ -63,14 +63,14 @@ class TraceWriter:
         for tracer in self._tracers:
             tracer.finish()
         self.flush()
-        self._tracers, self._is_open = [], False
+        self._tracers, self.is_open = [], False
 
     def write(self, record: Data) -> None:
         self.write_line(encode_json(record) + "\n")
 
     def write_line(self, line: str) -> None:
         try:
-            if self._is_open:
+            if self.is_open:
                 self._file.write(line)
         except UnicodeEncodeError:
             self.write_line(json.dumps(json.loads(line)) + "\n")  # in ASCII, with escapes
@@ -79,7 +79,7 @@ class TraceWriter:
 
     def flush(self) -> None:
         with self.guard():
-            if self._is_open:
+            if self.is_open:
                 self._file.flush()
 
     @contextmanager
@@ -106,6 +106,6 @@ class TraceWriter:
         return {"id": version.id, **base, "functions": sorted(functions), "changes": changes}, version
 
     def give_up(self, error: Exception) -> None:
-        if self._is_open:
-            self.error, self._is_open = error, False
+        if self.is_open:
+            self.error, self.is_open = error, False
             logger.error("the trace stops here: %s", error)

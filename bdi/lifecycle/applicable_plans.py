@@ -13,7 +13,7 @@ from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.options import Option, Run
 from bdi.lifecycle.reasons import Reason
-from bdi.lifecycle.specs import PlanSpec, Ways
+from bdi.lifecycle.specs import PlanSpec, Way, Ways
 from bdi.lifecycle.states import ACTIVE, NEW, PREVENTED, READY, SUSPENDED
 from bdi.model.syntax import Literal
 from bdi.terms.literals import literal
@@ -76,15 +76,15 @@ class ApplicablePlans:
             self.experience[option.plan] = successes + succeeded, trials + 1
 
     def _refresh(self, goal: LiveGoal) -> None:
-        mind, spec = self._engine.mind, goal.spec
+        spec = goal.spec
         ways = self._engine.specs.ways[spec.topic]
-        goal.options = ()
-        is_untried = goal.run is None and goal.options_watch is None and goal.begin == goal.created
-        if ways.are_fixed and is_untried and not spec.has_uses:
-            goal.options = self.options(mind, goal, ways)  # which reads nothing that could change
+        is_untried = goal.run is None and goal.failed is None and goal.options_watch is None
+        if ways.options is not None and is_untried and goal.begin == goal.created and not spec.has_uses:
+            goal.options = ways.options
             return
+        goal.options = ()
         watch = goal.options_watch = goal.options_watch or Watch(goal, self.stale.mark)
-        goal.options = mind.observe(watch, self.options, goal, ways)
+        goal.options = self._engine.mind.observe(watch, self.options, goal, ways)
         if not (watch.reads or watch.other_reads):
             goal.options_watch = None
 
@@ -92,20 +92,22 @@ class ApplicablePlans:
         if goal.begin > goal.created and mind.now() < goal.begin:
             mind.look_again_at(goal.begin)
             return ()
-        run, args = goal.run, goal.args
+        run = goal.run
         found = [run.option] if run is not None and _may_go_on(mind, run) else []
         uses = goal.spec.uses(mind, goal.values) if goal.spec.has_uses else ()
-        is_plain, needs_sifting = args is goal.label.args and not uses, run is not None or goal.failed
         for way in ways.each:
-            if is_plain and way.terms is not None:
-                amounts, wants, reliability = way.terms
-                found.append(Option(way.plan, (way.plan, *args), args, args, amounts, wants, reliability))
-            else:
-                needs_sifting = True
-                inputs = (literal(goal.spec.name, args, goal.annots),) if way.by_term else args
+            if isinstance(way, Way):
+                inputs = (literal(goal.spec.name, goal.args, goal.annots),) if way.by_term else goal.args
                 for row in way.solutions(mind, *inputs):
                     found.append(self._option(mind, goal, way.plan, row, uses))
-        return self._sifted(goal, found) if needs_sifting and found else tuple(found)
+            elif uses:
+                self._engine.specs.exclusions.check(mind, uses)
+                own = way.for_goal(goal.args)
+                own.wants += uses
+                found.append(own)
+            else:
+                found.append(way)
+        return self._sifted(goal, found) if found else ()
 
     def _sifted(self, goal: LiveGoal, found: list[Option]) -> tuple[Option, ...]:
         """Without those that have failed, that the remainder stands for, that have a better twin or take too long."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import enum
 import math
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import permutations
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
@@ -28,6 +28,8 @@ from bdi.terms.unification import detached, is_ground, unifiable
 if TYPE_CHECKING:
     import networkx
 
+    from bdi.lifecycle.claim_graph import Adjacency
+
 Claim: TypeAlias = tuple[str, Terms]
 Holder = TypeVar("Holder", bound=Hashable)
 
@@ -43,7 +45,8 @@ class Role(enum.IntEnum):
     """A resource."""
 
 
-_USED = Role.USED  # looking a member up on its class is slow
+_KEPT, _USED = Role.KEPT, Role.USED  # looking a member up on its class is slow
+_ONLY_KEPT = {"only_kept": True}
 Want: TypeAlias = tuple[Claim, Role]
 
 
@@ -119,51 +122,51 @@ class Exclusions:
 
 
 class Claims(Generic[Holder]):
-    """Edges run from waiters to claims, and from claims to holders. The latter have the roles that it is held in."""
+    """Edges run from waiters to claims, and from claims to holders. The latter say if it is `only_kept`."""
 
     def __init__(self, mind: Any, exclusions: Exclusions) -> None:
         self._mind = mind
         self._exclusions = exclusions
-        # The graph's own adjacency, because a view of it costs more than the look-up.
-        self._after: Mapping[Any, Mapping[Any, dict[str, Any]]] = {}
-        self._before: Mapping[Any, Mapping[Any, dict[str, Any]]] = {}
+        self._after: Adjacency = {}
+        self._before: Adjacency = {}
         # The held claims again, indexed as beliefs are, so that a pattern finds its matches without a scan.
         self._held = BeliefBase()
 
     @cached_property
     def graph(self) -> networkx.DiGraph[Any]:
-        """Made at the first claim, because importing networkx takes longer than many programs run."""
-        import networkx
+        """Made at the first claim."""
+        from bdi.lifecycle.claim_graph import claim_graph
 
-        graph: networkx.DiGraph[Any] = networkx.DiGraph()
-        self._after, self._before = graph._succ, graph._pred  # type: ignore[attr-defined]
+        graph, self._after, self._before = claim_graph()
         return graph
 
     def hold(self, holder: Holder, wants: Iterable[Want]) -> None:
         for claim, role in wants:
+            if role is _USED:
+                self.graph.add_edge(claim, holder)
+                continue
             holders = self._after.get(claim)
+            if holders is None and not is_counted(claim):
+                self._held[claim[0]].insert(claim[1], ())
             if holders is None or holder not in holders:
-                if holders is None and role is not _USED and not is_counted(claim):
-                    self._held[claim[0]].insert(claim[1], ())
-                self.graph.add_edge(claim, holder, roles=(role,))
-            elif role not in holders[holder]["roles"]:
-                holders[holder]["roles"] += (role,)
+                self.graph.add_edge(claim, holder, **_ONLY_KEPT if role is _KEPT else {})
+            elif role is not _KEPT:
+                holders[holder].clear()
 
     def release(self, holder: Holder) -> list[Any]:
         """Give up all of the holder's claims. Returns what waited for any of them, which no longer does."""
         waiting: list[Any] = []
-        claims = self._before.get(holder)
-        if claims is not None:
-            graph = self.graph
-            graph.remove_node(holder)
-            for claim in claims:
+        if holder in self._before:
+            gone: list[Hashable] = [holder]
+            for claim in self._before[holder]:
                 if waiters := self._before[claim]:
                     waiting += waiters
-                    graph.remove_edges_from([(waiter, claim) for waiter in waiters])
-                if not self._after[claim]:
-                    graph.remove_node(claim)
-                    if not is_counted(claim):
+                    self.graph.remove_edges_from([(waiter, claim) for waiter in waiters])
+                if len(self._after[claim]) == 1:
+                    gone.append(claim)
+                    if claim[0] in self._held:
                         self._unindex(claim)
+            self.graph.remove_nodes_from(gone)
         return waiting
 
     def _unindex(self, claim: Claim) -> None:
@@ -195,7 +198,7 @@ class Claims(Generic[Holder]):
 
     def clashes(self, held: Claim, holder: Holder, role: Role) -> bool:
         """Whether the holder minds the opposite of its claim in this role. Two in-conditions can't undo each other."""
-        return role is not Role.KEPT or self._after[held][holder]["roles"] != (Role.KEPT,)
+        return role is not _KEPT or "only_kept" not in self._after[held][holder]
 
     def opposing(self, claim: Claim) -> Iterator[Claim]:
         """The held claims that are inconsistent with this one."""

@@ -44,6 +44,8 @@ class Engine:
         self.mind = mind
         self.specs: Specs = mind.program.shared[Specs]
         self.cycles = 0
+        self.is_cut = False
+        """The host's time ran out in the middle of deliberating. No intention takes a turn until that is done."""
         self.messages: deque[Message] = deque()
         self.queues: dict[State, dict[LiveGoal, None]] = {state: {} for state in LIVE}
         """Five of the paper's six queues. The one for Active has the goals that are running a plan."""

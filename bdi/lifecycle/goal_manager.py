@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from bdi.execution.executor import logger
 from bdi.lifecycle.conflicts import Candidate, Contest
 from bdi.lifecycle.goals import UNPROTECTED, LiveGoal
-from bdi.lifecycle.messages import Kind
+from bdi.lifecycle.messages import Kind, Message
 from bdi.lifecycle.moves import Moves
 from bdi.lifecycle.options import Run
-from bdi.lifecycle.reasons import NO_PLAN, NOT_WANTED, POSTERS_PAUSED, TARGET_HOLDS, Reason
+from bdi.lifecycle.reasons import NO_PLAN, NOT_WANTED, PLAN_SUCCEEDED, POSTERS_PAUSED, TARGET_HOLDS, Reason
 from bdi.lifecycle.states import (
     ACHIEVED,
     ACTIVE,
@@ -227,8 +227,17 @@ class GoalManager:
     # The end of a plan.
 
     def _plan_ended(self, goal: LiveGoal, _: Reason, run: Run) -> None:
-        if run is goal.run and goal.is_running:
-            self._engine.monitor.await_outcome(goal, run)
+        if run is not goal.run or not goal.is_running:
+            return
+        engine = self._engine
+        if run.guard is not None:
+            run.guard.cancel()
+        if goal.spec.target is not None or run.option.plan.ensures is not None:
+            engine.monitor.await_outcome(goal, run)
+        elif engine.messages:  # which come first
+            engine.messages.append(Message("DELETE", goal, PLAN_SUCCEEDED, ACHIEVED))
+        else:
+            self._delete(goal, PLAN_SUCCEEDED, ACHIEVED)
 
     def _plan_failed(self, goal: LiveGoal, reason: Reason, run: Run) -> None:
         if run is not goal.run:

@@ -11,7 +11,7 @@ from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import Message, plan_failed
 from bdi.lifecycle.options import Run
-from bdi.lifecycle.reasons import DROP_HOLDS, TARGET_HOLDS, Reason
+from bdi.lifecycle.reasons import DROP_HOLDS, PLAN_SUCCEEDED, TARGET_HOLDS, Reason
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, EXPIRED, FAILED, LIVE, NEW, State
 from bdi.lifecycle.subgoals import ChildWait
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 DEFAULT_PATIENCE = 60
 DEFAULT_SETTLES = 1
-_PLAN_SUCCEEDED = Reason("plan_succeeded")
 
 
 class Monitor:
@@ -44,7 +43,7 @@ class Monitor:
         mind, spec, run = self._engine.mind, goal.spec, goal.run if goal.is_running else None
         test, values, reason = spec.target, goal.values, TARGET_HOLDS
         if test is None and run is not None and run.has_ended:
-            test, values, reason = run.option.plan.ensures, run.option.values, _PLAN_SUCCEEDED
+            test, values, reason = run.option.plan.ensures, run.option.values, PLAN_SUCCEEDED
             if test is None:
                 return self._end(goal, ACHIEVED, reason)
         if test is not None:
@@ -65,14 +64,9 @@ class Monitor:
 
     def await_outcome(self, goal: LiveGoal, run: Run) -> None:
         """The plan has taken its last step. What it was to bring about is given time to settle."""
-        if run.guard is not None:
-            run.guard.cancel()
-        if goal.spec.target is None and run.option.plan.ensures is None:
-            self._engine.messages.append(Message("DELETE", goal, _PLAN_SUCCEEDED, ACHIEVED))
-        else:
-            run.expires = self._scheduler.clock.now() + run.option.amounts.get("settles", DEFAULT_SETTLES)
-            self.due[goal] = None
-            self._engine.attempt(self.check_outcome, goal)
+        run.expires = self._scheduler.clock.now() + run.option.amounts.get("settles", DEFAULT_SETTLES)
+        self.due[goal] = None
+        self._engine.attempt(self.check_outcome, goal)
 
     def check_times(self, goal: LiveGoal) -> None:
         """Act on those of its times that have come, and set its alarm for the next."""

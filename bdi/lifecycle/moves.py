@@ -32,7 +32,7 @@ class Moves:
         if run is None or run.option is not option:
             if run is not None:
                 self.discard(goal)
-            run = goal.run = Run(goal, option)
+            run = goal.run = Run(goal, option.for_goal(goal.args) if option.is_shared else option)
         goal.is_running = True
         goal.is_interrupted = goal.was_prevented = False
         goal.options = ()

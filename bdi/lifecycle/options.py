@@ -11,16 +11,20 @@ from bdi.beliefs.watching import Watch
 from bdi.compiler import frames
 from bdi.execution.intention import Intention
 from bdi.lifecycle.claims import Want
-from bdi.lifecycle.specs import GoalSpec, PlanSpec
 from bdi.terms.term import Terms
+from bdi.terms.unification import detached
 
 if TYPE_CHECKING:
     from bdi.lifecycle.goals import LiveGoal
+    from bdi.lifecycle.specs import GoalSpec, PlanSpec
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Option:
-    """A plan with one solution of its context; or, if it has a `run`, what remains of an interrupted one."""
+    """A plan with one solution of its context; or, if it has a `run`, what remains of an interrupted one.
+
+    A plan that applies to any arguments on fixed terms is one option for all goals, with no values of its own.
+    """
 
     plan: PlanSpec
     key: Hashable
@@ -30,7 +34,13 @@ class Option:
     amounts: Mapping[str, float]
     wants: tuple[Want, ...]
     reliability: float
+    is_shared: bool = False
     run: Run | None = None
+
+    def for_goal(self, args: Terms) -> Option:
+        """A goal's own copy of a shared option."""
+        values = detached(args)
+        return Option(self.plan, self.key, values, values, self.amounts, self.wants, self.reliability)
 
     @property
     def share_left(self) -> float:
@@ -39,7 +49,7 @@ class Option:
     def net_utility(self, utility: float, *, whole: bool = False) -> float:
         """The paper's formula 9. Rounding lets figures that are equal on paper tie."""
         cost = self.amounts.get("cost", 0)
-        if cost and self.run is not None and not whole:
+        if self.run is not None and cost and not whole:
             cost *= self.run.share_left()
         return (self.reliability * (utility + 1 - cost) * 5e11 + 0.5) // 1 / 1e12
 

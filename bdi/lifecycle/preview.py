@@ -56,7 +56,7 @@ def _weighed(engine: Engine, goal: LiveGoal, *, is_plain: bool) -> list[PlanOpti
     try:
         goal.options = engine.plans.options(engine.mind, goal, engine.specs.ways[goal.spec.topic])
         chosen = _choice(engine, goal, is_plain=is_plain)
-        return [_described(each, chosen, is_plain=is_plain) for each in engine.conflicts.candidates(goal)]
+        return [_described(goal, each, chosen, is_plain=is_plain) for each in engine.conflicts.candidates(goal)]
     finally:
         goal.options, goal.urgent_from = kept
 
@@ -71,13 +71,14 @@ def _choice(engine: Engine, goal: LiveGoal, *, is_plain: bool) -> Option | None:
     return chosen if isinstance(chosen, Option) else None
 
 
-def _described(candidate: Candidate, chosen: Option | None, *, is_plain: bool) -> PlanOption:
+def _described(goal: LiveGoal, candidate: Candidate, chosen: Option | None, *, is_plain: bool) -> PlanOption:
     option = candidate.option
+    values = goal.args if option.is_shared else option.values
     return PlanOption(
         plan=str(option.plan.reference["name"]),
         file=option.plan.plan.file,
         line=option.plan.plan.line,
-        values=dict(zip(option.plan.variables, map(to_python, option.values), strict=True)),
+        values=dict(zip(option.plan.variables, map(to_python, values), strict=True)),
         net_utility=None if is_plain else candidate.net_utility,
         blockers=tuple([str(blocker.label) for blocker in candidate.blockers]),
         is_chosen=option is chosen,

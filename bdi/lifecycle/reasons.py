@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from bdi.execution.failure import Failure
@@ -27,7 +27,7 @@ class Reason(NamedTuple):
 
     def as_data(self) -> dict[str, Any]:
         """With nothing in it but what JSON can hold."""
-        return {"kind": self.kind, **_plain(self.details)}
+        return {"kind": self.kind, **_plain_fields(self.details.items())}
 
 
 class BlockerFigures(NamedTuple):
@@ -49,23 +49,32 @@ class OptionFigures(NamedTuple):
     blockers: tuple[BlockerFigures, ...] | None
 
     def stated(self) -> dict[str, Any]:
-        return {name: value for name, value in self._asdict().items() if value is not None}
+        return {name: value for name, value in zip(self._fields, self, strict=True) if value is not None}
 
 
 TARGET_HOLDS = Reason("target_holds")
+PLAN_SUCCEEDED = Reason("plan_succeeded")
 DROP_HOLDS = Reason("drop_holds")
 NO_PLAN = Reason("no_applicable_plan")
 NOT_WANTED = Reason("no_longer_wanted")
 POSTERS_PAUSED = Reason("poster_paused")
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, BlockerFigures | OptionFigures):
-        return _plain(value.stated() if isinstance(value, OptionFigures) else value._asdict())
-    if isinstance(value, Label):
-        return str(value)
-    if isinstance(value, Failure):
-        return {"error": value.error, "message": value.message, "file": value.file, "line": value.line}
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+def _plain_fields(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: _PLAIN[type(value)](value) if type(value) in _PLAIN else value for name, value in fields}
+
+
+def _plain_items(items: Iterable[Any]) -> list[Any]:
+    return [_PLAIN[type(item)](item) if type(item) in _PLAIN else item for item in items]
+
+
+_PLAIN: dict[type, Callable[[Any], Any]] = {
+    BlockerFigures: lambda figures: _plain_fields(zip(figures._fields, figures, strict=True)),
+    OptionFigures: lambda figures: _plain_fields(figures.stated().items()),
+    Label: str,
+    Failure: lambda each: {"error": each.error, "message": each.message, "file": each.file, "line": each.line},
+    dict: lambda mapping: _plain_fields(mapping.items()),
+    list: _plain_items,
+    tuple: _plain_items,
+}
+"""How to turn each kind of detail that JSON can't hold as it is."""

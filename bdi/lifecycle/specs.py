@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -10,8 +10,9 @@ from bdi.compiler.frames import Code
 from bdi.compiler.program import OnDemand, Program
 from bdi.compiler.queries import Every, First, match_inputs
 from bdi.compiler.shapes import input_names
-from bdi.lifecycle.claims import Exclusions, Role, Want
+from bdi.lifecycle.claims import Exclusions, Role
 from bdi.lifecycle.clauses import Clauses
+from bdi.lifecycle.options import Option
 from bdi.model import Goal, Motive, Plan
 from bdi.model.definitions import signed_literal
 from bdi.model.syntax import Expression, Literal, Variable, all_of, conjuncts, operation, variables
@@ -74,33 +75,22 @@ class PlanSpec:
         return self._clauses.queries.every(all_of(matches, self.plan.context, holds), inputs, results)
 
 
-class FixedTerms(NamedTuple):
-    """An option, but for its goal's arguments."""
-
-    amounts: Mapping[str, float]
-    wants: tuple[Want, ...]
-    reliability: float
-
-
-class Way:
+class Way(NamedTuple):
     """A plan for a goal. If it is `by_term`, `solutions` takes the goal as one term, not as its arguments."""
 
-    def __init__(
-        self, plan: PlanSpec, patterns: Sequence[Expression], *, by_term: bool = False, terms: FixedTerms | None = None
-    ) -> None:
-        self.plan = plan
-        self.by_term = by_term
-        self.terms = terms
-        """If it is an option for any arguments, and nothing about that needs working out."""
-        self.solutions = plan.solutions(patterns)
+    plan: PlanSpec
+    solutions: Every
+    by_term: bool = False
 
 
 class Ways:
-    """The plans for one topic, in source order."""
+    """The plans for one topic, in source order. One that needs nothing worked out stands as its option."""
 
-    def __init__(self, each: list[Way]) -> None:
+    def __init__(self, each: list[Way | Option]) -> None:
         self.each = each
-        self.are_fixed = all(way.terms is not None for way in each)
+        options = tuple([way for way in each if isinstance(way, Option)])
+        self.options = options if len(options) == len(each) else None
+        """If they all do."""
 
 
 class Deliberation(NamedTuple):
@@ -173,8 +163,6 @@ class GoalSpec:
 
     def values_for(self, mind: Any, args: Terms) -> Terms | None:
         """The declaration's variables for a goal that was posted, or None if its head doesn't match."""
-        if self.takes_any_arguments:
-            return args
         with_when, without = self._binders
         return with_when(mind, *args) or without(mind, *args)
 
@@ -238,6 +226,8 @@ class Specs:
 
     def choose(self, mind: Any, key: str, args: Terms) -> tuple[GoalSpec, Terms]:
         for spec in self.goals[key]:
+            if spec.takes_any_arguments:
+                return spec, args
             if (values := spec.values_for(mind, args)) is not None:
                 return spec, values
         raise AssertionError("the last spec matches any arguments")
@@ -251,37 +241,37 @@ class Specs:
             self._plans[id(plan)] = PlanSpec(self.program, plan)
         return self._plans[id(plan)]
 
-    def _ways_for(self, key: str) -> list[Way]:
+    def _ways_for(self, key: str) -> list[Way | Option]:
         if not key.startswith("+!"):
             return self._ways_to_ensure(key)
-        ways = []
+        ways: list[Way | Option] = []
         for plan in map(self._plan, self.program.plans_for(key)):
             head = plan.head
             if isinstance(head, Literal) and head.annotations is None and not head.has_variable_namespace:
-                ways.append(Way(plan, head.args, terms=self._fixed_terms(plan, head)))
+                ways.append(self._shared_option(plan, head) or Way(plan, plan.solutions(head.args)))
             else:
-                ways.append(Way(plan, [head], by_term=True))
+                ways.append(Way(plan, plan.solutions([head]), by_term=True))
         return ways
 
-    def _fixed_terms(self, plan: PlanSpec, head: Literal) -> FixedTerms | None:
+    def _shared_option(self, plan: PlanSpec, head: Literal) -> Option | None:
         if not plan.is_fixed or not _are_the_variables(head.args, plan.variables):
             return None
         amounts, wants = plan.amounts(None, ()), plan.wants(None, ())
         if any(self.exclusions.can_fail(topic) for (topic, _), _ in wants):
             return None
-        return FixedTerms(amounts, wants, amounts.get("reliability", 1))
+        return Option(plan, (plan,), (), (), amounts, wants, amounts.get("reliability", 1), is_shared=True)
 
     def _goal_specs(self, key: str) -> list[GoalSpec]:
         declared = [GoalSpec(self, goal, waits=True) for goal in self._declarations.get(key, ())]
         return [*declared, GoalSpec(self, Goal(head=_any_literal(key[2:])), waits=False)]
 
-    def _ways_to_ensure(self, topic: str) -> list[Way]:
+    def _ways_to_ensure(self, topic: str) -> list[Way | Option]:
         sign, _, key = topic.partition(" ")
-        ways = []
+        ways: list[Way | Option] = []
         for plan in self.program.library.plans:
             for positive, effect in filter(None, map(signed_literal, conjuncts(plan.ensures))):
                 if effect.key == key and positive == (sign == "+"):
-                    ways.append(Way(self._plan(plan), effect.args))
+                    ways.append(Way(self._plan(plan), self._plan(plan).solutions(effect.args)))
         return ways
 
     def _need_spec(self, topic: str) -> GoalSpec:
