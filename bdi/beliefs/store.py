@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from bdi.beliefs.relation import Fact, Index, Positions, Relation
@@ -20,6 +21,12 @@ _NONE: Mapping[str, Any] = {}
 def index_name(key: str, positions: Positions) -> str:
     """`link/2:0` names the index of `link/2` on its first argument."""
     return f"{key}:{','.join(map(str, positions))}"
+
+
+@lru_cache(4096)
+def whole_index_name(name: str, arity: int) -> str:
+    """The index of a predicate's stored facts on all of their arguments."""
+    return index_name(f"{name}/{arity}", tuple(range(arity))) + STORED
 
 
 class BeliefBase(dict[str, Relation]):

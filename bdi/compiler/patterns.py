@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from bdi.compiler import python as py
 from bdi.compiler import support
-from bdi.compiler.expressions import Expressions, constant_of, distinct_annotations
+from bdi.compiler.expressions import Expressions, constant_of, distinct_annotations, is_fixed
 from bdi.compiler.stages import Each, Let, Stage, Test
 from bdi.compiler.unit import Scope, Unit
 from bdi.model.syntax import Expression, ListOf, Literal, Named, Node, Variable, operation, walk
@@ -51,7 +51,7 @@ class Patterns:
             return stages
         if is_new and isinstance(pattern, ListOf) and 0 < len(pattern.items) <= _LONGEST_UNROLLED_LIST:
             return stages + self._list(pattern, local, scope, postponed)
-        if isinstance(pattern, Literal) and not is_computed and _is_fixed(pattern):
+        if isinstance(pattern, Literal) and not is_computed and is_fixed(pattern):
             is_built = "." not in pattern.name and constant_of(pattern, self._unit.vocabulary) is None
             if is_new or is_built:
                 return stages + self._structure(pattern, local, scope, postponed)
@@ -151,7 +151,3 @@ def unwrapped(scope: Scope, known_before: set[str] | Scope) -> list[Let]:
             scope[name] = f"{local}'"
             lets.append(Let(scope[name], py.choice(py.is_not_none(value), value, py.name(local))))
     return lets
-
-
-def _is_fixed(pattern: Literal) -> bool:
-    return pattern.annotations is None and not pattern.has_variable_namespace

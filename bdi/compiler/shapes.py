@@ -57,7 +57,7 @@ def _value(term: Term, values: list[Term]) -> int:
 
 def _argument(term: Term, values: list[Term], vocabulary: Vocabulary) -> Shape:
     term = deref(term)
-    if not _holds_code(term, vocabulary):
+    if not holds_code(term, vocabulary):
         return _value(term, values)
     if isinstance(term, Cons):
         items, tail = split_list(term)
@@ -65,13 +65,13 @@ def _argument(term: Term, values: list[Term], vocabulary: Vocabulary) -> Shape:
     return shape_of(term, values, vocabulary)
 
 
-def _holds_code(term: Term, vocabulary: Vocabulary) -> bool:
+def holds_code(term: Term, vocabulary: Vocabulary) -> bool:
     """Whether there is arithmetic or a function in the term, still to be worked out."""
     term = deref(term)
     if isinstance(term, Cons):
-        return any(_holds_code(item, vocabulary) for item in term)
+        return any(holds_code(item, vocabulary) for item in term)
     if not isinstance(term, Struct):
         return type(term) is Atom and vocabulary.names_function(str(term), 0)
     if term.name in operators.ARITHMETIC or vocabulary.names_function(term.name, len(term.args)):
         return True
-    return term.name not in operators.ALL and any(_holds_code(arg, vocabulary) for arg in term.args)
+    return term.name not in operators.ALL and any(holds_code(arg, vocabulary) for arg in term.args)

@@ -27,8 +27,11 @@ class Vocabulary:
     """Whether the program may gain a plan for a test goal while the plan with that goal is running."""
 
     def names_function(self, name: str, arity: int) -> bool:
-        key = f"{name}/{arity}"
-        return key in self.host_functions or key in self.rule_functions or bool(self.catalogue.function(name, arity))
+        if self.host_functions or self.rule_functions:
+            key = f"{name}/{arity}"
+            if key in self.host_functions or key in self.rule_functions:
+                return True
+        return name in self.catalogue.functions and self.catalogue.function(name, arity) is not None
 
     def is_function(self, node: Node) -> bool:
         return isinstance(node, Literal) and self.names_function(node.name, len(node.args))

@@ -16,7 +16,7 @@ from bdi.execution import learning
 from bdi.execution.events import BeliefEvent
 from bdi.execution.executor import Executor
 from bdi.execution.scheduler import Scheduler, Timer
-from bdi.terms.literals import has_source, literal, merged
+from bdi.terms.literals import SELF, has_source, literal, merged
 from bdi.terms.printing import show
 from bdi.terms.term import Term, Terms, number
 from bdi.terms.unification import detached, match_annotations, resolve_annotations, undo, unify_all
@@ -69,8 +69,8 @@ class Believer(Executor):
 
     def add_belief(self, key: str, args: Terms, annots: Terms, then: Frame, order: int | None = None) -> Frame | None:
         self._was_noticed = False
-        fact = self.store(self.beliefs[key], args, annots, order)
-        return self._after_change(fact, self._reactions[key][0], annots, then)
+        fact, reaction = self.store(self.beliefs[key], args, annots, order), self._reactions[key][0]
+        return then if reaction is None and not self._was_noticed else self._after_change(fact, reaction, annots, then)
 
     def remove_belief(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
         self._was_noticed = False
@@ -78,8 +78,12 @@ class Believer(Executor):
         return self._after_change(fact, self._reactions[key][1], resolve_annotations(annots), then)
 
     def replace_belief(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
+        relation, (on_addition, on_removal) = self.beliefs[key], self._reactions[key]
+        # This is how a plan keeps a variable, and mostly nothing is there to notice.
+        is_followed = on_addition or on_removal or self.subscribers or self.event_waits or key in self._declared
+        if not is_followed and annots is SELF and relation.overwrite(args, annots):
+            return then
         self._was_noticed = False
-        relation = self.beliefs[key]
         olds: Iterable[Fact]
         if key in self._declared and self.program.singles.get(key):
             olds = self._rivals(relation, detached(args))
@@ -92,7 +96,7 @@ class Believer(Executor):
             if (matched := self._matching_annotations(annots, old)) is not None:
                 self.withdraw(relation, old, matched)
                 break
-        return self._after_change(self.store(relation, args, annots), self._reactions[key][0], annots, then)
+        return self._after_change(self.store(relation, args, annots), on_addition, annots, then)
 
     def _matching_annotations(self, patterns: Terms, fact: Fact) -> Terms | None:
         """Those of the fact that the patterns match. Nothing stays bound."""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import logging
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from bdi.beliefs.relation import Fact, unstored_fact
-from bdi.beliefs.store import BeliefBase
+from bdi.beliefs.store import BeliefBase, whole_index_name
 from bdi.beliefs.watching import Recorder, Watch
 from bdi.compiler.program import Program
 from bdi.compiler.support import SOLUTION, required, solve
@@ -98,6 +98,11 @@ class Knowledge:
             elif bare == split_name(name)[2] and int(arity) == len(literal_parts(inner)[1]):
                 for _ in unify_each(namespace, (literal(split_name(name)[0]),), self.trail):
                     yield from self.solve(pattern) if literal_parts(pattern)[0] == name else ()
+
+    def stored_facts(self, name: str, args: Terms) -> Iterable[Fact]:
+        """Those that match, each with its bindings in place. Rules are not used."""
+        facts: Iterable[Fact] = self.indexes[whole_index_name(name, len(args))][args[0] if len(args) == 1 else args]
+        return facts
 
     def derived_facts(self, key: str, args: Terms) -> Iterator[Fact]:
         """Each solution of a predicate's rules and facts, as if it were a fact."""

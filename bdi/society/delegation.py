@@ -97,7 +97,7 @@ class Delegation(Sleep):
         return _NO_TERMS if it is None else (it.deadline, it.priority, it.utility, int(it.is_urgent))
 
     def _tell(self, performative: str) -> None:
-        mail = Mail(self.mind.name, performative, detached((self.goal,))[0], self.id, terms=self.terms)
+        mail = Mail(self.mind.name, performative, self.goal, self.id, terms=self.terms)
         _send(self.mind, self.partner, mail)
 
     def _end(self) -> None:
@@ -163,7 +163,7 @@ class Undertaking:
         elif intention.was_dropped:
             self._give_up("delegation_failed", f"{mind.name} dropped {show(self.goal)}")
         else:
-            _send(mind, self.asker, Mail(mind.name, "achieved", detached((self.goal,))[0], self.id))
+            _send(mind, self.asker, Mail(mind.name, "achieved", self.goal, self.id))
 
     def run_out(self) -> None:
         self._drop()

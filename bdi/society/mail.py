@@ -20,7 +20,7 @@ TIMEOUT = Atom("timeout")
 
 @dataclass(slots=True, eq=False)
 class Mail:
-    """The content is a term that shares no variable with its sender. It is never turned into text."""
+    """The content is a term, and is never turned into text. Once it is sent, it shares no variable with anyone."""
 
     sender: str
     performative: str
@@ -38,7 +38,7 @@ class ReplyWait(Sleep):
 
     mind: Member
 
-    def __init__(self, question: Mail, asked: list[str], answer: Term, seconds: float, *, is_to_list: bool) -> None:
+    def __init__(self, question: Mail, asked: list[str], answer: Term, seconds: float, is_to_list: bool) -> None:
         super().__init__(seconds)
         self.question = question
         self.asked = asked

@@ -22,7 +22,8 @@ from bdi.society.deadlock import deadlock
 from bdi.society.delegation import CIRCLE, Undertaking, bad_news
 from bdi.society.mail import Mail, ReplyWait
 from bdi.terms.printing import show
-from bdi.terms.unification import detached
+from bdi.terms.term import LOOSE
+from bdi.terms.unification import detached, resolve
 
 if TYPE_CHECKING:
     from bdi.lifecycle.goals import LiveGoal
@@ -83,6 +84,9 @@ class Member(Reasoner):
         return self.is_alive if self.runnable or self.is_stirred or self.mailbox else False
 
     def send(self, receiver: str, mail: Mail) -> None:
+        if type(mail.content) in LOOSE:
+            content = resolve(mail.content, {})
+            mail = Mail(mail.sender, mail.performative, content, mail.id, mail.in_reply_to, mail.terms)
         found = self.society.members.get(receiver)
         (self.addressee(receiver) if found is None or receiver == "self" else found).deliver(mail)
         if self.subscribers:

@@ -54,8 +54,7 @@ def belief(mind: Mind, pattern: Term) -> Iterator[None]:
             yield from unify_each(pattern, found, mind.trail)
         return
     name, args, annots = literal_parts(pattern)
-    index = mind.indexes[index_name(f"{name}/{len(args)}", tuple(range(len(args)))) + STORED]
-    for fact in index[args[0] if len(args) == 1 else args]:
+    for fact in mind.stored_facts(name, args):
         yield from match_annotations(annots, fact.annots, mind.trail)
 
 

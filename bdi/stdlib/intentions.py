@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from bdi.compiler import frames
@@ -248,10 +247,7 @@ def _managed(mind: Reasoner, pattern: Term) -> list[LiveGoal]:
     key = event_key(Struct("+!", (pattern,)))
     if key != "+!" and key not in engine.specs.goals:
         return []
-    unannounced = (message.goal for message in engine.messages if message.kind == "CREATED")
-    named = [
-        goal for goal in chain(unannounced, engine.waiting, *engine.queues.values()) if key in ("+!", goal.spec.key)
-    ]
+    named = [goal for goal in engine.each_goal() if key in ("+!", goal.spec.key)]
     for goal in named if mind.watch is not None else ():
         if mind.tell_onlookers not in goal.followers:
             goal.followers += (mind.tell_onlookers,)

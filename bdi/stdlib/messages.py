@@ -7,8 +7,7 @@ import math
 from bdi.society.mail import AWAITED, Mail, ReplyWait
 from bdi.society.member import Member
 from bdi.stdlib.registry import action
-from bdi.terms.term import LISTS, LOOSE, Atom, Term, TermError, Text, number
-from bdi.terms.unification import detached
+from bdi.terms.term import LISTS, Atom, Term, TermError, Text, number
 
 QUESTIONS = frozenset({"askOne", "askAll", "askHow"})
 
@@ -22,17 +21,15 @@ def send(mind: Member, to: Term, performative: Term, content: Term, reply: Term 
     as a fifth gives; any other message is a reply to the message with that id.
     """
     kind = str(performative) if type(performative) is Atom else name_in(performative, "a performative")
-    if type(content) in LOOSE:
-        (content,) = detached((content,))
     if reply is None and isinstance(to, Text):
         mind.send(str(to), Mail(mind.name, kind, content))
         return
     is_to_list = isinstance(to, LISTS)
-    receivers = [mind.addressee(name_in(each, "a receiver")).name for each in (to if is_to_list else [to])]
+    receivers = [mind.addressee(name_in(each, "a receiver")).name for each in (to if is_to_list else (to,))]
     if reply is not None and kind in QUESTIONS:
         mail = Mail(mind.name, kind, content, mind.society.next_id(AWAITED))
         seconds = math.inf if timeout is None else max(0, number(timeout)) / 1000
-        mind.wait_for(ReplyWait(mail, list(receivers), reply, seconds, is_to_list=is_to_list))
+        mind.wait_for(ReplyWait(mail, receivers.copy(), reply, seconds, is_to_list))
     else:
         mail = Mail(mind.name, kind, content, in_reply_to="" if reply is None else name_in(reply, "a message's id"))
     for receiver in receivers:
@@ -42,7 +39,7 @@ def send(mind: Member, to: Term, performative: Term, content: Term, reply: Term 
 @action(".broadcast", ends_turn=True, step_only=True)
 def broadcast(mind: Member, performative: Term, content: Term) -> None:
     """`.broadcast(Performative, Content)`: send a message to every other agent."""
-    mail = Mail(mind.name, name_in(performative, "a performative"), detached((content,))[0])
+    mail = Mail(mind.name, name_in(performative, "a performative"), content)
     for receiver in mind.society.members:
         if receiver != mind.name:
             mind.send(receiver, mail)

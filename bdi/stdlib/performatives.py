@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NoReturn
 
 from bdi.compiler.frames import BOTTOM, Event, Frame, answers_to
 from bdi.compiler.program import Program
+from bdi.compiler.shapes import holds_code
 from bdi.compiler.support import PlanFailure, collect
 from bdi.execution import learning
 from bdi.execution.failure import Failure
@@ -25,7 +27,6 @@ from bdi.terms.literals import REST, SELF, has_source, is_rest, literal, literal
 from bdi.terms.term import (
     FALSE,
     LISTS,
-    LOOSE,
     Atom,
     Cons,
     Struct,
@@ -40,12 +41,11 @@ from bdi.terms.term import (
 from bdi.terms.unification import detached, resolve, undo, unifiable
 
 _RECEIVED = "+!kqml_received/4"
+_ANNOTATIONS = attrgetter("annots")
 _SIGNAL = (Atom("signal"),)
 
 
 def read(mind: Member, mail: Mail) -> None:
-    if type(mail.content) in LOOSE:  # it may have gone to others too
-        mail = replace(mail, content=detached((mail.content,))[0])
     if mail.in_reply_to and mail.in_reply_to.startswith(AWAITED):
         _take_answer(mind, mail)
     elif mail.id and mail.id.startswith(JOINT):
@@ -179,31 +179,40 @@ def _without_sources(plan: Term) -> Term:
 def _answers(mind: Member, question: Term) -> Generator[Term]:
     """The question with each solution put in, and with the belief's annotations other than `source(self)`."""
     name, args, annots = literal_parts(question)
-    rest = Var()
-    is_belief = name not in operators.ALL and "." not in name and not any(map(is_rest, annots))
     mark = len(mind.trail)
     try:
-        for _ in mind.solve(struct(name, args, (*annots, struct(REST, (rest,)))) if is_belief else question):
-            others = tuple([annot for annot in resolve(rest) if annot != SELF[0]]) if is_belief else ()
-            yield detached((literal(name, args, (*annots, *others)),))[0]
+        for others in _annotations_of_solutions(mind, question):
+            kept = () if others is SELF else tuple([annot for annot in others if annot != SELF[0]])
+            yield resolve(literal(name, args, annots + kept), {})
     finally:
         undo(mind.trail, mark)
 
 
+def _annotations_of_solutions(mind: Member, question: Term) -> Iterator[Terms]:
+    """For each solution, those that the question doesn't name."""
+    name, args, annots = literal_parts(question)
+    vocabulary = mind.program.vocabulary
+    if name in operators.ALL or "." in name or (annots and is_rest(annots[-1])):
+        return (() for _ in mind.solve(question))
+    if annots or not args or _key("", name, len(args)) in vocabulary.derived or holds_code(question, vocabulary):
+        rest = Var()
+        return (tuple(resolve(rest)) for _ in mind.solve(struct(name, args, (*annots, struct(REST, (rest,))))))
+    return map(_ANNOTATIONS, mind.stored_facts(name, args))
+
+
 def _reply(mind: Member, mail: Mail, performative: str, content: Term) -> None:
     if mail.sender in mind.society.members:
-        mind.send(mail.sender, Mail(mind.name, performative, content, in_reply_to=mail.id))
+        mind.send(mail.sender, Mail(mind.name, performative, content, "", mail.id))
 
 
 def _ask_one(mind: Member, mail: Mail) -> None:
-    answers = _answers(mind, mail.content)
-    answer = next(answers, None)
-    answers.close()
-    ((key, args, annots),) = _literals(mind, mail)
-    if answer is not None:
+    for answer in (answers := _answers(mind, mail.content)):
+        answers.close()
         _reply(mind, mail, "tell", answer)
-    elif mind.program.has_plans(f"+?{key}"):
-        mind.start((mind.code[f"+?{key}"], BOTTOM, annots, *args)).followers += (Answering(mind, mail),)
+        return
+    ((key, args, annots),) = _literals(mind, mail, "+?")
+    if mind.program.has_plans(key):
+        mind.start((mind.code[key], BOTTOM, annots) + args).followers += (Answering(mind, mail),)
     else:
         _reply(mind, mail, "untell", mail.content)
 
@@ -217,7 +226,7 @@ class Answering:
 
     def __call__(self, _: Intention, failure: Failure | None) -> None:
         if self.mind.is_alive:
-            _reply(self.mind, self.question, "untell" if failure else "tell", detached((self.question.content,))[0])
+            _reply(self.mind, self.question, "untell" if failure else "tell", self.question.content)
 
 
 def _ask_all(mind: Member, mail: Mail) -> None:
@@ -236,6 +245,8 @@ def _take_answer(mind: Member, mail: Mail) -> None:
 
 
 def _from(answer: Term, source: Terms) -> Term:
+    if type(answer) is Struct and answer.name not in operators.ALL:
+        return struct(answer.name, answer.args, source)
     if isinstance(answer, Cons):
         return make_list([_from(item, source) for item in answer])
     if isinstance(answer, Struct) and answer.name == operators.PLAN:

@@ -59,10 +59,11 @@ def unify(pattern: Term, value: Term, trail: Trail) -> bool:
 def unify_all(patterns: Terms, values: Terms, trail: Trail) -> bool:
     mark, place = len(trail), 0
     for pattern in patterns:
-        if pattern is not values[place] and not _unify(pattern, values[place], trail):
+        value = values[place]
+        place += 1  # noqa: SIM113 - quicker than enumerate or zip, for so few
+        if pattern is not value and not unify(pattern, value, trail):
             undo(trail, mark)
             return False
-        place += 1  # noqa: SIM113 - quicker than enumerate or zip, for so few
     return True
 
 
