@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from bdi.collector import patient_collector
 from bdi.execution.clocks import VirtualClock
 from bdi.execution.executor import logger
 from bdi.runtime.kernel import Kernel
@@ -86,38 +87,48 @@ def run(kernel: Kernel, seconds: float, is_over: Callable[[], bool], *, keep_wai
     clock, rest = kernel.clock, Rest(kernel)
     limit = clock.now() + seconds
     standstill = _Standstill() if rest.jumps and limit < math.inf else None
-    with _driven(kernel):
-        if kernel.has_tasks_in_running_loop:
-            raise RuntimeError("this would block the event loop, where the agent has actions; use `async with`")
+
+    def work() -> float | None:
+        """Until it has to wait, for as many real seconds as it gives. None if the run is over."""
         while True:
             kernel.has_news.clear()
             kernel.work(_ROUNDS_AT_A_TIME)
             if is_over():
-                return
+                return None
             if standstill is not None:
                 standstill.note(clock.now())
             if kernel.has_work:
                 if clock.now() > limit:
-                    return
+                    return None
                 idle: float | None = 0
             else:
                 idle = rest.seconds(limit)
             if idle is None:
-                if (
-                    not keep_waiting
-                    or clock.now() >= limit
-                    or (kernel.simulation and kernel.simulation.world.is_over())
-                ):
-                    return
+                is_world_over = kernel.simulation and kernel.simulation.world.is_over()
+                if not keep_waiting or clock.now() >= limit or is_world_over:
+                    return None
                 idle = limit - clock.now()
                 if rest.jumps and idle < math.inf:
                     clock.wait_until(limit, kernel.has_news)
                     continue
+            if idle:
+                return idle
+            if kernel.has_own_tasks:
+                kernel.workers.pump(0, kernel.has_news)
+
+    with _driven(kernel):
+        if kernel.has_tasks_in_running_loop:
+            raise RuntimeError("this would block the event loop, where the agent has actions; use `async with`")
+        while True:
+            with patient_collector:
+                idle = work()
+            if idle is None:
+                return
             if kernel.has_own_tasks:
                 kernel.workers.pump(idle, kernel.has_news)
-            elif idle and (rest.jumps or idle == math.inf):
+            elif rest.jumps or idle == math.inf:
                 kernel.has_news.wait(min(idle, threading.TIMEOUT_MAX))
-            elif idle:
+            else:
                 clock.wait_until(clock.now() + idle, kernel.has_news)
 
 

@@ -13,6 +13,7 @@ from importlib import import_module
 from itertools import repeat
 from time import perf_counter
 
+from bdi.collector import patient_collector
 from bdi.execution.executor import logger
 from bdi.runtime.driving import Rest
 from bdi.runtime.kernel import BEING_RUN, Kernel
@@ -86,7 +87,8 @@ class Hosting:
         kernel.has_news.clear()
         self._slice_ends, scheduler.is_time_up = perf_counter() + SLICE_SECONDS, self._is_time_up
         try:
-            kernel.work(repeat(None))
+            with patient_collector:
+                kernel.work(repeat(None))
         except Exception as error:
             self._give_up_on_newcomer(error)
         finally:

@@ -62,6 +62,8 @@ class Kernel:
         self.is_working = False
         self.has_news = threading.Event()
         self.wake: Callable[[], None] = self._interrupt_wait
+        self.on_fault: Callable[[Exception], None] | None = None
+        """Told of an exception that escapes the engine. It may raise a better one."""
         self.lock = threading.RLock()
         self._inbox: deque[tuple[Callable[..., object], tuple[Any, ...]]] = deque()
 
@@ -149,6 +151,10 @@ class Kernel:
                 yield
             except (KeyboardInterrupt, SystemExit):
                 self._mend_queues()
+                raise
+            except Exception as error:
+                if self.on_fault is not None:
+                    self.on_fault(error)
                 raise
             finally:
                 self.is_working = self.is_busy = False

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from bdi.collector import patient_collector
 from bdi.execution.clocks import VirtualClock
 from bdi.execution.events import Event, FailureEvent
 from bdi.runtime.agent import Agent
@@ -145,6 +146,10 @@ class Stage(System):
     def play(self, until: float = math.inf, is_done: Callable[[], bool] | None = None) -> None:
         """Take every cycle that is due by then. With an end in sight, the bound is on the cycles of one instant."""
         self.note_use()
+        with patient_collector:
+            self._play(until, is_done)
+
+    def _play(self, until: float, is_done: Callable[[], bool] | None) -> None:
         cycles = 0
         while (moment := self.due()) <= until and moment < math.inf:
             cycles = 1 if until < math.inf and moment > self.clock.now() else cycles + 1
@@ -157,7 +162,7 @@ class Stage(System):
         if self.clock.now() < until < math.inf and (self.world is None or not self.world.is_over()):
             self.clock.wait_until(until, _NEVER_SET)
             if self.due() <= until:  # a world may have stirred its agents
-                self.play(until, is_done)
+                self._play(until, is_done)
 
     def unsettled(self, *, is_stuck: bool) -> Unsettled:
         cause = f"the scenario has not settled after {self.max_cycles:,} cycles, at t={self.clock.now():g}"
