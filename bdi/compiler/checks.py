@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
 from bdi.compiler.builtins import Builtin, Catalogue
 from bdi.language.namespaces import CONDITION_FIELDS
-from bdi.model.definitions import Definition, Goal, Motive
+from bdi.model.definitions import Belief, Definition, Goal, Motive
 from bdi.model.errors import LoadError, did_you_mean
 from bdi.model.syntax import (
     Do,
@@ -27,6 +27,10 @@ from bdi.model.syntax import (
 from bdi.terms import operators
 
 
+_DECLARATIONS = (Goal, Motive)
+_LEAVES = frozenset({Number, String})
+
+
 class HostCall(NamedTuple):
     """A use of a name that only the host can supply: a function, or if it `is_step`, an action as well."""
 
@@ -35,88 +39,105 @@ class HostCall(NamedTuple):
 
 
 class Checker:
-    """Each method raises `LoadError` at the first mistake, and yields the calls that need the host."""
+    """Each method raises `LoadError` at the first mistake, and otherwise lists the calls that need the host."""
 
     def __init__(self, catalogue: Catalogue, registered: Collection[str] = ()) -> None:
         self._catalogue = catalogue
         self._registered = registered
+        self._calls: list[HostCall] = []
 
     def definition(self, definition: Definition) -> list[HostCall]:
         try:
-            if isinstance(definition, Goal | Motive):
+            if isinstance(definition, _DECLARATIONS):
                 _require_values_to_order(definition)
-            return list(self.node(definition))
+            return self.node(definition)
         except LoadError as error:
             error.file = definition.file
             raise
 
-    def node(self, node: Node) -> Iterator[HostCall]:
-        if isinstance(node, Do):
-            yield from self._step(node.formula)
-        elif isinstance(node, Operation) and node.operator in operators.ARITHMETIC:
-            yield from self._arithmetic(node)
-        elif isinstance(node, Literal) and "." in node.name:
-            yield from self._function(node)
-        elif not isinstance(node, Operation):
-            conditions = [getattr(node, field) for field in CONDITION_FIELDS.get(type(node), ())]
-            for child in children(node):
-                yield from self.condition(child) if any(child is each for each in conditions) else self.node(child)
+    def node(self, node: Node) -> list[HostCall]:
+        self._calls = []
+        self._node(node)
+        return self._calls
 
-    def condition(self, node: Node) -> Iterator[HostCall]:
+    def condition(self, node: Node) -> list[HostCall]:
+        self._calls = []
+        self._condition(node)
+        return self._calls
+
+    def _node(self, node: Node) -> None:
+        if type(node) is Literal:
+            self._function(node) if "." in node.name else self._inside(node)
+        elif type(node) is Belief and node.condition is None:
+            self._node(node.head)
+        elif type(node) is Operation:
+            if node.operator in operators.ARITHMETIC:
+                self._arithmetic(node)
+        elif type(node) is Do:
+            self._step(node.formula)
+        elif type(node) in CONDITION_FIELDS:
+            conditions = [id(getattr(node, field)) for field in CONDITION_FIELDS[type(node)]]
+            for child in children(node):
+                self._condition(child) if id(child) in conditions else self._node(child)
+        else:
+            self._inside(node)
+
+    def _condition(self, node: Node) -> None:
         if is_operation(node, *operators.LOGIC):
             for operand in node.operands:
-                yield from self.condition(operand)
+                self._condition(operand)
         elif is_operation(node, *operators.RELATIONS):
-            yield from self._inside(node)
+            self._inside(node)
         elif not isinstance(node, Literal | Variable):
             raise LoadError("this is a value, and a condition is needed here", node)
         elif isinstance(node, Literal) and node.name.startswith("."):
             if self._internal_action(node).step_only:
                 raise LoadError(f"{node.name} can only be a step of a body, not part of a condition", node)
-            yield from self._arguments(self._internal_action(node), node)
+            self._arguments(self._internal_action(node), node)
         elif isinstance(node, Literal) and "." in node.name:
-            yield HostCall(node, is_step=True)
-            yield from self._inside(node)
+            self._calls.append(HostCall(node, is_step=True))
+            self._inside(node)
         else:
-            yield from self._inside(node)
+            self._inside(node)
 
-    def _inside(self, node: Node) -> Iterator[HostCall]:
+    def _inside(self, node: Node) -> None:
         for child in children(node):
-            yield from self.node(child)
+            if type(child) not in _LEAVES:
+                self._node(child)
 
-    def _step(self, node: Node) -> Iterator[HostCall]:
+    def _step(self, node: Node) -> None:
         if not isinstance(node, Literal) or is_atom(node, "false") or node.has_variable_namespace:
-            yield from self.condition(node)
+            self._condition(node)
         elif node.name.startswith("."):
-            yield from self._arguments(self._internal_action(node), node)
+            self._arguments(self._internal_action(node), node)
         else:
-            yield HostCall(node, is_step=True)
-            yield from self._inside(node)
+            self._calls.append(HostCall(node, is_step=True))
+            self._inside(node)
 
-    def _arithmetic(self, operation: Operation) -> Iterator[HostCall]:
+    def _arithmetic(self, operation: Operation) -> None:
         for operand in operation.operands:
             is_formula = isinstance(operand, Operation) and operand.operator not in operators.ARITHMETIC
             if isinstance(operand, String | ListOf) or is_formula:
                 advice = "; .concat joins strings and lists" if operation.operator == "+" and not is_formula else ""
                 raise LoadError(f"{operation.operator} needs numbers{advice}", operand)
             if isinstance(operand, Literal) and not self._catalogue.function(operand.name, len(operand.args)):
-                yield HostCall(operand, is_step=False)
+                self._calls.append(HostCall(operand, is_step=False))
             if not isinstance(operand, Number):
-                yield from self.node(operand)
+                self._node(operand)
 
-    def _function(self, call: Literal) -> Iterator[HostCall]:
+    def _function(self, call: Literal) -> None:
         functions, family = self._catalogue.functions, call.name[: call.name.index(".") + 1]
         if builtin := self._catalogue.function(call.name, len(call.args)):
-            yield from self._arguments(builtin, call)
+            self._arguments(builtin, call)
         elif call.name in self._registered:
-            yield HostCall(call, is_step=False)
-            yield from self._inside(call)
+            self._calls.append(HostCall(call, is_step=False))
+            self._inside(call)
         elif call.name in functions and call.name not in self._catalogue.actions:
             raise _wrong_arity(functions[call.name], call)
         elif call.name not in self._catalogue.actions and any(name.startswith(family) for name in functions):
             raise LoadError(f"there is no function {call.name}{did_you_mean(call.name, functions)}", call)
         else:
-            yield from self._inside(call)
+            self._inside(call)
 
     def _internal_action(self, call: Literal) -> Builtin:
         actions = self._catalogue.actions
@@ -128,9 +149,9 @@ class Checker:
             raise _wrong_arity(actions[call.name], call)
         return actions[call.name]
 
-    def _arguments(self, builtin: Builtin, call: Literal) -> Iterator[HostCall]:
+    def _arguments(self, builtin: Builtin, call: Literal) -> None:
         for place, arg in enumerate(call.args):
-            yield from self.condition(arg) if place == builtin.query_at else self.node(arg)
+            self._condition(arg) if place == builtin.query_at else self._node(arg)
 
 
 def _require_values_to_order(declaration: Definition) -> None:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from bdi.model.errors import Placed
 
 _Located = TypeVar("_Located", ast.stmt, ast.expr)
 _LOAD, _STORE = ast.Load(), ast.Store()
+_PLACED = frozenset({*ast.stmt.__subclasses__(), *ast.expr.__subclasses__(), ast.ExceptHandler, ast.arg, ast.keyword})
+_UNPLACED_HOLDERS = frozenset({ast.arguments, ast.comprehension, ast.withitem})
 
 
 def constant(value: Any) -> ast.expr:
@@ -128,7 +130,29 @@ def function(identifier: str, parameters: Sequence[str], body: list[ast.stmt]) -
 
 def located(node: _Located, at: Placed) -> _Located:
     """Give the node a place in the plan file, unless it has one. What is inside it inherits the place."""
-    if at.line and not hasattr(node, "lineno"):
-        node.lineno = node.end_lineno = at.line
-        node.col_offset = node.end_col_offset = at.column - 1
+    if at.line and "lineno" not in node.__dict__:
+        node.lineno, node.col_offset = at.line, at.column - 1
     return node
+
+
+def module(statements: list[ast.stmt]) -> ast.Module:
+    _hand_down_places(statements, 1, 0)
+    return ast.Module(statements, [])
+
+
+def _hand_down_places(values: Iterable[Any], line: int, column: int) -> None:
+    """As `ast.fix_missing_locations`, which would take as long as all the rest of compiling."""
+    for value in values:
+        kind = type(value)
+        if kind in _PLACED:
+            fields = value.__dict__
+            if "lineno" in fields:
+                _hand_down_places(fields.values(), fields["lineno"], fields["col_offset"])
+                continue
+            if kind is not ast.Name and kind is not ast.Constant:
+                _hand_down_places(fields.values(), line, column)
+            fields["lineno"], fields["col_offset"] = line, column
+        elif kind is list:
+            _hand_down_places(value, line, column)
+        elif kind in _UNPLACED_HOLDERS:
+            _hand_down_places(value.__dict__.values(), line, column)

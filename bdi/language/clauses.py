@@ -10,6 +10,7 @@ from bdi.language.steps import to_body
 from bdi.model.definitions import Estimate
 from bdi.model.errors import LoadError, did_you_mean
 from bdi.model.syntax import Body, Expression, Literal, Variable, is_atom, is_operation
+from bdi.model.unchecked import unchecked
 from bdi.terms.operators import SEQUENCE
 
 Reader: TypeAlias = Callable[[Clause], Any]
@@ -35,7 +36,7 @@ def _expression(clause: Clause) -> Expression:
 
 def _estimate(clause: Clause) -> Estimate:
     value, condition = _only(clause)
-    return Estimate(value=value, condition=condition, line=clause.line, column=clause.column)
+    return unchecked(Estimate, value=value, condition=condition, line=clause.line, column=clause.column)
 
 
 def _block(clause: Clause) -> Body:

@@ -23,6 +23,7 @@ from bdi.model.definitions import (
 )
 from bdi.model.errors import LoadError, Placed, did_you_mean
 from bdi.model.syntax import Expression, Literal, Node, is_atom, is_operation
+from bdi.model.unchecked import unchecked
 from bdi.terms.operators import GOAL_TRIGGERS
 
 DEEPEST_SUB_PLAN = 20
@@ -53,13 +54,15 @@ def with_sub_plans(items: Iterable[Item]) -> Iterator[Item]:
 def define(item: Item, file: str) -> Definition:
     if item.kind == "plan":
         return _plan(item, file, 0)
-    _require_shallow(item.parts)
     if item.kind == "belief":
         head, condition = item.parts
-        return Belief(head=_named(head, "a belief"), condition=condition, **_place(head, file))
+        require_shallow(head) if condition is None else _require_shallow(item.parts)
+        head = _named(head, "a belief")
+        return unchecked(Belief, head=head, condition=condition, file=file, line=head.line, column=head.column)
+    _require_shallow(item.parts)
     if item.kind == "initial_goal":
         mark, goal = item.parts
-        return InitialGoal(goal=_named(goal, "an initial goal"), **_place(mark, file))
+        return unchecked(InitialGoal, goal=_named(goal, "an initial goal"), **_place(mark, file))
     kind, *subjects, clauses = item.parts
     return _declaration(kind, subjects, clauses, file)
 
@@ -88,15 +91,16 @@ def define_plan(
         raise LoadError("a plan starts with a trigger, such as +belief or +!goal", trigger)
     operator: Any = trigger.operator
     literal = require_literal(trigger.operands[0], "a trigger")
-    return Plan(
+    return unchecked(
+        Plan,
         label=None if label is None else _named(label, "a label"),
-        trigger=Trigger(operator=operator, literal=literal, line=trigger.line, column=trigger.column),
+        trigger=unchecked(Trigger, operator=operator, literal=literal, line=trigger.line, column=trigger.column),
         context=None if is_atom(context, "true") else context,
         body=to_body(steps),
         **read_clauses("plan", clauses),
         **_place(trigger, file),
         **scope,
-    )
+    ).verified()
 
 
 def _declaration(kind: Any, subjects: list[Any], clauses: list[Clause], file: str) -> Definition:
@@ -109,14 +113,14 @@ def _declaration(kind: Any, subjects: list[Any], clauses: list[Clause], file: st
     if kind == "conflict":
         if marks and len(marks) != len(heads):
             raise LoadError("a conflict is between effects or between !goals, not a mix of the two", marks[0])
-        return Conflict(between="goals" if marks else "effects", members=tuple(heads), **fields)
+        return unchecked(Conflict, between="goals" if marks else "effects", members=tuple(heads), **fields).verified()
     if marks:
         raise LoadError(f"write `{kind} {heads[0].name}` without the !", marks[0])
     if len(heads) > 1:
         raise LoadError(f"declare each {kind} on its own", heads[1])
     if kind == "belief" and "lasts" not in fields:
         raise LoadError(f"say how long it lasts, or state it as a fact without `{kind}`", kind)
-    return _DECLARATIONS[kind].model_validate({"head": heads[0], **fields})
+    return unchecked(_DECLARATIONS[kind], head=heads[0], **fields).verified()
 
 
 def _named(expression: Expression, role: str) -> Literal:

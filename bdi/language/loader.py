@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from importlib import resources
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from bdi.language import goal_patterns
 from bdi.language.definitions import define, with_sub_plans
@@ -18,9 +18,10 @@ from bdi.language.namespaces import CURRENT, DEFAULT, as_condition, in_namespace
 from bdi.language.parser import Item, parse_items
 from bdi.model import Belief, Conflict, Function, Goal, InitialGoal, Library, Lifetime, Motive, Plan, Resource, Single
 from bdi.model.definitions import Definition
-from bdi.model.errors import LoadError, Placed, did_you_mean
+from bdi.model.errors import LoadError, Place, Placed, did_you_mean
 from bdi.model.library import Source
 from bdi.model.syntax import Expression, Literal, Number, String, Variable, is_atom
+from bdi.model.unchecked import unchecked
 
 LARGEST_FILE = 50_000_000
 DEEPEST_INCLUDE = 50
@@ -41,11 +42,6 @@ _FIELDS: dict[type, str] = {
     Conflict: "conflicts",
     Function: "functions",
 }
-
-
-class _Place(NamedTuple):
-    line: int
-    column: int
 
 
 def read_library(path: str | os.PathLike[str], folders: Sequence[Path] = ()) -> Library:
@@ -83,7 +79,7 @@ class Loader:
         fields: defaultdict[str, list[Any]] = defaultdict(list, sources=list(self._sources.values()))
         for definition in definitions:
             fields[_FIELDS[type(definition)]].append(definition)
-        return Library.model_validate(fields)
+        return unchecked(Library, **{name: tuple(group) for name, group in fields.items()}).verified()
 
     def find(self, name: str, asking_file: str, asked_at: Placed | None) -> Path:
         if "://" in name and not name.startswith("file:"):
@@ -118,7 +114,7 @@ class Loader:
 
     def parse(self, text: str, file: str, namespace: str = DEFAULT, *, directives: bool = True) -> list[Definition]:
         """Text that an agent made or was sent is read without `directives`, so that it can't have files read."""
-        self._sources[file] = Source(file=file, text=text)
+        self._sources[file] = unchecked(Source, file=file, text=text)
         try:
             parsed = parse_items(text)
             for item in () if directives else (item for item in parsed if item.kind == "directive"):
@@ -238,7 +234,7 @@ def decode(data: bytes, file: str, asked_at: Placed | None = None) -> str:
         return _plain(data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         before = error.object[: error.start]
-        place = _Place(before.count(b"\n") + 1, len(before.rpartition(b"\n")[2]) + 1)
+        place = Place(before.count(b"\n") + 1, len(before.rpartition(b"\n")[2]) + 1)
         raise LoadError("this file is not UTF-8; save it as UTF-8", place, file) from None
 
 

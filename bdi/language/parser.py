@@ -14,6 +14,7 @@ import lark
 from lark import Token
 from platformdirs import user_cache_path
 
+from bdi.language.lexer import Feeder, TooDeep
 from bdi.language.syntax_errors import explain
 from bdi.model.errors import LoadError
 from bdi.model.syntax import (
@@ -29,12 +30,16 @@ from bdi.model.syntax import (
     is_operation,
     is_variable_name,
 )
+from bdi.model.unchecked import unchecked
 from bdi.terms import operators
 
 GRAMMAR = Path(__file__).with_name("grammar.lark")
 DEEPEST_NESTING = 80
 LONGEST_NUMBER = 1000
 
+_TOO_DEEP = f"this is nested more than {DEEPEST_NESTING} levels deep"
+# A level of nesting takes a dozen places on the stack at most.
+_DEEPEST_STACK = 25 * DEEPEST_NESTING
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|.)")
 _INTERPOLATION = re.compile(r"#\{(\w+)\}")
 _ESCAPED = {"n": "\n", "t": "\t", "b": "\b", "r": "\r", "f": "\f", "\\": "\\", "'": "'", '"': '"'}
@@ -70,22 +75,27 @@ def parse_expression(text: str) -> Expression:
 def require_shallow(node: Node) -> None:
     level = [node]
     for _ in range(DEEPEST_NESTING):
-        level = [child for parent in level for child in children(parent)]
+        parents, level = level, []
+        for parent in parents:
+            level += children(parent)
         if not level:
             return
-    raise LoadError(f"this is nested more than {DEEPEST_NESTING} levels deep", level[0])
+    raise LoadError(_TOO_DEEP, level[0])
 
 
 def _parse(text: str, start: str) -> Any:
     try:
-        return _parser().parse(text, start=start)
+        return _parser().parse(text, start)
+    except TooDeep as error:
+        raise LoadError(_TOO_DEEP, error) from None
     except lark.UnexpectedInput as error:
         raise explain(error, text) from None
 
 
 @cache
-def _parser() -> lark.Lark:
-    return build_parser("grammar", start=["start", "expression"], transformer=_Nodes())
+def _parser() -> Feeder:
+    parser = build_parser("loading", lexer="basic", start=["start", "expression"], transformer=_Nodes())
+    return Feeder(parser, _DEEPEST_STACK)
 
 
 def build_parser(name: str, **options: Any) -> lark.Lark:
@@ -110,14 +120,16 @@ def _pieces(template: String) -> Expression:
     """The text of `.puts`, as a list of its fixed parts and its variables, so that those are in the plan's tree."""
     parts, place = _INTERPOLATION.split(template.value), _at(template)
     pieces = [
-        Variable(name=part, **place) if at % 2 and is_variable_name(part) else String(value=part, **place)
+        unchecked(Variable, name=part, **place)
+        if at % 2 and is_variable_name(part)
+        else unchecked(String, value=part, **place)
         for at, part in enumerate(parts)
     ]
-    return ListOf(items=tuple(pieces), **place) if len(parts) > 1 else template
+    return unchecked(ListOf, items=tuple(pieces), **place) if len(parts) > 1 else template
 
 
 def _sequence(first: Token | Node, steps: list[Expression] | None) -> Operation:
-    return Operation(operator=operators.SEQUENCE, operands=tuple(steps or ()), **_at(first))
+    return unchecked(Operation, operator=operators.SEQUENCE, operands=tuple(steps or ()), **_at(first))
 
 
 _all_parts: Any = staticmethod(list)
@@ -127,7 +139,7 @@ def _item(kind: str) -> Any:
     return staticmethod(lambda parts: Item(kind, parts))
 
 
-class _Nodes(lark.Transformer[Token, Any]):
+class _Nodes:
     """Called by the parser as it finishes each rule of the grammar."""
 
     start = clauses = body = subject = items = _all_parts
@@ -141,56 +153,62 @@ class _Nodes(lark.Transformer[Token, Any]):
     def literal(self, parts: list[Any]) -> Literal | Variable:
         prefix, negation, token, args, annotations = parts
         first = prefix or negation or token
-        name = str(token) if token.isascii() else unicodedata.normalize("NFC", token)
-        fields = {"line": first.line, "column": first.column, "annotations": annotations}
-        if negation:
-            fields["negated"] = True
-        if prefix:
-            fields["namespace"] = prefix[:-2].strip() or "this_ns"
-        if token.type == "QUOTED_NAME":
-            return Literal(name=name[1:-1], args=args or (), **fields)
-        if name == ".puts" and args and isinstance(args[0], String):
-            args = (_pieces(args[0]), *args[1:])
-        if not is_variable_name(name):
-            return Literal(name=name, args=args or (), **fields)
-        if args:
-            raise LoadError(f"{name} is a variable, so it can't have arguments; a name starts in lower case", first)
-        if "." in name:
-            raise LoadError(f"put a space after the `.` that ends this, in {name}", first)
-        return Variable(name=name, **fields)
+        name = sys.intern(token.value if token.isascii() else unicodedata.normalize("NFC", token.value))
+        node: Literal | Variable
+        if is_variable_name(name):
+            if args:
+                raise LoadError(f"{name} is a variable, so it can't have arguments; a name starts in lower case", first)
+            if "." in name:
+                raise LoadError(f"put a space after the `.` that ends this, in {name}", first)
+            node = unchecked(Variable, name=name, annotations=annotations, line=first.line, column=first.column)
+        else:
+            if token.type == "QUOTED_NAME":
+                name = name[1:-1]
+            elif name == ".puts" and args and isinstance(args[0], String):
+                args = (_pieces(args[0]), *args[1:])
+            node = unchecked(
+                Literal, name=name, args=args or (), annotations=annotations, line=first.line, column=first.column
+            )
+        if first is token:
+            return node
+        namespace = (prefix[:-2].strip() or "this_ns") if prefix else None
+        return node.model_copy(update={"negated": bool(negation), "namespace": namespace})
 
     def arguments(self, parts: list[Any]) -> tuple[Expression, ...]:
         return tuple(parts[1:])
 
     def list(self, parts: Any) -> ListOf:
         bracket, items, _, tail = parts
-        return ListOf(items=tuple(items or ()), tail=tail, **_at(bracket))
+        return unchecked(ListOf, items=tuple(items or ()), tail=tail, **_at(bracket))
 
     def number(self, parts: Any) -> Number:
         (token,) = parts
         if len(token) > LONGEST_NUMBER:
             raise LoadError(f"a number can have at most {LONGEST_NUMBER} digits", token)
-        return Number(value=int(token) if token.isdigit() else float(token), line=token.line, column=token.column)
+        return unchecked(
+            Number, value=int(token) if token.isdigit() else float(token), line=token.line, column=token.column
+        )
 
     def string(self, parts: Any) -> String:
         (token,) = parts
-        return String(value=_ESCAPE.sub(_unescape, token[1:-1]), **_at(token))
+        value = _ESCAPE.sub(_unescape, token[1:-1]) if "\\" in token else token[1:-1]
+        return unchecked(String, value=value, line=token.line, column=token.column)
 
     def prefix(self, parts: Any) -> Expression:
         operator, operand = parts
         if isinstance(operand, Number) and operator in ("+", "-"):
-            return Number(value=-operand.value if operator == "-" else operand.value, **_at(operator))
-        return Operation(operator="".join(operator.split()), operands=(operand,), **_at(operator))
+            return unchecked(Number, value=-operand.value if operator == "-" else operand.value, **_at(operator))
+        return unchecked(Operation, operator="".join(operator.split()), operands=(operand,), **_at(operator))
 
     trigger = prefix
 
     def infix(self, parts: Any) -> Operation:
-        return Operation(operator=str(parts[1]), operands=tuple(parts[::2]), **_at(parts[0]))
+        return unchecked(Operation, operator=str(parts[1]), operands=tuple(parts[::2]), **_at(parts[0]))
 
     chain = infix
 
     def block(self, parts: Any) -> Operation:
-        return Operation(operator=str(parts[0]), operands=tuple(parts[1:]), **_at(parts[0]))
+        return unchecked(Operation, operator=str(parts[0]), operands=tuple(parts[1:]), **_at(parts[0]))
 
     def braces(self, parts: Any) -> Operation:
         return _sequence(*parts)
@@ -201,7 +219,7 @@ class _Nodes(lark.Transformer[Token, Any]):
 
     def label(self, parts: Any) -> Any:
         at, label = parts
-        return Literal(name="", annotations=label, **_at(at)) if isinstance(label, ListOf) else label
+        return unchecked(Literal, name="", annotations=label, **_at(at)) if isinstance(label, ListOf) else label
 
     def goal_condition(self, parts: Any) -> Any:
         return parts[1]
@@ -213,7 +231,7 @@ class _Nodes(lark.Transformer[Token, Any]):
         return parts[0], parts[2]
 
     def quoted_rule(self, parts: Any) -> Operation:
-        return Operation(operator=":-", operands=tuple(parts[1:]), **_at(parts[0]))
+        return unchecked(Operation, operator=":-", operands=tuple(parts[1:]), **_at(parts[0]))
 
     def quoted_head(self, parts: Any) -> tuple[Expression | None, Expression]:
         return (None, self.prefix(parts)) if isinstance(parts[0], Token) else (parts[0], parts[1])
@@ -226,13 +244,19 @@ class _Nodes(lark.Transformer[Token, Any]):
         for condition in (condition for clause in clauses for _, condition in clause.values if condition):
             raise LoadError("a plan's clause can't have an `if`", condition)
         held = [
-            Literal(name=clause.keyword, args=tuple(value for value, _ in clause.values), **_at(clause))
+            unchecked(Literal, name=clause.keyword, args=tuple(value for value, _ in clause.values), **_at(clause))
             for clause in clauses
         ]
         lone_variable = steps and len(steps) == 1 and isinstance(steps[0], Variable)
         body = steps[0] if lone_variable else _sequence(brace, steps)
-        operands = (label or ListOf(**_at(brace)), trigger, context or Literal(name="true", **_at(brace)), body, *held)
-        return Operation(operator=operators.PLAN, operands=operands, **_at(brace))
+        operands = (
+            label or unchecked(ListOf, **_at(brace)),
+            trigger,
+            context or unchecked(Literal, name="true", **_at(brace)),
+            body,
+            *held,
+        )
+        return unchecked(Operation, operator=operators.PLAN, operands=operands, **_at(brace))
 
     def quoted_belief_plan(self, parts: Any) -> Operation:
         brace, trigger, context, steps = parts

@@ -26,6 +26,7 @@ from bdi.model.syntax import (
     is_operation,
     operation,
 )
+from bdi.model.unchecked import unchecked
 from bdi.terms import operators
 
 
@@ -50,31 +51,35 @@ def require_literal(expression: Expression, role: str) -> Literal | Variable:
 def _step(expression: Expression) -> Step:
     place: dict[str, Any] = {"line": expression.line, "column": expression.column}
     if isinstance(expression, Literal | Variable):
-        return Do(formula=expression, **place)
+        return unchecked(Do, formula=expression, **place)
     if not isinstance(expression, Operation):
         raise LoadError("a value can't be a step; is an action or an operator missing?", expression)
     operator, operands = expression.operator, expression.operands
     if operator in ("!", "!!"):
-        return Achieve(goal=require_literal(operands[0], "a goal"), separate=operator == "!!", **place)
+        return unchecked(Achieve, goal=require_literal(operands[0], "a goal"), separate=operator == "!!", **place)
     if operator == "?":
-        return Query(formula=operands[0], **place)
+        return unchecked(Query, formula=operands[0], **place)
     if operator in ("+", "-", "+>", "+<") and len(operands) == 1:
         return _update(expression)
     if operator == "if":
         branches = [
-            Branch(condition=condition, body=to_body([body]), line=condition.line, column=condition.column)
+            unchecked(Branch, condition=condition, body=to_body([body]), line=condition.line, column=condition.column)
             for condition, body in zip(operands[::2], operands[1::2], strict=False)
         ]
-        return If(branches=tuple(branches), otherwise=to_body(operands[2 * len(branches) :]), **place)
+        return unchecked(If, branches=tuple(branches), otherwise=to_body(operands[2 * len(branches) :]), **place)
     if operator in ("for", "while"):
-        return Loop(
-            kind="for" if operator == "for" else "while", condition=operands[0], body=to_body(operands[1:]), **place
+        return unchecked(
+            Loop,
+            kind="for" if operator == "for" else "while",
+            condition=operands[0],
+            body=to_body(operands[1:]),
+            **place,
         )
     if operator in operators.RELATIONS | operators.LOGIC:
-        return Do(formula=expression, **place)
+        return unchecked(Do, formula=expression, **place)
     if operator in operators.FORKS:
-        strands = [Strand(body=to_body([operand]), **place) for operand in operands]
-        return Fork(kind="|&|" if operator == "|&|" else "|||", strands=tuple(strands), **place)
+        strands = [unchecked(Strand, body=to_body([operand]), **place) for operand in operands]
+        return unchecked(Fork, kind="|&|" if operator == "|&|" else "|||", strands=tuple(strands), **place)
     raise LoadError("this can't be a step; is a `;` missing before a + or a -?", expression)
 
 
@@ -89,7 +94,7 @@ def _update(expression: Operation) -> Step:
         operator, belief = operator + belief.operator, belief.operands[0]
     is_code = is_operation(belief, ":-", operators.PLAN, *operators.GOAL_TRIGGERS) and operator in ("+", "-", "+>")
     subject: Any = belief if is_code else require_literal(belief, "a belief")
-    return Update(operator=operator, belief=subject, line=expression.line, column=expression.column)
+    return unchecked(Update, operator=operator, belief=subject, line=expression.line, column=expression.column)
 
 
 def from_body(steps: Iterable[Step]) -> Operation:

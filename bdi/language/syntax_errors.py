@@ -7,54 +7,48 @@ from typing import NamedTuple
 
 import lark
 
-from bdi.model.errors import LoadError
+from bdi.model.errors import LoadError, Place
+
+
+class _Slip(NamedTuple):
+    advice: str
+    is_certain: bool = False
+    """Then the advice is the whole message."""
+
 
 _CLOSERS = {"RPAR": "`)`", "RSQB": "`]`", "RBRACE": "`}`", "DOT": "`.`"}
 _SEPARATORS = {"SEMICOLON": "`;`", "COMMA": "`,`"}
-_BORROWED = {
-    "!=": "write \\== for `is not equal to`",
-    "\\=": "write \\== for `is not equal to`",
-    "=<": "write <= for `is at most`",
-    "&&": "write & for `and`",
-    "||": "write | for `or`",
-    "()": "leave out the brackets when there are no arguments",
-}
-# Each pattern has \0 where the parser stopped.
+# Each pattern has \0 where the parser stopped. The first that matches gives the advice.
 _SLIPS = {
-    r"else\s+\0if\b": "write elif for `else if`",
-    r"[^.\s]\s*\n\+\0!": "is a `.` missing before this plan?",
-    r"[:&|]\s*\0!": "write not for negation",
-    r"\b\d+(ms|s|m|min|h)\s*\0": "a time is a number of seconds, with no unit",
-    r"\bgoal\s[^\n]*,\s*[a-z_]+\s+\0": "no commas go between clauses",
-    r"\b(uses|cost|ensures)\s[^:\n]*\0:": "the context comes before the other clauses",
-    r"\s:\s[^<\n]*\0,": "write & for `and`",
+    r"\0[!\\]=|[!\\]\0=": _Slip("write \\== for `is not equal to`", is_certain=True),
+    r"\0=<|=\0<": _Slip("write <= for `is at most`", is_certain=True),
+    r"\0&&|&\0&": _Slip("write & for `and`", is_certain=True),
+    r"\0\|\||\|\0\|": _Slip("write | for `or`", is_certain=True),
+    r"\0\(\)|\(\0\)": _Slip("leave out the brackets when there are no arguments", is_certain=True),
+    r"else\s+\0if\b": _Slip("write elif for `else if`"),
+    r"[^.\s]\s*\n\+\0!": _Slip("is a `.` missing before this plan?"),
+    r"[:&|]\s*\0!": _Slip("write not for negation"),
+    r"\b\d+(ms|s|m|min|h)\s*\0": _Slip("a time is a number of seconds, with no unit"),
+    r"\bgoal\s[^\n]*,\s*[a-z_]+\s+\0": _Slip("no commas go between clauses"),
+    r"\b(uses|cost|ensures)\s[^:\n]*\0:": _Slip("the context comes before the other clauses"),
+    r"\s:\s[^<\n]*\0,": _Slip("write & for `and`"),
 }
-
-
-class _Place(NamedTuple):
-    line: int
-    column: int
 
 
 def explain(error: lark.UnexpectedInput, text: str) -> LoadError:
     if isinstance(error, lark.UnexpectedToken) and error.token.type == "$END":
         last = error.token
-        return LoadError(
-            f"the text ends too soon: expected {_expected(error)}", _Place(last.end_line or 1, last.end_column or 1)
-        )
+        place = Place(last.end_line or 1, last.end_column or 1)
+        return LoadError(f"the text ends too soon: expected {_expected(error)}", place)
     position = error.pos_in_stream or 0
-    place = _Place(error.line, error.column)
-    for start in (position, position - 1):
-        if start >= 0 and (advice := _BORROWED.get(text[start : start + 2])):
-            return LoadError(advice, place)
-    if isinstance(error, lark.UnexpectedToken):
-        return LoadError(f"expected {_expected(error)}, but found `{error.token[:40]}`{_hint(text, position)}", place)
-    return LoadError(_stray(text[position : position + 2]), place)
-
-
-def _hint(text: str, position: int) -> str:
     marked = f"{text[max(0, position - 200) : position]}\0{text[position : position + 10]}"
-    return next((f"; {advice}" for pattern, advice in _SLIPS.items() if re.search(pattern, marked)), "")
+    slip = next((slip for pattern, slip in _SLIPS.items() if re.search(pattern, marked)), None)
+    if slip is not None and slip.is_certain:
+        return LoadError(slip.advice, error)
+    if not isinstance(error, lark.UnexpectedToken):
+        return LoadError(_stray(text[position : position + 2]), error)
+    hint = f"; {slip.advice}" if slip else ""
+    return LoadError(f"expected {_expected(error)}, but found `{error.token[:40]}`{hint}", error)
 
 
 def _stray(ahead: str) -> str:

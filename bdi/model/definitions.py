@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import typing
+from operator import itemgetter
 from typing import Annotated, ClassVar, Self, TypeAlias
 
 from pydantic import BeforeValidator, model_validator
@@ -65,7 +66,11 @@ class Definition(Node):
         return LoadError(cause, at if at is not None and at.line else self, self.file)
 
     @model_validator(mode="after")
-    def _amounts_in_range(self) -> Self:
+    def _verify(self) -> Self:
+        return self.verified()
+
+    def verified(self) -> Self:
+        """Raise `LoadError` for what is wrong with it, beyond the types of its fields."""
         for clause, limits in self.RANGES.items():
             amount = getattr(self, clause)
             amount = amount.value if isinstance(amount, Estimate) else amount
@@ -153,8 +158,8 @@ class Goal(Definition):
     def is_generated(self) -> bool:
         return any(clause is not None for clause in (self.motive, self.when, self.maintain, self.every))
 
-    @model_validator(mode="after")
-    def _one_priority(self) -> Self:
+    def verified(self) -> Self:
+        super().verified()
         if self.motive is not None and self.priority is not None:
             raise self.error(f"this goal takes its priority from the motive {self.motive.name}", self.priority)
         return self
@@ -200,15 +205,17 @@ class Plan(Definition):
 
     @property
     def has_clauses(self) -> bool:
-        return any(getattr(self, clause) is not None for clause in self.CLAUSES)
+        return _clauses_of(self.__dict__).count(None) < len(self.CLAUSES)
 
     def is_marked(self, annotation: str) -> bool:
         """Whether the label has an annotation such as `atomic`."""
         marks = self.label.annotations.items if self.label and self.label.annotations else ()
         return any(is_atom(mark, annotation) for mark in marks)
 
-    @model_validator(mode="after")
-    def _clauses_fit(self) -> Self:
+    def verified(self) -> Self:
+        if not (self.has_clauses or self.sub_plans):
+            return self
+        super().verified()
         if self.has_clauses and (self.trigger.operator != "+!" or not isinstance(self.trigger.literal, Literal)):
             raise self.error("only a plan for a named goal, +!goal, can have clauses")
         for sub_plan in self.sub_plans:
@@ -219,6 +226,9 @@ class Plan(Definition):
                 if signed_literal(part) is None:
                     raise self.error(f"{clause} takes literals joined by &, each perhaps with `not`", part)
         return self
+
+
+_clauses_of = itemgetter(*Plan.CLAUSES)
 
 
 def signed_literal(condition: Expression) -> tuple[bool, Literal] | None:
@@ -241,8 +251,8 @@ class Single(Definition):
         keys = variables(*self.per)
         return tuple(at for at, arg in enumerate(self.head.args) if isinstance(arg, Variable) and arg.name in keys)
 
-    @model_validator(mode="after")
-    def _keys_are_arguments(self) -> Self:
+    def verified(self) -> Self:
+        super().verified()
         _require_variables(self, self.head)
         for key in self.per:
             if key.name not in variables(self.head):
@@ -272,8 +282,8 @@ class Conflict(Definition):
     between: typing.Literal["effects", "goals"]
     members: tuple[Literal, ...]
 
-    @model_validator(mode="after")
-    def _at_least_two(self) -> Self:
+    def verified(self) -> Self:
+        super().verified()
         if len(self.members) < 2:
             raise self.error("a conflict needs at least two members, with a comma between them")
         return self

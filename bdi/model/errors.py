@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 
 class Placed(Protocol):
@@ -12,6 +12,15 @@ class Placed(Protocol):
 
     @property
     def column(self) -> int: ...
+
+
+class Place(NamedTuple):
+    line: int
+    column: int
+
+    @classmethod
+    def of(cls, text: str, offset: int) -> Place:
+        return cls(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
 
 
 class LoadError(Exception):

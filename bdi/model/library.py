@@ -51,8 +51,8 @@ class Library(BaseModel):
     sources: tuple[Source, ...] = ()
 
     def definitions(self) -> Iterator[Definition]:
-        for _, group in self:
-            yield from (item for item in group if isinstance(item, Definition))
+        for field, group in self:
+            yield from () if field == "sources" else group
 
     def with_source_line(self, error: LoadError) -> LoadError:
         for source in self.sources:
@@ -61,7 +61,11 @@ class Library(BaseModel):
         return error
 
     @model_validator(mode="after")
-    def _references_resolve(self) -> Self:
+    def _verify(self) -> Self:
+        return self.verified()
+
+    def verified(self) -> Self:
+        """Raise `LoadError` unless what the definitions refer to is declared, and only once."""
         try:
             _declared_once("single", self.singles)
             motives = _declared_once("motive", self.motives)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from bdi.model.unchecked import unchecked
 from bdi.terms import operators
 from bdi.terms.literals import qualified
 
@@ -73,6 +74,8 @@ class Literal(Named):
 
     @property
     def full_name(self) -> str:
+        if self.namespace is None and not self.negated:
+            return self.name
         return qualified(self.name, negated=self.negated, namespace=self.namespace)
 
     @property
@@ -166,6 +169,9 @@ Step: TypeAlias = Annotated[Do | Query | Achieve | Update | If | Loop | Fork, Fi
 Body: TypeAlias = tuple[Step, ...]
 
 
+_SCALARS = frozenset({type(None), int, str})
+
+
 def is_variable_name(name: str) -> bool:
     return name[:1].isupper() or name[:1] == "_"
 
@@ -179,12 +185,21 @@ def is_atom(node: Node | None, *names: str) -> typing.TypeGuard[Literal]:
 
 
 def children(node: Node) -> list[Node]:
+    # Every pass over a program comes through here, so the commonest kinds are answered first.
+    if type(node) is Literal:
+        return [*node.args] if node.annotations is None else [node.annotations, *node.args]
+    if type(node) is Number or type(node) is String:
+        return []
+    if type(node) is Variable:
+        return [] if node.annotations is None else [node.annotations]
+    if type(node) is Operation:
+        return [*node.operands]
     found: list[Node] = []
     for value in node.__dict__.values():
-        if isinstance(value, Node):
-            found.append(value)
-        elif type(value) is tuple:
+        if type(value) is tuple:
             found += [item for item in value if isinstance(item, Node)]
+        elif type(value) not in _SCALARS and isinstance(value, Node):
+            found.append(value)
     return found
 
 
@@ -194,7 +209,7 @@ def walk(*nodes: Node | None) -> Iterator[Node]:
     while pending:
         node = pending.pop()
         yield node
-        pending += reversed(children(node))
+        pending += children(node)[::-1]
 
 
 def rewritten(node: AnyNode, change: Callable[[Any], Any]) -> AnyNode:
@@ -213,10 +228,11 @@ def variables(*nodes: Node | None) -> tuple[str, ...]:
     """The names of the variables in the nodes, in order of first use. Each `_` is its own, and is left out."""
     names: dict[str, None] = {}
     for node in walk(*nodes):
-        if isinstance(node, Named) and node.namespace is not None and is_variable_name(node.namespace):
-            names[node.namespace] = None
-        if type(node) is Variable:
-            names[node.name] = None
+        if type(node) is Variable or type(node) is Literal:
+            if node.namespace is not None and is_variable_name(node.namespace):
+                names[node.namespace] = None
+            if type(node) is Variable:
+                names[node.name] = None
     names.pop("_", None)
     return tuple(names)
 
@@ -244,11 +260,11 @@ def conjuncts(condition: Expression | None) -> list[Expression]:
 def operation(operator: str, *operands: Expression) -> Operation:
     """An operation that takes its place from its first operand."""
     line, column = (operands[0].line, operands[0].column) if operands else (0, 0)
-    return Operation(operator=operator, operands=operands, line=line, column=column)
+    return unchecked(Operation, operator=operator, operands=operands, line=line, column=column)
 
 
 def all_of(*conditions: Expression | None) -> Expression:
     parts = [part for condition in conditions for part in conjuncts(condition)]
     if not parts:
-        return Literal(name="true")
+        return unchecked(Literal, name="true")
     return parts[0] if len(parts) == 1 else operation("&", *parts)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bdi.compiler.checks import HostCall
 from bdi.compiler.program import Program, check
+from bdi.language.collector import collector_paused
 from bdi.language.loader import parse_library, read_library
 from bdi.model import Library
 from bdi.model.definitions import Definition
@@ -31,6 +32,7 @@ class _Same:
         return isinstance(other, _Same) and other.library is self.library
 
 
+@collector_paused()
 def load(path: str | os.PathLike[str], folders: Sequence[Path] = ()) -> Library:
     """Read a plan file. Raises `LoadError`, which names the file, the line, the column and the cause.
 
@@ -41,6 +43,7 @@ def load(path: str | os.PathLike[str], folders: Sequence[Path] = ()) -> Library:
     return library
 
 
+@collector_paused()
 def parse(text: str) -> Library:
     """As `load`, from text. Includes are found from the current folder."""
     library = parse_library(text)
@@ -114,5 +117,6 @@ def _host_calls(same: _Same) -> list[tuple[Definition, HostCall]]:
 
 @lru_cache(_LIBRARIES_KEPT)
 def _program(same: _Same, functions: frozenset[str]) -> Program:
-    _host_calls(same)
-    return Program(same.library, CATALOGUE, functions)
+    with collector_paused():
+        _host_calls(same)
+        return Program(same.library, CATALOGUE, functions)
