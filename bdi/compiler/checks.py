@@ -26,7 +26,6 @@ from bdi.model.syntax import (
 )
 from bdi.terms import operators
 
-
 _DECLARATIONS = (Goal, Motive)
 _LEAVES = frozenset({Number, String})
 
