@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from engines import ENGINES, absent, java, jason_project
+from engines import ENGINES, absent, jason_project, java
 from measuring import Process
 from tables import Claim, figure, print_row, print_table, spread
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bdi.cli.main import UsageError
+from bdi.language.collector import collector_paused
 from bdi.language.loader import parse_library
 from bdi.model import Belief, LoadError
 from bdi.runtime.agent import Agent
@@ -13,6 +15,7 @@ from bdi.runtime.programs import load, missing_host_calls
 from bdi.runtime.projects import MOST_COPIES, Entry, Project, numbered, read_project
 
 
+@collector_paused()
 def gather(files: Sequence[str], beliefs: Sequence[str]) -> Project:
     """The beliefs follow each program's own, and so replace those that are `single`."""
     whole = Project()
@@ -33,6 +36,7 @@ def gather(files: Sequence[str], beliefs: Sequence[str]) -> Project:
         libraries = {id(library): library for _, library in whole.agents}
         changed = {key: old.model_copy(update={"beliefs": old.beliefs + extra}) for key, old in libraries.items()}
         whole.agents = [Entry(name, changed[id(library)]) for name, library in whole.agents]
+    gc.freeze()  # the libraries last as long as the command; `main` undoes this
     return whole
 
 

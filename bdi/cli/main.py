@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import io
 import logging
 import os
@@ -14,7 +15,7 @@ from pkgutil import iter_modules
 from typing import Any, TextIO, cast
 
 from bdi.cli import commands
-from bdi.model import LoadError
+from bdi.language.collector import collector_paused
 
 COULD_NOT_RUN = 2
 INTERRUPTED = 130
@@ -50,7 +51,18 @@ class _ClosableOutput:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+    with collector_paused():
+        arguments = _arguments(sys.argv[1:] if argv is None else argv)
+        gc.freeze()  # what is imported lasts as long as the command, and needn't be looked at again
+    try:
+        return _execute(arguments)
+    finally:
+        # Frozen objects aren't finalised at exit. That saves time, but a user's Python may have files to flush.
+        if argv is not None or arguments.command != "run" or arguments.actions or arguments.world:
+            gc.unfreeze()
+
+
+def _arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bdi", description="Belief-desire-intention agents.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -61,7 +73,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         subparser = subparsers.add_parser(name, help=module.__doc__, description=module.__doc__)
         subparser.set_defaults(execute=module.execute)
         module.configure(subparser)
-    arguments = parser.parse_args(argv)
+    return parser.parse_args(argv)
+
+
+def _execute(arguments: argparse.Namespace) -> int:
+    from bdi.model import LoadError
+
     logging.basicConfig(format="%(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)

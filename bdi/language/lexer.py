@@ -48,7 +48,7 @@ class Feeder:
         kept = {symbol.name for symbol in kept if not symbol.filter_out}
         self._unplaced = {name: Token(name, "") for name in self._patterns if name not in kept}
         self._scanner = cache(self._new_scanner)
-        settings = parser.parse_interactive("", parser.options.start[0]).parser_state.parse_conf
+        settings: Any = parser.parse_interactive("", parser.options.start[0]).parser_state.parse_conf
         self._rows = Shortcuts(settings.states, settings.callbacks)
         self._table = copy(settings.parse_table)
         self._table.states = self._rows
@@ -84,14 +84,14 @@ class Feeder:
                     raise TooDeep(token)
                 feed(token)
         except lark.UnexpectedToken as error:
-            raise lark.UnexpectedToken(_placed(found, kind), error.expected, interactive_parser=parser) from None
+            raise lark.UnexpectedToken(_placed(found, kind), error.expected, interactive_parser=parser) from None  # type: ignore[no-untyped-call]
 
     def _in_context(self, text: str, found: Any, kind: str | None, accepted: Collection[str]) -> tuple[Any, str | None]:
         """A word such as `mod` is a name where no operator can stand. At the end of the text there is no kind."""
         at = found.end(1)
         if kind is None:
             if at < len(text):
-                raise lark.UnexpectedCharacters(text, at, *Place.of(text, at))
+                raise lark.UnexpectedCharacters(text, at, *Place.of(text, at))  # type: ignore[no-untyped-call]
             return found, None
         scan, kinds = self._scanner(frozenset(accepted).intersection(self._patterns))
         other = scan(text, at)

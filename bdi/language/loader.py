@@ -7,7 +7,6 @@ import stat
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from importlib import resources
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -87,6 +86,8 @@ class Loader:
         name = name.replace("\\", "/").removeprefix("file:")
         archive, _, inside = name.partition("/")
         if archive == "$bdi":
+            from importlib import resources
+
             return Path(str(resources.files("bdi.plans")), inside)
         is_resource = name.startswith("$")
         names = [inside, Path(name).name] if is_resource else [name]

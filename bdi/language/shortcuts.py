@@ -35,7 +35,7 @@ class Shortcuts(dict[int, Row]):
     def __init__(self, table: Mapping[int, Row], callbacks: Mapping[Rule, Callable[..., Any]]) -> None:
         self._table = table
         self._reductions = {id(rule): _Reduction(rule) for rule in callbacks}
-        self.callbacks = {self._reductions[id(rule)]: callback for rule, callback in callbacks.items()}
+        self.callbacks: dict[Any, Any] = {self._reductions[id(rule)]: each for rule, each in callbacks.items()}
         self._own_rows: dict[int, Row] = {}
 
     def __missing__(self, state: int) -> Row:

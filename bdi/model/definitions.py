@@ -205,7 +205,8 @@ class Plan(Definition):
 
     @property
     def has_clauses(self) -> bool:
-        return _clauses_of(self.__dict__).count(None) < len(self.CLAUSES)
+        clauses: tuple[object, ...] = _clauses_of(self.__dict__)
+        return clauses.count(None) < len(clauses)
 
     def is_marked(self, annotation: str) -> bool:
         """Whether the label has an annotation such as `atomic`."""

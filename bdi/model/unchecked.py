@@ -21,7 +21,7 @@ _set_fields, _set_given, _set_extra, _set_private = (
 
 
 def unchecked(kind: type[_Model], /, **fields: Any) -> _Model:
-    defaults, names = _blank(kind)  # type: ignore[arg-type]
+    defaults, names = _blank(kind)
     model = _new(kind)
     _set_fields(model, defaults | fields)
     _set_given(model, names)
