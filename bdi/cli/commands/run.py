@@ -15,7 +15,6 @@ from statistics import fmean
 from bdi.cli.actions_file import ActionsFile
 from bdi.cli.agent_files import gather, stand_in_needed
 from bdi.cli.main import UsageError
-from bdi.explain.trace import TraceWriter
 from bdi.explain.unfinished import unfinished, why_nothing_happened
 from bdi.model import LoadError
 from bdi.runtime.agent import Agent
@@ -137,6 +136,8 @@ def _written_down(system: System, arguments: argparse.Namespace) -> Iterator[Non
             if arguments.record:
                 stack.enter_context(system.record(arguments.record))
             elif arguments.trace:
+                from bdi.explain.trace import TraceWriter
+
                 set_up = {key: getattr(arguments, key) for key in ("files", "world", "set", "believe", "actions")}
                 file = stack.enter_context(open(arguments.trace, "w", encoding="utf-8"))
                 writer = stack.enter_context(closing(TraceWriter(file, seed=system.seed, **set_up)))
