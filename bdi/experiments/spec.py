@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import tomllib
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
@@ -118,7 +119,13 @@ class SpecFile:
         except (ValueError, RecursionError) as error:
             cause, _, where = str(error).partition(" (at ")
             place = [int(number) for number in re.findall(r"\d+", where)] or [len(self._lines), 1]
-            raise self._error_at(_Place(*place), f"this is not TOML: {cause}") from None
+            at = _Place(*place)
+            raise self._error_at(at, f"this is not TOML: {cause}{self._stray_character(at)}") from None
+
+    def _stray_character(self, at: _Place) -> str:
+        """A no-break space or a curly quote, from a web page or a word processor, looks like the real thing."""
+        found = self._lines[at.line - 1][at.column - 1 : at.column]
+        return "" if found.isascii() else f"; there is a {unicodedata.name(found, 'stray character').lower()} here"
 
     def _validated(self, tables: dict[str, Any]) -> Spec:
         try:

@@ -34,7 +34,7 @@ def as_json(node: Node) -> Any:
     return node.model_dump(mode="json", exclude_none=True)
 
 
-def fingerprint(program: Program) -> str:
+def digest(program: Program) -> str:
     """Of all that a live goal can depend on. Initial beliefs and goals are not used by a restored agent."""
     kept = [
         each

@@ -6,6 +6,8 @@ import itertools
 import random
 from collections import deque
 from collections.abc import Callable
+from functools import partial
+from operator import index
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -16,8 +18,10 @@ from bdi.lifecycle.claims import Claims
 from bdi.snapshots.learned import as_loaded, read_learned
 from bdi.snapshots.parts import GIVEN_BY_HOST, parts_of, set_attributes
 from bdi.snapshots.places import PlaceReader
+from bdi.snapshots.soundness import Position, UnsoundError, require_fields, require_frame, require_like_blank
 from bdi.snapshots.terms import TermReader
 from bdi.snapshots.vocabulary import ENUMS, FUNCTIONS, RECORDS, TUPLES
+from bdi.snapshots.writing import FIELDS, UNSET
 from bdi.society.member import Member
 from bdi.society.society import Society
 from bdi.terms.literals import PERCEPT, SELF
@@ -34,37 +38,42 @@ _COLLECTIONS: dict[str, Callable[[Any], Any]] = {
 class Reader:
     """Makes each member anew, in place. The members are those of the snapshot's agents, in the same order."""
 
-    def __init__(self, society: Society, members: list[Member], state: dict[str, Any]) -> None:
-        self._state = state
+    def __init__(self, society: Society, members: list[Member], state: dict[str, Any], position: Position) -> None:
+        self._state, self._position = state, position
+        each = partial(position.each, state)
+        position.at("terms")
         self._terms = TermReader(state["terms"])
-        for member, entry in zip(members, state["agents"], strict=True):
+        for entry, member in zip(each("agents"), members, strict=True):
             _make_blank(member)
             read_learned(member, entry["learned"], self._terms)
             if entry["has lifecycle"]:
                 member.lifecycle()
-        self.places = [PlaceReader(*pair) for pair in zip(members, state["places"], strict=True)]
+        self.places = [PlaceReader(member, entries) for entries, member in zip(each("places"), members, strict=True)]
         self._parts = parts_of(society, members)
         self._facts: list[Fact] = []
-        self.records: list[Any] = [object.__new__(RECORDS[name]) for name, *_ in state["records"]]
+        self._records: list[Any] = []
         self._by_agent: dict[int, list[Any]] = {}
-        for record, (_, agent, _) in zip(self.records, state["records"], strict=True):
-            self._by_agent.setdefault(agent, []).append(record)
-        self._shared = [_COLLECTIONS[kind](data) for entry in state["shared"] for kind, data in entry.items()]
+        for name, agent, _ in each("records"):
+            self._records.append(object.__new__(RECORDS[name]))
+            self._by_agent.setdefault(agent, []).append(self._records[-1])
+        self._shared = [_COLLECTIONS[kind](data) for entry in each("shared") for kind, data in entry.items()]
         self._frames: list[Frame] = []
 
     def read(self) -> None:
-        state = self._state
-        for path, relations in state["beliefs"]:
+        each = partial(self._position.each, self._state)
+        for path, relations in each("beliefs"):
             self._read_facts(self._parts[path], relations)
-        for written in state["frames"]:
+        for written in each("frames"):
             self._frames.append(self._frame(written))
-        for collection, entry in zip(self._shared, state["shared"], strict=True):
+        for entry, collection in zip(each("shared"), self._shared, strict=True):
             ((kind, data),) = entry.items()
             self._fill(collection, kind, data)
-        for record, (_, _, fields) in zip(self.records, state["records"], strict=True):
+        for (_, _, fields), record in zip(each("records"), self._records, strict=True):
+            require_fields(fields, FIELDS[type(record)])
             for field, value in fields.items():
-                setattr(record, field, self.value(value))
-        for path, written in state["parts"].items():
+                if value != UNSET:
+                    setattr(record, field, self.value(value))
+        for path, written in each("parts"):
             self._read_part(self._parts[path], written)
 
     def records_of(self, agent: int) -> list[Any]:
@@ -79,11 +88,13 @@ class Reader:
             # The engine is quickest when these are the very same objects.
             sets = [next((usual for usual in (SELF, PERCEPT) if usual == annots), annots) for annots in sets]
             terms, insert = self._terms.terms, relation.insert
-            for row in written["facts"]:
-                if (fact := insert(terms(row[2:]), sets[row[1]], row[0])) is None:
-                    raise ValueError(f"a belief of {relation.key} is there twice")
+            # Each fact is its order, the number of its annotations, and its arguments, all in one flat array.
+            rows = zip(*[iter(written["facts"])] * (2 + len(relation.primary.positions)), strict=True)
+            for order, annots, *args in rows:
+                if (fact := insert(terms(args), sets[annots], index(order))) is None:
+                    raise UnsoundError(f"a belief of {relation.key} is there twice")
                 self._facts.append(fact)
-            relation._first, relation._last = written["orders"]
+            relation._first, relation._last = map(index, written["orders"])
 
     def _read_part(self, part: Any, written: dict[str, Any]) -> None:
         for key, feeds, indexes in self.value(written.get("watchers", [])):
@@ -93,8 +104,9 @@ class Reader:
                 relation.index(positions).watchers = watchers
             relation.watched = bool(feeds) or any(watchers for _, watchers in indexes)
             relation._indexes = {positions: relation.index(positions) for positions, _ in indexes} | relation._indexes
-        for field, value in written.get("fields", {}).items():
-            setattr(part, field, self.value(value))
+        for field, data in written.get("fields", {}).items():
+            require_like_blank(part, field, value := self.value(data))
+            setattr(part, field, value)
         if "items" in written:
             part.clear()
             part.update(dict.fromkeys(self.value(written["items"])))
@@ -108,7 +120,7 @@ class Reader:
             return data
         ((kind, content),) = data.items()
         if kind == "record":
-            return self.records[content]
+            return self._records[content]
         if kind == "term":
             return self._terms.term(content)
         if kind in _COLLECTIONS:
@@ -128,7 +140,7 @@ class Reader:
             case "belief":
                 return self._facts[content]
             case "place":
-                return self.places[content[0]][content[1]]
+                return self._place(*content)
             case "function":
                 return FUNCTIONS[content]
             case "predicate":
@@ -148,7 +160,14 @@ class Reader:
             case "method":
                 owner = self.value(content[0])
                 return MethodType(_method(type(owner), content[1]), owner)
-        raise ValueError(f"{kind} is not a kind of value")
+        raise UnsoundError(f"{kind} is not a kind of value")
+
+    def _place(self, agent: int, number: int) -> Any:
+        try:
+            return self.places[agent][number]
+        except Exception:
+            self._position.at(f"places[{agent!r:.20}]", number)
+            raise
 
     def _fill(self, collection: Any, kind: str, data: Any) -> Any:
         items = self.value(data[1] if kind == "deque" else data)
@@ -165,13 +184,14 @@ class Reader:
         if place and (then := self.places[place[0]].variables_then.get(code)):
             by_name = dict(zip(then, values, strict=True))
             values = [by_name[name] for name in code.site.variables]
-        return (code, parent, *values)
+        require_frame(frame := (code, parent, *values))
+        return frame
 
 
 def _method(kind: type, name: str) -> FunctionType:
     method = getattr(kind, name)
     if not (isinstance(method, FunctionType) and method.__module__.startswith("bdi.")):
-        raise ValueError(f"{name} is not one of the engine's methods")
+        raise UnsoundError(f"{name} is not one of the engine's methods")
     return method
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import json
+import math
 import threading
 import zlib
 from collections.abc import Iterator
@@ -11,12 +12,12 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from bdi.execution.clocks import VirtualClock
-from bdi.model import LoadError
 from bdi.snapshots import mending
 from bdi.snapshots.learned import as_loaded
 from bdi.snapshots.parts import attributes_of, set_attributes
-from bdi.snapshots.places import fingerprint
+from bdi.snapshots.places import digest
 from bdi.snapshots.reading import Reader
+from bdi.snapshots.soundness import Position, require, require_intentions, require_timer
 from bdi.snapshots.terms import SnapshotError
 from bdi.snapshots.writing import Writer, is_hosts
 from bdi.society.member import Member
@@ -44,22 +45,17 @@ def snapshot(society: Society) -> str:
 
 def restore(society: Society, text: str | bytes) -> Restored:
     """Raises `SnapshotError`, with the agents as they were, if the text is not a snapshot of such agents."""
+    position = Position()
     with _collector_paused():
         state = _opened(text)
-        try:
-            with _undone_on_error(society):
-                members = _members_for(society, state)
-                reader = _read(society, members, state)
-        except LoadError as error:
-            raise SnapshotError(f"an agent in the snapshot can't be made again: {error}") from None
-        except (LookupError, ValueError, TypeError, AttributeError) as error:
-            raise SnapshotError(f"the snapshot is damaged: {type(error).__name__}: {error}") from error
-    notes: list[str] = []
-    for number, member in enumerate(members):
-        if state["agents"][number]["program"] != as_loaded(member.program).shared[fingerprint]:
-            mending.look_at_everything(member, reader.records_of(number))
-        found = [*mending.choose_afresh(member, reader.places[number]), *mending.fail_lost_actions(member)]
-        notes += [f"[{member.name}] {note}" for note in found]
+        with position.blamed(), _undone_on_error(society):
+            position.at("agents")
+            members = _members_for(society, state["agents"])
+            reader = _read(society, members, state, position)
+            if isinstance(society.scheduler.clock, VirtualClock):
+                society.scheduler.clock.wait_until(state["time"], threading.Event())
+            entries = enumerate(position.each(state, "agents"))
+            notes = [note for number, entry in entries for note in _mend(members[number], number, entry, reader)]
     restored = set(members)
     for member in [each for each in society.members.values() if each not in restored]:
         if member.made_from is not None or member.name in society.departed:
@@ -78,10 +74,14 @@ def _opened(text: str | bytes) -> dict[str, Any]:
         raise SnapshotError("this is JSON, but not a snapshot")
     if outer.get("version") != FORMAT_VERSION:
         raise SnapshotError(
-            f"the snapshot has format {outer.get('version')}, and this bdi reads up to {FORMAT_VERSION}"
+            f"the snapshot has format {outer.get('version')!r:.40}, and this bdi reads up to {FORMAT_VERSION}"
         )
     state: dict[str, Any] = outer.get("state", {})
-    if outer.get("checksum") != _checksum(_canonical(state)):
+    try:
+        is_intact = outer.get("checksum") == _checksum(_canonical(state))
+    except RecursionError:
+        is_intact = False
+    if not is_intact:
         raise SnapshotError("the snapshot is damaged, or has been edited: its checksum doesn't match")
     return state
 
@@ -95,8 +95,8 @@ def _checksum(state: str) -> int:
     return zlib.crc32(state.encode())
 
 
-def _members_for(society: Society, state: dict[str, Any]) -> list[Member]:
-    entries, present = state["agents"], society.members
+def _members_for(society: Society, entries: list[dict[str, Any]]) -> list[Member]:
+    present = society.members
     if len(entries) == len(present) == 1 and entries[0]["made from"] is None:
         return list(present.values())
     for entry in entries:
@@ -108,28 +108,41 @@ def _members_for(society: Society, state: dict[str, Any]) -> list[Member]:
     return [present[entry["name"]] for entry in entries]
 
 
-def _read(society: Society, members: list[Member], state: dict[str, Any]) -> Reader:
+def _read(society: Society, members: list[Member], state: dict[str, Any], position: Position) -> Reader:
     scheduler = society.scheduler
     restored = set(members)
     others = [member for member in scheduler.awake if member not in restored]
-    hosts = [timer for *_, timer in sorted(scheduler._timers) if timer.callback and is_hosts(timer.callback)]
-    reader = Reader(society, members, state)
+    timers = [timer for timer in scheduler.pending() if is_hosts(timer.callback)]
+    reader = Reader(society, members, state, position)
     reader.read()
+    saved = [require_timer(reader.value(written)) for written in position.each(state, "timers")]
     # In order of time, a list is a heap.
-    timers = sorted([*reader.value(state["timers"]), *hosts], key=lambda timer: timer.time)
+    timers = sorted([*saved, *timers], key=lambda timer: timer.time)
     scheduler._timers = [(timer.time, next(scheduler._serial), timer) for timer in timers]
-    scheduler._cancelled, scheduler.is_stopped = 0, state["is stopped"]
-    scheduler.awake = [*[members[int(place)] for place in state["awake"]], *others]
-    if isinstance(scheduler.clock, VirtualClock):
-        scheduler.clock.wait_until(state["time"], threading.Event())
+    scheduler.awake = [*[members[int(place)] for place in position.each(state, "awake")], *others]
+    position.at("time")
+    scheduler._cancelled, scheduler.is_stopped = 0, bool(state["is stopped"])
+    require(math.isfinite(state["time"]), "it is not a time")
+    for _, member in zip(position.each(state, "agents"), members, strict=True):
+        require_intentions(member)
     return reader
+
+
+def _mend(member: Member, number: int, entry: dict[str, Any], reader: Reader) -> list[str]:
+    if entry["program"] != as_loaded(member.program).shared[digest]:
+        mending.look_at_everything(member, reader.records_of(number))
+    found = [*mending.choose_afresh(member, reader.places[number]), *mending.fail_lost_actions(member)]
+    return [f"[{member.name}] {note}" for note in found]
 
 
 @contextmanager
 def _undone_on_error(society: Society) -> Iterator[None]:
     """Restoring replaces their collections and never changes one, so their attributes are all there is to keep."""
     before = dict(society.members)
-    kept = [(each, attributes_of(each)) for each in (society, society.directory, society.scheduler, *before.values())]
+    parts = [society, society.directory, society.scheduler, *before.values()]
+    if isinstance(society.scheduler.clock, VirtualClock):
+        parts.append(society.scheduler.clock)
+    kept = [(each, attributes_of(each)) for each in parts]
     society.scheduler.awake, society.scheduler._timers = list(society.scheduler.awake), list(society.scheduler._timers)
     try:
         yield

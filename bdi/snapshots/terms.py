@@ -75,7 +75,7 @@ class TermWriter:
         if kind is int:
             return term if abs(term) < _LARGEST_JSON_INTEGER else {"hex": hex(term)}
         if kind is Atom:
-            return str(term)
+            return term
         if kind is float:
             return term if math.isfinite(term) else {"float": str(term)}
         if kind is Text:

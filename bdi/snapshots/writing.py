@@ -21,7 +21,7 @@ from bdi.execution.scheduler import Timer
 from bdi.lifecycle.claims import Claims
 from bdi.snapshots.learned import as_loaded, write_learned
 from bdi.snapshots.parts import parts_of, state_of
-from bdi.snapshots.places import PLACED, PlaceWriter, fingerprint
+from bdi.snapshots.places import PLACED, PlaceWriter, digest
 from bdi.snapshots.terms import SnapshotError, TermWriter
 from bdi.snapshots.vocabulary import ENUMS, NAMES, RECORDS, LostAction, fields_of
 from bdi.society.member import Member
@@ -29,7 +29,9 @@ from bdi.society.society import Society
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Symbolic
 
-_FIELDS = {kind: fields_of(kind) for kind in RECORDS.values()}
+FIELDS = {kind: fields_of(kind) for kind in RECORDS.values()}
+UNSET = {"unset": None}
+"""For a field that has no value yet, so that one which is missing can be told from it."""
 _OWNERS = {method: name for name, kind in RECORDS.items() for _, method in inspect.getmembers(kind, inspect.isfunction)}
 
 
@@ -50,8 +52,11 @@ class Writer:
         self._places = [PlaceWriter(member) for member in self._members]
         self._agent = 0
         """The one whose things are being written."""
-        self._facts: dict[int, int] = {}
-        self._relations: dict[int, str] = {}
+        self._bases = {path: part for path, part in self._parts.items() if isinstance(part, BeliefBase)}
+        self._relations = {id(relation): path for path, base in self._bases.items() for relation in base.values()}
+        self._mentioned: dict[Fact, tuple[dict[str, Any], int]] = {}
+        """Facts that something refers to: what stands for each, to be filled in when beliefs are written; and whose."""
+        self._facts_written = 0
         self._records: list[Any] = []
         self._unwritten: list[tuple[Any, list[Any]]] = []
         self._frames: list[Any] = []
@@ -61,24 +66,26 @@ class Writer:
 
     def write(self) -> dict[str, Any]:
         scheduler = self._society.scheduler
-        bases = {path: part for path, part in self._parts.items() if isinstance(part, BeliefBase)}
-        beliefs = [[path, self._relations_of(path, base)] for path, base in bases.items()]
         parts = {}
         for path, part in sorted(self._parts.items(), key=lambda entry: not entry[0][0].isdigit()):
             self._agent = int(path.partition(".")[0]) if path[0].isdigit() else 0
             if part is not scheduler:
                 parts[path] = self._part(part)
                 self._write_records()
-        timers = [timer for *_, timer in sorted(scheduler._timers) if timer.callback and not is_hosts(timer.callback)]
+        timers = [timer for timer in scheduler.pending() if not is_hosts(timer.callback)]
         state = {
             "time": scheduler.clock.now(),
             "is stopped": scheduler.is_stopped,
             "agents": [self._agent_entry(member) for member in self._members],
             "awake": [self._paths[id(member)] for member in scheduler.awake if id(member) in self._paths],
             "timers": [self.value(timer) for timer in timers if id(timer) in self._seen or self._is_societys(timer)],
-            "beliefs": beliefs,
             "parts": parts,
         }
+        self._write_records()
+        state["beliefs"] = [[path, list(map(self._relation, base.values()))] for path, base in self._bases.items()]
+        for forgotten, (written, agent) in self._mentioned.items():
+            self._agent = agent
+            written.update(self._record(forgotten))
         self._write_records()
         tables = {"records": self._records, "frames": self._frames, "shared": self._shared}
         return state | tables | {"places": [each.entries for each in self._places], "terms": self._terms.tables()}
@@ -91,30 +98,29 @@ class Writer:
         return {
             "name": member.name,
             "made from": member.made_from,
-            "program": as_loaded(member.program).shared[fingerprint],
+            "program": as_loaded(member.program).shared[digest],
             "learned": write_learned(member.program, self._terms),
             "has lifecycle": member.engine is not None,
         }
 
-    def _relations_of(self, path: str, base: BeliefBase) -> list[dict[str, Any]]:
-        written, terms, numbers = [], self._terms.terms, self._facts
-        for key, relation in base.items():
-            self._relations[id(relation)] = path
-            annotations: dict[int, tuple[int, Any]] = {}
-            rows = []
-            for fact in relation:
-                numbers[id(fact)] = len(numbers)
-                try:
-                    if id(fact.annots) not in annotations:
-                        annotations[id(fact.annots)] = len(annotations), terms(fact.annots)
-                    rows.append([fact.order, annotations[id(fact.annots)][0], *terms(fact.args)])
-                except SnapshotError as error:
-                    raise SnapshotError(f"{error}; it is in {show_literal(relation.name, fact.args):.200}") from None
-            sets = [annots for _, annots in annotations.values()]
-            written.append(
-                {"key": key, "orders": [relation._first, relation._last], "annotations": sets, "facts": rows}
-            )
-        return written
+    def _relation(self, relation: Relation) -> dict[str, Any]:
+        """One flat array holds its facts: with an array for each, a million of them outgrow every cache."""
+        term, mentioned = self._terms.term, self._mentioned
+        annotations: dict[int, int] = {}
+        sets: list[Any] = []
+        flat: list[Any] = []
+        for fact in relation:
+            if fact in mentioned:
+                mentioned.pop(fact)[0]["belief"] = self._facts_written
+            self._facts_written += 1
+            try:
+                if id(fact.annots) not in annotations:
+                    annotations[id(fact.annots)] = len(sets)
+                    sets.append(self._terms.terms(fact.annots))
+                flat += fact.order, annotations[id(fact.annots)], *map(term, fact.args)
+            except SnapshotError as error:
+                raise SnapshotError(f"{error}; it is in {show_literal(relation.name, fact.args):.200}") from None
+        return {"key": relation.key, "orders": [relation._first, relation._last], "annotations": sets, "facts": flat}
 
     def _part(self, part: Any) -> dict[str, Any]:
         if isinstance(part, BeliefBase):
@@ -147,9 +153,9 @@ class Writer:
             return {"part": self._paths[id(value)]}
         if kind in (dict, list, set, deque):
             return self._collection(value)
-        if kind is Fact and id(value) in self._facts:
-            return {"belief": self._facts[id(value)]}
-        if kind in _FIELDS or isinstance(value, Wait):
+        if kind is Fact:
+            return self._mentioned.setdefault(value, ({}, self._agent))[0]
+        if kind in FIELDS or isinstance(value, Wait):
             return self._record(value)
         if kind in NAMES:
             return {NAMES[kind]: value.name if NAMES[kind] in ENUMS else [self.value(item) for item in value]}
@@ -210,7 +216,7 @@ class Writer:
 
     def _record(self, record: Any) -> Any:
         if id(record) not in self._seen:
-            saved = record if type(record) in _FIELDS else _lost(record)
+            saved = record if type(record) in FIELDS else _lost(record)
             self._records.append([NAMES[type(saved)], self._agent])
             self._unwritten.append((saved, self._records[-1]))
             self._seen[id(record)] = {"record": len(self._records) - 1}, record
@@ -220,11 +226,12 @@ class Writer:
         while self._unwritten:
             record, entry = self._unwritten.pop()
             self._agent = entry[1]
-            fields = {field: getattr(record, field) for field in _FIELDS[type(record)] if hasattr(record, field)}
+            fields = {field: getattr(record, field) for field in FIELDS[type(record)] if hasattr(record, field)}
             fields |= getattr(record, "__dict__", {})
             if "followers" in fields:
                 fields["followers"] = tuple([each for each in fields["followers"] if not is_hosts(each)])
-            entry.append({field: self.value(value) for field, value in fields.items()})
+            written = {field: self.value(value) for field, value in fields.items()}
+            entry.append(dict.fromkeys(FIELDS[type(record)], UNSET) | written)
 
 
 def _lost(wait: Wait) -> LostAction:

@@ -15,6 +15,8 @@ from bdi.experiments.kinny_georgeff import findings
     ("old", "new", "message"),
     [
         ("seeds = 4", "seeds = = 4", "spec.toml:3:9: this is not TOML"),
+        ("seeds = 4", "seeds =\u00a04", "3:8: this is not TOML: Invalid value; there is a no-break space here"),
+        ('"lazy"', "\u201clazy\u201d", "there is a left double quotation mark here"),
         ("baseline", "basline", "spec.toml:2:1: there is no key basline; did you mean baseline?"),
         ('baseline = "lazy"', "", "spec.toml:1:1: the spec must give baseline"),
         ('= "lazy"', '= "lasy"', "spec.toml:2:1: there is no agent lasy; did you mean lazy?"),
