@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from bdi.checking.check import check
+    from bdi.checking.findings import Finding
     from bdi.execution.clocks import Clock, RealClock, VirtualClock
     from bdi.execution.events import (
         ActionEvent,
@@ -44,6 +46,7 @@ __all__ = [
     "Divergence",
     "Event",
     "FailureEvent",
+    "Finding",
     "Goal",
     "GoalEvent",
     "GoalFailed",
@@ -68,6 +71,7 @@ __all__ = [
     "TraceWriter",
     "VirtualClock",
     "World",
+    "check",
     "load",
     "parse",
     "play",
@@ -77,6 +81,8 @@ __all__ = [
 
 # Each name is imported when it is first used: pytest imports this package in every run, for the plugin.
 _HOMES = {
+    "checking.check": "check",
+    "checking.findings": "Finding",
     "execution.clocks": "Clock RealClock VirtualClock",
     "execution.events": "ActionEvent BeliefEvent DecisionEvent Event FailureEvent GoalEvent PrintEvent",
     "explain.trace": "TraceWriter",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import networkx
 
 from bdi.analysis.tree import ANY_GOAL, Tree, declarations
@@ -40,6 +42,12 @@ class Overlap:
         """A node overlaps itself if two instances of it can."""
         return one not in self._threads or self._threads[one] != self._threads.get(other)
 
+    def ways_through(self, node: str) -> Iterator[str]:
+        """The node, and then each that every way to it passes through, innermost first."""
+        while node != _START:
+            yield node
+            node = self._dominators[node]
+
     def _starts_by_itself(self, node: str) -> bool:
         tree = self._tree
         if tree.nodes[node]["kind"] != "goal":
@@ -64,9 +72,4 @@ class Overlap:
             return True
         if ANY_GOAL in self._tree or self._is_spawned(node) or self._own_starts(node) > 1:
             return False
-        return all(self._is_under(poster, node) for poster in self._flow.predecessors(node) if poster != _START)
-
-    def _is_under(self, node: str, top: str) -> bool:
-        while node not in (top, _START):
-            node = self._dominators[node]
-        return node == top
+        return all(node in self.ways_through(poster) for poster in self._flow.predecessors(node) if poster != _START)

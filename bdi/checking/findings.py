@@ -5,11 +5,19 @@ from __future__ import annotations
 import re
 import typing
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import NamedTuple
 
+from bdi.model.definitions import Definition
 from bdi.model.errors import LoadError, Placed
 
 Severity = typing.Literal["error", "warning"]
+
+NAMES = (
+    *("load-error", "unknown-action", "no-plan", "never-written", "never-posted", "misspelt", "wrong-arity"),
+    *("unbound-variable", "single-use-variable", "compared-with-number", "shadowed-plan"),
+    *("short-deadline", "unbound-head", "motive-never-off", "deadlock", "bad-comment"),
+)
 
 _WORD = re.compile(r"""[-+^!?@~]*(?:\w*::)?~?\.?\w+(?:\.\w+)*|"[^"]*"|'[^']*'|\S""")
 
@@ -52,3 +60,11 @@ class Alarm(NamedTuple):
         word = _WORD.match(lines[line - 1], column - 1) if line <= len(lines) else None
         end = word.end() + 1 if word else column + 1
         return Finding(self.file, line, column, line, end, self.severity, self.name, self.message)
+
+
+def place_of(definition: Definition, seen_from: Definition, at: Placed | None = None) -> str:
+    """For a message about `seen_from` that points to another place."""
+    line = (at or definition).line
+    if not definition.file:
+        return "the project file"
+    return f"line {line}" if definition.file == seen_from.file else f"{PurePath(definition.file).name}:{line}"

@@ -1,0 +1,153 @@
+"""Calls that nothing answers, and names that stand where a number is needed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from bdi.checking.findings import Alarm
+from bdi.checking.gathering import is_test_file
+from bdi.checking.spelling import Spelling, arity_of
+from bdi.checking.subjects import Subject
+from bdi.compiler.checks import HostCall
+from bdi.explain.writing import written
+from bdi.model import LoadError, Plan
+from bdi.model.definitions import Definition
+from bdi.model.syntax import Expression, Literal, Number, String, Variable, is_operation, variables, walk
+from bdi.runtime.programs import host_calls
+from bdi.stdlib import CATALOGUE
+from bdi.terms import operators
+
+_NEVER_THE_HOSTS = ("print", "println", "my_name", "findall", "stopMAS")
+
+
+def refusals(subject: Subject) -> Iterator[Alarm]:
+    """All that the compiler would refuse, and not just the first."""
+    for error, definition in subject.survey.errors:
+        yield Alarm.of(error, definition.file, _name_for(error, definition))
+    if subject.survey.errors:
+        return
+    try:
+        if subject.survey.program.observes:
+            host_calls(subject.library)
+        if subject.has_tests and is_test_file(Path(subject.file)):
+            from bdi.testing.plan_steps import suite_of
+
+            suite_of(subject.library, subject.file)
+    except LoadError as error:
+        yield Alarm.of(error, subject.file)
+
+
+def _name_for(error: LoadError, definition: Definition) -> str:
+    for node in walk(definition):
+        if isinstance(node, Literal) and "." in node.name and (node.line, node.column) == (error.line, error.column):
+            builtin = CATALOGUE.actions.get(node.name) or CATALOGUE.functions.get(node.name)
+            if builtin is None:
+                return "unknown-action"
+            if len(node.args) not in builtin.arities:
+                return "wrong-arity"
+    return "load-error"
+
+
+def unanswered_calls(subject: Subject) -> Iterator[Alarm]:
+    is_function = subject.survey.program.vocabulary.is_function
+    calls = [
+        (call, definition)
+        for call, definition in subject.survey.host_calls
+        if not is_function(call.literal) and call.literal.key not in subject.host.functions
+    ]
+    # A test's actions are all fakes.
+    return _suspect(subject, calls) if subject.host.actions is None or subject.has_tests else _missing(subject, calls)
+
+
+def _missing(subject: Subject, calls: list[tuple[HostCall, Definition]]) -> Iterator[Alarm]:
+    actions = subject.host.actions or {}
+    action_names, functions = Spelling(actions), Spelling(sorted(subject.host.functions))
+    for (call, is_step), definition in calls:
+        name, count = call.full_name, len(call.args)
+        if is_step and name in actions:
+            action = actions[name]
+            with_variables = sum(any(isinstance(node, Variable) for node in walk(arg)) for arg in call.args)
+            if action is None or (count == action if isinstance(action, int) else action.fits(count, with_variables)):
+                continue
+            wanted = action if isinstance(action, int) else action.signature.describe_counts()
+            kind, message = "wrong-arity", f"the action {name} takes {wanted} argument(s), not {count}"
+        elif others := functions.other_arities(call.key):
+            wanted = " or ".join(map(arity_of, others))
+            kind, message = "wrong-arity", f"the function {name} takes {wanted} argument(s), not {count}"
+        else:
+            advice = _lost_prefix(subject, call) or action_names.guess(name) if is_step else functions.guess(call.key)
+            what = "action" if is_step else "function"
+            kind, message = "unknown-action", f"the host has no {what} {call.key}{advice or '; define it there'}"
+        yield Alarm(kind, definition.file, call, message, "error")
+
+
+def _lost_prefix(subject: Subject, call: Literal) -> str:
+    if call.key in subject.survey.goals.supplied:
+        return f"; to post the goal, write !{call.name}"
+    builtin = CATALOGUE.actions.get(f".{call.name}")
+    return f"; the internal action is .{call.name}" if builtin and len(call.args) in builtin.arities else ""
+
+
+def _suspect(subject: Subject, calls: list[tuple[HostCall, Definition]]) -> Iterator[Alarm]:
+    """With no host to ask, a call is taken on trust unless the program itself speaks against it."""
+    counts = Counter(call.literal.key for call, _ in calls)
+    spelling, survey = Spelling(counts), subject.survey
+    posted = {*survey.goals.wanted, *dict(subject.sent("posted")), *survey.goals.mentioned}
+    wrapped = {call.literal.key for call, definition in calls if _is_plan_for(definition, call.literal)}
+    for (call, is_step), definition in calls:
+        key = call.key
+        if subject.is_given(key):
+            continue
+        is_lost_goal = key in survey.goals.supplied and key not in (wrapped if key in posted else ())
+        if is_step and (is_lost_goal or call.name in _NEVER_THE_HOSTS) and (advice := _lost_prefix(subject, call)):
+            yield Alarm("unknown-action", definition.file, call, f"this calls the host's action {call.name}{advice}")
+        elif not is_step and not call.args:
+            message = f"{call.name} is a name, and arithmetic needs a number{_for_a_value(call)}"
+            yield Alarm("compared-with-number", definition.file, call, message)
+        elif counts[key] == 1 and (meant := [other for other in spelling.slips(key) if counts[other] > 1]):
+            message = f"{call.name} is called only here; did you mean {meant[0].rpartition('/')[0]}?"
+            yield Alarm("misspelt", definition.file, call, message)
+
+
+def _is_plan_for(definition: Definition, call: Literal) -> bool:
+    return isinstance(definition, Plan) and definition.trigger.literal.name == call.name
+
+
+def names_as_numbers(subject: Subject) -> Iterator[Alarm]:
+    for comparison, definition in subject.survey.comparisons:
+        for name, other in (comparison.operands, comparison.operands[::-1]):
+            is_number = isinstance(other, Number) or is_operation(other, *operators.ARITHMETIC)
+            is_order = comparison.operator in ("<", "<=", ">", ">=")
+            is_belief = isinstance(name, Literal) and _with_value(subject, name)
+            if not _is_no_number(subject, name) or not (is_number or (is_order and is_belief and variables(other))):
+                continue
+            # Any other term is above every number.
+            above = (">", ">=") if name is comparison.operands[0] else ("<", "<=")
+            verdict = "always" if comparison.operator in (*above, "\\==") else "never"
+            kind = "a string" if isinstance(name, String) else "a name"
+            fault = f"{written(name)} is {kind}, so against a number this {verdict} holds"
+            yield Alarm("compared-with-number", definition.file, name, fault + _for_a_value(name))
+
+
+def _is_no_number(subject: Subject, node: Expression) -> bool:
+    if not isinstance(node, Literal):
+        return isinstance(node, String)
+    if not subject.survey.program.vocabulary.is_belief(node) or subject.is_given(node.key):
+        return False
+    # With arguments it may be the function of a host that we don't know.
+    return not node.args or subject.host.actions is not None or _with_value(subject, node)
+
+
+def _with_value(subject: Subject, name: Literal) -> bool:
+    """Whether there is a belief with that name and one more argument."""
+    key = f"{name.full_name}/{len(name.args) + 1}"
+    return subject.survey.beliefs.count(key) > 0 or key in subject.host.given
+
+
+def _for_a_value(name: Expression) -> str:
+    if not isinstance(name, Literal):
+        return "; write the number without quotes"
+    args = "".join(f"{written(arg)}, " for arg in name.args)
+    return f"; to get a belief's value, write {name.full_name}({args}X) and use X"

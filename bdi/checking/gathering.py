@@ -1,0 +1,191 @@
+"""From the files and folders that were named to the systems of agents that they belong to."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from bdi.checking.findings import Alarm
+from bdi.checking.reading import Reader
+from bdi.model import Library, LoadError
+from bdi.runtime.projects import Entry, read_project
+
+PLAN_SUFFIXES = (".bdi", ".asl")
+PROJECT_SUFFIX = ".mas2j"
+_SKIPPED_FOLDERS = ("node_modules", "site-packages", "__pycache__")
+_LEVELS_TO_A_PROJECT = 4
+_LEVELS_TO_AN_INCLUDER = 2
+_MOST_NEIGHBOURS = 500
+_INCLUDED = re.compile(r'include\s*\(\s*"([^"\n]+)"')
+
+
+@dataclass
+class Group:
+    """Agents that can send each other messages."""
+
+    agents: list[Entry] = field(default_factory=list)
+    is_project: bool = False
+    has_unknown_part: bool = False
+    """A Java environment, or an agent that can't be loaded."""
+    fragments: set[int] = field(default_factory=set)
+    """The identities of libraries that are only a part of an agent."""
+
+
+class Gathering:
+    """A project that lists a named file, or a file that includes it, is read too, but is not reported on."""
+
+    def __init__(self, paths: Sequence[Path], reader: Reader) -> None:
+        self._reader = reader
+        self._neighbours = cache(_files_in)
+        self._included_by = cache(self._included_names)
+        self._in_projects: set[str] = set()
+        self._in_broken_projects: set[Path] = set()
+        self.groups: list[Group] = []
+        named = [path for path in paths if not os.path.isdir(path)]
+        found = [file for path in paths if os.path.isdir(path) for file in _files_under(path)]
+        self.files = list({os.path.realpath(file): file for file in [*found, *named]}.values())
+        self.reported = set(map(os.path.realpath, self.files))
+        """Real paths. They include what those files include, and a named project's agents."""
+        projects = list(filter(_is_project, self.files))
+        plan_files = [file for file in self.files if not _is_project(file)]
+        for project in projects:
+            self._add_project(project, is_reported=True)
+        for project in self._around(plan_files, _LEVELS_TO_A_PROJECT):
+            if _is_project(project) and os.path.realpath(project) not in self.reported:
+                self._add_project(project, is_reported=False)
+        self._add_loose([file for file in plan_files if os.path.realpath(file) not in self._in_projects], set(named))
+
+    def report_on(self, libraries: Iterable[Library]) -> None:
+        self.reported |= {file for file in _sources(libraries) if not _is_bundled(file)}
+
+    def _add_project(self, path: Path, *, is_reported: bool) -> None:
+        reader, group, earlier_errors = self._reader, Group(is_project=True), len(self._reader.errors)
+
+        def load(file: str, folders: Sequence[Path]) -> Library:
+            found = next((folder / file for folder in folders if os.path.isfile(folder / file)), None)
+            if found is None:
+                raise LoadError(f"can't read {folders[0] / file}: there is no such file")
+            library = reader.library(found, folders)
+            group.has_unknown_part |= library is None
+            tried.add(os.path.realpath(found))
+            return library or Library()
+
+        tried: set[str] = set()
+        try:
+            project = read_project(path, load)
+        except LoadError as error:
+            reader.errors[earlier_errors:] = [Alarm.of(error, str(path))] if is_reported else []
+            self._in_broken_projects.add(path.parent.resolve())
+            return
+        group.agents = project.agents
+        group.has_unknown_part |= project.environment is not None
+        files = tried | _sources(library for _, library in project.agents)
+        if is_reported or files & self.reported:
+            self.groups.append(group)
+            self._in_projects |= files
+        if is_reported:
+            self.report_on(library for _, library in project.agents)
+        else:
+            errors = reader.errors[earlier_errors:]
+            reader.errors[earlier_errors:] = [each for each in errors if os.path.realpath(each.file) in self.reported]
+
+    def _add_loose(self, files: list[Path], named: set[Path]) -> None:
+        """The named files make one system. So do those of each folder."""
+        includers = self._includers(files)
+        whole = {os.path.realpath(file) for file in files}
+        groups: defaultdict[Path | None, Group] = defaultdict(Group)
+        projects = [group for group in self.groups if group.is_project]
+        if len(projects) == 1 and any(map(_is_project, named)):
+            groups[None] = self.groups.pop()
+        covered: set[str] = set()
+        # A file comes after those that include it, and is an agent of its own only if none of them could be loaded.
+        for file in _includers_first(files, includers):
+            real, earlier_errors = os.path.realpath(file), len(self._reader.errors)
+            if real in covered:
+                continue
+            library, group = self._reader.library(file), groups[None if file in named else file.parent]
+            if real not in whole:
+                errors = self._reader.errors[earlier_errors:]
+                self._reader.errors[earlier_errors:] = [each for each in errors if os.path.realpath(each.file) in whole]
+            group.has_unknown_part |= library is None or not self._in_broken_projects.isdisjoint(Path(real).parents)
+            if library is not None:
+                group.agents.append(Entry(file.stem, library))
+                group.fragments.update([id(library)] if includers[file] else ())
+                covered |= set() if is_test_file(file) else _sources([library])
+                self.report_on([library] if real in whole else [])
+        self.groups += groups.values()
+
+    def _includers(self, files: list[Path]) -> defaultdict[Path, list[Path]]:
+        """By a look at their text, so that no neighbour is parsed for nothing."""
+        near = [file for file in self._around(files, _LEVELS_TO_AN_INCLUDER) if not _is_project(file)]
+        known = {os.path.realpath(file): file for file in [*near, *files]}
+        found: defaultdict[Path, list[Path]] = defaultdict(list)
+        for file in known.values():
+            for name in () if is_test_file(file) else self._included_by(file):
+                if (included := known.get(os.path.realpath(file.parent / name))) not in (None, file):
+                    assert included is not None
+                    found[included].append(file)
+        return found
+
+    def _included_names(self, file: Path) -> list[str]:
+        return [name for name in _INCLUDED.findall(self._reader.text(file)) if "\0" not in name]
+
+    def _around(self, files: Iterable[Path], levels: int) -> list[Path]:
+        folders = {Path(os.path.normpath(file.parent / ("../" * up))): None for file in files for up in range(levels)}
+        return [file for folder in folders for file in self._neighbours(folder)]
+
+
+def _includers_first(files: list[Path], includers: dict[Path, list[Path]]) -> list[Path]:
+    ordered: dict[Path, None] = {}
+    seen: set[Path] = set()
+    pending = files[::-1]
+    while pending:
+        seen.add(pending[-1])
+        if waiting := [each for each in includers[pending[-1]] if each not in seen]:
+            pending += waiting
+        else:
+            ordered[pending.pop()] = None
+    return list(ordered)
+
+
+def _sources(libraries: Iterable[Library]) -> set[str]:
+    return set(map(os.path.realpath, {source.file for library in libraries for source in library.sources}))
+
+
+def _is_project(path: Path) -> bool:
+    return path.suffix.lower() == PROJECT_SUFFIX
+
+
+def is_test_file(path: Path) -> bool:
+    return path.name.startswith("test_")
+
+
+def _is_bundled(real_path: str) -> bool:
+    from importlib import resources
+
+    return Path(real_path).is_relative_to(os.path.realpath(str(resources.files("bdi.plans"))))
+
+
+def _files_in(folder: Path) -> list[Path]:
+    with suppress(OSError):
+        files = [folder / name for name in sorted(os.listdir(folder)) if _has_suffix(name)]
+        return list(filter(os.path.isfile, files[:_MOST_NEIGHBOURS]))
+    return []
+
+
+def _files_under(top: Path) -> list[Path]:
+    found = []
+    for folder, inner, names in os.walk(top):
+        inner[:] = sorted(name for name in inner if not name.startswith(".") and name not in _SKIPPED_FOLDERS)
+        found += [Path(folder, name) for name in sorted(names) if _has_suffix(name)]
+    return list(filter(os.path.isfile, found))
+
+
+def _has_suffix(name: str) -> bool:
+    return name.lower().endswith((*PLAN_SUFFIXES, PROJECT_SUFFIX))

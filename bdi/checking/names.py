@@ -1,0 +1,291 @@
+"""Beliefs and goals that are named in one place and missing from the other: unwritten, misspelt, or with no plan."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from bdi.checking.findings import Alarm, place_of
+from bdi.checking.spelling import Spelling, arity_of, name_of
+from bdi.checking.subjects import Subject
+from bdi.checking.survey import Ledger, Use
+from bdi.compiler.vocabulary import Vocabulary
+from bdi.explain.writing import written
+from bdi.model import Belief, Goal
+from bdi.model.definitions import signed_literal
+from bdi.model.syntax import Achieve, Expression, ListOf, Literal, Number, String, conjuncts, walk
+
+
+def unmatched_names(subject: Subject) -> Iterator[Alarm]:
+    yield from _Beliefs(subject).alarms()
+    yield from _Goals(subject).alarms()
+    yield from _needs_with_no_plan(subject)
+
+
+def alarm(name: str, use: Use, message: str) -> Alarm:
+    return Alarm(name, use.definition.file, use.literal, message)
+
+
+def wrong_arity(use: Use, other: str, where: str) -> Alarm:
+    literal = use.literal
+    count = f"{len(literal.args)} argument{'' if len(literal.args) == 1 else 's'}"
+    return alarm("wrong-arity", use, f"{literal.full_name} has {count} here, but {arity_of(other)} {where}")
+
+
+class _Side:
+    """What beliefs and goals have in common: a name that is wanted must be supplied, and the other way round."""
+
+    SIGN: str
+    UNSUPPLIED: str
+    UNWANTED: str
+
+    def __init__(self, subject: Subject, own: Ledger) -> None:
+        self.subject, self.own = subject, own
+        self.supplied: dict[str, Sequence[Use]] = dict(own.supplied)
+        self.wanted: dict[str, Sequence[Use]] = dict(own.wanted)
+        """Both with what other agents and the host add."""
+
+    def given(self) -> dict[str, Sequence[Use]]:
+        names = [name for name in sorted(self.subject.host.given) if name.startswith("!") == bool(self.SIGN)]
+        return {name.removeprefix("!"): () for name in names if "/" in name}
+
+    @cached_property
+    def spelling(self) -> Spelling:
+        return Spelling({**self.supplied, **self.wanted, **self.own.mentioned})
+
+    def where(self, key: str, seen_from: Use) -> str:
+        uses = self.supplied.get(key) or self.wanted.get(key) or self.own.mentioned.get(key)
+        if not uses:
+            return "as the host gives it"
+        return f"at {place_of(uses[0].definition, seen_from.definition, uses[0].literal)}"
+
+    def mistaken(self, key: str, uses: Iterable[Use], meant: str, fault: str) -> Iterator[Alarm]:
+        for use in uses:
+            if name_of(meant) == name_of(key):
+                yield wrong_arity(use, meant, self.where(meant, use))
+            else:
+                yield alarm("misspelt", use, f"{fault.format(name_of(key))}; did you mean {name_of(meant)}?")
+
+    def like(self, key: str) -> list[str]:
+        return [*self.spelling.other_arities(key), *self.spelling.slips(key)]
+
+    def slip_for_supplied(self, key: str, uses: Sequence[Use]) -> list[Alarm]:
+        """Of a name that is only wanted and its twin that is only supplied, the rarer is blamed."""
+        meant = next((other for other in self.like(key) if other in self.supplied), None)
+        if meant is None:
+            return []
+        supplies = self.own.supplied.get(meant, ())
+        if meant not in self.wanted and supplies and self.own.count(meant) < self.own.count(key):
+            return list(self.mistaken(meant, supplies, key, self.UNWANTED))
+        return list(self.mistaken(key, uses, meant, self.UNSUPPLIED))
+
+    def is_unaccounted(self, key: str) -> bool:
+        subject = self.subject
+        return not (subject.is_given(key, self.SIGN) or subject.is_in_code(key) or subject.may_come_as_data(key))
+
+    def strays(self) -> Iterator[Alarm]:
+        """A name that is used once, for nothing, beside its twin that is in full use."""
+        for uses, fault in ((self.own.supplied, self.UNWANTED), (self.own.mentioned, self.UNSUPPLIED)):
+            for key in uses:
+                if key not in self.wanted and self.own.count(key) == 1 and self.is_unaccounted(key):
+                    meant = next((other for other in self.like(key) if self.is_in_full_use(other, uses[key][0])), None)
+                    yield from self.mistaken(key, uses[key], meant, fault) if meant else ()
+
+    def is_in_full_use(self, key: str, stray: Use) -> bool:
+        return key in self.wanted and key in self.supplied
+
+
+class _Beliefs(_Side):
+    SIGN, UNSUPPLIED, UNWANTED = "", "nothing adds {}", "nothing reads {}"
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject, subject.survey.beliefs)
+        functions = dict.fromkeys(sorted(subject.host.functions), ())
+        self.supplied = {**functions, **self.given(), **dict(subject.sent("told")), **self.supplied}
+        self.wanted = {**dict(subject.sent("asked")), **self.wanted}
+
+    def alarms(self) -> Iterator[Alarm]:
+        for key, uses in self.own.wanted.items():
+            if key in self.supplied:
+                yield from self._misspelt_values(key, uses)
+            elif self.is_unaccounted(key) and not self._is_function(uses[0]) and not self._is_short_form(uses):
+                yield from self.slip_for_supplied(key, uses) or self._unwritten(key, uses)
+        yield from self.strays()
+
+    def is_in_full_use(self, key: str, stray: Use) -> bool:
+        return key in self.wanted and (key in self.supplied or stray.literal.key not in self.supplied)
+
+    def _is_short_form(self, uses: Sequence[Use]) -> bool:
+        """As in `able(A, 0.9) :- able(A)`, which fills in a default for whoever may write the shorter one."""
+        literal, rule = uses[0]
+        if not isinstance(rule, Belief) or rule.condition is not literal or len(uses) > 1:
+            return False
+        return rule.head.name == literal.name and len(self.own.supplied.get(rule.head.key, ())) == 1
+
+    def _is_function(self, use: Use) -> bool:
+        return self.subject.survey.program.vocabulary.is_function(use.literal)
+
+    def _unwritten(self, key: str, uses: Sequence[Use]) -> Iterator[Alarm]:
+        is_rare = self.own.count(key) == 1
+        if meant := next((other for other in self.like(key) if is_rare and self.own.count(other) > 1), None):
+            yield from self.mistaken(key, uses, meant, "{} is named only here")
+        elif not self.subject.is_open and not self.own.supplies_any:
+            advice = self.spelling.guess(key) or f"; add it, or if it comes from outside, say `// bdi: given {key}`"
+            if key in self.subject.survey.goals.supplied:
+                advice = f"; it is a goal, which is posted with !{name_of(key)} and is not believed once achieved"
+            for use in {use.definition.file: use for use in reversed(uses)}.values():
+                yield alarm("never-written", use, f"nothing adds the belief {key}, so it never holds{advice}")
+
+    def _misspelt_values(self, key: str, uses: Sequence[Use]) -> Iterator[Alarm]:
+        """As in `door(opne)`, where every door that is written has a constant."""
+        if key.endswith("/0") or key not in self.own.supplied or not self.is_unaccounted(key):
+            return
+        told = self.subject.inbox.told.get(key, []) + self.subject.company.for_anyone.told.get(key, [])
+        heads = Heads([use.literal for use in self.own.supplied[key] + told], self.subject.survey.program.vocabulary)
+        for use in uses:
+            for place, arg in heads.strangers(use.literal):
+                if meant := heads.slip(place, arg):
+                    message = f"nothing adds {name_of(key)} with {written(arg)} here; did you mean {meant}?"
+                    yield Alarm("misspelt", use.definition.file, arg, message)
+
+
+class _Goals(_Side):
+    SIGN, UNSUPPLIED, UNWANTED = "!", "there is no plan for !{}", "nothing posts !{}, so this is never used"
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject, subject.survey.goals)
+        self._declared = [Use(goal.head, goal) for goal in subject.library.goals]
+        self._pursued: defaultdict[str, list[Use]] = defaultdict(list)
+        for use in self._declared:
+            assert isinstance(use.definition, Goal)
+            if use.definition.is_generated:
+                self._pursued[use.literal.key].append(use)
+        for key, uses in self.own.wanted.items():
+            self._pursued[key] += uses
+        self.wanted = {**self.given(), **dict(subject.sent("posted")), **self._pursued}
+
+    def alarms(self) -> Iterator[Alarm]:
+        subject = self.subject
+        for key, uses in self._pursued.items():
+            if subject.is_in_code(key) or self.own.supplies_any:
+                continue
+            if key in self.supplied:
+                yield from () if subject.learns_plans else self._unmatched(key, uses)
+            elif f"!{key}" not in subject.host.given or subject.host.actions is not None:
+                yield from self.slip_for_supplied(key, uses) or self._with_no_plan(key, uses)
+        strays = list(self.strays())
+        yield from strays
+        yield from self._never_posted({id(each.at) for each in strays})
+
+    def is_in_full_use(self, key: str, stray: Use) -> bool:
+        """A plan that posts its twin is a short form of it."""
+        posted = [step.goal for step in walk(stray.definition) if isinstance(step, Achieve)]
+        is_short_form = any(isinstance(goal, Literal) and goal.key == key for goal in posted)
+        return (
+            key in self.supplied
+            and (key in self.wanted or stray.literal.key not in self.supplied)
+            and not is_short_form
+        )
+
+    def _with_no_plan(self, key: str, uses: Sequence[Use]) -> Iterator[Alarm]:
+        if not self.subject.learns_plans:
+            guess = self._plans_spelling.guess(key)
+            for use in uses:
+                advice = (
+                    guess
+                    or f"; write one that starts +!{written(use.literal.model_copy(update={'annotations': None}))}"
+                )
+                if self.subject.survey.program.has_plans(f"+{key}"):
+                    advice = f"; the plan for +{name_of(key)} lacks its `!`"
+                yield alarm("no-plan", use, f"there is no plan for the goal {key}{advice}")
+
+    @cached_property
+    def _plans_spelling(self) -> Spelling:
+        return Spelling(self.supplied)
+
+    def _unmatched(self, key: str, uses: Sequence[Use]) -> Iterator[Alarm]:
+        heads = Heads([use.literal for use in self.supplied[key]], self.subject.survey.program.vocabulary)
+        for use in uses:
+            for place, arg in heads.strangers(use.literal):
+                fault = f"no plan for !{name_of(key)} takes {written(arg)} here"
+                if meant := heads.slip(place, arg):
+                    yield Alarm("misspelt", use.definition.file, arg, f"{fault}; did you mean {meant}?")
+                else:
+                    yield Alarm("no-plan", use.definition.file, arg, f"{fault}; write one, or give another value")
+
+    def _never_posted(self, blamed: set[int]) -> Iterator[Alarm]:
+        subject = self.subject
+        if subject.is_open:
+            return
+        unposted = {use.literal.key: use for use in reversed(self._declared)}
+        # A spare plan is no mistake in a library, nor where there may yet be a host to post its goal.
+        for key, uses in self.own.supplied.items() if subject.host.is_closed else ():
+            if uses[0].definition.file == subject.file and ".recognise" not in subject.survey.internal_calls:
+                unposted.setdefault(key, uses[0])
+        for key, use in unposted.items():
+            plans = self.own.supplied.get(key, ())
+            serves_needs = any(getattr(plan.definition, "ensures", None) for plan in plans)
+            is_blamed = id(use.literal) in blamed or any(other not in self.supplied for other in self.like(key))
+            if key not in self.wanted and self.is_unaccounted(key) and not serves_needs and not is_blamed:
+                advice = f"post it, give it a `when`, or if it comes from outside, say `// bdi: given !{key}`"
+                yield alarm("never-posted", use, f"nothing posts or generates the goal {key}; {advice}")
+
+
+class Heads:
+    """Literals with one key, and for each argument what it can be."""
+
+    def __init__(self, heads: Sequence[Literal], vocabulary: Vocabulary) -> None:
+        self._heads, self._vocabulary = heads, vocabulary
+        self._forms: dict[int, tuple[dict[str | None, None], Spelling]] = {}
+
+    def strangers(self, literal: Literal) -> Iterator[tuple[int, Expression]]:
+        """Its arguments that match none of theirs."""
+        for place, arg in enumerate(literal.args):
+            form = self._form(arg)
+            # A term with arguments may be a call of the host's function.
+            if form and not (isinstance(arg, Literal) and arg.args):
+                forms = self._at(place)[0]
+                if form not in forms and None not in forms:
+                    yield place, arg
+
+    def slip(self, place: int, arg: Expression) -> str:
+        slips = self._at(place)[1].slips(self._form(arg) or "") if isinstance(arg, Literal | String) else []
+        return name_of(slips[0]) if slips else ""
+
+    def _at(self, place: int) -> tuple[dict[str | None, None], Spelling]:
+        if place not in self._forms:
+            forms = dict.fromkeys(self._form(head.args[place]) for head in self._heads)
+            self._forms[place] = forms, Spelling(list(filter(None, forms)))
+        return self._forms[place]
+
+    def _form(self, node: Expression) -> str | None:
+        """Its outermost shape, or None if it could be anything."""
+        if isinstance(node, Number):
+            return repr(node.value).removesuffix(".0")
+        if isinstance(node, String):
+            return f"{node.value}/0"
+        if isinstance(node, ListOf):
+            return "[|]" if node.items else None if node.tail else "[]"
+        is_plain = isinstance(node, Literal) and self._vocabulary.is_belief(node) and not node.args
+        return node.key if isinstance(node, Literal) and (is_plain or node.key in ("true/0", "false/0")) else None
+
+
+def _needs_with_no_plan(subject: Subject) -> Iterator[Alarm]:
+    plans = subject.library.plans
+    ensured = {(sign, each.key) for plan in plans for sign, each in _literals(plan.ensures)}
+    # The meta-plans can have another agent see to it.
+    if subject.learns_plans or ".recipe" in subject.survey.internal_calls:
+        return
+    for plan in plans:
+        for sign, need in _literals(plan.needs):
+            if (sign, need.key) not in ensured:
+                text = ("" if sign else "not ") + written(need)
+                advice = "give a plan that clause, or move this to the context"
+                yield Alarm(
+                    "no-plan", plan.file, need, f"no plan `ensures {text}`, so nothing brings it about; {advice}"
+                )
+
+
+def _literals(condition: Expression | None) -> Iterator[tuple[bool, Literal]]:
+    return filter(None, map(signed_literal, conjuncts(condition)))

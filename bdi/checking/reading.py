@@ -1,0 +1,78 @@
+"""Plan files as the checker reads them: some have unsaved text, and none is parsed again while unchanged."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from bdi.checking.findings import Alarm
+from bdi.checking.survey import Survey
+from bdi.language.loader import Loader, text_of
+from bdi.language.namespaces import DEFAULT
+from bdi.model import Library, LoadError
+from bdi.model.definitions import Definition
+
+_FILES_KEPT = 64
+_kept: dict[tuple[str, ...], Survey] = {}
+
+
+class Reader:
+    def __init__(self, unsaved: Mapping[str, str]) -> None:
+        self._unsaved = {os.path.realpath(file): _as_if_read(text) for file, text in unsaved.items()}
+        self._surveys: dict[int, Survey] = {}
+        self.errors: list[Alarm] = []
+        self.texts: dict[str, str] = {}
+        """Of each file that has been parsed, by the name that its definitions have for it."""
+
+    def unsaved(self, file: str | Path) -> str | None:
+        return self._unsaved.get(os.path.realpath(file)) if self._unsaved else None
+
+    def text(self, file: str | Path) -> str:
+        """Empty if the file can't be read."""
+        try:
+            return text_of(Path(file), None) if (unsaved := self.unsaved(file)) is None else unsaved
+        except LoadError:
+            return ""
+
+    def library(self, path: Path, folders: Sequence[Path] = ()) -> Library | None:
+        """None if it can't be loaded. The cause is then among the `errors`."""
+        key = (str(path), os.getcwd(), *map(str, folders))
+        survey = _kept.pop(key, None)
+        if survey is None or any(self.text(each.file) != each.text or not each.text for each in survey.library.sources):
+            try:
+                survey = Survey(self._load(path, folders))
+            except LoadError as error:
+                self.errors.append(Alarm.of(error, str(path)))
+                return None
+        _kept[key] = self._surveys[id(survey.library)] = survey
+        for old in list(_kept)[:-_FILES_KEPT]:
+            _kept.pop(old, None)
+        self.texts.update({source.file: source.text for source in survey.library.sources})
+        return survey.library
+
+    def survey(self, library: Library) -> Survey:
+        if id(library) not in self._surveys:
+            self._surveys[id(library)] = Survey(library)
+            self.texts.update({source.file: source.text for source in library.sources})
+        return self._surveys[id(library)]
+
+    def _load(self, path: Path, folders: Sequence[Path]) -> Library:
+        loader, text = _Loader(self, folders), self.unsaved(path)
+        is_on_disk = text is None or os.path.isfile(path)
+        return loader.library(loader.read(path, None, DEFAULT) if is_on_disk else loader.parse("", str(path)))
+
+
+class _Loader(Loader):
+    def __init__(self, reader: Reader, folders: Sequence[Path]) -> None:
+        super().__init__(folders)
+        self._reader = reader
+
+    def parse(self, text: str, file: str, *rest: Any, **options: Any) -> list[Definition]:
+        unsaved = self._reader.unsaved(file)
+        return super().parse(text if unsaved is None else unsaved, file, *rest, **options)
+
+
+def _as_if_read(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,203 @@
+"""Plans that can never be chosen, because an earlier one applies whenever they do.
+
+Earlier plans are kept in a discrimination tree, so that each plan is compared only with those that could cover it.
+A plan is a path of symbols: its trigger's, and then those of each annotation and each part of its context.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from bdi.checking.findings import Alarm, place_of
+from bdi.checking.subjects import Subject
+from bdi.compiler.scopes import trigger_key
+from bdi.model import Plan
+from bdi.model.syntax import (
+    Expression,
+    ListOf,
+    Literal,
+    Number,
+    Operation,
+    String,
+    Variable,
+    conjuncts,
+    variables,
+    walk,
+)
+
+_MOST_STEPS = 1000
+"""In the search for one plan."""
+_MATCHING = ("=", ".member", ".my_name")
+
+
+def shadowed_plans(subject: Subject) -> Iterator[Alarm]:
+    survey = subject.survey
+    if "select__option/4" in survey.beliefs.supplied:
+        return
+    by_chance = {rule.head.key for rule in subject.library.beliefs if _may_vary(rule.condition, ())}
+    removes_plans = ".remove_plan" in survey.internal_calls
+    # A managed goal goes on to its other plans when one fails, and weighs them all.
+    plain = [plan for plan in subject.library.plans if trigger_key(plan.trigger) not in survey.program.managed]
+    groups: list[tuple[Sequence[Plan], Collection[str]]] = [(plain, ())]
+    for plans, outer in groups:
+        tree = _Branch()
+        for plan in plans:
+            if plan.sub_plans:
+                groups.append((plan.sub_plans, {*outer, *variables(plan.trigger, plan.context)}))
+            if subject.is_generated(plan):
+                continue
+            parts = _parts(plan, outer)
+            earlier = _covering(tree, parts)
+            # To write a plan above an include is the way to override the included one.
+            if earlier is not None and plan.file in (earlier.file, subject.file):
+                advice = (
+                    "move this one above it" if _covering(_alone(plan, outer), _parts(earlier, outer)) is None else ""
+                )
+                fault = f"this plan is never chosen: the one at {place_of(earlier, plan)} applies whenever it does"
+                yield Alarm(
+                    "shadowed-plan",
+                    plan.file,
+                    plan.trigger,
+                    f"{fault}; {advice or 'join them, or tell their contexts apart'}",
+                )
+            elif earlier is None and not _may_vary(plan.context, by_chance) and not (removes_plans and plan.label):
+                _insert(tree, plan, parts)
+
+
+def _may_vary(condition: Expression | None, by_chance: Collection[str]) -> bool:
+    """Whether asking twice could give two answers."""
+    return any(
+        isinstance(node, Literal) and ("random" in node.name or node.name.find(".") > 0 or node.key in by_chance)
+        for node in walk(condition)
+        if not (isinstance(node, Literal) and node.name.startswith("math.") and node.name != "math.random")
+    )
+
+
+class _Var(NamedTuple):
+    name: str | int
+    """Each `_` has a number."""
+
+
+class _Part:
+    """A term as symbols in prefix order. If it `matches`, its new variables may stand for anything."""
+
+    def __init__(self, mark: str, node: Expression, seen: set[str | int], *, matches: bool) -> None:
+        self.matches = matches
+        self.symbols: list[Hashable] = [mark]
+        self.ends = [1]
+        """Where the term that starts at each symbol ends."""
+        self.firsts: dict[int, str] = {}
+        """The places at which a variable is first seen, with its name as written."""
+        self._seen = seen
+        self._add(node)
+
+    def _add(self, node: Expression) -> None:
+        start = len(self.symbols)
+        if isinstance(node, ListOf):
+            cells = []
+            for item in node.items:
+                cells.append(self._push("[|]"))
+                self._add(item)
+            self._push("[]") if node.tail is None else self._add(node.tail)
+            for cell in cells:
+                self.ends[cell] = len(self.symbols)
+            return
+        if isinstance(node, Number | String):
+            self._push(node.value if isinstance(node, Number) else (node.value, 0, False))
+        elif isinstance(node, Operation):
+            self._push((node.operator, len(node.operands)))
+            for operand in node.operands:
+                self._add(operand)
+        elif isinstance(node, Variable) and node.is_bare:
+            self._variable(node.name)
+        else:
+            args = node.args if isinstance(node, Literal) else ()
+            name = node.full_name if isinstance(node, Literal) else (node.name, node.negated, node.namespace)
+            self._push((name, len(args), node.annotations is not None))
+            for inner in (*args, *filter(None, [node.annotations])):
+                self._add(inner)
+        self.ends[start] = len(self.symbols)
+
+    def _variable(self, written: str) -> None:
+        name = len(self._seen) if written == "_" else written
+        place = self._push(_Var(name))
+        if name not in self._seen:
+            self._seen.add(name)
+            self.firsts[place] = written
+
+    def _push(self, symbol: Hashable) -> int:
+        self.symbols.append(symbol)
+        self.ends.append(len(self.symbols))
+        return len(self.symbols) - 1
+
+
+def _parts(plan: Plan, outer: Collection[str]) -> list[_Part]:
+    head, seen = plan.trigger.literal, set[str | int](outer)
+    marks = head.annotations
+    mark = plan.trigger.operator + ("::" if head.namespace not in (None, "default") else "")
+    parts = [_Part(mark, head.model_copy(update={"annotations": None}) if marks else head, seen, matches=True)]
+    for annotation in () if marks is None else [marks] if marks.tail else marks.items:
+        parts.append(_Part("annotation", annotation, seen, matches=True))
+    for part in conjuncts(plan.context):
+        word = part.operator if isinstance(part, Operation) else getattr(part, "name", "")
+        matches = word in _MATCHING or (isinstance(part, Literal) and "." not in word)
+        parts.append(_Part("condition", part, seen, matches=matches))
+    return parts
+
+
+class _Branch:
+    __slots__ = ("by_symbol", "by_variable", "plan")
+
+    def __init__(self) -> None:
+        self.by_symbol: dict[Hashable, _Branch] = {}
+        self.by_variable: dict[int, _Branch] = {}
+        """Variables are numbered in the order of their first use."""
+        self.plan: Plan | None = None
+
+
+def _insert(branch: _Branch, plan: Plan, parts: list[_Part]) -> None:
+    numbers: dict[Hashable, int] = {}
+    for part in parts:
+        for place, symbol in enumerate(part.symbols):
+            if place in part.firsts and part.matches:
+                numbers[symbol] = len(numbers)
+            if symbol in numbers:
+                branch = branch.by_variable.setdefault(numbers[symbol], _Branch())
+            else:
+                branch = branch.by_symbol.setdefault(_as_new(part, place) or symbol, _Branch())
+    branch.plan = plan
+
+
+def _as_new(part: _Part, place: int) -> Hashable:
+    """A new variable in a test, as in `not p(_)`, covers only the same new variable."""
+    return ("new", part.firsts[place]) if place in part.firsts else None
+
+
+def _alone(plan: Plan, outer: Collection[str]) -> _Branch:
+    tree = _Branch()
+    _insert(tree, plan, _parts(plan, outer))
+    return tree
+
+
+def _covering(tree: _Branch, parts: list[_Part]) -> Plan | None:
+    """A plan whose trigger is as general as this one's, and each of whose other parts is as general as one here."""
+    pending: list[tuple[_Branch, _Part, int, tuple[list[Hashable], ...]]] = [(tree, parts[0], 0, ())]
+    for _ in range(_MOST_STEPS):
+        if not pending:
+            break
+        branch, part, place, values = pending.pop()
+        if place == len(part.symbols):
+            if branch.plan is not None:
+                return branch.plan
+            pending += [(branch, other, 0, values) for other in parts[1:_MOST_STEPS]]
+            continue
+        if after := branch.by_symbol.get(_as_new(part, place) or part.symbols[place]):
+            pending.append((after, part, place + 1, values))
+        for number, after in branch.by_variable.items():
+            end = part.ends[place]
+            if number == len(values):
+                pending.append((after, part, end, (*values, part.symbols[place:end])))
+            elif values[number] == part.symbols[place:end]:
+                pending.append((after, part, end, values))
+    return None
