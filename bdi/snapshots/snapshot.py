@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import math
 import threading
@@ -11,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from bdi.collector import collector_paused
 from bdi.execution.clocks import VirtualClock
 from bdi.snapshots import mending
 from bdi.snapshots.learned import as_loaded
@@ -36,7 +36,7 @@ class Restored(NamedTuple):
 def snapshot(society: Society) -> str:
     """Between two cycles. It changes nothing."""
     try:
-        with _collector_paused():
+        with collector_paused():
             state = _canonical(Writer(society).write())
     except RecursionError:
         raise SnapshotError("a term is nested too deeply to be saved") from None
@@ -46,7 +46,7 @@ def snapshot(society: Society) -> str:
 def restore(society: Society, text: str | bytes) -> Restored:
     """Raises `SnapshotError`, with the agents as they were, if the text is not a snapshot of such agents."""
     position = Position()
-    with _collector_paused():
+    with collector_paused():
         state = _opened(text)
         with position.blamed(), _undone_on_error(society):
             position.at("agents")
@@ -152,15 +152,3 @@ def _undone_on_error(society: Society) -> Iterator[None]:
         for each, attributes in kept:
             set_attributes(each, attributes)
         raise
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """None of the millions of objects made here is garbage, and looking through them would double the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

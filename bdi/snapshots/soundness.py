@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import traceback
 from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -20,6 +21,8 @@ from bdi.society.member import Member
 
 _COLLECTIONS = (dict, list, set, deque)
 _NUMBERS = (int, float)
+_SLIPS = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
+_ENGINE = ("bdi.beliefs", "bdi.compiler", "bdi.execution", "bdi.lifecycle", "bdi.society", "bdi.stdlib", "bdi.terms")
 
 
 class Position:
@@ -63,6 +66,16 @@ def _cause(error: Exception) -> str:
     if isinstance(error, RecursionError):
         return "it is nested too deeply, or refers to itself"
     return str(error) if type(error) is UnsoundError else f"a value is of the wrong kind ({error})"
+
+
+def blame_snapshot(error: Exception) -> None:
+    """For restored agents. Parts of a snapshot that contradict each other show only when the engine uses them."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    if isinstance(error, _SLIPS) and frame.f_globals.get("__name__", "").startswith(_ENGINE):
+        raise SnapshotError(
+            f"the restored agents can't go on, in {frame.f_code.co_qualname}: {error!r:.200}. "
+            "Either a program altered their snapshot and its checksum, or this is a fault in bdi"
+        ) from error
 
 
 class UnsoundError(ValueError):
