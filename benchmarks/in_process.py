@@ -34,6 +34,8 @@ class Job(Stopwatch):
         self.at_result: Callable[[], object] = lambda: None
 
     def write(self, text: str) -> int:
+        if "start" in text:
+            gc.collect()  # of earlier runs
         written = super().write(text)
         if "result" in text:
             self.at_result()
@@ -43,7 +45,6 @@ class Job(Stopwatch):
         """CPU time from the `start` line to the `result` line, which is checked."""
         self.lines.clear()
         self.at_result = at_result
-        gc.collect()
         with redirect_stdout(self):
             driver(self)
         self.system = None
