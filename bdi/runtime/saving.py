@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from bdi.execution.clocks import VirtualClock
 from bdi.execution.executor import logger
 from bdi.runtime.adoption import unfinished_handles
+from bdi.runtime.files import replace_file
 from bdi.runtime.percepts import Percepts
 from bdi.runtime.requirements import require_answers
 from bdi.snapshots import snapshot as snapshots
@@ -71,24 +70,7 @@ def system_of(agent: Agent) -> System:
 
 
 def save(text: str, path: str | os.PathLike[str]) -> None:
-    """Whenever the process or the machine dies, the file is either the old one or the new, and whole."""
-    target = Path(path).resolve()
-    descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-    try:
-        with open(descriptor, "w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(temporary, target)
-    except BaseException:
-        os.unlink(temporary)
-        raise
-    with suppress(OSError):  # not every system can sync a folder
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    replace_file(path, text.encode())
 
 
 @contextmanager

@@ -1,0 +1,109 @@
+"""Lay out plan files in one style, keeping their meaning and their comments."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from bdi.cli.main import COULD_NOT_RUN, UsageError
+from bdi.model import LoadError
+
+STANDARD_INPUT = "-"
+WOULD_CHANGE = 1
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a plan file, a folder of them, or - for a pipe")
+    parser.add_argument("--check", action="store_true", help="write nothing; name the files that would change")
+    parser.add_argument("--diff", action="store_true", help="write nothing; show what would change")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    status = 0
+    for name in dict.fromkeys(_files(arguments.files)):
+        try:
+            status = max(status, _format(name, arguments))
+        except (LoadError, UsageError) as error:
+            print(error, file=sys.stderr)
+            status = COULD_NOT_RUN
+    return status
+
+
+def _files(names: list[str]) -> Iterator[str]:
+    from bdi.runtime.files import plan_files_in
+
+    for name in names:
+        if name == STANDARD_INPUT or not os.path.isdir(name):
+            yield name
+        elif found := [str(path) for path in plan_files_in(name)]:
+            yield from found
+        else:
+            raise UsageError(f"there is no .bdi or .asl file in {name}")
+
+
+def _format(name: str, arguments: argparse.Namespace) -> int:
+    from bdi.formatting.formatter import formatted
+
+    shown = "<stdin>" if name == STANDARD_INPUT else name
+    before = _read(name, shown)
+    after = formatted(before, shown)
+    if arguments.check or arguments.diff:
+        if after == before:
+            return 0
+        if arguments.diff:
+            _show("".join(_diff(before, after, shown)))
+        else:
+            print(f"{shown} is not formatted")
+        return WOULD_CHANGE
+    if name == STANDARD_INPUT:
+        _show(after)
+    elif after != before:
+        _write(name, before, after)
+        print(f"formatted {name}")
+    return 0
+
+
+def _read(name: str, shown: str) -> str:
+    """With its BOM and its own line ends."""
+    from bdi.language.loader import text_of
+
+    if name != STANDARD_INPUT:
+        text_of(Path(name), None)
+        return Path(name).read_bytes().decode()
+    try:
+        return sys.stdin.buffer.read().decode()
+    except UnicodeDecodeError:
+        raise LoadError("this is not UTF-8; save it as UTF-8", None, shown) from None
+
+
+def _write(name: str, before: str, after: str) -> None:
+    from bdi.runtime.files import replace_file
+
+    if not os.path.isfile(name) or not os.access(name, os.W_OK):
+        raise UsageError(f"can't write {name}: it is read-only, or not an ordinary file")
+    try:
+        if Path(name).read_bytes() != before.encode():
+            raise UsageError(f"{name} was changed while it was being formatted, so it is left alone")
+        replace_file(name, after.encode())
+    except OSError as error:
+        raise UsageError(f"can't write {name}: {error.strerror}; it is unchanged") from None
+
+
+def _show(text: str) -> None:
+    """As bytes, so that neither the terminal's encoding nor the system's line ends alter it."""
+    try:
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _diff(before: str, after: str, name: str) -> Iterator[str]:
+    from difflib import unified_diff
+    from io import StringIO
+
+    for line in unified_diff(StringIO(before).readlines(), StringIO(after).readlines(), name, name):
+        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"

@@ -1,0 +1,1 @@
+"""Plan files, laid out again: `bdi fmt`."""

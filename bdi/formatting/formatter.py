@@ -1,0 +1,58 @@
+"""Text in, formatted text out, with a check that it is still the same program."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from bdi.formatting.page import printed
+from bdi.formatting.style import apply_style
+from bdi.formatting.words import Reading
+from bdi.language.definitions import define, with_sub_plans
+from bdi.language.parser import parse_items
+from bdi.model.errors import LoadError
+from bdi.model.syntax import signature
+
+BOM = "\ufeff"
+LINE_END = re.compile(r"\r\n?|\n")
+
+
+def formatted(text: str, file: str = "<source>") -> str:
+    """Keeps a BOM, and ends every line as the first one ends. Raises `LoadError` if the text doesn't parse."""
+    plain = LINE_END.sub("\n", text.removeprefix(BOM))
+    try:
+        result = _laid_out(plain)
+    except LoadError as error:
+        raise error.locate(file, plain) from None
+    line_end = LINE_END.search(text)
+    return BOM * text.startswith(BOM) + result.replace("\n", line_end[0] if line_end else "\n")
+
+
+def _laid_out(text: str) -> str:
+    meaning = _meaning(text)
+    try:
+        words = apply_style(Reading(text))
+    except RecursionError:
+        raise LoadError("its brackets are nested too deeply to format") from None
+    result = printed(words)
+    if result != text and not _means(result, meaning):
+        raise LoadError("formatting would change what this file means, which is a fault in bdi fmt")
+    return result
+
+
+def _meaning(text: str) -> list[tuple[Any, ...]]:
+    """Each definition and directive, without its place. No include is read.
+
+    The grammar alone is not enough: it takes many a missing `.` for a clause, and the text would be joined up.
+    """
+    return [
+        (item.parts[1], signature(item.parts[2])) if item.kind == "directive" else signature(define(item, ""))
+        for item in with_sub_plans(parse_items(text))
+    ]
+
+
+def _means(text: str, meaning: list[tuple[Any, ...]]) -> bool:
+    try:
+        return _meaning(text) == meaning
+    except LoadError:
+        return False
