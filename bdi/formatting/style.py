@@ -230,14 +230,6 @@ def _declaration(parts: Sequence[Part]) -> None:
     _series(subjects)
 
 
-def _ended(style: Callable[[Sequence[Part]], None]) -> Callable[[Phrase], None]:
-    def with_full_stop(phrase: Phrase) -> None:
-        style(phrase.parts[:-1])
-        phrase.last.spaces, phrase.last.fold = 0, Fold(phrase.first, indented=True)
-
-    return with_full_stop
-
-
 def _quoted(style: Callable[[Sequence[Part]], None]) -> Callable[[Phrase], None]:
     def in_braces(phrase: Phrase) -> None:
         style(phrase.parts[1:-1])
@@ -252,8 +244,8 @@ def _quoted(style: Callable[[Sequence[Part]], None]) -> Callable[[Phrase], None]
 def _items(items: Sequence[Part], end: Word, owner: Word | None = None) -> None:
     """Facts, initial goals and declarations may share a line. `owner` starts the plan that these are sub-plans of."""
     for item, following in zip(items, [*(item.first for item in items[1:]), end], strict=False):
-        if _is(item.last, ".") and not any(comment.line_ends for comment in item.last.comments):
-            _trailing(item.last, following)
+        if _is(item.last, "."):
+            _full_stop(item, following)
     plan = None
     for previous, item in zip([None, *items], items, strict=False):
         if isinstance(item, Phrase) and item.kind == "sub_plans" and plan:
@@ -266,6 +258,13 @@ def _items(items: Sequence[Part], end: Word, owner: Word | None = None) -> None:
             fold.together, fold.allows_blank = (previous.first, item.last), True
         if previous is None or not (_shares_lines(previous) and _shares_lines(item)):
             item.first.starts_line |= not item.first.is_tied
+
+
+def _full_stop(item: Part, following: Word) -> None:
+    """It stays below comments that have lines of their own, since they are part of the item."""
+    item.last.spaces, item.last.fold = 0, Fold(item.first, indented=True)
+    if not any(comment.line_ends for comment in item.last.comments):
+        _trailing(item.last, following)
 
 
 def _shares_lines(item: Part) -> bool:
@@ -296,7 +295,7 @@ _RULES: dict[str, Callable[[Phrase], None]] = {
     "block": _block,
     "value": _value,
     "clause": lambda phrase: _series(phrase.parts[1:]),
-    "plan": _ended(_plan),
-    "belief": _ended(_rule),
-    "declaration": _ended(_declaration),
+    "plan": lambda phrase: _plan(phrase.parts),
+    "belief": lambda phrase: _rule(phrase.parts[:-1]),
+    "declaration": lambda phrase: _declaration(phrase.parts[:-1]),
 }

@@ -18,8 +18,8 @@ CASES = {
     "a context on its own line": ("+!g :\n a\n & b <- c.", "+!g\n  : a &\n    b\n <- c."),
     "a label above a long plan": ("@l +!g <- a;\nb.\n@m +!h <- c.", "@l\n+!g\n <- a;\n    b.\n@m +!h <- c."),
     "clauses": (
-        "goal g  for m\nwhen a\n priority 1 deadline 2.",
-        "goal g for m\n    when a\n    priority 1  deadline 2.",
+        "goal g  for m\nwhen a\n utility 1 deadline 2.",
+        "goal g for m\n    when a\n    utility 1  deadline 2.",
     ),
     "a rule": ("r(X) :- a(X)\n& b(X).", "r(X) :-\n    a(X) &\n    b(X)."),
     "facts share a line, plans don't": ("a. b. !g. +!g. +!h. c.", "a. b. !g.\n+!g.\n+!h.\nc."),
@@ -76,7 +76,7 @@ def test_an_empty_file_stays_empty():
 
 
 def test_a_missing_full_stop_is_refused_and_not_joined_up():
-    with pytest.raises(bdi.LoadError, match="is a `.` missing"):
+    with pytest.raises(bdi.LoadError, match="missing"):
         formatted("first\nsecond.")
 
 

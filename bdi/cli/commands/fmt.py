@@ -68,22 +68,23 @@ def _format(name: str, arguments: argparse.Namespace) -> int:
 
 def _read(name: str, shown: str) -> str:
     """With its BOM and its own line ends."""
-    from bdi.language.loader import text_of
+    from bdi.language.loader import LARGEST_FILE, decode, text_of
 
-    if name != STANDARD_INPUT:
+    # The loader is asked first, for its refusals of what is no plan file.
+    if name == STANDARD_INPUT:
+        data = sys.stdin.buffer.read(LARGEST_FILE + 1)
+        decode(data, shown)
+    else:
         text_of(Path(name), None)
-        return Path(name).read_bytes().decode()
-    try:
-        return sys.stdin.buffer.read().decode()
-    except UnicodeDecodeError:
-        raise LoadError("this is not UTF-8; save it as UTF-8", None, shown) from None
+        data = Path(name).read_bytes()
+    return data.decode()
 
 
 def _write(name: str, before: str, after: str) -> None:
     from bdi.runtime.files import replace_file
 
-    if not os.path.isfile(name) or not os.access(name, os.W_OK):
-        raise UsageError(f"can't write {name}: it is read-only, or not an ordinary file")
+    if not os.access(name, os.W_OK):
+        raise UsageError(f"can't write {name}: it is read-only")
     try:
         if Path(name).read_bytes() != before.encode():
             raise UsageError(f"{name} was changed while it was being formatted, so it is left alone")
