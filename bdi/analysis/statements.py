@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bdi.analysis.wording import text_of
+from bdi.analysis.tree import head_text
 from bdi.compiler.expressions import constant_of
 from bdi.compiler.program import Program
+from bdi.explain.writing import written
 from bdi.lifecycle.claims import Claim, claim_of
 from bdi.model import Belief, Goal, Plan
 from bdi.model.definitions import signed_literal
@@ -42,7 +43,7 @@ class Statements:
 
     def name_of_goal(self, node: str, head: Literal) -> Statement:
         claim = claim_of("goal", head.key, tuple(map(self._pattern, head.args)))
-        return Statement(node, "goal", claim, f"!{text_of(head)}", frozenset())
+        return Statement(node, "goal", claim, f"!{head_text(head)}", frozenset())
 
     def of_plan(self, node: str, plan: Plan) -> Iterator[Statement]:
         known = set(variables(plan.trigger, plan.context))
@@ -82,7 +83,7 @@ class Statements:
     def _statement(self, node: str, clause: str, positive: bool, belief: Literal, known: set[str]) -> Statement:
         claim = claim_of("+" if positive else "-", belief.key, tuple(map(self._pattern, belief.args)))
         is_update = not clause.isalpha()
-        text = (clause if is_update else f"{clause} {'' if positive else 'not '}") + text_of(belief)
+        text = (clause if is_update else f"{clause} {'' if positive else 'not '}") + written(belief)
         open_at = [at for at, arg in enumerate(belief.args) if isinstance(arg, Variable) and arg.name not in known]
         return Statement(node, clause, claim, text, frozenset(open_at))
 

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 import networkx
 
-from bdi.analysis.wording import text_of
+from bdi.explain.writing import written
 from bdi.model import Goal, Library, Motive, Plan
 from bdi.model.definitions import Definition
 from bdi.model.syntax import Achieve, Literal, Number, Variable, walk
@@ -28,7 +28,7 @@ def goal_plan_tree(library: Library) -> Tree:
     for resource in library.resources:
         node = _add(tree, "resource", resource.head, resource)
         if (capacity := resource.capacity) is not None and not (isinstance(capacity, Number) and capacity.value == 1):
-            tree.nodes[node]["lines"].append(f"capacity {text_of(capacity)}")
+            tree.nodes[node]["lines"].append(f"capacity {written(capacity)}")
     for goal in library.goals:
         node = _add(tree, "goal", goal.head, goal)
         if goal.motive is not None:
@@ -54,6 +54,11 @@ def link(tree: Tree, start: str, end: str, kind: str, label: str = "") -> None:
     tree.add_edge(start, end, (kind, label), kind=kind, label=label)
 
 
+def head_text(head: Literal | Variable) -> str:
+    """Annotations are left out, since one node stands for the heads with and without them."""
+    return written(head.model_copy(update={"annotations": None}))
+
+
 def _add(tree: Tree, kind: str, head: Literal | Variable, definition: Definition | None, sign: str = "") -> str:
     """There is one node for each name and number of arguments. Its `heads` are all the ways that it is written."""
     node = f"{kind} {sign}{head.key if isinstance(head, Literal) else '*'}"
@@ -70,8 +75,8 @@ def _title(heads: Sequence[Literal | Variable]) -> str:
     if not isinstance(heads[0], Literal):
         return "(any)"
     general = [head for head in heads if all(isinstance(arg, Variable) for arg in getattr(head, "args", ()))]
-    if general or len(set(map(text_of, heads))) == 1:
-        return text_of((general or heads)[0])
+    if general or len(set(map(head_text, heads))) == 1:
+        return head_text((general or heads)[0])
     return heads[0].key
 
 
@@ -84,7 +89,7 @@ def _add_plan(tree: Tree, place: int, plan: Plan) -> str:
     else:
         above = _add(tree, "event", head, plan, operator)
     node = f"plan {place}"
-    name = f"@{plan.label.name}" if plan.label and plan.label.name else operator + text_of(head)
+    name = f"@{plan.label.name}" if plan.label and plan.label.name else operator + head_text(head)
     tree.add_node(node, kind="plan", lines=[name, f"{PurePath(plan.file).name}:{plan.line}"], definitions=[plan])
     link(tree, above, node, "plan", "on failure" if operator == "-!" else "")
     return node
@@ -100,7 +105,7 @@ def _add_posts(tree: Tree, poster: str, definition: Motive | Plan) -> None:
 
 def _add_uses(tree: Tree, user: str, resources: Iterable[Literal]) -> None:
     for resource in resources:
-        link(tree, user, f"resource {resource.key}", "uses", text_of(resource) if resource.args else "")
+        link(tree, user, f"resource {resource.key}", "uses", written(resource) if resource.args else "")
 
 
 def declarations(tree: Tree, node: str) -> list[Goal]:

@@ -23,6 +23,7 @@ from bdi.checking.reading import Reader
 from bdi.checking.shadowing import shadowed_plans
 from bdi.checking.subjects import Company, Subject
 from bdi.checking.variables import misused_variables
+from bdi.collector import collector_paused
 from bdi.model import Library
 from bdi.runtime.agent import Agent
 from bdi.runtime.projects import Entry
@@ -45,6 +46,7 @@ _CHECKS = (
 )
 
 
+@collector_paused()
 def check(
     *programs: str | os.PathLike[str] | Agent,
     world: Callable[[], World[Any]] | None = None,
@@ -87,6 +89,7 @@ def check(
     return _Inquiry(reader, hosted).findings(gathering)
 
 
+@collector_paused()
 def findings_in(path: str | os.PathLike[str], text: str | None = None) -> list[Finding]:
     """The findings for one file, in order of place. `text` stands for what the file holds, saved or not.
 

@@ -93,7 +93,7 @@ class _Side:
                     yield from self.mistaken(key, uses[key], meant, fault) if meant else ()
 
     def is_in_full_use(self, key: str, stray: Use) -> bool:
-        return key in self.wanted and key in self.supplied
+        raise NotImplementedError
 
 
 class _Beliefs(_Side):
@@ -114,7 +114,8 @@ class _Beliefs(_Side):
         yield from self.strays()
 
     def is_in_full_use(self, key: str, stray: Use) -> bool:
-        return key in self.wanted and (key in self.supplied or stray.literal.key not in self.supplied)
+        is_supplied = key in self.supplied or not self.is_unaccounted(key)
+        return key in self.wanted and (is_supplied or stray.literal.key not in self.supplied)
 
     def _is_short_form(self, uses: Sequence[Use]) -> bool:
         """As in `able(A, 0.9) :- able(A)`, which fills in a default for whoever may write the shorter one."""
@@ -181,7 +182,9 @@ class _Goals(_Side):
     def is_in_full_use(self, key: str, stray: Use) -> bool:
         """A plan that posts its twin is a short form of it."""
         posted = [step.goal for step in walk(stray.definition) if isinstance(step, Achieve)]
-        is_short_form = any(isinstance(goal, Literal) and goal.key == key for goal in posted)
+        is_short_form = name_of(key) == stray.literal.full_name and any(
+            getattr(goal, "key", "") == key for goal in posted
+        )
         return (
             key in self.supplied
             and (key in self.wanted or stray.literal.key not in self.supplied)

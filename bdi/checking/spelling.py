@@ -97,4 +97,4 @@ def _is_slip(one: str, other: str) -> bool:
     # Real words often differ just in their first letter, as `locked` and `blocked` do; short ones, anywhere.
     if not same or max(len(one), len(other)) < _SHORTEST_SLIP:
         return False
-    return ours[1:] == theirs or ours == theirs[1:] or (ours[1:] == theirs[1:] and len(one) > _SHORTEST_SLIP)
+    return ours[1:] == theirs or ours == theirs[1:] or ours[1:] == theirs[1:]
