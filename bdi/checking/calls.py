@@ -94,13 +94,12 @@ def _suspect(subject: Subject, calls: list[tuple[HostCall, Definition]]) -> Iter
     """With no host to ask, a call is taken on trust unless the program itself speaks against it."""
     counts = Counter(call.literal.key for call, _ in calls)
     spelling, survey = Spelling(counts), subject.survey
-    posted = {*survey.goals.wanted, *dict(subject.sent("posted")), *survey.goals.mentioned}
     wrapped = {call.literal.key for call, definition in calls if _is_plan_for(definition, call.literal)}
     for (call, is_step), definition in calls:
         key = call.key
         if subject.is_given(key):
             continue
-        is_lost_goal = key in survey.goals.supplied and key not in (wrapped if key in posted else ())
+        is_lost_goal = key in survey.goals.supplied and key not in wrapped
         if is_step and (is_lost_goal or call.name in _NEVER_THE_HOSTS) and (advice := _lost_prefix(subject, call)):
             yield Alarm("unknown-action", definition.file, call, f"this calls the host's action {call.name}{advice}")
         elif not is_step and not call.args:

@@ -14,9 +14,9 @@ from pathlib import Path
 from bdi.checking.findings import Alarm
 from bdi.checking.reading import Reader
 from bdi.model import Library, LoadError
+from bdi.runtime.files import PLAN_SUFFIXES
 from bdi.runtime.projects import Entry, read_project
 
-PLAN_SUFFIXES = (".bdi", ".asl")
 PROJECT_SUFFIX = ".mas2j"
 _SKIPPED_FOLDERS = ("node_modules", "site-packages", "__pycache__")
 _LEVELS_TO_A_PROJECT = 4
@@ -188,4 +188,4 @@ def _files_under(top: Path) -> list[Path]:
 
 
 def _has_suffix(name: str) -> bool:
-    return name.lower().endswith((*PLAN_SUFFIXES, PROJECT_SUFFIX))
+    return name.lower().endswith((*PLAN_SUFFIXES, PROJECT_SUFFIX)) and not name.startswith(".")

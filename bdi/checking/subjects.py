@@ -17,7 +17,8 @@ from bdi.model.syntax import ListOf, Literal, String, Variable, conjuncts, is_at
 TELLING, ASKING = ("tell", "signal"), ("askOne", "askAll")
 _FROM_THE_ENGINE = {*[event[1:] for event in IDLENESS_EVENTS], "jag_shutting_down/1", "provider/2", "!kqml_received/4"}
 _READ_BY_THE_ENGINE = {"select__option/4", "delegation::refuse/3", "delegation::cap/3"}
-_STARTING_AGENTS = (".create_agent", ".df_search", ".df_register", ".df_subscribe", ".all_names")
+_LOADING = (".create_agent", ".include")
+_MEETING_AGENTS = (".create_agent", ".df_search", ".df_register", ".df_subscribe", ".all_names")
 
 
 class Inbox:
@@ -101,7 +102,7 @@ class Subject:
     @cached_property
     def talks(self) -> bool:
         survey = self.survey
-        if survey.messages or any(name in survey.internal_calls for name in _STARTING_AGENTS):
+        if survey.messages or any(name in survey.internal_calls for name in _MEETING_AGENTS):
             return True
         heads = [
             use.literal
@@ -135,7 +136,7 @@ class Company:
         self.in_code = {name for subject in subjects for name in subject.survey.in_code}
         uses_data = any(subject.survey.uses_data_as_code for subject in subjects)
         self.data = {key for subject in subjects for key in subject.survey.data if uses_data}
-        self._has_strangers = any(".create_agent" in subject.survey.internal_calls for subject in subjects)
+        self._has_strangers = any(name in each.survey.internal_calls for each in subjects for name in _LOADING)
         self._has_unknown_part = has_unknown_part
         for subject in subjects:
             subject.company = self

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import partial
+from functools import cache, partial
 
 from bdi.checking.bindings import Bindings, occurrences
 from bdi.checking.findings import Alarm
@@ -13,7 +13,7 @@ from bdi.checking.subjects import Subject
 from bdi.language.namespaces import CONDITION_FIELDS
 from bdi.model import Belief, Estimate, Goal, InitialGoal, Motive, Plan
 from bdi.model.definitions import Definition
-from bdi.model.syntax import Node, variables, walk
+from bdi.model.syntax import Achieve, Do, ListOf, Literal, Node, variables, walk
 
 _NOT_CLAUSES = ("head", "trigger", "label", "context", "when", "motive", "body", "sub_plans")
 
@@ -104,7 +104,7 @@ def _alarms(
         advice = guess or (f": {reason}" if reason else _for_unbound(name, uses))
         explained |= {name, guess.removeprefix("; did you mean ").removesuffix("?")}
         yield alarm("unbound-variable", variable, f"{name} has no value here{advice}")
-    parameters = _parameters(definition)
+    labels = cache(partial(_labels, definition))
     # Of two that are alike and each used once, the later is taken for the slip.
     for name, nodes in reversed(uses.items()):
         if len(nodes) > 1 or name.startswith("_") or name in explained:
@@ -113,9 +113,9 @@ def _alarms(
         if meant:
             explained.add(meant)
             yield alarm("misspelt", nodes[0], f"{name} is used only once; did you mean {meant}?")
-        elif name not in parameters:
+        elif name not in labels():
             advice = f"if any value will do, write _{name}"
-            if isinstance(definition, InitialGoal | Belief) and getattr(definition, "condition", None) is None:
+            if _is_lone_in_a_fact(definition):
                 advice = f"a name starts in lower case, as in {name[0].lower()}{name[1:]}; {advice}"
             yield alarm("single-use-variable", nodes[0], f"{name} is a variable that is used only once; {advice}")
 
@@ -130,12 +130,26 @@ def _for_unbound(name: str, uses: dict[str, list[Node]]) -> str:
     return f"; give it one first, or if it is a name, write {name[0].lower()}{name[1:]}"
 
 
-def _parameters(definition: Definition) -> Collection[str]:
-    """Variables that are there to name an argument: a declaration's; and by custom in `.asl` files, any head's."""
+def _is_lone_in_a_fact(definition: Definition) -> bool:
+    """As in `likes(John, mary)` or `!go(Home)`, where a name was probably meant."""
+    is_fact = isinstance(definition, InitialGoal) or (isinstance(definition, Belief) and definition.condition is None)
+    return is_fact and len(variables(definition)) == 1
+
+
+def _labels(definition: Definition) -> Collection[str]:
+    """The variables that may be there just to name an argument.
+
+    A declaration's head has them. AgentSpeak's custom adds any head, and any pattern with several arguments.
+    """
     if isinstance(definition, Goal | Motive):
         return variables(definition.head)
-    if not definition.file.endswith(".asl"):
+    if not definition.file.endswith(".asl") or _is_lone_in_a_fact(definition):
         return ()
-    if isinstance(definition, Belief):
-        return variables(definition.head if definition.condition else None)
-    return variables(*[plan.trigger for plan in walk(definition) if isinstance(plan, Plan)])
+    nodes = list(walk(definition))
+    heads = [node.trigger if isinstance(node, Plan) else node.head for node in nodes if isinstance(node, Plan | Belief)]
+    actions = [node.formula for node in nodes if isinstance(node, Do) and "." not in getattr(node.formula, "name", ".")]
+    goals = [node.goal for node in nodes if isinstance(node, Achieve | InitialGoal)]
+    patterns = [
+        node for node in nodes if isinstance(node, ListOf) or (isinstance(node, Literal) and len(node.args) > 1)
+    ]
+    return set(variables(*heads, *patterns)) - set(variables(*actions, *goals))

@@ -176,6 +176,7 @@ SOUND = [
     "!go(a). +!go(X) <- !go(X, fast). +!go(_, _).",
     "!go(a, b). +!go(X) <- !go(X, fast). +!go(_, _).",
     "!move(a). +!move(X) <- move(X).",
+    "!go. +!go <- .random([fill(5)], Goal); !Goal. +!fill(J) <- fill(J).",
     "!go. +!go : distance(a, b) < 3 <- x.",
     "!go. +!go : .random(X) & X < 0.5. +!go : .random(X) & X < 0.5. +!go.",
     "!go. toss :- math.random < 0.5. +!go : toss. +!go : toss.",
@@ -227,6 +228,6 @@ def test_every_kind_has_a_case():
     assert set(MISTAKES) == set(NAMES)
 
 
-def test_in_an_asl_file_a_head_may_name_what_it_does_not_use(tmp_path):
-    text = "!go(a). +!go(Place) : n(N). n(1). any(X) :- true."
-    assert [each.message[0] for each in findings_in(tmp_path / "a.asl", text)] == ["N"]
+def test_in_an_asl_file_a_variable_may_just_name_an_argument(tmp_path):
+    text = "!go(a). +!go(Place) : n(N) & at(X, Y) <- put(X, Z). n(1). any(X) :- true. at(Home, 1)."
+    assert [each.message[0] for each in findings_in(tmp_path / "a.asl", text)] == ["N", "Z", "H"]
