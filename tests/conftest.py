@@ -2,6 +2,7 @@
 
 import logging
 import re
+import signal
 from dataclasses import dataclass
 
 import pytest
@@ -79,3 +80,11 @@ def cli(capsys, caplog):
         return Command(status, out, "".join(f"{message}\n" for message in caplog.messages) + err)
 
     return command
+
+
+@pytest.fixture
+def interruptible():
+    """Tests that were started in the background have Ctrl-C ignored, and their child processes would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)

@@ -215,7 +215,7 @@ def test_a_recorded_run_is_repeated_without_its_actions(cli, files, tmp_path):
     assert (replayed.status, replayed.printed) == (0, ["40"])
 
 
-def test_ctrl_c_drops_the_goals_and_runs_cleanup(files):
+def test_ctrl_c_drops_the_goals_and_runs_cleanup(files, interruptible):
     files(a_bdi="!heat. +!heat cleanup { .print(off) } <- .print(on); .sleep(60).")
     with subprocess.Popen([sys.executable, "-m", "bdi", "run", "a.bdi"], stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout.readline() == "[a] on\n"

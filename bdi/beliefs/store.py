@@ -54,7 +54,7 @@ class Indexes(dict[str, Any]):
         """For the predicates that got their first rule after code that looks them up as facts had begun to run."""
         self._by_name: dict[str, Index] = {}
 
-    def __missing__(self, name: str) -> Index | Searching | Deriving:
+    def __missing__(self, name: str) -> Index | StandIn:
         if self.derivations and (deriving := self.deriving(name)):
             return deriving
         index = self.named(name)
@@ -87,8 +87,20 @@ class Indexes(dict[str, Any]):
                     self.pop(name, None)
 
 
-class Searching:
-    """Stands in for an index, and takes the slow way for every key."""
+class StandIn:
+    """Answers compiled code in place of an index."""
+
+    __slots__ = ()
+
+    def __getitem__(self, key: Any) -> Iterable[Fact]:
+        raise NotImplementedError
+
+    def get(self, key: Any, _: object) -> Iterable[Fact]:
+        return self[key]
+
+
+class Searching(StandIn):
+    """Takes the slow way for every key."""
 
     __slots__ = ("_index",)
 
@@ -99,8 +111,8 @@ class Searching:
         return self._index.search(key)
 
 
-class Deriving:
-    """Stands in for an index, and asks the rules."""
+class Deriving(StandIn):
+    """Asks the rules."""
 
     __slots__ = ("_index", "_solutions")
 

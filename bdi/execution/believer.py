@@ -75,7 +75,8 @@ class Believer(Executor):
     def remove_belief(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
         self._was_noticed = False
         fact = self.retract(self.beliefs[key], args, annots)
-        return self._after_change(fact, self._reactions[key][1], resolve_annotations(annots), then)
+        reaction = self._reactions[key][1]
+        return self._after_change(fact, reaction, () if reaction is None else resolve_annotations(annots), then)
 
     def replace_belief(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
         relation, (on_addition, on_removal) = self.beliefs[key], self._reactions[key]
@@ -175,14 +176,15 @@ class Believer(Executor):
         """Take the annotations from the first belief that matches. The pattern's variables stay bound."""
         for fact in relation.candidates(pattern):
             if self._matches(fact, pattern, annots):
-                self._strip(relation, fact, annots if annots is fact.annots else resolve_annotations(annots))
+                is_settled = annots is SELF or annots is fact.annots
+                self._strip(relation, fact, annots if is_settled else resolve_annotations(annots))
                 return fact
         return None
 
     def _matches(self, fact: Fact, pattern: Terms, annots: Terms) -> bool:
         mark = len(self.trail)
-        if unify_all(pattern, detached(fact.args), self.trail):
-            if annots is fact.annots:
+        if pattern == fact.args or unify_all(pattern, detached(fact.args), self.trail):
+            if annots is fact.annots or (annots is SELF and fact.annots and fact.annots[-1] is SELF[0]):
                 return True
             for _ in match_annotations(annots, fact.annots, self.trail):
                 return True
@@ -193,7 +195,8 @@ class Believer(Executor):
         left = () if annots is fact.annots else tuple([annot for annot in fact.annots if annot not in annots])
         if left and has_source(left):
             fact.annots = left
-            relation.notify(fact)
+            if relation.watched:
+                relation.notify(fact)
         else:
             relation.delete(fact)
             if self.perceived:

@@ -34,7 +34,7 @@ from bdi.terms.term import (
     Var,
     make_list,
     number,
-    order_key,
+    ordering_for,
     split_list,
 )
 from bdi.terms.unification import detached, undo, unify_each
@@ -169,7 +169,8 @@ def sort(_: Mind, items: Term) -> Term:
     That order is numbers, strings, lists (item by item), literals (by namespace, name, sign, arguments and
     annotations), and variables. `<` and `>` use it too.
     """
-    return make_list(sorted(items_of(items), key=order_key))
+    values = items_of(items)
+    return make_list(sorted(values, key=ordering_for(values)))
 
 
 @action(".min")
@@ -189,7 +190,7 @@ def _extreme(choose: Callable[..., Term], mind: Mind, first: Term, second: Term,
         values, result = items_of(first), second
     else:
         values, result = collect(detached((first,))[0] for _ in mind.solve(second)), third
-    return bool(values) and mind.unify(result, choose(values, key=order_key))
+    return bool(values) and mind.unify(result, choose(values, key=ordering_for(values)))
 
 
 @action(".union", Form.VALUE)
@@ -213,7 +214,8 @@ def difference(_: Mind, left: Term, right: Term) -> Term:
 
 
 def as_sorted_set(items: Iterable[Term]) -> Term:
-    return make_list(sorted(dict.fromkeys(items), key=order_key))
+    distinct = dict.fromkeys(items)
+    return make_list(sorted(distinct, key=ordering_for(distinct)))
 
 
 @action(".prefix", Form.SEARCH)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import re
 from decimal import Decimal
+from functools import lru_cache
 
-from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, is_rest, qualified, split_name
+from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, SELF, is_rest, qualified, split_name
 from bdi.terms.operators import BLOCKS, INFIX, PLAN, PREFIX, SEQUENCE
 from bdi.terms.term import (
     LISTS,
@@ -31,6 +32,8 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\
 def show(term: Term) -> str:
     """The term as it would be written in a plan file."""
     term = deref(term)
+    if type(term) is int:
+        return _whole_number(term)
     if type(term) is Atom:
         return _name(term)
     if type(term) is Text:
@@ -56,22 +59,31 @@ def display(term: Term) -> str:
 
 
 def show_literal(name: str, args: Terms) -> str:
+    return f"{_full_name(name)}({_joined(args)})" if args else _full_name(name)
+
+
+@lru_cache(4096)
+def _full_name(name: str) -> str:
     namespace, negated, bare = split_name(name)
-    written = qualified(_name(bare), negated=negated, namespace=namespace)
-    return f"{written}({_joined(args)})" if args else written
+    return qualified(_name(bare), negated=negated, namespace=namespace)
 
 
 def _joined(terms: Terms | list[Term]) -> str:
-    return ",".join([show(term) for term in terms])
+    return ",".join(map(show, terms))
 
 
 def _name(name: str) -> str:
     return str(name) if _BARE_NAME.fullmatch(name) and not name[0].isupper() else f"'{name}'"
 
 
+def _whole_number(value: int) -> str:
+    # str() refuses very long integers
+    return str(value) if value.bit_length() < 64 else format(Decimal(value))
+
+
 def _number(value: float) -> str:
     if isinstance(value, int):
-        return format(Decimal(value))  # str() refuses very long integers
+        return _whole_number(int(value))
     return str(int(value)) if value.is_integer() and abs(value) < 2**63 else show_float(value)
 
 
@@ -106,6 +118,8 @@ def _struct(term: Struct) -> str:
 def _annotations(annots: Terms) -> str:
     if not annots:
         return ""
+    if annots is SELF:
+        return "[source(self)]"
     rest = f"|{show(annots[-1].args[0])}" if is_rest(annots[-1]) else ""
     return f"[{_joined(sorted(annots[:-1] if rest else annots, key=order_key))}{rest}]"
 

@@ -210,6 +210,7 @@ class Container(Symbolic):
 
 LOOSE = frozenset({Var, LooseStruct, LooseCons})
 LISTS = (Cons, Nil)
+_NUMBERS = frozenset({int, float})
 
 
 def deref(term: Term) -> Term:
@@ -285,6 +286,11 @@ def order_key(term: Term) -> tuple[Any, ...]:
     if isinstance(term, LISTS):
         return (2, [order_key(item) for item in term])
     return (5,) if type(term) is Var else (4, str(term) if isinstance(term, Container) else "")
+
+
+def ordering_for(terms: Iterable[Term]) -> Callable[[Term], Any] | None:
+    """The key to sort these by. Numbers need none."""
+    return None if _NUMBERS.issuperset(map(type, terms)) else order_key
 
 
 @lru_cache(4096)

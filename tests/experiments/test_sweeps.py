@@ -91,7 +91,7 @@ def test_a_line_that_was_cut_short_costs_only_its_run(lab):
 
 @pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
-def test_an_interrupted_sweep_resumes_with_nothing_lost_or_doubled(lab, how):
+def test_an_interrupted_sweep_resumes_with_nothing_lost_or_doubled(lab, how, interruptible):
     marker = lab.folder / "stuck.once"
     lab.write(more=f"[set]\ntrouble = '{marker}'\n")
     command = [sys.executable, "-m", "bdi", "experiment", lab.spec, "--out", lab.out, "--workers", "1", "--no-plots"]
