@@ -24,8 +24,12 @@ def formatted(text: str, file: str = "<source>") -> str:
         result = _laid_out(plain)
     except LoadError as error:
         raise error.locate(file, plain) from None
-    line_end = LINE_END.search(text)
-    return BOM * text.startswith(BOM) + result.replace("\n", line_end[0] if line_end else "\n")
+    return BOM * text.startswith(BOM) + with_line_ends_of(text, result)
+
+
+def with_line_ends_of(original: str, text: str) -> str:
+    line_end = LINE_END.search(original)
+    return text.replace("\n", line_end[0]) if line_end else text
 
 
 def _laid_out(text: str) -> str:

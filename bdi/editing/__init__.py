@@ -1,0 +1,1 @@
+"""Help for editors: the language server, and a lexer for Pygments."""
