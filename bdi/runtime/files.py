@@ -12,12 +12,12 @@ from pathlib import Path
 PLAN_SUFFIXES = (".bdi", ".asl")
 
 
-def plan_files_in(folder: str | os.PathLike[str]) -> Iterator[Path]:
+def plan_files_in(folder: str | os.PathLike[str], suffixes: tuple[str, ...] = PLAN_SUFFIXES) -> Iterator[Path]:
     """At any depth, in order of name. What is hidden, such as `.venv`, is passed over."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
-            if name.lower().endswith(PLAN_SUFFIXES) and not name.startswith("."):
+            if name.lower().endswith(suffixes) and not name.startswith("."):
                 yield Path(parent, name)
 
 
