@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from in_process import DRIVERS, Job
+from in_process import DRIVERS, job_taking
 from measuring import apart
 from tables import Claim, figure, print_claims
 from workload_table import ALL_WORKLOADS, chosen
@@ -20,7 +20,7 @@ SECONDS_AND_REPEATS = ((0.005, 7), (0.2, 3))
 def claims_of(name: str) -> list[Claim]:
     workload, found = ALL_WORKLOADS[name], []
     for seconds, repeats in SECONDS_AND_REPEATS:
-        job = Job(workload, workload.fitting_size(lambda size: Job(workload, size).warm_seconds(), seconds))
+        job = job_taking(workload, seconds)
         turns = [[job.seconds(driver) for driver in DRIVERS.values()] for _ in range(repeats)]
         least = [min(times) for times in zip(*turns, strict=True)]
         each = ", ".join(f"{way} {figure(taken * 1e3)}" for way, taken in zip(DRIVERS, least, strict=True))
@@ -35,6 +35,5 @@ def claims(names: Iterable[str] = KINDS) -> Iterator[Claim]:
 
 
 if __name__ == "__main__":
-    print_claims(
-        claims(chosen(__doc__, [name for name, each in ALL_WORKLOADS.items() if not each.counted_belief]) or KINDS)
-    )
+    printing = [name for name, workload in ALL_WORKLOADS.items() if not workload.counted_belief]
+    print_claims(claims(chosen(__doc__, printing) or KINDS))

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import cache
 from pathlib import Path
 
 from measuring import Stopwatch
@@ -18,6 +19,13 @@ import bdi
 from bdi.cli.main import main as command_line
 from bdi.testing import Scenario
 
+Hook = Callable[[], object]
+_library = cache(bdi.parse)
+
+
+def _nothing() -> None:
+    pass
+
 
 class Job(Stopwatch):
     """A workload at one size, which can be run any number of times. It stands in for standard output."""
@@ -25,13 +33,13 @@ class Job(Stopwatch):
     def __init__(self, workload: Workload, size: int) -> None:
         super().__init__()
         self.workload, self.size = workload, size
-        self.library = bdi.parse(workload.source(size))
+        self.library = _library(workload.source(workload.smallest))
         agents = workload.agents_at(size)
         self.names = ["ag"] if agents == 1 else [f"ag{number + 1}" for number in range(agents)]
         host = runpy.run_path(str(workload.host)) if workload.host else {}
         self.actions = [value for name, value in host.items() if not name.startswith("_")]
         self.system: bdi.System | None = None
-        self.at_result: Callable[[], object] = lambda: None
+        self.at_result: Hook = _nothing
 
     def write(self, text: str) -> int:
         if "start" in text:
@@ -41,21 +49,17 @@ class Job(Stopwatch):
             self.at_result()
         return written
 
-    def seconds(self, driver: Callable[[Job], None], at_result: Callable[[], object] = lambda: None) -> float:
+    def seconds(self, driver: Callable[[Job], None], at_result: Hook = _nothing, at_end: Hook = _nothing) -> float:
         """CPU time from the `start` line to the `result` line, which is checked."""
         self.lines.clear()
         self.at_result = at_result
         with redirect_stdout(self):
             driver(self)
+        at_end()
         self.system = None
         (started, _), (ended, result) = self.lines
         self.workload.check(self.size, result)
         return ended - started
-
-    def warm_seconds(self) -> float:
-        """With the plans compiled, and all imported."""
-        self.seconds(by_run)
-        return self.seconds(by_run)
 
     def make_system(self) -> bdi.System:
         self.system = bdi.System(clock="virtual")
@@ -63,7 +67,23 @@ class Job(Stopwatch):
             agent = bdi.Agent(self.library, name=name, system=self.system)
             for action in self.actions:
                 agent.action(action)
+        self.set_size(self.system)
         return self.system
+
+    def set_size(self, system: bdi.System) -> None:
+        """In place of the file's, so that jobs of all sizes share what is compiled."""
+        if not self.workload.counted_belief:
+            for agent in system.agents.values():
+                agent.forget("size", bdi.ANY)
+                agent.believe("size", self.size)
+
+
+def job_taking(workload: Workload, seconds: float) -> Job:
+    def least_of_two(size: int) -> float:
+        """The first run may compile plans, and import."""
+        return min(Job(workload, size).seconds(by_run) for _ in range(2))
+
+    return Job(workload, workload.fitting_size(least_of_two, seconds))
 
 
 def by_command(job: Job) -> None:
@@ -100,6 +120,7 @@ def in_scenario(job: Job) -> None:
     for each in [scenario, *(scenario.add(job.library, name=name) for name in others)]:
         for action in job.actions:
             each.action(action)
+    job.set_size(scenario.agent.system)
     scenario.run()
 
 

@@ -31,6 +31,8 @@ class Workload:
     """It was written after the engine was tuned, and is reported apart."""
     counted_belief: str | None = None
     """If given, the size is the number of agents. They print nothing; the result is how many believe this."""
+    is_all_at_once: bool = False
+    """All of its work is alive until its last cycle, so what it keeps can be seen only after that."""
     suffix: str = ".asl"
     host: Path | None = None
     """A Python file of the actions that it calls."""
@@ -79,7 +81,7 @@ WORKLOADS = {
         Workload("hanoi", "goals", 11, lambda n: 2**n - 1, lambda n: 2 ** (n + 1) - 1),
         Workload("belief_update", "updates", 3000),
         Workload("events", "events", 2000),
-        Workload("intentions", "steps", 100, lambda n: 20 * n, lambda n: 20 * n),
+        Workload("intentions", "steps", 100, lambda n: 20 * n, lambda n: 20 * n, is_all_at_once=True),
         Workload("ring", "hops", 1000, agents=500),
         Workload("query_first", "queries", 20, expected.sum_over_keys(expected.link), lead_over_jason=100),
         Workload("query_second", "queries", 20, expected.sum_over_keys(expected.link_to), lead_over_jason=100),

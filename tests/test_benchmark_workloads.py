@@ -39,7 +39,16 @@ def test_a_wrong_result_is_not_timed():
 
 
 def test_memory_is_counted_through_what_the_collector_does_not_track():
-    assert scaling.bytes_from([{"a" * 1000: (b"b" * 2000,)}]) > 3000
+    assert scaling.bytes_from([{"a" * 1000: (b"b" * 2000,)}]).used > 3000
+
+
+def test_the_room_in_an_emptied_dict_is_told_apart():
+    table = dict.fromkeys(range(10_000))
+    assert scaling.bytes_from([table]).spare == 0
+    for key in range(10_000):
+        del table[key]
+    used, spare = scaling.bytes_from([table])
+    assert used < 1000 < 100_000 < spare
 
 
 def test_the_comparison_says_so_if_jason_is_absent():
