@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from bdi.collector import patient_collector
 from bdi.execution.clocks import VirtualClock
 from bdi.execution.executor import logger
+from bdi.runtime.interrupts import ctrl_c_between_rounds
 from bdi.runtime.kernel import Kernel
 
 _ONE_ROUND = range(1)
@@ -116,7 +117,7 @@ def run(kernel: Kernel, seconds: float, is_over: Callable[[], bool], *, keep_wai
             if kernel.has_own_tasks:
                 kernel.workers.pump(0, kernel.has_news)
 
-    with _driven(kernel):
+    with _driven(kernel), ctrl_c_between_rounds(kernel):
         if kernel.has_tasks_in_running_loop:
             raise RuntimeError("this would block the event loop, where the agent has actions; use `async with`")
         while True:
