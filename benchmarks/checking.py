@@ -144,11 +144,8 @@ def plant(folders: list[Path], each_kind: int, closed: bool, shows_missed: bool)
                 is_found = bool(tally(folder) - before[folder])
                 found += is_found
                 if shows_missed and not is_found:
-                    print(
-                        f"    {path.name}: {text[max(0, start - 25) : start]}«{text[start : start + length]}»{new}".replace(
-                            "\n", " "
-                        )
-                    )
+                    line = text.count("\n", 0, start) + 1
+                    print(f"    {path.name}:{line}: {text[start : start + length]!r} to {new!r}")
                 path.write_text(text)
             print(f"| {kind} | {found} of {len(planted)} |")
 

@@ -24,7 +24,7 @@ from bdi.checking.shadowing import shadowed_plans
 from bdi.checking.subjects import Company, Subject
 from bdi.checking.variables import misused_variables
 from bdi.collector import collector_paused
-from bdi.model import Library
+from bdi.model import Library, LoadError
 from bdi.runtime.agent import Agent
 from bdi.runtime.projects import Entry
 from bdi.runtime.system import System
@@ -76,15 +76,17 @@ def check(
     gathering.report_on(agent.library for agent in agents.values())
 
     def hosted(group: Group, name: str, library: Library) -> tuple[Library, Host]:
-        host = Host()
         if group is embedded:
-            host = host_of(agents[name])
-        elif (world or setup) and library.sources and not reader.survey(library).errors:
+            return library, host_of(agents[name]).giving(given, closes=closed)
+        if (world is None and setup is None) or not library.sources:
+            return library, Host().giving(given, closes=closed)
+        try:
             agent = Agent(library, name=name, system=System(world=world()) if world else System(clock="virtual"))
-            if setup is not None:
-                setup(agent)
-            library, host = agent.library, host_of(agent)
-        return library, host.giving(given, closes=closed)
+        except LoadError:  # it is among the findings, and until it is mended the host can't be asked
+            return library, Host().giving(given, closes=False)
+        if setup is not None:
+            setup(agent)
+        return agent.library, host_of(agent).giving(given, closes=closed)
 
     return _Inquiry(reader, hosted).findings(gathering)
 

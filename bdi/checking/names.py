@@ -173,7 +173,7 @@ class _Goals(_Side):
                 continue
             if key in self.supplied:
                 yield from () if subject.learns_plans else self._unmatched(key, uses)
-            elif f"!{key}" not in subject.host.given or subject.host.actions is not None:
+            elif subject.host.actions is not None or not subject.is_given(key, "!"):
                 yield from self.slip_for_supplied(key, uses) or self._with_no_plan(key, uses)
         strays = list(self.strays())
         yield from strays

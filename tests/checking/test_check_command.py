@@ -143,6 +143,11 @@ def test_a_world_tells_the_actions_percepts_and_functions(found, write):
     ]
 
 
+def test_an_error_is_a_finding_with_a_host_too(found, write):
+    write({"a.bdi": "!go. +!go : at(_) <- .prnit(1)."})
+    assert found("a.bdi", "--world", "tileworld", "--closed") == ["a.bdi:1 unknown-action"]
+
+
 def test_an_agent_is_checked_as_its_host_has_set_it_up():
     agent = bdi.Agent.from_source(EMBEDDED + "\n!rest. !wave. +!wave <- near(X); wave(X).")
     agent.action(lambda start, end: None, name="drive")
@@ -254,7 +259,12 @@ def test_nor_has_a_new_project(cli, found, tmp_path):
 
 
 PLANTED = [
-    ("examples/delivery/depot.bdi", "when order(Order, Priority, _, _, _, _) & not served(Order)\n    priority Priority", "", "motive-never-off"),
+    (
+        "examples/delivery/depot.bdi",
+        "when order(Order, Priority, _, _, _, _) & not served(Order)\n    priority Priority",
+        "",
+        "motive-never-off",
+    ),
     ("examples/delivery/depot.bdi", "goal to_door(Order) for", "goal to_door(Parcel) for", "unbound-head"),
     ("examples/rover/rover.bdi", "when rock(Rock, _)", "when rock(_, _)", "unbound-head"),
     ("plans/tileworld/best.bdi", "when Option = rest", "when Option == rest", "unbound-head"),
@@ -262,9 +272,14 @@ PLANTED = [
     ("examples/rover/rover.bdi", "    uses arm\n", "    uses arm takes 300\n", "short-deadline"),
     ("examples/contract_net/manager.bdi", "deadline 60", "begin 90 deadline 60", "short-deadline"),
     ("examples/contract_net/contractor.bdi", "uses crew", "uses crew timeout 3", "short-deadline"),
-    ("examples/game_loop/guard.bdi", "+!reach(Post) <- walk", "resource torch. +thief(_) <- !search. +!search uses torch <- !arrest.\n+!reach(Post) uses torch <- walk", "deadlock"),
+    (
+        "examples/game_loop/guard.bdi",
+        "+!reach(Post) <- walk",
+        "resource torch. +thief(_) <- !search. +!search uses torch <- !arrest. +!reach(Post) uses torch <- walk",
+        "deadlock",
+    ),
     ("examples/team/foreman.bdi", "+!entrust(Builder, Wall)", "+!entrust(Builder, Wall) uses hands(Wall)", "deadlock"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("file", "old", "new", "name"), PLANTED)
