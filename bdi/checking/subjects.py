@@ -92,7 +92,7 @@ class Subject:
     @cached_property
     def is_open(self) -> bool:
         """Whether something that the checker can't see may give it beliefs and goals."""
-        if self.is_fragment or self.has_tests or ".include" in self.survey.internal_calls:
+        if self.is_fragment or self.has_tests or self.survey.errors or ".include" in self.survey.internal_calls:
             return True
         if self.host.is_closed:
             return False
