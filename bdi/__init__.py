@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from bdi.snapshots.terms import SnapshotError
     from bdi.society.member import MessageEvent
     from bdi.terms.values import ANY, Structure
+    from bdi.viewing.page import view
 
 __all__ = [
     "ANY",
@@ -77,6 +78,7 @@ __all__ = [
     "play",
     "recognise",
     "replay",
+    "view",
 ]
 
 # Each name is imported when it is first used: pytest imports this package in every run, for the plugin.
@@ -103,6 +105,7 @@ _HOMES = {
     "snapshots.terms": "SnapshotError",
     "society.member": "MessageEvent",
     "terms.values": "ANY Structure",
+    "viewing.page": "view",
 }
 
 if not TYPE_CHECKING:

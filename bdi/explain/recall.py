@@ -10,15 +10,14 @@ from functools import cached_property, partial
 from operator import itemgetter
 from typing import NoReturn
 
-from pydantic import ValidationError
-
 from bdi.compiler.program import Program
 from bdi.explain.probe import Probe, Unknown
 from bdi.explain.recalled_beliefs import BeliefLog, RecalledBeliefs
 from bdi.explain.records import Data, safely_shown
 from bdi.explain.scene import FAILURES_KEPT, Move, Scene, Story, origin_of
 from bdi.explain.term_text import read_term
-from bdi.explain.trace_reader import TraceError, numbered_records
+from bdi.explain.trace_fields import SIGNS_OF_DAMAGE, TraceError, damaged
+from bdi.explain.trace_reader import Numbered, began_at, numbered_records
 from bdi.explain.traced_programs import changed
 from bdi.model import Library, LoadError
 from bdi.model.errors import did_you_mean
@@ -35,15 +34,20 @@ _MOST_MOMENTS = 4
 
 def recall(path: str | os.PathLike[str], goal: Term, until: float, agent: str | None) -> list[TracedScene]:
     """A scene for each agent, or for the one named, with what bears on the goal."""
+    return _recall(path, goal, until, agent, numbered_records(path))
+
+
+def _recall(
+    path: str | os.PathLike[str], goal: Term, until: float, agent: str | None, records: Numbered
+) -> list[TracedScene]:
     scenes: dict[str, TracedScene] = {}
-    programs: dict[int, TracedProgram] = {}
+    programs = TracedPrograms(path)
     names: dict[str, None] = {}
     may_be_goal, began, now = _sieve(goal), None, 0.0
-    records = numbered_records(path)
     next(records)
     for position, record in records:
         if began is None:
-            began = record["began"] if isinstance(record.get("began"), int | float) else record["t"]
+            began = began_at(record)
             until += origin_of(began) if until < began - 1e6 else 0
         if record["t"] > until:
             now = until
@@ -54,50 +58,67 @@ def recall(path: str | os.PathLike[str], goal: Term, until: float, agent: str | 
         name = record["agent"]
         names[name] = None
         try:
-            if record["kind"] == "program" and "changes" in record:
-                programs[record["id"]] = TracedProgram(record, programs.get(record.get("base", -1)), path, position)
+            program = programs.take(record, position) if record["kind"] == "program" else None
             if agent in (None, name):
                 if name not in scenes:
                     scenes[name] = TracedScene(path, name, may_be_goal, began)
-                if record["kind"] == "program":
-                    scenes[name].traced = programs[record["id"]]
+                if program is not None:
+                    scenes[name].traced = program
                 elif record["t"] <= until:
                     scenes[name].take(record, position)
-        except (KeyError, TypeError, AttributeError) as error:
+        except SIGNS_OF_DAMAGE as error:
             raise damaged(f"{path}:{position}", error) from None
     if agent is not None and agent not in names:
         raise TraceError(f"{path} has no agent named {agent}{did_you_mean(agent, names)}")
 
     def scene_of(name: str) -> TracedScene | None:
         if name in names and name not in scenes:
-            scenes[name] = recall(path, goal, until, name)[0]
+            scenes[name] = _recall(path, goal, until, name, _read_again(path))[0]
         return scenes.get(name)
 
     for scene in scenes.values():
         scene.now, scene.scene_of = now, scene_of
+        # In a trace that is cut off in the middle of a cycle, the agent may not have looked for the goal's plans yet.
+        scene.is_settled = all(story.standing for story in scene.alive.values() if may_be_goal(story.label))
     found = [scene for scene in scenes.values() if scene.traced is not None]
     if not found:
         raise TraceError(f"{path} has no program in it: it was cut short, or the run ended before it began")
     return found
 
 
-def damaged(place: str, error: Exception) -> TraceError:
-    cause = f"a record lacks {error}" if isinstance(error, KeyError) else "a field has a value of the wrong kind"
-    return TraceError(f"{place}: the trace is damaged: {cause}")
+def _read_again(path: str | os.PathLike[str]) -> Numbered:
+    if not os.path.isfile(path):  # opening a named pipe a second time would wait for ever
+        raise TraceError(f"this answer takes two readings of the trace, so {path} must be a file and not a pipe")
+    return numbered_records(path, warn=lambda _: None)
 
 
 class TracedProgram:
-    def __init__(self, record: Data, base: TracedProgram | None, path: object, position: int) -> None:
-        self._parts: Data = changed({} if base is None else base._parts, record["changes"])
-        self._place = f"{path}:{position}"
+    def __init__(self, record: Data, base: TracedProgram | None, place: str) -> None:
+        self.parts: Data = changed({} if base is None else base.parts, record["changes"])
+        self._place = place
         self.functions = frozenset(record["functions"])
 
     @cached_property
     def program(self) -> Program:
         try:
-            return Program(Library.model_validate(self._parts), CATALOGUE, self.functions)
-        except (ValidationError, LoadError):
+            return Program(Library.model_validate(self.parts), CATALOGUE, self.functions)
+        except (LoadError, *SIGNS_OF_DAMAGE):
             raise TraceError(f"{self._place}: the program here is damaged, or is from a newer bdi") from None
+
+
+class TracedPrograms:
+    def __init__(self, path: object) -> None:
+        self._path = path
+        self._by_id: dict[int, TracedProgram] = {}
+
+    def take(self, record: Data, position: int) -> TracedProgram:
+        """The program that a `program` record gives, or refers to."""
+        place = f"{self._path}:{position}"
+        if "changes" in record:
+            self._by_id[record["id"]] = TracedProgram(record, self._by_id.get(record.get("base", -1)), place)
+        if record["id"] not in self._by_id:
+            raise TraceError(f"{place}: the trace is damaged: no record before this one has the program {record['id']}")
+        return self._by_id[record["id"]]
 
 
 class TracedScene(Scene):
@@ -106,10 +127,14 @@ class TracedScene(Scene):
         self.traced: TracedProgram | None = None
         self.scene_of: Callable[[str], TracedScene | None] = lambda _: None
         """Another agent's, at the same moment."""
+        self.alive: dict[int, Story] = {}
+        self.position = 1
+        """The line of the last record that it took."""
         self._path = path
         self._may_be_goal = sieve
         self._beliefs = BeliefLog()
-        self._alive: dict[int, Story] = {}
+        self._by_label: dict[str, dict[int, Story]] = {}
+        self._by_claim: dict[str, dict[int, Story]] = {}
         self._ended: deque[Story] = deque(maxlen=_MOST_ENDED_GOALS)
         self._other_ended: deque[Story] = deque(maxlen=_MOST_ENDED_GOALS)
         """Goals that were not asked about may still be part of the answer."""
@@ -119,15 +144,18 @@ class TracedScene(Scene):
         self._moments: dict[int, Probe] = {}
 
     def take(self, record: Data, position: int) -> None:
-        kind = record["kind"]
+        kind, self.position = record["kind"], position
         if kind == "goal":
             self._move(record, Move(record["t"], record["to"], record["reason"], position))
         elif kind in ("belief", "start"):
             self._beliefs.take(record)
-        elif kind == "decision" and (story := self._alive.get(record["id"])):
-            story.add(Move(record["t"], story.state, record["reason"], position))
-        elif kind == "standing" and (story := self._alive.get(record["id"])):
+        elif kind == "decision" and (story := self.alive.get(record["id"])):
+            self._add(story, Move(record["t"], story.state, record["reason"], position))
+        elif kind == "standing" and (story := self.alive.get(record["id"])):
+            self._release(story)
             story.standing = record
+            for claim in record.get("holds", ()):
+                self._by_claim.setdefault(claim, {})[story.id] = story
         elif kind == "intention" and record["status"] == "ended":
             self._intentions.pop(record["id"], None)
         elif kind == "intention":
@@ -138,7 +166,8 @@ class TracedScene(Scene):
 
     @property
     def program(self) -> Program:  # type: ignore[override]
-        assert self.traced is not None
+        if self.traced is None:
+            raise TraceError(f"{self._path} has no program for {self.name}: it was cut short")
         return self.traced.program
 
     @cached_property
@@ -151,7 +180,7 @@ class TracedScene(Scene):
     def probe_at(self, position: int) -> Probe | None:
         if position not in self._moments and len(self._moments) < _MOST_MOMENTS:
             beliefs, now = BeliefLog(), self.now
-            for number, record in numbered_records(self._path):
+            for number, record in _read_again(self._path):
                 if number >= position:
                     now = record["t"]
                     break
@@ -162,32 +191,32 @@ class TracedScene(Scene):
 
     def stories(self, pattern: Term) -> Iterator[Story]:
         may_match = _sieve(pattern)
-        for story in (*self._alive.values(), *reversed(self._ended), *reversed(self._other_ended)):
+        for story in (*self.alive.values(), *reversed(self._ended), *reversed(self._other_ended)):
             if may_match(story.label) and self.is_match(pattern, story.label):
                 yield story
 
     def story(self, identity: int) -> Story | None:
         ended = (story for story in (*self._ended, *self._other_ended) if story.id == identity)
-        return self._alive.get(identity) or next(ended, None)
+        return self.alive.get(identity) or next(ended, None)
 
     def named(self, label: str) -> list[Story]:
-        return [story for story in self._alive.values() if story.label == label]
+        return list(self._by_label.get(label, {}).values())
 
     def holders(self, claims: list[str]) -> list[Story]:
-        active = [story for story in self._alive.values() if story.state == "active"]
-        return [story for story in active if set(claims) & set(story.standing.get("holds", ()))]
+        found = {identity: story for claim in claims for identity, story in self._by_claim.get(claim, {}).items()}
+        return [found[identity] for identity in sorted(found) if found[identity].state == "active"]
 
     def intentions(self, pattern: Term) -> Iterator[Data]:
         for intention in self._intentions.values():
             yield from _with_strands(intention)
-        for story in self._alive.values():
+        for story in self.alive.values():
             if "intention" in (run := story.standing.get("run", {})):
                 yield from (each | {"within": story.id} for each in _with_strands(run["intention"]))
 
     def failures(self) -> list[Data]:
         return sorted([*self._failures, *self._other_failures], key=itemgetter("position"))
 
-    def undertaken(self, partner: str, identity: str) -> tuple[Scene, Data] | None:
+    def undertaken(self, partner: str, identity: str) -> tuple[TracedScene, Data] | None:
         scene = self.scene_of(partner)
         for intention in () if scene is None else scene._intentions.values():
             if scene is not None and intention.get("undertaken", {}).get("id") == identity:
@@ -195,24 +224,42 @@ class TracedScene(Scene):
         return None
 
     def _move(self, record: Data, move: Move) -> None:
-        story = self._alive.get(record["id"])
+        story = self.alive.get(record["id"])
         if story is None:
-            story = self._alive[record["id"]] = Story.begun(record["id"], record["goal"], move)
+            story = self.alive[record["id"]] = Story.begun(record["id"], record["goal"], move)
+            self._by_label.setdefault(story.label, {})[story.id] = story
         else:
-            story.add(move)
+            self._add(story, move)
         if not story.is_alive:
-            del self._alive[story.id]
+            del self.alive[story.id]
+            _remove(self._by_label, story.label, story)
+            self._release(story)
             if self._may_be_goal(story.label):
                 self.has_forgotten |= len(self._ended) == _MOST_ENDED_GOALS
                 self._ended.append(story)
             else:
                 self._other_ended.append(story)
 
-    def _probe(self, beliefs: BeliefLog, now: float) -> Probe:
-        assert self.traced is not None
-        names = {key.rpartition("/")[0] for key in self.traced.functions}
+    def _add(self, story: Story, move: Move) -> None:
+        story.add(move)
+        if "net_utility" in move.reason:  # until its next `standing`, what is known of its run is of an earlier plan
+            story.standing = story.standing | {"running": False}
+
+    def _release(self, story: Story) -> None:
+        for claim in story.standing.get("holds", ()):
+            _remove(self._by_claim, claim, story)
+
+    def _probe(self, log: BeliefLog, now: float, beliefs: RecalledBeliefs | None = None) -> Probe:
+        program = self.program
+        names = {key.rpartition("/")[0] for key in program.vocabulary.host_functions}
         functions = {name: partial(_not_recorded, name) for name in names}
-        return Probe(self.name, self.program, RecalledBeliefs(beliefs), list(beliefs.by_predicate), now, functions)
+        beliefs = RecalledBeliefs(log) if beliefs is None else beliefs
+        return Probe(self.name, program, beliefs, list(log.by_predicate), now, functions)
+
+
+def _remove(index: dict[str, dict[int, Story]], key: str, story: Story) -> None:
+    if index.get(key, {}).pop(story.id, None) is not None and not index[key]:
+        del index[key]
 
 
 def _with_strands(intention: Data) -> Iterator[Data]:

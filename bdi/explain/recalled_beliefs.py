@@ -3,59 +3,84 @@
 from __future__ import annotations
 
 import re
-from collections import OrderedDict
-from functools import cached_property
+from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
-from bdi.beliefs.relation import Relation
-from bdi.beliefs.store import BeliefBase
+from bdi.beliefs.relation import Fact, Relation
+from bdi.beliefs.store import BeliefBase, Indexes
 from bdi.explain.probe import Unknown
 from bdi.explain.records import Data
 from bdi.explain.term_text import read_term
 from bdi.explain.writing import brief
 from bdi.terms.literals import literal_parts
+from bdi.terms.term import Terms
 
-_PIECE = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'|[(\[{,}\])]""")
+_PIECE = re.compile(r""""(?:[^"\\]|\\.)*+"?|'[^']*+'?|[(\[{,}\])]""", re.DOTALL)
 _USUAL_ANNOTATIONS = re.compile(r"\[(source\(\w+\))\]$")
+_FLAT = re.compile(r"(\w+)\([\w.,-]+\)")
+
+
+class Entry(NamedTuple):
+    """Queries meet the beliefs of a predicate from the highest `rank` down."""
+
+    rank: int
+    annots: tuple[str, ...]
+
+    def text(self, belief: str) -> str:
+        return f"{belief}[{','.join(self.annots)}]" if self.annots else belief
+
+
+class Change(NamedTuple):
+    """`belief` is without its annotations. An entry is None while it is not believed."""
+
+    key: str
+    belief: str
+    before: Entry | None
+    after: Entry | None
 
 
 class BeliefLog:
-    """What is believed so far, as text. Queries meet the beliefs in the reverse of the order that they have here."""
+    """What is believed so far, as text."""
 
     def __init__(self) -> None:
-        self._beliefs: OrderedDict[str, tuple[str, ...]] = OrderedDict()
-        self._facts_to_come = 0
+        self.by_predicate: dict[str, dict[str, Entry]] = {}
+        self._facts_to_come = self._changes = 0
 
-    def take(self, record: Data) -> None:
+    def take(self, record: Data) -> Change | None:
         if record["kind"] == "belief":
-            self._change(record["change"], record["belief"])
-        elif record["kind"] == "start":
-            self._facts_to_come = record["facts"]
+            return self._change(record["change"], record["belief"])
+        if record["kind"] == "start":  # perhaps of a new agent with the name of one that was killed
+            self.by_predicate, self._facts_to_come = {}, record["facts"]
+        return None
 
-    def _change(self, sign: str, text: str) -> None:
+    def put(self, key: str, belief: str, entry: Entry | None) -> None:
+        beliefs = self.by_predicate.setdefault(key, {})
+        if entry is not None:
+            beliefs[belief] = entry
+            return
+        beliefs.pop(belief, None)
+        if not beliefs:
+            del self.by_predicate[key]
+
+    def _change(self, sign: str, text: str) -> Change:
         if usual := _USUAL_ANNOTATIONS.search(text, max(0, len(text) - 80)):
             belief, annots = text[: usual.start()], [usual[1]]
         else:
             belief, _, annots = _taken_apart(text)
-        before = self._beliefs.get(belief, ())
+        key, after = predicate_of(belief), None
+        before = self.by_predicate.get(key, {}).get(belief)
+        self._changes += 1
+        rank, had = before or (self._changes, ())
         if sign == "+":
-            self._beliefs[belief] = tuple(dict.fromkeys([*before, *annots]))
             if self._facts_to_come > 0:  # a program's own facts are met in source order, and later beliefs before them
                 self._facts_to_come -= 1
-                self._beliefs.move_to_end(belief, last=False)
-        elif any(annot.startswith("source(") for annot in before if annot not in annots):
-            self._beliefs[belief] = tuple([annot for annot in before if annot not in annots])
-        else:
-            self._beliefs.pop(belief, None)
-
-    @cached_property
-    def by_predicate(self) -> dict[str, list[str]]:
-        """For when all changes are in."""
-        found: dict[str, list[str]] = {}
-        for belief, annots in self._beliefs.items():
-            key = f"{belief.partition('(')[0].replace(chr(39), '')}/{_taken_apart(belief)[1]}"
-            found.setdefault(key, []).append(f"{belief}[{','.join(annots)}]" if annots else belief)
-        return found
+                rank = -self._changes
+            after = Entry(rank, tuple(dict.fromkeys([*had, *annots])))
+        elif any(annot.startswith("source(") for annot in had if annot not in annots):
+            after = Entry(rank, tuple([annot for annot in had if annot not in annots]))
+        self.put(key, belief, after)
+        return Change(key, belief, before, after)
 
 
 class RecalledBeliefs(BeliefBase):
@@ -64,20 +89,64 @@ class RecalledBeliefs(BeliefBase):
     def __init__(self, log: BeliefLog) -> None:
         super().__init__()
         self._log = log
+        self._facts: dict[str, tuple[Fact, int]] = {}
+        self._stale: dict[str, dict[str, None]] = {}
 
     def __missing__(self, key: str) -> Relation:
-        facts = []
-        for text in self._log.by_predicate.get(key, ()):
-            if (term := read_term(text)) is None:
-                raise Unknown(f"reads {brief(text)}, which has a value that a trace can't bring back")
-            facts.append(literal_parts(term))
+        entries = sorted(self._log.by_predicate.get(key, {}).items(), key=lambda item: item[1].rank)
+        parts = [_parsed(entry.text(belief)) for belief, entry in entries]
         relation = super().__missing__(key)
-        for _, args, annots in facts:
-            if (same := relation.find(args)) is None:
-                relation.insert(args, annots)
-            else:  # an atom and a string with one text
-                same.annots += annots
+        for (belief, entry), (args, annots) in zip(entries, parts, strict=True):
+            self._insert(relation, belief, entry.rank, args, annots)
         return relation
+
+    def note(self, change: Change) -> None:
+        """The log has changed since it was read. Call `catch_up` before the next condition is tried."""
+        if change.key in self:
+            stale = self._stale.setdefault(change.key, {})
+            if change.before is None:  # so that new beliefs stand in the order in which they came
+                stale.pop(change.belief, None)
+            stale[change.belief] = None
+
+    def catch_up(self) -> None:
+        stale, self._stale = self._stale, {}
+        try:
+            for key, beliefs in stale.items():
+                for belief in beliefs:
+                    self._restate(self[key], belief, self._log.by_predicate.get(key, {}).get(belief))
+        except Unknown:  # this is for whoever asks for that predicate to hear
+            self.clear()
+            self._facts, self.indexes = {}, Indexes(self)
+
+    def _restate(self, relation: Relation, belief: str, entry: Entry | None) -> None:
+        fact, rank = self._facts.get(belief, (None, 0))
+        if fact is not None and entry is not None and entry.rank == rank:
+            fact.annots = _parsed(entry.text(belief))[1]
+            return
+        if fact is not None:
+            relation.delete(self._facts.pop(belief)[0])
+        if entry is not None:
+            self._insert(relation, belief, entry.rank, *_parsed(entry.text(belief)))
+
+    def _insert(self, relation: Relation, belief: str, rank: int, args: Terms, annots: Terms) -> None:
+        if (same := relation.find(args)) is None:
+            self._facts[belief] = relation.insert(args, annots), rank
+        else:  # an atom and a string with one text
+            same.annots += annots
+
+
+def predicate_of(text: str) -> str:
+    """The key of a literal that has no annotations, as in `at/2`."""
+    if flat := _FLAT.fullmatch(text):
+        return f"{flat[1]}/{text.count(',') + 1}"
+    return f"{text.partition('(')[0].replace(chr(39), '')}/{_taken_apart(text)[1]}"
+
+
+@lru_cache(20_000)
+def _parsed(text: str) -> tuple[Terms, Terms]:
+    if (term := read_term(text)) is None:
+        raise Unknown(f"reads {brief(text)}, which has a value that a trace can't bring back")
+    return literal_parts(term)[1:]
 
 
 def _taken_apart(text: str) -> tuple[str, int, list[str]]:

@@ -4,47 +4,68 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import TextIO, TypeAlias
 
 from bdi.execution.executor import logger
 from bdi.explain.records import Data
+from bdi.explain.scene import origin_of
 from bdi.explain.trace import FORMAT_VERSION
+from bdi.explain.trace_fields import LATEST_TIME, fault_in
+from bdi.explain.trace_fields import TraceError as TraceError
 
 LONGEST_HEADER = 1_000_000
 LONGEST_LINE = 500_000_000
-
-
-class TraceError(ValueError):
-    """A file can't be read as a trace. The message has the place and the cause."""
+Numbered: TypeAlias = Iterator[tuple[int, Data]]
+Warn: TypeAlias = Callable[[str], object]
 
 
 def read_trace(path: str | os.PathLike[str]) -> Iterator[Data]:
-    """The header, then each record. A last line that was cut off is left out, with a warning."""
+    """The header, then each record. A trace that was cut off is read as far as it goes, with a warning."""
     for _, record in numbered_records(path):
         yield record
 
 
-def numbered_records(path: str | os.PathLike[str]) -> Iterator[tuple[int, Data]]:
+def numbered_records(path: str | os.PathLike[str], warn: Warn = logger.warning) -> Numbered:
     try:
         # A character may have been cut in two with the last line. Any other line with such bytes is refused.
         with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-            yield 1, _header(path, file.readline(LONGEST_HEADER))
-            for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 2):
-                try:
-                    record = _record(line)
-                except (ValueError, RecursionError) as error:
-                    if line.isspace():
-                        continue
-                    if len(line) >= LONGEST_LINE:
-                        raise TraceError(f"{path}:{number}: this line is over {LONGEST_LINE:,} characters") from None
-                    if line.endswith("\n"):
-                        raise TraceError(f"{path}:{number}: this is not a record of a trace: {_cause(error)}") from None
-                    logger.warning("%s:%s: the last line is cut off, and is left out", path, number)
-                else:
-                    yield number, record
+            yield from records_in(file, path, warn)
     except OSError as error:
         raise TraceError(f"can't read {path}: {error.strerror}") from None
+
+
+def records_in(file: TextIO, path: str | os.PathLike[str], warn: Warn) -> Numbered:
+    yield 1, _header(path, file.readline(LONGEST_HEADER))
+    number, followed, origin, now = 1, 0, None, 0.0
+    for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 2):
+        try:
+            record = _record(line)
+        except (ValueError, RecursionError) as error:
+            if line.isspace():
+                continue
+            if len(line) >= LONGEST_LINE:
+                raise TraceError(f"{path}:{number}: this line is over {LONGEST_LINE:,} characters") from None
+            if line.endswith("\n"):
+                raise TraceError(f"{path}:{number}: this is not a record of a trace: {_cause(error)}") from None
+            warn(f"{path}:{number}: the last line is cut off, and is left out")
+            break
+        if fault := fault_in(record):
+            raise TraceError(f"{path}:{number}: the trace is damaged: {fault}")
+        kind, now = record["kind"], record["t"]
+        if origin is None:
+            origin = origin_of(began_at(record))
+        followed += (kind == "start") - (kind == "end")
+        yield number, record
+    if followed > 0 or origin is None:
+        time = f"t={round(now - (origin or 0), 3):.12g}"
+        warn(f"{path}:{number}: the trace is cut off at {time}: its run crashed, or is still going")
+
+
+def began_at(first: Data) -> float:
+    """When a trace's times count from, given its first record."""
+    return float(first["began" if first["kind"] == "start" else "t"])
 
 
 def _header(path: str | os.PathLike[str], line: str) -> Data:
@@ -71,7 +92,7 @@ def _record(line: str) -> Data:
     record = _object(line)
     if record.get("kind") == "header":
         raise ValueError("a second trace starts here, and a file holds one")
-    has_time = type(record.get("t")) in (int, float) and abs(record["t"]) < 1e300
+    has_time = type(record.get("t")) in (int, float) and abs(record["t"]) < LATEST_TIME
     if not has_time or not type(record.get("agent")) is type(record.get("kind")) is str:
         raise ValueError("it needs a number t, an agent and a kind")
     return record

@@ -8,11 +8,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
+from pydantic import BaseModel
+
 from bdi.compiler.program import Program
 from bdi.explain.records import Data
-from bdi.model.definitions import Definition
 
-Parts: TypeAlias = dict[str, Sequence[Definition]]
+Parts: TypeAlias = dict[str, Sequence[BaseModel]]
 
 
 class Version(NamedTuple):
@@ -25,7 +26,7 @@ class Version(NamedTuple):
 
 def parts_of(program: Program) -> Parts:
     """Facts are left out, because each has a `belief` record. Rules are as they stand, with any that were added."""
-    parts: Parts = {part: definitions for part, definitions in program.library if part != "sources"}
+    parts: Parts = dict(program.library)
     clauses = [clause for key in sorted(program.vocabulary.derived) for clause in program.clauses_of(key)]
     return parts | {"beliefs": [rule for _, rule in clauses if rule is not None]}
 

@@ -7,9 +7,10 @@ import os
 from itertools import islice
 
 from bdi.explain.questions import absent, known_goals, knows, no_such_goal, present_or_past
-from bdi.explain.recall import TracedScene, damaged, recall
+from bdi.explain.recall import TracedScene, recall
 from bdi.explain.sentences import MOST_LISTED, introduced
 from bdi.explain.term_text import read_goal
+from bdi.explain.trace_fields import damage_reported
 from bdi.terms.term import Term
 
 
@@ -17,14 +18,13 @@ def why_traced(path: str | os.PathLike[str], text: str, at: float = math.inf, ag
     """Raises `TraceError` for a file that is no trace, and ValueError for a goal that no agent in it has."""
     goal = read_goal(text)
     scenes = recall(path, goal, at, agent)
-    try:
+    # The damage may be in any record that the answer draws on.
+    with damage_reported(f"{path}:2-{max(scene.position for scene in scenes)}"):
         able = {program: knows(scene, goal) for program, scene in {s.program: s for s in scenes}.items()}
-        if not any(able.values()):
-            known = {key for scene in {s.program: s for s in scenes}.values() for key in known_goals(scene)}
-            raise no_such_goal(scenes[0].name if len(scenes) == 1 else str(path), goal, known)
-        return "\n".join(_answers([scene for scene in scenes if able[scene.program]], goal, len(scenes) > 1))
-    except (KeyError, TypeError, AttributeError, IndexError) as error:
-        raise damaged(str(path), error) from error
+        if any(able.values()):
+            return "\n".join(_answers([scene for scene in scenes if able[scene.program]], goal, len(scenes) > 1))
+        known = {key for scene in {s.program: s for s in scenes}.values() for key in known_goals(scene)}
+    raise no_such_goal(scenes[0].name if len(scenes) == 1 else str(path), goal, known)
 
 
 def _answers(scenes: list[TracedScene], goal: Term, is_one_of_several: bool) -> list[str]:

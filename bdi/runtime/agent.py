@@ -74,6 +74,9 @@ class Agent:
     def __repr__(self) -> str:
         return f"<agent {self.name}>"
 
+    def _repr_html_(self) -> str | None:
+        return self.system._shown(self.name)
+
     @property
     def library(self) -> Library:
         """What it was given, with the plans that were written in Python."""
@@ -145,7 +148,7 @@ class Agent:
     def subscribe(self, callback: Subscriber) -> None:
         """Have the callback given each of the agent's events. If it raises, that is logged and the agent goes on."""
         if hasattr(callback, "follow"):
-            callback.follow(self.mind)
+            self.system._trace(self, callback)
             return
 
         def guarded(event: Event) -> None:

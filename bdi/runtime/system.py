@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import sys
 import threading
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import AbstractContextManager
@@ -29,11 +30,13 @@ from bdi.stdlib import performatives
 if TYPE_CHECKING:
     from bdi.runtime.agent import Agent
     from bdi.runtime.hosting import Hosting
+    from bdi.runtime.notebook import KeptTrace
 
 ClockChoice: TypeAlias = Clock | Literal["real", "virtual"] | None
 Subscriber: TypeAlias = Callable[[Event], object]
 MAX_PENDING = 100_000
 GRACE = 30
+NOTEBOOK_SWITCH = "BDI_NOTEBOOK_TRACE"
 
 
 class System:
@@ -68,6 +71,12 @@ class System:
         self._subscribers: tuple[Subscriber, ...] = ()
         self._hosting: Hosting | None = None
         self._is_closed = False
+        self._kept_trace: KeptTrace | None = None
+        if "ipykernel" in sys.modules and os.environ.get(NOTEBOOK_SWITCH) != "0":
+            self._keep_trace()
+
+    def _repr_html_(self) -> str | None:
+        return self._shown("system")
 
     def subscribe(self, callback: Subscriber) -> None:
         """Have the callback given the events of every agent, present and future."""
@@ -141,7 +150,10 @@ class System:
         """Replace the agents' state with a snapshot's. The result says what could not go on as it was."""
         from bdi.runtime import saving
 
-        return saving.restore(self, data)
+        notes = saving.restore(self, data)
+        if self._kept_trace is not None and not self._kept_trace.has_given_way:
+            self._keep_trace()
+        return notes
 
     def record(self, path: str | os.PathLike[str]) -> AbstractContextManager[None]:
         """While inside this, write a trace that also has the run's inputs, so that `bdi.replay` can repeat it."""
@@ -175,6 +187,30 @@ class System:
         finally:
             self._hosting = None
             hosting.end()
+
+    def _keep_trace(self) -> None:
+        """From the agents as they stand now."""
+        from bdi.runtime.notebook import KeptTrace
+
+        with self._kernel.lock:
+            if self._kept_trace is not None:
+                self._kept_trace.close()
+            self._kept_trace = KeptTrace(self._kernel)
+            for agent in self.agents.values():
+                self._trace(agent, self._kept_trace.writer)
+
+    def _trace(self, agent: Agent, writer: Any) -> None:
+        if self._kept_trace is not None and writer is not self._kept_trace.writer:
+            self._kept_trace.give_way()
+        writer.follow(agent.mind)
+        if self.simulation is not None:
+            from bdi.runtime.pictures import draw_into
+
+            draw_into(writer, self.simulation)
+
+    def _shown(self, name: str) -> str | None:
+        """None leaves it to `repr`."""
+        return None if self._kept_trace is None else self._kept_trace.as_html(name)
 
     def _is_over(self) -> bool:
         return self.scheduler.is_stopped or (self._is_closed and not self._kernel.stopping)
@@ -214,6 +250,8 @@ class System:
             self.society.members[agent.name] = agent.mind
             self._kernel.unstarted.append(agent._resident)
             self._is_closed = False
+        if self._kept_trace is not None and self._kept_trace.writer.is_open:
+            self._trace(agent, self._kept_trace.writer)
         for callback in self._subscribers:
             agent.subscribe(callback)
         if self._kernel.thread is not None:

@@ -1,0 +1,162 @@
+"""`why` at every moment of a trace, in one pass over it."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from bdi.explain.accounts import Accounts
+from bdi.explain.endings import plain_failure_lines
+from bdi.explain.probe import MOST_LOOK_UPS, Probe
+from bdi.explain.questions import absent, not_again
+from bdi.explain.recall import TracedScene
+from bdi.explain.recalled_beliefs import BeliefLog, Change, RecalledBeliefs, predicate_of
+from bdi.explain.records import Data
+from bdi.explain.scene import Story
+from bdi.explain.sentences import reason_phrase
+from bdi.explain.writing import brief
+from bdi.terms.literals import literal
+from bdi.terms.printing import show_literal
+from bdi.terms.term import Var
+
+_FEWEST_LOOK_UPS = 200
+_MOST_FACTS = 200
+_MOST_NAMESAKES = 50
+_CHANGES_KEPT = 10_000
+_MOMENTS_KEPT = 8
+
+
+@dataclass
+class Allowance:
+    """The work that all the answers for a trace may do on conditions. Once it is spent, each may do a little."""
+
+    look_ups: int = 4 * MOST_LOOK_UPS
+    copied_beliefs: int = 500_000
+
+
+class Commentator(TracedScene):
+    """A scene that moves on with the trace. Set `now`, and ask between one record and the next."""
+
+    def __init__(self, path: str, name: str, began: float, allowance: Allowance) -> None:
+        super().__init__(path, name, lambda _: False, began)
+        self._allowance = allowance
+        self._recalled = RecalledBeliefs(self._beliefs)
+        self._changes: deque[tuple[int, Change]] = deque(maxlen=_CHANGES_KEPT)
+        self._in_use: list[Probe] = []
+        self._seen: set[str] = set()
+        self._earlier: dict[int, tuple[BeliefLog, RecalledBeliefs]] = {}
+        self._failure_times: dict[int, float] = {}
+
+    def take(self, record: Data, position: int) -> None:
+        if "failure" in record.get("reason", ()):
+            self._failure_times[position] = record["t"]
+        elif record["kind"] == "goal" and record["id"] not in self.alive:
+            self._seen.add(predicate_of(record["goal"]))
+        super().take(record, position)
+
+    def take_belief(self, record: Data, position: int) -> Change:
+        change = self._beliefs.take(record)
+        assert change is not None
+        self._changes.append((position, change))
+        self._recalled.note(change)
+        return change
+
+    def foremost(self, label: str) -> Story | None:
+        """A goal with that text that is alive, and if possible active."""
+        stories = list(islice(self._by_label.get(label, {}).values(), _MOST_NAMESAKES))
+        return next((story for story in stories if story.state == "active"), stories[0] if stories else None)
+
+    def of_goal(self, story: Story) -> list[str]:
+        if self.traced is None:
+            reason = "" if "options" in story.last.reason else f": {reason_phrase(story.last.reason)}"
+            return [f"{brief(story.label)} is {story.state} since {self.time(story.last.t)}{reason}."]
+        self.is_settled = bool(story.standing)
+        return self._accounts().managed(story)
+
+    def of_intention(self, name: str, intention: Data) -> list[str]:
+        if intention["status"] == "ended":
+            return [f"{brief(name)} is over since {self.time(intention['t'])}: it ended well, or was dropped."]
+        if self.traced is None:
+            return [f"{brief(name)} is unfinished."]
+        return self._accounts().plain(name, max(0, len(intention["stack"]) - 1), intention)
+
+    def of_failure(self, name: str, level: int, failure: Data) -> list[str]:
+        """For the `step_failed` record that was taken last."""
+        if self.traced is None:
+            return [f"{brief(name)} failed: {failure['message']}."]
+        self._accounts()
+        return plain_failure_lines(self, name, level, failure | {"position": self.position})
+
+    def of_no_successor(self, story: Story) -> list[str]:
+        """Why a goal that has ended is not generated again, if it is of a kind that is generated."""
+        if self.traced is None:
+            return []
+        self._accounts()
+        self.is_settled = True
+        return not_again(self, story)
+
+    def of_absent_goals(self) -> Iterator[tuple[str, list[str]]]:
+        """The managed goals of which there has been none so far."""
+        keys = () if self.traced is None else sorted(key.removeprefix("+!") for key in self.program.managed)
+        for name, _, arity in (key.rpartition("/") for key in keys if key not in self._seen):
+            self._accounts()
+            self.is_settled = True
+            blanks = f"({','.join('_' * int(arity))})" if int(arity) else ""
+            yield show_literal(name, ()) + blanks, absent(self, literal(name, tuple(Var() for _ in range(int(arity)))))
+
+    @cached_property
+    def probe(self) -> Probe:  # type: ignore[override]
+        return self._probe(self._beliefs, self.now, self._recalled)
+
+    def probe_at(self, position: int) -> Probe | None:
+        then = self._failure_times.get(position, self.now)
+        if not self._changes or self._changes[-1][0] < position:
+            return self._probe(self._beliefs, then, self._recalled)
+        if position not in self._earlier and not self._rewind_to(position):
+            return None
+        log, recalled = self._earlier[position]
+        return self._probe(log, then, recalled)
+
+    def undertaken(self, partner: str, identity: str) -> tuple[TracedScene, Data] | None:
+        scene = self.scene_of(partner)
+        if not isinstance(scene, Commentator) or scene.traced is None:
+            return None
+        scene.now, scene.is_settled = self.now, True
+        scene._accounts()
+        return super().undertaken(partner, identity)
+
+    def _accounts(self) -> Accounts:
+        """Begin an answer. The probes of the last one are of another moment."""
+        self._allowance.look_ups -= sum(probe.look_ups for probe in self._in_use)
+        self._in_use.clear()
+        self.__dict__.pop("probe", None)
+        return Accounts(self)
+
+    def _probe(self, log: BeliefLog, now: float, beliefs: RecalledBeliefs | None = None) -> Probe:
+        if beliefs is not None:
+            beliefs.catch_up()
+        probe = super()._probe(log, now, beliefs)
+        probe.most_look_ups = min(MOST_LOOK_UPS, max(_FEWEST_LOOK_UPS, self._allowance.look_ups))
+        probe.most_facts = _MOST_FACTS
+        self._in_use.append(probe)
+        return probe
+
+    def _rewind_to(self, position: int) -> bool:
+        is_forgotten = len(self._changes) == _CHANGES_KEPT and self._changes[0][0] > position
+        if is_forgotten or self._allowance.copied_beliefs < 0:
+            return False
+        log = BeliefLog()
+        log.by_predicate = {key: dict(beliefs) for key, beliefs in self._beliefs.by_predicate.items()}
+        self._allowance.copied_beliefs -= sum(map(len, log.by_predicate.values()))
+        for at, change in reversed(self._changes):
+            if at < position:
+                break
+            log.put(change.key, change.belief, change.before)
+            self._allowance.copied_beliefs -= 1
+        if len(self._earlier) == _MOMENTS_KEPT:
+            del self._earlier[next(iter(self._earlier))]
+        self._earlier[position] = log, RecalledBeliefs(log)
+        return True

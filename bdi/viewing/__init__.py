@@ -1,0 +1,1 @@
+"""The page that shows a trace. Python works out all that it says, and the scripts in `assets` draw it."""

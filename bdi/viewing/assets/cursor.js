@@ -1,0 +1,125 @@
+// Where the reader is: the moment, the goal, the axis and the stretch of it in sight.
+// A *position* is a time or a step's number, as the axis has it.
+
+class Cursor {
+  #parts = [];
+  #changes = new Set();
+
+  constructor(run) {
+    this.run = run;
+    this.step = run.lastStep;
+    this.lane = NONE;
+    this.agent = NONE;
+    this.filter = "";
+    this.canUseTime = run.end > run.times[0];
+    this.useAxis(this.canUseTime);
+    this.goTo(this.end);
+  }
+
+  /** Each part's `draw` is called once a frame at most, with the names of what has changed. */
+  show(...parts) {
+    this.#parts = parts;
+    this.changed("size", "filter", "window", "lane", "step");
+    this.drawNow();
+  }
+
+  changed(...names) {
+    if (!this.#changes.size) requestAnimationFrame(() => this.drawNow());
+    for (const name of names) this.#changes.add(name);
+  }
+
+  drawNow() {
+    const changes = this.#changes;
+    this.#changes = new Set();
+    if (changes.size) for (const part of this.#parts) part.draw(changes);
+  }
+
+  get time() {
+    return this.byTime ? this.position : this.run.times[this.step];
+  }
+
+  positionOf(step) {
+    if (step > this.run.lastStep) return this.end;
+    return this.byTime ? this.run.times[step] : step;
+  }
+
+  /** The last step at or before a position, or -1. */
+  stepAt(position) {
+    return this.byTime ? lastIn(this.run.times, position) : clamp(Math.floor(position), -1, this.run.lastStep);
+  }
+
+  useAxis(byTime) {
+    const { run } = this;
+    this.byTime = byTime && this.canUseTime;
+    [this.start, this.end] = this.byTime ? [run.times[0], run.end] : [0, run.lastStep + 1];
+    this.position = this.positionOf(this.step);
+    this.look(this.start, this.end);
+    this.changed("axis", "step");
+  }
+
+  goTo(position) {
+    this.position = clamp(position, this.start, this.end);
+    this.step = Math.max(0, this.stepAt(this.position));
+    this.#keepInSight();
+  }
+
+  /** To a round figure, as no pointer means six decimals. */
+  goNear(position) {
+    const unit = 10 ** Math.floor(Math.log10((this.right - this.left) / 200));
+    const isAtAnEnd = position <= this.start || position >= this.end;
+    this.goTo(isAtAnEnd ? position : Number((Math.round(position / unit) * unit).toPrecision(15)));
+  }
+
+  goToStep(step) {
+    this.step = clamp(step, 0, this.run.lastStep);
+    this.position = this.positionOf(this.step);
+    this.#keepInSight();
+  }
+
+  /** To the end of the next or the previous instant. If the axis is of steps, to the next or the previous step. */
+  advance(direction) {
+    const { times } = this.run;
+    if (!this.byTime) return this.goToStep(this.step + direction);
+    if (direction > 0) return this.goTo(times[this.step + 1] ?? this.end);
+    const earlier = lastAtMost(times.length, (step) => (times[step] < this.position ? 0 : 1), 0);
+    return this.goToStep(earlier);
+  }
+
+  #keepInSight() {
+    const width = this.right - this.left;
+    if (this.position < this.left || this.position > this.right) {
+      this.look(this.position - width / 2, this.position + width / 2);
+    }
+    this.changed("step");
+  }
+
+  look(left, right) {
+    const whole = this.end - this.start;
+    const width = clamp(right - left, Math.min(whole, this.byTime ? Math.max(1e-4, this.end * 1e-9) : 4), whole);
+    this.left = clamp(left, this.start, this.end - width);
+    this.right = width === whole ? this.end : this.left + width;
+    this.changed("window");
+  }
+
+  zoom(factor, around = this.position) {
+    this.look(around - (around - this.left) / factor, around + (this.right - around) / factor);
+  }
+
+  select(lane) {
+    this.lane = lane;
+    this.changed("lane");
+  }
+
+  narrow(agent, filter) {
+    Object.assign(this, { agent, filter: filter.toLowerCase() });
+    this.changed("filter");
+  }
+
+  admitsAgent(agent) {
+    return this.agent === NONE || agent === this.agent;
+  }
+
+  admitsText(text) {
+    return !this.filter || text.toLowerCase().includes(this.filter);
+  }
+}

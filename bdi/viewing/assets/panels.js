@@ -1,0 +1,140 @@
+// The beliefs, the messages, the log and the world, at this moment.
+
+const LINE = 20;
+const faint = (text) => element("span", "faint", text);
+const agentTag = (run, agent) => (run.agents.length > 1 && agent !== NONE ? faint(`${run.agents[agent]} `) : "");
+
+function logRow(run, step) {
+  const kind = run.kindOf(step);
+  const text = shortened(run.textOf(step)).replaceAll("\n", "↵");
+  const lane = run.steps.lane[step];
+  const agent = run.steps.agent[step];
+  if (kind === "message") return element("div", "", faint(`${run.agents[agent]} → ${run.receiverOf(step)} `), text);
+  const row = element("div", "", agentTag(run, agent));
+  if (kind === "move") {
+    const state = run.stateOf(step);
+    const look = state === "failed" || state === "expired" ? "bad" : "";
+    row.append(`${run.labelOf(lane)} `, element("b", look, state), faint(` ${text}`));
+  } else if (lane !== NONE) row.append(`${run.labelOf(lane)} `, faint(text));
+  else if (kind === "added" || kind === "removed") row.append(kind === "added" ? "+" : "−", text);
+  else if (kind === "action" || kind === "print") row.append(element("b", "", kind), ` ${text}`);
+  else if (kind === "failure" || kind === "step_failed") row.append(element("b", "bad", kind === "failure" ? "unhandled" : "failed"), ` ${text}`);
+  else row.append(faint(text));
+  return row;
+}
+
+/** Steps in order, scrolled to the cursor. A click goes to that step. */
+class StepList {
+  constructor(run, cursor, name, all) {
+    Object.assign(this, { run, cursor, name, all, steps: all, current: NONE });
+    this.list = new LongList(byId(name), LINE, (at) => this.#row(at));
+    byId(`${name}-panel`).hidden = !all.length;
+    byId(name).addEventListener("pointerdown", (event) => {
+      const step = event.target.closest(".row") && this.steps[this.list.rowAt(event)];
+      if (step === null || step === undefined) return;
+      cursor.goToStep(step);
+      if (run.steps.lane[step] !== NONE) cursor.select(run.steps.lane[step]);
+      cursor.changed(name);
+    });
+  }
+
+  draw(changes) {
+    const { cursor, list } = this;
+    if (!this.all.length || !["size", "filter", "step"].some((name) => changes.has(name))) return;
+    if (changes.has("size")) list.measure();
+    if (changes.has("filter")) this.steps = this.all.filter((step) => this.#admits(step));
+    this.current = lastIn(this.steps, cursor.step);
+    list.resize(this.steps.length);
+    if (!changes.has(this.name)) list.place(this.current, 0.7);
+    list.draw();
+    setText(byId(`${this.name}-count`), `${(this.current + 1).toLocaleString("en")} of ${this.steps.length.toLocaleString("en")}`);
+  }
+
+  #admits(step) {
+    const { run, cursor } = this;
+    const lane = run.steps.lane[step];
+    const isReceived = run.kindOf(step) === "message" && run.receiverOf(step) === run.agents[cursor.agent];
+    if (!cursor.admitsAgent(run.steps.agent[step]) && !isReceived) return false;
+    return cursor.admitsText(run.textOf(step)) || (lane !== NONE && cursor.admitsText(run.labelOf(lane)));
+  }
+
+  #row(at) {
+    const step = this.steps[at];
+    const row = logRow(this.run, step);
+    row.title = row.textContent;
+    if (this.cursor.canUseTime) row.prepend(faint(`${figure(this.run.times[step]).padStart(String(Math.floor(this.run.end)).length)} `));
+    row.className = at === this.current ? "current" : at > this.current ? "later" : "";
+    return row;
+  }
+}
+
+class Beliefs {
+  constructor(run, cursor) {
+    Object.assign(this, { run, cursor, rows: [] });
+    const { agent, text } = run.beliefs;
+    // So that at(9) comes before at(10), each whole number is led by its length.
+    const keys = text.map((each) => run.texts[each].replace(/(?<![.\d])\d+/g, (digits) => String.fromCharCode(48 + digits.length) + digits));
+    const byText = (a, b) => (keys[a] < keys[b] ? -1 : Number(keys[a] > keys[b]));
+    this.sorted = Int32Array.from([...text.keys()].sort((a, b) => agent[a] - agent[b] || byText(a, b)));
+    this.list = new LongList(byId("beliefs"), LINE, (at) => this.#row(this.rows[at]));
+    byId("beliefs-panel").hidden = !text.length;
+  }
+
+  draw(changes) {
+    const { run, cursor, list } = this;
+    const { agent, text, start, end } = run.beliefs;
+    if (!["size", "filter", "step"].some((name) => changes.has(name))) return;
+    if (changes.has("size")) list.measure();
+    if (changes.has("filter")) {
+      this.admitted = this.sorted.filter((row) => cursor.admitsAgent(agent[row]) && cursor.admitsText(run.texts[text[row]]));
+      [this.starts, this.ends] = [start, end].map((column) => this.admitted.map((row) => column[row]));
+    }
+    const { admitted, starts, ends } = this;
+    const { step } = cursor;
+    this.rows = [];
+    for (let at = 0; at < admitted.length; at++) if (starts[at] <= step && step < ends[at]) this.rows.push(admitted[at]);
+    list.resize(this.rows.length);
+    list.draw();
+    setText(byId("beliefs-count"), this.rows.length.toLocaleString("en"));
+  }
+
+  #row(row) {
+    const { run, cursor } = this;
+    const { agent, text, start } = run.beliefs;
+    const isFresh = cursor.byTime ? run.times[start[row]] === cursor.position : start[row] === cursor.step;
+    const belief = shortened(run.texts[text[row]]);
+    const cut = belief.endsWith("]") && belief.includes("[source(") ? belief.lastIndexOf("[source(") : belief.length;
+    const made = element("div", isFresh ? "fresh" : "", agentTag(run, agent[row]), belief.slice(0, cut), faint(belief.slice(cut)));
+    made.title = `${belief}, since t=${figure(run.times[start[row]])}`;
+    return made;
+  }
+}
+
+class World {
+  constructor(run, cursor) {
+    Object.assign(this, { run, cursor });
+    this.isThere = run.pictures.step.length + run.measures.step.length > 0;
+    this.columns = run.pictures.text.reduce((most, text) => Math.max(most, run.texts[text]?.length ?? 0), 1);
+    byId("world-panel").hidden = !this.isThere;
+  }
+
+  draw(changes) {
+    const { run, cursor } = this;
+    if (!this.isThere) return;
+    setText(byId("measures"), run.texts[run.measures.text[lastIn(run.measures.step, cursor.step)]] ?? "");
+    byId("measures").title = byId("measures").textContent;
+    if (changes.has("size")) {
+      const { clientWidth, clientHeight } = byId("world-frame");
+      const fitting = Math.min((clientWidth - 16) / (this.columns * 0.61), (clientHeight - 4) / (run.pictureRows.length * 1.2));
+      byId("world").style.fontSize = `${clamp(fitting, 6, 16)}px`;
+    }
+    if (changes.has("step")) byId("world").replaceChildren(...this.#inked(run.pictureAt(cursor.step).join("\n")));
+  }
+
+  /** Runs of dots and hashes are the usual ground of a drawing in text, so they are fainter than what stands on them. */
+  #inked(picture) {
+    const pieces = picture.split(/(#+|(?:\.(?!\d)\s*)+)/);
+    const inked = (piece, at) => (at % 2 ? element("span", piece[0] === "#" ? "hashes" : "dots", piece) : piece);
+    return pieces.length > 2000 ? [picture] : pieces.map(inked);
+  }
+}

@@ -1,0 +1,133 @@
+// How each state and each kind of deed looks. No two differ only in colour.
+
+const BAR = 18;
+const GLYPHS = {
+  achieved: new Path2D("M-3.5 0 L-1 2.7 L3.6 -2.7"),
+  failed: new Path2D("M-2.8 -2.8 L2.8 2.8 M2.8 -2.8 L-2.8 2.8"),
+  expired: new Path2D("M0 -4 V0.5 H3.5"),
+  dropped: new Path2D("M-3.5 0 H3.5"),
+  superseded: new Path2D("M-3.5 -3 L-0.8 0 L-3.5 3 M0.8 -3 L3.5 0 L0.8 3"),
+};
+const MARKS = {
+  action: new Path2D("M-1 -6 h2 v12 h-2 Z"),
+  print: new Path2D("M-3.5 0 a3.5 3.5 0 1 0 7 0 a3.5 3.5 0 1 0 -7 0"),
+  message: new Path2D("M0 -4.5 L4.5 0 L0 4.5 L-4.5 0 Z"),
+  urgent: new Path2D("M-5 14 H5 L0 6 Z"),
+  ended: new Path2D("M-1 -9 h2 v18 h-2 Z"),
+};
+
+class Shapes {
+  constructor() {
+    const style = getComputedStyle(document.documentElement);
+    const names = [...LIVE_STATES, ...Object.keys(GLYPHS), "ink", "faint", "rule", "band", "card", "chosen", "accent"];
+    this.colours = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
+    this.font = `11px ${style.getPropertyValue("--sans")}`;
+    this.fills = {
+      ...this.colours,
+      prevented: this.#pattern("prevented", "M-1 1 L1 -1 M0 8 L8 0 M7 9 L9 7"),
+      suspended: this.#pattern("suspended", "M2 1 v2 M6 5 v2"),
+    };
+  }
+
+  #pattern(state, strokes) {
+    const tile = Object.assign(element("canvas"), { width: 8, height: 8 });
+    const pen = tile.getContext("2d");
+    Object.assign(pen, { fillStyle: this.colours.card, strokeStyle: this.colours[state], lineWidth: 2 });
+    pen.fillRect(0, 0, 8, 8);
+    Object.assign(pen, { fillStyle: this.colours[state], globalAlpha: 0.35 });
+    pen.fillRect(0, 0, 8, 8);
+    pen.globalAlpha = 1;
+    pen.stroke(new Path2D(strokes));
+    return pen.createPattern(tile, "repeat");
+  }
+
+  bar(pen, state, left, right, y) {
+    const height = { new: 3, ready: 9 }[state] ?? BAR;
+    const width = right - left;
+    pen.fillStyle = width < 5 ? this.colours[state] : this.fills[state];
+    pen.beginPath();
+    pen.roundRect(left, y - height / 2, Math.max(2, width - 1), height, width < 8 ? 0 : 3);
+    pen.fill();
+    if (state === "waiting" && width >= 5) {
+      pen.fillStyle = this.colours.card;
+      pen.fillRect(left + 2, y - height / 2 + 2, width - 5, height - 4);
+    }
+  }
+
+  /** The longest of the texts that fits is written on the bar. */
+  caption(pen, state, texts, left, right, y) {
+    const text = texts.find((each) => pen.measureText(each).width < right - left - 26);
+    if (!text) return;
+    if (state !== "active") this.plate(pen, text, left + 12, y);
+    else {
+      pen.fillStyle = "#fff";
+      pen.fillText(text, left + 12, y + 0.5);
+    }
+  }
+
+  plate(pen, text, x, y) {
+    pen.fillStyle = this.colours.card;
+    pen.beginPath();
+    pen.roundRect(x - 3, y - 6.5, pen.measureText(text).width + 6, 13, 3);
+    pen.fill();
+    pen.fillStyle = this.colours.ink;
+    pen.fillText(text, x, y + 0.5);
+  }
+
+  ending(pen, state, x, y) {
+    if (!(state in GLYPHS)) {
+      this.mark(pen, state, x, y);
+      return;
+    }
+    pen.save();
+    pen.translate(x, y);
+    Object.assign(pen, { fillStyle: this.colours[state], strokeStyle: this.colours.card, lineWidth: 1.8 });
+    pen.beginPath();
+    if (state === "failed" || state === "expired") pen.roundRect(-8, -8, 16, 16, 2);
+    else pen.arc(0, 0, 8, 0, 2 * Math.PI);
+    pen.fill();
+    pen.stroke();
+    pen.stroke(GLYPHS[state]);
+    pen.restore();
+  }
+
+  mark(pen, kind, x, y) {
+    if (kind === "failure") return this.ending(pen, "failed", x, y);
+    pen.save();
+    pen.translate(x, y);
+    pen.fillStyle = this.colours[kind === "urgent" ? "failed" : "faint"];
+    pen.fill(MARKS[kind]);
+    return pen.restore();
+  }
+
+  /** Upright. `kind` is "blocks", "displaces", "message" or "subgoal". */
+  arrow(pen, kind, x, from, to) {
+    const way = Math.sign(to - from);
+    const colour = this.colours[{ message: "faint", subgoal: "new" }[kind] ?? "ink"];
+    pen.save();
+    Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: { displaces: 2, blocks: 1.4 }[kind] ?? 1 });
+    pen.setLineDash({ blocks: [3, 2.5], subgoal: [1, 2] }[kind] ?? []);
+    pen.stroke(new Path2D(`M${x} ${from} V${to - 5 * way}`));
+    if (kind !== "subgoal") pen.fill(new Path2D(`M${x} ${to} l-4 ${-7 * way} h8 Z`));
+    if (kind === "blocks" || kind === "displaces") {
+      Object.assign(pen, { strokeStyle: this.colours.card, lineWidth: 1 });
+      pen.setLineDash([]);
+      pen.beginPath();
+      pen.arc(x, from, 3, 0, 2 * Math.PI);
+      pen.fill();
+      pen.stroke();
+    }
+    pen.restore();
+  }
+
+  /** An entry of the legend. */
+  sample(name) {
+    const canvas = element("canvas");
+    const pen = penFor(canvas, 18, 18);
+    if (LIVE_STATES.includes(name)) this.bar(pen, name, 0, 19, 9);
+    else if (name in GLYPHS) this.ending(pen, name, 9, 9);
+    else if (name in MARKS) this.mark(pen, name, 9, name === "urgent" ? -1 : 9);
+    else this.arrow(pen, name, 9, 3, 18);
+    return element("span", "", canvas, name);
+  }
+}
