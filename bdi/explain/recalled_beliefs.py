@@ -119,11 +119,11 @@ class RecalledBeliefs(BeliefBase):
             self._facts, self.indexes = {}, Indexes(self)
 
     def _restate(self, relation: Relation, belief: str, entry: Entry | None) -> None:
-        fact, rank = self._facts.get(belief, (None, 0))
-        if fact is not None and entry is not None and entry.rank == rank:
-            fact.annots = _parsed(entry.text(belief))[1]
-            return
-        if fact is not None:
+        if belief in self._facts:
+            fact, rank = self._facts[belief]
+            if entry is not None and entry.rank == rank:
+                fact.annots = _parsed(entry.text(belief))[1]
+                return
             relation.delete(self._facts.pop(belief)[0])
         if entry is not None:
             self._insert(relation, belief, entry.rank, *_parsed(entry.text(belief)))

@@ -1,6 +1,10 @@
 // Where the reader is: the moment, the goal, the axis and the stretch of it in sight.
 // A *position* is a time or a step's number, as the axis has it.
 
+const FEWEST_INSTANTS_FOR_TIME = 3;
+const MOST_LANES_SHOWN_WHOLE = 30;
+const LIVES_IN_SIGHT = 10;
+
 class Cursor {
   #parts = [];
   #changes = new Set();
@@ -12,7 +16,7 @@ class Cursor {
     this.agent = NONE;
     this.filter = "";
     this.canUseTime = run.end > run.times[0];
-    this.useAxis(this.canUseTime);
+    this.useAxis(new Set(run.times).size >= FEWEST_INSTANTS_FOR_TIME);
     this.goTo(this.end);
   }
 
@@ -53,8 +57,17 @@ class Cursor {
     this.byTime = byTime && this.canUseTime;
     [this.start, this.end] = this.byTime ? [run.times[0], run.end] : [0, run.lastStep + 1];
     this.position = this.positionOf(this.step);
-    this.look(this.start, this.end);
-    this.changed("axis", "step");
+    const width = this.#legibleWidth();
+    this.look(this.position - width / 2, this.position + width / 2);
+    this.changed("step");
+  }
+
+  /** With many goals, the whole run would make a speck of each. */
+  #legibleWidth() {
+    const { run } = this;
+    const lives = run.lives.map(([first, last]) => this.positionOf(last) - this.positionOf(first)).filter(Boolean);
+    const usual = Float64Array.from(lives).sort()[lives.length >> 1] ?? Infinity;
+    return Math.min(this.end - this.start, run.laneCount > MOST_LANES_SHOWN_WHOLE ? LIVES_IN_SIGHT * usual : Infinity);
   }
 
   goTo(position) {

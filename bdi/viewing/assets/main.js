@@ -11,11 +11,11 @@ function describe(run) {
   byId("agent").hidden = run.agents.length < 2;
 }
 
-/** The first goal that went wrong, or else that is left waiting, or else the first of all. */
+/** The first goal that went wrong, or else that is left waiting, or else the last of all. */
 function laneOfInterest(run) {
   const lanes = [...run.lanes.text.keys()];
   const endingAs = (...states) => lanes.find((lane) => states.includes(run.stateAt(lane, run.lastStep)));
-  return endingAs("failed", "expired") ?? endingAs("new", "prevented", "suspended") ?? endingAs("active") ?? lanes[0] ?? NONE;
+  return endingAs("failed", "expired") ?? endingAs("new", "prevented", "suspended") ?? endingAs("active") ?? lanes.at(-1) ?? NONE;
 }
 
 function listen(run, cursor, timeline, slider) {
@@ -87,6 +87,8 @@ async function main() {
   describe(run);
   const cursor = new Cursor(run);
   cursor.select(laneOfInterest(run));
+  const last = run.lives[cursor.lane]?.[1] ?? Infinity;
+  if (cursor.positionOf(last) < cursor.left) cursor.goTo(cursor.positionOf(last));
   const timeline = new Timeline(run, cursor);
   const slider = new Slider(run, cursor, timeline.plot);
   const logged = indexesWhere(run.times.length, (step) => run.kindOf(step) !== "world");

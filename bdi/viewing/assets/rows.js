@@ -3,7 +3,6 @@
 class Rows {
   constructor(run, cursor) {
     Object.assign(this, { run, cursor });
-    this.lives = Array.from({ length: run.laneCount }, (_, lane) => run.lifeOf(lane));
     this.ofLane = new Int32Array(run.laneCount);
     this.ofAgent = new Int32Array(run.agents.length);
     /** A lane's number, or for an agent, the complement (~) of its number. */
@@ -11,7 +10,8 @@ class Rows {
   }
 
   choose() {
-    const { run, cursor, lives } = this;
+    const { run, cursor } = this;
+    const { lives } = run;
     const isInSight = (lane) =>
       cursor.positionOf(lives[lane][0]) <= cursor.right && cursor.positionOf(lives[lane][1]) >= cursor.left;
     const isShown = (lane) => (isInSight(lane) || lane === cursor.lane) && cursor.admitsText(run.labelOf(lane));

@@ -19,6 +19,11 @@ class Run {
     this.laneCount = lanes.text.length;
     this.stepsOfLane = grouped(steps.lane, this.laneCount);
     this.movesOfLane = this.stepsOfLane.map((own) => own.filter((step) => this.kindOf(step) === "move"));
+    /** The steps from each lane's first move to its last, or to infinity if it is still alive then. */
+    this.lives = this.movesOfLane.map((moves) => {
+      const isAlive = !moves.length || LIVE_STATES.includes(this.stateOf(moves.at(-1)));
+      return [moves[0] ?? 0, isAlive ? Infinity : moves.at(-1)];
+    });
     this.answersOfLane = grouped(this.answers.lane, this.laneCount);
     this.lanesOfAgent = grouped(lanes.agent, this.agents.length);
     const isDeed = (step) => ["action", "print", "message", "failure"].includes(this.kindOf(step));
@@ -68,13 +73,6 @@ class Run {
   stateAt(lane, step) {
     const move = this.moveAt(lane, step);
     return move === NONE ? "" : this.stateOf(move);
-  }
-
-  /** The steps from a lane's first move to its last, or to the end if it is still alive then. */
-  lifeOf(lane) {
-    const moves = this.movesOfLane[lane];
-    if (!moves.length) return [0, Infinity];
-    return [moves[0], LIVE_STATES.includes(this.stateOf(moves.at(-1))) ? Infinity : moves.at(-1)];
   }
 
   /** The row of `answers` that was given last. */

@@ -1,5 +1,7 @@
 // The list of goals, the plot beside it, and what the pointer does there.
 
+const FARTHEST_LOOK_BACK = 2000;
+
 class Timeline {
   constructor(run, cursor) {
     Object.assign(this, { run, cursor, box: byId("lanes"), rows: new Rows(run, cursor) });
@@ -35,7 +37,7 @@ class Timeline {
   zoomToLane() {
     const { cursor, run } = this;
     if (cursor.lane === NONE) return;
-    const [first, last] = run.lifeOf(cursor.lane);
+    const [first, last] = run.lives[cursor.lane];
     if (cursor.positionOf(first) === cursor.positionOf(last)) cursor.useAxis(false);
     const [left, right] = [cursor.positionOf(first), cursor.positionOf(last)];
     const margin = Math.max((right - left) / 8, cursor.byTime ? 0 : 2);
@@ -43,17 +45,16 @@ class Timeline {
     if (cursor.position < left || cursor.position > right) cursor.goToStep(last);
   }
 
-  /** With more rows than fit, scroll to where things are happening, unless a goal in sight is alive. */
+  /** With more rows than fit, scroll to the goal that changed last, unless the selected one is in sight and alive. */
   #follow() {
     const { run, rows, list, cursor } = this;
-    const isAlive = (lane) => lane >= 0 && rows.lives[lane][0] <= cursor.step && cursor.step <= rows.lives[lane][1];
-    const isWatched = rows.items.slice(list.first, list.last + 1).includes(cursor.lane) && isAlive(cursor.lane);
-    if (isWatched && run.movesOfLane[cursor.lane].length && rows.lives[cursor.lane][1] < Infinity) return;
-    for (let step = cursor.step; step >= Math.max(0, cursor.step - 500); step--) {
+    const isInSight = (row) => row >= list.first && row < list.last;
+    const [first, last] = run.lives[cursor.lane] ?? [];
+    if (isInSight(rows.ofLane[cursor.lane]) && first <= cursor.step && cursor.step <= last && last < Infinity) return;
+    for (let step = cursor.step; step >= Math.max(0, cursor.step - FARTHEST_LOOK_BACK); step--) {
       const row = rows.ofLane[run.steps.lane[step]] ?? NONE;
       if (row === NONE) continue;
-      const isNear = rows.items.slice(list.first, list.last + 1).filter(isAlive).length > (list.last - list.first) / 3;
-      if (!isNear && (row < list.first || row >= list.last)) list.place(row, 0.5);
+      if (!isInSight(row)) list.place(row, 0.6);
       return;
     }
   }

@@ -21,7 +21,7 @@ class Why {
     const isOver = move !== NONE && !LIVE_STATES.includes(run.stateOf(move));
     const isOld = isAbsent || (step > run.fresh_until && asked >= move && !isOver && run.times[asked] < run.times[step]);
     setText(byId("as-of"), isOld && answer !== NONE ? `as of t=${figure(isAbsent ? run.end : run.times[asked])}` : "");
-    setText(byId("subject"), run.labelOf(lane));
+    setText(byId("subject"), (run.agents.length > 1 ? `${run.agents[run.lanes.agent[lane]]}: ` : "") + run.labelOf(lane));
     let text = run.texts[run.answers.text[answer]];
     if (move === NONE && !isAbsent) text = `It first appears at t=${figure(run.times[run.movesOfLane[lane][0]])}.`;
     else if (asked < move) text = `${run.labelOf(lane)} is ${run.stateOf(move)}: ${run.textOf(move)}.`;
