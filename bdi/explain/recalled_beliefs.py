@@ -129,9 +129,9 @@ class RecalledBeliefs(BeliefBase):
             self._insert(relation, belief, entry.rank, *_parsed(entry.text(belief)))
 
     def _insert(self, relation: Relation, belief: str, rank: int, args: Terms, annots: Terms) -> None:
-        if (same := relation.find(args)) is None:
-            self._facts[belief] = relation.insert(args, annots), rank
-        else:  # an atom and a string with one text
+        if (fact := relation.insert(args, annots)) is not None:
+            self._facts[belief] = fact, rank
+        elif (same := relation.find(args)) is not None:  # an atom and a string with one text
             same.annots += annots
 
 

@@ -48,6 +48,16 @@ def fault_in(record: Data) -> str | None:
     return None
 
 
+def fault_in_header(header: Data) -> str | None:
+    """For what `bdi run` puts there. A writer's other keywords may be anything."""
+    for name in ("files", "set", "believe") if "files" in header and "believe" in header else ():
+        if type(header.get(name)) is not list or any(type(item) is not str for item in header[name]):
+            return f"the header's {name!r} must be a list of texts"
+    if type(header.get("seed", 0)) is not int and ("inputs" in header or "believe" in header):
+        return "the header's 'seed' must be a whole number"
+    return None
+
+
 def damaged(place: str, error: Exception) -> TraceError:
     if isinstance(error, TraceError):
         return error

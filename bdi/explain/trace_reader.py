@@ -12,7 +12,7 @@ from bdi.execution.executor import logger
 from bdi.explain.records import Data
 from bdi.explain.scene import origin_of
 from bdi.explain.trace import FORMAT_VERSION
-from bdi.explain.trace_fields import LATEST_TIME, fault_in
+from bdi.explain.trace_fields import LATEST_TIME, fault_in, fault_in_header
 from bdi.explain.trace_fields import TraceError as TraceError
 
 LONGEST_HEADER = 1_000_000
@@ -85,6 +85,8 @@ def _header(path: str | os.PathLike[str], line: str) -> Data:
         raise TraceError(f"{path}:1: the header's version must be a whole number, such as {FORMAT_VERSION}")
     if version > FORMAT_VERSION:
         raise TraceError(f"{path}:1: this trace has format {version}, and this bdi reads up to {FORMAT_VERSION}")
+    if fault := fault_in_header(header):
+        raise TraceError(f"{path}:1: the trace is damaged: {fault}")
     return header
 
 

@@ -72,7 +72,7 @@ class System:
         self._hosting: Hosting | None = None
         self._is_closed = False
         self._kept_trace: KeptTrace | None = None
-        if "ipykernel" in sys.modules and os.environ.get(NOTEBOOK_SWITCH) != "0":
+        if _is_in_a_notebook() and os.environ.get(NOTEBOOK_SWITCH) != "0":
             self._keep_trace()
 
     def _repr_html_(self) -> str | None:
@@ -277,6 +277,11 @@ class System:
         del self.agents[name]
         if self.simulation is not None:
             del self.simulation.bodies[name]
+
+
+def _is_in_a_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def _clock(choice: ClockChoice) -> Clock:

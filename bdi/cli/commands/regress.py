@@ -6,16 +6,21 @@ import argparse
 import math
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bdi.cli.agent_files import gather
 from bdi.cli.main import UsageError
 from bdi.cli.worlds import make_world
-from bdi.explain.trace_reader import TraceError, read_trace
+from bdi.explain.trace_fields import SIGNS_OF_DAMAGE, TraceError, damaged
+from bdi.explain.trace_reader import Numbered, numbered_records
+from bdi.model import LoadError
 from bdi.runtime.world import World
 from bdi.worlds import BUNDLED
+
+if TYPE_CHECKING:
+    from bdi.testing.recorded import RecordedRun
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,8 +42,8 @@ def execute(arguments: argparse.Namespace) -> int:
         raise UsageError(str(error)) from None
     except ValueError as error:
         raise UsageError(f"{arguments.trace}: {error}") from None
-    except (LookupError, TypeError, AttributeError, AssertionError) as error:
-        raise UsageError(f"{arguments.trace} is damaged ({type(error).__name__}: {error})") from None
+    except SIGNS_OF_DAMAGE as error:
+        raise UsageError(str(damaged(arguments.trace, error))) from None
     try:
         Path(arguments.out).write_text(source, encoding="utf-8") if arguments.out else print(source, end="")
     except OSError as error:
@@ -50,20 +55,38 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _test(arguments: argparse.Namespace) -> tuple[str, str]:
-    from bdi.testing.recorded import RecordedRun
     from bdi.testing.regression import regression_test
 
-    records = read_trace(arguments.trace)
-    header = next(records)
+    records = numbered_records(arguments.trace)
+    _, header = next(records)
     if "inputs" not in header and (not header.get("files") or header.get("actions")):
         raise ValueError("it doesn't have what came from outside; make it with agent.record, or bdi run --record")
-    run = RecordedRun(records, has_inputs="inputs" in header, until=arguments.until)
+    run = _run_in(records, "inputs" in header, arguments)
     if "inputs" not in header:
         run.libraries = dict(gather(header["files"], header.get("believe", ())).agents)
     if not run.libraries:
         raise ValueError("it has no agent")
     words = re.sub(r"[^A-Za-z0-9]+", "_", Path(arguments.out or arguments.trace).stem).removeprefix("test_")
     return regression_test(run, f"test_{words}", header.get("seed", 0), _world(header, arguments.world))
+
+
+def _run_in(records: Numbered, has_inputs: bool, arguments: argparse.Namespace) -> RecordedRun:
+    from bdi.testing.recorded import RecordedRun
+
+    line = 1
+
+    def each_record() -> Iterator[Mapping[str, Any]]:
+        nonlocal line
+        for number, record in records:
+            line = number
+            yield record
+
+    try:
+        return RecordedRun(each_record(), has_inputs=has_inputs, until=arguments.until)
+    except (LoadError, *SIGNS_OF_DAMAGE) as error:
+        if type(error) is ValueError:  # what a test can't repeat
+            raise TraceError(f"{arguments.trace}:{line}: {error}") from None
+        raise damaged(f"{arguments.trace}:{line}", error) from None
 
 
 def _world(header: Mapping[str, Any], given: str | None) -> World[Any] | None:
