@@ -13,6 +13,7 @@ from typing import Any
 
 from bdi.runtime.simulation import Request, Simulation, raise_errors
 from bdi.runtime.world import Move, Percept, World
+from bdi.worlds.finding import undefined_members
 
 
 class ContractError(AssertionError):
@@ -46,9 +47,9 @@ def check_world(
 
 
 def _check_moves(kind: type[World[Any]], moves: Sequence[Move]) -> None:
-    actions = getattr(kind, "actions", None)
-    if missing := sorted(kind.__abstractmethods__ | (set() if actions else {"actions"})):
+    if missing := undefined_members(kind):
         raise ContractError(f"{kind.__name__} must define {', '.join(missing)}")
+    actions = kind.actions
     if not isinstance(actions, Mapping) or not all(_is_name(name) and type(n) is int for name, n in actions.items()):
         raise ContractError("actions must map names that a plan can write, such as pick_up, to numbers of arguments")
     if (tried := {(move[0], len(move) - 1) for move in moves}) != set(actions.items()):

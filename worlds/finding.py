@@ -43,9 +43,13 @@ def world_class(name: str, folder: str = "") -> type[World[Any]]:
     found = imported(BUNDLED.get(name, name), "world", folder)
     if not (isinstance(found, type) and issubclass(found, World)):
         raise LoadError(f"{name} is not a subclass of bdi.World")
-    if missing := sorted(found.__abstractmethods__ | (set() if hasattr(found, "actions") else {"actions"})):
+    if missing := undefined_members(found):
         raise LoadError(f"the world {name} must define {', '.join(missing)}")
     return found
+
+
+def undefined_members(kind: type[World[Any]]) -> list[str]:
+    return sorted(kind.__abstractmethods__ | (set() if hasattr(kind, "actions") else {"actions"}))
 
 
 def parameters_of(kind: type[World[Any]], name: str, given: Mapping[str, Any]) -> Parameters:

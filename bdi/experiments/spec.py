@@ -9,12 +9,12 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from bdi.language.loader import text_of
-from bdi.model.errors import LoadError, did_you_mean
+from bdi.model.errors import LoadError, Place, did_you_mean
 
 LARGEST_SPEC = 50_000
 MOST_RUNS = 200_000
@@ -89,11 +89,6 @@ class Spec(Grid):
 _TABLES: dict[str | int, type[_Table]] = {"agents": AgentSpec, "figures": FigureSpec, "quick": Grid}
 
 
-class _Place(NamedTuple):
-    line: int
-    column: int
-
-
 class SpecFile:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -108,9 +103,9 @@ class SpecFile:
         whole = tomllib.loads(self.text)
         while keys and not _has(whole, keys):
             keys = keys[:-1]
-        return self._error_at(self._place(keys) if keys else _Place(1, 1), cause)
+        return self._error_at(self._place(keys) if keys else Place(1, 1), cause)
 
-    def _error_at(self, place: _Place, cause: str) -> LoadError:
+    def _error_at(self, place: Place, cause: str) -> LoadError:
         return LoadError(cause, place).locate(str(self.path), self.text)
 
     def _parsed(self) -> dict[str, Any]:
@@ -119,10 +114,10 @@ class SpecFile:
         except (ValueError, RecursionError) as error:
             cause, _, where = str(error).partition(" (at ")
             place = [int(number) for number in re.findall(r"\d+", where)] or [len(self._lines), 1]
-            at = _Place(*place)
+            at = Place(*place)
             raise self._error_at(at, f"this is not TOML: {cause}{self._stray_character(at)}") from None
 
-    def _stray_character(self, at: _Place) -> str:
+    def _stray_character(self, at: Place) -> str:
         """A no-break space or a curly quote, from a web page or a word processor, looks like the real thing."""
         found = self._lines[at.line - 1][at.column - 1 : at.column]
         return "" if found.isascii() else f"; there is a {unicodedata.name(found, 'stray character').lower()} here"
@@ -143,15 +138,15 @@ class SpecFile:
             raise self.error(keys, f"the spec must give {name}")
         raise self.error(keys, f"{name}: {first['msg'].removeprefix('Value error, ')}")
 
-    def _place(self, keys: KeyPath) -> _Place:
+    def _place(self, keys: KeyPath) -> Place:
         """tomllib keeps no places, so this looks for the shortest start of the file that has the key."""
         end = bisect_left(range(len(self._lines) + 1), True, key=lambda count: _has(self._start(count)[1], keys))
         first = self._start(end - 1)[0]
         word = next(key for key in reversed(keys) if isinstance(key, str))
         for number in range(first, end):
             if found := re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", self._lines[number]):
-                return _Place(number + 1, found.start() + 1)
-        return _Place(first + 1, 1)
+                return Place(number + 1, found.start() + 1)
+        return Place(first + 1, 1)
 
     def _start(self, most_lines: int) -> tuple[int, dict[str, Any]]:
         for count in range(most_lines, 0, -1):

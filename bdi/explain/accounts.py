@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bdi.explain.causes import condition_lines
 from bdi.explain.clauses import (
     declared_at,
     has_other_plans,
@@ -11,11 +12,11 @@ from bdi.explain.clauses import (
 )
 from bdi.explain.contests import as_it_stands, displacement, obstacles, verdict
 from bdi.explain.endings import ending_lines, failed_plans
-from bdi.explain.plans import condition_lines
 from bdi.explain.records import Data
 from bdi.explain.scene import Scene, Story
 from bdi.explain.sentences import (
     MOST_LISTED,
+    capitalised,
     indented,
     introduced,
     place,
@@ -107,7 +108,7 @@ class Accounts:
     def _blocked(self, story: Story, reason: Data) -> list[str]:
         options = [as_it_stands(self._scene, option) for option in reason["options"][:MOST_LISTED]]
         first, *others = obstacles(self._scene, options)
-        lines = [f"{first}.", *[f"P{other[1:]}." for other in others]]
+        lines = [f"{first}.", *[f"{capitalised(other)}." for other in others]]
         judgement = " ".join([verdict(self._scene, story, reason), *self._outlook(story, with_urgency=False)])
         rivals = {blocker["goal"]: blocker["over"] for option in options for blocker in option.get("blockers", ())}
         holders = (each for rival, over in rivals.items() for each in self._scene.holders(over) if each.label == rival)

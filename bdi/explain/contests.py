@@ -4,19 +4,13 @@ from __future__ import annotations
 
 from bdi.explain.records import Data
 from bdi.explain.scene import Scene, Story
-from bdi.explain.sentences import (
-    figure,
-    listed,
-    obstacle,
-    outweighed,
-    plan_named,
-    whole_net_utility,
-)
+from bdi.explain.sentences import MOST_LISTED, figure, listed, plan_named
+from bdi.explain.writing import brief
 
 
 def obstacles(scene: Scene, options: list[Data]) -> list[str]:
     resources = {resource.head.full_name for resource in scene.program.library.resources}
-    return list(dict.fromkeys([obstacle(option, resources) for option in options]))
+    return list(dict.fromkeys([_obstacle(option, resources) for option in options]))
 
 
 def as_it_stands(scene: Scene, option: Data) -> Data:
@@ -41,7 +35,7 @@ def verdict(scene: Scene, story: Story, reason: Data) -> str:
         return "It and other goals kept displacing each other in a circle, so it gave way."
     if kind == "outweighed" and best.get("blockers"):
         urgent = f"turned urgent at {scene.time(story.urgency.t)}" if story.urgency else "is urgent"
-        return f"It {urgent}, but {outweighed(best, reason['priority'])}."
+        return f"It {urgent}, but {_outweighed(best, reason['priority'])}."
     return "It is not urgent, so it displaces nothing."
 
 
@@ -51,8 +45,55 @@ def displacement(scene: Scene, story: Story, winner: Story) -> str:
         if ours["goal"] == story.label and story.last.reason["kind"] == "preempted":
             figures = f"priority {figure(winner.standing.get('priority', 0))} against {figure(ours['priority'])}"
             if ours["net_utility"] is not None:
-                theirs = whole_net_utility(chosen)
+                theirs = _whole_net_utility(chosen)
                 figures += f", and net utility {figure(theirs)} against {figure(ours['net_utility'])}"
             rival = f"{winner.label}, with {plan_named(chosen['plan'])},"
             return f"{rival} was urgent and displaced it over {listed(ours['over'])}: {figures}."
     return ""
+
+
+def _obstacle(option: Data, resources: set[str]) -> str:
+    """What one plan of a Prevented goal is up against."""
+    needs: dict[str, list[str]] = {}
+    phrases = []
+    for blocker in option.get("blockers", ()):
+        rival = brief(blocker["goal"])
+        for claim in blocker["over"]:
+            if claim.startswith("motive "):
+                phrases.append(f"waits for {rival}, its active alternative for {claim}")
+            elif claim.startswith("!"):
+                phrases.append(f"is declared to conflict with {rival}")
+            elif claim.partition("(")[0] in resources:
+                needs.setdefault(claim, []).append(rival)
+            else:
+                phrases.append(f"conflicts with {rival}, which claims {claim}")
+    phrases = [f"needs {claim}, held by {listed(holders)}" for claim, holders in needs.items()] + phrases
+    return f"{plan_named(option['plan'])} {', and '.join(list(dict.fromkeys(phrases))[:MOST_LISTED])}"
+
+
+def _whole_net_utility(option: Data) -> float:
+    return float(option["whole_net_utility" if "whole_net_utility" in option else "net_utility"])
+
+
+def _outweighed(option: Data, priority: float) -> str:
+    """Why an urgent goal could not displace the blockers of one plan."""
+    blockers = option["blockers"]
+    highest = max(blockers, key=lambda blocker: blocker["priority"])
+    by_priority = f"its priority {figure(priority)} is not above {highest['goal']}'s {figure(highest['priority'])}"
+    for blocker in blockers:
+        theirs = f"{blocker['goal']}'s {figure(blocker['priority'])}"
+        if priority <= blocker["priority"] and (blocker["urgent"] or blocker["net_utility"] is None):
+            why = "is urgent too" if blocker["urgent"] else "is waiting for a plan"
+            return f"{blocker['goal']} {why}, so priority decides, and its own {figure(priority)} is not above {theirs}"
+    running = [blocker for blocker in blockers if blocker["net_utility"] is not None]
+    ours, total = _whole_net_utility(option), sum(b["net_utility"] for b in running)
+    rivals = f"{running[0]['goal']}'s" if len(running) == 1 else "the sum of theirs,"
+    by_utility = f"its net utility {figure(ours)} is not above {rivals} {figure(total)}"
+    loses_by_utility, loses_by_priority = ours <= round(total, 12), priority <= highest["priority"]
+    if loses_by_utility and loses_by_priority:
+        return f"{by_utility}, and {by_priority}"
+    if protected := [blocker["goal"] for blocker in blockers if blocker["urgent"]]:
+        return f"{listed(protected)} has an urgent subgoal, whose priority its own {figure(priority)} is not above"
+    if loses_by_utility:
+        return f"{by_utility}, and `preempts utility` leaves priority aside"
+    return f"{by_priority}, and `preempts priority` leaves net utility aside"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from bdi.explain.causes import in_hindsight, past_causes
 from bdi.explain.clauses import (
     declaration_of,
     declared_at,
@@ -13,11 +14,11 @@ from bdi.explain.clauses import (
     unmet_lines,
 )
 from bdi.explain.contests import obstacles, verdict
-from bdi.explain.plans import in_hindsight, past_causes
 from bdi.explain.records import Data
 from bdi.explain.scene import Move, Scene, Story
 from bdi.explain.sentences import (
     MOST_LISTED,
+    capitalised,
     failure_phrase,
     place,
     plan_named,
@@ -70,7 +71,7 @@ def plain_failure_lines(scene: Scene, goal: str, level: int, failure: Data, sequ
 def failed_plans(scene: Scene, story: Story) -> Iterator[str]:
     for move in story.failures:
         failure, plan = move.reason["failure"], move.reason.get("plan")
-        title = "A plan" if plan is None else f"P{plan_named(plan)[1:]}"
+        title = "A plan" if plan is None else capitalised(plan_named(plan))
         yield f"{title} failed at {scene.time(move.t)}: {failure_phrase(failure)}{_stuck(move.reason)}."
         yield from past_causes(scene, failure, move.position)
         if failure["error"] == "unsettled" and move is story.failures[-1]:

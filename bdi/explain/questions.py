@@ -13,7 +13,7 @@ from bdi.explain.motive_accounts import motive_accounts
 from bdi.explain.plans import goal_keys, pattern_of, plan_lines, reference, suggestion
 from bdi.explain.records import Data, safely_shown
 from bdi.explain.scene import FAILURES_KEPT, Scene, Story, key_of, matches
-from bdi.explain.sentences import MOST_LISTED, indented, introduced, lack_lines, listed, place, plan_named
+from bdi.explain.sentences import MOST_LISTED, capitalised, indented, introduced, lack_lines, listed, place, plan_named
 from bdi.explain.writing import brief, written
 from bdi.model import Plan
 from bdi.model.syntax import Achieve, Expression, Literal, conjuncts, variables, walk
@@ -146,7 +146,7 @@ def _posts(scene: Scene, goal: Term) -> list[str]:
             lines.append(f"It is an initial goal{place(initial)}, posted when the agent starts.")
     posts = ((plan, step) for plan in library.plans if (step := _post_in(scene, plan, goal)))
     for plan, step in islice(posts, MOST_LISTED):
-        lines.append(f"P{plan_named(reference(plan))[1:]} posts {written(step.goal)} at line {step.line}.")
+        lines.append(f"{capitalised(plan_named(reference(plan)))} posts {written(step.goal)} at line {step.line}.")
         lines += indented(_held_back(scene, plan))
     return lines
 

@@ -7,7 +7,6 @@ from typing import Protocol
 
 from bdi.explain.conditions import Lack
 from bdi.explain.records import Data
-from bdi.explain.writing import brief
 
 MOST_LISTED = 5
 _URGENCY = {
@@ -67,6 +66,11 @@ def place(where: Data | Placed) -> str:
 
 def plan_named(plan: Data) -> str:
     return f"plan {plan['name']}{place(plan)}"
+
+
+def capitalised(text: str) -> str:
+    """`str.capitalize` would put the rest in lower case."""
+    return text[:1].upper() + text[1:]
 
 
 def listed(items: Iterable[str], more: int = 0, last: str = "and") -> str:
@@ -143,50 +147,3 @@ def lack_lines(lack: Lack, said: str = "") -> list[str]:
         opening, said = (f"In the rule at {part.rule}, ", f" ({part.rule})") if part.rule else ("", place(lack))
         lines += indented(introduced(opening, lack_lines(part, said)))
     return lines
-
-
-def obstacle(option: Data, resources: set[str]) -> str:
-    """What one plan of a Prevented goal is up against."""
-    needs: dict[str, list[str]] = {}
-    phrases = []
-    for blocker in option.get("blockers", ()):
-        rival = brief(blocker["goal"])
-        for claim in blocker["over"]:
-            if claim.startswith("motive "):
-                phrases.append(f"waits for {rival}, its active alternative for {claim}")
-            elif claim.startswith("!"):
-                phrases.append(f"is declared to conflict with {rival}")
-            elif claim.partition("(")[0] in resources:
-                needs.setdefault(claim, []).append(rival)
-            else:
-                phrases.append(f"conflicts with {rival}, which claims {claim}")
-    phrases = [f"needs {claim}, held by {listed(holders)}" for claim, holders in needs.items()] + phrases
-    return f"{plan_named(option['plan'])} {', and '.join(list(dict.fromkeys(phrases))[:MOST_LISTED])}"
-
-
-def whole_net_utility(option: Data) -> float:
-    return float(option["whole_net_utility" if "whole_net_utility" in option else "net_utility"])
-
-
-def outweighed(option: Data, priority: float) -> str:
-    """Why an urgent goal could not displace the blockers of one plan."""
-    blockers = option["blockers"]
-    highest = max(blockers, key=lambda blocker: blocker["priority"])
-    by_priority = f"its priority {figure(priority)} is not above {highest['goal']}'s {figure(highest['priority'])}"
-    for blocker in blockers:
-        theirs = f"{blocker['goal']}'s {figure(blocker['priority'])}"
-        if priority <= blocker["priority"] and (blocker["urgent"] or blocker["net_utility"] is None):
-            why = "is urgent too" if blocker["urgent"] else "is waiting for a plan"
-            return f"{blocker['goal']} {why}, so priority decides, and its own {figure(priority)} is not above {theirs}"
-    running = [blocker for blocker in blockers if blocker["net_utility"] is not None]
-    ours, total = whole_net_utility(option), sum(b["net_utility"] for b in running)
-    rivals = f"{running[0]['goal']}'s" if len(running) == 1 else "the sum of theirs,"
-    by_utility = f"its net utility {figure(ours)} is not above {rivals} {figure(total)}"
-    loses_by_utility, loses_by_priority = ours <= round(total, 12), priority <= highest["priority"]
-    if loses_by_utility and loses_by_priority:
-        return f"{by_utility}, and {by_priority}"
-    if protected := [blocker["goal"] for blocker in blockers if blocker["urgent"]]:
-        return f"{listed(protected)} has an urgent subgoal, whose priority its own {figure(priority)} is not above"
-    if loses_by_utility:
-        return f"{by_utility}, and `preempts utility` leaves priority aside"
-    return f"{by_priority}, and `preempts priority` leaves net utility aside"

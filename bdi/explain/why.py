@@ -8,9 +8,9 @@ from bdi.execution.executor import logger
 from bdi.execution.failure import Failure
 from bdi.execution.intention import Intention
 from bdi.explain.accounts import Accounts
+from bdi.explain.causes import ERRORS_OF_CONDITIONS, causes_of
 from bdi.explain.endings import ending_lines, plain_failure_lines
 from bdi.explain.live import LiveScene
-from bdi.explain.plans import ERRORS_OF_CONDITIONS, causes_of
 from bdi.explain.questions import answer, known_goals, knows, no_such_goal
 from bdi.explain.records import safely_shown
 from bdi.explain.term_text import read_goal

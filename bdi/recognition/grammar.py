@@ -13,7 +13,8 @@ from bdi.compiler.program import OnDemand, Program
 from bdi.model import Plan
 from bdi.model.definitions import signed_literal
 from bdi.model.syntax import Achieve, Expression, Literal, conjuncts, walk
-from bdi.recognition.recipes import Place, Reader, Recipe, recipe_for_goal
+from bdi.recognition.reading import RecipeReader
+from bdi.recognition.recipes import Place, Recipe, recipe_for_goal
 
 UNSEEN = 3.0
 """For each action that was done and not seen: about 1 in 20."""
@@ -73,11 +74,7 @@ class Grammar:
                         own.add(f"+!{step.goal.key}")
         groups = networkx.condensation(posts)
         own |= {key for group, callers in groups.in_degree if not callers for key in groups.nodes[group]["members"]}
-        return [
-            key
-            for key, recipes in self.recipes.items()
-            if key in own or (key[1] not in "! " and any(not each.is_call for it in recipes for each in it.places))
-        ]
+        return [key for key, recipes in self.recipes.items() if key in own or _is_reaction_that_acts(key, recipes)]
 
     def _add(self, plan: Plan) -> None:
         head = _head(plan)
@@ -88,7 +85,7 @@ class Grammar:
             bodies += [(body, _EXCEPTIONAL, []) for body in (plan.on_pause, plan.on_resume, plan.cleanup) if body]
             for body, its_cost, needs in bodies:
                 recipe = Recipe(key, subject.full_name, plan, its_cost)
-                Reader(recipe, subject, self._program.vocabulary, self._answered.__contains__).read(body, needs)
+                RecipeReader(recipe, subject, self._program.vocabulary, self._answered.__contains__).read(body, needs)
                 self.recipes[key].append(recipe)
                 for place in recipe.places:
                     self.places[place.key].append(place)
@@ -118,6 +115,11 @@ class Grammar:
                 serial += 1
                 heapq.heappush(heap, (cost + more + edge.cost, serial, unseen + missed, edge.to, freed | edge.freed))
         return {place: way for place, way in found.items() if place.key or place is origin.recipe.end}
+
+
+def _is_reaction_that_acts(key: str, recipes: list[Recipe]) -> bool:
+    is_goal_or_need = key[1] in "! "
+    return not is_goal_or_need and any(not place.is_call for recipe in recipes for place in recipe.places)
 
 
 def _top(key: str) -> Recipe:

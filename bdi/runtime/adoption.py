@@ -61,8 +61,8 @@ class AdoptedGoal:
     def values(self) -> tuple[Any, ...]:
         """Its arguments. Once it is achieved, those that were `bdi.ANY` have the values that its plan gave them."""
         pursuit = self._pursuit
-        has_result = isinstance(pursuit, LiveGoal) and pursuit.state is State.ACHIEVED
-        return tuple(map(to_python, pursuit.result if isinstance(pursuit, LiveGoal) and has_result else self._args))
+        args = pursuit.result if isinstance(pursuit, LiveGoal) and pursuit.state is State.ACHIEVED else self._args
+        return tuple(map(to_python, args))
 
     def why(self) -> str:
         """Why it is in the state that it is in."""

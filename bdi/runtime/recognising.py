@@ -124,8 +124,8 @@ class Recognition(Sequence[Hypothesis]):
 
     def _hypotheses(self) -> list[Hypothesis]:
         if self._ranked is None:
-            it = self._recogniser
-            self._ranked = [Hypothesis(it, share, each, len(it.observed)) for share, each in it.ranked()]
+            recogniser, count = self._recogniser, len(self._recogniser.observed)
+            self._ranked = [Hypothesis(recogniser, share, each, count) for share, each in recogniser.ranked()]
         return self._ranked
 
 

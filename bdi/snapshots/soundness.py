@@ -21,6 +21,7 @@ from bdi.society.member import Member
 
 _COLLECTIONS = (dict, list, set, deque)
 _NUMBERS = (int, float)
+_LIBRARIES = ("networkx", "pydantic", "transitions")
 _SLIPS = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
 _ENGINE = ("bdi.beliefs", "bdi.compiler", "bdi.execution", "bdi.lifecycle", "bdi.society", "bdi.stdlib", "bdi.terms")
 
@@ -70,8 +71,9 @@ def _cause(error: Exception) -> str:
 
 def blame_snapshot(error: Exception) -> None:
     """For restored agents. Parts of a snapshot that contradict each other show only when the engine uses them."""
-    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-    if isinstance(error, _SLIPS) and frame.f_globals.get("__name__", "").startswith(_ENGINE):
+    called = [(frame.f_globals.get("__name__", ""), frame) for frame, _ in traceback.walk_tb(error.__traceback__)]
+    module, frame = next(each for each in reversed(called) if not each[0].startswith(_LIBRARIES))
+    if isinstance(error, _SLIPS) and module.startswith(_ENGINE):
         raise SnapshotError(
             f"the restored agents can't go on, in {frame.f_code.co_qualname}: {error!r:.200}. "
             "Either a program altered their snapshot and its checksum, or this is a fault in bdi"

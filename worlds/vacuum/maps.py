@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
-from bdi.model.errors import LoadError
+from bdi.model.errors import LoadError, Place
 from bdi.worlds.vacuum.geometry import ROW, connected
 from bdi.worlds.vacuum.rooms import HOME, LONGEST_SIDE, Room
 
 _MOST_CHARACTERS = 20_000
 _LONGEST_DRAWN_SIDE = LONGEST_SIDE + 2
 """The walls around the room may be drawn too."""
-
-
-class _Place(NamedTuple):
-    line: int
-    column: int
 
 
 def checked_map(given: str) -> str:
@@ -47,7 +40,7 @@ def parse_map(text: str) -> Room:
     return Room(reachable, dirt)
 
 
-def _marks(text: str) -> dict[_Place, str]:
+def _marks(text: str) -> dict[Place, str]:
     """Blank lines before and after the rows are skipped, and so is indentation that they share."""
     lines = [line.rstrip() for line in text.rstrip().split("\n")]
     top = next((number for number, line in enumerate(lines, 1) if line), 1)
@@ -56,16 +49,16 @@ def _marks(text: str) -> dict[_Place, str]:
     marks = {}
     for y, line in enumerate(lines[top - 1 :], top):
         if line[: left - 1].strip():
-            raise LoadError("this row begins to the left of the first", _Place(y, len(line) - len(line.lstrip()) + 1))
+            raise LoadError("this row begins to the left of the first", Place(y, len(line) - len(line.lstrip()) + 1))
         for x, mark in enumerate(line[left - 1 :], left):
             if mark not in "#.*H":
-                raise LoadError(f"expected # (wall), . (floor), * (dirt) or H (home), but found {mark!r}", _Place(y, x))
+                raise LoadError(f"expected # (wall), . (floor), * (dirt) or H (home), but found {mark!r}", Place(y, x))
             if max(x - left, y - top) >= _LONGEST_DRAWN_SIDE:
-                raise LoadError(f"a map is at most {_LONGEST_DRAWN_SIDE} squares each way", _Place(y, x))
-            marks[_Place(y, x)] = mark
+                raise LoadError(f"a map is at most {_LONGEST_DRAWN_SIDE} squares each way", Place(y, x))
+            marks[Place(y, x)] = mark
         if len(line) != len(first):
             lengths = f"this row has {len(line.strip())} squares, but the first has {len(first.strip())}"
-            raise LoadError(lengths, _Place(y, min(len(line), len(first)) + 1))
+            raise LoadError(lengths, Place(y, min(len(line), len(first)) + 1))
     return marks
 
 
