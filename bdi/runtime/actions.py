@@ -7,12 +7,17 @@ import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 from bdi.runtime.host_code import signature_of
 from bdi.runtime.outcomes import DONE, FAILED, Outcome, Pending
 from bdi.terms.term import Terms, Var, make_list
 from bdi.terms.values import to_term, to_terms
+
+Prepared: TypeAlias = tuple[Callable[..., Any], Sequence[Any], tuple[int, ...], bool]
+"""What to call, its arguments, the places that take its results, and whether it must give any."""
+PLAIN_RESULTS = frozenset({type(None), bool, int, float, str, list, tuple})
+"""Known at a glance to be no awaitable and no future."""
 
 
 class HostAction:
@@ -41,17 +46,14 @@ class HostAction:
         return count in counts or (self.signature.may_give_values and 0 < count - counts[-1] <= with_variables)
 
     def perform(self, args: Terms) -> Outcome | Pending:
-        inputs, places = self.split(args)
         try:
-            values = self.signature.values(inputs)
+            function, values, places, is_required = self.prepare(args)
             if self._is_slow:
                 result = None
-            else:
-                result = self.function(*values)
-                if not places and (result is None or result is True):
-                    return DONE
-            call = partial(self.function, *values)
-            read = partial(_read_result, places, len(inputs) < len(args) and self.must_give_values)
+            elif type(result := function(*values)) in PLAIN_RESULTS:
+                return _read_result(places, is_required, result)
+            call = partial(function, *values)
+            read = partial(_read_result, places, is_required)
             if self._is_blocking:
                 return Pending(True, self._timeout, lambda workers, report: workers.thread(call, read, report))
             if isinstance(result, Future):
@@ -67,6 +69,10 @@ class HostAction:
                 raise
             return Outcome.of(error)
         return Pending(False, self._timeout, lambda workers, report: workers.task(call, read, report))
+
+    def prepare(self, args: Terms) -> Prepared:
+        inputs, places = self.split(args)
+        return self.function, self.signature.values(inputs), places, len(inputs) < len(args) and self.must_give_values
 
     def split(self, args: Terms) -> tuple[Terms, tuple[int, ...]]:
         """What the function is given, and the places of the arguments that take its results."""

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from bdi.explain.writing import written
 from bdi.model.syntax import Literal, Node, Number, variables
-from bdi.runtime.actions import HostAction
+from bdi.runtime.actions import PLAIN_RESULTS, HostAction, Prepared
 from bdi.runtime.agent import Agent
-from bdi.terms.values import ANY, Structure, to_terms
+from bdi.terms.term import Terms, Var
+from bdi.terms.values import ANY, Structure
 from bdi.testing.agents import settle
 from bdi.testing.names import expression_in, literal_in, plain
 from bdi.testing.stage import FakeEnded, ScenarioFailure, Stage
@@ -51,6 +52,9 @@ class Effects(NamedTuple):
     adds: Sequence[Fact] = ()
     removes: Sequence[Fact] = ()
     during: Sequence[Fact] = ()
+
+
+_NO_EFFECTS = Effects()
 
 
 class Fake:
@@ -94,9 +98,12 @@ class Fake:
         if self.beliefs or isinstance(takes, str):
             lists = ", ".join(f"[{', '.join(texts)}]" for texts in (added, removed, held))
             self._conditions.append(f"ItsEffects = [{takes if isinstance(takes, str) else 0}, {lists}]")
+        self._is_unconditional = not (self._conditions or self.pattern.literal.args or call or takes)
 
     def effects(self, agent: Agent, call: FakeCall) -> Effects | None:
         """None if it is not the fake for this call."""
+        if self._is_unconditional:
+            return _NO_EFFECTS if call.name == self.pattern.name else None
         solution = self.pattern.solve(agent, call, *self._conditions, **self._values)
         if solution is not None and self.calls_to_go is not None:
             self.calls_to_go = max(-1, self.calls_to_go - 1)
@@ -117,22 +124,62 @@ class Upset:
     delay: float = 0
 
 
+class StandIn(HostAction):
+    """What the agent has in place of an action. Each call goes as the fake that matches it says."""
+
+    def __init__(self, begin: Callable[[Terms], Performance], timeout: float | None) -> None:
+        super().__init__(_any_action, timeout=timeout)
+        self._begin = begin
+
+    def prepare(self, args: Terms) -> Prepared:
+        performance = self._begin(args)
+        places, is_required = performance.results or (self.split(args)[1], False)
+        return self._start, ([performance], args), places, is_required
+
+    def _start(self, made: list[Performance], args: Terms) -> Any:
+        """An action that was paused is called again, and that is a new call."""
+        return (made.pop() if made else self._begin(args)).start()
+
+
+def _any_action(*_: Any) -> Future[Any]:
+    """Only its signature is used."""
+    raise NotImplementedError
+
+
 class Performance:
     """One call of a fake, from its start to its end. If it is interrupted, it has no effect."""
 
-    def __init__(self, stage: Stage, agent: Agent, call: FakeCall, fakes: Sequence[Fake], upsets: list[Upset]) -> None:
+    _fake: Fake | None = None
+    _step: Future[Any] | None = None
+    results: tuple[tuple[int, ...], bool] | None = None
+    """For a fake with code: the places of the arguments that take its results, and whether it must give any."""
+
+    def __init__(
+        self, stage: Stage, agent: Agent, call: FakeCall, terms: Terms, fakes: Sequence[Fake], upsets: list[Upset]
+    ) -> None:
         self._stage, self._agent, self._call = stage, agent, call
-        matching = [(fake, effects) for fake in fakes if (effects := fake.effects(agent, call)) is not None]
-        self._fake: Fake | None
-        self._fake, self._effects = matching[-1] if matching else (None, Effects())
-        self._takes, self._fails = self._effects.takes, False
-        for upset in [upset for upset in upsets if upset.pattern.solve(agent, call) is not None]:
+        self._effects, self._fails = _NO_EFFECTS, False
+        try:
+            for fake in fakes:
+                if (effects := fake.effects(agent, call)) is not None:
+                    self._fake, self._effects = fake, effects
+            self._takes = self._effects.takes
+            if upsets:
+                self._suffer(upsets)
+        except Exception as error:  # the test's mistake, which no failure plan should hide
+            stage.problems.append(ValueError(f"in the fake for {call.text}: {error}"))
+            self._fake, self._effects, self._takes, self._fails = None, _NO_EFFECTS, 0, True
+        if self._fake is not None and self._fake.code is not None:
+            self._inputs, places = self._fake.code.split(terms)
+            self.results = places, len(self._inputs) < len(terms) and Var in map(type, terms)
+
+    def _suffer(self, upsets: list[Upset]) -> None:
+        for upset in [upset for upset in upsets if upset.pattern.solve(self._agent, self._call) is not None]:
             upset.calls_to_go -= 1
             if not upset.calls_to_go:
                 upsets.remove(upset)
                 self._takes += upset.delay
                 self._fails |= upset.fails
-        self._step: Future[Any] | None = None
 
     def start(self) -> Any:
         """What the action returns: its result, or a future for it."""
@@ -166,8 +213,7 @@ class Performance:
         if self._fails or fake is None or fake.code is None:
             return self._conclude(lambda: False if self._fails else fake and fake.returns)
         code = fake.code
-        inputs, _ = code.split(to_terms(self._call.args))
-        return self._conclude(lambda: code.function(*code.signature.values(inputs)))
+        return self._conclude(lambda: code.function(*code.signature.values(self._inputs)))
 
     def _conclude(self, outcome: Callable[[], Any]) -> Any:
         try:
@@ -177,17 +223,17 @@ class Performance:
             if isinstance(error, AssertionError | KeyboardInterrupt) or type(error).__name__ == "Failed":  # pytest.fail
                 self._stage.problems.append(error)
             raise
-        if isinstance(result, Future):
-            result = _awaited(result)
-        if isinstance(result, Awaitable):
-            step = self._waiting_step()
-            self._stage.loop.start(result, lambda ended: settle(step, lambda: self._conclude(ended)), step)
+        if type(result) not in PLAIN_RESULTS and isinstance(result, Future | Awaitable):
+            step, work = self._waiting_step(), _awaited(result) if isinstance(result, Future) else result
+            self._stage.loop.start(work, lambda ended: settle(step, lambda: self._conclude(ended)), step)
             return step
         self._end("failed" if result is False else "done")
         return result
 
     def _end(self, outcome: str) -> None:
         agent, effects, stage = self._agent, self._effects, self._stage
+        if effects is _NO_EFFECTS and self._step is None and outcome == "done":
+            return
         stage.under_way.pop(self, None)
         if self._step is not None or outcome != "done":
             stage.events.append(FakeEnded(stage.clock.now(), agent.name, self._call.text, outcome))

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial, wraps
@@ -21,9 +19,10 @@ from bdi.runtime.adoption import AdoptedGoal
 from bdi.runtime.agent import Agent
 from bdi.runtime.world import World
 from bdi.society.member import MessageEvent
-from bdi.terms.values import ANY, Structure
+from bdi.terms.term import Terms
+from bdi.terms.values import ANY, Structure, to_python
 from bdi.testing.agents import StagedAgent
-from bdi.testing.fakes import Beliefs, Fake, Pattern, Performance, Upset, call_number, seconds_in, tabulated
+from bdi.testing.fakes import Beliefs, Fake, Pattern, Performance, StandIn, Upset, call_number, seconds_in, tabulated
 from bdi.testing.libraries import library_at, library_of
 from bdi.testing.names import Names, Word, Words, beliefs_read, expression_in, literal_in, plain, require, state_named
 from bdi.testing.scripts import Call
@@ -41,7 +40,6 @@ Result = TypeVar("Result")
 Kind = TypeVar("Kind", bound=Event)
 Function = TypeVar("Function", bound=Callable[..., Any])
 MAX_CYCLES = 20_000
-_ANY_ARGUMENTS = inspect.signature(lambda *args: None).replace(return_annotation=Future)
 
 
 def _scripted(
@@ -421,18 +419,12 @@ class Scenario:
         return Names.of(self._agent.library)
 
     def _stand_in(self, name: str) -> None:
-        def perform(*args: Any) -> Any:
-            call = FakeCall(self, name, args)
+        def begin(terms: Terms) -> Performance:
+            call = FakeCall(self, name, tuple(map(to_python, terms)))
             self.stage.calls.append(call)
-            try:
-                performance = Performance(self.stage, self._agent, call, self._fakes, self._upsets)
-            except Exception as error:  # the test's mistake, which no failure plan should hide
-                self.stage.problems.append(ValueError(f"in the fake for {call.text}: {error}"))
-                return False
-            return performance.start()
+            return Performance(self.stage, self._agent, call, terms, self._fakes, self._upsets)
 
-        perform.__signature__ = _ANY_ARGUMENTS  # type: ignore[attr-defined]  # which saves working it out
-        Agent.action(self._agent, perform, name=name, timeout=self.timeouts.get(name))
+        self._agent._resident.add_actions({name: StandIn(begin, self.timeouts.get(name))})
 
     def _made_by(self, method: str, program: object, options: dict[str, Any]) -> Self:
         self.stage.script[:] = [Call(method, (program,), options)]
