@@ -101,7 +101,8 @@ def _suspect(subject: Subject, calls: list[tuple[HostCall, Definition]]) -> Iter
             continue
         is_lost_goal = key in survey.goals.supplied and key not in wrapped
         if is_step and (is_lost_goal or call.name in _NEVER_THE_HOSTS) and (advice := _lost_prefix(subject, call)):
-            yield Alarm("unknown-action", definition.file, call, f"this calls the host's action {call.name}{advice}")
+            fault = f"this calls an action of the host{advice}; if that is meant, say `// bdi: given {call.name}`"
+            yield Alarm("unknown-action", definition.file, call, fault)
         elif not is_step and not call.args:
             message = f"{call.name} is a name, and arithmetic needs a number{_for_a_value(call)}"
             yield Alarm("compared-with-number", definition.file, call, message)

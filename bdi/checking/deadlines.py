@@ -10,7 +10,8 @@ from bdi.checking.subjects import Subject
 from bdi.model import Goal, Plan
 from bdi.model.syntax import Achieve, Body, Do, Fork, If, Literal, Node, Number, Step
 
-_DEEPEST_SUBGOAL = 30
+_DEEPEST = 50
+"""Subgoals and blocks below this count as taking no time."""
 
 
 def short_deadlines(subject: Subject) -> Iterator[Alarm]:
@@ -60,10 +61,10 @@ class _Times:
 
     def of_body(self, body: Body, depth: int) -> float:
         total = 0.0
-        for step in body:
+        for step in body if depth < _DEEPEST else ():
             if isinstance(step, Do) and isinstance(step.formula, Literal) and step.formula.name == ".done":
                 break
-            total += self._of_step(step, depth)
+            total += self._of_step(step, depth + 1)
         return round(total, 9)
 
     def _plans(self, key: str) -> list[Plan]:
@@ -77,7 +78,7 @@ class _Times:
         if isinstance(step, Fork):
             return (max if step.kind == "|&|" else min)(self.of_body(each.body, depth) for each in step.strands)
         if isinstance(step, Achieve) and not step.separate and isinstance(step.goal, Literal):
-            return self._of_subgoal(step.goal.key, depth + 1)
+            return self._of_subgoal(step.goal.key, depth)
         if isinstance(step, Do) and isinstance(step.formula, Literal) and step.formula.key in (".sleep/1", ".wait/1"):
             return max(0, _constant(step.formula.args[0])) / (1000 if step.formula.name == ".wait" else 1)
         return 0
@@ -87,7 +88,7 @@ class _Times:
         is_cut_short = key in self._end_early or any(
             not isinstance(use.definition, Goal) for use in self._goals.mentioned.get(key, ())[:20]
         )
-        if key not in self._least and depth < _DEEPEST_SUBGOAL and not is_cut_short:
+        if key not in self._least and not is_cut_short:
             self._least[key] = 0
             self._least[key] = min((self.of_body(plan.body, depth) for plan in self._plans(key)), default=0)
         return self._least.get(key, 0)

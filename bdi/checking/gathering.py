@@ -9,16 +9,17 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import resources
 from pathlib import Path
 
 from bdi.checking.findings import Alarm
 from bdi.checking.reading import Reader
 from bdi.model import Library, LoadError
-from bdi.runtime.files import PLAN_SUFFIXES
+from bdi.runtime.files import PLAN_SUFFIXES, plan_files_in
 from bdi.runtime.projects import Entry, read_project
 
-PROJECT_SUFFIX = ".mas2j"
-_SKIPPED_FOLDERS = ("node_modules", "site-packages", "__pycache__")
+_PROJECT_SUFFIX = ".mas2j"
+_SUFFIXES = (*PLAN_SUFFIXES, _PROJECT_SUFFIX)
 _LEVELS_TO_A_PROJECT = 4
 _LEVELS_TO_AN_INCLUDER = 2
 _MOST_NEIGHBOURS = 500
@@ -48,7 +49,7 @@ class Gathering:
         self._in_broken_projects: set[Path] = set()
         self.groups: list[Group] = []
         named = [path for path in paths if not os.path.isdir(path)]
-        found = [file for path in paths if os.path.isdir(path) for file in _files_under(path)]
+        found = [file for path in paths if os.path.isdir(path) for file in plan_files_in(path, _SUFFIXES)]
         self.files = list({os.path.realpath(file): file for file in [*found, *named]}.values())
         self.reported = set(map(os.path.realpath, self.files))
         """Real paths. They include what those files include, and a named project's agents."""
@@ -159,7 +160,7 @@ def _sources(libraries: Iterable[Library]) -> set[str]:
 
 
 def _is_project(path: Path) -> bool:
-    return path.suffix.lower() == PROJECT_SUFFIX
+    return path.suffix.lower() == _PROJECT_SUFFIX
 
 
 def is_test_file(path: Path) -> bool:
@@ -167,25 +168,11 @@ def is_test_file(path: Path) -> bool:
 
 
 def _is_bundled(real_path: str) -> bool:
-    from importlib import resources
-
     return Path(real_path).is_relative_to(os.path.realpath(str(resources.files("bdi.plans"))))
 
 
 def _files_in(folder: Path) -> list[Path]:
     with suppress(OSError):
-        files = [folder / name for name in sorted(os.listdir(folder)) if _has_suffix(name)]
+        files = [folder / name for name in sorted(os.listdir(folder)) if name.lower().endswith(_SUFFIXES)]
         return list(filter(os.path.isfile, files[:_MOST_NEIGHBOURS]))
     return []
-
-
-def _files_under(top: Path) -> list[Path]:
-    found = []
-    for folder, inner, names in os.walk(top):
-        inner[:] = sorted(name for name in inner if not name.startswith(".") and name not in _SKIPPED_FOLDERS)
-        found += [Path(folder, name) for name in sorted(names) if _has_suffix(name)]
-    return list(filter(os.path.isfile, found))
-
-
-def _has_suffix(name: str) -> bool:
-    return name.lower().endswith((*PLAN_SUFFIXES, PROJECT_SUFFIX)) and not name.startswith(".")

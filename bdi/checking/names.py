@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -33,7 +34,7 @@ def wrong_arity(use: Use, other: str, where: str) -> Alarm:
     return alarm("wrong-arity", use, f"{literal.full_name} has {count} here, but {arity_of(other)} {where}")
 
 
-class _Side:
+class _Side(ABC):
     """What beliefs and goals have in common: a name that is wanted must be supplied, and the other way round."""
 
     SIGN: str
@@ -92,8 +93,8 @@ class _Side:
                     meant = next((other for other in self.like(key) if self.is_in_full_use(other, uses[key][0])), None)
                     yield from self.mistaken(key, uses[key], meant, fault) if meant else ()
 
-    def is_in_full_use(self, key: str, stray: Use) -> bool:
-        raise NotImplementedError
+    @abstractmethod
+    def is_in_full_use(self, key: str, stray: Use) -> bool: ...
 
 
 class _Beliefs(_Side):

@@ -9,7 +9,7 @@ from typing import Any
 
 from bdi.checking.findings import Alarm
 from bdi.checking.survey import Survey
-from bdi.language.loader import Loader, text_of
+from bdi.language.loader import SEARCH_PATH, Loader, text_of
 from bdi.language.namespaces import DEFAULT
 from bdi.model import Library, LoadError
 from bdi.model.definitions import Definition
@@ -38,7 +38,7 @@ class Reader:
 
     def library(self, path: Path, folders: Sequence[Path] = ()) -> Library | None:
         """None if it can't be loaded. The cause is then among the `errors`."""
-        key = (str(path), os.getcwd(), *map(str, folders))
+        key = (str(path), os.getcwd(), os.environ.get(SEARCH_PATH, ""), *map(str, folders))
         survey = _kept.pop(key, None)
         if survey is None or any(self.text(each.file) != each.text or not each.text for each in survey.library.sources):
             try:
