@@ -1,6 +1,6 @@
 """What a delegation costs, against a local managed subgoal. Both pursue the same managed goal."""
 
-import time
+from measuring import cpu_seconds
 
 import bdi
 
@@ -14,19 +14,17 @@ PROGRAM = """
 """
 
 
-def cpu_seconds(step: str) -> float:
+def seconds_for(step: str) -> float:
     system, library = bdi.System(clock="virtual"), bdi.parse(PROGRAM.replace("STEP", step))
     asker, _ = (bdi.Agent(library, name=name, system=system) for name in "ab")
     asker.adopt("main", STEPS)
-    start = time.process_time()
-    system.run()
-    seconds = time.process_time() - start
+    seconds = cpu_seconds(system.run)
     assert asker.holds("finished")
     return seconds / STEPS
 
 
 def main() -> None:
-    runs = [(cpu_seconds("!work(N, R)"), cpu_seconds(".delegate(b, work(N, R))")) for _ in range(RUNS)]
+    runs = [(seconds_for("!work(N, R)"), seconds_for(".delegate(b, work(N, R))")) for _ in range(RUNS)]
     local, delegated = map(min, zip(*runs, strict=True))
     print(f"{local * 1e6:.0f} µs a subgoal, {delegated * 1e6:.0f} µs a delegation: {delegated / local:.2f} times")
 

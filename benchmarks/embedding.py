@@ -10,6 +10,9 @@ import time
 import tracemalloc
 from statistics import median
 
+from measuring import cpu_seconds
+from tables import print_table
+
 import bdi
 
 SIZE = 100 if "--quick" in sys.argv else 10_000
@@ -111,9 +114,7 @@ def many_agents():
         system.run()
         return system
 
-    start = time.thread_time()
-    make()
-    spent = time.thread_time() - start
+    spent = cpu_seconds(make)
     tracemalloc.start()
     make()
     peak = tracemalloc.get_traced_memory()[1]
@@ -131,9 +132,7 @@ def main():
         f"{SIZE:,} intentions that never rest": lambda: asyncio.run(busy_intentions()),
         f"{SIZE:,} agents from one library, made and run": many_agents,
     }
-    print("| what | measured |\n|---|---|")
-    for title, measure in rows.items():
-        print(f"| {title} | {measure()} |")
+    print_table(["what", "measured"], ((title, measure()) for title, measure in rows.items()))
 
 
 if __name__ == "__main__":

@@ -96,5 +96,11 @@ class Process:
             watchdog.cancel()
         raise RuntimeError(f"it ended, or took {LONGEST_WAIT} s, without printing `{word}`:\n{''.join(others[-8:])}")
 
+    def until_end(self) -> float:
+        """The wall time from its start until it closes its output."""
+        for _ in self._child.stdout or ():
+            pass
+        return time.perf_counter() - self._started
+
     def _kill(self) -> None:
         os.kill(self._child.pid, signal.SIGKILL)  # Popen.kill could reap it, and lose its figures

@@ -1,6 +1,7 @@
-"""How the time to make and restore a snapshot grows with the number of beliefs, and of live goals."""
+"""How the CPU time to make and restore a snapshot grows with the number of beliefs, and of live goals."""
 
-import time
+from measuring import cpu_seconds
+from tables import print_row, print_table
 
 import bdi
 
@@ -8,16 +9,14 @@ WAITING = "goal ship(I) drop cancelled(I). +!ship(I) <- .wait(paid(I))."
 
 
 def measure(label: str, agent: bdi.Agent) -> None:
-    started = time.perf_counter()
-    data = agent.snapshot()
-    saved = time.perf_counter()
-    bdi.Agent(agent.library).restore(data)
-    restored = time.perf_counter()
-    print(f"| {label} | {saved - started:.2f} s | {restored - saved:.2f} s | {len(data) / 1e6:.1f} MB |", flush=True)
+    made: list[str] = []
+    saving = cpu_seconds(lambda: made.append(agent.snapshot()))
+    restoring = cpu_seconds(lambda: bdi.Agent(agent.library).restore(made[0]))
+    print_row([label, f"{saving:.2f} s", f"{restoring:.2f} s", f"{len(made[0]) / 1e6:.1f} MB"])
 
 
 def main() -> None:
-    print("| | snapshot | restore | size |\n|---|---|---|---|")
+    print_table(["", "snapshot", "restore", "size"])
     for size in (10_000, 100_000, 1_000_000):
         agent = bdi.Agent.from_source("")
         for number in range(size):

@@ -8,11 +8,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
-from contextlib import redirect_stdout, suppress
-from io import StringIO
+from contextlib import suppress
 from pathlib import Path
+
+from measuring import cpu_seconds
+from tables import print_row, print_table
 
 import bdi
 from bdi.testing import Counterexample, Scenario
@@ -52,22 +53,12 @@ def pytest_seconds(suites: dict[str, tuple[str, str, bool]]) -> dict[str, float]
     return least
 
 
-def seconds(work: Callable[[], object], repeats: int = REPEATS) -> float:
-    times = []
-    for _ in range(repeats):
-        before = time.process_time()
-        with redirect_stdout(StringIO()):
-            work()
-        times.append(time.process_time() - before)
-    return min(times)
-
-
 def polling(span: float, events: int) -> str:
     return f"goal poll every {span / events}. +!poll <- look."
 
 
 def scenario_seconds(span: float, events: int) -> float:
-    return seconds(lambda: Scenario.from_source(polling(span, events)).advance(span))
+    return cpu_seconds(lambda: Scenario.from_source(polling(span, events)).advance(span), REPEATS)
 
 
 def bare_agent_seconds(span: float, events: int) -> float:
@@ -76,7 +67,7 @@ def bare_agent_seconds(span: float, events: int) -> float:
         agent.action(lambda: None, name="look")
         agent.run(span)
 
-    return seconds(run)
+    return cpu_seconds(run, REPEATS)
 
 
 def explore_seconds(change: tuple[str, str]) -> float:
@@ -93,7 +84,7 @@ def explore_seconds(change: tuple[str, str]) -> float:
                 if change[0]:
                     raise SystemExit(f"explore missed {change}")
 
-        return seconds(search, 1)
+        return cpu_seconds(search)
 
 
 def main() -> None:
@@ -116,11 +107,9 @@ def main() -> None:
         **{f"explore finds {bug}": lambda change=change: explore_seconds(change) for bug, change in bugs.items()},
         "explore clears the rover as it is": lambda: explore_seconds(("", "")),
     }
-    print("| | CPU seconds |\n|---|---:|")
-    for title, taken in pytest_seconds(suites).items():
-        print(f"| {title} | {taken:.3f} |")
+    print_table(["", "CPU seconds"], ((title, f"{taken:.3f}") for title, taken in pytest_seconds(suites).items()))
     for title, measure in rows.items():
-        print(f"| {title} | {measure():.3f} |", flush=True)
+        print_row([title, f"{measure():.3f}"])
 
 
 if __name__ == "__main__":
