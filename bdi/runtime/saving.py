@@ -14,6 +14,7 @@ from bdi.runtime.files import replace_file
 from bdi.runtime.percepts import Percepts
 from bdi.runtime.requirements import require_answers
 from bdi.snapshots import snapshot as snapshots
+from bdi.snapshots.soundness import blame_snapshot
 from bdi.snapshots.terms import SnapshotError
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ def restore(system: System, data: str | bytes) -> list[str]:
         for handle in handles:
             if handle._resident.mind in restored:
                 handle._lose()
+        kernel.on_fault = blame_snapshot
     kernel.wake()
     for note in notes:
         logger.warning("%s", note)

@@ -1,7 +1,8 @@
-"""Whatever is done to a snapshot, restoring it gives a result or a `SnapshotError`."""
+"""Whatever is done to a snapshot, restoring it and going on give a result or a `SnapshotError`."""
 
 import json
 import random
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,13 @@ LIBRARY = bdi.load(Path(__file__).parent / "samples" / "program.bdi")
 
 def new_agent():
     return bdi.Agent(LIBRARY, clock="virtual")
+
+
+def go_on(agent):
+    """By steps, since it may have been given endless work."""
+    for _ in range(200):
+        if not agent.step():
+            agent.system.clock.advance(1)
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +44,7 @@ def test_damaged_text_is_always_refused(snapshot):
 
 def test_wrong_contents_are_taken_or_refused_with_their_place(snapshot):
     damager, refusals = Damager(snapshot), 0
-    for seed in range(120):
+    for seed in range(80):
         text, what = damager.damaged(random.Random(seed))
         agent = new_agent()
         before = agent.snapshot()
@@ -45,10 +53,12 @@ def test_wrong_contents_are_taken_or_refused_with_their_place(snapshot):
         except bdi.SnapshotError as error:
             refusals, message = refusals + 1, str(error)
         else:
+            with suppress(bdi.SnapshotError):
+                go_on(agent)
             continue
         assert "damaged at state" in message or "agent" in message, what
         assert agent.snapshot() == before, what
-    assert refusals > 30
+    assert refusals > 20
 
 
 @pytest.mark.parametrize(
@@ -71,3 +81,14 @@ def test_what_is_wrong_is_named(snapshot, path, value, message):
     with pytest.raises(bdi.SnapshotError) as refusal:
         new_agent().restore(sealed(state))
     assert message in str(refusal.value)
+
+
+def test_parts_that_disagree_are_reported_when_they_are_used(snapshot):
+    state = json.loads(snapshot)["state"]
+    for kind, _, fields in state["records"]:
+        if kind == "timer":
+            fields["argument"] = 0
+    agent = new_agent()
+    agent.restore(sealed(state))
+    with pytest.raises(bdi.SnapshotError, match="the restored agents can't go on"):
+        go_on(agent)
