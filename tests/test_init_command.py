@@ -43,6 +43,7 @@ def test_any_folder_name_will_do(cli, monkeypatch, name):
 
 def test_its_tests_pass_in_a_folder_whose_name_pytest_would_parse(cli, monkeypatch):
     cli("init", "v[1] a::b")
+    assert in_own_process("bdi", "test", "v[1] a::b").stdout == "2 passed\n"
     monkeypatch.chdir("v[1] a::b")
     assert in_own_process("bdi", "test").stdout == "2 passed\n"
 

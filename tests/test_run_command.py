@@ -317,6 +317,8 @@ def test_an_import_that_no_plan_names_is_not_an_action(cli, files):
         ("arm.lift", "", "a class or an object arm, with a method lift"),
         ("os.getcwd", "import os", "can't reach into the module os"),
         ("setup", "def setup(agent): pass", "setup(agent) is not an action"),
+        ("true", "async def setup(agent): pass", "setup can't be async"),
+        ("test.run", None, "give it to `bdi test`"),
         ("lift", "def lift(): yield", "plans can't call lift: an action can't be a generator"),
         (
             "arm.lift",

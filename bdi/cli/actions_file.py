@@ -31,6 +31,8 @@ class ActionsFile:
         sys.path.insert(0, str(Path(path).resolve().parent))
         names = self._guarded(lambda: runpy.run_path(path, run_name=_MODULE_NAME))
         self._setup = names.pop("setup", None)
+        if inspect.iscoroutinefunction(self._setup):
+            raise UsageError(f"{path}: setup can't be async, though the actions can")
         self._public = {name: value for name, value in names.items() if not name.startswith("_")}
 
     def install(self, agent: Agent) -> None:

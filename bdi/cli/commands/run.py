@@ -15,6 +15,7 @@ from statistics import fmean
 from bdi.cli.actions_file import ActionsFile
 from bdi.cli.agent_files import gather, stand_in_needed
 from bdi.cli.main import UsageError
+from bdi.collector import patient_collector
 from bdi.explain.unfinished import unfinished, why_nothing_happened
 from bdi.model import LoadError
 from bdi.runtime.agent import Agent
@@ -50,7 +51,8 @@ def execute(arguments: argparse.Namespace) -> int:
     for seed in range(arguments.seed, arguments.seed + arguments.runs):
         system = _system(arguments, seed)
         system.plan_folders += project.plan_folders
-        agents = [Agent(library, name=name, system=system) for name, library in project.agents]
+        with patient_collector:
+            agents = [Agent(library, name=name, system=system) for name, library in project.agents]
         with _written_down(system, arguments):
             actions = _give_actions(agents, project, arguments)
             with _advice_on_missing_actions(agents, actions):
@@ -81,12 +83,17 @@ def _advice_on_missing_actions(agents: list[Agent], actions: ActionsFile | None)
     try:
         yield
     except LoadError as error:
-        missing = (missing_host_calls(agent.mind.program, agent.mind.actions) for agent in agents)
-        for _, (call, _) in next(filter(None, missing), {}).values():
-            if (call.line, call.column) == (error.line, error.column):
-                general = "To supply it as a Python function, give --actions FILE.py."
-                raise UsageError(f"{error}\n{actions.advice(call.full_name) if actions else general}") from None
-        raise
+        needs = (missing_host_calls(agent.mind.program, agent.mind.actions) for agent in agents)
+        missing = [call.literal for _, call in next(filter(None, needs), {}).values()]
+        if not missing or (missing[0].line, missing[0].column) != (error.line, error.column):
+            raise
+        if any(call.name.startswith("test.") for call in missing):
+            advice = "This file has tests: give it to `bdi test`."
+        elif actions is None:
+            advice = "To supply it as a Python function, give --actions FILE.py."
+        else:
+            advice = actions.advice(missing[0].full_name)
+        raise UsageError(f"{error}\n{advice}") from None
 
 
 def _run(system: System, arguments: argparse.Namespace) -> None:

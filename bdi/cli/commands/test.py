@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import argparse
 import logging
+import os
 import sys
 from collections import Counter
+from contextlib import chdir
 from pathlib import Path
 from textwrap import indent
 from typing import Any
@@ -28,16 +30,19 @@ def execute(arguments: argparse.Namespace) -> int:
 
     from bdi.testing import plugin
 
-    for path in arguments.paths:
-        file = Path(path.partition("::")[0])
+    folder, paths = _spelt_for_pytest(arguments.paths or ["."])
+    for path in paths:
+        file = Path(folder, path.partition("::")[0])
         if not file.is_dir() and not (file.is_file() and file.suffix in plugin.PLAN_SUFFIXES):
             raise UsageError(f"{file} is not a plan file or a folder" + "; use pytest" * (file.suffix == ".py"))
+    options = _options(arguments)
     reporter = _Reporter(names_each=arguments.verbose)
     # With no handler to go to, an agent's log is written to the standard error of the moment: the test's own.
     logger = logging.getLogger("bdi")
     logger.propagate = False
     try:
-        status = pytest.main([*_options(arguments), "--", *(arguments.paths or ["."])], plugins=[reporter])
+        with chdir(folder):
+            status = pytest.main([*options, "--", *paths], plugins=[reporter])
     finally:
         logger.propagate = True
     if status == pytest.ExitCode.NO_TESTS_COLLECTED:
@@ -47,11 +52,21 @@ def execute(arguments: argparse.Namespace) -> int:
     return int(status) if status <= pytest.ExitCode.TESTS_FAILED else COULD_NOT_RUN
 
 
+def _spelt_for_pytest(paths: list[str]) -> tuple[str, list[str]]:
+    """A folder to work in, and the paths from there. pytest takes `[` and `::` in a path to be naming a test."""
+    odd = [path for path in paths if ("[" in path or "::" in path) and os.path.exists(path)]
+    if not odd:
+        return ".", paths
+    folder = odd[0] if os.path.isdir(odd[0]) else os.path.dirname(odd[0]) or "."
+    return folder, [os.path.relpath(path, folder) for path in paths]
+
+
 def _options(arguments: argparse.Namespace) -> list[str]:
     # pytest takes `-p NAME` to be an entry point's name, or else a module's. The plugin's two names are the same.
     options = ["-p", "bdi.testing.plugin", "-p", "no:cacheprovider", "-p", "no:logging", "-p", "no:terminal"]
     options += ["-o", "python_files=", "-o", "addopts=", "--assert=plain"]
-    given = {"-k": arguments.k, "--bdi-cov-fail-under": arguments.fail_under, "--bdi-cov-lcov": arguments.lcov}
+    lcov = arguments.lcov and os.path.abspath(arguments.lcov)
+    given = {"-k": arguments.k, "--bdi-cov-fail-under": arguments.fail_under, "--bdi-cov-lcov": lcov}
     options += [f"{option}={value}" for option, value in given.items() if value is not None]
     return options + ["--bdi-cov"] * arguments.cov
 
