@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import gc
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bdi.cli.main import UsageError
-from bdi.language.collector import collector_paused
+from bdi.collector import collector_paused
 from bdi.language.loader import parse_library
 from bdi.model import Belief, LoadError
 from bdi.runtime.agent import Agent
@@ -49,7 +50,7 @@ def stand_in_needed(environment: LoadError, agents: Iterable[Agent]) -> LoadErro
 
 def _agents_of(argument: str) -> list[Entry]:
     file, mark, count = argument.rpartition("#")
-    if not mark or Path(argument).exists():
+    if not mark or os.path.exists(argument):
         return numbered(Path(argument).stem, load(argument), None)
     if not (count.isascii() and count.isdigit() and len(count) < 10 and 1 <= int(count) <= MOST_COPIES):
         raise UsageError(f"{argument}: the number after # must be from 1 to {MOST_COPIES:,}")

@@ -15,7 +15,7 @@ from pkgutil import iter_modules
 from typing import Any, TextIO, cast
 
 from bdi.cli import commands
-from bdi.language.collector import collector_paused
+from bdi.collector import collector_paused
 
 COULD_NOT_RUN = 2
 INTERRUPTED = 130

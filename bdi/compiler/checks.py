@@ -49,7 +49,10 @@ class Checker:
         try:
             if isinstance(definition, _DECLARATIONS):
                 _require_values_to_order(definition)
-            return self.node(definition)
+            calls = self.node(definition)
+            for amount in definition.amounts().values() if definition.RANGES else ():
+                self._note_if_host_function(amount)
+            return calls
         except LoadError as error:
             error.file = definition.file
             raise
@@ -119,10 +122,14 @@ class Checker:
             if isinstance(operand, String | ListOf) or is_formula:
                 advice = "; .concat joins strings and lists" if operation.operator == "+" and not is_formula else ""
                 raise LoadError(f"{operation.operator} needs numbers{advice}", operand)
-            if isinstance(operand, Literal) and not self._catalogue.function(operand.name, len(operand.args)):
-                self._calls.append(HostCall(operand, is_step=False))
+            self._note_if_host_function(operand)
             if not isinstance(operand, Number):
                 self._node(operand)
+
+    def _note_if_host_function(self, number: Node) -> None:
+        """Where a number must be, a name can only be a function's."""
+        if isinstance(number, Literal) and not self._catalogue.function(number.name, len(number.args)):
+            self._calls.append(HostCall(number, is_step=False))
 
     def _function(self, call: Literal) -> None:
         functions, family = self._catalogue.functions, call.name[: call.name.index(".") + 1]

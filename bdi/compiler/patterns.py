@@ -14,6 +14,7 @@ from bdi.compiler.expressions import Expressions, constant_of, distinct_annotati
 from bdi.compiler.stages import Each, Let, Stage, Test
 from bdi.compiler.unit import Scope, Unit
 from bdi.model.syntax import Expression, ListOf, Literal, Named, Node, Variable, operation, walk
+from bdi.model.unchecked import unchecked
 from bdi.terms.term import LOOSE, Cons, Nil, Struct, Var
 from bdi.terms.unification import match_annotations, unify
 
@@ -47,7 +48,7 @@ class Patterns:
         if is_new and is_computed and postponed is not None:
             stand_in = self._unit.local("Result")
             scope[stand_in] = local
-            postponed.append(operation("=", pattern, Variable(name=stand_in)))
+            postponed.append(operation("=", pattern, unchecked(Variable, name=stand_in)))
             return stages
         if is_new and isinstance(pattern, ListOf) and 0 < len(pattern.items) <= _LONGEST_UNROLLED_LIST:
             return stages + self._list(pattern, local, scope, postponed)
@@ -125,7 +126,7 @@ class Patterns:
             stages.append(Test(py.is_not_none(py.bind(cell, found)), binds=True))
             stages += self.match(item, py.attribute(py.name(cell), "head"), scope, postponed)
             rest = py.attribute(py.name(cell), "tail")
-        return stages + self.match(pattern.tail or ListOf(), rest, scope, postponed)
+        return stages + self.match(pattern.tail or unchecked(ListOf), rest, scope, postponed)
 
     def _structure(self, pattern: Literal, local: str, scope: Scope, postponed: list[Expression] | None) -> list[Stage]:
         unit, value = self._unit, py.name(local)

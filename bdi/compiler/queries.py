@@ -18,6 +18,7 @@ from bdi.compiler.unit import Scope, Unit
 from bdi.compiler.vocabulary import Vocabulary
 from bdi.model import Plan
 from bdi.model.syntax import Body, Expression, Node, Variable, all_of, conjuncts, operation
+from bdi.model.unchecked import unchecked
 from bdi.terms.term import Terms
 from bdi.terms.unification import detached
 
@@ -81,7 +82,9 @@ class Queries:
 def match_inputs(patterns: Sequence[Expression]) -> tuple[Expression, list[str]]:
     """A condition that matches each pattern against an input of its own, and the names of those inputs."""
     inputs = input_names(len(patterns))
-    matches = [operation("=", pattern, Variable(name=name)) for pattern, name in zip(patterns, inputs, strict=True)]
+    matches = [
+        operation("=", pattern, unchecked(Variable, name=name)) for pattern, name in zip(patterns, inputs, strict=True)
+    ]
     return all_of(*matches), inputs
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from bdi.language.clauses import FIELDS, READERS
 from bdi.language.definitions import define_plan
-from bdi.language.parser import Clause, require_shallow
+from bdi.language.limits import require_within_limits
+from bdi.language.parser import Clause
 from bdi.language.steps import from_body, require_literal
 from bdi.model import Belief, Plan
 from bdi.model.syntax import (
@@ -105,7 +106,7 @@ class Unquoter:
 
     def _shallow(self, term: Term) -> Expression:
         node = self._node(term)
-        require_shallow(node)
+        require_within_limits([node])
         return node
 
     def _node(self, term: Term) -> Expression:

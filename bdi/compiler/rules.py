@@ -20,6 +20,7 @@ from bdi.compiler.unit import Scope, Unit
 from bdi.compiler.vocabulary import Vocabulary
 from bdi.model import Belief
 from bdi.model.syntax import Expression, ListOf, Literal, Node, Variable, conjuncts, is_operation, variables, walk
+from bdi.model.unchecked import unchecked
 from bdi.terms.unification import match_annotations
 
 
@@ -71,7 +72,9 @@ class _Predicate:
         return unit.build(entry)
 
     def _facts(self, span: Facts) -> list[ast.stmt]:
-        pattern = Literal(name=self._key.rpartition("/")[0], args=tuple(Variable(name=arg) for arg in self._args))
+        pattern = unchecked(
+            Literal, name=self._key.rpartition("/")[0], args=tuple(unchecked(Variable, name=arg) for arg in self._args)
+        )
         stages, fact = self._conditions.facts(pattern, Scope.of(self._args), STORED, span.unindexed)
         bounds = [py.attribute(fact, "order"), py.constant(span.before)]
         in_span = Test(ast.Compare(py.constant(span.after), [ast.Lt(), ast.Lt()], bounds))

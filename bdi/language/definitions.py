@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from bdi.language.clauses import READERS, read_clauses
-from bdi.language.parser import Clause, Item, require_shallow
+from bdi.language.limits import DEEPEST_SUB_PLAN, require_within_limits
+from bdi.language.parser import Clause, Item
 from bdi.language.steps import require_literal, to_body
 from bdi.model.definitions import (
     Belief,
@@ -25,8 +26,6 @@ from bdi.model.errors import LoadError, Placed, did_you_mean
 from bdi.model.syntax import Expression, Literal, Node, is_atom, is_operation
 from bdi.model.unchecked import unchecked
 from bdi.terms.operators import GOAL_TRIGGERS
-
-DEEPEST_SUB_PLAN = 20
 
 _DECLARATIONS: dict[str, type[Definition]] = {
     "motive": Motive,
@@ -56,10 +55,10 @@ def define(item: Item, file: str) -> Definition:
         return _plan(item, file, 0)
     if item.kind == "belief":
         head, condition = item.parts
-        require_shallow(head) if condition is None else _require_shallow(item.parts)
+        require_within_limits([head] if condition is None else item.parts)
         head = _named(head, "a belief")
         return unchecked(Belief, head=head, condition=condition, file=file, line=head.line, column=head.column)
-    _require_shallow(item.parts)
+    require_within_limits(_nodes(item.parts))
     if item.kind == "initial_goal":
         mark, goal = item.parts
         return unchecked(InitialGoal, goal=_named(goal, "an initial goal"), **_place(mark, file))
@@ -71,7 +70,7 @@ def _plan(item: Item, file: str, depth: int) -> Plan:
     label, trigger, context, goal_condition, clauses, steps, *inner = item.parts
     if depth > DEEPEST_SUB_PLAN:
         raise LoadError(f"sub-plans are nested more than {DEEPEST_SUB_PLAN} deep", trigger)
-    _require_shallow(item.parts)
+    require_within_limits(_nodes(item.parts))
     sub_plans = tuple([_plan(each, file, depth + 1) for each in with_sub_plans(inner)])
     return define_plan(
         label, trigger, context, clauses, steps or (), file, goal_condition=goal_condition, sub_plans=sub_plans
@@ -134,9 +133,12 @@ def _place(at: Placed, file: str) -> dict[str, Any]:
     return {"file": file, "line": at.line, "column": at.column}
 
 
-def _require_shallow(parts: Sequence[Any]) -> None:
+def _nodes(parts: Sequence[Any]) -> list[Node]:
+    """Without those of sub-plans."""
+    found = []
     for part in parts:
         if isinstance(part, Node):
-            require_shallow(part)
-        elif isinstance(part, list | tuple) and not isinstance(part, Item):
-            _require_shallow(part)
+            found.append(part)
+        elif type(part) in (list, tuple, Clause):
+            found += _nodes(part)
+    return found

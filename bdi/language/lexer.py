@@ -17,17 +17,16 @@ import lark
 from lark import Token
 from lark.parsers.lalr_parser_state import ParseConf
 
+from bdi.language.limits import DEEPEST_NESTING, MOST_JOINTS, too_deep, too_long
 from bdi.language.shortcuts import Shortcuts
 from bdi.model.errors import Place
 
 _END = "$END"
-
-
-class TooDeep(lark.UnexpectedInput):
-    """So much is open at this place that there is no point in reading on."""
-
-    def __init__(self, at: Token) -> None:
-        self.line, self.column = at.line or 0, at.column or 0
+# What is far past a limit is refused here, before the rest of it has been read.
+_DEEPEST_STACK = 25 * DEEPEST_NESTING  # a level of nesting takes a dozen places at most
+_JOINTS = frozenset({"SEMICOLON", "AND", "BAR", "BOTH", "EITHER", "IF", "_ELIF", "FOR", "WHILE"})
+_FULL_STOP = "DOT"
+_COUNTED = _JOINTS | {_FULL_STOP}
 
 
 class _Scanner(NamedTuple):
@@ -37,10 +36,9 @@ class _Scanner(NamedTuple):
 
 
 class Feeder:
-    def __init__(self, parser: lark.Lark, deepest_stack: int) -> None:
+    def __init__(self, parser: lark.Lark) -> None:
         """The parser has lark's basic lexer, whose terminals are in the order in which they are tried."""
         self._parser = parser
-        self._deepest_stack = deepest_stack
         self._patterns = {str(each.name): each.pattern.to_regexp() for each in parser.parser.lexer.terminals}
         self._before_skipped = list(takewhile(lambda name: name not in parser.lexer_conf.ignore, self._patterns))
         self._skipped = "|".join([self._patterns.pop(name) for name in parser.lexer_conf.ignore])
@@ -55,11 +53,11 @@ class Feeder:
 
     def parse(self, text: str, start: str) -> Any:
         parser = self._parser.parse_interactive("", start)
-        state, rows, unplaced, deepest = parser.parser_state, self._rows, self._unplaced, self._deepest_stack
+        state, rows, unplaced = parser.parser_state, self._rows, self._unplaced
         state.parse_conf = ParseConf(self._table, rows.callbacks, start)
         feed, stack, new = state.feed_token, state.state_stack, str.__new__
         scan, kinds = self._scanner(None)
-        position, line, line_start, line_end = 0, 1, 0, -1
+        position, line, line_start, line_end, joints = 0, 1, 0, -1, 0
         try:
             while True:
                 found = scan(text, position)
@@ -69,6 +67,10 @@ class Feeder:
                     if kind is None:
                         return feed(Token(_END, ""), True)
                 position = found.end()
+                if kind in _COUNTED:
+                    joints = 0 if kind == _FULL_STOP else joints + 1
+                    if joints > MOST_JOINTS:
+                        raise too_long(Place.of(text, found.end(1)))
                 if kind in unplaced:
                     feed(unplaced[kind])
                     continue
@@ -80,8 +82,8 @@ class Feeder:
                 token = new(Token, value := text[at:position])
                 token.type, token.value, token.start_pos = kind, value, at
                 token.line, token.column = line, at - line_start + 1
-                if len(stack) > deepest:
-                    raise TooDeep(token)
+                if len(stack) > _DEEPEST_STACK:
+                    raise too_deep(Place.of(text, at))
                 feed(token)
         except lark.UnexpectedToken as error:
             raise lark.UnexpectedToken(_placed(found, kind), error.expected, interactive_parser=parser) from None  # type: ignore[no-untyped-call]

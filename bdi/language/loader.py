@@ -13,6 +13,7 @@ from typing import Any
 
 from bdi.language import goal_patterns
 from bdi.language.definitions import define, with_sub_plans
+from bdi.language.limits import DEEPEST_BLOCK, DEEPEST_INCLUDE, LARGEST_FILE, MOST_INCLUDES
 from bdi.language.namespaces import CURRENT, DEFAULT, as_condition, in_namespace
 from bdi.language.parser import Item, parse_items
 from bdi.model import Belief, Conflict, Function, Goal, InitialGoal, Library, Lifetime, Motive, Plan, Resource, Single
@@ -22,9 +23,6 @@ from bdi.model.library import Source
 from bdi.model.syntax import Expression, Literal, Number, String, Variable, is_atom
 from bdi.model.unchecked import unchecked
 
-LARGEST_FILE = 50_000_000
-DEEPEST_INCLUDE = 50
-DEEPEST_BLOCK = 20
 SEARCH_PATH = "BDI_PATH"
 """The environment variable that lists more folders to look for includes in."""
 
@@ -51,6 +49,8 @@ def read_library(path: str | os.PathLike[str], folders: Sequence[Path] = ()) -> 
 
 def parse_library(text: str, file: str = "<source>") -> Library:
     loader = Loader()
+    if len(text) > LARGEST_FILE:
+        raise _too_large(file, None)
     return loader.library(loader.parse(_plain(text), file))
 
 
@@ -73,6 +73,7 @@ class Loader:
         self._sources: dict[str, Source] = {}
         self._including: list[Path] = []
         self._included: set[tuple[Path, str]] = set()
+        self._characters_read = 0
 
     def library(self, definitions: Sequence[Definition]) -> Library:
         fields: defaultdict[str, list[Any]] = defaultdict(list, sources=list(self._sources.values()))
@@ -100,13 +101,23 @@ class Loader:
         return found or paths[0]
 
     def read(self, path: Path, asked_at: Placed | None, namespace: str) -> list[Definition]:
-        text, resolved = text_of(path, asked_at), path.resolve()
+        if "\0" in str(path):
+            raise LoadError(f"{str(path)!r} can't be the name of a file", asked_at)
+        if path.suffix.lower() == ".py":
+            raise LoadError(f"{path} is a Python file, not a plan file; `bdi run` takes one after --actions", asked_at)
+        resolved = Path(os.path.realpath(path))
         if resolved in self._including:
             raise LoadError(f"{path} includes itself", asked_at)
         if len(self._including) > DEEPEST_INCLUDE:
             raise LoadError(f"includes are nested more than {DEEPEST_INCLUDE} deep", asked_at)
         if (resolved, namespace) in self._included:
             return []
+        if len(self._included) > MOST_INCLUDES:
+            raise LoadError(f"a program can include at most {MOST_INCLUDES:,} files, counting each namespace", asked_at)
+        text = text_of(path, asked_at)
+        self._characters_read += len(text)
+        if self._characters_read > LARGEST_FILE:
+            raise _too_large(f"with {path}, the program", asked_at)
         self._included.add((resolved, namespace))
         self._including.append(resolved)
         definitions = self.parse(text, str(path), namespace)
@@ -124,6 +135,9 @@ class Loader:
             return self._block(_File(file, items, "::" in text or CURRENT in text), namespace, ())
         except LoadError as error:
             raise error.locate(file, text) from None
+        except MemoryError as error:
+            error.__traceback__ = None  # it holds what had been read
+            raise LoadError("there is not enough memory to load this", None, file) from None
 
     def _block(self, file: _File, namespace: str, opened: tuple[Literal, ...]) -> list[Definition]:
         """Up to the end of the file, or to the `{ end }` of the last directive that was `opened`."""
@@ -224,19 +238,21 @@ def text_of(path: Path, asked_at: Placed | None) -> str:
             return decode(file.read(LARGEST_FILE + 1), str(path), asked_at)
     except OSError as error:
         raise LoadError(f"can't read {path}: {error.strerror}", asked_at) from None
-    except ValueError:
-        raise LoadError(f"{str(path)!r} can't be the name of a file", asked_at) from None
 
 
 def decode(data: bytes, file: str, asked_at: Placed | None = None) -> str:
     if len(data) > LARGEST_FILE:
-        raise LoadError(f"{file} is larger than the limit of {LARGEST_FILE // 10**6} MB", asked_at)
+        raise _too_large(file, asked_at)
     try:
         return _plain(data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         before = error.object[: error.start]
         place = Place(before.count(b"\n") + 1, len(before.rpartition(b"\n")[2]) + 1)
         raise LoadError("this file is not UTF-8; save it as UTF-8", place, file) from None
+
+
+def _too_large(what: str, at: Placed | None) -> LoadError:
+    return LoadError(f"{what} is larger than the limit of {LARGEST_FILE // 10**6} MB", at)
 
 
 def _plain(text: str) -> str:

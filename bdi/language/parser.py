@@ -14,9 +14,10 @@ import lark
 from lark import Token
 from platformdirs import user_cache_path
 
-from bdi.language.lexer import Feeder, TooDeep
+from bdi.language.lexer import Feeder
+from bdi.language.limits import DEEPEST_NESTING, LONGEST_NUMBER, require_within_limits, too_deep
 from bdi.language.syntax_errors import explain
-from bdi.model.errors import LoadError
+from bdi.model.errors import LoadError, Place
 from bdi.model.syntax import (
     Expression,
     ListOf,
@@ -26,7 +27,6 @@ from bdi.model.syntax import (
     Operation,
     String,
     Variable,
-    children,
     is_operation,
     is_variable_name,
 )
@@ -34,12 +34,7 @@ from bdi.model.unchecked import unchecked
 from bdi.terms import operators
 
 GRAMMAR = Path(__file__).with_name("grammar.lark")
-DEEPEST_NESTING = 80
-LONGEST_NUMBER = 1000
 
-_TOO_DEEP = f"this is nested more than {DEEPEST_NESTING} levels deep"
-# A level of nesting takes a dozen places on the stack at most.
-_DEEPEST_STACK = 25 * DEEPEST_NESTING
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|.)")
 _INTERPOLATION = re.compile(r"#\{(\w+)\}")
 _ESCAPED = {"n": "\n", "t": "\t", "b": "\b", "r": "\r", "f": "\f", "\\": "\\", "'": "'", '"': '"'}
@@ -68,43 +63,31 @@ def parse_items(text: str) -> list[Item]:
 
 def parse_expression(text: str) -> Expression:
     expression: Expression = _parse(text, "expression")
-    require_shallow(expression)
+    require_within_limits([expression])
     return expression
 
 
-def require_shallow(node: Node) -> None:
-    level = [node]
-    for _ in range(DEEPEST_NESTING):
-        parents, level = level, []
-        for parent in parents:
-            level += children(parent)
-        if not level:
-            return
-    raise LoadError(_TOO_DEEP, level[0])
-
-
 def _parse(text: str, start: str) -> Any:
+    if not text.isascii() and (half := re.search(r"[\ud800-\udfff]", text)):
+        raise LoadError("this text is not UTF-8", Place.of(text, half.start()))
     try:
         return _parser().parse(text, start)
-    except TooDeep as error:
-        raise LoadError(_TOO_DEEP, error) from None
     except lark.UnexpectedInput as error:
         raise explain(error, text) from None
 
 
 @cache
 def _parser() -> Feeder:
-    parser = build_parser("loading", lexer="basic", start=["start", "expression"], transformer=_Nodes())
-    return Feeder(parser, _DEEPEST_STACK)
+    return Feeder(build_parser("loading", lexer="basic", start=["start", "expression"], transformer=_Nodes()))
 
 
-def build_parser(name: str, **options: Any) -> lark.Lark:
+def build_parser(name: str, grammar: Path = GRAMMAR, **options: Any) -> lark.Lark:
     """A parser for the grammar, with lark's options. Its tables are cached under the name."""
     # lark's own choice of folder is the shared temporary one, which is no place to load a pickle from.
     tables: str | bool = False
     with suppress(OSError):
         tables = str(user_cache_path("bdi", ensure_exists=True) / f"{name}-{sys.implementation.cache_tag}")
-    return lark.Lark(GRAMMAR.read_text(encoding="utf-8"), parser="lalr", cache=tables, **options)
+    return lark.Lark(grammar.read_text(encoding="utf-8"), parser="lalr", cache=tables, **options)
 
 
 def _at(first: Token | Node) -> dict[str, Any]:
@@ -202,10 +185,18 @@ class _Nodes:
 
     trigger = prefix
 
-    def infix(self, parts: Any) -> Operation:
-        return unchecked(Operation, operator=str(parts[1]), operands=tuple(parts[::2]), **_at(parts[0]))
+    def chain(self, parts: Any) -> Operation:
+        first, operator, operands = parts[0], parts[1].value, tuple(parts[::2])
+        return unchecked(Operation, operator=operator, operands=operands, line=first.line, column=first.column)
 
-    chain = infix
+    def infix(self, parts: Any) -> Operation:
+        """A long sum grows deep without filling the parser's stack."""
+        leftmost = parts[0]
+        for _ in range(DEEPEST_NESTING):
+            if type(leftmost) is not Operation or not leftmost.operands:
+                return self.chain(parts)
+            leftmost = leftmost.operands[0]
+        raise too_deep(leftmost)
 
     def block(self, parts: Any) -> Operation:
         return unchecked(Operation, operator=str(parts[0]), operands=tuple(parts[1:]), **_at(parts[0]))

@@ -46,18 +46,19 @@ def explain(error: lark.UnexpectedInput, text: str) -> LoadError:
     if slip is not None and slip.is_certain:
         return LoadError(slip.advice, error)
     if not isinstance(error, lark.UnexpectedToken):
-        return LoadError(_stray(text[position : position + 2]), error)
+        return LoadError(stray(text, position), error)
     hint = f"; {slip.advice}" if slip else ""
     return LoadError(f"expected {_expected(error)}, but found `{error.token[:40]}`{hint}", error)
 
 
-def _stray(ahead: str) -> str:
-    character = ahead[0]
+def stray(text: str, position: int) -> str:
+    """What is wrong with a character that starts no token."""
+    character = text[position]
     if character == '"':
         return "this string has no closing quote on its line"
     if character == "'":
         return "this quoted name has no closing quote on its line"
-    if ahead == "/*":
+    if text.startswith("/*", position):
         return "this comment has no closing */"
     if character in "\u201c\u201d\u2018\u2019":
         return f'{character} is a typographic quote; a string needs the straight one, "'

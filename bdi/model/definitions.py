@@ -17,6 +17,7 @@ from bdi.model.errors import LoadError
 from bdi.model.syntax import (
     Body,
     Expression,
+    ListOf,
     Literal,
     Node,
     Number,
@@ -28,10 +29,12 @@ from bdi.model.syntax import (
     is_operation,
     variables,
 )
+from bdi.terms.operators import ARITHMETIC
 
 SHARE = (0.0, 1.0)
 NOT_NEGATIVE = (0.0, math.inf)
 AT_LEAST_ONE = (1.0, math.inf)
+ANY_NUMBER = (-math.inf, math.inf)
 
 
 def _as_expression(value: object) -> object:
@@ -59,6 +62,8 @@ class Definition(Node):
     """Something that stands on its own in a file."""
 
     RANGES: ClassVar[dict[str, tuple[float, float]]] = {}
+    CLAMPED: ClassVar[tuple[str, ...]] = ()
+    """The clauses whose number is brought into [0, 1]."""
 
     file: str = ""
 
@@ -71,14 +76,24 @@ class Definition(Node):
 
     def verified(self) -> Self:
         """Raise `LoadError` for what is wrong with it, beyond the types of its fields."""
-        for clause, limits in self.RANGES.items():
-            amount = getattr(self, clause)
-            amount = amount.value if isinstance(amount, Estimate) else amount
-            if isinstance(amount, String):
-                raise self.error(f"{clause} must be a number, not a string", amount)
+        for clause, amount in self.amounts().items():
+            limits = self.RANGES.get(clause, ANY_NUMBER)
+            if isinstance(amount, String | ListOf):
+                raise self.error(f"{clause} must be a number, not a {amount.kind}", amount)
+            if isinstance(amount, Operation) and amount.operator not in ARITHMETIC:
+                raise self.error(f"{clause} must be a number, not a condition or a step", amount)
             if isinstance(amount, Number) and not limits[0] <= amount.value <= limits[1]:
                 raise self.error(out_of_range(clause, amount.value, limits), amount)
         return self
+
+    def amounts(self) -> dict[str, Expression]:
+        """What is given for each clause that takes a number."""
+        found = {}
+        for clause in (*self.RANGES, *self.CLAMPED):
+            amount = self.__dict__[clause]
+            if amount is not None and not isinstance(amount, str):
+                found[clause] = amount.value if isinstance(amount, Estimate) else amount
+        return found
 
 
 def out_of_range(clause: str, value: object, limits: tuple[float, float]) -> str:
@@ -111,6 +126,7 @@ class Function(Definition):
 
 class Motive(Definition):
     RANGES = {"priority": SHARE, "threshold": SHARE, "urgent_at": SHARE, "commit": AT_LEAST_ONE}
+    CLAMPED = ("intensity",)
 
     head: Literal
     priority: Estimated | None = None
@@ -128,8 +144,9 @@ class Goal(Definition):
         **dict.fromkeys(("priority", "utility", "enough"), SHARE),
         **dict.fromkeys(("every", "begin", "deadline", "urgent_from", "urgent_until"), NOT_NEGATIVE),
         **dict.fromkeys(("patience", "retry", "backoff"), NOT_NEGATIVE),
-        "due": (-math.inf, math.inf),
+        "due": ANY_NUMBER,
     }
+    CLAMPED = ("progress",)
 
     head: Literal
     motive: Literal | None = None

@@ -7,9 +7,9 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from bdi.collector import collector_paused
 from bdi.compiler.checks import HostCall
 from bdi.compiler.program import Program, check
-from bdi.language.collector import collector_paused
 from bdi.language.loader import parse_library, read_library
 from bdi.model import Library
 from bdi.model.definitions import Definition
@@ -53,7 +53,7 @@ def parse(text: str) -> Library:
 
 def load_once(file: str, folders: Sequence[Path]) -> Library:
     """From the first folder that has the file. Agents made from one unchanged file share its library."""
-    path = next((folder / file for folder in folders if (folder / file).is_file()), None)
+    path = next((folder / file for folder in folders if os.path.isfile(folder / file)), None)
     return load(folders[0] / file) if path is None else _load_version(path, tuple(folders), path.stat().st_mtime_ns)
 
 
@@ -92,6 +92,8 @@ def require_host_calls(program: Program, actions: Collection[str]) -> None:
         known = actions if is_step else program.vocabulary.host_functions
         cause = f"the agent has no {'action' if is_step else 'function'} {literal.key}"
         cause += did_you_mean(literal.full_name if is_step else literal.key, known)
+        for clause in [clause for clause, amount in definition.amounts().items() if amount is literal]:
+            cause = f"{clause} must be a number, not the name {literal.name}; {cause}"
         if is_step and program.has_plans(f"+!{literal.key}"):
             cause += f"; to post the goal, write !{literal.name}"
         elif is_step and f".{literal.name}" in program.vocabulary.catalogue.actions:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -12,40 +13,16 @@ from lark import Token, Tree
 
 from bdi.language.loader import parse_library
 from bdi.language.loader import text_of as text_of
+from bdi.language.parser import GRAMMAR, build_parser
+from bdi.language.syntax_errors import stray
 from bdi.model import Belief, InitialGoal, Library, LoadError
 from bdi.runtime.programs import load_once
 
 MOST_COPIES = 1_000_000
+LARGEST_PROJECT = 1_000_000
 
 Load: TypeAlias = Callable[[str, Sequence[Path]], Library]
 
-_GRAMMAR = r"""
-start: "MAS" NAME "{" _section* "}"
-_section: infrastructure | environment | control | agents | directives | classpath | source_path
-infrastructure: "infrastructure" ":" java
-environment: "environment" ":" java [host]
-control: "executionControl" ":" java [host]
-agents: "agents" ":" agent*
-agent: NAME [NAME | PATH | STRING] [options] (custom | copies | host)* ";"
-options: "[" option ("," option)* "]"
-option: NAME "=" (NAME | NUMBER | STRING)
-!custom: ("agentClass" | "agentArchClass" | "beliefBaseClass") java
-copies: "#" NUMBER
-host: "at" STRING
-directives: "directives" ":" (NAME "=" java ";")*
-classpath: "classpath" ":" (STRING ";")*
-source_path: "aslSourcePath" ":" (STRING ";")*
-java: NAME ["(" [_value ("," _value)*] ")"]
-_value: java | NUMBER | STRING | "[" [_value ("," _value)*] "]"
-
-NAME: /[^\W\d][\w.$-]*/
-PATH.2: /[\w.-]*\/[\w.\/-]*\.\w+/
-NUMBER: /-?\d+(\.\d+)?/
-STRING: /"([^"\\]|\\.)*"/
-%ignore /\s+/
-%ignore COMMENT
-COMMENT.3: /\/\/[^\n]*/ | /\/\*[\s\S]*?\*\//
-"""
 # They tune Jason's logging and scheduling, and don't change what a program means.
 _OPTIONS_WITH_NO_EFFECT = frozenset(
     {
@@ -83,14 +60,25 @@ def numbered(name: str, library: Library, copies: int | None) -> list[Entry]:
 def read_project(path: Path, load: Load = load_once) -> Project:
     """`load` is given the name of each agent's file, and the folders to look in."""
     text = text_of(path, None)
+    if len(text) > LARGEST_PROJECT:
+        raise LoadError(f"{path} is larger than the limit of {LARGEST_PROJECT // 10**6} MB for a project")
     try:
-        return _project(lark.Lark(_GRAMMAR, parser="lalr").parse(text), path, text, load)
+        return _project(_parser().parse(text), path, text, load)
     except lark.UnexpectedInput as error:
-        is_cut_short = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
-        cause = "the project ends too soon" if is_cut_short else "this doesn't belong here; is a `;` missing?"
-        raise LoadError(cause, error).locate(str(path), text) from None
+        raise LoadError(_cause(error, text), error).locate(str(path), text) from None
     except LoadError as error:
         raise error.locate(str(path), text) from None
+
+
+@cache
+def _parser() -> lark.Lark:
+    return build_parser("project", GRAMMAR.with_name("project.lark"))
+
+
+def _cause(error: lark.UnexpectedInput, text: str) -> str:
+    if not isinstance(error, lark.UnexpectedToken):
+        return stray(text, error.pos_in_stream or 0)
+    return "the project ends too soon" if error.token.type == "$END" else "this doesn't belong here; is a `;` missing?"
 
 
 def _project(tree: Tree[Token], path: Path, text: str, load: Load) -> Project:
@@ -109,6 +97,8 @@ def _project(tree: Tree[Token], path: Path, text: str, load: Load) -> Project:
             project.environment = _refusal(f"the environment {first} is a Java class", first).locate(str(path), text)
     for agent in tree.find_data("agent"):
         project.agents += _agents(agent, project.plan_folders, load)
+        if len(project.agents) > MOST_COPIES:
+            raise _refusal(f"a project can have at most {MOST_COPIES:,} agents", _tokens(agent)[0])
     return project
 
 
@@ -129,7 +119,7 @@ def _agents(agent: Tree[Token], folders: list[Path], load: Load) -> list[Entry]:
         elif key not in _OPTIONS_WITH_NO_EFFECT and _DEFAULTS.get(key) != value:
             raise _refusal(f"the option {key}={value} is for Jason's Java side, and can't be used here", key)
     count = next((_tokens(copies)[0] for copies in agent.find_data("copies")), None)
-    if count is not None and not (count.isdigit() and int(count) <= MOST_COPIES):
+    if count is not None and not (count.isdigit() and len(count) < 10 and int(count) <= MOST_COPIES):
         raise _refusal(f"the number of agents must be a whole number up to {MOST_COPIES:,}", count)
     return numbered(str(name), library, None if count is None or int(count) == 1 else int(count))
 
@@ -145,7 +135,11 @@ def _with_initial(library: Library, kind: str, value: Token) -> Library:
 
 
 def _tokens(tree: Tree[Token]) -> list[Token]:
-    return list(tree.scan_values(lambda value: isinstance(value, Token)))
+    """The tree's own, and the name of its Java class. The class's arguments, of any depth, aren't needed."""
+    classes = [
+        child.children[0] if isinstance(child, Tree) and child.data == "java" else child for child in tree.children
+    ]
+    return [child for child in classes if isinstance(child, Token)]
 
 
 def _unquoted(text: str) -> str:
