@@ -68,7 +68,17 @@ class _Predicate:
         while self._pending:
             self._pending.pop()()
         entry = unit.reserve()
-        unit.define(entry, parameters, body, next((c for c in clauses if isinstance(c, Belief)), Node()))
+        unit.define(
+            entry,
+            parameters,
+            body,
+            next(
+                (c for c in clauses if isinstance(c, Belief)),
+                unchecked(
+                    Node,
+                ),
+            ),
+        )
         return unit.build(entry)
 
     def _facts(self, span: Facts) -> list[ast.stmt]:
