@@ -12,7 +12,6 @@ import os
 import shutil
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import median
@@ -84,15 +83,8 @@ class Run(NamedTuple):
     megabytes: float
 
 
-class _Whole(Process):
-    def until_end(self) -> float:
-        for _ in self._child.stdout or ():
-            pass
-        return time.perf_counter() - self._started
-
-
 def run(command: Sequence[str], program: Program, folder: Path) -> Run:
-    with _Whole(command, folder) as process:
+    with Process(command, folder) as process:
         line = process.until("result")
         seconds = process.until_end() if program.ends else line.seconds
     if line.text.split()[-1].removesuffix(".0") != program.result:

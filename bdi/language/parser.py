@@ -17,7 +17,7 @@ from platformdirs import user_cache_path
 from bdi.language.lexer import Feeder
 from bdi.language.limits import DEEPEST_NESTING, LONGEST_NUMBER, require_within_limits, too_deep
 from bdi.language.syntax_errors import explain
-from bdi.model.errors import LoadError, Place
+from bdi.model.errors import LoadError
 from bdi.model.syntax import (
     Expression,
     ListOf,
@@ -68,8 +68,6 @@ def parse_expression(text: str) -> Expression:
 
 
 def _parse(text: str, start: str) -> Any:
-    if not text.isascii() and (half := re.search(r"[\ud800-\udfff]", text)):
-        raise LoadError("this text is not UTF-8", Place.of(text, half.start()))
     try:
         return _parser().parse(text, start)
     except lark.UnexpectedInput as error:

@@ -20,7 +20,7 @@ Policy: TypeAlias = Callable[[list[Percept]], Move | None]
 class Parameters(BaseModel):
     """Together with a seed, a world's parameters pick one world of its class."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 OwnParameters = TypeVar("OwnParameters", bound=Parameters)

@@ -113,11 +113,6 @@ def test_a_file_past_the_limit_is_refused(tmp_path):
         bdi.load(tmp_path / "a.bdi")
 
 
-def test_text_that_is_not_unicode_is_refused():
-    with pytest.raises(bdi.LoadError, match="1:4: this text is not UTF-8"):
-        bdi.parse('p("\udce9").')
-
-
 @pytest.mark.skipif(os.name == "nt", reason="makes a pipe and links")
 def test_what_is_not_a_file_is_refused(cli, tmp_path):
     os.mkfifo(tmp_path / "pipe.bdi")

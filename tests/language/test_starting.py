@@ -14,6 +14,7 @@ def python(folder, *arguments):
 
 
 def test_a_plain_program_runs_with_no_schema_built_and_no_slow_import(tmp_path):
+    """If a schema is built, look for a node that is made without `unchecked`."""
     (tmp_path / "a.bdi").write_text(
         "p([1, 2]). q(X) :- p([X | _]). !g. +!g : q(X) <- for (p(L)) { -+r(L) }; !h(X, Y); .print(Y)."
         "+!h(A, B) <- B = A."
@@ -22,7 +23,7 @@ def test_a_plain_program_runs_with_no_schema_built_and_no_slow_import(tmp_path):
 import sys, bdi.cli.main, bdi.model.syntax
 bdi.cli.main.main(["run", "a.bdi"])
 print([name for name, kind in vars(bdi.model.syntax).items() if getattr(kind, "__pydantic_complete__", False)])
-print(sorted({"asyncio", "networkx", "rich", "transitions"} & sys.modules.keys()))
+print(sorted({"asyncio", "importlib.metadata", "networkx", "rich", "transitions"} & sys.modules.keys()))
 """
     assert python(tmp_path, "-c", program) == "[a] 1\n[]\n[]\n"
 

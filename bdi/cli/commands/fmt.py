@@ -68,7 +68,8 @@ def _format(name: str, arguments: argparse.Namespace) -> int:
 
 def _read(name: str, shown: str) -> str:
     """With its BOM and its own line ends."""
-    from bdi.language.loader import LARGEST_FILE, decode, text_of
+    from bdi.language.limits import LARGEST_FILE
+    from bdi.language.loader import decode, text_of
 
     # The loader is asked first, for its refusals of what is no plan file.
     if name == STANDARD_INPUT:
