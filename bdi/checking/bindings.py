@@ -149,7 +149,7 @@ class Bindings:
 
     def _internal_action(self, call: Literal) -> None:
         name, args = call.name, call.args
-        if (place := internal_actions.query_at(call)) is not None and place < len(args):
+        if (place := internal_actions.query_at(call)) is not None:
             with self.apart(f"the value that it gets inside {name} ends there"):
                 self.condition(args[place])
                 if place and name != ".eval":

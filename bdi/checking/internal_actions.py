@@ -25,7 +25,7 @@ _INPUTS = {
 
 def query_at(call: Literal) -> int | None:
     """The argument that is a condition, whose variables keep no value afterwards."""
-    if call.name == ".eval" or (call.name in (".min", ".max") and len(call.args) == 3):
+    if call.key in (".eval/2", ".min/3", ".max/3"):
         return 1
     builtin = CATALOGUE.actions.get(call.name)
     return builtin.query_at if builtin and (builtin.query_at or 0) < len(call.args) else None

@@ -63,6 +63,7 @@ MISTAKES = {
         ("!go. +!go : «at(_, _)¦at(_)» <- x. at(a).", "2 arguments here, but 1"),
         ("!go(a). +!go(a). +!«go(b, _)¦go(b)».", "2 arguments"),
         ("!go. +!go <- «.length(a)¦.length(a, _)».", "takes 2 argument(s), not 1"),
+        ("!go. +!go <- «.eval(a)¦.eval(_, true)».", "not 1"),
         ("!go. +!go <- .print(«math.abs(1, 2)¦math.abs(1)»).", "takes 1 argument(s), not 2"),
         ("len([], 0). len([_ | T], N + 1) :- «len(T)¦len(T, N)» & N = N.", "1 argument here, but 2"),
     ],

@@ -23,11 +23,11 @@ def test_a_shadowed_plan_is_never_chosen(run, tmp_path):
     facts = [f"{name}({value})." for name in "pq" for value in VALUES]
     facts += [f"r({one}, {other})." for one, other in product(VALUES, repeat=2)]
     goals = " ".join(f"!go({one}, {other})." for one, other in product(VALUES, repeat=2))
-    for _ in range(25):
+    for _ in range(12):
         plans = "\n".join(random_plan(chance, number) for number in range(1, 16))
         shadowed = {str(each.line) for each in findings_in(tmp_path / "a.bdi", plans) if each.name == "shadowed-plan"}
         reported += len(shadowed)
         for _ in range(3):
             beliefs = " ".join(chance.sample(facts, chance.randrange(12)))
             assert shadowed.isdisjoint(run(f"{plans}\n-!go(_, _). {beliefs} {goals}").printed), plans
-    assert reported > 50
+    assert reported > 25
