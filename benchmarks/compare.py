@@ -93,7 +93,7 @@ def main() -> None:
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help=f"parts: {', '.join(PARTS)}; workloads: {', '.join(WORKLOADS)}")
     add("--without", action="append", default=[], choices=PEERS, help="leave an engine out of rates and memory")
-    add("--seconds", type=float, default=0.5, help="about how long each timed run of a workload takes")
+    add("--seconds", type=float, default=0.4, help="about how long each timed run of a workload takes")
     add("--repeats", type=int, default=5, help="how many timed runs each engine has")
     arguments = parser.parse_args()
     names = arguments.names

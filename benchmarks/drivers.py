@@ -14,7 +14,7 @@ from workload_table import ALL_WORKLOADS, chosen
 
 WIDEST_GAP = 1.5
 KINDS = ("fib", "lists", "belief_update", "events", "intentions", "ring", "ask_reply", "goal_churn", "actions")
-SECONDS_AND_REPEATS = ((0.005, 7), (0.2, 3))
+SECONDS_AND_REPEATS = ((0.005, 7), (0.15, 3))
 
 
 def claims_of(name: str) -> list[Claim]:
