@@ -104,7 +104,7 @@ def _suspect(subject: Subject, calls: list[tuple[HostCall, Definition]]) -> Iter
             fault = f"this calls an action of the host{advice}; if that is meant, say `// bdi: given {call.name}`"
             yield Alarm("unknown-action", definition.file, call, fault)
         elif not is_step and not call.args:
-            message = f"{call.name} is a name, and arithmetic needs a number{_for_a_value(call)}"
+            message = f"{call.name} is a name, and a number is needed here{_for_a_value(call)}"
             yield Alarm("compared-with-number", definition.file, call, message)
         elif counts[key] == 1 and (meant := [other for other in spelling.slips(key) if counts[other] > 1]):
             message = f"{call.name} is called only here; did you mean {meant[0].rpartition('/')[0]}?"

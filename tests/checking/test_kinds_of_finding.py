@@ -99,7 +99,8 @@ MISTAKES = {
         ('!go. +!go : «"5"¦5» == 5.', "a string"),
         ("!go. +!go : n(N) & N < «limit¦3». n(1). limit(3).", "always"),
         ("!go. +!go : «level(a)¦1» <= 2 <- x. level(a, 1).", "write level(a, X)"),
-        ("!go. +!go <- .print(«count¦2» + 1).", "arithmetic needs a number"),
+        ("!go. +!go <- .print(«count¦2» + 1).", "a number is needed"),
+        ("goal go priority «high¦0.9». !go. +!go.", "high is a name"),
     ],
     "shadowed-plan": [
         ("!f(1). +!f(N) «¦: N > 0 »<- .print(N). »+!f(0).", "move this one above"),
