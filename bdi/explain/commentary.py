@@ -12,11 +12,11 @@ from bdi.explain.accounts import Accounts
 from bdi.explain.endings import plain_failure_lines
 from bdi.explain.probe import MOST_LOOK_UPS, Probe
 from bdi.explain.questions import absent, not_again
-from bdi.explain.recall import TracedScene
+from bdi.explain.recall import TracedProgram, TracedScene
 from bdi.explain.recalled_beliefs import BeliefLog, Change, RecalledBeliefs, predicate_of
 from bdi.explain.records import Data
 from bdi.explain.scene import Story
-from bdi.explain.sentences import reason_phrase
+from bdi.explain.sentences import failure_phrase, reason_phrase
 from bdi.explain.writing import brief
 from bdi.terms.literals import literal
 from bdi.terms.printing import show_literal
@@ -34,7 +34,12 @@ class Allowance:
     """The work that all the answers for a trace may do on conditions. Once it is spent, each may do a little."""
 
     look_ups: int = 4 * MOST_LOOK_UPS
-    copied_beliefs: int = 500_000
+    copied_beliefs: int = 150_000
+    recompiled_definitions: int = 20_000
+    """An agent that keeps changing its plans has a new program at every turn."""
+
+    def renew(self) -> None:
+        vars(self).update(vars(Allowance()))
 
 
 class Commentator(TracedScene):
@@ -45,6 +50,7 @@ class Commentator(TracedScene):
         self._allowance = allowance
         self._recalled = RecalledBeliefs(self._beliefs)
         self._changes: deque[tuple[int, Change]] = deque(maxlen=_CHANGES_KEPT)
+        self._paid_for: TracedProgram | None = None
         self._in_use: list[Probe] = []
         self._seen: set[str] = set()
         self._earlier: dict[int, tuple[BeliefLog, RecalledBeliefs]] = {}
@@ -70,29 +76,29 @@ class Commentator(TracedScene):
         return next((story for story in stories if story.state == "active"), stories[0] if stories else None)
 
     def of_goal(self, story: Story) -> list[str]:
-        if self.traced is None:
+        if not self._has_program():
             reason = "" if "options" in story.last.reason else f": {reason_phrase(story.last.reason)}"
-            return [f"{brief(story.label)} is {story.state} since {self.time(story.last.t)}{reason}."]
+            return [f"{brief(story.label)} is {story.state} since {self.time(story.last.t)}{reason}.", *self._excuse()]
         self.is_settled = bool(story.standing)
         return self._accounts().managed(story)
 
     def of_intention(self, name: str, intention: Data) -> list[str]:
         if intention["status"] == "ended":
             return [f"{brief(name)} is over since {self.time(intention['t'])}: it ended well, or was dropped."]
-        if self.traced is None:
-            return [f"{brief(name)} is unfinished."]
+        if not self._has_program():
+            return [f"{brief(name)} is unfinished.", *self._excuse()]
         return self._accounts().plain(name, max(0, len(intention["stack"]) - 1), intention)
 
     def of_failure(self, name: str, level: int, failure: Data) -> list[str]:
         """For the `step_failed` record that was taken last."""
-        if self.traced is None:
-            return [f"{brief(name)} failed: {failure['message']}."]
+        if not self._has_program():
+            return [f"{brief(name)} failed at {self.time(failure['t'])}: {failure_phrase(failure)}.", *self._excuse()]
         self._accounts()
         return plain_failure_lines(self, name, level, failure | {"position": self.position})
 
     def of_no_successor(self, story: Story) -> list[str]:
         """Why a goal that has ended is not generated again, if it is of a kind that is generated."""
-        if self.traced is None:
+        if not self._has_program():
             return []
         self._accounts()
         self.is_settled = True
@@ -100,7 +106,7 @@ class Commentator(TracedScene):
 
     def of_absent_goals(self) -> Iterator[tuple[str, list[str]]]:
         """The managed goals of which there has been none so far."""
-        keys = () if self.traced is None else sorted(key.removeprefix("+!") for key in self.program.managed)
+        keys = sorted(key.removeprefix("+!") for key in self.program.managed) if self._has_program() else ()
         for name, _, arity in (key.rpartition("/") for key in keys if key not in self._seen):
             self._accounts()
             self.is_settled = True
@@ -122,11 +128,26 @@ class Commentator(TracedScene):
 
     def undertaken(self, partner: str, identity: str) -> tuple[TracedScene, Data] | None:
         scene = self.scene_of(partner)
-        if not isinstance(scene, Commentator) or scene.traced is None:
+        if not isinstance(scene, Commentator) or not scene._has_program():
             return None
         scene.now, scene.is_settled = self.now, True
         scene._accounts()
         return super().undertaken(partner, identity)
+
+    def _has_program(self) -> bool:
+        if self.traced is None:
+            return False
+        if self.traced is not self._paid_for and self.traced.is_revision:
+            if self._allowance.recompiled_definitions < 0:
+                return False
+            self._allowance.recompiled_definitions -= sum(map(len, self.traced.parts.values()))
+            self._paid_for = self.traced
+        return True
+
+    def _excuse(self) -> list[str]:
+        if self.traced is None:
+            return ["The trace was cut off before it had the agent's program, so there is no more to say."]
+        return ["The agent's plans change too often to follow here. `bdi why --at` has the whole answer."]
 
     def _accounts(self) -> Accounts:
         """Begin an answer. The probes of the last one are of another moment."""

@@ -95,6 +95,7 @@ def _read_again(path: str | os.PathLike[str]) -> Numbered:
 class TracedProgram:
     def __init__(self, record: Data, base: TracedProgram | None, place: str) -> None:
         self.parts: Data = changed({} if base is None else base.parts, record["changes"])
+        self.is_revision = base is not None
         self._place = place
         self.functions = frozenset(record["functions"])
 

@@ -114,6 +114,7 @@ class _Chronicle:
                 tables.beliefs.set(row, "end", tables.step + 1)
 
     def finish(self) -> None:
+        self._allowance.renew()
         self._end_instant(is_last=True)
         for lanes in self._agents.values():
             lanes.answer_for_what_is_not_there()

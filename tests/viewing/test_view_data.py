@@ -192,3 +192,13 @@ def test_a_trace_has_the_lines_of_a_picture_that_changed_and_outlasts_a_picture_
     assert pictures == [(time, lines[time], {"agent": {"score": time}}) for time in range(3)]
     assert caplog.messages == ["the world could not be drawn, so the trace goes on without its pictures"]
     assert (writer.error, agent.holds("there")) == (None, True)
+
+
+def test_an_agent_that_keeps_changing_its_plans_is_followed_only_so_far(page_of):
+    page = page_of(
+        a="""!m. +!m <- for (.range(N, 1, 210)) { .add_plan({+!k(N) <- true}); !j(N) }; .wait(never).
+        +!j(N) takes 1 <- .sleep(1)."""
+    )
+    assert "waits for its sleep to end" in page.why("j(3)", 2)
+    assert page.why("j(209)", 208).endswith("`bdi why --at` has the whole answer.")
+    assert page.why("m") == why_traced("run.jsonl", "m")
