@@ -20,10 +20,11 @@ _WARM_HEAP = ["-Xms3g", "-Xmn2g", "-XX:+AlwaysPreTouch"]
 _LEAST_WARMING, _MOST_WARMING, _SECONDS_WITHOUT_GAIN, _GAIN = 6, 20, 3, 1.03
 
 _COUNT_IN_BDI = """
-import sys, bdi
+import gc, sys, bdi
 library = bdi.load(sys.argv[1])
 for _ in range(int(sys.argv[4])):
     system = bdi.System()
+    gc.collect()  # the agents of the run before
     print("start", flush=True)
     agents = [bdi.Agent(library, name=f"ag{number}", system=system) for number in range(int(sys.argv[2]))]
     system.run()
