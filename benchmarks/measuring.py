@@ -65,6 +65,7 @@ class Process:
 
     def __init__(self, command: Sequence[str], folder: Path | str | None = None) -> None:
         self._started = time.perf_counter()
+        self._program = Path(command[0]).name
         pipe = subprocess.PIPE
         self._child = subprocess.Popen(
             command, cwd=folder, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, text=True
@@ -94,7 +95,8 @@ class Process:
                 others.append(text)
         finally:
             watchdog.cancel()
-        raise RuntimeError(f"it ended, or took {LONGEST_WAIT} s, without printing `{word}`:\n{''.join(others[-8:])}")
+        cause = f"{self._program} ended, or took {LONGEST_WAIT} s, without printing `{word}`"
+        raise RuntimeError(f"{cause}:\n{''.join(others[-8:])}")
 
     def until_end(self) -> float:
         """The wall time from its start until it closes its output."""

@@ -58,7 +58,7 @@ class Runner:
     def cold(self, size: int) -> Whole:
         with self._launch(size) as process:
             result = process.until("result")
-        self.workload.check(size, result.text)
+        self._check(size, result.text)
         return Whole(result.seconds, process.megabytes)
 
     def _launch(self, size: int) -> Process:
@@ -70,8 +70,11 @@ class Runner:
 
     def _time(self, process: Process, size: int) -> float:
         start, result = process.until("start"), process.until("result")
-        self.workload.check(size, result.text)
+        self._check(size, result.text)
         return result.seconds - start.seconds
+
+    def _check(self, size: int, line: str) -> None:
+        self.workload.check(size, line, type(self).__name__)
 
 
 class Bdi(Runner):

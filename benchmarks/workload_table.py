@@ -50,9 +50,10 @@ class Workload:
     def agents_at(self, size: int) -> int:
         return size if self.counted_belief else self.agents
 
-    def check(self, size: int, line: str) -> None:
+    def check(self, size: int, line: str, engine: str = "bdi") -> None:
         if float(line.split()[-1]) != self.result(size):
-            raise RuntimeError(f"{self.name} at size {size} printed `{line.strip()}`, and not {self.result(size)}")
+            printed = f"{engine} printed `{line.strip()}`, and not {self.result(size)}"
+            raise RuntimeError(f"for {self.name} at size {size}, {printed}")
 
     def size_for(self, work: float) -> int:
         """The smallest size that is at least so much work."""
