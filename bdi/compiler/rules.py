@@ -23,6 +23,8 @@ from bdi.model.syntax import Expression, ListOf, Literal, Node, Variable, conjun
 from bdi.model.unchecked import unchecked
 from bdi.terms.unification import match_annotations
 
+_FEW_FACTS = 4
+
 
 class Facts(NamedTuple):
     """The stored facts whose order lies in a range: facts and rules are tried in the order that they stand in."""
@@ -86,12 +88,24 @@ class _Predicate:
             Literal, name=self._key.rpartition("/")[0], args=tuple(unchecked(Variable, name=arg) for arg in self._args)
         )
         stages, fact = self._conditions.facts(pattern, Scope.of(self._args), STORED, span.unindexed)
+        if span.unindexed and len(span.unindexed) < len(self._args):
+            stages, fact = self._scan_if_few(pattern, stages[0])
         bounds = [py.attribute(fact, "order"), py.constant(span.before)]
         in_span = Test(ast.Compare(py.constant(span.after), [ast.Lt(), ast.Lt()], bounds))
         # Most predicates with rules have no facts at all. A watch must still hear of the first.
         may_have_facts = py.either(py.compare(py.constant(self._key), ast.In, py.mind("beliefs")), py.mind("watch"))
         stages = [Test(may_have_facts), *stages, in_span, *self._annotations(py.attribute(fact, "annots"))]
         return for_each_solution(self._unit, stages, [_succeed()])
+
+    def _scan_if_few(self, pattern: Literal, look_up: Stage) -> tuple[list[Stage], ast.expr]:
+        """Such facts are mostly a base case or two, and a look-up by a result that has no value yet is slow."""
+        everything = range(len(self._args))
+        (scan, *matches), fact = self._conditions.facts(pattern, Scope.of(self._args), STORED, everything)
+        assert isinstance(scan, Each)
+        assert isinstance(look_up, Each)
+        count = self._unit.call(len, py.attribute(py.item(py.mind("beliefs"), self._key), "primary"))
+        are_few = py.compare(count, ast.LtE, py.constant(_FEW_FACTS))
+        return [Each(scan.target, py.choice(are_few, scan.items, look_up.items)), *matches], fact
 
     def _rule(self, rule: Belief) -> list[ast.stmt]:
         scope = Scope()

@@ -165,10 +165,13 @@ class Mind(Believer):
         if event_key(Struct("+?", (resolve(condition),))) == "+?":
             raise PlanFailure("test_goal_failed", "is not believed", condition)
         name, args, annots = literal_parts(condition)
-        key = f"+?{name}/{len(args)}"
+        return self.call_test_plan(f"+?{name}/{len(args)}", args, annots, then)
+
+    def call_test_plan(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame:
+        """For a test goal that the beliefs don't answer."""
         if not self.program.has_plans(key):
-            raise PlanFailure("test_goal_failed", "is not believed", condition)
-        return (self.code[key], then, with_source(annots), *args)
+            raise PlanFailure("test_goal_failed", "is not believed", literal(frames.Event.of(key).name, args, annots))
+        return (self.code[key], then, with_source(annots)) + args
 
     def update_term(self, belief: Term, then: Frame, operator: str) -> Frame | None:
         name, args, annots = literal_parts(belief)

@@ -4,7 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from bdi.terms.term import Atom, LooseStruct, Struct, Term, TermError, Terms, Text, Var, deref, order_key, struct
+from bdi.terms.term import (
+    Atom,
+    LooseStruct,
+    Struct,
+    Term,
+    TermError,
+    Terms,
+    Text,
+    Var,
+    deref,
+    name_key,
+    order_key,
+    struct,
+)
 
 SELF: Terms = (Struct("source", (Atom("self"),)),)
 PERCEPT: Terms = (Struct("source", (Atom("percept"),)),)
@@ -71,7 +84,12 @@ def indirect(namespace: Term, negated: Term, inner: Term, annots: Terms) -> Term
 def merged(annots: Terms, more: Terms) -> Terms:
     """Both sets of annotations, in the standard order, with any open rest last."""
     both = annots + more
-    return tuple(sorted(dict.fromkeys(both), key=_place)) if len(both) > 1 else both
+    if len(both) < 2:
+        return both
+    by_name = {annot.name: annot for annot in both if isinstance(annot, Struct)}
+    if len(by_name) == len(both) and REST not in by_name:  # then their arguments have no say in it
+        return tuple([by_name[name] for name in sorted(by_name, key=name_key)])
+    return tuple(sorted(dict.fromkeys(both), key=_place))
 
 
 def _place(annot: Term) -> tuple[Any, ...]:

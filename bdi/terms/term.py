@@ -280,7 +280,7 @@ def order_key(term: Term) -> tuple[Any, ...]:
     if not isinstance(term, Symbolic):
         return (0, term)
     if isinstance(term, Struct):
-        return _name_key(term.name) + (list(map(order_key, term.args)), list(map(order_key, term.annots)))
+        return name_key(term.name) + (list(map(order_key, term.args)), list(map(order_key, term.annots)))
     if isinstance(term, Text):
         return (1, str(term)) if type(term) is Text else (3, "default", str(term), False, [], [])
     if isinstance(term, LISTS):
@@ -294,7 +294,7 @@ def ordering_for(terms: Iterable[Term]) -> Callable[[Term], Any] | None:
 
 
 @lru_cache(4096)
-def _name_key(name: str) -> tuple[Any, ...]:
+def name_key(name: str) -> tuple[Any, ...]:
     namespace, _, signed = name.rpartition("::")
     return 3, namespace or "default", signed.removeprefix("~"), signed.startswith("~")
 
