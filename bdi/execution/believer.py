@@ -13,11 +13,10 @@ from bdi.compiler.frames import BOTTOM, Frame
 from bdi.compiler.program import Program
 from bdi.compiler.queries import First, match_inputs
 from bdi.execution import learning
-from bdi.execution.events import BeliefEvent
+from bdi.execution.diary import belief_event
 from bdi.execution.executor import Executor
 from bdi.execution.scheduler import Scheduler, Timer
 from bdi.terms.literals import SELF, has_source, literal, merged
-from bdi.terms.printing import show
 from bdi.terms.term import Term, Terms, number
 from bdi.terms.unification import detached, match_annotations, resolve_annotations, undo, unify_all
 
@@ -226,8 +225,10 @@ class Believer(Executor):
 
     def _announce(self, change: str, relation: Relation, fact: Fact, annots: Terms) -> None:
         if self.subscribers:
-            self.publish(BeliefEvent(self.now(), self.name, change, show(literal(relation.name, fact.args, annots))))
-        self.offer_event(change + relation.key, relation.name, fact.args, annots)
+            entry = (belief_event, self.scheduler.clock.now(), self.name, fact.args, change, relation.name, annots)
+            self.tell(entry, fact.args if annots is SELF else fact.args + annots)
+        if self.event_waits:
+            self.offer_event(change + relation.key, relation.name, fact.args, annots)
 
     def offer_event(self, event_key: str, name: str, args: Terms, annots: Terms) -> None:
         operator = event_key[: 2 if event_key[1] in "!?" else 1]

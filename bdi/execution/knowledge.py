@@ -12,6 +12,7 @@ from bdi.beliefs.store import BeliefBase, whole_index_name
 from bdi.beliefs.watching import Recorder, Watch
 from bdi.compiler.program import Program
 from bdi.compiler.support import SOLUTION, required, solve
+from bdi.execution.diary import Diary, Entry, reads_the_same_later
 from bdi.execution.events import Event
 from bdi.execution.scheduler import Scheduler
 from bdi.terms.literals import INDIRECT, REST, literal, literal_parts, split_name
@@ -64,6 +65,13 @@ class Knowledge:
     def publish(self, event: Event) -> None:
         for subscriber in self.subscribers:
             subscriber(event)
+
+    def tell(self, entry: Entry, terms: Terms) -> None:
+        """Publish an event that would show these terms, or leave it to be made when it is read."""
+        if type(diary := self.subscribers) is Diary and reads_the_same_later(terms):
+            diary.entries.append(entry)
+        else:
+            self.publish(entry[0](*entry[1:]))
 
     def warn(self, condition: str, error: Exception) -> None:
         """Part of a condition was given the wrong kind of term."""

@@ -13,7 +13,8 @@ from bdi.compiler.quoting import is_code
 from bdi.compiler.support import PlanFailure
 from bdi.execution import learning
 from bdi.execution.believer import Believer
-from bdi.execution.events import ActionEvent, PrintEvent
+from bdi.execution.diary import action_event
+from bdi.execution.events import PrintEvent
 from bdi.execution.failure import Failure
 from bdi.execution.forks import ForkWait
 from bdi.execution.guards import Deadline, Scope
@@ -22,7 +23,6 @@ from bdi.execution.scheduler import Scheduler, Timer
 from bdi.execution.waits import event_key
 from bdi.terms import operators
 from bdi.terms.literals import literal, literal_parts, with_source
-from bdi.terms.printing import show_literal
 from bdi.terms.term import Atom, Struct, Term, Terms, number
 from bdi.terms.unification import detached, resolve, resolve_annotations, undo
 
@@ -129,7 +129,7 @@ class Mind(Believer):
         args = tuple(map(resolve, args))
         action = self._action(name, args)
         if self.subscribers:
-            self.publish(ActionEvent(self.now(), self.name, show_literal(name, args)))
+            self.tell((action_event, self.now(), self.name, args, name), args)
         outcome = action(args)
         if isinstance(outcome, Wait):
             self.wait_for(outcome)

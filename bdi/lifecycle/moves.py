@@ -11,7 +11,7 @@ from bdi.lifecycle.handlers import unfinished
 from bdi.lifecycle.machine import MOVE_TO
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.options import Option, Run
-from bdi.lifecycle.reasons import NO_PLAN, NOT_WANTED, POSTERS_PAUSED, Reason
+from bdi.lifecycle.reasons import NO_PLAN, NOT_WANTED, POSTERS_PAUSED, Label, Reason
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, FAILED, LIVE, NEW, PREVENTED, READY, SUSPENDED, State
 from bdi.terms.unification import unify_all
 
@@ -189,11 +189,7 @@ class Moves:
             mind.tracer.moved(goal, previous, reason)
             if len(mind.subscribers) == 1:
                 return  # the tracer is the only subscriber, and has no use for the event
-        state = goal.state
-        if previous is state:
-            mind.publish(DecisionEvent(now, mind.name, str(goal.label), goal.id, reason.as_data()))
-        else:
-            mind.publish(GoalEvent(now, mind.name, str(goal.label), goal.id, previous, state, reason.as_data()))
+        mind.tell((move_event, now, mind.name, goal.label, goal.id, previous, goal.state, reason), goal.label.args)
 
     def _stop_subgoals(self, goal: LiveGoal, *, are_kept: bool) -> None:
         for child in () if are_kept else dependants([goal], pausing=False):
@@ -221,3 +217,11 @@ class Moves:
 def _pass_handlers_up(child: LiveGoal) -> None:
     for parent in child.parents:
         parent.handlers = unfinished([*parent.handlers, *child.handlers])
+
+
+def move_event(
+    t: float, agent: str, label: Label, number: int, previous: State | None, state: State, reason: Reason
+) -> GoalEvent | DecisionEvent:
+    if previous is state:
+        return DecisionEvent(t, agent, str(label), number, reason.as_data())
+    return GoalEvent(t, agent, str(label), number, previous, state, reason.as_data())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from bdi.collector import patient_collector
@@ -72,10 +72,10 @@ class _Standstill:
             )
 
 
-def step(kernel: Kernel) -> bool:
+def step(kernel: Kernel, rounds: Iterable[object] = _ONE_ROUND) -> bool:
     if kernel.thread is not None:
         kernel.require_undriven()
-    kernel.work(_ONE_ROUND)
+    kernel.work(rounds)
     if kernel.has_own_tasks:
         with _driven(kernel):
             # An action that needs no waiting takes one turn of the loop to run, and one to report.

@@ -43,6 +43,10 @@ class MessageEvent(Event):
     content: str
 
 
+def message_event(t: float, agent: str, receiver: str, mail: Mail) -> MessageEvent:
+    return MessageEvent(t, agent, receiver, mail.performative, show(mail.content))
+
+
 class Member(Reasoner):
     __slots__ = ("society", "mailbox", "questions", "undertakings", "mandates", "accepts", "is_alive", "made_from")
 
@@ -90,7 +94,7 @@ class Member(Reasoner):
         found = self.society.members.get(receiver)
         (self.addressee(receiver) if found is None or receiver == "self" else found).deliver(mail)
         if self.subscribers:
-            self.publish(MessageEvent(self.now(), self.name, receiver, mail.performative, show(mail.content)))
+            self.tell((message_event, self.scheduler.clock.now(), self.name, receiver, mail), (mail.content,))
 
     def addressee(self, name: str) -> Member:
         members = self.society.members

@@ -436,7 +436,7 @@ class Scenario:
         self._upsets.append(upset)
 
     def _events(self, kind: type[Kind]) -> list[Kind]:
-        return [event for event in self.stage.events if isinstance(event, kind) and event.agent == self.name]
+        return [event for event in self.stage.events.of_kind(kind) if event.agent == self.name]
 
     def _matcher(self, goal: str) -> Callable[[str], bool]:
         wanted, literal = plain(goal), literal_in(goal)

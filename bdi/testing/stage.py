@@ -5,18 +5,21 @@ from __future__ import annotations
 import math
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from bdi.collector import patient_collector
 from bdi.execution.clocks import VirtualClock
+from bdi.execution.diary import Diary
 from bdi.execution.events import Event, FailureEvent
+from bdi.runtime import driving
 from bdi.runtime.agent import Agent
 from bdi.runtime.system import System
 from bdi.runtime.world import World
 from bdi.terms.values import Structure
+from bdi.testing.happenings import Happenings
 from bdi.testing.names import plain
 
 if TYPE_CHECKING:
@@ -78,7 +81,7 @@ class Stage(System):
         self._attach = attach
         self.max_cycles = max_cycles
         self.cast: dict[str, Scenario] = {}
-        self.events: list[Event] = []
+        self.events = Happenings()
         self.calls: list[FakeCall] = []
         self.under_way: dict[object, str] = {}
         """Each fake that has started and not ended, with what it has yet to do."""
@@ -98,6 +101,8 @@ class Stage(System):
 
     def welcome(self, agent: Agent) -> None:
         agent.subscribe(self._note)
+        if len(subscribers := agent.mind.subscribers) == 1:
+            agent.mind.subscribers = Diary(subscribers[0], self.events.entries)
         self.cast[agent.name] = self._attach(agent)
 
     @property
@@ -117,20 +122,29 @@ class Stage(System):
             loop.wait_for_outside()
         return min(moment, loop.next_time())
 
-    def cycle(self, moment: float) -> None:
-        """One cycle, at the time that `due` gave."""
+    def cycle(self, moment: float, most: int = 1) -> None:
+        """One cycle, at the time that `due` gave. Or up to so many, while nothing needs seeing to between them."""
         if moment > self.clock.now():
             self.check()
             self.clock.wait_until(moment, _NEVER_SET)
         self.is_in_cycle = True
-        self.cycles += 1
         try:
             if self._loop is not None:
                 self._loop.catch_up()
-            self.step()
+            driving.step(self._kernel, self._rounds(most))
         finally:
             self.is_in_cycle = False
         self.check()
+
+    def _rounds(self, most: int) -> Iterator[None]:
+        kernel, scheduler, problems, checks = self._kernel, self.scheduler, self.problems, self.checks
+        for _ in range(most):
+            self.cycles += 1
+            yield
+            if problems or checks or self._loop or scheduler.is_stopped:
+                return
+            if kernel.calls_in_flight and kernel.has_own_tasks:
+                return
 
     def check(self) -> None:
         self.raise_problem()
@@ -150,12 +164,13 @@ class Stage(System):
             self._play(until, is_done)
 
     def _play(self, until: float, is_done: Callable[[], bool] | None) -> None:
-        cycles = 0
+        began = self.cycles
         while (moment := self.due()) <= until and moment < math.inf:
-            cycles = 1 if until < math.inf and moment > self.clock.now() else cycles + 1
-            if cycles > self.max_cycles:
+            if until < math.inf and moment > self.clock.now():
+                began = self.cycles
+            if (left := began + self.max_cycles - self.cycles) <= 0:
                 raise self.unsettled(is_stuck=until < math.inf)
-            self.cycle(moment)
+            self.cycle(moment, left if is_done is None and self.world is None else 1)
             if is_done is not None and is_done():
                 return
         self.check()
