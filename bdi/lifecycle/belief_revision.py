@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from bdi.compiler.frames import Site, finish, unnamed_call
-from bdi.compiler.program import InitialFact
+from bdi.compiler.expressions import constant_of
+from bdi.compiler.frames import Frame, Site, finish, unnamed_call
+from bdi.compiler.program import InitialFact, Program
 from bdi.execution.failure import Failure
 from bdi.execution.mind import Mind
 from bdi.model import Belief, InitialGoal
 from bdi.model.syntax import Literal
 from bdi.terms.literals import PERCEPT, literal_parts, with_source
-from bdi.terms.term import Terms
+from bdi.terms.term import Term, Terms
 
 
 def take_in_program(mind: Mind) -> None:
@@ -36,12 +38,33 @@ def take_in(mind: Mind, facts: Iterable[InitialFact]) -> None:
 
 
 def post_initial_goals(mind: Mind, goals: Iterable[InitialGoal] | None = None) -> None:
-    for initial in mind.program.library.initial_goals if goals is None else goals:
-        caller = (finish, unnamed_call(), Site(initial.file, initial.line, None, ()))
+    postings = mind.program.shared[_own_goals] if goals is None else _prepared(mind.program, goals)
+    for initial, key, caller, known in postings:
         try:
-            mind.post(f"+!{initial.goal.key}", *_evaluated(mind, initial, initial.goal), caller)
+            mind.post(key, *(known or _evaluated(mind, initial, initial.goal)), caller)
         except Exception as error:
             mind.report(Failure.of(error, caller))
+
+
+class _Posting(NamedTuple):
+    initial: InitialGoal
+    key: str
+    caller: Frame
+    known: tuple[Terms, Terms] | None
+    """The arguments and annotations, unless each agent has to work them out."""
+
+
+def _own_goals(program: Program) -> list[_Posting]:
+    return _prepared(program, program.library.initial_goals)
+
+
+def _prepared(program: Program, goals: Iterable[InitialGoal]) -> list[_Posting]:
+    postings = []
+    for initial in goals:
+        caller = (finish, unnamed_call(), Site(initial.file, initial.line, None, ()))
+        term = constant_of(initial.goal, program.vocabulary)
+        postings.append(_Posting(initial, f"+!{initial.goal.key}", caller, None if term is None else _parts(term)))
+    return postings
 
 
 def change_percepts(mind: Mind, gone: Iterable[tuple[str, Terms]], new: Iterable[tuple[str, Terms]]) -> None:
@@ -68,5 +91,9 @@ def _worked_out(mind: Mind, fact: InitialFact) -> tuple[Terms, Terms]:
 
 def _evaluated(mind: Mind, definition: Belief | InitialGoal, literal: Literal) -> tuple[Terms, Terms]:
     (term,) = mind.program.evaluator(definition, literal)(mind) or ()
+    return _parts(term)
+
+
+def _parts(term: Term) -> tuple[Terms, Terms]:
     _, args, annots = literal_parts(term)
     return args, with_source(annots)
