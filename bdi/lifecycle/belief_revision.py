@@ -41,7 +41,8 @@ def post_initial_goals(mind: Mind, goals: Iterable[InitialGoal] | None = None) -
     postings = mind.program.shared[_own_goals] if goals is None else _prepared(mind.program, goals)
     for initial, key, caller, known in postings:
         try:
-            mind.post(key, *(known or _evaluated(mind, initial, initial.goal)), caller)
+            args, annots = known or _evaluated(mind, initial, initial.goal)
+            mind.post(key, args, annots, caller)
         except Exception as error:
             mind.report(Failure.of(error, caller))
 
