@@ -12,7 +12,7 @@ from lsprotocol.types import CompletionItemKind as Icon
 
 from bdi.editing import glossary
 from bdi.editing.documents import Document, Documents
-from bdi.editing.outline import Kind, Mention, Outline
+from bdi.editing.outline import Item, Kind, Outline, Role
 from bdi.formatting.concrete import concrete_parser, ignored
 from bdi.language.loader import DIRECTIVES
 from bdi.stdlib import CATALOGUE
@@ -21,7 +21,7 @@ LONGEST_NAME = 200
 
 _PROBE = "x"
 _BEGUN_NAME = re.compile(r"[\w.\u0300-\u036f]*\Z")
-_ICONS = {Kind.GOAL: Icon.Function, Kind.BELIEF: Icon.Field, Kind.ACTION: Icon.Method, Kind.DATA: Icon.Constant}
+_ICONS = {Kind.GOAL: Icon.Function, Kind.BELIEF: Icon.Field, Kind.ACTION: Icon.Method}
 _OFFERED = {
     Kind.TERM: (Kind.GOAL, Kind.BELIEF, Kind.TERM, Kind.DATA),
     Kind.DATA: (Kind.DATA, Kind.TERM),
@@ -43,7 +43,7 @@ def completions(documents: Documents, document: Document, cursor: int) -> list[t
     ends_an_item = typed == "." and text[start - 1 : start] in (*")]}\"'",)
     if ends_an_item or typed[:1].isdigit() or _is_in_text(text[:start]):
         return []
-    choices = _choices(documents.with_includes(document), document, start, cursor)
+    choices = _choices(documents.with_includes(document), start)
     replaced = document.range(start, cursor)
     # An editor narrows the list by itself, but a dot that ends an item must not bring one up.
     stem = typed[: typed.rfind(".") + 1]
@@ -71,49 +71,50 @@ def _texts() -> re.Pattern[str]:
     return re.compile("|".join([ignored().pattern, *closed, r"""["'][^\n]*""", r"/\*[\s\S]*"]))
 
 
-def _choices(program: list[Document], document: Document, start: int, cursor: int) -> Iterator[_Choice]:
-    item = next((each for each in reversed(document.outline.items) if each.start <= start), None)
-    item = item and (item.outermost or item)
+def _choices(program: list[Document], start: int) -> Iterator[_Choice]:
+    document = program[0]
+    item = next((each.outermost or each for each in reversed(document.outline.items) if each.start <= start), None)
     before = document.text[item.start if item else 0 : start]
-    probe = Outline(before + _PROBE).at(len(before) + 1)
-    # After an earlier mistake in the same item there is no telling, so anything that has a name is offered.
-    place = (probe.place or probe.kind) if probe else Kind.TERM
-    within = probe.within if probe else ""
-    if place is Kind.CLAUSE and probe:
+    probe = Outline(before + _PROBE).at(len(before) + len(_PROBE))
+    if probe is None:  # after an earlier mistake in the item there is no telling what fits
+        yield from _names(program, start, Kind.TERM)
+        yield from _values(Kind.ACTION, item)
+    elif probe.kind is Kind.CLAUSE:
         given = {each.name for each in probe.item.mentions if each.kind is Kind.CLAUSE}
-        clauses = glossary.CLAUSES.get(within, {})
+        clauses = glossary.CLAUSES.get(probe.within, {})
         yield from (_Choice(word, Icon.Keyword, None, text) for word, text in clauses.items() if word not in given)
-        return
-    if place is Kind.DIRECTIVE:
+    elif probe.kind is Kind.DIRECTIVE:
         yield from (_Choice(word, Icon.Keyword) for word in (*DIRECTIVES, "begin", "end"))
-        return
-    if within in glossary.CLAUSE_VALUES:
-        yield from (_Choice(word, Icon.EnumMember) for word in glossary.CLAUSE_VALUES[within])
-        return
+    elif probe.within in glossary.CLAUSE_VALUES:
+        yield from (_Choice(word, Icon.EnumMember) for word in glossary.CLAUSE_VALUES[probe.within])
+    else:
+        must_be_defined = probe.role is Role.USES and probe.kind in (Kind.GOAL, Kind.MOTIVE, Kind.RESOURCE)
+        yield from _names(program, start, probe.kind, Role.DEFINES if must_be_defined else Role.USES)
+        if probe.item.subject is probe and probe.item.kind == "belief":
+            yield from (_Choice(word, Icon.Keyword, None, text) for word, text in glossary.DECLARATIONS.items())
+        elif probe.kind in (Kind.ACTION, Kind.BELIEF, Kind.TERM, Kind.DATA):
+            yield from _values(probe.kind, probe.item)
 
-    def is_elsewhere(mention: Mention, owner: Document) -> bool:
-        return owner is not document or not mention.start <= start <= cursor <= mention.end
 
+def _names(program: list[Document], start: int, place: Kind, weakest: Role = Role.USES) -> Iterator[_Choice]:
+    """The program's own, apart from the one that is being typed at `start`."""
     kinds = _OFFERED.get(place, (place,))
-    for owner in program:
-        for each in owner.outline.mentions:
-            is_hosts = each.kind is Kind.ACTION and glossary.builtin(each.name) is None if "." in each.name else True
-            if each.kind in kinds and is_hosts and is_elsewhere(each, owner) and _can_be_typed(each.name):
-                detail = f"{each.kind} {each.name}/{each.arity}" if each.kind in _ICONS else None
-                yield _Choice(each.name.removeprefix("~"), _ICONS.get(each.kind, Icon.Value), detail)
-    if probe and probe.item.subject is probe and probe.item.kind == "belief":
-        yield from (_Choice(word, Icon.Keyword, None, text) for word, text in glossary.DECLARATIONS.items())
-    elif place in (Kind.ACTION, Kind.BELIEF, Kind.TERM, Kind.DATA):
-        scope = probe.item.mentions if probe else item.mentions if item else []
-        yield from (_Choice(each.name, Icon.Variable) for each in scope if each.kind is Kind.VARIABLE)
-        yield from _library(place)
+    for document in program:
+        for each in document.outline.mentions:
+            is_being_typed = document is program[0] and each.start <= start < each.end
+            is_own = each.name not in CATALOGUE.actions and each.name not in CATALOGUE.functions
+            if each.kind in kinds and each.role >= weakest and is_own and not is_being_typed:
+                name = each.name.removeprefix("~")
+                detail = None if each.kind in _OFFERED else f"{each.kind} {name}/{each.arity}"
+                if name.replace(".", "").isidentifier():
+                    yield _Choice(name, _ICONS.get(each.kind, Icon.Constant), detail)
 
 
-def _can_be_typed(name: str) -> bool:
-    return name.removeprefix("~").replace(".", "").isidentifier()
-
-
-def _library(place: Kind) -> Iterator[_Choice]:
+def _values(place: Kind, item: Item | None) -> Iterator[_Choice]:
+    """The item's variables, and the standard library."""
+    for mention in item.mentions if item else ():
+        if mention.kind is Kind.VARIABLE:
+            yield _Choice(mention.name, Icon.Variable)
     if place is Kind.ACTION:
         yield from (_Choice(word, Icon.Keyword) for word in glossary.BLOCKS)
     actions = [name for name, each in CATALOGUE.actions.items() if place is Kind.ACTION or not each.step_only]

@@ -75,8 +75,6 @@ class Mention:
     role: Role = Role.USES
     arity: int = 0
     namespace: str | None = None
-    place: Kind | None = None
-    """What a plain name would be there. It differs from `kind` for a variable or a name with a dot."""
     within: str = ""
     """For a clause, the kind of definition. For a clause's value, its keyword."""
 
@@ -190,7 +188,7 @@ class Outline:
         arguments = inside.get("arguments", [])[1:-1:2]
         name = unicodedata.normalize("NFC", token.strip("'"))
         if "NAME" in marks and is_variable_name(name):
-            self._note(Kind.VARIABLE, token, place=context.kind, within=context.within)
+            self._note(Kind.VARIABLE, token)
         else:
             kind = Kind.ACTION if "." in token and "NAME" in marks and context.kind is not Kind.GOAL else context.kind
             namespace = marks.get("NAMESPACE", "").rstrip(": \t")
@@ -201,7 +199,6 @@ class Outline:
                 arity=len(arguments),
                 role=context.role,
                 namespace=None if is_variable_name(namespace) else namespace or None,
-                place=context.kind,
                 within=context.within,
             )
             if mention and mention.item.subject is None and kind not in (Kind.LABEL, Kind.DATA):

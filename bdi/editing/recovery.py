@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 import lark
 from lark import Token
@@ -12,7 +13,7 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 from bdi.formatting.concrete import Tree, concrete_parser
 
 MOST_MISTAKES = 200
-MOST_SUPPLIED = 200
+DEEPEST_STACK = 1000
 
 _UNINDENTED = re.compile(r"^\S", re.MULTILINE)
 # What is missing is made up from the first of these that the parser takes.
@@ -37,21 +38,22 @@ def items_in(text: str) -> Iterator[tuple[int, Tree]]:
 
 
 def _read(text: str) -> tuple[InteractiveParser, int | None]:
+    """The parser as the first mistake left it, and where that is."""
     parser = concrete_parser().parse_interactive(text)
     try:
-        parser.exhaust_lexer()
+        for token in parser.iter_parse():
+            if len(parser.parser_state.state_stack) > DEEPEST_STACK:
+                return parser, token.start_pos or 0
     except lark.UnexpectedInput as error:
         return parser, error.pos_in_stream or 0
     return parser, None
 
 
 def _closed(parser: InteractiveParser) -> list[Tree]:
-    for _ in range(MOST_SUPPLIED):
-        accepted = parser.accepts()  # type: ignore[no-untyped-call]
-        kind = next((kind for kind in _SUPPLIES if kind in accepted), None)
-        if kind is None:
-            break
-        tree = parser.feed_token(Token(kind, ""))
-        if kind == "$END":
-            return list(tree.children)
+    for _ in range(2 * DEEPEST_STACK):
+        for kind in _SUPPLIES:
+            with suppress(lark.UnexpectedToken):
+                if tree := parser.feed_token(Token(kind, "")):
+                    return list(tree.children)
+                break
     return []

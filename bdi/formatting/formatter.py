@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from bdi.collector import collector_paused
 from bdi.formatting.page import printed
 from bdi.formatting.style import apply_style
 from bdi.formatting.words import Reading
@@ -21,7 +22,8 @@ def formatted(text: str, file: str = "<source>") -> str:
     """Keeps a BOM, and ends every line as the first one ends. Raises `LoadError` if the text doesn't parse."""
     plain = LINE_END.sub("\n", text.removeprefix(BOM))
     try:
-        result = _laid_out(plain)
+        with collector_paused():
+            result = _laid_out(plain)
     except LoadError as error:
         raise error.locate(file, plain) from None
     return BOM * text.startswith(BOM) + with_line_ends_of(text, result)

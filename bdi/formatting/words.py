@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -11,7 +12,7 @@ from bdi.formatting.concrete import Tree, concrete_parser, ignored
 
 INDENT = 4
 
-_ABOUT_A_LINE = "bdi: ignore"
+_ABOUT_A_LINE = re.compile(r"//\s*bdi:\s*ignore")
 _SPACED_INSIDE = ("GOAL_TRIGGER", "NAMESPACE")
 
 
@@ -127,7 +128,7 @@ class Reading:
     def __post_init__(self) -> None:
         self.items = self._parts(concrete_parser().parse(self.text))
         self._word("END", "", len(self.text))
-        if _ABOUT_A_LINE in self.text:
+        if _ABOUT_A_LINE.search(self.text):
             _tie_silenced_lines(self.words)
 
     def _parts(self, tree: Tree) -> list[Part]:
@@ -169,6 +170,6 @@ def _tie_silenced_lines(words: list[Word]) -> None:
     for start, end in zip(starts, [*starts[1:], len(words) - 1], strict=False):
         above = [each for each in words[start].comments if each.line_ends or start == 0]
         behind = [each for each in words[end].comments if not each.line_ends]
-        if any(_ABOUT_A_LINE in each.text for each in above + behind):
+        if any(_ABOUT_A_LINE.search(each.text) for each in above + behind):
             for word in words[start + 1 : end]:
                 word.is_tied = True

@@ -2,8 +2,9 @@ lot(clock, 100). lot(atlas, 300). lot(globe, 500).  // each with its reserve pri
 
 !sale.
 
-+!sale <- .wait(100);  // for the bidders to register
-          for (lot(Lot, Reserve)) { !offer(Lot, Reserve) }.
++!sale
+ <- .wait(100);  // for the bidders to register
+    for (lot(Lot, Reserve)) { !offer(Lot, Reserve) }.
 
 +!offer(Lot, Reserve)
  <- .df_search(bidder, Bidders);

@@ -103,7 +103,7 @@ def test_a_mistake_in_an_included_file_shows_on_the_include_until_it_is_saved(ed
     assert editor.diagnostics(editor.version) == []
 
 
-def test_a_buffer_that_has_no_file(editor, monkeypatch):
+def test_a_buffer_that_has_no_file(editor):
     editor.open("untitled:Untitled-1", "!g‸o. +!go <- a(")
     assert [each.code for each in editor.diagnostics(editor.version)] == ["load-error"]
     assert definitions(editor) == ["1: go"]
@@ -218,7 +218,8 @@ def test_a_hover_is_short_and_its_code_stays_code(editor, folder):
 @pytest.mark.parametrize(
     ("typed", "offered", "not_offered"),
     [
-        ("+!new <- !‸", {"sample", "go"}, {"at", ".print"}),
+        ("+!new <- !unplanned; !‸", {"sample", "go"}, {"at", ".print", "unplanned"}),
+        ("!unplanned. +!‸", {"unplanned"}, {"at"}),
         ("+!new <- !sa‸; a.", {"sample"}, {"sa", "sampled"}),
         ("+!new(Who) : at(Where) & ‸", {"near", "rock", "Who", "Where", ".member"}, {"go", "Rock", ".wait"}),
         ("+!new <- if (a) { for (b) { ‸", {"grab", ".wait", "while"}, {"near"}),

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import bdi
+from bdi.checking.check import findings_in
 from bdi.formatting.concrete import concrete_parser
 from bdi.formatting.formatter import formatted
 from bdi.language.loader import parse_library
@@ -61,7 +62,7 @@ def scattered(text, chance):
                 [
                     *("\n", "\n", "\n\n\n", "\t", "    ", "\n      ", "\f"),
                     *(f'// {number} " /* \n', f"\n// {number} é\n", f"/* {number} // */", f"/* {number}\n\t * b */"),
-                    *(f"// {number}\n// more\n", "/**/", "// bdi: ignore unbound\n"),
+                    *(f"// {number}\n// more\n", "/**/", "// bdi: ignore unbound-variable\n"),
                 ]
             )
         is_long = token.type == "STRING" and token.startswith('"text')
@@ -85,3 +86,23 @@ def test_a_layout_that_would_change_the_program_is_refused(monkeypatch):
     monkeypatch.setattr("bdi.formatting.formatter.printed", lambda words: "a(2).\n")
     with pytest.raises(bdi.LoadError, match="would change what this file means"):
         formatted("a( 1 ).")
+
+
+def test_the_bundled_plans_are_formatted(cli):
+    result = cli("fmt", "--diff", ROOT / "plans", ROOT / "examples", ROOT / "bdi")
+    assert (result.out, result.err) == ("", "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "!g. +!g <- .print(X); //bdi:ignore unbound-variable\n .print(1).",
+        f'!g.\n// bdi: ignore unbound-variable\n+!g <- .print("{"x" * 120}"); .print(X).',
+        "!g.\n+!g <-\n// bdi: ignore unbound-variable\n.print(X).",
+        "!g.\n+!g <- .print(1)\n; .print(X) // bdi: ignore unbound-variable\n.",
+    ],
+)
+def test_a_silenced_finding_stays_silent(text, tmp_path):
+    path = tmp_path / "a.bdi"
+    assert [finding.name for finding in findings_in(path, text.replace("bdi:", ""))] == ["unbound-variable"]
+    assert findings_in(path, text) == findings_in(path, formatted(text)) == []

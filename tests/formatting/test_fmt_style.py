@@ -53,8 +53,8 @@ CASES = {
     "steps in comments": ("+!g <- a;\n// b;\n.", "+!g\n <- a;\n    // b;\n    ."),
     "a block comment moves as one": ("  /* a\n   * b\n   */\n  c.", "/* a\n * b\n */\nc."),
     "a silenced line stays whole": (
-        f"+!g <- {NAME}; {NAME}; {NAME}(X). // bdi: ignore unbound",
-        f"+!g <- {NAME}; {NAME}; {NAME}(X).  // bdi: ignore unbound",
+        f"+!g <- {NAME}; {NAME}; {NAME}(X). // bdi: ignore unbound-variable",
+        f"+!g <- {NAME}; {NAME}; {NAME}(X).  // bdi: ignore unbound-variable",
     ),
     "only a comment": ("  // nothing", "// nothing"),
 }
