@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import TypeVar
 
 from bdi.execution.believer import Believer
+from bdi.lifecycle.pace import PORTION, Pace
 
 Item = TypeVar("Item")
 
@@ -24,9 +26,19 @@ class Agenda(dict[Item, None]):
         self[item] = None
         self._mind.stir()
 
-    def take(self) -> Iterator[Item]:
+    def take(self, pace: Pace | None = None) -> Iterator[Item]:
         """Empty it, including of what is added meanwhile."""
         while self:
-            items = list(self)
+            yield from self.portion(pace)
+
+    def portion(self, pace: Pace | None) -> list[Item]:
+        """Take all that it has, or at a pace, the first few."""
+        if pace is None or len(self) <= PORTION:
+            items = [*self]
             self.clear()
-            yield from items
+            return items
+        pace.spend(PORTION)
+        items = [*islice(self, PORTION)]
+        for item in items:
+            del self[item]
+        return items

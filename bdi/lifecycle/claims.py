@@ -46,6 +46,7 @@ class Role(enum.IntEnum):
 
 
 _KEPT, _USED = Role.KEPT, Role.USED  # looking a member up on its class is slow
+_NO_EDGES: Adjacency = {}
 _ONLY_KEPT = {"only_kept": True}
 Want: TypeAlias = tuple[Claim, Role]
 
@@ -127,8 +128,7 @@ class Claims(Generic[Holder]):
     def __init__(self, mind: Any, exclusions: Exclusions) -> None:
         self._mind = mind
         self._exclusions = exclusions
-        self._after: Adjacency = {}
-        self._before: Adjacency = {}
+        self._after = self._before = _NO_EDGES
         # The held claims again, indexed as beliefs are, so that a pattern finds its matches without a scan.
         self._held = BeliefBase()
 
@@ -168,6 +168,12 @@ class Claims(Generic[Holder]):
                         self._unindex(claim)
             self.graph.remove_nodes_from(gone)
         return waiting
+
+    def tidy(self) -> None:
+        """If nothing is held, give back the room that was needed for what was."""
+        if not self._after and self._after is not _NO_EDGES:
+            self.graph.clear()
+            self._held.clear()
 
     def _unindex(self, claim: Claim) -> None:
         relation = self._held[claim[0]]

@@ -25,6 +25,7 @@ from bdi.lifecycle.messages import Message
 from bdi.lifecycle.monitor import Monitor
 from bdi.lifecycle.motive_updater import MotiveUpdater
 from bdi.lifecycle.outcomes import Outcomes
+from bdi.lifecycle.pace import Pace, TimeIsUp
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.runs import Runs
 from bdi.lifecycle.specs import Specs
@@ -46,6 +47,8 @@ class Engine:
         self.cycles = 0
         self.is_cut = False
         """The host's time ran out in the middle of deliberating. No intention takes a turn until that is done."""
+        self._left_over = 0
+        self.pace: Pace | None = None
         self.messages: deque[Message] = deque()
         self.queues: dict[State, dict[LiveGoal, None]] = {state: {} for state in LIVE}
         """Five of the paper's six queues. The one for Active has the goals that are running a plan."""
@@ -80,35 +83,56 @@ class Engine:
         )
 
     def deliberate(self) -> bool:
-        """Steps 2 to 7 of the cycle. GM drains the queue after each module. True if work is left for the next."""
+        """Steps 2 to 7 of the cycle, or as much of them as the host has time for. True if work is left."""
         if not any(self._agendas) and not any(self.generator.agendas):
-            self.cycles += 1
+            self.cycles, self.is_cut = self.cycles + 1, False
             return False
-        messages, drain, monitor, execution = self.messages, self.manager.drain, self.monitor, self.execution
+        if self.mind.scheduler.is_time_up is None:
+            self._run_modules(None)
+        elif not self._run_for_a_slice(self.mind.scheduler.is_time_up):
+            return True
+        self.cycles, self.is_cut = self.cycles + 1, False
+        return self.has_work
+
+    def _run_for_a_slice(self, is_time_up: Callable[[], bool]) -> bool:
+        self.pace = Pace(is_time_up, max(0, self._backlog() - self._left_over) if self.is_cut else 0)
+        try:
+            self._run_modules(self.pace)
+        except TimeIsUp:
+            self.manager.drain()
+            self.is_cut, self._left_over = True, self._backlog()
+            return False
+        finally:
+            self.pace = None
+        return True
+
+    def _run_modules(self, pace: Pace | None) -> None:
+        """GM drains the queue after each."""
+        messages, monitor, execution = self.messages, self.monitor, self.execution
         if messages:
-            drain()
+            self.manager.drain()
         if self.motives.stale_motives or self.motives.stale_goals:
-            self.motives.update()
-            drain()
+            self.motives.update(pace)
+            self.manager.drain()
         if any(self.generator.agendas) and not self.generator.is_paused:
-            self.generator.generate()
-            drain()
+            self.generator.generate(pace)
+            self.manager.drain()
         if self.plans.stale:
-            self.work_through(self.plans.stale, self.plans.update)
-            drain()
+            self.work_through(self.plans.stale, self.plans.update, pace)
+            self.manager.drain()
         if monitor.alerted:
-            monitor.check_conditions(None)
-            drain()
+            monitor.check_conditions(None, pace)
+            self.manager.drain()
         if monitor.due:
-            self.work_through(monitor.due, monitor.check_times)
+            self.work_through(monitor.due, monitor.check_times, pace)
             if messages:
-                drain()
+                self.manager.drain()
         if monitor.urging:
-            monitor.check_urgency()
-            drain()
+            monitor.check_urgency(pace)
+            self.manager.drain()
         if execution.shaken:
             execution.park()
-            drain()
+            self.manager.drain()
         if execution.may_resume or execution.blocked.open_lines:
             execution.resume()
         if self.commitment.stale:
@@ -118,11 +142,12 @@ class Engine:
         if self.commitment.weighed:
             self.commitment.conclude()
         if self.runs.starting:
-            self.runs.launch_all()
+            self.runs.launch_all(pace)
         if messages:
-            drain()
-        self.cycles += 1
-        return self.has_work
+            self.manager.drain()
+
+    def _backlog(self) -> int:
+        return sum(map(len, (*self._agendas, *self.generator.agendas)))
 
     def after_turn(self, acting: LiveGoal | None) -> None:
         """No step may run after its goal has ended or while its `while` is false, so this can't wait a cycle."""
@@ -160,12 +185,10 @@ class Engine:
         self.messages.append(message)
         self.mind.stir()
 
-    def work_through(self, agenda: Agenda[LiveGoal], work: Callable[[LiveGoal], None]) -> None:
+    def work_through(self, agenda: Agenda[LiveGoal], work: Callable[[LiveGoal], None], pace: Pace | None) -> None:
         """`attempt` the work for each live goal on the agenda, including those that are added meanwhile."""
         while agenda:
-            goals = [*agenda]
-            agenda.clear()
-            for goal in goals:
+            for goal in agenda.portion(pace):
                 if goal.state in LIVE:
                     try:
                         work(goal)

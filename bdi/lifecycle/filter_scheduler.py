@@ -31,7 +31,8 @@ class FilterScheduler:
         self.suspects: Agenda[Node] = Agenda(engine.mind)
         """Those that have begun to wait, and so may have closed a circle."""
         self._queue: list[tuple[tuple[int, float, float, int], LiveGoal]] = []
-        self.agendas = self.arrivals, self.prevented.open_lines, self.suspects
+        self._displacements: dict[LiveGoal, int] = {}
+        self.agendas = self.arrivals, self._queue, self.prevented.open_lines, self.suspects
 
     def reopen(self, goal: LiveGoal, *, with_ancestors: bool = False) -> None:
         """An Active goal's worth, protection or family has changed, so whoever waits for it may now win."""
@@ -48,7 +49,6 @@ class FilterScheduler:
 
     def schedule(self) -> None:
         engine, arrivals = self._engine, self.arrivals
-        displacements: dict[LiveGoal, int] = {}
         while True:
             if self.prevented.open_lines or engine.monitor.urging:
                 self._call_prevented()
@@ -62,8 +62,8 @@ class FilterScheduler:
                     verdict = engine.filter.decide(goal)
                     if verdict.kind in _DISPLACING:
                         # Preferences that span motives can run in a circle, which would never come to rest.
-                        displacements[goal] = displacements.get(goal, 0) + 1
-                        if displacements[goal] > _MOST_DISPLACEMENTS:
+                        count = self._displacements[goal] = self._displacements.get(goal, 0) + 1
+                        if count > _MOST_DISPLACEMENTS:
                             verdict = prevent(goal, engine.conflicts.candidates(goal), "going_round")
                     engine.messages.append(verdict)
                     engine.manager.drain()
@@ -73,11 +73,17 @@ class FilterScheduler:
                 break_deadlock(engine, self.suspects.popitem()[0])
                 engine.manager.drain()
             else:
+                self._displacements.clear()
                 return
 
     def _take_best(self) -> LiveGoal | None:
         """None if the best is in the queue again, at a new rank."""
-        while self.arrivals:
+        pace = self._engine.pace
+        while True:
+            if pace is not None:
+                pace.spend(1)
+            if not self.arrivals:
+                break
             goal = self.arrivals.popitem()[0]
             heapq.heappush(self._queue, (goal.rank, goal))
         rank, goal = heapq.heappop(self._queue)

@@ -16,6 +16,7 @@ from bdi.execution.scheduler import Timer
 from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.generation import Generation, generations
 from bdi.lifecycle.goals import LiveGoal, LiveMotive
+from bdi.lifecycle.pace import Pace
 from bdi.lifecycle.reasons import DROP_HOLDS, TARGET_HOLDS, Reason
 from bdi.terms.literals import SELF
 from bdi.terms.term import Terms
@@ -99,12 +100,12 @@ class GoalGenerator:
             for fact in relation if generation.root else (None,):
                 feed.notify(fact)
 
-    def generate(self) -> None:
-        for branch in self.stale_branches.take():
+    def generate(self, pace: Pace | None) -> None:
+        for branch in self.stale_branches.take(pace):
             self._solve(branch)
-        for source in self.stale_sources.take():
+        for source in self.stale_sources.take(pace):
             self._weigh(source)
-        for cue in self.stale_cues.take():
+        for cue in self.stale_cues.take(pace):
             self._act_on(cue)
 
     def note_end(self, goal: LiveGoal) -> None:

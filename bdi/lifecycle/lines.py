@@ -71,7 +71,7 @@ class Waiters:
         self.open_lines: dict[Line, None] = {}
         self._conflicts = conflicts
         self._singles = frozenset(singles)
-        self._tickets: dict[LiveGoal, tuple[Ticket, ...]] = {}
+        self.tickets: dict[LiveGoal, tuple[Ticket, ...]] = {}
         self.called_from: dict[LiveGoal, Line] = {}
 
     def join(self, goal: LiveGoal, contests: Iterable[Contest]) -> None:
@@ -89,17 +89,17 @@ class Waiters:
             if (key, want) not in joined:
                 joined[key, want] = self._enter(goal, want, key)
             self._conflicts.claims.add_waiter(self.lines[key], claim)
-        self._tickets[goal] = tuple(joined.values())
+        self.tickets[goal] = tuple(joined.values())
 
     def reorder(self, goal: LiveGoal) -> None:
         """Take the place that the goal's new worth gives it."""
-        old = self._tickets.get(goal, ())
-        self._tickets[goal] = tuple([self._enter(goal, ticket.want, ticket.line.key) for ticket in old])
+        old = self.tickets.get(goal, ())
+        self.tickets[goal] = tuple([self._enter(goal, ticket.want, ticket.line.key) for ticket in old])
         for ticket in old:
             self._tear_up(ticket)
 
     def leave(self, goal: LiveGoal) -> None:
-        for ticket in self._tickets.pop(goal, ()):
+        for ticket in self.tickets.pop(goal, ()):
             self._tear_up(ticket)
 
     def open_for_motive(self, goal: LiveGoal) -> None:

@@ -11,6 +11,7 @@ from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import Message, plan_failed
 from bdi.lifecycle.options import Run
+from bdi.lifecycle.pace import Pace
 from bdi.lifecycle.reasons import DROP_HOLDS, PLAN_SUCCEEDED, TARGET_HOLDS, Reason
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, EXPIRED, FAILED, LIVE, NEW, State
 from bdi.lifecycle.subgoals import ChildWait
@@ -33,9 +34,9 @@ class Monitor:
         self.urging: Agenda[LiveGoal] = Agenda(engine.mind)
         """Goals that may have turned urgent."""
 
-    def check_conditions(self, acting: LiveGoal | None) -> None:
+    def check_conditions(self, acting: LiveGoal | None, pace: Pace | None = None) -> None:
         """`acting` is the goal whose plan has just had a turn, and so made the changes."""
-        for goal in self.alerted.take():
+        for goal in self.alerted.take(pace):
             if goal.state in LIVE:
                 self._engine.attempt(self.check_outcome, goal, acting)
 
@@ -81,8 +82,8 @@ class Monitor:
             goal.alarm.cancel()
         goal.alarm = self._scheduler.at(soonest, self.due.mark, goal) if soonest < inf else None
 
-    def check_urgency(self) -> None:
-        for goal in self.urging.take():
+    def check_urgency(self, pace: Pace | None = None) -> None:
+        for goal in self.urging.take(pace):
             if not goal.is_urgent and goal.state in LIVE:
                 self._engine.attempt(self._check_urgency, goal)
 

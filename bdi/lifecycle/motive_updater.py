@@ -9,6 +9,7 @@ from bdi.beliefs.watching import Watch
 from bdi.execution.failure import Failure
 from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.goals import DEFAULT_PRIORITY, LiveGoal, LiveMotive
+from bdi.lifecycle.pace import Pace
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.specs import MotiveSpec
 from bdi.lifecycle.states import ACTIVE, PREVENTED, READY
@@ -28,12 +29,10 @@ class MotiveUpdater:
         self.stale_motives: Agenda[LiveMotive] = Agenda(engine.mind)
         self.stale_goals: Agenda[LiveGoal] = Agenda(engine.mind)
 
-    def update(self) -> None:
-        for motive in self.stale_motives.take():
+    def update(self, pace: Pace | None = None) -> None:
+        for motive in self.stale_motives.take(pace):
             self._refresh(motive)
-        for goal in self.stale_goals.take():
-            if not goal.state.has_ended:
-                self._engine.attempt(self._revalue, goal)
+        self._engine.work_through(self.stale_goals, self._revalue, pace)
 
     def motive(self, spec: MotiveSpec, args: Terms) -> LiveMotive:
         """The instance with these arguments. It is kept until `let_go` finds that nothing uses it."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bdi.compiler.frames import BOTTOM
 from bdi.execution.failure import Failure
@@ -18,11 +18,14 @@ from bdi.terms.unification import detached, is_ground, unify_all
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
 
+_GOALS_BETWEEN_TIDYINGS = 64
+
 
 class Outcomes:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._mind = engine.mind
+        self._next_tidying = _GOALS_BETWEEN_TIDYINGS
 
     def retire(self, goal: LiveGoal) -> None:
         engine = self._engine
@@ -46,6 +49,23 @@ class Outcomes:
             followers, goal.followers = goal.followers, ()
             for follower in followers:
                 follower(goal)
+        if engine.subgoals.last_id >= self._next_tidying and not any(engine.queues.values()):
+            self._next_tidying = engine.subgoals.last_id + _GOALS_BETWEEN_TIDYINGS
+            self._tidy()
+
+    def _tidy(self) -> None:
+        """A dict that has emptied keeps the room that it needed for a crowd, until it is cleared."""
+        engine = self._engine
+        tables: list[dict[Any, Any]] = [*engine.queues.values(), engine.waiting, engine.alive, engine.runs.working_for]
+        tables += engine.scheduler.arrivals, engine.scheduler.suspects, engine.generator.cues
+        for waiters in (engine.scheduler.prevented, engine.execution.blocked):
+            tables += waiters.lines, waiters.tickets
+        for table in tables:
+            if not table:
+                table.clear()
+        engine.conflicts.claims.tidy()
+        if len(self._mind.intentions) < _GOALS_BETWEEN_TIDYINGS:
+            self._mind.intentions = dict(self._mind.intentions.items())
 
     def _deliver(self, goal: LiveGoal, poster: ChildWait) -> None:
         mind, intention = self._mind, poster.intention

@@ -13,6 +13,7 @@ from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.handlers import Handler, unfinished
 from bdi.lifecycle.messages import Message, plan_failed
 from bdi.lifecycle.options import Run
+from bdi.lifecycle.pace import Pace
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.specs import GoalSpec
 from bdi.terms.literals import SELF
@@ -33,15 +34,12 @@ class Runs:
         self._mind = engine.mind
         self.starting: Agenda[Run] = Agenda(engine.mind)
         """Chosen, or no longer held up, and to be set going once the filter has had its last word."""
-        self._working_for: dict[Intention, Run] = {}
+        self.working_for: dict[Intention, Run] = {}
         self._followers = (self._ended,)
 
-    def launch_all(self) -> None:
-        starting = self.starting
-        while starting:
-            runs = [*starting]
-            starting.clear()
-            for run in runs:
+    def launch_all(self, pace: Pace | None) -> None:
+        while self.starting:
+            for run in self.starting.portion(pace):
                 goal = run.goal
                 if goal.run is run and goal.is_running:
                     try:
@@ -178,12 +176,12 @@ class Runs:
         return self._engine.handlers.start(frame, clause, run.goal, plan.plan, after)
 
     def _work_for(self, run: Run, intention: Intention) -> Intention:
-        intention.owner = self._working_for[intention] = run
+        intention.owner = self.working_for[intention] = run
         intention.followers += self._followers
         return intention
 
     def _cut_short(self, intention: Intention) -> None:
-        if self._working_for.pop(intention, None) is not None:
+        if self.working_for.pop(intention, None) is not None:
             self._mind.complete(intention)
         if intention in self._engine.handlers.awaited:
             self._engine.handlers.forget(intention)
@@ -195,7 +193,7 @@ class Runs:
         self._engine.send(Message("POSTED-AGAIN", run.goal, reason, run))
 
     def _ended(self, intention: Intention, failure: Failure | None) -> None:
-        run = self._working_for.pop(intention, None)
+        run = self.working_for.pop(intention, None)
         if run is None:
             return
         if failure is not None:

@@ -89,7 +89,7 @@ class Subgoals:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._mind = engine.mind
-        self._last_id = 0
+        self.last_id = 0
 
     def post(
         self, spec: GoalSpec, values: Terms, args: Terms, annots: Terms, amounts: Mapping[str, float] | None = None
@@ -148,10 +148,10 @@ class Subgoals:
         amounts: Mapping[str, float] | None = None,
     ) -> LiveGoal:
         engine, now = self._engine, self._mind.scheduler.clock.now()
-        self._last_id += 1
+        self.last_id += 1
         label = Label(spec.name, detached(args), spec.need)
         goal = LiveGoal(
-            self._last_id,
+            self.last_id,
             spec,
             label,
             values,

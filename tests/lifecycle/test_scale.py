@@ -2,6 +2,7 @@
 
 import gc
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -89,3 +90,17 @@ def test_ended_goals_are_freed_while_their_parent_goes_on(start):
     ((goals, established),) = counts
     assert goals - before == 1
     assert established <= 64
+
+
+def test_the_room_that_a_crowd_needed_is_given_back_when_it_has_gone(start):
+    source = """
+        resource desk. resource dock(I). !post.
+        +!post <- for (.range(I, 1, 500)) { !!queue(I); !!berth(I) }.
+        +!queue(I) uses desk <- .sleep(1).
+        +!berth(I) uses dock(I) <- .sleep(1).
+    """
+    agent = start(source).agent
+    agent.run()
+    engine = agent.mind.engine
+    tables = [*engine.queues.values(), engine.scheduler.prevented.tickets, engine.runs.working_for]
+    assert max(map(sys.getsizeof, [*tables, agent.mind.intentions])) < 1000
