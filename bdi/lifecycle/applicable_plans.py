@@ -44,7 +44,7 @@ class ApplicablePlans:
             self.stale.pop(goal, None)
         self._refresh(goal)
         if state is NEW and goal.options:
-            engine.messages.append(Message("READY", goal, _PLAN_APPLIES, goal.options))
+            engine.messages.append(("READY", goal, _PLAN_APPLIES, goal.options))
         elif state is NEW or state is READY:
             if not goal.options and (state is READY or not goal.spec.waits):
                 engine.messages.append(Message("NEW", goal, _PLAN_APPLIES))

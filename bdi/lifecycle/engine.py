@@ -21,7 +21,7 @@ from bdi.lifecycle.goal_manager import GoalManager
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.handlers import Handlers
 from bdi.lifecycle.inheritance import Inheritance
-from bdi.lifecycle.messages import Message
+from bdi.lifecycle.messages import Message, Queued
 from bdi.lifecycle.monitor import Monitor
 from bdi.lifecycle.motive_updater import MotiveUpdater
 from bdi.lifecycle.outcomes import Outcomes
@@ -49,7 +49,7 @@ class Engine:
         """The host's time ran out in the middle of deliberating. No intention takes a turn until that is done."""
         self._left_over = 0
         self.pace: Pace | None = None
-        self.messages: deque[Message] = deque()
+        self.messages: deque[Queued] = deque()
         self.queues: dict[State, dict[LiveGoal, None]] = {state: {} for state in LIVE}
         """Five of the paper's six queues. The one for Active has the goals that are running a plan."""
         self.waiting: dict[LiveGoal, None] = {}
@@ -180,7 +180,7 @@ class Engine:
         self.plans.stale |= {goal: None for goal in self.goals() if not goal.is_running}
         self.mind.stir()
 
-    def send(self, message: Message) -> None:
+    def send(self, message: Queued) -> None:
         """From outside the cycle's own steps."""
         self.messages.append(message)
         self.mind.stir()

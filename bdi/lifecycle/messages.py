@@ -42,6 +42,10 @@ class Message(NamedTuple):
     subject: Any = None
 
 
+Queued: TypeAlias = tuple[Kind, "LiveGoal", Reason, Any]
+"""A `Message`, or where every goal sends one, the plain tuple that is quicker to make."""
+
+
 def plan_failed(run: Run, failure: Failure, **details: Any) -> Message:
     reason = Reason("plan_failed", {"failure": failure, "plan": run.option.plan.reference, **details})
     return Message("PLAN-FAILED", run.goal, reason, run)

@@ -203,7 +203,7 @@ class Runs:
             self.starting.mark(run)
         else:
             run.has_ended = True
-            self._engine.send(Message("PLAN-ENDED", run.goal, _PLAN_ENDED, run))
+            self._engine.send(("PLAN-ENDED", run.goal, _PLAN_ENDED, run))
 
     def _fail(self, run: Run, failure: Failure) -> None:
         plan = run.option.plan.plan

@@ -173,7 +173,7 @@ class Subgoals:
         if spec.is_unique:
             key = (spec.topic, label.args)
             engine.alive[key] = (*engine.alive.get(key, ()), goal)
-        engine.send(Message("CREATED", goal, reason))
+        engine.send(("CREATED", goal, reason, None))
         try:
             self.read_clauses(goal, poster, amounts)
         except Exception as error:
