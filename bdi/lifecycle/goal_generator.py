@@ -56,12 +56,12 @@ class Source:
 class Branch:
     __slots__ = ("fact", "feed", "sources", "watch")
 
-    watch: Watch[Branch]
-
     def __init__(self, feed: Feed, fact: Fact | None) -> None:
         self.feed = feed
         self.fact = fact
-        self.sources: dict[Terms, Source] = {}
+        self.sources: tuple[Source, ...] = ()
+        self.watch: Watch[Branch] | None = None
+        """None if `when` read nothing but the fact."""
 
 
 class Feed:
@@ -76,8 +76,7 @@ class Feed:
 
     def notify(self, fact: Fact | None) -> None:
         if fact not in self.branches:
-            branch = self.branches[fact] = Branch(self, fact)
-            branch.watch = Watch(branch, self._generator.stale_branches.mark)
+            self.branches[fact] = Branch(self, fact)
         self._generator.stale_branches.mark(self.branches[fact])
 
 
@@ -121,18 +120,21 @@ class GoalGenerator:
     def _solve(self, branch: Branch) -> None:
         mind, generation, fact = self._engine.mind, branch.feed.generation, branch.fact
         rows: list[Terms] = []
+        watch = branch.watch or Watch(branch, self.stale_branches.mark)
         if fact is None or mind.beliefs[generation.root].find(fact.args) is fact:
             try:
-                rows = mind.observe(branch.watch, generation.solutions, pinned=fact)
+                rows = mind.observe(watch, generation.solutions, pinned=fact)
             except Exception as error:
                 mind.report(Failure.of(error))
         else:
-            branch.watch.cancel()
+            watch.cancel()
             del branch.feed.branches[fact]
-        before, branch.sources = branch.sources, {}
-        for row in rows:
-            if row not in branch.sources:
-                branch.sources[row] = before.pop(row) if row in before else self._new_source(generation, row)
+        branch.watch = watch if watch.reads or watch.other_reads else None
+        before = {source.values + source.args: source for source in branch.sources}
+        sources = [
+            before.pop(row) if row in before else self._new_source(generation, row) for row in dict.fromkeys(rows)
+        ]
+        branch.sources = tuple(sources)
         for source in before.values():
             source.is_alive = False
             self.stale_sources[source] = None
