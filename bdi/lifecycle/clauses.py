@@ -13,6 +13,7 @@ from bdi.lifecycle.claims import Role, Want, claim_of
 from bdi.model import Estimate
 from bdi.model.definitions import Definition, out_of_range, signed_literal
 from bdi.model.syntax import Expression, Literal, Node, Number, Variable, conjuncts, rewritten, variables, walk
+from bdi.model.unchecked import unchecked
 from bdi.terms.printing import show
 from bdi.terms.term import Term, Terms
 
@@ -115,4 +116,4 @@ class Clauses:
         has_gap = self._vocabulary.is_computed(node) and any(
             isinstance(n, Variable) and n.name == "_" for n in walk(node)
         )
-        return Variable(name="_") if is_unknown or has_gap else node
+        return unchecked(Variable, name="_") if is_unknown or has_gap else node

@@ -17,6 +17,7 @@ from bdi.model.syntax import (
     variables,
     walk,
 )
+from bdi.model.unchecked import unchecked
 
 
 class Generation:
@@ -71,6 +72,8 @@ def readings(program: Program, maintained: Expression | None) -> list[Expression
     for node in walk(maintained):
         if isinstance(node, Literal) and node.key in program.singles:
             keys = program.singles[node.key]
-            args = tuple([arg if place in keys else Variable(name="_") for place, arg in enumerate(node.args)])
+            args = tuple(
+                [arg if place in keys else unchecked(Variable, name="_") for place, arg in enumerate(node.args)]
+            )
             found.append(operation("not", operation("not", node.model_copy(update={"args": args}))))
     return found

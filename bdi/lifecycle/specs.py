@@ -16,6 +16,7 @@ from bdi.lifecycle.options import Option
 from bdi.model import Goal, Motive, Plan
 from bdi.model.definitions import signed_literal
 from bdi.model.syntax import Expression, Literal, Variable, all_of, conjuncts, operation, variables
+from bdi.model.unchecked import unchecked
 from bdi.terms.term import Terms
 
 _NEEDS = {"+": "needs ", "-": "needs not "}
@@ -23,7 +24,7 @@ _GOAL_TIMES = ("every", "begin", "deadline", "due", "urgent_from", "urgent_until
 
 
 def as_variables(names: Sequence[str]) -> list[Variable]:
-    return [Variable(name=name) for name in names]
+    return [unchecked(Variable, name=name) for name in names]
 
 
 class PlanSpec:
@@ -149,7 +150,9 @@ class GoalSpec:
         self.is_unique = self.target is not None or goal.is_generated
         """Its goals can be joined, or must not be generated twice."""
         self.drop = clauses.condition(goal.drop)
-        self.urgent = clauses.condition(Literal(name="true") if goal.urgent is None and goal.maintain else goal.urgent)
+        self.urgent = clauses.condition(
+            unchecked(Literal, name="true") if goal.urgent is None and goal.maintain else goal.urgent
+        )
         self.aims = clauses.wants(clauses.literals(self.target_condition, Role.AIM))
         self.uses = clauses.wants([("resource", resource, Role.USED) for resource in goal.uses])
         self.motive_args = clauses.queries.first(None, self.variables, goal.motive.args if goal.motive else ())
@@ -263,7 +266,7 @@ class Specs:
 
     def _goal_specs(self, key: str) -> list[GoalSpec]:
         declared = [GoalSpec(self, goal, waits=True) for goal in self._declarations.get(key, ())]
-        return [*declared, GoalSpec(self, Goal(head=_any_literal(key[2:])), waits=False)]
+        return [*declared, GoalSpec(self, unchecked(Goal, head=_any_literal(key[2:])), waits=False)]
 
     def _ways_to_ensure(self, topic: str) -> list[Way | Option]:
         sign, _, key = topic.partition(" ")
@@ -277,7 +280,7 @@ class Specs:
     def _need_spec(self, topic: str) -> GoalSpec:
         sign, _, key = topic.partition(" ")
         head = _any_literal(key)
-        goal = Goal(head=head, target=head if sign == "+" else operation("not", head))
+        goal = unchecked(Goal, head=head, target=head if sign == "+" else operation("not", head))
         return GoalSpec(self, goal, waits=False, sign=sign)
 
 
@@ -287,4 +290,4 @@ def _are_the_variables(args: Sequence[Expression], names: tuple[str, ...]) -> bo
 
 def _any_literal(key: str) -> Literal:
     name, _, arity = key.rpartition("/")
-    return Literal(name=name, args=tuple(as_variables(input_names(int(arity)))))
+    return unchecked(Literal, name=name, args=tuple(as_variables(input_names(int(arity)))))
