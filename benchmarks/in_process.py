@@ -42,8 +42,8 @@ class Job(Stopwatch):
         self.at_result: Hook = _nothing
 
     def write(self, text: str) -> int:
-        if "start" in text:
-            gc.collect()  # of earlier runs
+        if "start" in text and self.lines:
+            gc.collect()  # what the command's first run left
         written = super().write(text)
         if "result" in text:
             self.at_result()
@@ -53,6 +53,7 @@ class Job(Stopwatch):
         """CPU time from the `start` line to the `result` line, which is checked."""
         self.lines.clear()
         self.at_result = at_result
+        gc.collect()
         with redirect_stdout(self):
             driver(self)
         at_end()

@@ -40,7 +40,7 @@ class Hosting:
         self._rest = Rest(kernel)
         self._slice_in_context = partial(contextvars.copy_context().run, self._run_slice)
         """Or actions would see the context variables of whichever request happened to wake the agents."""
-        self._is_due = self._has_ended = False
+        self._is_due = self._has_ended = self._is_collector_patient = False
         self._alarm: asyncio.TimerHandle | None = None
         self._slice_ends = math.inf
         self._awaited: dict[asyncio.Future[None], Callable[[], bool]] = {}
@@ -67,6 +67,7 @@ class Hosting:
         kernel = self._kernel
         self._has_ended = True
         self._set_alarm(math.inf)
+        self._keep_collector_patient(False)
         with kernel.working():
             kernel.end_pause()
             kernel.thread, kernel.is_hosted, kernel.wake = None, False, self._other_wake
@@ -82,13 +83,27 @@ class Hosting:
     def _run_slice(self) -> None:
         if self._has_ended:
             return
+        self._keep_collector_patient(True)
+        goes_on = False
+        try:
+            goes_on = self._work()
+        finally:
+            # Between the slices of one stretch of work too, or it would catch up on its passes in each gap.
+            self._keep_collector_patient(goes_on and not self._has_ended)
+
+    def _keep_collector_patient(self, is_wanted: bool) -> None:
+        if is_wanted != self._is_collector_patient:
+            self._is_collector_patient = is_wanted
+            (patient_collector.__enter__ if is_wanted else patient_collector.__exit__)()
+
+    def _work(self) -> bool:
+        """True if the agents have more to do at once."""
         kernel, scheduler = self._kernel, self._kernel.scheduler
         self._is_due = False
         kernel.has_news.clear()
         self._slice_ends, scheduler.is_time_up = perf_counter() + SLICE_SECONDS, self._is_time_up
         try:
-            with patient_collector:
-                kernel.work(repeat(None))
+            kernel.work(repeat(None))
         except Exception as error:
             self._give_up_on_newcomer(error)
         finally:
@@ -105,6 +120,7 @@ class Hosting:
         self._set_alarm(seconds or math.inf)
         if seconds == 0:
             self._wake()
+        return kernel.has_work
 
     def _give_up_on_newcomer(self, error: Exception) -> None:
         """An agent that joined the running system can't start. There is no caller to raise that to."""

@@ -32,7 +32,6 @@ def in_asyncio(action):
     async def host():
         async with calling(action) as agent:
             await agent.achieve("main")
-            assert gc.get_threshold() == HOSTS
 
     asyncio.run(host())
 
@@ -56,6 +55,26 @@ def test_a_collector_that_is_off_or_more_patient_is_left_alone(first):
     gc.set_threshold(first)
     calling(lambda: seen.append(gc.get_threshold()[0])).run()
     assert (seen, gc.get_threshold()[0]) == ([first], first)
+
+
+def test_in_asyncio_it_is_put_back_when_the_agent_rests_or_is_left():
+    async def host():
+        async with bdi.Agent.from_source("+!spin <- !spin.") as agent:
+            goal = agent.adopt("spin")
+            await turns()
+            assert gc.get_threshold() == PATIENT
+            goal.drop()
+            await turns()
+            assert gc.get_threshold() == HOSTS
+            agent.adopt("spin")
+            await turns()
+        assert gc.get_threshold() == HOSTS
+
+    async def turns():
+        for _ in range(20):
+            await asyncio.sleep(0)
+
+    asyncio.run(host())
 
 
 def test_what_the_host_sets_meanwhile_stays():
