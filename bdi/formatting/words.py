@@ -97,7 +97,8 @@ class Word:
         else:
             earlier, later = (other, self) if other_is_earlier else (self, other)
             rest = later.comments
-            if earlier.comments and earlier.line_ends and rest:
+            # A comment behind a `<-` that starts a line is about what follows, and not about the line above.
+            if rest and earlier.line_ends and (earlier.comments or earlier is self):
                 rest = (rest[0]._replace(line_ends=max(1, rest[0].line_ends)), *rest[1:])
             self.comments, self.line_ends = earlier.comments + rest, max(1, later.line_ends)
             other.comments = ()

@@ -50,6 +50,7 @@ CASES = {
         "a( 1 ).    // one\nlonger(1). // two\n\nb.         // three",
         "a(1).       // one\nlonger(1).  // two\n\nb.          // three",
     ),
+    "a comment on the first step": ("+!g\n<- // why\n a.", "+!g\n    // why\n <- a."),
     "steps in comments": ("+!g <- a;\n// b;\n.", "+!g\n <- a;\n    // b;\n    ."),
     "a block comment moves as one": ("  /* a\n   * b\n   */\n  c.", "/* a\n * b\n */\nc."),
     "a silenced line stays whole": (
