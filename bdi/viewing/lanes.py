@@ -110,7 +110,8 @@ class Lanes:
         stack = record["stack"]
         level = next((at for at, each in enumerate(stack) if each.get("has_failure_plan")), len(stack) - 1)
         name = _name(stack[level]) if stack else None
-        if name is None or name in self._managed:
+        # A failure plan that fails passes on a failure that has its lane already.
+        if name is None or name in self._managed or (name.startswith("-!") and name not in self._by_outermost):
             self._tables.add_step("step_failed", self.agent, failure_phrase(record))
             return
         pursuit = self._intentions.get(self._by_outermost.get(name, NONE)) or _Pursuit(NONE, self._open(name), name)

@@ -26,6 +26,7 @@ _SCRIPTS = (
     "plot",
     "timeline",
     "slider",
+    "source",
     "why",
     "conflicts",
     "panels",

@@ -8,6 +8,7 @@ import os
 import re
 from pathlib import Path
 from random import Random
+from threading import Thread
 
 import pytest
 
@@ -113,3 +114,26 @@ def test_a_damaged_trace_gives_a_result_or_an_error_that_names_it(traces, cli, n
         statuses.add(result.status)
     assert 2 in statuses
     assert 0 in statuses or (name, command) == ("world", "replay")
+
+
+@pytest.mark.parametrize("command", ["replay", "regress"])
+def test_a_recording_that_was_cut_off_is_used_as_far_as_it_goes(traces, cli, command):
+    lines = traces["recorded"]
+    counts = [at + 1 for at, line in enumerate(lines) if json.loads(line).get("to") == "ready" and '"t": 0' not in line]
+    assert len(counts) > 5
+    for count in counts[::2]:
+        Path("t.jsonl").write_text("\n".join(lines[:count]) + "\n", encoding="utf-8")
+        result = cli(command, "t.jsonl")
+        assert result.status == 0, result.err
+        assert f"t.jsonl:{count}: the trace is cut off at t=" in result.err
+
+
+def test_a_named_pipe_is_refused_if_the_answer_needs_a_second_reading(traces, cli):
+    if not hasattr(os, "mkfifo"):
+        pytest.skip("there are no named pipes here")
+    os.mkfifo("pipe")
+    feeder = Thread(target=Path("pipe").write_text, args=("\n".join(traces["recorded"]),))
+    feeder.start()
+    result = cli("why", "pipe", "climb")
+    feeder.join()
+    assert (result.status, result.err.endswith("must be a file and not a pipe\n")) == (2, True)

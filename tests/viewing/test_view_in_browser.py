@@ -99,7 +99,7 @@ def test_a_click_on_a_lane_gives_why_and_the_plans_source(opened, trace_of, cour
     assert reader.text("#source .plan") == "7+!post uses van <- .sleep(3); +posted."
     assert reader.texts("#lanes .state") == ["", "active", "prevented"]
     reader.click("#why button >> text=courier.bdi:6")
-    assert reader.text("#source .plan").startswith("6+!tour")
+    assert "".join(reader.texts("#source .plan")) == "6" + courier.splitlines()[5]
 
 
 def test_lanes_are_coloured_by_state(opened, trace_of, courier):

@@ -7,6 +7,7 @@ import math
 import re
 import sys
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,7 +58,7 @@ def execute(arguments: argparse.Namespace) -> int:
 def _test(arguments: argparse.Namespace) -> tuple[str, str]:
     from bdi.testing.regression import regression_test
 
-    records = numbered_records(arguments.trace)
+    records = _whole_instants(arguments.trace)
     _, header = next(records)
     if "inputs" not in header and (not header.get("files") or header.get("actions")):
         raise ValueError("it doesn't have what came from outside; make it with agent.record, or bdi run --record")
@@ -68,6 +69,23 @@ def _test(arguments: argparse.Namespace) -> tuple[str, str]:
         raise ValueError("it has no agent")
     words = re.sub(r"[^A-Za-z0-9]+", "_", Path(arguments.out or arguments.trace).stem).removeprefix("test_")
     return regression_test(run, f"test_{words}", header.get("seed", 0), _world(header, arguments.world))
+
+
+def _whole_instants(path: str) -> Numbered:
+    """If the trace is cut off, its last instant may be too, and a test of half an instant can't pass."""
+    warnings: list[str] = []
+    records = numbered_records(path, warnings.append)
+    yield next(records)
+    instant: list[tuple[int, dict[str, Any]]] = []
+    for _, group in groupby(records, key=lambda numbered: numbered[1]["t"]):
+        yield from instant
+        instant = list(group)
+    for warning in warnings:
+        print(warning, file=sys.stderr)
+    if warnings:
+        print("Its last instant may not be whole, so the test ends before that.", file=sys.stderr)
+    else:
+        yield from instant
 
 
 def _run_in(records: Numbered, has_inputs: bool, arguments: argparse.Namespace) -> RecordedRun:

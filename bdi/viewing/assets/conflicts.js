@@ -26,7 +26,9 @@ class Conflicts {
       }
     }
     const contested = [...claims.values()].filter(({ waits }) => waits.length);
-    const shown = contested.slice(0, MOST_CLAIMS).map((each) => ({ ...each, waits: this.#nodes(each.waits), holds: this.#nodes(each.holds) }));
+    const shown = contested
+      .slice(0, MOST_CLAIMS)
+      .map((each) => ({ ...each, waits: this.#nodes(each.waits), holds: this.#nodes(each.holds) }));
     const key = JSON.stringify([shown, contested.length]);
     if (key === this.shown) return;
     this.shown = key;
@@ -50,7 +52,16 @@ class Conflicts {
     const isShort = name.length <= LONGEST_NAME_IN_A_NODE;
     const above = isShort ? "" : Object.assign(element("p", "", name), { title: name });
     const middle = element("span", "claim", isShort ? name : "");
-    return element("div", "contest", above, column(waits), edges(waits.length, height, true), middle, edges(holds.length, height, false), column(holds));
+    return element(
+      "div",
+      "contest",
+      above,
+      column(waits),
+      edges(waits.length, height, true),
+      middle,
+      edges(holds.length, height, false),
+      column(holds),
+    );
   }
 
   #node(lane, state) {

@@ -3,7 +3,7 @@
 
 const FEWEST_INSTANTS_FOR_TIME = 3;
 const MOST_LANES_SHOWN_WHOLE = 30;
-const LIVES_IN_SIGHT = 10;
+const LIVES_IN_SIGHT = 6;
 
 class Cursor {
   #parts = [];

@@ -3,8 +3,13 @@
 function describe(run) {
   document.title = `${run.title} · bdi view`;
   setText(byId("title"), run.title);
-  const span = run.end > run.times[0] ? `t=${figure(run.times[0])} to ${figure(run.end)}` : `all at t=${figure(run.end)}`;
-  const counts = [counted(run.agents.length, "agent"), counted(run.laneCount, "goal"), counted(run.times.length, "step")];
+  const span =
+    run.end > run.times[0] ? `t=${figure(run.times[0])} to ${figure(run.end)}` : `all at t=${figure(run.end)}`;
+  const counts = [
+    counted(run.agents.length, "agent"),
+    counted(run.laneCount, "goal"),
+    counted(run.times.length, "step"),
+  ];
   setText(byId("summary"), [...counts, span].join(" · "));
   byId("notes").append(...run.notes.map((note) => element("p", "", note)));
   run.agents.forEach((name, agent) => byId("agent").append(new Option(name, agent)));
@@ -15,7 +20,13 @@ function describe(run) {
 function laneOfInterest(run) {
   const lanes = [...run.lanes.text.keys()];
   const endingAs = (...states) => lanes.find((lane) => states.includes(run.stateAt(lane, run.lastStep)));
-  return endingAs("failed", "expired") ?? endingAs("new", "prevented", "suspended") ?? endingAs("active") ?? lanes.at(-1) ?? NONE;
+  return (
+    endingAs("failed", "expired") ??
+    endingAs("new", "prevented", "suspended") ??
+    endingAs("active") ??
+    lanes.at(-1) ??
+    NONE
+  );
 }
 
 function listen(run, cursor, timeline, slider) {
@@ -23,7 +34,8 @@ function listen(run, cursor, timeline, slider) {
     move(event);
     cursor.changed("follow");
   };
-  const advance = (way) => moving((event) => (event.shiftKey ? cursor.goToStep(cursor.step + way) : cursor.advance(way)));
+  const advance = (way) =>
+    moving((event) => (event.shiftKey ? cursor.goToStep(cursor.step + way) : cursor.advance(way)));
   const toChange = (way) => () => {
     const own = run.stepsOfLane[cursor.lane] ?? [];
     const step = way > 0 ? own[lastIn(own, cursor.step) + 1] : own[lastIn(own, cursor.step - 1)];
@@ -39,6 +51,7 @@ function listen(run, cursor, timeline, slider) {
     "zoom-out": () => cursor.zoom(1 / 2),
     "zoom-fit": () => cursor.look(cursor.start, cursor.end),
     "show-keys": () => byId("keys").showModal(),
+    "hide-keys": () => byId("keys").close(),
   };
   const keys = {
     ArrowLeft: buttons.back,
@@ -67,8 +80,7 @@ function listen(run, cursor, timeline, slider) {
     const isTheTargets =
       target.closest("#filter, select, dialog") ||
       (target.matches("button") && (key === " " || key === "Enter")) ||
-      (target.matches(".list, #why, #conflicts") && (key === "ArrowUp" || key === "ArrowDown")) ||
-      (target.matches("#source") && key.startsWith("Arrow"));
+      (target.matches(".list, #why, #conflicts") && (key === "ArrowUp" || key === "ArrowDown"));
     const action = keys[key === "A" ? "a" : key];
     if (isShortcut || isTheTargets || !action) return;
     event.preventDefault();

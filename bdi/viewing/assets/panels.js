@@ -1,6 +1,5 @@
 // The beliefs, the messages, the log and the world, at this moment.
 
-const LINE = 20;
 const faint = (text) => element("span", "faint", text);
 const agentTag = (run, agent) => (run.agents.length > 1 && agent !== NONE ? faint(`${run.agents[agent]} `) : "");
 
@@ -18,7 +17,8 @@ function logRow(run, step) {
   } else if (lane !== NONE) row.append(`${run.labelOf(lane)} `, faint(text));
   else if (kind === "added" || kind === "removed") row.append(kind === "added" ? "+" : "−", text);
   else if (kind === "action" || kind === "print") row.append(element("b", "", kind), ` ${text}`);
-  else if (kind === "failure" || kind === "step_failed") row.append(element("b", "bad", kind === "failure" ? "unhandled" : "failed"), ` ${text}`);
+  else if (kind === "failure" || kind === "step_failed")
+    row.append(element("b", "bad", kind === "failure" ? "unhandled" : "failed"), ` ${text}`);
   else row.append(faint(text));
   return row;
 }
@@ -47,7 +47,10 @@ class StepList {
     list.resize(this.steps.length);
     if (!changes.has(this.name)) list.place(this.current, 0.7);
     list.draw();
-    setText(byId(`${this.name}-count`), `${(this.current + 1).toLocaleString("en")} of ${this.steps.length.toLocaleString("en")}`);
+    setText(
+      byId(`${this.name}-count`),
+      `${(this.current + 1).toLocaleString("en")} of ${this.steps.length.toLocaleString("en")}`,
+    );
   }
 
   #admits(step) {
@@ -62,7 +65,8 @@ class StepList {
     const step = this.steps[at];
     const row = logRow(this.run, step);
     row.title = row.textContent;
-    if (this.cursor.canUseTime) row.prepend(faint(`${figure(this.run.times[step]).padStart(String(Math.floor(this.run.end)).length)} `));
+    if (this.cursor.canUseTime)
+      row.prepend(faint(`${figure(this.run.times[step]).padStart(String(Math.floor(this.run.end)).length)} `));
     row.className = at === this.current ? "current" : at > this.current ? "later" : "";
     return row;
   }
@@ -73,7 +77,9 @@ class Beliefs {
     Object.assign(this, { run, cursor, rows: [] });
     const { agent, text } = run.beliefs;
     // So that at(9) comes before at(10), each whole number is led by its length.
-    const keys = text.map((each) => run.texts[each].replace(/(?<![.\d])\d+/g, (digits) => String.fromCharCode(48 + digits.length) + digits));
+    const keys = text.map((each) =>
+      run.texts[each].replace(/(?<![.\d])\d+/g, (digits) => String.fromCharCode(48 + digits.length) + digits),
+    );
     const byText = (a, b) => (keys[a] < keys[b] ? -1 : Number(keys[a] > keys[b]));
     this.sorted = Int32Array.from([...text.keys()].sort((a, b) => agent[a] - agent[b] || byText(a, b)));
     this.list = new LongList(byId("beliefs"), LINE, (at) => this.#row(this.rows[at]));
@@ -86,13 +92,16 @@ class Beliefs {
     if (!["size", "filter", "step"].some((name) => changes.has(name))) return;
     if (changes.has("size")) list.measure();
     if (changes.has("filter")) {
-      this.admitted = this.sorted.filter((row) => cursor.admitsAgent(agent[row]) && cursor.admitsText(run.texts[text[row]]));
+      this.admitted = this.sorted.filter(
+        (row) => cursor.admitsAgent(agent[row]) && cursor.admitsText(run.texts[text[row]]),
+      );
       [this.starts, this.ends] = [start, end].map((column) => this.admitted.map((row) => column[row]));
     }
     const { admitted, starts, ends } = this;
     const { step } = cursor;
     this.rows = [];
-    for (let at = 0; at < admitted.length; at++) if (starts[at] <= step && step < ends[at]) this.rows.push(admitted[at]);
+    for (let at = 0; at < admitted.length; at++)
+      if (starts[at] <= step && step < ends[at]) this.rows.push(admitted[at]);
     list.resize(this.rows.length);
     list.draw();
     setText(byId("beliefs-count"), this.rows.length.toLocaleString("en"));
@@ -104,7 +113,13 @@ class Beliefs {
     const isFresh = cursor.byTime ? run.times[start[row]] === cursor.position : start[row] === cursor.step;
     const belief = shortened(run.texts[text[row]]);
     const cut = belief.endsWith("]") && belief.includes("[source(") ? belief.lastIndexOf("[source(") : belief.length;
-    const made = element("div", isFresh ? "fresh" : "", agentTag(run, agent[row]), belief.slice(0, cut), faint(belief.slice(cut)));
+    const made = element(
+      "div",
+      isFresh ? "fresh" : "",
+      agentTag(run, agent[row]),
+      belief.slice(0, cut),
+      faint(belief.slice(cut)),
+    );
     made.title = `${belief}, since t=${figure(run.times[start[row]])}`;
     return made;
   }
@@ -125,7 +140,10 @@ class World {
     byId("measures").title = byId("measures").textContent;
     if (changes.has("size")) {
       const { clientWidth, clientHeight } = byId("world-frame");
-      const fitting = Math.min((clientWidth - 16) / (this.columns * 0.61), (clientHeight - 4) / (run.pictureRows.length * 1.2));
+      const fitting = Math.min(
+        (clientWidth - 16) / (this.columns * 0.61),
+        (clientHeight - 4) / (run.pictureRows.length * 1.2),
+      );
       byId("world").style.fontSize = `${clamp(fitting, 6, 16)}px`;
     }
     if (changes.has("step")) byId("world").replaceChildren(...this.#inked(run.pictureAt(cursor.step).join("\n")));

@@ -39,6 +39,8 @@ class Plot {
     const pen = (this.pen = penFor(this.canvas, this.width, this.height));
     Object.assign(pen, { font: this.shapes.font, textBaseline: "middle" });
     this.#within(0, AXIS, () => this.#eachRow((item, y) => this.#band(item, y)));
+    pen.fillStyle = this.shapes.colours.faint;
+    pen.fillText(this.cursor.byTime ? "time" : "step", this.labels - 40, 12);
     this.#within(this.labels - 8, 0, () => this.#axis());
     this.#within(this.labels + 4, AXIS, () => {
       this.#eachRow((item, y) => (item < 0 ? this.#deeds(~item, y) : this.#lane(item, y)));
@@ -83,7 +85,7 @@ class Plot {
   /** Of the steps, from the last before the plot's left edge, at most the first and the last in each `room` pixels. */
   #thinned(steps, room, paint) {
     const lastUpTo = (x) => lastIn(steps, this.cursor.stepAt(this.positionAt(x)));
-    for (let at = Math.max(0, lastUpTo(this.labels)); at < steps.length; ) {
+    for (let at = Math.max(0, lastUpTo(this.labels)); at < steps.length;) {
       const x = this.xOfStep(steps[at]);
       if (x > this.width) return;
       paint(at, x);
@@ -102,8 +104,12 @@ class Plot {
       shapes.bar(pen, state, x, end, y);
       const [left, right] = [Math.max(x, this.labels), Math.min(end, this.width)];
       const phrase = shortened(run.textOf(moves[at]), 120);
-      const texts = { active: [phrase], waiting: [phrase], prevented: [`${state} ${phrase}`] }[state] ?? [`${state}: ${phrase}`];
-      return right - left > 40 && shapes.caption(pen, state, state === "new" ? [state] : [...texts, state], left, right, y);
+      const texts = { active: [phrase], waiting: [phrase], prevented: [`${state} ${phrase}`] }[state] ?? [
+        `${state}: ${phrase}`,
+      ];
+      return (
+        right - left > 40 && shapes.caption(pen, state, state === "new" ? [state] : [...texts, state], left, right, y)
+      );
     });
     const own = run.stepsOfLane[lane];
     this.#thinned(own, 8, (at, x) => run.kindOf(own[at]) === "urgent" && shapes.mark(pen, "urgent", x, y));
@@ -118,7 +124,9 @@ class Plot {
     const { run, pen, shapes } = this;
     const deeds = run.deedsOfAgent[agent];
     this.#thinned(deeds, 4, (at, x) => {
-      const room = Math.min(this.xOfStep(deeds[at + 1] ?? Infinity), this.width - 16) - x - 16;
+      const nextArrow = run.messages[lastIn(run.messages, this.cursor.stepAt(this.positionAt(x + 1))) + 1];
+      const room =
+        Math.min(this.xOfStep(Math.min(deeds[at + 1] ?? Infinity, nextArrow ?? Infinity)), this.width - 16) - x - 16;
       const text = room > 20 && shortened(run.textOf(deeds[at]), 120);
       shapes.mark(pen, run.kindOf(deeds[at]), x, y);
       pen.fillStyle = shapes.colours.faint;
@@ -131,7 +139,12 @@ class Plot {
     const { run, rows, cursor } = this;
     const { arrows, parents, messages } = run;
     const ofLanes = (table, kindOf) => {
-      const arrow = (at) => [rows.ofLane[table.source[at]], rows.ofLane[table.target[at]], kindOf(at), table.text?.[at]];
+      const arrow = (at) => [
+        rows.ofLane[table.source[at]],
+        rows.ofLane[table.target[at]],
+        kindOf(at),
+        table.text?.[at],
+      ];
       const all = this.#inSight(table.step, arrow);
       const chosen = rows.ofLane[cursor.lane];
       return all ?? this.#inSight(table.step, arrow, (from, to) => from === chosen || to === chosen) ?? [];

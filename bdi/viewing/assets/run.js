@@ -31,8 +31,14 @@ class Run {
     this.deedsOfAgent = grouped(doers, this.agents.length);
     this.messages = indexesWhere(this.times.length, (step) => this.kindOf(step) === "message");
     this.agentNamed = new Map(this.agents.map((name, agent) => [name, agent]));
-    this.pictureRows = grouped(this.pictures.row, this.pictures.row.reduce((most, row) => Math.max(most, row + 1), 0));
-    this.files = [...new Set(this.sources.file)].slice(0, 50).map((file) => this.texts[file]).filter(Boolean);
+    this.pictureRows = grouped(
+      this.pictures.row,
+      this.pictures.row.reduce((most, row) => Math.max(most, row + 1), 0),
+    );
+    this.files = [...new Set(this.sources.file)]
+      .slice(0, 50)
+      .map((file) => this.texts[file])
+      .filter(Boolean);
     this.sourcesOfAgent = grouped(this.sources.agent, this.agents.length);
   }
 
@@ -50,7 +56,9 @@ class Run {
   textOf(step) {
     const text = this.texts[this.steps.text[step]];
     const hasPlaces = this.steps.lane[step] !== NONE || this.kindOf(step).includes("fail");
-    return hasPlaces ? this.files.reduce((short, file) => short.split(`${file}:`).join(`${baseName(file)}:`), text) : text;
+    return hasPlaces
+      ? this.files.reduce((short, file) => short.split(`${file}:`).join(`${baseName(file)}:`), text)
+      : text;
   }
 
   stateOf(move) {

@@ -123,11 +123,15 @@ class Shapes {
   /** An entry of the legend. */
   sample(name) {
     const canvas = element("canvas");
-    const pen = penFor(canvas, 18, 18);
+    const isArrow = ["blocks", "displaces", "subgoal"].includes(name);
+    const pen = penFor(canvas, isArrow ? 30 : 18, 18);
     if (LIVE_STATES.includes(name)) this.bar(pen, name, 0, 19, 9);
     else if (name in GLYPHS) this.ending(pen, name, 9, 9);
     else if (name in MARKS) this.mark(pen, name, 9, name === "urgent" ? -1 : 9);
-    else this.arrow(pen, name, 9, 3, 18);
+    else {
+      pen.rotate(-Math.PI / 2);
+      this.arrow(pen, name, -9, 4, 30);
+    }
     return element("span", "", canvas, name);
   }
 }

@@ -57,7 +57,9 @@ class Slider {
     pen.fillStyle = colours.chosen;
     pen.fillRect(xOf(cursor.left), 3, Math.max(2, xOf(cursor.right) - xOf(cursor.left)), height - 6);
     Object.assign(pen, { fillStyle: colours.accent, globalAlpha: 0.45 });
-    counts.forEach((count, bin) => pen.fillRect((bin * width) / bins, height - 3, 3, -Math.sqrt(count / most) * (height - 8)));
+    counts.forEach((count, bin) =>
+      pen.fillRect((bin * width) / bins, height - 3, 3, -Math.sqrt(count / most) * (height - 8)),
+    );
     pen.globalAlpha = 1;
   }
 }

@@ -1,12 +1,15 @@
 // The list of goals, the plot beside it, and what the pointer does there.
 
-const FARTHEST_LOOK_BACK = 2000;
-
 class Timeline {
   constructor(run, cursor) {
     Object.assign(this, { run, cursor, box: byId("lanes"), rows: new Rows(run, cursor) });
     const rowHeight = run.laneCount + run.agents.length > 6 ? (run.laneCount > 12 ? 24 : 30) : 42;
-    this.list = new LongList(this.box, rowHeight, (row) => this.#label(row), () => cursor.changed("scroll"));
+    this.list = new LongList(
+      this.box,
+      rowHeight,
+      (row) => this.#label(row),
+      () => cursor.changed("scroll"),
+    );
     this.plot = new Plot(run, cursor, this.rows, this.list);
     this.#listen();
   }
@@ -29,7 +32,8 @@ class Timeline {
     list.draw();
     if (row >= list.first && row <= list.last) this.box.setAttribute("aria-activedescendant", "chosen");
     else this.box.removeAttribute("aria-activedescendant");
-    if (list.top !== top || ["size", "filter", "window", "lane", "scroll"].some((name) => changes.has(name))) plot.draw();
+    if (list.top !== top || ["size", "filter", "window", "lane", "scroll"].some((name) => changes.has(name)))
+      plot.draw();
     const x = plot.xOf(cursor.position);
     byId("needle").style.transform = `translateX(${x < plot.labels ? -10 : x}px)`;
   }
@@ -45,18 +49,17 @@ class Timeline {
     if (cursor.position < left || cursor.position > right) cursor.goToStep(last);
   }
 
-  /** With more rows than fit, scroll to the goal that changed last, unless the selected one is in sight and alive. */
+  /** Where goals come one after another, scroll to the newest, unless the selected one is in sight and alive. */
   #follow() {
     const { run, rows, list, cursor } = this;
+    if (run.agents.length > 1 && run.laneCount <= MOST_LANES_SHOWN_WHOLE) return;
     const isInSight = (row) => row >= list.first && row < list.last;
     const [first, last] = run.lives[cursor.lane] ?? [];
     if (isInSight(rows.ofLane[cursor.lane]) && first <= cursor.step && cursor.step <= last && last < Infinity) return;
-    for (let step = cursor.step; step >= Math.max(0, cursor.step - FARTHEST_LOOK_BACK); step--) {
-      const row = rows.ofLane[run.steps.lane[step]] ?? NONE;
-      if (row === NONE) continue;
-      if (!isInSight(row)) list.place(row, 0.6);
-      return;
-    }
+    // Lanes are numbered as they come, and those of goals that never did are last.
+    let lane = lastAtMost(run.laneCount, (each) => run.movesOfLane[each][0] ?? Infinity, cursor.step);
+    while (lane >= 0 && rows.ofLane[lane] === NONE) lane--;
+    if (lane >= 0 && !isInSight(rows.ofLane[lane])) list.place(rows.ofLane[lane], 0.7);
   }
 
   #label(row) {
@@ -64,7 +67,12 @@ class Timeline {
     const item = this.rows.items[row];
     const name = item < 0 ? run.agents[~item] : run.labelOf(item);
     const state = item < 0 ? "" : run.stateAt(item, cursor.step);
-    const label = element("div", item < 0 ? "agent" : "goal", element("span", "name", name), element("span", "state", state));
+    const label = element(
+      "div",
+      item < 0 ? "agent" : "goal",
+      element("span", "name", name),
+      element("span", "state", state),
+    );
     Object.assign(label, { title: name, role: "option", ariaSelected: item >= 0 && item === cursor.lane });
     Object.assign(label, { ariaSetSize: this.rows.items.length, ariaPosInSet: row + 1, ariaDisabled: item < 0 });
     if (item >= 0 && item === cursor.lane) label.id = "chosen";
@@ -78,7 +86,9 @@ class Timeline {
     for (const displaces of run.arrows.displaces) used.add(displaces ? "displaces" : "blocks");
     if (run.parents.step.length) used.add("subgoal");
     const names = [...run.states, "urgent", "blocks", "displaces", "subgoal", "action", "print", "message"];
-    byId("legend").replaceChildren(...names.filter((name) => used.has(name)).map((name) => this.plot.shapes.sample(name)));
+    byId("legend").replaceChildren(
+      ...names.filter((name) => used.has(name)).map((name) => this.plot.shapes.sample(name)),
+    );
     this.plot.measure();
   }
 
@@ -106,11 +116,13 @@ class Timeline {
       const step = isDragging ? stepNear(event) : undefined;
       if (step !== undefined) cursor.byTime ? cursor.goTo(run.times[step]) : cursor.goToStep(step);
       else if (isDragging) cursor.goNear(plot.positionAt(xOf(event)));
-      else if (item >= 0 && run.moveAt(item, cursor.step) === NONE) cursor.goTo(cursor.positionOf(run.movesOfLane[item][0] ?? Infinity));
+      else if (item >= 0 && run.moveAt(item, cursor.step) === NONE)
+        cursor.goTo(cursor.positionOf(run.movesOfLane[item][0] ?? Infinity));
       if (isDragging) chart.setPointerCapture(event.pointerId);
     });
     chart.addEventListener("pointermove", (event) => {
-      if (isDragging && event.buttons) return cursor.goNear(clamp(plot.positionAt(xOf(event)), cursor.left, cursor.right));
+      if (isDragging && event.buttons)
+        return cursor.goNear(clamp(plot.positionAt(xOf(event)), cursor.left, cursor.right));
       const item = itemAt(event);
       const step = stepNear(event) ?? (item >= 0 ? run.moveAt(item, cursor.stepAt(plot.positionAt(xOf(event)))) : NONE);
       chart.title = step === NONE ? "" : `t=${figure(run.times[step])} ${logRow(run, step).textContent}`;
@@ -119,9 +131,12 @@ class Timeline {
     chart.addEventListener("lostpointercapture", () => (isDragging = false));
     chart.addEventListener("dblclick", () => this.zoomToLane());
     const onWheel = (event) => {
-      const sideways = event.shiftKey ? event.deltaX || event.deltaY : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
+      const sideways = event.shiftKey
+        ? event.deltaX || event.deltaY
+        : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
       const shift = plot.positionAt(sideways) - plot.positionAt(0);
-      if (event.ctrlKey || event.metaKey) cursor.zoom(Math.exp(-clamp(event.deltaY, -40, 40) / 100), plot.positionAt(xOf(event)));
+      if (event.ctrlKey || event.metaKey)
+        cursor.zoom(Math.exp(-clamp(event.deltaY, -40, 40) / 100), plot.positionAt(xOf(event)));
       else if (sideways) cursor.look(cursor.left + shift, cursor.right + shift);
       else return;
       event.preventDefault();

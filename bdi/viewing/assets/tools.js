@@ -56,6 +56,7 @@ function penFor(canvas, width, height) {
   return pen;
 }
 
+const LINE = 20;
 const TALLEST_ELEMENT = 8e6; // browsers go no further than a few times this
 
 class LongList {

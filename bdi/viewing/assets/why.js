@@ -2,26 +2,26 @@
 
 class Why {
   constructor(run, cursor) {
-    Object.assign(this, { run, cursor, shown: null, source: NONE, lines: [], marks: {} });
-    this.list = new LongList(byId("source"), 20, (at) => this.#line(at));
+    Object.assign(this, { run, cursor, shown: null, source: new Source(run) });
   }
 
   draw(changes) {
     const { run, cursor } = this;
     const { lane, step } = cursor;
-    if (changes.has("size")) {
-      this.list.measure();
-      this.list.draw();
-    }
+    if (changes.has("size")) this.shown = null;
     if (lane === NONE) return this.#sayThatThereIsNoGoal();
     const move = run.moveAt(lane, step);
     const isAbsent = !run.movesOfLane[lane].length;
     const answer = run.answerAt(lane, isAbsent ? Infinity : step);
     const asked = run.answers.step[answer] ?? NONE;
     const isOver = move !== NONE && !LIVE_STATES.includes(run.stateOf(move));
-    const isOld = isAbsent || (step > run.fresh_until && asked >= move && !isOver && run.times[asked] < run.times[step]);
+    const isOld =
+      isAbsent || (step > run.fresh_until && asked >= move && !isOver && run.times[asked] < run.times[step]);
     setText(byId("as-of"), isOld && answer !== NONE ? `as of t=${figure(isAbsent ? run.end : run.times[asked])}` : "");
-    setText(byId("subject"), (run.agents.length > 1 ? `${run.agents[run.lanes.agent[lane]]}: ` : "") + run.labelOf(lane));
+    setText(
+      byId("subject"),
+      (run.agents.length > 1 ? `${run.agents[run.lanes.agent[lane]]}: ` : "") + run.labelOf(lane),
+    );
     let text = run.texts[run.answers.text[answer]];
     if (move === NONE && !isAbsent) text = `It first appears at t=${figure(run.times[run.movesOfLane[lane][0]])}.`;
     else if (asked < move) text = `${run.labelOf(lane)} is ${run.stateOf(move)}: ${run.textOf(move)}.`;
@@ -33,15 +33,15 @@ class Why {
     const sources = run.sourcesOfAgent[run.lanes.agent[lane]];
     const places = this.#say(text, sources);
     const own = sources.find((source) => run.sources.file[source] === file[placed]);
-    if (own !== undefined && line[placed]) return this.#open(own, line[placed], stepLine[placed]);
-    return this.#open(...(places[0] ?? [sources[0] ?? NONE, 0]));
+    if (own !== undefined && line[placed]) return this.source.open(own, line[placed], stepLine[placed]);
+    return this.source.open(...(places[0] ?? [sources[0] ?? NONE, 0]));
   }
 
   #sayThatThereIsNoGoal() {
     const hint = "No goal here has a lane: a plain goal that is over before its agent comes to rest leaves no record.";
     setText(byId("why"), `${hint} The log has what the plans did.`);
     const source = this.run.sourcesOfAgent[Math.max(0, this.cursor.agent)]?.[0] ?? NONE;
-    if (source !== this.shown) this.#open((this.shown = source), 0);
+    if (source !== this.shown) this.source.open((this.shown = source), 0);
   }
 
   /** Each `(file:line)` becomes a button. Gives those places. */
@@ -56,11 +56,13 @@ class Why {
       for (const found of line.matchAll(/:(\d+)(?=[),]| generated)/g)) {
         const nameOf = (source) => run.texts[run.sources.file[source]];
         const before = line.slice(done, found.index);
-        const source = sources.find((each) => before.endsWith(`(${nameOf(each)}`) || before.endsWith(` ${nameOf(each)}`));
+        const source = sources.find(
+          (each) => before.endsWith(`(${nameOf(each)}`) || before.endsWith(` ${nameOf(each)}`),
+        );
         if (source === undefined) continue;
         const place = [source, Number(found[1])];
         const button = element("button", "", baseName(nameOf(source)) + found[0]);
-        button.addEventListener("click", () => this.#open(...place));
+        button.addEventListener("click", () => this.source.open(...place));
         const lead = before.slice(0, before.length - nameOf(source).length);
         done = found.index + found[0].length;
         const isBracketed = lead.endsWith("(") && line[done] === ")";
@@ -73,26 +75,5 @@ class Why {
     });
     byId("why").replaceChildren(...paragraphs.slice(0, 1000));
     return places;
-  }
-
-  #open(source, line, stepLine = 0) {
-    const { run, list } = this;
-    if (source !== this.source) {
-      this.source = source;
-      this.lines = source === NONE ? [] : run.texts[run.sources.text[source]].trimEnd().split(/\r\n?|\n/);
-    }
-    const file = source === NONE ? "is not in the trace" : run.texts[run.sources.file[source]];
-    setText(byId("source-name"), baseName(file) + (line ? `:${line}` : "") + (stepLine && stepLine !== line ? `, at line ${stepLine}` : ""));
-    byId("source-name").title = file;
-    this.marks = { [stepLine]: "step", [line]: "plan" };
-    list.measure();
-    list.resize(this.lines.length);
-    list.place(line - 1, 0.25);
-    if (stepLine) list.reveal(stepLine - 1);
-    list.draw();
-  }
-
-  #line(at) {
-    return element("div", this.marks[at + 1], element("span", "number", at + 1), shortened(this.lines[at], 2000));
   }
 }
