@@ -47,7 +47,7 @@ def check_world(
 
 
 def _check_moves(kind: type[World[Any]], moves: Sequence[Move]) -> None:
-    if missing := undefined_members(kind):
+    if missing := undefined_members(kind) or ([] if kind.actions else ["actions"]):
         raise ContractError(f"{kind.__name__} must define {', '.join(missing)}")
     actions = kind.actions
     if not isinstance(actions, Mapping) or not all(_is_name(name) and type(n) is int for name, n in actions.items()):
