@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import traceback
 from collections.abc import Callable, Sequence
-from itertools import islice
+from itertools import islice, starmap
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from bdi.compiler import frames
@@ -52,8 +52,10 @@ class Records:
         self._shown = shown
 
     def reason(self, reason: Reason) -> Data:
-        failure = reason.details.get("failure")
-        return reason.as_data() | ({"failure": self.failure(failure)} if isinstance(failure, Failure) else {})
+        data, failure = reason.as_data(), reason.details.get("failure")
+        if isinstance(failure, Failure):
+            data["failure"] = self.failure(failure)
+        return data
 
     def failure(self, failure: Failure, frame: Frame | None = None) -> Data:
         """With the frame that failed, it also says which goals the failure climbed through, and where it stopped."""
@@ -71,16 +73,19 @@ class Records:
 
     def standing(self, goal: LiveGoal) -> Data:
         """What is true of a managed goal beside its state."""
-        times = {"deadline": goal.deadline, "patience_ends": goal.patience_ends}
-        data: Data = {name: time for name, time in times.items() if math.isfinite(time)}
-        data |= {"priority": goal.priority, "urgent": goal.is_urgent, "running": goal.is_running}
+        data: Data = {}
+        if math.isfinite(goal.deadline):
+            data["deadline"] = goal.deadline
+        if math.isfinite(goal.patience_ends):
+            data["patience_ends"] = goal.patience_ends
+        data["priority"], data["urgent"], data["running"] = goal.priority, goal.is_urgent, goal.is_running
         if goal.created < goal.begin < math.inf:
             data["begin"] = goal.begin
         if goal.args is not goal.label.args or goal.annots is not SELF:
             data["pursues"] = self._shown(literal(goal.label.name, goal.args, goal.annots))
         if goal.values is not goal.args:
             data["values"] = self._values(goal.spec.variables, goal.values)
-        if parents := goal.parents:
+        if goal.posters and (parents := goal.parents):
             data["parents"] = [str(parent.label) for parent in parents]
         if goal.state == "active":
             data["holds"] = claims_of(goal)
@@ -154,6 +159,8 @@ class Records:
             else:
                 calls.append((event, frame, site))
                 site = None
+        if len(calls) <= _INNERMOST_GOALS:
+            return list(starmap(self._level, calls))
         outermost = {event: at for at, (event, _, _) in enumerate(calls)}
         kept = [call for at, call in enumerate(calls) if at < _INNERMOST_GOALS or outermost[call[0]] == at]
         return [self._level(*call) for call in kept]
@@ -177,5 +184,5 @@ def claims_of(goal: LiveGoal) -> list[str]:
 
 
 def _place(frame: Frame) -> Data:
-    site = next(filter(None, map(frames.site_of, frames.stack(frame))), None)
+    site = frames.site_of(frame) or next(filter(None, map(frames.site_of, frames.stack(frame))), None)
     return {"file": site.file, "line": site.line} if site and site.line else {}

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _MOST_FRAMES = 2000
 _MOST_CYCLES_BETWEEN_REPORTS = 200
-encode_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+encode_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=str).encode
 
 
 class Tracer:

@@ -27,7 +27,7 @@ class Reason(NamedTuple):
 
     def as_data(self) -> dict[str, Any]:
         """With nothing in it but what JSON can hold."""
-        return {"kind": self.kind, **_plain_fields(self.details.items())}
+        return _plain_fields({"kind": self.kind, **self.details})
 
 
 class BlockerFigures(NamedTuple):
@@ -37,6 +37,11 @@ class BlockerFigures(NamedTuple):
     net_utility: float | None
     """None if it is waiting for a plan."""
     urgent: bool
+
+    def as_data(self) -> dict[str, Any]:
+        goal, over, priority, net_utility, urgent = self
+        claims = list(map(str, over))
+        return {"goal": str(goal), "over": claims, "priority": priority, "net_utility": net_utility, "urgent": urgent}
 
 
 class OptionFigures(NamedTuple):
@@ -49,7 +54,12 @@ class OptionFigures(NamedTuple):
     blockers: tuple[BlockerFigures, ...] | None
 
     def stated(self) -> dict[str, Any]:
-        return {name: value for name, value in zip(self._fields, self, strict=True) if value is not None}
+        stated: dict[str, Any] = {"plan": self.plan, "net_utility": self.net_utility}
+        if self.whole_net_utility is not None:
+            stated["whole_net_utility"] = self.whole_net_utility
+        if self.blockers is not None:
+            stated["blockers"] = self.blockers
+        return stated
 
 
 TARGET_HOLDS = Reason("target_holds")
@@ -60,8 +70,12 @@ NOT_WANTED = Reason("no_longer_wanted")
 POSTERS_PAUSED = Reason("poster_paused")
 
 
-def _plain_fields(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: _PLAIN[type(value)](value) if type(value) in _PLAIN else value for name, value in fields}
+def _plain_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    """In place."""
+    for name, value in fields.items():
+        if type(value) in _PLAIN:
+            fields[name] = _PLAIN[type(value)](value)
+    return fields
 
 
 def _plain_items(items: Iterable[Any]) -> list[Any]:
@@ -69,11 +83,11 @@ def _plain_items(items: Iterable[Any]) -> list[Any]:
 
 
 _PLAIN: dict[type, Callable[[Any], Any]] = {
-    BlockerFigures: lambda figures: _plain_fields(zip(figures._fields, figures, strict=True)),
-    OptionFigures: lambda figures: _plain_fields(figures.stated().items()),
+    BlockerFigures: BlockerFigures.as_data,
+    OptionFigures: lambda figures: _plain_fields(figures.stated()),
     Label: str,
     Failure: lambda each: {"error": each.error, "message": each.message, "file": each.file, "line": each.line},
-    dict: lambda mapping: _plain_fields(mapping.items()),
+    dict: lambda mapping: _plain_fields(mapping.copy()),
     list: _plain_items,
     tuple: _plain_items,
 }
