@@ -42,8 +42,6 @@ class Job(Stopwatch):
         self.at_result: Hook = _nothing
 
     def write(self, text: str) -> int:
-        if "start" in text and self.lines:
-            gc.collect()  # what the command's first run left
         written = super().write(text)
         if "result" in text:
             self.at_result()

@@ -94,7 +94,7 @@ def memory_claim(small: Job, large: Job) -> Claim:
         notes.append(f"{figure(spare / more_work)} of spare room in dicts")
     measured = figure(max(0, grown) / more_work) + f", besides {' and '.join(notes)}" * bool(notes)
     what = f"{workload.name}, bytes kept for each of {more_work:,} more {workload.unit}"
-    return Claim(what, measured, "at most 1", grown <= more_work + SLACK_BYTES)
+    return Claim(what, measured, f"at most 1, plus {SLACK_BYTES:,} in all", grown <= more_work + SLACK_BYTES)
 
 
 def claims_of(name: str) -> list[Claim]:
