@@ -66,7 +66,7 @@ class Member(Reasoner):
 
     def take_round(self) -> bool:
         """Each message has a cycle to itself, as in Jason: the plan for one sees none of those behind it."""
-        if not self.mailbox:
+        if not self.mailbox or (self.engine is not None and self.engine.is_cut):
             if self.is_alive:
                 self.cycle()
         else:
