@@ -149,7 +149,8 @@ async def test_an_idle_agent_never_looks_at_its_clock():
     clock = Counting()
     async with bdi.Agent.from_source("+!a <- .wait(go).", clock=clock) as agent:
         goal = agent.adopt("a")
-        await asyncio.sleep(0.02)
+        for _ in range(200):  # turns of the loop, however long its slices take
+            await asyncio.sleep(0)
         before = clock.looks
         await asyncio.sleep(0.05)
         assert clock.looks == before
