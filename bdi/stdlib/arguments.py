@@ -71,6 +71,13 @@ def whole(term: Term) -> int:
     return int(term)
 
 
+def duration(term: Term) -> float:
+    value = number(term)
+    if math.isnan(value):
+        raise TermError("NaN is not a length of time")
+    return max(0, value)
+
+
 def is_number(term: Term) -> bool:
     return type(term) is int or type(term) is float
 

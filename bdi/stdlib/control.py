@@ -7,9 +7,10 @@ from bdi.compiler.program import Program
 from bdi.execution.scheduler import Scheduler
 from bdi.society.mail import Mail
 from bdi.society.member import Member
+from bdi.stdlib.arguments import duration, whole
 from bdi.stdlib.registry import action
 from bdi.terms.printing import display
-from bdi.terms.term import NIL, Atom, Struct, Symbolic, Term, TermError, Text, Var, make_list, number
+from bdi.terms.term import NIL, Atom, Struct, Symbolic, Term, TermError, Text, Var, make_list
 
 
 @action(".fail")
@@ -69,7 +70,7 @@ def kill_agent(mind: Member, name: Term, milliseconds: Term = 0) -> bool:
     With a second argument, the agent has that many milliseconds, and gets the signal `+jag_shutting_down(T)`.
     """
     victim = mind.society.members.get(display(name))
-    if victim is not None and number(milliseconds) > 0:
+    if victim is not None and duration(milliseconds) > 0:
         _warn(victim, mind, milliseconds)
         mind.scheduler.at(mind.now() + milliseconds / 1000, mind.society.remove, victim)
     elif victim is not None:
@@ -84,8 +85,9 @@ def stop_system(mind: Member, milliseconds: Term = 0, status: Term = 0) -> None:
     Given milliseconds, the agents have that long, and get the signal `+jag_shutting_down(Milliseconds)`. A second
     argument is the exit status of `bdi run`.
     """
-    mind.society.exit_status = 0 if isinstance(status, Symbolic) else int(status)
-    if number(milliseconds) <= 0:
+    is_at_once = duration(milliseconds) == 0
+    mind.society.exit_status = 0 if isinstance(status, Symbolic) else whole(status)
+    if is_at_once:
         _stop(mind.scheduler)
         return
     for member in mind.society.members.values():

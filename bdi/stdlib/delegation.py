@@ -11,6 +11,7 @@ from bdi.society.circles import circle
 from bdi.society.delegation import CIRCLE, JOINT, Delegation, Undertaking, refuse
 from bdi.society.mail import Mail
 from bdi.society.member import Member
+from bdi.stdlib.arguments import duration
 from bdi.stdlib.messages import name_in
 from bdi.stdlib.registry import action
 from bdi.terms.literals import literal, literal_parts
@@ -31,7 +32,7 @@ def delegate(mind: Member, to: Term, goal: Term, limit: Term = None) -> None:
     """
     partner = mind.addressee(name_in(to, "a partner"))
     literal_parts(goal)
-    seconds = math.inf if limit is None else max(0, number(limit))
+    seconds = math.inf if limit is None else duration(limit)
     if not partner.is_alive:
         raise PlanFailure("partner_gone", f"{partner.name} is gone, so it won't achieve {show(goal)}")
     owner = mind.intention.owner

@@ -6,8 +6,9 @@ import math
 
 from bdi.society.mail import AWAITED, Mail, ReplyWait
 from bdi.society.member import Member
+from bdi.stdlib.arguments import duration
 from bdi.stdlib.registry import action
-from bdi.terms.term import LISTS, Atom, Term, TermError, Text, number
+from bdi.terms.term import LISTS, Atom, Term, TermError, Text
 
 QUESTIONS = frozenset({"askOne", "askAll", "askHow"})
 
@@ -28,7 +29,7 @@ def send(mind: Member, to: Term, performative: Term, content: Term, reply: Term 
     receivers = [mind.addressee(name_in(each, "a receiver")).name for each in (to if is_to_list else (to,))]
     if reply is not None and kind in QUESTIONS:
         mail = Mail(mind.name, kind, content, mind.society.next_id(AWAITED))
-        seconds = math.inf if timeout is None else max(0, number(timeout)) / 1000
+        seconds = math.inf if timeout is None else duration(timeout) / 1000
         mind.wait_for(ReplyWait(mail, receivers.copy(), reply, seconds, is_to_list))
     else:
         mail = Mail(mind.name, kind, content, in_reply_to="" if reply is None else name_in(reply, "a message's id"))

@@ -9,6 +9,7 @@ from bdi.execution.failure import Failure
 from bdi.execution.learning import as_trigger, require_trigger
 from bdi.execution.mind import Mind
 from bdi.execution.waits import ConditionWait, EventWait, Sleep
+from bdi.stdlib.arguments import duration
 from bdi.stdlib.registry import action, function
 from bdi.terms.literals import literal, literal_parts, with_source
 from bdi.terms.printing import show
@@ -30,7 +31,7 @@ def now(mind: Mind) -> float:
 @action(".sleep", ends_turn=True, step_only=True)
 def sleep(mind: Mind, seconds: Term) -> None:
     """`.sleep(Seconds)`: wait. The time does not pass while the plan is paused."""
-    mind.wait_for(Sleep(_duration(seconds)))
+    mind.wait_for(Sleep(duration(seconds)))
 
 
 @action(".wait", ends_turn=True, step_only=True)
@@ -41,7 +42,7 @@ def wait(mind: Mind, awaited: Term, timeout: Term = math.inf, elapsed: Term = No
     that argument is bound to the milliseconds waited.
     """
     if not isinstance(awaited, Symbolic):
-        mind.wait_for(Sleep(_duration(awaited) / 1000))
+        mind.wait_for(Sleep(duration(awaited) / 1000))
         return
     trigger = require_trigger(mind, awaited) if type(awaited) is Text else as_trigger(awaited)
     if trigger is not None:
@@ -50,7 +51,7 @@ def wait(mind: Mind, awaited: Term, timeout: Term = math.inf, elapsed: Term = No
         trigger = struct(trigger.name, (mind.evaluated(trigger.args[0]),))
     kind = ConditionWait if trigger is None else EventWait
     # As in Jason, a negative time-out is none.
-    seconds = math.inf if number(timeout) < 0 else _duration(timeout) / 1000
+    seconds = math.inf if number(timeout) < 0 else duration(timeout) / 1000
     mind.wait_for(kind(awaited if trigger is None else trigger, mind.now(), seconds, elapsed))
 
 
@@ -80,10 +81,3 @@ class TimedEvent:
             self.mind.raise_event(self.operator, self.subject)
         except Exception as error:
             self.mind.report(Failure.of(error))
-
-
-def _duration(term: Term) -> float:
-    value = number(term)
-    if math.isnan(value):
-        raise TermError("NaN is not a length of time")
-    return max(0, value)
