@@ -26,11 +26,7 @@ def add_annotation(mind: Mind, term: Term, annotation: Term) -> Term:
 @action(".add_nested_source", Form.VALUE)
 def add_nested_source(mind: Mind, term: Term, source: Term) -> Term:
     """`.add_nested_source(Literal, Agent, Result)`: `p[source(ann)]` becomes `p[source(Agent)[source(ann)]]`."""
-
-    def nest(annots: Terms) -> Terms:
-        return merged(_unsourced(annots), (struct("source", (source,), tuple(filter(_is_source, annots))),))
-
-    return _reannotated(mind, term, nest)
+    return _reannotated(mind, term, lambda annots: with_nested_source(annots, source))
 
 
 @action(".remove_source_annot", Form.VALUE)
@@ -44,6 +40,11 @@ def remove_sources(mind: Mind, term: Term) -> Term:
 def copy_term(_: Mind, term: Term) -> Term:
     """`.copy_term(Term, Copy)`, `.rename_apart(Term, Copy)`: the term with new variables for those with no value."""
     return resolve(term, {})
+
+
+def with_nested_source(annots: Terms, source: Term) -> Terms:
+    """The sources that were there become annotations of the new one: `source(ann)[source(bo)]`."""
+    return merged(_unsourced(annots), (struct("source", (source,), tuple(filter(_is_source, annots))),))
 
 
 def _reannotated(mind: Mind, term: Term, change: Callable[[Terms], Terms]) -> Term:

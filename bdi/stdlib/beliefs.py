@@ -69,7 +69,7 @@ def add_first(mind: Mind, added: Term) -> None:
 def add_last(mind: Mind, added: Term) -> None:
     """`.assertz(Belief)`: as `.asserta`, but behind the others."""
     name, args, annots = literal_parts(added)
-    mind.believe(f"{name}/{len(args)}", args, with_source(annots), len(mind.program.library.beliefs) + 1)
+    mind.believe(f"{name}/{len(args)}", args, with_source(annots), mind.program.last_order + 1)
 
 
 @action(".abolish", ends_turn=True)

@@ -11,12 +11,12 @@ from bdi.society.circles import circle
 from bdi.society.delegation import CIRCLE, JOINT, Delegation, Undertaking, refuse
 from bdi.society.mail import Mail
 from bdi.society.member import Member
-from bdi.stdlib.arguments import duration
+from bdi.stdlib.arguments import duration, text_of
 from bdi.stdlib.messages import name_in
 from bdi.stdlib.registry import action
 from bdi.terms.literals import literal, literal_parts
 from bdi.terms.printing import show
-from bdi.terms.term import Atom, Term, TermError, Terms, Text, Var, number, struct
+from bdi.terms.term import Atom, Term, TermError, Terms, Var, number, struct
 from bdi.terms.unification import detached, undo
 
 LONGEST_CHAIN = 200
@@ -55,8 +55,7 @@ def undertake(mind: Member, request: Mail, annots: Terms) -> None:
         if mind.accepts is not None and not mind.accepts(request):
             return refuse(mind, request, "refused", f"{mind.name} refuses {show(goal)}")
         for reason in _policy(mind, _REFUSE, request)[:1]:
-            words = str(reason) if isinstance(reason, Text) else show(reason)
-            return refuse(mind, request, "refused", f"{mind.name} refuses {show(goal)}: {words}")
+            return refuse(mind, request, "refused", f"{mind.name} refuses {show(goal)}: {text_of(reason)}")
         caps = _caps(mind, request)
     except Exception as error:
         refuse(mind, request, "refused", f"{mind.name} can't weigh {show(goal)}: {Failure.of(error).message}")

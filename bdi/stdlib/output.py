@@ -10,7 +10,7 @@ import re
 from bdi.compiler.builtins import Form
 from bdi.execution.mind import Mind
 from bdi.stdlib.arguments import string_of, whole
-from bdi.stdlib.formatting import formatted
+from bdi.stdlib.java_formats import formatted
 from bdi.stdlib.registry import action
 from bdi.terms.printing import display
 from bdi.terms.term import Cons, Term, TermError, Text

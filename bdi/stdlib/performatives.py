@@ -20,10 +20,11 @@ from bdi.model.syntax import Literal
 from bdi.society.delegation import JOINT
 from bdi.society.mail import AWAITED, Mail
 from bdi.society.member import Member
+from bdi.stdlib.annotating import remove_sources, with_nested_source
 from bdi.stdlib.delegation import undertake
 from bdi.stdlib.intentions import drop_desire
 from bdi.terms import operators
-from bdi.terms.literals import REST, SELF, has_source, is_rest, literal, literal_parts, merged
+from bdi.terms.literals import REST, SELF, is_rest, literal, literal_parts, merged
 from bdi.terms.term import (
     FALSE,
     LISTS,
@@ -59,7 +60,7 @@ def read(mind: Member, mail: Mail) -> None:
         args = (_sender(mind, mail), Atom(mail.performative), mail.content, Atom(mail.id))
         mind.start((_read_by_own_plans, BOTTOM, SELF, *args))
     else:
-        _HANDLERS[mail.performative](mind, mail)
+        HANDLERS[mail.performative](mind, mail)
 
 
 def _read_joint(mind: Member, mail: Mail) -> None:
@@ -86,7 +87,7 @@ def _read_by_own_plans(mind: Any, call: Frame) -> Frame | None:
             raise
         sender, performative, content, identity = call[3:]
         mail = Mail(mind.name if sender == "self" else str(sender), str(performative), content, str(identity))
-        _HANDLERS[mail.performative](mind, mail)
+        HANDLERS[mail.performative](mind, mail)
         return BOTTOM
     return following
 
@@ -100,12 +101,7 @@ def _source(sender: str) -> Terms:
 
 
 def _sourced(annots: Terms, source: Terms) -> Terms:
-    """The sources that the content names become annotations of the new one: `source(ann)[source(bo)]`."""
-    if not annots:
-        return source
-    earlier = tuple([annot for annot in annots if isinstance(annot, Struct) and annot.name == "source"])
-    nested = struct("source", source[0].args, earlier)
-    return merged(tuple([annot for annot in annots if annot not in earlier]), (nested,))
+    return with_nested_source(annots, source[0].args[0]) if annots else source
 
 
 def _literals(mind: Member, mail: Mail, operator: str = "") -> Sequence[tuple[str, Terms, Terms]]:
@@ -166,14 +162,8 @@ def _untell_how(mind: Member, mail: Mail) -> None:
 
 
 def _ask_how(mind: Member, mail: Mail) -> None:
-    plans = [_without_sources(plan) for plan in learning.relevant_plans(mind, mail.content)]
+    plans = [remove_sources(mind, plan) for plan in learning.relevant_plans(mind, mail.content)]
     _reply(mind, mail, "tellHow", make_list(plans))
-
-
-def _without_sources(plan: Term) -> Term:
-    name, args, annots = literal_parts(plan.args[0])
-    kept = tuple([annot for annot in annots if not has_source((annot,))])
-    return struct(plan.name, (literal(name, args, kept), *plan.args[1:]))
 
 
 def _answers(mind: Member, question: Term) -> Generator[Term]:
@@ -262,7 +252,7 @@ class _Handlers(dict[str, Callable[[Member, Mail], None]]):
         raise TermError(f"there is no performative {performative}{did_you_mean(performative, self)}")
 
 
-_HANDLERS = _Handlers(
+HANDLERS = _Handlers(
     {
         "tell": _tell,
         "untell": _untell,

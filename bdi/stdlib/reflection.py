@@ -18,11 +18,12 @@ from bdi.execution.mind import Mind
 from bdi.model import Plan
 from bdi.model.definitions import signed_literal
 from bdi.model.syntax import Achieve, Expression, ListOf, Literal, Number, all_of, conjuncts, operation
+from bdi.stdlib.arguments import is_number, text_of
 from bdi.stdlib.registry import action
 from bdi.terms.literals import literal, literal_parts
 from bdi.terms.operators import SEQUENCE
 from bdi.terms.printing import show
-from bdi.terms.term import Term, TermError, Terms, Text, deref, make_list, struct
+from bdi.terms.term import Term, TermError, Terms, deref, make_list, struct
 from bdi.terms.unification import detached, undo, unify, unify_each
 
 
@@ -60,13 +61,13 @@ def figure(mind: Mind, expression: Term, default: Term) -> Term:
     except (TermError, PlanFailure, ArithmeticError):
         value = default
     undo(mind.trail, mark)
-    return value if type(value) in (int, float) else default
+    return value if is_number(value) else default
 
 
 @action(".fail_with", step_only=True)
 def fail_with(_: Mind, error: Term, *words: Term) -> None:
     """`.fail_with(Error, A, B, ...)`: fail with that `error`, and the rest joined as its `error_msg`."""
-    message = "".join([str(word) if isinstance(word, Text) else show(word) for word in map(deref, words)])
+    message = "".join(map(text_of, map(deref, words)))
     raise PlanFailure(literal_parts(error)[0], message or show(error))
 
 
