@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bdi.execution.scheduler import Scheduler
 from bdi.society.delegation import Delegation
@@ -33,6 +33,8 @@ class Society:
         self.directory = Directory(self.members)
         self.delegations: dict[str, Delegation] = {}
         """By id, those that are waiting for an answer."""
+        self.container_readers: dict[Callable[[], None], Any] = {}
+        """What wakes each watched condition, with the sets, maps and queues that it read. Agents can share those."""
         self.messages_numbered = 0
         self.exit_status = 0
         self.failures_of_the_dead = 0

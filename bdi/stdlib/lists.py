@@ -8,6 +8,7 @@ from itertools import chain, islice
 from bdi.compiler.builtins import Form
 from bdi.compiler.support import collect
 from bdi.execution.mind import Mind
+from bdi.society.member import Member
 from bdi.stdlib.arguments import (
     is_number,
     items_of,
@@ -20,6 +21,7 @@ from bdi.stdlib.arguments import (
     unify_rows,
     whole,
 )
+from bdi.stdlib.container_readers import note_read
 from bdi.stdlib.patterns import replace_all
 from bdi.stdlib.registry import action, function
 from bdi.terms.containers import SetTerm
@@ -41,12 +43,15 @@ from bdi.terms.unification import detached, undo, unify_each
 
 
 @action(".member", Form.SEARCH)
-def member(mind: Mind, item: Term, collection: Term) -> Iterator[None]:
+def member(mind: Member, item: Term, collection: Term) -> Iterator[None]:
     """`.member(Item, Collection)`: a solution for each matching item of a list, a set or a queue."""
-    if type(collection) is SetTerm and type(item) not in LOOSE:
-        return succeed_if(item in collection.entries)
-    if type(collection) is Cons and type(item) not in LOOSE:
-        return _occurrences(item, collection)
+    if type(collection) is Cons:
+        if type(item) not in LOOSE:
+            return _occurrences(item, collection)
+    elif isinstance(collection, Container):
+        note_read(mind, collection)
+        if type(collection) is SetTerm and type(item) not in LOOSE:
+            return succeed_if(item in collection.entries)
     return unify_each(item, members_of(collection), mind.trail)
 
 
@@ -59,7 +64,7 @@ def _occurrences(item: Term, cell: Term) -> Iterator[None]:
 
 @action(".length", Form.VALUE)
 @function(".length")
-def length(_: Mind, collection: Term) -> int | None:
+def length(mind: Member, collection: Term) -> int | None:
     """`.length(Collection, N)`: the size of a list, a string, a set, a map or a queue. It fails for other terms."""
     if isinstance(collection, LISTS):
         size = 0
@@ -67,17 +72,20 @@ def length(_: Mind, collection: Term) -> int | None:
             size += 1
             collection = collection.tail
         return size
-    return len(collection) if type(collection) is Text or isinstance(collection, Container) else None
+    if isinstance(collection, Container):
+        note_read(mind, collection)
+        return len(collection)
+    return len(collection) if type(collection) is Text else None
 
 
 @action(".empty")
-def empty(mind: Mind, collection: Term) -> bool:
+def empty(mind: Member, collection: Term) -> bool:
     """`.empty(Collection)`: its `.length` is 0."""
     return not isinstance(collection, Cons) and length(mind, collection) == 0
 
 
 @action(".nth", Form.SEARCH)
-def nth(mind: Mind, index: Term, sequence: Term, item: Term) -> Iterator[None]:
+def nth(mind: Member, index: Term, sequence: Term, item: Term) -> Iterator[None]:
     """`.nth(Index, Sequence, Item)`: the item of a list or a string at an index, counted from 0.
 
     With no value for the index, a solution for each matching item. An index outside the sequence is an error.

@@ -54,6 +54,54 @@ def test_container_can_change_while_it_is_searched(run):
     assert run(steps(body)).printed == ["[1,2]{1,2,3,4}"]
 
 
+@pytest.mark.parametrize(
+    ("made", "condition", "change"),
+    [
+        (".set.create(C)", ".member(a, C)", ".set.add(C, a)"),
+        (".set.add(C, a)", ".empty(C)", ".set.clear(C)"),
+        (".map.create(C)", ".map.get(C, k, 1)", ".map.put(C, k, 1)"),
+        (".queue.create(C)", ".length(C) > 1", ".queue.add_all(C, [1, 2])"),
+        (".queue.create(C, priority)", ".queue.remove(C, _)", ".queue.add(C, 1)"),
+    ],
+)
+@pytest.mark.parametrize("is_restored", [False, True])
+def test_a_change_in_place_wakes_the_condition_that_read_it(made, condition, change, is_restored, capsys):
+    source = f"""!go. +!go <- {made}; !!change(C); .wait({condition}); .print(clock.now).
+        +!change(C) <- .sleep(5); {change}; .sleep(5)."""
+    agent = bdi.Agent.from_source(source, name="a", clock="virtual")
+    agent.run(1)
+    if is_restored:
+        saved, agent = agent.snapshot(), bdi.Agent.from_source(source, name="a", clock="virtual")
+        agent.restore(saved)
+    agent.run()
+    assert capsys.readouterr().out == "[a] 5\n"
+
+
+def test_a_goal_is_generated_for_what_another_agent_puts_in_a_set(capsys):
+    system = bdi.System(clock="virtual")
+    worker = "goal do(J) when jobs(S) & .member(J, S). +!do(J) <- .print(J)."
+    boss = steps(".set.create(S); .send(worker, tell, jobs(S)); .sleep(1); .set.add(S, dig)")
+    bdi.Agent.from_source(worker, name="worker", system=system)
+    bdi.Agent.from_source(boss, name="boss", system=system)
+    system.run()
+    assert capsys.readouterr().out == "[worker] dig\n"
+
+
+def test_a_change_to_another_container_wakes_nothing(run):
+    source = """!go. +!go <- .set.create(S); !!other; .wait(.print(look) & .member(a, S), 9000, _).
+        +!other <- .sleep(1); .set.add(T, a); .set.add(T, b)."""
+    assert run(source).printed == ["look"]
+
+
+def test_asking_why_changes_no_container():
+    source = "goal take. +!take : q(Q) & .queue.add(Q, x) & never. " + steps(".queue.create(Q); +q(Q); !!take")
+    agent = bdi.Agent.from_source(source, clock="virtual")
+    agent.run(1)
+    before = str(agent.query("q(Q)"))
+    agent.why("take")
+    assert str(agent.query("q(Q)")) == before
+
+
 def test_waiting_on_belief_sees_a_change(run):
     source = "!wait. !add. +!wait <- .wait(.belief(b(X))); .print(X). +!add <- .sleep(5); .assertz(b(1))."
     assert run(source).printed == ["1"]
