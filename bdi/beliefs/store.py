@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from bdi.beliefs.relation import Fact, Index, Positions, Relation
+from bdi.beliefs.index import Fact, Index, Positions
+from bdi.beliefs.relation import Relation
 from bdi.terms.term import Terms, Var
 from bdi.terms.unification import Trail
 

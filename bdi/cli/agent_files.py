@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bdi.cli.main import UsageError
 from bdi.collector import collector_paused
-from bdi.language.loader import parse_library
+from bdi.language.loader import parse_belief
 from bdi.model import Belief, LoadError
 from bdi.runtime.agent import Agent
 from bdi.runtime.programs import load, missing_host_calls
@@ -58,7 +58,7 @@ def _agents_of(argument: str) -> list[Entry]:
 
 
 def _belief(text: str) -> Belief:
-    given = parse_library(f"{text.rstrip().removesuffix('.')}.", "--believe")
-    if len(given.beliefs) != 1 or len(list(given.definitions())) != 1:
+    belief = parse_belief(text, "--believe")
+    if belief is None:
         raise UsageError(f"--believe takes one belief, not {text}")
-    return given.beliefs[0]
+    return belief

@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Protocol
 
-from bdi.beliefs.relation import Fact, Relation
+from bdi.beliefs.index import Fact
+from bdi.beliefs.relation import Relation
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.compiler.program import Program
 from bdi.compiler.queries import First, match_inputs

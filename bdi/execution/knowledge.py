@@ -7,7 +7,7 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from bdi.beliefs.relation import Fact, unstored_fact
+from bdi.beliefs.index import Fact, unstored_fact
 from bdi.beliefs.store import BeliefBase, whole_index_name
 from bdi.beliefs.watching import Recorder, Watch
 from bdi.compiler.program import Program

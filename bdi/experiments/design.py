@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 from bdi.experiments.jobs import AGENT, Job
 from bdi.experiments.spec import MOST_RUNS, FigureSpec, Grid, KeyPath, Spec, SpecFile
-from bdi.language.loader import parse_library
+from bdi.language.loader import parse_belief
 from bdi.model import Belief, LoadError
 from bdi.model.errors import did_you_mean
 from bdi.runtime.agent import Agent
@@ -176,9 +176,8 @@ class _Designer:
 
     def _belief(self, keys: KeyPath, text: str) -> Belief:
         with suppress(LoadError):
-            given = parse_library(f"{text.rstrip().removesuffix('.')}.")
-            if len(given.beliefs) == len(list(given.definitions())) == 1:
-                return given.beliefs[0]
+            if (belief := parse_belief(text)) is not None:
+                return belief
         raise self._file.error(keys, f"{text} is not one belief")
 
     def _try_out(self, agent: str, parameters: dict[str, Any], seed: int) -> None:

@@ -9,7 +9,8 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import TypeAlias
 
-from bdi.beliefs.relation import Fact, Relation
+from bdi.beliefs.index import Fact
+from bdi.beliefs.relation import Relation
 from bdi.compiler.program import Program
 from bdi.compiler.queries import Search
 from bdi.execution.failure import Failure

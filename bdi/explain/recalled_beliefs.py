@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from bdi.beliefs.relation import Fact, Relation
+from bdi.beliefs.index import Fact
+from bdi.beliefs.relation import Relation
 from bdi.beliefs.store import BeliefBase, Indexes
 from bdi.explain.probe import Unknown
 from bdi.explain.records import Data

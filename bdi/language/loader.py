@@ -257,3 +257,9 @@ def _too_large(what: str, at: Placed | None) -> LoadError:
 
 def _plain(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_belief(text: str, file: str = "<source>") -> Belief | None:
+    """With or without its full stop. None if the text is sound, but is not just one belief or rule."""
+    given = parse_library(f"{text.rstrip().removesuffix('.')}.", file)
+    return given.beliefs[0] if len(given.beliefs) == len(list(given.definitions())) == 1 else None

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from bdi.beliefs.relation import Fact
+from bdi.beliefs.index import Fact
 from bdi.beliefs.watching import Watch
 from bdi.execution.failure import Failure
 from bdi.execution.scheduler import Timer

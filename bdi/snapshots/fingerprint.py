@@ -9,7 +9,7 @@ from functools import cache
 from types import FunctionType, MethodType
 from typing import Any
 
-from bdi.beliefs.relation import Fact
+from bdi.beliefs.index import Fact
 from bdi.compiler.program import Program
 from bdi.execution.failure import Failure
 from bdi.execution.guards import Guard

@@ -11,7 +11,7 @@ from operator import index
 from types import FunctionType, MethodType
 from typing import Any
 
-from bdi.beliefs.relation import Fact
+from bdi.beliefs.index import Fact
 from bdi.beliefs.store import BeliefBase
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.lifecycle.claims import Claims

@@ -6,7 +6,7 @@ import enum
 from collections.abc import Callable
 from typing import Any
 
-from bdi.beliefs.relation import Fact
+from bdi.beliefs.index import Fact
 from bdi.beliefs.watching import Watch
 from bdi.compiler import frames
 from bdi.execution import executor, forks, guards, knowledge, waits

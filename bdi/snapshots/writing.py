@@ -13,7 +13,8 @@ from collections import deque
 from types import FunctionType, MethodType
 from typing import Any
 
-from bdi.beliefs.relation import Fact, Index, Relation
+from bdi.beliefs.index import Fact, Index
+from bdi.beliefs.relation import Relation
 from bdi.beliefs.store import BeliefBase
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.execution.intention import Wait

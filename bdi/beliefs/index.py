@@ -1,0 +1,138 @@
+"""Facts, and looking them up by some of their arguments."""
+
+from __future__ import annotations
+
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from operator import attrgetter, itemgetter
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from bdi.terms.term import LOOSE, Terms
+from bdi.terms.unification import detached, resolve, undo, unify_all
+
+if TYPE_CHECKING:
+    from bdi.beliefs.relation import Relation
+
+Positions: TypeAlias = tuple[int, ...]
+# A tuple is the cheapest to walk, but must be rebuilt to change. Longer buckets are linked.
+Bucket: TypeAlias = "tuple[Fact, ...] | OrderedDict[Fact, None]"
+_LONGEST_TUPLE = 8
+_ARGS = attrgetter("args")
+ORDER = attrgetter("order")
+
+
+class Fact:
+    """One belief. Queries meet facts by ascending `order`."""
+
+    __slots__ = ("annots", "args", "order")
+
+    # With no __init__, one is made in half the time.
+    args: Terms
+    annots: Terms
+    order: int
+
+
+def unstored_fact(args: Terms, annots: Terms, order: int = 0) -> Fact:
+    fact = Fact()
+    fact.args, fact.annots, fact.order = args, annots, order
+    return fact
+
+
+class Listener(Protocol):
+    def notify(self, fact: Fact) -> None: ...
+
+
+class Index(dict[Any, Bucket]):
+    """Plain facts by their values at some positions: one value, or a tuple of them.
+
+    Compiled code just says `for fact in index[key]`. A key with variables in it misses, and is then searched for.
+    """
+
+    __slots__ = ("key_of", "positions", "relation", "watchers")
+
+    def __init__(self, relation: Relation, positions: Positions) -> None:
+        self.relation = relation
+        self.positions = positions
+        self.key_of: Callable[[Terms], Any] = _key_getter(positions)
+        self.watchers: dict[Any, dict[Listener, None]] = {}
+
+    def __missing__(self, key: Any) -> Iterable[Fact]:
+        if type(key) is tuple:
+            for value in key:
+                if type(value) in LOOSE:
+                    return self.search(key)
+            return ()
+        return self.search(key) if type(key) in LOOSE else ()
+
+    def search(self, key: Any) -> Iterable[Fact]:
+        """Each fact that unifies with the key, with the bindings in place."""
+        return self.matching(key, self.candidates(key)) if self or self.relation.loose else ()
+
+    def candidates(self, key: Any) -> Iterable[Fact]:
+        index, known = self.narrowed(key)
+        found = index.get(known, ())
+        loose = self.relation.loose
+        return sorted([*found, *loose.values()], key=ORDER) if loose else found
+
+    def narrowed(self, key: Any) -> tuple[Index, Any]:
+        """The index and the key for just those values that are plain."""
+        if type(key) is not tuple:
+            key = resolve(key)
+            return (self.relation.index(()), ()) if type(key) in LOOSE else (self, key)
+        positions, known = [], []
+        for place, part in enumerate(key):
+            value = resolve(part)
+            if type(value) not in LOOSE:
+                positions.append(self.positions[place])
+                known.append(value)
+        return self.relation.index(tuple(positions)), known[0] if len(known) == 1 else tuple(known)
+
+    def matching(self, key: Any, facts: Iterable[Fact]) -> Iterator[Fact]:
+        relation = self.relation
+        trail = relation.trail
+        mark = len(trail)
+        is_tuple = type(key) is tuple
+        pattern = key if is_tuple else (key,)
+        for stored in facts:
+            fact = unstored_fact(detached(stored.args), stored.annots, stored.order) if relation.loose else stored
+            values = self.key_of(fact.args)
+            if unify_all(pattern, values if is_tuple else (values,), trail):
+                yield fact
+                undo(trail, mark)
+
+    def fill(self, facts: list[Fact]) -> None:
+        """They come in order."""
+        groups: defaultdict[Any, list[Fact]] = defaultdict(list)
+        if self.positions:
+            for key, fact in zip(map(self.key_of, map(_ARGS, facts)), facts, strict=True):
+                groups[key].append(fact)
+        elif facts:
+            groups[()] = facts
+        self.update(zip(groups, map(_bucket, groups.values()), strict=True))
+
+
+@lru_cache(1024)
+def _key_getter(positions: Positions) -> Callable[[Terms], Any]:
+    return itemgetter(*positions) if positions else itemgetter(slice(0))
+
+
+def _bucket(facts: Sequence[Fact]) -> Bucket:
+    return tuple(facts) if len(facts) <= _LONGEST_TUPLE else OrderedDict.fromkeys(facts)
+
+
+def with_fact(bucket: Bucket, fact: Fact) -> Bucket:
+    if isinstance(bucket, tuple):
+        return _bucket((fact,) + bucket if fact.order < 0 else bucket + (fact,))
+    bucket[fact] = None
+    if fact.order < 0:
+        bucket.move_to_end(fact, last=False)
+    return bucket
+
+
+def without_fact(bucket: Bucket, fact: Fact) -> Bucket:
+    if isinstance(bucket, tuple):
+        place = bucket.index(fact)
+        return bucket[:place] + bucket[place + 1 :]
+    del bucket[fact]
+    return bucket
