@@ -4,20 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from bdi.checking.findings import NAMES, Alarm
-from bdi.model.errors import did_you_mean
+from bdi.formatting.concrete import prose
+from bdi.model.errors import Place, did_you_mean
 
-_STRING_OR_COMMENT = re.compile(r"""\"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|/\*[\s\S]*?(?:\*/|\Z)|//.*""")
-_ORDER = re.compile(r"//\s*bdi:\s*(\S*)\s*((?:[^\s,]+\s*,\s*)*[^\s,]*)")
+_REQUEST = re.compile(r"//\s*bdi:\s*(\S*)\s*((?:[^\s,]+\s*,\s*)*[^\s,]*)")
 _LISTED = re.compile(r"[^\s,]+")
 GIVEN = re.compile(r"!?(\w+::)?~?[^\W\dA-Z_][\w.]*(/\d+)?")
-
-
-class _Place(NamedTuple):
-    line: int
-    column: int
+_FARTHEST_LINE = 20
 
 
 class Comments:
@@ -31,22 +26,23 @@ class Comments:
         self.given: list[str] | None = None
         self.alarms: list[Alarm] = []
         for place, comment in _line_comments(text) if "bdi:" in text else ():
-            if order := _ORDER.search(comment):
-                self._obey(order, place)
+            if request := _REQUEST.search(comment):
+                self._obey(request, place)
 
-    def _obey(self, order: re.Match[str], start: _Place) -> None:
+    def _obey(self, request: re.Match[str], start: Place) -> None:
         def complain(offset: int, message: str) -> None:
-            self.alarms.append(Alarm("bad-comment", self._file, _Place(start.line, start.column + offset), message))
+            self.alarms.append(Alarm("bad-comment", self._file, Place(start.line, start.column + offset), message))
 
-        verb, listed = order[1], list(_LISTED.finditer(order.string, *order.span(2)))
+        verb, listed = request[1], list(_LISTED.finditer(request.string, *request.span(2)))
         if verb not in ("ignore", "given"):
-            complain(order.start(1), "a comment to bdi check is `// bdi: ignore NAME` or `// bdi: given NAME, ...`")
+            complain(request.start(1), "a comment to bdi check is `// bdi: ignore NAME` or `// bdi: given NAME, ...`")
         elif verb == "given":
             self.given = [*(self.given or ()), *[name[0] for name in listed]]
-            for name in (name for name in listed if not GIVEN.fullmatch(name[0])):
-                complain(name.start(), "name a belief as `at` or `at/1`, and a goal as `!deliver` or `!deliver/2`")
+            for name in listed:
+                if not GIVEN.fullmatch(name[0]):
+                    complain(name.start(), "name a belief as `at` or `at/1`, and a goal as `!deliver` or `!deliver/2`")
         elif not listed:
-            complain(order.start(1), "say which finding to ignore, by the name in its brackets")
+            complain(request.start(1), "say which finding to ignore, by the name in its brackets")
         else:
             line = self._line_meant(start)
             for name in listed:
@@ -55,17 +51,17 @@ class Comments:
                     advice = did_you_mean(name[0], NAMES) or "; give the name that stands in a finding's brackets"
                     complain(name.start(), f"no finding is named {name[0]}{advice}")
 
-    def _line_meant(self, comment: _Place) -> int:
+    def _line_meant(self, comment: Place) -> int:
         """Its own; or if it stands alone, the next that has code."""
         if self.lines[comment.line - 1][: comment.column - 1].strip():
             return comment.line
-        later = range(comment.line + 1, min(comment.line + 20, len(self.lines)) + 1)
+        later = range(comment.line + 1, min(comment.line + _FARTHEST_LINE, len(self.lines)) + 1)
         return next((line for line in later if self.lines[line - 1].strip()[:2] not in ("", "//")), 0)
 
 
-def _line_comments(text: str) -> Iterator[tuple[_Place, str]]:
+def _line_comments(text: str) -> Iterator[tuple[Place, str]]:
     line, counted = 1, 0
-    for match in _STRING_OR_COMMENT.finditer(text):
+    for match in prose().finditer(text):
         if match[0].startswith("//"):
             line, counted = line + text.count("\n", counted, match.start()), match.start()
-            yield _Place(line, counted - text.rfind("\n", 0, counted)), match[0]
+            yield Place(line, counted - text.rfind("\n", 0, counted)), match[0]

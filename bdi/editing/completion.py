@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 from lsprotocol import types
@@ -13,7 +12,7 @@ from lsprotocol.types import CompletionItemKind as Icon
 from bdi.editing import glossary
 from bdi.editing.documents import Document, Documents
 from bdi.editing.outline import Item, Kind, Outline, Role
-from bdi.formatting.concrete import concrete_parser, ignored
+from bdi.formatting.concrete import prose
 from bdi.language.loader import DIRECTIVES
 from bdi.stdlib import CATALOGUE
 
@@ -41,7 +40,7 @@ def completions(documents: Documents, document: Document, cursor: int) -> list[t
     start = begun.start() if begun else cursor
     typed = text[start:cursor]
     ends_an_item = typed == "." and text[start - 1 : start] in (*")]}\"'",)
-    if ends_an_item or typed[:1].isdigit() or _is_in_text(text[:start]):
+    if ends_an_item or typed[:1].isdigit() or _is_in_prose(text[:start]):
         return []
     choices = _choices(documents.with_includes(document), start)
     replaced = document.range(start, cursor)
@@ -60,15 +59,9 @@ def completions(documents: Documents, document: Document, cursor: int) -> list[t
     ]
 
 
-def _is_in_text(before: str) -> bool:
+def _is_in_prose(before: str) -> bool:
     """Whether what follows is in a comment or between quotes."""
-    return any(match.end() > len(before) for match in _texts().finditer(before + _PROBE))
-
-
-@cache
-def _texts() -> re.Pattern[str]:
-    closed = [concrete_parser().get_terminal(name).pattern.to_regexp() for name in ("STRING", "QUOTED_NAME")]
-    return re.compile("|".join([ignored().pattern, *closed, r"""["'][^\n]*""", r"/\*[\s\S]*"]))
+    return any(match.end() > len(before) for match in prose().finditer(before + _PROBE))
 
 
 def _choices(program: list[Document], start: int) -> Iterator[_Choice]:

@@ -23,3 +23,10 @@ def ignored() -> re.Pattern[str]:
     """Matches one comment, or one stretch of white space."""
     parser = concrete_parser()
     return re.compile("|".join(parser.get_terminal(name).pattern.to_regexp() for name in parser.lexer_conf.ignore))
+
+
+@cache
+def prose() -> re.Pattern[str]:
+    """As `ignored`, or what is between quotes. A comment or a quotation that is left open matches too."""
+    closed = [concrete_parser().get_terminal(name).pattern.to_regexp() for name in ("STRING", "QUOTED_NAME")]
+    return re.compile("|".join([ignored().pattern, *closed, r"""["'][^\n]*""", r"/\*[\s\S]*"]))
