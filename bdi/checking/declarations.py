@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from bdi.checking.bindings import Bindings
 from bdi.checking.findings import Alarm
+from bdi.checking.internal_actions import is_pure_function
 from bdi.checking.spelling import Spelling
 from bdi.checking.subjects import Subject
 from bdi.model import Belief, Goal, Motive
@@ -96,7 +97,7 @@ class _Steadiness:
             if is_operation(node, *operators.LOGIC):
                 inner = sign if sign is None or node.operator != "not" else not sign
                 pending += [(operand, inner) for operand in node.operands]
-            elif any(isinstance(each, Literal) and self._is_call(each) for each in walk(node)):
+            elif any(isinstance(each, Literal) and _is_opaque(each) for each in walk(node)):
                 return True
             elif isinstance(node, Literal) and (node.key, sign) not in opened and (node.key, sign) not in self._steady:
                 opened.add((node.key, sign))
@@ -105,10 +106,6 @@ class _Steadiness:
                 pending += [(rule.condition, sign) for rule in self._rules.get(node.key, ())]
         self._steady |= opened
         return False
-
-    def _is_call(self, literal: Literal) -> bool:
-        is_pure = literal.name.startswith("math.") and literal.name != "math.random"
-        return ("." in literal.name and not is_pure) or literal.has_variable_namespace
 
     def _can_change(self, key: str, sign: bool | None) -> bool:
         subject, survey = self._subject, self._subject.survey
@@ -121,3 +118,8 @@ class _Steadiness:
             return True
         is_replaced = key in survey.program.singles and key in survey.changed
         return key in survey.removed or is_replaced or (sign is not True and key in survey.changed)
+
+
+def _is_opaque(literal: Literal) -> bool:
+    """Whether there is no telling which beliefs its answer depends on."""
+    return ("." in literal.name and not is_pure_function(literal)) or literal.has_variable_namespace

@@ -23,6 +23,10 @@ _INPUTS = {
 }
 
 
+def is_pure_function(call: Literal) -> bool:
+    return call.name.startswith("math.") and call.name != "math.random"
+
+
 def query_at(call: Literal) -> int | None:
     """The argument that is a condition, whose variables keep no value afterwards."""
     if call.key in (".eval/2", ".min/3", ".max/3"):

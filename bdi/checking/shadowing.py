@@ -10,9 +10,10 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from bdi.checking.findings import Alarm, place_of
+from bdi.checking.internal_actions import is_pure_function
 from bdi.checking.subjects import Subject
 from bdi.compiler.scopes import trigger_key
-from bdi.model import Plan
+from bdi.model import Library, Plan
 from bdi.model.syntax import (
     Expression,
     ListOf,
@@ -35,7 +36,7 @@ def shadowed_plans(subject: Subject) -> Iterator[Alarm]:
     survey = subject.survey
     if "select__option/4" in survey.beliefs.supplied:
         return
-    by_chance = {rule.head.key for rule in subject.library.beliefs if _may_vary(rule.condition, ())}
+    varying = _varying_rules(subject.library)
     removes_plans = ".remove_plan" in survey.internal_calls
     # A managed goal goes on to its other plans when one fails, and weighs them all.
     plain = [plan for plan in subject.library.plans if trigger_key(plan.trigger) not in survey.program.managed]
@@ -51,26 +52,37 @@ def shadowed_plans(subject: Subject) -> Iterator[Alarm]:
             earlier = _covering(tree, parts)
             # To write a plan above an include is the way to override the included one.
             if earlier is not None and plan.file in (earlier.file, subject.file):
-                advice = (
-                    "move this one above it" if _covering(_alone(plan, outer), _parts(earlier, outer)) is None else ""
-                )
-                fault = f"this plan is never chosen: the one at {place_of(earlier, plan)} applies whenever it does"
-                yield Alarm(
-                    "shadowed-plan",
-                    plan.file,
-                    plan.trigger,
-                    f"{fault}; {advice or 'join them, or tell their contexts apart'}",
-                )
-            elif earlier is None and not _may_vary(plan.context, by_chance) and not (removes_plans and plan.label):
+                yield _alarm(plan, earlier, outer)
+            elif earlier is None and not _may_vary(plan.context, varying) and not (removes_plans and plan.label):
                 _insert(tree, plan, parts)
 
 
-def _may_vary(condition: Expression | None, by_chance: Collection[str]) -> bool:
-    """Whether asking twice could give two answers."""
+def _alarm(plan: Plan, earlier: Plan, outer: Collection[str]) -> Alarm:
+    is_mutual = _covering(_alone(plan, outer), _parts(earlier, outer)) is not None
+    advice = "join them, or tell their contexts apart" if is_mutual else "move this one above it"
+    fault = f"this plan is never chosen: the one at {place_of(earlier, plan)} applies whenever it does"
+    return Alarm("shadowed-plan", plan.file, plan.trigger, f"{fault}; {advice}")
+
+
+def _varying_rules(library: Library) -> set[str]:
+    """The keys of the rules that may vary, by themselves or through other rules."""
+    users: dict[str, list[str]] = {}
+    for rule in library.beliefs:
+        for node in walk(rule.condition):
+            if isinstance(node, Literal):
+                users.setdefault(node.key, []).append(rule.head.key)
+    varying = [rule.head.key for rule in library.beliefs if _may_vary(rule.condition, ())]
+    for key in varying:
+        varying += users.pop(key, ())
+    return set(varying)
+
+
+def _may_vary(condition: Expression | None, varying_rules: Collection[str]) -> bool:
+    """Whether asking twice could give two answers. A name with a dot inside is the host's, or the clock's."""
     return any(
-        isinstance(node, Literal) and ("random" in node.name or node.name.find(".") > 0 or node.key in by_chance)
+        "random" in node.name or node.name.find(".") > 0 or node.key in varying_rules
         for node in walk(condition)
-        if not (isinstance(node, Literal) and node.name.startswith("math.") and node.name != "math.random")
+        if isinstance(node, Literal) and not is_pure_function(node)
     )
 
 

@@ -182,6 +182,7 @@ SOUND = [
     "!go. +!go : distance(a, b) < 3 <- x.",
     "!go. +!go : .random(X) & X < 0.5. +!go : .random(X) & X < 0.5. +!go.",
     "!go. toss :- math.random < 0.5. +!go : toss. +!go : toss.",
+    "!go. toss :- math.random < 0.5. heads :- toss. won :- heads. +!go : won. +!go : won.",
     "!go(1, 2). +!go(X, X). +!go(_, _).",
     "!go. p(1). q(2). +!go : not p(_). +!go : not p(2). +!go : q(X) & not p(X).",
     "!go. +!go[source(bob)]. +!go.",
