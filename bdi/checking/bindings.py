@@ -88,8 +88,8 @@ class Bindings:
             elif isinstance(step, Achieve):
                 self._achieve(step)
             elif isinstance(step, Update):
-                is_removal = step.operator in ("-", "--")
-                self.pattern(step.belief) if is_removal else self.value(step.belief)
+                follow = self.pattern if step.operator in ("-", "--") else self.value
+                follow(step.belief)
             elif isinstance(step, Loop):
                 with self.apart(f"the value that it gets inside a `{step.kind}` ends with each pass"):
                     self.condition(step.condition)
@@ -103,7 +103,8 @@ class Bindings:
         kept: list[str] = []
         with self.apart("`!!` gives no values back", kept):
             self.pattern(step.goal)
-        self.bind(() if step.separate else kept)
+        if not step.separate:
+            self.bind(kept)
 
     def _choice(self, step: If | Fork) -> None:
         kept: list[str] = []
@@ -164,13 +165,15 @@ class Bindings:
         elif name == ".wait" and args and is_operation(args[0], *operators.LOGIC):
             self.condition(args[0])
         else:
-            for arg in (args[at] for at in internal_actions.inputs(call)):
-                self._need(arg) if isinstance(arg, Variable) else None
+            for at in internal_actions.inputs(call):
+                if isinstance(arg := args[at], Variable):
+                    self._need(arg)
         kept: list[str] = []
         with self.apart(f"{name} gives no variable a value", kept):
             for arg in args:
                 self.pattern(arg)
-        self.bind(() if name in internal_actions.BINDING_NOTHING else kept)
+        if name not in internal_actions.BINDING_NOTHING:
+            self.bind(kept)
 
     def _message(self, receivers: tuple[Expression, ...], performative: Expression, content: Expression) -> None:
         for each in (*receivers, performative):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bdi.checking.findings import Alarm
 from bdi.checking.gathering import is_test_file
-from bdi.checking.spelling import Spelling, arity_of
+from bdi.checking.spelling import Spelling, arity_of, name_of
 from bdi.checking.subjects import Subject
 from bdi.compiler.checks import HostCall
 from bdi.explain.writing import written
@@ -107,7 +107,7 @@ def _suspect(subject: Subject, calls: list[tuple[HostCall, Definition]]) -> Iter
             message = f"{call.name} is a name, and a number is needed here{_for_a_value(call)}"
             yield Alarm("compared-with-number", definition.file, call, message)
         elif counts[key] == 1 and (meant := [other for other in spelling.slips(key) if counts[other] > 1]):
-            message = f"{call.name} is called only here; did you mean {meant[0].rpartition('/')[0]}?"
+            message = f"{call.name} is called only here; did you mean {name_of(meant[0])}?"
             yield Alarm("misspelt", definition.file, call, message)
 
 
@@ -120,7 +120,7 @@ def names_as_numbers(subject: Subject) -> Iterator[Alarm]:
         for name, other in (comparison.operands, comparison.operands[::-1]):
             is_number = isinstance(other, Number) or is_operation(other, *operators.ARITHMETIC)
             is_order = comparison.operator in ("<", "<=", ">", ">=")
-            is_belief = isinstance(name, Literal) and _with_value(subject, name)
+            is_belief = isinstance(name, Literal) and _has_value(subject, name)
             if not _is_no_number(subject, name) or not (is_number or (is_order and is_belief and variables(other))):
                 continue
             # Any other term is above every number.
@@ -137,10 +137,10 @@ def _is_no_number(subject: Subject, node: Expression) -> bool:
     if not subject.survey.program.vocabulary.is_belief(node) or subject.is_given(node.key):
         return False
     # With arguments it may be the function of a host that we don't know.
-    return not node.args or subject.host.actions is not None or _with_value(subject, node)
+    return not node.args or subject.host.actions is not None or _has_value(subject, node)
 
 
-def _with_value(subject: Subject, name: Literal) -> bool:
+def _has_value(subject: Subject, name: Literal) -> bool:
     """Whether there is a belief with that name and one more argument."""
     key = f"{name.full_name}/{len(name.args) + 1}"
     return subject.survey.beliefs.count(key) > 0 or key in subject.host.given

@@ -17,7 +17,7 @@ from bdi.checking.declarations import motives_never_off, unbound_heads
 from bdi.checking.findings import Alarm, Finding
 from bdi.checking.gathering import Gathering, Group
 from bdi.checking.host import Host, host_of
-from bdi.checking.messages import Post
+from bdi.checking.messages import MessageCheck
 from bdi.checking.names import unmatched_names
 from bdi.checking.reading import Reader
 from bdi.checking.shadowing import shadowed_plans
@@ -120,10 +120,10 @@ class _Inquiry:
             company = Company(
                 self._subjects(group), is_project=group.is_project, has_unknown_part=group.has_unknown_part
             )
-            post = Post(company)
+            messages = MessageCheck(company)
             for subject in company.subjects:
                 files = {self._real(source.file) for source in subject.library.sources} & gathering.reported
-                for file, alarms in self._examine(subject, post, files).items():
+                for file, alarms in self._examine(subject, messages, files).items():
                     verdicts[file].append((file == self._real(subject.file), alarms))
         alarms_left = {self._identity(alarm): alarm for alarm in self._reader.errors}
         for views in verdicts.values():
@@ -153,10 +153,10 @@ class _Inquiry:
             )
         return subjects
 
-    def _examine(self, subject: Subject, post: Post, files: set[str]) -> dict[str, dict[object, Alarm]]:
+    def _examine(self, subject: Subject, messages: MessageCheck, files: set[str]) -> dict[str, dict[object, Alarm]]:
         found: dict[str, dict[object, Alarm]] = {file: {} for file in files}
         if files:
-            alarms = [alarm for each in (*_CHECKS, post.alarms) for alarm in each(subject)]
+            alarms = [alarm for each in (*_CHECKS, messages.alarms) for alarm in each(subject)]
             alarms += [alarm for source in subject.library.sources for alarm in self._comments(source.file).alarms]
             for alarm in alarms:
                 found.get(self._real(alarm.file), {}).setdefault(self._identity(alarm), alarm)

@@ -12,6 +12,7 @@ from bdi.model.syntax import Achieve, Body, Do, Fork, If, Literal, Node, Number,
 
 _DEEPEST = 50
 """Subgoals and blocks below this count as taking no time."""
+_MOST_MENTIONS = 20
 
 
 def short_deadlines(subject: Subject) -> Iterator[Alarm]:
@@ -86,7 +87,7 @@ class _Times:
     def _of_subgoal(self, key: str, depth: int) -> float:
         # One with a failure plan, or that another plan may stop, can be over at any moment.
         is_cut_short = key in self._end_early or any(
-            not isinstance(use.definition, Goal) for use in self._goals.mentioned.get(key, ())[:20]
+            not isinstance(use.definition, Goal) for use in self._goals.mentioned.get(key, ())[:_MOST_MENTIONS]
         )
         if key not in self._least and not is_cut_short:
             self._least[key] = 0

@@ -6,8 +6,7 @@ A plan holds its resources while its subgoals claim theirs. That orders the reso
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
-from typing import NamedTuple
+from itertools import islice, product
 
 import networkx
 
@@ -19,14 +18,11 @@ from bdi.model import Library, Plan
 from bdi.model.syntax import Achieve, Literal, Number, Variable, is_operation, variables, walk
 
 _MOST_CIRCLES = 50
+_MOST_PLANS = 50
+_MOST_ANCESTORS = 200
+_HOLDERS_COMPARED = 4
 _STEPS_FOR_EACH_NODE = 20
-
-
-class _Order(NamedTuple):
-    """The `holder` has one resource while a subgoal's plan, the `claimant`, waits for the next."""
-
-    holder: str
-    claimant: str
+_SPARE_STEPS = 10_000
 
 
 def deadlocks(library: Library) -> Iterator[Alarm]:
@@ -76,15 +72,14 @@ class _Orders:
         yield from self._within_one_resource()
         # One graph of plans and resources shows in linear time where there can be a circle at all.
         both = self._flow.copy()
-        for node in self._plans:
-            for name in self._names(node):
-                both.add_edge(node, f"resource: {name}")
-                both.add_edges_from((f"resource: {name}", goal) for goal in self._flow.successors(node))
-        place = {node: number for number, node in enumerate(both)}
         holders: dict[str, list[str]] = {}
         for node in self._plans:
             for name in self._names(node):
-                holders.setdefault(f"resource: {name}", []).append(node)
+                resource = f"resource: {name}"
+                both.add_edge(node, resource)
+                both.add_edges_from((resource, goal) for goal in self._flow.successors(node))
+                holders.setdefault(resource, []).append(node)
+        place = {node: number for number, node in enumerate(both)}
         for knot in networkx.strongly_connected_components(both):
             resources = sorted(knot & holders.keys(), key=place.__getitem__)
             if len(resources) > 1:
@@ -92,8 +87,9 @@ class _Orders:
                 yield from islice(self._circles(self._orders(list(plans), knot)), 1)
 
     def _orders(self, holders: list[str], knot: set[str]) -> networkx.DiGraph[str]:
+        """An edge from one resource to another has the plans that hold the first while a subgoal claims the second."""
         orders: networkx.DiGraph[str] = networkx.DiGraph()
-        steps_left = _STEPS_FOR_EACH_NODE * len(knot) + 10_000
+        steps_left = _STEPS_FOR_EACH_NODE * len(knot) + _SPARE_STEPS
         for holder in holders:
             held, reached = self._held_at(holder), {holder: None}
             pending = [holder]
@@ -101,9 +97,9 @@ class _Orders:
                 if (steps_left := steps_left - 1 - self._flow.out_degree(node)) < 0:
                     return orders
                 wanted = [name for name in self._names(node) if name not in held]
-                for first, second in ((first, second) for first in self._names(holder) for second in wanted):
+                for first, second in product(self._names(holder), wanted):
                     orders.add_edge(first, second)
-                    orders.edges[first, second].setdefault("orders", []).append(_Order(holder, node))
+                    orders.edges[first, second].setdefault("holders", []).append(holder)
                 later = [each for each in self._flow.successors(node) if each in knot and each not in reached]
                 reached.update(dict.fromkeys(later))
                 pending += later
@@ -111,7 +107,9 @@ class _Orders:
 
     def _held_at(self, node: str) -> set[str]:
         """What a plan is sure to have: its own, and what is held on every way to it."""
-        return {name for above in islice(self._overlap.ways_through(node), 200) for name in self._names(above)}
+        return {
+            name for above in islice(self._overlap.ways_through(node), _MOST_ANCESTORS) for name in self._names(above)
+        }
 
     def _circles(self, graph: networkx.DiGraph[str]) -> Iterator[Alarm]:
         pairs = [[one, other] for one, other in graph.edges if graph.has_edge(other, one)]
@@ -120,23 +118,23 @@ class _Orders:
         numbered = networkx.DiGraph([(numbers[one], numbers[other]) for one, other in graph.edges])
         longer = islice(networkx.simple_cycles(numbered), _MOST_CIRCLES)
         for circle in (*pairs[:_MOST_CIRCLES], *[[names[number] for number in each] for each in longer]):
-            chosen: list[_Order] = []
+            chosen: list[str] = []
             for edge in zip(circle, circle[1:] + circle[:1], strict=True):
-                orders = graph.edges[edge]["orders"][:_MOST_CIRCLES]
-                chosen += islice(
-                    (each for each in orders if all(self._can_meet(each, other) for other in chosen[-4:])), 1
-                )
+                for holder in graph.edges[edge]["holders"][:_MOST_PLANS]:
+                    if all(self._can_meet(holder, other) for other in chosen[-_HOLDERS_COMPARED:]):
+                        chosen.append(holder)
+                        break
             if len(chosen) == len(circle):
                 yield self._alarm(circle, chosen)
 
-    def _can_meet(self, one: _Order, other: _Order) -> bool:
-        shared = self._held_at(one.holder) & self._held_at(other.holder)
-        return not shared - self._open and self._overlap.is_possible(one.holder, other.holder)
+    def _can_meet(self, one: str, other: str) -> bool:
+        shared = self._held_at(one) & self._held_at(other)
+        return not shared - self._open and self._overlap.is_possible(one, other)
 
-    def _alarm(self, circle: list[str], orders: list[_Order]) -> Alarm:
+    def _alarm(self, circle: list[str], holders: list[str]) -> Alarm:
         steps = [
-            (self._plans[order.holder], first, second)
-            for order, first, second in zip(orders, circle, circle[1:] + circle[:1], strict=True)
+            (self._plans[holder], first, second)
+            for holder, first, second in zip(holders, circle, circle[1:] + circle[:1], strict=True)
         ]
         last = max(range(len(steps)), key=lambda at: (steps[at][0].file, steps[at][0].line))
         (plan, first, second), *others = steps[last:] + steps[:last]
@@ -176,10 +174,11 @@ class _Orders:
         for step in walk(*plan.body):
             if not isinstance(step, Achieve) or step.separate or not isinstance(step.goal, Literal):
                 continue
-            for node in islice(self._flow.successors(f"goal {step.goal.key}"), _MOST_CIRCLES):
+            for node in islice(self._flow.successors(f"goal {step.goal.key}"), _MOST_PLANS):
                 head = self._plans[node].trigger.literal
                 pairs = zip(getattr(head, "args", ()), step.goal.args, strict=True)
                 values = {its.name: ours for its, ours in pairs if isinstance(its, Variable)}
                 for resource in self._plans[node].uses or ():
-                    if all(isinstance(arg, Variable) and arg.name in values for arg in resource.args):
-                        yield resource.model_copy(update={"args": tuple(values[name] for name in variables(resource))})
+                    args = [values.get(arg.name) if isinstance(arg, Variable) else None for arg in resource.args]
+                    if None not in args:
+                        yield resource.model_copy(update={"args": tuple(args)})

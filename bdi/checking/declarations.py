@@ -18,7 +18,7 @@ from bdi.terms import operators
 def unbound_heads(subject: Subject) -> Iterator[Alarm]:
     """Such a declaration is still of use for a goal that is posted."""
     motives = {motive.head.key: motive for motive in subject.library.motives}
-    posted = {*subject.survey.goals.wanted, *dict(subject.sent("posted"))}
+    posted = {*subject.survey.goals.wanted, *subject.received.posted}
     for goal in subject.library.goals:
         key = goal.head.key
         if not goal.is_generated or key in posted or subject.is_given(key, "!") or subject.is_in_code(key):
@@ -109,10 +109,9 @@ class _Steadiness:
 
     def _can_change(self, key: str, sign: bool | None) -> bool:
         subject, survey = self._subject, self._subject.survey
-        inboxes = (subject.inbox, subject.company.for_anyone)
         if subject.is_given(key) or subject.is_in_code(key) or survey.uses_data_as_code:
             return True
-        if any(key in inbox.told or key in inbox.untold for inbox in inboxes):
+        if key in subject.received.told or key in subject.received.untold:
             return True
         if subject.is_open and key not in self._rules:
             return True

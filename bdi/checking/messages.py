@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from bdi.checking.findings import Alarm, place_of
-from bdi.checking.names import alarm, wrong_arity
+from bdi.checking.names import alarm_at, wrong_arity
 from bdi.checking.spelling import Spelling, name_of
-from bdi.checking.subjects import ASKING, TELLING, Company, Subject, names_in
-from bdi.checking.survey import Message, Use
+from bdi.checking.subjects import ASKING, TELLING, Company, Subject, receiver_names
+from bdi.checking.survey import Message, Use, Uses
 from bdi.model.syntax import Literal, is_atom
+from bdi.stdlib.performatives import HANDLERS
 
-_PERFORMATIVES = Spelling((*TELLING, *ASKING, "untell", "achieve", "unachieve", "tellHow", "untellHow", "askHow"))
+_PERFORMATIVES = Spelling(HANDLERS)
+
+
+class _Known(dict[str, Use]):
+    """One use of each key."""
+
+    def __init__(self, tables: Iterable[Uses]) -> None:
+        super().__init__({key: uses[0] for table in tables for key, uses in table.items()})
+        self.like = Spelling(self).like
 
 
 class _Audience:
@@ -20,22 +29,17 @@ class _Audience:
 
     def __init__(self, subjects: Sequence[Subject]) -> None:
         surveys = [subject.survey for subject in subjects]
-        self.plans = {key: uses[0] for survey in surveys for key, uses in survey.goals.supplied.items()}
-        self.read = {key: uses[0] for survey in surveys for key, uses in survey.beliefs.wanted.items()}
-        self.written = {key: uses[0] for survey in surveys for key, uses in survey.beliefs.supplied.items()}
-        self.written |= {key: uses[0] for subject in subjects for key, uses in subject.inbox.told.items()}
-        self.spellings = {id(known): Spelling(known) for known in (self.plans, self.read, self.written)}
+        self.plans = _Known(survey.goals.supplied for survey in surveys)
+        self.read = _Known(survey.beliefs.wanted for survey in surveys)
+        told = [subject.inbox.told for subject in subjects]
+        self.written = _Known([*[survey.beliefs.supplied for survey in surveys], *told])
         self.takes_anything = any(
             subject.learns_plans or survey.goals.supplies_any or "kqml_received/4" in survey.goals.supplied
             for subject, survey in zip(subjects, surveys, strict=True)
         )
 
-    def like(self, key: str, known: dict[str, Use]) -> list[str]:
-        spelling = self.spellings[id(known)]
-        return [*spelling.other_arities(key), *spelling.slips(key)]
 
-
-class Post:
+class MessageCheck:
     def __init__(self, company: Company) -> None:
         self._company = company
         self._audience = cache(lambda subjects: _Audience(subjects or company.subjects))
@@ -52,7 +56,7 @@ class Post:
         kind, file = message.performative, message.definition.file
         if isinstance(kind, Literal) and (meant := _PERFORMATIVES.slips(kind.name)):
             yield Alarm("misspelt", file, kind, f"there is no performative {kind.name}; did you mean {meant[0]}?")
-        for name in names_in(message):
+        for name in receiver_names(message):
             if message.receiver and name not in self._company.by_name and (meant := self._agents.slips(name)):
                 yield Alarm("misspelt", file, message.receiver, f"there is no agent {name}; did you mean {meant[0]}?")
 
@@ -66,26 +70,24 @@ class Post:
             or (receivers is None and len(company.subjects) < 2)
         ):
             return
-        whom = " or ".join(names_in(message)) if receivers else "any agent"
+        whom = " or ".join(receiver_names(message)) if receivers else "any agent"
         if is_atom(message.performative, "achieve") and key not in audience.plans:
             fault = f"there is no plan for !{name_of(key)} in {whom}"
-            if meant := audience.like(key, audience.plans):
+            if meant := audience.plans.like(key):
                 yield _mistaken(use, audience.plans[meant[0]], fault)
             elif receivers or company.has_everyone:
-                yield alarm("no-plan", use, f"there is no plan for the goal {key} in {whom}; write one there")
+                yield alarm_at("no-plan", use, f"there is no plan for the goal {key} in {whom}; write one there")
         elif is_atom(message.performative, *ASKING) and key not in audience.written and key not in audience.read:
-            for other in audience.like(key, audience.written)[:1]:
-                yield _mistaken(use, audience.written[other], f"nothing adds {name_of(key)} in {whom}")
+            if meant := audience.written.like(key):
+                yield _mistaken(use, audience.written[meant[0]], f"nothing adds {name_of(key)} in {whom}")
         elif is_atom(message.performative, *TELLING, "untell") and key not in audience.read:
             # If nothing else supplies the name that is read, the finding is at the place where it is read.
             told = company.for_anyone.told
-            for other in [
-                each for each in audience.like(key, audience.read) if each in audience.written or each in told
-            ][:1]:
-                yield _mistaken(use, audience.read[other], f"nothing reads {name_of(key)} in {whom}")
+            if meant := [each for each in audience.read.like(key) if each in audience.written or each in told]:
+                yield _mistaken(use, audience.read[meant[0]], f"nothing reads {name_of(key)} in {whom}")
 
 
 def _mistaken(use: Use, meant: Use, fault: str) -> Alarm:
     if meant.literal.full_name == use.literal.full_name:
         return wrong_arity(use, meant.literal.key, f"at {place_of(meant.definition, use.definition, meant.literal)}")
-    return alarm("misspelt", use, f"{fault}; did you mean {meant.literal.full_name}?")
+    return alarm_at("misspelt", use, f"{fault}; did you mean {meant.literal.full_name}?")

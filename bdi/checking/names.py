@@ -24,14 +24,14 @@ def unmatched_names(subject: Subject) -> Iterator[Alarm]:
     yield from _needs_with_no_plan(subject)
 
 
-def alarm(name: str, use: Use, message: str) -> Alarm:
+def alarm_at(name: str, use: Use, message: str) -> Alarm:
     return Alarm(name, use.definition.file, use.literal, message)
 
 
 def wrong_arity(use: Use, other: str, where: str) -> Alarm:
     literal = use.literal
     count = f"{len(literal.args)} argument{'' if len(literal.args) == 1 else 's'}"
-    return alarm("wrong-arity", use, f"{literal.full_name} has {count} here, but {arity_of(other)} {where}")
+    return alarm_at("wrong-arity", use, f"{literal.full_name} has {count} here, but {arity_of(other)} {where}")
 
 
 class _Side(ABC):
@@ -66,14 +66,11 @@ class _Side(ABC):
             if name_of(meant) == name_of(key):
                 yield wrong_arity(use, meant, self.where(meant, use))
             else:
-                yield alarm("misspelt", use, f"{fault.format(name_of(key))}; did you mean {name_of(meant)}?")
-
-    def like(self, key: str) -> list[str]:
-        return [*self.spelling.other_arities(key), *self.spelling.slips(key)]
+                yield alarm_at("misspelt", use, f"{fault.format(name_of(key))}; did you mean {name_of(meant)}?")
 
     def slip_for_supplied(self, key: str, uses: Sequence[Use]) -> list[Alarm]:
         """Of a name that is only wanted and its twin that is only supplied, the rarer is blamed."""
-        meant = next((other for other in self.like(key) if other in self.supplied), None)
+        meant = next((other for other in self.spelling.like(key) if other in self.supplied), None)
         if meant is None:
             return []
         supplies = self.own.supplied.get(meant, ())
@@ -90,7 +87,9 @@ class _Side(ABC):
         for uses, fault in ((self.own.supplied, self.UNWANTED), (self.own.mentioned, self.UNSUPPLIED)):
             for key in uses:
                 if key not in self.wanted and self.own.count(key) == 1 and self.is_unaccounted(key):
-                    meant = next((other for other in self.like(key) if self.is_in_full_use(other, uses[key][0])), None)
+                    meant = next(
+                        (other for other in self.spelling.like(key) if self.is_in_full_use(other, uses[key][0])), None
+                    )
                     yield from self.mistaken(key, uses[key], meant, fault) if meant else ()
 
     @abstractmethod
@@ -103,8 +102,8 @@ class _Beliefs(_Side):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject, subject.survey.beliefs)
         functions = dict.fromkeys(sorted(subject.host.functions), ())
-        self.supplied = {**functions, **self.given(), **dict(subject.sent("told")), **self.supplied}
-        self.wanted = {**dict(subject.sent("asked")), **self.wanted}
+        self.supplied = {**functions, **self.given(), **subject.received.told, **self.supplied}
+        self.wanted = {**subject.received.asked, **self.wanted}
 
     def alarms(self) -> Iterator[Alarm]:
         for key, uses in self.own.wanted.items():
@@ -130,20 +129,20 @@ class _Beliefs(_Side):
 
     def _unwritten(self, key: str, uses: Sequence[Use]) -> Iterator[Alarm]:
         is_rare = self.own.count(key) == 1
-        if meant := next((other for other in self.like(key) if is_rare and self.own.count(other) > 1), None):
+        if meant := next((other for other in self.spelling.like(key) if is_rare and self.own.count(other) > 1), None):
             yield from self.mistaken(key, uses, meant, "{} is named only here")
         elif not self.subject.is_open and not self.own.supplies_any:
             advice = self.spelling.guess(key) or f"; add it, or if it comes from outside, say `// bdi: given {key}`"
             if key in self.subject.survey.goals.supplied:
                 advice = f"; it is a goal, which is posted with !{name_of(key)} and is not believed once achieved"
             for use in {use.definition.file: use for use in reversed(uses)}.values():
-                yield alarm("never-written", use, f"nothing adds the belief {key}, so it never holds{advice}")
+                yield alarm_at("never-written", use, f"nothing adds the belief {key}, so it never holds{advice}")
 
     def _misspelt_values(self, key: str, uses: Sequence[Use]) -> Iterator[Alarm]:
         """As in `door(opne)`, where every door that is written has a constant."""
         if key.endswith("/0") or key not in self.own.supplied or not self.is_unaccounted(key):
             return
-        told = self.subject.inbox.told.get(key, []) + self.subject.company.for_anyone.told.get(key, [])
+        told = self.subject.received.told.get(key, [])
         heads = Heads([use.literal for use in self.own.supplied[key] + told], self.subject.survey.program.vocabulary)
         for use in uses:
             for place, arg in heads.strangers(use.literal):
@@ -165,7 +164,7 @@ class _Goals(_Side):
                 self._pursued[use.literal.key].append(use)
         for key, uses in self.own.wanted.items():
             self._pursued[key] += uses
-        self.wanted = {**self.given(), **dict(subject.sent("posted")), **self._pursued}
+        self.wanted = {**self.given(), **subject.received.posted, **self._pursued}
 
     def alarms(self) -> Iterator[Alarm]:
         subject = self.subject
@@ -196,13 +195,11 @@ class _Goals(_Side):
         if not self.subject.learns_plans:
             guess = self._plans_spelling.guess(key)
             for use in uses:
-                advice = (
-                    guess
-                    or f"; write one that starts +!{written(use.literal.model_copy(update={'annotations': None}))}"
-                )
+                bare = use.literal.model_copy(update={"annotations": None})
+                advice = guess or f"; write one that starts +!{written(bare)}"
                 if self.subject.survey.program.has_plans(f"+{key}"):
                     advice = f"; the plan for +{name_of(key)} lacks its `!`"
-                yield alarm("no-plan", use, f"there is no plan for the goal {key}{advice}")
+                yield alarm_at("no-plan", use, f"there is no plan for the goal {key}{advice}")
 
     @cached_property
     def _plans_spelling(self) -> Spelling:
@@ -230,10 +227,12 @@ class _Goals(_Side):
         for key, use in unposted.items():
             plans = self.own.supplied.get(key, ())
             serves_needs = any(getattr(plan.definition, "ensures", None) for plan in plans)
-            is_blamed = id(use.literal) in blamed or any(other not in self.supplied for other in self.like(key))
+            is_blamed = id(use.literal) in blamed or any(
+                other not in self.supplied for other in self.spelling.like(key)
+            )
             if key not in self.wanted and self.is_unaccounted(key) and not serves_needs and not is_blamed:
                 advice = f"post it, give it a `when`, or if it comes from outside, say `// bdi: given !{key}`"
-                yield alarm("never-posted", use, f"nothing posts or generates the goal {key}; {advice}")
+                yield alarm_at("never-posted", use, f"nothing posts or generates the goal {key}; {advice}")
 
 
 def _needs_with_no_plan(subject: Subject) -> Iterator[Alarm]:

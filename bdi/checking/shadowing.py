@@ -46,7 +46,7 @@ def shadowed_plans(subject: Subject) -> Iterator[Alarm]:
         for plan in plans:
             if plan.sub_plans:
                 groups.append((plan.sub_plans, {*outer, *variables(plan.trigger, plan.context)}))
-            if subject.is_generated(plan):
+            if subject.is_implicit(plan):
                 continue
             parts = _parts(plan, outer)
             earlier = _covering(tree, parts)

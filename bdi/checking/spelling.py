@@ -24,6 +24,10 @@ def arity_of(key: str) -> str:
     return key.rpartition("/")[2] if "/" in key else ""
 
 
+def suggesting(name: str) -> str:
+    return f"; did you mean {name}?" if name else ""
+
+
 class Spelling:
     """Of keys such as `at/1`, or of plain names."""
 
@@ -39,15 +43,22 @@ class Spelling:
         near = {other: None for each in _shortened(key) for other in self._by_shortened.get(each, ())}
         return [other for other in near if _is_slip(name_of(key), name_of(other))]
 
+    def like(self, key: str) -> list[str]:
+        return [*self.other_arities(key), *self.slips(key)]
+
     def guess(self, key: str) -> str:
-        """An ending for a message, or nothing. It reaches further than `slips`, while there is time for that."""
+        """An ending for a message, or nothing."""
+        return suggesting(self.likeliest(key))
+
+    def likeliest(self, key: str) -> str:
+        """A name, or nothing. It reaches further than `slips`, while there is time for that."""
         close = [name_of(other) for other in self.slips(key)]
         self._comparisons_left -= len(self._by_name)
         if not close and self._comparisons_left > 0 and len(key) <= _LONGEST_NAME:
             name = name_of(key)
             others = [other for other in self._by_name if other != name and not _are_kin(name, other)]
             close = get_close_matches(name, others, n=1, cutoff=0.8)
-        return f"; did you mean {close[0]}?" if close else ""
+        return close[0] if close else ""
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

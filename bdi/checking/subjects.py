@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from bdi.checking.host import Host
@@ -38,6 +38,17 @@ class Inbox:
             if box is not None:
                 box[message.content.key].append(Use(message.content, message.definition))
 
+    def joined(self, other: Inbox) -> Inbox:
+        both = Inbox()
+        for inbox in (self, other):
+            for box, part in zip(both._boxes(), inbox._boxes(), strict=True):
+                for key, uses in part.items():
+                    box[key] += uses
+        return both
+
+    def _boxes(self) -> tuple[Uses, ...]:
+        return self.told, self.asked, self.posted, self.untold
+
 
 class Subject:
     def __init__(self, survey: Survey, names: list[str], host: Host, *, is_fragment: bool = False) -> None:
@@ -47,10 +58,10 @@ class Subject:
         self.inbox = Inbox()
         self.company: Company
 
-    def sent(self, kind: str) -> Iterator[tuple[str, list[Use]]]:
-        """What it is `told`, `asked` or `posted`."""
-        for inbox in (self.inbox, self.company.for_anyone):
-            yield from getattr(inbox, kind).items()
+    @cached_property
+    def received(self) -> Inbox:
+        """What is sent to it by name, and what may go to anyone."""
+        return self.inbox.joined(self.company.for_anyone)
 
     def is_given(self, key: str, sign: str = "") -> bool:
         """Whether the host or the engine supplies the belief; or with the sign `!`, the goal."""
@@ -65,8 +76,8 @@ class Subject:
     def may_come_as_data(self, key: str) -> bool:
         return key in self.company.data or key.rpartition("::")[2] in self.company.data
 
-    def is_generated(self, definition: Definition) -> bool:
-        """A goal pattern's plans have the place of its name, and nobody wrote them."""
+    def is_implicit(self, definition: Definition) -> bool:
+        """Whether it stands in no file. A plan that a goal pattern adds has the place of the pattern's name."""
         if not isinstance(definition, Plan) or (lines := self._lines.get(definition.file)) is None:
             return not definition.file
         return (
@@ -142,7 +153,7 @@ class Company:
             subject.company = self
             for message in subject.survey.messages:
                 receivers = self.receivers(message)
-                self._has_strangers |= receivers is None and not is_project and bool(names_in(message))
+                self._has_strangers |= receivers is None and not is_project and bool(receiver_names(message))
                 for inbox in [self.for_anyone] if receivers is None else [each.inbox for each in receivers]:
                     inbox.receive(message)
                 # With nothing waiting for it, the answer to a question comes as a `tell`.
@@ -151,7 +162,7 @@ class Company:
 
     def receivers(self, message: Message) -> list[Subject] | None:
         """None unless they are named, and are all here."""
-        names = names_in(message)
+        names = receiver_names(message)
         is_known = names and all(name in self.by_name for name in names)
         return [self.by_name[name] for name in names] if is_known else None
 
@@ -176,8 +187,8 @@ class Company:
         return any(subject.starts for subject in self.subjects)
 
 
-def names_in(message: Message) -> list[str]:
-    """Those of its receivers, if they are all written out."""
+def receiver_names(message: Message) -> list[str]:
+    """Empty unless they are all written out."""
     nodes = [node for node in walk(message.receiver) if not isinstance(node, ListOf)]
     names = [
         node.value if isinstance(node, String) else node.name for node in nodes if isinstance(node, Literal | String)

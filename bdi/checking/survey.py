@@ -75,8 +75,9 @@ class Survey:
         self.program = Program(library, CATALOGUE)
         self.beliefs, self.goals = Ledger(), Ledger()
         self.changed: set[str] = set()
-        """The beliefs that a step adds or removes, or that lapse."""
+        """The beliefs that a step adds or removes, or that a plan for a test goal answers."""
         self.removed: set[str] = set()
+        """Those that a step removes, or that lapse."""
         self.data: set[str] = set()
         """The keys of the literals that stand as arguments."""
         self.in_code: set[str] = set()
@@ -124,7 +125,8 @@ class Survey:
             self._enter(self.beliefs.supplied, done := node.head)
         elif isinstance(node, Single | Lifetime):
             self._enter(self.beliefs.mentioned, done := node.head)
-            self.removed.update([node.head.key] if isinstance(node, Lifetime) else ())
+            if isinstance(node, Lifetime):
+                self.removed.add(node.head.key)
         elif isinstance(node, Goal):
             self._enter(self.goals.mentioned, done := node.head)
         elif isinstance(node, Plan):
@@ -155,7 +157,8 @@ class Survey:
         self._enter(self.beliefs.supplied if adds else self.beliefs.mentioned, belief)
         if isinstance(belief, Literal):
             self.changed.add(belief.key)
-            self.removed.update([belief.key] if removes else ())
+            if removes:
+                self.removed.add(belief.key)
 
     def _enter(self, uses: Uses, node: Expression) -> None:
         if not isinstance(node, Literal):
@@ -222,7 +225,8 @@ class Survey:
             elif isinstance(node, Operation) and node.operator not in FORMULAS:
                 self.in_code.update(each.full_name for each in walk(node) if isinstance(each, Literal))
             else:
-                self.data.update([node.key] if isinstance(node, Literal) else ())
+                if isinstance(node, Literal):
+                    self.data.add(node.key)
                 self._terms(children(node))
 
 

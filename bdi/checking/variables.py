@@ -8,7 +8,7 @@ from functools import cache, partial
 
 from bdi.checking.bindings import Bindings, occurrences
 from bdi.checking.findings import Alarm
-from bdi.checking.spelling import Spelling
+from bdi.checking.spelling import Spelling, suggesting
 from bdi.checking.subjects import Subject
 from bdi.language.namespaces import CONDITION_FIELDS
 from bdi.model import Belief, Estimate, Goal, InitialGoal, Motive, Plan
@@ -27,7 +27,7 @@ def misused_variables(subject: Subject) -> Iterator[Alarm]:
         of_goals[goal.motive.key if goal.motive else ""].update(variables(goal.head, goal.when, goal.motive))
     deliberated = {each.head.key: variables(each.reconsider, *each.on_deliberate or ()) for each in library.motives}
     for definition in (*library.beliefs, *library.initial_goals, *library.motives, *library.goals, *library.plans):
-        if id(definition) in refused or subject.is_generated(definition):
+        if id(definition) in refused or subject.is_implicit(definition):
             continue
         uses: dict[str, list[Node]] = {}
         for name, node in occurrences(definition):
@@ -96,15 +96,15 @@ def _follow_clauses(bindings: Bindings, definition: Definition, of_goals: Collec
 def _alarms(
     definition: Definition, uses: dict[str, list[Node]], bindings: Bindings, shared: set[str]
 ) -> Iterator[Alarm]:
-    alarm, spelling = partial(_alarm, definition.file), Spelling(uses)
+    file, spelling = definition.file, Spelling(uses)
     explained = shared | bindings.in_code
     for variable, reason in {each.name: (each, reason) for each, reason in reversed(bindings.unbound)}.values():
         name = variable.name
-        guess = "" if reason else spelling.guess(name)
-        advice = guess or (f": {reason}" if reason else _for_unbound(name, uses))
-        explained |= {name, guess.removeprefix("; did you mean ").removesuffix("?")}
-        yield alarm("unbound-variable", variable, f"{name} has no value here{advice}")
-    labels = cache(partial(_labels, definition))
+        meant = "" if reason else spelling.likeliest(name)
+        advice = suggesting(meant) or (f": {reason}" if reason else _for_unbound(name, uses))
+        explained |= {name, meant}
+        yield Alarm("unbound-variable", file, variable, f"{name} has no value here{advice}")
+    argument_names = cache(partial(_argument_names, definition))
     # Of two that are alike and each used once, the later is taken for the slip.
     for name, nodes in reversed(uses.items()):
         if len(nodes) > 1 or name.startswith("_") or name in explained:
@@ -112,16 +112,13 @@ def _alarms(
         meant = next(iter(spelling.slips(name)), "")
         if meant:
             explained.add(meant)
-            yield alarm("misspelt", nodes[0], f"{name} is used only once; did you mean {meant}?")
-        elif name not in labels():
+            yield Alarm("misspelt", file, nodes[0], f"{name} is used only once; did you mean {meant}?")
+        elif name not in argument_names():
             advice = f"if any value will do, write _{name}"
             if _is_lone_in_a_fact(definition):
                 advice = f"a name starts in lower case, as in {name[0].lower()}{name[1:]}; {advice}"
-            yield alarm("single-use-variable", nodes[0], f"{name} is a variable that is used only once; {advice}")
-
-
-def _alarm(file: str, name: str, at: Node, message: str) -> Alarm:
-    return Alarm(name, file, at, message)
+            message = f"{name} is a variable that is used only once; {advice}"
+            yield Alarm("single-use-variable", file, nodes[0], message)
 
 
 def _for_unbound(name: str, uses: dict[str, list[Node]]) -> str:
@@ -136,7 +133,7 @@ def _is_lone_in_a_fact(definition: Definition) -> bool:
     return is_fact and len(variables(definition)) == 1
 
 
-def _labels(definition: Definition) -> Collection[str]:
+def _argument_names(definition: Definition) -> Collection[str]:
     """The variables that may be there just to name an argument.
 
     A declaration's head has them. AgentSpeak's custom adds any head, and any pattern with several arguments.

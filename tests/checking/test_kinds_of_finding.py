@@ -148,6 +148,11 @@ MISTAKES = {
             "»+!dine(L, R) «¦: L < R »uses fork(L) <- .sleep(1); !take(R).",
             "holds fork(L) while a subgoal waits for fork(R)",
         ),
+        (
+            "resource cell(X, Y). !swap(1, 2). !swap(2, 1). +!take(N) uses cell(N, N).\n"
+            "»+!swap(A, B) «¦: A < B »uses cell(A, A) <- .sleep(1); !take(B).",
+            "holds cell(A,A) while a subgoal waits for cell(B,B)",
+        ),
     ],
     "bad-comment": [
         ("!go. +!go. // bdi: ignore «no-plna¦no-plan»", "did you mean no-plan?"),
