@@ -48,6 +48,8 @@ class Gathering:
         self._in_projects: set[str] = set()
         self._in_broken_projects: set[Path] = set()
         self.groups: list[Group] = []
+        self.errors: list[Alarm] = []
+        """Why a file that is reported on can't be loaded."""
         named = [path for path in paths if not os.path.isdir(path)]
         found = [file for path in paths if os.path.isdir(path) for file in plan_files_in(path, _SUFFIXES)]
         self.files = list({os.path.realpath(file): file for file in [*found, *named]}.values())
@@ -66,40 +68,41 @@ class Gathering:
         self.reported |= {file for file in _sources(libraries) if not _is_bundled(file)}
 
     def _add_project(self, path: Path, *, is_reported: bool) -> None:
-        reader, group, earlier_errors = self._reader, Group(is_project=True), len(self._reader.errors)
+        errors: list[Alarm] = []
+        files: set[str] = set()
 
         def load(file: str, folders: Sequence[Path]) -> Library:
             found = next((folder / file for folder in folders if os.path.isfile(folder / file)), None)
             if found is None:
                 raise LoadError(f"can't read {folders[0] / file}: there is no such file")
-            library = reader.library(found, folders)
-            group.has_unknown_part |= library is None
-            tried.add(os.path.realpath(found))
-            return library or Library()
+            files.add(os.path.realpath(found))
+            try:
+                return self._reader.library(found, folders)
+            except LoadError as error:
+                errors.append(Alarm.of(error, str(found)))
+                return Library()
 
-        tried: set[str] = set()
         try:
             project = read_project(path, load)
         except LoadError as error:
-            reader.errors[earlier_errors:] = [Alarm.of(error, str(path))] if is_reported else []
+            if is_reported:
+                self.errors.append(Alarm.of(error, str(path)))
             self._in_broken_projects.add(path.parent.resolve())
             return
-        group.agents = project.agents
-        group.has_unknown_part |= project.environment is not None
-        files = tried | _sources(library for _, library in project.agents)
+        libraries = [library for _, library in project.agents]
+        files |= _sources(libraries)
         if is_reported or files & self.reported:
-            self.groups.append(group)
+            has_unknown_part = bool(errors) or project.environment is not None
+            self.groups.append(Group(project.agents, is_project=True, has_unknown_part=has_unknown_part))
             self._in_projects |= files
         if is_reported:
-            self.report_on(library for _, library in project.agents)
-        else:
-            errors = reader.errors[earlier_errors:]
-            reader.errors[earlier_errors:] = [each for each in errors if os.path.realpath(each.file) in self.reported]
+            self.report_on(libraries)
+        self.errors += [each for each in errors if is_reported or os.path.realpath(each.file) in self.reported]
 
     def _add_loose(self, files: list[Path], named: set[Path]) -> None:
         """The named files make one system. So do those of each folder."""
         includers = self._includers(files)
-        whole = {os.path.realpath(file) for file in files}
+        asked_for = {os.path.realpath(file) for file in files}
         groups: defaultdict[Path | None, Group] = defaultdict(Group)
         projects = [group for group in self.groups if group.is_project]
         if len(projects) == 1 and any(map(_is_project, named)):
@@ -107,19 +110,26 @@ class Gathering:
         covered: set[str] = set()
         # A file comes after those that include it, and is an agent of its own only if none of them could be loaded.
         for file in _includers_first(files, includers):
-            real, earlier_errors = os.path.realpath(file), len(self._reader.errors)
+            real = os.path.realpath(file)
             if real in covered:
                 continue
-            library, group = self._reader.library(file), groups[None if file in named else file.parent]
-            if real not in whole:
-                errors = self._reader.errors[earlier_errors:]
-                self._reader.errors[earlier_errors:] = [each for each in errors if os.path.realpath(each.file) in whole]
-            group.has_unknown_part |= library is None or not self._in_broken_projects.isdisjoint(Path(real).parents)
-            if library is not None:
-                group.agents.append(Entry(file.stem, library))
-                group.fragments.update([id(library)] if includers[file] else ())
-                covered |= set() if is_test_file(file) else _sources([library])
-                self.report_on([library] if real in whole else [])
+            group = groups[None if file in named else file.parent]
+            group.has_unknown_part |= not self._in_broken_projects.isdisjoint(Path(real).parents)
+            try:
+                library = self._reader.library(file)
+            except LoadError as error:
+                group.has_unknown_part = True
+                alarm = Alarm.of(error, str(file))
+                if real in asked_for or os.path.realpath(alarm.file) in asked_for:
+                    self.errors.append(alarm)
+                continue
+            group.agents.append(Entry(file.stem, library))
+            if includers[file]:
+                group.fragments.add(id(library))
+            if not is_test_file(file):
+                covered |= _sources([library])
+            if real in asked_for:
+                self.report_on([library])
         self.groups += groups.values()
 
     def _includers(self, files: list[Path]) -> defaultdict[Path, list[Path]]:
@@ -129,8 +139,8 @@ class Gathering:
         found: defaultdict[Path, list[Path]] = defaultdict(list)
         for file in known.values():
             for name in () if is_test_file(file) else self._included_by(file):
-                if (included := known.get(os.path.realpath(file.parent / name))) not in (None, file):
-                    assert included is not None
+                included = known.get(os.path.realpath(file.parent / name), file)
+                if included != file:
                     found[included].append(file)
         return found
 

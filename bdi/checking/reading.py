@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from bdi.checking.findings import Alarm
 from bdi.checking.survey import Survey
 from bdi.language.loader import SEARCH_PATH, Loader, text_of
 from bdi.language.namespaces import DEFAULT
@@ -22,7 +21,6 @@ class Reader:
     def __init__(self, unsaved: Mapping[str, str]) -> None:
         self._unsaved = {os.path.realpath(file): _as_if_read(text) for file, text in unsaved.items()}
         self._surveys: dict[int, Survey] = {}
-        self.errors: list[Alarm] = []
         self.texts: dict[str, str] = {}
         """Of each file that has been parsed, by the name that its definitions have for it."""
 
@@ -36,16 +34,12 @@ class Reader:
         except LoadError:
             return ""
 
-    def library(self, path: Path, folders: Sequence[Path] = ()) -> Library | None:
-        """None if it can't be loaded. The cause is then among the `errors`."""
+    def library(self, path: Path, folders: Sequence[Path] = ()) -> Library:
+        """Raises `LoadError`."""
         key = (str(path), os.getcwd(), os.environ.get(SEARCH_PATH, ""), *map(str, folders))
         survey = _kept.pop(key, None)
         if survey is None or any(self.text(each.file) != each.text or not each.text for each in survey.library.sources):
-            try:
-                survey = Survey(self._load(path, folders))
-            except LoadError as error:
-                self.errors.append(Alarm.of(error, str(path)))
-                return None
+            survey = Survey(self._load(path, folders))
         _kept[key] = self._surveys[id(survey.library)] = survey
         for old in list(_kept)[:-_FILES_KEPT]:
             _kept.pop(old, None)

@@ -32,14 +32,15 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.set and not arguments.world:
         raise UsageError("--set gives a world its parameters, so it needs --world")
     given = [name.strip() for names in arguments.given for name in names.split(",")]
-    for name in (name for name in given if not GIVEN.fullmatch(name)):
-        raise UsageError(f"--given takes a belief as at or at/1, or a goal as '!deliver'; not {name}")
+    for name in given:
+        if not GIVEN.fullmatch(name):
+            raise UsageError(f"--given takes a belief as at or at/1, or a goal as '!deliver'; not {name}")
     world = setup = None
     if arguments.world:
         from bdi.cli.worlds import make_world
 
         world = partial(make_world, arguments.world, arguments.set, 0)
-        world()
+        world()  # so that a wrong name or parameter is refused even if no file loads
     if arguments.actions:
         from bdi.cli.actions_file import ActionsFile
 
