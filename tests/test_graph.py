@@ -169,11 +169,12 @@ def test_the_suffix_picks_the_format(draw, tmp_path, name, start):
     [
         ("+!a.", "g.png", "can't tell the format"),
         ("+!a.", "a.bdi", "would overwrite"),
+        ("+!a.", "A.BDI", "would overwrite"),
         ("+!a.", "missing/g.dot", "can't write"),
         ("+!a <- b c.", "g.dot", "a.bdi:1:10"),
         ("single at(P)." + "".join(f"+!g{n} ensures at({n}). " for n in range(210)), "g.dot", "too many to draw"),
     ],
-    ids=["format", "overwrite", "unwritable", "syntax", "size"],
+    ids=["format", "overwrite", "overwrite in capitals", "unwritable", "syntax", "size"],
 )
 def test_what_cannot_be_drawn_is_refused(cli, tmp_path, source, out, cause):
     (tmp_path / "a.bdi").write_text(source)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bdi.cli.main import UsageError
 from bdi.model import LoadError
+from bdi.runtime.files import PLAN_SUFFIXES
 from bdi.runtime.programs import load, program_for
 
 _FORMAT_BY_SUFFIX = {".mmd": "mermaid", ".mermaid": "mermaid", ".dot": "dot", ".gv": "dot"}
@@ -42,7 +43,7 @@ def execute(arguments: argparse.Namespace) -> int:
 def _format(chosen: str | None, out: Path | None) -> str:
     if out is None:
         return chosen or "mermaid"
-    if out.suffix in (".bdi", ".asl"):
+    if out.suffix.lower() in PLAN_SUFFIXES:
         raise UsageError(f"--out would overwrite the plan file {out}")
     if chosen is None and out.suffix.lower() not in _FORMAT_BY_SUFFIX:
         raise UsageError(
