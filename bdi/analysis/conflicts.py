@@ -60,6 +60,7 @@ def _statements(program: Program, tree: Tree) -> Iterator[Statement]:
             for goal in declarations(tree, node):
                 yield from statements.of_goal(node, goal)
             names = [statements.name_of_goal(node, head) for head in data["heads"] if isinstance(head, Literal)]
+            # A head that is the node's title is the most general, and stands for all the others.
             yield from [name for name in names if name.text == f"!{data['lines'][0]}"][:1] or names
 
 

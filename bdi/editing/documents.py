@@ -34,7 +34,7 @@ class Document:
         self._codec = codec
         self._lines = StringIO(f"{self.text}\n").readlines()
         self._starts = [0, *accumulate(map(len, self._lines[:-1]))]
-        self._mark = codec.client_num_units(BOM) * source.startswith(BOM)
+        self._bom_units = codec.client_num_units(BOM) * source.startswith(BOM)
 
     @cached_property
     def outline(self) -> Outline:
@@ -44,7 +44,7 @@ class Document:
         if position.line >= len(self._lines):
             return len(self.text)
         line = self._lines[position.line]
-        units = types.Position(0, max(0, position.character - self._mark * (position.line == 0)))
+        units = types.Position(0, max(0, position.character - self._bom_units * (position.line == 0)))
         column = self._codec.position_from_client_units([line], units).character
         return self._starts[position.line] + min(column, len(line) - 1)
 
@@ -57,7 +57,7 @@ class Document:
         at = bisect_right(self._starts, offset) - 1
         line, column = self._lines[at], offset - self._starts[at]
         units = column if line.isascii() else self._codec.client_num_units(line[:column])
-        return types.Position(at, units + self._mark * (at == 0))
+        return types.Position(at, units + self._bom_units * (at == 0))
 
     def range(self, start: int, end: int) -> types.Range:
         return types.Range(self.position(start), self.position(end))

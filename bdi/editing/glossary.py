@@ -78,7 +78,7 @@ BLOCKS = ("if", "elif", "else", "for", "while")
 
 def builtin(name: str) -> str | None:
     """From the docstrings of the standard library."""
-    from bdi.stdlib import CATALOGUE
+    from bdi.stdlib import CATALOGUE  # the lexer imports this module, and must stay quick to load
 
     found = [table[name].run for table in (CATALOGUE.actions, CATALOGUE.functions) if name in table]
     if found:

@@ -107,7 +107,8 @@ class Outline:
         self.mentions: list[Mention] = []
         self._offset = 0
         self._owner: Item | None = None
-        for self._offset, tree in items_in(text):
+        for offset, tree in items_in(text):
+            self._offset = offset
             self._read(tree)
 
     def at(self, offset: int) -> Mention | None:

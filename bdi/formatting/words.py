@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from lark import Token
@@ -12,7 +12,7 @@ from bdi.formatting.concrete import Tree, concrete_parser, ignored
 
 INDENT = 4
 
-_ABOUT_A_LINE = re.compile(r"//\s*bdi:\s*ignore")
+_SILENCING = re.compile(r"//\s*bdi:\s*ignore")
 _SPACED_INSIDE = ("GOAL_TRIGGER", "NAMESPACE")
 
 
@@ -63,10 +63,12 @@ class Word:
     is_tied: bool = False
     """It is within a line that a comment silences findings on, so that line must stay whole."""
 
+    # Set by the style.
     spaces: int = 1
     fold: Fold | None = None
     starts_line: bool = False
 
+    # Set by the page.
     index: int = 0
     line: int = 0
     column: int = 0
@@ -117,19 +119,15 @@ class Phrase(NamedTuple):
 Part: TypeAlias = Word | Phrase
 
 
-@dataclass
 class Reading:
     """`words` ends with an empty one, which holds the comments at the end of the file."""
 
-    text: str
-    words: list[Word] = field(default_factory=list)
-    items: list[Part] = field(default_factory=list)
-    _position: int = 0
-
-    def __post_init__(self) -> None:
-        self.items = self._parts(concrete_parser().parse(self.text))
-        self._word("END", "", len(self.text))
-        if _ABOUT_A_LINE.search(self.text):
+    def __init__(self, text: str) -> None:
+        self._text, self._position = text, 0
+        self.words: list[Word] = []
+        self.items = self._parts(concrete_parser().parse(text))
+        self._word("END", "", len(text))
+        if _SILENCING.search(text):
             _tie_silenced_lines(self.words)
 
     def _parts(self, tree: Tree) -> list[Part]:
@@ -152,7 +150,7 @@ class Reading:
 
     def _read_gap(self, word: Word, end: int) -> None:
         comments = []
-        for match in ignored().finditer(self.text, self._position, end):
+        for match in ignored().finditer(self._text, self._position, end):
             if match[0].isspace():
                 word.line_ends += match[0].count("\n")
                 word.was_set_apart = len(match[0]) > 1
@@ -163,7 +161,7 @@ class Reading:
         word.comments = tuple(comments)
 
     def _column(self, position: int) -> int:
-        return width_of(self.text[self.text.rfind("\n", 0, position) + 1 : position])
+        return width_of(self._text[self._text.rfind("\n", 0, position) + 1 : position])
 
 
 def _tie_silenced_lines(words: list[Word]) -> None:
@@ -171,6 +169,6 @@ def _tie_silenced_lines(words: list[Word]) -> None:
     for start, end in zip(starts, [*starts[1:], len(words) - 1], strict=False):
         above = [each for each in words[start].comments if each.line_ends or start == 0]
         behind = [each for each in words[end].comments if not each.line_ends]
-        if any(_ABOUT_A_LINE.search(each.text) for each in above + behind):
+        if any(_SILENCING.search(each.text) for each in above + behind):
             for word in words[start + 1 : end]:
                 word.is_tied = True
