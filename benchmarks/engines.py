@@ -44,12 +44,13 @@ def java(*classes: str) -> list[str]:
     return [os.environ.get("JASON_JAVA", "java"), "-XX:+UseParallelGC", "-Djava.awt.headless=true", "-cp", path]
 
 
-def jason_project(file: Path, agents: int) -> list[str]:
+def jason_project(file: Path, agents: int, environment: Path | None = None) -> list[str]:
     """Write the project beside the file, and give Jason's arguments.
 
     A pool of one thread is the quickest on these workloads, even for many agents: two take twice as long over `ring`.
     """
-    project = f"MAS benchmark {{ infrastructure: Local(pool,1,1000) agents: ag #{agents}; }}"
+    world = f"environment: {environment.stem}" if environment else ""
+    project = f"MAS benchmark {{ infrastructure: Local(pool,1,1000) {world} agents: ag #{agents}; }}"
     file.with_name("benchmark.mas2j").write_text(project, encoding="utf-8")
     file.with_name("logging.properties").write_text(_JASON_LOGGING, encoding="utf-8")
     return ["benchmark.mas2j", "--no-net", "--log-conf", "logging.properties"]

@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import cycle
+from math import dist, lcm
+from pathlib import Path
+from typing import Any
+
+from workloads.park import Park
 
 LINKS = 10_000
 
@@ -64,3 +72,88 @@ def annotations(size: int) -> int:
         if votes >= 2:
             score += votes * 10 + max(confidence for _, confidence in room)
     return score
+
+
+_TOWNS = ("ash", "bay", "cove", "dale", "elm", "ford", "glen", "holt", "isle", "kirk")
+_DISLIKES = ({"ferry"}, {"bus"}, {"ferry", "train"}, set())
+_CLOSED = {("ford", 5), ("holt", 6), ("cove", 6)}
+
+
+@cache
+def _legs() -> list[tuple[str, str, str, int, int]]:
+    text = (Path(__file__).parent / "workloads" / "journeys.asl").read_text(encoding="utf-8")
+    lines = re.findall(r"line\((\w+), (\w+), (\w+), (\d+), (\d+)\)", text)
+    return [(*ends, mode, int(hours), int(fare)) for a, b, mode, hours, fare in lines for ends in ((a, b), (b, a))]
+
+
+@cache
+def _fare(enquiry: int) -> int:
+    origin, end = _TOWNS[enquiry % 10], _TOWNS[(enquiry + 1 + enquiry % 9) % 10]
+
+    def fares(route: list[str], dislikes: set[str], hours: int, fare: int) -> Iterator[int]:
+        if hours > 8 + enquiry % 6 or fare > 30 + 5 * (enquiry % 5):
+            return
+        if route[-1] == end:
+            yield fare
+            return
+        for start, via, mode, takes, price in _legs():
+            if start == route[-1] and via not in route and mode not in dislikes and (via, enquiry % 7) not in _CLOSED:
+                yield from fares([*route, via], dislikes, hours + takes, fare + price)
+
+    for dislikes, discount in ((_DISLIKES[enquiry % 4], 0), (set(), 2)):
+        if found := list(fares([origin], dislikes, 0, 0)):
+            return min(found) - discount
+    return 0
+
+
+journeys = _repeating(_fare, lcm(10, 9, 4, 7, 6, 5))
+
+
+def recovery(size: int) -> int:
+    stock, till = [6] * 5, 0
+    fees_and_limits = {0: (3, 4), 1: (4, 4), 2: (2, 1), 3: (6, 4)}
+    for order in range(size):
+        item, count = 3 * order % 5, order % 4 + 1
+        if stock[item] < count:
+            stock[item] += 10
+            till -= 5
+        fee, most = fees_and_limits.get(order % 7, (0, 0))
+        if count > most:
+            fee, most = 8, 3
+        if order % 13 == 5 or all((order * 7 + attempt * order + attempt) % 11 < 4 for attempt in (1, 2, 3)):
+            till -= 3
+        elif count > most:
+            till -= 1
+        else:
+            stock[item] -= count
+            till += count * (12, 30, 7, 55, 21)[item] - fee
+    return till
+
+
+@cache
+def litter(size: int) -> int:
+    view: list[tuple[Any, ...]] = []
+    park, corners = Park(partial(view.__setitem__, slice(None))), cycle([(2, 2), (9, 2), (9, 9), (2, 9)])
+    corner, target, near, sightings = next(corners), None, {}, 0
+    park.switch_on()
+    while True:
+        before, near = near, {each[1]: each[2:] for each in view if each[0] == "litter"}
+        sightings += len(near.keys() - before.keys())
+        if park.step == size:
+            return 10 * park.binned + sightings
+        here = park.x, park.y
+        if park.charge < 15 or park.load == 5:
+            place, on_arrival = (6, 6), park.dock
+        elif near:
+            if target not in near:
+                target = min((dist(here, place), piece) for piece, place in near.items())[1]
+            place, on_arrival = near[target], partial(park.pick, target)
+        else:
+            target = None
+            place = corner = next(corners) if here == corner else corner
+        if place == here:
+            on_arrival()
+        elif place[0] != park.x:
+            park.move(1 if place[0] > park.x else -1, 0)
+        else:
+            park.move(0, 1 if place[1] > park.y else -1)

@@ -36,8 +36,7 @@ class Job(Stopwatch):
         self.library = _library(workload.source(workload.smallest))
         agents = workload.agents_at(size)
         self.names = ["ag"] if agents == 1 else [f"ag{number + 1}" for number in range(agents)]
-        host = runpy.run_path(str(workload.host)) if workload.host else {}
-        self.actions = [value for name, value in host.items() if not name.startswith("_")]
+        self.host = runpy.run_path(str(workload.host)) if workload.host else {}
         self.system: bdi.System | None = None
         self.at_result: Hook = _nothing
 
@@ -63,11 +62,18 @@ class Job(Stopwatch):
     def make_system(self) -> bdi.System:
         self.system = bdi.System(clock="virtual")
         for name in self.names:
-            agent = bdi.Agent(self.library, name=name, system=self.system)
-            for action in self.actions:
-                agent.action(action)
+            self.equip(bdi.Agent(self.library, name=name, system=self.system))
         self.set_size(self.system)
         return self.system
+
+    def equip(self, agent: bdi.Agent | Scenario) -> None:
+        """A host has either a `setup` or plain actions."""
+        if "setup" in self.host:
+            self.host["setup"](agent)
+        else:
+            for name, action in self.host.items():
+                if not name.startswith("_"):
+                    agent.action(action)
 
     def set_size(self, system: bdi.System) -> None:
         """In place of the file's, so that jobs of all sizes share what is compiled."""
@@ -87,11 +93,10 @@ def job_taking(workload: Workload, seconds: float) -> Job:
 
 def by_command(job: Job) -> None:
     """The second of two runs, so that its plans are compiled already, as the other ways' are."""
-    actions = ["--actions", str(job.workload.host)] if job.actions else []
     with tempfile.TemporaryDirectory() as folder:
         file = str(job.workload.write(Path(folder), job.size))
         agents = f"{file}#{len(job.names)}" if len(job.names) > 1 else file
-        command_line(["run", agents, "--clock", "virtual", "--runs", "2", *actions])
+        command_line(["run", agents, "--clock", "virtual", "--runs", "2", *job.workload.host_options])
     del job.lines[:2]
 
 
@@ -117,8 +122,7 @@ def in_scenario(job: Job) -> None:
     first, *others = job.names
     scenario = Scenario(job.library, name=first, max_cycles=sys.maxsize)
     for each in [scenario, *(scenario.add(job.library, name=name) for name in others)]:
-        for action in job.actions:
-            each.action(action)
+        job.equip(each)
     job.set_size(scenario.agent.system)
     scenario.run()
 

@@ -36,6 +36,11 @@ print("start")
 run()
 print("result", sum(len(agent.beliefs[sys.argv[3], 0]) for agent in environment.agents.values()))
 """
+_HOSTED_IN_AGENTSPEAK = """
+import runpy, agentspeak_host
+runpy.run_path(sys.argv[3])["setup"](agentspeak_host.Host())
+run()
+"""
 
 
 class Whole(NamedTuple):
@@ -82,7 +87,7 @@ class Bdi(Runner):
         file, belief = self.workload.write(self.folder, size), self.workload.counted_belief
         if belief:
             return Process([sys.executable, "-c", _COUNT_IN_BDI, str(file), str(size), belief, str(runs)])
-        return Process([*engines.bdi(file, self.workload.agents), "--runs", str(runs)])
+        return Process([*engines.bdi(file, self.workload.agents), "--runs", str(runs), *self.workload.host_options])
 
     def _warm_seconds(self, size: int) -> float:
         """The second of two runs, since the first compiles the plans. The other engines parse theirs before `start`."""
@@ -97,6 +102,9 @@ class PythonAgentspeak(Runner):
         if belief:
             script = engines.BUILD_AGENTSPEAK + _COUNT_IN_AGENTSPEAK
             return Process([sys.executable, "-u", "-c", script, str(file), str(size), belief])
+        if host := self.workload.host:
+            script = engines.BUILD_AGENTSPEAK + _HOSTED_IN_AGENTSPEAK
+            return Process([sys.executable, "-u", "-c", script, str(file), "1", str(host)], Path(__file__).parent)
         return Process(engines.agentspeak(file, self.workload.agents))
 
 
@@ -118,10 +126,10 @@ class Jason(Runner):
 
     def _launch(self, size: int, *options: str) -> Process:
         java = engines.java(str(self.folder))
-        if not (self.folder / "WarmJason.class").exists():
-            javac = os.path.join(os.path.dirname(java[0]), "javac")
-            source = Path(__file__).with_name("WarmJason.java")
-            subprocess.run([javac, "-cp", java[-1], "-d", self.folder, source], check=True)
+        javac = os.path.join(os.path.dirname(java[0]), "javac")
+        for source in (Path(__file__).with_name("WarmJason.java"), self.workload.environment):
+            if source and not (self.folder / f"{source.stem}.class").exists():
+                subprocess.run([javac, "-cp", java[-1], "-d", self.folder, source], check=True)
         jvm = Process([*java, *options, "WarmJason", *self._project(size)], self.folder)
         jvm.tell(self.workload.counted_belief or "")
         return jvm
@@ -133,7 +141,8 @@ class Jason(Runner):
         return self._time(jvm, size)
 
     def _project(self, size: int) -> list[str]:
-        return engines.jason_project(self.workload.write(self.folder, size), self.workload.agents_at(size))
+        workload = self.workload
+        return engines.jason_project(workload.write(self.folder, size), workload.agents_at(size), workload.environment)
 
 
 RUNNERS = {"bdi": Bdi, "python-agentspeak": PythonAgentspeak, "Jason": Jason}

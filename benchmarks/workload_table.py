@@ -35,7 +35,9 @@ class Workload:
     """All of its work is alive until its last cycle, so what it keeps can be seen only after that."""
     suffix: str = ".asl"
     host: Path | None = None
-    """A Python file of the actions that it calls."""
+    """A Python file of the actions that it calls, as `bdi run --actions` takes."""
+    environment: Path | None = None
+    """The Java file of the class that does the same for Jason."""
 
     def source(self, size: int) -> str:
         text = (FOLDER / f"{self.name}{self.suffix}").read_text(encoding="utf-8")
@@ -49,6 +51,10 @@ class Workload:
 
     def agents_at(self, size: int) -> int:
         return size if self.counted_belief else self.agents
+
+    @property
+    def host_options(self) -> list[str]:
+        return ["--actions", str(self.host)] if self.host else []
 
     def check(self, size: int, line: str, engine: str = "bdi") -> None:
         if float(line.split()[-1]) != self.result(size):
@@ -100,6 +106,24 @@ WORKLOADS = {
             lacking={"python-agentspeak": "has no askOne or askAll"},
         ),
         Workload("spawn", "agents", 1000, counted_belief="ready"),
+        Workload("journeys", "enquiries", 20, expected.journeys, is_held_out=True),
+        Workload(
+            "recovery",
+            "orders",
+            200,
+            expected.recovery,
+            lacking={"python-agentspeak": "has no failure plans"},
+            is_held_out=True,
+        ),
+        Workload(
+            "litter",
+            "steps",
+            200,
+            expected.litter,
+            is_held_out=True,
+            host=FOLDER / "park.py",
+            environment=FOLDER / "Park.java",
+        ),
     )
 }
 OWN_WORKLOADS = {

@@ -26,7 +26,7 @@ def test_a_workload_gives_its_result(name):
 
 
 @pytest.mark.parametrize("way", DRIVERS)
-@pytest.mark.parametrize("name", ["ask_reply", "actions"])
+@pytest.mark.parametrize("name", ["ask_reply", "actions", "litter"])
 def test_each_way_of_running_gives_the_result(name, way):
     job = Job(ALL_WORKLOADS[name], 10)
     job.seconds(DRIVERS[way])
