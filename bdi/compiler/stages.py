@@ -6,12 +6,14 @@ Every stage takes back its own bindings before the one outside it moves on, so s
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 from bdi.compiler import python as py
 from bdi.compiler.unit import Unit
+from bdi.terms.term import TermError
 from bdi.terms.unification import undo
 
 
@@ -20,11 +22,14 @@ class Test(NamedTuple):
 
     test: ast.expr
     binds: bool = False
+    may_raise: bool = False
+    """A value of the wrong kind would be an error in it."""
 
 
 class Let(NamedTuple):
     local: str
     value: ast.expr
+    may_raise: bool = False
 
 
 class Each(NamedTuple):
@@ -38,6 +43,16 @@ Stage: TypeAlias = Test | Let | Each
 
 
 def for_each_solution(unit: Unit, stages: Sequence[Stage], body: list[ast.stmt]) -> list[ast.stmt]:
+    """The agent may choose to pass over a solution in which there is an error, and go on with the others."""
+    return _nested(stages, body, unit, partial(_guarded_against_errors, unit))
+
+
+def _nested(
+    stages: Sequence[Stage],
+    body: list[ast.stmt],
+    unit: Unit,
+    guarded: Callable[[list[Stage], list[ast.stmt]], list[ast.stmt]],
+) -> list[ast.stmt]:
     groups = [(is_loop, list(group)) for is_loop, group in groupby(stages, key=lambda stage: isinstance(stage, Each))]
     for is_loop, group in reversed(groups):
         if is_loop:
@@ -47,10 +62,10 @@ def for_each_solution(unit: Unit, stages: Sequence[Stage], body: list[ast.stmt])
         elif any(isinstance(stage, Test) and stage.binds for stage in group):
             mark = unit.local("mark")
             first = next(place for place, stage in enumerate(group) if isinstance(stage, Test) and stage.binds)
-            body = [set_mark(unit, mark), *_guarded(group[first:], body), py.do(undo_to(unit, mark))]
-            body = _guarded(group[:first], body)
+            body = [set_mark(unit, mark), *guarded(group[first:], body), py.do(undo_to(unit, mark))]
+            body = guarded(group[:first], body)
         else:
-            body = _guarded(group, body)
+            body = guarded(group, body)
     return body
 
 
@@ -64,7 +79,7 @@ def first_solution(unit: Unit, stages: Sequence[Stage]) -> tuple[list[ast.stmt],
         mark = unit.local("mark")
         return [set_mark(unit, mark)], py.either(test, undo_to(unit, mark))
     found = unit.local("found")
-    loops = for_each_solution(unit, stages, [py.assign(found, py.constant(True)), ast.Break()])
+    loops = _nested(stages, [py.assign(found, py.constant(True)), ast.Break()], unit, _guarded)
     _leave_when(found, loops, inside_loop=False)
     return [py.assign(found, py.constant(False)), *loops], py.name(found)
 
@@ -102,6 +117,15 @@ def _guarded(stages: list[Stage], body: list[ast.stmt]) -> list[ast.stmt]:
         for part in (stages[:first], stages[last:])
     )
     return [*before, py.when(as_test(stages[first:last]), [*after, *body])] if tests else [*before, *body]
+
+
+def _guarded_against_errors(unit: Unit, stages: list[Stage], body: list[ast.stmt]) -> list[ast.stmt]:
+    if not any(not isinstance(stage, Each) and stage.may_raise for stage in stages):
+        return _guarded(stages, body)
+    holds = unit.local("holds")
+    handler = [py.assign(holds, py.call(py.mind("pass_over"), py.name("error")))]
+    attempt = py.attempt([py.assign(holds, as_test(stages))], unit.ref(TermError), "error", handler)
+    return [attempt, py.when(py.name(holds), body)]
 
 
 def _leave_when(found: str, block: list[ast.stmt], *, inside_loop: bool) -> None:

@@ -29,7 +29,7 @@ class Knowledge:
     # An agent has too many attributes for CPython to share their layout, so without slots each would be a slow look-up.
     __slots__ = (
         *("name", "scheduler", "seed", "generator", "beliefs", "indexes", "trail", "watch", "functions"),
-        *("subscribers", "program", "code", "rules"),
+        *("subscribers", "program", "code", "rules", "passed_over"),
     )
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
@@ -43,6 +43,8 @@ class Knowledge:
         self.trail = self.beliefs.trail
         self.watch: Watch[Any] | None = None
         """The watch whose condition is being evaluated."""
+        self.passed_over: list[Exception] | None = None
+        """While this is a list, an error in one solution of a condition goes there, and spoils no other."""
         self.functions: Mapping[str, Callable[..., Term]] = {}
         self.subscribers: tuple[Callable[[Event], None], ...] = ()
         self.use(program)
@@ -76,6 +78,13 @@ class Knowledge:
     def warn(self, condition: str, error: Exception) -> None:
         """Part of a condition was given the wrong kind of term."""
         logger.warning("[%s] %s is taken as false: %s", self.name, condition, error)
+
+    def pass_over(self, error: TermError) -> bool:
+        if self.passed_over is None:
+            raise error
+        if not self.passed_over:  # one is enough to report
+            self.passed_over.append(error)
+        return False
 
     def unify(self, pattern: Term, value: Term) -> bool:
         return unify(pattern, value, self.trail)

@@ -122,10 +122,7 @@ class GoalGenerator:
         rows: list[Terms] = []
         watch = branch.watch or Watch(branch, self.stale_branches.mark)
         if fact is None or mind.beliefs[generation.root].find(fact.args) is fact:
-            try:
-                rows = mind.observe(watch, generation.solutions, pinned=fact)
-            except Exception as error:
-                mind.report(Failure.of(error))
+            rows = self._solutions(generation, watch, fact)
         else:
             watch.cancel()
             del branch.feed.branches[fact]
@@ -138,6 +135,21 @@ class GoalGenerator:
         for source in before.values():
             source.is_alive = False
             self.stale_sources[source] = None
+
+    def _solutions(self, generation: Generation, watch: Watch[Branch], fact: Fact | None) -> list[Terms]:
+        """One bad reading must not keep the goals for all the good ones from being created."""
+        mind = self._engine.mind
+        errors = mind.passed_over = []
+        rows: list[Terms] = []
+        try:
+            rows = mind.observe(watch, generation.solutions, pinned=fact)
+        except Exception as error:
+            errors.append(error)
+        finally:
+            mind.passed_over = None
+        for each in errors:
+            mind.report(Failure.of(each))
+        return rows
 
     def _new_source(self, generation: Generation, row: Terms) -> Source:
         source = Source(generation, row)

@@ -247,6 +247,7 @@ class GoalManager:
             logger.warning("[%s] %s", engine.mind.name, failure)
             self._delete(goal, TARGET_HOLDS, ACHIEVED)
             return
+        is_same_again = goal.failure is not None and goal.failure.message == failure.message
         goal.failure, goal.failed = failure, goal.failed or set()
         goal.failed.add(run.option.key)
         engine.plans.learn(run.option, succeeded=False)
@@ -258,7 +259,7 @@ class GoalManager:
             moves.end(goal, FAILED, Reason("every_plan_failed", reason.details))
             return
         if failure.exception is not None:
-            logger.warning("[%s] %s", engine.mind.name, failure)
+            logger.warning("[%s] %s", engine.mind.name, f"{failure.message}, again" if is_same_again else failure)
         if not goal.options:
             goal.retries += 1
             now, backoff = engine.mind.now(), goal.amounts.get("backoff", 0)

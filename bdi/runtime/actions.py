@@ -18,6 +18,7 @@ Prepared: TypeAlias = tuple[Callable[..., Any], Sequence[Any], tuple[int, ...], 
 """What to call, its arguments, the places that take its results, and whether it must give any."""
 PLAIN_RESULTS = frozenset({type(None), bool, int, float, str, list, tuple})
 """Known at a glance to be no awaitable and no future."""
+FALSE_IS_NO_RESULT = 'False means failure, so for a yes or no return "true" or "false", or make it a function'
 
 
 class HostAction:

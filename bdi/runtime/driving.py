@@ -17,6 +17,7 @@ from bdi.runtime.kernel import Kernel
 _ONE_ROUND = range(1)
 _ROUNDS_AT_A_TIME = range(50)
 _SECONDS_OF_STANDSTILL = 5
+_JUMPS_BEFORE_ADVICE = 20_000
 
 
 class Rest:
@@ -25,6 +26,7 @@ class Rest:
     def __init__(self, kernel: Kernel) -> None:
         self._kernel = kernel
         self.jumps = kernel.simulation is not None or isinstance(kernel.clock, VirtualClock)
+        self._jumps_with_no_limit = 0
         self._stall = (math.nan, math.nan)
         """A simulated time, and the real time at which the clock goes there even with actions in flight."""
 
@@ -43,7 +45,18 @@ class Rest:
             seconds = max(0, target - now)
             if self.jumps and target < math.inf and (seconds := self._stalled_for(target, now)) <= 0:
                 kernel.clock.wait_until(target, kernel.has_news)
+                if limit == math.inf and simulation is None and not kernel.is_hosted:
+                    self._count_jump(target)
         return max(0, min(seconds, kernel.grace_ends - time.monotonic()) if kernel.stopping else seconds)
+
+    def _count_jump(self, now: float) -> None:
+        self._jumps_with_no_limit += 1
+        if self._jumps_with_no_limit == _JUMPS_BEFORE_ADVICE:
+            logger.warning(
+                "the virtual clock is at %g, and more is due. A program that never comes to rest, such as one with "
+                "`every`, needs a time to stop at: --until T, or run(seconds)",
+                now,
+            )
 
     def _stalled_for(self, target: float, now: float) -> float:
         """A real action takes no simulated time, unless it really takes as long as was left until the target."""

@@ -41,6 +41,7 @@ class Signature:
         self.counts = range(fewest, sys.maxsize if self.takes_any else len(self.parameters) + 1)
         """The numbers of arguments that it can be called with."""
         self.may_give_values = self._signature.return_annotation not in (None, "None", bool, "bool")
+        self.gives_bool = self._signature.return_annotation in (bool, "bool")
         self.gives_future = "Future" in str(self._signature.return_annotation)
         self.is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
 

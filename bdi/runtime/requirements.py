@@ -12,7 +12,7 @@ from bdi.execution.knowledge import Knowledge
 from bdi.model import Library
 from bdi.model.definitions import Definition
 from bdi.model.syntax import Literal, Variable, walk
-from bdi.runtime.actions import HostAction
+from bdi.runtime.actions import FALSE_IS_NO_RESULT, HostAction
 from bdi.runtime.host_code import MOST_ARGUMENTS
 from bdi.runtime.programs import host_calls, program_for, require_host_calls
 from bdi.terms.term import Term, make_list
@@ -34,6 +34,8 @@ def require_answers(program: Program, actions: Mapping[str, HostAction | int | N
             continue
         wanted = action if isinstance(action, int) else action.signature.describe_counts()
         cause = f"the action {name} takes {wanted} argument(s), not {count}"
+        if not isinstance(action, int) and with_variables and action.fits(count - 1, with_variables - 1):
+            cause += f". {FALSE_IS_NO_RESULT}" * action.signature.gives_bool
         raise program.library.with_source_line(definition.error(cause, step))
 
 

@@ -153,7 +153,10 @@ class Resident:
         self.start()
 
     def perceive(self, view: View) -> None:
-        gone, new = self.percepts.changes(view, self.mind.perceived)
+        perceived = self.mind.perceived
+        gone, new = self.percepts.changes(view, perceived)
+        if fading := self.mind.program.shared[_fading]:  # these are added again, which renews them
+            new[:0] = [fact for fact in view.values() if fact[0] in fading and fact in perceived]
         if gone or new:
             self.change_percepts(gone, new)
 
@@ -262,3 +265,7 @@ def _recompile(mind: Member, program: Program) -> None:
         event = frames.event_of(intention.frame)
         assert event is not None
         intention.frame = (program.code[event.key()], *intention.frame[1:])
+
+
+def _fading(program: Program) -> frozenset[str]:
+    return frozenset([lifetime.head.key for lifetime in program.library.lifetimes])

@@ -18,7 +18,7 @@ _FIELDS_OF_MEMBER = fields_of(Member)
 _NOT_SAVED: dict[type, frozenset[str]] = {
     Member: frozenset(
         {*GIVEN_BY_HOST, "program", "code", "rules", "_reactions", "_declared", "indexes", "trail"}
-        | {"engine", "intention", "recent_failures"}
+        | {"engine", "intention", "recent_failures", "passed_over"}
     ),
     Society: frozenset({"members"}),
     Claims: frozenset({"graph", "_after", "_before"}),
