@@ -184,6 +184,12 @@ class Bindings:
             self.pattern(content)
 
 
+def bound_by(condition: Expression | None, vocabulary: Vocabulary) -> set[str]:
+    bindings = Bindings(vocabulary)
+    bindings.condition(condition)
+    return set(bindings.bound)
+
+
 def occurrences(*nodes: Node | None) -> Iterator[tuple[str, Node]]:
     for node in walk(*nodes):
         if isinstance(node, Variable):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from bdi.checking.findings import Alarm, place_of
 from bdi.checking.internal_actions import PRINTING
+from bdi.checking.shadowing import hidden_declarations
 from bdi.checking.subjects import Subject
 from bdi.model import Goal, Plan
 from bdi.model.syntax import Achieve, Body, Do, Fork, If, Literal, Node, Number, Step
@@ -17,7 +18,10 @@ _MOST_MENTIONS = 20
 
 def short_deadlines(subject: Subject) -> Iterator[Alarm]:
     times = _Times(subject)
+    hidden = {id(each) for each, _ in hidden_declarations(subject.library)}
     for goal in subject.library.goals:
+        if id(goal) in hidden:
+            continue
         if not isinstance(goal.deadline, Number) or not (goal.begin is None or isinstance(goal.begin, Number)):
             continue
         deadline, begin = goal.deadline.value, _constant(goal.begin)

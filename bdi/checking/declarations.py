@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from bdi.checking.bindings import Bindings
+from bdi.checking.bindings import bound_by
 from bdi.checking.findings import Alarm
 from bdi.checking.internal_actions import is_pure_function
 from bdi.checking.spelling import Spelling
@@ -17,6 +17,7 @@ from bdi.terms import operators
 
 def unbound_heads(subject: Subject) -> Iterator[Alarm]:
     """Such a declaration is still of use for a goal that is posted."""
+    vocabulary = subject.survey.program.vocabulary
     motives = {motive.head.key: motive for motive in subject.library.motives}
     posted = {*subject.survey.goals.wanted, *subject.received.posted}
     for goal in subject.library.goals:
@@ -25,10 +26,10 @@ def unbound_heads(subject: Subject) -> Iterator[Alarm]:
             continue
         if goal.when is None and goal.maintain is None and subject.is_open:
             continue
-        bound = _bound_by(subject, goal.when)
+        bound = bound_by(goal.when, vocabulary)
         if goal.motive is not None and not set(variables(goal.motive)) <= set(variables(goal.when)):
             motive = motives[goal.motive.key]
-            felt = _bound_by(subject, all_of(motive.when, motive.intensity.condition if motive.intensity else None))
+            felt = bound_by(all_of(motive.when, motive.intensity.condition if motive.intensity else None), vocabulary)
             for its, ours in zip(motive.head.args, goal.motive.args, strict=True):
                 bound |= set(variables(ours)) if set(variables(its)) <= felt else set()
         unbound = [
@@ -48,12 +49,6 @@ def unbound_heads(subject: Subject) -> Iterator[Alarm]:
                 variable,
                 f"{goal.head.name} is never generated, because {name} gets no value{advice}",
             )
-
-
-def _bound_by(subject: Subject, condition: Expression | None) -> set[str]:
-    bindings = Bindings(subject.survey.program.vocabulary)
-    bindings.condition(condition)
-    return set(bindings.bound)
 
 
 def motives_never_off(subject: Subject) -> Iterator[Alarm]:

@@ -15,7 +15,8 @@ Severity = typing.Literal["error", "warning"]
 
 NAMES = (
     *("load-error", "unknown-action", "no-plan", "never-written", "never-posted", "misspelt", "wrong-arity"),
-    *("unbound-variable", "single-use-variable", "compared-with-number", "shadowed-plan"),
+    *("unbound-variable", "single-use-variable", "fixed-variable", "compared-with-number"),
+    *("shadowed-plan", "shadowed-declaration", "replaced-fact", "removed-percept"),
     *("short-deadline", "unbound-head", "motive-never-off", "deadlock", "bad-comment"),
 )
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from bdi.checking.comments import GIVEN
 from bdi.checking.spelling import name_of
+from bdi.terms.literals import SELF
 
 if TYPE_CHECKING:
     from bdi.runtime.actions import HostAction
@@ -30,6 +31,8 @@ class Host:
     """As in a `given` comment: `at/1`, `!deliver/2`, or either with no number."""
     is_closed: bool = False
     """It gives no other beliefs or goals."""
+    percepts: frozenset[str] = frozenset()
+    """Those of the given beliefs that are known to come only as percepts."""
 
     def giving(self, names: Iterable[str], *, closes: bool) -> Host:
         return replace(self, given=self.given | set(names), is_closed=self.is_closed or closes)
@@ -41,10 +44,18 @@ def host_of(agent: Agent) -> Host:
     given = {f"!{goal.name}/{len(goal.values)}" for goal in agent.goals}
     given |= {key for key, relation in agent.mind.beliefs.items() if any(True for _ in relation)}
     given -= {belief.head.key for belief in agent.library.beliefs}
-    if world is not None:
-        given |= _percepts(world, agent.name)
+    percepts = {key for key, _ in agent.mind.perceived or ()} | (
+        set() if world is None else _percepts(world, agent.name)
+    )
+    own = {key for key, relation in agent.mind.beliefs.items() if any(SELF[0] in fact.annots for fact in relation)}
     actions = {**resident.supplies.actions, **dict.fromkeys(resident.supplies.names()[2])}
-    return Host(actions, functions, frozenset(given), is_closed=world is not None)
+    return Host(
+        actions,
+        functions,
+        frozenset(given | percepts),
+        world is not None,
+        frozenset(percepts - own - set(map(name_of, own))),
+    )
 
 
 def _percepts(world: World[Any], agent: str) -> set[str]:

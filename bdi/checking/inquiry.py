@@ -12,13 +12,15 @@ from bdi.checking.comments import Comments
 from bdi.checking.deadlines import short_deadlines
 from bdi.checking.declarations import motives_never_off, unbound_heads
 from bdi.checking.findings import Alarm, Finding
+from bdi.checking.fixed_values import fixed_comparisons, reassignments
 from bdi.checking.gathering import Gathering, Group
 from bdi.checking.host import Host
 from bdi.checking.messages import MessageCheck
 from bdi.checking.names import unmatched_names
 from bdi.checking.reading import Reader
-from bdi.checking.shadowing import shadowed_plans
+from bdi.checking.shadowing import shadowed_declarations, shadowed_plans
 from bdi.checking.subjects import Company, Subject
+from bdi.checking.updates import removed_percepts, replaced_facts
 from bdi.checking.variables import misused_variables
 from bdi.model import Library
 
@@ -32,7 +34,8 @@ def _deadlocks(subject: Subject) -> Iterator[Alarm]:
 
 
 _CHECKS = (
-    *(refusals, unanswered_calls, unmatched_names, misused_variables, names_as_numbers, shadowed_plans),
+    *(refusals, unanswered_calls, unmatched_names, misused_variables, reassignments, fixed_comparisons),
+    *(names_as_numbers, shadowed_plans, shadowed_declarations, replaced_facts, removed_percepts),
     *(short_deadlines, unbound_heads, motives_never_off, _deadlocks),
 )
 

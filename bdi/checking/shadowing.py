@@ -1,4 +1,4 @@
-"""Plans that can never be chosen, because an earlier one applies whenever they do.
+"""Plans and declarations that can never be chosen, because an earlier one applies whenever they do.
 
 Earlier plans are kept in a discrimination tree, so that each plan is compared only with those that could cover it.
 A plan is a path of symbols: its trigger's, and then those of each annotation and each part of its context.
@@ -7,13 +7,13 @@ A plan is a path of symbols: its trigger's, and then those of each annotation an
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from bdi.checking.findings import Alarm, place_of
 from bdi.checking.internal_actions import is_pure_function
 from bdi.checking.subjects import Subject
 from bdi.compiler.scopes import trigger_key
-from bdi.model import Library, Plan
+from bdi.model import Goal, Library, Lifetime, Plan
 from bdi.model.syntax import (
     Expression,
     ListOf,
@@ -31,6 +31,8 @@ _MOST_STEPS = 1000
 """In the search for one plan."""
 _MATCHING = ("=", ".member", ".my_name")
 
+Held = TypeVar("Held")
+
 
 def shadowed_plans(subject: Subject) -> Iterator[Alarm]:
     survey = subject.survey
@@ -42,7 +44,7 @@ def shadowed_plans(subject: Subject) -> Iterator[Alarm]:
     plain = [plan for plan in subject.library.plans if trigger_key(plan.trigger) not in survey.program.managed]
     groups: list[tuple[Sequence[Plan], Collection[str]]] = [(plain, ())]
     for plans, outer in groups:
-        tree = _Branch()
+        tree = _Branch[Plan]()
         for plan in plans:
             if plan.sub_plans:
                 groups.append((plan.sub_plans, {*outer, *variables(plan.trigger, plan.context)}))
@@ -55,6 +57,27 @@ def shadowed_plans(subject: Subject) -> Iterator[Alarm]:
                 yield _alarm(plan, earlier, outer)
             elif earlier is None and not _may_vary(plan.context, varying) and not (removes_plans and plan.label):
                 _insert(tree, plan, parts)
+
+
+def shadowed_declarations(subject: Subject) -> Iterator[Alarm]:
+    for later, earlier in hidden_declarations(subject.library):
+        if later.file in (earlier.file, subject.file):
+            fault = f"this declaration is never used: the one at {place_of(earlier, later)} matches whenever it does"
+            advice = "put all the clauses in one, or the narrower first"
+            yield Alarm("shadowed-declaration", later.file, later.head, f"{fault}; {advice}")
+
+
+def hidden_declarations(library: Library) -> Iterator[tuple[Goal | Lifetime, Goal | Lifetime]]:
+    """Each with the one that hides it. Only heads count, and one that generates goals is always used for those."""
+    tree = _Branch[Goal | Lifetime]()
+    declarations: tuple[Goal | Lifetime, ...] = (*library.goals, *library.lifetimes)
+    for each in declarations:
+        parts = [_Part(type(each).__name__, each.head.model_copy(update={"annotations": None}), set(), matches=True)]
+        earlier = _covering(tree, parts)
+        if earlier is None:
+            _insert(tree, each, parts)
+        elif not (isinstance(each, Goal) and each.is_generated):
+            yield each, earlier
 
 
 def _alarm(plan: Plan, earlier: Plan, outer: Collection[str]) -> Alarm:
@@ -158,17 +181,17 @@ def _parts(plan: Plan, outer: Collection[str]) -> list[_Part]:
     return parts
 
 
-class _Branch:
-    __slots__ = ("by_symbol", "by_variable", "plan")
+class _Branch(Generic[Held]):
+    __slots__ = ("by_symbol", "by_variable", "held")
 
     def __init__(self) -> None:
-        self.by_symbol: dict[Hashable, _Branch] = {}
-        self.by_variable: dict[int, _Branch] = {}
+        self.by_symbol: dict[Hashable, _Branch[Held]] = {}
+        self.by_variable: dict[int, _Branch[Held]] = {}
         """Variables are numbered in the order of their first use."""
-        self.plan: Plan | None = None
+        self.held: Held | None = None
 
 
-def _insert(branch: _Branch, plan: Plan, parts: list[_Part]) -> None:
+def _insert(branch: _Branch[Held], held: Held, parts: list[_Part]) -> None:
     numbers: dict[Hashable, int] = {}
     for part in parts:
         for place, symbol in enumerate(part.symbols):
@@ -178,7 +201,7 @@ def _insert(branch: _Branch, plan: Plan, parts: list[_Part]) -> None:
                 branch = branch.by_variable.setdefault(numbers[symbol], _Branch())
             else:
                 branch = branch.by_symbol.setdefault(_as_new(part, place) or symbol, _Branch())
-    branch.plan = plan
+    branch.held = held
 
 
 def _as_new(part: _Part, place: int) -> Hashable:
@@ -186,22 +209,22 @@ def _as_new(part: _Part, place: int) -> Hashable:
     return ("new", part.firsts[place]) if place in part.firsts else None
 
 
-def _alone(plan: Plan, outer: Collection[str]) -> _Branch:
-    tree = _Branch()
+def _alone(plan: Plan, outer: Collection[str]) -> _Branch[Plan]:
+    tree = _Branch[Plan]()
     _insert(tree, plan, _parts(plan, outer))
     return tree
 
 
-def _covering(tree: _Branch, parts: list[_Part]) -> Plan | None:
+def _covering(tree: _Branch[Held], parts: list[_Part]) -> Held | None:
     """A plan whose trigger is as general as this one's, and each of whose other parts is as general as one here."""
-    pending: list[tuple[_Branch, _Part, int, tuple[list[Hashable], ...]]] = [(tree, parts[0], 0, ())]
+    pending: list[tuple[_Branch[Held], _Part, int, tuple[list[Hashable], ...]]] = [(tree, parts[0], 0, ())]
     for _ in range(_MOST_STEPS):
         if not pending:
             break
         branch, part, place, values = pending.pop()
         if place == len(part.symbols):
-            if branch.plan is not None:
-                return branch.plan
+            if branch.held is not None:
+                return branch.held
             pending += [(branch, other, 0, values) for other in parts[1:_MOST_STEPS]]
             continue
         if after := branch.by_symbol.get(_as_new(part, place) or part.symbols[place]):

@@ -16,6 +16,7 @@ from bdi.model.definitions import Definition
 from bdi.model.syntax import Achieve, Do, ListOf, Literal, Node, variables, walk
 
 _NOT_CLAUSES = ("head", "trigger", "label", "context", "when", "motive", "body", "sub_plans")
+_TRUTHS = ("True", "False")
 
 
 def misused_variables(subject: Subject) -> Iterator[Alarm]:
@@ -98,8 +99,12 @@ def _alarms(
 ) -> Iterator[Alarm]:
     file, spelling = definition.file, Spelling(uses)
     explained = shared | bindings.in_code
+    for name in (name for name in _TRUTHS if name in uses):
+        explained.add(name)
+        yield Alarm("misspelt", file, uses[name][0], f"{name} is a variable; did you mean {name.lower()}?")
     for variable, reason in {each.name: (each, reason) for each, reason in reversed(bindings.unbound)}.values():
-        name = variable.name
+        if (name := variable.name) in _TRUTHS:
+            continue
         meant = "" if reason else spelling.likeliest(name)
         advice = suggesting(meant) or (f": {reason}" if reason else _for_unbound(name, uses))
         explained |= {name, meant}

@@ -25,6 +25,8 @@ _SLIPS = {
     r"\0&&|&\0&": _Slip("write & for `and`", is_certain=True),
     r"\0\|\||\|\0\|": _Slip("write | for `or`", is_certain=True),
     r"\0\(\)|\(\0\)": _Slip("leave out the brackets when there are no arguments", is_certain=True),
+    r"\0<-\d|<-\d[^;]*\0<-": _Slip("`<-` starts a body; to compare with a negative number, leave a space: T < -2"),
+    r"\burgent(\s+when)?(\s+[a-z_]+)?\s*\0": _Slip("urgent takes a condition, as in `urgent frost` or `urgent true`"),
     r"else\s+\0if\b": _Slip("write elif for `else if`"),
     r"[^.\s]\s*\n\+\0!": _Slip("is a `.` missing before this plan?"),
     r"[:&|]\s*\0!": _Slip("write not for negation"),

@@ -159,6 +159,22 @@ def test_an_agent_is_checked_as_its_host_has_set_it_up():
     assert names == ["never-written", "unknown-action"]
 
 
+@pytest.mark.parametrize(
+    ("steps", "names"),
+    [("-dry", ["removed-percept"]), ("-dry[source(percept)]", []), ("+dry; -dry", []), ("-mine", [])],
+)
+def test_a_percept_is_not_the_agents_own_to_remove(steps, names):
+    agent = bdi.Agent.from_source(f"+!water : dry & mine <- {steps}.")
+    agent.perceive(["dry", "mine"])
+    agent.believe("mine")
+    assert [each.name for each in bdi.check(agent)] == names
+
+
+def test_nor_is_one_from_a_world(found, write):
+    write({"a.bdi": "!go. +!go : at(A) <- -at(A)."})
+    assert found("a.bdi", "--world", "tileworld") == ["a.bdi:1 removed-percept"]
+
+
 # Several files.
 
 BOSS = "!go.\n+!go <- .send(worker, achieve, dig(1));\n .broadcast(tell, pay(2)).\n+dug(_)[source(worker)]."

@@ -55,6 +55,8 @@ MISTAKES = {
         ("!go. +!go : door(«opne¦open»). door(open).", "did you mean open?"),
         ("!go(«hoem¦home»). +!go(home).", "did you mean home?"),
         ("!go(a). +!go(Place) <- drive(«Plcae¦Place»).", "did you mean Place?"),
+        ("!go. rain(false). +!go : rain(«True¦true»).", "True is a variable; did you mean true?"),
+        ("!go. +!go <- +rain(«False¦false»).", "did you mean false?"),
         ("!go. +!go <- grab(a); grab(b); «garb¦grab»(c).", "did you mean grab?"),
         ("!go. +!go <- .send(bob, «tel¦tell», hello).", "did you mean tell?"),
     ],
@@ -90,6 +92,17 @@ MISTAKES = {
         ("!go(a). +!go(«Place¦_») <- .print(a).", "Place"),
         ("goal go when n(«N¦_»). +!go. n(1).", "N is"),
     ],
+    "fixed-variable": [
+        ("!go. n(1). +!go : n(L) <- «L = L - 1; -+n(L)¦M = L - 1; -+n(M)».", "as in NewL"),
+        ("!go([]). +!go(L) <- «L = [a | L]¦_ = [a | L]».", "assigns nothing"),
+        (
+            "t(0). goal heat when t(T) & T < 2 target t(«T¦U») & »«T¦U» >= 4. +!heat <- -+t(6).",
+            "T keeps the value that it got in `when`, so in `target`",
+        ),
+        ("t(0). goal heat(T) when t(T) drop t(«T¦U») & »«T¦U» > 4. +!heat(_) <- -+t(6).", "in `drop`"),
+        ("!go. n(9). +!go : n(L) & L > 0 while n(«L¦M») & »«L¦M» > 5 <- -+n(1).", "in the context, so in `while`"),
+        ("!go. n(9). +!go : n(L) & L > 0 while «L¦n(M) & M» > 5 <- -+n(1).", "never changes"),
+    ],
     "compared-with-number": [
         (
             "goal cool when «temp¦temp(T) & T» > 30. +!cool <- fan.",
@@ -112,6 +125,19 @@ MISTAKES = {
         ("!go. +!«_¦stop». »+!go.", "never chosen"),
         ("!go. +!go <- !sub. { +!sub«¦ : false». »+!sub. }", "never chosen"),
         ("!go. p(1). +!go : not p(«_¦2»). »+!go : not p(_) & p(1).", "never chosen"),
+    ],
+    "shadowed-declaration": [
+        (
+            "dry(a). goal wet(B) when dry(B). goal »wet(B) «¦when dry(B) »deadline «5¦10». +!wet(_) <- .sleep(9).",
+            "the one at line 1",
+        ),
+        ("!go(a). +!go(_). goal go(«_¦b») deadline 9. goal »go(a) deadline 5.", "the narrower first"),
+        ("belief seen(«_¦b») lasts 9. belief »seen(a) lasts 5. seen(a). seen(b). +seen(_).", "never used"),
+    ],
+    "replaced-fact": [
+        ("single wet(Bed, M)«¦ per Bed». wet(a, 1). »wet(b, 2).", "replaces wet(a,1), at line 1; to keep both"),
+        ("single wet(F, Bed, M) per F«¦, Bed». wet(f, a, 1). »wet(f, b, 1).", "`per F, Bed`"),
+        ("single at(P). at(a). «at(b).¦»", "state only one"),
     ],
     "short-deadline": [
         ("goal go deadline «5¦10». !go. +!go takes 10. +!go takes 20.", "takes 10"),
@@ -188,6 +214,14 @@ SOUND = [
     "!go. +!go : .random(X) & X < 0.5. +!go : .random(X) & X < 0.5. +!go.",
     "!go. toss :- math.random < 0.5. +!go : toss. +!go : toss.",
     "!go. toss :- math.random < 0.5. heads :- toss. won :- heads. +!go : won. +!go : won.",
+    "job(a, 1). goal do(J) when job(J, P) urgent P > 0.8 drop P < 0.1 & late. +!do(_) <- +late.",
+    "t(0). goal heat when t(T) target t(U) & U > T. +!heat <- -+t(6).",
+    "!go(9). n(1). +!go(Min) : n(P) while n(P) & Min > 0 & clock.now < P.",
+    "t(0). goal heat when t(T) maintain T > 2 target warm. +!heat <- -+t(6); +warm.",
+    "!go(4). +!go(N) : N = N mod 2.",
+    "goal go(a) deadline 9. goal go(_) deadline 5. !go(a). +!go(_).",
+    "a. b. goal go when a. goal go when b. +!go.",
+    "single at(P). at(a). at(a)[seen].",
     "!go(1, 2). +!go(X, X). +!go(_, _).",
     "!go. p(1). q(2). +!go : not p(_). +!go : not p(2). +!go : q(X) & not p(X).",
     "!go. +!go[source(bob)]. +!go.",
@@ -233,9 +267,25 @@ def test_a_sound_program_has_no_finding(tmp_path, source):
 
 
 def test_every_kind_has_a_case():
-    assert set(MISTAKES) == set(NAMES)
+    assert {*MISTAKES, "removed-percept"} == set(NAMES)  # that one needs a host
 
 
 def test_in_an_asl_file_a_variable_may_just_name_an_argument(tmp_path):
     text = "!go(a). +!go(Place) : n(N) & at(X, Y) <- put(X, Z). n(1). any(X) :- true. at(Home, 1)."
     assert [each.message[0] for each in findings_in(tmp_path / "a.asl", text)] == ["N", "Z", "H"]
+
+
+@pytest.mark.parametrize(
+    ("source", "hint"),
+    [
+        ("goal a when frost urgent priority 0.9.", "`urgent true`"),
+        ("goal a urgent.", "`urgent true`"),
+        ("goal a urgent when frost.", "`urgent frost`"),
+        ("+!a : temp(T) & T<-2 <- act.", "T < -2"),
+        ("+!a : temp(T) <- if (T<-2) { act }.", "T < -2"),
+        ("goal a when temp(T) & T<-2.", "T < -2"),
+    ],
+)
+def test_a_slip_of_syntax_has_its_hint(tmp_path, source, hint):
+    (finding,) = findings_in(tmp_path / "a.bdi", source)
+    assert hint in finding.message
