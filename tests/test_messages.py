@@ -240,3 +240,9 @@ def test_a_clone_has_the_beliefs_and_plans_but_not_the_intentions(talk):
              +!go <- +n(2); .add_plan({+!show <- .findall(X, n(X), L); ?big(B); .print(L, B)});
                      .clone(twin); +n(3); .send(twin, achieve, show)."""
     ) == ["twin: [2,1]2"]
+
+
+def test_a_name_that_is_taken_gets_the_lowest_free_number(talk):
+    make = ".create_agent(w); "
+    steps = f"{make * 4}.kill_agent(w_2); .kill_agent(w); {make * 3}.all_names(All); .print(All)"
+    assert talk(a=f"!go. +!go <- {steps}.") == ["a: [a,w_1,w_3,w,w_2,w_4]"]

@@ -12,8 +12,8 @@ from bdi.compiler.program import Program
 from bdi.explain.writing import written
 from bdi.lifecycle.claims import Claim, claim_of
 from bdi.model import Belief, Goal, Plan
-from bdi.model.definitions import signed_literal
-from bdi.model.syntax import Expression, Literal, Update, Variable, conjuncts, is_operation, variables, walk
+from bdi.model.definitions import signed_literals
+from bdi.model.syntax import Expression, Literal, Update, Variable, is_operation, variables, walk
 from bdi.terms.literals import literal
 from bdi.terms.term import Term, Var
 
@@ -59,7 +59,7 @@ class Statements:
 
     def _claimed(self, node: str, clause: str, condition: Expression | None, known: set[str]) -> Iterator[Statement]:
         """As the lifecycle does, take only the literals that are joined by `&`."""
-        for positive, belief in filter(None, map(signed_literal, conjuncts(condition))):
+        for positive, belief in signed_literals(condition):
             if self._vocabulary.is_belief(belief):
                 yield self._statement(node, clause, positive, belief, known)
 

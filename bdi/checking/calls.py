@@ -14,8 +14,9 @@ from bdi.compiler.checks import HostCall
 from bdi.explain.writing import written
 from bdi.model import LoadError, Plan
 from bdi.model.definitions import Definition
-from bdi.model.syntax import Expression, Literal, Number, String, Variable, is_operation, variables, walk
+from bdi.model.syntax import Expression, Literal, Number, String, is_operation, variables, walk
 from bdi.runtime.programs import host_calls
+from bdi.runtime.requirements import CallShape, wrong_count
 from bdi.stdlib import CATALOGUE
 from bdi.terms import operators
 
@@ -67,12 +68,9 @@ def _missing(subject: Subject, calls: list[tuple[HostCall, Definition]]) -> Iter
     for (call, is_step), definition in calls:
         name, count = call.full_name, len(call.args)
         if is_step and name in actions:
-            action = actions[name]
-            with_variables = sum(any(isinstance(node, Variable) for node in walk(arg)) for arg in call.args)
-            if action is None or (count == action if isinstance(action, int) else action.fits(count, with_variables)):
+            if (cause := wrong_count(actions[name], CallShape.of(call))) is None:
                 continue
-            wanted = action if isinstance(action, int) else action.signature.describe_counts()
-            kind, message = "wrong-arity", f"the action {name} takes {wanted} argument(s), not {count}"
+            kind, message = "wrong-arity", cause
         elif others := functions.other_arities(call.key):
             wanted = " or ".join(map(arity_of, others))
             kind, message = "wrong-arity", f"the function {name} takes {wanted} argument(s), not {count}"

@@ -14,8 +14,8 @@ from bdi.checking.subjects import Subject
 from bdi.checking.survey import Ledger, Use
 from bdi.explain.writing import written
 from bdi.model import Belief, Goal
-from bdi.model.definitions import signed_literal
-from bdi.model.syntax import Achieve, Expression, Literal, conjuncts, walk
+from bdi.model.definitions import signed_literals
+from bdi.model.syntax import Achieve, walk
 
 
 def unmatched_names(subject: Subject) -> Iterator[Alarm]:
@@ -237,19 +237,15 @@ class _Goals(_Side):
 
 def _needs_with_no_plan(subject: Subject) -> Iterator[Alarm]:
     plans = subject.library.plans
-    ensured = {(sign, each.key) for plan in plans for sign, each in _literals(plan.ensures)}
+    ensured = {(sign, each.key) for plan in plans for sign, each in signed_literals(plan.ensures)}
     # The meta-plans can have another agent see to it.
     if subject.learns_plans or ".recipe" in subject.survey.internal_calls:
         return
     for plan in plans:
-        for sign, need in _literals(plan.needs):
+        for sign, need in signed_literals(plan.needs):
             if (sign, need.key) not in ensured:
                 text = ("" if sign else "not ") + written(need)
                 advice = "give a plan that clause, or move this to the context"
                 yield Alarm(
                     "no-plan", plan.file, need, f"no plan `ensures {text}`, so nothing brings it about; {advice}"
                 )
-
-
-def _literals(condition: Expression | None) -> Iterator[tuple[bool, Literal]]:
-    return filter(None, map(signed_literal, conjuncts(condition)))

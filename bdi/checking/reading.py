@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bdi.checking.survey import Survey
-from bdi.language.loader import SEARCH_PATH, Loader, text_of
+from bdi.language.loader import SEARCH_PATH, Loader, plain_text, text_of
 from bdi.language.namespaces import DEFAULT
 from bdi.model import Library, LoadError
 from bdi.model.definitions import Definition
@@ -19,7 +19,7 @@ _kept: dict[tuple[str, ...], Survey] = {}
 
 class Reader:
     def __init__(self, unsaved: Mapping[str, str]) -> None:
-        self._unsaved = {os.path.realpath(file): _as_if_read(text) for file, text in unsaved.items()}
+        self._unsaved = {os.path.realpath(file): plain_text(text) for file, text in unsaved.items()}
         self._surveys: dict[int, Survey] = {}
         self.texts: dict[str, str] = {}
         """Of each file that has been parsed, by the name that its definitions have for it."""
@@ -66,7 +66,3 @@ class _Loader(Loader):
     def parse(self, text: str, file: str, *rest: Any, **options: Any) -> list[Definition]:
         unsaved = self._reader.unsaved(file)
         return super().parse(text if unsaved is None else unsaved, file, *rest, **options)
-
-
-def _as_if_read(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -11,8 +11,8 @@ from bdi.checking.spelling import name_of
 from bdi.checking.survey import Message, Survey, Use, Uses
 from bdi.compiler.program import IDLENESS_EVENTS
 from bdi.model import Plan
-from bdi.model.definitions import Definition, signed_literal
-from bdi.model.syntax import ListOf, Literal, String, Variable, conjuncts, is_atom, walk
+from bdi.model.definitions import Definition, signed_literals
+from bdi.model.syntax import ListOf, Literal, String, Variable, is_atom, walk
 
 TELLING, ASKING = ("tell", "signal"), ("askOne", "askAll")
 _FROM_THE_ENGINE = {*[event[1:] for event in IDLENESS_EVENTS], "jag_shutting_down/1", "provider/2", "!kqml_received/4"}
@@ -133,7 +133,7 @@ class Subject:
         if library.initial_goals or any(self.survey.program.has_plans(f"+{each.head.key}") for each in library.beliefs):
             return True
         conditions = [goal.when or goal.maintain for goal in library.goals if goal.is_generated]
-        parts = [filter(None, map(signed_literal, conjuncts(condition))) for condition in conditions]
+        parts = [signed_literals(condition) for condition in conditions]
         return any(all(literal.key in written for _, literal in each) for each in parts)
 
 

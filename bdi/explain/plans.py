@@ -14,7 +14,7 @@ from bdi.explain.sentences import capitalised, introduced, lack_lines, listed, p
 from bdi.explain.term_text import term_of
 from bdi.explain.writing import brief, written
 from bdi.model import Plan
-from bdi.model.definitions import signed_literal
+from bdi.model.definitions import signed_literals
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Expression, Literal, Variable, conjuncts, rewritten
 from bdi.terms.literals import literal, literal_parts, with_source
@@ -44,7 +44,7 @@ def need_lines(probe: Probe, need: Term, *, positive: bool) -> list[str]:
     ways: list[tuple[Plan, Expression]] = [
         (plan, effect)
         for plan in probe.program.library.plans
-        for sign, effect in filter(None, map(signed_literal, conjuncts(plan.ensures)))
+        for sign, effect in signed_literals(plan.ensures)
         if sign == positive and effect.key == key_of(need)
     ]
     sign = "" if positive else "not "

@@ -51,7 +51,7 @@ def parse_library(text: str, file: str = "<source>") -> Library:
     loader = Loader()
     if len(text) > LARGEST_FILE:
         raise _too_large(file, None)
-    return loader.library(loader.parse(_plain(text), file))
+    return loader.library(loader.parse(plain_text(text), file))
 
 
 @dataclass
@@ -244,7 +244,7 @@ def decode(data: bytes, file: str, asked_at: Placed | None = None) -> str:
     if len(data) > LARGEST_FILE:
         raise _too_large(file, asked_at)
     try:
-        return _plain(data.decode("utf-8-sig"))
+        return plain_text(data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         before = error.object[: error.start]
         place = Place(before.count(b"\n") + 1, len(before.rpartition(b"\n")[2]) + 1)
@@ -255,7 +255,7 @@ def _too_large(what: str, at: Placed | None) -> LoadError:
     return LoadError(f"{what} is larger than the limit of {LARGEST_FILE // 10**6} MB", at)
 
 
-def _plain(text: str) -> str:
+def plain_text(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -11,8 +11,8 @@ from bdi.compiler.queries import First
 from bdi.execution.failure import FailedElsewhere, Failure
 from bdi.lifecycle.claims import Role, Want, claim_of
 from bdi.model import Estimate
-from bdi.model.definitions import Definition, out_of_range, signed_literal
-from bdi.model.syntax import Expression, Literal, Node, Number, Variable, conjuncts, rewritten, variables, walk
+from bdi.model.definitions import Definition, out_of_range, signed_literals
+from bdi.model.syntax import Expression, Literal, Node, Number, Variable, rewritten, variables, walk
 from bdi.model.unchecked import unchecked
 from bdi.terms.printing import show
 from bdi.terms.term import Term, Terms
@@ -103,7 +103,7 @@ class Clauses:
 
     def literals(self, condition: Expression | None, role: Role) -> list[tuple[str, Literal, Role]]:
         """The conjuncts of a condition that are beliefs, or the negations of beliefs."""
-        signed = filter(None, map(signed_literal, conjuncts(condition)))
+        signed = signed_literals(condition)
         return [
             ("+" if positive else "-", rewritten(literal, self._open_if_unknown), role)
             for positive, literal in signed

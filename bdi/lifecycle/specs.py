@@ -14,7 +14,7 @@ from bdi.lifecycle.claims import Exclusions, Role
 from bdi.lifecycle.clauses import Clauses
 from bdi.lifecycle.options import Option
 from bdi.model import Goal, Motive, Plan
-from bdi.model.definitions import signed_literal
+from bdi.model.definitions import signed_literals
 from bdi.model.syntax import Expression, Literal, Variable, all_of, conjuncts, operation, variables
 from bdi.model.unchecked import unchecked
 from bdi.terms.term import Terms
@@ -272,7 +272,7 @@ class Specs:
         sign, _, key = topic.partition(" ")
         ways: list[Way | Option] = []
         for plan in self.program.library.plans:
-            for positive, effect in filter(None, map(signed_literal, conjuncts(plan.ensures))):
+            for positive, effect in signed_literals(plan.ensures):
                 if effect.key == key and positive == (sign == "+"):
                     ways.append(Way(self._plan(plan), self._plan(plan).solutions(effect.args)))
         return ways

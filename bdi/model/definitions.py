@@ -249,6 +249,11 @@ class Plan(Definition):
 _clauses_of = itemgetter(*Plan.CLAUSES)
 
 
+def signed_literals(condition: Expression | None) -> list[tuple[bool, Literal]]:
+    """The conjuncts that are a literal or its negation."""
+    return list(filter(None, map(signed_literal, conjuncts(condition))))
+
+
 def signed_literal(condition: Expression) -> tuple[bool, Literal] | None:
     """`p` as (True, p) and `not p` as (False, p). Any other condition gives None."""
     positive = not is_operation(condition, "not")

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from bdi.compiler.program import OnDemand, Program
 from bdi.model import Plan
-from bdi.model.definitions import signed_literal
-from bdi.model.syntax import Achieve, Expression, Literal, conjuncts, walk
+from bdi.model.definitions import signed_literals
+from bdi.model.syntax import Achieve, Expression, Literal, walk
 from bdi.recognition.reading import RecipeReader
 from bdi.recognition.recipes import Place, Recipe, recipe_for_goal
 
@@ -141,7 +141,7 @@ def _event(plan: Plan) -> str:
 
 def _needs(condition: Expression | None) -> list[tuple[str, Literal]]:
     """Each literal, with the key under which the plans that ensure it are found."""
-    signed = filter(None, map(signed_literal, conjuncts(condition)))
+    signed = signed_literals(condition)
     return [(f"{'+' if is_positive else '-'} {each.key}", each) for is_positive, each in signed]
 
 

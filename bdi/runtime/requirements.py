@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 from bdi.compiler.builtins import Builtin, Form
 from bdi.compiler.program import Program
@@ -28,23 +29,38 @@ def program_with(library: Library, functions: frozenset[str], predicates: frozen
 def require_answers(program: Program, actions: Mapping[str, HostAction | int | None]) -> None:
     """Raise `LoadError` unless every call can be answered. An action is the host's, or a number of arguments."""
     require_host_calls(program, actions)
-    for (name, count, with_variables), (definition, step) in program.shared[_steps].items():
-        action = actions[name]
-        if action is None or (count == action if isinstance(action, int) else action.fits(count, with_variables)):
-            continue
-        wanted = action if isinstance(action, int) else action.signature.describe_counts()
-        cause = f"the action {name} takes {wanted} argument(s), not {count}"
-        if not isinstance(action, int) and with_variables and action.fits(count - 1, with_variables - 1):
-            cause += f". {FALSE_IS_NO_RESULT}" * action.signature.gives_bool
-        raise program.library.with_source_line(definition.error(cause, step))
+    for shape, (definition, step) in program.shared[_steps].items():
+        if cause := wrong_count(actions[shape.name], shape):
+            raise program.library.with_source_line(definition.error(cause, step))
 
 
-def _steps(program: Program) -> dict[tuple[str, int, int], tuple[Definition, Literal]]:
-    found: dict[tuple[str, int, int], tuple[Definition, Literal]] = {}
+def wrong_count(action: HostAction | int | None, shape: CallShape) -> str | None:
+    """Why such a step can't be a call of the action, if it can't."""
+    name, count, with_variables = shape
+    if action is None or (count == action if isinstance(action, int) else action.fits(count, with_variables)):
+        return None
+    wanted = action if isinstance(action, int) else action.signature.describe_counts()
+    cause = f"the action {name} takes {wanted} argument(s), not {count}"
+    is_yes_or_no = not isinstance(action, int) and action.signature.gives_bool and count - 1 in action.signature.counts
+    return f"{cause}. {FALSE_IS_NO_RESULT}" if is_yes_or_no and with_variables else cause
+
+
+class CallShape(NamedTuple):
+    name: str
+    arguments: int
+    with_variables: int
+
+    @classmethod
+    def of(cls, step: Literal) -> CallShape:
+        with_variables = sum(any(isinstance(node, Variable) for node in walk(arg)) for arg in step.args)
+        return cls(step.full_name, len(step.args), with_variables)
+
+
+def _steps(program: Program) -> dict[CallShape, tuple[Definition, Literal]]:
+    found: dict[CallShape, tuple[Definition, Literal]] = {}
     for definition, (step, is_step) in host_calls(program.library):
         if is_step and not program.vocabulary.is_function(step):
-            with_variables = sum(any(isinstance(node, Variable) for node in walk(arg)) for arg in step.args)
-            found.setdefault((step.full_name, len(step.args), with_variables), (definition, step))
+            found.setdefault(CallShape.of(step), (definition, step))
     return found
 
 

@@ -20,7 +20,7 @@ _NOT_SAVED: dict[type, frozenset[str]] = {
         {*GIVEN_BY_HOST, "program", "code", "rules", "_reactions", "_declared", "indexes", "trail"}
         | {"engine", "intention", "recent_failures", "passed_over"}
     ),
-    Society: frozenset({"members"}),
+    Society: frozenset({"members", "_numbers_reached"}),
     Claims: frozenset({"graph", "_after", "_before"}),
 }
 

@@ -48,7 +48,7 @@ class ReplyWait(Sleep):
         self.is_to_list = is_to_list
 
     def start(self) -> None:
-        self.mind.questions[self.question.id] = self
+        self.mind.society.questions[self.question.id] = self
         super().start()
         if not self.asked:
             self._conclude(make_list(()))
@@ -58,7 +58,7 @@ class ReplyWait(Sleep):
 
     def cancel(self) -> None:
         super().cancel()
-        self.mind.questions.pop(self.question.id, None)
+        self.mind.society.questions.pop(self.question.id, None)
 
     def take(self, sender: str, content: Term) -> None:
         # The one who was asked may have passed the question on.
@@ -66,6 +66,9 @@ class ReplyWait(Sleep):
         self.answers.append(content)
         if not self.asked:
             self._conclude(make_list(self.answers) if self.is_to_list else content)
+
+    def is_answer_on_its_way(self) -> bool:
+        return any(mail.in_reply_to == self.question.id for mail in self.mind.mailbox)
 
     def give_up_on(self, name: str, why: str) -> None:
         """No answer will come from that agent. A question with a time-out just runs out, as it would in Jason."""

@@ -20,7 +20,7 @@ from bdi.model.errors import did_you_mean
 from bdi.society.circles import circle
 from bdi.society.deadlock import deadlock
 from bdi.society.delegation import CIRCLE, Undertaking, bad_news
-from bdi.society.mail import Mail, ReplyWait
+from bdi.society.mail import Mail
 from bdi.terms.printing import show
 from bdi.terms.term import LOOSE
 from bdi.terms.unification import detached, resolve
@@ -48,13 +48,12 @@ def message_event(t: float, agent: str, receiver: str, mail: Mail) -> MessageEve
 
 
 class Member(Reasoner):
-    __slots__ = ("society", "mailbox", "questions", "undertakings", "mandates", "accepts", "is_alive", "made_from")
+    __slots__ = ("society", "mailbox", "undertakings", "mandates", "accepts", "is_alive", "made_from")
 
     def __init__(self, name: str, program: Program, society: Society, seed: int) -> None:
         super().__init__(name, program, society.scheduler, seed)
         self.society = society
         self.mailbox: list[Mail] = []
-        self.questions: dict[str, ReplyWait] = {}
         self.undertakings: dict[str, Undertaking] = {}
         """By id, the goals that it pursues for others."""
         self.mandates: dict[Intention, Undertaking] = {}

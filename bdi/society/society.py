@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from bdi.execution.scheduler import Scheduler
 from bdi.society.delegation import Delegation
 from bdi.society.directory import Directory
-from bdi.society.mail import Mail
+from bdi.society.mail import Mail, ReplyWait
 
 if TYPE_CHECKING:
     from bdi.society.member import Member
@@ -33,8 +33,12 @@ class Society:
         self.directory = Directory(self.members)
         self.delegations: dict[str, Delegation] = {}
         """By id, those that are waiting for an answer."""
+        self.questions: dict[str, ReplyWait] = {}
+        """The same, for questions."""
         self.container_readers: dict[Callable[[], None], Any] = {}
         """What wakes each watched condition, with the sets, maps and queues that it read. Agents can share those."""
+        self._numbers_reached: dict[str, int] = {}
+        """For a name that has been wanted twice, a number below which all are taken."""
         self.messages_numbered = 0
         self.exit_status = 0
         self.failures_of_the_dead = 0
@@ -50,10 +54,9 @@ class Society:
         return f"{prefix}{self.messages_numbered}"
 
     def free_name(self, wanted: str) -> str:
-        name, number = wanted, 0
-        while name in self.members:
-            number += 1
-            name = f"{wanted}_{number}"
+        number = self._numbers_reached.get(wanted, 0)
+        while (name := f"{wanted}_{number}" if number else wanted) in self.members:
+            number = self._numbers_reached[wanted] = number + 1
         return name
 
     def add_offspring(self, parent: Member, name: str, file: str | None) -> Member:
@@ -66,13 +69,16 @@ class Society:
         if self.members.get(member.name) is not member:
             return
         del self.members[member.name]
+        stem, _, number = member.name.rpartition("_")
+        self._numbers_reached.pop(member.name, None)
+        if stem in self._numbers_reached and number.isdecimal() and len(number) < 10:
+            self._numbers_reached[stem] = min(self._numbers_reached[stem], int(number))
         self.directory.forget(member.name)
         self._forget(member.name)
         member.halt()
         if member.made_from is None:
             self.departed.append(member.name)
         self.failures_of_the_dead += member.unhandled_failures
-        for other in [other for other in self.members.values() if other.questions]:
-            for question in list(other.questions.values()):
-                if not any(mail.in_reply_to == question.question.id for mail in other.mailbox):
-                    question.give_up_on(member.name, "was killed")
+        for question in list(self.questions.values()):
+            if member.name in question.asked and not question.is_answer_on_its_way():
+                question.give_up_on(member.name, "was killed")

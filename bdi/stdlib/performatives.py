@@ -52,9 +52,8 @@ def read(mind: Member, mail: Mail) -> None:
     elif mail.id and mail.id.startswith(JOINT):
         _read_joint(mind, mail)
     elif mind.accepts is not None and not mind.accepts(mail):
-        asker = mind.society.members.get(mail.sender)
-        if asker is not None and mail.id in asker.questions:
-            asker.questions[mail.id].give_up_on(mind.name, "refuses the question")
+        if (question := mind.society.questions.get(mail.id)) is not None:
+            question.give_up_on(mind.name, "refuses the question")
     elif mind.program.shared[_has_own_reader]:
         mail = replace(mail, id=mail.id or mind.society.next_id("mid"))
         args = (_sender(mind, mail), Atom(mail.performative), mail.content, Atom(mail.id))
@@ -225,8 +224,8 @@ def _ask_all(mind: Member, mail: Mail) -> None:
 
 def _take_answer(mind: Member, mail: Mail) -> None:
     """An answer that comes after its question has timed out, or its plan has ended, is dropped."""
-    wait = mind.questions.get(mail.in_reply_to)
-    if wait is None:
+    wait = mind.society.questions.get(mail.in_reply_to)
+    if wait is None or wait.mind is not mind:
         return
     if mail.performative == "untell" and wait.question.performative == "askOne":
         wait.take(mail.sender, FALSE)

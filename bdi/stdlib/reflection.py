@@ -16,7 +16,7 @@ from bdi.compiler.quoting import is_code
 from bdi.compiler.support import PlanFailure
 from bdi.execution.mind import Mind
 from bdi.model import Plan
-from bdi.model.definitions import signed_literal
+from bdi.model.definitions import signed_literal, signed_literals
 from bdi.model.syntax import Achieve, Expression, ListOf, Literal, Number, all_of, conjuncts, operation
 from bdi.stdlib.arguments import is_number, text_of
 from bdi.stdlib.registry import action
@@ -83,7 +83,7 @@ class _Book:
         library = program.library
         promises = [(plan.trigger.literal, plan.ensures) for plan in library.plans]
         for head, condition in [*promises, *[(goal.head, goal.target or goal.maintain) for goal in library.goals]]:
-            for is_positive, effect in filter(None, map(signed_literal, conjuncts(condition))):
+            for is_positive, effect in signed_literals(condition):
                 assert isinstance(head, Literal)
                 self.ensuring.setdefault((is_positive, effect.key), {})[head.key] = None
 
