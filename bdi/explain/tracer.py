@@ -98,8 +98,15 @@ class Tracer:
             intention = intention.parent
         if intention.owner is not None:
             self._changed_goals[intention.owner.goal] = None
-        elif not intention.has_ended or intention.id in self._reported:
+        elif not intention.has_ended:
             self._changed_intentions[intention] = None
+        elif intention.id in self._reported:
+            # This can't wait for a cycle: if its last step was a wait, there may never be another.
+            self._reported.remove(intention.id)
+            with self._writer.guard():
+                self._write("intention", {"id": intention.id, "status": "ended"})
+            if not self._mind.is_awake:
+                self._flush_for_readers()
 
     def restated(self, goal: LiveGoal) -> None:
         """Its deadline or its patience has changed, with no move."""
@@ -114,8 +121,8 @@ class Tracer:
         if is_at_rest or self._cycles >= _MOST_CYCLES_BETWEEN_REPORTS or self._program is None:
             with self._writer.guard():
                 self._report()
-            if is_at_rest and isinstance(mind.scheduler.clock, RealClock):
-                self._writer.flush()  # so that the trace of a service can be asked while it runs
+            if is_at_rest:
+                self._flush_for_readers()
 
     def finish(self) -> None:
         mind = self._mind
@@ -126,6 +133,11 @@ class Tracer:
         self._write("end", {})
         mind.tracer = None
         mind.subscribers = tuple([each for each in mind.subscribers if each is not self])
+
+    def _flush_for_readers(self) -> None:
+        """So that the trace of a service can be asked while it runs."""
+        if isinstance(self._mind.scheduler.clock, RealClock):
+            self._writer.flush()
 
     def _catch_up(self) -> None:
         """The agent may have run before the trace began."""
@@ -145,11 +157,7 @@ class Tracer:
         self._note_program()
         intentions, self._changed_intentions = self._changed_intentions, {}
         for intention in intentions:
-            if intention.has_ended:
-                if intention.id in self._reported:
-                    self._reported.remove(intention.id)
-                    self._write("intention", {"id": intention.id, "status": "ended"})
-            elif intention.owner is None:
+            if not intention.has_ended and intention.owner is None:
                 self._reported.add(intention.id)
                 self._write("intention", {"id": intention.id, **self._records.intention(intention)})
         goals, self._changed_goals = self._changed_goals, {}
