@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from bdi.explain.conditions import GIVEN, Examiner, Values, matching
@@ -34,7 +35,9 @@ def not_generated(scene: Scene, spec: GoalSpec, goal: Term, ended: Story | None)
     when, instances = conjuncts(declaration.when), motive_instances(spec)
     instances.sort(key=lambda part: not _links_motive(part))  # so that a lack is shown with the goal's own values
     parts, given = [matching(declaration.head), *when, *instances], {GIVEN.name: goal}
-    lack = examiner.lack(parts, given)
+    with scene.probe.passing_over_errors():
+        solutions = examiner.some_solutions(parts, given, _MOST_SOLUTIONS_TRIED)
+    lack = None if solutions else examiner.lack(parts, given)
     if lack is not None and lack.place == 0:
         return [f"it does not match the declaration of {written(declaration.head)}{place(declaration)}."]
     if unbound := unbound_arguments(spec):
@@ -43,12 +46,12 @@ def not_generated(scene: Scene, spec: GoalSpec, goal: Term, ended: Story | None)
         motive = written(declaration.motive or GIVEN, examiner.solution(parts[:1], given))
         clause = "its `when`" if lack.place <= len(when) else f"its motive {motive}"
         return introduced(f"in {clause}, ", lack_lines(lack))
-    solutions = examiner.some_solutions(parts, given, _MOST_SOLUTIONS_TRIED) or [given]
+    solutions = solutions or [given]
     accounts = [_unwanted(scene, spec, values) for values in solutions]
     if all(accounts):
         is_one_of_many = len(solutions) > 1
         return introduced(f"for {written(declaration.head, solutions[0])}, " if is_one_of_many else "", accounts[0])
-    return [_spent(scene, spec, solutions[accounts.index([])], ended)]
+    return _held_back(scene, spec, solutions[accounts.index([])], ended)
 
 
 def unbound_arguments(spec: GoalSpec) -> list[str]:
@@ -93,20 +96,49 @@ def _unwanted(scene: Scene, spec: GoalSpec, values: Values) -> list[str]:
     return []
 
 
-def _spent(scene: Scene, spec: GoalSpec, values: Values, ended: Story | None) -> str:
+def _held_back(scene: Scene, spec: GoalSpec, values: Values, ended: Story | None) -> list[str]:
+    """For a goal whose conditions hold, with those values."""
     from bdi.lifecycle.generation import generations
 
-    declaration = spec.goal
-    if not scene.is_settled:
-        return f"all its conditions{place(declaration)} hold, but the agent has not run since."
+    declaration, examiner = spec.goal, Examiner(scene.probe, spec.goal.file)
     every = next(each.every for each in scene.program.shared[generations] if each.spec.goal is declaration)
     if declaration.every is not None:
-        every = Examiner(scene.probe, declaration.file).value(declaration.every, values)
-    if every is None:
-        return (
-            f"it is spent, because its conditions{place(declaration)} have held without a break since it was created."
-            " They must turn false and true again, unless it is given an `every`."
-        )
-    if ended is None or not isinstance(every, int | float):
-        return f"it rests for its `every`{place(declaration)}."
-    return f"it rests until {scene.time(ended.last.t + every)}, {every:g} s after it ended{place(declaration)}."
+        every = examiner.value(declaration.every, values)
+    seconds = every if isinstance(every, int | float) else math.inf if declaration.every is None else math.nan
+    until = scene.rests_until(spec, examiner.value(declaration.head, values), ended, seconds)
+    if until <= scene.now:
+        return _not_acted_on(scene, spec, values)
+    if seconds == math.inf:
+        return _spent(spec, ended, is_certain=until == math.inf)
+    if math.isnan(until):
+        return [f"if one has ended of late, it rests for its `every`{place(declaration)}."]
+    return [f"it rests until {scene.time(until)}, {seconds:g} s after it ended{place(declaration)}."]
+
+
+def _spent(spec: GoalSpec, ended: Story | None, *, is_certain: bool) -> list[str]:
+    doubt = "" if is_certain else "if there was one, "
+    cause = f"its conditions{place(spec.goal)} have held without a break since it was created"
+    way_out = "They must turn false and true again. To repeat it while they hold, give it a rest such as `every 60`."
+    if ended is not None and ended.state == "expired" and spec.goal.retry is not None:
+        way_out += " Its `retry` is for plans that fail, and ends at the deadline."
+    return [f"{doubt}it is spent, because {cause}.", way_out]
+
+
+def _not_acted_on(scene: Scene, spec: GoalSpec, values: Values) -> list[str]:
+    """The generator solves `when` with the goal's arguments open, and that may go otherwise than with them given."""
+    from bdi.lifecycle.generation import motive_instances
+
+    declaration, examiner = spec.goal, Examiner(scene.probe, spec.goal.file)
+    parts = [*conjuncts(declaration.when), *motive_instances(spec)]
+    goal = examiner.value(declaration.head, values)
+    with scene.probe.passing_over_errors():
+        fault = examiner.fault(parts)
+        is_found = examiner.solution([*parts, matching(declaration.head)], {GIVEN.name: goal}) is not None
+    if fault is not None:
+        return introduced("its `when` holds for it, but the search for all its solutions fails: ", lack_lines(fault))
+    if not is_found and (lack := examiner.lack(parts, {})) is not None:
+        return introduced("in its `when`, which is solved before the goal's arguments are known, ", lack_lines(lack))
+    if not is_found:
+        return [f"its `when`{place(declaration)} holds for it, but does not find it with its arguments left open."]
+    cause = "has not acted on them: it may be paused, or stopped" if scene.is_settled else "has not run since"
+    return [f"all its conditions{place(declaration)} hold, but the agent {cause}."]

@@ -7,10 +7,12 @@ from bdi.explain.clauses import (
     declared_at,
     has_other_plans,
     options_lines,
+    overlooked_lines,
     paused_lines,
+    restart_lines,
     settling_lines,
 )
-from bdi.explain.contests import as_it_stands, displacement, obstacles, verdict
+from bdi.explain.contests import as_it_stands, displacement, obstacles, passed_over, verdict
 from bdi.explain.endings import ending_lines, failed_plans
 from bdi.explain.records import Data
 from bdi.explain.scene import Scene, Story
@@ -49,10 +51,13 @@ class Accounts:
         if not story.is_alive:
             opening = f"{label} {_ENDINGS.get(story.state, f'was {story.state}')} at {scene.time(story.last.t)}: "
             child = scene.story(story.last.reason["child"]) if "child" in story.last.reason else None
-            return introduced(opening, ending_lines(scene, story)) + ([] if child is None else self._following(child))
+            lines = introduced(opening, ending_lines(scene, story)) + ([] if child is None else self._following(child))
+            return [*lines, *passed_over(scene, story), *restart_lines(scene, story)]
         since = story.last.t if story.state == "ready" else story.since
         lines = introduced(f"{label} is {story.state} since {scene.time(since)}: ", self._present(story))
-        return [*lines, *failed_plans(self._scene, story)]
+        if not story.standing.get("run", {}).get("has_ended"):  # or its target has been gone into already
+            lines += overlooked_lines(scene, story, scene.probe)
+        return [*lines, *passed_over(scene, story), *restart_lines(scene, story), *failed_plans(scene, story)]
 
     def plain(self, goal: str, level: int, intention: Data) -> list[str]:
         """`level` is the goal's place on the intention's stack."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bdi.explain.conditions import GIVEN, Examiner, Values, matching
+from bdi.explain.kept_values import ADVICE, kept_lines, kept_variables, read_again, rereading_goals
 from bdi.explain.plans import need_lines, plan_lines, reference
 from bdi.explain.probe import Probe, Unknown
 from bdi.explain.records import Data
@@ -11,9 +12,11 @@ from bdi.explain.sentences import (
     indented,
     introduced,
     lack_lines,
+    listed,
     place,
     plan_named,
 )
+from bdi.explain.writing import written
 from bdi.model import Goal, Plan
 from bdi.model.syntax import Expression, conjuncts
 from bdi.terms.literals import literal_parts
@@ -45,13 +48,47 @@ def paused_lines(scene: Scene, run: Data) -> list[str]:
     plan = plan_of(scene, run["plan"])
     if plan is None:
         return []
-    lack = Examiner(scene.probe, plan.file).lack(conjuncts(plan.in_condition), scene.values(run["values"]))
+    examiner, values = Examiner(scene.probe, plan.file), scene.values(run["values"])
+    lack = examiner.lack(conjuncts(plan.in_condition), values)
+    if lack is None:
+        return []
+    kept = kept_variables(plan.in_condition, plan.context, plan.trigger)
     step = f" at line {line}" if (line := run.get("intention", {}).get("line")) else ""
-    return (
-        introduced(f"{plan_named(run['plan'])} is paused{step}: in its `while`, ", lack_lines(lack, place(plan)))
-        if lack
-        else []
-    )
+    lines = introduced(f"{plan_named(run['plan'])} is paused{step}: in its `while`, ", lack_lines(lack, place(plan)))
+    return lines + indented(kept_lines(examiner, plan.in_condition, values, kept, "the context"))
+
+
+def restart_lines(scene: Scene, story: Story) -> list[str]:
+    """That the plan applied again at once shows that its `while` held with other values."""
+    stop = story.restart
+    plan = None if stop is None else plan_of(scene, stop.reason["plan"])
+    names = [] if plan is None else read_again(plan.in_condition, plan.context, plan.trigger)
+    if stop is None or not names:
+        return []
+    keep = "keeps its value" if len(names) == 1 else "keep their values"
+    return [
+        f"At {scene.time(stop.t)} {plan_named(stop.reason['plan'])} began again from its first step:"
+        f" its `while` turned false, because {listed(names)} {keep} from the context. {ADVICE}"
+    ]
+
+
+def may_have_overlooked(scene: Scene, story: Story) -> bool:
+    """A quick test, which spares most goals the work of `overlooked_lines`."""
+    return story.label.partition("(")[0] in scene.program.shared[rereading_goals]
+
+
+def overlooked_lines(scene: Scene, story: Story, probe: Probe) -> list[str]:
+    """A target or `drop` that would have ended the goal, but for a reading that `when` took earlier."""
+    if not may_have_overlooked(scene, story) or (declared := declaration_of(scene, story, probe)) is None:
+        return []
+    goal, known = declared
+    examiner, lines = Examiner(probe, goal.file), []
+    for title, clause in (("target", target_of(goal)), ("`drop` condition", goal.drop)):
+        names = read_again(clause, goal.when, goal.head)
+        if clause is not None and names and examiner.solution(conjuncts(clause), known) is None:
+            opening = f"Its {title} {written(clause)}{place(goal)} is false: "
+            lines += [opening + line for line in kept_lines(examiner, clause, known, names, "its `when`")]
+    return lines
 
 
 def settling_lines(scene: Scene, story: Story, run: Data) -> list[str]:
@@ -62,18 +99,23 @@ def settling_lines(scene: Scene, story: Story, run: Data) -> list[str]:
 
 
 def unmet_lines(scene: Scene, story: Story, probe: Probe, plan: Plan | None, values: Values) -> list[str]:
-    """What the goal's target lacks, or with no target, what the plan ensures."""
+    """What the goal's target lacks, or with no target, what the plan ensures. `values` are the plan's."""
     declared = declaration_of(scene, story, probe)
     if declared and (target := target_of(declared[0])) is not None:
-        clause, lack = "its target", Examiner(probe, declared[0].file).lack(conjuncts(target), declared[1])
+        declaration, known = declared
+        examiner, kept = Examiner(probe, declaration.file), kept_variables(target, declaration.when, declaration.head)
+        clause, lack = "its target", examiner.lack(conjuncts(target), known)
+        cause = kept_lines(examiner, target, known, kept, "its `when`") if lack else []
     elif plan is not None:
         goal = goal_term(scene, story)
         head = [] if values or goal is None else [matching(plan.trigger.literal)]
         given = {GIVEN.name: goal} if head else values
-        clause, lack = "`ensures`", Examiner(probe, plan.file).lack([*head, *conjuncts(plan.ensures)], given)
+        examiner, kept = Examiner(probe, plan.file), kept_variables(plan.ensures, plan.context, plan.trigger)
+        clause, lack = "`ensures`", examiner.lack([*head, *conjuncts(plan.ensures)], given)
+        cause = kept_lines(examiner, plan.ensures, values, kept, "the context") if lack else []
     else:
         return []
-    return introduced(f"In {clause}, ", lack_lines(lack)) if lack else []
+    return introduced(f"In {clause}, ", lack_lines(lack)) + indented(cause) if lack else []
 
 
 def declaration_of(scene: Scene, story: Story, probe: Probe) -> tuple[Goal, Values] | None:

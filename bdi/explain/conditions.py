@@ -21,6 +21,7 @@ from bdi.model import Belief
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import (
     Expression,
+    ListOf,
     Literal,
     Operation,
     Update,
@@ -39,6 +40,8 @@ from bdi.terms.unification import detached, is_ground, undo
 Values: TypeAlias = Mapping[str, Term]
 GIVEN = Variable(name="Given.0")
 _RESULT = Variable(name="Result.0")
+_PERCEIVED = ListOf(items=(Literal(name="source", args=(Literal(name="percept"),)),))
+_NEVER = Literal(name="false")
 MOST_BELIEFS_SHOWN = 4
 _MOST_PARTS_SHOWN = 4
 _DEEPEST_RULE = 3
@@ -116,6 +119,14 @@ class Examiner:
             found = following
         return None
 
+    def fault(self, parts: Sequence[Expression]) -> Lack | None:
+        """The first conjunct that has an error for any solution of those before it."""
+        for place, part in enumerate(parts):
+            _, error = self._search([*parts[: place + 1], _NEVER], {}, 1)
+            if isinstance(error, Exception):
+                return Lack(place, written(part), self._file, part.line, "error", _message(error))
+        return None
+
     def support(self, parts: Sequence[Expression], values: Values) -> list[str]:
         """The beliefs that make the conjuncts hold."""
         found = self.solution(parts, values)
@@ -157,6 +168,7 @@ class Examiner:
         lack = Lack(place, written(part, values), self._file, part.line)
         if is_operation(part, "not"):
             lack.because = self.support(conjuncts(part.operands[0]), values)
+            lack.note = self._lasting_percept(conjuncts(part.operands[0]), values)
         elif is_operation(part, "|"):
             sides = [self.lack(conjuncts(side), values) for side in part.operands[:_MOST_PARTS_SHOWN]]
             lack.parts = [side for side in sides if side is not None]
@@ -176,6 +188,22 @@ class Examiner:
             if isinstance(part, Operation) and part.operator != "=":
                 lack.values |= {name.partition(".")[0]: "" for name in named if name not in known}
         return lack
+
+    def _lasting_percept(self, parts: Sequence[Expression], values: Values) -> str:
+        """Among what makes the conjuncts hold, a percept that some plan tries to remove as if it were its own."""
+        removals = self._probe.program.shared[_removed]
+        if not removals or (found := self.solution(parts, values)) is None:
+            return ""
+        for part in parts:
+            for side in part.operands if is_operation(part, "|") else ():
+                if note := self._lasting_percept(conjuncts(side), found):
+                    return note
+            if not isinstance(part, Literal) or part.key not in removals:
+                continue
+            if self.solution([part.model_copy(update={"annotations": _PERCEIVED})], found) is not None:
+                belief, step = self._instance(part, found), removals[part.key]
+                return f"{belief} is a percept, which stays while the host reports it: {step} does not remove it"
+        return ""
 
     def _sources(self, before: Sequence[Expression], part: Expression, values: Values) -> list[str]:
         wanted, is_belief = set(variables(part)), self._probe.program.vocabulary.is_belief
@@ -270,6 +298,18 @@ def _alike(asked: Literal, by_name: Mapping[str, str]) -> list[str]:
 def _added(program: Program) -> set[str]:
     steps = [node for node in walk(*program.library.plans) if isinstance(node, Update) and "+" in node.operator]
     return {step.belief.key for step in steps if isinstance(step.belief, Literal)} | program.singles.keys()
+
+
+def _removed(program: Program) -> dict[str, str]:
+    """By predicate, the first step that removes such a belief without naming its source."""
+    found: dict[str, str] = {}
+    for plan in program.library.plans:
+        for step in walk(plan):
+            if isinstance(step, Update) and "-" in step.operator:
+                belief = step.belief
+                if isinstance(belief, Literal) and belief.annotations is None:
+                    found.setdefault(belief.key, f"`{step.operator}{written(belief)}` ({plan.file}:{step.line})")
+    return found
 
 
 def _searches(program: Program) -> Callable[..., Search]:

@@ -39,6 +39,20 @@ def verdict(scene: Scene, story: Story, reason: Data) -> str:
     return "It is not urgent, so it displaces nothing."
 
 
+def passed_over(scene: Scene, story: Story) -> list[str]:
+    """The better plan that was blocked when the goal's latest plan was chosen, if there was one."""
+    choice = story.choice
+    if choice is None or "passed_over" not in choice.reason:
+        return []
+    better = choice.reason["passed_over"]
+    figures = f"net utility {figure(better['net_utility'])} against {figure(choice.reason['net_utility'])}"
+    text = f"A better plan ({figures}) was blocked when it chose, at {scene.time(choice.t)}: "
+    text += f"{obstacles(scene, [better])[0]}."
+    if story.urgency is not None and story.urgency.t <= choice.t:
+        text += " Even an urgent goal displaces others only if none of its plans is free."
+    return [text]
+
+
 def displacement(scene: Scene, story: Story, winner: Story) -> str:
     chosen = winner.last.reason
     for ours in chosen.get("blockers", ()):

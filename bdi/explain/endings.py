@@ -8,7 +8,9 @@ from bdi.explain.causes import in_hindsight, past_causes
 from bdi.explain.clauses import (
     declaration_of,
     declared_at,
+    may_have_overlooked,
     options_lines,
+    overlooked_lines,
     plan_of,
     target_of,
     unmet_lines,
@@ -45,6 +47,9 @@ def ending_lines(scene: Scene, story: Story) -> list[str]:
     was_kept = story.state in ("failed", "expired") or kind == "no_longer_wanted"
     if was_kept and before is not None and "failure" not in move.reason:
         lines += _until_then(scene, story, before)
+    if kind == "deadline" and may_have_overlooked(scene, story):
+        probe = scene.probe_at(move.position)
+        lines += in_hindsight(probe, overlooked_lines(scene, story, probe or scene.probe))
     return [*lines, *failed_plans(scene, story)]
 
 

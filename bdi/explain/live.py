@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -21,7 +22,7 @@ from bdi.terms.unification import detached
 
 if TYPE_CHECKING:
     from bdi.lifecycle.goals import LiveGoal
-    from bdi.lifecycle.specs import Specs
+    from bdi.lifecycle.specs import GoalSpec, Specs
 
 _MOST_FRAMES = 200_000
 _THIS_MOMENT = -1
@@ -49,6 +50,11 @@ class LiveScene(Scene):
 
     def probe_at(self, position: int) -> Probe | None:
         return self.probe if position == _THIS_MOMENT else None
+
+    def rests_until(self, spec: GoalSpec, goal: Term, ended: Story | None, every: float) -> float:
+        engine = self._mind.engine
+        cue = engine.generator.cues.get((spec.key, literal_parts(goal)[1])) if engine and goal is not None else None
+        return -math.inf if cue is None else cue.rests_until
 
     def just_expired(self, label: str) -> Story | None:
         """While its failure is being reported, so that the beliefs of now are those that it ended with."""

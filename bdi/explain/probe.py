@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from bdi.beliefs.store import STORED, BeliefBase
@@ -48,6 +49,15 @@ class Probe(Knowledge):
     @property
     def random(self) -> NoReturn:
         raise Unknown("depends on chance")
+
+    @contextmanager
+    def passing_over_errors(self) -> Iterator[None]:
+        """As the goal generator does: an error in one solution spoils no other."""
+        self.passed_over = []
+        try:
+            yield
+        finally:
+            self.passed_over = None
 
     def predicates(self) -> list[str]:
         return list(self.believed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 FAILURES_KEPT = 32
 _MOST_FAILURES_OF_A_GOAL = 6
 _EARLIEST_UNIX_TIME = 1e9
+_AT_ONCE = 0.25
+"""In seconds. On the real clock, time passes between one cycle and the next."""
 
 
 class Move(NamedTuple):
@@ -43,8 +46,10 @@ class Story:
     before: Move | None = None
     """The last state but `ready` that it was in before this one."""
     urgency: Move | None = None
-    plan: Data | None = None
-    """The last that was chosen for it."""
+    choice: Move | None = None
+    """The last that gave it a plan."""
+    restart: Move | None = None
+    """The last at which a false `while` stopped a plan that was then begun afresh, at once."""
     failures: tuple[Move, ...] = ()
     standing: Data = field(default_factory=dict)
     spec: GoalSpec | None = None
@@ -64,6 +69,10 @@ class Story:
     def is_alive(self) -> bool:
         return self.last.state in LIVE
 
+    @property
+    def plan(self) -> Data | None:
+        return None if self.choice is None else self.choice.reason["plan"]
+
     def add(self, move: Move) -> None:
         last, kind = self.last, move.reason["kind"]
         if kind == "turned_urgent":
@@ -73,7 +82,9 @@ class Story:
         if kind in ("plan_failed", "every_plan_failed"):
             self.failures = (*self.failures, move)[-_MOST_FAILURES_OF_A_GOAL:]
         if "net_utility" in move.reason and "plan" in move.reason:
-            self.plan = move.reason["plan"]
+            self.choice = move
+            if _is_restart(last, move):
+                self.restart = last
         if move.state != last.state:
             # Being put to the filter again, and turned down again, does not end a wait.
             is_still_prevented = move.state == "prevented" and self.before and self.before.state == "prevented"
@@ -132,6 +143,15 @@ class Scene(ABC):
     def undertaken(self, partner: str, identity: str) -> tuple[Scene, Data] | None:
         """The scene of another agent, and its intention for a goal that this one has delegated."""
 
+    def rests_until(self, spec: GoalSpec, goal: Term, ended: Story | None, every: float) -> float:
+        """When a goal whose conditions hold may be generated again. `ended` is the last such, if one is remembered.
+
+        It is NaN if all that is known is that one may have ended.
+        """
+        if ended is None:
+            return math.nan if self.has_forgotten else -math.inf
+        return -math.inf if ended.last.reason["kind"] in ("target_holds", "drop_holds") else ended.last.t + every
+
     @property
     def specs(self) -> Specs:
         from bdi.lifecycle.specs import Specs
@@ -149,6 +169,11 @@ class Scene(ABC):
 
     def values(self, texts: dict[str, str]) -> dict[str, Term]:
         return {name: term for name, text in texts.items() if (term := self.term(text)) is not None}
+
+
+def _is_restart(last: Move, choice: Move) -> bool:
+    is_afresh = "whole_net_utility" not in choice.reason and choice.t - last.t < _AT_ONCE
+    return last.reason["kind"] == "in_condition_false" and last.reason["plan"] == choice.reason["plan"] and is_afresh
 
 
 def origin_of(began: float) -> float:

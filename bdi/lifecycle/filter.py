@@ -17,7 +17,7 @@ class Filter:
 
         # 1. There is a plan that conflicts with nothing.
         if best_free is not None:
-            return activate(goal, best_free, net_utility)
+            return activate(goal, best_free, net_utility, candidates)
 
         # 2. Only an alternative is in the way.
         rival = goal.rival

@@ -105,8 +105,7 @@ class Monitor:
             self._expire(goal)
         elif run is not None and run.expires <= now:
             plan = run.option.plan.plan
-            what = "its goal's target" if goal.spec.target else "what it ensures"
-            error, message = ("unsettled", f"ended, but {what} is false") if run.has_ended else ("timeout", "timed out")
+            error, message = ("unsettled", _unsettled(run)) if run.has_ended else ("timeout", "timed out")
             failure = Failure(error, f"the plan for {goal.label} {message}", plan.file, plan.line)
             engine.messages.append(plan_failed(run, failure, **_waited_for(run)))
         elif goal.patience_ends <= now:
@@ -150,6 +149,12 @@ class Monitor:
 
     def _end(self, goal: LiveGoal, state: State, reason: Reason) -> None:
         self._engine.messages.append(Message("DELETE", goal, reason, state))
+
+
+def _unsettled(run: Run) -> str:
+    what = "its goal's target" if run.goal.spec.target else "what it ensures"
+    seconds = run.option.amounts.get("settles", DEFAULT_SETTLES)
+    return f"ended, but {what} was still false {seconds:g} s later; the plan's `settles` sets how long to wait"
 
 
 def _waited_for(run: Run | None) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from bdi.lifecycle.claims import label_of
@@ -14,11 +15,13 @@ from bdi.lifecycle.reasons import BlockerFigures, OptionFigures, Reason
 from bdi.lifecycle.specs import PlanSpec
 
 
-def activate(goal: LiveGoal, option: Option, net_utility: float) -> Message:
-    if option.run is None:
+def activate(goal: LiveGoal, option: Option, net_utility: float, blocked: list[Candidate]) -> Message:
+    if option.run is None and not blocked:
         return Message("ADD-I-Q", goal, _unopposed(option.plan, net_utility), option)
-    figures = _figures(goal, Candidate(option, net_utility, (), ()))
-    return Message("ADD-I-Q", goal, Reason("free_plan", figures.stated()), option)
+    details = _figures(goal, Candidate(option, net_utility, (), ())).stated()
+    if blocked and (best := max(blocked, key=attrgetter("net_utility"))).net_utility > net_utility:
+        details["passed_over"] = _figures(goal, best)
+    return Message("ADD-I-Q", goal, Reason("free_plan", details), option)
 
 
 def displace(kind: Kind, goal: LiveGoal, chosen: Candidate, why: str) -> Message:
