@@ -89,9 +89,9 @@ class _Reporter:
         if report.failed:
             told = [text.rstrip() for title, text in report.sections if title != "Captured stdout call"]
             details = indent("\n\n".join([report.longreprtext, *told]), "  ")
-            print(f"FAILED {report.nodeid}\n{details}\n")
+            _say(f"FAILED {report.nodeid}\n{details}\n")
         elif self._names_each:
-            print(report.outcome, report.nodeid)
+            _say(f"{report.outcome} {report.nodeid}")
 
     def pytest_internalerror(self, excrepr: object) -> None:
         print(excrepr, file=sys.stderr)
@@ -99,3 +99,13 @@ class _Reporter:
     def pytest_unconfigure(self, config: Any) -> None:
         if (coverage := config.pluginmanager.get_plugin("bdi-coverage")) is not None and self.tally:
             print(*coverage.lines(), sep="\n")
+
+
+def _say(text: str) -> None:
+    """Printing exits if the reader of a pipe has gone, which pytest would take for a fault of its own."""
+    import pytest
+
+    try:
+        print(text)
+    except SystemExit:
+        pytest.exit("the output was closed", returncode=pytest.ExitCode.TESTS_FAILED)
