@@ -19,14 +19,18 @@ from typing import NamedTuple
 
 from bdi.testing import scripts
 from bdi.testing.fakes import Pattern, seconds_in
+from bdi.testing.function_text import Spelt
 from bdi.testing.may import Possibility
 from bdi.testing.scenario import Claim, Scenario, claim_text
 from bdi.testing.scripts import Call, source_of
-from bdi.testing.stage import RECENT, BrokenClaim, FakeCall, ScenarioFailure
+from bdi.testing.stage import RECENT, BrokenClaim, FakeCall, ScenarioFailure, Warned
+from bdi.testing.upsets import UNUSED
+from bdi.testing.usage import Usage
 
 __tracebackhide__ = True
 
 _MOST_TICKS = 100_000
+_MOST_WARNINGS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,10 @@ class Counterexample(ScenarioFailure):
     """`test` is the source of a test that fails in the same way, and `scenario` is the run, where it went wrong."""
 
     def __init__(self, cause: str, test: str, scenario: Scenario, runs: int) -> None:
-        super().__init__(
-            f"{cause}\nFound in run {runs:,}. No run in which fewer things happen fails. As a test:\n\n{test}"
-        )
+        latest = {each.text: each for each in scenario.stage.events.of_kind(Warned)}.values()
+        warned = [f"At t={each.t:g} {each.agent} warned: {each.text}" for each in latest][-_MOST_WARNINGS_SHOWN:]
+        found = f"Found in run {runs:,}. No run in which fewer things happen fails. As a test:"
+        super().__init__("\n".join([cause, *warned, found, "", test]))
         self.cause, self.test, self.scenario, self.runs = cause, test, scenario, runs
 
 
@@ -90,7 +95,7 @@ def explore(
 
     Up to `depth` things happen in a run, within `horizon` seconds: after any cycle that does something, half-way
     through any wait, and with a `tick`, at each multiple of it. `eventually` must hold once nothing more can happen;
-    or if the agent never settles, at some time in a second horizon.
+    or if the agent never settles, at some time in a second horizon. A possibility that never applies is a `ValueError`.
     """
     if not all(isinstance(each, Possibility) for each in possibilities):
         raise TypeError("the things that may happen are made by bdi.testing.may, as in may.fail('drive(_)')")
@@ -98,7 +103,7 @@ def explore(
         raise ValueError("depth must be at least 0, and max_runs and max_cycles at least 1")
     if tick is not None and not (tick > 0 and horizon / tick <= _MOST_TICKS):
         raise ValueError(f"tick must be above 0, and the horizon at most {_MOST_TICKS:,} ticks")
-    setup = _Setup(scenario, _listed(always), _listed(eventually))
+    setup = _Setup(scenario, _listed(always, "always"), _listed(eventually, "eventually"))
     search = _Search(setup, list(possibilities), depth, seconds_in("horizon", horizon), tick, skip_seen)
     try:
         with quiet():
@@ -109,6 +114,8 @@ def explore(
     print(f"explored {exploration}")
     if search.gave_up:
         warnings.warn(f"explore gave up after {exploration}", stacklevel=2)
+    elif depth and (untried := list(search.usage.never_tried())):
+        warnings.warn(f"{'; '.join(untried)}, because it needs more than depth={depth}", stacklevel=2)
     return exploration
 
 
@@ -116,11 +123,13 @@ class _Setup:
     """Makes the scenario afresh, and says how a test would."""
 
     def __init__(self, given: Scenario | Callable[[], Scenario], always: list[Claim], eventually: list[Claim]) -> None:
-        for claim in (*always, *eventually, *([] if isinstance(given, Scenario) else [given])):
-            if not isinstance(claim, str) and not getattr(claim, "__name__", "").isidentifier():
-                raise ValueError(f"define {claim!r} with def, so that the test that is printed can name it")
+        if isinstance(given, Scenario):
+            for upset in given.stage.upsets:  # it is their copies that are used
+                UNUSED.pop(upset, None)
+        elif not callable(given):
+            raise TypeError(f"explore takes a Scenario, or a function that makes one, not {given!r}")
         self.eventually = eventually
-        self._given = given
+        self._given = given if isinstance(given, Scenario) else Spelt(given, "make_scenario")
         self._script = list(given.stage.script) if isinstance(given, Scenario) else []
         self._claims = [Call("always", (claim,)) for claim in always]
         self._made: Scenario | None = None
@@ -132,7 +141,7 @@ class _Setup:
         else:
             scenario = self._given()
             if not isinstance(scenario, Scenario) or scenario is self._made:
-                raise TypeError(f"{self._given.__name__} must return a new Scenario each time")
+                raise TypeError(f"{self._given.text} must return a new Scenario each time")
         for call in (*self._script[1:], *self._claims):
             call.apply(scenario)
         self._made = scenario
@@ -140,7 +149,7 @@ class _Setup:
 
     def _opening(self) -> list[str]:
         if not isinstance(self._given, Scenario):
-            return [f"s = {self._given.__name__}()"]
+            return [f"s = {self._given.text}()"]
         script, advice = self._script, "so give explore a function that makes the scenario"
         if self._given.address is not None:
             raise ValueError("give explore the scenario's first agent; a claim that is a function can ask any")
@@ -170,6 +179,7 @@ class _Search:
         self._limits: dict[str, None] = {}
         self._runs = self._skipped = self._deepest = self._cycles = self._max_runs = 0
         self.gave_up = False
+        self.usage = Usage(may, self._patterns)
 
     def through(self, max_runs: int, max_cycles: int) -> Exploration:
         self._max_runs = max_runs
@@ -182,6 +192,11 @@ class _Search:
         if self._queue:
             self.gave_up = True
             self._limits[f"it reached {'max_runs' if self._runs == max_runs else 'max_cycles'}"] = None
+        idle = list(self.usage.never_applied())
+        if idle and not self.gave_up:
+            bounds = f", or widen the search: {'; '.join(self._limits)}" if self._limits else ""
+            raise ValueError("\n".join([*idle, f"Correct it or leave it out{bounds}."]))
+        self._limits |= dict.fromkeys([*idle, *self.usage.never_tried()])
         return Exploration(self._runs, len(self._seen), self._skipped, self._deepest, tuple(self._limits))
 
     def _check_names(self) -> None:
@@ -200,7 +215,7 @@ class _Search:
 
     def _try(self, run: _Run) -> None:
         scenario = self._setup.make()
-        walk = _Walk(scenario, run)
+        walk, upsets_of_setup = _Walk(scenario, run), list(scenario.stage.upsets)
         claims = [(claim, scenario.tester(claim)) for claim in self._setup.eventually]
         end, ending = scenario.now + self._horizon, [Call("run").written()]
         try:
@@ -231,6 +246,7 @@ class _Search:
             raise Counterexample(str(failure), test, scenario, self._runs) from None
         finally:
             self._cycles += scenario.stage.cycles
+            self.usage.note_run(run.used, upsets_of_setup)
             scenario.stage.stop_tasks()
 
     def _settles(self, run: _Run) -> bool:
@@ -290,6 +306,7 @@ class _Search:
         run = walk.run
         for place, possibility in enumerate(self._may):
             if not possibility.upsets_action and run.used[place] < possibility.times:
+                self.usage.note_moment(place, walk.scenario)
                 call = possibility.calls[run.used[place] % len(possibility.calls)]
                 self._add(_Run(run.upsets, (*walk.moves(), call), _with(run.used, place), run.mid_instant + is_busy))
 
@@ -299,7 +316,8 @@ class _Search:
         for place, pattern in self._patterns.items():
             possibility = self._may[place]
             (general,) = possibility.calls
-            subject = walk.scenario if general.agent is None else walk.scenario[general.agent]
+            subject = general.subject(walk.scenario)
+            self.usage.note_call(place, subject, call)
             if run.used[place] < possibility.times and subject.matches(pattern, call):
                 exact = _exact(call, pattern)
                 nth = sum(subject.matches(exact, each) for each in calls[walk.calls_before : number + 1])
@@ -349,18 +367,25 @@ def _with(used: tuple[int, ...], place: int) -> tuple[int, ...]:
     return *used[:place], used[place] + 1, *used[place + 1 :]
 
 
-def _listed(claims: Claim | Sequence[Claim]) -> list[Claim]:
-    return [claims] if isinstance(claims, str) or callable(claims) else list(claims)
+def _listed(claims: Claim | Sequence[Claim], keyword: str) -> list[Claim]:
+    listed = [claims] if isinstance(claims, str) or callable(claims) else claims
+    return [Spelt(each, f"{keyword}_{number}") if callable(each) else each for number, each in enumerate(listed, 1)]
 
 
 @contextmanager
 def quiet() -> Iterator[None]:
     """Thousands of runs would drown the one that matters, in output and in the report on a failed test."""
-    logger = logging.getLogger("bdi")
-    was_disabled, logger.disabled = logger.disabled, True
+    logger, unused = logging.getLogger("bdi"), dict(UNUSED)
+
+    def drop(_: logging.LogRecord) -> bool:
+        return False
+
+    logger.addFilter(drop)  # after the stage's, which still has the warnings for its timeline
     try:
         with redirect_stdout(io.StringIO()):
             yield
     finally:
-        logger.disabled = was_disabled
+        logger.removeFilter(drop)
         RECENT.clear()
+        UNUSED.clear()
+        UNUSED.update(unused)

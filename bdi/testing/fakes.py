@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
 from inspect import Parameter, Signature
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -18,6 +17,7 @@ from bdi.terms.values import ANY, Structure
 from bdi.testing.agents import settle
 from bdi.testing.names import expression_in, literal_in, plain
 from bdi.testing.stage import FakeEnded, ScenarioFailure, Stage
+from bdi.testing.upsets import UNUSED, Upset
 
 if TYPE_CHECKING:
     from bdi.testing.stage import FakeCall
@@ -114,16 +114,6 @@ class Fake:
         return Effects(takes, *[[_fact(value) for value in each] for each in lists])
 
 
-@dataclass
-class Upset:
-    """One call that goes otherwise than its fake says: it fails, or takes longer."""
-
-    pattern: Pattern
-    calls_to_go: int
-    fails: bool = False
-    delay: float = 0
-
-
 class StandIn(HostAction):
     """What the agent has in place of an action. Each call goes as the fake that matches it says."""
 
@@ -174,10 +164,12 @@ class Performance:
             self.results = places, len(self._inputs) < len(terms) and Var in map(type, terms)
 
     def _suffer(self, upsets: list[Upset]) -> None:
-        for upset in [upset for upset in upsets if upset.pattern.solve(self._agent, self._call) is not None]:
-            upset.calls_to_go -= 1
+        for upset in [upset for upset in upsets if upset.pattern.name == self._call.name]:
+            upset.calls_seen[self._call.text] = None
+            upset.calls_to_go -= upset.pattern.solve(self._agent, self._call) is not None
             if not upset.calls_to_go:
                 upsets.remove(upset)
+                UNUSED.pop(upset, None)
                 self._takes += upset.delay
                 self._fails |= upset.fails
 

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from bdi.testing.scripts import Call
@@ -19,6 +20,12 @@ class Possibility(NamedTuple):
     @property
     def upsets_action(self) -> bool:
         return self.calls[0].method in ("fail", "delay")
+
+    def __str__(self) -> str:
+        call = self.calls[0]
+        method = "come_and_go" if len(self.calls) > 1 else "perceive" if call.method == "notice" else call.method
+        agent = {} if call.agent is None else {"agent": call.agent}
+        return Call(method, call.args, {**call.options, **agent}).written("may")
 
 
 def fail(action: str, *, times: int = 1, agent: str | None = None) -> Possibility:
@@ -37,6 +44,13 @@ def believe(name: str, /, *values: Any, times: int = 1, agent: str | None = None
 
 def forget(name: str, /, *values: Any, times: int = 1, agent: str | None = None) -> Possibility:
     return _may(times, Call("forget", (name, *values), agent=agent))
+
+
+def perceive(
+    what: str | Sequence[Any], /, *values: Any, times: int = 1, agent: str | None = None, **options: Any
+) -> Possibility:
+    """One percept may come or change, as with `Scenario.notice`. Given a list, that may become the whole view."""
+    return _may(times, Call("notice" if isinstance(what, str) else "perceive", (what, *values), options, agent))
 
 
 def come_and_go(name: str, /, *values: Any, times: int = 1, agent: str | None = None) -> Possibility:

@@ -20,6 +20,8 @@ __tracebackhide__ = True
 _STRING_OR_SPACE = re.compile(r'"([a-z]\w*)"|("(?:[^"\\]|\\.)*"|\'[^\']*\')|(?<=[,(\[|])\s+|\s+(?=[,)\]|])')
 _STRING_OR_WHOLE_FLOAT = re.compile(r'("(?:[^"\\]|\\.)*")|(?<![\w.])(\d+)\.0+\b')
 _LIBRARIES_KEPT = 32
+_LEAST_LIKENESS = 0.75
+_SHORTEST_ABBREVIATION = 3
 
 
 @lru_cache(4096)
@@ -83,6 +85,21 @@ def require(kind: str, key: str, known: Iterable[str], owner: str) -> None:
         same_name = sorted(each for each in known if each.rpartition("/")[0] == key.rpartition("/")[0])
         advice = f"; it has {' and '.join(same_name)}" if same_name else did_you_mean(key, known)
         raise ValueError(f"{owner} has no {kind} {key}{advice}")
+
+
+def likely_meant(key: str, known: Iterable[str]) -> str | None:
+    """One that differs from the key only in its arity, by a slip in typing, or by being cut short."""
+    from difflib import get_close_matches
+
+    name, by_name = key.rpartition("/")[0], {each.rpartition("/")[0]: each for each in sorted(known)}
+    close = get_close_matches(name, by_name, n=1, cutoff=_LEAST_LIKENESS)
+    close += [each for each in by_name if _abbreviates(each, name) or _abbreviates(name, each)]
+    return by_name[close[0]] if close else None
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    """`temp` does `temperature`, but `door` doesn't `door_colour`."""
+    return len(short) >= _SHORTEST_ABBREVIATION and long.startswith(short) and long[len(short) :].isalpha()
 
 
 def beliefs_read(condition: Expression) -> Iterator[Literal]:

@@ -12,6 +12,7 @@ import pytest
 if TYPE_CHECKING:
     from bdi.testing.scenario import Scenario
     from bdi.testing.stage import Stage
+    from bdi.testing.upsets import Upset
 
 PLAN_SUFFIXES = (".bdi", ".asl")
 
@@ -63,6 +64,8 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
         for stage in stages:
             stage.stop_tasks()
         sys.modules["bdi.testing.stage"].RECENT.clear()
+    if report.when == "teardown":
+        _unused_upsets().clear()
     return report
 
 
@@ -73,6 +76,12 @@ def pytest_runtest_call() -> Generator[None, None, None]:
     yield
     for stage in _recent_stages():
         stage.raise_problem()
+    if unused := [upset.complaint() for upset in _unused_upsets()]:
+        pytest.fail("\n".join([*unused, "For a call that need not come, use s.fake."]), pytrace=False)
+
+
+def _unused_upsets() -> dict[Upset, None]:
+    return getattr(sys.modules.get("bdi.testing.upsets"), "UNUSED", {})
 
 
 def _recent_stages() -> Sequence[Stage]:

@@ -128,6 +128,8 @@ class RecordedRun:
             self._predicates.update((agent, predicate) for predicate in args[3])
             if len(args[0].plans) > len(self.libraries.setdefault(agent, args[0]).plans):
                 raise ValueError(f"{agent} has plans written in Python, which a test can't be made for; use bdi replay")
+        elif name == "restore":
+            raise ValueError("the run was restored from a snapshot, which a test can't start from; use bdi replay")
         elif name == "answer":
             self._answer(agent, time, *args)
         elif name == "finish_call":

@@ -152,7 +152,8 @@ class _Writer:
                 yield Call("step", (rounds,)) if is_stepped else scripts.advance(now, self._time(time))
             now, rounds = self._time(time), 0
             mentioned = Names.of(self._run.libraries[agent]).mentioned if agent in self._run.libraries else set()
-            if call.method in ("believe", "forget") and f"{call.args[0]}/{len(call.args) - 1}" not in mentioned:
+            facts = {"believe": [call.args], "forget": [call.args], "perceive": call.args[0]}.get(call.method, ())
+            if any(f"{name}/{len(values)}" not in mentioned for name, *values in facts):
                 call = call._replace(method=f"agent.{call.method}")  # which a scenario would take for a typo
             yield self._to(agent, call)
         yield scripts.advance(now, self._time(self._run.end))

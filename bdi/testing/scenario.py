@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial, wraps
@@ -17,17 +17,31 @@ from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Expression, variables
 from bdi.runtime.adoption import AdoptedGoal
 from bdi.runtime.agent import Agent
+from bdi.runtime.percepts import Given, fact_of
 from bdi.runtime.world import World
 from bdi.society.member import MessageEvent
 from bdi.terms.term import Terms
 from bdi.terms.values import ANY, Structure, to_python
 from bdi.testing.agents import StagedAgent
-from bdi.testing.fakes import Beliefs, Fake, Pattern, Performance, StandIn, Upset, call_number, seconds_in, tabulated
+from bdi.testing.fakes import Beliefs, Fake, Pattern, Performance, StandIn, call_number, seconds_in, tabulated
+from bdi.testing.function_text import function_text
 from bdi.testing.libraries import library_at, library_of
-from bdi.testing.names import Names, Word, Words, beliefs_read, expression_in, literal_in, plain, require, state_named
+from bdi.testing.names import (
+    Names,
+    Word,
+    Words,
+    beliefs_read,
+    expression_in,
+    likely_meant,
+    literal_in,
+    plain,
+    require,
+    state_named,
+)
 from bdi.testing.scripts import Call
 from bdi.testing.stage import BrokenClaim, FakeCall, ScenarioFailure, Stage
 from bdi.testing.timeline import timeline
+from bdi.testing.upsets import UNUSED, Upset
 
 if TYPE_CHECKING:
     from bdi.lifecycle.preview import PlanOption
@@ -177,12 +191,13 @@ class Scenario:
     @_scripted
     def fail(self, action: str, *, call: int = 1) -> None:
         """Have one call of a fake fail: the next that matches, or the `call`th from now."""
-        self._upset(Upset(Pattern(action), call, fails=True))
+        self._upset(Call("fail", (action,)), call, fails=True)
 
     @_scripted
     def delay(self, action: str, seconds: float, *, call: int = 1) -> None:
         """Have one call of a fake take so many seconds more."""
-        self._upset(Upset(Pattern(action), call, delay=seconds_in("a delay", seconds)))
+        delay = seconds_in("a delay", seconds)
+        self._upset(Call("delay", (action, delay if type(delay) is int else float(delay))), call, delay=delay)
 
     @_scripted
     def always(self, claim: Claim) -> None:
@@ -226,8 +241,25 @@ class Scenario:
         self._agent.forget(name, *values)
 
     @_scripted
-    def perceive(self, percepts: Iterable[Sequence[Any] | str]) -> None:
+    def perceive(self, percepts: Iterable[Given], *, unread: str | Sequence[str] = ()) -> None:
+        """The whole view. It may have percepts that no plan reads, but one that looks misspelt must be in `unread`."""
+        if not isinstance(percepts, str | Mapping):  # which the agent refuses
+            percepts = list(percepts)
+            for key in dict.fromkeys([fact_of(percept)[0] for percept in percepts]):
+                self._require_no_slip(key, [unread] if isinstance(unread, str) else unread)
         self._agent.perceive(percepts)
+
+    @_scripted
+    def notice(self, name: str, /, *values: Any, instead_of: Given | None = None) -> None:
+        """One percept comes, and the rest of the view stays, but for those that match `instead_of`."""
+        self._require_belief(name, len(values))
+        view = [(key.rpartition("/")[0], *map(to_python, args)) for key, args in self._agent.mind.perceived]
+        if instead_of is not None:
+            gone = (instead_of,) if isinstance(instead_of, str) else instead_of
+            self._require_belief(gone[0], len(gone) - 1)
+            pattern = Structure(gone[0], tuple(gone[1:]))
+            view = [each for each in view if not self._agent.holds("A = B", A=Structure(each[0], each[1:]), B=pattern)]
+        self._agent.perceive([*view, (name, *values)])
 
     @_scripted
     def adopt(self, name: str, /, *values: Any, **clauses: Any) -> AdoptedGoal:
@@ -377,6 +409,9 @@ class Scenario:
     def matches(self, pattern: Pattern, call: FakeCall) -> bool:
         return call.scenario is self and pattern.solve(self._agent, call) is not None
 
+    def believes(self, name: str, /, *values: Any) -> bool:
+        return self._agent.holds("Belief", Belief=Structure(name, values))
+
     def uses_action(self, name: str) -> bool:
         return any(key.startswith(f"{name}/") for key in self._names.actions)
 
@@ -430,10 +465,14 @@ class Scenario:
         self.stage.script[:] = [Call(method, (program,), options)]
         return self
 
-    def _upset(self, upset: Upset) -> None:
-        self.require_action(upset.pattern, as_fake=True)
-        call_number(upset.calls_to_go)
+    def _upset(self, asked: Call, call: int, **how: Any) -> None:
+        pattern = Pattern(asked.args[0])
+        self.require_action(pattern, as_fake=True)
+        asked = asked._replace(options={"call": call} if call_number(call) > 1 else {}, agent=self.address)
+        upset = Upset(pattern, call, asked.written(), **how)
         self._upsets.append(upset)
+        self.stage.upsets.append(upset)
+        UNUSED[upset] = None
 
     def _events(self, kind: type[Kind]) -> list[Kind]:
         return [event for event in self.stage.events.of_kind(kind) if event.agent == self.name]
@@ -455,13 +494,26 @@ class Scenario:
         return key
 
     def _require_belief(self, name: str, arity: int) -> None:
+        if not self._could_believe(name, arity):
+            require("belief", f"{name}/{arity}", self._mentioned(), self.name)
+
+    def _require_no_slip(self, key: str, unread: Sequence[str]) -> None:
+        name, _, arity = key.rpartition("/")
+        if name in unread or self._could_believe(name, int(arity)):
+            return
+        if meant := likely_meant(key, self._mentioned() - self._names.actions - self._names.goals):
+            advice = f'If it is a percept that no plan reads, say so with unread=["{name}"]'
+            raise ValueError(f"{self.name} has no belief {key}; did you mean {meant}? {advice}")
+
+    def _could_believe(self, name: str, arity: int) -> bool:
         key, names = f"{name}/{arity}", self._names
         if key in names.mentioned or key in self._beliefs or names.takes_any_belief or "(" in str(name):
-            return
-        everyones = {key for each in self.stage.cast.values() for key in each._names.mentioned}
-        if key not in everyones and not self._agent.holds("Told", Told=Structure(name, (ANY,) * arity)):
-            require("belief", key, everyones | self._beliefs, self.name)
+            return True
+        return key in self._mentioned() or self.believes(name, *(ANY,) * arity)
+
+    def _mentioned(self) -> set[str]:
+        return self._beliefs.union(*[each._names.mentioned for each in self.stage.cast.values()])
 
 
 def claim_text(claim: Claim) -> str:
-    return claim if isinstance(claim, str) else getattr(claim, "__name__", repr(claim))
+    return claim if isinstance(claim, str) else function_text(claim) or repr(claim)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from bdi.terms.values import ANY, Structure
+from bdi.testing.function_text import Spelt
 
 
 class Call(NamedTuple):
@@ -19,8 +20,10 @@ class Call(NamedTuple):
     agent: str | None = None
 
     def apply(self, scenario: Any) -> Any:
-        target = scenario if self.agent is None else scenario[self.agent]
-        return getattr(target, self.method)(*self.args, **self.options)
+        return getattr(self.subject(scenario), self.method)(*self.args, **self.options)
+
+    def subject(self, scenario: Any) -> Any:
+        return scenario if self.agent is None else scenario[self.agent]
 
     def written(self, subject: str = "s") -> str:
         """Raises `ValueError` for a value that has no source text."""
@@ -51,6 +54,8 @@ def source_of(value: Any) -> str:
     if isinstance(value, Structure):
         parts = [value.name, value.args, *([value.annotations] if value.annotations else [])]
         return f"bdi.Structure({', '.join(map(source_of, parts))})"
+    if isinstance(value, Spelt):
+        return value.text
     if callable(value) and getattr(value, "__name__", "").isidentifier():
         return str(value.__name__)
     raise ValueError(f"{value!r} can't be written into a test")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import threading
 from collections import deque
@@ -14,6 +15,7 @@ from bdi.collector import patient_collector
 from bdi.execution.clocks import VirtualClock
 from bdi.execution.diary import Diary
 from bdi.execution.events import Event, FailureEvent
+from bdi.execution.executor import logger
 from bdi.runtime import driving
 from bdi.runtime.agent import Agent
 from bdi.runtime.system import System
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from bdi.testing.coroutines import VirtualLoop
     from bdi.testing.scenario import Scenario
     from bdi.testing.scripts import Call
+    from bdi.testing.upsets import Upset
 
 __tracebackhide__ = True
 
@@ -60,6 +63,15 @@ class FakeEnded(Event):
     outcome: str
 
 
+@dataclass(frozen=True, slots=True)
+class Warned(Event):
+    """The engine logged a warning about the agent."""
+
+    kind = "warned"
+
+    text: str
+
+
 @dataclass
 class FakeCall:
     scenario: Scenario
@@ -83,6 +95,7 @@ class Stage(System):
         self.cast: dict[str, Scenario] = {}
         self.events = Happenings()
         self.calls: list[FakeCall] = []
+        self.upsets: list[Upset] = []
         self.under_way: dict[object, str] = {}
         """Each fake that has started and not ended, with what it has yet to do."""
         self.script: list[Call] = []
@@ -217,4 +230,15 @@ def _welcome(agent: Agent) -> None:
         agent.system.welcome(agent)
 
 
+def _note_warning(record: logging.LogRecord) -> bool:
+    """A filter that lets all through. A handler would keep Python from showing the log where there is no other."""
+    if record.levelno == logging.WARNING:
+        name, _, text = record.getMessage().removeprefix("[").partition("] ")
+        for stage in list(RECENT):
+            if stage.is_in_cycle and name in stage.cast:
+                stage.events.append(Warned(stage.clock.now(), name, text))
+    return True
+
+
 Agent.on_created.append(_welcome)
+logger.addFilter(_note_warning)

@@ -3,29 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
 
 from bdi.execution.events import ActionEvent, BeliefEvent, DecisionEvent, Event, FailureEvent, GoalEvent, PrintEvent
 from bdi.society.member import MessageEvent
+from bdi.testing.folding import Line, shortened
 from bdi.testing.names import plain
-from bdi.testing.stage import FakeEnded, Stage
+from bdi.testing.stage import FakeEnded, Stage, Warned
 
 MOST_LINES = 60
 MOST_GOALS_EXPLAINED = 8
 
 
 def timeline(stage: Stage, most: int | None = None) -> str:
-    """With `most`, only the last so many lines."""
-    told = ((event, text) for event in reversed(stage.events) if (text := _told(event)))
-    rows = list(islice(told, most))[::-1]
-    times = [f"{event.t:.10g}" for event, _ in rows]
-    width, has_several = max(map(len, times), default=0), len(stage.cast) > 1
+    """With `most`, it is shortened to about so many lines."""
+    has_several = len(stage.cast) > 1
     lines = [
-        f"{time:>{width}}  {f'[{event.agent}] ' * has_several}{text}"
-        for time, (event, text) in zip(times, rows, strict=True)
+        Line(event.t, f"[{event.agent}] " * has_several + text, isinstance(event, Warned | FailureEvent))
+        for event in stage.events
+        if (text := _told(event))
     ]
-    earlier = sum(1 for _ in told)
-    return "\n".join([f"({earlier:,} earlier lines are left out)"] * bool(earlier) + lines) or "nothing has happened"
+    rows = [(f"{line.t:.10g}", line.text) for line in (lines if most is None else shortened(lines, most))]
+    width = max((len(time) for time, _ in rows), default=0)
+    return "\n".join([f"{time:>{width}}  {text}" for time, text in rows]) or "nothing has happened"
 
 
 def explanations(stage: Stage) -> Iterator[str]:
@@ -60,6 +59,8 @@ def _told(event: Event) -> str | None:
             return f"send {receiver} {performative} {plain(content)}"
         case PrintEvent(text=text):
             return f"print {text}"
+        case Warned(text=text):
+            return f"WARNING {text}"
         case FailureEvent(message=message):
             return f"UNHANDLED {message}"
     return None

@@ -1,4 +1,5 @@
 import random
+from functools import partial
 
 import pytest
 
@@ -108,8 +109,6 @@ def test_what_cannot_be_repeated_or_is_misspelt_is_refused():
     s = Scenario.from_source(SHOP)
     with pytest.raises(ValueError, match="did you mean order/1"):
         explore(s, [may.believe("ordr", "ann")], depth=0)
-    with pytest.raises(ValueError, match="with def"):
-        explore(s, ORDERS, always=lambda s: True)
     s.agent.believe("stock", 5)
     with pytest.raises(ValueError, match="a function that makes the scenario"):
         explore(s, ORDERS)
@@ -145,3 +144,82 @@ def test_skipping_states_loses_no_outcome(seed):
     (some, skipping), (every, exhaustive) = outcomes(), outcomes(skip_seen=False)
     assert some == every
     assert skipping.skipped > 0 == exhaustive.skipped
+
+
+def garden():
+    s = Scenario.from_source("+dry(Bed) <- open(Bed); -dry(Bed). -!never <- shut. +storm : late <- shut.")
+    s.allow_failures()
+    s.believe("dry", "beans")
+    return s
+
+
+@pytest.mark.parametrize(
+    ("typo", "told"),
+    [
+        (may.fail("open(bean)"), 'may.fail("open(bean)") never applied: the only calls of open were open(beans)'),
+        (may.delay("shut", 3), 'may.delay("shut", 3) never applied: there was no call of shut'),
+        (may.forget("dry", "bean"), 'may.forget("dry", "bean") never applied: there was never such a belief'),
+    ],
+)
+def test_a_possibility_that_never_applies_is_an_error(typo, told):
+    sound = [may.fail("open(beans)"), may.forget("dry", bdi.ANY)]
+    assert explore(garden, sound).is_complete
+    with pytest.raises(ValueError, match="never applied") as error:
+        explore(garden, [*sound, typo])
+    assert str(error.value).splitlines()[:-1] == [told]
+
+
+def test_a_possibility_that_the_bounds_kept_out_is_named_in_a_warning():
+    possibilities = [may.believe("late"), may.believe("storm"), may.fail("shut")]
+    assert explore(garden, possibilities).is_complete
+    with pytest.warns(UserWarning, match=r'may.fail\("shut"\) was never tried, because it needs more than depth=2'):
+        explore(garden, possibilities, depth=2)
+    with pytest.warns(UserWarning, match=r'max_runs.*may.fail\("shut"\) never applied'):
+        explore(garden, possibilities, max_runs=2)
+
+
+def test_a_failure_in_the_setup_must_be_used_in_some_run():
+    s = garden()
+    s.fail("open(leeks)")
+    assert explore(s, [may.believe("dry", "leeks")]).is_complete
+    with pytest.raises(ValueError, match=r"never used: the only calls of open were open\(beans\), open\(leek\)"):
+        explore(s, [may.believe("dry", "leek")])
+
+
+def test_percepts_may_come_and_change():
+    s = Scenario.from_source("single temp(T). +temp(T) : T < 2 & door(open) <- +frozen.")
+    s.perceive([("temp", 9), ("door", "shut")])
+    cold, opens = may.perceive("temp", 0), may.perceive("door", "open", instead_of=("door", bdi.ANY))
+    assert explore(s, [cold, opens], always=["not (temp(9) & temp(0))", "not (door(open) & door(shut))"]).is_complete
+    assert 's.notice("temp", 0)' in found_in(s, [cold, opens], always="not frozen").test
+    assert "s.perceive([" in found_in(s, [may.perceive([("door", "open"), ("temp", 1)])], always="not frozen").test
+    with pytest.raises(ValueError, match="did you mean temp/1"):
+        explore(s, [may.perceive("tmp", 0)])
+
+
+def test_a_lambda_is_written_out_in_the_test():
+    claims = [lambda s: s.now < 99, lambda s: max(s.actions, key=lambda a: a, default="") != "pack(bob)"]
+    found = found_in(lambda: Scenario.from_source(SHOP), ORDERS, always=claims)
+    assert "s = (lambda: Scenario.from_source(SHOP))()" in found.test
+    assert "s.always((lambda s: s.now < 99))" in found.test
+    assert "this is false: (lambda s: max(s.actions, key=lambda a: a, default='') != 'pack(bob)')" in found.cause
+    found = found_in(Scenario.from_source(SHOP), ORDERS, eventually=lambda s: not s.actions)
+    assert "assert (lambda s: not s.actions)(s)" in found.test
+
+
+def test_a_function_with_no_name_or_source_is_still_searched_with():
+    with pytest.raises(Counterexample) as found:
+        explore(partial(Scenario.from_source, SHOP), ORDERS, always=eval("lambda s: not s.actions"))
+    assert "s = make_scenario()\n    s.always(always_1)" in found.value.test
+
+
+def test_a_counterexample_has_the_engines_warnings(caplog):
+    s = Scenario.from_source(
+        "resource pump. goal water priority 0.1. goal protect begin 1 urgent true priority 0.9. !water. !protect."
+        "+!water uses pump cleanup { close; -open } <- +open; .sleep(500)."
+        "+!protect uses pump <- +mist; .sleep(1); -mist."
+    )
+    found = found_in(s, [may.delay("close", 100)], always="not (open & mist)")
+    assert "cleanup of water has not finished after 60 s" in str(found).splitlines()[1]
+    assert "WARNING <source>:1: cleanup of water has not finished after 60 s" in found.scenario.timeline()
+    assert len(caplog.records) == 1  # from the printed test, and none from the search

@@ -175,3 +175,59 @@ def test_coverage_under_xdist_adds_up_the_workers_and_counts_plain_agents():
     assert "kettle.bdi    1/2    5/8       2/2       1/3" in result.stdout, result.stdout + result.stderr
     assert "unused.asl:1: plan +!idle never ran" in result.stdout
     assert result.returncode == 0
+
+
+UNUSED_UPSETS = """
+from bdi.testing import Scenario
+
+def kettle(upset):
+    s = Scenario.from_file("kettle.bdi")
+    upset(s)
+    s.run()
+    s.believe("thirsty")
+    s.run()
+
+def test_typo(): kettle(lambda s: s.fail("pour(bgi)"))
+def test_used(): kettle(lambda s: s.delay("pour(big)", 1))
+def test_too_few(): kettle(lambda s: s.delay("boil", 1, call=2))
+"""
+
+
+def test_a_failure_or_delay_that_was_never_used_fails_its_own_test():
+    Path("test_upsets.py").write_text(UNUSED_UPSETS)
+    result = run_pytest()
+    assert 's.fail("pour(bgi)") was never used: the only calls of pour were pour(big)' in result.stdout
+    assert 's.delay("boil", 1, call=2) was never used: only 1 of the calls matched' in result.stdout
+    assert ("2 failed, 1 passed" in result.stdout, result.stderr) == (True, "")
+
+
+def test_without_pytest_it_is_a_warning_at_exit():
+    script = UNUSED_UPSETS + "test_typo(); test_used()"
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.stderr.count("was never used") == 1
+
+
+def test_what_repeats_is_folded_so_that_the_rest_is_shown(plan_test):
+    ticking = "single n(N). n(0). goal tick every 10. +!tick : n(N) <- +n(N + 1); beep."
+    out = plan_test("test.advance(500); +thirsty; test.advance(5000); test.assert(not had_tea)", ticking).out
+    assert "500  do pour(big)" in out
+    assert "lines like earlier ones, up to t=" in out
+    assert "5500  do beep" in out
+    assert len(out.splitlines()) < 70
+
+
+def test_an_early_warning_outlasts_the_shortening_of_a_timeline(plan_test):
+    prints = "; ".join(f".print({'a' * length})" for length in range(1, 99))
+    out = plan_test(f"if (.nth(a, [1], _)) {{ boil }}; {prints}; test.assert(had_tea)").out
+    assert "  0  WARNING .nth is taken as false" in out
+    assert "lines left out" in out
+
+
+@pytest.mark.parametrize("options", [[], ["-v", "--cov"]])
+def test_a_closed_pipe_ends_bdi_test_quietly(options):
+    Path("test_many.bdi").write_text("@a[test] +!a <- true. @b[test] +!b <- 1 == 2. @c[test] +!c <- 1 == 2.")
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = subprocess.run([sys.executable, "-m", "bdi", "test", *options], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (1, b"")

@@ -87,7 +87,7 @@ def test_every_kind_of_input_is_repeated_and_text_stays_text(regress):
         agent.perceive([("door", "ajar")])
         agent.receive("ann", "tell", bdi.Structure("note", (hostile,)))
         agent.run(2.5)
-        agent.perceive([("door", "shut")])
+        agent.perceive([("door", "shut"), ("doors", 2)])
         agent.forget("open")
         idle.drop()
         agent.run()

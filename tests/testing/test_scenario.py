@@ -304,3 +304,30 @@ def test_a_file_is_read_again_when_it_or_an_include_changes(tmp_path):
         assert Scenario.from_file(tmp_path / "main.bdi").query("level(L)") == [{"L": value}]
     first, second = (Scenario.from_file(tmp_path / "main.bdi").agent.library for _ in range(2))
     assert first is second
+
+
+@pytest.mark.parametrize("slip", [("tmp", 0), ("temperature", 0), ("temp", "inside", 0), "temp"])
+def test_a_percept_that_looks_misspelt_is_refused_unless_it_is_said_to_be_unread(slip):
+    s = Scenario.from_source("+temp(T) : T < 2 <- heat.")
+    with pytest.raises(ValueError, match="did you mean temp/1"):
+        s.perceive([slip])
+    s.perceive([slip, ("temp", 0)], unread=["tmp", "temperature", "temp"])
+    s.run()
+    assert s.actions == ["heat"]
+
+
+def test_a_view_may_have_percepts_that_no_plan_reads():
+    s = Scenario.from_source("+temp(T) : T < 2 <- heat.")
+    s.perceive(iter([("humidity", 40), ("heat", "off"), ("temp_sensor", "ok"), ("temp", 0)]))
+    s.run()
+    assert s.actions == ["heat"]
+
+
+def test_noticing_one_percept_leaves_the_rest_of_the_view():
+    s = Scenario.from_source("single wet(Bed, M) per Bed. +rain <- cover.")
+    s.perceive([("wet", "beans", 1), ("wet", "leeks", 2)])
+    s.notice("wet", "beans", 3)
+    s.notice("rain")
+    assert sorted(row["M"] for row in s.query("wet(_, M)[source(percept)] & rain")) == [2, 3]
+    s.perceive([("wet", "beans", 1)])
+    assert (s.query("wet(_, M)"), s.holds("rain")) == ([{"M": 1}], False)
