@@ -46,8 +46,13 @@ def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
     kernel = system._kernel
     if system.world is not None:
         raise ValueError("a run in a world can't be recorded; its seed repeats it")
-    if kernel.journal is not None or any(resident.has_beliefs for resident in system._residents()):
-        raise RuntimeError("start one recording, and do so before the agents are given anything, asked or run")
+    if kernel.journal is not None:
+        raise RuntimeError("the agents are being recorded already")
+    if any(resident.has_beliefs for resident in system._residents()):
+        raise RuntimeError(
+            "start recording before the agents are given anything, asked, run or restored; "
+            "to go on from a snapshot, call restore first thing inside `with record(...)`"
+        )
     with open(path, "w", encoding="utf-8") as file:
         writer = TraceWriter(file, seed=system.seed, inputs=FORMAT)
         recorder = Recorder(kernel, writer)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from bdi.execution.clocks import VirtualClock
 from bdi.execution.executor import logger
-from bdi.runtime.adoption import unfinished_handles
 from bdi.runtime.files import replace_file
+from bdi.runtime.losses import Holdings, not_taken_in
 from bdi.runtime.percepts import Percepts
 from bdi.runtime.requirements import require_answers
 from bdi.snapshots import snapshot as snapshots
@@ -18,6 +17,7 @@ from bdi.snapshots.soundness import blame_snapshot
 from bdi.snapshots.terms import SnapshotError
 
 if TYPE_CHECKING:
+    from bdi.explain.trace import TraceWriter
     from bdi.runtime.agent import Agent
     from bdi.runtime.system import System
 
@@ -31,36 +31,80 @@ def snapshot(system: System) -> str:
 def restore(system: System, data: str | bytes) -> list[str]:
     kernel = system._kernel
     if not isinstance(data, str | bytes):
-        raise TypeError("restore takes the text of a snapshot; for a file, pass path.read_text()")
+        raise TypeError(snapshots.NOT_A_PATH)
     with _between_cycles(system):
-        if kernel.calls_in_flight:
-            raise SnapshotError("actions are in flight; restore into a new agent, or before running this one")
-        if any(resident.is_closed for resident in system._residents()):
-            raise SnapshotError("the agent has been closed; restore into a new one")
-        if kernel.journal is not None and isinstance(system.clock, VirtualClock):
-            raise SnapshotError("a run on a virtual clock can't be restored while it is being recorded")
-        residents = system._residents()
-        for resident in residents:
-            resident.configure_if_stale()
-            if not resident.has_started:
-                require_answers(resident.mind.program, resident.supplies.actions)
-        handles = [handle for resident in residents for handle in unfinished_handles(resident)]
+        _make_ready(system)
+        found = snapshots.opened(system.society, data)
+        before = {resident.name: Holdings(resident) for resident in system._residents()}
+        _require_no_bystander(system, found)
         if kernel.journal is not None:
+            # The agents' clock is held, and takes its time from this one at each input.
+            snapshots.catch_up(system.clock, found)
             kernel.journal.note("", "restore", (data if isinstance(data, str) else data.decode(errors="replace"),))
-        members, notes = snapshots.restore(system.society, data)
+        with _traced_afresh(system):
+            members, mended = snapshots.restore(system.society, found)
         for member in members:
             resident = system.agents[member.name]._resident
             resident.has_beliefs = resident.has_started = True
             resident.percepts, resident.waiting_goals = Percepts(), []
-        restored = set(members)
-        for handle in handles:
-            if handle._resident.mind in restored:
-                handle._lose()
+        notes = [*found.notes, *_losses(system, found, before), *mended]
+        for handle in [handle for name in found.names if name in before for handle in before[name].handles]:
+            handle._lose()
         kernel.on_fault = blame_snapshot
     kernel.wake()
     for note in notes:
         logger.warning("%s", note)
     return notes
+
+
+def _make_ready(system: System) -> None:
+    if system._kernel.calls_in_flight:
+        raise SnapshotError("actions are in flight; restore into a new agent, or before running this one")
+    if any(resident.is_closed for resident in system._residents()):
+        raise SnapshotError("the agent has been closed; restore into a new one")
+    for resident in system._residents():
+        resident.configure_if_stale()
+        if not resident.has_started:
+            require_answers(resident.mind.program, resident.supplies.actions)
+
+
+def _require_no_bystander(system: System, found: snapshots.Opened) -> None:
+    """A restore replaces all of the system's timers, so one that it leaves out would never wake."""
+    names = set(found.names)
+    for resident in system._residents():
+        if resident.name not in names and resident.mind.made_from is None and resident.has_started:
+            raise SnapshotError(
+                f"{resident.name} has begun to run, and is not in the snapshot; restore first, or add it afterwards"
+            )
+
+
+def _losses(system: System, found: snapshots.Opened, before: Mapping[str, Holdings]) -> Iterator[str]:
+    for name, holdings in before.items():
+        if name in found.new_definitions:
+            yield from (f"[{name}] {each}" for each in (*not_taken_in(found.new_definitions[name]), *holdings.losses()))
+        elif name in system.agents:
+            yield f"[{name}] it is not in the snapshot, so it starts afresh"
+
+
+@contextmanager
+def _traced_afresh(system: System) -> Iterator[None]:
+    """A trace has an agent's state as changes to it, so it ends the old agent and starts on the restored one."""
+
+    def let_go() -> dict[str, TraceWriter]:
+        tracers = {name: each.tracer for name, each in system.society.members.items() if each.tracer is not None}
+        for tracer in tracers.values():
+            tracer.finish()
+            tracer._writer._tracers.remove(tracer)
+        return {name: tracer._writer for name, tracer in tracers.items()}
+
+    writers = let_go()
+    try:
+        yield
+    finally:
+        writers |= let_go()  # of the agents that the restore made
+        for name, member in system.society.members.items():
+            if name in writers:
+                writers[name].follow(member)
 
 
 def system_of(agent: Agent) -> System:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 import threading
 import zlib
 from collections.abc import Iterator
@@ -11,9 +12,11 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from bdi.collector import collector_paused
-from bdi.execution.clocks import VirtualClock
+from bdi.execution.clocks import Clock, VirtualClock
+from bdi.model import Belief, InitialGoal
 from bdi.snapshots import mending
 from bdi.snapshots.learned import as_loaded
+from bdi.snapshots.outline import Outline, new_since, outline
 from bdi.snapshots.parts import attributes_of, set_attributes
 from bdi.snapshots.places import digest
 from bdi.snapshots.reading import Reader
@@ -25,6 +28,18 @@ from bdi.society.society import Society
 
 FORMAT = "bdi snapshot"
 FORMAT_VERSION = 1
+NOT_A_PATH = "restore takes the text of a snapshot; for a file, pass Path(path).read_bytes()"
+_LIKE_A_PATH = re.compile(r"[\w./\\~][\w./\\~: -]*")
+_LEAST_LIKENESS = 0.5
+
+
+class Opened(NamedTuple):
+    state: dict[str, Any]
+    names: list[str]
+    """Those that its agents have in this system."""
+    new_definitions: dict[str, list[Belief | InitialGoal]]
+    """By agent: the initial beliefs and goals that its program didn't have then."""
+    notes: list[str]
 
 
 class Restored(NamedTuple):
@@ -43,19 +58,39 @@ def snapshot(society: Society) -> str:
     return f'{{"format":"{FORMAT}","version":{FORMAT_VERSION},"checksum":{_checksum(state)},"state":{state}}}'
 
 
-def restore(society: Society, text: str | bytes) -> Restored:
-    """Raises `SnapshotError`, with the agents as they were, if the text is not a snapshot of such agents."""
+def opened(society: Society, text: str | bytes) -> Opened:
+    """Raises `SnapshotError` if the text is not a snapshot of such agents. It changes nothing."""
     position = Position()
     with collector_paused():
-        state = _opened(text)
-        with position.blamed(), _undone_on_error(society):
-            position.at("agents")
-            members = _members_for(society, state["agents"])
-            reader = _read(society, members, state, position)
-            if isinstance(society.scheduler.clock, VirtualClock):
-                society.scheduler.clock.wait_until(state["time"], threading.Event())
-            entries = enumerate(position.each(state, "agents"))
-            notes = [note for number, entry in entries for note in _mend(members[number], number, entry, reader)]
+        state = _state_in(text)
+    with position.blamed():
+        position.at("time")
+        require(math.isfinite(state["time"]), "it is not a time")
+        outlines = [Outline.read(each) for each in position.each(state, "outlines")]
+        found = Opened(state, [], {}, [])
+        for entry in position.each(state, "agents"):
+            member = _counterpart(society, entry, is_alone=len(state["agents"]) == 1)
+            found.names.append(entry["name"] if member is None else member.name)
+            if member is not None:
+                then, program = outlines[entry["outline"]], as_loaded(member.program)
+                found.notes.extend(_doubts(member, entry["name"], then.likeness(program.shared[outline])))
+                found.new_definitions[member.name] = new_since(then, program)
+    return found
+
+
+def restore(society: Society, found: Opened) -> Restored:
+    """Raises `SnapshotError`, with the agents as they were, if the snapshot turns out to be unsound."""
+    position, state = Position(), found.state
+    with collector_paused(), position.blamed(), _undone_on_error(society):
+        members = [
+            society.members.get(name)
+            or society.add_offspring(next(iter(society.members.values())), name, entry["made from"] or None)
+            for entry, name in zip(position.each(state, "agents"), found.names, strict=True)
+        ]
+        reader = _read(society, members, state, position)
+        catch_up(society.scheduler.clock, found)
+        entries = enumerate(position.each(state, "agents"))
+        notes = [note for number, entry in entries for note in _mend(members[number], number, entry, reader)]
     restored = set(members)
     for member in [each for each in society.members.values() if each not in restored]:
         if member.made_from is not None or member.name in society.departed:
@@ -63,11 +98,18 @@ def restore(society: Society, text: str | bytes) -> Restored:
     return Restored(members, notes)
 
 
-def _opened(text: str | bytes) -> dict[str, Any]:
+def catch_up(clock: Clock, found: Opened) -> None:
+    if isinstance(clock, VirtualClock):
+        clock.wait_until(found.state["time"], threading.Event())
+
+
+def _state_in(text: str | bytes) -> dict[str, Any]:
     try:
         outer = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
     except (ValueError, RecursionError) as error:
         start = text[:100] if isinstance(text, str) else text[:100].decode(errors="replace")
+        if _LIKE_A_PATH.fullmatch(start):
+            raise SnapshotError(f"{start!r} is not a snapshot: {NOT_A_PATH}") from None
         what = "the snapshot is cut short or damaged" if FORMAT in start else "this is not a snapshot, nor JSON"
         raise SnapshotError(f"{what}: {error}") from None
     if not isinstance(outer, dict) or outer.get("format") != FORMAT:
@@ -95,17 +137,24 @@ def _checksum(state: str) -> int:
     return zlib.crc32(state.encode())
 
 
-def _members_for(society: Society, entries: list[dict[str, Any]]) -> list[Member]:
+def _counterpart(society: Society, entry: dict[str, Any], *, is_alone: bool) -> Member | None:
+    """None for an agent that a plan made, and that has to be made again."""
     present = society.members
-    if len(entries) == len(present) == 1 and entries[0]["made from"] is None:
-        return list(present.values())
-    for entry in entries:
-        if entry["name"] in present:
-            continue
-        if entry["made from"] is None or not present:
-            raise SnapshotError(f"the snapshot has an agent named {entry['name']}, and the system has none")
-        society.add_offspring(next(iter(present.values())), entry["name"], entry["made from"] or None)
-    return [present[entry["name"]] for entry in entries]
+    if is_alone and len(present) == 1 and entry["made from"] is None:
+        return next(iter(present.values()))
+    if entry["name"] not in present and (entry["made from"] is None or not present):
+        raise SnapshotError(f"the snapshot has an agent named {entry['name']}, and the system has none")
+    return present.get(entry["name"])
+
+
+def _doubts(member: Member, name_then: str, likeness: float) -> Iterator[str]:
+    if not likeness and member.name != name_then:
+        raise SnapshotError(
+            f"the snapshot is of {name_then}, whose program has no plan, goal or belief in common with {member.name}'s"
+        )
+    if likeness < _LEAST_LIKENESS:
+        share = "few" if likeness else "none"
+        yield f"[{member.name}] the snapshot may be of another program: the two share {share} of their names"
 
 
 def _read(society: Society, members: list[Member], state: dict[str, Any], position: Position) -> Reader:
@@ -120,9 +169,8 @@ def _read(society: Society, members: list[Member], state: dict[str, Any], positi
     timers = sorted([*saved, *timers], key=lambda timer: timer.time)
     scheduler._timers = [(timer.time, next(scheduler._serial), timer) for timer in timers]
     scheduler.awake = [*[members[int(place)] for place in position.each(state, "awake")], *others]
-    position.at("time")
+    position.at("is stopped")
     scheduler._cancelled, scheduler.is_stopped = 0, bool(state["is stopped"])
-    require(math.isfinite(state["time"]), "it is not a time")
     for _, member in zip(position.each(state, "agents"), members, strict=True):
         require_intentions(member)
     return reader

@@ -21,6 +21,7 @@ from bdi.execution.intention import Wait
 from bdi.execution.scheduler import Timer
 from bdi.lifecycle.claims import Claims
 from bdi.snapshots.learned import as_loaded, write_learned
+from bdi.snapshots.outline import Outline, outline
 from bdi.snapshots.parts import parts_of, state_of
 from bdi.snapshots.places import PLACED, PlaceWriter, digest
 from bdi.snapshots.terms import SnapshotError, TermWriter
@@ -58,6 +59,7 @@ class Writer:
         self._mentioned: dict[Fact, tuple[dict[str, Any], int]] = {}
         """Facts that something refers to: what stands for each, to be filled in when beliefs are written; and whose."""
         self._facts_written = 0
+        self._outlines: dict[Outline, int] = {}
         self._records: list[Any] = []
         self._unwritten: list[tuple[Any, list[Any]]] = []
         self._frames: list[Any] = []
@@ -78,6 +80,7 @@ class Writer:
             "time": scheduler.clock.now(),
             "is stopped": scheduler.is_stopped,
             "agents": [self._agent_entry(member) for member in self._members],
+            "outlines": [each.written() for each in self._outlines],
             "awake": [self._paths[id(member)] for member in scheduler.awake if id(member) in self._paths],
             "timers": [self.value(timer) for timer in timers if id(timer) in self._seen or self._is_societys(timer)],
             "parts": parts,
@@ -100,6 +103,7 @@ class Writer:
             "name": member.name,
             "made from": member.made_from,
             "program": as_loaded(member.program).shared[digest],
+            "outline": self._outlines.setdefault(as_loaded(member.program).shared[outline], len(self._outlines)),
             "learned": write_learned(member.program, self._terms),
             "has lifecycle": member.engine is not None,
         }

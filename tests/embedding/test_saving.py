@@ -2,10 +2,12 @@
 
 import asyncio
 import os
+from pathlib import Path
 
 import pytest
 
 import bdi
+from bdi.explain.trace_reader import read_trace
 
 PLANS = """
 !hello. +!hello <- .print(hello).
@@ -37,7 +39,10 @@ def test_nothing_is_lost_or_doubled_by_a_snapshot_before_the_first_step(start):
     old.agent.adopt("hello")
     new.agent.believe("seen", "replaced")
     replaced = new.agent.adopt("work")
-    assert new.agent.restore(old.agent.snapshot()) == []
+    assert new.agent.restore(old.agent.snapshot()) == [
+        '[agent] what it believed before the restore is lost: seen("replaced")',
+        "[agent] goals that were adopted before the restore are dropped: work",
+    ]
     for outcome in (old, new):
         outcome.agent.perceive([("seen", 1), ("seen", 2)])
         outcome.agent.run()
@@ -135,3 +140,43 @@ def test_a_recording_can_begin_with_a_restore(tmp_path):
         new.restore(old.snapshot())
         new.run()
     assert bdi.replay(tmp_path / "run.jsonl").agents["agent"].holds("m(1)")
+
+
+SLEEPER = """
+goal nap when tired target rested. tired. !go.
++!go <- .create_agent(child); .send(child, tell, hello); .sleep(10); .print(end).
++!nap <- .sleep(20); +rested.
+"""
+
+
+def test_a_restored_run_on_a_virtual_clock_is_recorded_replayed_and_explained(start, cli, tmp_path):
+    old, new, trace = start(SLEEPER), start(SLEEPER), tmp_path / "run.jsonl"
+    old.agent.run(5)
+    with new.agent.record(trace):
+        with pytest.raises(bdi.SnapshotError):
+            new.agent.restore(old.agent.snapshot()[:-9])
+        assert new.agent.restore(old.agent.snapshot()) == []
+        assert new.agent.system.clock.now() == 5
+        new.agent.run(10)
+    assert [(event.t, event.text) for event in new.events if isinstance(event, bdi.PrintEvent)] == [(10, "end")]
+    assert bdi.replay(trace).agents["child"].holds("hello")
+    believed = [(each["agent"], each["belief"]) for each in read_trace(trace) if each["kind"] == "belief"]
+    assert believed == [("agent", "tired[source(self)]"), ("child", "hello[source(agent)]")]
+    why = cli("why", trace, "nap")
+    assert ("nap is active" in why.out, "until t=20" in why.out, why.err) == (True, True, "")
+    refusal = cli("regress", trace)
+    assert (refusal.status, refusal.out) == (2, "")
+    assert "restored from a snapshot, which a test can't start from; use bdi replay" in refusal.err
+
+
+def test_recording_after_a_restore_says_which_order_works(start, tmp_path):
+    agent = start("").agent
+    agent.restore(start("").agent.snapshot())
+    with pytest.raises(RuntimeError, match="call restore first thing inside"), agent.record(tmp_path / "run.jsonl"):
+        pass
+
+
+@pytest.mark.parametrize("path", ["s.json", "/var/lib/my agent/state", r"C:\bdi\s.json", b"s.json", Path("s.json")])
+def test_a_path_in_place_of_the_text_gets_a_hint(start, path):
+    with pytest.raises((bdi.SnapshotError, TypeError), match=r"for a file, pass Path\(path\).read_bytes"):
+        start("").agent.restore(path)

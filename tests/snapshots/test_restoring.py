@@ -208,3 +208,51 @@ def test_a_snapshot_of_other_agents_is_refused(tmp_path):
     with pytest.raises(bdi.SnapshotError, match="an agent named boss"):
         second.restore(first.snapshot())
     assert list(second.agents) == ["spare", "clerk"]
+
+
+def test_new_initial_beliefs_and_goals_are_named(resumed):
+    assert resumed("limit(0). kept. !go. +!go.", "kept. limit(3).\n!poll. !go. +!go. +!poll.").notes == [
+        "[agent] initial beliefs that are new since the snapshot are not added: limit(3) (<source>:1)",
+        "[agent] initial goals that are new since the snapshot are not posted: poll (<source>:2)",
+    ]
+    (note,) = resumed("n(0).", " ".join(f"n({number})." for number in range(50))).notes
+    assert note.endswith("n(10) (<source>:1), and 39 more")
+
+
+def test_what_the_host_gave_before_the_restore_is_named_unless_the_snapshot_has_it_too(start):
+    old, new = (start("cold. used. !go. +!go <- -used; +known.").agent for _ in range(2))
+    old.run()
+    new.believe("known")
+    new.perceive([("temp", -5)])
+    new.forget("cold")
+    new.receive("ann", "tell", bdi.Structure("news", (1,)))
+    assert new.restore(old.snapshot()) == [
+        "[agent] what it believed before the restore is lost: temp(-5)",
+        "[agent] what it was told to forget is believed again: cold",
+        "[agent] messages that it had not read are lost: news(1)",
+    ]
+    new.believe("later")
+    assert new.restore(old.snapshot()) == ["[agent] what it believed before the restore is lost: later"]
+
+
+def test_a_snapshot_of_an_unrelated_program_is_refused_or_under_the_same_name_doubted(start):
+    data = start(JOURNEY).agent.snapshot()
+    other = bdi.Agent.from_source("mine. +!x.", name="other")
+    with pytest.raises(bdi.SnapshotError, match="is of agent, whose program has no plan, goal or belief in common"):
+        other.restore(data)
+    assert other.holds("mine & not bell")
+    assert "may be of another program: the two share none" in start("+!x.").agent.restore(data)[0]
+    assert "may be of another program: the two share few" in start("+!x. +!y. +!chime.").agent.restore(data)[0]
+    assert bdi.Agent.from_source(JOURNEY, name="renamed").restore(data) == []
+
+
+def test_an_agent_that_is_not_in_the_snapshot_starts_afresh_and_must_not_have_begun(start):
+    data = start("").agent.snapshot()
+    system = start("").agent.system
+    extra = bdi.Agent.from_source("!go. +!go <- .sleep(10); +done.", name="extra", system=system)
+    assert system.restore(data) == ["[extra] it is not in the snapshot, so it starts afresh"]
+    system.run(5)
+    with pytest.raises(bdi.SnapshotError, match="extra has begun to run, and is not in the snapshot"):
+        system.restore(data)
+    system.run()
+    assert extra.holds("done")
