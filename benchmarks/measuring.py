@@ -63,7 +63,8 @@ class Line(NamedTuple):
 class Process:
     """A command whose lines of output are timed as they come. It is killed at the end of a `with`."""
 
-    def __init__(self, command: Sequence[str], folder: Path | str | None = None) -> None:
+    def __init__(self, command: Sequence[str], folder: Path | str | None = None, wait: float = LONGEST_WAIT) -> None:
+        self._wait = wait
         self._started = time.perf_counter()
         self._program = Path(command[0]).name
         pipe = subprocess.PIPE
@@ -86,7 +87,7 @@ class Process:
 
     def until(self, word: str) -> Line:
         """The next line that has the word in it."""
-        watchdog, others = threading.Timer(LONGEST_WAIT, self._kill), []
+        watchdog, others = threading.Timer(self._wait, self._kill), []
         watchdog.start()
         try:
             for text in self._child.stdout or ():
@@ -95,7 +96,7 @@ class Process:
                 others.append(text)
         finally:
             watchdog.cancel()
-        cause = f"{self._program} ended, or took {LONGEST_WAIT} s, without printing `{word}`"
+        cause = f"{self._program} ended, or took {self._wait} s, without printing `{word}`"
         raise RuntimeError(f"{cause}:\n{''.join(others[-8:])}")
 
     def until_end(self) -> float:

@@ -2,7 +2,7 @@
 
 Every run reads its plan file anew. Before the runs that count, each engine has one that fills its own caches:
 Python's bytecode and the parser's tables, or the JVM's archive of classes. Jason is tried with several settings on
-each program, and runs with the quickest.
+each program, and runs with the quickest. A run that takes over 20 seconds is not repeated.
 """
 
 from __future__ import annotations
@@ -23,6 +23,9 @@ from tables import Claim, figure, print_row, print_table, spread
 
 WORKLOADS = Path(__file__).with_name("workloads")
 PLANS, FACTS = 1000, 100_000
+LONGEST_REPEATED = 20
+# python-agentspeak can take two minutes over the longer facts.
+LONGEST_LOAD = 600
 JVM_SETTINGS = (
     ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
     ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmn512m"),
@@ -84,7 +87,7 @@ class Run(NamedTuple):
 
 
 def run(command: Sequence[str], program: Program, folder: Path) -> Run:
-    with Process(command, folder) as process:
+    with Process(command, folder, LONGEST_LOAD) as process:
         line = process.until("result")
         seconds = process.until_end() if program.ends else line.seconds
     if line.text.split()[-1].removesuffix(".0") != program.result:
@@ -109,7 +112,11 @@ class Starts:
         """The engines take turns."""
         self._file.write_text(program.source(), encoding="utf-8")
         commands = {engine: self._best_command(engine, program) for engine in self._engines}
-        return [{name: run(each, program, self._folder) for name, each in commands.items()} for _ in range(repeats)]
+        rounds = [{name: run(each, program, self._folder) for name, each in commands.items()}]
+        slow = {name: first for name, first in rounds[0].items() if first.seconds > LONGEST_REPEATED}
+        for _ in range(repeats - 1):
+            rounds.append({name: slow.get(name) or run(each, program, self._folder) for name, each in commands.items()})
+        return rounds
 
     def _best_command(self, engine: str, program: Program) -> list[str]:
         if engine != "Jason":
