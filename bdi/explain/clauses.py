@@ -110,9 +110,8 @@ def unmet_lines(scene: Scene, story: Story, probe: Probe, plan: Plan | None, val
         goal = goal_term(scene, story)
         head = [] if values or goal is None else [matching(plan.trigger.literal)]
         given = {GIVEN.name: goal} if head else values
-        examiner, kept = Examiner(probe, plan.file), kept_variables(plan.ensures, plan.context, plan.trigger)
-        clause, lack = "`ensures`", examiner.lack([*head, *conjuncts(plan.ensures)], given)
-        cause = kept_lines(examiner, plan.ensures, values, kept, "the context") if lack else []
+        clause, lack = "`ensures`", Examiner(probe, plan.file).lack([*head, *conjuncts(plan.ensures)], given)
+        cause = []
     else:
         return []
     return introduced(f"In {clause}, ", lack_lines(lack)) + indented(cause) if lack else []

@@ -82,7 +82,8 @@ def failed_plans(scene: Scene, story: Story) -> Iterator[str]:
         if failure["error"] == "unsettled" and move is story.failures[-1]:
             probe = scene.probe_at(move.position)
             run = story.standing.get("run", {})
-            values = scene.values(run["values"]) if plan is not None and run.get("plan") == plan else {}
+            texts = run["values"] if plan is not None and run.get("plan") == plan else {}
+            values = scene.values(move.reason.get("plan_values", texts))
             yield from in_hindsight(
                 probe, unmet_lines(scene, story, probe or scene.probe, plan_of(scene, plan), values)
             )

@@ -11,7 +11,7 @@ from bdi.explain.sentences import listed
 from bdi.explain.writing import brief, has_value
 from bdi.model.syntax import Expression, Literal, Node, Operation, conjuncts, is_operation, variables
 
-ADVICE = "To read a new value there, use another name."
+ADVICE = "If a new value is meant there, use another name."
 
 
 def kept_variables(clause: Expression | None, earlier: Expression | None, head: Node) -> list[str]:

@@ -11,7 +11,8 @@ from bdi.compiler import frames
 from bdi.execution.intention import Intention
 from bdi.explain.probe import Probe
 from bdi.explain.records import Data, Records, claims_of, safely_shown
-from bdi.explain.scene import Move, Scene, Story, matches
+from bdi.explain.scene import Move, Scene, Story, key_of, matches
+from bdi.explain.term_text import read_term
 from bdi.lifecycle.cycle import Reasoner
 from bdi.lifecycle.reasons import Label
 from bdi.lifecycle.states import LIVE
@@ -36,7 +37,6 @@ class LiveScene(Scene):
         self.records = Records(mind, _MOST_FRAMES, self._shown)
         self.name, self.program, self.now, self.began = mind.name, mind.program, mind.now(), mind.began
         self.is_settled = mind.engine is not None and not mind.engine.has_work
-        self.has_forgotten = len(self._history) == getattr(self._history, "maxlen", None)
         believed = [key for key, relation in mind.beliefs.items() if relation.loose or relation.primary]
         readable = {name: getattr(mind, name) for name in ("intentions", "intention", "engine", "runnable")}
         self.probe = Probe(mind.name, mind.program, mind.beliefs, believed, self.now, mind.functions, readable)
@@ -46,7 +46,17 @@ class LiveScene(Scene):
         return super().specs if self._mind.engine is None else self._mind.engine.specs
 
     def term(self, text: str) -> Term | None:
-        return self._terms.get(text)
+        return self._terms[text] if text in self._terms else read_term(text)
+
+    def has_forgotten(self, goal: Term) -> bool:
+        if self._mind.engine is None:
+            return False
+        name, args, _ = literal_parts(goal)
+        labels = {entry[1]: entry[2] for entry in self._history} | {at: each.label for at, each in self._goals.items()}
+        known = sum(
+            not label.prefix and label.name == name and len(label.args) == len(args) for label in labels.values()
+        )
+        return known < self._mind.engine.subgoals.made.get(f"+!{key_of(goal)}", 0)
 
     def probe_at(self, position: int) -> Probe | None:
         return self.probe if position == _THIS_MOMENT else None

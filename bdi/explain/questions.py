@@ -68,8 +68,8 @@ def not_again(scene: Scene, story: Story) -> list[str]:
 
 def absent(scene: Scene, goal: Term) -> list[str]:
     text, specs = brief(safely_shown(goal)), generating(scene, goal)
-    if scene.has_forgotten and f"+!{key_of(goal)}" in scene.program.managed:
-        opening = f"{text} is not alive, nor among the latest goals to end"
+    if f"+!{key_of(goal)}" in scene.program.managed and scene.has_forgotten(goal):
+        opening = f"{text} is not alive, and if it ever was, that is too long ago to be on record"
     elif f"+!{key_of(goal)}" in scene.program.managed:
         opening = f"{text} was never created"
     elif successors := _successors(scene, goal):

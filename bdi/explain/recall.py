@@ -14,7 +14,7 @@ from bdi.compiler.program import Program
 from bdi.explain.probe import Probe, Unknown
 from bdi.explain.recalled_beliefs import BeliefLog, RecalledBeliefs
 from bdi.explain.records import Data, safely_shown
-from bdi.explain.scene import FAILURES_KEPT, Move, Scene, Story, origin_of
+from bdi.explain.scene import FAILURES_KEPT, Move, Scene, Story, key_of, origin_of
 from bdi.explain.term_text import read_term
 from bdi.explain.trace_fields import SIGNS_OF_DAMAGE, TraceError, damaged
 from bdi.explain.trace_reader import Numbered, began_at, numbered_records
@@ -124,7 +124,7 @@ class TracedPrograms:
 
 class TracedScene(Scene):
     def __init__(self, path: str | os.PathLike[str], name: str, sieve: Callable[[str], bool], began: float) -> None:
-        self.name, self.began, self.is_settled, self.has_forgotten = name, began, True, False
+        self.name, self.began, self.is_settled = name, began, True
         self.traced: TracedProgram | None = None
         self.scene_of: Callable[[str], TracedScene | None] = lambda _: None
         """Another agent's, at the same moment."""
@@ -139,6 +139,9 @@ class TracedScene(Scene):
         self._ended: deque[Story] = deque(maxlen=_MOST_ENDED_GOALS)
         self._other_ended: deque[Story] = deque(maxlen=_MOST_ENDED_GOALS)
         """Goals that were not asked about may still be part of the answer."""
+        self._has_lost_ended = False
+        self._ended_earlier: frozenset[str] = frozenset()
+        """The keys of goals that ended before the trace began."""
         self._intentions: dict[int, Data] = {}
         self._failures: deque[Data] = deque(maxlen=FAILURES_KEPT)
         self._other_failures: deque[Data] = deque(maxlen=FAILURES_KEPT)
@@ -150,6 +153,8 @@ class TracedScene(Scene):
             self._move(record, Move(record["t"], record["to"], record["reason"], position))
         elif kind in ("belief", "start"):
             self._beliefs.take(record)
+            if kind == "start":
+                self._ended_earlier = frozenset(record.get("ended", ()))
         elif kind == "decision" and (story := self.alive.get(record["id"])):
             self._add(story, Move(record["t"], story.state, record["reason"], position))
         elif kind == "standing" and (story := self.alive.get(record["id"])):
@@ -177,6 +182,9 @@ class TracedScene(Scene):
 
     def term(self, text: str) -> Term | None:
         return read_term(text)
+
+    def has_forgotten(self, goal: Term) -> bool:
+        return self._has_lost_ended or key_of(goal) in self._ended_earlier
 
     def probe_at(self, position: int) -> Probe | None:
         if position not in self._moments and len(self._moments) < _MOST_MOMENTS:
@@ -236,7 +244,7 @@ class TracedScene(Scene):
             _remove(self._by_label, story.label, story)
             self._release(story)
             if self._may_be_goal(story.label):
-                self.has_forgotten |= len(self._ended) == _MOST_ENDED_GOALS
+                self._has_lost_ended |= len(self._ended) == _MOST_ENDED_GOALS
                 self._ended.append(story)
             else:
                 self._other_ended.append(story)

@@ -81,6 +81,8 @@ class Story:
                 return
         if kind in ("plan_failed", "every_plan_failed"):
             self.failures = (*self.failures, move)[-_MOST_FAILURES_OF_A_GOAL:]
+        if "values" in move.reason and "values" not in self.standing:
+            self.standing = self.standing | {"values": move.reason["values"]}
         if "net_utility" in move.reason and "plan" in move.reason:
             self.choice = move
             if _is_restart(last, move):
@@ -104,8 +106,10 @@ class Scene(ABC):
     """With the beliefs of this moment."""
     is_settled: bool
     """Whether the agent has looked at all that has changed."""
-    has_forgotten: bool
-    """Whether goals may have ended of which nothing is left."""
+
+    @abstractmethod
+    def has_forgotten(self, goal: Term) -> bool:
+        """Whether managed goals like it may have ended, of which nothing is left."""
 
     @abstractmethod
     def term(self, text: str) -> Term | None:
@@ -149,7 +153,7 @@ class Scene(ABC):
         It is NaN if all that is known is that one may have ended.
         """
         if ended is None:
-            return math.nan if self.has_forgotten else -math.inf
+            return math.nan if self.has_forgotten(goal) else -math.inf
         return -math.inf if ended.last.reason["kind"] in ("target_holds", "drop_holds") else ended.last.t + every
 
     @property

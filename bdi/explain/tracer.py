@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 from json.encoder import encode_basestring
 from typing import TYPE_CHECKING
@@ -142,14 +143,19 @@ class Tracer:
     def _catch_up(self) -> None:
         """The agent may have run before the trace began."""
         mind = self._mind
-        self._write("start", {"began": mind.began, "facts": 0 if mind.beliefs else len(mind.program.facts)})
+        start: Data = {"began": mind.began, "facts": 0 if mind.beliefs else len(mind.program.facts)}
+        goals = mind.engine.goals() if mind.engine else []
+        past = Counter(mind.engine.subgoals.made if mind.engine else {}) - Counter(goal.spec.topic for goal in goals)
+        if ended := [topic.removeprefix("+!") for topic in past if topic.startswith("+!")]:
+            start["ended"] = ended
+        self._write("start", start)
         for relation in mind.beliefs.values():
             for fact in reversed(list(relation)):
                 belief = safely_shown(literal(relation.name, fact.args, fact.annots))
                 self._write("belief", {"change": "+", "belief": belief})
         for intention in mind.intentions.values():
             self.touched(intention)
-        for goal in mind.engine.goals() if mind.engine else ():
+        for goal in goals:
             self.moved(goal, None, goal.reason)
 
     def _report(self) -> None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import inf
 from typing import TYPE_CHECKING, Any
 
 from bdi.beliefs.watching import Watch
+from bdi.execution.diary import reads_the_same_later
 from bdi.execution.failure import Failure
 from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.goals import LiveGoal
@@ -15,6 +17,8 @@ from bdi.lifecycle.pace import Pace
 from bdi.lifecycle.reasons import DROP_HOLDS, PLAN_SUCCEEDED, TARGET_HOLDS, Reason
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, EXPIRED, FAILED, LIVE, NEW, State
 from bdi.lifecycle.subgoals import ChildWait
+from bdi.terms.printing import show
+from bdi.terms.term import Terms
 
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
@@ -107,7 +111,7 @@ class Monitor:
             plan = run.option.plan.plan
             error, message = ("unsettled", _unsettled(run)) if run.has_ended else ("timeout", "timed out")
             failure = Failure(error, f"the plan for {goal.label} {message}", plan.file, plan.line)
-            engine.messages.append(plan_failed(run, failure, **_waited_for(run)))
+            engine.messages.append(plan_failed(run, failure, **_waited_for(run), **_kept_values(goal, run)))
         elif goal.patience_ends <= now:
             reason = Reason("out_of_patience", {"patience": goal.amounts.get("patience", DEFAULT_PATIENCE)})
             if goal.state is NEW:
@@ -119,6 +123,7 @@ class Monitor:
 
     def _expire(self, goal: LiveGoal) -> None:
         details = {"deadline": goal.deadline, **_waited_for(goal.run if goal.is_running else None)}
+        details |= _kept_values(goal, None)
         if goal.spec.progress is not None:
             details["progress"] = round(goal.spec.progress(self._engine.mind, goal.values), 12)
         if goal.is_running and goal.run is not None and goal.run.is_finishing:
@@ -155,6 +160,18 @@ def _unsettled(run: Run) -> str:
     what = "its goal's target" if run.goal.spec.target else "what it ensures"
     seconds = run.option.amounts.get("settles", DEFAULT_SETTLES)
     return f"ended, but {what} was still false {seconds:g} s later; the plan's `settles` sets how long to wait"
+
+
+def _kept_values(goal: LiveGoal, run: Run | None) -> dict[str, Any]:
+    """What `when`, or the context, gave to a clause that stayed false. They are gone once the goal has ended."""
+    if run is not None and run.has_ended and goal.spec.target is None:
+        return {"plan_values": _texts(run.option.plan.variables, run.option.values)}
+    is_read = goal.spec.has_ending and goal.spec.goal.when is not None
+    return {"values": _texts(goal.spec.variables, goal.values)} if is_read else {}
+
+
+def _texts(names: Sequence[str], values: Terms) -> dict[str, str]:
+    return {name: show(value) for name, value in zip(names, values, strict=False) if reads_the_same_later((value,))}
 
 
 def _waited_for(run: Run | None) -> dict[str, Any]:

@@ -90,6 +90,8 @@ class Subgoals:
         self._engine = engine
         self._mind = engine.mind
         self.last_id = 0
+        self.made: dict[str, int] = {}
+        """How many goals there have been, by topic. `why` can then tell none from none that it remembers."""
 
     def post(
         self, spec: GoalSpec, values: Terms, args: Terms, annots: Terms, amounts: Mapping[str, float] | None = None
@@ -149,6 +151,7 @@ class Subgoals:
     ) -> LiveGoal:
         engine, now = self._engine, self._mind.scheduler.clock.now()
         self.last_id += 1
+        self.made[spec.topic] = self.made.get(spec.topic, 0) + 1
         label = Label(spec.name, detached(args), spec.need)
         goal = LiveGoal(
             self.last_id,

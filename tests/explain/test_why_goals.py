@@ -201,7 +201,7 @@ def test_history_is_bounded_and_says_so(agent_of):
     agent = agent_of("!m. +!m <- for (.range(N, 1, 2000)) { !j(N) }. +!j(N) cost 0.1.")
     first = agent.adopt("j", 0)
     agent.run()
-    assert agent.why("j(1)").startswith("j(1) is not alive, nor among the latest goals to end.")
+    assert agent.why("j(1)").startswith("j(1) is not alive, and if it ever was, that is too long ago")
     assert agent.why("j(2000)").startswith("j(2000) was achieved")
     assert agent.why("j(_)").endswith("More goals match j(_).")
     assert first.why().startswith("j(0) was achieved at t=0")

@@ -11,7 +11,7 @@ from bdi.explain.trace_reader import read_trace
 from bdi.explain.why_traced import why_traced
 from bdi.testing import Scenario
 
-ADVICE = "To read a new value there, use another name."
+ADVICE = "If a new value is meant there, use another name."
 WAY_OUT = "They must turn false and true again. To repeat it while they hold, give it a rest such as `every 60`."
 
 
@@ -177,3 +177,29 @@ def test_a_better_plan_that_was_blocked(why, until):
 
 def test_a_worse_plan_that_was_blocked_is_not_mentioned(why):
     assert "mist" not in "\n".join(why(FROST.format(0.9), "protect", 2))
+
+
+@pytest.mark.parametrize(("clause", "last_step"), [("", ""), ("deadline 5", "; .sleep(9)")], ids=["failed", "expired"])
+def test_a_goal_that_has_ended_with_a_target_that_kept_a_value(why, clause, last_step):
+    assert "\n".join(why(HEATER.format(clause, 6, last_step), "heat")).count(KEPT) == 1
+
+
+def test_what_a_failed_plan_ensures_is_shown_with_the_values_of_its_context(why):
+    lines = why("route(hill). at(base). !go. +!go : route(To) ensures at(To).", "go")
+    assert lines[-1] == "  In `ensures`, at(hill) (a.bdi:1) is false; it believes only at(base)."
+
+
+def test_a_goal_that_was_never_created_stays_so_however_many_others_end(why):
+    source = "bed(1). goal water(B) when bed(B). goal protect when frost. goal poll every 1. +!poll. +!protect."
+    assert why(source, "protect", until=1000)[0].startswith("protect was never created")
+    assert why(source, "water(2)", until=1000)[0].startswith("water(2) was never created")
+
+
+def test_a_goal_that_ended_long_ago_or_before_the_trace_is_not_said_never_to_have_been(agent_of, traced):
+    agent = agent_of("x. goal once when x. goal never when y. goal poll every 1. +!poll. +!once.")
+    agent.run(1000)
+    traced(agent, 1)
+    opening = "once is not alive, and if it ever was, that is too long ago to be on record: "
+    assert agent.why("once").startswith(f"{opening}it is spent")
+    assert why_traced("a.jsonl", "once").startswith(f"{opening}if there was one, it is spent")
+    assert why_traced("a.jsonl", "never").startswith("never was never created")
