@@ -124,11 +124,16 @@ def tail_frame(call: Frame, site: Site) -> Frame:
 
 def tail_frame_past_markers(mind: Any, call: Frame, site: Site) -> Frame:
     """As `tail_frame`, where markers may stand between the plans. Those of a call that is left out are run now."""
+    caller = call[1]
+    while caller[0] in _PASSED_MARKERS:
+        caller = caller[1]
+    if caller[0] is not finish:
+        return (finish, call, site)
     kept: dict[Code, list[Frame]] = {}
     frame: Frame = (finish, call, site)
     while frame[0] is finish:
         level = [frame, frame[1]]
-        while level[-1][1][0] in (open_arguments, leave_observed):
+        while level[-1][1][0] in _PASSED_MARKERS:
             level.append(level[-1][1])
         frame = level[-1][1]
         if kept.setdefault(level[1][0], level) is not level:
@@ -192,3 +197,6 @@ def caller_past_markers(mind: Any, call: Frame) -> Frame:
     while caller[0] is open_arguments or caller[0] is leave_atomic or caller[0] is leave_observed:
         caller = caller[0](mind, caller)
     return caller
+
+
+_PASSED_MARKERS = (open_arguments, leave_observed)

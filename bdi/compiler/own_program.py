@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from bdi.compiler.conditions import RuleKey
 from bdi.compiler.frames import Code, Event
 from bdi.compiler.plan_table import Entry
 from bdi.compiler.program import Program
@@ -97,8 +98,8 @@ class OwnProgram(Program):
         self._rules_changed(rule.head.key)
 
     def _rules_changed(self, key: str) -> None:
-        self.rules.pop(key, None)
-        self.rules.pop(f"{key}[]", None)
+        for text in [text for text in self.rules if text.startswith(key) and RuleKey.of(text).predicate == key]:
+            del self.rules[text]
 
     def _plans_changed(self, entry: Entry) -> None:
         self._library_is_current = False

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from typing import TypeGuard
 
 from bdi.compiler import python as py
 from bdi.compiler import support
@@ -28,6 +29,10 @@ def introduces_variables(node: Node, scope: Scope) -> bool:
     return not scope.knows(node) or any(type(inner) is Variable and inner.name == "_" for inner in walk(node))
 
 
+def is_open(node: Node, scope: Scope) -> TypeGuard[Variable]:
+    return isinstance(node, Variable) and node.name in scope.open and node.is_bare
+
+
 class Patterns:
     def __init__(self, unit: Unit, expressions: Expressions) -> None:
         self._unit = unit
@@ -44,6 +49,11 @@ class Patterns:
             stages, scope[pattern.name] = self._held(value, pattern.name)
             return stages
         stages, local = self._held(value)
+        if is_open(pattern, scope):
+            give = self._unit.call(unify, py.name(scope[pattern.name]), py.name(local), py.mind("trail"))
+            scope[pattern.name] = local
+            scope.open -= {pattern.name}
+            return [*stages, Test(give, binds=True)]
         is_computed = self._unit.vocabulary.is_computed(pattern)
         if is_new and is_computed and postponed is not None:
             stand_in = self._unit.local("Result")

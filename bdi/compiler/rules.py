@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from bdi.beliefs.store import STORED
 from bdi.compiler import python as py
-from bdi.compiler.conditions import Conditions, as_statements, in_workable_order, is_full, rule_key
+from bdi.compiler.conditions import Conditions, RuleKey, as_statements, in_workable_order, is_full, lone_variables
 from bdi.compiler.patterns import unwrapped
 from bdi.compiler.stages import Each, Let, Stage, Test, for_each_solution
 from bdi.compiler.unit import Scope, Unit
@@ -22,8 +22,6 @@ from bdi.model import Belief
 from bdi.model.syntax import Expression, ListOf, Literal, Node, Variable, conjuncts, is_operation, variables, walk
 from bdi.model.unchecked import unchecked
 from bdi.terms.unification import match_annotations
-
-_FEW_FACTS = 4
 
 
 class Facts(NamedTuple):
@@ -35,8 +33,7 @@ class Facts(NamedTuple):
     """The arguments that rules recurse on. Looking `size([], 0)` up by a list would read all of it, at each call."""
 
 
-def compile_predicate(vocabulary: Vocabulary, key: str, clauses: Sequence[Belief | Facts]) -> Any:
-    """`key` is as `rule_key` gives it."""
+def compile_predicate(vocabulary: Vocabulary, key: RuleKey, clauses: Sequence[Belief | Facts]) -> Any:
     rules = [clause for clause in clauses if isinstance(clause, Belief)]
     file = rules[0].file if rules else ""
     groups = []
@@ -50,9 +47,8 @@ def compile_predicate(vocabulary: Vocabulary, key: str, clauses: Sequence[Belief
 
 
 class _Predicate:
-    def __init__(self, vocabulary: Vocabulary, file: str, key: str) -> None:
-        self._is_annotated = key.endswith("[]")
-        self._key = key.removesuffix("[]")
+    def __init__(self, vocabulary: Vocabulary, file: str, key: RuleKey) -> None:
+        self._key, self._is_annotated, self._outputs = key
         self._unit = Unit(vocabulary, file, self._key)
         self._conditions = Conditions(self._unit)
         self._pending: list[Callable[[], object]] = []
@@ -87,9 +83,7 @@ class _Predicate:
         pattern = unchecked(
             Literal, name=self._key.rpartition("/")[0], args=tuple(unchecked(Variable, name=arg) for arg in self._args)
         )
-        stages, fact = self._conditions.facts(pattern, Scope.of(self._args), STORED, span.unindexed)
-        if span.unindexed and len(span.unindexed) < len(self._args):
-            stages, fact = self._scan_if_few(pattern, stages[0])
+        stages, fact = self._conditions.facts(pattern, self._arguments(), STORED, span.unindexed)
         bounds = [py.attribute(fact, "order"), py.constant(span.before)]
         in_span = Test(ast.Compare(py.constant(span.after), [ast.Lt(), ast.Lt()], bounds))
         # Most predicates with rules have no facts at all. A watch must still hear of the first.
@@ -97,20 +91,17 @@ class _Predicate:
         stages = [Test(may_have_facts), *stages, in_span, *self._annotations(py.attribute(fact, "annots"))]
         return for_each_solution(self._unit, stages, [_succeed()])
 
-    def _scan_if_few(self, pattern: Literal, look_up: Stage) -> tuple[list[Stage], ast.expr]:
-        """Such facts are mostly a base case or two, and a look-up by a result that has no value yet is slow."""
-        everything = range(len(self._args))
-        (scan, *matches), fact = self._conditions.facts(pattern, Scope.of(self._args), STORED, everything)
-        assert isinstance(scan, Each)
-        assert isinstance(look_up, Each)
-        count = self._unit.call(len, py.attribute(py.item(py.mind("beliefs"), self._key), "primary"))
-        are_few = py.compare(count, ast.LtE, py.constant(_FEW_FACTS))
-        return [Each(scan.target, py.choice(are_few, scan.items, look_up.items)), *matches], fact
+    def _arguments(self) -> Scope:
+        scope = Scope.of(self._args)
+        scope.open = frozenset([self._args[at] for at in self._outputs])
+        return scope
 
     def _rule(self, rule: Belief) -> list[ast.stmt]:
         scope = Scope()
         postponed: list[Expression] = []
         stages = self._conditions.patterns.match_all(rule.head.args, list(map(py.name, self._args)), scope, postponed)
+        lone = lone_variables(rule.head)
+        scope.open = frozenset([lone[at] for at in self._outputs if at in lone]) - {"_"}
         if self._is_annotated:
             stages += self._annotations(self._conditions.expressions.sourced_annotations(rule.head, scope))
         statements = self._conjunction(
@@ -141,14 +132,16 @@ class _Predicate:
         return isinstance(part, Literal) and vocabulary.is_belief(part) and part.key in vocabulary.derived
 
     def _call(self, part: Expression, rest: Sequence[Expression], scope: Scope) -> list[ast.stmt]:
-        unit, known = self._unit, set(scope)
+        unit, asked = self._unit, scope.open.intersection(variables(part))
+        known = set(scope) - asked
         if isinstance(part, Literal):
-            code = py.item(py.mind("rules"), rule_key(part))
+            code = py.item(py.mind("rules"), str(RuleKey.for_call(part, scope)))
             args = self._conditions.rule_arguments(part, scope)
         else:
             shared = [name for name in variables(part) if name in scope or name in variables(*rest)]
             code = self._disjunction(part, shared)
             args = [self._conditions.expressions.variable(name, scope) for name in shared]
+        scope.open -= asked
         if not rest:
             return [py.produce(py.located(py.call(code, py.mind(), py.name("then"), *args), part))]
         # The arguments come first, because they make the variables that the continuation holds.
@@ -165,10 +158,10 @@ class _Predicate:
 
     def _continuation(self, parts: Sequence[Expression], scope: Scope, known_before: set[str]) -> ast.expr:
         names = [name for name in variables(*parts) if name in scope]
-        name = self._unit.reserve()
+        name, inner = self._unit.reserve(), Scope.of(names)
+        inner.open = scope.open
 
         def define() -> None:
-            inner = Scope.of(names)
             body = [py.assign(["_", "then", *inner.values()], py.name("frame"))]
             body += as_statements(unwrapped(inner, known_before))
             self._unit.define(name, ["frame"], body + self._conjunction([], parts, inner), parts[0])

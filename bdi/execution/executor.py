@@ -325,7 +325,7 @@ class Executor(Knowledge):
                         for variable in caller[2]:
                             variable.ref = None
                         caller = caller[1]
-                    annots = merged(frame[2], failure.annotations)
+                    annots = failure.annotating(frame[2])
                     intention.frame = (self.code[handler], caller, annots, *frame[3:])
                     intention.failure = failure
                     return True

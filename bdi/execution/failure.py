@@ -12,8 +12,9 @@ from bdi.compiler.frames import Frame, event_of, site_of, stack
 from bdi.compiler.support import PlanFailure
 from bdi.compiler.unit import place_in_plan
 from bdi.model import LoadError
-from bdi.terms.printing import show_literal
-from bdi.terms.term import Atom, Struct, Term, TermError, Terms, Text, struct
+from bdi.terms.literals import SELF, merged
+from bdi.terms.printing import show, show_literal
+from bdi.terms.term import Atom, Struct, Term, TermError, Terms, Text, make_list, struct
 
 _MOST_GOALS_SHOWN = 12
 _LONGEST_GOAL_SHOWN = 200
@@ -39,6 +40,8 @@ class Failure:
     line: int = 0
     code: Term = None
     exception: BaseException | None = None
+    given: Terms = ()
+    """The annotations that `.fail` was given."""
     levels: list[Level] = field(default_factory=list)
     causes: list[str] = field(default_factory=list)
     is_intended: bool = False
@@ -66,20 +69,29 @@ class Failure:
     @property
     def annotations(self) -> Terms:
         """What a failure plan's trigger can ask about, in the standard order."""
-        return (
+        usual = (
             struct("code", (Atom("no_code") if self.code is None else self.code,)),
             Struct("code_line", (self.line,)),
             Struct("code_src", (Text(self.file),)),
             Struct("error", (Atom(self.error),)),
             Struct("error_msg", (Text(self.message),)),
         )
+        if not self.given:
+            return usual
+        replaced = {annot.name for annot in self.given if isinstance(annot, Struct)} - {"error"}
+        return merged(tuple([annot for annot in usual if annot.name not in replaced]), self.given)
+
+    def annotating(self, annots: Terms) -> Terms:
+        """Those of the goal that failed, and its own."""
+        return self.annotations + SELF if annots is SELF and not self.given else merged(annots, self.annotations)
 
     def note_stack(self, frame: Frame | None) -> None:
         room = _MOST_GOALS_SHOWN + 1 - len(self.levels)
         self.levels += islice(_levels(frame, None if self.levels else (self.file, self.line)), max(room, 0))
 
     def __str__(self) -> str:
-        lines = [f"{self.file}:{self.line}: {self.message}" if self.line else self.message]
+        message = f"{self.message} {show(make_list(self.given))}" if self.given else self.message
+        lines = [f"{self.file}:{self.line}: {message}" if self.line else message]
         lines += [f"  {cause}" for cause in self.causes]
         for level in self.levels[:_MOST_GOALS_SHOWN]:
             lines.append(f"  in {level.goal} ({level.file}:{level.line})" if level.line else f"  in {level.goal}")

@@ -11,7 +11,7 @@ from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.specs import Specs
 from bdi.lifecycle.states import ACHIEVED, EXPIRED, FAILED
 from bdi.lifecycle.subgoals import ChildWait
-from bdi.terms.literals import literal, merged
+from bdi.terms.literals import literal
 from bdi.terms.term import LOOSE, Terms
 from bdi.terms.unification import detached, is_ground, unify_all
 
@@ -102,7 +102,7 @@ class Outcomes:
         if not mind.program.has_plans(key):
             mind.report(failure)
             return
-        intention = mind.start((mind.code[key], BOTTOM, merged(goal.annots, failure.annotations), *goal.label.args))
+        intention = mind.start((mind.code[key], BOTTOM, failure.annotating(goal.annots), *goal.label.args))
         intention.failure = failure
         self._engine.handlers.hold(intention, goal.handlers)
 

@@ -4,19 +4,27 @@ from __future__ import annotations
 
 from bdi.compiler.builtins import Form
 from bdi.compiler.program import Program
+from bdi.execution.failure import FailedElsewhere, Failure
 from bdi.execution.scheduler import Scheduler
 from bdi.society.mail import Mail
 from bdi.society.member import Member
 from bdi.stdlib.arguments import duration, whole
 from bdi.stdlib.registry import action
 from bdi.terms.printing import display
-from bdi.terms.term import NIL, Atom, Struct, Symbolic, Term, TermError, Text, Var, make_list
+from bdi.terms.term import NIL, Atom, Struct, Symbolic, Term, TermError, Text, Var, make_list, struct
+from bdi.terms.unification import detached
 
 
 @action(".fail")
-def fail(_: Member) -> bool:
-    """Fail."""
-    return False
+def fail(_: Member, *annotations: Term) -> bool:
+    """Fail. With arguments, as in `.fail(error(timeout), error_msg("slow"))`, the failure has those annotations."""
+    if not annotations:
+        return False
+    given = detached(annotations)
+    told = [each for each in given if isinstance(each, Struct) and each.name == "error_msg" and each.args][:1]
+    message = display(told[0].args[0]) if told else "fail"
+    others = tuple([each for each in given if each not in told])
+    raise FailedElsewhere(Failure("internal_action", message, code=struct(".fail", given), given=others))
 
 
 @action(".my_name", Form.VALUE)

@@ -66,3 +66,17 @@ def test_a_rule_on_lists_finds_its_facts_however_many(routes, capsys):
     rules = "cost([], -1). cost([A, B | Rest], C) :- cost([B | Rest], C)."
     goal = "!go. +!go <- .findall(C, cost([a, b, stop(2)], C) | cost([], C), L); .print(L)."
     assert printed(f"{facts} {rules} {goal}", capsys) == ["[2,-1]" if routes else "[-1]"]
+
+
+@pytest.mark.parametrize(
+    "asked",
+    ["hop(a, Y)", "hop(X, c)", "hop(X, Y)", "hop(X, X)", "hop(_, Y)", "twin(X, Y)", "far(a, X, Y)", "some(X, Y)"],
+)
+def test_a_rule_answers_a_new_variable_as_it_does_one_that_was_passed_in(asked, capsys):
+    program = """edge(a, b). edge(b, c). edge(c, c). edge(d, f(_)). hop(z, z).
+        hop(X, Y) :- edge(X, Y).  hop(X, Y) :- edge(Y, X) & X \\== Y.
+        twin(X, X) :- edge(X, _).  some(X, Y) :- not .ground(Y) & (edge(X, Y) | X = none) & edge(Y, Y).
+        far(X, X, 0).  far(X, Z, N + 1) :- edge(X, Y) & X \\== Y & far(Y, Z, N)."""
+    look = f".findall([X, Y], {asked}, L); .print(L)"
+    new, passed_in = printed(f"{program} !go. +!go <- {look}; !look(_, _). +!look(X, Y) <- {look}.", capsys)
+    assert new == passed_in != "[]"
