@@ -46,6 +46,10 @@ class TraceWriter:
         except Exception as error:
             self.give_up(error)
 
+    def unfollow(self, tracer: Tracer) -> None:
+        tracer.finish()
+        self._tracers.remove(tracer)
+
     def follow(self, mind: Reasoner) -> None:
         """For `subscribe`. Beside the agent's events, record what `bdi why` needs."""
         if mind.tracer is not None:

@@ -37,7 +37,7 @@ class Tracer:
     """
 
     def __init__(self, writer: TraceWriter, mind: Reasoner) -> None:
-        self._writer = writer
+        self.writer = writer
         self._mind = mind
         self._name = encode_basestring(mind.name)
         self._records = Records(mind, _MOST_FRAMES)
@@ -56,9 +56,9 @@ class Tracer:
     def __call__(self, event: Event) -> None:
         if type(event) is BeliefEvent:
             fields = f'"belief", "change": "{event.change}", "belief": {encode_basestring(event.belief)}}}\n'
-            self._writer.write_line(self._line_at(event.t) + fields)
+            self.writer.write_line(self._line_at(event.t) + fields)
         elif type(event) is not GoalEvent and type(event) is not DecisionEvent:
-            self._writer(event)
+            self.writer(event)
 
     @property
     def is_alive(self) -> bool:
@@ -69,7 +69,7 @@ class Tracer:
         try:
             self._write_move(goal, previous, reason)
         except Exception as error:
-            self._writer.give_up(error)
+            self.writer.give_up(error)
 
     def _write_move(self, goal: LiveGoal, previous: str | None, reason: Reason) -> None:
         name, state = self._names.get(goal), goal.state
@@ -87,10 +87,10 @@ class Tracer:
             line = f'{self._line_at(self._mind.now())}"decision", {name}, "reason": {last[1]}}}\n'
         else:
             line = f'{self._line_at(goal.since)}"goal", {name}, {_MOVES[previous][state]}, "reason": {last[1]}}}\n'
-        self._writer.write_line(line)
+        self.writer.write_line(line)
 
     def failed(self, frame: Frame, failure: Failure) -> None:
-        with self._writer.guard():
+        with self.writer.guard():
             self._note_program()
             self._write("step_failed", self._records.failure(failure, frame))
 
@@ -104,7 +104,7 @@ class Tracer:
         elif intention.id in self._reported:
             # This can't wait for a cycle: if its last step was a wait, there may never be another.
             self._reported.remove(intention.id)
-            with self._writer.guard():
+            with self.writer.guard():
                 self._write("intention", {"id": intention.id, "status": "ended"})
             if not self._mind.is_awake:
                 self._flush_for_readers()
@@ -120,7 +120,7 @@ class Tracer:
         self._cycles += 1
         is_at_rest = not mind.runnable and not mind.is_stirred
         if is_at_rest or self._cycles >= _MOST_CYCLES_BETWEEN_REPORTS or self._program is None:
-            with self._writer.guard():
+            with self.writer.guard():
                 self._report()
             if is_at_rest:
                 self._flush_for_readers()
@@ -129,7 +129,7 @@ class Tracer:
         mind = self._mind
         for intention in mind.intentions.values():
             self.touched(intention)
-        with self._writer.guard():
+        with self.writer.guard():
             self._report()
         self._write("end", {})
         mind.tracer = None
@@ -138,7 +138,7 @@ class Tracer:
     def _flush_for_readers(self) -> None:
         """So that the trace of a service can be asked while it runs."""
         if isinstance(self._mind.scheduler.clock, RealClock):
-            self._writer.flush()
+            self.writer.flush()
 
     def _catch_up(self) -> None:
         """The agent may have run before the trace began."""
@@ -183,12 +183,12 @@ class Tracer:
                 self._changed_goals[waiter.goal] = None
 
     def _note_program(self) -> None:
-        record, self._program = self._writer.program_record(self._mind.program, self._program)
+        record, self._program = self.writer.program_record(self._mind.program, self._program)
         if record is not None:
             self._write("program", record)
 
     def _write(self, kind: str, fields: Data) -> None:
-        self._writer.write({"t": float(self._mind.now()), "agent": self._mind.name, "kind": kind, **fields})
+        self.writer.write({"t": float(self._mind.now()), "agent": self._mind.name, "kind": kind, **fields})
 
     def _line_at(self, time: float) -> str:
         """The commonest records are put together by hand, which takes a fifth of the encoder's time."""

@@ -93,9 +93,8 @@ def _traced_afresh(system: System) -> Iterator[None]:
     def let_go() -> dict[str, TraceWriter]:
         tracers = {name: each.tracer for name, each in system.society.members.items() if each.tracer is not None}
         for tracer in tracers.values():
-            tracer.finish()
-            tracer._writer._tracers.remove(tracer)
-        return {name: tracer._writer for name, tracer in tracers.items()}
+            tracer.writer.unfollow(tracer)
+        return {name: tracer.writer for name, tracer in tracers.items()}
 
     writers = let_go()
     try:

@@ -20,7 +20,7 @@ from bdi.snapshots.outline import Outline, new_since, outline
 from bdi.snapshots.parts import attributes_of, set_attributes
 from bdi.snapshots.places import digest
 from bdi.snapshots.reading import Reader
-from bdi.snapshots.soundness import Position, require, require_intentions, require_timer
+from bdi.snapshots.soundness import Position, require, require_intentions, require_lines, require_timer
 from bdi.snapshots.terms import SnapshotError
 from bdi.snapshots.writing import Writer, is_hosts
 from bdi.society.member import Member
@@ -173,6 +173,7 @@ def _read(society: Society, members: list[Member], state: dict[str, Any], positi
     scheduler._cancelled, scheduler.is_stopped = 0, bool(state["is stopped"])
     for _, member in zip(position.each(state, "agents"), members, strict=True):
         require_intentions(member)
+        require_lines(member)
     return reader
 
 

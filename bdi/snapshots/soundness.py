@@ -130,5 +130,15 @@ def require_intentions(member: Member) -> None:
     require(all(type(each) is Intention for each in member.runnable), "only intentions can take turns")
 
 
+def require_lines(member: Member) -> None:
+    """A goal that stood in a line without holding its ticket would be called for ever."""
+    engine = member.engine
+    for waiters in () if engine is None else (engine.scheduler.prevented, engine.execution.blocked):
+        for line in (*waiters.lines.values(), *waiters.open_lines):
+            for ticket in (*line.heap, *line.latecomers):
+                is_held = ticket.goal is None or ticket in waiters.tickets.get(ticket.goal, ())
+                require(is_held and ticket.line is line, "a goal stands in a line that it has no ticket for")
+
+
 def _is_frame(value: Any) -> bool:
     return type(value) is tuple and len(value) > 1 and type(value[0]) is FunctionType

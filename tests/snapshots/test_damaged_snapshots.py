@@ -72,6 +72,7 @@ def test_wrong_contents_are_taken_or_refused_with_their_place(snapshot):
         (["parts", "0", "fields", "colour"], 1, "at state.parts['0']: 'colour' is missing or unknown"),
         (["parts", "0", "fields", "began"], "x", "at state.parts['0']: began must be a number"),
         (["parts", "0", "fields", "intentions", "map", 0, 0], -1, "at state.agents[0]: intention -1 is not sound"),
+        (["parts", "0.engine.scheduler.prevented", "fields", "tickets", "map", 0, 1], [], "has no ticket for"),
         (["places", 0, 0, "kind"], "poem", "at state.places[0]["),
     ],
 )
