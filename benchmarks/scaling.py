@@ -59,7 +59,7 @@ def spare_room(table: dict[object, object]) -> int:
 
 
 def is_part_of_beliefs(value: object) -> bool:
-    return type(value) in _PLAIN_DATA or type(value).__module__.startswith(("bdi.terms", "bdi.beliefs.relation"))
+    return type(value) in _PLAIN_DATA or type(value).__module__.startswith(("bdi.terms", "bdi.beliefs"))
 
 
 def heap_at_result(job: Job) -> Heap:

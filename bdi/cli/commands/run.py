@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from pathlib import Path
-from statistics import fmean
 
 from bdi.cli.actions_file import ActionsFile
 from bdi.cli.agent_files import gather, stand_in_needed
@@ -60,7 +59,8 @@ def execute(arguments: argparse.Namespace) -> int:
         status = status or system.society.exit_status or int(system.society.unhandled_failures > 0)
         if system.world is not None:
             measures += [system.world.measures(agent.name) for agent in agents]
-    means = {key: fmean(each[key] for each in measures) for key in (measures[0] if measures else ())}
+    keys = measures[0] if measures else ()
+    means = {key: math.fsum(each[key] for each in measures) / len(measures) for key in keys}
     if arguments.json:
         print(json.dumps(means))
     elif means:
