@@ -17,7 +17,7 @@ from bdi.runtime.kernel import Kernel
 _ONE_ROUND = range(1)
 _ROUNDS_AT_A_TIME = range(50)
 _SECONDS_OF_STANDSTILL = 5
-_JUMPS_BEFORE_ADVICE = 20_000
+_JUMPS_BEFORE_ADVICE = 200_000
 
 
 class Rest:
@@ -53,8 +53,8 @@ class Rest:
         self._jumps_with_no_limit += 1
         if self._jumps_with_no_limit == _JUMPS_BEFORE_ADVICE:
             logger.warning(
-                "the virtual clock is at %g, and more is due. A program that never comes to rest, such as one with "
-                "`every`, needs a time to stop at: --until T, or run(seconds)",
+                "the virtual clock is at %g, and more is due. If the program never comes to rest, as with `every`, "
+                "give it a time to stop at: --until T, or run(seconds)",
                 now,
             )
 
