@@ -31,7 +31,6 @@ def printed(words: list[Word]) -> str:
 class _Page:
     def __init__(self, words: list[Word]) -> None:
         self.lines = [_Line()]
-        self._words = words
         self._margin = 0
         self._line_starts: set[Word] = set()
         for index, word in enumerate(words):
