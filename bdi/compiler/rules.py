@@ -66,17 +66,8 @@ class _Predicate:
         while self._pending:
             self._pending.pop()()
         entry = unit.reserve()
-        unit.define(
-            entry,
-            parameters,
-            body,
-            next(
-                (c for c in clauses if isinstance(c, Belief)),
-                unchecked(
-                    Node,
-                ),
-            ),
-        )
+        first_rule = next((clause for clause in clauses if isinstance(clause, Belief)), unchecked(Node))
+        unit.define(entry, parameters, body, first_rule)
         return unit.build(entry)
 
     def _facts(self, span: Facts) -> list[ast.stmt]:
