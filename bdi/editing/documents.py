@@ -15,8 +15,8 @@ from pygls.uris import from_fs_path, to_fs_path
 from pygls.workspace import PositionCodec, Workspace
 
 from bdi.editing.outline import Kind, Mention, Outline
-from bdi.formatting.formatter import BOM, LINE_END
-from bdi.language.loader import Loader, text_of
+from bdi.formatting.formatter import BOM
+from bdi.language.loader import Loader, plain_text, text_of
 from bdi.model import LoadError
 from bdi.runtime.files import plan_files_in
 
@@ -30,7 +30,7 @@ class Document:
     def __init__(self, uri: str, source: str, codec: PositionCodec) -> None:
         self.uri, self.source = uri, source
         self.path = path_of(uri)
-        self.text = LINE_END.sub("\n", source.removeprefix(BOM))
+        self.text = plain_text(source)
         self._codec = codec
         self._lines = StringIO(f"{self.text}\n").readlines()
         self._starts = [0, *accumulate(map(len, self._lines[:-1]))]

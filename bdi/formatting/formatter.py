@@ -10,6 +10,7 @@ from bdi.formatting.page import printed
 from bdi.formatting.style import apply_style
 from bdi.formatting.words import Reading
 from bdi.language.definitions import define, with_sub_plans
+from bdi.language.loader import plain_text
 from bdi.language.parser import parse_items
 from bdi.model.errors import LoadError
 from bdi.model.syntax import signature
@@ -20,7 +21,7 @@ LINE_END = re.compile(r"\r\n?|\n")
 
 def formatted(text: str, file: str = "<source>") -> str:
     """Keeps a BOM, and ends every line as the first one ends. Raises `LoadError` if the text doesn't parse."""
-    plain = LINE_END.sub("\n", text.removeprefix(BOM))
+    plain = plain_text(text)
     try:
         with collector_paused():
             result = _laid_out(plain)
