@@ -21,7 +21,7 @@ from bdi.model.syntax import Literal
 from bdi.terms import operators
 from bdi.terms.literals import INDIRECT, SELF, literal, literal_parts, merged
 from bdi.terms.printing import show
-from bdi.terms.term import LISTS, Nil, Struct, Term, TermError, Terms, Text, struct
+from bdi.terms.term import Nil, Struct, Term, TermError, Terms, Text, one_or_many, struct
 from bdi.terms.unification import detached, resolve, unifiable
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def place_of_step(mind: Believer) -> tuple[str, int]:
 
 def add_plans(mind: Believer, plans: Term, source: Term, *, in_front: bool = False) -> None:
     """Each is a plan in braces, or its text. If one is at fault, none is added."""
-    found = [plan for term in _items(plans) for plan in _plans_in(mind, term)]
+    found = [plan for term in one_or_many(resolve(plans)) for plan in _plans_in(mind, term)]
     for plan in found:
         check(mind, plan)
     for plan in found:
@@ -64,7 +64,7 @@ def add_plan(mind: Believer, plan: Plan, source: Term = SELF[0], *, in_front: bo
 
 def remove_plans(mind: Believer, labels: Term, source: Term) -> None:
     """Each is a label or a plan. It loses the source, and goes when it has none left."""
-    for term in _items(labels):
+    for term in one_or_many(resolve(labels)):
         entry = _entry_named(mind, term)
         if entry is not None and struct("source", (source,)) in entry.sources:
             program = own_program(mind)
@@ -140,11 +140,6 @@ def check(mind: Believer, definition: Definition) -> None:
     Checker(mind.program.vocabulary.catalogue).definition(definition)
     if isinstance(definition, Plan) and definition.uses:
         Library(plans=(definition,), resources=mind.program.library.resources)
-
-
-def _items(term: Term) -> list[Term]:
-    term = resolve(term)
-    return list(term) if isinstance(term, LISTS) else [term]
 
 
 def _plans_in(mind: Believer, term: Term) -> Iterator[Plan]:

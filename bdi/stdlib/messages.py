@@ -8,7 +8,7 @@ from bdi.society.mail import AWAITED, Mail, ReplyWait
 from bdi.society.member import Member
 from bdi.stdlib.arguments import duration
 from bdi.stdlib.registry import action
-from bdi.terms.term import LISTS, Atom, Term, TermError, Text
+from bdi.terms.term import LISTS, Atom, Term, TermError, Text, one_or_many
 
 QUESTIONS = frozenset({"askOne", "askAll", "askHow"})
 
@@ -26,7 +26,7 @@ def send(mind: Member, to: Term, performative: Term, content: Term, reply: Term 
         mind.send(str(to), Mail(mind.name, kind, content))
         return
     is_to_list = isinstance(to, LISTS)
-    receivers = [mind.addressee(name_in(each, "a receiver")).name for each in (to if is_to_list else (to,))]
+    receivers = [mind.addressee(name_in(each, "a receiver")).name for each in one_or_many(to)]
     if reply is not None and kind in QUESTIONS:
         mail = Mail(mind.name, kind, content, mind.society.next_id(AWAITED))
         seconds = math.inf if timeout is None else duration(timeout) / 1000

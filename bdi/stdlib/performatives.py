@@ -27,7 +27,6 @@ from bdi.terms import operators
 from bdi.terms.literals import REST, SELF, is_rest, literal, literal_parts, merged
 from bdi.terms.term import (
     FALSE,
-    LISTS,
     Atom,
     Cons,
     Struct,
@@ -37,6 +36,7 @@ from bdi.terms.term import (
     Text,
     Var,
     make_list,
+    one_or_many,
     struct,
 )
 from bdi.terms.unification import detached, resolve, undo, unifiable
@@ -108,7 +108,7 @@ def _literals(mind: Member, mail: Mail, operator: str = "") -> Sequence[tuple[st
     content, source = mail.content, SELF if mail.sender == mind.name else _source(mail.sender)
     if type(content) is Struct:
         return ((_key(operator, content.name, len(content.args)), content.args, source),)
-    parts = map(literal_parts, content if isinstance(content, LISTS) else (content,))
+    parts = map(literal_parts, one_or_many(content))
     return [(_key(operator, name, len(args)), args, _sourced(annots, source)) for name, args, annots in parts]
 
 
@@ -139,7 +139,7 @@ def _achieve(mind: Member, mail: Mail) -> None:
 
 
 def _unachieve(mind: Member, mail: Mail) -> None:
-    for goal in mail.content if isinstance(mail.content, LISTS) else (mail.content,):
+    for goal in one_or_many(mail.content):
         drop_desire(mind, goal)
 
 

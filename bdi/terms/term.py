@@ -261,6 +261,11 @@ def make_list(items: Iterable[Term], tail: Term = NIL) -> Term:
     return tail
 
 
+def one_or_many(term: Term) -> list[Term]:
+    """For where either one term or a list of them may stand."""
+    return list(term) if isinstance(term, LISTS) else [term]
+
+
 def split_list(term: Term) -> tuple[list[Term], Term]:
     """A list's items, and what follows the last of them: `NIL`, unless the list is open-ended."""
     items = []
