@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from hypothesis import strategies
 
+import bdi
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import State
@@ -112,6 +113,22 @@ def random_script(random, program):
         (random.choice((0, 0, 0, 1, 1, 2, 5)), kind, random.choice(arguments[kind]))
         for kind in [random.choice(kinds) for _ in range(random.randint(4, 20))]
     ]
+
+
+def traced_run(random, program, path):
+    """The agent, after a random script of inputs whose trace is in the file."""
+    agent = bdi.Agent.from_source(str(program), clock="virtual")
+    for name in ACTIONS:
+        agent.action(lambda plan: None, name=name)
+    with open(path, "w", encoding="utf-8") as file:
+        agent.subscribe(writer := bdi.TraceWriter(file))
+        for seconds, kind, argument in random_script(random, program):
+            agent.run(seconds)
+            apply_input(agent, kind, argument)
+        agent.run(0.5)
+        writer.close()
+    assert writer.error is None
+    return agent
 
 
 def apply_input(agent, kind, argument):

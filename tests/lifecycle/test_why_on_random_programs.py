@@ -3,9 +3,8 @@
 from random import Random
 
 import pytest
-from random_programs import ACTIONS, apply_input, random_program, random_script
+from random_programs import random_program, traced_run
 
-import bdi
 from bdi.explain.why_traced import why_traced
 
 
@@ -13,17 +12,7 @@ from bdi.explain.why_traced import why_traced
 def test_live_and_traced_answers_agree(seed, tmp_path):
     random, trace = Random(seed), tmp_path / "trace.jsonl"
     program = random_program(random)
-    agent = bdi.Agent.from_source(str(program), clock="virtual")
-    for name in ACTIONS:
-        agent.action(lambda plan: None, name=name)
-    with trace.open("w", encoding="utf-8") as file:
-        agent.subscribe(writer := bdi.TraceWriter(file))
-        for seconds, kind, argument in random_script(random, program):
-            agent.run(seconds)
-            apply_input(agent, kind, argument)
-        agent.run(0.5)
-        writer.close()
-    assert writer.error is None
+    agent = traced_run(random, program, trace)
     for goal in program.goals:
         live, traced = agent.why(goal), why_traced(trace, goal)
         assert live.startswith(goal)

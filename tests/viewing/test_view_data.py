@@ -5,7 +5,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from random_programs import ACTIONS, apply_input, random_program, random_script
+from random_programs import random_program, traced_run
 
 import bdi
 from bdi.explain.trace_reader import read_trace
@@ -68,16 +68,7 @@ def test_at_every_instant_the_page_says_what_bdi_why_says(data_in):
 def _answers_compared(seed, data_in):
     random = Random(seed)
     program = random_program(random)
-    agent = bdi.Agent.from_source(str(program), clock="virtual")
-    for name in ACTIONS:
-        agent.action(lambda plan: None, name=name)
-    with open("run.jsonl", "w", encoding="utf-8") as file:
-        agent.subscribe(writer := bdi.TraceWriter(file))
-        for seconds, kind, argument in random_script(random, program):
-            agent.run(seconds)
-            apply_input(agent, kind, argument)
-        agent.run(0.5)
-        writer.close()
+    traced_run(random, program, "run.jsonl")
     page, compared = data_in(bdi.view("run.jsonl").html), 0
     records = list(read_trace("run.jsonl"))[1:]
     for time in sorted({record["t"] for record in records})[:8]:
