@@ -51,7 +51,7 @@ def speed(sizes: list[int]) -> None:
             texts = [text.replace(word(size), word(0)) for text, size in zip(texts, sizes, strict=True)]
             times = [typing(Path(folder, "large.bdi"), text) for text in texts]
             print(f"| {title} | {' | '.join(f'{each:.2f} s' for each in times)} | {times[-1] / times[0]:.1f} |")
-    for path in (ROOT / "examples/rover/rover.bdi", ROOT / "plans/vacuum/utility.bdi"):
+    for path in (ROOT / "examples/rover/rover.bdi", ROOT / "bdi/plans/vacuum/utility.bdi"):
         print(f"{path.name}, after an edit: {1000 * typing(path, path.read_text()):.0f} ms")
 
 

@@ -91,7 +91,7 @@ def generated_traces(seed: int, goals: int, actions: int, count: int) -> list[Tr
 def world_traces(seeds: int, length: int) -> Iterator[Trace]:
     """The first actions of a game, from each bundled agent that has one goal of its own."""
     worlds = {"tileworld": Tileworld, "vacuum": Vacuum, "field_visit": FieldVisit}
-    for file in sorted(file for folder in worlds for file in (ROOT / "plans" / folder).glob("*.bdi")):
+    for file in sorted(file for folder in worlds for file in (ROOT / "bdi/plans" / folder).glob("*.bdi")):
         library = bdi.load(file)
         own = {each.goal.name for each in library.initial_goals} | {
             g.head.name for g in library.goals if g.is_generated

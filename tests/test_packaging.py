@@ -8,12 +8,10 @@ ROOT = Path(__file__).parent.parent
 
 def test_every_file_of_the_package_goes_into_the_wheel():
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["setuptools"]
-    roots = {package: ROOT / folder for package, folder in settings["package-dir"].items()}
     shipped = set()
-    for package in settings["packages"]:
-        top = max((each for each in roots if f"{package}.".startswith(f"{each}.")), key=len)
-        folder = roots[top].joinpath(*package.removeprefix(top).split("."))
+    for folder in [each.parent for each in (ROOT / "bdi").rglob("__init__.py")]:
+        package = ".".join(folder.relative_to(ROOT).parts)
         for pattern in ("*.py", *settings["package-data"].get(package, ())):
             shipped.update(folder.glob(pattern))
-    present = [path for root in roots.values() for path in root.rglob("[!.]*") if path.is_file()]
+    present = [path for path in (ROOT / "bdi").rglob("[!.]*") if path.is_file()]
     assert [path for path in present if path not in shipped and "__pycache__" not in path.parts] == []

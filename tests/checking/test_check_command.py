@@ -254,19 +254,19 @@ def test_unsaved_text_stands_for_the_file_wherever_it_is_read(write):
 
 def bundled():
     return sorted(
-        path for top in ("plans", "examples") for path in (ROOT / top).rglob("*") if path.suffix in (".bdi", ".asl")
+        path for top in ("bdi/plans", "examples") for path in (ROOT / top).rglob("*") if path.suffix in (".bdi", ".asl")
     )
 
 
 def test_the_bundled_plans_have_no_finding_and_none_is_silenced(found):
-    assert found(ROOT / "plans", ROOT / "examples") == []
+    assert found(ROOT / "bdi/plans", ROOT / "examples") == []
     assert [finding for path in bundled() for finding in bdi.check(path)] == []
     assert not [path for path in bundled() if "bdi: ignore" in path.read_text(encoding="utf-8")]
 
 
 @pytest.mark.parametrize("world", BUNDLED)
 def test_nor_have_they_in_their_worlds(found, world):
-    assert found(ROOT / "plans" / world.replace("-", "_"), "--world", world) == []
+    assert found(ROOT / "bdi/plans" / world.replace("-", "_"), "--world", world) == []
 
 
 def test_nor_has_a_new_project(cli, found, tmp_path):
@@ -283,7 +283,7 @@ PLANTED = [
     ),
     ("examples/delivery/depot.bdi", "goal to_door(Order) for", "goal to_door(Parcel) for", "unbound-head"),
     ("examples/rover/rover.bdi", "when rock(Rock, _)", "when rock(_, _)", "unbound-head"),
-    ("plans/tileworld/best.bdi", "when Option = rest", "when Option == rest", "unbound-head"),
+    ("bdi/plans/tileworld/best.bdi", "when Option = rest", "when Option == rest", "unbound-head"),
     ("examples/team/foreman.bdi", "when wall(Wall)", "when not stands(Wall)", "unbound-head"),
     ("examples/rover/rover.bdi", "    uses arm\n", "    uses arm takes 300\n", "short-deadline"),
     ("examples/contract_net/manager.bdi", "deadline 60", "begin 90 deadline 60", "short-deadline"),

@@ -90,7 +90,11 @@ def test_a_plan_in_colours():
 
 
 def test_in_the_bundled_plans_the_lexers_keywords_are_the_parsers():
-    for path in [*ROOT.glob("plans/**/*.bdi"), *ROOT.glob("examples/**/*.bdi"), *ROOT.glob("tests/formatting/*.bdi")]:
+    for path in [
+        *ROOT.glob("bdi/plans/**/*.bdi"),
+        *ROOT.glob("examples/**/*.bdi"),
+        *ROOT.glob("tests/formatting/*.bdi"),
+    ]:
         text = path.read_text(encoding="utf-8")
         tokens = list(BdiLexer().get_tokens_unprocessed(text))
         assert "".join(word for *_, word in tokens) == text

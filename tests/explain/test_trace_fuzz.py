@@ -55,7 +55,7 @@ def traces(tmp_path_factory):
         courier.believe("parcel", "p2")
         courier.receive("boss", "tell", "hurry")
         system.run(37)
-    player = Path(bdi.__file__).parent.parent / "plans" / "tileworld" / "blind.bdi"
+    player = Path(bdi.__file__).parent / "plans" / "tileworld" / "blind.bdi"
     settings = ["--set", "holes=3", "--set", "gamma=16", "--until", "300"]
     main(["run", str(player), "--world", "tileworld", *settings, "--trace", str(folder / "world")])
     return {path.name: path.read_text(encoding="utf-8").splitlines() for path in folder.iterdir()}

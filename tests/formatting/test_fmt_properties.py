@@ -16,7 +16,7 @@ from bdi.model.syntax import signature
 ROOT = Path(__file__).parents[2]
 FILES = sorted(
     path
-    for folder in ("plans", "examples", "tests", "benchmarks")
+    for folder in ("bdi/plans", "examples", "tests", "benchmarks")
     for path in (ROOT / folder).rglob("*")
     if path.suffix in (".bdi", ".asl") and path.parent.name != "errors" and path.stat().st_size < 20_000
 )
@@ -89,7 +89,7 @@ def test_a_layout_that_would_change_the_program_is_refused(monkeypatch):
 
 
 def test_the_bundled_plans_are_formatted(cli):
-    result = cli("fmt", "--diff", ROOT / "plans", ROOT / "examples", ROOT / "bdi")
+    result = cli("fmt", "--diff", ROOT / "examples", ROOT / "bdi")
     assert (result.out, result.err) == ("", "")
 
 

@@ -98,7 +98,7 @@ def generated(chance, text="<item>\n<item>", depth=0):
 
 @cache
 def samples():
-    files = [file for folder in ("tests/cases", "plans", "examples") for file in (ROOT / folder).rglob("*")]
+    files = [file for folder in ("tests/cases", "bdi/plans", "examples") for file in (ROOT / folder).rglob("*")]
     texts = [file.read_text(encoding="utf-8") for file in sorted(files) if file.suffix in (".bdi", ".asl")]
     return [re.sub(r"(?m)^\s*//.*\n", "", text) for text in texts if "include" not in text]
 

@@ -13,7 +13,7 @@ from bdi.worlds.tileworld import Tileworld
 from bdi.worlds.vacuum import Vacuum
 
 ROOT = Path(__file__).parents[2]
-PLANS, EXAMPLES = ROOT / "plans", ROOT / "examples"
+PLANS, EXAMPLES = ROOT / "bdi/plans", ROOT / "examples"
 SHORT_GAMES = {
     "tileworld": (Tileworld, {"holes": 6}),
     "vacuum": (Vacuum, {"width": 4, "height": 4, "dirt": 0.5, "most_actions": 100}),

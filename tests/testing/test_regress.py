@@ -100,7 +100,13 @@ def test_every_kind_of_input_is_repeated_and_text_stays_text(regress):
 @pytest.mark.parametrize(
     "arguments",
     [
-        (ROOT / "plans/tileworld/blind.bdi", "--world=tileworld", "--set=holes=3", "--believe=boldness(2)", "--seed=4"),
+        (
+            ROOT / "bdi/plans/tileworld/blind.bdi",
+            "--world=tileworld",
+            "--set=holes=3",
+            "--believe=boldness(2)",
+            "--seed=4",
+        ),
         (ROOT / "examples/auction/auction.mas2j", "--clock=virtual"),
         (ROOT / "examples/contract_net/contract_net.mas2j", "--clock=virtual"),
     ],

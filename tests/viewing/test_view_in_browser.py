@@ -161,7 +161,7 @@ def test_a_plain_run_at_one_instant_is_laid_out_by_steps(opened, trace_of):
 def test_the_world_is_drawn_as_it_was(opened, trace_of):
     from bdi.worlds.tileworld import Tileworld
 
-    plans = ROOT / "plans/tileworld/blind.bdi"
+    plans = ROOT / "bdi/plans/tileworld/blind.bdi"
     reader = opened(trace_of(plans, "--world", "tileworld", "--set", "holes=3", "--seed", "2"))
     reader.fill("#slider", "6000")
     agent = bdi.Agent.from_file(plans, system=bdi.System(world=Tileworld(2, holes=3), seed=2))
