@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from bdi.collector import collector_paused
 from bdi.execution.clocks import Clock, VirtualClock
 from bdi.model import Belief, InitialGoal
-from bdi.snapshots import mending
+from bdi.snapshots import mending, version_1
 from bdi.snapshots.learned import as_loaded
 from bdi.snapshots.outline import Outline, new_since, outline
 from bdi.snapshots.parts import attributes_of, set_attributes
@@ -27,7 +27,7 @@ from bdi.society.member import Member
 from bdi.society.society import Society
 
 FORMAT = "bdi snapshot"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 NOT_A_PATH = "restore takes the text of a snapshot; for a file, pass Path(path).read_bytes()"
 _LIKE_A_PATH = re.compile(r"[\w./\\~][\w./\\~: -]*")
 _LEAST_LIKENESS = 0.5
@@ -114,7 +114,7 @@ def _state_in(text: str | bytes) -> dict[str, Any]:
         raise SnapshotError(f"{what}: {error}") from None
     if not isinstance(outer, dict) or outer.get("format") != FORMAT:
         raise SnapshotError("this is JSON, but not a snapshot")
-    if outer.get("version") != FORMAT_VERSION:
+    if outer.get("version") not in (1, FORMAT_VERSION):
         raise SnapshotError(
             f"the snapshot has format {outer.get('version')!r:.40}, and this bdi reads up to {FORMAT_VERSION}"
         )
@@ -125,6 +125,9 @@ def _state_in(text: str | bytes) -> dict[str, Any]:
         is_intact = False
     if not is_intact:
         raise SnapshotError("the snapshot is damaged, or has been edited: its checksum doesn't match")
+    if outer["version"] == 1:
+        with Position().blamed():
+            version_1.upgrade(state)
     return state
 
 

@@ -8,7 +8,7 @@ ODD_VALUES = [None, True, 0, -1, 7, 10**6, 10**400, 0.5, -1e300, float("nan"), f
 
 def sealed(state):
     text = json.dumps(state, sort_keys=True, separators=(",", ":"))
-    return f'{{"format":"bdi snapshot","version":1,"checksum":{zlib.crc32(text.encode())},"state":{text}}}'
+    return f'{{"format":"bdi snapshot","version":2,"checksum":{zlib.crc32(text.encode())},"state":{text}}}'
 
 
 def paths_in(value, path=()):

@@ -150,7 +150,7 @@ def test_a_snapshot_survives_a_store_that_reformats_json(start):
         (lambda data: b"\x80\x04\x95", "not a snapshot"),
         (lambda data: '{"beliefs": []}', "not a snapshot"),
         (lambda data: "[" * 100_000, "not a snapshot"),
-        (lambda data: data.replace('"version":1', '"version":99'), "format 99"),
+        (lambda data: data.replace('"version":2', '"version":99'), "format 99"),
         (lambda data: data.replace("bell/0", "ball/0"), "checksum"),
     ],
 )
