@@ -11,6 +11,7 @@ DECLARATIONS = {
     "belief": "`belief B lasts T`: such a belief is forgotten after a time.",
     "resource": "`resource R`: something that plans hold while they run, with `uses`.",
     "conflict": "`conflict A, B`: these effects, or these `!goals`, exclude each other.",
+    "repeatable": "`repeatable A`: calling this action twice does no harm, so the engine may call it again.",
 }
 CLAUSES = {
     "motive": {
@@ -66,6 +67,7 @@ CLAUSES = {
     "belief": {"lasts": "`lasts T`: it is forgotten T seconds after it was last added."},
     "resource": {"capacity": "`capacity N`: how many plans can hold it at once. By default 1."},
     "conflict": {},
+    "repeatable": {},
 }
 CLAUSE_VALUES = {
     "commit": ("bold",),

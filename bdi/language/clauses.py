@@ -108,6 +108,7 @@ READERS: dict[str, dict[str, Reader]] = {
     "belief": _expressions("lasts"),
     "resource": _expressions("capacity"),
     "conflict": {},
+    "repeatable": {},
 }
 FIELDS: Mapping[str, str] = {"for": "motive", "while": "in_condition"}
 

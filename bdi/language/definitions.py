@@ -18,12 +18,13 @@ from bdi.model.definitions import (
     Lifetime,
     Motive,
     Plan,
+    Repeatable,
     Resource,
     Single,
     Trigger,
 )
 from bdi.model.errors import LoadError, Placed, did_you_mean
-from bdi.model.syntax import Expression, Literal, Node, is_atom, is_operation
+from bdi.model.syntax import Expression, Literal, Node, Variable, is_atom, is_operation
 from bdi.model.unchecked import unchecked
 from bdi.terms.operators import GOAL_TRIGGERS
 
@@ -104,7 +105,7 @@ def define_plan(
 
 def _declaration(kind: Any, subjects: list[Any], clauses: list[Clause], file: str) -> Definition:
     if kind not in READERS or kind == "plan":
-        advice = did_you_mean(kind, [*_DECLARATIONS, "conflict"]) or "; is a `.` missing after it?"
+        advice = did_you_mean(kind, READERS.keys() - {"plan"}) or "; is a `.` missing after it?"
         raise LoadError(f"{kind} is not a kind of declaration{advice}", kind)
     heads = [_named(head, f"a {kind}") for _, head in subjects]
     marks = [mark for mark, _ in subjects if mark]
@@ -117,6 +118,10 @@ def _declaration(kind: Any, subjects: list[Any], clauses: list[Clause], file: st
         raise LoadError(f"write `{kind} {heads[0].name}` without the !", marks[0])
     if len(heads) > 1:
         raise LoadError(f"declare each {kind} on its own", heads[1])
+    if kind == "repeatable":
+        for arg in [arg for arg in heads[0].args if not isinstance(arg, Variable)]:
+            raise LoadError(f"every call of {heads[0].name} is repeatable or none is, so write _ here", arg)
+        return unchecked(Repeatable, name=heads[0].full_name, arity=len(heads[0].args), **fields)
     if kind == "belief" and "lasts" not in fields:
         raise LoadError(f"say how long it lasts, or state it as a fact without `{kind}`", kind)
     return unchecked(_DECLARATIONS[kind], head=heads[0], **fields).verified()

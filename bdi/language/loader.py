@@ -16,7 +16,20 @@ from bdi.language.definitions import define, with_sub_plans
 from bdi.language.limits import DEEPEST_BLOCK, DEEPEST_INCLUDE, LARGEST_FILE, MOST_INCLUDES
 from bdi.language.namespaces import CURRENT, DEFAULT, as_condition, in_namespace
 from bdi.language.parser import Item, parse_items
-from bdi.model import Belief, Conflict, Function, Goal, InitialGoal, Library, Lifetime, Motive, Plan, Resource, Single
+from bdi.model import (
+    Belief,
+    Conflict,
+    Function,
+    Goal,
+    InitialGoal,
+    Library,
+    Lifetime,
+    Motive,
+    Plan,
+    Repeatable,
+    Resource,
+    Single,
+)
 from bdi.model.definitions import Definition
 from bdi.model.errors import LoadError, Place, Placed, did_you_mean
 from bdi.model.library import Source
@@ -38,6 +51,7 @@ _FIELDS: dict[type, str] = {
     Resource: "resources",
     Conflict: "conflicts",
     Function: "functions",
+    Repeatable: "repeatables",
 }
 
 

@@ -299,6 +299,13 @@ class Resource(Definition):
     capacity: Amount | None = None
 
 
+class Repeatable(Definition):
+    """`repeatable drive(_).`: calling this action twice does no harm, so the engine may call it again."""
+
+    name: str
+    arity: int = 0
+
+
 class Conflict(Definition):
     """Effects, or goals, of which any two exclude each other."""
 

@@ -17,6 +17,7 @@ from bdi.model.definitions import (
     Lifetime,
     Motive,
     Plan,
+    Repeatable,
     Resource,
     Single,
 )
@@ -48,6 +49,7 @@ class Library(BaseModel):
     resources: tuple[Resource, ...] = ()
     conflicts: tuple[Conflict, ...] = ()
     functions: tuple[Function, ...] = ()
+    repeatables: tuple[Repeatable, ...] = ()
     sources: tuple[Source, ...] = ()
 
     def definitions(self) -> Iterator[Definition]:
