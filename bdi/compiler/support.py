@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, NoReturn
 
 from bdi.compiler.builtins import Builtin, Form
-from bdi.terms.literals import INDIRECT, literal, literal_parts, qualified, split_name
+from bdi.terms.literals import INDIRECT, derived_from, literal, literal_parts, qualified, split_name
 from bdi.terms.operators import GOAL_TRIGGERS, PLAN, SEQUENCE
 from bdi.terms.printing import show
 from bdi.terms.term import (
@@ -134,13 +134,14 @@ def take_apart(whole: Term, parts: Term, trail: Trail) -> bool:
     if isinstance(whole, Struct | Text) and not (isinstance(whole, Struct) and whole.name.startswith("[")):
         name, args, annots = literal_parts(whole)
         namespace, negated, bare = split_name(name)
-        found = [Atom(namespace), literal(qualified(bare, negated=negated)), make_list(args), make_list(annots)]
+        signed = literal(derived_from(whole, qualified(bare, negated=negated)))
+        found = [Atom(namespace), signed, make_list(args), make_list(annots)]
         return unify(make_list(found[1:] if len(given) == 3 and rest == NIL else found), parts, trail)
     if len(given) not in (3, 4) or not all(isinstance(part, LISTS) for part in given[-2:]):
         raise TermError("=.. needs a literal on its left, or [Name, Arguments, Annotations] on its right")
     _, negated, bare = split_name(literal_parts(given[-3])[0])
     name = qualified(bare, negated=negated, namespace=literal_parts(given[0])[0] if len(given) == 4 else None)
-    return unify(whole, literal(name, tuple(given[-2]), tuple(given[-1])), trail)
+    return unify(whole, literal(derived_from(given[-3], name), tuple(given[-2]), tuple(given[-1])), trail)
 
 
 def _is_trigger(term: Term) -> bool:

@@ -19,12 +19,14 @@ from bdi.terms.term import (
     LooseCons,
     Nil,
     Opaque,
+    OutsideName,
     Struct,
     Term,
     Terms,
     Text,
     Var,
     make_list,
+    mark_as_outsiders,
     named_var,
     struct,
 )
@@ -75,13 +77,16 @@ class TermWriter:
         if kind is int:
             return term if abs(term) < _LARGEST_JSON_INTEGER else {"hex": hex(term)}
         if kind is Atom:
-            return term
+            return term if term.outside is None else {"atom": term, "outsider": term.outside.sender}
         if kind is float:
             return term if math.isfinite(term) else {"float": str(term)}
         if kind is Text:
-            return {"text": str(term)}
+            written: dict[str, Any] = {"text": str(term)}
+            return written if term.outside is None else written | {"outsider": term.outside.sender}
         if isinstance(term, Struct):
             written = {"name": term.name, "args": self.terms(term.args)}
+            if type(term.name) is OutsideName:
+                written["outsider"] = term.name.sender
             return written | {"annots": self.terms(term.annots)} if term.annots else written
         if isinstance(term, Cons | Nil):
             return self._list(term)
@@ -156,6 +161,10 @@ class TermReader:
         if kind is list:
             return make_list(self.terms(data))
         match data:
+            case {"outsider": str(sender), **rest}:
+                return mark_as_outsiders(self.term(rest), sender)
+            case {"atom": str(name)}:
+                return Atom(name)
             case {"name": str(name), "args": list(args)}:
                 return struct(name, self.terms(args), self.terms(data.get("annots", ())))
             case {"text": str(text)}:

@@ -7,6 +7,7 @@ from typing import Any
 from bdi.terms.term import (
     Atom,
     LooseStruct,
+    OutsideName,
     Struct,
     Term,
     TermError,
@@ -49,7 +50,10 @@ def opposite(name: str) -> str:
 def literal(name: str, args: Terms = (), annots: Terms = ()) -> Term:
     if args or annots or name.startswith("~") or "::" in name:
         return struct(name, args, annots)
-    return Atom(name)
+    atom = Atom(name)
+    if type(name) is OutsideName:
+        atom.outside = name
+    return atom
 
 
 def literal_parts(term: Term) -> tuple[str, Terms, Terms]:
@@ -62,7 +66,7 @@ def literal_parts(term: Term) -> tuple[str, Terms, Terms]:
     if isinstance(term, Struct) and term.name != INDIRECT:
         return term.name, term.args, term.annots
     if isinstance(term, Text):
-        return str(term), (), ()
+        return term.outside or str(term), (), ()
     if type(term) is Var or isinstance(term, Struct):
         raise TermError("a variable has no value, and a literal is needed")
     raise TermError(f"{term!r} is not a literal")
@@ -78,7 +82,8 @@ def indirect(namespace: Term, negated: Term, inner: Term, annots: Terms) -> Term
     name, args, own = literal_parts(inner)
     own_namespace, own_negated, bare = split_name(name)
     chosen = own_namespace if namespace == ANY_NAMESPACE else str(namespace)
-    return literal(qualified(bare, negated=own_negated or bool(negated), namespace=chosen), args, merged(own, annots))
+    name = qualified(bare, negated=own_negated or bool(negated), namespace=chosen)
+    return literal(derived_from(inner, name), args, merged(own, annots))
 
 
 def merged(annots: Terms, more: Terms) -> Terms:
@@ -112,3 +117,36 @@ def with_source(annots: Terms, source: Terms = SELF) -> Terms:
     if not annots:
         return source
     return merged(annots, () if has_source(annots) else source)
+
+
+def outsider_of(term: Term) -> str | None:
+    """Return the outsider who chose this string or this literal's name, or None if no outsider did.
+
+    The name of a stored belief or a posted goal is not marked, so there the sources tell.
+    """
+    term = deref(term)
+    if isinstance(term, Struct):
+        if type(term.name) is OutsideName:
+            return term.name.sender
+        if term.name == INDIRECT:
+            return outsider_of(term.args[2]) or outsider_of(term.args[0])
+        return outside_source(term.annots) if term.annots else None
+    return term.outside.sender if isinstance(term, Text) and term.outside is not None else None
+
+
+def outside_source(annots: Terms) -> str | None:
+    """Return the first source among the annotations if every source is an outsider, and otherwise None."""
+    sources = [each for annot in annots if isinstance(annot, Struct) and annot.name == "source" for each in annot.args]
+    senders = list(map(outsider_of, sources))
+    return senders[0] if senders and None not in senders else None
+
+
+def from_outsider(sender: str) -> Terms:
+    """Build the annotations that say that a belief or a goal is this outsider's."""
+    return (Struct("source", (literal(OutsideName(sender, sender)),)),)
+
+
+def derived_from(term: Term, name: str) -> str:
+    """Return a name that was made from the term's, marked as an outsider's if the term is one's."""
+    sender = outsider_of(term)
+    return name if sender is None else OutsideName(name, sender)

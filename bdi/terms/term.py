@@ -51,10 +51,24 @@ class Symbolic:
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = __pos__ = _refuse_arithmetic
 
 
+class OutsideName(str):
+    """A name or a string that came from outside the system. It equals the plain one, but is never run as code."""
+
+    sender: str
+
+    def __new__(cls, name: str, sender: str = "") -> OutsideName:
+        made = super().__new__(cls, name)
+        made.sender = sender
+        return made
+
+
 class Text(Symbolic, str):
     """A string. It equals the atom with the same characters. `str(text)` gives an ordinary `str`."""
 
-    __slots__ = ()
+    __slots__ = ("__dict__",)
+
+    outside: OutsideName | None = None
+    """The same characters with their sender, if an outsider sent them. A `Struct` has that as its `name`."""
 
 
 class Atom(Text):
@@ -246,6 +260,15 @@ def struct(name: str, args: Terms, annots: Terms = ()) -> Struct:
         if type(arg) in LOOSE:
             return LooseStruct(name, args)
     return Struct(name, args)
+
+
+def mark_as_outsiders(term: Term, sender: str) -> Term:
+    """Note on a string, or on a literal's name, that an outsider sent it. The term must not be shared yet."""
+    if isinstance(term, Struct):
+        term.name = OutsideName(term.name, sender)
+    elif isinstance(term, Text) and term is not TRUE and term is not FALSE:
+        term.outside = OutsideName(str(term), sender)
+    return term
 
 
 def cons(head: Term, tail: Term) -> Cons:

@@ -9,7 +9,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, indirect, is_rest, literal, literal_parts, qualified, split_name
+from bdi.terms.literals import (
+    ANY_NAMESPACE,
+    INDIRECT,
+    derived_from,
+    indirect,
+    is_rest,
+    literal,
+    literal_parts,
+    qualified,
+    split_name,
+)
 from bdi.terms.operators import SEQUENCE
 from bdi.terms.term import (
     LISTS,
@@ -229,7 +239,7 @@ def _unify_indirect(open_literal: Struct, other: Term, trail: Trail) -> bool:
         if not _unify(namespace, Atom(other_namespace), trail):
             return False
         other_namespace = "default"
-    name = qualified(bare, negated=other_negated and not negated, namespace=other_namespace)
+    name = derived_from(other, qualified(bare, negated=other_negated and not negated, namespace=other_namespace))
     return _unify(inner, literal(name, args, () if open_literal.annots else annots), trail)
 
 
