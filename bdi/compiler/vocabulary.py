@@ -25,6 +25,8 @@ class Vocabulary:
     """By key, the functions that a predicate works out."""
     learns_tests: bool
     """Whether the program may gain a plan for a test goal while the plan with that goal is running."""
+    is_stepwise: bool = False
+    """Whether every step gets a frame after it, so that a plan can be resumed wherever another program left it."""
 
     def names_function(self, name: str, arity: int) -> bool:
         if self.host_functions or self.rule_functions:

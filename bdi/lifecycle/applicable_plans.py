@@ -113,6 +113,10 @@ class ApplicablePlans:
         """Without those that have failed, that the remainder stands for, that have a better twin or take too long."""
         options: dict[Hashable, Option] = {}
         remainder, failed = goal.run and goal.run.option, goal.failed or ()
+        if remainder and remainder.plan.is_retired:
+            # Starting the edited plan from its top would repeat what the old one has done.
+            others = [option for option in found if option.plan.plan is not remainder.plan.successor]
+            found = [remainder] if remainder in found else others
         for option in found:
             if option is remainder or not (option.key in failed or (remainder and option.key == remainder.key)):
                 twin = options.setdefault(option.key, option)

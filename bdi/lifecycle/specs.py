@@ -30,6 +30,10 @@ def as_variables(names: Sequence[str]) -> list[Variable]:
 class PlanSpec:
     def __init__(self, program: Program, plan: Plan) -> None:
         self.plan = plan
+        self.is_retired = False
+        """An edit of the file has removed or replaced the plan. A run of it that is under way goes on."""
+        self.successor: Plan | None = None
+        """For a retired plan, its edited version."""
         self.head = plan.trigger.literal
         self.variables = variables(plan.trigger, plan.context)
         name = plan.label.name if plan.label and plan.label.name else f"+!{self.head.name}"

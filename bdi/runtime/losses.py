@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from bdi.explain.records import safely_shown
 from bdi.explain.writing import brief, written
-from bdi.model import Belief, InitialGoal
+from bdi.model import InitialGoal
 from bdi.runtime.adoption import unfinished_handles
 from bdi.terms.literals import literal
 from bdi.terms.term import Terms
@@ -56,10 +56,8 @@ class Holdings:
         return relation is not None and relation.find(args) is not None
 
 
-def not_taken_in(definitions: Sequence[Belief | InitialGoal]) -> Iterator[str]:
-    if beliefs := _listed([each for each in definitions if isinstance(each, Belief)], _placed):
-        yield f"initial beliefs that are new since the snapshot are not added: {beliefs}"
-    if goals := _listed([each for each in definitions if isinstance(each, InitialGoal)], _placed):
+def not_posted(definitions: Sequence[InitialGoal]) -> Iterator[str]:
+    if goals := _listed(definitions, _placed):
         yield f"initial goals that are new since the snapshot are not posted: {goals}"
 
 
@@ -72,6 +70,6 @@ def _belief_text(belief: tuple[str, Terms]) -> str:
     return safely_shown(literal(belief[0].rpartition("/")[0], belief[1], ()))
 
 
-def _placed(definition: Belief | InitialGoal) -> str:
-    text = written(definition.head if isinstance(definition, Belief) else definition.goal)
+def _placed(definition: InitialGoal) -> str:
+    text = written(definition.goal)
     return f"{text} ({definition.file}:{definition.line})" if definition.line else text

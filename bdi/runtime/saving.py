@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Container, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
+from bdi.compiler.checks import Checker
 from bdi.execution.executor import logger
+from bdi.explain.writing import written
+from bdi.model.syntax import Literal, walk
 from bdi.runtime.files import replace_file
-from bdi.runtime.losses import Holdings, not_taken_in
+from bdi.runtime.losses import Holdings, not_posted
 from bdi.runtime.percepts import Percepts
-from bdi.runtime.requirements import require_answers
+from bdi.runtime.requirements import CallShape, require_answers, wrong_count
 from bdi.snapshots import snapshot as snapshots
+from bdi.snapshots.needed_actions import remaining_steps
 from bdi.snapshots.soundness import blame_snapshot
 from bdi.snapshots.terms import SnapshotError
+from bdi.society.member import Member
 
 if TYPE_CHECKING:
     from bdi.explain.trace import TraceWriter
@@ -42,7 +48,7 @@ def restore(system: System, data: str | bytes) -> list[str]:
             snapshots.catch_up(system.clock, found)
             kernel.journal.note("", "restore", (data if isinstance(data, str) else data.decode(errors="replace"),))
         with _traced_afresh(system):
-            members, mended = snapshots.restore(system.society, found)
+            members, mended = snapshots.restore(system.society, found, partial(_require_actions, system))
         for member in members:
             resident = system.agents[member.name]._resident
             resident.has_beliefs = resident.has_started = True
@@ -78,10 +84,34 @@ def _require_no_bystander(system: System, found: snapshots.Opened) -> None:
             )
 
 
+def _require_actions(system: System, member: Member, had: Container[str] | None) -> None:
+    """Refuse the restore if a plan that is under way needs host code that is gone. `had` is None if it is unknown."""
+    actions, vocabulary = system.agents[member.name]._resident.supplies.actions, member.program.vocabulary
+    for plan, file, steps in remaining_steps(member):
+        calls = [call for step in steps for call in Checker(vocabulary.catalogue).node(step)]
+        causes = [
+            (node, f"the function {node.key} is gone")
+            for node in walk(*steps)
+            if isinstance(node, Literal) and node.key in (had or ()) and not vocabulary.is_function(node)
+        ]
+        for call, is_step in calls:
+            if not vocabulary.is_function(call) and (bool(file) if had is None else call.full_name in had):
+                if call.full_name not in member.actions:
+                    causes.append((call, f"the {'action' if is_step else 'function'} {call.key} is gone"))
+                elif cause := wrong_count(actions.get(call.full_name), CallShape.of(call)):
+                    causes.append((call, cause))
+        for node, cause in causes:
+            what = "a handler" if plan is None else f"the plan {plan.trigger.operator}{written(plan.trigger.literal)}"
+            raise SnapshotError(
+                f"{member.name} is in the middle of {what}, which must finish as it was written, but {cause} "
+                f"(once used at {file}:{node.line}); keep it registered until that plan has ended"
+            )
+
+
 def _losses(system: System, found: snapshots.Opened, before: Mapping[str, Holdings]) -> Iterator[str]:
     for name, holdings in before.items():
-        if name in found.new_definitions:
-            yield from (f"[{name}] {each}" for each in (*not_taken_in(found.new_definitions[name]), *holdings.losses()))
+        if name in found.new_goals:
+            yield from (f"[{name}] {each}" for each in (*not_posted(found.new_goals[name]), *holdings.losses()))
         elif name in system.agents:
             yield f"[{name}] it is not in the snapshot, so it starts afresh"
 
@@ -114,8 +144,13 @@ def system_of(agent: Agent) -> System:
     return agent.system
 
 
-def save(text: str, path: str | os.PathLike[str]) -> None:
-    replace_file(path, text.encode())
+def save(system: System, path: str | os.PathLike[str]) -> None:
+    """Write a snapshot to a file. Saves from several threads reach the disk in the order of their snapshots."""
+    with ExitStack() as writing:
+        with system._kernel.lock:
+            text = snapshot(system)
+            writing.enter_context(system._save_lock)
+        replace_file(path, text.encode())
 
 
 @contextmanager

@@ -71,6 +71,7 @@ class System:
         self._subscribers: tuple[Subscriber, ...] = ()
         self._hosting: Hosting | None = None
         self._is_closed = False
+        self._save_lock = threading.Lock()
         self._kept_trace: KeptTrace | None = None
         if _is_in_a_notebook() and os.environ.get(NOTEBOOK_SWITCH) != "0":
             self._keep_trace()
@@ -144,7 +145,7 @@ class System:
         """Write a snapshot to a file, which is never left half written."""
         from bdi.runtime import saving
 
-        saving.save(self.snapshot(), path)
+        saving.save(self, path)
 
     def restore(self, data: str | bytes) -> list[str]:
         """Replace the agents' state with a snapshot's. The result says what could not go on as it was."""

@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-import zlib
 from typing import Any, NamedTuple
 
 from bdi.compiler.program import Program
-from bdi.compiler.rules import is_rule
 from bdi.compiler.scopes import trigger_key
-from bdi.model import Belief, InitialGoal
-from bdi.model.syntax import signature
+from bdi.model import InitialGoal
+from bdi.snapshots.facts import StatedFacts, checksum_of_text, stated_facts
 
 
 class Outline(NamedTuple):
     names: frozenset[str]
     """Of the events that it has plans for, and of the goals and beliefs that it declares or starts with."""
     initial: frozenset[int]
-    """A mark for each initial belief and goal."""
+    """A checksum for each initial goal, and in version 1, for each fact too."""
+    facts: dict[str, StatedFacts] | None
+    """By predicate. Version 1 has none."""
 
     def written(self) -> dict[str, Any]:
-        return {"names": sorted(self.names), "initial": sorted(self.initial)}
+        return {"names": sorted(self.names), "initial": sorted(self.initial), "facts": self.facts}
 
     @classmethod
     def read(cls, data: dict[str, Any]) -> Outline:
-        return cls(frozenset(data["names"]), frozenset(data["initial"]))
+        facts = {key: StatedFacts(*each) for key, each in data["facts"].items()} if "facts" in data else None
+        return cls(frozenset(data["names"]), frozenset(data["initial"]), facts)
 
     def likeness(self, other: Outline) -> float:
         """The share of the smaller one's names that the other has too."""
@@ -35,19 +36,10 @@ def outline(program: Program) -> Outline:
     library = program.library
     names = {trigger_key(plan.trigger) for plan in library.plans}
     names |= {f"+!{goal.head.key}" for goal in library.goals} | {belief.head.key for belief in library.beliefs}
-    return Outline(frozenset(names), frozenset(map(_mark, _initial(program))))
+    goals = frozenset(map(checksum_of_text, library.initial_goals))
+    return Outline(frozenset(names), goals, program.shared[stated_facts])
 
 
-def new_since(then: Outline, program: Program) -> list[Belief | InitialGoal]:
-    if program.shared[outline].initial <= then.initial:
-        return []
-    return [each for each in _initial(program) if _mark(each) not in then.initial]
-
-
-def _initial(program: Program) -> list[Belief | InitialGoal]:
-    return [*[each for each in program.library.beliefs if not is_rule(each)], *program.library.initial_goals]
-
-
-def _mark(definition: Belief | InitialGoal) -> int:
-    text = repr((isinstance(definition, Belief), signature(definition)))
-    return zlib.crc32(text.encode(errors="backslashreplace"))
+def new_goals(then: Outline, program: Program) -> list[InitialGoal]:
+    """Return the initial goals that the program didn't have then."""
+    return [each for each in program.library.initial_goals if checksum_of_text(each) not in then.initial]

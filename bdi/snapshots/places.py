@@ -9,6 +9,8 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable
 from copy import copy
+from dataclasses import replace
+from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +18,7 @@ from pydantic import TypeAdapter
 
 from bdi.compiler.frames import Code, Event, Site
 from bdi.compiler.program import Program
+from bdi.compiler.queries import Queries
 from bdi.compiler.rules import is_rule
 from bdi.compiler.scopes import ScopedPlan, trigger_key
 from bdi.compiler.triggers import compile_attempt
@@ -23,10 +26,12 @@ from bdi.compiler.unit import block_of, continuations
 from bdi.lifecycle.generation import Generation, generations
 from bdi.lifecycle.specs import GoalSpec, MotiveSpec, PlanSpec, Specs
 from bdi.model import Belief, Goal, InitialGoal, Motive, Plan
-from bdi.model.syntax import Body, Node, signature, variables
+from bdi.model.syntax import Body, Named, Node, signature, variables, walk
 from bdi.society.member import Member
 
 _STEPS: TypeAdapter[Body] = TypeAdapter(Body, config={"defer_build": True})
+_STEPWISE = "$stepwise"
+_LEAST_LIKENESS = 0.5
 PLACED = (Plan, Site, PlanSpec, GoalSpec, MotiveSpec, Generation)
 
 
@@ -68,7 +73,7 @@ class PlaceWriter:
             plan = None if thing.plan is None else self.number(thing.plan)
             return {"kind": "step", **thing._asdict(), "plan": plan}
         if isinstance(thing, PlanSpec):
-            return {"kind": "plan's clauses", "plan": self.number(thing.plan)}
+            return {"kind": "plan's clauses", "plan": self.number(thing.plan), "is retired": thing.is_retired}
         if isinstance(thing, MotiveSpec):
             return {"kind": "motive", "motive": as_json(thing.motive)}
         if isinstance(thing, GoalSpec):
@@ -94,6 +99,7 @@ class PlaceWriter:
     def _rest_of_body(self, code: Code) -> dict[str, Any]:
         site: Site = code.__dict__["site"]
         entry = {"kind": "rest", "step": self.number(site), "strand": _at(code, site.plan, site.path).index(code)}
+        entry["is stepwise"] = _STEPWISE in code.__globals__
         if (block := block_of(code)) is None:
             return entry | {"event": code.__name__.rpartition("#")[0]}
         steps, inputs, plan, event_key, _ = block
@@ -139,7 +145,7 @@ class PlaceReader:
 
     def _plan(self, entry: dict[str, Any]) -> Plan:
         saved = (ScopedPlan if entry["has scope"] else Plan).model_validate(entry["plan"])
-        if entry["twin"] is None:  # it had been removed already, and was running to its end
+        if entry["twin"] is None:  # it had been removed or edited already, and was running to its end
             return saved
         if twins := _alike(self._program, saved):
             return twins[min(entry["twin"], len(twins) - 1)]
@@ -156,7 +162,12 @@ class PlaceReader:
 
     def _clauses(self, entry: dict[str, Any]) -> PlanSpec:
         plan = self[entry["plan"]]
-        return self._specs._plan(plan) if id(plan) in self._program.table.places else PlanSpec(self._program, plan)
+        if id(plan) in self._program.table.places:
+            return self._specs._plan(plan)
+        spec = PlanSpec(self._program, plan)
+        if entry.get("is retired") or id(plan) in self.changed_plans:
+            spec.is_retired, spec.successor = True, _successor(self._program, plan)
+        return spec
 
     def _motive(self, entry: dict[str, Any]) -> MotiveSpec:
         saved = Motive.model_validate(entry["motive"])
@@ -184,38 +195,48 @@ class PlaceReader:
 
     def _rest_of_body(self, entry: dict[str, Any]) -> Code:
         site: Site = self[entry["step"]]
-        code = _at(self._compiled(entry, site), site.plan, site.path)[entry["strand"] :][:1]
-        if not code or not set(code[0].__dict__["site"].variables) <= set(site.variables):
-            return self._no_longer_there(site)
-        self.variables_then[code[0]] = site.variables
-        return code[0]
-
-    def _compiled(self, entry: dict[str, Any], site: Site) -> Code:
-        program, plan = self._program, site.plan
-        queries = program.queries(site.file, entry["event"] or "steps")
-        if plan is None:
-            return queries.block(_STEPS.validate_python(entry["steps"]), entry["inputs"])
-        kept = program.shared[_compiled_plans] if id(plan) in program.table.places else {}
-        key = (id(plan), entry["event"], "inputs" in entry)
-        if key not in kept and "inputs" in entry:
-            kept[key] = queries.block(plan.body, entry["inputs"], plan, entry["event"])
-        elif key not in kept:
-            kept[key] = compile_attempt(program.vocabulary, Event.of(entry["event"]), plan)
-        code: Code = kept[key]
+        # Where a plan's code has its frames depends on the rest of the program, which may have been edited.
+        found = _at(self._compiled(entry, site, is_stepwise=entry.get("is stepwise", False)), site.plan, site.path)
+        found = found or _at(self._compiled(entry, site, is_stepwise=True), site.plan, site.path)
+        code: Code = found[entry["strand"] if site.path else min(entry["strand"], len(found) - 1)]
+        self.variables_then[code] = site.variables
         return code
 
-    def _no_longer_there(self, site: Site) -> Code:
-        """The plan reads as it did, but something else in the program has changed what it means."""
-        assert site.plan is not None
-        self.changed_plans[id(site.plan)] = site.plan
+    def _compiled(self, entry: dict[str, Any], site: Site, *, is_stepwise: bool) -> Code:
+        program, plan = self._program, site.plan
+        vocabulary = replace(program.vocabulary, is_stepwise=is_stepwise)
+        queries = Queries(vocabulary, site.file, entry["event"] or "steps")
+        kept = program.shared[_compiled_plans] if id(plan) in program.table.places else {}
+        key = (id(plan), entry["event"], "inputs" in entry, is_stepwise)
+        if plan is None:
+            kept[key] = queries.block(_STEPS.validate_python(entry["steps"]), entry["inputs"])
+        elif key not in kept and "inputs" in entry:
+            kept[key] = queries.block(plan.body, entry["inputs"], plan, entry["event"])
+        elif key not in kept:
+            kept[key] = compile_attempt(vocabulary, Event.of(entry["event"]), plan)
+        code: Code = kept[key]
+        if is_stepwise:
+            code.__globals__[_STEPWISE] = True
+        return code
 
-        def never_run(*_: object) -> None: ...
 
-        never_run.__dict__["site"] = site
-        return never_run
+def _successor(program: Program, old: Plan) -> Plan | None:
+    """Return the plan that is most likely the edited version of `old`: one with its label, or else the most alike."""
+
+    def likeness(plan: Plan) -> float:
+        if old.label is not None and old.label.name and plan.label is not None and plan.label.name == old.label.name:
+            return 2
+        return SequenceMatcher(None, _words(old), _words(plan), autojunk=False).ratio()
+
+    best = max(program.table.by_event.get(trigger_key(old.trigger), {}).values(), key=likeness, default=None)
+    return best if best is not None and likeness(best) >= _LEAST_LIKENESS else None
 
 
-def _compiled_plans(_: Program) -> dict[tuple[int, str, bool], Code]:
+def _words(plan: Plan) -> list[str]:
+    return [node.name for node in walk(plan.context, *plan.body) if isinstance(node, Named)]
+
+
+def _compiled_plans(_: Program) -> dict[tuple[int, str, bool, bool], Code]:
     return {}
 
 

@@ -7,16 +7,17 @@ import math
 import re
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from bdi.collector import collector_paused
 from bdi.execution.clocks import Clock, VirtualClock
-from bdi.model import Belief, InitialGoal
-from bdi.snapshots import mending, version_1
+from bdi.model import InitialGoal
+from bdi.snapshots import facts, mending, version_1
+from bdi.snapshots.created_agents import file_for, folder_of
 from bdi.snapshots.learned import as_loaded
-from bdi.snapshots.outline import Outline, new_since, outline
+from bdi.snapshots.outline import Outline, new_goals, outline
 from bdi.snapshots.parts import attributes_of, set_attributes
 from bdi.snapshots.places import digest
 from bdi.snapshots.reading import Reader
@@ -37,8 +38,8 @@ class Opened(NamedTuple):
     state: dict[str, Any]
     names: list[str]
     """Those that its agents have in this system."""
-    new_definitions: dict[str, list[Belief | InitialGoal]]
-    """By agent: the initial beliefs and goals that its program didn't have then."""
+    new_goals: dict[str, list[InitialGoal]]
+    """By agent: the initial goals that its program didn't have then."""
     notes: list[str]
 
 
@@ -74,28 +75,43 @@ def opened(society: Society, text: str | bytes) -> Opened:
             if member is not None:
                 then, program = outlines[entry["outline"]], as_loaded(member.program)
                 found.notes.extend(_doubts(member, entry["name"], then.likeness(program.shared[outline])))
-                found.new_definitions[member.name] = new_since(then, program)
+                found.new_goals[member.name] = new_goals(then, program)
     return found
 
 
-def restore(society: Society, found: Opened) -> Restored:
-    """Raises `SnapshotError`, with the agents as they were, if the snapshot turns out to be unsound."""
+def restore(society: Society, found: Opened, check: Callable[[Member, Container[str] | None], None]) -> Restored:
+    """Raises `SnapshotError`, with the agents as they were, if the snapshot turns out to be unsound.
+
+    `check` is given each agent, and the names that its host supplied then, and may raise `SnapshotError` too.
+    """
     position, state = Position(), found.state
     with collector_paused(), position.blamed(), _undone_on_error(society):
-        members = [
-            society.members.get(name)
-            or society.add_offspring(next(iter(society.members.values())), name, entry["made from"] or None)
-            for entry, name in zip(position.each(state, "agents"), found.names, strict=True)
-        ]
+        members, notes = [], []
+        for entry, name in zip(position.each(state, "agents"), found.names, strict=True):
+            if name not in society.members:
+                file, is_old = file_for(entry["made from"], _folders(society, found))
+                society.add_offspring(next(iter(society.members.values())), name, file)
+                notes += [f"[{name}] its file is not in this release, so it keeps {file}"] * is_old
+            members.append(society.members[name])
         reader = _read(society, members, state, position)
+        for entry, member in zip(position.each(state, "agents"), members, strict=True):
+            is_same = entry["program"] == as_loaded(member.program).shared[digest]
+            check(member, entry.get("host names", () if is_same else None))
         catch_up(society.scheduler.clock, found)
-        entries = enumerate(position.each(state, "agents"))
-        notes = [note for number, entry in entries for note in _mend(members[number], number, entry, reader)]
+        for number, entry in enumerate(position.each(state, "agents")):
+            notes += _mend(members[number], number, entry, reader, state["outlines"][entry["outline"]])
     restored = set(members)
     for member in [each for each in society.members.values() if each not in restored]:
         if member.made_from is not None or member.name in society.departed:
             society.remove(member)
     return Restored(members, notes)
+
+
+def _folders(society: Society, found: Opened) -> Iterator[tuple[str | None, str]]:
+    """Yield the folder of each of the host's agents, then and now."""
+    for entry, name in zip(found.state["agents"], found.names, strict=True):
+        if entry["made from"] is None and (now := folder_of(society.members[name])):
+            yield entry.get("folder"), now
 
 
 def catch_up(clock: Clock, found: Opened) -> None:
@@ -180,10 +196,13 @@ def _read(society: Society, members: list[Member], state: dict[str, Any], positi
     return reader
 
 
-def _mend(member: Member, number: int, entry: dict[str, Any], reader: Reader) -> list[str]:
+def _mend(member: Member, number: int, entry: dict[str, Any], reader: Reader, written: dict[str, Any]) -> list[str]:
+    program, then = as_loaded(member.program), Outline.read(written)
     if entry["program"] != as_loaded(member.program).shared[digest]:
         mending.look_at_everything(member, reader.records_of(number))
-    found = [*mending.choose_afresh(member, reader.places[number]), *mending.fail_lost_actions(member)]
+    stated = version_1.stated_facts(member, program, then) if then.facts is None else then.facts
+    found = [*mending.changed_declarations(reader.places[number]), *mending.fail_lost_actions(member)]
+    found += facts.apply_edits(member, program, stated)
     return [f"[{member.name}] {note}" for note in found]
 
 

@@ -10,6 +10,13 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
+from bdi.compiler.program import Program
+from bdi.snapshots import facts
+from bdi.snapshots.outline import Outline
+from bdi.society.member import Member
+from bdi.terms.literals import SELF, literal, literal_parts, split_name
+from bdi.terms.term import LISTS, Atom, Struct, Term, Terms, Text
+
 Fields = dict[str, Any]
 
 # In these tables, a record goes by its name in `vocabulary.RECORDS`, such as "goal". A part goes by its path with
@@ -43,3 +50,49 @@ def _upgrade_fields(kind: str, fields: Fields) -> None:
         CONVERTED[kind](fields)
     for name in DROPPED.get(kind, ()):
         fields.pop(name, None)
+
+
+def stated_facts(member: Member, program: Program, then: Outline) -> dict[str, facts.StatedFacts]:
+    """Work out what the old file stated. Version 1 has only a checksum of each fact's text, in one set."""
+    found = dict(program.shared[facts.stated_facts])
+    if member.made_from is not None and not then.initial:  # a clone, whose program was kept without its facts
+        return found
+    for key in [*member.beliefs.keys() | found.keys()]:
+        stated = program.shared[facts.facts_by_predicate].get(key, [])
+        kept = [fact for fact in stated if facts.checksum_of_text(fact.belief) in then.initial]
+        relation, values = member.beliefs[key], facts.constant_facts(kept)
+        gone = {
+            fact.args: fact.annots
+            for fact in relation
+            if fact.order > 0 and fact.args not in values and _checksum(relation.name, fact) in then.initial
+        }
+        if gone or len(kept) < len(stated):
+            computed = sum(fact.args is None for fact in kept)
+            # If the old file had facts for it and none is believed, the agent has removed them.
+            least = key in then.names and key not in program.vocabulary.derived
+            checksum = None if computed else facts.checksum_of_values((values | gone).items())
+            found[key] = facts.StatedFacts(-1, max(len(values) + len(gone) + computed, least), checksum)
+    return dict(sorted(found.items()))
+
+
+def _checksum(name: str, fact: Any) -> int:
+    annots = tuple([each for each in fact.annots if each != SELF[0]])
+    return facts.checksum((True, (True, None, *_signature(literal(name, fact.args, annots)))))
+
+
+def _signature(term: Term) -> Terms:
+    """Return the signature that the term has when it is written in a file."""
+    if type(term) is Text:
+        return "string", str(term)
+    if isinstance(term, LISTS):
+        return "list", len(items := list(term)), None, *_signatures(items)
+    if not isinstance(term, Struct | Atom):
+        return "number", term
+    full_name, args, annots = literal_parts(term)
+    namespace, is_negated, name = split_name(full_name)
+    head = name, is_negated, None if namespace == "default" else namespace, bool(annots) or None, "literal", len(args)
+    return *head, *(("list", len(annots), None, *_signatures(annots)) if annots else ()), *_signatures(args)
+
+
+def _signatures(terms: Any) -> list[Any]:
+    return [part for term in terms for part in _signature(term)]

@@ -17,11 +17,13 @@ from bdi.beliefs.index import Fact, Index
 from bdi.beliefs.relation import Relation
 from bdi.beliefs.store import BeliefBase
 from bdi.compiler.frames import BOTTOM, Frame
+from bdi.compiler.program import Program
 from bdi.execution.intention import Wait
 from bdi.execution.scheduler import Timer
 from bdi.lifecycle.claims import Claims
+from bdi.snapshots.created_agents import folder_of
 from bdi.snapshots.learned import as_loaded, write_learned
-from bdi.snapshots.outline import Outline, outline
+from bdi.snapshots.outline import outline
 from bdi.snapshots.parts import parts_of, state_of
 from bdi.snapshots.places import PLACED, PlaceWriter, digest
 from bdi.snapshots.terms import SnapshotError, TermWriter
@@ -59,7 +61,7 @@ class Writer:
         self._mentioned: dict[Fact, tuple[dict[str, Any], int]] = {}
         """Facts that something refers to: what stands for each, to be filled in when beliefs are written; and whose."""
         self._facts_written = 0
-        self._outlines: dict[Outline, int] = {}
+        self._outlines: dict[Program, int] = {}
         self._records: list[Any] = []
         self._unwritten: list[tuple[Any, list[Any]]] = []
         self._frames: list[Any] = []
@@ -80,7 +82,7 @@ class Writer:
             "time": scheduler.clock.now(),
             "is stopped": scheduler.is_stopped,
             "agents": [self._agent_entry(member) for member in self._members],
-            "outlines": [each.written() for each in self._outlines],
+            "outlines": [each.shared[outline].written() for each in self._outlines],
             "awake": [self._paths[id(member)] for member in scheduler.awake if id(member) in self._paths],
             "timers": [self.value(timer) for timer in timers if id(timer) in self._seen or self._is_societys(timer)],
             "parts": parts,
@@ -102,8 +104,10 @@ class Writer:
         return {
             "name": member.name,
             "made from": member.made_from,
+            "folder": folder_of(member),
+            "host names": sorted({*member.actions, *member.program.vocabulary.host_functions}),
             "program": as_loaded(member.program).shared[digest],
-            "outline": self._outlines.setdefault(as_loaded(member.program).shared[outline], len(self._outlines)),
+            "outline": self._outlines.setdefault(as_loaded(member.program), len(self._outlines)),
             "learned": write_learned(member.program, self._terms),
             "has lifecycle": member.engine is not None,
         }

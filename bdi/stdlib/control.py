@@ -61,7 +61,7 @@ def clone(mind: Member, name: Term) -> None:
     library = mind.program.library
     keys = sorted(mind.program.vocabulary.derived)
     rules = [rule for key in keys for _, rule in mind.program.clauses_of(key) if rule is not None]
-    inherited = library.model_copy(update={"beliefs": tuple(rules), "initial_goals": ()})
+    inherited = library.model_copy(update={"beliefs": (*rules, *[fact.belief for fact in mind.program.facts])})
     twin.use(Program(inherited, mind.program.vocabulary.catalogue, mind.program.vocabulary.host_functions))
     twin.made_from = next((source.file for source in library.sources), "")
     for key, relation in mind.beliefs.items():

@@ -2,6 +2,10 @@
 
 import asyncio
 import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -121,6 +125,44 @@ def test_a_save_that_fails_leaves_the_old_file_and_no_other(start, tmp_path, mon
     with pytest.raises(OSError, match="full"):
         agent.save(file)
     assert (list(tmp_path.iterdir()), file.read_text()) == ([file], before)
+
+
+def test_saves_from_two_threads_lose_nothing(tmp_path):
+    def order(agent, number):
+        agent.believe("order", number)
+        agent.save(tmp_path / "s.json")
+
+    for _ in range(30):
+        agent, again = (bdi.Agent.from_source("order(none).") for _ in range(2))
+        runner = threading.Thread(target=agent.run, kwargs={"keep_waiting": True})
+        handlers = [threading.Thread(target=order, args=(agent, number)) for number in range(4)]
+        for thread in (runner, *handlers):
+            thread.start()
+        for handler in handlers:
+            handler.join()
+        agent.close()
+        runner.join()
+        again.restore((tmp_path / "s.json").read_text())
+        assert len(again.query("order(K)")) == 5
+
+
+def test_the_next_save_removes_what_a_killed_one_left(start, tmp_path):
+    dies = "import bdi, os, sys; os.fsync = lambda _: os._exit(9); bdi.Agent.from_source('').save(sys.argv[1])"
+    file = tmp_path / "agent.json"
+    for _ in range(2):
+        assert subprocess.run([sys.executable, "-c", dies, file], check=False).returncode == 9
+        assert len(list(tmp_path.iterdir())) == 1
+    start("").agent.save(file)
+    assert list(tmp_path.iterdir()) == [file]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there, the second of two writers gets an error")
+def test_agents_that_save_to_one_file_at_once_leave_it_whole(start, tmp_path):
+    file, agents = tmp_path / "agent.json", [start(f"n({'1' * size}).").agent for size in (1, 100, 1000)]
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda agent: agent.save(file), agents * 30))
+    assert list(tmp_path.iterdir()) == [file]
+    assert file.read_text() in [agent.snapshot() for agent in agents]
 
 
 def test_where_there_can_be_no_snapshot(start):

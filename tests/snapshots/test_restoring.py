@@ -39,25 +39,6 @@ def test_plans_that_have_only_moved_go_on_where_they_were(resumed):
     assert second.history("trip") == ["achieved@10"]
 
 
-def test_a_managed_plan_that_has_changed_is_cleaned_up_and_chosen_afresh(resumed):
-    second = resumed(JOURNEY, JOURNEY.replace('"arrive"', '"arrive at last"').replace("tidy", "new tidy"))
-    assert second.printed == ["tidy", "set off", "end 1", "arrive at last", "new tidy"]
-    assert len(second.notes) == 1
-    assert "the plan for trip (once <source>:6) has changed" in second.notes[0]
-
-
-def test_a_plain_plan_that_has_changed_starts_over(resumed):
-    second = resumed(JOURNEY, JOURNEY.replace('"end "', '"the end "'))
-    assert second.printed == ["begin", "arrive", "tidy", "the end 1"]
-    assert "the plan for plain(" in second.notes[0]
-
-
-def test_a_goal_whose_plan_is_gone_fails_and_harms_no_other(resumed):
-    second = resumed(JOURNEY, "\n".join(line for line in JOURNEY.splitlines() if not line.startswith("+!plain")))
-    assert second.printed == ["arrive", "tidy"]
-    assert "no relevant plan" in second.failures[0].message
-
-
 def test_an_edited_declaration_applies_and_new_ones_generate_goals(resumed):
     edited = JOURNEY.replace("target there", "target bell") + 'goal greet when bell. +!greet <- .print("hello").'
     second = resumed(JOURNEY, edited)
@@ -210,13 +191,12 @@ def test_a_snapshot_of_other_agents_is_refused(tmp_path):
     assert list(second.agents) == ["spare", "clerk"]
 
 
-def test_new_initial_beliefs_and_goals_are_named(resumed):
-    assert resumed("limit(0). kept. !go. +!go.", "kept. limit(3).\n!poll. !go. +!go. +!poll.").notes == [
-        "[agent] initial beliefs that are new since the snapshot are not added: limit(3) (<source>:1)",
+def test_new_initial_goals_are_named(resumed):
+    assert resumed("!go. +!go.", "\n!poll. !go. +!go. +!poll.").notes == [
         "[agent] initial goals that are new since the snapshot are not posted: poll (<source>:2)",
     ]
-    (note,) = resumed("n(0).", " ".join(f"n({number})." for number in range(50))).notes
-    assert note.endswith("n(10) (<source>:1), and 39 more")
+    (note,) = resumed("+!n(_).", "+!n(_). " + " ".join(f"!n({number})." for number in range(50))).notes
+    assert note.endswith("n(9) (<source>:1), and 40 more")
 
 
 def test_what_the_host_gave_before_the_restore_is_named_unless_the_snapshot_has_it_too(start):
