@@ -155,7 +155,7 @@ class Believer(Executor):
         if is_declared:
             self._renew(relation, fact or relation.find(args))
         if fact is not None and (self.subscribers or self.event_waits):
-            self._announce("+", relation, fact, annots)
+            self._announce("+", relation, fact, annots, True, order is not None)
         return fact
 
     def _annotate(self, relation: Relation, args: Terms, annots: Terms) -> Fact | None:
@@ -193,7 +193,7 @@ class Believer(Executor):
 
     def _strip(self, relation: Relation, fact: Fact, annots: Terms) -> None:
         left = () if annots is fact.annots else tuple([annot for annot in fact.annots if annot not in annots])
-        if left and has_source(left):
+        if is_believed := bool(left) and has_source(left):
             fact.annots = left
             if relation.watched:
                 relation.notify(fact)
@@ -204,7 +204,7 @@ class Believer(Executor):
             if self.expiries and fact in self.expiries:
                 self.expiries.pop(fact).cancel()
         if self.subscribers or self.event_waits:
-            self._announce("-", relation, fact, annots)
+            self._announce("-", relation, fact, annots, is_believed, False)
 
     def _rivals(self, relation: Relation, args: Terms) -> list[Fact]:
         """The values of a `single` belief that have the same key, and so make way for this one."""
@@ -224,8 +224,12 @@ class Believer(Executor):
     def _fade(self, belief: tuple[Relation, Fact]) -> None:
         self.withdraw(*belief, belief[1].annots)
 
-    def _announce(self, change: str, relation: Relation, fact: Fact, annots: Terms) -> None:
-        if self.subscribers:
+    def _announce(
+        self, change: str, relation: Relation, fact: Fact, annots: Terms, is_believed: bool, goes_last: bool
+    ) -> None:
+        if self.tracer is not None:
+            self.tracer.belief_changed(change, relation, fact, annots, is_believed, goes_last)
+        if len(self.subscribers) > (self.tracer is not None):  # the tracer has no use for the event
             entry = (belief_event, self.scheduler.clock.now(), self.name, fact.args, change, relation.name, annots)
             self.tell(entry, fact.args if annots is SELF else fact.args + annots)
         if self.event_waits:

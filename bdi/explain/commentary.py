@@ -13,7 +13,7 @@ from bdi.explain.endings import plain_failure_lines
 from bdi.explain.probe import MOST_LOOK_UPS, Probe
 from bdi.explain.questions import absent, not_again
 from bdi.explain.recall import TracedProgram, TracedScene
-from bdi.explain.recalled_beliefs import BeliefLog, Change, RecalledBeliefs, predicate_of
+from bdi.explain.recalled_beliefs import BeliefLog, Change, RecalledBeliefs
 from bdi.explain.records import Data
 from bdi.explain.scene import Story
 from bdi.explain.sentences import failure_phrase, reason_phrase
@@ -27,6 +27,12 @@ _MOST_FACTS = 200
 _MOST_NAMESAKES = 50
 _CHANGES_KEPT = 10_000
 _MOMENTS_KEPT = 8
+_OUTCOMES = {
+    "achieved": "it ended well",
+    "failed": "it failed",
+    "dropped": "it was dropped",
+    None: "this trace is from bdi 0.1, which did not record how it ended",
+}
 
 
 @dataclass
@@ -60,7 +66,7 @@ class Commentator(TracedScene):
         if "failure" in record.get("reason", ()):
             self._failure_times[position] = record["t"]
         elif record["kind"] == "goal" and record["id"] not in self.alive:
-            self._seen.add(predicate_of(record["goal"]))
+            self._seen.add(record["predicate"])
         super().take(record, position)
 
     def take_belief(self, record: Data, position: int) -> Change:
@@ -84,17 +90,17 @@ class Commentator(TracedScene):
 
     def of_intention(self, name: str, intention: Data) -> list[str]:
         if intention["status"] == "ended":
-            return [f"{brief(name)} is over since {self.time(intention['t'])}: it ended well, or was dropped."]
+            return [f"{brief(name)} is over since {self.time(intention['t'])}: {_OUTCOMES[intention.get('outcome')]}."]
         if not self._has_program():
             return [f"{brief(name)} is unfinished.", *self._excuse()]
         return self._accounts().plain(name, max(0, len(intention["stack"]) - 1), intention)
 
-    def of_failure(self, name: str, level: int, failure: Data) -> list[str]:
-        """For the `step_failed` record that was taken last."""
+    def of_failure(self, name: str, level: int, failure: Data, sequel: Data | None = None) -> list[str]:
+        """Explain a `step_failed` record that has its `position`. `sequel` says that no failure plan applied."""
         if not self._has_program():
             return [f"{brief(name)} failed at {self.time(failure['t'])}: {failure_phrase(failure)}.", *self._excuse()]
         self._accounts()
-        return plain_failure_lines(self, name, level, failure | {"position": self.position})
+        return plain_failure_lines(self, name, level, failure, sequel)
 
     def of_no_successor(self, story: Story) -> list[str]:
         """Why a goal that has ended is not generated again, if it is of a kind that is generated."""

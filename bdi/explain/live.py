@@ -111,7 +111,10 @@ class LiveScene(Scene):
         return self.records.intention(intention) | within
 
     def failures(self) -> list[Data]:
-        return [{"t": t, **self.records.failure(failure, frame)} for t, frame, failure in self._mind.recent_failures]
+        return [
+            {"t": t, "intention": 0, **self.records.failure(failure, frame)}
+            for t, frame, failure in self._mind.recent_failures
+        ]
 
     def undertaken(self, partner: str, identity: str) -> tuple[Scene, Data] | None:
         other = self._mind.society.members.get(partner) if isinstance(self._mind, Member) else None

@@ -5,19 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
+from bdi.compiler.frames import Event
 from bdi.explain.absence import generating, not_generated, unbound_arguments
 from bdi.explain.accounts import Accounts
 from bdi.explain.conditions import Examiner
 from bdi.explain.endings import plain_failure_lines
 from bdi.explain.motive_accounts import motive_accounts
 from bdi.explain.plans import goal_keys, pattern_of, plan_lines, reference, suggestion
-from bdi.explain.records import Data, safely_shown
+from bdi.explain.records import Data, is_declined, safely_shown
 from bdi.explain.scene import FAILURES_KEPT, Scene, Story, key_of, matches
 from bdi.explain.sentences import MOST_LISTED, capitalised, indented, introduced, lack_lines, listed, place, plan_named
 from bdi.explain.writing import brief, written
 from bdi.model import Plan
-from bdi.model.syntax import Achieve, Expression, Literal, conjuncts, variables, walk
-from bdi.terms.literals import literal, literal_parts
+from bdi.model.syntax import Achieve, Expression, Literal, Node, Update, conjuncts, variables, walk
+from bdi.terms.literals import literal
 from bdi.terms.term import Term, Var
 
 
@@ -73,7 +74,7 @@ def absent(scene: Scene, goal: Term) -> list[str]:
     elif f"+!{key_of(goal)}" in scene.program.managed:
         opening = f"{text} was never created"
     elif successors := _successors(scene, goal):
-        opening = f"{text} is on no stack, but its plans post their own goal, so it may have gone on as one of these:"
+        opening = f"{text} is on no stack, but its plans can post it again, so it may have gone on as one of these:"
         return [opening, *indented(successors)]
     elif len(scene.failures()) >= FAILURES_KEPT:
         opening = f"{text} is not being pursued, and is not among the latest failures"
@@ -95,35 +96,73 @@ def absent(scene: Scene, goal: Term) -> list[str]:
 
 
 def _successors(scene: Scene, goal: Term) -> list[str]:
-    """Of a plain goal that calls itself, a stack keeps only some of the calls."""
-    name, args, _ = literal_parts(goal)
-    steps = [step for step in walk(*scene.program.plans_for(f"+!{key_of(goal)}")) if isinstance(step, Achieve)]
-    if not any(isinstance(step.goal, Literal) and step.goal.key == key_of(goal) for step in steps):
+    """Account for the goals that a looping goal may have gone on as. A stack keeps only a loop's latest calls."""
+    start = f"+!{key_of(goal)}"
+    for key in _loop_through(scene, start):
+        event = Event.of(key)
+        if event.operator == "+!" and (
+            lines := present_or_past(scene, literal(event.name, tuple([Var() for _ in range(event.arity)])))
+        ):
+            return lines
+    return []
+
+
+def _loop_through(scene: Scene, start: str) -> list[str]:
+    """Return the events on the cycles by which the plans for `start` can post it again, beginning with `start`."""
+    import networkx as nx
+
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    for plan in scene.program.library.plans:
+        if isinstance(head := plan.trigger.literal, Literal):
+            event = f"{plan.trigger.operator.replace('-!', '+!')}{head.key}"
+            graph.add_edges_from((event, raised) for step in walk(plan) if (raised := _event_raised(step, start)))
+    if start not in graph:
         return []
-    return present_or_past(scene, literal(name, tuple([Var() for _ in args])))
+    loop = nx.descendants(graph, start) & nx.ancestors(graph, start)
+    return [start, *sorted(loop)] if loop or graph.has_edge(start, start) else []
+
+
+def _event_raised(step: Node, if_unknown: str) -> str | None:
+    if isinstance(step, Achieve):
+        return f"+!{step.goal.key}" if isinstance(step.goal, Literal) else if_unknown
+    if isinstance(step, Update) and isinstance(step.belief, Literal):
+        return f"{'+' if '+' in step.operator else '-'}{step.belief.key}"
+    return None
 
 
 def _accounts(scene: Scene, goal: Term) -> Iterator[list[str]]:
     yield from motive_accounts(scene, goal)
-    seen: set[str] = set()
+    managed: set[str] = set()
     for story in scene.stories(goal):
-        if story.is_alive or story.label not in seen:
+        if story.is_alive or story.label not in managed:
             yield Accounts(scene).managed(story) + not_again(scene, story)
-        seen.add(story.label)
+        managed.add(story.label)
+    pursuers: dict[str, set[int | None]] = {}  # by a goal's text, the intentions that have been told of
+
+    def told(text: str, intention: int | None, lines: list[str]) -> list[str]:
+        is_first = text not in pursuers
+        pursuers.setdefault(text, set()).add(intention)
+        return lines if is_first else introduced("Another ", lines)
+
+    def is_asked(level: Data) -> bool:
+        return level["event"] == "+!" and level["goal"] not in managed and _is_goal(scene, goal, level["goal"])
+
     for intention in scene.intentions(goal):
         # Of a goal that calls itself, the outermost call is the one that was asked about.
         for at, level in reversed(list(enumerate(intention["stack"]))):
-            if level["event"] == "+!" and level["goal"] not in seen and _is_goal(scene, goal, level["goal"]):
-                seen.add(level["goal"])
-                yield Accounts(scene).plain(level["goal"], at, intention)
+            if is_asked(level):
+                yield told(level["goal"], intention.get("id"), Accounts(scene).plain(level["goal"], at, intention))
                 break
-    failures = scene.failures()
-    for number, failure in reversed(list(enumerate(failures))):
-        sequel = next(filter(_is_declined, failures[number + 1 : number + 2]), None)
+    failed: set[str] = set()
+    later: dict[int | None, Data] = {}  # by intention, the failure that came next
+    for failure in reversed(scene.failures()):
+        identity = failure.get("intention")
+        sequel = later[identity] if identity in later and is_declined(later[identity]) else None
+        later[identity] = failure
         for at, level in enumerate(failure["stack"]):
-            if level["event"] == "+!" and level["goal"] not in seen and _is_goal(scene, goal, level["goal"]):
-                seen.add(level["goal"])
-                yield plain_failure_lines(scene, level["goal"], at, failure, sequel)
+            if is_asked(level) and (text := level["goal"]) not in failed and identity not in pursuers.get(text, ()):
+                failed.add(text)
+                yield told(text, identity, plain_failure_lines(scene, text, at, failure, sequel))
                 break
             if level.get("has_failure_plan") and sequel is None:
                 break
@@ -131,11 +170,6 @@ def _accounts(scene: Scene, goal: Term) -> Iterator[list[str]]:
 
 def _is_goal(scene: Scene, goal: Term, text: str) -> bool:
     return text.startswith(safely_shown(goal).partition("(")[0]) and scene.is_match(goal, text)
-
-
-def _is_declined(failure: Data) -> bool:
-    """Whether this is the failure of finding no failure plan that applies."""
-    return failure["error"] == "no_applicable" and any(level["event"] == "-!" for level in failure["stack"][:1])
 
 
 def _posts(scene: Scene, goal: Term) -> list[str]:

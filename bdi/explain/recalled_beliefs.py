@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from bdi.beliefs.index import Fact
@@ -17,19 +15,15 @@ from bdi.explain.writing import brief
 from bdi.terms.literals import literal_parts
 from bdi.terms.term import Terms
 
-_PIECE = re.compile(r""""(?:[^"\\]|\\.)*+"?|'[^']*+'?|[(\[{,}\])]""", re.DOTALL)
-_USUAL_ANNOTATIONS = re.compile(r"\[(source\(\w+\))\]$")
-_FLAT = re.compile(r"(\w+)\([\w.,-]+\)")
-
 
 class Entry(NamedTuple):
     """Queries meet the beliefs of a predicate from the highest `rank` down."""
 
     rank: int
-    annots: tuple[str, ...]
+    annotations: str
 
     def text(self, belief: str) -> str:
-        return f"{belief}[{','.join(self.annots)}]" if self.annots else belief
+        return belief + self.annotations
 
 
 class Change(NamedTuple):
@@ -46,13 +40,13 @@ class BeliefLog:
 
     def __init__(self) -> None:
         self.by_predicate: dict[str, dict[str, Entry]] = {}
-        self._facts_to_come = self._changes = 0
+        self._changes = 0
 
     def take(self, record: Data) -> Change | None:
         if record["kind"] == "belief":
-            return self._change(record["change"], record["belief"])
+            return self._change(record)
         if record["kind"] == "start":  # perhaps of a new agent with the name of one that was killed
-            self.by_predicate, self._facts_to_come = {}, record["facts"]
+            self.by_predicate = {}
         return None
 
     def put(self, key: str, belief: str, entry: Entry | None) -> None:
@@ -64,22 +58,14 @@ class BeliefLog:
         if not beliefs:
             del self.by_predicate[key]
 
-    def _change(self, sign: str, text: str) -> Change:
-        if usual := _USUAL_ANNOTATIONS.search(text, max(0, len(text) - 80)):
-            belief, annots = text[: usual.start()], [usual[1]]
-        else:
-            belief, _, annots = _taken_apart(text)
-        key, after = predicate_of(belief), None
+    def _change(self, record: Data) -> Change:
+        key, belief, annotations = record["predicate"], record["fact"], record["annotations"]
+        if not type(key) is type(belief) is type(annotations or "") is str:
+            raise TypeError("a belief's parts are text")
         before = self.by_predicate.get(key, {}).get(belief)
         self._changes += 1
-        rank, had = before or (self._changes, ())
-        if sign == "+":
-            if self._facts_to_come > 0:  # a program's own facts are met in source order, and later beliefs before them
-                self._facts_to_come -= 1
-                rank = -self._changes
-            after = Entry(rank, tuple(dict.fromkeys([*had, *annots])))
-        elif any(annot.startswith("source(") for annot in had if annot not in annots):
-            after = Entry(rank, tuple([annot for annot in had if annot not in annots]))
+        rank = before.rank if before else -self._changes if record.get("goes_last") else self._changes
+        after = None if annotations is None else Entry(rank, annotations)
         self.put(key, belief, after)
         return Change(key, belief, before, after)
 
@@ -136,30 +122,8 @@ class RecalledBeliefs(BeliefBase):
             same.annots += annots
 
 
-def predicate_of(text: str) -> str:
-    """The key of a literal that has no annotations, as in `at/2`."""
-    if flat := _FLAT.fullmatch(text):
-        return f"{flat[1]}/{text.count(',') + 1}"
-    return f"{text.partition('(')[0].replace(chr(39), '')}/{_taken_apart(text)[1]}"
-
-
 @lru_cache(20_000)
 def _parsed(text: str) -> tuple[Terms, Terms]:
     if (term := read_term(text)) is None:
         raise Unknown(f"reads {brief(text)}, which has a value that a trace can't bring back")
     return literal_parts(term)[1:]
-
-
-def _taken_apart(text: str) -> tuple[str, int, list[str]]:
-    """A literal without its annotations, the number of its arguments, and the annotations."""
-    depth = arity = 0
-    cuts: list[int] = []
-    for piece in _PIECE.finditer(text):
-        mark = piece[0]
-        if (depth == 0 and mark == "[") or (depth == 1 and cuts and mark in (",", "]")):
-            cuts.append(piece.start())
-        elif (depth == 0 and mark == "(") or (depth == 1 and mark == ","):
-            arity += 1
-        depth += (mark in ("(", "[", "{")) - (mark in (")", "]", "}"))
-    annots = [text[start + 1 : end] for start, end in pairwise(cuts)]
-    return text[: cuts[0]] if cuts else text, arity, annots

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import traceback
 from collections.abc import Callable, Sequence
-from itertools import islice, starmap
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from bdi.compiler import frames
@@ -69,6 +69,9 @@ class Records:
             data["causes"] = failure.causes
         if frame is not None:
             data["stack"] = self._stack(frame)
+            if is_declined(data):  # the intention ends, whatever failure plans the outer goals have
+                for level in data["stack"]:
+                    level.pop("has_failure_plan", None)
         return data
 
     def standing(self, goal: LiveGoal) -> Data:
@@ -98,7 +101,7 @@ class Records:
         child = getattr(wait, "child", None)
         # While it waits for a managed goal, the call of that goal is on top.
         frame = intention.frame if child is None else intention.frame[1]
-        data: Data = {"stack": self._stack(frame), **_place(frame)}
+        data: Data = {"id": intention.id, "stack": self._stack(frame), **_place(frame)}
         if undertaking := getattr(mind, "mandates", {}).get(intention):
             data["undertaken"] = {"for": undertaking.asker, "id": undertaking.id}
         if intention.pauses:
@@ -122,6 +125,15 @@ class Records:
         if holder is not None and holder is not intention:
             return data | {"status": "shut_out", "by": self.intention(holder)}
         return data | {"status": "running"}
+
+    def purpose(self, intention: Intention) -> str:
+        """Name what the intention works for: its managed goal, or else its outermost goal or event."""
+        while intention.parent is not None:
+            intention = intention.parent
+        if intention.owner is not None:
+            return label_text(intention.owner.goal.label)
+        stack = self._stack(intention.frame)
+        return level_name(stack[-1]) if stack else "a handler"
 
     def _run(self, run: Run) -> Data:
         plan = run.option.plan
@@ -152,18 +164,22 @@ class Records:
     def _stack(self, top: Frame) -> list[Data]:
         """Innermost first: the events that plans answer. Past the first few, only the outermost call of each goal."""
         calls: list[tuple[frames.Event, Frame, frames.Site | None]] = []
-        site = None
+        site, is_finished, last_unfinished = None, False, 0
         for frame in islice(frames.stack(top), self._most_frames):
-            if (event := frames.event_of(frame)) is None:
-                site = site or frames.site_of(frame)
-            else:
+            if (event := frames.event_of(frame)) is not None:
+                last_unfinished = last_unfinished if is_finished else len(calls)
                 calls.append((event, frame, site))
-                site = None
-        if len(calls) <= _INNERMOST_GOALS:
-            return list(starmap(self._level, calls))
+                site, is_finished = None, False
+            elif site is None:
+                site, is_finished = frames.site_of(frame), frame[0] is frames.finish
         outermost = {event: at for at, (event, _, _) in enumerate(calls)}
-        kept = [call for at, call in enumerate(calls) if at < _INNERMOST_GOALS or outermost[call[0]] == at]
-        return [self._level(*call) for call in kept]
+        levels = []
+        for at, call in enumerate(calls):
+            if at < _INNERMOST_GOALS or outermost[call[0]] == at:
+                levels.append(self._level(*call))
+                if last_unfinished <= at < len(calls) - 1 and call[0] == calls[-1][0]:
+                    levels[-1]["continues_outermost"] = True
+        return levels
 
     def _level(self, event: frames.Event, frame: Frame, site: frames.Site | None) -> Data:
         level: Data = {"event": event.operator, "goal": self._shown(literal(event.name, frame[3:]))}
@@ -174,6 +190,16 @@ class Records:
         if event.operator in ("+!", "+?") and self._mind.program.has_plans(event.key(f"-{event.operator[1]}")):
             level["has_failure_plan"] = True
         return level
+
+
+def level_name(level: Data) -> str:
+    """Return a level of a stack as its goal, such as `go(home)`, or as its event, such as `+alarm`."""
+    return str(level["event"].removeprefix("+!") + level["goal"])
+
+
+def is_declined(failure: Data) -> bool:
+    """Tell whether this is the failure of finding no failure plan that applies."""
+    return failure["error"] == "no_applicable" and any(each["event"] in ("-!", "-?") for each in failure["stack"][:1])
 
 
 def claims_of(goal: LiveGoal) -> list[str]:

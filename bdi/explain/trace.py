@@ -13,11 +13,12 @@ from bdi.compiler.program import Program
 from bdi.execution.events import Event
 from bdi.execution.executor import logger
 from bdi.explain.records import Data
+from bdi.explain.strict_json import encode_json
 from bdi.explain.traced_programs import Version, changes_between, parts_of
-from bdi.explain.tracer import Tracer, encode_json
+from bdi.explain.tracer import Tracer
 from bdi.lifecycle.cycle import Reasoner
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _RENAMED = {"previous": "from", "state": "to"}
 
 
@@ -40,9 +41,9 @@ class TraceWriter:
         self._program_ids = count()
         self.write({"kind": "header", "version": FORMAT_VERSION, **header})
 
-    def __call__(self, event: Event) -> None:
+    def __call__(self, event: Event, intention: int | None = None) -> None:
         try:
-            self.write(record_of(event))
+            self.write(record_of(event) if intention is None else record_of(event) | {"intention": intention})
         except Exception as error:
             self.give_up(error)
 

@@ -10,13 +10,14 @@ from bdi.lifecycle.states import State
 
 _NUMBER = (int, float)
 _FIELDS: dict[str, dict[str, tuple[type, ...]]] = {
-    "start": {"began": _NUMBER, "facts": (int,)},
+    "start": {"began": _NUMBER},
     "program": {"id": (int,)},
     "belief": {"change": (str,), "belief": (str,)},
     "goal": {"goal": (str,), "id": (int,), "to": (str,), "reason": (dict,)},
     "decision": {"goal": (str,), "id": (int,), "reason": (dict,)},
     "standing": {"id": (int,)},
     "intention": {"id": (int,), "status": (str,)},
+    "posted": {"goal": (str,), "intention": (int,), "by": (str,)},
     "action": {"action": (str,)},
     "print": {"text": (str,)},
     "message": {"receiver": (str,), "performative": (str,), "content": (str,)},
@@ -41,6 +42,8 @@ def fault_in(record: Data) -> str | None:
     for name, types in _FIELDS.get(kind, {}).items():
         if type(record.get(name)) not in types:
             return f"a record's {name!r} must be {_WANTED[types[-1]]}" if name in record else f"a record lacks {name!r}"
+    if type(record.get("intention", 0)) is not int:
+        return "a record's 'intention' must be a whole number"
     if kind == "goal" and record["to"] not in _STATES:
         return f"{record['to'][:40]!r} is not a state of a goal"
     if kind == "start" and not abs(record["began"]) < LATEST_TIME:

@@ -9,8 +9,10 @@ from functools import partial
 from typing import TextIO, TypeAlias
 
 from bdi.execution.executor import logger
+from bdi.explain import version_1
 from bdi.explain.records import Data
 from bdi.explain.scene import origin_of
+from bdi.explain.strict_json import decode_json
 from bdi.explain.trace import FORMAT_VERSION
 from bdi.explain.trace_fields import LATEST_TIME, fault_in, fault_in_header
 from bdi.explain.trace_fields import TraceError as TraceError
@@ -37,7 +39,15 @@ def numbered_records(path: str | os.PathLike[str], warn: Warn = logger.warning) 
 
 
 def records_in(file: TextIO, path: str | os.PathLike[str], warn: Warn) -> Numbered:
-    yield 1, _header(path, file.readline(LONGEST_HEADER))
+    """Yield the header and each record with its line number, all in the current format."""
+    header, records = _header(path, file.readline(LONGEST_HEADER)), _records_after_header(file, path, warn)
+    if header["version"] == 1:
+        header, records = version_1.migrated_header(header), version_1.migrated_records(records, path)
+    yield 1, header
+    yield from records
+
+
+def _records_after_header(file: TextIO, path: str | os.PathLike[str], warn: Warn) -> Numbered:
     number, followed, origin, now = 1, 0, None, 0.0
     for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 2):
         try:
@@ -103,7 +113,7 @@ def _record(line: str) -> Data:
 def _object(line: str) -> Data:
     if not line.isascii():
         line.encode()
-    value = json.loads(line)
+    value = decode_json(line)
     if not isinstance(value, dict):
         raise ValueError("it is not a JSON object")
     return value

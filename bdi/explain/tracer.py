@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Iterable
 from json.encoder import encode_basestring
 from typing import TYPE_CHECKING
 
+from bdi.beliefs.index import Fact
+from bdi.beliefs.relation import Relation
+from bdi.compiler import frames
 from bdi.compiler.frames import Frame
 from bdi.execution.clocks import RealClock
-from bdi.execution.events import BeliefEvent, DecisionEvent, Event, GoalEvent
+from bdi.execution.events import ActionEvent, BeliefEvent, DecisionEvent, Event, FailureEvent, GoalEvent
 from bdi.execution.failure import Failure
 from bdi.execution.intention import Intention
 from bdi.explain.records import Data, Records, label_text, safely_shown
+from bdi.explain.strict_json import encode_json
 from bdi.explain.traced_programs import Version
 from bdi.lifecycle.cycle import Reasoner
 from bdi.lifecycle.states import LIVE, State
-from bdi.terms.literals import literal
+from bdi.terms.literals import SELF, literal
+from bdi.terms.term import Terms
 
 if TYPE_CHECKING:
     from bdi.explain.trace import TraceWriter
@@ -26,7 +30,6 @@ if TYPE_CHECKING:
 
 _MOST_FRAMES = 2000
 _MOST_CYCLES_BETWEEN_REPORTS = 200
-encode_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=str).encode
 
 
 class Tracer:
@@ -47,18 +50,70 @@ class Tracer:
         self._changed_goals: dict[LiveGoal, None] = {}
         self._changed_intentions: dict[Intention, None] = {}
         self._reported: set[int] = set()
-        self._cycles = 0
+        self._poster_names: dict[int, str] = {}
+        self._is_in_turn = False
+        self._unhandled: int | None = None
+        """The intention whose failure is about to be reported."""
+        self._cycles = _MOST_CYCLES_BETWEEN_REPORTS  # so that the first cycle is reported
         self._time, self._start_of_line = -1.0, ""
         mind.tracer = self
         mind.subscribers += (self,)
         self._catch_up()
 
     def __call__(self, event: Event) -> None:
-        if type(event) is BeliefEvent:
-            fields = f'"belief", "change": "{event.change}", "belief": {encode_basestring(event.belief)}}}\n'
-            self.writer.write_line(self._line_at(event.t) + fields)
-        elif type(event) is not GoalEvent and type(event) is not DecisionEvent:
-            self.writer(event)
+        if type(event) is ActionEvent:
+            self.action_started(event, self._running())
+        elif type(event) is FailureEvent and self._unhandled is not None:
+            self.writer(event, self._unhandled)
+            self._unhandled = None
+        elif type(event) not in (BeliefEvent, GoalEvent, DecisionEvent):  # these have methods of their own
+            self.writer(event, self._running())
+
+    def follow_turn(self, intention: Intention) -> None:
+        """Have the agent give the intention its turn. What happens meanwhile is recorded as that intention's."""
+        self._is_in_turn = True
+        try:
+            self._mind.take_turn(intention)
+        finally:
+            self._is_in_turn = False
+
+    def action_started(self, event: ActionEvent, intention: int | None) -> None:
+        """Record the action and flush the trace, because the host's code may take the process down."""
+        if self._program is None:
+            with self.writer.guard():
+                self._note_program()
+        self.writer(event, intention)
+        self.writer.flush()
+
+    def belief_changed(
+        self, change: str, relation: Relation, fact: Fact, annots: Terms, is_believed: bool, goes_last: bool
+    ) -> None:
+        """Record the annotations that came or went, and how the belief now stands."""
+        try:
+            bare, changed = safely_shown(literal(relation.name, fact.args)), _annotations_text(annots)
+            left = encode_basestring(_annotations_text(fact.annots)) if is_believed else "null"
+            place = ', "goes_last": true' if goes_last else ""
+            self.writer.write_line(
+                f'{self._line_at(self._mind.now())}"belief", "change": "{change}", '
+                f'"belief": {encode_basestring(bare + changed)}, "predicate": {encode_basestring(relation.key)}, '
+                f'"fact": {encode_basestring(bare)}, "annotations": {left}{place}{self._end_of_line()}'
+            )
+        except Exception as error:
+            self.writer.give_up(error)
+
+    def posted(self, key: str, args: Terms, pursuit: Intention | LiveGoal) -> None:
+        """Record that the running intention has posted a goal with `!!`."""
+        if (poster := self._running()) is None:
+            return
+        with self.writer.guard():
+            if poster not in self._poster_names:
+                self._poster_names[poster] = self._records.purpose(self._mind.intention)
+            goal = safely_shown(literal(frames.Event.of(key).name, args))
+            self.writer.write_line(
+                f'{self._line_at(self._mind.now())}"posted", "goal": {encode_basestring(goal)}, '
+                f'"{"new_intention" if isinstance(pursuit, Intention) else "id"}": {pursuit.id}, '
+                f'"by": {encode_basestring(self._poster_names[poster])}{self._end_of_line()}'
+            )
 
     @property
     def is_alive(self) -> bool:
@@ -83,18 +138,24 @@ class Tracer:
         else:
             del self._names[goal]
             self._changed_goals.pop(goal, None)
+        rest = f'"reason": {last[1]}{self._end_of_line()}'
+        if previous is None:
+            predicate = f"{goal.label.prefix}{goal.label.name}/{len(goal.label.args)}"
+            rest = f'"predicate": {encode_basestring(predicate)}, {rest}'
         if previous is state:
-            line = f'{self._line_at(self._mind.now())}"decision", {name}, "reason": {last[1]}}}\n'
+            line = f'{self._line_at(self._mind.now())}"decision", {name}, {rest}'
         else:
-            line = f'{self._line_at(goal.since)}"goal", {name}, {_MOVES[previous][state]}, "reason": {last[1]}}}\n'
+            line = f'{self._line_at(goal.since)}"goal", {name}, {_MOVES[previous][state]}, {rest}'
         self.writer.write_line(line)
 
     def failed(self, frame: Frame, failure: Failure) -> None:
+        """Record that a step has failed, before any failure plan is tried."""
         with self.writer.guard():
             self._note_program()
-            self._write("step_failed", self._records.failure(failure, frame))
+            self._write("step_failed", {"intention": self._mind.intention.id, **self._records.failure(failure, frame)})
 
     def touched(self, intention: Intention) -> None:
+        """Note that the intention may have changed, for the next report."""
         while intention.parent is not None:
             intention = intention.parent
         if intention.owner is not None:
@@ -102,12 +163,31 @@ class Tracer:
         elif not intention.has_ended:
             self._changed_intentions[intention] = None
         elif intention.id in self._reported:
+            self.ending(intention, None)
+
+    def ending(self, intention: Intention, failure: Failure | None) -> None:
+        """Record how the intention ends. Call it while the intention still has its stack and its wait."""
+        self._poster_names.pop(intention.id, None)
+        if intention.owner is not None or intention.parent is not None:
+            self.touched(intention)
+        elif failure is not None and not failure.is_intended:
+            self._unhandled = intention.id
+        if intention.id in self._reported:
             # This can't wait for a cycle: if its last step was a wait, there may never be another.
             self._reported.remove(intention.id)
-            with self.writer.guard():
-                self._write("intention", {"id": intention.id, "status": "ended"})
+            outcome = "failed" if failure is not None else "achieved" if self._is_done(intention) else "dropped"
+            self._write("intention", {"id": intention.id, "status": "ended", "outcome": outcome})
             if not self._mind.is_awake:
                 self._flush_for_readers()
+
+    def _is_done(self, intention: Intention) -> bool:
+        """Tell whether an intention that is ending has run all its steps."""
+        if intention.was_dropped or intention.wait is not None or not self.is_alive:
+            return False
+        frame = intention.frame
+        while frame[0] is frames.finish:
+            frame = frame[1][1]
+        return frame is frames.BOTTOM or intention.id == self._running()
 
     def restated(self, goal: LiveGoal) -> None:
         """Its deadline or its patience has changed, with no move."""
@@ -119,11 +199,10 @@ class Tracer:
             self.touched(intention)
         self._cycles += 1
         is_at_rest = not mind.runnable and not mind.is_stirred
-        if is_at_rest or self._cycles >= _MOST_CYCLES_BETWEEN_REPORTS or self._program is None:
+        if is_at_rest or self._cycles >= _MOST_CYCLES_BETWEEN_REPORTS:
             with self.writer.guard():
                 self._report()
-            if is_at_rest:
-                self._flush_for_readers()
+            self._flush_for_readers()
 
     def finish(self) -> None:
         mind = self._mind
@@ -143,7 +222,7 @@ class Tracer:
     def _catch_up(self) -> None:
         """The agent may have run before the trace began."""
         mind = self._mind
-        start: Data = {"began": mind.began, "facts": 0 if mind.beliefs else len(mind.program.facts)}
+        start: Data = {"began": mind.began}
         goals = mind.engine.goals() if mind.engine else []
         past = Counter(mind.engine.subgoals.made if mind.engine else {}) - Counter(goal.spec.topic for goal in goals)
         if ended := [topic.removeprefix("+!") for topic in past if topic.startswith("+!")]:
@@ -151,8 +230,7 @@ class Tracer:
         self._write("start", start)
         for relation in mind.beliefs.values():
             for fact in reversed(list(relation)):
-                belief = safely_shown(literal(relation.name, fact.args, fact.annots))
-                self._write("belief", {"change": "+", "belief": belief})
+                self.belief_changed("+", relation, fact, fact.annots, is_believed=True, goes_last=False)
         for intention in mind.intentions.values():
             self.touched(intention)
         for goal in goals:
@@ -165,7 +243,7 @@ class Tracer:
         for intention in intentions:
             if not intention.has_ended and intention.owner is None:
                 self._reported.add(intention.id)
-                self._write("intention", {"id": intention.id, **self._records.intention(intention)})
+                self._write("intention", self._records.intention(intention))
         goals, self._changed_goals = self._changed_goals, {}
         # A goal that is joined may get a later deadline, and makes no move.
         awaited = [getattr(intention.wait, "child", None) for intention in intentions]
@@ -190,11 +268,23 @@ class Tracer:
     def _write(self, kind: str, fields: Data) -> None:
         self.writer.write({"t": float(self._mind.now()), "agent": self._mind.name, "kind": kind, **fields})
 
+    def _running(self) -> int | None:
+        """Return the id of the intention that is taking its turn, if one is."""
+        return self._mind.intention.id if self._is_in_turn else None
+
+    def _end_of_line(self) -> str:
+        return f', "intention": {self._mind.intention.id}}}\n' if self._is_in_turn else "}\n"
+
     def _line_at(self, time: float) -> str:
         """The commonest records are put together by hand, which takes a fifth of the encoder's time."""
         if time != self._time:
             self._time, self._start_of_line = time, f'{{"t": {float(time)!r}, "agent": {self._name}, "kind": '
         return self._start_of_line
+
+
+def _annotations_text(annots: Terms) -> str:
+    """Return annotations as they follow a literal, in brackets and in the standard order."""
+    return "[source(self)]" if annots is SELF else safely_shown(literal("a", (), annots)).removeprefix("a")
 
 
 _MOVES: dict[str | None, dict[str, str]] = {

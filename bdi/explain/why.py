@@ -38,7 +38,7 @@ def why_adopted(mind: Reasoner, name: str, args: Terms, state: str, pursuit: Any
     if pursuit is not None and not isinstance(pursuit, Intention):
         return "\n".join(accounts.managed(scene.story_of(pursuit)))
     if failure is not None:
-        recent = ({"t": t, **scene.records.failure(f, frame)} for t, frame, f in mind.recent_failures if f is failure)
+        recent = ({"t": t, **scene.records.failure(f, top)} for t, top, f in mind.recent_failures if f is failure)
         data = next(recent, None) or scene.records.failure(failure)
         return "\n".join(plain_failure_lines(scene, label, max(0, len(data.get("stack", ())) - 1), data))
     if pursuit is not None and not pursuit.has_ended:

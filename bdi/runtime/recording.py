@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from bdi.execution.clocks import RealClock
 from bdi.execution.intention import Intention
-from bdi.explain.trace import TraceWriter
+from bdi.explain.trace import FORMAT_VERSION, TraceWriter
 from bdi.lifecycle.goals import LiveGoal
 from bdi.model import Library
 from bdi.runtime.journal import Answer
@@ -23,9 +23,6 @@ from bdi.terms.unification import resolve
 if TYPE_CHECKING:
     from bdi.runtime.kernel import Kernel
     from bdi.runtime.system import System
-
-FORMAT = 1
-"""The header of a trace that can be replayed has this as `inputs`."""
 
 
 class HeldClock(RealClock):
@@ -53,8 +50,9 @@ def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
             "start recording before the agents are given anything, asked, run or restored; "
             "to go on from a snapshot, call restore first thing inside `with record(...)`"
         )
-    with open(path, "w", encoding="utf-8") as file:
-        writer = TraceWriter(file, seed=system.seed, inputs=FORMAT)
+    # Each line goes to the system at once, so that a crash loses none.
+    with open(path, "w", encoding="utf-8", buffering=1) as file:
+        writer = TraceWriter(file, seed=system.seed, inputs=FORMAT_VERSION)
         recorder = Recorder(kernel, writer)
         with kernel.working():
             kernel.journal, system.scheduler.clock = recorder, recorder.clock
@@ -69,6 +67,10 @@ def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
                 kernel.journal, system.scheduler.clock = None, system.clock
                 system._subscribers = tuple([each for each in system._subscribers if each is not writer])
                 writer.close()
+                with writer.guard():
+                    file.close()  # or its error would take the place of the body's
+    if writer.error is not None:
+        raise OSError(f"the recording {path} is incomplete: {writer.error}") from writer.error
 
 
 class Recorder:

@@ -10,13 +10,13 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from bdi.compiler import frames
-from bdi.explain.trace import TraceWriter
+from bdi.explain.trace import FORMAT_VERSION, TraceWriter
 from bdi.explain.trace_reader import TraceError, numbered_records
 from bdi.model import Library
 from bdi.runtime.agent import Agent
 from bdi.runtime.journal import INPUTS, Answer
 from bdi.runtime.outcomes import Cancel, Pending, Report
-from bdi.runtime.recording import FORMAT, Decoder, HeldClock
+from bdi.runtime.recording import Decoder, HeldClock
 from bdi.runtime.resident import Resident
 from bdi.runtime.system import Subscriber, System
 from bdi.snapshots.terms import SnapshotError
@@ -35,6 +35,10 @@ _COMPARED = {
     "message": ("receiver", "performative", "content"),
 }
 """Not places, which change with any edit of a plan file."""
+_DEFAULTS_HAVE_CHANGED = (
+    "This run was recorded by bdi 0.1, and some defaults have changed since, so the same plans may now act otherwise.\n"
+    "The changelog lists those changes, with their upgrade steps. bdi view and bdi why show the run as it was."
+)
 
 
 class Divergence(Exception):  # noqa: N818 - it reads as what happened
@@ -68,10 +72,11 @@ class _Replay(io.TextIOBase):
         _, header = next(records)
         if "inputs" not in header:
             raise TraceError(f"{path}:1: this trace has no inputs; make it with bdi run --record, or agent.record")
-        if header["inputs"] != FORMAT:
-            raise TraceError(f"{path}:1: its inputs have format {header['inputs']}, and this bdi reads {FORMAT}")
+        if header["inputs"] != FORMAT_VERSION:
+            raise TraceError(f"{path}:1: the trace is damaged: its 'inputs' must be the same as its 'version'")
         self._records = (each for each in records if each[1]["kind"] == "input" or each[1]["kind"] in _COMPARED)
         self._line, self._next = 1, header
+        self._is_migrated = "migrated_from" in header
         self._libraries = dict(libraries)
         self._joined: dict[str, Library] = {}
         self._decoder = Decoder()
@@ -95,7 +100,10 @@ class _Replay(io.TextIOBase):
                 self._apply_next()
         except _Stop as stop:
             if stop.args:
-                raise stop.args[0] from None
+                error = stop.args[0]
+                if self._is_migrated and isinstance(error, Divergence):
+                    error = Divergence(f"{error}\n{_DEFAULTS_HAVE_CHANGED}", error.line)
+                raise error from None
         if unused := self._libraries.keys() - self._joined.keys():
             raise TraceError(f"{self._path} has no agent {min(unused)}; it has {', '.join(self._joined)}")
         system._kernel.journal = system.scheduler.is_time_up = None
@@ -106,6 +114,10 @@ class _Replay(io.TextIOBase):
     def write(self, line: str) -> int:
         record = json.loads(line)
         if record["kind"] in _COMPARED and self._system._kernel.journal is self:
+            if (
+                self._is_migrated and record["kind"] == self._next["kind"] == "failure"
+            ):  # a release may reword a message
+                record["message"] = self._next.get("message")
             if _essence(record) != _essence(self._next):
                 self._diverge(record["agent"], _describe(record))
             self._advance()

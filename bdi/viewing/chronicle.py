@@ -101,6 +101,8 @@ class _Chronicle:
             self._take_report(lanes, record)
         elif kind == "step_failed":
             lanes.take_failure(record, position)
+        elif kind == "posted":
+            lanes.take_post(record)
         elif kind in ("action", "print"):
             tables.add_step(kind, lanes.agent, record["action" if kind == "action" else "text"])
         elif kind == "message":

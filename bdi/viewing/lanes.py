@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bdi.explain.commentary import Commentator
-from bdi.explain.records import Data
+from bdi.explain.records import Data, is_declined, level_name
 from bdi.explain.scene import Story
 from bdi.explain.sentences import MOST_LISTED, failure_phrase, listed, reason_phrase, urgency_phrase
 from bdi.explain.writing import brief
@@ -11,6 +11,12 @@ from bdi.viewing.contests import Contests
 from bdi.viewing.tables import NONE, STATE, Tables
 
 _MOST_ENDED_LOOKED_AT = 20
+_MAX_POSTS_KEPT = 100_000
+_ENDINGS = {
+    "achieved": ("ended", "it ended well"),
+    "failed": ("failed", "it failed"),
+    "dropped": ("dropped", "it was dropped"),
+}
 
 
 class Lanes:
@@ -26,7 +32,10 @@ class Lanes:
         self._waiting: set[int] = set()
         self._goals: dict[int, int] = {}
         self._intentions: dict[int, _Pursuit] = {}
-        self._by_outermost: dict[str, int] = {}
+        self._last_failure: tuple[_Pursuit, int, Data] | None = None
+        """The plain goal that failed last, its level on the stack, and the record."""
+        self._posts: dict[int, Data] = {}
+        """The latest `posted` records, by the intention that each started."""
         self._ended: dict[int, tuple[Story, list[str]]] = {}
         """The latest to end, by lane, with what was said of each."""
         self._reported_goals: dict[int, None] = {}
@@ -84,39 +93,59 @@ class Lanes:
             self._contests.stands(lane, record)
             self._reported_goals[record["id"]] = None
 
+    def take_post(self, record: Data) -> None:
+        """Log a `!!` step, and link the poster's lane to the goal's once that has one."""
+        self._tables.add_step("posted", self.agent, f"{record['goal']}, by {brief(record['by'])}")
+        record = record | {"lane": self._lane_of_post(record)}
+        if "new_intention" in record:
+            self._posts[record["new_intention"]] = record
+            if len(self._posts) > _MAX_POSTS_KEPT:  # most are over too soon to get a lane
+                self._posts = dict(list(self._posts.items())[_MAX_POSTS_KEPT // 2 :])
+        elif record["id"] in self._goals:
+            self._link(record, self._goals[record["id"]])
+
     def take_intention(self, record: Data, position: int) -> None:
         self.scene.take(record, position)
         identity, pursuit = record["id"], self._intentions.get(record["id"])
         if record["status"] == "ended":
             if pursuit is not None:
-                self._end(pursuit, "ended", "its intention is over")
-                self._answer(pursuit.lane, self.scene.of_intention(pursuit.name, record), pursuit.record)
+                self._end(pursuit, *_ENDINGS.get(record.get("outcome", ""), ("ended", "its intention is over")))
+                self._answer_for_pursuit(pursuit, self.scene.of_intention(pursuit.name, record), pursuit.record)
             return
         if not record["stack"]:  # it only waits for a managed goal, which has a lane
             return
-        name = _name(record["stack"][-1])
+        name = level_name(record["stack"][-1])
         if pursuit is None:
-            pursuit = self._intentions[identity] = _Pursuit(identity, self._open(name), name)
-        self._by_outermost.pop(pursuit.name, None)
-        self._by_outermost[name] = identity
+            pursuit = self._intentions[identity] = self._begin(identity, name)
         state = "suspended" if record["status"] in ("suspended", "paused", "held", "shut_out") else "active"
         pursuit.name, pursuit.record = name, record
         self._tables.add_step("move", self.agent, _doing(record), pursuit.lane, STATE[state])
         self._reported_intentions[identity] = None
 
     def take_failure(self, record: Data, position: int) -> None:
-        """A plain goal that fails gets a lane, if it was over too soon to have one."""
+        """Fail the goal at which the failure stops. It gets a lane, if it is a subgoal or was over too soon for one."""
         self.scene.take(record, position)
-        stack = record["stack"]
+        record = record | {"position": position}
+        stack, identity = record["stack"], record.get("intention", NONE)
         level = next((at for at, each in enumerate(stack) if each.get("has_failure_plan")), len(stack) - 1)
-        name = _name(stack[level]) if stack else None
+        is_outermost = bool(stack) and (level == len(stack) - 1 or "continues_outermost" in stack[level])
+        pursuit = self._intentions.get(identity) if is_outermost else None
+        name = level_name(stack[level]) if stack else ""
+        failure, sequel = record, None
+        if is_declined(record) and self._last_failure and self._last_failure[2].get("intention", NONE) == identity:
+            failed, failed_level, failure = self._last_failure
+            sequel = record
+            self._answer_for_pursuit(failed, self.scene.of_failure(failed.name, failed_level, failure, sequel), failure)
+            level = len(failure["stack"]) - 1
         # A failure plan that fails passes on a failure that has its lane already.
-        if name is None or name in self._managed or (name.startswith("-!") and name not in self._by_outermost):
+        if pursuit is None and (not name or name in self._managed or name.startswith("-!")):
             self._tables.add_step("step_failed", self.agent, failure_phrase(record))
             return
-        pursuit = self._intentions.get(self._by_outermost.get(name, NONE)) or _Pursuit(NONE, self._open(name), name)
-        self._end(pursuit, "failed", failure_phrase(record))
-        self._answer(pursuit.lane, self.scene.of_failure(name, level, record), record, record)
+        pursuit = pursuit or self._begin(identity if is_outermost else NONE, name)
+        pursuit.name = name
+        self._last_failure = pursuit, level, failure
+        self._end(pursuit, "failed", failure_phrase(failure))
+        self._answer_for_pursuit(pursuit, self.scene.of_failure(name, level, failure, sequel), failure)
 
     def answer_for_reported(self) -> None:
         """Call it when all of an agent's report is in, as each answer may draw on the others."""
@@ -127,8 +156,7 @@ class Lanes:
                 story = self.scene.alive[identity]
                 self._answer_for_goal(self._goals[identity], story, self.scene.of_goal(story))
         for pursuit in filter(None, map(self._intentions.get, intentions)):
-            lines = self.scene.of_intention(pursuit.name, pursuit.record)
-            self._answer(pursuit.lane, lines, pursuit.record, pursuit.record)
+            self._answer_for_pursuit(pursuit, self.scene.of_intention(pursuit.name, pursuit.record), pursuit.record)
 
     def answer_for_all(self) -> None:
         self._reported_goals, self._reported_intentions = dict.fromkeys(self._goals), dict.fromkeys(self._intentions)
@@ -148,6 +176,10 @@ class Lanes:
         at = run.get("intention", {}) if story.is_alive and run.get("plan") == plan else {}
         self._answer(lane, lines, plan, story.last.reason.get("failure", at))
 
+    def _answer_for_pursuit(self, pursuit: _Pursuit, lines: list[str], place: Data) -> None:
+        origin = [f"It was posted by {brief(pursuit.poster)}."] if pursuit.poster else []
+        self._answer(pursuit.lane, lines + origin, place, place)
+
     def _answer(self, lane: int, lines: list[str], plan: Data, step: Data | None = None) -> None:
         """`plan` and `step` are places in the source."""
         texts, file = self._tables.texts, plan.get("file", "")
@@ -155,10 +187,25 @@ class Lanes:
         answer = texts["\n".join(lines)], texts[file], int(plan.get("line", 0)), int(step_line)
         self._tables.answers.add(self._tables.step, lane, *answer)
 
+    def _begin(self, identity: int, name: str) -> _Pursuit:
+        pursuit = _Pursuit(identity, self._open(name), name)
+        if (post := self._posts.pop(identity, None)) is not None:
+            pursuit.poster = post["by"]
+            self._link(post, pursuit.lane)
+        return pursuit
+
+    def _link(self, post: Data, lane: int) -> None:
+        poster = self._lane_of_post(post) if post["lane"] is None else post["lane"]
+        if poster is not None and poster != lane:
+            self._tables.parents.add(self._tables.step, poster, lane)
+
+    def _lane_of_post(self, post: Data) -> int | None:
+        pursuit = self._intentions.get(post["intention"])
+        return self._lane_named(post["by"]) if pursuit is None else pursuit.lane
+
     def _end(self, pursuit: _Pursuit, state: str, phrase: str) -> None:
         self._tables.add_step("move", self.agent, phrase, pursuit.lane, STATE[state])
         self._intentions.pop(pursuit.identity, None)
-        self._by_outermost.pop(pursuit.name, None)
         self._close(pursuit.lane, pursuit.label)
 
     def _open(self, label: str) -> int:
@@ -179,10 +226,7 @@ class _Pursuit:
     def __init__(self, identity: int, lane: int, label: str) -> None:
         self.identity, self.lane, self.label, self.name = identity, lane, label, label
         self.record: Data = {}
-
-
-def _name(level: Data) -> str:
-    return str(level["event"].removeprefix("+!") + level["goal"])
+        self.poster = ""
 
 
 def _doing(intention: Data) -> str:

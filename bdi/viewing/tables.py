@@ -11,7 +11,7 @@ NONE = -1
 NEVER = 2**31 - 1
 KINDS = (
     *("move", "decision", "urgent", "progress", "added", "removed"),
-    *("action", "print", "message", "step_failed", "failure", "world"),
+    *("action", "print", "message", "posted", "step_failed", "failure", "world"),
 )
 STATES = (
     *("new", "ready", "prevented", "suspended", "active", "waiting"),

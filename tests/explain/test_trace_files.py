@@ -67,7 +67,7 @@ def _with_line_3(line):
         (b'{"level": "info"}\n', "t.jsonl:1: this is not a trace"),
         (b"\x89PNG\xff\x00", "t.jsonl:1: this is not a trace: it is not UTF-8 text"),
         (SAMPLE.decode().encode("utf-16"), "it is not UTF-8 text"),
-        (SAMPLE.replace(b'"version": 1', b'"version": 2', 1), "this trace has format 2, and this bdi reads up to 1"),
+        (SAMPLE.replace(b'"version": 1', b'"version": 3', 1), "this trace has format 3, and this bdi reads up to 2"),
         (SAMPLE.split(b"\n")[0], "has no program in it"),
         (_with_line_3(b"{oops}"), "t.jsonl:3: this is not a record of a trace: it is not JSON from column 2"),
         (_with_line_3(b"[1]"), "t.jsonl:3: this is not a record of a trace: it is not a JSON object"),
