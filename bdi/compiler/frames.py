@@ -102,6 +102,19 @@ def is_unnamed_call(frame: Frame) -> bool:
     return frame[0] is _unnamed
 
 
+def requested(_: Any, __: Frame) -> Frame:
+    """Marks the bottom of an intention that an outsider asked for, and so may withdraw."""
+    return BOTTOM
+
+
+def request_from(outsider: Term) -> Frame:
+    return (requested, BOTTOM, outsider)
+
+
+def requester_of(frame: Frame) -> Term | None:
+    return next((each[2] for each in stack(frame) if each[0] is requested), None)
+
+
 def tail_frame(call: Frame, site: Site) -> Frame:
     """The continuation for a plan's last step.
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+from bdi.compiler.support import untrusted
 from bdi.language.clauses import FIELDS, READERS
 from bdi.language.definitions import define_plan
 from bdi.language.limits import require_within_limits
@@ -26,7 +27,7 @@ from bdi.model.syntax import (
     operation,
 )
 from bdi.terms import operators
-from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, is_rest, literal_parts, split_name
+from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, is_rest, literal_parts, outsider_of, split_name
 from bdi.terms.printing import show
 from bdi.terms.term import NIL, Atom, Cons, LooseCons, Struct, Term, TermError, Terms, Text, Var, split_list
 from bdi.terms.unification import resolve, unbound
@@ -115,6 +116,8 @@ class Unquoter:
             return Number(value=term, **place)
         if kind is Text:
             return String(value=str(term), **place)
+        if (sender := outsider_of(term)) is not None:
+            raise untrusted(term, sender, "part of a new plan or rule")
         if kind is Var:
             return Variable(name=self._name(term), **place)
         if kind is Cons or kind is LooseCons or term is NIL:

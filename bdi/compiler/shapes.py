@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
+from bdi.compiler.support import untrusted
 from bdi.compiler.vocabulary import Vocabulary
 from bdi.model.syntax import Expression, ListOf, Literal, Operation, Variable
 from bdi.terms import operators
-from bdi.terms.literals import INDIRECT, is_rest, literal_parts, split_name
+from bdi.terms.literals import INDIRECT, is_rest, literal_parts, outsider_of, split_name
 from bdi.terms.term import Atom, Cons, Struct, Term, Var, deref, split_list
 
 # The place of a value; or (name, arguments, annotations); or, for a list, (None, items, tail).
@@ -28,9 +29,23 @@ def shape_of(term: Term, values: list[Term], vocabulary: Vocabulary) -> Shape:
     if type(term) is Var or (isinstance(term, Struct) and term.name == INDIRECT):
         return _value(term, values)
     name, args, annots = literal_parts(term)
-    inner = shape_of if name in _TAKE_CODE else _argument
+    inner = _operand if name in _TAKE_CODE else _argument
     arguments = tuple([inner(arg, values, vocabulary) for arg in args])
-    return name, arguments, tuple([(is_rest(a), _value(a.args[0] if is_rest(a) else a, values)) for a in annots])
+    return str(name), arguments, tuple([(is_rest(a), _value(a.args[0] if is_rest(a) else a, values)) for a in annots])
+
+
+def require_trusted_step(step: Term) -> None:
+    """Refuse a step that is an outsider's term."""
+    if (sender := outsider_of(step)) is not None:
+        raise untrusted(step, sender, "run as a step")
+
+
+def require_trusted_condition(condition: Term, vocabulary: Vocabulary) -> None:
+    """Refuse an outsider's condition that would do more than look at beliefs and compare values."""
+    if (sender := outsider_of(condition)) is not None:
+        name, args, _ = literal_parts(condition)
+        if "." in name or name == "=.." or vocabulary.names_function(name, len(args)):
+            raise untrusted(condition, sender, "a condition that calls a function or an internal action")
 
 
 def expression_of(shape: Shape) -> Expression:
@@ -55,6 +70,11 @@ def _value(term: Term, values: list[Term]) -> int:
     return len(values) - 1
 
 
+def _operand(term: Term, values: list[Term], vocabulary: Vocabulary) -> Shape:
+    """An outsider's term stays a value, so that it is checked when its turn comes, as a step or as a condition."""
+    return shape_of(term, values, vocabulary) if outsider_of(term) is None else _value(term, values)
+
+
 def _argument(term: Term, values: list[Term], vocabulary: Vocabulary) -> Shape:
     term = deref(term)
     if not holds_code(term, vocabulary):
@@ -71,7 +91,7 @@ def holds_code(term: Term, vocabulary: Vocabulary) -> bool:
     if isinstance(term, Cons):
         return any(holds_code(item, vocabulary) for item in term)
     if not isinstance(term, Struct):
-        return type(term) is Atom and vocabulary.names_function(str(term), 0)
+        return type(term) is Atom and vocabulary.names_function(str(term), 0) and outsider_of(term) is None
     if term.name in operators.ARITHMETIC or vocabulary.names_function(term.name, len(term.args)):
-        return True
+        return outsider_of(term) is None
     return term.name not in operators.ALL and any(holds_code(arg, vocabulary) for arg in term.args)

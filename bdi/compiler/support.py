@@ -37,6 +37,7 @@ from bdi.terms.values import to_python
 MOST_OPEN_RULES = 1_000_000
 MOST_RULE_STEPS = 20_000_000
 MOST_SOLUTIONS = 5_000_000
+UNTRUSTED = "untrusted"
 
 _STEPS_BETWEEN_CHECKS = (None,) * 1000
 _SOLVED = object()
@@ -54,6 +55,11 @@ class PlanFailure(Exception):  # noqa: N818 - plans fail in the normal course of
 
     def __str__(self) -> str:
         return self.message if self.code is None else f"{show(self.code)} {self.message}"
+
+
+def untrusted(term: Term, sender: str, role: str) -> PlanFailure:
+    """Build the failure for an outsider's term that would be used in this role."""
+    return PlanFailure(UNTRUSTED, f"{show(term):.200} comes from the outsider {sender}, so it can't be {role}")
 
 
 def blamed(error: TermError, step: Term) -> TermError:

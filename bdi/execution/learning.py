@@ -12,6 +12,7 @@ from bdi.compiler.plan_table import GIVEN_LABEL, Entry, content_of, label_of
 from bdi.compiler.quoting import Unquoter, is_code
 from bdi.compiler.rules import is_rule
 from bdi.compiler.scopes import trigger_key
+from bdi.compiler.support import untrusted
 from bdi.execution.waits import event_key
 from bdi.language.loader import Loader
 from bdi.language.parser import parse_expression
@@ -19,7 +20,7 @@ from bdi.model import Belief, Library, Plan
 from bdi.model.definitions import Definition
 from bdi.model.syntax import Literal
 from bdi.terms import operators
-from bdi.terms.literals import INDIRECT, SELF, literal, literal_parts, merged
+from bdi.terms.literals import INDIRECT, SELF, literal, literal_parts, merged, outsider_of
 from bdi.terms.printing import show
 from bdi.terms.term import Nil, Struct, Term, TermError, Terms, Text, one_or_many, struct
 from bdi.terms.unification import detached, resolve, unifiable
@@ -105,6 +106,7 @@ def as_trigger(term: Term) -> Struct | None:
 def require_trigger(mind: Believer, term: Term) -> Struct:
     """From a trigger in braces, or its text."""
     if type(term) is Text:
+        _require_trusted(term, "read as a trigger")
         (term,) = mind.program.queries("", "trigger").first(None, (), [parse_expression(f"{{{term}}}")])(mind) or ()
     trigger = as_trigger(resolve(term))
     if trigger is None:
@@ -146,12 +148,18 @@ def _plans_in(mind: Believer, term: Term) -> Iterator[Plan]:
     if type(term) is not Text:
         yield _as_new(Unquoter(term, *place_of_step(mind)).plan())
         return
+    _require_trusted(term, "read as a plan")
     text = term.strip()
     text = text[1:-1].strip() if text.startswith("{") and text.endswith("}") else text
     for definition in Loader().parse(text if text.endswith((".", "}")) else f"{text} .", "<plan>", directives=False):
         if not isinstance(definition, Plan):
             raise TermError(f"{show(term)} is not a plan")
         yield _as_new(definition)
+
+
+def _require_trusted(text: Text, role: str) -> None:
+    if (sender := outsider_of(text)) is not None:
+        raise untrusted(text, sender, role)
 
 
 def _as_new(plan: Plan) -> Plan:

@@ -89,6 +89,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "after the last step": frames.finish,
     "call of a body": frames.unnamed_call()[0],
     "end of an atomic plan": frames.leave_atomic,
+    "request from an outsider": frames.requested,
     "open arguments": frames.open_arguments,
     "end of an observed goal": frames.leave_observed,
     "end of a guarded goal": frames.leave_guarded,

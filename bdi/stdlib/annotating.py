@@ -12,7 +12,7 @@ from bdi.execution.mind import Mind
 from bdi.stdlib.kinds import is_literal
 from bdi.stdlib.registry import action
 from bdi.terms import operators
-from bdi.terms.literals import literal, literal_parts, merged
+from bdi.terms.literals import derived_from, literal, literal_parts, merged
 from bdi.terms.term import LISTS, Struct, Term, Terms, make_list, struct
 from bdi.terms.unification import resolve
 
@@ -55,7 +55,7 @@ def _reannotated(mind: Mind, term: Term, change: Callable[[Terms], Terms]) -> Te
     name, args, annots = literal_parts(term)
     if name == operators.PLAN:
         return struct(name, (_reannotated(mind, args[0], change), *args[1:]))
-    return literal(name, args, change(annots))
+    return literal(derived_from(term, name), args, change(annots))
 
 
 def _is_source(annotation: Term) -> bool:

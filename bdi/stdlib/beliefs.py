@@ -8,10 +8,11 @@ from bdi.beliefs.relation import Relation
 from bdi.beliefs.store import STORED, index_name
 from bdi.compiler.builtins import Form
 from bdi.execution.mind import Mind
+from bdi.execution.outsiders import require_own_belief, sourced_parts
 from bdi.stdlib.arguments import is_open
 from bdi.stdlib.lists import as_sorted_set
 from bdi.stdlib.registry import action, function
-from bdi.terms.literals import ANY_NAMESPACE, literal, literal_parts, split_name, with_source
+from bdi.terms.literals import ANY_NAMESPACE, literal, literal_parts, split_name
 from bdi.terms.term import FALSE, TRUE, Term, Terms, Var, make_list
 from bdi.terms.unification import detached, match_annotations, undo, unifiable, unify_each
 
@@ -61,15 +62,13 @@ def belief(mind: Mind, pattern: Term) -> Iterator[None]:
 @action(".asserta", ends_turn=True)
 def add_first(mind: Mind, added: Term) -> None:
     """`.asserta(Belief)`: add a belief or a `{ rule }` in front of the others. Its event is a new intention."""
-    name, args, annots = literal_parts(added)
-    mind.believe(f"{name}/{len(args)}", args, with_source(annots))
+    _assert(mind, added, None)
 
 
 @action(".assertz", ends_turn=True)
 def add_last(mind: Mind, added: Term) -> None:
     """`.assertz(Belief)`: as `.asserta`, but behind the others."""
-    name, args, annots = literal_parts(added)
-    mind.believe(f"{name}/{len(args)}", args, with_source(annots), mind.program.last_order + 1)
+    _assert(mind, added, mind.program.last_order + 1)
 
 
 @action(".abolish", ends_turn=True)
@@ -88,6 +87,13 @@ def abolish(mind: Mind, pattern: Term) -> None:
 @action(".perceive", ends_turn=True, step_only=True)
 def perceive(_: Mind) -> None:
     """`.perceive`: end this turn. Percepts are not polled: any that have come are taken in between turns."""
+
+
+def _assert(mind: Mind, added: Term, order: int | None) -> None:
+    name, args, annots = sourced_parts(added)
+    key = f"{name}/{len(args)}"
+    require_own_belief(mind, key, args, annots)
+    mind.believe(key, args, annots, order)
 
 
 def _relations_for(mind: Mind, pattern: Term) -> list[Relation]:

@@ -12,6 +12,7 @@ from bdi.execution.control import Pursuit, pursuits
 from bdi.execution.failure import Failure
 from bdi.execution.guards import in_scope
 from bdi.execution.intention import Intention
+from bdi.execution.outsiders import sourced_parts
 from bdi.execution.stacks import stack_term
 from bdi.execution.waits import event_key
 from bdi.lifecycle.cycle import Reasoner
@@ -19,7 +20,7 @@ from bdi.lifecycle.messages import Message
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, FAILED, State
 from bdi.stdlib.registry import action
-from bdi.terms.literals import literal, literal_parts, merged, with_source
+from bdi.terms.literals import literal, literal_parts, merged
 from bdi.terms.printing import show
 from bdi.terms.term import LOOSE, Atom, Struct, Term, Var, make_list, struct
 from bdi.terms.unification import detached, unifiable, unify_each
@@ -213,9 +214,14 @@ def done(mind: Reasoner, goal: Term = None) -> None:
 def signal(mind: Reasoner, trigger: Term, kind: Term = None) -> None:
     """`.signal({+event})`: raise an event with no change to the beliefs. `type_signal` annotates it with `signal`."""
     event = learning.require_trigger(mind, trigger)
-    name, args, annots = literal_parts(mind.evaluated(event.args[0]))
+    name, args, annots = sourced_parts(mind.evaluated(event.args[0]))
     annots = merged(annots, (Atom("signal"),)) if kind == "type_signal" else annots
-    mind.raise_event(event.name, literal(name, args, with_source(annots)))
+    mind.raise_event(event.name, literal(name, args, annots))
+
+
+def goals_matching(mind: Reasoner, pattern: Term) -> tuple[list[Pursuit], list[LiveGoal]]:
+    """Find the plain goals and the managed goals that match the pattern."""
+    return _plain(mind, pattern), _managed(mind, pattern)
 
 
 def _plain(mind: Reasoner, pattern: Term) -> list[Pursuit]:

@@ -14,10 +14,12 @@ from bdi.language.parser import parse_expression
 from bdi.model import LoadError
 from bdi.model.syntax import Number, Operation, is_operation, walk
 from bdi.stdlib.arguments import is_number, string_of, succeed_if, text_of, unify_rows, whole
+from bdi.stdlib.outsiders import mark_all
 from bdi.stdlib.patterns import replace_all
 from bdi.stdlib.registry import action
 from bdi.terms import operators
-from bdi.terms.printing import display, show
+from bdi.terms.literals import outsider_of
+from bdi.terms.printing import show
 from bdi.terms.term import Atom, Term, TermError, Text, Var
 from bdi.terms.unification import unify_each
 
@@ -79,7 +81,10 @@ def term2string(mind: Mind, term: Term, text: Term) -> bool:
         return mind.unify(text, Text(show(term)))
     if type(text) is Var:
         raise TermError(".term2string needs a value for one of its arguments")
-    return mind.unify(term, _read(mind, display(text)))
+    read = _read(mind, text_of(text))
+    if (sender := outsider_of(text)) is not None:
+        mark_all(read, sender)
+    return mind.unify(term, read)
 
 
 def _read(mind: Mind, text: str) -> Term:

@@ -8,10 +8,11 @@ import re
 from bdi.execution.failure import Failure
 from bdi.execution.learning import as_trigger, require_trigger
 from bdi.execution.mind import Mind
+from bdi.execution.outsiders import sourced_parts
 from bdi.execution.waits import ConditionWait, EventWait, Sleep
 from bdi.stdlib.arguments import duration
 from bdi.stdlib.registry import action, function
-from bdi.terms.literals import literal, literal_parts, with_source
+from bdi.terms.literals import literal
 from bdi.terms.printing import show
 from bdi.terms.term import Symbolic, Term, TermError, Text, number, struct
 from bdi.terms.unification import detached
@@ -62,9 +63,9 @@ def at(mind: Mind, when: Term, trigger: Term) -> None:
     if match is None:
         raise TermError(f'{show(when)} is not a time, such as "now +3 seconds"')
     event = require_trigger(mind, trigger)
-    name, args, annots = literal_parts(detached((mind.evaluated(event.args[0]),))[0])
+    name, args, annots = sourced_parts(detached((mind.evaluated(event.args[0]),))[0])
     seconds = float(match["amount"]) * _SECONDS.get((match["unit"] or " ")[0], 0.001)
-    TimedEvent(mind, event.name, literal(name, args, with_source(annots)), seconds)
+    TimedEvent(mind, event.name, literal(name, args, annots), seconds)
 
 
 class TimedEvent:

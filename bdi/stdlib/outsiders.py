@@ -1,0 +1,148 @@
+"""Messages from outside the system that no filter has vouched for. See docs/trust.md."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterator
+from typing import TYPE_CHECKING
+
+from bdi.compiler import frames
+from bdi.compiler.frames import BOTTOM
+from bdi.compiler.support import UNTRUSTED, PlanFailure, untrusted
+from bdi.execution import control
+from bdi.execution.outsiders import is_plain_name, require_own_belief, sourced_parts, sources_in
+from bdi.lifecycle.messages import Message
+from bdi.lifecycle.reasons import Reason
+from bdi.society.mail import Mail
+from bdi.society.member import Member
+from bdi.stdlib.annotating import with_nested_source
+from bdi.stdlib.intentions import goals_matching
+from bdi.terms import operators
+from bdi.terms.literals import from_outsider, has_source, literal, literal_parts, outside_source
+from bdi.terms.term import Cons, OutsideName, Struct, Term, Terms, Text, Var, mark_as_outsiders, one_or_many
+from bdi.terms.unification import detached, undo, unifiable
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.goals import LiveGoal
+
+_QUESTIONS = ("askOne", "askAll")
+_FORMULAS = (operators.LOGIC | operators.RELATIONS) - {"=.."}
+
+
+def as_sender(name: str) -> str:
+    """Return the name as the `sender` of an outsider's mail. It is an atom, where a member's is a plain `str`."""
+    sender: str = literal(OutsideName(name, name))
+    return sender
+
+
+def require_free_name(name: str, members: Container[str]) -> None:
+    """Refuse a sender's name that would pass for the agent, its senses or a member."""
+    if name in ("self", "percept") or name in members:
+        whose = "a member of the system" if name in members else "the agent's own beliefs"
+        raise PlanFailure(UNTRUSTED, f"an outsider can't be named {name}, which stands for {whose}")
+
+
+def require_allowed(mail: Mail) -> None:
+    """Refuse a message that only a filter can allow."""
+    sender, performative = str(mail.sender), mail.performative
+    if performative not in HANDLERS:
+        allowed = f"without a filter that allows more, it can send {', '.join(HANDLERS)}"
+        raise PlanFailure(UNTRUSTED, f"the outsider {sender} can't send {performative}; {allowed}")
+    for term in one_or_many(mail.content):
+        if isinstance(term, Text) and not is_plain_name(term):
+            raise untrusted(term, sender, "a goal or a belief")
+    for term in _subterms(mail.content):
+        if isinstance(term, Struct) and not (is_plain_name(term.name) or term.name in _FORMULAS):
+            raise untrusted(term, sender, "a plan, a rule, an operator or an internal action")
+        # A variable matches anything: a told `trusted(_)` would trust all, and `!login(_)` would know any password.
+        if type(term) is Var and performative in ("tell", "achieve"):
+            raise untrusted(mail.content, sender, "a goal or a belief with a variable in it")
+
+
+def mark_all(term: Term, sender: str) -> None:
+    """Note the sender on each name and string in a new term, and make any source in it one that the sender quotes."""
+    for part in _subterms(term):
+        mark_as_outsiders(part, sender)
+        if isinstance(part, Struct) and has_source(part.annots):
+            part.annots = with_nested_source(part.annots, as_sender(sender))
+
+
+def _subterms(term: Term) -> list[Term]:
+    found = [term]
+    for each in found:
+        if isinstance(each, Struct):
+            found += each.args + each.annots
+        elif isinstance(each, Cons):
+            found += (each.head, each.tail)
+    return found
+
+
+def _literals(mail: Mail, operator: str = "") -> Iterator[tuple[str, Terms, Terms]]:
+    for term in one_or_many(mail.content):
+        name, args, annots = sourced_parts(term)
+        yield f"{operator}{name}/{len(args)}", args, annots
+
+
+def _tell(mind: Member, mail: Mail) -> None:
+    beliefs = list(_literals(mail))
+    for belief in beliefs:
+        require_own_belief(mind, *belief)
+    for belief in beliefs:
+        mind.believe(*belief)
+
+
+def _untell(mind: Member, mail: Mail) -> None:
+    for key, args, annots in _literals(mail):
+        relation = mind.beliefs[key]
+        for fact in list(relation.candidates(args)):
+            if unifiable(args, detached(fact.args)) and all(annot in fact.annots for annot in annots):
+                require_own_belief(mind, key, fact.args, annots)
+                mind.withdraw(relation, fact, annots)
+                break
+
+
+def _achieve(mind: Member, mail: Mail) -> None:
+    for goal in list(_literals(mail, "+!")):
+        mind.post(*goal, frames.request_from(mail.sender))
+
+
+def _unachieve(mind: Member, mail: Mail) -> None:
+    for term in one_or_many(mail.content):
+        plain, managed = goals_matching(mind, literal(*literal_parts(term)[:2]))
+        for pursuit in plain:
+            if frames.requester_of(pursuit.intention.frame) == mail.sender:
+                control.drop(mind, pursuit.intention)
+        for goal in managed:
+            _withdraw(mind, goal, str(mail.sender))
+
+
+def _withdraw(mind: Member, goal: LiveGoal, sender: str) -> None:
+    """Take back one request for a managed goal. The goal goes on while anyone else wants it."""
+    engine, sources, (own,) = mind.lifecycle(), sources_in(goal.annots), from_outsider(sender)
+    if not goal.is_independent or own not in sources:
+        return
+    if len(sources) > 1:
+        goal.annots = tuple([annot for annot in goal.annots if sources_in((annot,)) != (own,)])
+    elif outside_source(goal.annots) and (goal.spec.key, goal.label.args) not in engine.generator.cues:
+        goal.is_independent = False
+        engine.motives.stale_goals[goal] = None
+        engine.send(Message("REGROUP", goal, Reason("poster_changed")))
+
+
+def _ask(mind: Member, mail: Mail) -> None:
+    """Run the plan for a question that the beliefs don't answer. There is no mailbox to send an answer to."""
+    mark = len(mind.trail)
+    is_answered = any(True for _ in mind.solve(mail.content))
+    undo(mind.trail, mark)
+    if mail.performative == "askOne" and not is_answered and literal_parts(mail.content)[0] not in _FORMULAS:
+        ((key, args, annots),) = _literals(mail, "+?")
+        if mind.program.has_plans(key):
+            mind.start((mind.code[key], BOTTOM, annots, *args))
+
+
+HANDLERS: dict[str, Callable[[Member, Mail], None]] = {
+    "tell": _tell,
+    "untell": _untell,
+    "achieve": _achieve,
+    "unachieve": _unachieve,
+    **dict.fromkeys(_QUESTIONS, _ask),
+}
