@@ -1,16 +1,23 @@
 """Terms as JSON values.
 
 A number is a number, an atom is a string, and a short list is an array. Anything else is an object whose first
-key says what it is. Variables and long lists are numbered, so that what was shared stays shared.
+key says what it is. Variables and long lists are numbered, so that what was shared stays shared. No class is named:
+a record is its fields, and an enum's member is its value.
 """
 
 from __future__ import annotations
 
 import json
 import math
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 from bdi.terms.containers import MapTerm, PriorityQueueTerm, QueueTerm, SetTerm
+from bdi.terms.numbers import NUMBERS, Exact, Seconds, from_float
+from bdi.terms.records import make_record
 from bdi.terms.term import (
     NIL,
     Atom,
@@ -19,6 +26,7 @@ from bdi.terms.term import (
     LooseCons,
     Nil,
     Opaque,
+    Record,
     OutsideName,
     Struct,
     Term,
@@ -28,6 +36,7 @@ from bdi.terms.term import (
     make_list,
     mark_as_outsiders,
     named_var,
+    number,
     struct,
 )
 from bdi.terms.values import to_term
@@ -36,6 +45,15 @@ _LONGEST_INLINE_LIST = 16
 _LARGEST_JSON_INTEGER = 2**63
 _CONTAINERS: dict[str, type] = {"set": SetTerm, "map": MapTerm, "queue": QueueTerm, "priority queue": PriorityQueueTerm}
 _CONTAINER_NAMES = {kind: name for name, kind in _CONTAINERS.items()}
+# The values that are saved as one text: for each class, the key, and how to write and read it.
+_AS_TEXT: dict[type, tuple[str, Callable[[Any], str], Callable[[str], object]]] = {
+    Exact: ("decimal", str, Decimal),
+    date: ("date", date.isoformat, date.fromisoformat),
+    time: ("time", time.isoformat, time.fromisoformat),
+    UUID: ("uuid", str, UUID),
+    bytes: ("bytes", bytes.hex, bytes.fromhex),
+}
+_TEXT_READERS = {key: read for key, _, read in _AS_TEXT.values()}
 
 
 class SnapshotError(Exception):
@@ -50,6 +68,7 @@ class TermWriter:
         self._lists: list[Any] = []
         self._cells: dict[int, tuple[int, int, Cons]] = {}
         self._objects: dict[int, tuple[int, Opaque]] = {}
+        self._records: dict[int, tuple[Record, Term]] = {}
 
     def tables(self) -> dict[str, Any]:
         """What the terms written so far refer to. `TermReader` needs it."""
@@ -92,9 +111,31 @@ class TermWriter:
             return self._list(term)
         if kind is Var:
             return {"variable": self._number(term, self._variables)}
-        return (
-            {"container": self._number(term, self._containers)} if isinstance(term, Container) else self._object(term)
-        )
+        if kind is Record:
+            return {"record": self.term(self._parts_of(term))}
+        if isinstance(term, Container):
+            return {"container": self._number(term, self._containers)}
+        return self._value(term)
+
+    def _parts_of(self, record: Record) -> Term:
+        """Return the keys and values as one list, the same each time, so that a large record is written once."""
+        if id(record) not in self._records:
+            self._records[id(record)] = record, make_list([part for field in record.fields.items() for part in field])
+        return self._records[id(record)][1]
+
+    def _value(self, term: Term) -> Any:
+        value = term.value if isinstance(term, Opaque | Seconds) else term
+        if type(value) in _AS_TEXT:
+            key, write, _ = _AS_TEXT[type(value)]
+            return {key: write(value)}
+        if not isinstance(term, NUMBERS):
+            return self._object(term)
+        if isinstance(value, datetime):
+            # With its seconds, because one with no time zone may be read in another zone.
+            return {"datetime": value.isoformat(), "seconds": float(term)}
+        if isinstance(value, timedelta):
+            return {"timedelta": [value.days, value.seconds, value.microseconds]}
+        return self.term(number(term))
 
     def _number(self, term: Term, table: list[Term]) -> int:
         if id(term) not in self._numbers:
@@ -131,7 +172,8 @@ class TermWriter:
 class TermReader:
     def __init__(self, tables: dict[str, Any]) -> None:
         self._variables = [named_var(str(entry[0])) for entry in tables["variables"]]
-        self._objects = [Opaque(value) for value in tables["objects"]]
+        self._objects = [to_term(value) for value in tables["objects"]]  # in version 1, dicts are among them
+        self._records: dict[int, tuple[Term, Record]] = {}
         self._containers: list[Term] = [_CONTAINERS[kind]() for kind, _ in tables["containers"]]
         self._lists: list[list[Term]] = []
         for items, tail in tables["lists"]:
@@ -182,8 +224,21 @@ class TermReader:
             case {"hex": str(digits)}:
                 return int(digits, 16)
             case {"float": str(text)}:
-                return float(text)
+                return from_float(float(text))
+            case {"record": parts}:
+                return self._record(self.term(parts))
+            case {"datetime": str(text), "seconds": int(seconds) | float(seconds)}:
+                return Seconds(datetime.fromisoformat(text), seconds)
+            case {"timedelta": [int(days), int(seconds), int(microseconds)]}:
+                return Seconds(timedelta(days, seconds, microseconds))
+            case dict() if len(data) == 1 and (key := next(iter(data))) in _TEXT_READERS:
+                return to_term(_TEXT_READERS[key](str(data[key])))
         raise ValueError(f"{data!r:.80} is not a term")
+
+    def _record(self, parts: Term) -> Record:
+        if id(parts) not in self._records:
+            self._records[id(parts)] = parts, make_record(tuple(parts))
+        return self._records[id(parts)][1]
 
 
 def _is_json(value: object) -> bool:

@@ -9,19 +9,18 @@ from typing import NoReturn
 
 from bdi.compiler.support import MOST_SOLUTIONS, PlanFailure
 from bdi.terms.literals import INDIRECT
-from bdi.terms.printing import show
+from bdi.terms.numbers import NUMBERS
+from bdi.terms.printing import brief, display
 from bdi.terms.term import LISTS, Cons, Container, Struct, Term, TermError, Terms, Text, Var, number, split_list
 from bdi.terms.unification import Trail, undo, unify_all
 
 LONGEST_RESULT = 10_000_000
-_LONGEST_SHOWN = 80
 
 
 def refuse(term: Term, wanted: str) -> NoReturn:
     if type(term) is Var:
         raise TermError(f"a variable has no value, and {wanted} is needed")
-    shown = show(term)
-    raise TermError(f"{shown if len(shown) <= _LONGEST_SHOWN else shown[:_LONGEST_SHOWN] + '...'} is not {wanted}")
+    raise TermError(f"{brief(term)} is not {wanted}")
 
 
 def require_room(size: int, unit: str) -> None:
@@ -59,7 +58,7 @@ def string_of(term: Term) -> str:
 
 def text_of(term: Term) -> str:
     """The characters of a string or an atom, and any other term as it is written."""
-    return str(term) if isinstance(term, Text) else show(term)
+    return str(term) if isinstance(term, Text) else display(term)
 
 
 def whole(term: Term) -> int:
@@ -79,7 +78,7 @@ def duration(term: Term) -> float:
 
 
 def is_number(term: Term) -> bool:
-    return type(term) is int or type(term) is float
+    return isinstance(term, NUMBERS)
 
 
 def is_open(term: Term) -> bool:

@@ -7,8 +7,9 @@ import re
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 from bdi.stdlib.arguments import is_number, refuse
+from bdi.terms.numbers import Exact, Seconds, as_decimal
 from bdi.terms.printing import display, show, show_float
-from bdi.terms.term import FALSE, LISTS, Term, TermError, Terms, number
+from bdi.terms.term import FALSE, LISTS, Term, TermError, Terms, operand
 
 WIDEST_FIELD = 9999
 
@@ -48,7 +49,7 @@ def _field(value: Term, specifier: re.Match[str]) -> str:
     elif conversion in "bB":
         text = "false" if value == FALSE else "true"
     else:
-        digits = _digits(abs(number(value)), conversion.lower(), precision, "," if "," in flags else "")
+        digits = _digits(abs(operand(value)), conversion.lower(), precision, "," if "," in flags else "")
         before = ("(" if "(" in flags else "-") if value < 0 else "+" if "+" in flags else " " if " " in flags else ""
         after = ")" if before == "(" else ""
         text = before + (digits.zfill(width - len(before + after)) if "0" in flags else digits) + after
@@ -58,7 +59,7 @@ def _field(value: Term, specifier: re.Match[str]) -> str:
 
 def _as_string(value: Term) -> str:
     """Jason hands every number to Java as a double, but not those in a list."""
-    return show_float(float(value)) if is_number(value) else _as_item(value)
+    return show_float(float(value)) if is_number(value) and not isinstance(value, Exact | Seconds) else _as_item(value)
 
 
 def _as_item(value: Term) -> str:
@@ -66,13 +67,13 @@ def _as_item(value: Term) -> str:
 
 
 def _digits(value: float, conversion: str, precision: int | None, grouping: str) -> str:
-    if type(value) is float and not math.isfinite(value):
+    if isinstance(value, float) and not math.isfinite(value):
         return show(value)
     if conversion in "dx":
         if value != int(value):
             refuse(value, f"a whole number, which %{conversion} needs")
         return format(int(value), "x") if conversion == "x" else format(Decimal(int(value)), grouping)
-    exact, places = Decimal(value if type(value) is int else repr(value)), 6 if precision is None else precision
+    exact, places = as_decimal(value), 6 if precision is None else precision
     with localcontext(rounding=ROUND_HALF_UP) as context:
         if conversion == "g":
             context.prec = max(places, 1)

@@ -30,6 +30,7 @@ from bdi.terms.term import (
     LOOSE,
     Cons,
     Container,
+    Record,
     Term,
     TermError,
     Text,
@@ -65,7 +66,7 @@ def _occurrences(item: Term, cell: Term) -> Iterator[None]:
 @action(".length", Form.VALUE)
 @function(".length")
 def length(mind: Member, collection: Term) -> int | None:
-    """`.length(Collection, N)`: the size of a list, a string, a set, a map or a queue. It fails for other terms."""
+    """`.length(Collection, N)`: the size of a list, a string, a set, a map, a queue or a record. Other terms fail."""
     if isinstance(collection, LISTS):
         size = 0
         while isinstance(collection, Cons):
@@ -75,6 +76,8 @@ def length(mind: Member, collection: Term) -> int | None:
     if isinstance(collection, Container):
         note_read(mind, collection)
         return len(collection)
+    if type(collection) is Record:
+        return len(collection.fields)
     return len(collection) if type(collection) is Text else None
 
 
@@ -175,7 +178,8 @@ def sort(_: Mind, items: Term) -> Term:
     """`.sort(List, Sorted)`: in the standard order, with repeats kept.
 
     That order is numbers, strings, lists (item by item), literals (by namespace, name, sign, arguments and
-    annotations), and variables. `<` and `>` use it too.
+    annotations), records (field by field), and variables. `<` and `>` use it too, but refuse to order a record, or a
+    string against a number.
     """
     values = items_of(items)
     return make_list(sorted(values, key=ordering_for(values)))

@@ -1,6 +1,7 @@
 """Mathematics.
 
 Outside its domain a function gives `NaN`. Those that take a list pass over items that are not numbers.
+Decimals stay decimals, except in roots, logarithms, trigonometry and `math.std_dev`, which give floats.
 """
 
 from __future__ import annotations
@@ -15,22 +16,28 @@ from bdi.execution.mind import Mind
 from bdi.stdlib.arguments import is_number, items_of
 from bdi.stdlib.registry import function
 from bdi.terms.arithmetic import divide
-from bdi.terms.term import Term, TermError, number
+from bdi.terms.numbers import NAN, Exact, from_float
+from bdi.terms.term import Term, TermError, operand
 
 
 def _of_one_number(name: str, compute: Callable[[float], float], meaning: str) -> None:
     def run(_: Mind, term: Term) -> float:
         try:
-            return compute(number(term))
+            return from_float(compute(operand(term)))
         except ValueError:
-            return math.nan
+            return NAN
 
     run.__doc__ = f"`math.{name}(X)`: {meaning}."
     function(f"math.{name}")(run)
 
 
 def _rounding(to_whole: Callable[[float], int]) -> Callable[[float], float]:
-    return lambda value: to_whole(value) if type(value) is float and math.isfinite(value) else value
+    def rounded(value: Term) -> Term:
+        if type(value) is Exact:
+            return Exact(to_whole(value))
+        return to_whole(value) if isinstance(value, float) and math.isfinite(value) else value
+
+    return rounded
 
 
 def _nearest(value: float) -> int:
@@ -65,19 +72,19 @@ def e(_: Mind) -> float:
 
 
 @function("math.min")
-def least(_: Mind, first: Term, second: Term = None) -> float:
+def least(_: Mind, first: Term, second: Term = None) -> Term:
     """`math.min(X, Y)`, `math.min(List)`: the least. Of no numbers, it is the largest float."""
     if second is None:
         return min(_numbers(first), default=sys.float_info.max)
-    return min(number(first), number(second))
+    return min(operand(first), operand(second))
 
 
 @function("math.max")
-def greatest(_: Mind, first: Term, second: Term = None) -> float:
+def greatest(_: Mind, first: Term, second: Term = None) -> Term:
     """`math.max(X, Y)`, `math.max(List)`: the greatest. Of no numbers, it is the smallest float above 0."""
     if second is None:
         return max(_numbers(first), default=math.ulp(0))
-    return max(number(first), number(second))
+    return max(operand(first), operand(second))
 
 
 @function("math.sum")
@@ -87,13 +94,13 @@ def total(_: Mind, items: Term) -> float:
 
 
 @function("math.average")
-def average(_: Mind, items: Term) -> float:
+def average(_: Mind, items: Term) -> Term:
     """`math.average(List)`: the mean, or `NaN` if there are no numbers."""
     return _mean(_numbers(items))
 
 
 @function("math.mean")
-def mean(_: Mind, items: Term) -> float:
+def mean(_: Mind, items: Term) -> Term:
     """`math.mean(List)`: the mean. Having no numbers is an error."""
     if not (values := _numbers(items)):
         raise TermError("math.mean needs at least one number")
@@ -101,9 +108,9 @@ def mean(_: Mind, items: Term) -> float:
 
 
 @function("math.median")
-def median(_: Mind, items: Term) -> float:
+def median(_: Mind, items: Term) -> Term:
     """`math.median(List)`: the middle number, or the mean of the middle two. Every item must be a number."""
-    if not (values := sorted(map(number, items_of(items)))):
+    if not (values := sorted(map(operand, items_of(items)))):
         raise TermError("math.median needs at least one number")
     return _mean(values[(len(values) - 1) // 2 : len(values) // 2 + 1])
 
@@ -113,7 +120,7 @@ def standard_deviation(_: Mind, items: Term) -> float:
     """`math.std_dev(List)`: the standard deviation of a sample."""
     values = _numbers(items)
     centre = _mean(values)
-    return math.sqrt(divide(_sum([(value - centre) * (value - centre) for value in values]), len(values) - 1))
+    return from_float(math.sqrt(divide(_sum([(value - centre) * (value - centre) for value in values]), len(values) - 1)))
 
 
 def _numbers(items: Term) -> list[float]:
@@ -125,5 +132,5 @@ def _sum(values: list[float]) -> float:
     return reduce(add, values, 0)
 
 
-def _mean(values: list[float]) -> float:
+def _mean(values: list[float]) -> Term:
     return divide(_sum(values), len(values))

@@ -1,51 +1,73 @@
-"""The operators whose meaning in Jason is not Python's. Whole numbers stay exact."""
+"""The operators whose meaning in Jason is not Python's. Whole numbers and decimals stay exact."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from decimal import Context, Decimal, Inexact
 
-from bdi.terms.term import Term, TermError, number
+from bdi.terms.numbers import EXACT, NAN, ROUNDED, Exact, as_decimal, from_decimal, from_float
+from bdi.terms.term import Term, TermError, operand
 
 # Past this many bits a power is worked out in floating point, because the exact one could take minutes.
 _LONGEST_EXACT_POWER = 100_000
 
 
-def divide(left: Term, right: Term) -> int | float:
-    dividend, divisor = number(left), number(right)
+def divide(left: Term, right: Term) -> Term:
+    dividend, divisor = operand(left), operand(right)
     if divisor == 0:
-        return math.copysign(math.inf, dividend) if dividend else math.nan
-    if type(dividend) is int and type(divisor) is int and dividend % divisor == 0:
-        return dividend // divisor
-    return dividend / divisor
+        return math.copysign(math.inf, dividend) if dividend and dividend is not NAN else NAN
+    if isinstance(dividend, int) and isinstance(divisor, int):
+        return dividend / divisor if dividend % divisor else dividend // divisor
+    if type(dividend) is Exact or type(divisor) is Exact:
+        return _in_decimals(Context.divide, dividend, divisor)
+    result = dividend / divisor
+    return result if result == result else NAN
 
 
-def quotient(left: Term, right: Term) -> int:
+def quotient(left: Term, right: Term) -> Term:
     """`div`: the whole parts divided, toward zero."""
-    dividend, divisor = int(number(left)), int(number(right))
+    left, right = operand(left), operand(right)
+    dividend, divisor = int(left), int(right)
     if divisor == 0:
         raise TermError("div by zero")
     whole = abs(dividend) // abs(divisor)
-    return whole if (dividend < 0) == (divisor < 0) else -whole
+    if (dividend < 0) != (divisor < 0):
+        whole = -whole
+    return Exact(whole) if type(left) is Exact or type(right) is Exact else whole
 
 
-def remainder(left: Term, right: Term) -> int | float:
+def remainder(left: Term, right: Term) -> Term:
     """`mod`: it has the sign of the left side."""
     if type(left) is int and type(right) is int and left >= 0 and right > 0:
         return left % right
-    dividend, divisor = number(left), number(right)
+    dividend, divisor = operand(left), operand(right)
     if divisor == 0:
-        return math.nan
+        return NAN
+    if type(dividend) is Exact or type(divisor) is Exact:
+        return _in_decimals(Context.remainder, dividend, divisor)
     rest = abs(dividend) % abs(divisor)
-    return -rest if dividend < 0 else rest
+    return from_float(-rest if dividend < 0 else rest)
 
 
-def power(left: Term, right: Term) -> int | float:
-    base, exponent = number(left), number(right)
-    if type(base) is int and type(exponent) is int and 0 <= exponent <= _LONGEST_EXACT_POWER / (base.bit_length() or 1):
+def power(left: Term, right: Term) -> Term:
+    base, exponent = operand(left), operand(right)
+    are_whole = isinstance(base, int) and isinstance(exponent, int)
+    if are_whole and 0 <= exponent <= _LONGEST_EXACT_POWER / (base.bit_length() or 1):
         return int(base**exponent)
+    if type(base) is Exact or type(exponent) is Exact:
+        return _in_decimals(Context.power, base, exponent) if exponent else Exact(1)
     try:
-        return math.pow(base, exponent)
+        return from_float(math.pow(base, exponent))
     except OverflowError:
         return -math.inf if base < 0 and exponent % 2 == 1 else math.inf
     except ValueError:
-        return math.inf if base == 0 else math.nan
+        return math.inf if base == 0 else NAN
+
+
+def _in_decimals(operation: Callable[[Context, Decimal, Decimal], Decimal], left: Term, right: Term) -> Term:
+    """Give the exact result if its digits end, and otherwise one that is rounded as Python's would be."""
+    left, right, context = as_decimal(left), as_decimal(right), EXACT.copy()
+    context.clear_flags()
+    result = operation(context, left, right)
+    return from_decimal(ROUNDED.plus(result) if context.flags[Inexact] else result)

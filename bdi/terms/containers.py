@@ -92,24 +92,37 @@ class QueueTerm(Container):
     def add(self, item: Term) -> None:
         self.items.append(item)
 
+    def first(self) -> Term:
+        return self.items[0]
+
     def pop(self) -> Term:
         return self.items.popleft()
 
     def copy(self) -> QueueTerm:
-        return type(self)(self.items)
+        return type(self)(self)
 
 
 class PriorityQueueTerm(QueueTerm):
-    """Least first, in the standard order. The items are a heap."""
+    """Least first, in the standard order. The items are a heap of terms, each with its key for that order."""
 
     __slots__ = ()
 
     def __init__(self, items: Iterable[Term] = ()) -> None:
-        self.items = list(items)
+        self.items = list(map(_heap_entry, items))
         heapq.heapify(self.items)
 
+    def __iter__(self) -> Iterator[Term]:
+        return iter([item for _, item in self.items])
+
     def add(self, item: Term) -> None:
-        heapq.heappush(self.items, item)
+        heapq.heappush(self.items, _heap_entry(item))
+
+    def first(self) -> Term:
+        return self.items[0][1]
 
     def pop(self) -> Term:
-        return heapq.heappop(self.items)
+        return heapq.heappop(self.items)[1]
+
+
+def _heap_entry(item: Term) -> tuple[Term, Term]:
+    return order_key(item), item

@@ -12,7 +12,12 @@ BLOCKS = frozenset({"if", "for", "while"})
 SEQUENCE = ";"
 # `{ @label +!g : c <- b }`: the label (`[]` if it has none), trigger, context and body, then any clauses.
 PLAN = "<-"
+# `Order.amount`: the record, and the field's name as a string.
+FIELD = "."
+# `{amount: 10, tier: gold}`: keys and values, which alternate.
+RECORD = "{:}"
+COMPUTED = ARITHMETIC | {FIELD, RECORD}
 
 INFIX = ARITHMETIC | RELATIONS | FORKS | {"&", "|"}
 PREFIX = GOAL_TRIGGERS | {"+", "-", "!", "!!", "?", "+>", "+<"}
-ALL = INFIX | PREFIX | BLOCKS | {"not", SEQUENCE, PLAN, ":-"}
+ALL = INFIX | PREFIX | BLOCKS | {"not", SEQUENCE, PLAN, ":-", FIELD, RECORD}

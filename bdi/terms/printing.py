@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Iterable
+from datetime import date, datetime
 from decimal import Decimal
 from functools import lru_cache
+from uuid import UUID
 
 from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, SELF, is_rest, qualified, split_name
-from bdi.terms.operators import BLOCKS, INFIX, PLAN, PREFIX, SEQUENCE
+from bdi.terms.numbers import Exact, Seconds, as_decimal
+from bdi.terms.operators import BLOCKS, FIELD, INFIX, PLAN, PREFIX, RECORD, SEQUENCE
 from bdi.terms.term import (
     LISTS,
     Atom,
     Container,
     Nil,
     Opaque,
+    Record,
     Struct,
     Term,
     Terms,
@@ -26,6 +31,8 @@ from bdi.terms.term import (
 )
 
 _BARE_NAME = re.compile(r"\.?[^\W\d_]\w*(\.\w+)*")
+_MAX_BRIEF = 80
+_BARE_KEY = re.compile(r"(?!(?:not|if|elif|else|for|while|div|mod|true|false)$)[a-z][A-Za-z0-9_]*")
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
 
@@ -46,16 +53,47 @@ def show(term: Term) -> str:
     if type(term) is Var:
         return term.name
     if isinstance(term, Opaque):
-        return str(term.value)
+        return _object(term.value)
+    if type(term) is Record:
+        return _record(term.sorted_fields())
     if isinstance(term, Container):
         return str(term)
     return _number(term)
 
 
 def display(term: Term) -> str:
-    """As `show`, but a string is just its characters."""
+    """As `show`, but for people: a string or a date is just its text, and a decimal keeps its trailing zeros."""
     term = deref(term)
-    return str(term) if type(term) is Text else show(term)
+    if type(term) is Text:
+        return str(term)
+    if type(term) is Exact:
+        return format(term, "f")
+    if type(term) is Opaque or (type(term) is Seconds and isinstance(term.value, datetime)):
+        return str(term.value)
+    return show(term)
+
+
+def brief(term: Term) -> str:
+    """As `show`, but cut short to fit in a message."""
+    shown = show(term)
+    return shown if len(shown) <= _MAX_BRIEF else f"{shown[:_MAX_BRIEF]}..."
+
+
+def show_key(key: Term) -> str:
+    """Write a record's key, with no quotes if it is a simple name."""
+    if isinstance(key, Text) and key not in ("true", "false"):
+        return str(key) if _BARE_KEY.fullmatch(key) else show(Text(key))
+    return show(key)
+
+
+def _record(fields: Iterable[tuple[Term, Term]]) -> str:
+    return "{" + (",".join([f"{show_key(key)}:{show(value)}" for key, value in fields]) or ":") + "}"
+
+
+def _object(value: object) -> str:
+    if type(value) is date:
+        return f'bdi.date("{value}")'
+    return f'bdi.uuid("{value}")' if type(value) is UUID else str(value)
 
 
 def show_literal(name: str, args: Terms) -> str:
@@ -81,10 +119,23 @@ def _whole_number(value: int) -> str:
     return str(value) if value.bit_length() < 64 else format(Decimal(value))
 
 
-def _number(value: float) -> str:
+def _number(value: float | Exact) -> str:
     if isinstance(value, int):
         return _whole_number(int(value))
+    if isinstance(value, Exact):
+        return _decimal(value)
+    if isinstance(value, Seconds) and isinstance(value.value, datetime):
+        return f'bdi.datetime("{value.value.isoformat()}")'
     return str(int(value)) if value.is_integer() and abs(value) < 2**63 else show_float(value)
+
+
+def _decimal(value: Exact) -> str:
+    """Write a decimal as the int or the float that it equals, so that equal terms have the same text."""
+    if value == int(value):
+        return _whole_number(int(value))
+    if value == as_decimal(float(value)):
+        return show_float(float(value))
+    return f'bdi.decimal("{format(value, "f").rstrip("0")}")'
 
 
 def show_float(value: float) -> str:
@@ -104,6 +155,10 @@ def _struct(term: Struct) -> str:
     if name in INFIX and len(args) > 1:
         gap = "" if name in ("+", "-", "*", "/", "**") else " "
         return "(" + f"{gap}{name}{gap}".join([show(arg) for arg in args]) + ")"
+    if name == FIELD and len(args) == 2:
+        return f"{show(args[0])}.{display(args[1])}"
+    if name == RECORD:
+        return _record(zip(args[::2], args[1::2], strict=False))
     if name == "not" and len(args) == 1:
         return f"not ({show(args[0])})"
     if name in PREFIX and len(args) == 1:

@@ -1,7 +1,7 @@
 """The values that plans compute with.
 
-A term is an `int`, a `float`, or an instance of a class below. Those classes give Python's operators their
-AgentSpeak meaning, so compiled plans can say `a + b` or `a < b` with no checks around it.
+A term is an `int`, a `float`, one of the `numbers`, or an instance of a class below. Those classes give Python's
+operators their AgentSpeak meaning, so compiled plans can say `a + b` or `a < b` with no checks around it.
 
 A term is *plain* if `==` alone decides whether it matches another plain term. It is *loose* if it holds a
 variable or an annotation, and so needs unification. Loose terms have classes of their own, which makes the
@@ -10,10 +10,14 @@ test a single look-up: `type(term) in LOOSE`.
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
+from datetime import date
 from functools import lru_cache
 from typing import Any, ClassVar, NoReturn, TypeAlias
+
+from bdi.terms.numbers import NAN, NUMBERS
 
 Term: TypeAlias = Any
 Terms: TypeAlias = tuple[Term, ...]
@@ -21,6 +25,10 @@ Terms: TypeAlias = tuple[Term, ...]
 
 class TermError(Exception):
     """A term was used in a way that its kind does not allow."""
+
+
+class BadValueError(TermError):
+    """Data can't be ordered, or lacks a field. Unlike other errors, this never just makes a plan's context false."""
 
 
 class Symbolic:
@@ -81,7 +89,7 @@ FALSE = Atom("false")
 
 def _on_value(operation: Callable[..., Term], *, reflected: bool = False) -> Callable[..., Term]:
     def apply(self: Var, *other: Term) -> Term:
-        value = number(self)
+        value = operand(self)
         return operation(*other, value) if reflected else operation(value, *other)
 
     return apply
@@ -209,6 +217,30 @@ class Opaque(Symbolic):
         return (self.value,)
 
 
+class Record(Symbolic):
+    """Named values that never change: the term for a dict, a dataclass or a model. It holds no variable."""
+
+    __slots__ = ("_hash", "fields", "template")
+
+    def __init__(self, fields: dict[Term, Term], template: Any = None) -> None:
+        self.fields = fields
+        self.template = template
+        """A shallow copy of the Python object that it was made from, if more than a plain dict is to be given back."""
+        self._hash: int | None = None
+
+    def __eq__(self, other: object) -> bool:
+        other = deref(other)
+        return self is other or (isinstance(other, Record) and self.fields == other.fields)
+
+    def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash(frozenset(self.fields.items()))
+        return self._hash
+
+    def sorted_fields(self) -> list[tuple[Term, Term]]:
+        return sorted(self.fields.items(), key=lambda field: order_key(field[0]))
+
+
 class Container(Symbolic):
     """A set, a map or a queue: see `containers`. `str` gives it as Jason prints it."""
 
@@ -243,9 +275,17 @@ def named_var(name: str) -> Var:
 
 
 def number(term: Term) -> int | float:
-    """The term's value, which must be a number."""
-    term = deref(term)
+    """Return the term's value as a plain int or float, as a time or a priority needs. It must be a number."""
     if type(term) is int or type(term) is float:
+        return term
+    value = operand(term)
+    return int(value) if isinstance(value, int) else float(value)
+
+
+def operand(term: Term) -> Term:
+    """Return the term's value for arithmetic, in which a decimal stays one. It must be a number."""
+    term = deref(term)
+    if type(term) is int or isinstance(term, NUMBERS):
         return term
     if type(term) is Var:
         which = "a variable" if term.name == "_" else term.name
@@ -306,13 +346,17 @@ def order_key(term: Term) -> tuple[Any, ...]:
     if type(term) is Var:
         term = deref(term)
     if not isinstance(term, Symbolic):
-        return (0, term)
+        return (0, term) if term is not NAN else (0, math.inf, 1)
     if isinstance(term, Struct):
         return name_key(term.name) + (list(map(order_key, term.args)), list(map(order_key, term.annots)))
     if isinstance(term, Text):
         return (1, str(term)) if type(term) is Text else (3, "default", str(term), False, [], [])
     if isinstance(term, LISTS):
         return (2, [order_key(item) for item in term])
+    if type(term) is Record:
+        return (4, "", "record", [(order_key(key), order_key(value)) for key, value in term.sorted_fields()])
+    if type(term) is Opaque and (name := type(term.value).__name__) in ("date", "UUID"):
+        return (4, "", name, str(term.value))
     return (5,) if type(term) is Var else (4, str(term) if isinstance(term, Container) else "")
 
 
@@ -328,11 +372,22 @@ def name_key(name: str) -> tuple[Any, ...]:
 
 
 def compare(left: Term, right: Term) -> int:
+    """Order two terms for `<` and its like. Raise `BadValueError` where the standard order would mislead."""
     if left == right:
         return 0
-    for side in (deref(left), deref(right)):
-        if isinstance(side, Opaque):
+    left, right = deref(left), deref(right)
+    for side, other in ((left, right), (right, left)):
+        if type(side) is Text and not isinstance(other, Symbolic):
+            raise BadValueError(f"{side!r:.200} is a string, which can't be ordered against a number")
+        if type(side) is Record:
+            raise BadValueError(f"{side!r:.200} is a record, which plans can't order; compare one of its fields")
+        if type(side) is Opaque and not (_is_date(side) and _is_date(other)):
             kind = type(side.value).__name__
-            raise TermError(f"{side!r} is a Python {kind}, which plans can't order; give them an int or a float")
+            advice = " against anything but a date" if _is_date(side) else "; give them an int or a float"
+            raise BadValueError(f"{side.value!s:.200} is a Python {kind}, which plans can't order{advice}")
     left_key, right_key = order_key(left), order_key(right)
     return (left_key > right_key) - (left_key < right_key)
+
+
+def _is_date(term: Term) -> bool:
+    return type(term) is Opaque and type(term.value) is date

@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
+import copy
+import dataclasses
+import sys
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from enum import Enum
 from typing import Any
+from uuid import UUID
+
+from pydantic import BaseModel, RootModel
 
 from bdi.terms.literals import literal
+from bdi.terms.numbers import NAN, NUMBERS, Exact, Seconds, from_decimal, from_float
 from bdi.terms.printing import show
+from bdi.terms.records import make_record
 from bdi.terms.term import (
     FALSE,
     LISTS,
@@ -16,13 +28,17 @@ from bdi.terms.term import (
     Cons,
     Nil,
     Opaque,
+    Record,
     Struct,
     Symbolic,
     Term,
+    TermError,
     Text,
     Var,
     deref,
     make_list,
+    number,
+    order_key,
 )
 
 
@@ -53,13 +69,44 @@ class _TupleCons(Cons):
     __slots__ = ()
 
 
+class _EnumInt(int):
+    """The value of an enum's member. A plain int or float could not be told from an equal one by its identity."""
+
+    __slots__ = ()
+
+
+class _EnumFloat(float):
+    __slots__ = ()
+
+
 _EMPTY_TUPLE = Nil()
+# An enum's member is one ordinary term, made once, so nothing else needs to know about enums. Both are keyed by `id`.
+_TERMS_OF_MEMBERS: dict[int, Term] = {}
+_MEMBERS_OF_TERMS: dict[int, tuple[Enum, Term]] = {}
+
+TEXT_FORMS: dict[str, Callable[[str], object]] = {
+    "bdi.decimal": Decimal,
+    "bdi.datetime": datetime.fromisoformat,
+    "bdi.date": date.fromisoformat,
+    "bdi.uuid": UUID,
+}
+"""The functions by which a plan file, or a trace, writes a value that the language has no literal for."""
+
+
+def from_text_form(function: str, text: str) -> Term:
+    """Return the value of a call such as `bdi.date("2030-01-31")`."""
+    try:
+        return to_term(TEXT_FORMS[function](text))
+    except (ValueError, ArithmeticError):
+        raise TermError(f"{function} can't read {Text(text)!r:.200}") from None
 
 
 def to_term(value: object) -> Term:
     kind = type(value)
-    if kind is int or kind is float:
+    if kind is int:
         return value
+    if kind is float:
+        return value if value == value else NAN
     if kind is str:
         return Text(value)
     if kind is bool:
@@ -79,38 +126,132 @@ def to_term(value: object) -> Term:
         if type(items) is Cons:
             items.__class__ = _TupleCons
         return items
-    return _from_subclass(value)
+    return _from_object(value)
 
 
-def _from_subclass(value: object) -> Term:
-    """Enums and array scalars would otherwise fail, in silence, to match the number or text they stand for."""
+def _from_object(value: Any) -> Term:
+    if isinstance(value, Enum):
+        return _from_member(value)
+    if isinstance(value, Seconds | _EnumInt | _EnumFloat | Exact):
+        return value
+    if isinstance(value, RootModel):
+        return to_term(value.root)
+    if (fields := _fields_of(value)) is not None:
+        return _to_record(value, fields)
+    if isinstance(value, Decimal):
+        return from_decimal(value)
+    if isinstance(value, datetime | timedelta) and value == value:  # pandas' NaT is a datetime, with no time
+        return Seconds(value)
     if isinstance(value, str):
         return Text(str.__str__(value))
     if isinstance(value, float):
-        return float(value)
+        return from_float(float(value))
+    if (scalar := from_numpy(value)) is not value:
+        return to_term(scalar)
     if hasattr(value, "__index__") and not hasattr(value, "__len__"):
         return int(value.__index__())
     return Opaque(value)
+
+
+def from_numpy(value: Any) -> Any:
+    """Return a NumPy scalar as Python's own bool, int or float, and any other value as it is."""
+    numpy = sys.modules.get("numpy")
+    if numpy is None or not isinstance(value, numpy.generic) or value.dtype.kind not in "biuf":
+        return value
+    # By its text, so that a float32 of 35.1 equals the 35.1 in a plan.
+    return float(str(value)) if value.dtype.kind == "f" else value.item()
+
+
+def _from_member(member: Enum) -> Term:
+    if id(member) not in _TERMS_OF_MEMBERS:
+        term = to_term(member.value)
+        if type(term) in (int, float):
+            term = _EnumInt(term) if type(term) is int else _EnumFloat(term)
+        if any(term is shared for shared in (TRUE, FALSE, NIL, _EMPTY_TUPLE, NAN)) or id(term) in _MEMBERS_OF_TERMS:
+            return term
+        _MEMBERS_OF_TERMS[id(term)] = member, term
+        _TERMS_OF_MEMBERS[id(member)] = term
+    return _TERMS_OF_MEMBERS[id(member)]
+
+
+def _fields_of(value: Any) -> Iterable[tuple[Any, Any]] | None:
+    """Return the names and values of an object that counts as a record, or None for any other."""
+    if isinstance(value, dict):
+        return value.items()
+    if isinstance(value, BaseModel):
+        declared = [(name, each) for name, each in value.__dict__.items() if name in type(value).model_fields]
+        return [*declared, *(value.model_extra or {}).items()]
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return zip(value._fields, value, strict=True)
+    # A dataclass with `eq=False` asks to be known by its identity.
+    if dataclasses.is_dataclass(type(value)) and type(value).__eq__ is not object.__eq__:
+        return [(each.name, getattr(value, each.name)) for each in dataclasses.fields(value) if hasattr(value, each.name)]
+    return None
+
+
+def _to_record(value: Any, fields: Iterable[tuple[Any, Any]]) -> Record:
+    parts: list[Term] = []
+    is_plain = type(value) is dict
+    try:
+        for key, each in fields:
+            if type(each) in (set, frozenset):
+                each, is_plain = sorted(map(to_term, each), key=order_key), False
+            parts += to_term(key), to_term(each)
+        record = make_record(tuple(parts))
+    except RecursionError:
+        raise ValueError(f"a {type(value).__name__} that holds itself, or is nested this deeply, can't be copied") from None
+    except TermError as error:
+        raise ValueError(str(error)) from None
+    record.template = None if is_plain else copy.copy(value)
+    return record
+
+
+def _from_record(record: Record, with_classes: bool) -> Any:
+    """Build a new object each time, so that whoever changes it changes no belief."""
+    fields = {to_python(key): to_python(value, with_classes) for key, value in record.fields.items()}
+    template = record.template
+    if template is None or not with_classes:
+        return fields
+    for key, original in _fields_of(template) or ():
+        if type(original) in (set, frozenset):
+            fields[key] = type(original)(fields[key])
+    if isinstance(template, tuple):
+        return tuple.__new__(type(template), fields.values())
+    if isinstance(template, BaseModel):
+        model = template.model_copy(update=fields)
+        model.model_fields_set.intersection_update(template.model_fields_set)
+        return model
+    result = copy.copy(template)
+    for key, value in fields.items():
+        dict.__setitem__(result, key, value) if isinstance(result, dict) else object.__setattr__(result, key, value)
+    return result
 
 
 def to_terms(values: tuple[object, ...] | list[object]) -> tuple[Term, ...]:
     return tuple([to_term(value) for value in values])
 
 
-def to_python(term: Term) -> Any:
+def to_python(term: Term, with_classes: bool = True) -> Any:
+    """Convert a term to Python. Without `with_classes`, a record is a dict and an enum's member is its value."""
     term = deref(term)
     kind = type(term)
     if kind is int or kind is float:
         return term
-    if kind is Atom and term in (TRUE, FALSE):
-        return bool(term == TRUE)
-    if isinstance(term, Text):
+    if kind is Atom:
+        return bool(term == TRUE) if term in (TRUE, FALSE) else str(term)
+    if _MEMBERS_OF_TERMS and with_classes and id(term) in _MEMBERS_OF_TERMS:
+        return _MEMBERS_OF_TERMS[id(term)][0]
+    if kind is Text:
         return str(term)
     if isinstance(term, LISTS):
-        items = [to_python(item) for item in term]
+        items = [to_python(item, with_classes) for item in term]
         return tuple(items) if kind is _TupleCons or term is _EMPTY_TUPLE else items
     if isinstance(term, Struct):
         return Structure(term.name, tuple(map(to_python, term.args)), tuple(map(to_python, term.annots)))
-    if isinstance(term, Opaque):
+    if kind is Record:
+        return _from_record(term, with_classes)
+    if kind is Opaque or kind is Seconds:
         return term.value
+    if isinstance(term, NUMBERS):
+        return Decimal(term) if kind is Exact else number(term)
     return ANY if kind is Var else term
