@@ -189,7 +189,7 @@ def add_all_to_queue(mind: Member, target: Term, items: Term) -> None:
 @action(".queue.head", Form.VALUE)
 def head(mind: Member, source: Term) -> Term:
     """`.queue.head(Queue, Item)`: the item that comes out next. It fails if there is none."""
-    return _copied(source.items[0]) if _to_read(QueueTerm, mind, source) else None
+    return _copied(source.first()) if _to_read(QueueTerm, mind, source) else None
 
 
 @action(".queue.remove", Form.VALUE)

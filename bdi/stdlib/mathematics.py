@@ -34,7 +34,7 @@ def _of_one_number(name: str, compute: Callable[[float], float], meaning: str) -
 def _rounding(to_whole: Callable[[float], int]) -> Callable[[float], float]:
     def rounded(value: Term) -> Term:
         if type(value) is Exact:
-            return Exact(to_whole(value))
+            return Exact(to_whole(operand(value)))
         return to_whole(value) if isinstance(value, float) and math.isfinite(value) else value
 
     return rounded
@@ -120,7 +120,9 @@ def standard_deviation(_: Mind, items: Term) -> float:
     """`math.std_dev(List)`: the standard deviation of a sample."""
     values = _numbers(items)
     centre = _mean(values)
-    return from_float(math.sqrt(divide(_sum([(value - centre) * (value - centre) for value in values]), len(values) - 1)))
+    return from_float(
+        math.sqrt(divide(_sum([(value - centre) * (value - centre) for value in values]), len(values) - 1))
+    )
 
 
 def _numbers(items: Term) -> list[float]:

@@ -77,6 +77,8 @@ class Text(Symbolic, str):
 
     outside: OutsideName | None = None
     """The same characters with their sender, if an outsider sent them. A `Struct` has that as its `name`."""
+    member: Any = None
+    """The member of an enum whose value this is, if it came from one."""
 
 
 class Atom(Text):

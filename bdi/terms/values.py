@@ -37,7 +37,6 @@ from bdi.terms.term import (
     Var,
     deref,
     make_list,
-    number,
     order_key,
 )
 
@@ -70,19 +69,20 @@ class _TupleCons(Cons):
 
 
 class _EnumInt(int):
-    """The value of an enum's member. A plain int or float could not be told from an equal one by its identity."""
+    """The value of an enum's member, which goes back to Python as the member. For a string, see `Text.member`."""
 
-    __slots__ = ()
+    member: Enum
 
 
 class _EnumFloat(float):
-    __slots__ = ()
+    member: Enum
+
+
+class _EnumTuple(_TupleCons):
+    member: Enum
 
 
 _EMPTY_TUPLE = Nil()
-# An enum's member is one ordinary term, made once, so nothing else needs to know about enums. Both are keyed by `id`.
-_TERMS_OF_MEMBERS: dict[int, Term] = {}
-_MEMBERS_OF_TERMS: dict[int, tuple[Enum, Term]] = {}
 
 TEXT_FORMS: dict[str, Callable[[str], object]] = {
     "bdi.decimal": Decimal,
@@ -163,15 +163,18 @@ def from_numpy(value: Any) -> Any:
 
 
 def _from_member(member: Enum) -> Term:
-    if id(member) not in _TERMS_OF_MEMBERS:
-        term = to_term(member.value)
-        if type(term) in (int, float):
-            term = _EnumInt(term) if type(term) is int else _EnumFloat(term)
-        if any(term is shared for shared in (TRUE, FALSE, NIL, _EMPTY_TUPLE, NAN)) or id(term) in _MEMBERS_OF_TERMS:
-            return term
-        _MEMBERS_OF_TERMS[id(term)] = member, term
-        _TERMS_OF_MEMBERS[id(member)] = term
-    return _TERMS_OF_MEMBERS[id(member)]
+    term = to_term(member.value)
+    if type(term) is int:
+        term = _EnumInt(term)
+    elif type(term) is float:
+        term = _EnumFloat(term)
+    elif type(term) is _TupleCons:
+        first, term = term, _EnumTuple()
+        term.head, term.tail = first.head, first.tail
+    elif type(term) is not Text:
+        return Opaque(member) if type(term) is Opaque else term
+    term.member = member
+    return term
 
 
 def _fields_of(value: Any) -> Iterable[tuple[Any, Any]] | None:
@@ -184,8 +187,10 @@ def _fields_of(value: Any) -> Iterable[tuple[Any, Any]] | None:
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         return zip(value._fields, value, strict=True)
     # A dataclass with `eq=False` asks to be known by its identity.
-    if dataclasses.is_dataclass(type(value)) and type(value).__eq__ is not object.__eq__:
-        return [(each.name, getattr(value, each.name)) for each in dataclasses.fields(value) if hasattr(value, each.name)]
+    if hasattr(type(value), "__dataclass_params__") and value.__dataclass_params__.eq:
+        return [
+            (each.name, getattr(value, each.name)) for each in dataclasses.fields(value) if hasattr(value, each.name)
+        ]
     return None
 
 
@@ -199,7 +204,9 @@ def _to_record(value: Any, fields: Iterable[tuple[Any, Any]]) -> Record:
             parts += to_term(key), to_term(each)
         record = make_record(tuple(parts))
     except RecursionError:
-        raise ValueError(f"a {type(value).__name__} that holds itself, or is nested this deeply, can't be copied") from None
+        raise ValueError(
+            f"a {type(value).__name__} that holds itself, or is nested this deeply, can't be copied"
+        ) from None
     except TermError as error:
         raise ValueError(str(error)) from None
     record.template = None if is_plain else copy.copy(value)
@@ -239,10 +246,10 @@ def to_python(term: Term, with_classes: bool = True) -> Any:
         return term
     if kind is Atom:
         return bool(term == TRUE) if term in (TRUE, FALSE) else str(term)
-    if _MEMBERS_OF_TERMS and with_classes and id(term) in _MEMBERS_OF_TERMS:
-        return _MEMBERS_OF_TERMS[id(term)][0]
     if kind is Text:
-        return str(term)
+        return str(term) if term.member is None or not with_classes else term.member
+    if kind is _EnumInt or kind is _EnumFloat or kind is _EnumTuple:
+        return term.member if with_classes else term.member.value
     if isinstance(term, LISTS):
         items = [to_python(item, with_classes) for item in term]
         return tuple(items) if kind is _TupleCons or term is _EMPTY_TUPLE else items
@@ -253,5 +260,5 @@ def to_python(term: Term, with_classes: bool = True) -> Any:
     if kind is Opaque or kind is Seconds:
         return term.value
     if isinstance(term, NUMBERS):
-        return Decimal(term) if kind is Exact else number(term)
+        return Decimal(term) if kind is Exact else float(term)
     return ANY if kind is Var else term
