@@ -49,13 +49,16 @@ class Index(dict[Any, Bucket]):
     Compiled code just says `for fact in index[key]`. A key with variables in it misses, and is then searched for.
     """
 
-    __slots__ = ("key_of", "positions", "relation", "watchers")
+    __slots__ = ("feeds", "key_of", "positions", "relation", "watchers")
 
     def __init__(self, relation: Relation, positions: Positions) -> None:
         self.relation = relation
         self.positions = positions
         self.key_of: Callable[[Terms], Any] = _key_getter(positions)
         self.watchers: dict[Any, dict[Listener, None]] = {}
+        """By key, those that are told of the next change."""
+        self.feeds: dict[Any, dict[Listener, None]] = {}
+        """By key, those that are told of every change."""
 
     def __missing__(self, key: Any) -> Iterable[Fact]:
         if type(key) is tuple:

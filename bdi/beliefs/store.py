@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, TypeAlias
 
 from bdi.beliefs.index import Fact, Index, Positions
-from bdi.beliefs.relation import Relation
+from bdi.beliefs.relation import Front, Relation
 from bdi.terms.term import Terms, Var
 from bdi.terms.unification import Trail
 
@@ -33,14 +33,15 @@ def whole_index_name(name: str, arity: int) -> str:
 class BeliefBase(dict[str, Relation]):
     """Relations by key, such as `at/2`. Each is made when it is first asked for."""
 
-    __slots__ = ("indexes", "trail")
+    __slots__ = ("front", "indexes", "trail")
 
     def __init__(self) -> None:
         self.trail: Trail = []
+        self.front = Front()
         self.indexes = Indexes(self)
 
     def __missing__(self, key: str) -> Relation:
-        relation = self[key] = Relation(key, self.trail, self.indexes.withdraw)
+        relation = self[key] = Relation(key, self.trail, self.front, self.indexes.withdraw)
         return relation
 
 
