@@ -125,7 +125,8 @@ def names_as_numbers(subject: Subject) -> Iterator[Alarm]:
             above = (">", ">=") if name is comparison.operands[0] else ("<", "<=")
             verdict = "always" if comparison.operator in (*above, "\\==") else "never"
             kind = "a string" if isinstance(name, String) else "a name"
-            fault = f"{written(name)} is {kind}, so against a number this {verdict} holds"
+            effect = "is an error" if is_order and isinstance(name, String) else f"{verdict} holds"
+            fault = f"{written(name)} is {kind}, so against a number this {effect}"
             yield Alarm("compared-with-number", definition.file, name, fault + _for_a_value(name))
 
 

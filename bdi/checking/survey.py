@@ -33,7 +33,7 @@ from bdi.model.syntax import (
 from bdi.stdlib import CATALOGUE
 from bdi.terms import operators
 
-FORMULAS = operators.ARITHMETIC | operators.RELATIONS | operators.LOGIC
+FORMULAS = operators.COMPUTED | operators.RELATIONS | operators.LOGIC
 """Any other operator makes a piece of code in braces."""
 _NAME = re.compile(r"~?[^\W\d]\w*")
 

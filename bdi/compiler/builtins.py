@@ -27,6 +27,8 @@ class Builtin:
     arities: range
     query_at: int | None = None
     """The argument that is a condition. It, and a template before it, are passed as one list of solutions."""
+    has_template: bool = False
+    """With three arguments, the first two are a template and a condition, as in `.min(X, p(X), Least)`."""
     ends_turn: bool = False
     step_only: bool = False
     """It waits, or changes intentions, so it can't be part of a condition."""

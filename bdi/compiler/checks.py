@@ -75,6 +75,8 @@ class Checker:
         elif type(node) is Operation:
             if node.operator in operators.ARITHMETIC:
                 self._arithmetic(node)
+            elif node.operator == operators.RECORD:
+                self._inside(node)
         elif type(node) is Do:
             self._step(node.formula)
         elif type(node) in CONDITION_FIELDS:
@@ -88,7 +90,7 @@ class Checker:
         if is_operation(node, *operators.LOGIC):
             for operand in node.operands:
                 self._condition(operand)
-        elif is_operation(node, *operators.RELATIONS):
+        elif is_operation(node, *operators.RELATIONS, operators.FIELD):
             self._inside(node)
         elif not isinstance(node, Literal | Variable):
             raise LoadError("this is a value, and a condition is needed here", node)
@@ -118,7 +120,7 @@ class Checker:
 
     def _arithmetic(self, operation: Operation) -> None:
         for operand in operation.operands:
-            is_formula = isinstance(operand, Operation) and operand.operator not in operators.ARITHMETIC
+            is_formula = isinstance(operand, Operation) and operand.operator not in operators.COMPUTED
             if isinstance(operand, String | ListOf) or is_formula:
                 advice = "; .concat joins strings and lists" if operation.operator == "+" and not is_formula else ""
                 raise LoadError(f"{operation.operator} needs numbers{advice}", operand)

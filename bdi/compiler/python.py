@@ -121,6 +121,10 @@ def attempt(body: list[ast.stmt], kind: ast.expr, error: str, handler: list[ast.
     return ast.Try(body, [ast.ExceptHandler(kind, error, handler)], [], [])
 
 
+def finally_(body: list[ast.stmt], last: list[ast.stmt]) -> ast.stmt:
+    return ast.Try(body, [], [], last)
+
+
 def function(identifier: str, parameters: Sequence[str], body: list[ast.stmt]) -> ast.stmt:
     arguments = ast.arguments([], [ast.arg(parameter) for parameter in parameters], None, [], [], None, [])
     define: Any = ast.FunctionDef  # its fields differ between versions of Python

@@ -13,7 +13,7 @@ from bdi.compiler.conditions import Conditions
 from bdi.compiler.expressions import constants_of
 from bdi.compiler.frames import Code, Site
 from bdi.compiler.shapes import input_names
-from bdi.compiler.stages import first_solution, for_each_solution, set_mark, undo_to
+from bdi.compiler.stages import first_solution, for_each_solution, passing_over_errors, set_mark, undo_to
 from bdi.compiler.unit import Scope, Unit
 from bdi.compiler.vocabulary import Vocabulary
 from bdi.model import Plan
@@ -49,11 +49,19 @@ class Queries:
         first: First = _build(unit, inputs, body, condition or results[0])
         return first
 
-    def every(self, condition: Expression, inputs: Sequence[str], results: Sequence[Expression]) -> Every:
-        """Copies of the results for each solution. Nothing stays bound."""
+    def every(
+        self, condition: Expression, inputs: Sequence[str], results: Sequence[Expression], *, is_context: bool = False
+    ) -> Every:
+        """Copies of the results for each solution. Nothing stays bound.
+
+        In a plan's context, a solution with an error in it is passed over if there are others.
+        """
         conditions, scope = self._start(inputs)
         rows = conditions.unit.call(support.collect, conditions.solutions(condition, results, scope))
-        every: Every = _build(conditions.unit, inputs, [py.give(rows)], condition)
+        body = [py.assign("rows", rows)]
+        if is_context:
+            body = passing_over_errors(conditions.unit, body, py.name("rows"))
+        every: Every = _build(conditions.unit, inputs, [*body, py.give(py.name("rows"))], condition)
         return every
 
     def search(self, condition: Expression, inputs: Sequence[str]) -> Search:

@@ -92,6 +92,6 @@ def holds_code(term: Term, vocabulary: Vocabulary) -> bool:
         return any(holds_code(item, vocabulary) for item in term)
     if not isinstance(term, Struct):
         return type(term) is Atom and vocabulary.names_function(str(term), 0) and outsider_of(term) is None
-    if term.name in operators.ARITHMETIC or vocabulary.names_function(term.name, len(term.args)):
+    if term.name in operators.COMPUTED or vocabulary.names_function(term.name, len(term.args)):
         return outsider_of(term) is None
     return term.name not in operators.ALL and any(holds_code(arg, vocabulary) for arg in term.args)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import dropwhile, groupby
 from typing import NamedTuple, TypeAlias
 
 from bdi.compiler import python as py
@@ -37,6 +37,8 @@ class Each(NamedTuple):
 
     target: str | Sequence[str]
     items: ast.expr
+    may_raise: bool = False
+    """It runs other conditions, such as a rule's, which may meet a value of the wrong kind."""
 
 
 Stage: TypeAlias = Test | Let | Each
@@ -79,9 +81,24 @@ def first_solution(unit: Unit, stages: Sequence[Stage]) -> tuple[list[ast.stmt],
         mark = unit.local("mark")
         return [set_mark(unit, mark)], py.either(test, undo_to(unit, mark))
     found = unit.local("found")
-    loops = _nested(stages, [py.assign(found, py.constant(True)), ast.Break()], unit, _guarded)
+    may_raise = any(stage.may_raise for stage in dropwhile(lambda stage: not isinstance(stage, Each), stages))
+    guarded = partial(_guarded_against_errors, unit) if may_raise else _guarded
+    loops = _nested(stages, [py.assign(found, py.constant(True)), ast.Break()], unit, guarded)
     _leave_when(found, loops, inside_loop=False)
+    if may_raise:
+        loops = passing_over_errors(unit, loops, py.name(found))
     return [py.assign(found, py.constant(False)), *loops], py.name(found)
+
+
+def passing_over_errors(unit: Unit, search: list[ast.stmt], found: ast.expr) -> list[ast.stmt]:
+    """Let an error in one solution spoil no other. It is logged if a solution is found, and otherwise raised."""
+    outer, errors = unit.local("outer"), unit.local("errors")
+    return [
+        py.assign(outer, py.mind("passed_over")),
+        py.set_attribute(py.mind(), "passed_over", py.bind(errors, ast.List([], ast.Load()))),
+        py.finally_(search, [py.set_attribute(py.mind(), "passed_over", py.name(outer))]),
+        py.when(py.name(errors), [py.do(py.call(py.mind("report_passed_over"), py.item(py.name(errors), 0), found))]),
+    ]
 
 
 def as_test(stages: Sequence[Stage]) -> ast.expr:
@@ -120,7 +137,7 @@ def _guarded(stages: list[Stage], body: list[ast.stmt]) -> list[ast.stmt]:
 
 
 def _guarded_against_errors(unit: Unit, stages: list[Stage], body: list[ast.stmt]) -> list[ast.stmt]:
-    if not any(not isinstance(stage, Each) and stage.may_raise for stage in stages):
+    if not any(stage.may_raise for stage in stages):
         return _guarded(stages, body)
     holds = unit.local("holds")
     handler = [py.assign(holds, py.call(py.mind("pass_over"), py.name("error")))]

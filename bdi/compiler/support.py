@@ -11,12 +11,15 @@ from typing import Any, NoReturn
 from bdi.compiler.builtins import Builtin, Form
 from bdi.terms.literals import INDIRECT, derived_from, literal, literal_parts, qualified, split_name
 from bdi.terms.operators import GOAL_TRIGGERS, PLAN, SEQUENCE
-from bdi.terms.printing import show
+from bdi.terms.printing import brief, show
 from bdi.terms.term import (
+    FALSE,
     LISTS,
     LOOSE,
     NIL,
+    TRUE,
     Atom,
+    BadValueError,
     Cons,
     LooseStruct,
     Struct,
@@ -76,6 +79,22 @@ def is_true(term: Term) -> bool:
     return bool(to_python(term))
 
 
+def truth_of(field: Term) -> bool:
+    """Read a record's field that stands as a condition."""
+    if field not in (TRUE, FALSE):
+        raise BadValueError(f"a field that stands as a condition must be true or false, not {brief(field)}")
+    return bool(field == TRUE)
+
+
+def raise_if_bad_value(error: TermError) -> None:
+    if isinstance(error, BadValueError):
+        raise error
+
+
+def first_values(rows: Iterable[Terms]) -> Term:
+    return make_list([row[0] for row in rows])
+
+
 def required(value: Term, function: str) -> Term:
     if value is None:
         raise TermError(f"{function} has no value for these arguments")
@@ -126,7 +145,16 @@ def arguments_of(term: Term, name: str, arity: int, trail: Trail) -> Terms | Non
     return tuple(map(deref, args)) if unify(LooseStruct(name, args), term, trail) else None
 
 
-def take_apart(whole: Term, parts: Term, trail: Trail) -> bool:
+def take_apart(mind: Any, whole: Term, parts: Term) -> bool:
+    """Match `whole =.. parts`. As in Jason, it is false, with a warning, for terms of the wrong kind."""
+    try:
+        return _take_apart(whole, parts, mind.trail)
+    except TermError as error:
+        mind.warn("=..", error)
+        return False
+
+
+def _take_apart(whole: Term, parts: Term, trail: Trail) -> bool:
     """`whole =.. [Namespace, Name, Arguments, Annotations]`, either way round. The namespace may be left out.
 
     The parts of a plan are its label, trigger, context and body.
@@ -143,6 +171,8 @@ def take_apart(whole: Term, parts: Term, trail: Trail) -> bool:
         signed = literal(derived_from(whole, qualified(bare, negated=negated)))
         found = [Atom(namespace), signed, make_list(args), make_list(annots)]
         return unify(make_list(found[1:] if len(given) == 3 and rest == NIL else found), parts, trail)
+    if type(whole) not in LOOSE or isinstance(whole, Cons):
+        return False
     if len(given) not in (3, 4) or not all(isinstance(part, LISTS) for part in given[-2:]):
         raise TermError("=.. needs a literal on its left, or [Name, Arguments, Annotations] on its right")
     _, negated, bare = split_name(literal_parts(given[-3])[0])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bdi.compiler.builtins import Catalogue
 from bdi.model.syntax import Literal, Node, Operation
-from bdi.terms.operators import ARITHMETIC
+from bdi.terms.operators import COMPUTED
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ class Vocabulary:
         return isinstance(node, Literal) and self.names_function(node.name, len(node.args))
 
     def is_computed(self, node: Node) -> bool:
-        return (isinstance(node, Operation) and node.operator in ARITHMETIC) or self.is_function(node)
+        return (isinstance(node, Operation) and node.operator in COMPUTED) or self.is_function(node)
 
     def is_belief(self, node: Node) -> bool:
         """Whether, as a condition, the node is a look-up among facts and rules."""

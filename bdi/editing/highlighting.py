@@ -25,6 +25,16 @@ def _name(_: RegexLexer, match: re.Match[str]) -> Iterator[tuple[int, Any, str]]
     yield match.start(), Name.Variable if is_variable else Name, match[0]
 
 
+def _dotted(_: RegexLexer, match: re.Match[str]) -> Iterator[tuple[int, Any, str]]:
+    """Tell a variable with its fields, `Order.amount`, from a function such as `math.abs`."""
+    first, dot, fields = match[0].partition(".")
+    if first[:1].isupper() or first[:1] == "_":
+        yield match.start(), Name.Variable, first
+        yield match.start() + len(first), Name.Attribute, dot + fields
+    else:
+        yield match.start(), Name.Builtin, match[0]
+
+
 class BdiLexer(RegexLexer):
     name = "bdi"
     aliases = ["bdi", "agentspeak"]
@@ -43,7 +53,7 @@ class BdiLexer(RegexLexer):
             (rf"@({_NAME})?", Name.Decorator),
             (rf"([-+^]?!!?)((?:\w*::)?~?)(?![A-Z_])({_NAME})", _groups(Operator, Name.Namespace, Name.Function)),
             (r"\w*::", Name.Namespace),
-            (rf"\.{_NAME}(\.\w+)*|{_NAME}(\.\w+)+", Name.Builtin),
+            (rf"\.{_NAME}(\.\w+)*|{_NAME}(\.\w+)+", _dotted),
             (words(BLOCKS, suffix=r"\b"), Keyword),
             (words(("not", "div", "mod"), suffix=r"\b"), Operator.Word),
             (words(("true", "false"), suffix=r"\b"), Keyword.Constant),

@@ -156,6 +156,10 @@ class Outline:
                 context = _Context(_CLAUSE_VALUES.get(parts[0], Kind.BELIEF), within=parts[0].value)
             case "directive":
                 context = _Context(Kind.DIRECTIVE)
+            case "record":
+                context = _DATA
+            case "quoted_belief_plan" if len(parts) == len("{k:v}") and parts[1].data != "prefix":
+                context = _DATA
             case "plan" | "quoted_plan" | "quoted_belief_plan" | "quoted_unguarded_belief_plan" | "quoted_rule":
                 return [(part, _in_plan(part)) for part in parts]
             case "braces":
@@ -189,7 +193,7 @@ class Outline:
         arguments = inside.get("arguments", [])[1:-1:2]
         name = unicodedata.normalize("NFC", token.strip("'"))
         if "NAME" in marks and is_variable_name(name):
-            self._note(Kind.VARIABLE, token)
+            self._note(Kind.VARIABLE, token.update(value=token.partition(".")[0]))  # without its fields
         else:
             kind = Kind.ACTION if "." in token and "NAME" in marks and context.kind is not Kind.GOAL else context.kind
             namespace = marks.get("NAMESPACE", "").rstrip(": \t")

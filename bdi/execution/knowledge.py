@@ -12,6 +12,7 @@ from bdi.beliefs.store import BeliefBase, whole_index_name
 from bdi.beliefs.watching import Recorder, Watch
 from bdi.compiler.program import Program
 from bdi.compiler.support import SOLUTION, required, solve
+from bdi.compiler.unit import place_in_plan
 from bdi.execution.diary import Diary, Entry, reads_the_same_later
 from bdi.execution.events import Event
 from bdi.execution.scheduler import Scheduler
@@ -85,6 +86,13 @@ class Knowledge:
         if not self.passed_over:  # one is enough to report
             self.passed_over.append(error)
         return False
+
+    def report_passed_over(self, error: TermError, found: object) -> None:
+        """Log the error in one solution of a condition, or raise it if no other solution was found."""
+        if not found:
+            raise error
+        file, line = place_in_plan(error.__traceback__) or ("", 0)
+        logger.warning("[%s] %s:%s: %s, so that solution is passed over", self.name, file, line, error)
 
     def unify(self, pattern: Term, value: Term) -> bool:
         return unify(pattern, value, self.trail)

@@ -27,6 +27,7 @@ from bdi.model.syntax import (
     Update,
     Variable,
     all_of,
+    children,
     conjuncts,
     is_operation,
     operation,
@@ -34,7 +35,8 @@ from bdi.model.syntax import (
     walk,
 )
 from bdi.terms.literals import literal, opposite
-from bdi.terms.term import Term, Text, deref, named_var
+from bdi.terms.operators import FIELD
+from bdi.terms.term import Term, named_var
 from bdi.terms.unification import detached, is_ground, undo
 
 Values: TypeAlias = Mapping[str, Term]
@@ -180,8 +182,9 @@ class Examiner:
             lack.text = written(part, constants)
             named = [name for name in variables(part) if name not in constants]
             known = [name for name in named if has_value(name, values)]
-            lack.values = {name.partition(".")[0]: brief(safely_shown(values[name])) for name in known}
-            for side in part.operands if isinstance(part, Operation) else ():
+            shown, fields = _records_apart(part)
+            lack.values = {name.partition(".")[0]: brief(safely_shown(values[name])) for name in known if name in shown}
+            for side in (*fields, *part.operands) if isinstance(part, Operation) and part not in fields else fields:
                 is_computed = self._probe.program.vocabulary.is_computed(side)
                 if is_computed and (value := self.value(side, values)) is not None:
                     lack.values[written(side, constants)] = brief(safely_shown(value))
@@ -261,15 +264,22 @@ def _size(relation: Relation) -> int:
 
 
 def _hint(part: Expression, values: Values, later: Sequence[Expression]) -> str:
-    """Two mistakes that the values alone don't make plain."""
+    """A mistake that the values alone don't make plain."""
     is_ordering = is_operation(part, "<", "<=", ">", ">=")
     if is_ordering or is_operation(part, "not", "=="):
         for name in variables(part):
             if not has_value(name, values) and name in variables(*later):
                 return f"{name.partition('.')[0]} gets its value only from a later conjunct"
-    if is_ordering and any(type(deref(values.get(name))) is Text for name in variables(part)):
-        return "a string is not a number, and sorts after every number"
     return ""
+
+
+def _records_apart(part: Expression) -> tuple[set[str], list[Expression]]:
+    """Return the variables that are used whole, and the fields that are read. A field says more than its record."""
+    if is_operation(part, FIELD):
+        return set(), [part]
+    found = [_records_apart(child) for child in children(part)]  # type: ignore[arg-type]
+    own = {part.name} if isinstance(part, Variable) else set()
+    return own.union(*[names for names, _ in found]), [field for _, fields in found for field in fields]
 
 
 def _has_gap(part: Expression) -> bool:

@@ -11,7 +11,7 @@ from bdi.compiler.program import Program
 from bdi.execution.clocks import VirtualClock
 from bdi.execution.knowledge import Knowledge
 from bdi.execution.scheduler import Scheduler
-from bdi.terms.term import Term
+from bdi.terms.term import Term, TermError
 
 MOST_LOOK_UPS = 500_000
 
@@ -65,6 +65,11 @@ class Probe(Knowledge):
     def warn(self, action: str, error: Exception) -> NoReturn:
         """The agent takes the action as false. Here the error is the answer."""
         raise error
+
+    def report_passed_over(self, error: TermError, found: object) -> None:
+        """Log nothing, since the agent has logged it."""
+        if not found:
+            raise error
 
     def say(self, text: str) -> None:
         """A `.print` in a condition succeeds, in silence."""

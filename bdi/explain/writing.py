@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from bdi.explain.records import safely_shown
-from bdi.model.syntax import Expression, ListOf, Literal, Number, Operation, String
+from bdi.model.syntax import Expression, ListOf, Literal, Number, Operation, String, is_operation
 from bdi.terms import operators
 from bdi.terms.literals import qualified
-from bdi.terms.printing import show_literal
-from bdi.terms.term import Term, Text, Var, deref
+from bdi.terms.printing import show_key, show_literal
+from bdi.terms.term import Record, Term, Text, Var, deref
 
 LONGEST_TEXT = 200
 _LOOSEST_FIRST = (("|",), ("&",), ("not",), operators.RELATIONS, ("+", "-"), ("*", "/", "div", "mod"), ("**",))
@@ -46,10 +46,28 @@ def _written(node: Expression, values: Mapping[str, Term], outer: int) -> str:
     return text + (_written(node.annotations, values, 0) if node.annotations else "")
 
 
+def _field_value(node: Expression, values: Mapping[str, Term]) -> Term | None:
+    if not is_operation(node, operators.FIELD):
+        return Text(node.value) if isinstance(node, String) else deref(values.get(getattr(node, "name", "")))
+    record, name = _field_value(node.operands[0], values), _field_value(node.operands[-1], values)
+    return record.fields.get(name) if type(record) is Record else None
+
+
 def _operation(node: Operation, values: Mapping[str, Term], outer: int) -> str:
     operator, operands = node.operator, node.operands
     if operator == operators.SEQUENCE:
         return f"{{{'; '.join([_written(step, values, 0) for step in operands])}}}"
+    if operator == operators.FIELD:
+        if (value := _field_value(node, values)) is not None:
+            return safely_shown(value)
+        name = operands[-1].value if isinstance(operands[-1], String) else _written(operands[-1], values, 0).strip('"')
+        return f"{_written(operands[0], {}, 0)}.{name}"
+    if operator == operators.RECORD:
+        keys = [
+            show_key(Text(key.value)) if isinstance(key, String) else _written(key, values, 0) for key in operands[::2]
+        ]
+        fields = [f"{key}: {_written(value, values, 0)}" for key, value in zip(keys, operands[1::2], strict=True)]
+        return f"{{{', '.join(fields) or ':'}}}"
     if len(operands) == 1 and operator != "not":
         return operator + _written(operands[0], values, len(_LOOSEST_FIRST) + 1)
     if operator not in _BINDING:

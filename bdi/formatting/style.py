@@ -126,6 +126,29 @@ def _list(phrase: Phrase) -> None:
     _brackets(phrase)
 
 
+def _record(phrase: Phrase) -> None:
+    """Fields fill lines as arguments do, and each stays in one piece as far as it can."""
+    parts = phrase.parts[1:-1]
+    fields = list(parts[:1])
+    if len(parts) > 1:
+        fields = []
+        for at in range(0, len(parts), len("k:v,")):
+            key, colon, value, *comma = parts[at : at + len("k:v,")]
+            colon.first.spaces = 0
+            _trailing(colon, value)
+            value.first.fold = Fold(key.first, indented=True)
+            fields += [Phrase("field", [key, colon, value], key.first, value.last), *comma]
+    _series(fields)
+    _brackets(phrase)
+
+
+def _belief_plan_or_record(phrase: Phrase) -> None:
+    is_record = len(phrase.parts) == len("{k:v}") and (
+        phrase.parts[1].kind != "prefix" or phrase.parts[1].last.kind == "NUMBER"
+    )
+    _record(phrase) if is_record else _quoted(_plan)(phrase)
+
+
 # Bodies
 
 
@@ -283,7 +306,9 @@ def _sub_plans(phrase: Phrase, plan: Word) -> None:
 _RULES: dict[str, Callable[[Phrase], None]] = {
     **dict.fromkeys(("literal", "label", "trigger", "subject", "initial_goal"), _joined),
     **dict.fromkeys(("chain", "items"), lambda phrase: _series(phrase.parts)),
-    **dict.fromkeys(("quoted_plan", "quoted_belief_plan", "quoted_unguarded_belief_plan"), _quoted(_plan)),
+    **dict.fromkeys(("quoted_plan", "quoted_unguarded_belief_plan"), _quoted(_plan)),
+    "quoted_belief_plan": _belief_plan_or_record,
+    "record": _record,
     "quoted_rule": _quoted(_rule),
     "prefix": _prefix,
     "infix": _infix,

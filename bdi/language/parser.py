@@ -29,6 +29,7 @@ from bdi.model.syntax import (
     Variable,
     is_operation,
     is_variable_name,
+    rewritten,
 )
 from bdi.model.unchecked import unchecked
 from bdi.terms import operators
@@ -37,6 +38,7 @@ GRAMMAR = Path(__file__).with_name("grammar.lark")
 
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|.)")
 _INTERPOLATION = re.compile(r"#\{(\w+)\}")
+_FIELDS = re.compile(r"(?!_\.)[^.]+(\.[^.\d][^.]*)+")
 _ESCAPED = {"n": "\n", "t": "\t", "b": "\b", "r": "\r", "f": "\f", "\\": "\\", "'": "'", '"': '"'}
 
 
@@ -109,6 +111,29 @@ def _pieces(template: String) -> Expression:
     return unchecked(ListOf, items=tuple(pieces), **place) if len(parts) > 1 else template
 
 
+def _field(path: str, token: Any) -> Expression:
+    """Build the node for `Order.customer.name`."""
+    variable, *names = path.split(".")
+    if len(names) > DEEPEST_NESTING:
+        raise too_deep(token)
+    node: Expression = unchecked(Variable, name=variable, **_at(token))
+    for name in names:
+        operands = (node, unchecked(String, value=name, **_at(token)))
+        node = unchecked(Operation, operator=operators.FIELD, operands=operands, **_at(token))
+    return node
+
+
+def _key(node: Expression) -> Expression:
+    """Read a name before a record's `:` as its text, so that it is never taken for a function."""
+    is_name = type(node) is Literal and not node.args and not node.annotations and node.name not in ("true", "false")
+    return unchecked(String, value=node.full_name, **_at(node)) if is_name and type(node) is Literal else node
+
+
+def _none(node: Node) -> Node:
+    is_none = type(node) is Variable and node.name == "None"
+    return unchecked(Literal, name="bdi.none", **_at(node)) if is_none else node
+
+
 def _sequence(first: Token | Node, steps: list[Expression] | None) -> Operation:
     return unchecked(Operation, operator=operators.SEQUENCE, operands=tuple(steps or ()), **_at(first))
 
@@ -131,16 +156,18 @@ class _Nodes:
     directive = _item("directive")
     declaration = _item("declaration")
 
-    def literal(self, parts: list[Any]) -> Literal | Variable:
+    def literal(self, parts: list[Any]) -> Expression:
         prefix, negation, token, args, annotations = parts
         first = prefix or negation or token
         name = sys.intern(token.value if token.isascii() else unicodedata.normalize("NFC", token.value))
         node: Literal | Variable
         if is_variable_name(name):
+            if "." in name:
+                if args or annotations or first is not token or not _FIELDS.fullmatch(name):
+                    raise LoadError(f"put a space after the `.` that ends this, in {name}", first)
+                return _field(name, token)
             if args:
                 raise LoadError(f"{name} is a variable, so it can't have arguments; a name starts in lower case", first)
-            if "." in name:
-                raise LoadError(f"put a space after the `.` that ends this, in {name}", first)
             node = unchecked(Variable, name=name, annotations=annotations, line=first.line, column=first.column)
         else:
             if token.type == "QUOTED_NAME":
@@ -219,6 +246,13 @@ class _Nodes:
     def value(self, parts: Any) -> tuple[Expression, Expression | None]:
         return parts[0], parts[2]
 
+    def record(self, parts: Any) -> Operation:
+        brace, *operands = parts
+        require_within_limits(operands)
+        operands[::2] = map(_key, operands[::2])
+        operands = [each if is_operation(each, operators.RECORD) else rewritten(each, _none) for each in operands]
+        return unchecked(Operation, operator=operators.RECORD, operands=tuple(operands), **_at(brace))
+
     def quoted_rule(self, parts: Any) -> Operation:
         return unchecked(Operation, operator=":-", operands=tuple(parts[1:]), **_at(parts[0]))
 
@@ -250,6 +284,8 @@ class _Nodes:
     def quoted_belief_plan(self, parts: Any) -> Operation:
         brace, trigger, context, steps = parts
         if not (is_operation(trigger, "+", "-") and len(trigger.operands) == 1):
+            if steps is None:
+                return self.record([brace, trigger, context])
             raise LoadError("a plan starts with a trigger, such as +belief or +!goal", trigger)
         return self.quoted_plan([brace, (None, trigger), context, [], steps])
 

@@ -75,7 +75,7 @@ def _step(expression: Expression) -> Step:
             body=to_body(operands[1:]),
             **place,
         )
-    if operator in operators.RELATIONS | operators.LOGIC:
+    if operator in operators.RELATIONS | operators.LOGIC | {operators.FIELD}:
         return unchecked(Do, formula=expression, **place)
     if operator in operators.FORKS:
         strands = [unchecked(Strand, body=to_body([operand]), **place) for operand in operands]

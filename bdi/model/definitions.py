@@ -29,7 +29,7 @@ from bdi.model.syntax import (
     is_operation,
     variables,
 )
-from bdi.terms.operators import ARITHMETIC
+from bdi.terms.operators import ARITHMETIC, FIELD
 
 SHARE = (0.0, 1.0)
 NOT_NEGATIVE = (0.0, math.inf)
@@ -80,7 +80,7 @@ class Definition(Node):
             limits = self.RANGES.get(clause, ANY_NUMBER)
             if isinstance(amount, String | ListOf):
                 raise self.error(f"{clause} must be a number, not a {amount.kind}", amount)
-            if isinstance(amount, Operation) and amount.operator not in ARITHMETIC:
+            if isinstance(amount, Operation) and amount.operator not in (*ARITHMETIC, FIELD):
                 raise self.error(f"{clause} must be a number, not a condition or a step", amount)
             if isinstance(amount, Number) and not limits[0] <= amount.value <= limits[1]:
                 raise self.error(out_of_range(clause, amount.value, limits), amount)

@@ -10,7 +10,7 @@ from bdi.stdlib.arguments import is_number, is_open
 from bdi.stdlib.registry import action
 from bdi.terms import operators
 from bdi.terms.literals import split_name
-from bdi.terms.term import LISTS, Atom, Container, Opaque, Record, Struct, Term, Text, Var
+from bdi.terms.term import LISTS, Atom, Container, Record, Struct, Term, Text, Var
 from bdi.terms.unification import is_ground, unify_each
 
 
@@ -86,7 +86,6 @@ _TYPES: dict[str, Callable[[Mind, Term], bool]] = {
     "plan": _code(operators.SEQUENCE),
     "queue": _container("queue"),
     "record": lambda _, term: type(term) is Record,
-    "none": lambda _, term: type(term) is Opaque and term.value is None,
     "ground": is_ground_,
     "free": lambda _, term: is_open(term),
 }
@@ -97,7 +96,7 @@ def type_(mind: Mind, term: Term, kind: Term) -> Iterator[None]:
     """`.type(Term, Kind)`: a solution for each kind that the term is of.
 
     They are `number`, `atom`, `literal`, `string`, `list`, `set`, `map`, `structure`, `rule`, `plan` (steps in
-    braces), `queue`, `record`, `none` (Python's `None`), `ground` and `free`.
+    braces), `queue`, `record`, `ground` and `free`.
     """
     names = _TYPES if type(kind) is Var else [str(kind)] if isinstance(kind, Text) and kind in _TYPES else []
     return unify_each(kind, [Atom(name) for name in names if _TYPES[name](mind, term)], mind.trail)

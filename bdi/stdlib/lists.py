@@ -185,13 +185,13 @@ def sort(_: Mind, items: Term) -> Term:
     return make_list(sorted(values, key=ordering_for(values)))
 
 
-@action(".min")
+@action(".min", has_template=True)
 def least(mind: Mind, first: Term, second: Term, third: Term = None) -> bool:
     """`.min(List, Least)`, `.min(Template, Condition, Least)`: the first in the standard order. Fails if none."""
     return _extreme(min, mind, first, second, third)
 
 
-@action(".max")
+@action(".max", has_template=True)
 def greatest(mind: Mind, first: Term, second: Term, third: Term = None) -> bool:
     """`.max(List, Greatest)`, `.max(Template, Condition, Greatest)`: the last in the standard order. Fails if none."""
     return _extreme(max, mind, first, second, third)

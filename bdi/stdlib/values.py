@@ -12,7 +12,7 @@ from bdi.execution.mind import Mind
 from bdi.stdlib.arguments import is_number, refuse, string_of, unify_rows
 from bdi.stdlib.registry import action, function
 from bdi.terms.numbers import as_decimal, from_decimal
-from bdi.terms.term import LOOSE, Record, Term
+from bdi.terms.term import LOOSE, Opaque, Record, Term
 from bdi.terms.unification import unify_each
 from bdi.terms.values import from_text_form
 
@@ -25,6 +25,12 @@ def field(mind: Mind, record: Term, key: Term, value: Term) -> Iterator[None]:
     if type(key) in LOOSE:
         return unify_rows((key, value), record.sorted_fields(), mind.trail)
     return unify_each(value, [record.fields[key]] if key in record.fields else [], mind.trail)
+
+
+@function("bdi.none")
+def none(_: Mind) -> Term:
+    """`bdi.none`: Python's `None`, as in `Order.note == bdi.none`. In a record, it can be written `None`."""
+    return Opaque(None)
 
 
 @function("bdi.decimal")

@@ -87,7 +87,7 @@ def show_key(key: Term) -> str:
 
 
 def _record(fields: Iterable[tuple[Term, Term]]) -> str:
-    return "{" + (",".join([f"{show_key(key)}:{show(value)}" for key, value in fields]) or ":") + "}"
+    return "{" + (", ".join([f"{show_key(key)}: {show(value)}" for key, value in fields]) or ":") + "}"
 
 
 def _object(value: object) -> str:

@@ -11,7 +11,7 @@ from bdi.terms.unification import is_ground, resolve
 _MAX_FIELDS_LISTED = 40
 
 
-def read_field(record: Term, name: Term, written: str = "the record") -> Term:
+def read_field(record: Term, name: Term, written: str) -> Term:
     """Return the value of a field. `written` is what the plan calls the record, for the error."""
     if type(record) is not Record:
         record = deref(record)
@@ -30,6 +30,8 @@ def read_field(record: Term, name: Term, written: str = "the record") -> Term:
 
 def make_record(parts: Terms) -> Record:
     """Build a record from its keys and values, which alternate."""
+    if len(parts) % 2:
+        raise TermError("a record needs a value for each key")
     parts = tuple(map(resolve, parts))
     fields = dict(zip(parts[::2], parts[1::2], strict=True))
     if 2 * len(fields) < len(parts):

@@ -20,10 +20,6 @@ near(P) :- at(Q) & link(Q, P).
             ["(C - 0.3) * 2 > 5 is false, with C = 1.3 and (C - 0.3) * 2 = 2; it believes battery(0.3)."],
         ),
         ("B < 1 & battery(B)", ["B < 1 is false, with B unbound; B gets its value only from a later conjunct."]),
-        (
-            'N = "2" & N < 3',
-            ['N < 3 is false, with N = "2"; a string is not a number, and sorts after every number.'],
-        ),
         ("not at(_)", ["not at(_) is false; it believes at(base)."]),
         ("open(door)", ["open(door) is false; it believes only ~open(door)."]),
         ("said(hi)[source(ann)]", ["said(hi)[source(ann)] is false; it believes only said(hi)[source(bob)]."]),
