@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from decimal import Decimal
+from fractions import Fraction
 
 import pytest
 
@@ -16,7 +16,7 @@ def test_replacing_a_single_belief_leaves_the_other_keys():
     assert {row["B"]: row["L"] for row in agent.query("m(B, L)")} == {"a": 1, "b": 5, "c": 7}
 
 
-@pytest.mark.parametrize("value", [Decimal(5), None])
+@pytest.mark.parametrize("value", [Fraction(5), None])
 @pytest.mark.parametrize("context", ["X > 30", "30 <= X"])
 def test_a_python_object_is_not_above_every_number(value, context, caplog):
     agent = bdi.Agent.from_source(f"+!g : t(X) & {context} <- +hot.")

@@ -153,7 +153,6 @@ class _Nodes:
     initial_goal = _item("initial_goal")
     plan = _item("plan")
     sub_plans = _item("sub_plans")
-    directive = _item("directive")
     declaration = _item("declaration")
 
     def literal(self, parts: list[Any]) -> Expression:
@@ -181,6 +180,11 @@ class _Nodes:
             return node
         namespace = (prefix[:-2].strip() or "this_ns") if prefix else None
         return node.model_copy(update={"negated": bool(negation), "namespace": namespace})
+
+    def directive(self, parts: list[Any]) -> Item:
+        if is_operation(parts[-1], operators.FIELD):
+            raise LoadError("a directive starts with a name, such as include", parts[-1])
+        return Item("directive", parts)
 
     def arguments(self, parts: list[Any]) -> tuple[Expression, ...]:
         return tuple(parts[1:])
