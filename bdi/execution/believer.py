@@ -56,10 +56,16 @@ class Believer(Executor):
     def plans_changed(self, event_keys: list[str]) -> None:
         """For the lifecycle, which keeps what it has worked out about plans."""
 
+    def judge(self, in_full: bool) -> None:
+        """Act on a change that was made outside a cycle."""
+        raise NotImplementedError
+
     def stir(self) -> None:
         self.is_stirred = self._was_noticed = True
         if not self.is_awake:
             self.scheduler.wake(self)
+        if self.scheduler.stirred is not None:
+            self.scheduler.stirred[self] = None
 
     def look_again(self, wait: Looker) -> None:
         self.stale_waits[wait] = None
@@ -218,7 +224,9 @@ class Believer(Executor):
             if (seconds := lasts(self, *fact.args)) is not None:
                 if fact in self.expiries:
                     self.expiries[fact].cancel()
-                self.expiries[fact] = self.scheduler.at(self.now() + number(seconds[0]), self._fade, (relation, fact))
+                # A belief that comes from outside lasts from when it came, and those of one change fade as one.
+                since = self.now() if self.scheduler.running is self else self.scheduler.time()
+                self.expiries[fact] = self.scheduler.at(since + number(seconds[0]), self._fade, (relation, fact))
                 return
 
     def _fade(self, belief: tuple[Relation, Fact]) -> None:

@@ -67,8 +67,13 @@ class Vigil(Sleep):
     def succeed(self) -> None:
         self.cancel()
         if self._elapsed is not None:
-            self.mind.unify(self._elapsed, round((self.mind.now() - self._since) * 1000))
+            self.mind.unify(self._elapsed, max(0, round((self.mind.scheduler.time() - self._since) * 1000)))
         self.mind.wake(self.intention)
+
+    @property
+    def is_in_time(self) -> bool:
+        """False if it is over, or if its time ran out during a slow action and its timer has yet to fire."""
+        return self.intention.wait is self and (self._timer is None or self.mind.scheduler.time() <= self._timer.time)
 
     def fail(self, failure: Failure) -> None:
         self.cancel()
@@ -93,7 +98,7 @@ class ConditionWait(Vigil):
     def start(self) -> None:
         super().start()
         self._watch = Watch(self, self.mind.look_again)
-        self.look()
+        self._test()
 
     def cancel(self) -> None:
         super().cancel()
@@ -101,8 +106,10 @@ class ConditionWait(Vigil):
         self.mind.stale_waits.pop(self, None)
 
     def look(self) -> None:
-        if self.intention.wait is not self:
-            return
+        if self.is_in_time:
+            self._test()
+
+    def _test(self) -> None:
         try:
             holds = self.mind.observe(self._watch, lambda mind: any(True for _ in mind.solve(self.awaited)))
         except Exception as error:
@@ -131,7 +138,7 @@ class EventWait(Vigil):
 
     def offer(self, operator: str, event: Term) -> None:
         # These bindings must outlast whatever search the event comes in the middle of.
-        if self.intention.wait is self and unify(self.awaited.args[0], event, []):
+        if self.is_in_time and unify(self.awaited.args[0], event, []):
             self.succeed()
 
 

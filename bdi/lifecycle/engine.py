@@ -45,6 +45,7 @@ class Engine:
         self.mind = mind
         self.specs: Specs = mind.program.shared[Specs]
         self.cycles = 0
+        """Goes up with each cycle and each change that is judged, and so tells which of two things came first."""
         self.is_cut = False
         """The host's time ran out in the middle of deliberating. No intention takes a turn until that is done."""
         self._left_over = 0
@@ -149,18 +150,44 @@ class Engine:
     def _backlog(self) -> int:
         return sum(map(len, (*self._agendas, *self.generator.agendas)))
 
-    def after_turn(self, acting: LiveGoal | None) -> None:
-        """No step may run after its goal has ended or while its `while` is false, so this can't wait a cycle."""
-        if self.monitor.alerted:
-            self.monitor.check_conditions(acting)
-        if self.messages:
+    def judge(self, acting: LiveGoal | None, pace: Pace | None) -> None:
+        """Act on what one change has done to targets, `drop`, `while`, motives and `when`. Plans are chosen later.
+
+        `acting` is the goal whose plan made the change. If the pace runs out, the rest is left on the agendas.
+        """
+        monitor, motives, generator = self.monitor, self.motives, self.generator
+        try:
+            if monitor.alerted:
+                monitor.check_conditions(acting, None if acting else pace)
+            if self.messages:
+                self.manager.drain()
+            if self.execution.shaken:
+                self.execution.park()
+                self.manager.drain()
+            if motives.stale_motives:
+                motives.update(pace)
+                self.manager.drain()
+            if any(generator.agendas) and not generator.is_paused:
+                generator.generate(pace)
+                self.manager.drain()
+            while monitor.alerted:
+                monitor.check_conditions(None, pace)
+                self.manager.drain()
+        except TimeIsUp:
             self.manager.drain()
-        if self.execution.shaken:
-            self.execution.park()
-            self.manager.drain()
-        while self.monitor.alerted:
-            self.monitor.check_conditions(None)
-            self.manager.drain()
+            self.is_cut, self._left_over = True, self._backlog()
+        else:
+            self.cycles += 1
+
+    def check_times(self) -> None:
+        """Act on the goals' times that have come, outside a cycle."""
+        self.work_through(self.monitor.due, self.monitor.check_times, None)
+        self.manager.drain()
+
+    @property
+    def has_unjudged_change(self) -> bool:
+        agendas = self.monitor.alerted, self.execution.shaken, self.motives.stale_motives, *self.generator.agendas
+        return any(agendas)
 
     @property
     def has_work(self) -> bool:

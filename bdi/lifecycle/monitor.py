@@ -51,12 +51,15 @@ class Monitor:
             test, values, reason = run.option.plan.ensures, run.option.values, PLAN_SUCCEEDED
             if test is None:
                 return self._end(goal, ACHIEVED, reason)
+        # The alarm for the deadline has yet to ring if a slow action has just held the agent up.
+        is_overdue = goal.deadline < inf and goal.target_watch is not None and goal.deadline < self._scheduler.time()
+        if is_overdue and not (self._engine.is_cut or _is_own_doing(goal, acting)):
+            return None
         if test is not None:
             goal.target_watch = goal.target_watch or Watch(goal, self.alerted.mark)
             holds = mind.observe(goal.target_watch, test, *values) is not None
             if run is not None and not run.has_ended:
-                is_own_doing = holds and acting is not None and (acting is goal or goal in acting.ancestors())
-                run.is_finishing = holds and (run.is_finishing or is_own_doing)
+                run.is_finishing = holds and (run.is_finishing or _is_own_doing(goal, acting))
                 if run.is_finishing:
                     return None
             if holds:
@@ -75,16 +78,25 @@ class Monitor:
 
     def check_times(self, goal: LiveGoal) -> None:
         """Act on those of its times that have come, and set its alarm for the next."""
-        now, run = self._scheduler.clock.now(), goal.run if goal.is_running else None
-        expires = inf if run is None else run.expires
-        times = goal.deadline, expires, goal.patience_ends, inf if goal.is_urgent else goal.urgent_from
+        now, times = self._scheduler.time(), _times(goal)
         soonest = min(times)
-        if soonest <= now:
-            self._act_on_times(goal, run, now)
+        if goal.patience_ends <= now < goal.deadline and self._has_found_plan(goal):
+            soonest = self._engine.mind.now()  # look again after the cycle, since the option may be blocked
+        elif soonest <= now:
+            self._act_on_times(goal, goal.run if goal.is_running else None, now)
             soonest = min([time for time in times if time > now], default=inf)
+        self._set_alarm(goal, soonest)
+
+    def set_alarms(self) -> None:
+        """Set the alarms of the goals whose times have changed, so that a later change can tell if it is too late."""
+        for goal in self.due.take():
+            if goal.state in LIVE:
+                self._set_alarm(goal, min(_times(goal)))
+
+    def _set_alarm(self, goal: LiveGoal, time: float) -> None:
         if goal.alarm is not None:
             goal.alarm.cancel()
-        goal.alarm = self._scheduler.at(soonest, self.due.mark, goal) if soonest < inf else None
+        goal.alarm = self._scheduler.at(time, self.due.mark, goal) if time < inf else None
 
     def check_urgency(self, pace: Pace | None = None) -> None:
         for goal in self.urging.take(pace):
@@ -121,6 +133,13 @@ class Monitor:
         if goal.urgent_from <= now and not goal.is_urgent:
             self.urging[goal] = None
 
+    def _has_found_plan(self, goal: LiveGoal) -> bool:
+        """Return True if a change has given a waiting goal an option, and no cycle has acted on that yet."""
+        engine = self._engine
+        if goal in engine.plans.stale:
+            engine.plans.update(goal)
+        return bool(goal.options) and (goal.state is NEW or goal in engine.execution.may_resume)
+
     def _expire(self, goal: LiveGoal) -> None:
         details = {"deadline": goal.deadline, **_waited_for(goal.run if goal.is_running else None)}
         details |= _kept_values(goal, None)
@@ -154,6 +173,15 @@ class Monitor:
 
     def _end(self, goal: LiveGoal, state: State, reason: Reason) -> None:
         self._engine.messages.append(Message("DELETE", goal, reason, state))
+
+
+def _is_own_doing(goal: LiveGoal, acting: LiveGoal | None) -> bool:
+    return acting is not None and (acting is goal or goal in acting.ancestors())
+
+
+def _times(goal: LiveGoal) -> tuple[float, ...]:
+    expires = goal.run.expires if goal.is_running and goal.run is not None else inf
+    return goal.deadline, expires, goal.patience_ends, inf if goal.is_urgent else goal.urgent_from
 
 
 def _unsettled(run: Run) -> str:
