@@ -59,6 +59,8 @@ class Agent:
         self._kernel = self.system._kernel
         self._resident = Resident(self._kernel, name, library, self.system.seed if seed is None else seed)
         self.system._admit(self)
+        if system is None:
+            self._kernel.ends_when_empty = True
         for callback in self.on_created:
             callback(self)
 

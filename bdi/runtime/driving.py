@@ -11,11 +11,11 @@ from contextlib import contextmanager
 from bdi.collector import patient_collector
 from bdi.execution.clocks import VirtualClock
 from bdi.execution.executor import logger
-from bdi.runtime.interrupts import ctrl_c_between_rounds
+from bdi.runtime.interrupts import DelayedCtrlC
 from bdi.runtime.kernel import Kernel
 
 _ONE_ROUND = range(1)
-_ROUNDS_AT_A_TIME = range(50)
+_ROUNDS_AT_A_TIME = 50
 _SECONDS_OF_STANDSTILL = 5
 _JUMPS_BEFORE_ADVICE = 200_000
 
@@ -106,8 +106,8 @@ def run(kernel: Kernel, seconds: float, is_over: Callable[[], bool], *, keep_wai
         """Until it has to wait, for as many real seconds as it gives. None if the run is over."""
         while True:
             kernel.has_news.clear()
-            kernel.work(_ROUNDS_AT_A_TIME)
-            if is_over():
+            kernel.work(ctrl_c.rounds(_ROUNDS_AT_A_TIME))
+            if ctrl_c.is_pending or is_over():
                 return None
             if standstill is not None:
                 standstill.note(clock.now())
@@ -130,7 +130,7 @@ def run(kernel: Kernel, seconds: float, is_over: Callable[[], bool], *, keep_wai
             if kernel.has_own_tasks:
                 kernel.workers.pump(0, kernel.has_news)
 
-    with _driven(kernel), ctrl_c_between_rounds(kernel):
+    with DelayedCtrlC(kernel) as ctrl_c, _driven(kernel):
         if kernel.has_tasks_in_running_loop:
             raise RuntimeError("this would block the event loop, where the agent has actions; use `async with`")
         while True:
@@ -141,7 +141,7 @@ def run(kernel: Kernel, seconds: float, is_over: Callable[[], bool], *, keep_wai
             if kernel.has_own_tasks:
                 kernel.workers.pump(idle, kernel.has_news)
             elif rest.jumps or idle == math.inf:
-                kernel.has_news.wait(min(idle, threading.TIMEOUT_MAX))
+                kernel.has_news.wait(idle)
             else:
                 clock.wait_until(clock.now() + idle, kernel.has_news)
 
@@ -155,3 +155,4 @@ def _driven(kernel: Kernel) -> Iterator[None]:
         yield
     finally:
         kernel.thread = None
+        kernel.free_loop_if_ended()

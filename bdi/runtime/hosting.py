@@ -71,6 +71,7 @@ class Hosting:
         with kernel.working():
             kernel.end_pause()
             kernel.thread, kernel.is_hosted, kernel.wake = None, False, self._other_wake
+        kernel.free_loop_if_ended()
 
     def _wake(self) -> None:
         if not self._is_due:

@@ -1,49 +1,78 @@
-"""Ctrl-C in the middle of a goal's move would leave it half made, so it is put off until the round is over."""
+"""Ctrl-C handling. A KeyboardInterrupt at an arbitrary line could corrupt the engine or asyncio, so it is delayed."""
 
 from __future__ import annotations
 
+import math
+import os
 import signal
+import sys
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from traceback import walk_stack
 from types import FrameType
+from typing import TYPE_CHECKING, Self
 
-from bdi.runtime.kernel import Kernel
+if TYPE_CHECKING:
+    from bdi.runtime.kernel import Kernel
+
+MAX_WAIT = 0.1 if sys.platform == "win32" else 3600
+"""The seconds that one blocking call may last. On Windows, Ctrl-C is not seen until a wait for a lock returns."""
 
 
-@contextmanager
-def ctrl_c_between_rounds(kernel: Kernel) -> Iterator[None]:
-    """A second one, or one in the host's own code, comes at once. A handler that the host has set is left alone."""
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-    is_owed = False
+class InterruptibleEvent(threading.Event):
+    """An event whose `wait` can be interrupted by Ctrl-C on every platform."""
 
-    def interrupt() -> None:
-        nonlocal is_owed
-        if is_owed:
-            is_owed = False
+    def wait(self, timeout: float | None = None) -> bool:
+        ends = math.inf if timeout is None else time.monotonic() + timeout
+        while not super().wait(min(MAX_WAIT, ends - time.monotonic())):
+            if time.monotonic() >= ends:
+                return False
+        return True
+
+
+class DelayedCtrlC:
+    """A block that notes Ctrl-C in `is_pending`, and raises KeyboardInterrupt when it is left.
+
+    A second Ctrl-C, or one during a plain action, is raised at once. A handler that the host has set is left alone.
+    """
+
+    def __init__(self, kernel: Kernel) -> None:
+        self.is_pending = False
+        self._kernel = kernel
+        self._process = os.getpid()
+
+    def __enter__(self) -> Self:
+        self._previous = signal.getsignal(signal.SIGINT)
+        # An action may run another system, whose block is then inside this one.
+        is_free = self._previous is signal.default_int_handler or isinstance(self._previous, DelayedCtrlC)
+        if is_free and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        previous = self._previous
+        if signal.getsignal(signal.SIGINT) is self:
+            signal.signal(signal.SIGINT, previous)
+        if self.is_pending:
             raise KeyboardInterrupt
 
-    def handle(_: int, frame: FrameType | None) -> None:
-        nonlocal is_owed
-        is_owed = not is_owed and kernel.is_working and kernel.is_busy and _is_in_engine(frame)
-        if not is_owed:
+    def __call__(self, _: int, frame: FrameType | None) -> None:
+        if self.is_pending or os.getpid() != self._process or self._is_in_plain_action(frame):
+            self.is_pending = False
             raise KeyboardInterrupt
-        kernel.submit(interrupt)
+        self.is_pending = True
+        # Waking takes a lock, which the interrupted thread may be holding.
+        threading.Thread(target=self._kernel.wake, daemon=True).start()
 
-    signal.signal(signal.SIGINT, handle)
-    try:
-        yield
-    finally:
-        if signal.getsignal(signal.SIGINT) is handle:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-        interrupt()
+    def rounds(self, most: int) -> Iterator[None]:
+        """Yield so many times, or until Ctrl-C is pressed."""
+        for _ in range(most):
+            if self.is_pending:
+                return
+            yield
 
-
-def _is_in_engine(frame: FrameType | None) -> bool:
-    """The host's code, which may block, is only ever called from this package."""
-    modules = (each.f_globals.get("__name__", "") for each, _ in walk_stack(frame))
-    return not next((name for name in modules if name.startswith("bdi.")), "").startswith("bdi.runtime.")
+    def _is_in_plain_action(self, frame: FrameType | None) -> bool:
+        modules = (each.f_globals.get("__name__", "") for each, _ in walk_stack(frame))
+        innermost = next((name for name in modules if name.startswith("bdi.runtime.")), "")
+        return innermost == "bdi.runtime.actions" and self._kernel.is_working and not self._kernel.is_busy

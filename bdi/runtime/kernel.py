@@ -8,17 +8,20 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from bdi.execution.clocks import Clock
 from bdi.execution.executor import logger
+from bdi.runtime.interrupts import InterruptibleEvent
 from bdi.runtime.simulation import Simulation
 from bdi.runtime.stopping import has_begun_more, is_running_handlers, newest_intention
 from bdi.society.society import Society
 
 if TYPE_CHECKING:
+    from bdi.execution.intention import Intention
     from bdi.runtime.adoption import AdoptedGoal
     from bdi.runtime.journal import Journal
     from bdi.runtime.resident import Resident
@@ -31,6 +34,18 @@ _GOALS_IN_A_SLICE = 25
 
 class Overloaded(RuntimeError):  # noqa: N818 - it reads as what happened
     """Input came faster than the agent could take it. The call that raises this has changed nothing."""
+
+
+@dataclass(slots=True)
+class _Stop:
+    """The progress of pausing or closing one agent."""
+
+    resident: Resident
+    grace_ends: float
+    swept: int | None = None
+    """Its newest intention when its goals were last paused or dropped."""
+    handler: Intention | None = None
+    """One of the handlers that its closing waits for."""
 
 
 class Kernel:
@@ -48,9 +63,14 @@ class Kernel:
         """Adopted, and to be posted before a coming round."""
         self.stopping: dict[Resident, bool] = {}
         """The agents that are being paused, or if True, closed."""
-        self._swept: dict[Resident, int] = {}
-        """For each of those, its newest intention when it was last gone through."""
+        self._stops: dict[object, _Stop] = {}
+        """How far each of those has got, by its mind."""
+        self._to_check: dict[object, None] = {}
+        """The minds whose stop may have got further even if they have not run."""
         self.grace_ends = math.inf
+        """No agent's grace ends before this time."""
+        self.ends_when_empty = False
+        """No agent is expected after the present ones: the system was closed, or was made for one agent."""
         self.calls_in_flight = 0
         self.call_numbers = count()
         self.thread: int | None = None
@@ -60,7 +80,7 @@ class Kernel:
         self.is_busy = False
         """The engine is in the middle of something, so even a call from its own thread has to wait."""
         self.is_working = False
-        self.has_news = threading.Event()
+        self.has_news = InterruptibleEvent()
         self.wake: Callable[[], None] = self._interrupt_wait
         self.on_fault: Callable[[Exception], None] | None = None
         """Told of an exception that escapes the engine. It may raise a better one."""
@@ -71,7 +91,12 @@ class Kernel:
     def workers(self) -> Workers:
         from bdi.runtime.workers import Workers
 
-        return Workers(lambda: self.is_hosted or self.thread is None)
+        return Workers(lambda: self.is_hosted or self.thread is None, lambda change: self._inbox.append((change, ())))
+
+    @property
+    def has_workers(self) -> bool:
+        """Whether an async or a blocking action has ever been started."""
+        return "workers" in self.__dict__
 
     @property
     def has_own_tasks(self) -> bool:
@@ -176,9 +201,10 @@ class Kernel:
                 if self._inbox or self.unstarted or self.arriving:
                     self.take_in(is_time_up)
                 if self.stopping:
-                    self._go_on_stopping()
+                    self._go_on_stopping(scheduler.awake)
+                    ran = scheduler.awake  # the round adds those that its timers wake, and starts a new list
                     one_round()
-                    self._go_on_stopping()
+                    self._go_on_stopping(ran + scheduler.awake)
                     return
                 one_round()
                 if not scheduler.awake or (is_time_up is not None and is_time_up()):
@@ -186,7 +212,8 @@ class Kernel:
 
     def start_newcomers(self) -> None:
         while self.unstarted:
-            self.unstarted[0].start()
+            if not (resident := self.unstarted[0]).is_closed and resident.mind.is_alive:
+                resident.start()
             self.unstarted.popleft()
 
     def take_in(self, is_time_up: Callable[[], bool] | None = None) -> None:
@@ -202,20 +229,28 @@ class Kernel:
                 return
 
     def begin_stopping(self, residents: Iterable[Resident], closes: bool, grace: float) -> None:
+        grace_ends = time.monotonic() + grace
+        self.grace_ends = min(self.grace_ends, grace_ends) if self.stopping else grace_ends
         for resident in residents:
-            self._swept.pop(resident, None)
             if resident.mind.is_alive:
                 self.stopping[resident] = closes or self.stopping.get(resident, False)
+                self._stops[resident.mind] = _Stop(resident, grace_ends)
+                self._to_check[resident.mind] = None
+            elif closes:
+                resident.mind.halt()  # a snapshot of version 1 can have agents that were closed
             if closes:
                 resident.is_closed = True
                 for goal in resident.waiting_goals:
                     goal._drop()
-        if closes:
-            self.unstarted = deque([each for each in self.unstarted if not each.is_closed])
-        self.grace_ends = time.monotonic() + grace
 
     def is_settled(self, resident: Resident) -> bool:
-        return time.monotonic() >= self.grace_ends or not (resident.calls or is_running_handlers(resident.mind))
+        is_late = time.monotonic() >= self._stops[resident.mind].grace_ends
+        return is_late or not (resident.calls or is_running_handlers(resident.mind))
+
+    def free_loop_if_ended(self) -> None:
+        """Close the event loop of the async actions, once there will be no more of them."""
+        if self.ends_when_empty and not self.society.members and self.has_workers and not self.workers.own_tasks:
+            self.workers.close_loop()
 
     def end_pause(self) -> None:
         for resident in [each for each, closes in self.stopping.items() if not closes]:
@@ -232,19 +267,36 @@ class Kernel:
                 member.is_awake = False
                 member.stir()
 
-    def _go_on_stopping(self) -> None:
-        for resident, closes in list(self.stopping.items()):
-            mind = resident.mind
-            if resident not in self._swept or has_begun_more(mind, self._swept[resident]):
+    def _go_on_stopping(self, awake: Iterable[object]) -> None:
+        """Pause or drop what these agents have begun, and halt those that are closed. The rest have not changed."""
+        minds, self._to_check = self._to_check | dict.fromkeys(awake), {}
+        if (now := time.monotonic()) >= self.grace_ends:
+            minds |= dict.fromkeys(self._stops)
+            ends = (stop.grace_ends for stop in self._stops.values() if stop.grace_ends > now)
+            self.grace_ends = min(ends, default=math.inf)
+        for stop in filter(None, map(self._stops.get, minds)):
+            resident, mind, closes = stop.resident, stop.resident.mind, self.stopping[stop.resident]
+            if stop.swept is None or has_begun_more(mind, stop.swept):
                 (resident.drop_all if closes else resident.pause_all)()
-                self._swept[resident] = newest_intention(mind)
+                stop.swept = newest_intention(mind)
             if closes and self.is_settled(resident):
                 self._stop_waiting_for(resident)
                 resident.halt()
+            elif closes:
+                self._check_later(stop)
+
+    def _check_later(self, stop: _Stop) -> None:
+        """Look at a closing agent again when an action or a handler may have ended. Neither need wake the agent."""
+        mind = stop.resident.mind
+        if stop.resident.calls:
+            self._to_check[mind] = None
+        elif stop.handler is None or stop.handler.has_ended:
+            stop.handler = next(each for each in mind.intentions.values() if each.turns_left is not None)
+            stop.handler.followers += (lambda *_: self._to_check.setdefault(mind),)
 
     def _stop_waiting_for(self, resident: Resident) -> None:
-        del self.stopping[resident]
-        self._swept.pop(resident, None)
+        del self.stopping[resident], self._stops[resident.mind]
+        self._to_check.pop(resident.mind, None)
         late = [call.describe() for call in resident.calls.values()]
         if late := late or ["a handler"] * is_running_handlers(resident.mind):
             logger.warning("[%s] stopped without waiting any longer for %s", resident.name, ", ".join(late[:5]))
@@ -263,5 +315,5 @@ class Kernel:
     def _interrupt_wait(self) -> None:
         if not self.has_news.is_set():
             self.has_news.set()
-        if "workers" in self.__dict__:
+        if self.has_workers:
             self.workers.interrupt()

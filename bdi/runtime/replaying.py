@@ -83,7 +83,8 @@ class _Replay(io.TextIOBase):
         self._clock = HeldClock()
         self._system = System(clock=self._clock, seed=header.get("seed", 0))
         self._system._kernel.journal = self
-        self._residents: dict[str, Resident] = {}
+        self._agents: dict[str, Agent] = {}
+        """The latest of each name that has had an input, even if it has left the system."""
         self._reports: dict[int, Report] = {}
         self._launches = self._looks = 0
         self._is_cut = False
@@ -109,6 +110,10 @@ class _Replay(io.TextIOBase):
         system._kernel.journal = system.scheduler.is_time_up = None
         system._kernel.unstarted.clear()
         system.scheduler.is_stopped = True  # there are no actions to go on with
+        # The caller has no other way to reach those that were closed.
+        system.agents = {
+            name: agent for name, agent in self._agents.items() if agent._resident.is_closed
+        } | system.agents
         return system
 
     def write(self, line: str) -> int:
@@ -205,8 +210,8 @@ class _Replay(io.TextIOBase):
             system.scheduler.is_stopped = False
         else:
             if agent in system.agents:
-                self._residents[agent] = system.agents[agent]._resident
-            resident = self._residents[agent]
+                self._agents[agent] = system.agents[agent]
+            resident = self._agents[agent]._resident
             INPUTS[name](resident, *self._in_this_run(name, resident, args))
 
     def _in_this_run(self, name: str, resident: Resident, args: tuple[Any, ...]) -> tuple[Any, ...]:

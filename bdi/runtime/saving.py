@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 def snapshot(system: System) -> str:
     with _between_cycles(system):
+        if _is_closed_for_good(system):
+            raise SnapshotError("the agents have been closed, so there is nothing to save; save before closing")
         system._kernel.take_in()
         return snapshots.snapshot(system.society)
 
@@ -49,6 +51,7 @@ def restore(system: System, data: str | bytes) -> list[str]:
             kernel.journal.note("", "restore", (data if isinstance(data, str) else data.decode(errors="replace"),))
         with _traced_afresh(system):
             members, mended = snapshots.restore(system.society, found, partial(_require_actions, system))
+        system.society.rebuild_indexes()
         for member in members:
             resident = system.agents[member.name]._resident
             resident.has_beliefs = resident.has_started = True
@@ -63,10 +66,14 @@ def restore(system: System, data: str | bytes) -> list[str]:
     return notes
 
 
+def _is_closed_for_good(system: System) -> bool:
+    return system._is_closed and system._kernel.ends_when_empty
+
+
 def _make_ready(system: System) -> None:
     if system._kernel.calls_in_flight:
         raise SnapshotError("actions are in flight; restore into a new agent, or before running this one")
-    if any(resident.is_closed for resident in system._residents()):
+    if _is_closed_for_good(system):
         raise SnapshotError("the agent has been closed; restore into a new one")
     for resident in system._residents():
         resident.configure_if_stale()
@@ -138,6 +145,8 @@ def _traced_afresh(system: System) -> Iterator[None]:
 
 def system_of(agent: Agent) -> System:
     """An agent's snapshot is its system's, which may also have the agents that its plans created."""
+    if agent._resident.is_closed:
+        raise SnapshotError(f"{agent.name} has been closed; save before closing, and restore into a new agent")
     others = [each.name for each in agent.system.agents.values() if each is not agent and each.mind.made_from is None]
     if others:
         raise SnapshotError(f"{agent.name} shares its system with {others[0]}, so use the System's own method")

@@ -18,6 +18,7 @@ from bdi.execution.scheduler import Scheduler, Timer
 from bdi.language.loader import SEARCH_PATH
 from bdi.model import Library, LoadError
 from bdi.runtime import driving
+from bdi.runtime.interrupts import DelayedCtrlC
 from bdi.runtime.kernel import Kernel
 from bdi.runtime.programs import load_once
 from bdi.runtime.resident import Resident
@@ -36,6 +37,8 @@ ClockChoice: TypeAlias = Clock | Literal["real", "virtual"] | None
 Subscriber: TypeAlias = Callable[[Event], object]
 MAX_PENDING = 100_000
 GRACE = 30
+MAX_DEPARTED = 500
+"""How many names of agents that came and went are kept for snapshots, beside those that the system began with."""
 NOTEBOOK_SWITCH = "BDI_NOTEBOOK_TRACE"
 
 
@@ -71,6 +74,8 @@ class System:
         self._subscribers: tuple[Subscriber, ...] = ()
         self._hosting: Hosting | None = None
         self._is_closed = False
+        self._first_names: set[str] = set()
+        """The agents that the host made before any had left. It is likely to make them again before a restore."""
         self._save_lock = threading.Lock()
         self._kept_trace: KeptTrace | None = None
         if _is_in_a_notebook() and os.environ.get(NOTEBOOK_SWITCH) != "0":
@@ -87,7 +92,12 @@ class System:
 
     def step(self) -> bool:
         """One cycle for each agent that has something to do. True if there is more to do at once."""
-        return driving.step(self._kernel)
+        if not self._kernel.has_workers:  # setting a signal handler would double the cost of a short step
+            return driving.step(self._kernel)
+        with DelayedCtrlC(self._kernel):
+            has_more = driving.step(self._kernel)
+            self._kernel.free_loop_if_ended()
+        return has_more
 
     def run(self, seconds: float = math.inf, *, keep_waiting: bool = False) -> None:
         """Until nothing more can happen, `.stopMAS`, the end of the world, or for so long on the clock.
@@ -129,10 +139,12 @@ class System:
 
     def close(self) -> None:
         """Drop every goal, and run `cleanup`. If something is running the agents, this returns at once."""
+        self._kernel.ends_when_empty = True
         self._close(self._residents())
 
     async def aclose(self) -> None:
         """As `close`, in the host's event loop."""
+        self._kernel.ends_when_empty = True
         await self._aclose(self._residents())
 
     def snapshot(self) -> str:
@@ -233,7 +245,8 @@ class System:
 
     def _begin_closing(self, residents: Iterable[Resident]) -> None:
         self._kernel.begin_stopping(residents, True, self.grace)
-        self._is_closed = all(resident.is_closed for resident in self._residents())
+        are_all_stopping = len(self._kernel.stopping) >= len(self.agents)
+        self._is_closed = are_all_stopping and all(resident.is_closed for resident in self._residents())
         if self._is_closed and self.scheduler.is_stopped:  # `cleanup` is owed after `.stopMAS` too
             self.scheduler.is_stopped = False
             if self._kernel.journal is not None:
@@ -251,6 +264,10 @@ class System:
             self.society.members[agent.name] = agent.mind
             self._kernel.unstarted.append(agent._resident)
             self._is_closed = False
+            if not self._kernel.is_muted:
+                self._kernel.ends_when_empty = False
+                if not self.society.departed:
+                    self._first_names.add(agent.name)
         if self._kept_trace is not None and self._kept_trace.writer.is_open:
             self._trace(agent, self._kept_trace.writer)
         for callback in self._subscribers:
@@ -278,6 +295,9 @@ class System:
         del self.agents[name]
         if self.simulation is not None:
             del self.simulation.bodies[name]
+        if len(departed := self.society.departed) > 2 * (len(self._first_names) + MAX_DEPARTED):
+            first = dict.fromkeys([each for each in departed if each in self._first_names])
+            self.society.departed = [*first, *departed[-MAX_DEPARTED:]]
 
 
 def _is_in_a_notebook() -> bool:

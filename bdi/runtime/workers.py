@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextvars
 import inspect
+import os
 import threading
 import weakref
 from collections.abc import Awaitable, Callable
@@ -13,22 +14,32 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from bdi.runtime.interrupts import MAX_WAIT
 from bdi.runtime.outcomes import CANCELLED, Cancel, Outcome, Report
 
 Read = Callable[[Any], Outcome]
-_LONGEST_WAIT = 3600
+_LEFT_IN_PARENT = Outcome(problem="was running when the process was forked, and goes on only in the parent")
+_ALL_WORKERS: weakref.WeakSet[Workers] = weakref.WeakSet()
+_PARENTS_OBJECTS: list[object] = []
+"""Loops and tasks that a forked child inherited. Collecting them would run the `finally` of the parent's actions."""
 
 
 class Workers:
     """Tasks go to the host's event loop if that is what runs the agents, and otherwise to a loop of our own."""
 
-    def __init__(self, may_use_running_loop: Callable[[], bool]) -> None:
+    def __init__(self, may_use_running_loop: Callable[[], bool], defer: Callable[[Callable[[], None]], None]) -> None:
+        """`defer` has a function called before the agents' next round."""
+        self._defer = defer
         self._may_use_running_loop = may_use_running_loop
         self._tasks: set[asyncio.Task[Any]] = set()
         self.own_tasks: set[asyncio.Task[Any]] = set()
         """They make progress only during `pump`."""
         self._own_loop: asyncio.AbstractEventLoop | None = None
+        self._shut_own_loop: weakref.finalize[Any, Workers] | None = None
         self._is_waiting = False
+        self._reports: dict[Report, None] = {}
+        """One for each task or thread that has yet to end."""
+        _ALL_WORKERS.add(self)
 
     @property
     def has_tasks_in_running_loop(self) -> bool:
@@ -41,10 +52,11 @@ class Workers:
             loop, tasks = self._own_loop or self._make_loop(), self.own_tasks
         task = loop.create_task(_awaited(call))
         tasks.add(task)
+        self._reports[report] = None
 
         def done(_: object) -> None:
             tasks.discard(task)
-            report(_outcome(task, read))
+            self._finish(report, _outcome(task, read))
 
         task.add_done_callback(done)
         return partial(call_in, loop, task.cancel)
@@ -69,12 +81,13 @@ class Workers:
                 outcome = read(call())
             except BaseException as error:
                 outcome = Outcome.of(error)
-            report(outcome)
+            self._finish(report, outcome)
 
+        self._reports[report] = None
         try:
             threading.Thread(target=contextvars.copy_context().run, args=(work,), name="bdi", daemon=True).start()
         except RuntimeError as error:
-            report(Outcome.of(error))
+            self._finish(report, Outcome.of(error))
         return lambda: None
 
     def pump(self, seconds: float, interruption: threading.Event) -> None:
@@ -82,7 +95,7 @@ class Workers:
         loop = self._own_loop
         assert loop is not None
         self._is_waiting = seconds > 0
-        alarm = loop.call_later(0 if interruption.is_set() else min(seconds, _LONGEST_WAIT), loop.stop)
+        alarm = loop.call_later(0 if interruption.is_set() else min(seconds, MAX_WAIT), loop.stop)
         try:
             if running_loop() is None:
                 loop.run_forever()
@@ -94,14 +107,45 @@ class Workers:
             alarm.cancel()
 
     def interrupt(self) -> None:
-        if self._is_waiting and self._own_loop is not None:
+        if self._is_waiting and (loop := self._own_loop) is not None:
             self._is_waiting = False
-            self._own_loop.call_soon_threadsafe(self._own_loop.stop)
+            call_in(loop, loop.stop)
+
+    def close_loop(self) -> None:
+        """Cancel what is left in our own loop, and free its file descriptors. A later task gets a new loop."""
+        if self._shut_own_loop is not None:
+            self._shut_own_loop()
+            self._own_loop, self._shut_own_loop, self.own_tasks = None, None, set()
+
+    def forget_parent(self) -> None:
+        """In a forked child, give up the parent's loop, and fail the actions that the parent is running."""
+        if self._own_loop is not None and self._shut_own_loop is not None:
+            # Both processes share the loop's selector, so closing it here would leave the parent unable to wake.
+            self._shut_own_loop.detach()
+            self._own_loop.close = lambda: None  # type: ignore[method-assign]
+        _PARENTS_OBJECTS.append((self._own_loop, self.own_tasks, self._tasks))
+        self._own_loop, self._shut_own_loop, self.own_tasks, self._tasks = None, None, set(), set()
+        for report in self._reports:
+            self._defer(partial(self._finish, report, _LEFT_IN_PARENT))
+
+    def _finish(self, report: Report, outcome: Outcome) -> None:
+        if report in self._reports:
+            del self._reports[report]
+            report(outcome)
 
     def _make_loop(self) -> asyncio.AbstractEventLoop:
         self._own_loop = asyncio.new_event_loop()
-        weakref.finalize(self, _shut, self._own_loop)
+        self._shut_own_loop = weakref.finalize(self, _shut, self._own_loop)
         return self._own_loop
+
+
+def _after_fork() -> None:
+    for workers in _ALL_WORKERS:
+        workers.forget_parent()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def running_loop() -> asyncio.AbstractEventLoop | None:

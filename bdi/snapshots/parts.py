@@ -10,6 +10,7 @@ from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.claims import Claims, Exclusions
 from bdi.lifecycle.specs import Specs
 from bdi.snapshots.vocabulary import NAMES, fields_of
+from bdi.society.directory import Directory
 from bdi.society.member import Member
 from bdi.society.society import Society
 
@@ -20,7 +21,8 @@ _NOT_SAVED: dict[type, frozenset[str]] = {
         {*GIVEN_BY_HOST, "program", "code", "rules", "_reactions", "_declared", "indexes", "trail"}
         | {"engine", "intention", "recent_failures", "passed_over"}
     ),
-    Society: frozenset({"members", "_numbers_reached"}),
+    Society: frozenset({"members", "_numbers", "waits"}),
+    Directory: frozenset({"_services"}),
     Claims: frozenset({"graph", "_after", "_before"}),
 }
 

@@ -53,6 +53,7 @@ class Delegation(Sleep):
     def start(self) -> None:
         super().start()
         self.mind.society.delegations[self.id] = self
+        self.mind.society.waits.add(self.id, (self.partner,))
         if self.principal is not None:
             self.principal.heirs += (self.revise,)
         self._tell("delegate")
@@ -91,6 +92,11 @@ class Delegation(Sleep):
             self.mind.wake(self.intention)
         else:
             self._fail("delegation_failed", f"{self.partner} achieved {show(mail.content)}, not {show(self.goal)}")
+
+    def notice_of_departure(self, name: str, why: str) -> Mail:
+        """Make the message that fails this step because the partner is gone."""
+        message = f"{name} is gone, so it won't achieve {show(self.goal)}"
+        return bad_news(name, self.id, self.goal, "partner_gone", message)
 
     def _present_terms(self) -> Terms:
         it = self.principal

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 AWAITED = "ask"
 """How the id of a question starts if its sender waits for the answer. Other ids start with `mid`."""
+GONE = "gone"
+"""The performative of the reply that is made for an agent that will never answer."""
 TIMEOUT = Atom("timeout")
 
 
@@ -49,6 +51,7 @@ class ReplyWait(Sleep):
 
     def start(self) -> None:
         self.mind.society.questions[self.question.id] = self
+        self.mind.society.waits.add(self.question.id, self.asked)
         super().start()
         if not self.asked:
             self._conclude(make_list(()))
@@ -67,8 +70,9 @@ class ReplyWait(Sleep):
         if not self.asked:
             self._conclude(make_list(self.answers) if self.is_to_list else content)
 
-    def is_answer_on_its_way(self) -> bool:
-        return any(mail.in_reply_to == self.question.id for mail in self.mind.mailbox)
+    def notice_of_departure(self, name: str, why: str) -> Mail:
+        """Make the message that says that an agent which was asked is gone."""
+        return Mail(name, GONE, Atom(why), in_reply_to=self.question.id)
 
     def give_up_on(self, name: str, why: str) -> None:
         """No answer will come from that agent. A question with a time-out just runs out, as it would in Jason."""

@@ -19,7 +19,7 @@ from bdi.lifecycle.states import DROPPED, FAILED
 from bdi.model.errors import did_you_mean
 from bdi.society.circles import circle
 from bdi.society.deadlock import deadlock
-from bdi.society.delegation import CIRCLE, Undertaking, bad_news
+from bdi.society.delegation import CIRCLE, Undertaking
 from bdi.society.mail import Mail
 from bdi.terms.printing import show
 from bdi.terms.term import LOOSE
@@ -136,6 +136,10 @@ class Member(Reasoner):
         super().fail(intention, failed, failure)
 
     def halt(self) -> None:
+        """Leave the society, because the host has closed the agent."""
+        self.society.remove(self, "was closed")
+
+    def stop(self) -> None:
         """Stop for good, at once. No plan runs after this, not even a `cleanup`."""
         self.is_alive = False
         if self.engine is not None:
@@ -146,7 +150,3 @@ class Member(Reasoner):
             self.complete(next(iter(self.intentions.values())))
         for timer in (*self.expiries.values(), *self.timed_events):
             timer.cancel()
-        for asking in [each for each in self.society.delegations.values() if each.partner == self.name]:
-            # As mail, so that an answer that is on its way comes first.
-            message = f"{self.name} is gone, so it won't achieve {show(asking.goal)}"
-            asking.mind.deliver(bad_news(self.name, asking.id, asking.goal, "partner_gone", message))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +12,18 @@ from bdi.execution.scheduler import Scheduler
 from bdi.society.delegation import Delegation
 from bdi.society.directory import Directory
 from bdi.society.mail import Mail, ReplyWait
+from bdi.society.wait_index import WaitIndex
 
 if TYPE_CHECKING:
     from bdi.society.member import Member
+
+
+@dataclass(slots=True)
+class _Numbers:
+    """The suffixes of one name. All below `reached` are taken, except perhaps those in the heap `freed`."""
+
+    reached: int = 1
+    freed: list[int] = field(default_factory=list)
 
 
 class Society:
@@ -35,15 +46,16 @@ class Society:
         """By id, those that are waiting for an answer."""
         self.questions: dict[str, ReplyWait] = {}
         """The same, for questions."""
+        self.waits = WaitIndex(self)
         self.container_readers: dict[Callable[[], None], Any] = {}
         """What wakes each watched condition, with the sets, maps and queues that it read. Agents can share those."""
-        self._numbers_reached: dict[str, int] = {}
-        """For a name that has been wanted twice, a number below which all are taken."""
+        self._numbers: dict[str, _Numbers] = {}
+        """For each name that has been wanted twice."""
         self.messages_numbered = 0
         self.exit_status = 0
         self.failures_of_the_dead = 0
         self.departed: list[str] = []
-        """The host's own agents that have been killed."""
+        """The host's own agents that have been killed or closed. A restore removes them again."""
 
     @property
     def unhandled_failures(self) -> int:
@@ -54,10 +66,21 @@ class Society:
         return f"{prefix}{self.messages_numbered}"
 
     def free_name(self, wanted: str) -> str:
-        number = self._numbers_reached.get(wanted, 0)
-        while (name := f"{wanted}_{number}" if number else wanted) in self.members:
-            number = self._numbers_reached[wanted] = number + 1
+        """Return the wanted name or, if that is taken, the first of `wanted_1`, `wanted_2`, ... that is free."""
+        if wanted not in self.members:
+            return wanted
+        numbers = self._numbers.setdefault(wanted, _Numbers())
+        while (name := f"{wanted}_{numbers.freed[0] if numbers.freed else numbers.reached}") in self.members:
+            if numbers.freed:
+                heapq.heappop(numbers.freed)
+            else:
+                numbers.reached += 1
         return name
+
+    def rebuild_indexes(self) -> None:
+        """Recompute what a snapshot leaves out."""
+        self.waits.rebuild()
+        self.directory.rebuild_index()
 
     def add_offspring(self, parent: Member, name: str, file: str | None) -> Member:
         self._create(parent, name, file)
@@ -65,20 +88,27 @@ class Society:
         child.made_from = next((str(Path(source.file).resolve()) for source in child.program.library.sources), "")
         return child
 
-    def remove(self, member: Member) -> None:
-        if self.members.get(member.name) is not member:
+    def remove(self, member: Member, why: str = "was killed") -> None:
+        """Stop an agent for good, free its name, and tell the agents that are waiting for it."""
+        name = member.name
+        if self.members.get(name) is not member:
             return
-        del self.members[member.name]
-        stem, _, number = member.name.rpartition("_")
-        self._numbers_reached.pop(member.name, None)
-        if stem in self._numbers_reached and number.isdecimal() and len(number) < 10:
-            self._numbers_reached[stem] = min(self._numbers_reached[stem], int(number))
-        self.directory.forget(member.name)
-        self._forget(member.name)
-        member.halt()
+        del self.members[name]
+        self._free_number(name)
+        self.directory.forget(name)
         if member.made_from is None:
-            self.departed.append(member.name)
+            self.departed.append(name)
+        self._forget(name)
+        member.stop()
         self.failures_of_the_dead += member.unhandled_failures
-        for question in list(self.questions.values()):
-            if member.name in question.asked and not question.is_answer_on_its_way():
-                question.give_up_on(member.name, "was killed")
+        for identity in self.waits.pop(name):
+            if (wait := self.delegations.get(identity) or self.questions.get(identity)) is not None:
+                # As mail, so that an answer that is on its way comes first.
+                wait.mind.deliver(wait.notice_of_departure(name, why))
+
+    def _free_number(self, name: str) -> None:
+        self._numbers.pop(name, None)
+        stem, _, number = name.rpartition("_")
+        numbers = self._numbers.get(stem)
+        if numbers is not None and number.isdecimal() and len(number) < 10 and 0 < int(number) < numbers.reached:
+            heapq.heappush(numbers.freed, int(number))

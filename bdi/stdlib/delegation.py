@@ -30,11 +30,12 @@ def delegate(mind: Member, to: Term, goal: Term, limit: Term = None) -> None:
 
     The step fails if the agent refuses, fails or dies, or has not answered after that many seconds.
     """
-    partner = mind.addressee(name_in(to, "a partner"))
+    name, society = name_in(to, "a partner"), mind.society
+    partner = None if name not in society.members and name in society.departed else mind.addressee(name)
     literal_parts(goal)
     seconds = math.inf if limit is None else duration(limit)
-    if not partner.is_alive:
-        raise PlanFailure("partner_gone", f"{partner.name} is gone, so it won't achieve {show(goal)}")
+    if partner is None or not partner.is_alive:
+        raise PlanFailure("partner_gone", f"{name} is gone, so it won't achieve {show(goal)}")
     owner = mind.intention.owner
     principal = mind.mandate() if owner is None else owner.goal
     mind.wait_for(Delegation(mind.society.next_id(JOINT), partner.name, goal, seconds, principal))

@@ -18,7 +18,7 @@ from bdi.execution.intention import Intention
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
 from bdi.society.delegation import JOINT
-from bdi.society.mail import AWAITED, Mail
+from bdi.society.mail import AWAITED, GONE, Mail
 from bdi.society.member import Member
 from bdi.stdlib.annotating import remove_sources, with_nested_source
 from bdi.stdlib.delegation import undertake
@@ -213,8 +213,13 @@ class Answering:
         self.mind = mind
         self.question = question
 
-    def __call__(self, _: Intention, failure: Failure | None) -> None:
-        if self.mind.is_alive:
+    def __call__(self, intention: Intention, failure: Failure | None) -> None:
+        if not self.mind.is_alive:
+            return
+        if intention.was_dropped:
+            if self.question.id.startswith(AWAITED):
+                _reply(self.mind, self.question, GONE, Atom("dropped the question"))
+        else:
             _reply(self.mind, self.question, "untell" if failure else "tell", self.question.content)
 
 
@@ -227,7 +232,9 @@ def _take_answer(mind: Member, mail: Mail) -> None:
     wait = mind.society.questions.get(mail.in_reply_to)
     if wait is None or wait.mind is not mind:
         return
-    if mail.performative == "untell" and wait.question.performative == "askOne":
+    if mail.performative == GONE:
+        wait.give_up_on(mail.sender, str(mail.content))
+    elif mail.performative == "untell" and wait.question.performative == "askOne":
         wait.take(mail.sender, FALSE)
     else:
         wait.take(mail.sender, _from(mail.content, _source(mail.sender)))
