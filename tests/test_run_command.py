@@ -82,7 +82,7 @@ def test_a_trace_has_a_header_and_every_change_of_state(cli, files, tmp_path):
     files(a_bdi="goal bake begin 5. !bake. +!bake <- .sleep(1).")
     cli("run", "a.bdi", "--clock", "virtual", "--trace", "t.jsonl")
     header, *records = map(json.loads, (tmp_path / "t.jsonl").read_text(encoding="utf-8").splitlines())
-    assert (header["kind"], header["version"]) == ("header", 1)
+    assert (header["kind"], header["version"]) == ("header", 2)
     moves = [(r["t"], r["agent"], r["goal"], r["from"], r["to"]) for r in records if r["kind"] == "goal"]
     assert moves == [
         (0, "a", "bake", None, "new"),

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import argparse
 import gc
-import io
 import logging
-import os
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import Any, TextIO, cast
+from typing import Any
 
 from bdi.cli import commands
+from bdi.cli.output import guarded_output
 from bdi.collector import collector_paused
 
 COULD_NOT_RUN = 2
@@ -33,24 +31,18 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-class _ClosableOutput:
-    """When the reader of a pipe has gone the command is over; to the engine, it would be one plan's failure."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-
-    def write(self, text: str) -> int:
-        try:
-            return self._stream.write(text)
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
-            raise SystemExit(1) from None
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
-
-
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    with guarded_output() as write_errors:
+        try:
+            status = _run(argv)
+        except SystemExit:  # as argparse ends --help
+            if not write_errors:
+                raise
+    return COULD_NOT_RUN if write_errors else status
+
+
+def _run(argv: Sequence[str] | None) -> int:
     with collector_paused():
         arguments = _arguments(sys.argv[1:] if argv is None else argv)
         gc.freeze()  # what is imported lasts as long as the command, and needn't be looked at again
@@ -80,11 +72,8 @@ def _execute(arguments: argparse.Namespace) -> int:
     from bdi.model import LoadError
 
     logging.basicConfig(format="%(message)s")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
-        with redirect_stdout(cast(TextIO, _ClosableOutput(sys.stdout))):
-            status: int = arguments.execute(arguments)
+        status: int = arguments.execute(arguments)
     except (LoadError, UsageError) as error:
         print(error, file=sys.stderr)
         return COULD_NOT_RUN

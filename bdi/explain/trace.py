@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -25,6 +26,25 @@ _RENAMED = {"previous": "from", "state": "to"}
 def record_of(event: Event) -> Data:
     fields = {_RENAMED.get(name, name): getattr(event, name) for name in event.__dataclass_fields__ if name != "kind"}
     return {"t": 0, "agent": "", "kind": event.kind} | fields | {"t": float(event.t)}
+
+
+@contextmanager
+def trace_file(
+    path: str | os.PathLike[str], *, flushes_each_line: bool = False, **header: Any
+) -> Iterator[TraceWriter]:
+    """Yield a writer to a new file. On leaving, close both, and raise OSError if the trace is incomplete."""
+    with open(path, "w", encoding="utf-8", buffering=1 if flushes_each_line else -1) as file:
+        writer = TraceWriter(file, **header)
+        try:
+            yield writer
+        finally:
+            writer.close()
+            try:
+                file.close()
+            except OSError as error:  # it must not take the place of an error in the body
+                writer.error = writer.error or error
+    if writer.error is not None:
+        raise OSError(f"{path} is incomplete: {writer.error}") from writer.error
 
 
 class TraceWriter:

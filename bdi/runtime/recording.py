@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from bdi.execution.clocks import RealClock
 from bdi.execution.intention import Intention
-from bdi.explain.trace import FORMAT_VERSION, TraceWriter
+from bdi.explain.trace import FORMAT_VERSION, TraceWriter, trace_file
 from bdi.lifecycle.goals import LiveGoal
 from bdi.model import Library
 from bdi.runtime.journal import Answer
@@ -50,9 +50,7 @@ def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
             "start recording before the agents are given anything, asked, run or restored; "
             "to go on from a snapshot, call restore first thing inside `with record(...)`"
         )
-    # Each line goes to the system at once, so that a crash loses none.
-    with open(path, "w", encoding="utf-8", buffering=1) as file:
-        writer = TraceWriter(file, seed=system.seed, inputs=FORMAT_VERSION)
+    with trace_file(path, flushes_each_line=True, seed=system.seed, inputs=FORMAT_VERSION) as writer:
         recorder = Recorder(kernel, writer)
         with kernel.working():
             kernel.journal, system.scheduler.clock = recorder, recorder.clock
@@ -67,10 +65,6 @@ def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
                 kernel.journal, system.scheduler.clock = None, system.clock
                 system._subscribers = tuple([each for each in system._subscribers if each is not writer])
                 writer.close()
-                with writer.guard():
-                    file.close()  # or its error would take the place of the body's
-    if writer.error is not None:
-        raise OSError(f"the recording {path} is incomplete: {writer.error}") from writer.error
 
 
 class Recorder:

@@ -96,11 +96,8 @@ def _write(name: str, before: str, after: str) -> None:
 
 def _show(text: str) -> None:
     """As bytes, so that neither the terminal's encoding nor the system's line ends alter it."""
-    try:
-        sys.stdout.buffer.write(text.encode())
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.flush()
 
 
 def _diff(before: str, after: str, name: str) -> Iterator[str]:

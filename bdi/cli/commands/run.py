@@ -7,7 +7,7 @@ import json
 import math
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -62,7 +62,7 @@ def execute(arguments: argparse.Namespace) -> int:
     keys = measures[0] if measures else ()
     means = {key: math.fsum(each[key] for each in measures) / len(measures) for key in keys}
     if arguments.json:
-        print(json.dumps(means))
+        print(json.dumps({key: value if math.isfinite(value) else None for key, value in means.items()}))
     elif means:
         print(", ".join(f"{key} {value:.6g}" for key, value in means.items()), file=sys.stderr)
     return status
@@ -136,24 +136,23 @@ def _system(arguments: argparse.Namespace, seed: int) -> System:
 
 @contextmanager
 def _written_down(system: System, arguments: argparse.Namespace) -> Iterator[None]:
-    """With the trace or the recording, if one was asked for."""
-    writer = None
+    """Write the trace or the recording, if one was asked for. Raise UsageError if any of it is lost."""
     with ExitStack() as stack:
         try:
             if arguments.record:
                 stack.enter_context(system.record(arguments.record))
             elif arguments.trace:
-                from bdi.explain.trace import TraceWriter
+                from bdi.explain.trace import trace_file
 
                 set_up = {key: getattr(arguments, key) for key in ("files", "world", "set", "believe", "actions")}
-                file = stack.enter_context(open(arguments.trace, "w", encoding="utf-8"))
-                writer = stack.enter_context(closing(TraceWriter(file, seed=system.seed, **set_up)))
-                system.subscribe(writer)
+                system.subscribe(stack.enter_context(trace_file(arguments.trace, seed=system.seed, **set_up)))
         except OSError as error:
             raise UsageError(f"can't write {arguments.trace or arguments.record}: {error.strerror}") from None
         yield
-    if writer is not None and writer.error is not None:
-        print(f"{arguments.trace} is incomplete: {writer.error}", file=sys.stderr)
+        try:
+            stack.close()
+        except OSError as error:
+            raise UsageError(str(error)) from None
 
 
 def _list_unfinished(agents: Sequence[Agent]) -> None:
