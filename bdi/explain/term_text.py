@@ -12,7 +12,7 @@ from bdi.execution.knowledge import Knowledge
 from bdi.execution.scheduler import Scheduler
 from bdi.language.parser import parse_expression
 from bdi.model import Library, LoadError
-from bdi.model.syntax import Expression, Literal, Operation, variables
+from bdi.model.syntax import Expression, Literal, Number, Operation, Variable, rewritten, variables
 from bdi.terms.operators import SEQUENCE
 from bdi.terms.term import Term, named_var
 
@@ -35,9 +35,20 @@ def read_goal(text: str) -> Term:
 def read_term(text: str) -> Term | None:
     """None for what can't be read back, such as a Python object or a set."""
     try:
-        return term_of(parse_expression(text))
+        node = parse_expression(text)
+        return term_of(rewritten(node, _as_number) if "Infinity" in text or "NaN" in text else node)
     except (LoadError, RecursionError):
         return None
+
+
+def _as_number(node: Expression) -> Expression:
+    """Turn `Infinity`, `-Infinity` and `NaN`, which parse as variables, back into the numbers that were shown so."""
+    if isinstance(node, Variable) and node.name in ("Infinity", "NaN"):
+        return Number(value=float(node.name))
+    match node:
+        case Operation(operator="-", operands=(Number(value=value),)):
+            return Number(value=-value)
+    return node
 
 
 def term_of(node: Expression) -> Term:
