@@ -118,7 +118,8 @@ class Lanes:
         if pursuit is None:
             pursuit = self._intentions[identity] = self._begin(identity, name)
         state = "suspended" if record["status"] in ("suspended", "paused", "held", "shut_out") else "active"
-        pursuit.name, pursuit.record = name, record
+        self._rename(pursuit, name)
+        pursuit.record = record
         self._tables.add_step("move", self.agent, _doing(record), pursuit.lane, STATE[state])
         self._reported_intentions[identity] = None
 
@@ -142,7 +143,7 @@ class Lanes:
             self._tables.add_step("step_failed", self.agent, failure_phrase(record))
             return
         pursuit = pursuit or self._begin(identity if is_outermost else NONE, name)
-        pursuit.name = name
+        self._rename(pursuit, name)
         self._last_failure = pursuit, level, failure
         self._end(pursuit, "failed", failure_phrase(failure))
         self._answer_for_pursuit(pursuit, self.scene.of_failure(name, level, failure, sequel), failure)
@@ -194,6 +195,11 @@ class Lanes:
             self._link(post, pursuit.lane)
         return pursuit
 
+    def _rename(self, pursuit: _Pursuit, name: str) -> None:
+        if name != pursuit.name:
+            pursuit.name = name
+            self._tables.aliases.add(pursuit.lane, self._tables.texts[name])
+
     def _link(self, post: Data, lane: int) -> None:
         poster = self._lane_of_post(post) if post["lane"] is None else post["lane"]
         if poster is not None and poster != lane:
@@ -210,7 +216,7 @@ class Lanes:
 
     def _open(self, label: str) -> int:
         free = self._free.get(label)
-        return free.pop() if free else self._tables.lanes.add(self.agent, self._tables.texts[brief(label)])
+        return free.pop() if free else self._tables.lanes.add(self.agent, self._tables.texts[label])
 
     def _close(self, lane: int, label: str) -> None:
         self._free.setdefault(label, []).append(lane)

@@ -20,6 +20,7 @@ from bdi.viewing.chronicle import chronicle
 _SCRIPTS = (
     "tools",
     "run",
+    "filter",
     "cursor",
     "shapes",
     "rows",

@@ -59,6 +59,8 @@ class Tables:
         self.steps = Table("kind", "agent", "text", "lane", "detail")
         """`detail` is the state of a move, and the text that names the receiver of a message."""
         self.lanes = Table("agent", "text")
+        self.aliases = Table("lane", "text")
+        """The later goals of a loop, which keeps the lane of its first."""
         self.answers = Table("step", "lane", "text", "file", "line", "step_line")
         self.beliefs = Table("agent", "text", "start", "end")
         self.holds = Table("lane", "claim", "start", "end")

@@ -193,3 +193,45 @@ def test_an_agent_that_keeps_changing_its_plans_is_followed_only_so_far(page_of)
     assert "waits for its sleep to end" in page.why("j(3)", 2)
     assert page.why("j(209)", 208).endswith("`bdi why --at` has the whole answer.")
     assert page.why("m") == why_traced("run.jsonl", "m")
+
+
+def _last_states(page):
+    """For each lane, its text and the time and state of its last move."""
+    moves = [(step, time) for step, time in zip(page.rows("steps"), page.times, strict=True) if step["lane"] >= 0]
+    last = {step["lane"]: f"{page.data['states'][step['detail']]}@{time:g}" for step, time in moves}
+    return [f"{label} {last[lane]}" for lane, label in enumerate(page.labels)]
+
+
+@pytest.mark.parametrize(
+    "plans",
+    [
+        "+!walk(N) : N < 3 <- .sleep(1); !walk(N + 1).",
+        "+!walk(N) : N < 3 <- .sleep(1); !walk(N + 1). -!walk(N).",
+        "+!walk(N) : N < 3 <- .sleep(1); !walk(N + 1). -!walk(9).",
+        "+!walk(N) : N < 3 <- .sleep(1); !turn(N). +!turn(N) <- !walk(N + 1).",
+        "+!walk(N) : N < 3 <- .sleep(1); !turn(N). +!turn(N) <- !walk(N + 1). -!walk(N).",
+    ],
+)
+def test_a_loop_that_fails_does_so_in_its_own_lane(page_of, plans):
+    page = page_of(a=f"!walk(0). {plans}")
+    assert _last_states(page) == ["walk(0) failed@3"]
+    assert " failed at t=3" in page.why("walk(0)")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "states"),
+    [(".fail", "true", ["job failed@2", "job ended@2"]), ("true", ".fail", ["job ended@2", "job failed@2"])],
+)
+def test_a_failure_is_in_the_lane_of_the_goal_that_failed(page_of, first, second, states):
+    page = page_of(a=f"!job. !job. +!job : not one <- +one; .sleep(2); {first}. +!job <- .sleep(2); {second}.")
+    assert _last_states(page) == states
+
+
+def test_a_subgoal_whose_failure_is_handled_does_not_fail_its_parent(page_of):
+    page = page_of(a="!top. +!top <- .sleep(1); !part; .sleep(1). +!part <- .fail. -!part.")
+    assert _last_states(page) == ["top ended@2", "part failed@1"]
+
+
+def test_a_dropped_goal_is_not_said_to_have_ended_well(page_of):
+    page = page_of(a="!g. +!g <- .sleep(9). !h. +!h <- .sleep(1); .drop_intention(g).")
+    assert _last_states(page) == ["g dropped@1", "h ended@1"]

@@ -219,3 +219,55 @@ def test_a_trace_with_nothing_in_it_says_that_it_was_cut_off(opened):
     reader = opened("empty.jsonl")
     reader.press("ArrowRight", "ArrowDown", "ArrowLeft", "Enter", "+", "a", "]")
     assert "the trace is cut off" in reader.text("#notes")
+
+
+JOBS = """!all. +!all <- for (.range(N, 1, 60)) { !!job(N, "a b"); .sleep(2) }.
++!job(N, _) <- .sleep(1); not .member(N, [7, 9]); +done(N, yes)."""
+WALKER = "!walk(0). +!walk(N) : N < 3 <- .sleep(1); !walk(N + 1). +!walk(_)."
+
+
+@pytest.mark.parametrize(
+    ("typed", "goals"),
+    [
+        ('job(33,"a b")', ['job(33,"a b")']),
+        (' !Job( 33, "a b" ) ', ['job(33,"a b")']),
+        ("failed", ['job(7,"a b")', 'job(9,"a b")']),
+        ("depot failed job(9", ['job(9,"a b")']),
+        ("rover", ["walk(0)"]),
+        ("walk(2)", ["walk(0)"]),
+        ("nothing", []),
+    ],
+)
+def test_the_filter_finds_goals_anywhere_in_the_run(opened, trace_of, typed, goals):
+    reader = opened(trace_of(depot=JOBS, rover=WALKER))
+    assert not set(goals[-1:]) - {'job(9,"a b")'} & set(reader.texts("#lanes .goal .name"))
+    reader.fill("#filter", typed)
+    assert reader.texts("#lanes .goal .name") == goals
+    assert reader.text("#matches").startswith(f"{len(goals)} goal")
+
+
+def test_enter_selects_each_match_in_turn(opened, trace_of):
+    reader = opened(trace_of(depot=JOBS))
+    reader.fill("#filter", "job(33, ")
+    reader.press("Enter")
+    assert reader.text("#why").startswith('job(33,"a b") is over since t=65: it ended well.')
+    reader.fill("#filter", "failed")
+    for number, time in [(7, 13), (9, 17), (7, 13)]:
+        reader.press("Enter")
+        assert reader.text("#why").startswith(f'job({number},"a b") failed at t={time}')
+    reader.fill("#filter", "done(40, yes)")
+    reader.press("Enter")
+    assert (reader.texts("#beliefs .row"), reader.text("#log .current")) == (["done(40,yes)"], " 79 +done(40,yes)")
+
+
+@pytest.mark.parametrize("panel", ["beliefs", "messages", "log"])
+def test_a_long_text_can_be_read_in_full(opened, trace_of, panel):
+    text = f'note("{"<b>word " * 300}end")'
+    reader = opened(trace_of(ann=f"!g. +!g <- .send(bob, tell, {text}).", bob=""))
+    reader.click(f"#{panel} .row >> nth=0")
+    assert text in reader.page.inner_text("#full-text")
+    assert reader.page.evaluate("(box) => box.scrollWidth <= box.clientWidth", reader.page.query_selector("#full-text"))
+    reader.press("Escape")
+    assert not reader.page.is_visible("#full-text")
+    reader.press("Enter")
+    assert text in reader.page.inner_text("#full-text")

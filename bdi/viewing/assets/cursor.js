@@ -14,7 +14,7 @@ class Cursor {
     this.step = run.lastStep;
     this.lane = NONE;
     this.agent = NONE;
-    this.filter = "";
+    this.filter = new Filter(run, "");
     this.canUseTime = run.end > run.times[0];
     this.useAxis(new Set(run.times).size >= FEWEST_INSTANTS_FOR_TIME);
     this.goTo(this.end);
@@ -123,8 +123,8 @@ class Cursor {
     this.changed("lane");
   }
 
-  narrow(agent, filter) {
-    Object.assign(this, { agent, filter: filter.toLowerCase() });
+  narrow(agent, typed) {
+    Object.assign(this, { agent, filter: new Filter(this.run, typed) });
     this.changed("filter");
   }
 
@@ -132,7 +132,9 @@ class Cursor {
     return this.agent === NONE || agent === this.agent;
   }
 
-  admitsText(text) {
-    return !this.filter || text.toLowerCase().includes(this.filter);
+  /** Whether any of the lane's life is in the stretch in sight. */
+  sees(lane) {
+    const [first, last] = this.run.lives[lane];
+    return this.positionOf(first) <= this.right && this.positionOf(last) >= this.left;
   }
 }

@@ -29,7 +29,7 @@ function laneOfInterest(run) {
   );
 }
 
-function listen(run, cursor, timeline, slider) {
+function listen(run, cursor, timeline, slider, log) {
   const moving = (move) => (event) => {
     move(event);
     cursor.changed("follow");
@@ -51,6 +51,7 @@ function listen(run, cursor, timeline, slider) {
     "zoom-out": () => cursor.zoom(1 / 2),
     "zoom-fit": () => cursor.look(cursor.start, cursor.end),
     "show-keys": () => byId("keys").showModal(),
+    "hide-full-text": () => showInFull(cursor, ""),
     "hide-keys": () => byId("keys").close(),
   };
   const keys = {
@@ -61,6 +62,7 @@ function listen(run, cursor, timeline, slider) {
     Home: moving(() => cursor.goTo(cursor.start)),
     End: moving(() => cursor.goTo(cursor.end)),
     Enter: () => timeline.zoomToLane(),
+    Escape: buttons["hide-full-text"],
     "[": toChange(-1),
     "]": toChange(1),
     " ": buttons.play,
@@ -80,7 +82,8 @@ function listen(run, cursor, timeline, slider) {
     const isTheTargets =
       target.closest("#filter, select, dialog") ||
       (target.matches("button") && (key === " " || key === "Enter")) ||
-      (target.matches(".list, #why, #conflicts") && (key === "ArrowUp" || key === "ArrowDown"));
+      (target.matches("#log, #messages, #beliefs") && key === "Enter") ||
+      (target.matches(".list, #why, #conflicts, #full-text") && (key === "ArrowUp" || key === "ArrowDown"));
     const action = keys[key === "A" ? "a" : key];
     if (isShortcut || isTheTargets || !action) return;
     event.preventDefault();
@@ -89,6 +92,14 @@ function listen(run, cursor, timeline, slider) {
   for (const id of ["agent", "filter"]) {
     byId(id).addEventListener("input", () => cursor.narrow(Number(byId("agent").value), byId("filter").value));
   }
+  let entered = null; // the filter for which Enter was last pressed
+  byId("filter").addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing || cursor.filter.isEmpty) return;
+    const way = event.shiftKey ? -1 : 1;
+    cursor.drawNow();
+    if (!timeline.selectMatch(way, entered !== cursor.filter)) log.advance(way);
+    entered = cursor.filter;
+  });
   new ResizeObserver(() => cursor.changed("size")).observe(byId("chart"));
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => cursor.changed("size"));
 }
@@ -107,7 +118,7 @@ async function main() {
   const lists = [new StepList(run, cursor, "messages", run.messages), new StepList(run, cursor, "log", logged)];
   const panels = [new Beliefs(run, cursor), new Conflicts(run, cursor), new World(run, cursor), ...lists];
   cursor.show(timeline, slider, new Why(run, cursor), ...panels);
-  listen(run, cursor, timeline, slider);
+  listen(run, cursor, timeline, slider, lists[1]);
   document.body.removeAttribute("aria-busy");
 }
 

@@ -3,9 +3,20 @@
 const faint = (text) => element("span", "faint", text);
 const agentTag = (run, agent) => (run.agents.length > 1 && agent !== NONE ? faint(`${run.agents[agent]} `) : "");
 
-function logRow(run, step) {
+const oneLine = (text) => shortened(text).replaceAll("\n", "↵");
+const isCut = (row) => row.scrollWidth > row.clientWidth || /[↵…]/.test(row.textContent);
+
+/** Shows a text with its lines wrapped, under the answer to "why?". An empty text puts the box away. */
+function showInFull(cursor, text) {
+  if (byId("in-full").hidden !== !text) cursor.changed("size");
+  byId("in-full").hidden = !text;
+  setText(byId("full-text"), text);
+  byId("full-text").scrollTop = 0;
+}
+
+function logRow(run, step, { isWhole = false } = {}) {
   const kind = run.kindOf(step);
-  const text = shortened(run.textOf(step)).replaceAll("\n", "↵");
+  const text = isWhole ? run.textOf(step) : oneLine(run.textOf(step));
   const lane = run.steps.lane[step];
   const agent = run.steps.agent[step];
   if (kind === "message") return element("div", "", faint(`${run.agents[agent]} → ${run.receiverOf(step)} `), text);
@@ -16,7 +27,7 @@ function logRow(run, step) {
     row.append(`${run.labelOf(lane)} `, element("b", look, state), faint(` ${text}`));
   } else if (lane !== NONE) row.append(`${run.labelOf(lane)} `, faint(text));
   else if (kind === "added" || kind === "removed") row.append(kind === "added" ? "+" : "−", text);
-  else if (kind === "action" || kind === "print") row.append(element("b", "", kind), ` ${text}`);
+  else if (["action", "print", "posted"].includes(kind)) row.append(element("b", "", kind), ` ${text}`);
   else if (kind === "failure" || kind === "step_failed")
     row.append(element("b", "bad", kind === "failure" ? "unhandled" : "failed"), ` ${text}`);
   else row.append(faint(text));
@@ -35,7 +46,21 @@ class StepList {
       cursor.goToStep(step);
       if (run.steps.lane[step] !== NONE) cursor.select(run.steps.lane[step]);
       cursor.changed(name);
+      showInFull(cursor, isCut(event.target.closest(".row")) ? this.#wholeText(step) : "");
     });
+    byId(name).addEventListener("keydown", ({ key }) => {
+      if (key === "Enter" && this.current !== NONE) showInFull(cursor, this.#wholeText(this.steps[this.current]));
+    });
+  }
+
+  /** Goes to the next or the previous step that is listed, from the other end if there is none. */
+  advance(way) {
+    const at = lastIn(this.steps, this.cursor.step - (way < 0)) + (way > 0);
+    if (this.steps.length) this.cursor.goToStep(this.steps.at(at % this.steps.length));
+  }
+
+  #wholeText(step) {
+    return logRow(this.run, step, { isWhole: true }).textContent;
   }
 
   draw(changes) {
@@ -55,10 +80,9 @@ class StepList {
 
   #admits(step) {
     const { run, cursor } = this;
-    const lane = run.steps.lane[step];
     const isReceived = run.kindOf(step) === "message" && run.receiverOf(step) === run.agents[cursor.agent];
     if (!cursor.admitsAgent(run.steps.agent[step]) && !isReceived) return false;
-    return cursor.admitsText(run.textOf(step)) || (lane !== NONE && cursor.admitsText(run.labelOf(lane)));
+    return cursor.filter.admitsStep(step);
   }
 
   #row(at) {
@@ -84,17 +108,23 @@ class Beliefs {
     this.sorted = Int32Array.from([...text.keys()].sort((a, b) => agent[a] - agent[b] || byText(a, b)));
     this.list = new LongList(byId("beliefs"), LINE, (at) => this.#row(this.rows[at]));
     byId("beliefs-panel").hidden = !text.length;
+    const show = (rows) => showInFull(cursor, rows.map((row) => run.texts[text[row]]).join("\n"));
+    byId("beliefs").addEventListener("pointerdown", (event) => {
+      const row = event.target.closest(".row");
+      if (row) show(isCut(row) ? [this.rows[this.list.rowAt(event)]] : []);
+    });
+    byId("beliefs").addEventListener("keydown", ({ key }) => {
+      if (key === "Enter") show(this.rows.slice(this.list.first, this.list.last + 1));
+    });
   }
 
   draw(changes) {
     const { run, cursor, list } = this;
-    const { agent, text, start, end } = run.beliefs;
+    const { agent, start, end } = run.beliefs;
     if (!["size", "filter", "step"].some((name) => changes.has(name))) return;
     if (changes.has("size")) list.measure();
     if (changes.has("filter")) {
-      this.admitted = this.sorted.filter(
-        (row) => cursor.admitsAgent(agent[row]) && cursor.admitsText(run.texts[text[row]]),
-      );
+      this.admitted = this.sorted.filter((row) => cursor.admitsAgent(agent[row]) && cursor.filter.admitsBelief(row));
       [this.starts, this.ends] = [start, end].map((column) => this.admitted.map((row) => column[row]));
     }
     const { admitted, starts, ends } = this;

@@ -154,7 +154,7 @@ class Plot {
       return [rows.ofAgent[run.steps.agent[messages[at]]], rows.ofAgent[receiver] ?? NONE, "message"];
     });
     const contests = ofLanes(arrows, (at) => (arrows.displaces[at] ? "displaces" : "blocks"));
-    const all = [...ofLanes(parents, () => "subgoal"), ...(mail ?? []), ...contests];
+    const all = [...ofLanes(parents, () => "posts"), ...(mail ?? []), ...contests];
     const isCrowded = all.length > MOST_ARROWS_IN_FULL;
     for (const [x, from, to, kind, text] of all) {
       const way = Math.sign(to - from);

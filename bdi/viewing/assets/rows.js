@@ -1,4 +1,5 @@
-// Which rows the timeline has: each agent, then its lanes that pass the filter and reach into the stretch in sight.
+// Which rows the timeline has: each agent, then its lanes that match the filter.
+// With no filter, they are the lanes that reach into the stretch in sight.
 
 class Rows {
   constructor(run, cursor) {
@@ -11,17 +12,15 @@ class Rows {
 
   choose() {
     const { run, cursor } = this;
-    const { lives } = run;
-    const isInSight = (lane) =>
-      cursor.positionOf(lives[lane][0]) <= cursor.right && cursor.positionOf(lives[lane][1]) >= cursor.left;
-    const isShown = (lane) => (isInSight(lane) || lane === cursor.lane) && cursor.admitsText(run.labelOf(lane));
+    const { filter } = cursor;
+    const isShown = (lane) => (filter.isEmpty ? cursor.sees(lane) || lane === cursor.lane : filter.admitsLane(lane));
     this.ofLane.fill(NONE);
     this.ofAgent.fill(NONE);
     this.items = [];
     run.lanesOfAgent.forEach((own, agent) => {
       if (!cursor.admitsAgent(agent)) return;
       const lanes = own.filter(isShown);
-      if (!lanes.length && !cursor.admitsText(run.agents[agent])) return;
+      if (!lanes.length && !filter.admitsAgent(agent)) return;
       this.ofAgent[agent] = this.items.push(~agent) - 1;
       for (const lane of lanes) this.ofLane[lane] = this.items.push(lane) - 1;
     });

@@ -1,6 +1,7 @@
 // The run, as bdi/viewing/tables.py packs it, with the indexes that let any moment be looked up at once.
 
 const NONE = -1;
+const LONGEST_LABEL = 200;
 const LIVE_STATES = ["new", "ready", "prevented", "suspended", "active", "waiting"];
 
 async function unpacked(text) {
@@ -11,6 +12,8 @@ async function unpacked(text) {
 }
 
 class Run {
+  #comparableTexts = new Map();
+
   constructor(data) {
     Object.assign(this, data, data.tables);
     if (!this.times.length) this.#addStepForNothing();
@@ -25,6 +28,7 @@ class Run {
       return [moves[0] ?? 0, isAlive ? Infinity : moves.at(-1)];
     });
     this.answersOfLane = grouped(this.answers.lane, this.laneCount);
+    this.aliasesOfLane = grouped(this.aliases.lane, this.laneCount);
     this.lanesOfAgent = grouped(lanes.agent, this.agents.length);
     const isDeed = (step) => ["action", "print", "message", "failure"].includes(this.kindOf(step));
     const doers = steps.agent.map((agent, step) => (isDeed(step) ? agent : NONE));
@@ -70,7 +74,21 @@ class Run {
   }
 
   labelOf(lane) {
+    return shortened(this.wholeLabelOf(lane), LONGEST_LABEL);
+  }
+
+  wholeLabelOf(lane) {
     return this.texts[this.lanes.text[lane]];
+  }
+
+  /** The numbers of the texts that the lane's goal has had. */
+  namesOf(lane) {
+    return [this.lanes.text[lane], ...this.aliasesOfLane[lane].map((row) => this.aliases.text[row])];
+  }
+
+  comparableText(text) {
+    if (!this.#comparableTexts.has(text)) this.#comparableTexts.set(text, comparable(this.texts[text]));
+    return this.#comparableTexts.get(text);
   }
 
   moveAt(lane, step) {

@@ -100,15 +100,15 @@ class Shapes {
     return pen.restore();
   }
 
-  /** Upright. `kind` is "blocks", "displaces", "message" or "subgoal". */
+  /** Upright. `kind` is "blocks", "displaces", "message" or "posts". */
   arrow(pen, kind, x, from, to) {
     const way = Math.sign(to - from);
-    const colour = this.colours[{ message: "faint", subgoal: "new" }[kind] ?? "ink"];
+    const colour = this.colours[{ message: "faint", posts: "new" }[kind] ?? "ink"];
     pen.save();
     Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: { displaces: 2, blocks: 1.4 }[kind] ?? 1 });
-    pen.setLineDash({ blocks: [3, 2.5], subgoal: [1, 2] }[kind] ?? []);
+    pen.setLineDash({ blocks: [3, 2.5], posts: [1, 2] }[kind] ?? []);
     pen.stroke(new Path2D(`M${x} ${from} V${to - 5 * way}`));
-    if (kind !== "subgoal") pen.fill(new Path2D(`M${x} ${to} l-4 ${-7 * way} h8 Z`));
+    if (kind !== "posts") pen.fill(new Path2D(`M${x} ${to} l-4 ${-7 * way} h8 Z`));
     if (kind === "blocks" || kind === "displaces") {
       Object.assign(pen, { strokeStyle: this.colours.card, lineWidth: 1 });
       pen.setLineDash([]);
@@ -123,7 +123,7 @@ class Shapes {
   /** An entry of the legend. */
   sample(name) {
     const canvas = element("canvas");
-    const isArrow = ["blocks", "displaces", "subgoal"].includes(name);
+    const isArrow = ["blocks", "displaces", "posts"].includes(name);
     const pen = penFor(canvas, isArrow ? 30 : 18, 18);
     if (LIVE_STATES.includes(name)) this.bar(pen, name, 0, 19, 9);
     else if (name in GLYPHS) this.ending(pen, name, 9, 9);

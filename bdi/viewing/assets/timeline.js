@@ -26,6 +26,10 @@ class Timeline {
       rows.choose();
     }
     list.resize(rows.items.length);
+    if (changes.has("filter")) {
+      const matches = counted(rows.items.filter((item) => item >= 0).length, "goal");
+      setText(byId("matches"), cursor.filter.isEmpty ? "" : matches);
+    }
     const row = rows.ofLane[cursor.lane] ?? NONE;
     if (row !== NONE && (changes.has("lane") || (changes.has("window") && !changes.has("step")))) list.reveal(row);
     else if (changes.has("follow")) this.#follow();
@@ -36,6 +40,20 @@ class Timeline {
       plot.draw();
     const x = plot.xOf(cursor.position);
     byId("needle").style.transform = `translateX(${x < plot.labels ? -10 : x}px)`;
+  }
+
+  /** Selects the best match of the filter, or if a match is selected already, the one after or before it. */
+  selectMatch(way, isFirst) {
+    const { cursor, run } = this;
+    const lanes = cursor.filter.ranked().filter((lane) => cursor.admitsAgent(run.lanes.agent[lane]));
+    if (!lanes.length) return false;
+    const lane = lanes.at(isFirst ? 0 : (lanes.indexOf(cursor.lane) + way) % lanes.length);
+    const [first, last] = run.lives[lane];
+    const move = cursor.filter.moveOf(lane);
+    cursor.select(lane);
+    if (move !== undefined) cursor.goToStep(move);
+    else if (cursor.step < first || cursor.step > last || !cursor.sees(lane)) cursor.goToStep(last);
+    return true;
   }
 
   zoomToLane() {
@@ -84,8 +102,8 @@ class Timeline {
     const used = new Set();
     run.steps.kind.forEach((kind, step) => used.add(run.kinds[kind] === "move" ? run.stateOf(step) : run.kinds[kind]));
     for (const displaces of run.arrows.displaces) used.add(displaces ? "displaces" : "blocks");
-    if (run.parents.step.length) used.add("subgoal");
-    const names = [...run.states, "urgent", "blocks", "displaces", "subgoal", "action", "print", "message"];
+    if (run.parents.step.length) used.add("posts");
+    const names = [...run.states, "urgent", "blocks", "displaces", "posts", "action", "print", "message"];
     byId("legend").replaceChildren(
       ...names.filter((name) => used.has(name)).map((name) => this.plot.shapes.sample(name)),
     );
@@ -118,6 +136,8 @@ class Timeline {
       else if (isDragging) cursor.goNear(plot.positionAt(xOf(event)));
       else if (item >= 0 && run.moveAt(item, cursor.step) === NONE)
         cursor.goTo(cursor.positionOf(run.movesOfLane[item][0] ?? Infinity));
+      else if (item >= 0 && !cursor.sees(item)) cursor.goToStep(run.lives[item][1]);
+      if (item >= 0 && run.labelOf(item) !== run.wholeLabelOf(item)) showInFull(cursor, run.wholeLabelOf(item));
       if (isDragging) chart.setPointerCapture(event.pointerId);
     });
     chart.addEventListener("pointermove", (event) => {
