@@ -62,6 +62,7 @@ def succeed(mind: Executor, intention: Intention, call: Frame) -> None:
 
 
 def fail(mind: Executor, intention: Intention, call: Frame, failure: Failure) -> None:
+    failure.in_doubt_about(intention.action_in_doubt())
     _cut_back(mind, intention, call)
     mind.fail(intention, call, failure)
     _carry_on(mind, intention)

@@ -14,7 +14,7 @@ from bdi.compiler.program import Program
 from bdi.compiler.support import PlanFailure
 from bdi.execution import knowledge
 from bdi.execution.events import FailureEvent
-from bdi.execution.failure import FailedElsewhere, Failure
+from bdi.execution.failure import FailedElsewhere, Failure, raise_failure
 from bdi.execution.intention import Intention, Wait
 from bdi.execution.knowledge import Knowledge
 from bdi.execution.scheduler import Scheduler
@@ -123,7 +123,7 @@ class Executor(Knowledge):
             self.go_on(intention)
 
     def wake_to_fail(self, intention: Intention, failure: Failure) -> None:
-        intention.frame = (_raise, intention.frame, failure)
+        intention.frame = (raise_failure, intention.frame, failure)
         self.wake(intention)
 
     def hold(self, intention: Intention) -> None:
@@ -341,7 +341,3 @@ class Release:
 
     def __call__(self, *_: object) -> None:
         self.mind.release(self.held)
-
-
-def _raise(_: Executor, frame: Frame) -> None:
-    raise FailedElsewhere(frame[2])

@@ -18,6 +18,7 @@ from bdi.terms.term import Atom, Struct, Term, TermError, Terms, Text, make_list
 
 _MOST_GOALS_SHOWN = 12
 _LONGEST_GOAL_SHOWN = 200
+_UNKNOWN_OUTCOME = Struct("outcome", (Atom("unknown"),))
 
 
 class HostError(Exception):
@@ -46,6 +47,8 @@ class Failure:
     causes: list[str] = field(default_factory=list)
     is_intended: bool = False
     """The program asked for it, so it is not reported if no plan handles it."""
+    in_doubt: str = ""
+    """An action, as in `pay/1`, that is not repeatable and may have had its effect. Nothing else is then tried."""
 
     @classmethod
     def of(cls, error: Exception, frame: Frame | None = None) -> Failure:
@@ -66,16 +69,32 @@ class Failure:
             failure.file, failure.line = _place(error, frame)
         return failure
 
+    def in_doubt_about(self, action: str) -> Failure:
+        """Note that the action's outcome is unknown, and add the ways out to the message. "" changes nothing."""
+        if action and not self.in_doubt:
+            name, _, arity = action.rpartition("/")
+            call = f"{name}({', '.join('_' * int(arity))})" if int(arity) else name
+            self.in_doubt = action
+            self.message += (
+                f". The outcome is unknown, and {name} is not repeatable, so no other plan or retry is tried. "
+                f"Handle that in a -! plan, or if it is safe to call again, declare `repeatable {call}.`"
+            )
+            if self.error == "interrupted" and not name.startswith("."):
+                self.message += " To let it finish during a pause, register it with cancellable=False"
+        return self
+
     @property
     def annotations(self) -> Terms:
         """What a failure plan's trigger can ask about, in the standard order."""
-        usual = (
+        usual: Terms = (
             struct("code", (Atom("no_code") if self.code is None else self.code,)),
             Struct("code_line", (self.line,)),
             Struct("code_src", (Text(self.file),)),
             Struct("error", (Atom(self.error),)),
             Struct("error_msg", (Text(self.message),)),
         )
+        if self.in_doubt:
+            usual += (_UNKNOWN_OUTCOME,)
         if not self.given:
             return usual
         replaced = {annot.name for annot in self.given if isinstance(annot, Struct)} - {"error"}
@@ -107,6 +126,11 @@ class FailedElsewhere(Exception):  # noqa: N818 - it carries a failure that has 
 
     def __init__(self, failure: Failure) -> None:
         self.failure = failure
+
+
+def raise_failure(_: object, frame: Frame) -> None:
+    """The code of a frame that fails its intention's step, with the failure that the frame holds."""
+    raise FailedElsewhere(frame[2])
 
 
 def _shortened(error: PlanFailure) -> str:

@@ -16,7 +16,7 @@ from bdi.terms.unification import detached, unify
 class ForkWait(Wait):
     """Strands work on copies of the variables. The values of those that end well are brought back, the last first."""
 
-    __slots__ = ("_codes", "_needs_all", "strands", "_values", "results")
+    __slots__ = ("_codes", "_in_doubt", "_needs_all", "strands", "_values", "results")
 
     keeps_lock = False
 
@@ -24,6 +24,8 @@ class ForkWait(Wait):
         self._needs_all = needs_all
         self._codes = codes
         self._values = values
+        self._in_doubt = ""
+        """The action that a strand which has failed left in doubt."""
         self.strands: list[Intention] = []
         self.results: dict[Intention, Terms] = {}
 
@@ -62,14 +64,22 @@ class ForkWait(Wait):
     def describe(self) -> str:
         return f"{'all' if self._needs_all else 'one'} of its parallel steps"
 
+    def action_in_doubt(self) -> str:
+        return self._in_doubt
+
+    def awaited_intentions(self) -> Sequence[Intention]:
+        return self.strands
+
     def _ended(self, strand: Intention, failure: Failure | None) -> None:
         if strand not in self.strands:
             return
         self.strands.remove(strand)
         has_succeeded = strand in self.results
+        self._in_doubt = self._in_doubt or (failure.in_doubt if failure else "")
         if self.strands and has_succeeded == self._needs_all:
             self._pass_lock()
             return
+        in_doubt = self.intention.action_in_doubt()
         self.cancel()
         self._pass_lock()
         if has_succeeded:
@@ -78,7 +88,7 @@ class ForkWait(Wait):
                     unify(variable, value, [])
             self.mind.wake(self.intention)
         elif failure is not None:
-            self.mind.wake_to_fail(self.intention, failure)
+            self.mind.wake_to_fail(self.intention, failure.in_doubt_about(in_doubt))
         else:
             control.drop(self.mind, self.intention)
 

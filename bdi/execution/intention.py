@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from bdi.compiler.frames import Frame
-from bdi.execution.failure import Failure
+from bdi.execution.failure import Failure, raise_failure
 from bdi.terms.term import Atom, Term, Text
 
 if TYPE_CHECKING:
@@ -39,6 +39,19 @@ class Intention:
         """The last one that was given to a failure plan."""
         self.followers: tuple[Callable[[Intention, Failure | None], None], ...] = ()
         """Called when it ends, with the failure that ended it, if one did."""
+
+    def action_in_doubt(self) -> str:
+        """Name the action, if any, whose outcome would be unknown if this intention were stopped now."""
+        pending, seen = [self], {self}
+        for each in pending:  # not by recursion, since subgoals go to any depth
+            if each.frame[0] is raise_failure and each.frame[2].in_doubt:
+                return str(each.frame[2].in_doubt)
+            if each.wait is not None:
+                if action := each.wait.action_in_doubt():
+                    return action
+                pending += [other for other in each.wait.awaited_intentions() if other not in seen]
+                seen.update(each.wait.awaited_intentions())
+        return ""
 
 
 class Wait:
@@ -73,6 +86,14 @@ class Wait:
     def unsuspend(self) -> None:
         if not self.keeps_lock:
             self.resume()
+
+    def action_in_doubt(self) -> str:
+        """Name the action that is not repeatable, as in `pay/1`, which giving up this wait would cut short; or ""."""
+        return ""
+
+    def awaited_intentions(self) -> Sequence[Intention]:
+        """List the intentions of this agent that do the work that is waited for."""
+        return ()
 
     def reason(self) -> Term:
         """What `.suspended` says of it."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from bdi.compiler import frames
@@ -31,11 +31,13 @@ Action: TypeAlias = Callable[[Terms], bool | Wait]
 
 
 class Mind(Believer):
-    __slots__ = ("actions", "verbosity", "timed_events", "namespace_properties")
+    __slots__ = ("actions", "repeatable", "verbosity", "timed_events", "namespace_properties")
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
         super().__init__(name, program, scheduler, seed)
         self.actions: Mapping[str, Action] = {}
+        self.repeatable: Collection[str] = ()
+        """The names of the actions that the host has made repeatable. The program may declare others."""
         self.verbosity = 1
         self.timed_events: dict[Timer, None] = {}
         """Those that `.at` has yet to raise."""
@@ -130,6 +132,8 @@ class Mind(Believer):
         action = self._action(name, args)
         if self.subscribers:
             self.tell((action_event, self.now(), self.name, args, name), args)
+        if intention.owner is not None:
+            intention.owner.note_call(self.unrepeatable(name, len(args)), is_hosts=True)
         outcome = action(args)
         if isinstance(outcome, Wait):
             self.wait_for(outcome)
@@ -137,6 +141,21 @@ class Mind(Believer):
             self.action_finished(intention)
         else:
             raise PlanFailure("action_failed", "failed", literal(name, args))
+
+    def unrepeatable(self, name: str, arity: int) -> str:
+        """Give the action's key, as in `pay/1`, if the engine must not call it again on its own; and otherwise ""."""
+        key = f"{name}/{arity}"
+        return "" if name in self.repeatable or key in self.program.shared[declared_repeatable] else key
+
+    def note_step(self, name: str, arity: int) -> None:
+        """Note that the running plan has taken a step that others can see, such as `.send`."""
+        if self.intention.owner is not None:
+            self.intention.owner.note_call(self.unrepeatable(name, arity), is_hosts=False)
+
+    def call_again(self, intention: Intention, name: str, args: Terms) -> None:
+        """End the intention's wait for an action that was cut short, and make its next step a new call of it."""
+        intention.frame, intention.wait = (act_again, intention.frame, name, args), None
+        self.release(intention)
 
     def say(self, text: str) -> None:
         sys.stdout.write(f"[{self.name}] {text}\n")
@@ -202,6 +221,16 @@ class Mind(Believer):
             learning.add_rule(self, code, in_front=operator != "+>")
         else:
             learning.add_plans(self, code, Atom("self"), in_front=operator != "+>")
+
+
+def act_again(mind: Mind, frame: Frame) -> None:
+    """The code of a frame that calls an action again. The frame holds its name and its arguments."""
+    mind.act(frame[2], frame[3], frame[1])
+
+
+def declared_repeatable(program: Program) -> frozenset[str]:
+    """Give the keys of the actions that the program declares to be repeatable."""
+    return frozenset([f"{each.name}/{each.arity}" for each in program.library.repeatables])
 
 
 def hard_deadline(annots: Terms) -> float | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bdi.explain.causes import condition_lines
 from bdi.explain.clauses import (
     declared_at,
+    guarded_lines,
     has_other_plans,
     options_lines,
     overlooked_lines,
@@ -91,6 +92,12 @@ class Accounts:
         options = indented(options_lines(self._scene, story, scene.probe, scene.now))
         if not scene.is_settled and story.last.reason["kind"] in ("posted", "generated", "subgoal", "created"):
             return ["the agent has not run since it was posted.", *options]
+        if standing.get("run", {}).get("in_doubt"):
+            action = standing["run"]["in_doubt"]
+            return [
+                *paused_lines(scene, standing["run"]),
+                f"No other plan is tried, since {action} may have had its effect.",
+            ]
         if "run" in standing and (paused := paused_lines(self._scene, standing["run"])):
             return paused + (["No other plan applies:", *options] if has_other_plans(self._scene, story) else [])
         return ["no plan applies.", *options]
@@ -118,6 +125,7 @@ class Accounts:
         rivals = {blocker["goal"]: blocker["over"] for option in options for blocker in option.get("blockers", ())}
         holders = (each for rival, over in rivals.items() for each in self._scene.holders(over) if each.label == rival)
         holder = next(holders, None)
+        lines += guarded_lines(self._scene, story, self._scene.probe)
         return [*lines, judgement, *(self._following(holder) if holder else [])]
 
     def _suspended(self, story: Story, reason: Data) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bdi.explain.conditions import GIVEN, Examiner, Values, matching
 from bdi.explain.kept_values import ADVICE, kept_lines, kept_variables, read_again, rereading_goals
-from bdi.explain.plans import need_lines, plan_lines, reference
+from bdi.explain.plans import left_out_lines, need_lines, plan_lines, reference
 from bdi.explain.probe import Probe, Unknown
 from bdi.explain.records import Data
 from bdi.explain.scene import Scene, Story, key_of
@@ -37,6 +37,12 @@ def options_lines(scene: Scene, story: Story, probe: Probe, now: float) -> list[
     deadline = story.standing.get("deadline", story.last.reason.get("deadline"))
     time_left = None if deadline is None else deadline - now
     return plan_lines(probe, goal, time_left=time_left, failed=bool(story.failures))
+
+
+def guarded_lines(scene: Scene, story: Story, probe: Probe) -> list[str]:
+    """Say which of the goal's plans an earlier plan's guard leaves out."""
+    goal = goal_term(scene, story)
+    return [] if goal is None or _is_need(story) else left_out_lines(probe, goal)
 
 
 def has_other_plans(scene: Scene, story: Story) -> bool:

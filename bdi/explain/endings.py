@@ -8,6 +8,7 @@ from bdi.explain.causes import in_hindsight, past_causes
 from bdi.explain.clauses import (
     declaration_of,
     declared_at,
+    guarded_lines,
     may_have_overlooked,
     options_lines,
     overlooked_lines,
@@ -34,7 +35,11 @@ def ending_lines(scene: Scene, story: Story) -> list[str]:
     move = story.last
     kind = move.reason["kind"]
     if kind == "every_plan_failed":
-        return ["every plan that applied has failed.", *failed_plans(scene, story)]
+        probe = scene.probe_at(move.position)
+        left_out = in_hindsight(probe, guarded_lines(scene, story, probe or scene.probe))
+        return ["every plan that applied has failed.", *failed_plans(scene, story), *left_out]
+    if kind == "outcome_unknown":
+        return ["the outcome of an action is unknown.", *failed_plans(scene, story)]
     if kind in ("target_holds", "drop_holds"):
         return [_held(scene, story, kind)]
     if kind == "plan_succeeded" and story.plan is not None:
@@ -43,6 +48,8 @@ def ending_lines(scene: Scene, story: Story) -> list[str]:
     lines = [f"{reason_phrase(move.reason)}{declared_at(scene, story) if is_declared else ''}."]
     if kind == "deadline" and "progress" in move.reason:
         lines.append(f"Its progress, {move.reason['progress']:g}, was not enough.")
+    if "in_doubt" in move.reason:
+        lines.append(f"The outcome of {move.reason['in_doubt']}, which is not repeatable, is unknown.")
     before = story.before
     was_kept = story.state in ("failed", "expired") or kind == "no_longer_wanted"
     if was_kept and before is not None and "failure" not in move.reason:

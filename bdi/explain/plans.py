@@ -13,6 +13,7 @@ from bdi.explain.scene import key_of
 from bdi.explain.sentences import capitalised, introduced, lack_lines, listed, place, plan_named
 from bdi.explain.term_text import term_of
 from bdi.explain.writing import brief, written
+from bdi.lifecycle.plan_guards import rules_out
 from bdi.model import Plan
 from bdi.model.definitions import signed_literals
 from bdi.model.errors import did_you_mean
@@ -37,6 +38,12 @@ def plan_lines(
         return [f"There is no plan for {operator}{key_of(goal)}{advice or '.'}"]
     given = literal(name, args, with_source(annots))
     return _lines(probe, [(plan, plan.trigger.literal) for plan in plans], given, time_left, failed)
+
+
+def left_out_lines(probe: Probe, goal: Term) -> list[str]:
+    """A line for each plan for a managed goal that is no option, because an earlier plan's guard holds."""
+    name, args, annots = literal_parts(goal)
+    return list(_left_out(probe, literal(name, args, with_source(annots))).values())[:_MOST_PLANS_SHOWN]
 
 
 def need_lines(probe: Probe, need: Term, *, positive: bool) -> list[str]:
@@ -80,13 +87,16 @@ def _lines(
     probe: Probe, ways: list[tuple[Plan, Expression]], goal: Term, time_left: float | None, failed: bool
 ) -> list[str]:
     unmatched: list[str] = []
+    left_out = _left_out(probe, goal)
 
     def accounts() -> Iterator[list[str]]:
         for plan, head in ways:
             examiner, context = Examiner(probe, plan.file), conjuncts(plan.context)
             parts, given = [matching(head), *context, *conjuncts(plan.in_condition)], {GIVEN.name: goal}
             lack, title = examiner.lack(parts, given), capitalised(plan_named(reference(plan)))
-            if lack is None:
+            if id(plan) in left_out:
+                yield [left_out[id(plan)]]
+            elif lack is None:
                 yield [f"{title} {_applies(examiner, plan, examiner.solution(parts, given), time_left, failed)}."]
             elif lack.place == 0:
                 unmatched.append(f"{written(head)}{place(plan)}")
@@ -100,6 +110,24 @@ def _lines(
         return [*lines, "There are more plans."]
     if unmatched:
         lines.append(f"It does not match {listed(unmatched, last='or')}.")
+    return lines
+
+
+def _left_out(probe: Probe, goal: Term) -> dict[int, str]:
+    """By the id of each plan that would apply but for an earlier plan's guard, a sentence that says so."""
+    key, lines = f"+!{key_of(goal)}", {}
+    guarding: list[Plan] = []
+    for plan in probe.program.plans_for(key) if key in probe.program.managed else ():
+        parts = [matching(plan.trigger.literal), *conjuncts(plan.context)]
+        if Examiner(probe, plan.file).lack(parts, {GIVEN.name: goal}) is not None:
+            continue
+        if guard := next((earlier for earlier in guarding if rules_out(earlier, plan)), None):
+            lines[id(plan)] = (
+                f"{capitalised(plan_named(reference(plan)))} is left out while the guard of"
+                f" {plan_named(reference(guard))} holds. With a `cost` it would be weighed against that plan."
+            )
+        else:
+            guarding.append(plan)
     return lines
 
 

@@ -141,6 +141,8 @@ class Records:
         if math.isfinite(run.expires):
             data["expires"] = run.expires
         data |= self._handlers(run)
+        if run.paused_in_doubt:
+            data["in_doubt"] = run.paused_in_doubt
         if run.has_ended:
             data["has_ended"] = True
         elif run.errand is not None:

@@ -88,18 +88,27 @@ class ApplicablePlans:
         if not (watch.reads or watch.other_reads):
             goal.options_watch = None
 
-    def options(self, mind: Any, goal: LiveGoal, ways: Ways) -> tuple[Option, ...]:
+    def options(self, mind: Any, goal: LiveGoal, ways: Ways, *, heeds_guards: bool = True) -> tuple[Option, ...]:
+        """List the goal's options: its remainder, if that can go on, and each solution of each plan that applies."""
         if goal.begin > goal.created and mind.now() < goal.begin:
             mind.look_again_at(goal.begin)
             return ()
         run = goal.run
         found = [run.option] if run is not None and _may_go_on(mind, run) else []
+        if run is not None and run.paused_in_doubt:
+            return self._sifted(goal, found)
         uses = goal.spec.uses(mind, goal.values) if goal.spec.has_uses else ()
+        guarding: list[PlanSpec] = []
         for way in ways.each:
+            if guarding and any(ways.rules_out[earlier, way.plan] for earlier in guarding):
+                continue
             if isinstance(way, Way):
                 inputs = (literal(goal.spec.name, goal.args, goal.annots),) if way.by_term else goal.args
+                count = len(found)
                 for row in way.solutions(mind, *inputs):
                     found.append(self._option(mind, goal, way.plan, row, uses))
+                if heeds_guards and (len(found) > count or (way.guard and way.guard(mind, *inputs) is not None)):
+                    guarding.append(way.plan)
             elif uses:
                 self._engine.specs.exclusions.check(mind, uses)
                 own = way.for_goal(goal.args)
@@ -117,6 +126,8 @@ class ApplicablePlans:
             # Starting the edited plan from its top would repeat what the old one has done.
             others = [option for option in found if option.plan.plan is not remainder.plan.successor]
             found = [remainder] if remainder in found else others
+        if remainder and goal.run and goal.run.unrepeatable:
+            found = [option for option in found if option is remainder or not _takes_same_steps(option, remainder)]
         for option in found:
             if option is remainder or not (option.key in failed or (remainder and option.key == remainder.key)):
                 twin = options.setdefault(option.key, option)
@@ -164,6 +175,13 @@ class ApplicablePlans:
 def _may_go_on(mind: Any, run: Run) -> bool:
     guard = run.option.plan.in_condition
     return guard is None or run.has_ended or guard(mind, *run.option.values) is not None
+
+
+def _takes_same_steps(option: Option, other: Option) -> bool:
+    """Whether they are one plan, and differ only in values that its body doesn't use."""
+    return option.plan is other.plan and (
+        option.is_shared or all(option.values[place] == other.values[place] for place in option.plan.in_body)
+    )
 
 
 def _summary(goal: LiveGoal) -> list[tuple[Hashable, float]]:

@@ -248,10 +248,13 @@ class GoalManager:
             self._delete(goal, TARGET_HOLDS, ACHIEVED)
             return
         is_same_again = goal.failure is not None and goal.failure.message == failure.message
-        goal.failure, goal.failed = failure, goal.failed or set()
+        goal.failure, goal.failed = failure.in_doubt_about(run.action_in_doubt()), goal.failed or set()
         goal.failed.add(run.option.key)
         engine.plans.learn(run.option, succeeded=False)
         moves.discard(goal)
+        if failure.in_doubt:
+            moves.end(goal, FAILED, Reason("outcome_unknown", reason.details))
+            return
         if not engine.plans.refresh(goal):
             return
         retries = inf if goal.spec.goal.retry == "forever" else goal.amounts.get("retry", 0)

@@ -72,7 +72,13 @@ class Monitor:
 
     def await_outcome(self, goal: LiveGoal, run: Run) -> None:
         """The plan has taken its last step. What it was to bring about is given time to settle."""
-        run.expires = self._scheduler.clock.now() + run.option.amounts.get("settles", DEFAULT_SETTLES)
+        if run.expires == inf:  # or it was waiting already when the host stopped the agent
+            now = self._scheduler.clock.now()
+            run.settles = run.option.amounts.get("settles", DEFAULT_SETTLES)
+            if run.has_called_host and "settles" not in run.option.amounts and self._scheduler.steps is None:
+                # A device or a service may take long to confirm. In a world, the next percepts show the effect.
+                run.settles = min(goal.amounts.get("patience", DEFAULT_PATIENCE), (goal.deadline - now) / 2)
+            run.expires = now + run.settles
         self.due[goal] = None
         self._engine.attempt(self.check_outcome, goal)
 
@@ -186,8 +192,7 @@ def _times(goal: LiveGoal) -> tuple[float, ...]:
 
 def _unsettled(run: Run) -> str:
     what = "its goal's target" if run.goal.spec.target else "what it ensures"
-    seconds = run.option.amounts.get("settles", DEFAULT_SETTLES)
-    return f"ended, but {what} was still false {seconds:g} s later; the plan's `settles` sets how long to wait"
+    return f"ended, but {what} was still false {run.settles:g} s later; the plan's `settles` sets how long to wait"
 
 
 def _kept_values(goal: LiveGoal, run: Run | None) -> dict[str, Any]:

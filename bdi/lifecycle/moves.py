@@ -6,6 +6,7 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from bdi.execution.events import DecisionEvent, GoalEvent
+from bdi.execution.failure import Failure
 from bdi.lifecycle.goals import LiveGoal, dependants
 from bdi.lifecycle.handlers import unfinished
 from bdi.lifecycle.machine import MOVE_TO
@@ -113,6 +114,8 @@ class Moves:
                     engine.plans.learn(run.option, succeeded=True)
                 if goal.label.args is not goal.args and len(run.option.args) == len(goal.args) and not goal.spec.need:
                     unify_all(goal.args, run.option.args, self._mind.trail)
+            elif run.unrepeatable and state is not ACHIEVED and (action := run.action_in_doubt()):
+                reason = Reason(reason.kind, {**reason.details, "in_doubt": action})
             self.discard(goal)
         self._release(goal)
         self.move(goal, state, reason)
@@ -127,10 +130,14 @@ class Moves:
             if run.is_finishing:
                 self._engine.monitor.alerted[goal] = None
             is_kept = run.has_started and not run.option.plan.restarts
+            if run.unrepeatable and run.has_started and not (is_kept or run.is_finishing or _may_repeat(run)):
+                self._fail_for_pause(goal, run)
             if goal.children:
                 self._stop_subgoals(goal, are_kept=is_kept)
             self._engine.runs.pause(run)
-            if not is_kept:
+            if is_kept:
+                run.paused_in_doubt = run.action_in_doubt()
+            else:
                 self.discard(goal)
         self._release(goal)
         if goal.state is ACTIVE and goal.alarm is not None:
@@ -191,6 +198,14 @@ class Moves:
                 return  # the tracer is the only subscriber, and has no use for the event
         mind.tell((move_event, now, mind.name, goal.label, goal.id, previous, goal.state, reason), goal.label.args)
 
+    def _fail_for_pause(self, goal: LiveGoal, run: Run) -> None:
+        """Fail a goal whose plan would start over after this pause, and so would repeat an action."""
+        plan, action = run.option.plan, run.unrepeatable.rpartition("/")[0]
+        message = f"the plan for {goal.label} was paused after it called {action}, and has `cleanup` but no `on_pause`"
+        goal.failure = Failure("interrupted", message, plan.plan.file, plan.plan.line).in_doubt_about(run.unrepeatable)
+        reason = Reason("outcome_unknown", {"failure": goal.failure, "plan": plan.reference})
+        self._engine.messages.append(Message("DELETE", goal, reason, FAILED))
+
     def _stop_subgoals(self, goal: LiveGoal, *, are_kept: bool) -> None:
         for child in () if are_kept else dependants([goal], pausing=False):
             self.end(child, DROPPED, NOT_WANTED)
@@ -212,6 +227,12 @@ class Moves:
             self._engine.commitment.end(motive)
             self._engine.monitor.urging |= motive.urging
             motive.urging.clear()
+
+
+def _may_repeat(run: Run) -> bool:
+    """Whether the author has agreed that the plan may start over, whatever it has called."""
+    goal = run.goal.spec.goal
+    return run.option.plan.plan.resume == "restart" or goal.every is not None or goal.maintain is not None
 
 
 def _pass_handlers_up(child: LiveGoal) -> None:

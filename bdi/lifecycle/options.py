@@ -68,6 +68,9 @@ class Run:
     expires: float = math.inf
     """When its `timeout`, or after its end its `settles`, runs out."""
 
+    settles: float = 0
+    """After its end, how long its effects are given to show."""
+
     is_launched: bool = False
     is_going: bool = False
     """Nothing that must come first is left: its steps are being taken."""
@@ -76,6 +79,12 @@ class Run:
     is_finishing: bool = False
     """It made its own goal's target true, so it runs on to its end."""
     owes_on_resume: bool = False
+
+    has_called_host: bool = False
+    unrepeatable: str = ""
+    """The first action that is not repeatable, as in `pay/1`, that it or a subgoal has called."""
+    paused_in_doubt: str = ""
+    """Such an action that was in doubt when the plan was paused. Until it goes on, its goal has no other option."""
 
     established: dict[tuple[GoalSpec, Terms], Terms] | None = None
     """Its needs, and the subgoals with targets that it has achieved, each with its declaration's variables."""
@@ -89,6 +98,29 @@ class Run:
         """Until it has taken a step there is no remainder to keep, and nothing for a handler to undo."""
         intention = self.intention
         return intention is not None and (intention.frame[0] is not self.option.plan.body or intention.wait is not None)
+
+    def note_call(self, unrepeatable: str, *, is_hosts: bool) -> None:
+        """Note that the plan has called an action, and so have the plans that wait for its goal."""
+        runs = [self]
+        for run in runs:
+            if (is_hosts and not run.has_called_host) or (unrepeatable and not run.unrepeatable):
+                run.has_called_host |= is_hosts
+                run.unrepeatable = run.unrepeatable or unrepeatable
+                runs += [poster.run for poster in run.goal.posters if poster.run is not None]
+
+    def action_in_doubt(self) -> str:
+        """Name the action, if any, whose outcome would be unknown if the plan were given up now."""
+        return self.own_doubt or next(filter(None, map(Intention.action_in_doubt, self.intentions_at_risk)), "")
+
+    @property
+    def own_doubt(self) -> str:
+        """The action that is in doubt because the plan is paused, or has ended and its effects have yet to show."""
+        return self.unrepeatable if self.has_ended else self.paused_in_doubt
+
+    @property
+    def intentions_at_risk(self) -> list[Intention]:
+        """The intentions that work for it, if it has called an action that is not repeatable."""
+        return [each for each in (self.errand, self.intention) if each is not None] if self.unrepeatable else []
 
     def share_left(self) -> float:
         """The share of the plan's top-level steps that are not finished."""

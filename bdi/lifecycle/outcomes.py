@@ -108,7 +108,11 @@ class Outcomes:
 
 
 def failure_of(goal: LiveGoal, specs: Specs) -> Failure:
-    """For a goal that has ended in any way but being achieved."""
+    """Give the failure of a goal that has ended in any way but being achieved."""
+    return _cause(goal, specs).in_doubt_about(goal.reason.details.get("in_doubt", ""))
+
+
+def _cause(goal: LiveGoal, specs: Specs) -> Failure:
     if goal.state is FAILED and goal.failure is not None and goal.reason.kind != "out_of_patience":
         return goal.failure
     declaration = goal.spec.goal
@@ -117,5 +121,7 @@ def failure_of(goal: LiveGoal, specs: Specs) -> Failure:
     if goal.state is not FAILED:
         return Failure(str(goal.state), f"{goal.label} was {goal.state}")
     kind = "applicable" if specs.ways[goal.spec.topic].each else "relevant"
-    code = literal(goal.spec.name, goal.label.args)
-    return Failure(f"no_{kind}", f"{goal.label} has no {kind} plan", declaration.file, declaration.line, code)
+    message, code = f"{goal.label} has no {kind} plan", literal(goal.spec.name, goal.label.args)
+    if goal.reason.kind == "out_of_patience":
+        message += f" after {goal.reason.details['patience']:g} s, which is its `patience`"
+    return Failure(f"no_{kind}", message, declaration.file, declaration.line, code)

@@ -54,7 +54,9 @@ def preview(engine: Engine, key: str, args: Terms) -> list[PlanOption]:
 def _weighed(engine: Engine, goal: LiveGoal, *, is_plain: bool) -> list[PlanOption]:
     kept = goal.options, goal.urgent_from
     try:
-        goal.options = engine.plans.options(engine.mind, goal, engine.specs.ways[goal.spec.topic])
+        goal.options = engine.plans.options(
+            engine.mind, goal, engine.specs.ways[goal.spec.topic], heeds_guards=not is_plain
+        )
         chosen = _choice(engine, goal, is_plain=is_plain)
         return [_described(goal, each, chosen, is_plain=is_plain) for each in engine.conflicts.candidates(goal)]
     finally:

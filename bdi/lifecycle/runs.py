@@ -95,15 +95,15 @@ class Runs:
         if run.goal.handlers:
             self._engine.handlers.wind_down(run, run.goal.handlers)
 
-    def outlast(
-        self, run: Run, intention: Intention, what: str, *, is_awaited: bool = True, may_be_late: bool = True
-    ) -> None:
-        """An interrupted action of the plan has yet to stop. The intention stands in for it, as a handler."""
+    def outlast(self, run: Run, intention: Intention, what: str, *, may_run_on: bool, may_be_late: bool) -> None:
+        """Keep the plan's claims until the intention ends. It stands in for interrupted work that has yet to stop."""
         goal, handlers = run.goal, self._engine.handlers
+        runs = (run, *[above.run for above in goal.ancestors() if above.run])
         handler = handlers.follow(intention, what, goal, run.option.plan.plan, may_be_late=may_be_late)
-        for each in (run, *[above.run for above in goal.ancestors() if above.run]):
+        for each in runs:
             handlers.wind_down(each, [handler])
-        if is_awaited:
+        # A thread may never return, so the goal's other plans wait for it only behind a handler or a resource.
+        if not may_run_on or any(each.option.plan.plan.cleanup or each.option.plan.plan.on_pause for each in runs):
             goal.handlers = (*unfinished(goal.handlers), handler)
 
     def establish(self, run: Run, spec: GoalSpec, args: Terms, values: Terms) -> None:
@@ -116,7 +116,9 @@ class Runs:
 
     def _halt(self, run: Run) -> None:
         run.is_launched = run.is_going = run.is_finishing = False
-        run.expires, run.lacked = math.inf, ()
+        run.lacked = ()
+        if not self._engine.generator.is_paused:  # a time-out goes on while the host has stopped the agent
+            run.expires = math.inf
         if run.guard is not None:
             run.guard.cancel()
         if run.errand is not None:
@@ -129,14 +131,14 @@ class Runs:
 
     def _go(self, goal: LiveGoal, run: Run) -> None:
         engine, option = self._engine, run.option
-        run.is_going = True
+        run.is_going, run.paused_in_doubt = True, ""
         if goal.motive is not None:
             engine.commitment.begin(goal)
         if run.has_ended:
             engine.messages.append(Message("PLAN-ENDED", goal, _PLAN_ENDED, run))
             return
         if "timeout" in option.amounts:
-            run.expires = self._mind.now() + option.amounts["timeout"]
+            run.expires = min(run.expires, self._mind.now() + option.amounts["timeout"])
             engine.monitor.due[goal] = None
         if run.intention is None:
             option.run = run
@@ -202,7 +204,7 @@ class Runs:
             run.errand = None
             self.starting.mark(run)
         else:
-            run.has_ended = True
+            run.has_ended, run.expires = True, math.inf
             self._engine.send(("PLAN-ENDED", run.goal, _PLAN_ENDED, run))
 
     def _fail(self, run: Run, failure: Failure) -> None:

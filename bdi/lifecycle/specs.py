@@ -13,6 +13,7 @@ from bdi.compiler.shapes import input_names
 from bdi.lifecycle.claims import Exclusions, Role
 from bdi.lifecycle.clauses import Clauses
 from bdi.lifecycle.options import Option
+from bdi.lifecycle.plan_guards import rules_out
 from bdi.model import Goal, Motive, Plan
 from bdi.model.definitions import signed_literals
 from bdi.model.syntax import Expression, Literal, Variable, all_of, conjuncts, operation, variables
@@ -61,6 +62,8 @@ class PlanSpec:
         )
         self.telling = [place for place, variable in enumerate(self.variables) if variable in used]
         """The places of the variables that tell one option of this plan from another."""
+        self.in_body = [place for place, variable in enumerate(self.variables) if variable in variables(*plan.body)]
+        """The places of the variables that its steps use."""
         self.handlers: OnDemand[str, Code] = OnDemand(
             lambda clause: clauses.queries.block(getattr(plan, clause), self.variables)
         )
@@ -70,14 +73,16 @@ class PlanSpec:
         key = f"+!{self.head.key}" if isinstance(self.head, Literal) else ""
         return self._clauses.queries.block(self.plan.body, self.variables, self.plan, key)
 
-    def solutions(self, patterns: Sequence[Expression]) -> Every:
-        """Given a value for each pattern: the plan's variables, then its goal's arguments, for each way it applies."""
+    def way(self, patterns: Sequence[Expression], *, by_term: bool = False) -> Way:
+        """Compile the plan as a way to achieve the goals whose arguments match these patterns."""
         matches, inputs = match_inputs(patterns)
-        in_condition = self.plan.in_condition
+        in_condition, queries = self.plan.in_condition, self._clauses.queries
         holds = None if in_condition is None else operation("not", operation("not", in_condition))
         head_args = self.head.args if isinstance(self.head, Literal) else ()
         results = [*as_variables(self.variables), *head_args]
-        return self._clauses.queries.every(all_of(matches, self.plan.context, holds), inputs, results)
+        solutions = queries.every(all_of(matches, self.plan.context, holds), inputs, results)
+        guard = None if holds is None else queries.first(all_of(matches, self.plan.context), inputs)
+        return Way(self, solutions, guard, by_term)
 
 
 class Way(NamedTuple):
@@ -85,7 +90,10 @@ class Way(NamedTuple):
 
     plan: PlanSpec
     solutions: Every
-    by_term: bool = False
+    """The plan's variables, then its goal's arguments, for each way in which it applies."""
+    guard: First | None
+    """For a plan that has a `while`: its head and context alone."""
+    by_term: bool
 
 
 class Ways:
@@ -96,6 +104,8 @@ class Ways:
         options = tuple([way for way in each if isinstance(way, Option)])
         self.options = options if len(options) == len(each) else None
         """If they all do."""
+        self.rules_out: OnDemand[tuple[PlanSpec, PlanSpec], bool] = OnDemand(lambda pair: _rules_out(*pair))
+        """By an earlier and a later plan: whether the later is no option while the earlier one's guard holds."""
 
 
 class Deliberation(NamedTuple):
@@ -255,9 +265,9 @@ class Specs:
         for plan in map(self._plan, self.program.plans_for(key)):
             head = plan.head
             if isinstance(head, Literal) and head.annotations is None and not head.has_variable_namespace:
-                ways.append(self._shared_option(plan, head) or Way(plan, plan.solutions(head.args)))
+                ways.append(self._shared_option(plan, head) or plan.way(head.args))
             else:
-                ways.append(Way(plan, plan.solutions([head]), by_term=True))
+                ways.append(plan.way([head], by_term=True))
         return ways
 
     def _shared_option(self, plan: PlanSpec, head: Literal) -> Option | None:
@@ -278,7 +288,7 @@ class Specs:
         for plan in self.program.library.plans:
             for positive, effect in signed_literals(plan.ensures):
                 if effect.key == key and positive == (sign == "+"):
-                    ways.append(Way(self._plan(plan), self._plan(plan).solutions(effect.args)))
+                    ways.append(self._plan(plan).way(effect.args))
         return ways
 
     def _need_spec(self, topic: str) -> GoalSpec:
@@ -286,6 +296,13 @@ class Specs:
         head = _any_literal(key)
         goal = unchecked(Goal, head=head, target=head if sign == "+" else operation("not", head))
         return GoalSpec(self, goal, waits=False, sign=sign)
+
+
+def _rules_out(earlier: PlanSpec, later: PlanSpec) -> bool:
+    """The plans for a need may be for different goals, and then they have no order."""
+    heads = earlier.head, later.head
+    is_same_goal = len({head.key for head in heads if isinstance(head, Literal)}) < 2
+    return is_same_goal and earlier is not later and rules_out(earlier.plan, later.plan)
 
 
 def _are_the_variables(args: Sequence[Expression], names: tuple[str, ...]) -> bool:

@@ -84,6 +84,13 @@ class ChildWait(Wait):
     def describe(self) -> str:
         return f"its subgoal {self.child.label}"
 
+    def action_in_doubt(self) -> str:
+        run, failure = self.child.run, self.child.failure
+        return run.own_doubt if run is not None else failure.in_doubt if failure is not None else ""
+
+    def awaited_intentions(self) -> list[Intention]:
+        return [] if self.child.run is None else self.child.run.intentions_at_risk
+
 
 class Subgoals:
     def __init__(self, engine: Engine) -> None:

@@ -7,12 +7,15 @@ import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from bdi.runtime.host_code import signature_of
-from bdi.runtime.outcomes import DONE, FAILED, Outcome, Pending
+from bdi.runtime.outcomes import CANCELLED, DONE, FAILED, NOT_STARTED, Cancel, Outcome, Pending, Report
 from bdi.terms.term import Terms, Var, make_list
 from bdi.terms.values import to_term, to_terms
+
+if TYPE_CHECKING:
+    from bdi.runtime.workers import Workers
 
 Prepared: TypeAlias = tuple[Callable[..., Any], Sequence[Any], tuple[int, ...], bool]
 """What to call, its arguments, the places that take its results, and whether it must give any."""
@@ -26,10 +29,20 @@ class HostAction:
 
     must_give_values = True
 
-    def __init__(self, function: Callable[..., Any], *, blocking: bool = False, timeout: float | None = None) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        blocking: bool = False,
+        timeout: float | None = None,
+        repeatable: bool = False,
+        cancellable: bool = True,
+    ) -> None:
         self.function = function
         self.signature = signature_of(function)
+        self.is_repeatable = repeatable
         self._is_blocking = blocking
+        self._is_cancellable = cancellable and not blocking
         self._is_slow = blocking or self.signature.is_async
         self._timeout = math.inf if timeout is None else timeout
         if blocking and self.signature.is_async:
@@ -53,23 +66,31 @@ class HostAction:
                 result = None
             elif type(result := function(*values)) in PLAIN_RESULTS:
                 return _read_result(places, is_required, result)
-            call = partial(function, *values)
             read = partial(_read_result, places, is_required)
-            if self._is_blocking:
-                return Pending(True, self._timeout, lambda workers, report: workers.thread(call, read, report))
-            if isinstance(result, Future):
-                again = partial(_first_then, [result], call)
-                return Pending(False, self._timeout, lambda workers, report: workers.future(again, read, report))
-            if not self._is_slow:
-                if not inspect.isawaitable(result):
-                    return read(result)
-                call = partial(_first_then, [result], call)
+            if not (self._is_slow or isinstance(result, Future) or inspect.isawaitable(result)):
+                return read(result)
         except BaseException as error:
             # asyncio's CancelledError is no Exception, but from a plain function it can't mean "stop the host".
             if not isinstance(error, Exception) and type(error).__name__ != "CancelledError":
                 raise
             return Outcome.of(error)
-        return Pending(False, self._timeout, lambda workers, report: workers.task(call, read, report))
+        launch = partial(self._launch, partial(function, *values) if self._is_slow else result, read)
+        return Pending(isinstance(result, Future) or not self._is_cancellable, self._timeout, launch)
+
+    def _launch(self, work: Any, read: Callable[[Any], Outcome], workers: Workers, report: Report) -> Cancel:
+        """Start `work`: a slow function with its arguments, or the future or awaitable that a plain one returned."""
+        has_begun = not self._is_slow
+
+        def begin() -> Any:
+            nonlocal has_begun
+            has_begun = True
+            return work() if self._is_slow else work
+
+        start = workers.thread if self._is_blocking else workers.future if isinstance(work, Future) else workers.task
+        cancel = start(
+            begin, read, lambda outcome: report(NOT_STARTED if outcome == CANCELLED and not has_begun else outcome)
+        )
+        return cancel if self._is_cancellable else lambda: None
 
     def prepare(self, args: Terms) -> Prepared:
         inputs, places = self.split(args)
@@ -134,8 +155,3 @@ def _read_result(places: Sequence[int], is_required: bool, result: Any) -> Outco
     if isinstance(result, tuple | list) and len(result) == len(places):
         return Outcome(to_terms(result), tuple(places))
     return Outcome(problem=f"did not return a tuple of {len(places)} results")
-
-
-def _first_then(made: list[Any], make: Callable[[], Any]) -> Any:
-    """For a plain function that turns out to give an awaitable or a future: it has been called once already."""
-    return made.pop() if made else make()

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from bdi.compiler.frames import BOTTOM
-from bdi.execution.events import ActionEvent
 from bdi.execution.executor import logger
 from bdi.execution.intention import Intention, Wait
+from bdi.execution.mind import Mind
 from bdi.execution.scheduler import Timer
-from bdi.lifecycle.options import Run
-from bdi.runtime.outcomes import CANCELLED, Cancel, Outcome, Pending
+from bdi.runtime.outcomes import CANCELLED, INTERRUPTED, NOT_STARTED, Cancel, Outcome, Pending
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Terms
 
@@ -21,120 +19,116 @@ if TYPE_CHECKING:
 
 
 class Call(Wait):
-    """A paused action is cancelled, and run again on resuming. If it ends of itself instead, its outcome counts."""
+    """One call of an action that takes time.
 
-    __slots__ = (
-        *("_cancel", "_is_flying", "_is_late", "_is_paused", "_pending", "_resident", "_stand_in", "_timer"),
-        *("args", "name"),
-    )
+    A pause cancels it. If it ends of itself all the same, its outcome counts. Otherwise, when the plan goes on, a
+    repeatable action is called again, and any other fails its step with an unknown outcome.
+    """
+
+    __slots__ = ("_cancel", "_is_late", "_pending", "_resident", "_stand_in", "_timer", "args", "name")
 
     is_action = True
+    mind: Mind
 
     def __init__(self, resident: Resident, name: str, args: Terms, pending: Pending) -> None:
         self._resident = resident
         self.name = name
         self.args = args
         self._pending = pending
-        self._is_flying = self._is_paused = self._is_late = False
+        self._is_late = False
         self._cancel: Cancel | None = None
-        """None once it has been used."""
+        """None unless the action is in flight."""
         self._timer: Timer | None = None
         self._stand_in: Intention | None = None
+        """From when it is interrupted until it has stopped."""
 
     def start(self) -> None:
         if self.intention.has_ended:  # the function dropped its own goal before it gave an awaitable
             return
-        self._is_flying = True
         self._cancel = self._resident.launch(self, self._pending)
-        self._set_timer(self._pending.timeout, Call._time_is_up)
+        if self._pending.timeout < math.inf:
+            self._timer = self.mind.scheduler.at(self.mind.now() + self._pending.timeout, Call._time_is_up, self)
 
     def pause(self) -> None:
-        self._is_paused = True
-        self._interrupt()
+        if self._cancel is not None and self._stand_in is None:
+            self._stand_in = self._leave_stand_in()
+            if not (self._resident.is_pausing and self.action_in_doubt()):
+                self._cancel()
 
     def resume(self) -> None:
-        self._is_paused = False
-        if not self._is_flying:
-            # In the next round and not now, because whoever resumes it may not be running the agent.
-            self._set_timer(0, Call._start_again)
-        elif self._pending.is_blocking:
-            self._set_timer(self._pending.timeout, Call._time_is_up)
+        """Do nothing: `finish` decides how the step goes on."""
 
     def cancel(self) -> None:
-        self._interrupt()
-        if self._stand_in is not None and not self.intention.has_ended and not self._pending.is_blocking:
+        if self._timer is not None:
+            self._timer.cancel()
+        self.pause()
+        if self._stand_in is not None and not self.intention.has_ended and not self._pending.may_run_on:
             self.mind.hold_until_ended(self.intention, self._stand_in)
+
+    def stop_waiting_for_it(self) -> None:
+        """Cancel the action if it was interrupted, and has only been left to finish because the host is stopping."""
+        if self._cancel is not None and self._stand_in is not None and self.action_in_doubt():
+            self._cancel()
 
     def describe(self) -> str:
         return f"the action {show_literal(self.name, self.args)}"
 
+    def action_in_doubt(self) -> str:
+        return self.mind.unrepeatable(self.name, len(self.args))
+
     def finish(self, outcome: Outcome) -> None:
-        """The action has really stopped."""
-        obeyed = self._cancel is None and outcome == CANCELLED
-        self._is_flying, self._cancel = False, None
-        self._clear_timer()
+        """Take the outcome of the action, which has really stopped."""
+        mind, intention, was_interrupted = self.mind, self.intention, self._stand_in is not None
+        self._cancel = None
+        if self._timer is not None:
+            self._timer.cancel()
         if self._stand_in is not None:
             stand_in, self._stand_in = self._stand_in, None
-            self.mind.complete(stand_in)
-        if self.intention.wait is not self:
+            mind.complete(stand_in)
+        is_cancelled = outcome in (CANCELLED, NOT_STARTED)
+        if intention.wait is not self:
             if outcome.exception is not None:
-                logger.warning("[%s] after it was given up, %s", self.mind.name, outcome.failure(self.name, self.args))
-        elif obeyed and self._is_late:
+                logger.warning("[%s] after it was given up, %s", mind.name, outcome.failure(self.name, self.args))
+        elif is_cancelled and self._is_late:
             self._fail_as_late()
-        elif obeyed:
-            if not self._is_paused:
-                self.resume()
-        elif (failure := outcome.apply(self.mind, self.name, self.args)) is not None:
-            self.mind.wake_to_fail(self.intention, failure)
+        elif is_cancelled and was_interrupted and (outcome == NOT_STARTED or not self.action_in_doubt()):
+            mind.call_again(intention, self.name, self.args)
+        elif is_cancelled and was_interrupted:
+            self._fail_in_doubt(INTERRUPTED, "interrupted")
+        elif outcome == CANCELLED or (outcome.has_raised and was_interrupted and not self._pending.may_run_on):
+            # A library may turn the cancellation into an exception of its own.
+            self._fail_in_doubt(outcome, "action_failed")
+        elif (failure := outcome.apply(mind, self.name, self.args)) is not None:
+            mind.wake_to_fail(intention, failure)
         else:
-            self.mind.wake(self.intention)
-
-    def _start_again(self) -> None:
-        mind = self.mind
-        if mind.subscribers:
-            mind.publish(ActionEvent(mind.now(), mind.name, show_literal(self.name, self.args)))
-        self.start()
+            mind.wake(intention)
 
     def _time_is_up(self) -> None:
+        assert self._cancel is not None
         self._is_late = True
-        self._interrupt()
-        if self._pending.is_blocking:
+        self._stand_in = self._stand_in or self._leave_stand_in()
+        self._cancel()
+        if self._pending.may_run_on:
             self._fail_as_late()
 
     def _fail_as_late(self) -> None:
-        outcome = Outcome(problem=f"timed out after {self._pending.timeout:g} s")
-        self.mind.wake_to_fail(self.intention, outcome.failure(self.name, self.args, "action_timeout"))
+        self._fail_in_doubt(Outcome(problem=f"timed out after {self._pending.timeout:g} s"), "action_timeout")
 
-    def _interrupt(self) -> None:
-        self._clear_timer()
-        if self._cancel is not None:
-            cancel, self._cancel = self._cancel, None
-            cancel()
-            self._stand_in = self._leave_stand_in()
+    def _fail_in_doubt(self, outcome: Outcome, error: str) -> None:
+        failure = outcome.failure(self.name, self.args, error)
+        self.mind.wake_to_fail(self.intention, failure.in_doubt_about(self.action_in_doubt()))
 
     def _leave_stand_in(self) -> Intention:
-        """It holds the plan's claims, and keeps the plan's handlers waiting, until the action has stopped."""
-        mind, run, is_blocking = self._resident.mind, self.intention.owner, self._pending.is_blocking
+        """Start an intention that holds the plan's claims, and keeps its handlers waiting, until the action stops."""
+        mind, run = self._resident.mind, self.intention.owner
         stand_in = mind.start(BOTTOM)
         stand_in.wait = wait = Unwinding(self.describe())
         wait.mind, wait.intention = mind, stand_in
         stand_in.blocks += 1
         if run is not None:
-            # A thread may never return, so the goal's other plans wait for it only behind a handler or a resource.
-            is_awaited = not is_blocking or _has_handlers(run)
-            mind.lifecycle().runs.outlast(
-                run, stand_in, wait.action, is_awaited=is_awaited, may_be_late=not is_blocking
-            )
+            may_run_on = self._pending.may_run_on
+            mind.lifecycle().runs.outlast(run, stand_in, wait.action, may_run_on=may_run_on, may_be_late=not may_run_on)
         return stand_in
-
-    def _set_timer(self, seconds: float, callback: Callable[[Call], None]) -> None:
-        if seconds < math.inf:
-            self._timer = self.mind.scheduler.at(self.mind.now() + seconds, callback, self)
-
-    def _clear_timer(self) -> None:
-        if self._timer is not None:
-            self._timer.cancel()
-            self._timer = None
 
 
 class Unwinding(Wait):
@@ -156,8 +150,3 @@ class Unwinding(Wait):
 
     def describe(self) -> str:
         return f"{self.action} to stop"
-
-
-def _has_handlers(run: Run) -> bool:
-    runs = [run, *[goal.run for goal in run.goal.ancestors() if goal.run is not None]]
-    return any(each.option.plan.plan.cleanup or each.option.plan.plan.on_pause for each in runs)

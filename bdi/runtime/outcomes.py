@@ -35,6 +35,11 @@ class Outcome(NamedTuple):
             frames = frames.tb_next
         return cls(problem=f"raised {type(error).__name__}: {error}", exception=error.with_traceback(frames))
 
+    @property
+    def has_raised(self) -> bool:
+        """Whether the host's code raised. A replay knows that, though it lacks the exception."""
+        return self.problem.startswith("raised ")
+
     def failure(self, name: str, args: Terms, error: str = "action_failed") -> Failure:
         message = f"{show_literal(name, args)} {self.problem}"
         return Failure(error, message, code=literal(name, args), exception=self.exception)
@@ -52,14 +57,17 @@ class Outcome(NamedTuple):
 DONE = Outcome()
 FAILED = Outcome(problem="failed")
 CANCELLED = Outcome(problem="was cancelled")
+NOT_STARTED = Outcome(problem="was cancelled before it began")
+INTERRUPTED = Outcome(problem="was interrupted")
 
 Report: TypeAlias = Callable[[Outcome], None]
 Cancel: TypeAlias = Callable[[], object]
 
 
 class Pending(NamedTuple):
-    """An action that takes time. `launch` starts it, each time that it is called, and gives a way to cancel it."""
+    """An action that takes time. `launch` starts it, and gives a way to cancel it."""
 
-    is_blocking: bool
+    may_run_on: bool
+    """Cancelling it may do nothing, as with a thread. A task, by contrast, unwinds."""
     timeout: float
     launch: Callable[[Workers, Report], Cancel]

@@ -45,6 +45,8 @@ class Resident:
         self.is_stale = False
         """The host has registered something that the mind has not been told of."""
         self.has_beliefs = self.has_started = self.is_closed = False
+        self.is_pausing = False
+        """The host is leaving `async with`, so actions that are not repeatable are left to finish."""
         self.percepts = Percepts()
         self.calls: dict[int, Call] = {}
         """The actions in flight."""
@@ -127,7 +129,7 @@ class Resident:
 
     def configure_if_stale(self) -> None:
         if self.is_stale:
-            self.configure(self.library, *self.supplies.names())
+            self.configure(self.library, *self.supplies.names(), self.supplies.repeatable())
             self.is_stale = False
 
     def start(self) -> None:
@@ -148,7 +150,7 @@ class Resident:
         vocabulary = parent.mind.program.vocabulary
         predicates = [name for name in parent.mind.functions if name in vocabulary.catalogue.actions]
         keys, filters = sorted(vocabulary.host_functions), parent.mind.accepts is not None
-        self.configure(self.library, list(self.supplies.actions), keys, predicates, filters)
+        self.configure(self.library, list(self.supplies.actions), keys, predicates, filters, [*parent.mind.repeatable])
         self.is_stale = False
         self.start()
 
@@ -182,9 +184,15 @@ class Resident:
 
     @is_input
     def configure(
-        self, library: Library, actions: Sequence[str], keys: Sequence[str], predicates: Sequence[str], filters: bool
+        self,
+        library: Library,
+        actions: Sequence[str],
+        keys: Sequence[str],
+        predicates: Sequence[str],
+        filters: bool,
+        repeatable: Sequence[str] = (),
     ) -> None:
-        self.library = library
+        self.library, self.mind.repeatable = library, dict.fromkeys(repeatable)
         self.supplies.connect(actions, keys, predicates, filters)
         if not self.has_started:
             _recompile(self.mind, program_with(library, frozenset(keys), frozenset(predicates)))
@@ -229,19 +237,29 @@ class Resident:
     @is_input
     def finish_call(self, number: int, outcome: Outcome) -> None:
         self.kernel.calls_in_flight -= 1
-        self.calls.pop(number).finish(outcome)
+        call = self.calls.pop(number)
+        spared = stopping.spared_for(call) if self.is_pausing else ()
+        call.finish(outcome)
+        if spared:
+            stopping.pause(self.mind, self.held, spared)
 
     @is_input
     def pause_all(self) -> None:
-        stopping.pause_all(self.mind, self.held)
+        self.is_pausing = True
+        spared = {goal for call in self.calls.values() for goal in stopping.spared_for(call)}
+        stopping.pause(self.mind, self.held, [each for each in stopping.own_pursuits(self.mind) if each not in spared])
 
     @is_input
     def resume_all(self) -> None:
+        self.is_pausing = False
+        for call in self.calls.values():  # the grace has run out
+            stopping.pause(self.mind, self.held, stopping.spared_for(call))
+            call.stop_waiting_for_it()
         stopping.resume_all(self.mind, self.held)
 
     @is_input
     def drop_all(self) -> None:
-        self.is_closed = True
+        self.is_closed, self.is_pausing = True, False
         stopping.drop_all(self.mind)
 
     @is_input

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from bdi.execution.intention import Intention
 from bdi.lifecycle.cycle import Reasoner
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import Message
+from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Reason
 from bdi.runtime import pursuits
-from bdi.runtime.calls import Unwinding
+from bdi.runtime.calls import Call, Unwinding
 from bdi.runtime.pursuits import Pursuit
 from bdi.society.member import Member
 
@@ -16,9 +19,20 @@ _PAUSED = Reason("held")
 _RESUMED = Reason("poster_changed")
 
 
-def pause_all(mind: Reasoner, held: dict[Pursuit, None]) -> None:
+def spared_for(call: Call) -> list[LiveGoal]:
+    """List the goals that are paused only once this action has finished, since a pause would end one of their plans."""
+    run: Run | None = call.intention.owner
+    if run is None or call.intention.wait is not call or not call.action_in_doubt():
+        return []
+    goals = [run.goal, *run.goal.ancestors()]
+    would_end = any(goal.run is not None and goal.run.option.plan.restarts for goal in goals)
+    return [goal for goal in goals if goal.is_independent and would_end]
+
+
+def pause(mind: Reasoner, held: dict[Pursuit, None], pausing: Iterable[Pursuit]) -> None:
+    """Pause these goals and intentions, and add them to `held`. No goal is generated from now on."""
     _stop_generating(mind)
-    for pursuit in own_pursuits(mind):
+    for pursuit in pausing:
         if isinstance(pursuit, Intention):
             if pursuit not in held:
                 held[pursuit] = None

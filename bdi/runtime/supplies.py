@@ -11,7 +11,7 @@ from bdi.execution.mind import Action
 from bdi.runtime.actions import HostAction, HostFunction, HostPredicate
 from bdi.runtime.calls import Call
 from bdi.runtime.host_code import MOST_ARGUMENTS
-from bdi.runtime.outcomes import DONE, FAILED, Outcome, Pending
+from bdi.runtime.outcomes import DONE, FAILED, INTERRUPTED, Outcome, Pending
 from bdi.runtime.simulation import Body, WorldAction
 from bdi.society.mail import Mail
 from bdi.terms.printing import show_literal
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from bdi.runtime.resident import Resident
 
 _FILTER = "the filter for messages"
-_INTERRUPTED = Outcome(problem="was interrupted")
 
 
 class Supplies:
@@ -50,6 +49,13 @@ class Supplies:
         ]
         predicates = [name for name, each in self.functions.items() if isinstance(each, HostPredicate)]
         return list(self.actions), keys, predicates, self.accepts is not None
+
+    def repeatable(self) -> list[str]:
+        """Name the actions that are safe to call again. All of a world's are, and predicates are pure."""
+        actions = [
+            name for name, each in self.actions.items() if not isinstance(each, HostAction) or each.is_repeatable
+        ]
+        return [*actions, *self.functions]
 
     def connect(self, actions: Iterable[str], keys: Iterable[str], predicates: Sequence[str], filters: bool) -> None:
         mind = self._resident.mind
@@ -80,7 +86,8 @@ class Supplies:
             # If the host goes on, the step must not pass for done.
             if mind.intention.id in mind.intentions and mind.intention.wait is None and kernel.is_working:
                 mind.hold(mind.intention)
-                mind.wake_to_fail(mind.intention, _INTERRUPTED.failure(name, args, "interrupted"))
+                failure = INTERRUPTED.failure(name, args, "interrupted")
+                mind.wake_to_fail(mind.intention, failure.in_doubt_about(mind.unrepeatable(name, len(args))))
             raise
         finally:
             kernel.is_busy = was_busy
@@ -90,8 +97,8 @@ class Supplies:
             return Call(resident, name, args, outcome)
         if outcome == FAILED:
             return False
-        if (failure := outcome.apply(mind, name, args)) is not None:
-            raise FailedElsewhere(failure)
+        if (problem := outcome.apply(mind, name, args)) is not None:
+            raise FailedElsewhere(problem)
         return True
 
     def _ask(self, name: str, args: Terms, answer: Callable[[Terms], Outcome] | None) -> Outcome:

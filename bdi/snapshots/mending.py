@@ -21,9 +21,13 @@ def fail_lost_actions(member: Member) -> Iterator[str]:
         if isinstance(wait, LostAction) and wait.was_stopping:
             member.wake(intention)
         elif isinstance(wait, LostAction):
-            message = f"{wait.describe()} was interrupted, and may or may not have had its effect"
-            member.wake_to_fail(intention, Failure("interrupted", message))
-            yield f"{message}; its step fails"
+            action = member.unrepeatable(wait.name, len(wait.args))
+            if action:
+                message = f"{wait.describe()} was interrupted, and may or may not have had its effect"
+                member.wake_to_fail(intention, Failure("interrupted", message).in_doubt_about(action))
+                yield f"{message}; its step fails"
+            else:
+                member.call_again(intention, wait.name, wait.args)
 
 
 def changed_declarations(places: PlaceReader) -> Iterator[str]:

@@ -23,7 +23,12 @@ Fields = dict[str, Any]
 # "agent" for the agent's number, such as "agent" or "agent.engine.generator". A part's new field needs no entry if
 # it should have the value that it has in a new agent.
 
-ADDED: dict[str, Fields] = {}
+ADDED: dict[str, Fields] = {
+    "failure": {"in_doubt": ""},
+    "wait for strands": {"_in_doubt": ""},
+    "lost action": {"name": "an action", "args": []},
+    "run": {"settles": 1, "has_called_host": False, "unrepeatable": "", "paused_in_doubt": ""},
+}
 """New fields and their defaults, as in `"goal": {"has_acted": False}`."""
 
 CONVERTED: dict[str, Callable[[Fields], None]] = {}

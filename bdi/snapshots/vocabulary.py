@@ -9,8 +9,8 @@ from typing import Any
 from bdi.beliefs.index import Fact
 from bdi.beliefs.watching import Watch
 from bdi.compiler import frames
-from bdi.execution import executor, forks, guards, knowledge, waits
-from bdi.execution.failure import Failure, Level
+from bdi.execution import executor, forks, guards, knowledge, mind, waits
+from bdi.execution.failure import Failure, Level, raise_failure
 from bdi.execution.intention import Intention, Wait
 from bdi.execution.scheduler import Timer
 from bdi.lifecycle import claims, conflicts, goal_generator, goals, handlers, lines, options, reasons, runs, subgoals
@@ -23,10 +23,12 @@ from bdi.stdlib import control, performatives, timing
 class LostAction(Wait):
     """Stands for an action that was in flight, or was being stopped. The host's code is not in a snapshot."""
 
-    __slots__ = ("description", "was_stopping")
+    __slots__ = ("args", "description", "name", "was_stopping")
 
     description: str
     was_stopping: bool
+    name: str
+    args: tuple[Any, ...]
 
     def start(self) -> None: ...
 
@@ -95,7 +97,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "end of a guarded goal": frames.leave_guarded,
     "end of a strand": forks._join,
     "in a scope": guards.in_scope,
-    "failure from elsewhere": executor._raise,
+    "failure from elsewhere": raise_failure,
+    "action to call again": mind.act_again,
     "errand": runs._pursue,
     "message for kqml_received": performatives._read_by_own_plans,
     "stop the system": control._stop,

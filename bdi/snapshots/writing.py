@@ -246,6 +246,7 @@ class Writer:
 def _lost(wait: Wait) -> LostAction:
     lost = LostAction()
     lost.intention, lost.mind, lost.description = wait.intention, wait.mind, wait.describe()
+    lost.name, lost.args = getattr(wait, "name", ""), getattr(wait, "args", ())
     lost.was_stopping = getattr(wait, "is_transient", False)
     if not (wait.is_action or lost.was_stopping):
         raise SnapshotError(f"the wait for {wait.describe()} can't be saved")

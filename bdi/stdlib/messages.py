@@ -22,6 +22,8 @@ def send(mind: Member, to: Term, performative: Term, content: Term, reply: Term 
     as a fifth gives; any other message is a reply to the message with that id.
     """
     kind = str(performative) if type(performative) is Atom else name_in(performative, "a performative")
+    if mind.intention.owner is not None and kind not in QUESTIONS:  # asking again does no harm
+        mind.note_step(".send", 3 if reply is None else 4)
     if reply is None and isinstance(to, Text):
         mind.send(str(to), Mail(mind.name, kind, content))
         return
@@ -41,6 +43,7 @@ def send(mind: Member, to: Term, performative: Term, content: Term, reply: Term 
 def broadcast(mind: Member, performative: Term, content: Term) -> None:
     """`.broadcast(Performative, Content)`: send a message to every other agent."""
     mail = Mail(mind.name, name_in(performative, "a performative"), content)
+    mind.note_step(".broadcast", 2)
     for receiver in mind.society.members:
         if receiver != mind.name:
             mind.send(receiver, mail)

@@ -23,13 +23,13 @@ class StagedAgent(Agent):
         super().action(function, name=name, **options)
         scenario, name = self.system.cast[self.name], name or function.__name__
         if scenario.uses_action(name):
-            scenario.timeouts[name] = options.get("timeout")
+            scenario.settings[name] = options
             scenario.fake(name, function)
         return function
 
     def plan(self, trigger: str, context: str | None = None, *, blocking: bool = False, **clauses: Any) -> Any:
         clauses = {keyword: self._in_virtual_time(value) for keyword, value in clauses.items()}
-        register = super().plan(trigger, context, **clauses)
+        register = super().plan(trigger, context, **clauses | ({"cancellable": False} if blocking else {}))
         self.system.keeps_hidden_state = True
 
         def register_staged(function: Callable[..., Any]) -> Callable[..., Any]:

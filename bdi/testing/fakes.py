@@ -117,18 +117,16 @@ class Fake:
 class StandIn(HostAction):
     """What the agent has in place of an action. Each call goes as the fake that matches it says."""
 
-    def __init__(self, begin: Callable[[Terms], Performance], timeout: float | None) -> None:
-        super().__init__(_any_action, timeout=timeout)
+    def __init__(self, begin: Callable[[Terms], Performance], settings: Mapping[str, Any]) -> None:
+        """`settings` are the keywords that the real action was registered with."""
+        is_cancellable = settings.get("cancellable", True) and not settings.get("blocking")
+        super().__init__(_any_action, **{**settings, "blocking": False, "cancellable": is_cancellable})
         self._begin = begin
 
     def prepare(self, args: Terms) -> Prepared:
         performance = self._begin(args)
         places, is_required = performance.results or (self.split(args)[1], False)
-        return self._start, ([performance], args), places, is_required
-
-    def _start(self, made: list[Performance], args: Terms) -> Any:
-        """An action that was paused is called again, and that is a new call."""
-        return (made.pop() if made else self._begin(args)).start()
+        return performance.start, (), places, is_required
 
 
 def _any_action(*_: Any) -> Future[Any]:

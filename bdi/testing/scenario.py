@@ -439,7 +439,8 @@ class Scenario:
     def _bind(self, stage: Stage, agent: Agent, fakes: list[Fake]) -> None:
         self.stage, self._agent, self._fakes, self.name = stage, agent, fakes, agent.name
         self.address: str | None = None
-        self.timeouts: dict[str, float | None] = {}
+        self.settings: dict[str, dict[str, Any]] = {}
+        """By action, the keywords that the application registered it with."""
         """Those of the application's actions. They hold for any fake that takes one's place."""
         self._upsets: list[Upset] = []
         self._adopted: dict[str, AdoptedGoal] = {}
@@ -459,7 +460,7 @@ class Scenario:
             self.stage.calls.append(call)
             return Performance(self.stage, self._agent, call, terms, self._fakes, self._upsets)
 
-        self._agent._resident.add_actions({name: StandIn(begin, self.timeouts.get(name))})
+        self._agent._resident.add_actions({name: StandIn(begin, self.settings.get(name, {}))})
 
     def _made_by(self, method: str, program: object, options: dict[str, Any]) -> Self:
         self.stage.script[:] = [Call(method, (program,), options)]

@@ -43,9 +43,12 @@ def orders_of(seed: int, mean_gap: float) -> dict[float, Order]:
 
 
 def changed(library: bdi.Library, **clauses: dict[str, Any]) -> bdi.Library:
-    """With these clauses on every one of its `motives`, `goals` or `plans`. None takes a clause away."""
+    """With these clauses on every one of its `motives`, `goals` or managed `plans`. None takes a clause away."""
     edited = {
-        kind: [type(each).model_validate(dict(each) | changes) for each in getattr(library, kind)]
+        kind: [
+            type(each).model_validate(dict(each) | changes) if getattr(each, "has_clauses", True) else each
+            for each in getattr(library, kind)
+        ]
         for kind, changes in clauses.items()
     }
     return bdi.Library.model_validate(dict(library) | edited)
@@ -55,7 +58,7 @@ def policies() -> dict[str, bdi.Library]:
     """Each of the first four is the one before it with something taken away."""
     full = bdi.load(Path(__file__).with_name("depot.bdi"))
     calm = changed(full, goals={"urgent_from": DAY})  # after any deadline, so never
-    by_priority = changed(calm, goals={"utility": None}, plans={"cost": None})
+    by_priority = changed(calm, goals={"utility": None}, plans={"cost": 0})
     by_age = changed(by_priority, motives={"priority": None})
     return {
         "full filter": full,

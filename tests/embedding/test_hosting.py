@@ -62,7 +62,7 @@ class Hanging:
     def __init__(self, clauses):
         self.log, self.started = [], asyncio.Event()
         self.agent = bdi.Agent.from_source(f"+!work {clauses} <- note(first); hang; note(last).")
-        self.agent.action(self.hang)
+        self.agent.action(self.hang, repeatable=True)
         self.agent.action(self.note)
 
     async def note(self, text):

@@ -10,7 +10,7 @@ import pytest
 import bdi
 
 SHOP = """
-resource till.
+resource till. repeatable price(_, _). repeatable pack(_, _).
 +order(Id, Item) : stocked(Item) <- !!serve(Id, Item).
 +!serve(Id, Item) uses till timeout 0.004 on_pause { .print(paused) }
    <- price(Item, P); .random(R); +billed(Id, tax(P), R, clock.now); pack(Id, Box); .send(clerk, tell, packed(Box)).

@@ -8,6 +8,7 @@ import pytest
 
 RIVALS = """
 resource arm.
+repeatable lift(_).
 goal chore priority 0.1.
 goal alarm when fire priority 0.9 urgent true.
 +!chore uses arm {clauses} <- lift(X); note(X).
@@ -55,7 +56,9 @@ def test_an_async_action_that_raises_fails_its_step(run, error, message):
     async def call():
         raise error
 
-    assert run("!a. +!a <- call. -!a[error_msg(M)] <- .print(M).", call=call).printed == [f"call {message}"]
+    assert run("repeatable call. !a. +!a <- call. -!a[error_msg(M)] <- .print(M).", call=call).printed == [
+        f"call {message}"
+    ]
 
 
 @pytest.mark.parametrize("blocking", [False, True])
@@ -161,7 +164,7 @@ def test_a_blocking_action_keeps_its_resources_and_is_not_run_again(start):
 
 
 def test_a_hung_thread_does_not_hold_up_a_fallback_that_shares_nothing_with_it(start):
-    outcome, gate = start("!a. +!a timeout 0.01 <- hang. +!a cost 0.5 <- release."), threading.Event()
+    outcome, gate = start("repeatable hang. !a. +!a timeout 0.01 <- hang. +!a cost 0.5 <- release."), threading.Event()
     outcome.agent.action(lambda: outcome.events.append(gate.wait(10)), name="hang", blocking=True)
     outcome.agent.action(gate.set, name="release")
     outcome.agent.run()
