@@ -5,11 +5,13 @@ from __future__ import annotations
 import logging
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 from bdi.beliefs.index import Fact, unstored_fact
 from bdi.beliefs.store import BeliefBase, whole_index_name
 from bdi.beliefs.watching import Recorder, Watch
+from bdi.compiler.clock_comparisons import time_of_change
 from bdi.compiler.program import Program
 from bdi.compiler.support import SOLUTION, required, solve
 from bdi.compiler.unit import place_in_plan
@@ -171,12 +173,23 @@ class Knowledge:
             self.watch.other_reads += (self.scheduler.at(time, self.watch.notify),)
 
     def read_clock(self) -> float:
-        now, steps = self.now(), self.scheduler.steps
-        if steps is None:
-            self.look_again_at(now + _SECONDS_BETWEEN_LOOKS)
+        """Return the time. A watched condition that reads it is looked at again in a second, or at a world's step."""
+        if self.watch is None:
+            return self.now()
+        if self.scheduler.steps is None:
+            self.look_again_at(self.now() + _SECONDS_BETWEEN_LOOKS)
         else:
-            self.look_again_when(steps)
-        return now
+            self.look_again_when(self.scheduler.steps)
+        return self.scheduler.time_for_conditions()
+
+    def compare_with_clock(self, comparison: Callable[..., bool], *operands: Term) -> bool:
+        """Test an ordering that reads the clock. A watched condition is looked at again just when that changes."""
+        if self.watch is None or self.scheduler.steps is not None:
+            return comparison(self, *operands, self.read_clock())
+        holds_at, now = partial(comparison, self, *operands), self.scheduler.time_for_conditions()
+        if (time := time_of_change(holds_at, now)) is not None:
+            self.look_again_at(time)
+        return holds_at(now)
 
     def look_again_when(self, signal: dict[Callable[[], None], None]) -> None:
         """The condition being watched reads something other than beliefs, which calls `signal`'s keys as it changes."""
