@@ -1,33 +1,50 @@
-"""Calling the host's Python functions with terms: how many arguments they take, and of what types."""
+"""Calling the host's Python functions with terms: how many arguments they take, and the types of those and of results."""
 
 from __future__ import annotations
 
 import dataclasses
 import inspect
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Iterator
+from concurrent.futures import Future
+from enum import Enum
 from functools import cached_property, lru_cache, partial
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
-from bdi.terms.term import Terms
-from bdi.terms.values import ANY, Structure, to_python
+from bdi.terms.term import FALSE, Term, Terms, deref
+from bdi.terms.values import ANY, Structure, from_numpy, to_python, to_term
 
 MOST_ARGUMENTS = 16
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+_UNCHECKED = (inspect.Parameter.empty, Any, object, None, type(None))
+_ROWS = (Iterable, Iterator, Generator, list, set)
 
 
 class BadArgumentError(Exception):
     """A plan gave a value that the function's annotation does not allow."""
 
 
+class BadResultError(Exception):
+    """A function ran, and returned a value that its annotation does not allow."""
+
+
+def read_signature(function: Callable[..., Any]) -> inspect.Signature:
+    """Return the signature, without evaluating annotations whose names exist only for type checkers."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
+
+
 class Signature:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         try:
-            self._signature = inspect.signature(function)
+            self._signature = read_signature(function)
         except ValueError:  # written in C, with no signature
             self._signature = inspect.signature(lambda *values: None)
         parameters = self._signature.parameters.values()
@@ -51,8 +68,46 @@ class Signature:
         for place, name, annotation in self._annotated:
             for at in range(len(values))[place]:
                 if type(values[at]) is not annotation and not (may_be_unbound and values[at] is ANY):
-                    values[at] = _converted(values[at], name, annotation)
+                    values[at] = _argument(values[at], args[at], name, annotation)
         return values
+
+    def result(self, value: Any, annotation: Any = None) -> Any:
+        """Convert what the function returned to the annotated type. Raises `BadResultError`."""
+        annotation = annotation or self._result_type
+        if type(value) is annotation or annotation is Any or value is ANY:
+            return value
+        try:
+            return _converted(from_numpy(value), None, annotation)
+        except ValidationError as error:
+            raise BadResultError(f"returned {value!r:.200}, and so {_complaint('result', error)}") from None
+
+    def action_result(self, value: Any, is_wanted: bool) -> Any:
+        """Convert an action's result, if the step has arguments for it. False is failure, unless it is such a result."""
+        value = from_numpy(value)
+        if not is_wanted or value is None:
+            return value
+        if value is False and bool not in (self._result_type, *get_args(self._result_type)):
+            return False
+        value = self.result(value)
+        return FALSE if value is False else value
+
+    def rows(self, rows: Iterable[Any]) -> Iterable[Any]:
+        """Convert a predicate's solutions, if it is annotated as in `-> Iterator[tuple[str, int]]`."""
+        inner = get_args(self._result_type) if get_origin(self._result_type) in _ROWS else ()
+        if not inner:
+            return rows
+        return [
+            row if type(row) is tuple and any(each is ANY for each in row) else self.result(row, inner[0])
+            for row in rows
+        ]
+
+    @cached_property
+    def _result_type(self) -> Any:
+        annotation = self._resolved(self._signature.return_annotation)
+        kind = get_origin(annotation) or annotation
+        if kind in (Awaitable, Coroutine, Future) or getattr(kind, "_asyncio_future_blocking", None) is not None:
+            annotation = (get_args(annotation) or (Any,))[-1]
+        return Any if annotation in _UNCHECKED else annotation
 
     @cached_property
     def _annotated(self) -> list[tuple[slice, str, Any]]:
@@ -65,13 +120,14 @@ class Signature:
 
     def _resolved(self, annotation: Any) -> Any:
         """One at a time, so that a name which exists only for type checkers costs only its own argument's check."""
-        if not isinstance(annotation, str):
+        if isinstance(annotation, type):
             return annotation
         function = inspect.unwrap(self._function.func if isinstance(self._function, partial) else self._function)
         names = getattr(function, "__globals__", None) or getattr(inspect.getmodule(function), "__dict__", {})
-        with suppress(NameError):
-            return eval(annotation, names)
-        return Any
+        try:
+            return get_type_hints(SimpleNamespace(__annotations__={"it": annotation}), names, include_extras=True)["it"]
+        except Exception:  # it is any expression, and may be only a note for the reader
+            return Any
 
     def describe_counts(self) -> str:
         fewest, most = self.counts[0], self.counts[-1]
@@ -90,11 +146,18 @@ def signature_of(function: Callable[..., Any]) -> Signature:
 _shared_signature = lru_cache(1024)(Signature)
 
 
-def _converted(value: Any, name: str, annotation: Any) -> Any:
+def _argument(value: Any, term: Term, name: str, annotation: Any) -> Any:
     if value is ANY:
         raise BadArgumentError(f"has no value for {name}")
-    if annotation is float and type(value) is int and abs(value) < sys.float_info.max:
-        return float(value)
+    if annotation is float and isinstance(term := deref(term), int | float) and abs(term) < sys.float_info.max:
+        return float(term)
+    try:
+        return _converted(value, term, annotation)
+    except ValidationError as error:
+        raise BadArgumentError(_complaint(name, error)) from None
+
+
+def _converted(value: Any, term: Term | None, annotation: Any) -> Any:
     if isinstance(value, Structure) and len(fields := _fields(annotation)) >= len(value.args) > 0:
         value = dict(zip(fields, value.args, strict=False))
     try:
@@ -102,10 +165,19 @@ def _converted(value: Any, name: str, annotation: Any) -> Any:
     except TypeError:  # it can't be hashed
         adapter = _adapter.__wrapped__(annotation)
     try:
-        return adapter.validate_python((value,))[0]
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise BadArgumentError(f"has a bad {'.'.join([name, *map(str, first['loc'][1:])])}: {first['msg']}") from None
+        return adapter.validate_python((value,), by_alias=True, by_name=True)[0]
+    except ValidationError:
+        # A record or an enum may be of another class, or have lost its class in a snapshot: its contents decide.
+        contents = to_python(to_term(value) if term is None else term, with_classes=False)
+        if not isinstance(value, Enum | dict | list | tuple) and not isinstance(contents, dict):
+            raise
+        strict = False if isinstance(contents, dict) else None
+        return adapter.validate_python((contents,), strict=strict, by_alias=True, by_name=True)[0]
+
+
+def _complaint(name: str, error: ValidationError) -> str:
+    first = error.errors()[0]
+    return f"has a bad {'.'.join([name, *map(str, first['loc'][1:])])}: {first['msg']}"
 
 
 def _fields(annotation: Any) -> list[str]:
@@ -122,4 +194,9 @@ def _fields(annotation: Any) -> list[str]:
 @lru_cache(1024)
 def _adapter(annotation: Any) -> TypeAdapter[tuple[Any]]:
     """For a tuple of one, because a model or a dataclass on its own refuses a configuration."""
-    return TypeAdapter(tuple[annotation], config=ConfigDict(arbitrary_types_allowed=True))
+    try:
+        adapter = TypeAdapter(tuple[annotation], config=ConfigDict(arbitrary_types_allowed=True))
+        adapter.rebuild()
+    except Exception:  # pydantic can't check it: a protocol, say, or a model with a field of an unknown type
+        return TypeAdapter(tuple[Any])
+    return adapter

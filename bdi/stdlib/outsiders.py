@@ -18,7 +18,7 @@ from bdi.stdlib.annotating import with_nested_source
 from bdi.stdlib.intentions import goals_matching
 from bdi.terms import operators
 from bdi.terms.literals import from_outsider, has_source, literal, literal_parts, outside_source
-from bdi.terms.term import Cons, OutsideName, Struct, Term, Terms, Text, Var, mark_as_outsiders, one_or_many
+from bdi.terms.term import Cons, OutsideName, Record, Struct, Term, Terms, Text, Var, mark_as_outsiders, one_or_many
 from bdi.terms.unification import detached, undo, unifiable
 
 if TYPE_CHECKING:
@@ -73,6 +73,8 @@ def _subterms(term: Term) -> list[Term]:
             found += each.args + each.annots
         elif isinstance(each, Cons):
             found += (each.head, each.tail)
+        elif isinstance(each, Record):
+            found += (*each.fields, *each.fields.values())
     return found
 
 

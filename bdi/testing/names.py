@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, Self
 
+from bdi.explain.term_text import read_term
 from bdi.language.parser import parse_expression
 from bdi.lifecycle.states import State
 from bdi.model import Library, LoadError
@@ -14,11 +15,13 @@ from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Achieve, Expression, Literal, Operation, Variable, walk
 from bdi.runtime.programs import host_calls
 from bdi.terms import operators
+from bdi.terms.printing import show
 
 __tracebackhide__ = True
 
 _STRING_OR_SPACE = re.compile(r'"([a-z]\w*)"|("(?:[^"\\]|\\.)*"|\'[^\']*\')|(?<=[,(\[|])\s+|\s+(?=[,)\]|])')
 _STRING_OR_WHOLE_FLOAT = re.compile(r'("(?:[^"\\]|\\.)*")|(?<![\w.])(\d+)\.0+\b')
+_HAS_OTHER_SPELLINGS = re.compile(r"\{[^{}]*:|\d\.\d*[1-9]0+\b|\bbdi\.")
 _LIBRARIES_KEPT = 32
 _LEAST_LIKENESS = 0.75
 _SHORTEST_ABBREVIATION = 3
@@ -27,6 +30,8 @@ _SHORTEST_ABBREVIATION = 3
 @lru_cache(4096)
 def plain(text: str) -> str:
     """One spelling for terms that match: no spaces, `3` for `3.0`, and no quotes around what could be an atom."""
+    if _HAS_OTHER_SPELLINGS.search(text) and (term := read_term(text)) is not None:
+        text = show(term)
     text = _STRING_OR_SPACE.sub(lambda match: match[1] or match[2] or "", text.strip())
     return _STRING_OR_WHOLE_FLOAT.sub(lambda match: match[1] or match[2], text)
 

@@ -4,11 +4,23 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from typing import Any, NamedTuple
+from uuid import UUID
 
-from bdi.terms.values import ANY, Structure
+from bdi.terms.values import ANY, Structure, to_python, to_term
 from bdi.testing.function_text import Spelt
+
+_IMPORTS = {
+    r"date\.from": "from datetime import date",
+    r"datetime\.from": "from datetime import datetime",
+    r"timedelta\(": "from datetime import timedelta",
+    r"Decimal\(": "from decimal import Decimal",
+    r"UUID\(": "from uuid import UUID",
+}
 
 
 class Call(NamedTuple):
@@ -58,12 +70,21 @@ def source_of(value: Any) -> str:
         return value.text
     if callable(value) and getattr(value, "__name__", "").isidentifier():
         return str(value.__name__)
+    if isinstance(value, date):
+        return f'{"datetime" if isinstance(value, datetime) else "date"}.fromisoformat("{value.isoformat()}")'
+    if isinstance(value, timedelta):
+        return repr(value).removeprefix("datetime.")
+    if isinstance(value, Decimal | UUID):
+        return f'{type(value).__name__}("{value}")'
+    if (contents := to_python(to_term(value), with_classes=False)) is not value:
+        return source_of(contents)
     raise ValueError(f"{value!r} can't be written into a test")
 
 
 def module_with_test(name: str, body: Iterable[str], more_imports: Iterable[str] = ()) -> str:
     lines = "".join(f"    {line}\n" for line in body)
     imports = ["import bdi\n"] * any(use in lines for use in ("bdi.Structure(", "bdi.ANY", "bdi.parse("))
+    imports += [f"{line}\n" for use, line in _IMPORTS.items() if re.search(rf"(?<![\w.]){use}", lines)]
     imports += ["from bdi.testing import Scenario\n"] * ("Scenario." in lines)
     imports += [f"{line}\n" for line in more_imports]
     return "".join([*imports, "\n\n" * bool(imports), f"def {name}():\n", lines])
