@@ -12,7 +12,8 @@ from bdi.explain.scene import Scene, Story, key_of
 from bdi.explain.sentences import introduced, lack_lines, listed, place
 from bdi.explain.writing import written
 from bdi.model.syntax import Expression, Literal, conjuncts, is_operation, variables, walk
-from bdi.terms.term import Term
+from bdi.terms.numbers import NUMBERS
+from bdi.terms.term import Term, number
 
 if TYPE_CHECKING:
     from bdi.lifecycle.specs import GoalSpec
@@ -104,7 +105,7 @@ def _held_back(scene: Scene, spec: GoalSpec, values: Values, ended: Story | None
     every = next(each.every for each in scene.program.shared[generations] if each.spec.goal is declaration)
     if declaration.every is not None:
         every = examiner.value(declaration.every, values)
-    seconds = every if isinstance(every, int | float) else math.inf if declaration.every is None else math.nan
+    seconds = number(every) if isinstance(every, NUMBERS) else math.inf if declaration.every is None else math.nan
     until = scene.rests_until(spec, examiner.value(declaration.head, values), ended, seconds)
     if until <= scene.now:
         return _not_acted_on(scene, spec, values)

@@ -21,6 +21,7 @@ from bdi.lifecycle.reasons import Label
 from bdi.model.definitions import Resource, out_of_range
 from bdi.model.syntax import Number
 from bdi.terms.literals import opposite
+from bdi.terms.numbers import NUMBERS
 from bdi.terms.printing import show
 from bdi.terms.term import LOOSE, TermError, Terms, Var
 from bdi.terms.unification import detached, is_ground, unifiable
@@ -93,7 +94,7 @@ class Exclusions:
     def capacity(self, mind: Any, claim: Claim) -> int:
         for resource, evaluate in self.capacities.get(claim[0], ()):
             if (result := evaluate(mind, *claim[1])) is not None:
-                if type(result[0]) in (int, float) and 1 <= result[0] < math.inf:
+                if isinstance(result[0], NUMBERS) and 1 <= result[0] < math.inf:
                     return int(result[0])
                 message = out_of_range("capacity", show(result[0]), Resource.RANGES["capacity"])
                 raise FailedElsewhere(Failure("out_of_range", message, resource.file, resource.line))

@@ -14,8 +14,9 @@ from bdi.model import Estimate
 from bdi.model.definitions import Definition, out_of_range, signed_literals
 from bdi.model.syntax import Expression, Literal, Node, Number, Variable, rewritten, variables, walk
 from bdi.model.unchecked import unchecked
-from bdi.terms.printing import show
-from bdi.terms.term import Term, Terms
+from bdi.terms.numbers import RichNumber, is_datetime
+from bdi.terms.printing import display, show
+from bdi.terms.term import Term, Terms, number
 
 # Each takes the agent, and the values of the definition's variables.
 Amounts: TypeAlias = Callable[[Any, Terms], Mapping[str, float]]
@@ -74,10 +75,14 @@ class Clauses:
                 return min(1, max(0, value))
             if limits[0] <= value <= limits[1]:
                 return value
+        elif isinstance(value, RichNumber) and (field == "due" or not is_datetime(value)):
+            return self.checked(field, number(value))
         if field == "commit" and value == "bold":
             return math.inf
         shown = "a variable with no value" if show(value) == "_" else show(value)
         message = out_of_range(field, shown, limits) if limits else f"{field} must be a number, but it is {shown}"
+        if is_datetime(value):
+            message = f"{field} can't be the point in time {display(value)}; subtract clock.now for the seconds left"
         line = getattr(definition, field).line or definition.line
         raise FailedElsewhere(Failure("out_of_range", message, definition.file, line))
 

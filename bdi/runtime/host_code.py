@@ -1,4 +1,4 @@
-"""Calling the host's Python functions with terms: how many arguments they take, and the types of those and of results."""
+"""Calling the host's Python functions with terms: their number of arguments, and the types that they take and give."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ class Signature:
             raise BadResultError(f"returned {value!r:.200}, and so {_complaint('result', error)}") from None
 
     def action_result(self, value: Any, is_wanted: bool) -> Any:
-        """Convert an action's result, if the step has arguments for it. False is failure, unless it is such a result."""
+        """Convert an action's result, if the step has arguments for it. False is failure, unless that is `-> bool`."""
         value = from_numpy(value)
         if not is_wanted or value is None:
             return value
@@ -96,10 +96,7 @@ class Signature:
         inner = get_args(self._result_type) if get_origin(self._result_type) in _ROWS else ()
         if not inner:
             return rows
-        return [
-            row if type(row) is tuple and any(each is ANY for each in row) else self.result(row, inner[0])
-            for row in rows
-        ]
+        return [row if _has_gap(row) else self.result(row, inner[0]) for row in rows]
 
     @cached_property
     def _result_type(self) -> Any:
@@ -173,6 +170,10 @@ def _converted(value: Any, term: Term | None, annotation: Any) -> Any:
             raise
         strict = False if isinstance(contents, dict) else None
         return adapter.validate_python((contents,), strict=strict, by_alias=True, by_name=True)[0]
+
+
+def _has_gap(row: Any) -> bool:
+    return type(row) is tuple and any(each is ANY for each in row)
 
 
 def _complaint(name: str, error: ValidationError) -> str:

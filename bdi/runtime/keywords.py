@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
 from bdi.language.parser import Clause, parse_expression
 from bdi.model import LoadError
 from bdi.model.syntax import Expression, Literal, Number
+from bdi.terms.term import number
+from bdi.terms.values import to_term
 
 
 def clause_of(keyword: str, value: Any) -> Clause:
@@ -17,7 +21,15 @@ def clause_of(keyword: str, value: Any) -> Clause:
     return Clause(keyword, tuple([(expression_of(keyword, each), None) for each in values]), 0, 0)
 
 
+def as_number(keyword: str, value: Any) -> Any:
+    """Convert a `timedelta`, a `Decimal`, or the `datetime` for `due`, to a float. Leave any other value as it is."""
+    if isinstance(value, timedelta | Decimal) or (keyword == "due" and isinstance(value, datetime)):
+        return number(to_term(value))
+    return value
+
+
 def expression_of(keyword: str, value: Any) -> Expression:
+    value = as_number(keyword, value)
     if isinstance(value, bool):
         return Literal(name=str(value).lower())
     if isinstance(value, int | float):

@@ -21,7 +21,7 @@ from bdi.model import Goal, Library
 from bdi.model.definitions import out_of_range
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
-from bdi.runtime.keywords import clause_of
+from bdi.runtime.keywords import as_number, clause_of
 from bdi.terms.literals import SELF
 from bdi.terms.term import Terms
 
@@ -61,7 +61,8 @@ def check_clauses(program: Program, clauses: Mapping[str, Any]) -> None:
 def read_goal_clauses(clauses: Mapping[str, Any]) -> tuple[dict[str, float], tuple[tuple[str, Any], ...]]:
     """The clauses that are numbers, and the rest as fields of a declaration."""
     amounts, written = {}, []
-    for keyword, value in clauses.items():
+    for keyword, given in clauses.items():
+        value = as_number(keyword, given)
         if keyword not in _ADOPTABLE:
             raise TypeError(f"adopt has no clause {keyword}{did_you_mean(keyword, _ADOPTABLE)}")
         if keyword in Goal.RANGES and isinstance(value, Real) and not isinstance(value, bool):

@@ -16,6 +16,7 @@ from bdi.model import Library
 from bdi.runtime.journal import Answer
 from bdi.runtime.outcomes import Outcome, Pending
 from bdi.snapshots.terms import TermReader, TermWriter
+from bdi.terms.numbers import RichNumber
 from bdi.terms.printing import show, show_literal
 from bdi.terms.term import Opaque, Symbolic, Term, Terms
 from bdi.terms.unification import resolve
@@ -119,7 +120,7 @@ class _Encoder:
         return record | {"tables": tables} if any((tables := terms.tables()).values()) else record
 
     def _value(self, value: Any, terms: TermWriter) -> Any:
-        if isinstance(value, Symbolic) or (type(value) in (int, float) and not abs(value) < 2**53):
+        if isinstance(value, Symbolic | RichNumber) or (type(value) in (int, float) and not abs(value) < 2**53):
             return {"term": terms.term(resolve(value))}
         if isinstance(value, Outcome):
             return {"outcome": self._value(value[:3], terms)}

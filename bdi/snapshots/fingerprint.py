@@ -23,6 +23,7 @@ from bdi.lifecycle.specs import GoalSpec, MotiveSpec, PlanSpec
 from bdi.model.syntax import Node
 from bdi.society.member import Member
 from bdi.society.society import Society
+from bdi.terms.numbers import RichNumber
 from bdi.terms.printing import show
 from bdi.terms.term import Opaque, Symbolic
 
@@ -73,7 +74,7 @@ class _Walk:
             return value
         if isinstance(value, tuple | list):
             return self._sequence(value)
-        if isinstance(value, Symbolic):
+        if isinstance(value, Symbolic | RichNumber):
             return value if kind is Opaque else ("term", show(value))
         if isinstance(value, dict):
             return self._sequence([*value, *value.values()])

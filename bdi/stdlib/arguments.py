@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from bdi.compiler.support import MOST_SOLUTIONS, PlanFailure
 from bdi.terms.literals import INDIRECT
-from bdi.terms.numbers import NUMBERS
+from bdi.terms.numbers import NUMBERS, is_datetime
 from bdi.terms.printing import brief, display
 from bdi.terms.term import LISTS, Cons, Container, Struct, Term, TermError, Terms, Text, Var, number, split_list
 from bdi.terms.unification import Trail, undo, unify_all
@@ -71,6 +71,8 @@ def whole(term: Term) -> int:
 
 
 def duration(term: Term) -> float:
+    if is_datetime(term):
+        raise TermError(f"{display(term)} is a point in time, and a length is needed; subtract clock.now")
     value = number(term)
     if math.isnan(value):
         raise TermError("NaN is not a length of time")

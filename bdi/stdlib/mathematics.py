@@ -88,7 +88,7 @@ def greatest(_: Mind, first: Term, second: Term = None) -> Term:
 
 
 @function("math.sum")
-def total(_: Mind, items: Term) -> float:
+def total(_: Mind, items: Term) -> Term:
     """`math.sum(List)`: the sum."""
     return _sum(_numbers(items))
 
@@ -129,9 +129,10 @@ def _numbers(items: Term) -> list[float]:
     return [item for item in items_of(items) if is_number(item)]
 
 
-def _sum(values: list[float]) -> float:
+def _sum(values: list[float]) -> Term:
     # The built-in rounds differently from Python 3.12 on, and a run must repeat on every version.
-    return reduce(add, values, 0)
+    zero: Term = Exact(0) if Exact in map(type, values) else 0
+    return reduce(add, values, zero)
 
 
 def _mean(values: list[float]) -> Term:

@@ -20,7 +20,13 @@ ROUNDED = Context(prec=28, Emax=MAX_EXPONENT, Emin=-MAX_EXPONENT, traps=[])
 """For a quotient or a power whose digits don't end."""
 
 
-class NotANumber(float):
+class RichNumber:
+    """Marks a number that is more than a plain int or float, and so must be saved as a term."""
+
+    __slots__ = ()
+
+
+class NotANumber(RichNumber, float):
     """NaN as a term. Unlike Python's it equals itself, so a belief that holds it can be found and removed."""
 
     __slots__ = ()
@@ -82,7 +88,7 @@ def _comparison(holds: Callable[[Any, Any], bool]) -> Any:
     return apply
 
 
-class Exact(Decimal):
+class Exact(RichNumber, Decimal):
     """A finite decimal as a term. Unlike Python's `Decimal`, it computes and compares with floats."""
 
     __slots__ = ()
@@ -109,7 +115,7 @@ class Exact(Decimal):
         return Exact(self.copy_abs())
 
 
-class Seconds(float):
+class Seconds(RichNumber, float):
     """A `datetime` as its Unix time, or a `timedelta` as its length. It goes back to Python as what it was."""
 
     __slots__ = ("value",)
@@ -132,6 +138,10 @@ def _seconds_of(value: datetime | timedelta) -> float:
         return value.timestamp()
     except (ValueError, OverflowError, OSError):  # local time is not known as far out as `datetime.min`
         return value.replace(tzinfo=UTC).timestamp()
+
+
+def is_datetime(term: object) -> bool:
+    return isinstance(term, Seconds) and isinstance(term.value, datetime)
 
 
 NUMBERS = (int, float, Exact)

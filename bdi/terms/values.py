@@ -16,7 +16,7 @@ from uuid import UUID
 from pydantic import BaseModel, RootModel
 
 from bdi.terms.literals import literal
-from bdi.terms.numbers import NAN, NUMBERS, Exact, Seconds, from_decimal, from_float
+from bdi.terms.numbers import NAN, NUMBERS, Exact, RichNumber, Seconds, from_decimal, from_float
 from bdi.terms.printing import show
 from bdi.terms.records import make_record
 from bdi.terms.term import (
@@ -68,13 +68,13 @@ class _TupleCons(Cons):
     __slots__ = ()
 
 
-class _EnumInt(int):
+class _EnumInt(RichNumber, int):
     """The value of an enum's member, which goes back to Python as the member. For a string, see `Text.member`."""
 
     member: Enum
 
 
-class _EnumFloat(float):
+class _EnumFloat(RichNumber, float):
     member: Enum
 
 
@@ -132,7 +132,7 @@ def to_term(value: object) -> Term:
 def _from_object(value: Any) -> Term:
     if isinstance(value, Enum):
         return _from_member(value)
-    if isinstance(value, Seconds | _EnumInt | _EnumFloat | Exact):
+    if isinstance(value, RichNumber):
         return value
     if isinstance(value, RootModel):
         return to_term(value.root)

@@ -278,7 +278,7 @@ def test_a_decimal_is_a_number_like_any_other(capsys):
 def test_clauses_take_decimals_times_and_enums():
     agent, notes = agent_of(
         """resource slot(Room) capacity Room.seats.
-        goal job(J) priority J.weight deadline J.due - clock.now patience J.wait retry J.level.
+        goal job(J) priority J.weight due J.due patience J.wait retry J.level.
         +!job(J) uses slot(J) takes J.wait <- .sleep(J.wait); note(clock.now)."""
     )
     job = {"weight": Decimal("0.5"), "wait": timedelta(minutes=1), "level": Level.HIGH, "seats": Decimal(2)}
@@ -298,6 +298,14 @@ def test_times_compare_with_the_clock_and_with_seconds():
     assert agent.holds('D < bdi.date("2030-02-01") & D == bdi.date("2030-01-31")', D=date(2030, 1, 31))
     with pytest.raises(bdi.QueryError, match="against anything but a date"):
         agent.holds("D > clock.now", D=date(2030, 1, 31))
+
+
+@pytest.mark.parametrize("source", ["goal g(T) deadline T. +!g(_).", "+!g(T) <- .sleep(T)."])
+def test_a_point_in_time_is_not_a_length_of_time(source, caplog):
+    agent, _ = agent_of(source)
+    agent.adopt("g", datetime(2030, 1, 1))
+    agent.run()
+    assert "subtract clock.now" in caplog.text
 
 
 def test_an_enum_is_its_value():
