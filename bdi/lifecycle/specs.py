@@ -80,7 +80,7 @@ class PlanSpec:
         holds = None if in_condition is None else operation("not", operation("not", in_condition))
         head_args = self.head.args if isinstance(self.head, Literal) else ()
         results = [*as_variables(self.variables), *head_args]
-        solutions = queries.every(all_of(matches, self.plan.context, holds), inputs, results)
+        solutions = queries.every(all_of(matches, self.plan.context, holds), inputs, results, is_context=True)
         guard = None if holds is None else queries.first(all_of(matches, self.plan.context), inputs)
         return Way(self, solutions, guard, by_term)
 

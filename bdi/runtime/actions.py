@@ -9,10 +9,10 @@ from concurrent.futures import Future
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from bdi.runtime.host_code import signature_of
+from bdi.runtime.host_code import BadResultError, Signature, signature_of
 from bdi.runtime.outcomes import CANCELLED, DONE, FAILED, NOT_STARTED, Cancel, Outcome, Pending, Report
 from bdi.terms.term import Terms, Var, make_list
-from bdi.terms.values import to_term, to_terms
+from bdi.terms.values import from_numpy, to_term, to_terms
 
 if TYPE_CHECKING:
     from bdi.runtime.workers import Workers
@@ -21,7 +21,6 @@ Prepared: TypeAlias = tuple[Callable[..., Any], Sequence[Any], tuple[int, ...], 
 """What to call, its arguments, the places that take its results, and whether it must give any."""
 PLAIN_RESULTS = frozenset({type(None), bool, int, float, str, list, tuple})
 """Known at a glance to be no awaitable and no future."""
-FALSE_IS_NO_RESULT = 'False means failure, so for a yes or no return "true" or "false", or make it a function'
 
 
 class HostAction:
@@ -65,8 +64,8 @@ class HostAction:
             if self._is_slow:
                 result = None
             elif type(result := function(*values)) in PLAIN_RESULTS:
-                return _read_result(places, is_required, result)
-            read = partial(_read_result, places, is_required)
+                return _read_result(self.signature, places, is_required, result)
+            read = partial(_read_result, self.signature, places, is_required)
             if not (self._is_slow or isinstance(result, Future) or inspect.isawaitable(result)):
                 return read(result)
         except BaseException as error:
@@ -118,7 +117,7 @@ class HostFunction:
 
     def evaluate(self, args: Terms) -> Outcome:
         try:
-            return Outcome((to_term(self.function(*self.signature.values(args))),))
+            return Outcome((to_term(self.signature.result(self.function(*self.signature.values(args)))),))
         except Exception as error:
             return Outcome.of(error)
 
@@ -128,8 +127,12 @@ class HostPredicate(HostFunction):
 
     def evaluate(self, args: Terms) -> Outcome:
         try:
-            result = self.function(*self.signature.values(args, may_be_unbound=True))
-            rows = ([args] if result else []) if result is None or isinstance(result, bool) else result
+            result = from_numpy(self.function(*self.signature.values(args, may_be_unbound=True)))
+            rows = (
+                ([args] if result else [])
+                if result is None or isinstance(result, bool)
+                else self.signature.rows(result)
+            )
             return Outcome(tuple([make_list(_row(row, len(args))) for row in rows]))
         except Exception as error:
             return Outcome.of(error)
@@ -143,15 +146,23 @@ def _row(row: Any, count: int) -> Terms:
     return to_terms(row)
 
 
-def _read_result(places: Sequence[int], is_required: bool, result: Any) -> Outcome:
-    if result is False:
-        return FAILED
-    if not places or (not is_required and (result is None or result is True)):
+def _read_result(signature: Signature, places: Sequence[int], is_required: bool, result: Any) -> Outcome:
+    if not is_required and (result is None or result is True):
         return DONE
-    if result is None:
-        return Outcome(problem="returned nothing, and the plan needs a result")
-    if len(places) == 1:
-        return Outcome((to_term(result),), tuple(places))
-    if isinstance(result, tuple | list) and len(result) == len(places):
-        return Outcome(to_terms(result), tuple(places))
-    return Outcome(problem=f"did not return a tuple of {len(places)} results")
+    try:
+        result = signature.action_result(result, places, is_required)
+        if result is False:
+            return FAILED
+        if not places or (not is_required and result is True):
+            return DONE
+        if result is None:
+            return Outcome(problem="returned nothing, and the plan needs a result")
+        if len(places) == 1:
+            return Outcome((to_term(result),), tuple(places))
+        if isinstance(result, tuple | list) and len(result) == len(places):
+            return Outcome(to_terms(result), tuple(places))
+        raise BadResultError(f"did not return a tuple of {len(places)} results")
+    except BadResultError as error:
+        return Outcome.of(error)
+    except Exception as error:  # from a validator, or a value that can't be copied
+        return Outcome.of(BadResultError(f"its result can't be used: {error}"))

@@ -5,12 +5,12 @@ from __future__ import annotations
 import dataclasses
 import inspect
 import sys
-from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from enum import Enum
 from functools import cached_property, lru_cache, partial
-from types import SimpleNamespace
-from typing import Any, get_args, get_origin, get_type_hints
+from types import SimpleNamespace, UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
@@ -57,8 +57,7 @@ class Signature:
         fewest = sum(each.default is each.empty for each in self.parameters)
         self.counts = range(fewest, sys.maxsize if self.takes_any else len(self.parameters) + 1)
         """The numbers of arguments that it can be called with."""
-        self.may_give_values = self._signature.return_annotation not in (None, "None", bool, "bool")
-        self.gives_bool = self._signature.return_annotation in (bool, "bool")
+        self.may_give_values = self._signature.return_annotation not in (None, "None")
         self.gives_future = "Future" in str(self._signature.return_annotation)
         self.is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
 
@@ -79,17 +78,21 @@ class Signature:
         try:
             return _converted(from_numpy(value), None, annotation)
         except ValidationError as error:
-            raise BadResultError(f"returned {value!r:.200}, and so {_complaint('result', error)}") from None
+            raise BadResultError(f"returned {value!r:.200}, which is a bad {_complaint('result', error)}") from None
 
-    def action_result(self, value: Any, is_wanted: bool) -> Any:
-        """Convert an action's result, if the step has arguments for it. False is failure, unless that is `-> bool`."""
-        value = from_numpy(value)
-        if not is_wanted or value is None:
+    def action_result(self, value: Any, places: Sequence[int], is_spare: bool) -> Any:
+        """Convert an action's result, if the step has places for it. Raises `BadResultError`.
+
+        False still means failure, except from a function that is `-> bool` in a step with a spare argument.
+        """
+        if type(value) is not self._result_type:
+            value = from_numpy(value)
+        if not places or value is None or (value is True and not is_spare):
             return value
-        if value is False and bool not in (self._result_type, *get_args(self._result_type)):
+        if value is False and not (is_spare and self.gives_bool):
             return False
         value = self.result(value)
-        return FALSE if value is False else value
+        return FALSE if value is False and is_spare else value
 
     def rows(self, rows: Iterable[Any]) -> Iterable[Any]:
         """Convert a predicate's solutions, if it is annotated as in `-> Iterator[tuple[str, int]]`."""
@@ -97,6 +100,11 @@ class Signature:
         if not inner:
             return rows
         return [row if _has_gap(row) else self.result(row, inner[0]) for row in rows]
+
+    @cached_property
+    def gives_bool(self) -> bool:
+        is_union = get_origin(self._result_type) in (Union, UnionType)
+        return bool in get_args(self._result_type) if is_union else self._result_type is bool
 
     @cached_property
     def _result_type(self) -> Any:
@@ -151,7 +159,7 @@ def _argument(value: Any, term: Term, name: str, annotation: Any) -> Any:
     try:
         return _converted(value, term, annotation)
     except ValidationError as error:
-        raise BadArgumentError(_complaint(name, error)) from None
+        raise BadArgumentError(f"has a bad {_complaint(name, error)}") from None
 
 
 def _converted(value: Any, term: Term | None, annotation: Any) -> Any:
@@ -166,7 +174,7 @@ def _converted(value: Any, term: Term | None, annotation: Any) -> Any:
     except ValidationError:
         # A record or an enum may be of another class, or have lost its class in a snapshot: its contents decide.
         contents = to_python(to_term(value) if term is None else term, with_classes=False)
-        if not isinstance(value, Enum | dict | list | tuple) and not isinstance(contents, dict):
+        if not isinstance(value, Enum) and not isinstance(contents, dict | list | tuple):
             raise
         strict = False if isinstance(contents, dict) else None
         return adapter.validate_python((contents,), strict=strict, by_alias=True, by_name=True)[0]
@@ -178,7 +186,7 @@ def _has_gap(row: Any) -> bool:
 
 def _complaint(name: str, error: ValidationError) -> str:
     first = error.errors()[0]
-    return f"has a bad {'.'.join([name, *map(str, first['loc'][1:])])}: {first['msg']}"
+    return f"{'.'.join([name, *map(str, first['loc'][1:])])}: {first['msg']}"
 
 
 def _fields(annotation: Any) -> list[str]:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from bdi.execution.failure import Failure
-from bdi.execution.knowledge import Knowledge
-from bdi.runtime.host_code import BadArgumentError
+from bdi.execution.mind import Mind
+from bdi.runtime.host_code import BadArgumentError, BadResultError
 from bdi.terms.literals import literal
 from bdi.terms.printing import show, show_literal
 from bdi.terms.term import Terms
@@ -15,6 +15,8 @@ from bdi.terms.unification import unify_all
 
 if TYPE_CHECKING:
     from bdi.runtime.workers import Workers
+
+_RAN = "ran, but "
 
 
 class Outcome(NamedTuple):
@@ -29,6 +31,8 @@ class Outcome(NamedTuple):
     def of(cls, error: BaseException) -> Outcome:
         if isinstance(error, BadArgumentError):
             return cls(problem=str(error))
+        if isinstance(error, BadResultError):
+            return cls(problem=f"{_RAN}{error}")
         # The traceback starts in the host's own code.
         frames = error.__traceback__
         while frames is not None and frames.tb_frame.f_globals.get("__package__") == __package__:
@@ -44,8 +48,10 @@ class Outcome(NamedTuple):
         message = f"{show_literal(name, args)} {self.problem}"
         return Failure(error, message, code=literal(name, args), exception=self.exception)
 
-    def apply(self, mind: Knowledge, name: str, args: Terms) -> Failure | None:
+    def apply(self, mind: Mind, name: str, args: Terms) -> Failure | None:
         """Bind an action's results, or say why its step fails."""
+        if self.problem.startswith(_RAN):  # a retry would repeat what it has done
+            return self.failure(name, args).in_doubt_about(mind.unrepeatable(name, len(args)))
         if self.problem:
             return self.failure(name, args)
         if unify_all(tuple([args[place] for place in self.places]), self.values, mind.trail):

@@ -13,7 +13,7 @@ from bdi.execution.knowledge import Knowledge
 from bdi.model import Library
 from bdi.model.definitions import Definition
 from bdi.model.syntax import Literal, Variable, walk
-from bdi.runtime.actions import FALSE_IS_NO_RESULT, HostAction
+from bdi.runtime.actions import HostAction
 from bdi.runtime.host_code import MOST_ARGUMENTS
 from bdi.runtime.programs import host_calls, program_for, require_host_calls
 from bdi.terms.term import Term, make_list
@@ -40,9 +40,7 @@ def wrong_count(action: HostAction | int | None, shape: CallShape) -> str | None
     if action is None or (count == action if isinstance(action, int) else action.fits(count, with_variables)):
         return None
     wanted = action if isinstance(action, int) else action.signature.describe_counts()
-    cause = f"the action {name} takes {wanted} argument(s), not {count}"
-    is_yes_or_no = not isinstance(action, int) and action.signature.gives_bool and count - 1 in action.signature.counts
-    return f"{cause}. {FALSE_IS_NO_RESULT}" if is_yes_or_no and with_variables else cause
+    return f"the action {name} takes {wanted} argument(s), not {count}"
 
 
 class CallShape(NamedTuple):

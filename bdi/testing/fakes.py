@@ -12,7 +12,8 @@ from bdi.explain.writing import written
 from bdi.model.syntax import Literal, Node, Number, variables
 from bdi.runtime.actions import PLAIN_RESULTS, HostAction, Prepared
 from bdi.runtime.agent import Agent
-from bdi.terms.term import Terms, Var
+from bdi.runtime.keywords import as_number
+from bdi.terms.term import FALSE, TRUE, Terms, Var
 from bdi.terms.values import ANY, Structure
 from bdi.testing.agents import settle
 from bdi.testing.names import expression_in, literal_in, plain
@@ -159,7 +160,8 @@ class Performance:
             self._fake, self._effects, self._takes, self._fails = None, _NO_EFFECTS, 0, True
         if self._fake is not None and self._fake.code is not None:
             self._inputs, places = self._fake.code.split(terms)
-            self.results = places, len(self._inputs) < len(terms) and Var in map(type, terms)
+            is_answer = self._fake.code.signature.gives_bool and any(terms[at] in (TRUE, FALSE) for at in places)
+            self.results = places, len(self._inputs) < len(terms) and (is_answer or Var in map(type, terms))
 
     def _suffer(self, upsets: list[Upset]) -> None:
         for upset in [upset for upset in upsets if upset.pattern.name == self._call.name]:
@@ -201,7 +203,8 @@ class Performance:
             needed = f"{self._call.text} needs a result: fake {self._call.name} with returns="
             self._stage.problems.append(ScenarioFailure(needed))
         if self._fails or fake is None or fake.code is None:
-            return self._conclude(lambda: False if self._fails else fake and fake.returns)
+            is_answer = fake is not None and fake.returns is False and any(arg is ANY for arg in self._call.args)
+            return self._conclude(lambda: False if self._fails else FALSE if is_answer else fake and fake.returns)
         code = fake.code
         return self._conclude(lambda: code.function(*code.signature.values(self._inputs)))
 
@@ -217,7 +220,11 @@ class Performance:
             step, work = self._waiting_step(), _awaited(result) if isinstance(result, Future) else result
             self._stage.loop.start(work, lambda ended: settle(step, lambda: self._conclude(ended)), step)
             return step
-        self._end("failed" if result is False else "done")
+        try:
+            if self._fake is not None and self._fake.code is not None and self.results is not None:
+                result = self._fake.code.signature.action_result(result, *self.results)
+        finally:
+            self._end("failed" if result is False else "done")
         return result
 
     def _end(self, outcome: str) -> None:
@@ -257,6 +264,7 @@ async def _awaited(future: Future[Any]) -> Any:
 
 
 def seconds_in(what: str, value: Any) -> float:
+    value = as_number(what, value)
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
         raise ValueError(f"{what} must be a finite number of seconds, 0 or more, not {value}")
     return value

@@ -108,7 +108,7 @@ def grab(rock: str) -> bool:
     [
         ("grap(r1)", "no action grap/1; did you mean grab"),
         ("grab", r"grab takes 1 argument\(s\), not 0"),
-        ("grab(r1, X)", r"grab takes 1 argument\(s\), not 2"),
+        ("grab(r1, r2)", r"grab takes 1 argument\(s\), not 2"),
         ("price(tea, coffee)", r"price takes 1 argument\(s\), not 2"),
         ("X = far(1) + 1", "no function far/1"),
     ],

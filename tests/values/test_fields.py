@@ -94,6 +94,7 @@ def test_a_bad_value_in_a_context_is_an_error_and_not_a_way_to_the_next_plan(con
         "goal cool(S) when temp(S, T) & T > 60. +!cool(S) <- note(S).",
         "goal cool(S) when hot(S). +!cool(S) <- note(S). hot(S) :- temp(S, T) & T > 60.",
         "!go. +!go : temp(S, T) & T > 60 <- note(S).",
+        "!go. +!go : temp(S, T) & T > 60 cost 0.5 <- note(S).",
         "!go. +!go : temp(S, T) & 60 < T & T * 2 > 0 <- note(S).",
         "!go. +!go : temp(S, T) & (T < 0 | T >= 60) <- note(S).",
         "!go. +!go : hot(S) <- note(S). hot(S) :- temp(S, T) & T > 60.",
