@@ -14,8 +14,9 @@ from bdi.lifecycle.handlers import Handler, unfinished
 from bdi.lifecycle.messages import Message, plan_failed
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.pace import Pace
-from bdi.lifecycle.reasons import Label, Reason
+from bdi.lifecycle.reasons import NOT_WANTED, PLAN_SUCCEEDED, Label, Reason
 from bdi.lifecycle.specs import GoalSpec
+from bdi.lifecycle.states import ACHIEVED, DROPPED
 from bdi.terms.literals import SELF
 from bdi.terms.term import Terms
 from bdi.terms.unification import detached
@@ -188,11 +189,16 @@ class Runs:
         if intention in self._engine.handlers.awaited:
             self._engine.handlers.forget(intention)
 
-    def post_again(self, run: Run, reason: Reason) -> None:
-        """The plan's last step is its own goal."""
-        assert run.intention is not None
-        self._cut_short(run.intention)
-        self._engine.send(Message("POSTED-AGAIN", run.goal, reason, run))
+    def post_again(self, lap: list[Run], reason: Reason) -> None:
+        """Start the last run's goal again. The first run has ended by posting it, and each is a subgoal of the next."""
+        assert lap[0].intention is not None
+        self._cut_short(lap[0].intention)
+        for run in lap[:-1]:
+            # What a goal was to bring about is now for the loop's first lap to check.
+            run.has_ended = run.goal.spec.target is None and run.option.plan.ensures is None
+            ending = (PLAN_SUCCEEDED, ACHIEVED) if run.has_ended else (NOT_WANTED, DROPPED)
+            self._engine.send(Message("DELETE", run.goal, *ending))
+        self._engine.send(Message("POSTED-AGAIN", lap[-1].goal, reason, lap[-1]))
 
     def _ended(self, intention: Intention, failure: Failure | None) -> None:
         run = self.working_for.pop(intention, None)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from bdi.compiler.frames import BOTTOM, Frame
+from bdi.compiler.frames import BOTTOM, Frame, finish
 from bdi.compiler.support import PlanFailure
 from bdi.execution.intention import Intention, Wait
 from bdi.lifecycle.claims import Role, claim_of
 from bdi.lifecycle.goals import LiveGoal, Principal
 from bdi.lifecycle.handlers import Handler
+from bdi.lifecycle.loops import finished_lap
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Label, Reason
@@ -120,10 +121,17 @@ class Subgoals:
         run: Run | None = intention.owner
         args = detached(call[3:])
         spec, values = self._engine.specs.choose(self._mind, key, args)
-        if run is not None and call[1] is BOTTOM and intention is run.intention and _is_same_goal(run, spec, args):
+        lap: list[Run] = []
+        if run is not None and intention is run.intention:
+            if call[1] is BOTTOM:
+                lap = [run]
+            elif call[1][0] is finish:
+                lap = finished_lap(self._mind.program, intention, call, key)
+        if lap and _is_same_goal(lap[-1], spec, args):
+            run = lap[-1]
             unify_all(run.goal.args, run.option.args, self._mind.trail)
             run.goal.result, run.goal.args = tuple(map(resolve, run.goal.result)), tuple(map(resolve, call[3:]))
-            self._engine.runs.post_again(run, _POSTED_AGAIN)
+            self._engine.runs.post_again(lap, _POSTED_AGAIN)
         else:
             self.post_child(spec, values, args, call[2], call, mandate)
 
