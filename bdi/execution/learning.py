@@ -121,8 +121,6 @@ def add_rule(mind: Believer, rule: Term | Belief, *, in_front: bool = True) -> N
     if own_program(mind).twin_of(rule) is None:
         program, key = own_program(mind), rule.head.key
         if key not in program.vocabulary.derived:
-            if mind.beliefs[key].feeds:
-                raise TermError(f"a goal's `when` reads {key} as facts alone; give it a rule in the file as well")
             mind.beliefs.indexes.derive(key, mind.derived_facts)
         program.add_rule(rule, mind.beliefs[key].reserve_order(None if in_front else program.last_order + 1))
         mind.beliefs[key].notify_watchers()

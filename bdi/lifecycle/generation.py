@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bdi.compiler.program import Program
-from bdi.compiler.vocabulary import Vocabulary
+from bdi.lifecycle.joins import Join
 from bdi.lifecycle.specs import GoalSpec, Specs, as_variables
 from bdi.model.syntax import (
     Expression,
@@ -23,31 +23,23 @@ from bdi.model.unchecked import unchecked
 class Generation:
     def __init__(self, program: Program, spec: GoalSpec) -> None:
         self.spec = spec
-        goal, vocabulary, queries = spec.goal, program.vocabulary, spec.clauses.queries
-        parts = [*conjuncts(goal.when), *motive_instances(spec)]
-        first = next((place for place, part in enumerate(parts) if variables(part)), 0)
-        self.root = ""
-        """The predicate of a literal for whose facts the rest of `when` can be worked out one by one."""
-        root = parts[first] if parts else None
-        if isinstance(root, Literal) and _is_stored(root, vocabulary):
-            self.root = root.key
-            parts.insert(0, parts.pop(first))
-        self.solutions = queries.every(all_of(*parts), (), [*as_variables(spec.variables), *goal.head.args])
-        """The declaration's variables, then the goal's arguments, for each solution of `when`."""
+        goal = spec.goal
+        self.join = self.compile_when(program)
         unmet = [operation("not", c) for c in (goal.maintain, goal.target, goal.drop) if c is not None]
         self.is_wanted = spec.clauses.condition(all_of(*readings(program, goal.maintain), *unmet) if unmet else None)
         intensity = spec.motive.motive.intensity if spec.motive else None
         self.every = 1 if goal.maintain is not None or intensity is not None else None
 
+    def compile_when(self, program: Program) -> Join:
+        """Compile `when` for the program's present rules. A solution is the variables, then the goal's arguments."""
+        spec, goal = self.spec, self.spec.goal
+        parts = [*conjuncts(goal.when), *motive_instances(spec)]
+        return Join(program, parts, [*as_variables(spec.variables), *goal.head.args], goal.file, spec.name)
+
 
 def generations(program: Program) -> list[Generation]:
     specs: Specs = program.shared[Specs]
     return [Generation(program, spec) for spec in specs.generated()]
-
-
-def _is_stored(literal: Literal, vocabulary: Vocabulary) -> bool:
-    is_fact = vocabulary.is_belief(literal) and literal.key not in vocabulary.derived
-    return is_fact and not any(map(vocabulary.is_computed, walk(literal)))
 
 
 def motive_instances(spec: GoalSpec) -> list[Expression]:

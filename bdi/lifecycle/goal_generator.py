@@ -1,111 +1,102 @@
-"""GG, the goals generator: creates a goal for each solution of a declaration's conditions.
-
-Work is kept in three layers, so that one changed belief touches only the goals that it concerns:
-a `Branch` is `when` for one fact, a `Source` is one solution of it, and a `Cue` is all the sources of one goal.
-"""
+"""GG, the goals generator: creates a goal for each solution of a declaration's conditions."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from bdi.beliefs.index import Fact
-from bdi.beliefs.watching import Watch
 from bdi.execution.failure import Failure
 from bdi.execution.scheduler import Timer
 from bdi.lifecycle.agenda import Agenda
-from bdi.lifecycle.generation import Generation, generations
-from bdi.lifecycle.goals import LiveGoal, LiveMotive
+from bdi.lifecycle.generation import Generation
+from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.pace import Pace
 from bdi.lifecycle.reasons import DROP_HOLDS, TARGET_HOLDS, Reason
+from bdi.lifecycle.solutions import Solutions, Source
 from bdi.terms.literals import SELF
 from bdi.terms.term import Terms
-from bdi.terms.unification import is_ground
 
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
 
 
 class Cue:
+    """A goal that is wanted. It lasts until the goal's conditions turn false, and says whether the goal is spent."""
+
     __slots__ = ("args", "generation", "rests_until", "sources", "timer", "wanted_since")
 
-    def __init__(self, generation: Generation, args: Terms) -> None:
+    def __init__(self, generation: Generation, args: Terms, wanted_since: int) -> None:
         self.generation = generation
         self.args = args
         self.sources: dict[Source, None] = {}
         """Those that want the goal now."""
-        self.wanted_since = 0
-        """The number of the cycle since which it has been wanted without a break."""
+        self.wanted_since = wanted_since
+        """The engine's `cycles` when the goal came to be wanted."""
         self.rests_until = -math.inf
         self.timer: Timer | None = None
 
 
-class Source:
-    __slots__ = ("args", "generation", "is_alive", "motive", "values", "watch")
-
-    watch: Watch[Source]
-
-    def __init__(self, generation: Generation, row: Terms) -> None:
-        self.generation = generation
-        self.values = row[: len(generation.spec.variables)]
-        self.args = row[len(generation.spec.variables) :]
-        self.motive: LiveMotive | None = None
-        self.is_alive = True
-
-
-class Branch:
-    __slots__ = ("fact", "feed", "sources", "watch")
-
-    def __init__(self, feed: Feed, fact: Fact | None) -> None:
-        self.feed = feed
-        self.fact = fact
-        self.sources: tuple[Source, ...] = ()
-        self.watch: Watch[Branch] | None = None
-        """None if `when` read nothing but the fact."""
-
-
-class Feed:
-    """Hears of each change to the facts that one declaration's branches are for."""
-
-    __slots__ = ("_generator", "branches", "generation")
-
-    def __init__(self, generator: GoalGenerator, generation: Generation) -> None:
-        self._generator = generator
-        self.generation = generation
-        self.branches: dict[Fact | None, Branch] = {}
-
-    def notify(self, fact: Fact | None) -> None:
-        if fact not in self.branches:
-            self.branches[fact] = Branch(self, fact)
-        self._generator.stale_branches.mark(self.branches[fact])
-
-
 class GoalGenerator:
+    """The cues are its only true state. `rebuild` works the rest out again."""
+
+    # A snapshot holds only what is in `__dict__`.
+    __slots__ = ("__dict__", "_arrivals", "_solutions", "agendas", "stale_sources")
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.stale_branches: Agenda[Branch] = Agenda(engine.mind)
-        self.stale_sources: Agenda[Source] = Agenda(engine.mind)
+        self.cues: dict[tuple[str, Terms], Cue] = {}
         self.stale_cues: Agenda[Cue] = Agenda(engine.mind)
-        self.agendas = self.stale_branches, self.stale_sources, self.stale_cues
         self.is_paused = False
         """While the host has paused the agent, no goal is created."""
-        self.cues: dict[tuple[str, Terms], Cue] = {}
-        for generation in engine.mind.program.shared[generations]:
-            feed = Feed(self, generation)
-            if generation.root:
-                relation = engine.mind.beliefs[generation.root]
-                relation.feeds += (feed,)
-                relation.watched = True
-            for fact in relation if generation.root else (None,):
-                feed.notify(fact)
+        self._start_solving()
+
+    def _start_solving(self) -> None:
+        self.stale_sources: Agenda[Source] = Agenda(self._engine.mind)
+        solutions = self._solutions = Solutions(self._engine.mind, self.stale_sources)
+        self.agendas = solutions.stale, solutions.outdated, self.stale_sources, self.stale_cues
+        self._arrivals: dict[Cue, list[int]] = {}
+        """For the new cues, when their beliefs arrived."""
 
     def generate(self, pace: Pace | None) -> None:
-        for branch in self.stale_branches.take(pace):
-            self._solve(branch)
-        for source in self.stale_sources.take(pace):
-            self._weigh(source)
+        if self._solutions.stale or self._solutions.outdated or self.stale_sources:
+            for error in self._update_cues(pace):
+                self._engine.mind.report(Failure.of(error))
         for cue in self.stale_cues.take(pace):
             self._act_on(cue)
+
+    def rebuild(self) -> None:
+        """Find the sources of the cues again, after a restore. It wakes the agent only if there is work to do."""
+        mind, motives = self._engine.mind, self._engine.motives
+        pending = list(self.stale_cues)
+        flags, mind.is_awake = (mind.is_stirred, mind.is_awake), True
+        for relation in mind.beliefs.values():
+            relation.drop_feeds()
+        for motive in motives.motives.values():
+            motive.sources.clear()
+        self._start_solving()
+        current = {each.spec.key: each for each in self._solutions.joins}
+        for key, cue in list(self.cues.items()):
+            cue.sources.clear()
+            if key[0] in current:
+                cue.generation = current[key[0]]
+            else:  # an edit has removed its declaration
+                del self.cues[key]
+                if cue.timer is not None:
+                    cue.timer.cancel()
+        kept = set(self.cues.values())
+        pending = [cue for cue in pending if cue in kept]
+        for _ in self._update_cues(None):  # the errors were reported when they first arose
+            pass
+        for motive in list(motives.motives.values()):
+            motives.let_go(motive)
+        pending += [cue for cue in self.stale_cues if cue not in kept]
+        if self._engine.is_cut:  # they may not have been put in order yet
+            pending.sort(key=lambda cue: next(iter(cue.sources)).arrival() if cue.sources else [])
+        mind.is_stirred, mind.is_awake = flags
+        self.stale_cues.clear()
+        for cue in (*pending, *[cue for cue in self.cues.values() if not cue.sources]):
+            self.stale_cues.mark(cue)
 
     def note_end(self, goal: LiveGoal) -> None:
         """A goal that has ended is spent, if it has been wanted without a break since it was created."""
@@ -117,54 +108,23 @@ class GoalGenerator:
             every = goal.amounts.get("every", cue.generation.every)
             cue.rests_until = math.inf if every is None else self._engine.mind.now() + every
 
-    def _solve(self, branch: Branch) -> None:
-        mind, generation, fact = self._engine.mind, branch.feed.generation, branch.fact
-        rows: list[Terms] = []
-        watch = branch.watch or Watch(branch, self.stale_branches.mark)
-        if fact is None or mind.beliefs[generation.root].find(fact.args) is fact:
-            rows = self._solutions(generation, watch, fact)
-        else:
-            watch.cancel()
-            del branch.feed.branches[fact]
-        branch.watch = watch if watch.reads or watch.other_reads else None
-        before = {source.values + source.args: source for source in branch.sources}
-        sources = [
-            before.pop(row) if row in before else self._new_source(generation, row) for row in dict.fromkeys(rows)
-        ]
-        branch.sources = tuple(sources)
-        for source in before.values():
-            source.is_alive = False
-            self.stale_sources[source] = None
+    def _update_cues(self, pace: Pace | None) -> Iterator[Exception]:
+        """Bring the cues in step with the beliefs, queue the new ones in order of arrival, and yield the errors."""
+        yield from self._solutions.update(pace)
+        is_alone = len(self.stale_sources) == 1 and not self._arrivals
+        for source in self.stale_sources.take(pace):
+            try:
+                is_wanted = source.is_alive and self._is_wanted(source)
+            except Exception as error:
+                is_wanted = False
+                yield error
+            self._weigh(source, is_wanted, is_alone)
+        if self._arrivals:
+            for cue in sorted(self._arrivals, key=self._arrivals.__getitem__):
+                self.stale_cues[cue] = self.stale_cues.pop(cue)
+            self._arrivals = {}
 
-    def _solutions(self, generation: Generation, watch: Watch[Branch], fact: Fact | None) -> list[Terms]:
-        """One bad reading must not keep the goals for all the good ones from being created."""
-        mind = self._engine.mind
-        errors = mind.passed_over = []
-        rows: list[Terms] = []
-        try:
-            rows = mind.observe(watch, generation.solutions, pinned=fact)
-        except Exception as error:
-            errors.append(error)
-        finally:
-            mind.passed_over = None
-        for each in errors:
-            mind.report(Failure.of(each))
-        return rows
-
-    def _new_source(self, generation: Generation, row: Terms) -> Source:
-        source = Source(generation, row)
-        source.watch = Watch(source, self.stale_sources.mark)
-        # With arguments left open there is no one goal to create. The declaration is then for posted goals.
-        if all(map(is_ground, source.args)):
-            self.stale_sources[source] = None
-        return source
-
-    def _weigh(self, source: Source) -> None:
-        try:
-            is_wanted = source.is_alive and self._is_wanted(source)
-        except Exception as error:
-            self._engine.mind.report(Failure.of(error))
-            is_wanted = False
+    def _weigh(self, source: Source, is_wanted: bool, is_alone: bool) -> None:
         if not source.is_alive:
             source.watch.cancel()
             if source.motive is not None:
@@ -173,8 +133,9 @@ class GoalGenerator:
         key = (source.generation.spec.key, source.args)
         cue = self.cues.get(key)
         if cue is None and is_wanted:
-            cue = self.cues[key] = Cue(source.generation, source.args)
-            cue.wanted_since = self._engine.cycles
+            cue = self.cues[key] = Cue(source.generation, source.args, self._engine.cycles)
+            if not is_alone:
+                self._arrivals[cue] = source.arrival()
         if cue is not None:
             self.stale_cues[cue] = None
             if is_wanted:
@@ -202,9 +163,17 @@ class GoalGenerator:
         elif key in engine.alive:
             return
         elif cue.rests_until <= engine.mind.now():
-            source = next(iter(cue.sources))
+            source = self._first_source(cue)
             goal = source.generation.spec.goal
             reason = Reason("generated", {"file": goal.file, "line": goal.line})
             engine.subgoals.create(source.generation.spec, source.values, cue.args, SELF, reason)
         elif cue.rests_until < math.inf:
             cue.timer = engine.mind.scheduler.at(cue.rests_until, self.stale_cues.mark, cue)
+
+    def _first_source(self, cue: Cue) -> Source:
+        """Return the source whose values the goal gets. Of a disjunction or of rules, the first alternative wins."""
+        first = next(iter(cue.sources))
+        if len(cue.sources) == 1 or not self._solutions.joins[first.generation].has_alternatives:
+            return first
+        rivals = [source for source in cue.sources if source.generation is first.generation]
+        return min(rivals, key=lambda source: source.branch.feed.step.number)

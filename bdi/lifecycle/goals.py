@@ -19,8 +19,8 @@ from bdi.lifecycle.states import NEW, SUSPENDED, State
 from bdi.terms.term import Terms
 
 if TYPE_CHECKING:
-    from bdi.lifecycle.goal_generator import Source
     from bdi.lifecycle.handlers import Handler
+    from bdi.lifecycle.solutions import Source
     from bdi.lifecycle.subgoals import ChildWait
 
 DEFAULT_PRIORITY = 0.5

@@ -7,9 +7,6 @@ from typing import Any
 
 from bdi.beliefs.watching import Watch
 from bdi.execution.failure import Failure
-from bdi.lifecycle.engine import Engine
-from bdi.lifecycle.generation import generations
-from bdi.lifecycle.goal_generator import Branch, GoalGenerator, Source
 from bdi.snapshots.places import PlaceReader
 from bdi.snapshots.vocabulary import LostAction
 from bdi.society.member import Member
@@ -39,30 +36,8 @@ def changed_declarations(places: PlaceReader) -> Iterator[str]:
 def look_at_everything(member: Member, records: Iterable[Any]) -> None:
     """With another program, no answer that a watch remembers can be trusted."""
     for watch in [record for record in records if isinstance(record, Watch)]:
-        if isinstance(watch.owner, Branch | Source):
-            watch.cancel()
-        else:
-            watch.notify()
+        watch.notify()
     if member.engine is not None:
-        _start_generating_again(member.engine)
         member.engine.use_program()
     elif any(goal.is_generated for goal in member.program.library.goals):
         member.lifecycle()
-
-
-def _start_generating_again(engine: Engine) -> None:
-    """Goals that were spent stay spent."""
-    old, current = engine.generator, {each.spec.key: each for each in engine.mind.program.shared[generations]}
-    for relation in engine.mind.beliefs.values():
-        relation.feeds = ()
-    for motive in engine.motives.motives.values():
-        motive.sources.clear()
-    engine.generator = GoalGenerator(engine)
-    for key, cue in old.cues.items():
-        if cue.timer is not None:
-            cue.timer.cancel()
-        if key[0] in current:
-            cue.generation = current[key[0]]
-            cue.sources.clear()
-            engine.generator.cues[key] = cue
-            engine.generator.stale_cues.mark(cue)

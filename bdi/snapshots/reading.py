@@ -81,7 +81,7 @@ class Reader:
 
     def _read_facts(self, base: BeliefBase, relations: list[dict[str, Any]]) -> None:
         for relation in base.values():
-            relation.feeds, relation.watched = (), False
+            relation.watched = False
         for written in relations:
             relation = base[written["key"]]
             sets = [self._terms.terms(annots) for annots in written["annotations"]]
@@ -94,15 +94,15 @@ class Reader:
                 if (fact := insert(terms(args), sets[annots], index(order))) is None:
                     raise UnsoundError(f"a belief of {relation.key} is there twice")
                 self._facts.append(fact)
-            relation._first, relation._last = map(index, written["orders"])
+            first, relation._last = map(index, written["orders"])
+            base.front.order = min(base.front.order, first)
 
     def _read_part(self, part: Any, written: dict[str, Any]) -> None:
-        for key, feeds, indexes in self.value(written.get("watchers", [])):
+        for key, indexes in self.value(written.get("watchers", [])):
             relation = part[key]
-            relation.feeds = feeds
             for positions, watchers in indexes:
                 relation.index(positions).watchers = watchers
-            relation.watched = bool(feeds) or any(watchers for _, watchers in indexes)
+            relation.watched = any(watchers for _, watchers in indexes)
             relation._indexes = {positions: relation.index(positions) for positions, _ in indexes} | relation._indexes
         for field, data in written.get("fields", {}).items():
             require_like_blank(part, field, value := self.value(data))

@@ -198,11 +198,14 @@ def _read(society: Society, members: list[Member], state: dict[str, Any], positi
 
 def _mend(member: Member, number: int, entry: dict[str, Any], reader: Reader, written: dict[str, Any]) -> list[str]:
     program, then = as_loaded(member.program), Outline.read(written)
+    has_lifecycle = member.engine is not None
     if entry["program"] != as_loaded(member.program).shared[digest]:
         mending.look_at_everything(member, reader.records_of(number))
     stated = version_1.stated_facts(member, program, then) if then.facts is None else then.facts
     found = [*mending.changed_declarations(reader.places[number]), *mending.fail_lost_actions(member)]
     found += facts.apply_edits(member, program, stated)
+    if member.engine is not None and has_lifecycle:
+        member.engine.generator.rebuild()
     return [f"[{member.name}] {note}" for note in found]
 
 

@@ -34,18 +34,50 @@ ADDED: dict[str, Fields] = {
 CONVERTED: dict[str, Callable[[Fields], None]] = {}
 """Functions that change the fields in place. They run after fields are added, and before any is dropped."""
 
-DROPPED: dict[str, tuple[str, ...]] = {}
+DROPPED: dict[str, tuple[str, ...]] = {"agent.engine.generator": ("agendas",)}
 """Fields that no longer exist."""
 
 
 def upgrade(state: dict[str, Any]) -> None:
     """Change `state` in place."""
+    _drop_solutions(state)
     for kind, _, fields in state["records"]:
         _upgrade_fields(kind, fields)
     for path, part in state["parts"].items():
         number, dot, rest = path.partition(".")
         if "fields" in part:
             _upgrade_fields(f"agent{dot}{rest}" if number.isdigit() else path, part["fields"])
+
+
+def _drop_solutions(state: dict[str, Any]) -> None:
+    """Remove the solutions of each `when`, with their watches and timers. They are now worked out again."""
+    records = state["records"]
+    gone = {number for number, (kind, _, _) in enumerate(records) if kind in ("source", "branch", "feed")}
+
+    def is_gone(value: Any) -> bool:
+        value = value["method"][0] if isinstance(value, dict) and "method" in value else value
+        return isinstance(value, dict) and value.get("record") in gone
+
+    for field in ("owner", "callback", "_callback"):
+        gone |= {number for number, (_, _, fields) in enumerate(records) if is_gone(fields.get(field))}
+    for number in gone:  # a blank keeps the numbers of the others
+        records[number] = ["fact", records[number][1], {"args": [], "annots": [], "order": 0}]
+    state["timers"] = [timer for timer in state["timers"] if not is_gone(timer)]
+    for path, part in list(state["parts"].items()):
+        if path.endswith((".generator.stale_branches", ".generator.stale_sources")):
+            del state["parts"][path]
+        elif "watchers" in part:
+            part["watchers"] = [[key, indexes] for key, _, indexes in part["watchers"]]
+    pending = [state["parts"], state["shared"], records]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict) and isinstance(value.get("keys"), list):
+            value["keys"] = [key for key in value["keys"] if not is_gone(key)]
+        if isinstance(value, dict) and isinstance(value.get("map"), list):
+            value["map"] = [entry for entry in value["map"] if not is_gone(entry[0])]
+        pending += [
+            each for each in (value.values() if isinstance(value, dict) else value) if type(each) in (dict, list)
+        ]
 
 
 def _upgrade_fields(kind: str, fields: Fields) -> None:

@@ -68,9 +68,6 @@ RECORDS: dict[str, type] = {
     "line": lines.Line,
     "place in line": lines.Ticket,
     "cue": goal_generator.Cue,
-    "source": goal_generator.Source,
-    "branch": goal_generator.Branch,
-    "feed": goal_generator.Feed,
 }
 """Saved once each, field by field, and referred to by number."""
 

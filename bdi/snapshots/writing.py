@@ -16,11 +16,13 @@ from typing import Any
 from bdi.beliefs.index import Fact, Index
 from bdi.beliefs.relation import Relation
 from bdi.beliefs.store import BeliefBase
+from bdi.beliefs.watching import Watch
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.compiler.program import Program
 from bdi.execution.intention import Wait
 from bdi.execution.scheduler import Timer
 from bdi.lifecycle.claims import Claims
+from bdi.lifecycle.solutions import Branch, Source
 from bdi.snapshots.created_agents import folder_of
 from bdi.snapshots.learned import as_loaded, write_learned
 from bdi.snapshots.outline import outline
@@ -129,12 +131,17 @@ class Writer:
                 flat += fact.order, annotations[id(fact.annots)], *map(term, fact.args)
             except SnapshotError as error:
                 raise SnapshotError(f"{error}; it is in {show_literal(relation.name, fact.args):.200}") from None
-        return {"key": relation.key, "orders": [relation._first, relation._last], "annotations": sets, "facts": flat}
+        return {
+            "key": relation.key,
+            "orders": [relation._front.order, relation._last],
+            "annotations": sets,
+            "facts": flat,
+        }
 
     def _part(self, part: Any) -> dict[str, Any]:
         if isinstance(part, BeliefBase):
             relations = [
-                (key, relation.feeds, tuple([(at, index.watchers) for at, index in relation._indexes.items()]))
+                (key, tuple([(at, index.watchers) for at, index in relation._indexes.items()]))
                 for key, relation in part.items()
             ]
             return {"watchers": self.value(tuple(relations))}
@@ -204,9 +211,11 @@ class Writer:
                 written["shared"] = len(self._shared) - 1
             return written
         if type(collection) is dict and any(item is not None for item in collection.values()):
-            written = {"map": [[self.value(key), self.value(item)] for key, item in collection.items()]}
+            written = {
+                "map": [[self.value(k), self.value(item)] for k, item in collection.items() if not _is_rebuilt(k)]
+            }
         else:
-            items = [self.value(item) for item in collection]
+            items = [self.value(item) for item in collection if not _is_rebuilt(item)]
             name = "keys" if type(collection) is dict else type(collection).__name__
             written = {name: [collection.maxlen, items] if name == "deque" else items}
         self._seen[id(collection)] = written, collection
@@ -241,6 +250,12 @@ class Writer:
                 fields["followers"] = tuple([each for each in fields["followers"] if not is_hosts(each)])
             written = {field: self.value(value) for field, value in fields.items()}
             entry.append(dict.fromkeys(FIELDS[type(record)], UNSET) | written)
+
+
+def _is_rebuilt(item: Any) -> bool:
+    """Return True for a solution of a `when`, a watch of one, or such a watch's callback."""
+    item = item.__self__ if type(item) is MethodType else item
+    return isinstance(item.owner if type(item) is Watch else item, Branch | Source)
 
 
 def _lost(wait: Wait) -> LostAction:

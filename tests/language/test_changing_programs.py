@@ -186,9 +186,12 @@ def test_a_told_rule_reaches_a_plan_that_is_running():
     assert told(receiver, ".send(bo, tell, { d(N) :- N > 0 & d(N - 1) })") == ["seen", "[0,1]"]
 
 
-def test_a_told_rule_that_a_when_would_miss_is_refused():
-    (message,) = told("goal g(X) when p(X). +!g(_).", ".sleep(1); .send(bo, tell, { p(1) :- true })")
-    assert "reads p/1 as facts alone" in message
+def test_a_told_rule_reaches_a_when():
+    receiver = "q(2). goal g(X) when p(X). +!g(X) <- .print(X)."
+    assert told(receiver, ".sleep(1); .send(bo, tell, { p(X) :- q(X) }); .sleep(1); .send(bo, tell, q(3))") == [
+        "2",
+        "3",
+    ]
 
 
 def test_a_sent_plan_arrives_whole():
