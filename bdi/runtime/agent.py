@@ -149,7 +149,9 @@ class Agent:
 
     def subscribe(self, callback: Subscriber) -> None:
         """Have the callback given each of the agent's events. If it raises, that is logged and the agent goes on."""
-        if hasattr(callback, "follow"):
+        from bdi.explain.trace import TraceWriter
+
+        if isinstance(callback, TraceWriter):
             self.system._trace(self, callback)
             return
 
