@@ -115,6 +115,30 @@ def requester_of(frame: Frame) -> Term | None:
     return next((each[2] for each in stack(frame) if each[0] is requested), None)
 
 
+def posted_at(caller: Frame, site: Site) -> Frame:
+    """Put a note above the caller of where its goal was posted, in place of any earlier note.
+
+    It is for a goal with no plan beneath it to give the place: an initial goal, or a loop's next round.
+    The site has no plan and no path.
+    """
+    return (finish, caller[1] if _is_posting(caller) else (_unnamed, caller), site)
+
+
+def _is_posting(frame: Frame) -> bool:
+    return frame[0] is finish and frame[2].plan is None and not frame[2].path
+
+
+def stack_of_plans(top: Frame | None) -> Iterator[Frame]:
+    """Yield the frames of a stack, without the notes of `posted_at`."""
+    frame = top
+    while frame is not None:
+        if _is_posting(frame):
+            frame = frame[1][1]
+        else:
+            yield frame
+            frame = frame[1]
+
+
 def tail_frame(call: Frame, site: Site) -> Frame:
     """The continuation for a plan's last step.
 
@@ -127,6 +151,8 @@ def tail_frame(call: Frame, site: Site) -> Frame:
         outer = frame[1]
         if outer[0] is call[0]:
             caller = outer[1]
+            if caller[0] is finish and _is_posting(caller):  # it was the place of the call that is left out
+                caller = caller[1][1]
             for _, kept, kept_site in reversed(between):
                 caller = (finish, (kept[0], caller, *kept[2:]), kept_site)
             return (finish, (call[0], caller, *call[2:]), site)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from bdi.compiler.frames import Frame, event_of, site_of, stack
+from bdi.compiler.frames import Frame, event_of, site_of, stack, stack_of_plans
 from bdi.compiler.support import PlanFailure
 from bdi.compiler.unit import place_in_plan
 from bdi.model import LoadError
@@ -151,7 +151,7 @@ def _place(error: Exception, frame: Frame | None) -> tuple[str, int]:
 
 
 def _levels(frame: Frame | None, place: tuple[str, int] | None) -> Iterator[Level]:
-    for each in stack(frame):
+    for each in stack_of_plans(frame):
         if (event := event_of(each)) is not None:
             try:
                 goal = show_literal(event.name, each[3:])[:_LONGEST_GOAL_SHOWN]

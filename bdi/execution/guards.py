@@ -32,7 +32,7 @@ class Guard:
     def call(self) -> Frame | None:
         """That of the goal, or None if the goal is over."""
         call = None
-        for frame in frames.stack(self.intention.frame):
+        for frame in frames.stack_of_plans(self.intention.frame):
             if frame[0] is frames.leave_guarded and frame[2] is self:
                 return call
             if frames.event_of(frame) or frames.is_unnamed_call(frame):

@@ -167,7 +167,7 @@ class Records:
         """Innermost first: the events that plans answer. Past the first few, only the outermost call of each goal."""
         calls: list[tuple[frames.Event, Frame, frames.Site | None]] = []
         site, is_finished, last_unfinished = None, False, 0
-        for frame in islice(frames.stack(top), self._most_frames):
+        for frame in islice(frames.stack_of_plans(top), self._most_frames):
             if (event := frames.event_of(frame)) is not None:
                 last_unfinished = last_unfinished if is_finished else len(calls)
                 calls.append((event, frame, site))
