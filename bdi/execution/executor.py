@@ -58,7 +58,8 @@ class Executor(Knowledge):
         """Says what the conditions behind a failure lacked."""
         self.onlookers: dict[Callable[[], None], None] | None = None
         """The watched conditions that have read its intentions. They are told of each turn, and of each end."""
-        self.recent_failures: deque[tuple[float, Frame, Failure]] | tuple[()] = ()
+        self.recent_failures: deque[tuple[float, int, Frame, Failure]] | tuple[()] = ()
+        """Each with its time, the id of its intention, and the frame that failed."""
         self._last_id = self._full_turns = 0
 
     def take_round(self) -> bool:
@@ -184,6 +185,8 @@ class Executor(Knowledge):
         """End the intention: with its plans done, or cut short, or by a failure."""
         if intention.has_ended:
             return
+        if self.tracer is not None:
+            self.tracer.ending(intention, failure)
         intention.has_ended = True
         intention.blocks += 1
         intention.frame = BOTTOM
@@ -194,8 +197,6 @@ class Executor(Knowledge):
             self._yield_lock(intention)
         if failure is not None and intention.owner is None and intention.parent is None:
             self.report(failure)
-        if self.tracer is not None:
-            self.tracer.touched(intention)
         if self.onlookers:
             self.tell_onlookers()
         intention.owner = None
@@ -293,9 +294,9 @@ class Executor(Knowledge):
             return
         self.recent_failures = self.recent_failures or deque(maxlen=_FAILURES_KEPT)
         kept = (failed[0], BOTTOM, *failed[2:]) if failure.error == "stack_overflow" else failed
-        self.recent_failures.append((self.now(), kept, failure))
+        self.recent_failures.append((self.now(), intention.id, kept, failure))
         if self.tracer is not None:
-            self.tracer.failed(failed, failure)
+            self.tracer.failed(intention, failed, failure)
         calls = list(filter(frames.event_of, frames.stack(failed))) if self.program.observes else []
         for call in calls[:1]:
             self.note_states(call, "failed", reason=Atom(failure.error))

@@ -58,12 +58,15 @@ class Mind(Believer):
         """`!!goal`"""
         program = self.program
         if key in program.managed:
-            return self.post_managed(key, args, annots)
-        if not program.announces or self.code[key] is program.choosers[key]:
-            return self.start((self.code[key], caller, annots) + detached(args))
-        intention = self.start((program.choosers[key], caller, annots) + detached(args))
-        intention.frame = self.announce(intention, intention.frame)
-        return intention
+            posted = self.post_managed(key, args, annots)
+        elif not program.announces or self.code[key] is program.choosers[key]:
+            posted = self.start((self.code[key], caller, annots) + detached(args))
+        else:
+            posted = intention = self.start((program.choosers[key], caller, annots) + detached(args))
+            intention.frame = self.announce(intention, intention.frame)
+        if self.tracer is not None:
+            self.tracer.posted(key, args, posted)
+        return posted
 
     def post_and_choose(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
         """`!!goal`, in a program that can tell whether the goal has a plan by the next step. In Jason it has."""

@@ -112,8 +112,8 @@ class LiveScene(Scene):
 
     def failures(self) -> list[Data]:
         return [
-            {"t": t, "intention": 0, **self.records.failure(failure, frame)}
-            for t, frame, failure in self._mind.recent_failures
+            {"t": t, "intention": identity, **self.records.failure(failure, frame)}
+            for t, identity, frame, failure in self._mind.recent_failures
         ]
 
     def undertaken(self, partner: str, identity: str) -> tuple[Scene, Data] | None:

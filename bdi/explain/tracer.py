@@ -62,7 +62,7 @@ class Tracer:
 
     def __call__(self, event: Event) -> None:
         if type(event) is ActionEvent:
-            self.action_started(event, self._running())
+            self._action_started(event)
         elif type(event) is FailureEvent and self._unhandled is not None:
             self.writer(event, self._unhandled)
             self._unhandled = None
@@ -77,12 +77,12 @@ class Tracer:
         finally:
             self._is_in_turn = False
 
-    def action_started(self, event: ActionEvent, intention: int | None) -> None:
+    def _action_started(self, event: ActionEvent) -> None:
         """Record the action and flush the trace, because the host's code may take the process down."""
         if self._program is None:
             with self.writer.guard():
                 self._note_program()
-        self.writer(event, intention)
+        self.writer(event, self._running())
         self.writer.flush()
 
     def belief_changed(
@@ -138,21 +138,23 @@ class Tracer:
         else:
             del self._names[goal]
             self._changed_goals.pop(goal, None)
-        rest = f'"reason": {last[1]}{self._end_of_line()}'
+        rest = f'"reason": {last[1]}}}\n'
         if previous is None:
             predicate = f"{goal.label.prefix}{goal.label.name}/{len(goal.label.args)}"
             rest = f'"predicate": {encode_basestring(predicate)}, {rest}'
+            if goal.posters:
+                rest = f'"intention": {next(iter(goal.posters)).intention.id}, {rest}'
         if previous is state:
             line = f'{self._line_at(self._mind.now())}"decision", {name}, {rest}'
         else:
             line = f'{self._line_at(goal.since)}"goal", {name}, {_MOVES[previous][state]}, {rest}'
         self.writer.write_line(line)
 
-    def failed(self, frame: Frame, failure: Failure) -> None:
+    def failed(self, intention: Intention, frame: Frame, failure: Failure) -> None:
         """Record that a step has failed, before any failure plan is tried."""
         with self.writer.guard():
             self._note_program()
-            self._write("step_failed", {"intention": self._mind.intention.id, **self._records.failure(failure, frame)})
+            self._write("step_failed", {"intention": intention.id, **self._records.failure(failure, frame)})
 
     def touched(self, intention: Intention) -> None:
         """Note that the intention may have changed, for the next report."""
@@ -162,8 +164,6 @@ class Tracer:
             self._changed_goals[intention.owner.goal] = None
         elif not intention.has_ended:
             self._changed_intentions[intention] = None
-        elif intention.id in self._reported:
-            self.ending(intention, None)
 
     def ending(self, intention: Intention, failure: Failure | None) -> None:
         """Record how the intention ends. Call it while the intention still has its stack and its wait."""

@@ -38,7 +38,7 @@ def why_adopted(mind: Reasoner, name: str, args: Terms, state: str, pursuit: Any
     if pursuit is not None and not isinstance(pursuit, Intention):
         return "\n".join(accounts.managed(scene.story_of(pursuit)))
     if failure is not None:
-        recent = ({"t": t, **scene.records.failure(f, top)} for t, top, f in mind.recent_failures if f is failure)
+        recent = ({"t": t, **scene.records.failure(f, top)} for t, _, top, f in mind.recent_failures if f is failure)
         data = next(recent, None) or scene.records.failure(failure)
         return "\n".join(plain_failure_lines(scene, label, max(0, len(data.get("stack", ())) - 1), data))
     if pursuit is not None and not pursuit.has_ended:
@@ -60,7 +60,7 @@ def causes(mind: Reasoner, failure: Failure) -> list[str]:
         if failure.error == "expired":
             story = scene.just_expired(failure.message.removesuffix(" missed its deadline"))
             return [] if story is None else ending_lines(scene, story)[1:]
-        frame = next((frame for _, frame, recent in mind.recent_failures if recent is failure), None)
+        frame = next((frame for _, _, frame, recent in mind.recent_failures if recent is failure), None)
         return causes_of(scene, scene.probe, scene.records.failure(failure, frame))
     except Exception:
         logger.exception("[%s] a failure could not be explained", mind.name)

@@ -34,6 +34,7 @@ class Lanes:
         self._intentions: dict[int, _Pursuit] = {}
         self._last_failure: tuple[_Pursuit, int, Data] | None = None
         """The plain goal that failed last, its level on the stack, and the record."""
+        self._posts_of_managed: dict[int, Data] = {}
         self._posts: dict[int, Data] = {}
         """The latest `posted` records, by the intention that each started."""
         self._ended: dict[int, tuple[Story, list[str]]] = {}
@@ -65,6 +66,8 @@ class Lanes:
             )
         if reason["kind"] != "turned_urgent" or record["kind"] == "goal":
             self._contests.moved(lane, story.state, reason)
+        if (post := self._posts_of_managed.pop(identity, None)) is not None:
+            self._link(post, lane)
         if reason["kind"] == "subgoal" and (parent := self._lane_named(reason["of"])) is not None:
             tables.parents.add(tables.step, parent, lane)
         # Most goals only pass through these. One that stays is answered for when the agent comes to rest.
@@ -103,6 +106,8 @@ class Lanes:
                 self._posts = dict(list(self._posts.items())[_MAX_POSTS_KEPT // 2 :])
         elif record["id"] in self._goals:
             self._link(record, self._goals[record["id"]])
+        else:
+            self._posts_of_managed[record["id"]] = record
 
     def take_intention(self, record: Data, position: int) -> None:
         self.scene.take(record, position)

@@ -235,3 +235,13 @@ def test_a_subgoal_whose_failure_is_handled_does_not_fail_its_parent(page_of):
 def test_a_dropped_goal_is_not_said_to_have_ended_well(page_of):
     page = page_of(a="!g. +!g <- .sleep(9). !h. +!h <- .sleep(1); .drop_intention(g).")
     assert _last_states(page) == ["g dropped@1", "h ended@1"]
+
+
+@pytest.mark.parametrize("managed", ["", "goal child.", "goal main.", "goal main. goal child."])
+def test_a_posted_goal_is_linked_to_its_poster(page_of, managed):
+    page = page_of(a=f"{managed} !main. +!main <- .sleep(1); !!child; .sleep(1). +!child <- .sleep(3).")
+    assert [(page.labels[row["source"]], page.labels[row["target"]]) for row in page.rows("parents")] == [
+        ("main", "child")
+    ]
+    assert page.said("posted") == ["child, by main"]
+    assert "child" in managed or page.why("child").endswith("It was posted by main.")
