@@ -193,7 +193,7 @@ class Outline:
         arguments = inside.get("arguments", [])[1:-1:2]
         name = unicodedata.normalize("NFC", token.strip("'"))
         if "NAME" in marks and is_variable_name(name):
-            self._note(Kind.VARIABLE, token.update(value=token.partition(".")[0]))  # without its fields
+            self._note(Kind.VARIABLE, token.update(value=token.value.partition(".")[0]))  # without its fields
         else:
             kind = Kind.ACTION if "." in token and "NAME" in marks and context.kind is not Kind.GOAL else context.kind
             namespace = marks.get("NAMESPACE", "").rstrip(": \t")

@@ -32,6 +32,7 @@ from bdi.snapshots.terms import SnapshotError, TermWriter
 from bdi.snapshots.vocabulary import ENUMS, NAMES, RECORDS, LostAction, fields_of
 from bdi.society.member import Member
 from bdi.society.society import Society
+from bdi.terms.numbers import RichNumber
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Symbolic
 
@@ -159,7 +160,7 @@ class Writer:
         kind = type(value)
         if value is None or kind is str or kind is bool:
             return value
-        if kind is int or kind is float or isinstance(value, Symbolic):
+        if kind is int or kind is float or isinstance(value, Symbolic | RichNumber):
             term = self._terms.term(value)
             return term if type(term) in (int, float) else {"term": term}
         if kind is tuple:

@@ -13,7 +13,7 @@ from enum import Enum
 from typing import Any
 from uuid import UUID
 
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel
 
 from bdi.terms.literals import literal
 from bdi.terms.numbers import NAN, NUMBERS, Exact, RichNumber, Seconds, from_decimal, from_float
@@ -134,8 +134,8 @@ def _from_object(value: Any) -> Term:
         return _from_member(value)
     if isinstance(value, RichNumber):
         return value
-    if isinstance(value, RootModel):
-        return to_term(value.root)
+    if isinstance(value, BaseModel) and value.__pydantic_root_model__:  # importing RootModel would slow every start
+        return to_term(value.__dict__["root"])
     if (fields := _fields_of(value)) is not None:
         return _to_record(value, fields)
     if isinstance(value, Decimal):
