@@ -21,8 +21,9 @@ from bdi.runtime.projects import Entry, read_project
 _PROJECT_SUFFIX = ".mas2j"
 _SUFFIXES = (*PLAN_SUFFIXES, _PROJECT_SUFFIX)
 _LEVELS_TO_A_PROJECT = 4
-_LEVELS_TO_AN_INCLUDER = 2
+_LEVELS_TO_AN_INCLUDER = 3
 _MOST_NEIGHBOURS = 500
+_MOST_FOLDERS = 50
 _INCLUDED = re.compile(r'include\s*\(\s*"([^"\n]+)"')
 
 
@@ -36,6 +37,8 @@ class Group:
     """A Java environment, or an agent that can't be loaded."""
     fragments: set[int] = field(default_factory=set)
     """The identities of libraries that are only a part of an agent."""
+    settings: set[int] = field(default_factory=set)
+    """The same, for those that can't be loaded whole, and are read just for the sake of the files they include."""
 
 
 class Gathering:
@@ -122,6 +125,13 @@ class Gathering:
                 alarm = Alarm.of(error, str(file))
                 if real in asked_for or os.path.realpath(alarm.file) in asked_for:
                     self.errors.append(alarm)
+                parts = [part for part in includers if includers[part]]
+                is_includer = any(file in includers[part] for part in parts) and not is_test_file(file)
+                if is_includer and (setting := self._reader.partial(file, parts)) is not None:
+                    group.agents.append(Entry(file.stem, setting))
+                    group.fragments.add(id(setting))
+                    group.settings.add(id(setting))
+                    covered |= _sources([setting])
                 continue
             group.agents.append(Entry(file.stem, library))
             if includers[file]:
@@ -134,14 +144,23 @@ class Gathering:
 
     def _includers(self, files: list[Path]) -> defaultdict[Path, list[Path]]:
         """By a look at their text, so that no neighbour is parsed for nothing."""
-        near = [file for file in self._around(files, _LEVELS_TO_AN_INCLUDER) if not _is_project(file)]
+        above = {Path(os.path.normpath(file.parent / "..")): None for file in files}
+        beside = [file for parent in above for folder in _folders_in(parent) for file in self._neighbours(folder)]
+        near = [file for file in [*beside, *self._around(files, _LEVELS_TO_AN_INCLUDER)] if not _is_project(file)]
         known = {os.path.realpath(file): file for file in [*near, *files]}
+        by_name: defaultdict[str, list[Path]] = defaultdict(list)
+        for real in map(Path, known):
+            by_name[real.name].append(real)
         found: defaultdict[Path, list[Path]] = defaultdict(list)
         for file in known.values():
             for name in () if is_test_file(file) else self._included_by(file):
-                included = known.get(os.path.realpath(file.parent / name), file)
-                if included != file:
-                    found[included].append(file)
+                paths = [Path(os.path.realpath(file.parent / name))]
+                if not os.path.isfile(paths[0]):  # a project's source path would find it, in a folder below
+                    folder = Path(os.path.realpath(file)).parent
+                    paths = [path for path in by_name[Path(name).name] if path.is_relative_to(folder)]
+                for included in [known.get(str(path), file) for path in paths]:
+                    if included != file:
+                        found[included].append(file)
         return found
 
     def _included_names(self, file: Path) -> list[str]:
@@ -179,6 +198,13 @@ def is_test_file(path: Path) -> bool:
 
 def _is_bundled(real_path: str) -> bool:
     return Path(real_path).is_relative_to(os.path.realpath(str(resources.files("bdi.plans"))))
+
+
+def _folders_in(folder: Path) -> list[Path]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        names = sorted(entry.name for entry in entries if entry.is_dir() and not entry.name.startswith("."))
+        return [folder / name for name in names[:_MOST_FOLDERS]]
+    return []
 
 
 def _files_in(folder: Path) -> list[Path]:

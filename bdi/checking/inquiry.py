@@ -57,6 +57,8 @@ class Inquiry:
             messages = MessageCheck(company)
             for subject in company.subjects:
                 files = {self._real(source.file) for source in subject.library.sources} & gathering.reported
+                if id(subject.library) in group.settings:
+                    files.discard(self._real(subject.file))
                 for file, alarms in self._examine(subject, messages, files).items():
                     verdicts[file].append((file == self._real(subject.file), alarms))
         alarms_left = {self._identity(alarm): alarm for alarm in gathering.errors}
@@ -75,7 +77,8 @@ class Inquiry:
             copies.setdefault(id(library), (library, []))[1].append(name)
         subjects = []
         for original, names in copies.values():
-            library, host = self._hosted(group, names[0], original)
+            is_setting = id(original) in group.settings
+            library, host = (original, Host()) if is_setting else self._hosted(group, names[0], original)
             survey = self._reader.survey(library)
             for place, source in enumerate(library.sources):
                 given = self._comments(source.file).given

@@ -12,6 +12,7 @@ from bdi.language.loader import SEARCH_PATH, Loader, plain_text, text_of
 from bdi.language.namespaces import DEFAULT
 from bdi.model import Library, LoadError
 from bdi.model.definitions import Definition
+from bdi.model.errors import Placed
 
 _FILES_KEPT = 64
 _kept: dict[tuple[str, ...], Survey] = {}
@@ -46,6 +47,14 @@ class Reader:
         self.texts.update({source.file: source.text for source in survey.library.sources})
         return survey.library
 
+    def partial(self, path: Path, included: Sequence[Path]) -> Library | None:
+        """Load a file without the includes that are missing. One may be among `included`, in another folder."""
+        loader = _PartialLoader(self, [folder for file in included for folder in file.parents[:2]])
+        try:
+            return loader.library(loader.read(path, None, DEFAULT))
+        except LoadError:
+            return None
+
     def survey(self, library: Library) -> Survey:
         if id(library) not in self._surveys:
             self._surveys[id(library)] = Survey(library)
@@ -66,3 +75,14 @@ class _Loader(Loader):
     def parse(self, text: str, file: str, *rest: Any, **options: Any) -> list[Definition]:
         unsaved = self._reader.unsaved(file)
         return super().parse(text if unsaved is None else unsaved, file, *rest, **options)
+
+
+class _PartialLoader(_Loader):
+    def find(self, name: str, asking_file: str, asked_at: Placed | None) -> Path:
+        try:
+            return super().find(name, asking_file, asked_at)
+        except LoadError:
+            return Path()
+
+    def read(self, path: Path, asked_at: Placed | None, namespace: str) -> list[Definition]:
+        return super().read(path, asked_at, namespace) if os.path.isfile(path) else []

@@ -325,3 +325,24 @@ def test_findings_do_not_depend_on_the_hash_seed(write):
     runs = [subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True) for seed in "12"]
     assert runs[0].stdout == runs[1].stdout
     assert b"deadlock" in runs[0].stdout
+
+
+INCLUDER = '{ include("jobs.asl") } { include("tools.asl") } !work.'
+JOBS, TOOLS = "+!work <- !fetch(saw); +counts(1). +!fetches(_).", "+!fetch(_) : counts(_) & count(_). count(0)."
+
+
+@pytest.mark.parametrize(
+    ("main", "text", "parts"),
+    [
+        ("agents/a.asl", INCLUDER.replace('("', '("../common/'), "common"),
+        ("a.asl", INCLUDER.replace('("', '("src/inc/'), "src/inc"),
+        ("agt/a.asl", INCLUDER, "agt/inc"),
+        ("agt/a.asl", INCLUDER + '{ include("$jacamoJar/templates/common-cartago.asl") }', "agt"),
+    ],
+)
+def test_a_part_sees_the_plans_and_readers_in_its_sibling_includes(found, write, main, text, parts):
+    write({main: text, f"{parts}/jobs.asl": JOBS, f"{parts}/tools.asl": TOOLS})
+    assert found(f"{parts}/jobs.asl") == []
+    assert [each for each in found(".") if not each.startswith(f"{main}:1 load-error")] == []
+    write({f"{parts}/jobs.asl": JOBS.replace("!fetch(saw)", "!fetch(saw, axe)")})
+    assert [Path(each).name for each in found(f"{parts}/jobs.asl")] == ["jobs.asl:1 wrong-arity"]
