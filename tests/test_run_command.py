@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -178,6 +179,46 @@ def test_a_jason_project_names_its_agents(cli, files):
 
 
 @pytest.mark.parametrize(
+    ("written", "file"),
+    [("worker", "worker_asl"), ("src/worker", "src__worker_asl"), ('"worker"', "worker_asl"), ("worker", "worker_bdi")],
+)
+def test_a_project_names_a_file_without_its_suffix(cli, files, written, file):
+    files(m_mas2j=f"MAS team {{ agents: ann {written}; }}", **{file: "!go. +!go <- .print(here)."})
+    assert cli("run", "m.mas2j").out == "[ann] here\n"
+
+
+@pytest.mark.parametrize(
+    ("base", "kept"),
+    [
+        ("DefaultBeliefBase", "[at(a,1),at(a,2),at(b,1),depot(1),depot(2)]"),
+        ('IndexedBB("at(key,_)", "depot(_)")', "[at(a,2),at(b,1),depot(2)]"),
+    ],
+)
+def test_a_project_can_name_jasons_own_belief_bases(cli, files, base, kept):
+    files(
+        m_mas2j=f"MAS m {{ agents: a beliefBaseClass jason.bb.{base}; }}",
+        a_asl="""!go. +!go <- +at(a, 1); +at(b, 1); +at(a, 2); +depot(1); +depot(2);
+                 .setof(at(X, Y), at(X, Y), A); .setof(depot(X), depot(X), D); .concat(A, D, All); .print(All).""",
+    )
+    assert cli("run", "m.mas2j").printed == [kept]
+
+
+@pytest.mark.parametrize("command", ["run", "check"])
+def test_a_jacamo_project_is_refused_by_name(cli, files, command):
+    files(m_jcm="mas m { agent a }")
+    result = cli(command, "m.jcm")
+    assert result.status != 0
+    assert "m.jcm is a JaCaMo project" in result.out + result.err
+
+
+def test_with_no_home_folder_nothing_is_cached(tmp_path):
+    program = "import pwd\ndef none(uid): raise KeyError(uid)\npwd.getpwuid = none\nimport bdi\nbdi.parse('a(1).')"
+    environment = {name: value for name, value in os.environ.items() if name not in ("HOME", "XDG_CACHE_HOME")}
+    subprocess.run([sys.executable, "-c", program], env=environment, cwd=tmp_path, check=True)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
     ("project", "message"),
     [
         ("environment: mars.Env(7) agents: a;", "mars.Env is a Java class. Give --world, or --actions FILE.py with"),
@@ -186,6 +227,10 @@ def test_a_jason_project_names_its_agents(cli, files):
         ("agents: a agentArchClass my.Arch;", "agentArchClass my.Arch is a Java class"),
         ("agents: a [intBels=newFocus];", "intBels=newFocus"),
         ("agents: b;", "can't read b.asl"),
+        ("agents: b c;", "can't read c.asl"),
+        ("agents: a beliefBaseClass jason.bb.TextPersistentBB;", "jason.bb.TextPersistentBB is a Java class"),
+        ("agents: a agentClass jason.bb.IndexedBB;", "agentClass jason.bb.IndexedBB is a Java class"),
+        ("agents: a beliefBaseClass jason.bb.IndexedBB(3);", "IndexedBB takes beliefs in quotes"),
         ('agents: a [beliefs="p(1"];', "beliefs takes literals"),
         ("agents: a", "`;` missing"),
     ],

@@ -119,6 +119,9 @@ class Loader:
             raise LoadError(f"{str(path)!r} can't be the name of a file", asked_at)
         if path.suffix.lower() == ".py":
             raise LoadError(f"{path} is a Python file, not a plan file; `bdi run` takes one after --actions", asked_at)
+        if path.suffix.lower() == ".jcm":
+            advice = "name its agents' .asl files, or list them in a .mas2j project"
+            raise LoadError(f"{path} is a JaCaMo project, which bdi can't read; {advice}", asked_at)
         resolved = Path(os.path.realpath(path))
         if resolved in self._including:
             raise LoadError(f"{path} includes itself", asked_at)

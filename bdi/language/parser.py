@@ -85,8 +85,11 @@ def build_parser(name: str, grammar: Path = GRAMMAR, **options: Any) -> lark.Lar
     """A parser for the grammar, with lark's options. Its tables are cached under the name."""
     # lark's own choice of folder is the shared temporary one, which is no place to load a pickle from.
     tables: str | bool = False
-    with suppress(OSError):
-        tables = str(user_cache_path("bdi", ensure_exists=True) / f"{name}-{sys.implementation.cache_tag}")
+    # With no home folder, platformdirs raises RuntimeError, or in older versions gives a path that starts with `~`.
+    with suppress(OSError, RuntimeError):
+        if (folder := user_cache_path("bdi")).is_absolute():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            tables = str(folder / f"{name}-{sys.implementation.cache_tag}")
     return lark.Lark(grammar.read_text(encoding="utf-8"), parser="lalr", cache=tables, **options)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,6 +17,8 @@ from bdi.language.loader import text_of as text_of
 from bdi.language.parser import GRAMMAR, build_parser
 from bdi.language.syntax_errors import stray
 from bdi.model import Belief, InitialGoal, Library, LoadError
+from bdi.model.definitions import Single
+from bdi.model.syntax import Variable
 from bdi.runtime.programs import load_once
 
 MOST_COPIES = 1_000_000
@@ -38,6 +41,8 @@ _OPTIONS_WITH_NO_EFFECT = frozenset(
     }
 )
 _DEFAULTS = {"events": "discard", "intBels": "sameFocus", "synchronised": "false"}
+_INDEXED = "jason.bb.IndexedBB"
+_BELIEF_BASES = (_INDEXED, "jason.bb.DefaultBeliefBase")
 
 
 class Entry(NamedTuple):
@@ -105,13 +110,19 @@ def _project(tree: Tree[Token], path: Path, text: str, load: Load) -> Project:
 def _agents(agent: Tree[Token], folders: list[Path], load: Load) -> list[Entry]:
     name, file = agent.children[:2]
     assert isinstance(name, Token)
+    singles: list[Single] = []
     for custom in agent.find_data("custom"):
-        keyword, java_class, *_ = _tokens(custom)
-        raise _refusal(f"{keyword} {java_class} is a Java class, which can't be used here", keyword)
+        java_class = custom.children[1]
+        assert isinstance(java_class, Tree)
+        singles += _belief_base(java_class, _tokens(custom)[0])
     try:
-        library = load(f"{name}.asl" if file is None else _unquoted(str(file)), folders)
+        library = load(_plan_file(_unquoted(str(file or name)), folders, is_named=file is not None), folders)
     except LoadError as error:
         raise (error if error.line else _refusal(error.cause, name)) from None
+    if singles:
+        declared = {single.head.key for single in library.singles}
+        added = {single.head.key: single for single in singles if single.head.key not in declared}
+        library = library.model_copy(update={"singles": (*library.singles, *added.values())})
     for option in agent.find_data("option"):
         key, value = _tokens(option)
         if key in ("beliefs", "goals"):
@@ -122,6 +133,31 @@ def _agents(agent: Tree[Token], folders: list[Path], load: Load) -> list[Entry]:
     if count is not None and not (count.isdigit() and len(count) < 10 and int(count) <= MOST_COPIES):
         raise _refusal(f"the number of agents must be a whole number up to {MOST_COPIES:,}", count)
     return numbered(str(name), library, None if count is None or int(count) == 1 else int(count))
+
+
+def _plan_file(written: str, folders: Sequence[Path], *, is_named: bool) -> str:
+    """Add `.asl` to a name with no suffix, as Jason does; or `.bdi`, if there is only such a file."""
+    if is_named and Path(written).suffix:
+        return written
+    names = [f"{written}.asl", f"{written}.bdi", *[written] * is_named]
+    return next((name for name in names if any(os.path.isfile(folder / name) for folder in folders)), names[0])
+
+
+def _belief_base(java_class: Tree[Token], keyword: Token) -> list[Single]:
+    """Translate one of Jason's own belief bases. `IndexedBB("at(key,_)")` is `single at(K, V) per K`."""
+    name, *arguments = [child for child in java_class.children if child is not None]
+    if keyword != "beliefBaseClass" or name not in _BELIEF_BASES:
+        raise _refusal(f"{keyword} {name} is a Java class, which can't be used here", keyword)
+    singles = []
+    for argument in arguments if name == _INDEXED else ():
+        try:
+            (belief,) = parse_library(f"{_unquoted(str(argument))}.").beliefs
+        except (LoadError, ValueError):
+            raise _refusal('IndexedBB takes beliefs in quotes, such as "student(key,_)"', keyword) from None
+        args = tuple([Variable(name=f"Argument{place}") for place in range(len(belief.head.args))])
+        keys = [arg for arg, given in zip(args, belief.head.args, strict=True) if not isinstance(given, Variable)]
+        singles.append(Single(head=belief.head.model_copy(update={"args": args}), per=tuple(keys)))
+    return singles
 
 
 def _with_initial(library: Library, kind: str, value: Token) -> Library:
