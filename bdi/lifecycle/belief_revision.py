@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import NamedTuple
 
 from bdi.compiler.expressions import constant_of
@@ -28,11 +29,11 @@ def take_in(mind: Mind, facts: Iterable[InitialFact]) -> None:
     for fact in facts:
         try:
             args, annots = _worked_out(mind, fact)
-            added.append((fact.key, mind.store(mind.beliefs[fact.key], args, annots, fact.order), annots))
+            added.append((fact.order, fact.key, mind.store(mind.beliefs[fact.key], args, annots, fact.order), annots))
         except Exception as error:
             mind.report(Failure.of(error))
     # As in Jason, the last belief's event comes first.
-    for key, stored, annots in reversed(added):
+    for _, key, stored, annots in sorted(added, key=itemgetter(0), reverse=True):
         if stored is not None:
             mind.react(mind.program.reactions[key][0], stored, annots)
 

@@ -33,6 +33,7 @@ from bdi.terms.term import (
     Terms,
     Text,
     Var,
+    agent_name,
     make_list,
     mark_as_outsiders,
     named_var,
@@ -96,7 +97,9 @@ class TermWriter:
         if kind is int:
             return term if abs(term) < _LARGEST_JSON_INTEGER else {"hex": hex(term)}
         if kind is Atom:
-            return term if term.outside is None else {"atom": term, "outsider": term.outside.sender}
+            if term.outside is None:
+                return {"agent": term} if term.is_agents_name else term
+            return {"agent" if term.is_agents_name else "atom": term, "outsider": term.outside.sender}
         if kind is float:
             return term if math.isfinite(term) else {"float": str(term)}
         if kind is Text:
@@ -205,6 +208,8 @@ class TermReader:
         match data:
             case {"outsider": str(sender), **rest}:
                 return mark_as_outsiders(self.term(rest), sender)
+            case {"agent": str(name)}:
+                return agent_name(name)
             case {"atom": str(name)}:
                 return Atom(name)
             case {"name": str(name), "args": list(args)}:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from bdi.society.mail import Mail
-from bdi.terms.term import Atom, Struct, Text
+from bdi.terms.term import Struct, Text, agent_name
 
 if TYPE_CHECKING:
     from bdi.society.member import Member
@@ -52,7 +52,7 @@ class Directory:
         self._services.setdefault(agent, {})[service] = None
 
     def _announce(self, subscriber: str, provider: str, service: str) -> None:
-        self._members[subscriber].deliver(Mail("df", "tell", Struct("provider", (Atom(provider), Text(service)))))
+        self._members[subscriber].deliver(Mail("df", "tell", Struct("provider", (agent_name(provider), Text(service)))))
 
 
 def _discard(table: dict[str, dict[str, None]], key: str, item: str) -> None:

@@ -8,10 +8,10 @@ from bdi.execution.failure import FailedElsewhere, Failure
 from bdi.execution.scheduler import Scheduler
 from bdi.society.mail import Mail
 from bdi.society.member import Member
-from bdi.stdlib.arguments import duration, whole
+from bdi.stdlib.arguments import duration, text_of, whole
 from bdi.stdlib.registry import action
 from bdi.terms.printing import display
-from bdi.terms.term import NIL, Atom, Struct, Symbolic, Term, TermError, Text, Var, make_list, struct
+from bdi.terms.term import NIL, Struct, Symbolic, Term, TermError, Text, Var, agent_name, make_list, struct
 from bdi.terms.unification import detached
 
 
@@ -22,7 +22,7 @@ def fail(_: Member, *annotations: Term) -> bool:
         return False
     given = detached(annotations)
     told = [each for each in given if isinstance(each, Struct) and each.name == "error_msg" and each.args][:1]
-    message = display(told[0].args[0]) if told else "fail"
+    message = text_of(told[0].args[0]) if told else "fail"
     others = tuple([each for each in given if each not in told])
     raise FailedElsewhere(Failure("internal_action", message, code=struct(".fail", given), given=others))
 
@@ -30,13 +30,13 @@ def fail(_: Member, *annotations: Term) -> bool:
 @action(".my_name", Form.VALUE)
 def my_name(mind: Member) -> Term:
     """`.my_name(Name)`: the agent's name."""
-    return Atom(mind.name)
+    return agent_name(mind.name)
 
 
 @action(".all_names", Form.VALUE)
 def all_names(mind: Member) -> Term:
     """`.all_names(Names)`: the names of all agents, oldest first."""
-    return make_list([Atom(name) for name in mind.society.members])
+    return make_list([agent_name(name) for name in mind.society.members])
 
 
 @action(".create_agent", ends_turn=True, step_only=True)
@@ -48,8 +48,8 @@ def create_agent(mind: Member, name: Term, file: Term = None, options: Term = NI
     """
     if options != NIL:
         raise TermError(f"{display(options)} asks for Java classes, which an agent can't have here")
-    chosen = mind.society.free_name("agent" if type(name) is Var else display(name))
-    mind.society.add_offspring(mind, chosen, None if file is None else display(file))
+    chosen = mind.society.free_name("agent" if type(name) is Var else text_of(name))
+    mind.society.add_offspring(mind, chosen, None if file is None else text_of(file))
     if type(name) is Var:
         mind.unify(name, Text(chosen))
 
@@ -57,7 +57,7 @@ def create_agent(mind: Member, name: Term, file: Term = None, options: Term = NI
 @action(".clone", ends_turn=True, step_only=True)
 def clone(mind: Member, name: Term) -> None:
     """`.clone(Name)`: start an agent with this one's present beliefs, rules and plans, and no intentions."""
-    twin = mind.society.add_offspring(mind, mind.society.free_name(display(name)), None)
+    twin = mind.society.add_offspring(mind, mind.society.free_name(text_of(name)), None)
     library = mind.program.library
     keys = sorted(mind.program.vocabulary.derived)
     rules = [rule for key in keys for _, rule in mind.program.clauses_of(key) if rule is not None]
@@ -77,7 +77,7 @@ def kill_agent(mind: Member, name: Term, milliseconds: Term = 0) -> bool:
 
     With a second argument, the agent has that many milliseconds, and gets the signal `+jag_shutting_down(T)`.
     """
-    victim = mind.society.members.get(display(name))
+    victim = mind.society.members.get(text_of(name))
     if victim is not None and duration(milliseconds) > 0:
         _warn(victim, mind, milliseconds)
         mind.scheduler.at(mind.now() + milliseconds / 1000, mind.society.remove, victim)

@@ -3,31 +3,31 @@
 from __future__ import annotations
 
 from bdi.society.member import Member
+from bdi.stdlib.arguments import text_of
 from bdi.stdlib.registry import action
-from bdi.terms.printing import display
-from bdi.terms.term import Atom, Term, make_list
+from bdi.terms.term import Term, agent_name, make_list
 
 
 @action(".df_register")
 def register(mind: Member, service: Term, _type: Term = None) -> None:
     """`.df_register(Service)`: offer the service."""
-    mind.society.directory.register(mind.name, display(service))
+    mind.society.directory.register(mind.name, text_of(service))
 
 
 @action(".df_deregister")
 def deregister(mind: Member, service: Term, _type: Term = None) -> None:
     """`.df_deregister(Service)`: stop offering the service."""
-    mind.society.directory.deregister(mind.name, display(service))
+    mind.society.directory.deregister(mind.name, text_of(service))
 
 
 @action(".df_search")
 def search(mind: Member, service: Term, agents_or_type: Term, agents: Term = None) -> bool:
     """`.df_search(Service, Agents)`: those who offer the service, in the order that they registered."""
-    providers = mind.society.directory.providers.get(display(service), ())
-    return mind.unify(agents_or_type if agents is None else agents, make_list([Atom(name) for name in providers]))
+    providers = mind.society.directory.providers.get(text_of(service), ())
+    return mind.unify(agents_or_type if agents is None else agents, make_list(map(agent_name, providers)))
 
 
 @action(".df_subscribe")
 def subscribe(mind: Member, service: Term, _type: Term = None) -> None:
     """`.df_subscribe(Service)`: be told `provider(Agent, "service")` for each that offers it, now or later."""
-    mind.society.directory.subscribe(mind.name, display(service))
+    mind.society.directory.subscribe(mind.name, text_of(service))

@@ -18,7 +18,17 @@ from bdi.stdlib.annotating import with_nested_source
 from bdi.stdlib.intentions import goals_matching
 from bdi.terms import operators
 from bdi.terms.literals import from_outsider, has_source, literal, literal_parts, outside_source
-from bdi.terms.term import Cons, OutsideName, Record, Struct, Term, Terms, Text, Var, mark_as_outsiders, one_or_many
+from bdi.terms.term import (
+    Struct,
+    Term,
+    Terms,
+    Text,
+    Var,
+    agent_name,
+    mark_as_outsiders,
+    one_or_many,
+    subterms,
+)
 from bdi.terms.unification import detached, undo, unifiable
 
 if TYPE_CHECKING:
@@ -30,7 +40,7 @@ _FORMULAS = (operators.LOGIC | operators.RELATIONS) - {"=.."}
 
 def as_sender(name: str) -> str:
     """Return the name as the `sender` of an outsider's mail. It is an atom, where a member's is a plain `str`."""
-    sender: str = literal(OutsideName(name, name))
+    sender: str = mark_as_outsiders(agent_name(name), name)
     return sender
 
 
@@ -50,7 +60,7 @@ def require_allowed(mail: Mail) -> None:
     for term in one_or_many(mail.content):
         if isinstance(term, Text) and not is_plain_name(term):
             raise untrusted(term, sender, "a goal or a belief")
-    for term in _subterms(mail.content):
+    for term in subterms(mail.content):
         if isinstance(term, Struct) and not (is_plain_name(term.name) or term.name in _FORMULAS):
             raise untrusted(term, sender, "a plan, a rule, an operator or an internal action")
         # A variable matches anything: a told `trusted(_)` would trust all, and `!login(_)` would know any password.
@@ -60,22 +70,10 @@ def require_allowed(mail: Mail) -> None:
 
 def mark_all(term: Term, sender: str) -> None:
     """Note the sender on each name and string in a new term, and make any source in it one that the sender quotes."""
-    for part in _subterms(term):
+    for part in subterms(term):
         mark_as_outsiders(part, sender)
         if isinstance(part, Struct) and has_source(part.annots):
             part.annots = with_nested_source(part.annots, as_sender(sender))
-
-
-def _subterms(term: Term) -> list[Term]:
-    found = [term]
-    for each in found:
-        if isinstance(each, Struct):
-            found += each.args + each.annots
-        elif isinstance(each, Cons):
-            found += (each.head, each.tail)
-        elif isinstance(each, Record):
-            found += (*each.fields, *each.fields.values())
-    return found
 
 
 def _literals(mail: Mail, operator: str = "") -> Iterator[tuple[str, Terms, Terms]]:
@@ -104,7 +102,7 @@ def _untell(mind: Member, mail: Mail) -> None:
 
 def _achieve(mind: Member, mail: Mail) -> None:
     for goal in list(_literals(mail, "+!")):
-        mind.post(*goal, frames.request_from(mail.sender))
+        mind.post(*goal, frames.request_from(agent_name(mail.sender)))
 
 
 def _unachieve(mind: Member, mail: Mail) -> None:

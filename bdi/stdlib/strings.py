@@ -13,6 +13,7 @@ from bdi.execution.mind import Mind
 from bdi.language.parser import parse_expression
 from bdi.model import LoadError
 from bdi.model.syntax import Number, Operation, is_operation, walk
+from bdi.society.member import Member
 from bdi.stdlib.arguments import is_number, string_of, succeed_if, text_of, unify_rows, whole
 from bdi.stdlib.outsiders import mark_all
 from bdi.stdlib.patterns import replace_all
@@ -20,7 +21,7 @@ from bdi.stdlib.registry import action
 from bdi.terms import operators
 from bdi.terms.literals import outsider_of
 from bdi.terms.printing import show
-from bdi.terms.term import Atom, Term, TermError, Text, Var
+from bdi.terms.term import Atom, Term, TermError, Text, Var, agent_name
 from bdi.terms.unification import unify_each
 
 
@@ -72,16 +73,17 @@ def upper_case(_: Mind, text: Term) -> Term:
 
 
 @action(".term2string")
-def term2string(mind: Mind, term: Term, text: Term) -> bool:
+def term2string(mind: Member, term: Term, text: Term) -> bool:
     """`.term2string(Term, Text)`: the term as it is written, or with no value for `Term`, the text read as a term.
 
-    Text that is not a term is read as an atom.
+    Text that is not a term is read as an atom. An agent's name is written and read with no quotes.
     """
     if type(term) is not Var:
-        return mind.unify(text, Text(show(term)))
+        return mind.unify(text, Text(term if type(term) is Atom and term.is_agents_name else show(term)))
     if type(text) is Var:
         raise TermError(".term2string needs a value for one of its arguments")
-    read = _read(mind, text_of(text))
+    written = text_of(text)
+    read = agent_name(written) if written in mind.society.members else _read(mind, written)
     if (sender := outsider_of(text)) is not None:
         mark_all(read, sender)
     return mind.unify(term, read)

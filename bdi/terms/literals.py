@@ -14,7 +14,9 @@ from bdi.terms.term import (
     Terms,
     Text,
     Var,
+    agent_name,
     deref,
+    mark_as_outsiders,
     name_key,
     order_key,
     struct,
@@ -143,7 +145,7 @@ def outside_source(annots: Terms) -> str | None:
 
 def from_outsider(sender: str) -> Terms:
     """Build the annotations that say that a belief or a goal is this outsider's."""
-    return (Struct("source", (literal(OutsideName(sender, sender)),)),)
+    return (Struct("source", (mark_as_outsiders(agent_name(sender), sender),)),)
 
 
 def derived_from(term: Term, name: str) -> str:

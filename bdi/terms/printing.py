@@ -28,11 +28,13 @@ from bdi.terms.term import (
     deref,
     order_key,
     split_list,
+    subterms,
 )
 
 _BARE_NAME = re.compile(r"\.?[^\W\d_]\w*(\.\w+)*")
 _MAX_BRIEF = 80
 _BARE_KEY = re.compile(r"(?!(?:not|if|elif|else|for|while|div|mod|true|false)$)[a-z][A-Za-z0-9_]*")
+_STRING_OR_ATOM = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'""")
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
 
@@ -70,7 +72,11 @@ def display(term: Term) -> str:
         return format(term, "f")
     if type(term) is Opaque or (type(term) is Seconds and isinstance(term.value, datetime)):
         return str(term.value)
-    return show(term)
+    text = show(term)
+    if "'" not in text:
+        return text
+    names = {f"'{each}'" for each in subterms(term) if type(each) is Atom and each.is_agents_name}
+    return _STRING_OR_ATOM.sub(lambda match: match[0][1:-1] if match[0] in names else match[0], text)
 
 
 def brief(term: Term) -> str:

@@ -84,6 +84,17 @@ class Text(Symbolic, str):
 class Atom(Text):
     __slots__ = ()
 
+    is_agents_name = False
+    """True for a name such as `Van-1` that the system gave. It then becomes text with no quotes."""
+
+
+def agent_name(name: str) -> Atom:
+    """Return an agent's name as a term."""
+    atom = Atom(name)
+    if not (name.isidentifier() and name.islower()):
+        atom.is_agents_name = True
+    return atom
+
 
 TRUE = Atom("true")
 FALSE = Atom("false")
@@ -341,6 +352,21 @@ def split_list(term: Term) -> tuple[list[Term], Term]:
         if type(term) is Var:
             term = deref(term)
     return items, term
+
+
+def subterms(term: Term) -> list[Term]:
+    """List the term and all that it holds at any depth: arguments, annotations, items and fields."""
+    found = [term]
+    for each in found:
+        if isinstance(each, Struct):
+            found += each.args + each.annots
+        elif isinstance(each, Cons):
+            found += (each.head, each.tail)
+        elif isinstance(each, Record):
+            found += (*each.fields, *each.fields.values())
+        elif type(each) is Var and each.ref is not None:
+            found.append(each.ref)
+    return found
 
 
 def order_key(term: Term) -> tuple[Any, ...]:

@@ -106,7 +106,7 @@ class _Writer:
             known = {repr(way): way for way in ways if way is not None}
             counts = Counter(repr(way) for way in ways if way is not None)
             usual = known[counts.most_common(1)[0][0]] if known else {}
-            if usual:
+            if usual or action.startswith("."):
                 yield self._to(agent, Call("fake", (action,), usual))
             for number, (attempt, way) in enumerate(zip(attempts, ways, strict=True), 1):
                 if way is None:

@@ -447,7 +447,8 @@ class Scenario:
         self._beliefs: set[str] = set()
         self._functions: set[str] = set()
         for name in sorted({key.rpartition("/")[0] for key in self._names.actions}):
-            if stage.world is None or name not in stage.world.actions:
+            # An unknown `.name` is more often a slip than the host's own, and a fake would hide it.
+            if not name.startswith(".") and (stage.world is None or name not in stage.world.actions):
                 self._stand_in(name)
 
     @property
