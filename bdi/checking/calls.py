@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from bdi.checking.findings import Alarm
@@ -15,7 +16,7 @@ from bdi.explain.writing import written
 from bdi.model import LoadError, Plan
 from bdi.model.definitions import Definition
 from bdi.model.syntax import Expression, Literal, Number, String, is_operation, variables, walk
-from bdi.runtime.programs import host_calls
+from bdi.runtime.programs import could_be_a_goal, host_calls, no_such_internal
 from bdi.runtime.requirements import CallShape, wrong_count
 from bdi.stdlib import CATALOGUE
 from bdi.terms import operators
@@ -59,7 +60,23 @@ def unanswered_calls(subject: Subject) -> Iterator[Alarm]:
         if not is_function(call.literal) and call.literal.key not in subject.host.functions
     ]
     # A test's actions are all fakes.
-    return _suspect(subject, calls) if subject.host.actions is None or subject.has_tests else _missing(subject, calls)
+    if subject.host.actions is not None and not subject.has_tests:
+        return _missing(subject, calls)
+    dotted = [(call, definition) for call, definition in calls if call.literal.name.startswith(".")]
+    others = [(call, definition) for call, definition in calls if not call.literal.name.startswith(".")]
+    return chain(_unknown_internal(subject, dotted), _suspect(subject, others))
+
+
+def _unknown_internal(subject: Subject, calls: list[tuple[HostCall, Definition]]) -> Iterator[Alarm]:
+    """A name with a leading dot is not taken on trust, since it is more often a slip than the host's own."""
+    nodes = walk(*subject.library.plans) if calls and subject.has_tests else ()
+    fakes = [node for node in nodes if isinstance(node, Literal) and node.name == "test.fake" and node.args]
+    faked = {getattr(fake.args[0], "name", "") for fake in fakes}
+    for (call, is_step), definition in calls:
+        if not (subject.is_given(call.key) or call.name in faked or call.name in (subject.host.actions or ())):
+            cause = no_such_internal(call.name, is_step, ())
+            advice = f"{' If' if cause.endswith('?') else '; if'} the host has it, say `// bdi: given {call.name}`"
+            yield Alarm("unknown-action", definition.file, call, cause + advice)
 
 
 def _missing(subject: Subject, calls: list[tuple[HostCall, Definition]]) -> Iterator[Alarm]:
@@ -74,6 +91,8 @@ def _missing(subject: Subject, calls: list[tuple[HostCall, Definition]]) -> Iter
         elif others := functions.other_arities(call.key):
             wanted = " or ".join(map(arity_of, others))
             kind, message = "wrong-arity", f"the function {name} takes {wanted} argument(s), not {count}"
+        elif name.startswith("."):
+            kind, message = "unknown-action", no_such_internal(name, is_step, {*actions, *subject.host.functions})
         else:
             advice = _lost_prefix(subject, call) or action_names.guess(name) if is_step else functions.guess(call.key)
             what = "action" if is_step else "function"
@@ -82,7 +101,7 @@ def _missing(subject: Subject, calls: list[tuple[HostCall, Definition]]) -> Iter
 
 
 def _lost_prefix(subject: Subject, call: Literal) -> str:
-    if call.key in subject.survey.goals.supplied:
+    if could_be_a_goal(subject.survey.program, call):
         return f"; to post the goal, write !{call.name}"
     builtin = CATALOGUE.actions.get(f".{call.name}")
     return f"; the internal action is .{call.name}" if builtin and len(call.args) in builtin.arities else ""
@@ -97,7 +116,9 @@ def _suspect(subject: Subject, calls: list[tuple[HostCall, Definition]]) -> Iter
         key = call.key
         if subject.is_given(key):
             continue
-        is_lost_goal = key in survey.goals.supplied and key not in wrapped
+        # A goal that is posted in the usual way may well share its name with an action.
+        is_posted = key in survey.goals.wanted or key in subject.received.posted or subject.is_given(key, "!")
+        is_lost_goal = key in survey.goals.supplied and key not in wrapped and not is_posted
         if is_step and (is_lost_goal or call.name in _NEVER_THE_HOSTS) and (advice := _lost_prefix(subject, call)):
             fault = f"this calls an action of the host{advice}; if that is meant, say `// bdi: given {call.name}`"
             yield Alarm("unknown-action", definition.file, call, fault)

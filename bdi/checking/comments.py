@@ -11,7 +11,7 @@ from bdi.model.errors import Place, did_you_mean
 
 _REQUEST = re.compile(r"//\s*bdi:\s*(\S*)\s*((?:[^\s,]+\s*,\s*)*[^\s,]*)")
 _LISTED = re.compile(r"[^\s,]+")
-GIVEN = re.compile(r"!?(\w+::)?~?[^\W\dA-Z_][\w.]*(/\d+)?")
+GIVEN = re.compile(r"(!?(\w+::)?~?|\.)[^\W\dA-Z_][\w.]*(/\d+)?")
 _FARTHEST_LINE = 20
 
 

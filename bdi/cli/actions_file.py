@@ -39,7 +39,10 @@ class ActionsFile:
         called = {call.literal.full_name for _, call in host_calls(agent.library)}
         wanted = called | {name[:at] for name in called for at, character in enumerate(name) if character == "."}
         in_expressions = used_as_functions(agent.library)
-        for name, function in self._functions(self._public, "", wanted):
+        wanted |= {name.removeprefix(".") for name in called}
+        functions = dict(self._functions(self._public, "", wanted))
+        functions |= {f".{name}": function for name, function in functions.items() if f".{name}" in called}
+        for name, function in functions.items():
             try:
                 (agent.function if name in in_expressions else agent.action)(function, name=name)
             except TypeError as error:
@@ -50,6 +53,7 @@ class ActionsFile:
 
     def advice(self, missing: str) -> str:
         """For an action or a function that the plans use, and that the file has not supplied."""
+        missing = missing.removeprefix(".")
         owner, dot, member = missing.rpartition(".")
         if inspect.ismodule(self._public.get(owner)):
             return (

@@ -43,6 +43,9 @@ class Catalogue:
     left_out: Mapping[str, str] = field(default_factory=dict)
     """Jason's internal actions that there are not, each with the reason."""
 
+    def has(self, name: str) -> bool:
+        return name in self.actions or name in self.functions or name in self.left_out
+
     def function(self, name: str, arity: int) -> Builtin | None:
         found = self.functions.get(name)
         return found if found and arity in found.arities else None

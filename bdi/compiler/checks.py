@@ -38,9 +38,15 @@ class HostCall(NamedTuple):
 
 
 class Checker:
-    """Each method raises `LoadError` at the first mistake, and otherwise lists the calls that need the host."""
+    """Each method raises `LoadError` at the first mistake, and otherwise lists the calls that need the host.
 
-    def __init__(self, catalogue: Catalogue, registered: Collection[str] = ()) -> None:
+    Once the host's names are known, give them as `supplied`: any other `.name` is then a mistake.
+    """
+
+    def __init__(
+        self, catalogue: Catalogue, registered: Collection[str] = (), supplied: Collection[str] | None = None
+    ) -> None:
+        self._supplied = supplied
         self._catalogue = catalogue
         self._registered = registered
         self._calls: list[HostCall] = []
@@ -94,7 +100,7 @@ class Checker:
             self._inside(node)
         elif not isinstance(node, Literal | Variable):
             raise LoadError("this is a value, and a condition is needed here", node)
-        elif isinstance(node, Literal) and node.name.startswith("."):
+        elif isinstance(node, Literal) and self._is_internal(node.name):
             if self._internal_action(node).step_only:
                 raise LoadError(f"{node.name} can only be a step of a body, not part of a condition", node)
             self._arguments(self._internal_action(node), node)
@@ -112,7 +118,7 @@ class Checker:
     def _step(self, node: Node) -> None:
         if not isinstance(node, Literal) or is_atom(node, "false") or node.has_variable_namespace:
             self._condition(node)
-        elif node.name.startswith("."):
+        elif self._is_internal(node.name):
             self._arguments(self._internal_action(node), node)
         else:
             self._calls.append(HostCall(node, is_step=True))
@@ -137,7 +143,7 @@ class Checker:
         functions, family = self._catalogue.functions, call.name[: call.name.index(".") + 1]
         if builtin := self._catalogue.function(call.name, len(call.args)):
             self._arguments(builtin, call)
-        elif call.name in self._registered:
+        elif call.name in self._registered or (family == "." and not self._is_internal(call.name)):
             self._calls.append(HostCall(call, is_step=False))
             self._inside(call)
         elif call.name in functions and call.name not in self._catalogue.actions:
@@ -146,6 +152,12 @@ class Checker:
             raise LoadError(f"there is no function {call.name}{did_you_mean(call.name, functions)}", call)
         else:
             self._inside(call)
+
+    def _is_internal(self, name: str) -> bool:
+        """Tell whether a name with a leading dot is for the standard library to answer, and not the host."""
+        if not name.startswith(".") or self._catalogue.has(name):
+            return name.startswith(".")
+        return self._supplied is not None and name not in self._supplied
 
     def _internal_action(self, call: Literal) -> Builtin:
         actions = self._catalogue.actions

@@ -137,7 +137,8 @@ def rule_terms(mind: Believer, key: str) -> list[Term]:
 
 
 def check(mind: Believer, definition: Definition) -> None:
-    Checker(mind.program.vocabulary.catalogue).definition(definition)
+    supplied = {*mind.functions, *getattr(mind, "actions", ())}
+    Checker(mind.program.vocabulary.catalogue, supplied=supplied).definition(definition)
     if isinstance(definition, Plan) and definition.uses:
         Library(plans=(definition,), resources=mind.program.library.resources)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from bdi.language.loader import parse_library, read_library
 from bdi.model import Library
 from bdi.model.definitions import Definition
 from bdi.model.errors import did_you_mean
+from bdi.model.syntax import Achieve, Do, Literal, walk
 from bdi.stdlib import CATALOGUE
 
 _LIBRARIES_KEPT = 32
@@ -92,15 +93,39 @@ def require_host_calls(program: Program, actions: Collection[str]) -> None:
         known = actions if is_step else program.vocabulary.host_functions
         cause = f"the agent has no {'action' if is_step else 'function'} {literal.key}"
         cause += did_you_mean(literal.full_name if is_step else literal.key, known)
+        if literal.name.startswith("."):
+            cause = no_such_internal(literal.name, is_step, {*actions, *program.vocabulary.host_functions})
         for clause in [clause for clause, amount in definition.amounts().items() if amount is literal]:
             cause = f"{clause} must be a number, not the name {literal.name}; {cause}"
-        if is_step and program.has_plans(f"+!{literal.key}"):
+        if is_step and could_be_a_goal(program, literal):
             cause += f"; to post the goal, write !{literal.name}"
         elif is_step and f".{literal.name}" in program.vocabulary.catalogue.actions:
             cause += f"; the internal action is .{literal.name}"
         if len(missing) > 1:
             cause += f" (in all, the host must supply {', '.join(missing)})"
         raise program.library.with_source_line(definition.error(cause, literal))
+
+
+def no_such_internal(name: str, is_step: bool, supplied: Iterable[str]) -> str:
+    """Say that nothing answers to a name with a leading dot. `supplied` are the host's names, or their keys."""
+    known = [*(CATALOGUE.actions if is_step else CATALOGUE.functions), *sorted(key.split("/")[0] for key in supplied)]
+    if name in known:
+        return f"{name} is not a function of that many arguments"
+    return f"there is no {'internal action' if is_step else 'function'} {name}{did_you_mean(name, known)}"
+
+
+def could_be_a_goal(program: Program, step: Literal) -> bool:
+    """Tell whether a step may lack its `!`. It doesn't if the plans for that goal come down to the same action."""
+    keys = [step.key]
+    seen = set(keys)
+    for key in keys:
+        for node in walk(*program.plans_for(f"+!{key}")):
+            if isinstance(node, Do) and isinstance(node.formula, Literal) and node.formula.name == step.name:
+                return False
+            if isinstance(node, Achieve) and isinstance(node.goal, Literal) and node.goal.key not in seen:
+                seen.add(node.goal.key)
+                keys.append(node.goal.key)
+    return any(isinstance(plan.trigger.literal, Literal) for plan in program.plans_for(f"+!{step.key}"))
 
 
 def _first_uses(program: Program) -> dict[str, tuple[Definition, HostCall]]:

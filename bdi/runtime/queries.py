@@ -15,6 +15,7 @@ from bdi.language.parser import parse_expression
 from bdi.model import LoadError
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Variable, variables
+from bdi.runtime.programs import no_such_internal
 from bdi.terms.unification import undo
 from bdi.terms.values import to_python, to_term
 
@@ -51,9 +52,15 @@ def _evaluated(code: Callable[..., Result], mind: Knowledge, condition: str, val
 def _compiled(program: Program, text: str, inputs: tuple[str, ...]) -> tuple[tuple[str, ...], Every, First]:
     try:
         condition = parse_expression(text)
-        for call, _ in Checker(program.vocabulary.catalogue).condition(condition):
-            if not program.vocabulary.is_function(call):
+        vocabulary = program.vocabulary
+        for call, is_condition in Checker(vocabulary.catalogue).condition(condition):
+            if vocabulary.is_function(call):
+                continue
+            if not call.name.startswith("."):
                 raise LoadError(f"the agent has no function {call.key}", call)
+            # As a value, it may be just a term that names one of the host's actions.
+            if is_condition or did_you_mean(call.name, vocabulary.catalogue.functions):
+                raise LoadError(no_such_internal(call.name, is_condition, vocabulary.host_functions), call)
     except LoadError as error:
         raise error.locate("<query>", text) from None
     names = variables(condition)
