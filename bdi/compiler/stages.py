@@ -81,12 +81,23 @@ def first_solution(unit: Unit, stages: Sequence[Stage]) -> tuple[list[ast.stmt],
         mark = unit.local("mark")
         return [set_mark(unit, mark)], py.either(test, undo_to(unit, mark))
     found = unit.local("found")
-    may_raise = any(stage.may_raise for stage in dropwhile(lambda stage: not isinstance(stage, Each), stages))
-    guarded = partial(_guarded_against_errors, unit) if may_raise else _guarded
-    loops = _nested(stages, [py.assign(found, py.constant(True)), ast.Break()], unit, guarded)
-    _leave_when(found, loops, inside_loop=False)
-    if may_raise:
+    success: list[ast.stmt] = [py.assign(found, py.constant(True)), ast.Break()]
+    searched = list(dropwhile(lambda stage: not isinstance(stage, Each), stages))
+    if any(isinstance(stage, Each) and stage.may_raise for stage in searched):
+        loops = _nested(stages, success, unit, partial(_guarded_against_errors, unit))
+        _leave_when(found, loops, inside_loop=False)
         loops = passing_over_errors(unit, loops, py.name(found))
+    elif any(stage.may_raise for stage in searched):
+        # All its errors arise in this function, so a local can keep the first, and the agent need not be told.
+        first = unit.local("error")
+        keep = py.assign(first, py.either(py.name(first), py.name("error")))
+        loops = _nested(stages, success, unit, partial(_guarded_against_errors, unit, handler=keep))
+        _leave_when(found, loops, inside_loop=False)
+        report = py.do(py.call(py.mind("report_passed_over"), py.name(first), py.name(found)))
+        loops = [py.assign(first, py.constant(None)), *loops, py.when(py.is_not_none(py.name(first)), [report])]
+    else:
+        loops = _nested(stages, success, unit, _guarded)
+        _leave_when(found, loops, inside_loop=False)
     return [py.assign(found, py.constant(False)), *loops], py.name(found)
 
 
@@ -136,12 +147,17 @@ def _guarded(stages: list[Stage], body: list[ast.stmt]) -> list[ast.stmt]:
     return [*before, py.when(as_test(stages[first:last]), [*after, *body])] if tests else [*before, *body]
 
 
-def _guarded_against_errors(unit: Unit, stages: list[Stage], body: list[ast.stmt]) -> list[ast.stmt]:
+def _guarded_against_errors(
+    unit: Unit, stages: list[Stage], body: list[ast.stmt], handler: ast.stmt | None = None
+) -> list[ast.stmt]:
     if not any(stage.may_raise for stage in stages):
         return _guarded(stages, body)
+    handler = handler or py.do(py.call(py.mind("pass_over"), py.name("error")))
+    if isinstance(body[-1], ast.Break):  # such a body can't raise, so the test needs no local
+        return [py.attempt(_guarded(stages, body), unit.ref(TermError), "error", [handler])]
     holds = unit.local("holds")
-    handler = [py.assign(holds, py.call(py.mind("pass_over"), py.name("error")))]
-    attempt = py.attempt([py.assign(holds, as_test(stages))], unit.ref(TermError), "error", handler)
+    on_error = [handler, py.assign(holds, py.constant(False))]
+    attempt = py.attempt([py.assign(holds, as_test(stages))], unit.ref(TermError), "error", on_error)
     return [attempt, py.when(py.name(holds), body)]
 
 

@@ -85,8 +85,9 @@ class Signature:
 
         False still means failure, except from a function that is `-> bool` in a step with a spare argument.
         """
-        if type(value) is not self._result_type:
-            value = from_numpy(value)
+        if type(value) is self._result_type and value is not False:
+            return value
+        value = from_numpy(value)
         if not places or value is None or (value is True and not is_spare):
             return value
         if value is False and not (is_spare and self.gives_bool):

@@ -23,9 +23,10 @@ from bdi.terms.term import Term, TermError, operand
 def _of_one_number(name: str, compute: Callable[[float], float], meaning: str) -> None:
     def run(_: Mind, term: Term) -> float:
         try:
-            return from_float(compute(operand(term)))
+            result = compute(operand(term))
         except ValueError:
             return NAN
+        return result if result == result else NAN
 
     run.__doc__ = f"`math.{name}(X)`: {meaning}."
     function(f"math.{name}")(run)

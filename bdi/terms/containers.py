@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from bdi.terms.printing import show
-from bdi.terms.term import Container, Term, deref, order_key
+from bdi.terms.term import Container, Symbolic, Term, deref, order_key
 
 
 class Keyed(Container):
@@ -103,26 +103,46 @@ class QueueTerm(Container):
 
 
 class PriorityQueueTerm(QueueTerm):
-    """Least first, in the standard order. The items are a heap of terms, each with its key for that order."""
+    """Least first, in the standard order. The items are a heap, in which all but numbers are wrapped for that order."""
 
     __slots__ = ()
 
     def __init__(self, items: Iterable[Term] = ()) -> None:
-        self.items = list(map(_heap_entry, items))
+        self.items = list(map(_wrapped, items))
         heapq.heapify(self.items)
 
     def __iter__(self) -> Iterator[Term]:
-        return iter([item for _, item in self.items])
+        return iter(list(map(_unwrapped, self.items)))
 
     def add(self, item: Term) -> None:
-        heapq.heappush(self.items, _heap_entry(item))
+        heapq.heappush(self.items, _wrapped(item))
 
     def first(self) -> Term:
-        return self.items[0][1]
+        return _unwrapped(self.items[0])
 
     def pop(self) -> Term:
-        return heapq.heappop(self.items)[1]
+        return _unwrapped(heapq.heappop(self.items))
 
 
-def _heap_entry(item: Term) -> tuple[Term, Term]:
-    return order_key(item), item
+class _Ordered:
+    """A term whose `<` is the standard order. Its own `<` would refuse a string against a number."""
+
+    __slots__ = ("key", "term")
+
+    def __init__(self, term: Term) -> None:
+        self.term = term
+        self.key = order_key(term)
+
+    def __lt__(self, other: Term) -> bool:
+        return type(other) is _Ordered and self.key < other.key
+
+    def __gt__(self, other: Term) -> bool:
+        return type(other) is not _Ordered or self.key > other.key
+
+
+def _wrapped(term: Term) -> Term:
+    return _Ordered(term) if isinstance(term, Symbolic) else term
+
+
+def _unwrapped(item: Term) -> Term:
+    return item.term if type(item) is _Ordered else item
