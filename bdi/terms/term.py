@@ -297,8 +297,10 @@ def number(term: Term) -> int | float:
 
 def operand(term: Term) -> Term:
     """Return the term's value for arithmetic, in which a decimal stays one. It must be a number."""
+    if type(term) is int or type(term) is float:
+        return term
     term = deref(term)
-    if type(term) is int or isinstance(term, NUMBERS):
+    if isinstance(term, NUMBERS):
         return term
     if type(term) is Var:
         which = "a variable" if term.name == "_" else term.name

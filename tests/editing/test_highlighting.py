@@ -104,3 +104,9 @@ def test_in_the_bundled_plans_the_lexers_keywords_are_the_parsers():
             (each.start, each.name) for each in Outline(text).mentions if each.kind in (Kind.CLAUSE, Kind.DECLARATION)
         }
         assert {word for _, word in coloured ^ parsed} <= set(glossary.BLOCKS), path
+
+
+def test_a_field_is_read_from_a_variable():
+    assert lexed("Order.customer.name") == [(Name.Variable, "Order"), (Name.Attribute, ".customer.name")]
+    mentions = Outline("+!g(Order) <- pay(Order.amount).").mentions
+    assert [(each.name, each.end - each.start) for each in mentions if each.kind is Kind.VARIABLE] == [("Order", 5)] * 2
