@@ -17,7 +17,7 @@ NAMES = (
     *("load-error", "unknown-action", "no-plan", "never-written", "never-posted", "misspelt", "wrong-arity"),
     *("unbound-variable", "single-use-variable", "fixed-variable", "compared-with-number"),
     *("shadowed-plan", "shadowed-declaration", "replaced-fact", "removed-percept"),
-    *("short-deadline", "unbound-head", "motive-never-off", "deadlock", "bad-comment"),
+    *("short-deadline", "unbound-head", "motive-never-off", "deadlock", "unhandled-interruption", "bad-comment"),
 )
 
 _WORD = re.compile(r"""[-+^!?@~]*(?:\w*::)?~?\.?\w+(?:\.\w+)*|"[^"]*"|'[^']*'|\S""")

@@ -15,6 +15,7 @@ from bdi.checking.findings import Alarm, Finding
 from bdi.checking.fixed_values import fixed_comparisons, reassignments
 from bdi.checking.gathering import Gathering, Group
 from bdi.checking.host import Host
+from bdi.checking.interruptions import unhandled_interruptions, unused_repeatables
 from bdi.checking.messages import MessageCheck
 from bdi.checking.names import unmatched_names
 from bdi.checking.reading import Reader
@@ -37,6 +38,7 @@ _CHECKS = (
     *(refusals, unanswered_calls, unmatched_names, misused_variables, reassignments, fixed_comparisons),
     *(names_as_numbers, shadowed_plans, shadowed_declarations, replaced_facts, removed_percepts),
     *(short_deadlines, unbound_heads, motives_never_off, _deadlocks),
+    *(unhandled_interruptions, unused_repeatables),
 )
 
 

@@ -62,6 +62,8 @@ class Wait:
     keeps_lock = True
     """Whether an atomic intention goes on shutting out the others meanwhile."""
     is_action = False
+    is_stand_in = False
+    """Its intention has no steps. It only keeps others waiting until some interrupted work has stopped."""
 
     intention: Intention
     mind: Executor

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from bdi.compiler import frames
 from bdi.compiler.frames import BOTTOM, Code, Frame, unnamed_call
+from bdi.compiler.outward_steps import outward_steps
 from bdi.compiler.program import HARD_DEADLINE, Program
 from bdi.compiler.quoting import is_code
 from bdi.compiler.support import PlanFailure
@@ -56,7 +57,9 @@ class Mind(Believer):
 
     def post(self, key: str, args: Terms, annots: Terms, caller: Frame = BOTTOM) -> object:
         """`!!goal`"""
-        program = self.program
+        program, poster = self.program, self.intention
+        if poster.owner is not None and not (poster.is_queued or poster.blocks):  # it is taking its turn
+            poster.owner.note_call(self.unrepeatable_under(key), is_hosts=False)
         if key in program.managed:
             posted = self.post_managed(key, args, annots)
         elif not program.announces or self.code[key] is program.choosers[key]:
@@ -149,6 +152,11 @@ class Mind(Believer):
         """Give the action's key, as in `pay/1`, if the engine must not call it again on its own; and otherwise ""."""
         key = f"{name}/{arity}"
         return "" if name in self.repeatable or key in self.program.shared[declared_repeatable] else key
+
+    def unrepeatable_under(self, event_key: str) -> str:
+        """Name a step that is not repeatable, and that the plans for the event can lead to; or give ""."""
+        steps = self.program.shared[outward_steps][event_key]
+        return next(filter(None, [self.unrepeatable(step.full_name, len(step.args)) for step in steps]), "")
 
     def note_step(self, name: str, arity: int) -> None:
         """Note that the running plan has taken a step that others can see, such as `.send`."""

@@ -79,7 +79,7 @@ class Story:
             self.urgency = self.urgency or move
             if move.state == last.state:
                 return
-        if kind in ("plan_failed", "every_plan_failed"):
+        if kind in ("plan_failed", "every_plan_failed", "outcome_unknown"):
             self.failures = (*self.failures, move)[-_MOST_FAILURES_OF_A_GOAL:]
         if "values" in move.reason and "values" not in self.standing:
             self.standing = self.standing | {"values": move.reason["values"]}

@@ -105,7 +105,11 @@ class GoalGenerator:
             return
         self.stale_cues[cue] = None
         if cue.wanted_since <= goal.born and goal.reason is not TARGET_HOLDS and goal.reason is not DROP_HOLDS:
-            every = goal.amounts.get("every", cue.generation.every)
+            # A motive that is still felt is no consent to repeat an action whose outcome is unknown.
+            is_in_doubt = "in_doubt" in goal.reason.details or goal.reason.kind == "outcome_unknown"
+            every = goal.amounts.get(
+                "every", None if is_in_doubt and not goal.spec.goal.maintain else cue.generation.every
+            )
             cue.rests_until = math.inf if every is None else self._engine.mind.now() + every
 
     def _update_cues(self, pace: Pace | None) -> Iterator[Exception]:

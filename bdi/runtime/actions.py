@@ -53,6 +53,11 @@ class HostAction:
         if not self._timeout > 0:
             raise ValueError(f"a timeout must be above 0, but it is {timeout}")
 
+    @property
+    def can_be_cut_short(self) -> bool:
+        """Whether a pause may cancel it while it runs."""
+        return self._is_cancellable and (self._is_slow or self.signature.gives_future)
+
     def fits(self, count: int, with_variables: int) -> bool:
         """Whether a step with so many arguments, so many of them with variables, could be a call of it."""
         counts = self.signature.counts
@@ -78,18 +83,29 @@ class HostAction:
 
     def _launch(self, work: Any, read: Callable[[Any], Outcome], workers: Workers, report: Report) -> Cancel:
         """Start `work`: a slow function with its arguments, or the future or awaitable that a plain one returned."""
-        has_begun = not self._is_slow
+        from asyncio import CancelledError
+
+        has_begun, is_cancelled = not self._is_slow, False
 
         def begin() -> Any:
             nonlocal has_begun
+            if is_cancelled and not has_begun:  # a task takes its first step before it hears of that
+                raise CancelledError
             has_begun = True
             return work() if self._is_slow else work
 
+        def end(outcome: Outcome) -> None:
+            report(NOT_STARTED if outcome == CANCELLED and not has_begun else outcome)
+
+        def cancel() -> None:
+            nonlocal is_cancelled
+            if self._is_cancellable:
+                is_cancelled = True
+                interrupt()
+
         start = workers.thread if self._is_blocking else workers.future if isinstance(work, Future) else workers.task
-        cancel = start(
-            begin, read, lambda outcome: report(NOT_STARTED if outcome == CANCELLED and not has_begun else outcome)
-        )
-        return cancel if self._is_cancellable else lambda: None
+        interrupt = start(begin, read, end)
+        return cancel
 
     def prepare(self, args: Terms) -> Prepared:
         inputs, places = self.split(args)

@@ -11,8 +11,9 @@ from bdi.lifecycle.messages import Message
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Reason
 from bdi.runtime import pursuits
-from bdi.runtime.calls import Call, Unwinding
+from bdi.runtime.calls import Call
 from bdi.runtime.pursuits import Pursuit
+from bdi.society.delegation import STOPPING
 from bdi.society.member import Member
 
 _PAUSED = Reason("held")
@@ -60,7 +61,8 @@ def resume_all(mind: Reasoner, held: dict[Pursuit, None]) -> None:
 
 def drop_all(mind: Member) -> None:
     _stop_generating(mind)
-    mind.mailbox.clear()
+    # A handler may be waiting for an answer, or a partner for the word that this agent has stopped.
+    mind.mailbox[:] = [mail for mail in mind.mailbox if mail.in_reply_to or mail.performative in STOPPING]
     for pursuit in own_pursuits(mind):
         pursuits.drop(mind, pursuit)
     take_effect(mind)
@@ -72,7 +74,9 @@ def own_pursuits(mind: Reasoner) -> list[Pursuit]:
     intentions = [
         intention
         for intention in mind.intentions.values()
-        if intention.owner is None and intention.turns_left is None and not isinstance(intention.wait, Unwinding)
+        if intention.owner is None
+        and intention.turns_left is None
+        and not (intention.wait and intention.wait.is_stand_in)
     ]
     return [*goals, *intentions]
 

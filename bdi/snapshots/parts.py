@@ -14,7 +14,7 @@ from bdi.society.directory import Directory
 from bdi.society.member import Member
 from bdi.society.society import Society
 
-GIVEN_BY_HOST = ("name", "functions", "actions", "subscribers", "accepts", "tracer", "examine")
+GIVEN_BY_HOST = ("name", "functions", "actions", "repeatable", "subscribers", "accepts", "tracer", "examine")
 _FIELDS_OF_MEMBER = fields_of(Member)
 _NOT_SAVED: dict[type, frozenset[str]] = {
     Member: frozenset(

@@ -16,7 +16,7 @@ from bdi.execution.scheduler import Timer
 from bdi.lifecycle import claims, conflicts, goal_generator, goals, handlers, lines, options, reasons, runs, subgoals
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.states import State
-from bdi.society import delegation, mail
+from bdi.society import delegation, mail, wind_down
 from bdi.stdlib import control, performatives, timing
 
 
@@ -50,6 +50,7 @@ RECORDS: dict[str, type] = {
     "wait for an event": waits.EventWait,
     "wait for strands": forks.ForkWait,
     "wait for an answer": mail.ReplyWait,
+    "wait for a partner to stop": wind_down.PartnerStopping,
     "mail": mail.Mail,
     "delegation": delegation.Delegation,
     "undertaking": delegation.Undertaking,
@@ -96,6 +97,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "in a scope": guards.in_scope,
     "failure from elsewhere": raise_failure,
     "action to call again": mind.act_again,
+    "word to a partner": wind_down.tell_partner,
     "errand": runs._pursue,
     "message for kqml_received": performatives._read_by_own_plans,
     "stop the system": control._stop,

@@ -16,6 +16,7 @@ from bdi.execution.failure import Failure
 from bdi.execution.intention import Intention
 from bdi.execution.scheduler import Timer
 from bdi.execution.waits import Sleep
+from bdi.society import wind_down
 from bdi.society.mail import Mail
 from bdi.terms.literals import literal, literal_parts
 from bdi.terms.printing import show
@@ -29,14 +30,18 @@ if TYPE_CHECKING:
 JOINT = "job"
 """How the id of every message of a delegation starts."""
 CIRCLE = "delegation_circle"
+STOPPING = ("suspend", "withdraw")
+"""The performatives that stop the partner's work. Their one term, if they have it, is the id of the reply to that."""
 _NO_TERMS = (math.inf, 0.5, 0.5, 0)
+_PARTLY_DONE = "partly done"
+"""Stands for the action in doubt when the partner was stopped at no particular step."""
 _LONGEST_CAUSE = 1000
 
 
 class Delegation(Sleep):
     """The step `.delegate`, waiting. The limit on its partner's silence does not run while it is paused."""
 
-    __slots__ = ("goal", "id", "is_paused", "partner", "principal", "terms")
+    __slots__ = ("goal", "id", "is_paused", "may_have_effects", "partner", "principal", "terms")
 
     keeps_lock = False
     mind: Member
@@ -49,8 +54,12 @@ class Delegation(Sleep):
         self.principal = principal
         self.terms = self._present_terms()
         self.is_paused = False
+        self.may_have_effects = True
+        """False if the partner has no step for this goal that would be unsafe to take again."""
 
     def start(self) -> None:
+        name, args, _ = literal_parts(self.goal)
+        self.may_have_effects = bool(self.mind.addressee(self.partner).unrepeatable_under(f"+!{name}/{len(args)}"))
         super().start()
         self.mind.society.delegations[self.id] = self
         self.mind.society.waits.add(self.id, (self.partner,))
@@ -78,7 +87,12 @@ class Delegation(Sleep):
 
     def time_is_up(self) -> None:
         self.cancel()
-        self._fail("partner_silent", f"{self.partner} said nothing of {show(self.goal)} for {self.seconds:g} s")
+        message = f"{self.partner} said nothing of {show(self.goal)} for {self.seconds:g} s"
+        self._fail(Failure("partner_silent", message).in_doubt_about(self.action_in_doubt()))
+
+    def action_in_doubt(self) -> str:
+        arity = 2 if self.seconds == math.inf else 3
+        return self.mind.unrepeatable(".delegate", arity) if self.may_have_effects else ""
 
     def describe(self) -> str:
         return f"{self.partner} to achieve {show(self.goal)}"
@@ -87,24 +101,34 @@ class Delegation(Sleep):
         self._end()
         if mail.performative != "achieved":
             _, error, message = mail.content.args
-            self._fail(str(error), str(message))
+            failure, in_doubt = Failure(str(error), str(message)), "".join(mail.terms)
+            if in_doubt == _PARTLY_DONE:
+                failure.in_doubt_about(self.action_in_doubt())
+            else:
+                failure.in_doubt = in_doubt  # the partner's message has explained it
+            self._fail(failure)
         elif self.mind.unify(_bare(self.goal), mail.content):
             self.mind.wake(self.intention)
         else:
-            self._fail("delegation_failed", f"{self.partner} achieved {show(mail.content)}, not {show(self.goal)}")
+            self._fail(
+                Failure("delegation_failed", f"{self.partner} achieved {show(mail.content)}, not {show(self.goal)}")
+            )
 
     def notice_of_departure(self, name: str, why: str) -> Mail:
         """Make the message that fails this step because the partner is gone."""
         message = f"{name} is gone, so it won't achieve {show(self.goal)}"
-        return bad_news(name, self.id, self.goal, "partner_gone", message)
+        return bad_news(name, self.id, self.goal, "partner_gone", message, _PARTLY_DONE)
 
     def _present_terms(self) -> Terms:
         it = self.principal
         return _NO_TERMS if it is None else (it.deadline, it.priority, it.utility, int(it.is_urgent))
 
     def _tell(self, performative: str) -> None:
-        mail = Mail(self.mind.name, performative, self.goal, self.id, terms=self.terms)
-        _send(self.mind, self.partner, mail)
+        mind, terms = self.mind, () if performative in STOPPING else self.terms
+        is_awaited = self.principal is not None and mind.is_alive and self.partner in mind.society.members
+        if performative in STOPPING and is_awaited:
+            terms = (Text(wind_down.await_stop(mind, self.intention, self.partner, self.goal)),)
+        _send(mind, self.partner, Mail(mind.name, performative, self.goal, self.id, terms=terms))
 
     def _end(self) -> None:
         Sleep.cancel(self)
@@ -113,8 +137,9 @@ class Delegation(Sleep):
             revise = self.revise
             self.principal.heirs = tuple([heir for heir in self.principal.heirs if heir != revise])
 
-    def _fail(self, error: str, message: str) -> None:
-        self.mind.wake_to_fail(self.intention, Failure(error, message, code=detached((self.goal,))[0]))
+    def _fail(self, failure: Failure) -> None:
+        failure.code = detached((self.goal,))[0]
+        self.mind.wake_to_fail(self.intention, failure)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -148,6 +173,8 @@ class Undertaking:
             self.alarm = mind.scheduler.at(self.latest, Undertaking.run_out, self)
 
     def take(self, mail: Mail) -> None:
+        if self.intention not in self.mind.mandates:  # it has been given up
+            return
         if mail.performative == "withdraw":
             self._drop()
         elif mail.performative == "suspend":
@@ -167,13 +194,12 @@ class Undertaking:
         if failure is not None:
             self._report(failure)
         elif intention.was_dropped:
-            self._give_up("delegation_failed", f"{mind.name} dropped {show(self.goal)}")
+            self._give_up(f"{mind.name} dropped {show(self.goal)}")
         else:
             _send(mind, self.asker, Mail(mind.name, "achieved", self.goal, self.id))
 
     def run_out(self) -> None:
-        self._drop()
-        self._give_up("delegation_failed", f"{self.mind.name} ran out of the time that it allows for {show(self.goal)}")
+        self._give_up(f"{self.mind.name} ran out of the time that it allows for {show(self.goal)}")
 
     def _accept(self, terms: Terms) -> None:
         deadline, priority, utility, is_urgent = terms
@@ -197,10 +223,19 @@ class Undertaking:
         )
         cause = cause if len(cause) <= _LONGEST_CAUSE else f"... {cause[-_LONGEST_CAUSE // 2 :]}"
         error = CIRCLE if failure.error == CIRCLE else "delegation_failed"
-        self._give_up(error, f"{mind.name} could not achieve {show(self.goal)}: {cause.removesuffix('.')}")
+        message = f"{mind.name} could not achieve {show(self.goal)}: {cause.removesuffix('.')}"
+        _send(mind, self.asker, bad_news(mind.name, self.id, self.goal, error, message, failure.in_doubt))
 
-    def _give_up(self, error: str, message: str) -> None:
-        _send(self.mind, self.asker, bad_news(self.mind.name, self.id, self.goal, error, message))
+    def _give_up(self, message: str) -> None:
+        """Drop the goal part of the way through, and tell the asker once its handlers have run."""
+        news = bad_news(self.mind.name, self.id, self.goal, "delegation_failed", message, _PARTLY_DONE)
+        if teller := wind_down.then_tell(self.mind, self.intention, self._drop, self.asker, news):
+            # Until then the asker may still ask it to stop, and must wait for the same handlers.
+            self.intention, self.mind.undertakings[self.id] = teller, self
+            teller.followers += (self._told,)
+
+    def _told(self, *_: object) -> None:
+        self._end()
 
     def _drop(self) -> None:
         self._end()
@@ -214,9 +249,10 @@ class Undertaking:
         return self.mind.undertakings.pop(self.id, None) is not None
 
 
-def bad_news(sender: str, identity: str, goal: Term, error: str, message: str) -> Mail:
+def bad_news(sender: str, identity: str, goal: Term, error: str, message: str, in_doubt: str = "") -> Mail:
+    """Make the mail that fails a delegation. `in_doubt` is the action whose outcome is unknown, if there is one."""
     content = struct("impossible", (*detached((_bare(goal),)), Atom(error), Text(message)))
-    return Mail(sender, "refuse" if error == "refused" else "failed", content, identity)
+    return Mail(sender, "refuse" if error == "refused" else "failed", content, identity, terms=(Text(in_doubt),))
 
 
 def refuse(mind: Member, request: Mail, error: str, message: str) -> None:

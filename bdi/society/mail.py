@@ -30,7 +30,7 @@ class Mail:
     id: str = ""
     in_reply_to: str = ""
     terms: Terms = ()
-    """Of a delegation: its deadline, priority, utility and urgency."""
+    """Of a delegation: its deadline, priority, utility and urgency. Its other messages say what they put here."""
 
 
 class ReplyWait(Sleep):

@@ -36,6 +36,7 @@ def delegate(mind: Member, to: Term, goal: Term, limit: Term = None) -> None:
     seconds = math.inf if limit is None else duration(limit)
     if partner is None or not partner.is_alive:
         raise PlanFailure("partner_gone", f"{name} is gone, so it won't achieve {show(goal)}")
+    mind.note_step(".delegate", 2 if limit is None else 3)
     owner = mind.intention.owner
     principal = mind.mandate() if owner is None else owner.goal
     mind.wait_for(Delegation(mind.society.next_id(JOINT), partner.name, goal, seconds, principal))

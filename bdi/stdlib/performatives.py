@@ -17,7 +17,8 @@ from bdi.execution.failure import Failure
 from bdi.execution.intention import Intention
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
-from bdi.society.delegation import JOINT
+from bdi.society import wind_down
+from bdi.society.delegation import JOINT, STOPPING
 from bdi.society.mail import AWAITED, GONE, Mail
 from bdi.society.member import Member
 from bdi.stdlib.annotating import remove_sources, with_nested_source
@@ -69,7 +70,12 @@ def _read_joint(mind: Member, mail: Mail) -> None:
         return
     is_answer = mail.performative in ("achieved", "failed", "refuse")
     half = mind.society.delegations.get(mail.id) if is_answer else mind.undertakings.get(mail.id)
-    if half is not None:
+    if mail.performative in STOPPING and len(mail.terms) == 1:
+        reply = wind_down.stopped(mind, str(mail.terms[0]))
+        wind_down.then_tell(
+            mind, half.intention if half else None, lambda: half and half.take(mail), mail.sender, reply
+        )
+    elif half is not None:
         half.take(mail)
 
 

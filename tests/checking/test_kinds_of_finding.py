@@ -44,6 +44,7 @@ MISTAKES = {
     ],
     "never-posted": [("goal «tidy¦go» deadline 5. !go. +!go. +!tidy.", "give it a `when`")],
     "misspelt": [
+        ("!go. +!go <- drive. »repeatable «drvie¦drive».", "did you mean drive?"),
         ("!«recahrge¦recharge». +!recharge.", "did you mean recharge?"),
         ("!go. +!go : «batery¦battery»(_) <- drive. battery(1).", "did you mean battery?"),
         ("!go. +!go : battery(1) <- a. +!go : battery(2) <- a. +!go : «battry¦battery»(3) <- a.", "battery?"),
@@ -61,6 +62,7 @@ MISTAKES = {
         ("!go. +!go <- .send(bob, «tel¦tell», hello).", "did you mean tell?"),
     ],
     "wrong-arity": [
+        ("!go. +!go <- drive(1). »repeatable «drive¦drive(_)».", "with 1 argument"),
         ("!«go(a, b)¦go(a)». +!go(_).", "2 arguments here, but 1 at line 1"),
         ("!go. +!go : «at(_, _)¦at(_)» <- x. at(a).", "2 arguments here, but 1"),
         ("!go(a). +!go(a). +!«go(b, _)¦go(b)».", "2 arguments"),
@@ -146,6 +148,13 @@ MISTAKES = {
         ("goal go begin 9 deadline «5¦10». !go. +!go.", "before it can begin"),
         ("goal go target done deadline «5¦7». !go. +!go <- .sleep(6); +done; .sleep(9).", "takes 6"),
         ("!go. +!go timeout «1¦3» <- .sleep(2).", "fails after 1"),
+    ],
+    "unhandled-interruption": [
+        ("up. !go. «¦repeatable pay(_). »+!go while up <- pay(1).", "or `repeatable pay(_).`"),
+        ("up. !go. «¦-!part. »+!go while up <- !part. +!part <- pay.", "outcome of pay, at line 1"),
+        ("up. !top. +!top <- !go. -!top[error(«timeout¦E»)] <- .print(a«¦, E»). »+!go while up <- pay.", "-!go[error("),
+        ("up. !go. »+!go while up cleanup { true } «¦resume restart» <- .send(self, tell, up).", "of .send"),
+        ("resource r. goal go urgent true. !go. «¦-!go. »+!go uses r <- pay.", "of pay"),
     ],
     "unbound-head": [
         ("goal fetch(«Item¦Thing») when want(Thing) target has(Thing). +!fetch(I) <- +has(I). want(a).", "Item"),
