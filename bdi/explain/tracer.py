@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from json.encoder import encode_basestring
 from typing import TYPE_CHECKING
 
@@ -105,15 +106,17 @@ class Tracer:
         """Record that the running intention has posted a goal with `!!`."""
         if (poster := self._running()) is None:
             return
-        with self.writer.guard():
-            if poster not in self._poster_names:
-                self._poster_names[poster] = self._records.purpose(self._mind.intention)
-            goal = safely_shown(literal(frames.Event.of(key).name, args))
+        try:
+            if (by := self._poster_names.get(poster)) is None:
+                by = self._poster_names[poster] = encode_basestring(self._records.purpose(self._mind.intention))
+            goal = encode_basestring(safely_shown(literal(_goal_name(key), args)))
             self.writer.write_line(
-                f'{self._line_at(self._mind.now())}"posted", "goal": {encode_basestring(goal)}, '
-                f'"{"new_intention" if isinstance(pursuit, Intention) else "id"}": {pursuit.id}, '
-                f'"by": {encode_basestring(self._poster_names[poster])}{self._end_of_line()}'
+                f'{self._line_at(self._mind.now())}"posted", "goal": {goal}, '
+                f'"{"new_intention" if type(pursuit) is Intention else "id"}": {pursuit.id}, '
+                f'"by": {by}, "intention": {poster}}}\n'
             )
+        except Exception as error:
+            self.writer.give_up(error)
 
     @property
     def is_alive(self) -> bool:
@@ -280,6 +283,11 @@ class Tracer:
         if time != self._time:
             self._time, self._start_of_line = time, f'{{"t": {float(time)!r}, "agent": {self._name}, "kind": '
         return self._start_of_line
+
+
+@lru_cache(1024)
+def _goal_name(key: str) -> str:
+    return frames.Event.of(key).name
 
 
 def _annotations_text(annots: Terms) -> str:
