@@ -16,9 +16,11 @@ from bdi.compiler.queries import First, match_inputs
 from bdi.execution import learning
 from bdi.execution.diary import belief_event
 from bdi.execution.executor import Executor
+from bdi.execution.listeners import Listener, ListenerIndex
 from bdi.execution.scheduler import Scheduler, Timer
 from bdi.terms.literals import SELF, has_source, literal, merged
 from bdi.terms.term import Term, Terms, number
+from bdi.terms.term_index import MAX_UNINDEXED
 from bdi.terms.unification import detached, match_annotations, resolve_annotations, undo, unify_all
 
 
@@ -27,14 +29,10 @@ class Looker(Protocol):
         """Evaluate a watched condition again."""
 
 
-class Listener(Protocol):
-    def offer(self, operator: str, event: Term) -> None: ...
-
-
 class Believer(Executor):
     __slots__ = (
         *("is_stirred", "stale_waits", "event_waits", "perceived", "expiries"),
-        *("_was_noticed", "_reactions", "_declared"),
+        *("_listener_indexes", "_was_noticed", "_reactions", "_declared"),
     )
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
@@ -44,6 +42,8 @@ class Believer(Executor):
         self.stale_waits: dict[Looker, None] = {}
         self.event_waits: dict[str, dict[Listener, None]] = {}
         """By event, or by operator for all of its events."""
+        self._listener_indexes: dict[str, ListenerIndex] | None = None
+        """For the entries of `event_waits` that have been offered an event while they had many listeners."""
         self.perceived: dict[tuple[str, Terms], None] = {}
         self.expiries: dict[Fact, Timer] = {}
         self._was_noticed = False
@@ -245,18 +245,35 @@ class Believer(Executor):
 
     def offer_event(self, event_key: str, name: str, args: Terms, annots: Terms) -> None:
         operator = event_key[: 2 if event_key[1] in "!?" else 1]
-        for listener in [*self.event_waits.get(event_key, ()), *self.event_waits.get(operator, ())]:
+        if event_key in self.event_waits or operator in self.event_waits:
             self._was_noticed = True
-            listener.offer(operator, literal(name, detached(args), annots))
+            event = literal(name, detached(args), annots)
+            for listener in [*self._listeners(event_key, event), *self._listeners(operator, event)]:
+                listener.offer(operator, literal(name, detached(args), annots))
+
+    def _listeners(self, event_key: str, event: Term) -> Iterable[Listener]:
+        listeners = self.event_waits.get(event_key, ())
+        if len(listeners) <= MAX_UNINDEXED:
+            return listeners
+        indexes = self._listener_indexes = self._listener_indexes or {}
+        if event_key not in indexes:
+            indexes[event_key] = ListenerIndex(listeners)
+        return indexes[event_key].candidates(event)
 
     def listen(self, event_key: str, listener: Listener) -> None:
         self.event_waits.setdefault(event_key, {})[listener] = None
+        if self._listener_indexes and event_key in self._listener_indexes:
+            self._listener_indexes[event_key].add(listener)
         if event_key[1:2] in ("!", "?"):
             self.program.announce(event_key)
 
     def stop_listening(self, event_key: str, listener: Listener) -> None:
         listeners = self.event_waits.get(event_key, {})
         listeners.pop(listener, None)
+        if self._listener_indexes and event_key in self._listener_indexes:
+            self._listener_indexes[event_key].discard(listener)
+            if not listeners:
+                del self._listener_indexes[event_key]
         if not listeners:
             self.event_waits.pop(event_key, None)
 

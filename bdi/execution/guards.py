@@ -11,7 +11,7 @@ from bdi.execution.failure import Failure
 from bdi.execution.intention import Intention
 from bdi.terms.literals import SELF, literal_parts
 from bdi.terms.printing import show
-from bdi.terms.term import Term, Terms
+from bdi.terms.term import Term, Terms, Var
 from bdi.terms.unification import detached, undo
 
 
@@ -101,6 +101,11 @@ class Scope(Guard):
         if (call := self.call()) is not None:
             self.cancel()
             control.succeed(self.mind, self.intention, call)
+
+    @property
+    def pattern(self) -> Term:
+        """Its sub-plans do their own matching."""
+        return Var()
 
     def offer(self, operator: str, event: Term) -> None:
         if self.intention.has_ended:

@@ -128,6 +128,10 @@ class EventWait(Vigil):
     def key(self) -> str:
         return event_key(self.awaited)
 
+    @property
+    def pattern(self) -> Term:
+        return self.awaited.args[0]
+
     def start(self) -> None:
         self.mind.listen(self.key, self)
         super().start()
@@ -138,7 +142,7 @@ class EventWait(Vigil):
 
     def offer(self, operator: str, event: Term) -> None:
         # These bindings must outlast whatever search the event comes in the middle of.
-        if self.is_in_time and unify(self.awaited.args[0], event, []):
+        if self.is_in_time and unify(self.pattern, event, []):
             self.succeed()
 
 
