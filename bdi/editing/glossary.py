@@ -57,7 +57,7 @@ CLAUSES = {
         "learn": "`learn N`: reliability follows experience, with the stated one counting as N trials.",
         "takes": "`takes T`: how long it should take. It doesn't apply once it can't meet the deadline.",
         "timeout": "`timeout T`: it fails once it has run for T seconds without a pause.",
-        "settles": "`settles T`: how long after its last step the target or `ensures` may take to hold. By default 1.",
+        "settles": "`settles T`: how long after its last step the target or `ensures` may take to hold.",
         "resume": "`resume continue`, `resume restart`: after a pause, go on from the same step, or start over.",
         "on_pause": "`on_pause { }`: runs when the plan is paused, for any reason.",
         "on_resume": "`on_resume { }`: runs before a paused plan goes on.",
