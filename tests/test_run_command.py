@@ -162,6 +162,15 @@ def test_a_broken_actions_file_shows_its_own_traceback_only(cli, files):
     assert "runpy" not in result.err
 
 
+@pytest.mark.parametrize("context", ["dist(1, 2) < 5", "dist(1, 2) == 1", "geo.dist(1, 2) <= dist(0, 1)"])
+def test_a_function_in_a_file_of_actions_can_be_compared(cli, files, context):
+    files(
+        a_asl=f"!g. +!g : {context} <- .print(near). +!g <- .print(far).",
+        tools_py="def dist(a, b): return b - a\nclass geo:\n    def dist(a, b): return b - a",
+    )
+    assert cli("run", "a.asl", "--actions", "tools.py").printed == ["near"]
+
+
 def test_a_jason_project_names_its_agents(cli, files):
     files(
         team_mas2j="""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from bdi.cli.main import UsageError
+from bdi.model import Library
 from bdi.runtime.agent import Agent
 from bdi.runtime.programs import host_calls, used_as_functions
 
@@ -20,12 +21,13 @@ _MODULE_NAME = "bdi_actions"
 class ActionsFile:
     """Each public function is an action, and each public method of a class or an object `pkg` is `pkg.method`.
 
-    What the file only imports, and its objects, count if the plans name them. One that the plans use in arithmetic
+    What the file only imports, and its objects, count if the plans name them. One that the plans use as a number
     is a function. If there is a `setup(agent)`, it is called for each agent, and can register anything else.
     """
 
     def __init__(self, path: str) -> None:
         self._path = path
+        self._functions_used: dict[int, tuple[Library, set[str]]] = {}
         if not Path(path).is_file():
             raise UsageError(f"can't read {path}: there is no such file")
         sys.path.insert(0, str(Path(path).resolve().parent))
@@ -36,9 +38,11 @@ class ActionsFile:
         self._public = {name: value for name, value in names.items() if not name.startswith("_")}
 
     def install(self, agent: Agent) -> None:
-        called = {call.literal.full_name for _, call in host_calls(agent.library)}
+        if id(agent.library) not in self._functions_used:
+            self._functions_used[id(agent.library)] = agent.library, used_as_functions(agent.library)
+        in_expressions = self._functions_used[id(agent.library)][1]
+        called = {call.literal.full_name for _, call in host_calls(agent.library)} | in_expressions
         wanted = called | {name[:at] for name in called for at, character in enumerate(name) if character == "."}
-        in_expressions = used_as_functions(agent.library)
         wanted |= {name.removeprefix(".") for name in called}
         functions = dict(self._functions(self._public, "", wanted))
         functions |= {f".{name}": function for name, function in functions.items() if f".{name}" in called}

@@ -14,7 +14,7 @@ from bdi.language.loader import parse_library, read_library
 from bdi.model import Library
 from bdi.model.definitions import Definition
 from bdi.model.errors import did_you_mean
-from bdi.model.syntax import Achieve, Do, Literal, walk
+from bdi.model.syntax import Achieve, Do, Literal, Number, is_operation, walk
 from bdi.stdlib import CATALOGUE
 
 _LIBRARIES_KEPT = 32
@@ -73,8 +73,18 @@ def host_calls(library: Library) -> list[tuple[Definition, HostCall]]:
 
 
 def used_as_functions(library: Library) -> set[str]:
-    """The names that can only be the host's functions, by where they stand."""
-    return {call.literal.full_name for _, call in host_calls(library) if not call.is_step}
+    """List the names that can only be the host's functions, or that are no action and are compared as numbers."""
+    calls = [call for _, call in host_calls(library)]
+    compared = {
+        side.full_name
+        for node in walk(*library.definitions())
+        if is_operation(node, "<", "<=", ">", ">=")
+        or (is_operation(node, "==", "\\==") and Number in map(type, node.operands))
+        for side in node.operands
+        if isinstance(side, Literal)
+    }
+    compared -= {call.literal.full_name for call in calls if call.is_step}
+    return compared | {call.literal.full_name for call in calls if not call.is_step}
 
 
 def missing_host_calls(program: Program, actions: Collection[str]) -> dict[str, tuple[Definition, HostCall]]:

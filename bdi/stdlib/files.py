@@ -19,18 +19,21 @@ MOST_ENTRIES = 100_000
 def list_files(mind: Mind, folder: Term, second: Term, third: Term = None) -> bool:
     """`.list_files(Folder, Paths)`, `.list_files(Folder, Pattern, Paths)`: the files in and below a folder, sorted.
 
-    The pattern is a regular expression for a file's whole name. A folder that can't be read has no files, and links
-    to folders are not followed. More than 100,000 entries is an error.
+    The pattern is a regular expression for a file's whole name. A folder that doesn't exist has no files, and links
+    to folders are not followed. A folder that can't be read is an error, and so are more than 100,000 entries.
     """
     pattern, result = (None, second) if third is None else (string_of(second), third)
-    files = [file.path for file in _files(string_of(folder)) if pattern is None or matches(file.name, pattern)]
+    try:
+        files = [file.path for file in _files(string_of(folder)) if pattern is None or matches(file.name, pattern)]
+    except OSError as error:
+        raise TermError(f"can't read {error.filename}: {error.strerror}") from None
     return mind.unify(result, make_list(map(Text, sorted(files))))
 
 
 def _files(root: str) -> Iterator[os.DirEntry[str]]:
     folders, seen = [root], 0
     while folders:
-        with suppress(OSError, ValueError), os.scandir(folders.pop()) as entries:
+        with suppress(FileNotFoundError, NotADirectoryError, ValueError), os.scandir(folders.pop()) as entries:
             for entry in entries:
                 seen += 1
                 if seen > MOST_ENTRIES:

@@ -1,6 +1,7 @@
 """Mathematics.
 
-Outside its domain a function gives `NaN`. Those that take a list pass over items that are not numbers.
+Outside its domain a function gives `NaN`. Those that take a list pass over atoms and structures, as in Jason.
+A string in the list is an error, since `"10"` left out of a sum would give a wrong total.
 Decimals stay decimals, except in roots, logarithms, trigonometry and `math.std_dev`, which give floats.
 """
 
@@ -17,7 +18,7 @@ from bdi.stdlib.arguments import is_number, items_of
 from bdi.stdlib.registry import function
 from bdi.terms.arithmetic import divide
 from bdi.terms.numbers import NAN, Exact, from_float
-from bdi.terms.term import Term, TermError, operand
+from bdi.terms.term import Term, TermError, Text, operand
 
 
 def _of_one_number(name: str, compute: Callable[[float], float], meaning: str) -> None:
@@ -127,7 +128,10 @@ def standard_deviation(_: Mind, items: Term) -> float:
 
 
 def _numbers(items: Term) -> list[float]:
-    return [item for item in items_of(items) if is_number(item)]
+    found = items_of(items)
+    if (text := next((item for item in found if type(item) is Text), None)) is not None:
+        raise TermError(f"{text!r} is a string, and a number is needed")
+    return [item for item in found if is_number(item)]
 
 
 def _sum(values: list[float]) -> Term:

@@ -176,6 +176,17 @@ def test_endless_search_gives_up(run, monkeypatch, search):
     assert "has given 100 solutions, the limit" in failure.message
 
 
+@pytest.mark.parametrize("name", ["sum", "mean", "max", "min", "std_dev"])
+def test_a_string_is_not_left_out_of_a_total(run, name):
+    assert '"10" is a string' in run(steps(f'X = math.{name}([5, "10"])')).failures[0].message
+
+
+def test_a_folder_that_cannot_be_read_is_not_taken_for_empty(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "loop").symlink_to(tmp_path / "loop")
+    assert "can't read loop" in run(steps('.list_files("loop", _)')).failures[0].message
+
+
 def test_list_files(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "d/e").mkdir(parents=True)
