@@ -20,10 +20,11 @@ from bdi.execution.failure import Failure
 from bdi.execution.forks import ForkWait
 from bdi.execution.guards import Deadline, Scope
 from bdi.execution.intention import Intention, Wait
+from bdi.execution.outsiders import require_own_belief, sourced_parts
 from bdi.execution.scheduler import Scheduler, Timer
 from bdi.execution.waits import event_key
 from bdi.terms import operators
-from bdi.terms.literals import literal, literal_parts, with_source
+from bdi.terms.literals import literal, literal_parts, outside_source, outsider_of, with_source
 from bdi.terms.term import Atom, Struct, Term, Terms, number
 from bdi.terms.unification import detached, resolve, resolve_annotations, undo
 
@@ -180,13 +181,16 @@ class Mind(Believer):
         return (code, unnamed_call(then), *values)
 
     def post_term(self, goal: Term, then: Frame, is_separate: bool) -> Frame | None:
-        name, args, annots = literal_parts(goal)
+        name, args, annots = sourced_parts(goal)
         key = f"+!{name}/{len(args)}"
         if not is_separate:
-            return (self.code[key], then, with_source(annots), *args)
-        if self.program.vocabulary.inspects:
-            return self.post_and_choose(key, args, with_source(annots), then)
-        self.post(key, args, with_source(annots))
+            return (self.code[key], then, annots, *args)
+        if (sender := outside_source(annots)) is not None:
+            self.post(key, args, annots, frames.request_from(Atom(sender)))
+        elif self.program.vocabulary.inspects:
+            return self.post_and_choose(key, args, annots, then)
+        else:
+            self.post(key, args, annots)
         return then
 
     def query_term(self, condition: Term, then: Frame) -> Frame:
@@ -194,7 +198,7 @@ class Mind(Believer):
             return then
         if event_key(Struct("+?", (resolve(condition),))) == "+?":
             raise PlanFailure("test_goal_failed", "is not believed", condition)
-        name, args, annots = literal_parts(condition)
+        name, args, annots = (literal_parts if outsider_of(condition) is None else sourced_parts)(condition)
         return self.call_test_plan(f"+?{name}/{len(args)}", args, annots, then)
 
     def call_test_plan(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame:
@@ -204,12 +208,13 @@ class Mind(Believer):
         return (self.code[key], then, with_source(annots)) + args
 
     def update_term(self, belief: Term, then: Frame, operator: str) -> Frame | None:
-        name, args, annots = literal_parts(belief)
+        name, args, annots = sourced_parts(belief)
         if name in (":-", operators.PLAN) or name in operators.GOAL_TRIGGERS:
             self.intention.frame = then
             self._update_code(resolve(belief), operator)
             return None
-        key, annots = f"{name}/{len(args)}", with_source(annots)
+        key = f"{name}/{len(args)}"
+        require_own_belief(self, key, args, annots)
         if operator in ("+", "-", "-+"):
             update = {"+": self.add_belief, "-": self.remove_belief, "-+": self.replace_belief}[operator]
             return update(key, args, annots, then)

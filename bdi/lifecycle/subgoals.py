@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from bdi.compiler.frames import BOTTOM, Frame, finish
 from bdi.compiler.support import PlanFailure
 from bdi.execution.intention import Intention, Wait
+from bdi.execution.outsiders import sources_in
 from bdi.lifecycle.claims import Role, claim_of
 from bdi.lifecycle.goals import LiveGoal, Principal
 from bdi.lifecycle.handlers import Handler
@@ -16,7 +17,7 @@ from bdi.lifecycle.messages import Message
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.specs import GoalSpec
-from bdi.terms.literals import literal
+from bdi.terms.literals import literal, merged, outside_source
 from bdi.terms.term import Terms
 from bdi.terms.unification import detached, resolve, unify_all
 
@@ -109,6 +110,8 @@ class Subgoals:
         goal = None if amounts or spec.is_amended else self._joinable(spec, args)
         if goal is None:
             return self.create(spec, values, args, annots, _POSTED, amounts=amounts)
+        if outside_source(goal.annots) is not None:  # it is no longer that outsider's alone to withdraw
+            goal.annots = merged(goal.annots, sources_in(annots))
         if not goal.is_independent:
             goal.is_independent = True
             self._engine.motives.stale_goals[goal] = None

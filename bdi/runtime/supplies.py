@@ -13,7 +13,7 @@ from bdi.runtime.calls import Call
 from bdi.runtime.host_code import MOST_ARGUMENTS
 from bdi.runtime.outcomes import DONE, FAILED, INTERRUPTED, Outcome, Pending
 from bdi.runtime.simulation import Body, WorldAction
-from bdi.society.mail import Mail
+from bdi.society.mail import Mail, Verdict
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Atom, Term, Terms, make_list
 from bdi.terms.values import to_python
@@ -118,11 +118,11 @@ class Supplies:
     def _first_solution(self, name: str, args: Terms) -> bool:
         return any(self._resident.mind.unify(make_list(args), row) for row in self._solve(name, *args))
 
-    def _accepts(self, mail: Mail) -> bool:
+    def _accepts(self, mail: Mail) -> Verdict:
         outcome = self._ask(_FILTER, (Atom(mail.sender), Atom(mail.performative), mail.content), self.accepts)
         if outcome.problem and outcome != FAILED:
             raise HostError(f"{_FILTER} {outcome.problem}") from outcome.exception
-        return not outcome.problem
+        return Verdict.REFUSED if outcome.problem else Verdict.LIMITED if outcome.values else Verdict.TRUSTED
 
 
 def _absent(_: Terms) -> Outcome:

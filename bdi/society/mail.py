@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -20,11 +21,24 @@ GONE = "gone"
 TIMEOUT = Atom("timeout")
 
 
+class Verdict(enum.Enum):
+    """What the host's filter makes of a message."""
+
+    REFUSED = enum.auto()
+    LIMITED = enum.auto()
+    """It is accepted, but an outsider gets no more than it would with no filter."""
+    TRUSTED = enum.auto()
+
+    def __bool__(self) -> bool:
+        return self is not Verdict.REFUSED
+
+
 @dataclass(slots=True, eq=False)
 class Mail:
     """The content is a term, and is never turned into text. Once it is sent, it shares no variable with anyone."""
 
     sender: str
+    """A member's name is a plain `str`, and an outsider's is an `Atom`."""
     performative: str
     content: Term
     id: str = ""

@@ -20,7 +20,7 @@ from bdi.model.errors import did_you_mean
 from bdi.society.circles import circle
 from bdi.society.deadlock import deadlock
 from bdi.society.delegation import CIRCLE, Undertaking
-from bdi.society.mail import Mail
+from bdi.society.mail import Mail, Verdict
 from bdi.terms.printing import show
 from bdi.terms.term import LOOSE
 from bdi.terms.unification import detached, resolve
@@ -58,7 +58,7 @@ class Member(Reasoner):
         """By id, the goals that it pursues for others."""
         self.mandates: dict[Intention, Undertaking] = {}
         """The same, by their intentions."""
-        self.accepts: Callable[[Mail], bool] | None = None
+        self.accepts: Callable[[Mail], Verdict] | None = None
         self.is_alive = True
         self.made_from: str | None = None
         """For an agent that a plan created, its plan file, or "" if it has none."""
