@@ -19,13 +19,14 @@ from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
 from bdi.society import wind_down
 from bdi.society.delegation import JOINT, STOPPING
-from bdi.society.mail import AWAITED, GONE, Mail
+from bdi.society.mail import AWAITED, GONE, Mail, Verdict
 from bdi.society.member import Member
+from bdi.stdlib import outsiders
 from bdi.stdlib.annotating import remove_sources, with_nested_source
 from bdi.stdlib.delegation import undertake
 from bdi.stdlib.intentions import drop_desire
 from bdi.terms import operators
-from bdi.terms.literals import REST, SELF, is_rest, literal, literal_parts, merged
+from bdi.terms.literals import REST, SELF, is_rest, literal, literal_parts, merged, outsider_of
 from bdi.terms.term import (
     FALSE,
     Atom,
@@ -36,6 +37,7 @@ from bdi.terms.term import (
     Terms,
     Text,
     Var,
+    agent_name,
     make_list,
     one_or_many,
     struct,
@@ -52,7 +54,7 @@ def read(mind: Member, mail: Mail) -> None:
         _take_answer(mind, mail)
     elif mail.id and mail.id.startswith(JOINT):
         _read_joint(mind, mail)
-    elif mind.accepts is not None and not mind.accepts(mail):
+    elif (mind.accepts is not None or type(mail.sender) is Atom) and not _admit(mind, mail):
         if (question := mind.society.questions.get(mail.id)) is not None:
             question.give_up_on(mind.name, "refuses the question")
     elif mind.program.shared[_has_own_reader]:
@@ -60,7 +62,21 @@ def read(mind: Member, mail: Mail) -> None:
         args = (_sender(mind, mail), Atom(mail.performative), mail.content, Atom(mail.id))
         mind.start((_read_by_own_plans, BOTTOM, SELF, *args))
     else:
-        HANDLERS[mail.performative](mind, mail)
+        (outsiders.HANDLERS if type(mail.sender) is Atom else HANDLERS)[mail.performative](mind, mail)
+
+
+def _admit(mind: Member, mail: Mail) -> bool:
+    """Put the message to the host's filter. An outsider's that the filter trusts is then read as a member's is."""
+    is_outsiders = type(mail.sender) is Atom
+    if is_outsiders:
+        outsiders.require_free_name(mail.sender, mind.society.members)
+    verdict = Verdict.LIMITED if mind.accepts is None else mind.accepts(mail)
+    if is_outsiders and verdict is Verdict.LIMITED:
+        outsiders.require_allowed(mail)
+        outsiders.mark_all(mail.content, str(mail.sender))
+    elif is_outsiders:
+        mail.sender = str(mail.sender)
+    return bool(verdict)
 
 
 def _read_joint(mind: Member, mail: Mail) -> None:
@@ -92,7 +108,7 @@ def _read_by_own_plans(mind: Any, call: Frame) -> Frame | None:
             raise
         sender, performative, content, identity = call[3:]
         mail = Mail(mind.name if sender == "self" else str(sender), str(performative), content, str(identity))
-        HANDLERS[mail.performative](mind, mail)
+        (HANDLERS if outsider_of(sender) is None else outsiders.HANDLERS)[mail.performative](mind, mail)
         return BOTTOM
     return following
 
@@ -102,7 +118,7 @@ answers_to(Event.of(_RECEIVED), _read_by_own_plans)
 
 @lru_cache(4096)
 def _source(sender: str) -> Terms:
-    return (Struct("source", (Atom(sender),)),)
+    return (Struct("source", (agent_name(sender),)),)
 
 
 def _sourced(annots: Terms, source: Terms) -> Terms:
@@ -155,7 +171,7 @@ def _signal(mind: Member, mail: Mail) -> None:
 
 
 def _sender(mind: Member, mail: Mail) -> Atom:
-    return Atom("self" if mail.sender == mind.name else mail.sender)
+    return mail.sender if type(mail.sender) is Atom else agent_name("self" if mail.sender == mind.name else mail.sender)
 
 
 def _tell_how(mind: Member, mail: Mail) -> None:
