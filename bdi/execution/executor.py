@@ -109,7 +109,7 @@ class Executor(Knowledge):
         intention.blocks += 1
         if not wait.keeps_lock:
             self._yield_lock(intention)
-        if self.program.observes:
+        if self.program.observes and not wait.is_action:
             self.note_top(intention, "waiting", wait.reason())
         wait.start()
 
@@ -119,7 +119,10 @@ class Executor(Knowledge):
         if wait is not None and wait.is_action:
             self.action_finished(intention)
         if self.program.observes and not intention.blocks:
-            self.note_top(intention, "executing")
+            if wait is None or not wait.is_action:
+                self.note_top(intention, "executing")
+            elif intention.frame[0] is not raise_failure:
+                self.note_action_done(intention, wait.step())
         if not intention.blocks:
             self.go_on(intention)
 
@@ -255,6 +258,13 @@ class Executor(Knowledge):
         for call in filter(frames.event_of, frames.stack(intention.frame)):
             return self.note_states(call, state, reason=reason)
         return None
+
+    def note_action_done(self, intention: Intention, action: Term) -> None:
+        """End the plans whose last step this was. As in Jason, each goal that is left is then `executing` again."""
+        while intention.frame[0] in (finish, frames.leave_observed, frames.open_arguments):
+            intention.frame = intention.frame[0](self, intention.frame)
+        for call in filter(frames.event_of, frames.stack(intention.frame)):
+            self.note_states(call, "executing", reason=struct("action_executed", detached((action,))))
 
     def _yield_lock(self, intention: Intention) -> None:
         if self.lock_holder is intention:

@@ -97,6 +97,10 @@ class Wait:
         """List the intentions of this agent that do the work that is waited for."""
         return ()
 
+    def step(self) -> Term:
+        """Return the call that it waits for, if it `is_action`."""
+        return Text(self.describe())
+
     def reason(self) -> Term:
         """What `.suspended` says of it."""
         return Atom("act") if self.is_action else Text(self.describe())

@@ -141,11 +141,15 @@ class Mind(Believer):
             self.tell((action_event, self.now(), self.name, args, name), args)
         if intention.owner is not None:
             intention.owner.note_call(self.unrepeatable(name, len(args)), is_hosts=True)
+        if self.program.observes:
+            self.note_top(intention, "waiting", literal("action", detached((literal(name, args),))))
         outcome = action(args)
         if isinstance(outcome, Wait):
             self.wait_for(outcome)
         elif outcome:
             self.action_finished(intention)
+            if self.program.observes and not intention.blocks:
+                self.note_action_done(intention, literal(name, args))
         else:
             raise PlanFailure("action_failed", "failed", literal(name, args))
 

@@ -11,8 +11,9 @@ from bdi.execution.intention import Intention, Wait
 from bdi.execution.mind import Mind
 from bdi.execution.scheduler import Timer
 from bdi.runtime.outcomes import CANCELLED, INTERRUPTED, NOT_STARTED, Cancel, Outcome, Pending
+from bdi.terms.literals import literal
 from bdi.terms.printing import show_literal
-from bdi.terms.term import Terms
+from bdi.terms.term import Term, Terms
 
 if TYPE_CHECKING:
     from bdi.runtime.resident import Resident
@@ -72,6 +73,9 @@ class Call(Wait):
 
     def describe(self) -> str:
         return f"the action {show_literal(self.name, self.args)}"
+
+    def step(self) -> Term:
+        return literal(self.name, self.args)
 
     def action_in_doubt(self) -> str:
         return self.mind.unrepeatable(self.name, len(self.args))

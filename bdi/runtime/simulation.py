@@ -134,9 +134,9 @@ class WorldAction(Wait):
         self._body.withdraw(self._request)
 
     def describe(self) -> str:
-        return f"the action {show(self._term())}"
+        return f"the action {show(self.step())}"
 
-    def _term(self) -> Any:
+    def step(self) -> Any:
         name, *args = self._request.action
         return literal(name, to_terms(args))
 
@@ -146,7 +146,7 @@ class WorldAction(Wait):
             return
         error = outcome if isinstance(outcome, Exception) else None
         what = "failed" if error is None else f"raised {type(error).__name__}: {error}"
-        failure = Failure("action_failed", f"{show(self._term())} {what}", code=self._term(), exception=error)
+        failure = Failure("action_failed", f"{show(self.step())} {what}", code=self.step(), exception=error)
         self.mind.wake_to_fail(self.intention, failure)
 
 
