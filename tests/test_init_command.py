@@ -28,7 +28,7 @@ def test_each_command_that_it_suggests_works(cli, monkeypatch):
     results = {command[1]: in_own_process(*command) for command in commands}
     assert {result.returncode for result in results.values()} == {0}
     assert [line.split()[0] for line in results["run"].stdout.splitlines()] == ["opening", "closing"] * 2
-    assert results["why"].stdout.startswith('water("beans") is prevented since t=0')
+    assert results["why"].stdout.startswith('water("leeks") is prevented since t=0')
     assert results["test"].stdout == "2 passed\n"
 
 

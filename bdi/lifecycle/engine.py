@@ -186,8 +186,14 @@ class Engine:
 
     @property
     def has_unjudged_change(self) -> bool:
-        agendas = self.monitor.alerted, self.execution.shaken, self.motives.stale_motives, *self.generator.agendas
-        return any(agendas)
+        agendas = (
+            self.messages,
+            self.monitor.alerted,
+            self.monitor.due,
+            self.execution.shaken,
+            self.motives.stale_motives,
+        )
+        return any(agendas) or any(self.generator.agendas)
 
     @property
     def has_work(self) -> bool:

@@ -10,6 +10,7 @@ from bdi.execution.failure import Failure
 from bdi.execution.intention import Intention
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.states import State
+from bdi.runtime.batches import open_batch, require_no_batch
 from bdi.runtime.pursuits import Pursuit
 from bdi.runtime.stopping import own_pursuits
 from bdi.terms.printing import show_literal
@@ -72,7 +73,10 @@ class AdoptedGoal:
             return why_adopted(self._resident.mind, self.name, self._args, self.state, self._pursuit, self._failure)
 
     def drop(self) -> None:
-        self._resident.kernel.submit(self._drop)
+        if (batch := open_batch(self._resident)) is not None:
+            batch.calls.append((self._drop, ()))
+        else:
+            self._resident.kernel.submit(self._drop)
 
     async def wait(self) -> None:
         """Until it ends. Raises `GoalFailed` unless it was achieved. Being cancelled leaves the goal as it is."""
@@ -81,6 +85,7 @@ class AdoptedGoal:
         from bdi.runtime.workers import call_in
 
         if not self.state.has_ended:
+            require_no_batch(self._resident.kernel)
             loop, kernel = asyncio.get_running_loop(), self._resident.kernel
             ended = loop.create_future()
 

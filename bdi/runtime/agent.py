@@ -17,6 +17,7 @@ from bdi.model.errors import did_you_mean
 from bdi.runtime import queries
 from bdi.runtime.actions import HostAction, HostFunction, HostPredicate
 from bdi.runtime.adoption import AdoptedGoal, live_goals
+from bdi.runtime.batches import batching
 from bdi.runtime.messages import Message, as_filter
 from bdi.runtime.percepts import Given, fact_of
 from bdi.runtime.programs import load, parse
@@ -184,6 +185,13 @@ class Agent:
         if isinstance(content, tuple):
             raise TypeError("a tuple could mean one term or several: give a bdi.Structure, or a list")
         self._resident.give(self._resident.receive, sender, performative, to_term(content))
+
+    def batch(self) -> AbstractContextManager[None]:
+        """Make the calls in a `with` block one change, so that no condition is judged between them.
+
+        They take effect when the outermost block ends, and until then nobody sees them. If it raises, none does.
+        """
+        return batching(self._resident)
 
     def query(self, condition: str, /, **values: Any) -> list[dict[str, Any]]:
         """The variables' values for each solution. Pass data as keywords, never inside the condition's text."""

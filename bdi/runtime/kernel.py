@@ -85,13 +85,14 @@ class Kernel:
         self.on_fault: Callable[[Exception], None] | None = None
         """Told of an exception that escapes the engine. It may raise a better one."""
         self.lock = threading.RLock()
-        self._inbox: deque[tuple[Callable[..., object], tuple[Any, ...]]] = deque()
+        self._inbox: deque[tuple[float, Callable[..., object], tuple[Any, ...]]] = deque()
+        """The calls that have to wait, each with the time at which it was made."""
 
     @cached_property
     def workers(self) -> Workers:
         from bdi.runtime.workers import Workers
 
-        return Workers(lambda: self.is_hosted or self.thread is None, lambda change: self._inbox.append((change, ())))
+        return Workers(lambda: self.is_hosted or self.thread is None, self._defer)
 
     @property
     def has_workers(self) -> bool:
@@ -108,7 +109,8 @@ class Kernel:
 
     @property
     def has_work(self) -> bool:
-        return bool(self.scheduler.awake or self._inbox or self.unstarted or self.arriving)
+        scheduler = self.scheduler
+        return bool(scheduler.awake or self._inbox or self.unstarted or self.arriving or scheduler.is_behind)
 
     def next_time(self) -> float:
         """When a timer or the world's next step is due, or infinity."""
@@ -133,21 +135,45 @@ class Kernel:
 
     def submit(self, change: Callable[..., object], *args: Any) -> None:
         """Make a change now if that is safe, and otherwise before the next round."""
+        now = self.clock.now()
         if self.thread in (None, threading.get_ident()) and self.lock.acquire(blocking=False):
             was_busy, self.is_busy = self.is_busy, True
             try:
-                if was_busy:
-                    self._inbox.append((change, args))
-                else:
-                    if self._inbox and not self.is_working:
-                        self.read_inbox()
+                if self.is_working and not was_busy:  # from an action
                     change(*args)
+                elif was_busy or (self._inbox and not self._read_in_order()) or not self._catch_up(now):
+                    self._inbox.append((now, change, args))
+                else:
+                    self._make(now, change, args)
             finally:
                 self.is_busy = was_busy
                 self.lock.release()
         else:
-            self._inbox.append((change, args))
+            self._inbox.append((now, change, args))
         self.wake()
+
+    def _defer(self, change: Callable[[], object]) -> None:
+        self._inbox.append((self.clock.now(), change, ()))
+
+    def _catch_up(self, time: float) -> bool:
+        """Fire the timers from before a call at that time. Return False if a round has to come first."""
+        if not self.scheduler.has_timer_before(time) or self.scheduler.is_stopped:
+            return True
+        if self.journal is not None:
+            self.journal.note("", "catch_up", (time,))
+        was_working, self.is_working = self.is_working, True
+        try:
+            return self.scheduler.catch_up(time)
+        finally:
+            self.is_working = was_working
+
+    def _make(self, time: float, change: Callable[..., object], args: tuple[Any, ...]) -> None:
+        """Make a change as of the time at which the host called for it."""
+        was_working, self.is_working, self.scheduler.horizon = self.is_working, True, time
+        try:
+            change(*args)
+        finally:
+            self.is_working, self.scheduler.horizon = was_working, math.inf
 
     @contextmanager
     def reading(self, *residents: Resident) -> Iterator[None]:
@@ -200,6 +226,8 @@ class Kernel:
             for _ in rounds:
                 if self._inbox or self.unstarted or self.arriving:
                     self.take_in(is_time_up)
+                    if self._inbox:
+                        scheduler.horizon = self._inbox[0][0]
                 if self.stopping:
                     self._go_on_stopping(scheduler.awake)
                     ran = scheduler.awake  # the round adds those that its timers wake, and starts a new list
@@ -218,7 +246,7 @@ class Kernel:
 
     def take_in(self, is_time_up: Callable[[], bool] | None = None) -> None:
         self.start_newcomers()
-        self.read_inbox(is_time_up)
+        self._read_in_order(is_time_up)
         # One weighing of goals can't be cut short, so within a slice it is given few new ones.
         managed = 0
         while self.arriving:
@@ -301,16 +329,30 @@ class Kernel:
         if late := late or ["a handler"] * is_running_handlers(resident.mind):
             logger.warning("[%s] stopped without waiting any longer for %s", resident.name, ", ".join(late[:5]))
 
-    def read_inbox(self, is_time_up: Callable[[], bool] | None = None) -> None:
-        """What comes meanwhile is left for next time, so that no other thread can keep the agents from their work."""
+    def read_inbox(self) -> None:
+        """Make the changes that are waiting, even those that should come after a round, because they will be read."""
         for _ in range(len(self._inbox)):
-            change, args = self._inbox.popleft()
-            try:
-                change(*args)
-            except Exception:
-                logger.exception("a call that had to wait for the agent failed")
+            self._catch_up(self._inbox[0][0])
+            self._make_next()
+
+    def _read_in_order(self, is_time_up: Callable[[], bool] | None = None) -> bool:
+        """Make the waiting changes, each after the timers from before it. Return False if a round has to come first.
+
+        What comes meanwhile is left for next time, so that no other thread can keep the agents from their work.
+        """
+        for _ in range(len(self._inbox)):
+            if not self._catch_up(self._inbox[0][0]):
+                return False
+            self._make_next()
             if is_time_up is not None and is_time_up():
-                return
+                break
+        return True
+
+    def _make_next(self) -> None:
+        try:
+            self._make(*self._inbox.popleft())
+        except Exception:
+            logger.exception("a call that had to wait for the agent failed")
 
     def _interrupt_wait(self) -> None:
         if not self.has_news.is_set():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -77,7 +78,10 @@ class Recorder:
 
     def note(self, agent: str, name: str, args: tuple[Any, ...]) -> None:
         self.clock.set(now := self._kernel.clock.now())
-        self._writer.write({"t": now, "agent": agent, "kind": "input", "input": name, **self._encoder.encode(args)})
+        record = {"t": now, "agent": agent, "kind": "input", "input": name, **self._encoder.encode(args)}
+        if (horizon := self._kernel.scheduler.horizon) < math.inf:
+            record["as_of"] = horizon
+        self._writer.write(record)
 
     def ask(self, agent: str, name: str, args: Terms, answer: Callable[[Terms], Answer]) -> Answer:
         call = show_literal(name, args)
@@ -87,7 +91,8 @@ class Recorder:
 
     def round(self) -> None:
         scheduler = self._kernel.scheduler
-        if not scheduler.awake and scheduler.next_time() > self._kernel.clock.now():
+        if not scheduler.awake and scheduler.next_time() > self._kernel.clock.now() and not scheduler.is_behind:
+            scheduler.horizon = math.inf
             return
         self.note("", "round", ())
         is_time_up, looks, is_cut = scheduler.is_time_up, 0, False

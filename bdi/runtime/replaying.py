@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import io
 import json
+import math
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn
 
 from bdi.compiler import frames
@@ -15,7 +17,7 @@ from bdi.explain.trace_reader import TraceError, numbered_records
 from bdi.model import Library
 from bdi.runtime.agent import Agent
 from bdi.runtime.journal import INPUTS, Answer
-from bdi.runtime.outcomes import Cancel, Pending, Report
+from bdi.runtime.outcomes import Cancel, Pending
 from bdi.runtime.recording import Decoder, HeldClock
 from bdi.runtime.resident import Resident
 from bdi.runtime.system import Subscriber, System
@@ -85,7 +87,7 @@ class _Replay(io.TextIOBase):
         self._system._kernel.journal = self
         self._agents: dict[str, Agent] = {}
         """The latest of each name that has had an input, even if it has left the system."""
-        self._reports: dict[int, Report] = {}
+        self._callers: dict[int, Resident] = {}
         self._launches = self._looks = 0
         self._is_cut = False
 
@@ -109,6 +111,7 @@ class _Replay(io.TextIOBase):
             raise TraceError(f"{self._path} has no agent {min(unused)}; it has {', '.join(self._joined)}")
         system._kernel.journal = system.scheduler.is_time_up = None
         system._kernel.unstarted.clear()
+        system.scheduler.horizon = math.inf
         system.scheduler.is_stopped = True  # there are no actions to go on with
         # The caller has no other way to reach those that were closed.
         system.agents = {
@@ -132,13 +135,13 @@ class _Replay(io.TextIOBase):
         """The replay itself is what makes the inputs."""
 
     def ask(self, agent: str, name: str, args: Terms, answer: Callable[[Terms], Answer]) -> Answer:
-        call = show_literal(name, args)
+        call, caller = show_literal(name, args), self._system.agents.get(agent)
         while self._next.get("input") in INPUTS:  # what the action did to the agent
             self._apply_next()
         if self._next.get("input") != "answer" or (self._next["agent"], self._next["args"][0]) != (agent, call):
             self._diverge(agent, f"{agent} calls {call}")
         outcome: Answer = self._take()[1]
-        return outcome._replace(launch=self._launch) if isinstance(outcome, Pending) else outcome
+        return outcome._replace(launch=partial(self._launch, caller)) if isinstance(outcome, Pending) else outcome
 
     def round(self) -> None:
         self._looks, self._is_cut = 0, False
@@ -151,8 +154,9 @@ class _Replay(io.TextIOBase):
             self._is_cut = True
         return self._is_cut
 
-    def _launch(self, _: object, report: Report) -> Cancel:
-        self._reports[self._launches] = report
+    def _launch(self, caller: Agent | None, *_: object) -> Cancel:
+        assert caller is not None
+        self._callers[self._launches] = caller._resident
         self._launches += 1
         return lambda: None
 
@@ -169,6 +173,7 @@ class _Replay(io.TextIOBase):
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             self._refuse(self._line, error)
         self._clock.set(self._next["t"])
+        self._system.scheduler.horizon = self._next.get("as_of", math.inf)
         self._advance()
         return args
 
@@ -202,10 +207,12 @@ class _Replay(io.TextIOBase):
             self._joined[agent] = args[0]
             Agent(self._libraries.get(agent, args[0]), name=agent, seed=args[1], system=system)
         elif name == "finish_call":
-            self._reports.pop(args[0])(args[1])
+            self._callers.pop(args[0]).finish_call(*args)
         elif name == "restore":
             with suppress(SnapshotError):  # as it was refused then
                 system.restore(args[0])
+        elif name == "catch_up":
+            system.scheduler.catch_up(args[0])
         elif name == "go_on":
             system.scheduler.is_stopped = False
         else:

@@ -14,6 +14,7 @@ from bdi.lifecycle import belief_revision
 from bdi.model import Library
 from bdi.runtime import pursuits, stopping
 from bdi.runtime.actions import HostAction, HostFunction
+from bdi.runtime.batches import HostCall, open_batch
 from bdi.runtime.calls import Call
 from bdi.runtime.journal import is_input
 from bdi.runtime.outcomes import Cancel, Outcome, Pending
@@ -96,15 +97,44 @@ class Resident:
 
     def give(self, change: Callable[..., object], *args: Any) -> None:
         """Input from the host, on any thread."""
+        self.give_all(((change, args),))
+
+    def give_all(self, calls: Sequence[HostCall]) -> None:
+        """Have the calls taken as one change, or add them to the batch that the caller is in."""
         if not self.mind.is_alive:
             raise RuntimeError(f"{self.name} has {'been closed' if self.is_closed else 'been killed'}")
-        self.kernel.require_room(self)
-        self.kernel.submit(self._take, change, args)
+        if (batch := open_batch(self)) is not None:
+            batch.calls += calls
+        else:
+            self.kernel.require_room(self)
+            self.kernel.submit(self._take, calls)
 
-    def _take(self, change: Callable[..., object], args: tuple[Any, ...]) -> None:
+    def _take(self, calls: Sequence[HostCall]) -> None:
         if self.is_stale or not self.has_beliefs:
             self.prepare()
-        change(*args)
+        mind = self.mind
+        if mind.is_stirred and self._needs_judging():
+            self.judge(True)
+        if len(calls) > 1:
+            calls = [(self.batch, ("begin",)), *calls, (self.batch, ("end",))]
+        for change, args in calls:
+            change(*args)
+        if mind.is_stirred:
+            self._judge_input()
+
+    def _judge_input(self) -> None:
+        if self._needs_judging():
+            self.judge(not self.kernel.is_hosted and self.kernel.scheduler.is_time_up is None)
+
+    def _needs_judging(self) -> bool:
+        """What comes before the first step is one change, and what an action does is part of its plan's turn."""
+        mind, scheduler = self.mind, self.kernel.scheduler
+        is_running = self.has_started and mind.is_alive and not scheduler.is_stopped
+        return is_running and scheduler.running is not mind and mind.has_unjudged_change
+
+    def _end_call(self, number: int, outcome: Outcome) -> None:
+        self.finish_call(number, outcome)
+        self._judge_input()
 
     def _note_change(self) -> None:
         self.is_stale = True
@@ -171,7 +201,7 @@ class Resident:
         number = next(kernel.call_numbers)
         self.calls[number] = call
         kernel.calls_in_flight += 1
-        return pending.launch(kernel.workers, partial(kernel.submit, self.finish_call, number))
+        return pending.launch(kernel.workers, partial(kernel.submit, self._end_call, number))
 
     @property
     def backlog(self) -> int:
@@ -220,6 +250,15 @@ class Resident:
     @is_input
     def change_percepts(self, gone: Sequence[Fact], new: Sequence[Fact]) -> None:
         belief_revision.change_percepts(self.mind, gone, new)
+
+    @is_input
+    def batch(self, edge: str) -> None:
+        """Mark the "begin" or the "end" of a batch in a recording."""
+
+    @is_input
+    def judge(self, in_full: bool) -> None:
+        """Act on the conditions that the inputs so far have changed."""
+        self.mind.judge(in_full)
 
     @is_input
     def receive(self, sender: str, performative: str, content: Term) -> None:

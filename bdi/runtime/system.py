@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 from bdi.execution.clocks import Clock, RealClock, VirtualClock
 from bdi.execution.events import Event
 from bdi.execution.executor import logger
-from bdi.execution.scheduler import Scheduler, Timer
+from bdi.execution.scheduler import Scheduler, Timer, needs_round
 from bdi.language.loader import SEARCH_PATH
 from bdi.model import Library, LoadError
 from bdi.runtime import driving
+from bdi.runtime.batches import require_no_batch
 from bdi.runtime.interrupts import DelayedCtrlC
 from bdi.runtime.kernel import Kernel
 from bdi.runtime.programs import load_once
@@ -93,7 +94,8 @@ class System:
     def step(self) -> bool:
         """One cycle for each agent that has something to do. True if there is more to do at once."""
         if not self._kernel.has_workers:  # setting a signal handler would double the cost of a short step
-            return driving.step(self._kernel)
+            require_no_batch(self._kernel)
+        return driving.step(self._kernel)
         with DelayedCtrlC(self._kernel):
             has_more = driving.step(self._kernel)
             self._kernel.free_loop_if_ended()
@@ -104,6 +106,7 @@ class System:
 
         With `keep_waiting`, having nothing to do does not end it: it waits for other threads' calls, until `close`.
         """
+        require_no_batch(self._kernel)
         if not self.scheduler.is_stopped:
             driving.run(self._kernel, seconds, self._is_over, keep_waiting=keep_waiting)
 
@@ -119,6 +122,7 @@ class System:
     def call_at(self, time: float, callback: Callable[[], object]) -> Timer:
         """Have the callback called when the clock reaches that time, unless the result's `cancel()` is called first."""
 
+        @needs_round
         def call(_: object) -> None:
             try:
                 callback()

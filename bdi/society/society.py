@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bdi.execution.scheduler import Scheduler
+from bdi.execution.scheduler import Scheduler, needs_round
 from bdi.society.delegation import Delegation
 from bdi.society.directory import Directory
 from bdi.society.mail import Mail, ReplyWait
@@ -88,6 +88,7 @@ class Society:
         child.made_from = next((str(Path(source.file).resolve()) for source in child.program.library.sources), "")
         return child
 
+    @needs_round
     def remove(self, member: Member, why: str = "was killed") -> None:
         """Stop an agent for good, free its name, and tell the agents that are waiting for it."""
         name = member.name

@@ -82,7 +82,7 @@ class RecordedRun:
         self._views: defaultdict[str, dict[tuple[str, Terms], None]] = defaultdict(dict)
         self._goals: dict[tuple[str, int], str] = {}
         self._predicates: set[tuple[str, str]] = set()
-        self._rounds = self._entries = 0
+        self._rounds = self._entries = self._batch_start = 0
         for record in records:
             self.start = record["t"] if math.isnan(self.start) else self.start
             self.end = min(record["t"], self.start + until)
@@ -130,6 +130,8 @@ class RecordedRun:
                 raise ValueError(f"{agent} has plans written in Python, which a test can't be made for; use bdi replay")
         elif name == "restore":
             raise ValueError("the run was restored from a snapshot, which a test can't start from; use bdi replay")
+        elif name == "batch":
+            self._batch(args[0])
         elif name == "answer":
             self._answer(agent, time, *args)
         elif name == "finish_call":
@@ -137,6 +139,14 @@ class RecordedRun:
         elif (call := self._as_call(name, agent, args)) is not None:
             self.inputs.append(Input(time, agent, call, self._rounds, len(self.attempts)))
             self._rounds = 0
+
+    def _batch(self, edge: str) -> None:
+        """Fold a batch's inputs into one. Those of a plain action stay apart, for its fake to make."""
+        if edge == "begin":
+            self._batch_start = len(self.inputs)
+        elif self._unanswered is None and (inputs := self.inputs[self._batch_start :]):
+            batch = Call("batch", tuple([each.call for each in inputs]))
+            self.inputs[self._batch_start :] = [inputs[0]._replace(call=batch)]
 
     def _as_call(self, name: str, agent: str, args: tuple[Any, ...]) -> Call | None:
         if name in ("believe", "forget"):

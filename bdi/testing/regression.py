@@ -151,12 +151,17 @@ class _Writer:
                 is_stepped = self._counts_cycles and self._time(time) == now
                 yield Call("step", (rounds,)) if is_stepped else scripts.advance(now, self._time(time))
             now, rounds = self._time(time), 0
-            mentioned = Names.of(self._run.libraries[agent]).mentioned if agent in self._run.libraries else set()
-            facts = {"believe": [call.args], "forget": [call.args], "perceive": call.args[0]}.get(call.method, ())
-            if any(f"{name}/{len(values)}" not in mentioned for name, *values in facts):
-                call = call._replace(method=f"agent.{call.method}")  # which a scenario would take for a typo
-            yield self._to(agent, call)
+            yield self._move(agent, call)
         yield scripts.advance(now, self._time(self._run.end))
+
+    def _move(self, agent: str, call: Call) -> Call:
+        if call.method == "batch":
+            return self._to(agent, call._replace(args=tuple([self._move(agent, each) for each in call.args])))
+        mentioned = Names.of(self._run.libraries[agent]).mentioned if agent in self._run.libraries else set()
+        facts = {"believe": [call.args], "forget": [call.args], "perceive": call.args[0]}.get(call.method, ())
+        if any(f"{name}/{len(values)}" not in mentioned for name, *values in facts):
+            call = call._replace(method=f"agent.{call.method}")  # which a scenario would take for a typo
+        return self._to(agent, call)
 
     def _assertions(self) -> Iterator[str]:
         for agent, conduct in self._run.conduct.items():

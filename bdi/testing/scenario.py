@@ -279,6 +279,19 @@ class Scenario:
     def receive(self, sender: str, performative: str, content: Any) -> None:
         self._agent.receive(sender, performative, content)
 
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Make the calls in a `with` block one change, as `Agent.batch` does."""
+        script, start = self.stage.script, len(self.stage.script)
+        try:
+            with self._agent.batch():
+                yield
+        except BaseException:
+            script[start:] = [call for call in script[start:] if call.agent != self.address]
+            raise
+        if script[start:]:
+            script[start:] = [Call("batch", tuple(script[start:]), agent=self.address)]
+
     # Running. Each of these runs all the agents.
 
     @_scripted

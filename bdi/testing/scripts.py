@@ -24,7 +24,10 @@ _IMPORTS = {
 
 
 class Call(NamedTuple):
-    """A call of one of `Scenario`'s methods. `agent` is None for the scenario's first agent."""
+    """A call of one of `Scenario`'s methods. `agent` is None for the scenario's first agent.
+
+    The arguments of `batch` are the calls in its block.
+    """
 
     method: str
     args: tuple[Any, ...] = ()
@@ -32,6 +35,9 @@ class Call(NamedTuple):
     agent: str | None = None
 
     def apply(self, scenario: Any) -> Any:
+        if self.method == "batch":
+            with self.subject(scenario).batch():
+                return [call.apply(scenario) for call in self.args]
         return getattr(self.subject(scenario), self.method)(*self.args, **self.options)
 
     def subject(self, scenario: Any) -> Any:
@@ -42,6 +48,8 @@ class Call(NamedTuple):
         if not all(key.isidentifier() for key in self.options):
             raise ValueError(f"one of {list(self.options)} is not a keyword")
         target = subject if self.agent is None else f"{subject}[{source_of(self.agent)}]"
+        if self.method == "batch":
+            return f"with {target}.batch(): {'; '.join([call.written(subject) for call in self.args])}"
         arguments = [*map(source_of, self.args), *[f"{key}={source_of(each)}" for key, each in self.options.items()]]
         return f"{target}.{self.method}({', '.join(arguments)})"
 

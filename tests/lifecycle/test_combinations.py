@@ -335,13 +335,13 @@ def test_a_bad_computed_clause_fails_only_its_goal(run, source, message):
     assert outcome.printed == ["other"]
 
 
-def test_conditions_that_read_the_clock_are_looked_at_each_second(run):
+def test_conditions_that_read_the_clock_change_at_that_time(run):
     outcome = run("""
         goal g drop clock.now >= 7.5. !g.
         +!g : clock.now >= 2.5 while clock.now < 5 on_pause { .print(paused) } <- .print(starts); .sleep(10).
     """)
-    assert at(outcome) == ["starts@3", "paused@5"]
-    assert outcome.history("g")[-1] == "dropped@8"
+    assert at(outcome) == ["starts@2.5", "paused@5"]
+    assert outcome.history("g")[-1] == "dropped@7.5"
 
 
 def test_priorities_follow_beliefs(run):

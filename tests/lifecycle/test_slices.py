@@ -24,8 +24,8 @@ def crowd(orders, *, is_hurried):
         agent.believe("order", number)
     agent.run()
     agent.subscribe(events.append)
-    agent.believe("go")
     agent.system.scheduler.is_time_up = (lambda: True) if is_hurried else None
+    agent.believe("go")
     return agent, events
 
 

@@ -19,7 +19,7 @@ _FILES = {
 }
 _NEXT_COMMANDS = (
     "bdi run greenhouse.bdi --actions actions.py --clock virtual --trace run.jsonl",
-    'bdi why run.jsonl "water(beans)" --at 0.5',
+    'bdi why run.jsonl "water(leeks)" --at 0.5',
     "bdi test",
 )
 
