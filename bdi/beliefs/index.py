@@ -8,6 +8,7 @@ from functools import lru_cache
 from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
+from bdi.beliefs.annotations import Annotations
 from bdi.terms.term import LOOSE, Terms
 from bdi.terms.unification import detached, resolve, undo, unify_all
 
@@ -29,11 +30,11 @@ class Fact:
 
     # With no __init__, one is made in half the time.
     args: Terms
-    annots: Terms
+    annots: Annotations
     order: int
 
 
-def unstored_fact(args: Terms, annots: Terms, order: int = 0) -> Fact:
+def unstored_fact(args: Terms, annots: Annotations, order: int = 0) -> Fact:
     fact = Fact()
     fact.args, fact.annots, fact.order = args, annots, order
     return fact

@@ -9,6 +9,7 @@ import ast
 from collections.abc import Sequence
 from typing import TypeGuard
 
+from bdi.beliefs.annotations import match_stored
 from bdi.compiler import python as py
 from bdi.compiler import support
 from bdi.compiler.expressions import Expressions, constant_of, distinct_annotations, is_fixed
@@ -30,7 +31,7 @@ from bdi.model.syntax import (
 from bdi.model.unchecked import unchecked
 from bdi.terms.operators import ARITHMETIC
 from bdi.terms.term import LOOSE, Cons, Nil, Struct, Var
-from bdi.terms.unification import is_ground, match_annotations, unify
+from bdi.terms.unification import is_ground, unify
 
 # Longer lists are built and unified: the code for taking them apart grows with each item.
 _LONGEST_UNROLLED_LIST = 8
@@ -119,7 +120,7 @@ class Patterns:
             return [stage for item in items for stage in self._annotation(item, annots, scope)]
         known = set(scope)
         wanted = self._expressions.annotations(pattern, scope)
-        search = Each("_", self._unit.call(match_annotations, wanted, annots, py.mind("trail")))
+        search = Each("_", self._unit.call(match_stored, wanted, annots, py.mind("trail")))
         return [search, *unwrapped(scope, known)]
 
     def _annotation(self, pattern: Literal, annots: ast.expr, scope: Scope) -> list[Stage]:
@@ -128,6 +129,9 @@ class Patterns:
         annot = py.name(local)
         is_other_kind = py.compare(unit.call(type, annot), ast.IsNot, unit.ref(Struct))
         is_named = py.compare(py.attribute(annot, "name"), ast.Eq, py.constant(pattern.full_name))
+        if not introduces_variables(pattern, scope) and not any(map(unit.vocabulary.is_computed, walk(pattern))):
+            narrowed = py.call(py.attribute(annots, "candidates"), self._expressions.term(pattern, scope))
+            annots = py.choice(py.compare(unit.call(type, annots), ast.Is, unit.ref(tuple)), annots, narrowed)
         return [Each(local, annots), Test(py.either(is_other_kind, is_named)), *self.match(pattern, annot, scope)]
 
     def is_loose(self, value: ast.expr) -> ast.expr:

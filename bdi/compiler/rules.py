@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from bdi.beliefs.annotations import match_stored
 from bdi.beliefs.store import STORED
 from bdi.compiler import python as py
 from bdi.compiler.conditions import Conditions, RuleKey, as_statements, in_workable_order, is_full, lone_variables
@@ -21,7 +22,6 @@ from bdi.compiler.vocabulary import Vocabulary
 from bdi.model import Belief
 from bdi.model.syntax import Expression, ListOf, Literal, Node, Variable, conjuncts, is_operation, variables, walk
 from bdi.model.unchecked import unchecked
-from bdi.terms.unification import match_annotations
 
 
 class Facts(NamedTuple):
@@ -103,7 +103,7 @@ class _Predicate:
     def _annotations(self, annots: ast.expr) -> list[Stage]:
         if not self._is_annotated:
             return []
-        return [Each("_", self._unit.call(match_annotations, py.name("annots"), annots, py.mind("trail")))]
+        return [Each("_", self._unit.call(match_stored, py.name("annots"), annots, py.mind("trail")))]
 
     def _conjunction(self, stages: list[Stage], parts: Sequence[Expression], scope: Scope) -> list[ast.stmt]:
         """The stages, then the parts, then the continuation `then`."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Protocol
 
+from bdi.beliefs.annotations import Annotations, match_stored, with_annotations, without_annotations
 from bdi.beliefs.index import Fact
 from bdi.beliefs.relation import Relation
 from bdi.compiler.frames import BOTTOM, Frame
@@ -18,10 +19,10 @@ from bdi.execution.diary import belief_event
 from bdi.execution.executor import Executor
 from bdi.execution.listeners import Listener, ListenerIndex
 from bdi.execution.scheduler import Scheduler, Timer
-from bdi.terms.literals import SELF, has_source, literal, merged
+from bdi.terms.literals import SELF, literal
 from bdi.terms.term import Term, Terms, number
 from bdi.terms.term_index import MAX_UNINDEXED
-from bdi.terms.unification import detached, match_annotations, resolve_annotations, undo, unify_all
+from bdi.terms.unification import detached, resolve_annotations, undo, unify_all
 
 
 class Looker(Protocol):
@@ -97,7 +98,7 @@ class Believer(Executor):
         else:
             olds = relation.index(()).candidates(()) if relation.loose else relation.index(())[()]
         for old in olds:
-            if old.annots is annots or set(annots) <= set(old.annots):
+            if old.annots is annots or all(annot in old.annots for annot in annots):
                 self.withdraw(relation, old, annots)
                 break
             if (matched := self._matching_annotations(annots, old)) is not None:
@@ -108,9 +109,7 @@ class Believer(Executor):
     def _matching_annotations(self, patterns: Terms, fact: Fact) -> Terms | None:
         """Those of the fact that the patterns match. Nothing stays bound."""
         mark = len(self.trail)
-        found = next(
-            (resolve_annotations(patterns) for _ in match_annotations(patterns, fact.annots, self.trail)), None
-        )
+        found = next((resolve_annotations(patterns) for _ in match_stored(patterns, fact.annots, self.trail)), None)
         undo(self.trail, mark)
         return found
 
@@ -130,7 +129,9 @@ class Believer(Executor):
         elif (fact := self.store(self.beliefs[key], args, annots, order)) is not None:
             self.react(self._reactions[key][0], fact, annots)
 
-    def withdraw(self, relation: Relation, fact: Fact, annots: Terms) -> None:
+    def withdraw(self, relation: Relation, fact: Fact, annots: Annotations) -> None:
+        if not isinstance(annots, tuple):  # all of the fact's own
+            annots = fact.annots = tuple(annots)
         self._strip(relation, fact, annots)
         if (reaction := self._reactions[relation.key][1]) is not None:
             self.react(reaction, fact, annots)
@@ -168,7 +169,7 @@ class Believer(Executor):
         fact = relation.find(args)
         if fact is None or fact.annots is annots or all(annot in fact.annots for annot in annots):
             return None
-        fact.annots = merged(fact.annots, annots)
+        fact.annots = with_annotations(fact.annots, annots)
         if relation.watched:
             relation.notify(fact)
         return fact
@@ -192,14 +193,14 @@ class Believer(Executor):
         if pattern == fact.args or unify_all(pattern, detached(fact.args), self.trail):
             if annots is fact.annots or (annots is SELF and fact.annots and fact.annots[-1] is SELF[0]):
                 return True
-            for _ in match_annotations(annots, fact.annots, self.trail):
+            for _ in match_stored(annots, fact.annots, self.trail):
                 return True
             undo(self.trail, mark)
         return False
 
     def _strip(self, relation: Relation, fact: Fact, annots: Terms) -> None:
-        left = () if annots is fact.annots else tuple([annot for annot in fact.annots if annot not in annots])
-        if is_believed := bool(left) and has_source(left):
+        left = () if annots is fact.annots else without_annotations(fact.annots, annots)
+        if is_believed := bool(left):
             fact.annots = left
             if relation.watched:
                 relation.notify(fact)

@@ -120,7 +120,7 @@ class Knowledge:
         for key in self.predicates():
             name, _, arity = key.rpartition("/")
             if bare is None and (namespace != "" or "::" not in name):
-                facts = [literal(name, detached(fact.args), fact.annots) for fact in self.beliefs[key]]
+                facts = [literal(name, detached(fact.args), tuple(fact.annots)) for fact in self.beliefs[key]]
                 yield from unify_each(pattern, facts, self.trail)
             elif bare == split_name(name)[2] and int(arity) == len(literal_parts(inner)[1]):
                 for _ in unify_each(namespace, (literal(split_name(name)[0]),), self.trail):

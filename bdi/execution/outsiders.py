@@ -49,7 +49,7 @@ def require_own_belief(mind: Believer, key: str, args: Terms, annots: Terms) -> 
         others = [same] if (is_renewed or len(annots) > 1) and outside_source(same.annots) is None else []
     else:
         rivals = mind._rivals(relation, args) if key in mind.program.singles else []
-        others = [rival for rival in rivals if sources_in(rival.annots) != from_outsider(sender)]
+        others = [rival for rival in rivals if sources_in(tuple(rival.annots)) != from_outsider(sender)]
     if others:
         role = f"a change to {show_literal(relation.name, others[0].args)}, which has another source"
         raise untrusted(Struct(relation.name, args), sender, role)

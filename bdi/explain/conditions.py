@@ -237,7 +237,9 @@ class Examiner:
 
         nearest = heapq.nlargest(MOST_BELIEFS_SHOWN, facts, key=likeness)
         with_annots = asked.annotations is not None
-        lack.instead = [brief(safely_shown(literal(n, f.args, f.annots if with_annots else ()))) for n, f in nearest]
+        lack.instead = [
+            brief(safely_shown(literal(n, f.args, tuple(f.annots) if with_annots else ()))) for n, f in nearest
+        ]
         lack.others = max(len(facts), sum(map(_size, relations))) - len(nearest)
         if rules:
             lack.note = "" if lack.parts else "no rule for it gives that"

@@ -119,7 +119,7 @@ class RecalledBeliefs(BeliefBase):
         if (fact := relation.insert(args, annots)) is not None:
             self._facts[belief] = fact, rank
         elif (same := relation.find(args)) is not None:  # an atom and a string with one text
-            same.annots += annots
+            same.annots = (*same.annots, *annots)
 
 
 @lru_cache(20_000)

@@ -92,7 +92,7 @@ class Tracer:
         """Record the annotations that came or went, and how the belief now stands."""
         try:
             bare, changed = safely_shown(literal(relation.name, fact.args)), _annotations_text(annots)
-            left = encode_basestring(_annotations_text(fact.annots)) if is_believed else "null"
+            left = encode_basestring(_annotations_text(tuple(fact.annots))) if is_believed else "null"
             place = ', "goes_last": true' if goes_last else ""
             self.writer.write_line(
                 f'{self._line_at(self._mind.now())}"belief", "change": "{change}", '
@@ -233,7 +233,7 @@ class Tracer:
         self._write("start", start)
         for relation in mind.beliefs.values():
             for fact in reversed(list(relation)):
-                self.belief_changed("+", relation, fact, fact.annots, is_believed=True, goes_last=False)
+                self.belief_changed("+", relation, fact, tuple(fact.annots), is_believed=True, goes_last=False)
         for intention in mind.intentions.values():
             self.touched(intention)
         for goal in goals:

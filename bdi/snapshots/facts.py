@@ -14,7 +14,7 @@ from bdi.model.syntax import signature
 from bdi.society.member import Member
 from bdi.terms.literals import literal, merged
 from bdi.terms.printing import show
-from bdi.terms.term import Terms
+from bdi.terms.term import Term, Terms
 
 
 class StatedFacts(NamedTuple):
@@ -33,7 +33,7 @@ class StatedFacts(NamedTuple):
             return False
         if self.values is None:
             return all(fact.order > 0 for fact in facts)
-        return self.values == checksum_of_values((fact.args, fact.annots) for fact in facts)
+        return self.values == checksum_of_values((fact.args, tuple(fact.annots)) for fact in facts)
 
 
 NOTHING_STATED = StatedFacts(0, 0, 0)
@@ -44,9 +44,9 @@ def checksum_of_text(definition: Belief | InitialGoal) -> int:
     return checksum((isinstance(definition, Belief), signature(definition)))
 
 
-def checksum_of_values(facts: Iterable[tuple[Terms, Terms]]) -> int:
+def checksum_of_values(facts: Iterable[tuple[Terms, Iterable[Term]]]) -> int:
     """Return a number that depends on the facts' arguments and annotations, and not on their order."""
-    return sum(checksum(show(literal("fact", args, annots))) for args, annots in facts) % 2**32
+    return sum(checksum(show(literal("fact", args, tuple(annots)))) for args, annots in facts) % 2**32
 
 
 def checksum(value: object) -> int:

@@ -128,7 +128,7 @@ class Writer:
             try:
                 if id(fact.annots) not in annotations:
                     annotations[id(fact.annots)] = len(sets)
-                    sets.append(self._terms.terms(fact.annots))
+                    sets.append(self._terms.terms(tuple(fact.annots)))
                 flat += fact.order, annotations[id(fact.annots)], *map(term, fact.args)
             except SnapshotError as error:
                 raise SnapshotError(f"{error}; it is in {show_literal(relation.name, fact.args):.200}") from None

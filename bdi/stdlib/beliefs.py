@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from bdi.beliefs.annotations import match_stored
 from bdi.beliefs.relation import Relation
 from bdi.beliefs.store import STORED, index_name
 from bdi.compiler.builtins import Form
@@ -14,7 +15,7 @@ from bdi.stdlib.lists import as_sorted_set
 from bdi.stdlib.registry import action, function
 from bdi.terms.literals import ANY_NAMESPACE, literal, literal_parts, split_name
 from bdi.terms.term import FALSE, TRUE, Term, Terms, Var, make_list
-from bdi.terms.unification import detached, match_annotations, undo, unifiable, unify_each
+from bdi.terms.unification import detached, undo, unifiable, unify_each
 
 
 @action(".findall", Form.VALUE, query_at=1)
@@ -51,12 +52,12 @@ def belief(mind: Mind, pattern: Term) -> Iterator[None]:
     if is_open(pattern):
         for relation in _relations_for(mind, pattern):
             facts = mind.indexes[index_name(relation.key, ()) + STORED][()]
-            found = [literal(relation.name, detached(fact.args), fact.annots) for fact in facts]
+            found = [literal(relation.name, detached(fact.args), tuple(fact.annots)) for fact in facts]
             yield from unify_each(pattern, found, mind.trail)
         return
     name, args, annots = literal_parts(pattern)
     for fact in mind.stored_facts(name, args):
-        yield from match_annotations(annots, fact.annots, mind.trail)
+        yield from match_stored(annots, fact.annots, mind.trail)
 
 
 @action(".asserta", ends_turn=True)
@@ -80,7 +81,7 @@ def abolish(mind: Mind, pattern: Term) -> None:
         return
     for relation in _relations_for(mind, pattern):
         for fact in relation:
-            if unifiable((pattern,), (literal(relation.name, fact.args, fact.annots),)):
+            if unifiable((pattern,), (literal(relation.name, fact.args, tuple(fact.annots)),)):
                 mind.withdraw(relation, fact, fact.annots)
 
 

@@ -66,7 +66,7 @@ def clone(mind: Member, name: Term) -> None:
     twin.made_from = next((source.file for source in library.sources), "")
     for key, relation in mind.beliefs.items():
         for fact in reversed(list(relation)):
-            twin.beliefs[key].insert(fact.args, fact.annots)
+            twin.beliefs[key].insert(fact.args, tuple(fact.annots))
     if any(goal.is_generated for goal in library.goals):
         twin.lifecycle()
 

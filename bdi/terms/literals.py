@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from bdi.terms.term import (
@@ -107,7 +108,7 @@ def is_rest(annot: Term) -> bool:
     return isinstance(annot, Struct) and annot.name == REST
 
 
-def has_source(annots: Terms) -> bool:
+def has_source(annots: Iterable[Term]) -> bool:
     for annot in annots:  # noqa: SIM110 - a generator would take three times as long
         if isinstance(annot, Struct) and annot.name == "source":
             return True
@@ -136,7 +137,7 @@ def outsider_of(term: Term) -> str | None:
     return term.outside.sender if isinstance(term, Text) and term.outside is not None else None
 
 
-def outside_source(annots: Terms) -> str | None:
+def outside_source(annots: Iterable[Term]) -> str | None:
     """Return the first source among the annotations if every source is an outsider, and otherwise None."""
     sources = [each for annot in annots if isinstance(annot, Struct) and annot.name == "source" for each in annot.args]
     senders = list(map(outsider_of, sources))
