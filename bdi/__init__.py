@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from bdi.runtime.adoption import AdoptedGoal, GoalFailed
     from bdi.runtime.agent import Agent
     from bdi.runtime.kernel import Overloaded
-    from bdi.runtime.messages import Message
+    from bdi.runtime.messages import LIMITED, Message
     from bdi.runtime.programs import load, parse
     from bdi.runtime.queries import QueryError
     from bdi.runtime.recognising import Hypothesis, Recognition, recognise
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ANY",
+    "LIMITED",
     "ActionEvent",
     "AdoptedGoal",
     "Agent",
@@ -93,7 +94,7 @@ _HOMES = {
     "runtime.adoption": "AdoptedGoal GoalFailed",
     "runtime.agent": "Agent",
     "runtime.kernel": "Overloaded",
-    "runtime.messages": "Message",
+    "runtime.messages": "LIMITED Message",
     "runtime.programs": "load parse",
     "runtime.queries": "QueryError",
     "explain.trace_reader": "TraceError",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from bdi.compiler.support import untrusted
@@ -18,6 +19,7 @@ _DOTTED = re.compile(r"[\w:~]+(\.\w+)+")
 _STARTS_AS_A_NAME = re.compile(r"~?\w")
 
 
+@lru_cache(4096)
 def is_plain_name(name: str) -> bool:
     """Tell a belief's or a goal's name from that of an operator, a plan, a rule or an internal action."""
     return _STARTS_AS_A_NAME.match(name) is not None and _DOTTED.fullmatch(name) is None
@@ -40,8 +42,7 @@ def sourced_parts(term: Term) -> tuple[str, Terms, Terms]:
 
 def require_own_belief(mind: Believer, key: str, args: Terms, annots: Terms) -> None:
     """Refuse an outsider's update that would replace, renew or annotate what another source has told the agent."""
-    sender = outside_source(annots)
-    if sender is None:
+    if (len(annots) == 1 and key not in mind._declared) or (sender := outside_source(annots)) is None:
         return
     relation, args = mind.beliefs[key], detached(args)
     if (same := relation.find(args)) is not None:

@@ -18,7 +18,7 @@ from bdi.runtime import queries
 from bdi.runtime.actions import HostAction, HostFunction, HostPredicate
 from bdi.runtime.adoption import AdoptedGoal, live_goals
 from bdi.runtime.batches import batching
-from bdi.runtime.messages import Message, as_filter
+from bdi.runtime.messages import Message, as_filter, outside_mail, require_sync
 from bdi.runtime.percepts import Given, fact_of
 from bdi.runtime.programs import load, parse
 from bdi.runtime.pursuits import check_clauses
@@ -26,12 +26,13 @@ from bdi.runtime.python_plans import PlanStep, with_plan
 from bdi.runtime.resident import Resident
 from bdi.runtime.system import ClockChoice, Subscriber, System
 from bdi.society.member import Member
-from bdi.terms.values import to_term
+from bdi.stdlib import CATALOGUE
 
 if TYPE_CHECKING:
     from bdi.lifecycle.preview import PlanOption
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Filter = TypeVar("Filter", bound=Callable[[Message], object])
 
 
 class Agent:
@@ -143,13 +144,17 @@ class Agent:
 
         return register
 
-    def accept(self, accepts: Callable[[Message], bool]) -> Callable[[Message], bool]:
-        """Have each message put to this function first, and dropped if it says False. Usable as a decorator."""
+    def accept(self, accepts: Filter) -> Filter:
+        """Have each message put to this function first. Usable as a decorator.
+
+        False drops the message, True trusts it in full, and `bdi.LIMITED` keeps the limits on an outsider.
+        """
         self._resident.set_filter(as_filter(accepts))
         return accepts
 
     def subscribe(self, callback: Subscriber) -> None:
         """Have the callback given each of the agent's events. If it raises, that is logged and the agent goes on."""
+        require_sync(callback, "a subscriber")
         from bdi.explain.trace import TraceWriter
 
         if isinstance(callback, TraceWriter):
@@ -181,10 +186,13 @@ class Agent:
         self._resident.give(self._resident.perceive, self._resident.percepts.view(percepts))
 
     def receive(self, sender: str, performative: str, content: Any) -> None:
-        """Deliver a message from outside the system. The content is data: a name, a `Structure`, or a list of them."""
-        if isinstance(content, tuple):
-            raise TypeError("a tuple could mean one term or several: give a bdi.Structure, or a list")
-        self._resident.give(self._resident.receive, sender, performative, to_term(content))
+        """Deliver a message from outside the system. The content is data: a name, a `Structure`, or a list of them.
+
+        Raises `PermissionError` for what an outsider may not send: see docs/trust.md.
+        """
+        resident = self._resident
+        mail = outside_mail(sender, performative, content, self.system.agents, resident.supplies.accepts is not None)
+        resident.give(resident.receive, mail.sender, mail.performative, mail.content)
 
     def batch(self) -> AbstractContextManager[None]:
         """Make the calls in a `with` block one change, so that no condition is judged between them.
@@ -207,8 +215,10 @@ class Agent:
     def adopt(self, name: str, /, *values: Any, **clauses: Any) -> AdoptedGoal:
         """Post a goal. The keywords are goal clauses: numbers, or for a condition, its text."""
         key, args = fact_of((name, *values))
-        check_clauses(self.mind.program, clauses)
         resident = self._resident
+        check_clauses(
+            self.mind.program, clauses, {*resident.supplies.actions, *resident.supplies.functions} if clauses else ()
+        )
         if not resident.knows_goal(key):
             known = {plan.trigger.literal.key for plan in self.library.plans if plan.trigger.literal.kind == "literal"}
             raise ValueError(f"{self.name} has no plan for the goal {key}{did_you_mean(key, known)}")
@@ -300,6 +310,8 @@ def _name_for(function: Any, name: str | None) -> str:
     if not callable(function):
         raise TypeError(f"{function!r} is not a function; to choose a name, write name=...")
     name = name or getattr(function, "__name__", "")
-    if not name or name.startswith((".", "<")):
+    if not name or name.startswith("<"):
         raise ValueError(f"a plan can't call this {name or 'function'}; give it a name=, such as 'grab' or 'arm.grab'")
+    if name.startswith(".") and CATALOGUE.has(name):
+        raise ValueError(f"{name} is a name in the standard library, and can't be replaced; choose another")
     return name

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -50,12 +50,12 @@ def drop(mind: Reasoner, pursuit: Pursuit) -> None:
         control.drop(mind, pursuit)
 
 
-def check_clauses(program: Program, clauses: Mapping[str, Any]) -> None:
+def check_clauses(program: Program, clauses: Mapping[str, Any], supplied: Collection[str]) -> None:
     """Raise now what a plan file with these clauses would raise when it was loaded."""
     if amendments := read_goal_clauses(clauses)[1]:
         goal = Goal(head=Literal(name="adopted"), file="<adopt>", **dict(amendments))
         Library(goals=(goal,), resources=program.library.resources)
-        Checker(program.vocabulary.catalogue).definition(goal)
+        Checker(program.vocabulary.catalogue, supplied=supplied).definition(goal)
 
 
 def read_goal_clauses(clauses: Mapping[str, Any]) -> tuple[dict[str, float], tuple[tuple[str, Any], ...]]:

@@ -21,6 +21,7 @@ from bdi.runtime import driving
 from bdi.runtime.batches import require_no_batch
 from bdi.runtime.interrupts import DelayedCtrlC
 from bdi.runtime.kernel import Kernel
+from bdi.runtime.messages import require_sync
 from bdi.runtime.programs import load_once
 from bdi.runtime.resident import Resident
 from bdi.runtime.simulation import Simulation
@@ -87,6 +88,7 @@ class System:
 
     def subscribe(self, callback: Subscriber) -> None:
         """Have the callback given the events of every agent, present and future."""
+        require_sync(callback, "a subscriber")
         self._subscribers += (callback,)
         for agent in self.agents.values():
             agent.subscribe(callback)

@@ -40,7 +40,7 @@ _FORMULAS = (operators.LOGIC | operators.RELATIONS) - {"=.."}
 
 def as_sender(name: str) -> str:
     """Return the name as the `sender` of an outsider's mail. It is an atom, where a member's is a plain `str`."""
-    sender: str = mark_as_outsiders(agent_name(name), name)
+    sender: str = from_outsider(name)[0].args[0]
     return sender
 
 

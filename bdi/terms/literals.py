@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from bdi.terms.term import (
@@ -144,6 +145,7 @@ def outside_source(annots: Iterable[Term]) -> str | None:
     return senders[0] if senders and None not in senders else None
 
 
+@lru_cache(4096)
 def from_outsider(sender: str) -> Terms:
     """Build the annotations that say that a belief or a goal is this outsider's."""
     return (Struct("source", (mark_as_outsiders(agent_name(sender), sender),)),)

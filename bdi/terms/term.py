@@ -62,10 +62,12 @@ class Symbolic:
 class OutsideName(str):
     """A name or a string that came from outside the system. It equals the plain one, but is never run as code."""
 
+    __slots__ = ("sender",)
+
     sender: str
 
     def __new__(cls, name: str, sender: str = "") -> OutsideName:
-        made = super().__new__(cls, name)
+        made = str.__new__(cls, name)
         made.sender = sender
         return made
 

@@ -8,12 +8,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from bdi.compiler.support import PlanFailure
 from bdi.explain.writing import written
 from bdi.model import Library
 from bdi.model.syntax import Variable, rewritten
 from bdi.runtime.agent import Agent
 from bdi.runtime.outcomes import CANCELLED, Outcome, Pending
 from bdi.runtime.recording import Decoder
+from bdi.society.mail import Mail
+from bdi.stdlib.outsiders import require_allowed
 from bdi.terms.term import Terms
 from bdi.terms.values import to_python
 from bdi.testing.names import literal_in, plain
@@ -156,7 +159,11 @@ class RecordedRun:
             view = self._views[agent] = {percept: None for percept in self._views[agent] if percept not in gone} | new
             return Call("perceive", ([_fact(*percept) for percept in view],))
         if name == "receive":
-            return Call(name, (args[0], args[1], to_python(args[2])))
+            try:
+                require_allowed(Mail(*args))
+            except PlanFailure:
+                raise ValueError(f"{agent} got a message that only a filter allows; use bdi replay") from None
+            return Call(name, (str(args[0]), args[1], to_python(args[2])))
         if name == "adopt":
             return Call(name, (args[0], *map(to_python, args[1])), args[2])
         if name == "drop":
