@@ -13,6 +13,7 @@ from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.options import Option, Run
 from bdi.lifecycle.reasons import Reason
+from bdi.lifecycle.shared_conditions import MIN_GOALS_TO_SHARE
 from bdi.lifecycle.specs import PlanSpec, Way, Ways
 from bdi.lifecycle.states import ACTIVE, NEW, PREVENTED, READY, SUSPENDED
 from bdi.model.syntax import Literal
@@ -42,7 +43,10 @@ class ApplicablePlans:
         before = _summary(goal) if state is PREVENTED else None
         if self.stale:
             self.stale.pop(goal, None)
+        was_watched = goal.options_watch is not None
         self._refresh(goal)
+        if was_watched and (not goal.options if state is NEW else state is PREVENTED and _summary(goal) == before):
+            self.share_conditions(goal)
         if state is NEW and goal.options:
             engine.messages.append(("READY", goal, _PLAN_APPLIES, goal.options))
         elif state is NEW or state is READY:
@@ -62,6 +66,32 @@ class ApplicablePlans:
         """Work out the goal's options, and watch for what would change them. False if a clause failed."""
         self.stale.pop(goal, None)
         return self._engine.attempt(self._refresh, goal)
+
+    def share_conditions(self, goal: LiveGoal) -> None:
+        """For a goal in a long queue, watch only which plans apply and what they claim, together with the others.
+
+        Its options' other values and figures then go stale. They are worked out again before it is next filtered.
+        """
+        engine, watch = self._engine, goal.options_watch
+        if watch is None or watch.stale or len(engine.queues[goal.state]) < MIN_GOALS_TO_SHARE:
+            return
+        is_weighed = goal.state is PREVENTED and (goal.is_urgent or goal.motive is not None)
+        is_timed = engine.mind.now() < goal.begin or (engine.specs.has_takes and goal.deadline < math.inf)
+        if is_weighed or is_timed or goal.run or goal.failed or goal.spec.need:
+            return
+        ways = [way for way in engine.specs.ways[goal.spec.topic].each if isinstance(way, Way)]
+        if not any(way.by_term for way in ways):
+            goal.options_watch = engine.shared.replace(watch, self._follow_conditions, goal, ways)
+
+    def _follow_conditions(self, mind: Any, goal: LiveGoal, ways: list[Way]) -> None:
+        for way in ways:
+            self._engine.shared.follow((way.plan, "context"), goal.args)
+            if way.plan.in_condition is not None:
+                self._engine.shared.follow((way.plan, "while"), goal.args)
+        # A claim can call a function that reads beliefs.
+        goal.spec.uses(mind, goal.values)
+        for option in goal.options:
+            option.plan.wants(mind, option.values)
 
     def reconsider(self, goal: LiveGoal, reason: Reason) -> None:
         """Send a Prevented goal to the filter again, unless a commitment makes its answer certain."""

@@ -28,6 +28,7 @@ from bdi.lifecycle.outcomes import Outcomes
 from bdi.lifecycle.pace import Pace, TimeIsUp
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.runs import Runs
+from bdi.lifecycle.shared_conditions import SharedConditions
 from bdi.lifecycle.specs import Specs
 from bdi.lifecycle.states import FAILED, LIVE, State
 from bdi.lifecycle.subgoals import Subgoals
@@ -60,6 +61,7 @@ class Engine:
         self.history: deque[Entry] = deque(maxlen=_ENTRIES_KEPT)
         """The latest moves and decisions, from which `why` answers for goals that have ended."""
         self.conflicts = Conflicts(mind, self.specs.exclusions)
+        self.shared = SharedConditions(mind)
 
         self.motives = MotiveUpdater(self)
         self.generator = GoalGenerator(self)
@@ -77,7 +79,7 @@ class Engine:
         self.handlers = Handlers(self)
         self.commitment = Commitment(self)
         self._agendas: tuple[Sized, ...] = (
-            *(self.plans.stale, self.messages, self.motives.stale_motives, self.motives.stale_goals),
+            *(self.shared.stale, self.plans.stale, self.messages, self.motives.stale_motives, self.motives.stale_goals),
             *(self.monitor.alerted, self.monitor.due, self.monitor.urging),
             *(self.execution.shaken, self.execution.may_resume, self.execution.blocked.open_lines),
             *(self.commitment.stale, *self.scheduler.agendas, self.commitment.weighed, self.runs.starting),
@@ -112,6 +114,8 @@ class Engine:
         messages, monitor, execution = self.messages, self.monitor, self.execution
         if messages:
             self.manager.drain()
+        if self.shared.stale:
+            self.shared.update()
         if self.motives.stale_motives or self.motives.stale_goals:
             self.motives.update(pace)
             self.manager.drain()
@@ -156,6 +160,8 @@ class Engine:
         `acting` is the goal whose plan made the change. If the pace runs out, the rest is left on the agendas.
         """
         monitor, motives, generator = self.monitor, self.motives, self.generator
+        if self.shared.stale:
+            self.shared.update()
         try:
             if monitor.alerted:
                 monitor.check_conditions(acting, None if acting else pace)
@@ -188,6 +194,7 @@ class Engine:
     def has_unjudged_change(self) -> bool:
         agendas = (
             self.messages,
+            self.shared.stale,
             self.monitor.alerted,
             self.monitor.due,
             self.execution.shaken,

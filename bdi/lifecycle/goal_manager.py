@@ -92,8 +92,10 @@ class GoalManager:
             self._moves.note(goal, reason)
             engine.execution.blocked.join(goal, contests)
         else:
-            goal.was_prevented = True
             self._moves.move(goal, PREVENTED, reason)
+            if goal.was_prevented:
+                engine.plans.share_conditions(goal)
+            goal.was_prevented = True
             engine.scheduler.prevented.join(goal, contests)
         engine.scheduler.suspect(goal)
         engine.mind.goal_blocked(goal)

@@ -15,6 +15,7 @@ from bdi.lifecycle.messages import Message, plan_failed
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.pace import Pace
 from bdi.lifecycle.reasons import DROP_HOLDS, PLAN_SUCCEEDED, TARGET_HOLDS, Reason
+from bdi.lifecycle.shared_conditions import MIN_GOALS_TO_SHARE
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, EXPIRED, FAILED, LIVE, NEW, State
 from bdi.lifecycle.subgoals import ChildWait
 from bdi.terms.printing import show
@@ -55,6 +56,8 @@ class Monitor:
         is_overdue = goal.deadline < inf and goal.target_watch is not None and goal.deadline < self._scheduler.time()
         if is_overdue and not (self._engine.is_cut or _is_own_doing(goal, acting)):
             return None
+        is_in_queue = run is None and len(self._engine.queues[goal.state]) >= MIN_GOALS_TO_SHARE
+        shares = is_in_queue and (goal.target_watch or goal.drop_watch) is not None
         if test is not None:
             goal.target_watch = goal.target_watch or Watch(goal, self.alerted.mark)
             holds = mind.observe(goal.target_watch, test, *values) is not None
@@ -64,11 +67,19 @@ class Monitor:
                     return None
             if holds:
                 return self._end(goal, ACHIEVED, reason)
+            if shares:
+                goal.target_watch = self._shared(goal.target_watch, "target")
         if spec.drop is not None:
             goal.drop_watch = goal.drop_watch or Watch(goal, self.alerted.mark)
             if mind.observe(goal.drop_watch, spec.drop, *goal.values) is not None:
                 self._end(goal, DROPPED, DROP_HOLDS)
+            elif shares:
+                goal.drop_watch = self._shared(goal.drop_watch, "drop")
         return None
+
+    def _shared(self, watch: Watch[LiveGoal], clause: str) -> Watch[LiveGoal]:
+        goal, shared = watch.owner, self._engine.shared
+        return shared.replace(watch, lambda _: shared.follow((goal.spec, clause), goal.values))
 
     def await_outcome(self, goal: LiveGoal, run: Run) -> None:
         """The plan has taken its last step. What it was to bring about is given time to settle."""

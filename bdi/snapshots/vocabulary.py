@@ -13,7 +13,19 @@ from bdi.execution import executor, forks, guards, knowledge, mind, waits
 from bdi.execution.failure import Failure, Level, raise_failure
 from bdi.execution.intention import Intention, Wait
 from bdi.execution.scheduler import Timer
-from bdi.lifecycle import claims, conflicts, goal_generator, goals, handlers, lines, options, reasons, runs, subgoals
+from bdi.lifecycle import (
+    claims,
+    conflicts,
+    goal_generator,
+    goals,
+    handlers,
+    lines,
+    options,
+    reasons,
+    runs,
+    shared_conditions,
+    subgoals,
+)
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.states import State
 from bdi.society import delegation, mail, wind_down
@@ -66,6 +78,8 @@ RECORDS: dict[str, type] = {
     "option": options.Option,
     "run": options.Run,
     "handler": handlers.Handler,
+    "answer": shared_conditions.Answer,
+    "subscription to an answer": shared_conditions.AnswerSubscription,
     "line": lines.Line,
     "place in line": lines.Ticket,
     "cue": goal_generator.Cue,
