@@ -10,7 +10,6 @@ from bdi.compiler.frames import Event, Frame
 from bdi.execution.executor import Executor
 from bdi.execution.failure import Failure
 from bdi.execution.intention import Intention
-from bdi.terms.term import LOOSE, Terms
 
 
 class Pursuit(NamedTuple):
@@ -37,19 +36,6 @@ def pursuits(intention: Intention) -> Iterator[Pursuit]:
             above = Pursuit(intention, event, frame, None if frame is intention.frame else plan or frame)
             yield above
         plan = None
-
-
-def may_pursue(intention: Intention, name: str, args: Terms | None) -> bool:
-    """A quick test for an event with this name and, if they are given, these plain arguments."""
-    frame = intention.frame
-    while frame is not None:
-        event = frame[0].__dict__.get("event")
-        if event is not None and event.name == name:
-            own = frame[3:]
-            if args is None or own == args or not LOOSE.isdisjoint(map(type, own)):
-                return True
-        frame = frame[1]
-    return False
 
 
 def succeed(mind: Executor, intention: Intention, call: Frame) -> None:

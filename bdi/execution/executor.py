@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, Protocol
 
 from bdi.compiler import frames
 from bdi.compiler.frames import BOTTOM, Frame, finish
@@ -34,10 +34,20 @@ _NO_REASON = Text("")
 _NOBODY = Intention(0, BOTTOM)
 
 
+class GoalTracker(Protocol):
+    """What the engine must tell the index of goals: see `lifecycle.goal_index`."""
+
+    dirty: dict[Any, None]
+
+    def ended(self, pursuer: Any) -> None: ...
+
+    def notify_watchers(self) -> None: ...
+
+
 class Executor(Knowledge):
     __slots__ = (
         *("is_awake", "intentions", "runnable", "intention", "lock_holder", "locked_out", "unhandled_failures"),
-        *("began", "tracer", "examine", "onlookers", "recent_failures", "_last_id", "_full_turns"),
+        *("began", "tracer", "examine", "goal_index", "onlookers", "recent_failures", "_last_id", "_full_turns"),
     )
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
@@ -56,8 +66,10 @@ class Executor(Knowledge):
         """While a trace is being written."""
         self.examine: Callable[[Any, Failure], list[str]] | None = None
         """Says what the conditions behind a failure lacked."""
-        self.onlookers: dict[Callable[[], None], None] | None = None
-        """The watched conditions that have read its intentions. They are told of each turn, and of each end."""
+        self.onlookers: dict[Callable[[], None], Any] | None = None
+        """The watched conditions that have read its goals or intentions, each with the patterns that it asked by."""
+        self.goal_index: GoalTracker | None = None
+        """Made when its goals are first searched."""
         self.recent_failures: deque[tuple[float, int, Frame, Failure]] | tuple[()] = ()
         """Each with its time, the id of its intention, and the frame that failed."""
         self._last_id = self._full_turns = 0
@@ -71,6 +83,8 @@ class Executor(Knowledge):
     def start(self, frame: Frame) -> Intention:
         identity = self._last_id = self._last_id + 1
         intention = self.intentions[identity] = Intention(identity, frame)
+        if self.goal_index is not None:
+            self.goal_index.dirty[intention] = None
         self.enqueue(intention)
         return intention
 
@@ -116,6 +130,8 @@ class Executor(Knowledge):
     def wake(self, intention: Intention) -> None:
         wait, intention.wait = intention.wait, None
         intention.blocks -= 1
+        if self.goal_index is not None:
+            self.goal_index.dirty[intention] = None
         if wait is not None and wait.is_action:
             self.action_finished(intention)
         if self.program.observes and not intention.blocks:
@@ -134,11 +150,15 @@ class Executor(Knowledge):
         """Keep the intention from its next step. What it is waiting for goes on meanwhile."""
         intention.blocks += 1
         self._yield_lock(intention)
+        if self.goal_index is not None:
+            self.goal_index.dirty[intention] = None
         if self.tracer is not None:
             self.tracer.touched(intention)
 
     def release(self, intention: Intention) -> None:
         intention.blocks -= 1
+        if self.goal_index is not None:
+            self.goal_index.dirty[intention] = None
         if self.tracer is not None:
             self.tracer.touched(intention)
         self.enqueue(intention)
@@ -179,6 +199,8 @@ class Executor(Knowledge):
                 intention.wait.unsuspend()
 
     def stop_waiting(self, intention: Intention) -> None:
+        if self.goal_index is not None and not intention.has_ended:
+            self.goal_index.dirty[intention] = None
         if intention.wait is not None:
             wait, intention.wait = intention.wait, None
             intention.blocks -= 1
@@ -200,17 +222,13 @@ class Executor(Knowledge):
             self._yield_lock(intention)
         if failure is not None and intention.owner is None and intention.parent is None:
             self.report(failure)
-        if self.onlookers:
-            self.tell_onlookers()
+        if self.goal_index is not None:
+            self.goal_index.ended(intention)
         intention.owner = None
         if intention.followers:
             followers, intention.followers = intention.followers, ()
             for follower in followers:
                 follower(intention, failure)
-
-    def tell_onlookers(self, *_: object) -> None:
-        for tell in list(self.onlookers or ()):
-            tell()
 
     def report(self, failure: Failure) -> None:
         if failure.is_intended:

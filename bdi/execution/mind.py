@@ -78,6 +78,8 @@ class Mind(Believer):
         while then[0] is frames.finish:  # plans that end with this step are no longer intended
             then = then[1][1]
         poster.frame = then
+        if self.goal_index is not None:
+            self.goal_index.dirty[poster] = None
         if isinstance(posted, Intention) and not poster.is_atomic:
             self.intention, call = posted, posted.frame
             try:
@@ -85,6 +87,8 @@ class Mind(Believer):
             except Exception as error:
                 self.fail(posted, call, Failure.of(error, call))
             self.intention = poster
+            if self.goal_index is not None:
+                self.goal_index.dirty[posted] = None
             if posted.is_atomic:
                 return None
         return then

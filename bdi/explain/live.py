@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _MOST_FRAMES = 200_000
 _THIS_MOMENT = -1
+_READ_BY_CONDITIONS = ("intentions", "intention", "engine", "runnable", "goal_index", "onlookers")
 
 
 class LiveScene(Scene):
@@ -38,7 +39,7 @@ class LiveScene(Scene):
         self.name, self.program, self.now, self.began = mind.name, mind.program, mind.now(), mind.began
         self.is_settled = mind.engine is not None and not mind.engine.has_work
         believed = [key for key, relation in mind.beliefs.items() if relation.loose or relation.primary]
-        readable = {name: getattr(mind, name) for name in ("intentions", "intention", "engine", "runnable")}
+        readable = {name: getattr(mind, name) for name in _READ_BY_CONDITIONS}
         self.probe = Probe(mind.name, mind.program, mind.beliefs, believed, self.now, mind.functions, readable)
 
     @property

@@ -161,6 +161,8 @@ class Moves:
         """Fire the machine, and change queues."""
         engine, previous = self._engine, goal.state
         MOVE_TO[state](goal)
+        if self._mind.goal_index is not None:
+            self._mind.goal_index.dirty[goal] = None
         now = goal.since = self._scheduler.clock.now()
         try:
             del engine.queues[previous][goal]
@@ -183,6 +185,8 @@ class Moves:
     def note(self, goal: LiveGoal, reason: Reason) -> None:
         """Something has happened that leaves the goal's state as it is."""
         now, state = self._mind.now(), goal.state
+        if self._mind.goal_index is not None:
+            self._mind.goal_index.dirty[goal] = None
         self._engine.history.append((now, goal.id, goal.label, state, goal.reason, state, reason))
         if state is PREVENTED or reason.kind != "turned_urgent":
             goal.reason = reason

@@ -45,6 +45,8 @@ class Outcomes:
                 self._deliver(goal, poster)
         elif goal.state is FAILED or goal.state is EXPIRED:
             self._fail_alone(goal)
+        if self._mind.goal_index is not None:
+            self._mind.goal_index.ended(goal)
         if goal.followers:
             followers, goal.followers = goal.followers, ()
             for follower in followers:

@@ -195,6 +195,8 @@ class Subgoals:
             key = (spec.topic, label.args)
             engine.alive[key] = (*engine.alive.get(key, ()), goal)
         engine.send(("CREATED", goal, reason, None))
+        if self._mind.goal_index is not None:
+            self._mind.goal_index.dirty[goal] = None
         try:
             self.read_clauses(goal, poster, amounts)
         except Exception as error:

@@ -19,7 +19,7 @@ _FIELDS_OF_MEMBER = fields_of(Member)
 _NOT_SAVED: dict[type, frozenset[str]] = {
     Member: frozenset(
         {*GIVEN_BY_HOST, "program", "code", "rules", "_reactions", "_declared", "indexes", "trail"}
-        | {"engine", "intention", "recent_failures", "_listener_indexes", "passed_over"}
+        | {"engine", "intention", "recent_failures", "goal_index", "_listener_indexes", "passed_over"}
     ),
     Society: frozenset({"members", "_numbers", "waits"}),
     Directory: frozenset({"_services"}),

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from bdi.collector import collector_paused
 from bdi.execution.clocks import Clock, VirtualClock
+from bdi.lifecycle.goal_index import goal_index
 from bdi.model import InitialGoal
 from bdi.snapshots import facts, mending, version_1
 from bdi.snapshots.created_agents import file_for, folder_of
@@ -193,6 +194,8 @@ def _read(society: Society, members: list[Member], state: dict[str, Any], positi
     for _, member in zip(position.each(state, "agents"), members, strict=True):
         require_intentions(member)
         require_lines(member)
+        if member.onlookers:
+            goal_index(member)
     return reader
 
 

@@ -63,7 +63,7 @@ def _waiting_for(mind: Member, intention: Intention) -> list[tuple[Member, Inten
 def _pursues(intention: Intention, name: str, args: Terms) -> bool:
     if intention.owner is not None and (goal := intention.owner.goal).spec.name == name and not goal.spec.need:
         return _is_variant(goal.args, args)
-    return control.may_pursue(intention, name, None) and any(
+    return any(
         each.event[:2] == ("+!", name) and each.plan is not None and _is_variant(each.call[3:], args)
         for each in control.pursuits(intention)
     )

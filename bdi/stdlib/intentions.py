@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from bdi.compiler import frames
@@ -16,13 +17,14 @@ from bdi.execution.outsiders import sourced_parts
 from bdi.execution.stacks import stack_term
 from bdi.execution.waits import event_key
 from bdi.lifecycle.cycle import Reasoner
+from bdi.lifecycle.goal_index import goal_index
 from bdi.lifecycle.messages import Message
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, FAILED, State
 from bdi.stdlib.registry import action
-from bdi.terms.literals import literal, literal_parts, merged
+from bdi.terms.literals import literal, merged
 from bdi.terms.printing import show
-from bdi.terms.term import LOOSE, Atom, Struct, Term, Var, make_list, struct
+from bdi.terms.term import Atom, Struct, Term, Var, deref, make_list, struct
 from bdi.terms.unification import detached, unifiable, unify_each
 
 if TYPE_CHECKING:
@@ -43,14 +45,14 @@ def _step(name: str) -> Callable[[Function], Function]:
 @_query(".intend")
 def intend(mind: Reasoner, goal: Term, intention: Term = None) -> Iterator[None]:
     """`.intend(Goal, Id)`: each goal or subgoal that has a plan and is not suspended, and its intention's id."""
-    plain = [each for each in _plain(mind, goal) if each.plan is not None and not each.intention.pauses]
-    return _answers(mind, goal, intention, plain, [each for each in _managed(mind, goal) if each.state is ACTIVE])
+    plain = (each for each in _each_plain(mind, goal) if each.plan is not None and not each.intention.pauses)
+    return _answers(mind, goal, intention, plain, (each for each in _each_managed(mind, goal) if each.state is ACTIVE))
 
 
 @_query(".desire")
 def desire(mind: Reasoner, goal: Term, intention: Term = None) -> Iterator[None]:
     """`.desire(Goal, Id)`: as `.intend`, but also the goals that have no plan yet or are suspended."""
-    return _answers(mind, goal, intention, _plain(mind, goal), _managed(mind, goal))
+    return _answers(mind, goal, intention, _each_plain(mind, goal), _each_managed(mind, goal))
 
 
 @_query(".intention")
@@ -60,9 +62,11 @@ def intention_(mind: Reasoner, identity: Term, state: Term, stack: Term = None, 
     The state is `running`, `waiting` or `suspended`. The stack has an `im(Label, Trigger, Steps, Bindings)` for
     each plan, innermost first.
     """
-    _onlook(mind)
+    goal_index(mind).watch(Var())
     current = [] if mind.intention.has_ended or not mind.intention.id else [mind.intention]
-    others = [each for each in mind.intentions.values() if each is not mind.intention and not _is_event(each)]
+    asked = deref(identity)
+    found = mind.intentions.values() if type(asked) is Var else filter(None, [mind.intentions.get(asked)])
+    others = (each for each in found if each is not mind.intention and not _is_event(each))
     for each in current if which == "current" else [*current, *others]:
         for _ in unify_each(make_list([identity, state]), (make_list([each.id, _state(each)]),), mind.trail):
             yield from (None,) if stack is None else unify_each(stack, (stack_term(mind, each),), mind.trail)
@@ -225,56 +229,44 @@ def goals_matching(mind: Reasoner, pattern: Term) -> tuple[list[Pursuit], list[L
 
 
 def _plain(mind: Reasoner, pattern: Term) -> list[Pursuit]:
-    """A goal whose failure plan is running is still being pursued."""
-    _onlook(mind)
-    key, managed = event_key(Struct("+!", (pattern,))), mind.program.managed
-    if key in managed:
-        return []
-    name, intentions = None, list(mind.intentions.values())
-    if key != "+!":
-        name, args, _ = literal_parts(pattern)
-        plain = args if LOOSE.isdisjoint(map(type, args)) else None
-        intentions = [each for each in intentions if control.may_pursue(each, name, plain)]
-    return [
-        each
-        for intention in intentions
-        for each in pursuits(intention)
-        if name in (None, each.event.name)
-        and (each.event.operator == "+!" or (each.event.operator == "-!" and each.plan is not None))
-        and each.event.key() not in managed
-        and unifiable((pattern,), (frames.goal_of(each.call),))
-    ]
+    return list(_each_plain(mind, pattern))
 
 
 def _managed(mind: Reasoner, pattern: Term) -> list[LiveGoal]:
-    engine = mind.engine
-    if engine is None:
-        return []
-    key = event_key(Struct("+!", (pattern,)))
-    if key != "+!" and key not in engine.specs.goals:
-        return []
-    named = [goal for goal in engine.each_goal() if key in ("+!", goal.spec.key)]
-    for goal in named if mind.watch is not None else ():
-        if mind.tell_onlookers not in goal.followers:
-            goal.followers += (mind.tell_onlookers,)
-    return sorted(goal for goal in named if not goal.spec.need and unifiable((pattern,), (_goal_of(goal),)))
+    return list(_each_managed(mind, pattern))
+
+
+def _each_plain(mind: Reasoner, pattern: Term) -> Iterator[Pursuit]:
+    """Find the plain goals that match, oldest first. A goal whose failure plan is running is still being pursued."""
+    index, managed = goal_index(mind), mind.program.managed
+    index.watch(pattern)
+    if event_key(Struct("+!", (pattern,))) in managed:
+        return
+    for intention in index.intentions(pattern):
+        for each in pursuits(intention):
+            is_goal = each.event.operator == "+!" or (each.event.operator == "-!" and each.plan is not None)
+            if is_goal and each.event.key() not in managed and unifiable((pattern,), (frames.goal_of(each.call),)):
+                yield each
+
+
+def _each_managed(mind: Reasoner, pattern: Term) -> Iterator[LiveGoal]:
+    """Find the managed goals that match, oldest first."""
+    for goal in () if mind.engine is None else goal_index(mind).managed(pattern):
+        if not goal.spec.need and unifiable((pattern,), (_goal_of(goal),)):
+            yield goal
 
 
 def _goal_of(goal: LiveGoal) -> Term:
     return literal(goal.spec.name, goal.args, goal.annots)
 
 
-def _onlook(mind: Reasoner) -> None:
-    if mind.watch is not None:
-        mind.onlookers = {} if mind.onlookers is None else mind.onlookers
-        mind.look_again_when(mind.onlookers)
-
-
 def _answers(
-    mind: Reasoner, goal: Term, identity: Term, plain: list[Pursuit], managed: list[LiveGoal]
+    mind: Reasoner, goal: Term, identity: Term, plain: Iterable[Pursuit], managed: Iterable[LiveGoal]
 ) -> Iterator[None]:
-    found: list[tuple[Term, Term]] = [(frames.goal_of(each.call), each.intention.id) for each in plain]
-    found += [(_goal_of(each), each.run.intention.id if each.run and each.run.intention else Var()) for each in managed]
+    found: Iterable[tuple[Term, Term]] = chain(
+        ((frames.goal_of(each.call), each.intention.id) for each in plain),
+        ((_goal_of(each), each.run.intention.id if each.run and each.run.intention else Var()) for each in managed),
+    )
     wanted = make_list([goal, Var() if identity is None else identity])
     return unify_each(wanted, (make_list(detached(pair)) for pair in found), mind.trail)
 
@@ -320,6 +312,7 @@ def _would_post(mind: Reasoner, intention: Intention, goal: Term) -> bool:
 def _hold(mind: Reasoner, goal: LiveGoal, *, is_held: bool) -> None:
     if goal.is_held != is_held:
         goal.is_held = is_held
+        goal_index(mind).dirty[goal] = None
         mind.lifecycle().send(Message("REVIEW", goal, Reason("held" if is_held else "resumed_by_plan")))
 
 
