@@ -1,14 +1,17 @@
-"""The annotations of a belief that has many, as when a thousand agents have each told it."""
+"""Indexes on annotations, for when a thousand agents have each told the same belief, or one of their own."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from bdi.terms.literals import has_source, is_rest, merged
-from bdi.terms.term import Struct, Term, Terms, Var, order_key
+from bdi.terms.term import Struct, Term, Terms, Var, order_key, struct
 from bdi.terms.term_index import MAX_UNINDEXED, Entry, TermIndex
 from bdi.terms.unification import Trail, match_annotations, resolve, unify_each
+
+if TYPE_CHECKING:
+    from bdi.beliefs.index import Fact
 
 _ANY_SOURCE = Struct("source", (Var(),))
 
@@ -52,6 +55,30 @@ class IndexedAnnotations:
 
     def _find(self, annot: Term) -> Entry[None] | None:
         return next((entry for entry in self._index.candidates(resolve(annot)) if entry.term == annot), None)
+
+
+class FactsByAnnotation:
+    """One predicate's facts, by their arguments and annotations together."""
+
+    __slots__ = ("_entries", "_index")
+
+    def __init__(self, facts: Iterable[Fact]) -> None:
+        self._index: TermIndex[Fact] = TermIndex()
+        self._entries: dict[Fact, Entry[Fact]] = {}
+        for fact in facts:
+            self.update(fact, is_stored=True)
+
+    def update(self, fact: Fact, *, is_stored: bool) -> None:
+        """File a fact that has come or changed, or forget one that has gone."""
+        if fact in self._entries:
+            self._index.remove(self._entries.pop(fact))
+        if is_stored:
+            # One with many annotations is filed without them, and so is a candidate for any.
+            term = struct("", fact.args, fact.annots if isinstance(fact.annots, tuple) else ())
+            self._entries[fact] = self._index.add(fact.order, term, fact)
+
+    def candidates(self, args: Terms, annots: Terms) -> Iterator[Fact]:
+        return (entry.item for entry in self._index.candidates(resolve(struct("", args, annots))))
 
 
 Annotations: TypeAlias = Terms | IndexedAnnotations

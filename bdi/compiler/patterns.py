@@ -123,13 +123,23 @@ class Patterns:
         search = Each("_", self._unit.call(match_stored, wanted, annots, py.mind("trail")))
         return [search, *unwrapped(scope, known)]
 
+    def known_annotations(self, pattern: Named, scope: Scope) -> list[ast.expr]:
+        """Give code for those of the pattern's annotations that can be looked up before it is matched."""
+        items = distinct_annotations(pattern, self._unit.vocabulary) if pattern.annotations else None
+        return [self._expressions.term(item, scope) for item in items or () if self._is_known(item, scope)]
+
+    def _is_known(self, pattern: Expression, scope: Scope) -> bool:
+        """Return True if the pattern can be built now, and again later with the same result."""
+        is_computed = any(map(self._unit.vocabulary.is_computed, walk(pattern)))
+        return not is_computed and not introduces_variables(pattern, scope)
+
     def _annotation(self, pattern: Literal, annots: ast.expr, scope: Scope) -> list[Stage]:
         unit = self._unit
         local = unit.local("annotation")
         annot = py.name(local)
         is_other_kind = py.compare(unit.call(type, annot), ast.IsNot, unit.ref(Struct))
         is_named = py.compare(py.attribute(annot, "name"), ast.Eq, py.constant(pattern.full_name))
-        if not introduces_variables(pattern, scope) and not any(map(unit.vocabulary.is_computed, walk(pattern))):
+        if self._is_known(pattern, scope):
             narrowed = py.call(py.attribute(annots, "candidates"), self._expressions.term(pattern, scope))
             annots = py.choice(py.compare(unit.call(type, annots), ast.Is, unit.ref(tuple)), annots, narrowed)
         return [Each(local, annots), Test(py.either(is_other_kind, is_named)), *self.match(pattern, annot, scope)]

@@ -97,6 +97,7 @@ class Believer(Executor):
             olds = self._rivals(relation, detached(args))
         else:
             olds = relation.index(()).candidates(()) if relation.loose else relation.index(())[()]
+            olds = olds if annots is SELF else relation.annotated(olds, annots)
         for old in olds:
             if old.annots is annots or all(annot in old.annots for annot in annots):
                 self.withdraw(relation, old, annots)
@@ -139,7 +140,7 @@ class Believer(Executor):
     def abolish(self, key: str, pattern: Terms, annots: Terms = ()) -> None:
         """Remove every belief that matches, whatever its sources."""
         relation, mark = self.beliefs[key], len(self.trail)
-        for fact in list(relation.candidates(pattern)):
+        for fact in list(relation.annotated_candidates(pattern, annots) if annots else relation.candidates(pattern)):
             if self._matches(fact, pattern, annots):
                 undo(self.trail, mark)
                 self.withdraw(relation, fact, fact.annots)
@@ -181,7 +182,7 @@ class Believer(Executor):
 
     def retract(self, relation: Relation, pattern: Terms, annots: Terms) -> Fact | None:
         """Take the annotations from the first belief that matches. The pattern's variables stay bound."""
-        for fact in relation.candidates(pattern):
+        for fact in relation.candidates(pattern) if annots is SELF else relation.annotated_candidates(pattern, annots):
             if self._matches(fact, pattern, annots):
                 is_settled = annots is SELF or annots is fact.annots
                 self._strip(relation, fact, annots if is_settled else resolve_annotations(annots))
