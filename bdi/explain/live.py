@@ -14,11 +14,12 @@ from bdi.explain.records import Data, Records, claims_of, safely_shown
 from bdi.explain.scene import Move, Scene, Story, key_of, matches
 from bdi.explain.term_text import read_term
 from bdi.lifecycle.cycle import Reasoner
+from bdi.lifecycle.goal_index import goal_index
 from bdi.lifecycle.reasons import Label
-from bdi.lifecycle.states import LIVE
+from bdi.lifecycle.states import ACTIVE, LIVE
 from bdi.society.member import Member
 from bdi.terms.literals import literal, literal_parts
-from bdi.terms.term import Term
+from bdi.terms.term import Term, Var
 from bdi.terms.unification import detached
 
 if TYPE_CHECKING:
@@ -53,7 +54,9 @@ class LiveScene(Scene):
         if self._mind.engine is None:
             return False
         name, args, _ = literal_parts(goal)
-        labels = {entry[1]: entry[2] for entry in self._history} | {at: each.label for at, each in self._goals.items()}
+        labels = {entry[1]: entry[2] for entry in self._history} | {
+            each.id: each.label for each in self._mind.engine.each_goal()
+        }
         known = sum(
             not label.prefix and label.name == name and len(label.args) == len(args) for label in labels.values()
         )
@@ -76,7 +79,7 @@ class LiveScene(Scene):
         return None
 
     def stories(self, pattern: Term) -> Iterator[Story]:
-        for goal in self._goals.values():
+        for goal in goal_index(self._mind).managed(_bare(pattern)):
             if _is_named(goal.label, pattern):
                 yield self.story_of(goal)
         for _, identity, label, _, _, state, _ in reversed(self._history):
@@ -84,7 +87,8 @@ class LiveScene(Scene):
                 yield story
 
     def story(self, identity: int) -> Story | None:
-        return self.story_of(self._goals[identity]) if identity in self._goals else self._remembered(identity)
+        goal = goal_index(self._mind).by_id(identity)
+        return self._remembered(identity) if goal is None else self.story_of(goal)
 
     def story_of(self, goal: LiveGoal) -> Story:
         present = Move(goal.since, goal.state, self.records.reason(goal.reason))
@@ -93,9 +97,11 @@ class LiveScene(Scene):
         return story
 
     def named(self, label: str) -> list[Story]:
-        name = label.removeprefix("needs ").removeprefix("not ").partition("(")[0].strip("'")
-        alike = [goal for goal in self._goals.values() if goal.label.name == name]
-        return [self.story_of(goal) for goal in alike if str(goal.label) == label]
+        # Not every label can be read back as the term that it shows.
+        for pattern in filter(None, (self.term(label), Var())):
+            if found := [goal for goal in goal_index(self._mind).managed(pattern) if str(goal.label) == label]:
+                return list(map(self.story_of, found))
+        return []
 
     def holders(self, claims: list[str]) -> list[Story]:
         goals = {goal: None for claim in claims for goal in self._claims.get(claim, ())}
@@ -103,7 +109,7 @@ class LiveScene(Scene):
 
     def intentions(self, pattern: Term) -> Iterator[Data]:
         name = literal_parts(pattern)[0]
-        for intention in self._mind.intentions.values():
+        for intention in goal_index(self._mind).intentions(_bare(pattern)):
             if any(event and event.name == name for event in map(frames.event_of, frames.stack(intention.frame))):
                 yield self.intention(intention)
 
@@ -125,14 +131,11 @@ class LiveScene(Scene):
         return scene, scene.intention(other.undertakings[identity].intention)
 
     @cached_property
-    def _goals(self) -> dict[int, LiveGoal]:
-        return {goal.id: goal for goal in self._mind.engine.goals()} if self._mind.engine else {}
-
-    @cached_property
     def _claims(self) -> dict[str, list[LiveGoal]]:
         found: dict[str, list[LiveGoal]] = {}
-        for goal in self._goals.values():
-            for claim in claims_of(goal) if goal.state == "active" else ():
+        engine = self._mind.engine
+        for goal in sorted([*engine.queues[ACTIVE], *engine.waiting]) if engine else ():
+            for claim in claims_of(goal):
                 found.setdefault(claim, []).append(goal)
         return found
 
@@ -156,6 +159,10 @@ class LiveScene(Scene):
         text = safely_shown(term)
         (self._terms[text],) = detached((term,))
         return text
+
+
+def _bare(pattern: Term) -> Term:
+    return literal(*literal_parts(pattern)[:2])
 
 
 def _is_named(label: Label, pattern: Term) -> bool:
