@@ -15,6 +15,12 @@ from bdi.explain.records import Data, is_declined
 from bdi.explain.trace import FORMAT_VERSION
 from bdi.explain.trace_fields import SIGNS_OF_DAMAGE, damaged
 
+DEFAULTS_HAVE_CHANGED = (
+    "This run was recorded by bdi 0.1, and some defaults have changed since, so the same plans may now act otherwise.\n"
+    "The changelog lists those changes, with their upgrade steps. bdi view and bdi why show the run as it was."
+)
+"""What to add when a migrated run can't be repeated."""
+
 _PIECE = re.compile(r""""(?:[^"\\]|\\.)*+"?|'[^']*+'?|[(\[{,}\])]""", re.DOTALL)
 _SIMPLE_LITERAL = re.compile(r"(\w+(?:\([\w.,-]+\))?)(?:\[(source\(\w+\))\])?")
 

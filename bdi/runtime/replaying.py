@@ -14,10 +14,12 @@ from typing import Any, NoReturn
 from bdi.compiler import frames
 from bdi.explain.trace import FORMAT_VERSION, TraceWriter
 from bdi.explain.trace_reader import TraceError, numbered_records
+from bdi.explain.version_1 import DEFAULTS_HAVE_CHANGED
 from bdi.model import Library
 from bdi.runtime.agent import Agent
 from bdi.runtime.journal import INPUTS, Answer
 from bdi.runtime.outcomes import Cancel, Pending
+from bdi.runtime.recorded_moves import Mismatch, RecordedMoves
 from bdi.runtime.recording import Decoder, HeldClock
 from bdi.runtime.resident import Resident
 from bdi.runtime.system import Subscriber, System
@@ -37,10 +39,7 @@ _COMPARED = {
     "message": ("receiver", "performative", "content"),
 }
 """Not places, which change with any edit of a plan file."""
-_DEFAULTS_HAVE_CHANGED = (
-    "This run was recorded by bdi 0.1, and some defaults have changed since, so the same plans may now act otherwise.\n"
-    "The changelog lists those changes, with their upgrade steps. bdi view and bdi why show the run as it was."
-)
+_MOVES = ("goal", "decision")
 
 
 class Divergence(Exception):  # noqa: N818 - it reads as what happened
@@ -78,7 +77,8 @@ class _Replay(io.TextIOBase):
             raise TraceError(f"{path}:1: the trace is damaged: its 'inputs' must be the same as its 'version'")
         self._records = (each for each in records if each[1]["kind"] == "input" or each[1]["kind"] in _COMPARED)
         self._line, self._next = 1, header
-        self._is_migrated = "migrated_from" in header
+        self._old_moves = RecordedMoves() if "migrated_from" in header else None
+        """For a recording from an earlier release."""
         self._libraries = dict(libraries)
         self._joined: dict[str, Library] = {}
         self._decoder = Decoder()
@@ -104,8 +104,8 @@ class _Replay(io.TextIOBase):
         except _Stop as stop:
             if stop.args:
                 error = stop.args[0]
-                if self._is_migrated and isinstance(error, Divergence):
-                    error = Divergence(f"{error}\n{_DEFAULTS_HAVE_CHANGED}", error.line)
+                if self._old_moves is not None and isinstance(error, Divergence):
+                    error = Divergence(f"{error}\n{DEFAULTS_HAVE_CHANGED}", error.line)
                 raise error from None
         if unused := self._libraries.keys() - self._joined.keys():
             raise TraceError(f"{self._path} has no agent {min(unused)}; it has {', '.join(self._joined)}")
@@ -121,14 +121,16 @@ class _Replay(io.TextIOBase):
 
     def write(self, line: str) -> int:
         record = json.loads(line)
-        if record["kind"] in _COMPARED and self._system._kernel.journal is self:
-            if (
-                self._is_migrated and record["kind"] == self._next["kind"] == "failure"
-            ):  # a release may reword a message
-                record["message"] = self._next.get("message")
-            if _essence(record) != _essence(self._next):
-                self._diverge(record["agent"], _describe(record))
-            self._advance()
+        if record["kind"] not in _COMPARED or self._system._kernel.journal is not self:
+            return len(line)
+        if self._old_moves is not None and record["kind"] in _MOVES:
+            self._require_none(self._old_moves.add(record))
+            return len(line)
+        if self._old_moves is not None and record["kind"] == self._next["kind"] == "failure":
+            record["message"] = self._next["message"]  # a release may reword it
+        if _essence(record) != _essence(self._next):
+            self._diverge(record["agent"], _describe(record))
+        self._advance()
         return len(line)
 
     def note(self, agent: str, name: str, args: tuple[Any, ...]) -> None:
@@ -146,6 +148,8 @@ class _Replay(io.TextIOBase):
     def round(self) -> None:
         self._looks, self._is_cut = 0, False
         self._system.scheduler.round()
+        if self._old_moves is not None:
+            self._require_none(self._old_moves.end_round())
 
     def _is_time_up(self) -> bool:
         self._looks += 1
@@ -163,7 +167,11 @@ class _Replay(io.TextIOBase):
     def _advance(self) -> None:
         """A trace that was cut short, as by a crash, is replayed as far as it goes."""
         try:
-            self._line, self._next = next(self._records, (self._line + 1, {"kind": "input", "input": "lost"}))
+            while True:
+                self._line, self._next = next(self._records, (self._line + 1, {"kind": "input", "input": "lost"}))
+                if self._old_moves is None or self._next["kind"] not in _MOVES:
+                    return
+                self._require_none(self._old_moves.add(self._next, self._line))
         except TraceError as error:
             raise _Stop(error) from None
 
@@ -185,6 +193,8 @@ class _Replay(io.TextIOBase):
                     self.round()
             if self._system.scheduler.awake:
                 self._diverge(agent, "the agents go on working")
+            if self._old_moves is not None:
+                self._require_none(self._old_moves.end_round(is_last=True))
         if name in ("end", "lost"):
             raise _Stop
         if name in (None, "answer", "cut"):
@@ -236,6 +246,13 @@ class _Replay(io.TextIOBase):
     def _refuse(self, line: int, error: Exception) -> NoReturn:
         cause = f"{type(error).__name__}: {error}".partition("\n")[0]
         raise _Stop(TraceError(f"{self._path}:{line}: this input is damaged ({cause})"))
+
+    def _require_none(self, mismatch: Mismatch | None) -> None:
+        if mismatch is not None:
+            self._line = mismatch.line or self._line
+            self._next = mismatch.recorded or {"kind": "input"}
+            replayed = mismatch.replayed or {"kind": "input"}
+            self._diverge(replayed.get("agent", ""), _describe(replayed))
 
     def _diverge(self, agent: str, instead: str) -> NoReturn:
         if self._next.get("input") == "lost":

@@ -14,7 +14,7 @@ ARCHIVE = Path(__file__).parent / "version-1.tar.xz"
 with tarfile.open(ARCHIVE) as archive:
     FILES = {member.name: archive.extractfile(member).read() for member in archive}
 TRACES = sorted(name for name in FILES if name.endswith(".jsonl"))
-REPEATABLE = ["async", "beliefs", "courier", "host", "loops", "restored"]
+REPEATABLE = ["async", "beliefs", "courier", "host", "loops", "restored", "watcher"]
 
 
 @pytest.fixture(autouse=True)
@@ -93,7 +93,31 @@ def test_a_regression_test_is_made_and_passes(cli, name):
     assert "def test_" in result.out
 
 
-def test_a_divergence_says_that_defaults_have_changed():
-    other = {"beliefs": bdi.parse("n(5).")}
-    with pytest.raises(bdi.Divergence, match=r"recorded by bdi 0\.1, and some defaults have changed"):
-        bdi.replay("beliefs.recording.jsonl", other)
+@pytest.mark.parametrize(
+    ("name", "difference"),
+    [
+        (
+            "guards",
+            "recorded: guards: goal decide ready active (free_plan)\n  replayed: guards: goal decide ready prev",
+        ),
+        ("paused", "replayed: payer: failure interrupted"),
+    ],
+)
+def test_a_run_that_a_changed_default_alters_diverges_and_says_so(cli, name, difference):
+    replayed, regressed = cli("replay", f"{name}.recording.jsonl"), cli("regress", f"{name}.recording.jsonl")
+    assert difference in replayed.err
+    for result in (replayed, regressed):
+        assert result.status == 1
+        assert "recorded by bdi 0.1, and some defaults have changed" in result.err
+
+
+@pytest.mark.parametrize("change", [("deadline 50", "deadline 1"), ("T < 15", "T < 0"), ("T < 15", "T < 8")])
+def test_other_plans_still_diverge(change):
+    with pytest.raises(bdi.Divergence):
+        bdi.replay("watcher.recording.jsonl", {"watcher": bdi.parse(Path("watcher.bdi").read_text().replace(*change))})
+
+
+@pytest.mark.parametrize("goal", ["goal idle when temp(10) drop temp(20).", "goal idle when temp(5)."])
+def test_a_goal_that_only_the_replay_has_is_a_divergence(goal):
+    with pytest.raises(bdi.Divergence, match="replayed: watcher: goal idle new"):
+        bdi.replay("watcher.recording.jsonl", {"watcher": bdi.parse(Path("watcher.bdi").read_text() + goal)})

@@ -16,6 +16,7 @@ from bdi.cli.main import UsageError
 from bdi.cli.worlds import make_world
 from bdi.explain.trace_fields import SIGNS_OF_DAMAGE, TraceError, damaged
 from bdi.explain.trace_reader import Numbered, numbered_records
+from bdi.explain.version_1 import DEFAULTS_HAVE_CHANGED
 from bdi.model import LoadError
 from bdi.runtime.world import World
 from bdi.worlds import BUNDLED
@@ -51,7 +52,6 @@ def execute(arguments: argparse.Namespace) -> int:
         raise UsageError(f"can't write {arguments.out}: {error.strerror}") from None
     if problem:
         print(f"The test fails as it stands, at {problem}", file=sys.stderr)
-        print("Either the plans have changed since the run, or it hung on timing that fakes lack.", file=sys.stderr)
     return int(bool(problem))
 
 
@@ -68,7 +68,11 @@ def _test(arguments: argparse.Namespace) -> tuple[str, str]:
     if not run.libraries:
         raise ValueError("it has no agent")
     words = re.sub(r"[^A-Za-z0-9]+", "_", Path(arguments.out or arguments.trace).stem).removeprefix("test_")
-    return regression_test(run, f"test_{words}", header.get("seed", 0), _world(header, arguments.world))
+    source, problem = regression_test(run, f"test_{words}", header.get("seed", 0), _world(header, arguments.world))
+    if problem:
+        problem += "\nEither the plans have changed since the run, or it hung on timing that fakes lack."
+        problem += f"\n{DEFAULTS_HAVE_CHANGED}" if "migrated_from" in header else ""
+    return source, problem
 
 
 def _whole_instants(path: str) -> Numbered:
