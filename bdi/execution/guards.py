@@ -53,6 +53,11 @@ class Deadline(Guard):
         self._timer.cancel()
 
     def _expire(self) -> None:
+        frame = self.intention.frame
+        while frame[0] is frames.finish:
+            frame = frame[1][1]
+        if self.intention.wait is None and frame[0] is frames.leave_guarded and frame[2] is self:
+            return  # its last step ended in time, and it has had no turn since
         call = self.call()
         if call is not None and call[0].__dict__["event"].operator == "+!":
             goal = frames.goal_of(call)

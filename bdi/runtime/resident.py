@@ -262,7 +262,8 @@ class Resident:
 
     @is_input
     def receive(self, sender: str, performative: str, content: Term) -> None:
-        self.mind.deliver(Mail(sender, performative, content))
+        scheduler = self.kernel.scheduler
+        self.mind.deliver(Mail(sender, performative, content), None if scheduler.running else scheduler.time())
 
     @is_input
     def adopt(self, name: str, args: Terms, clauses: Mapping[str, Any]) -> Pursuit:

@@ -43,6 +43,8 @@ def upgrade(state: dict[str, Any]) -> None:
     _drop_solutions(state)
     for kind, _, fields in state["records"]:
         _upgrade_fields(kind, fields)
+        if kind == "mail":
+            fields["arrived"] = state["time"]
     for path, part in state["parts"].items():
         number, dot, rest = path.partition(".")
         if "fields" in part:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from bdi.execution.failure import Failure
@@ -45,6 +45,8 @@ class Mail:
     in_reply_to: str = ""
     terms: Terms = ()
     """Of a delegation: its deadline, priority, utility and urgency. Its other messages say what they put here."""
+    arrived: float = field(default=0, kw_only=True)
+    """When it was put in the mailbox. A time-out waits for what arrived before it to be read."""
 
 
 class ReplyWait(Sleep):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import insort
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from bdi.compiler.frames import Frame
@@ -70,21 +72,33 @@ class Member(Reasoner):
                 self.cycle()
         else:
             mailbox, self.mailbox = self.mailbox, []
-            scheduler, read, taken = self.scheduler, self.society.read, 0
-            for mail in mailbox:
+            scheduler = self.scheduler
+            for taken, mail in enumerate(mailbox, 1):
                 if not self.is_alive or scheduler.is_stopped:
                     break
-                try:
-                    read(self, mail)
-                except Exception as error:
-                    failure = Failure.of(error)
-                    failure.message = f"{failure.message}, in a message from {mail.sender} ({mail.performative})"
-                    self.report(failure)
+                if scheduler.has_timer_before(mail.arrived) and scheduler.next_time() <= self.now():
+                    self.mailbox[:0] = mailbox[taken - 1 :]  # the next round fires that timer first
+                    break
+                self._read(mail)
                 self.cycle()
-                if scheduler.is_time_up is not None and (taken := taken + 1) < len(mailbox) and scheduler.is_time_up():
+                if scheduler.is_time_up is not None and taken < len(mailbox) and scheduler.is_time_up():
                     self.mailbox[:0] = mailbox[taken:]
                     break
         return self.is_alive if self.runnable or self.is_stirred or self.mailbox else False
+
+    def _read(self, mail: Mail) -> None:
+        """Read a message, and judge what it changes, as of the time at which it arrived."""
+        scheduler = self.scheduler
+        horizon, scheduler.horizon = scheduler.horizon, mail.arrived
+        try:
+            self.society.read(self, mail)
+        except Exception as error:
+            failure = Failure.of(error)
+            failure.message = f"{failure.message}, in a message from {mail.sender} ({mail.performative})"
+            self.report(failure)
+        if self.is_stirred and self.is_alive:
+            self.judge(in_full=scheduler.is_time_up is None)
+        scheduler.horizon = horizon
 
     def send(self, receiver: str, mail: Mail) -> None:
         if type(mail.content) in LOOSE:
@@ -103,8 +117,14 @@ class Member(Reasoner):
             raise PlanFailure("receiver_not_found", f"there is no agent named {name}{advice}")
         return found
 
-    def deliver(self, mail: Mail) -> None:
-        self.mailbox.append(mail)
+    def deliver(self, mail: Mail, arrived: float | None = None) -> None:
+        """Put a message in the mailbox. The host's may have `arrived` earlier, and waited for the agents to stop."""
+        if arrived is None:
+            mail.arrived = self.scheduler.clock.now()
+            self.mailbox.append(mail)
+        else:
+            mail.arrived = arrived
+            insort(self.mailbox, mail, key=attrgetter("arrived"))
         if not self.is_awake:
             self.scheduler.wake(self)
 

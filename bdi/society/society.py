@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from bdi.execution.scheduler import Scheduler, needs_round
 from bdi.society.delegation import Delegation
@@ -37,6 +37,7 @@ class Society:
         forget: Callable[[str], None],
     ) -> None:
         self.scheduler = scheduler
+        scheduler.mail_times = self._mail_times
         self.read = read
         self._create = create
         self._forget = forget
@@ -60,6 +61,10 @@ class Society:
     @property
     def unhandled_failures(self) -> int:
         return self.failures_of_the_dead + sum(member.unhandled_failures for member in self.members.values())
+
+    def _mail_times(self) -> Iterator[float]:
+        awake = cast("list[Member]", self.scheduler.awake)
+        return (member.mailbox[0].arrived for member in awake if member.mailbox)
 
     def next_id(self, prefix: str) -> str:
         self.messages_numbered += 1

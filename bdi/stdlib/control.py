@@ -5,7 +5,7 @@ from __future__ import annotations
 from bdi.compiler.builtins import Form
 from bdi.compiler.program import Program
 from bdi.execution.failure import FailedElsewhere, Failure
-from bdi.execution.scheduler import Scheduler
+from bdi.execution.scheduler import Scheduler, needs_round
 from bdi.society.mail import Mail
 from bdi.society.member import Member
 from bdi.stdlib.arguments import duration, text_of, whole
@@ -107,5 +107,6 @@ def _warn(member: Member, sender: Member, time_left: Term) -> None:
     member.deliver(Mail(sender.name, "signal", Struct("jag_shutting_down", (time_left,))))
 
 
+@needs_round
 def _stop(scheduler: Scheduler) -> None:
     scheduler.is_stopped = True
