@@ -108,7 +108,9 @@ class Conflicts:
         if role is Role.AIM:
             return None if goal in holders else Contest(want, claim, list(holders), claim)
         capacity = self._exclusions.capacity(self._mind, claim)
-        if len(holders) < capacity or (goal.posters and any(above in holders for above in goal.ancestors())):
+        if len(holders) < capacity or (len(holders) == capacity and goal in holders):
+            return None
+        if goal.posters and any(above in holders for above in goal.ancestors()):
             return None
         family = _family(goal)
         others = [holder for holder in holders if holder not in family]

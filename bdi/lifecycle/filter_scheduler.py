@@ -44,7 +44,8 @@ class FilterScheduler:
 
     def suspect(self, goal: LiveGoal) -> None:
         """It has begun to wait. That can close a circle only if something that others wait for waits for it."""
-        if goal.state is ACTIVE or goal.victims or goal.serves or any(poster.parent for poster in goal.posters):
+        may_have_parent = len(goal.posters) > 1 or any(poster.parent for poster in goal.posters)
+        if goal.state is ACTIVE or goal.victims or goal.serves or may_have_parent:
             self.suspects[goal] = None
 
     def schedule(self) -> None:

@@ -29,6 +29,7 @@ from bdi.lifecycle.states import (
 
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
+    from bdi.lifecycle.subgoals import ChildWait
 
 _HELD = Reason("held")
 _PARENT_IS_URGENT = Reason("turned_urgent", {"cause": "parent"})
@@ -189,10 +190,10 @@ class GoalManager:
         else:
             self._recheck_family(goal, reason)
 
-    def _regroup(self, top: LiveGoal, reason: Reason, _: None = None) -> None:
+    def _regroup(self, top: LiveGoal, reason: Reason, joined: ChildWait | None) -> None:
         engine = self._engine
         if top.posters or top.is_independent:
-            engine.inheritance.hand_down(top)
+            engine.inheritance.hand_down(top, joined)
             for goal in (top, *top.descendants()):
                 if goal.state in LIVE and engine.inheritance.is_misplaced(goal):
                     self._interrupt(goal, reason)

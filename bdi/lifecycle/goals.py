@@ -37,7 +37,7 @@ class Principal(Protocol):
     priority: float
     utility: float
     is_urgent: bool
-    heirs: tuple[Callable[[], None], ...]
+    heirs: dict[Callable[[], None], None] | None
     """Called when one of the above has changed, for the work that it has delegated."""
 
 
@@ -129,15 +129,16 @@ class LiveGoal:
     failure: Failure | None = None
     retries: int = 0
 
-    children: tuple[LiveGoal, ...] = ()
+    children: dict[LiveGoal, int] | tuple[()] = ()
+    """Each with the number of its plan's strands that wait for it. Most goals have none, and are spared the dict."""
     serves: Handler | None = None
     """The handler that waits for it, or for an ancestor of it."""
     suspended_by: LiveGoal | None = None
-    victims: tuple[LiveGoal, ...] = ()
+    victims: list[LiveGoal] | tuple[()] = ()
     handlers: tuple[Handler, ...] = ()
     """What must finish before its next plan, or its next handler, takes a step."""
-    followers: tuple[Callable[[LiveGoal], None], ...] = ()
-    heirs: tuple[Callable[[], None], ...] = ()
+    followers: list[Callable[[LiveGoal], None]] | tuple[()] = ()
+    heirs: dict[Callable[[], None], None] | None = None
 
     alarm: Timer | None = None
     options_watch: Watch[LiveGoal] | None = None
@@ -173,7 +174,7 @@ class LiveGoal:
         return [poster.parent for poster in self.posters if poster.parent is not None]
 
     def tell_heirs(self) -> None:
-        for tell in self.heirs:
+        for tell in self.heirs or ():
             tell()
 
     def ancestors(self) -> Iterator[LiveGoal]:

@@ -32,11 +32,11 @@ class Inheritance:
         if goal.motive_key is not None and self.is_misplaced(goal):
             self.place(goal)
 
-    def hand_down(self, top: LiveGoal) -> None:
-        """Its posters have changed."""
+    def hand_down(self, top: LiveGoal, joined: ChildWait | None) -> None:
+        """Update the goal and its subgoals after a change to its posters. `joined` is given if it only gained that."""
         engine, pending = self._engine, [top]
         for goal in pending:
-            deadline, serves = _deadline(goal), self._handler_served(goal)
+            deadline, serves = _deadline(goal, joined if goal is top else None), self._handler_served(goal)
             if serves is not goal.serves:
                 engine.scheduler.reopen(goal, with_ancestors=True)
             elif deadline == goal.deadline:
@@ -94,13 +94,13 @@ def _own_deadline(goal: LiveGoal) -> float:
     return min(amounts["due"], deadline) if "due" in amounts else deadline
 
 
-def _deadline(goal: LiveGoal) -> float:
+def _deadline(goal: LiveGoal, joined: ChildWait | None = None) -> float:
     """Its own, or if that is earlier, the last of those of the goals that wait for it."""
     own = _own_deadline(goal)
     if goal.is_independent or not goal.posters:
         return own
-    last = -math.inf
-    for poster in goal.posters:
+    last, posters = (goal.deadline, [joined]) if joined in goal.posters else (-math.inf, goal.posters)
+    for poster in posters:
         if poster.principal is None or poster.principal.deadline >= own:
             return own
         last = max(last, poster.principal.deadline)

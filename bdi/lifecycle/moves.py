@@ -83,7 +83,8 @@ class Moves:
             self.note(goal, reason)
         if by is not None:
             goal.suspended_by = by
-            by.victims += (goal,)
+            by.victims = by.victims or []
+            by.victims.append(goal)
             self._engine.scheduler.suspect(goal)
 
     def send_back(self, goal: LiveGoal, reason: Reason, *, is_fresh: bool = False) -> None:

@@ -51,11 +51,20 @@ class ChildWait(Wait):
     def serves(self) -> Handler | None:
         return self.handler if self.parent is None else self.parent.serves
 
+    def is_worthiest(self) -> bool:
+        """Return True if the child's worth may depend on this poster, because no other has as much."""
+        if self.principal is None:
+            return False
+        worth = self.principal.priority, self.principal.utility
+        others = (poster.principal for poster in self.child.posters if poster is not self)
+        return not any(other is not None and (other.priority, other.utility) >= worth for other in others)
+
     def attach(self, child: LiveGoal) -> None:
         self.child = child
         child.posters[self] = None
         if self.parent is not None:
-            self.parent.children += (child,)
+            children = self.parent.children = self.parent.children or {}
+            children[child] = children.get(child, 0) + 1
         elif self.handler is not None:
             self._engine.handlers.subgoals[self.handler] = child
 
@@ -63,8 +72,10 @@ class ChildWait(Wait):
         engine, child, parent = self._engine, self.child, self.parent
         del child.posters[self]
         if parent is not None:
-            place = parent.children.index(child)
-            parent.children = parent.children[:place] + parent.children[place + 1 :]
+            assert parent.children
+            parent.children[child] -= 1
+            if not parent.children[child]:
+                del parent.children[child]
             if child.protection() > parent.own_protection():
                 engine.scheduler.reopen(parent, with_ancestors=True)
         elif self.handler is not None:
@@ -80,7 +91,8 @@ class ChildWait(Wait):
 
     def cancel(self) -> None:
         self.detach()
-        self._engine.motives.stale_goals[self.child] = None
+        if self.is_worthiest():
+            self._engine.motives.stale_goals[self.child] = None
         self._engine.send(Message("REGROUP", self.child, _POSTER_CHANGED))
 
     def describe(self) -> str:
@@ -236,13 +248,14 @@ class Subgoals:
 
     def _join(self, child: LiveGoal, wait: ChildWait) -> None:
         wait.attach(child)
-        self.inherit_again(wait)
+        self.inherit_again(wait, has_joined=True)
 
-    def inherit_again(self, wait: ChildWait) -> None:
+    def inherit_again(self, wait: ChildWait, *, has_joined: bool = False) -> None:
         """The child has gained this poster, or the poster's terms have changed."""
         engine, parent, child = self._engine, wait.principal, wait.child
-        engine.send(Message("REGROUP", child, _POSTER_CHANGED))
-        if parent is not None and (parent.priority, parent.utility) != (child.priority, child.utility):
+        engine.send(Message("REGROUP", child, _POSTER_CHANGED, wait if has_joined else None))
+        differs = parent is not None and (parent.priority, parent.utility) != (child.priority, child.utility)
+        if differs and (not has_joined or wait.is_worthiest()):
             engine.motives.stale_goals[child] = None
         if parent is not None and parent.is_urgent:
             engine.send(Message("URGENT", child, Reason("turned_urgent", {"cause": "parent"})))

@@ -115,7 +115,8 @@ class AdoptedGoal:
     def _follow(self, pursuit: Pursuit) -> None:
         self._pursuit, self._state = pursuit, State.ACTIVE
         if isinstance(pursuit, LiveGoal):
-            pursuit.followers += (self._goal_ended,)
+            pursuit.followers = pursuit.followers or []
+            pursuit.followers.append(self._goal_ended)
         else:
             pursuit.followers += (self._intention_ended,)
 
@@ -161,7 +162,7 @@ class AdoptedGoal:
         if isinstance(pursuit, LiveGoal) and any(
             each is not self and each._clauses is not _SEEN for each in _handles(pursuit)
         ):
-            pursuit.followers = tuple([each for each in pursuit.followers if each != self._goal_ended])
+            pursuit.followers = [each for each in pursuit.followers if each != self._goal_ended]
         else:
             self._drop()
 

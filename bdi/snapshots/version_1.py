@@ -6,6 +6,8 @@ and `{"list": []}`, `{"set": []}` and `{"keys": []}` are an empty list, set and 
 
 from __future__ import annotations
 
+import json
+from collections import Counter
 from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
@@ -36,6 +38,30 @@ CONVERTED: dict[str, Callable[[Fields], None]] = {}
 
 DROPPED: dict[str, tuple[str, ...]] = {"agent.engine.generator": ("agendas",)}
 """Fields that no longer exist."""
+
+
+def _counted(items: list[Any]) -> Fields:
+    counts = Counter(map(json.dumps, items))
+    return {"map": [[json.loads(item), count] for item, count in counts.items()]}
+
+
+def _heirs_as_keys(fields: Fields) -> None:
+    fields["heirs"] = {"keys": fields["heirs"]} if fields["heirs"] else None
+
+
+def _ties_of_goal(fields: Fields) -> None:
+    _heirs_as_keys(fields)
+    fields["children"] = _counted(fields["children"]) if fields["children"] else []
+    fields["victims"] = {"list": fields["victims"]} if fields["victims"] else []
+    # The engine's only followers were conditions that read the goal, and the index of goals tells those now.
+    fields["followers"] = []
+
+
+def _count_asked(fields: Fields) -> None:
+    fields["asked"] = _counted(fields["asked"]["list"])
+
+
+CONVERTED |= {"goal": _ties_of_goal, "undertaking": _heirs_as_keys, "wait for an answer": _count_asked}
 
 
 def upgrade(state: dict[str, Any]) -> None:

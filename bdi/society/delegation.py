@@ -64,7 +64,8 @@ class Delegation(Sleep):
         self.mind.society.delegations[self.id] = self
         self.mind.society.waits.add(self.id, (self.partner,))
         if self.principal is not None:
-            self.principal.heirs += (self.revise,)
+            self.principal.heirs = self.principal.heirs or {}
+            self.principal.heirs[self.revise] = None
         self._tell("delegate")
 
     def revise(self) -> None:
@@ -133,9 +134,8 @@ class Delegation(Sleep):
     def _end(self) -> None:
         Sleep.cancel(self)
         del self.mind.society.delegations[self.id]
-        if self.principal is not None:
-            revise = self.revise
-            self.principal.heirs = tuple([heir for heir in self.principal.heirs if heir != revise])
+        if self.principal is not None and self.principal.heirs:
+            self.principal.heirs.pop(self.revise, None)
 
     def _fail(self, failure: Failure) -> None:
         failure.code = detached((self.goal,))[0]
@@ -161,7 +161,7 @@ class Undertaking:
     priority: float = 0
     utility: float = 0
     is_urgent: bool = False
-    heirs: tuple[Callable[[], None], ...] = ()
+    heirs: dict[Callable[[], None], None] | None = None
     alarm: Timer | None = None
 
     def begin(self, terms: Terms) -> None:
@@ -184,7 +184,7 @@ class Undertaking:
         else:
             self._accept(mail.terms)
             self._hand_down(self.intention)
-            for tell in self.heirs:
+            for tell in self.heirs or ():
                 tell()
 
     def conclude(self, intention: Intention, failure: Failure | None) -> None:

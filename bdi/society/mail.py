@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -59,8 +60,8 @@ class ReplyWait(Sleep):
     def __init__(self, question: Mail, asked: list[str], answer: Term, seconds: float, is_to_list: bool) -> None:
         super().__init__(seconds)
         self.question = question
-        self.asked = asked
-        """Those who have not answered yet."""
+        self.asked = dict(Counter(asked))
+        """Those who have not answered yet, each with the number of times that it was asked."""
         self.answer = answer
         self.answers: list[Term] = []
         self.is_to_list = is_to_list
@@ -81,7 +82,10 @@ class ReplyWait(Sleep):
 
     def take(self, sender: str, content: Term) -> None:
         # The one who was asked may have passed the question on.
-        self.asked.remove(sender if sender in self.asked else self.asked[0])
+        name = sender if sender in self.asked else next(iter(self.asked))
+        self.asked[name] -= 1
+        if not self.asked[name]:
+            del self.asked[name]
         self.answers.append(content)
         if not self.asked:
             self._conclude(make_list(self.answers) if self.is_to_list else content)
