@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict, TypeVar, Unpack, overload
 
 from bdi.execution.events import Event
 from bdi.execution.executor import logger
@@ -33,6 +33,15 @@ if TYPE_CHECKING:
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Filter = TypeVar("Filter", bound=Callable[[Message], object])
+
+
+class ActionSettings(TypedDict, total=False):
+    """The keywords of `Agent.action`."""
+
+    blocking: bool
+    timeout: float | None
+    repeatable: bool
+    cancellable: bool
 
 
 class Agent:
@@ -95,14 +104,18 @@ class Agent:
 
     @overload
     def action(
-        self, function: Function, /, *, name: str | None = None, blocking: bool = False, timeout: float | None = None
+        self, function: Function, /, *, name: str | None = None, **settings: Unpack[ActionSettings]
     ) -> Function: ...
     @overload
     def action(
-        self, /, *, name: str | None = None, blocking: bool = False, timeout: float | None = None
+        self, /, *, name: str | None = None, **settings: Unpack[ActionSettings]
     ) -> Callable[[Function], Function]: ...
     def action(self, function: Any = None, /, *, name: str | None = None, **options: Any) -> Any:
-        """Let plans call a function as a step. Returning False, or raising, fails the step."""
+        """Let plans call a function as a step. Returning False, or raising, fails the step.
+
+        The engine calls it again after a pause or a restore only if it is `repeatable`. A pause cancels it unless
+        it is `blocking` or not `cancellable`.
+        """
         if function is None:
             return partial(self.action, name=name, **options)
         self._resident.add_actions({_name_for(function, name): HostAction(function, **options)})
@@ -131,14 +144,24 @@ class Agent:
         return function
 
     def plan(
-        self, trigger: str, context: str | None = None, *, blocking: bool = False, **clauses: Any
+        self,
+        trigger: str,
+        context: str | None = None,
+        *,
+        blocking: bool = False,
+        repeatable: bool = False,
+        cancellable: bool = True,
+        **clauses: Any,
     ) -> Callable[[Function], Function]:
         """Make a function the body of a plan. Its parameters are named after the plan's variables."""
         if not isinstance(trigger, str):
             raise TypeError('give the plan its trigger: @agent.plan("+!goal(X)")')
 
         def register(function: Function) -> Function:
-            resident, body = self._resident, PlanStep(function, blocking=blocking)
+            resident, body = (
+                self._resident,
+                PlanStep(function, blocking=blocking, repeatable=repeatable, cancellable=cancellable),
+            )
             resident.add_plan(*with_plan(resident.library, body, trigger, context, clauses, resident.free_name))
             return function
 
