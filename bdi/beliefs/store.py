@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -17,6 +17,7 @@ STORED = "="
 
 Derivation: TypeAlias = Callable[[str, Terms], Iterable[Fact]]
 _NONE: Mapping[str, Any] = {}
+_NAMES_BETWEEN_SWEEPS = 1024
 
 
 def index_name(key: str, positions: Positions) -> str:
@@ -31,18 +32,34 @@ def whole_index_name(name: str, arity: int) -> str:
 
 
 class BeliefBase(dict[str, Relation]):
-    """Relations by key, such as `at/2`. Each is made when it is first asked for."""
+    """Relations by key, such as `at/2`. Each is made when it is first asked for, and `sweep` drops it again."""
 
-    __slots__ = ("front", "indexes", "trail")
+    __slots__ = ("_names_until_sweep", "front", "indexes", "needs_sweep", "trail")
 
     def __init__(self) -> None:
         self.trail: Trail = []
         self.front = Front()
         self.indexes = Indexes(self)
+        self.needs_sweep = False
+        self._names_until_sweep = _NAMES_BETWEEN_SWEEPS
 
     def __missing__(self, key: str) -> Relation:
         relation = self[key] = Relation(key, self.trail, self.front, self.indexes.withdraw)
+        self.count_empty_relation()
         return relation
+
+    def count_empty_relation(self) -> None:
+        """Note that a relation is new or has been emptied. A sweep is due once enough of them would pay for it."""
+        self._names_until_sweep -= 1
+        self.needs_sweep = self._names_until_sweep <= 0 and len(self) > _NAMES_BETWEEN_SWEEPS
+
+    def sweep(self, derived: Container[str]) -> None:
+        """Drop the relations that have no facts, rules or watchers. No belief update may be under way."""
+        kept = {key: relation for key, relation in self.items() if relation.is_in_use or key in derived}
+        self.clear()
+        self.update(kept)
+        self.indexes.forget_names()
+        self.needs_sweep, self._names_until_sweep = False, max(_NAMES_BETWEEN_SWEEPS, len(kept) // 2)
 
 
 class Indexes(dict[str, Any]):
@@ -72,6 +89,10 @@ class Indexes(dict[str, Any]):
             index = self._beliefs[key].index(tuple(map(int, positions.split(","))) if positions else ())
             self._by_name[name] = index
         return index
+
+    def forget_names(self) -> None:
+        self.clear()
+        self._by_name.clear()
 
     def derive(self, key: str, solutions: Derivation) -> None:
         self.derivations = {**self.derivations, key: solutions}

@@ -134,6 +134,8 @@ class Believer(Executor):
         if not isinstance(annots, tuple):  # all of the fact's own
             annots = fact.annots = tuple(annots)
         self._strip(relation, fact, annots)
+        if not relation.primary:
+            self.beliefs.count_empty_relation()
         if (reaction := self._reactions[relation.key][1]) is not None:
             self.react(reaction, fact, annots)
 

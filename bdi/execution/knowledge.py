@@ -107,6 +107,10 @@ class Knowledge:
         search, values = self.program.search_for(condition)
         return search(self, *values)
 
+    def sweep_beliefs(self) -> None:
+        """Free the memory of the belief names that are no longer used. Call it only between cycles."""
+        self.beliefs.sweep(self.program.vocabulary.derived)
+
     def predicates(self) -> list[str]:
         """The keys of those that have a fact or a rule."""
         stored = [key for key, relation in self.beliefs.items() if relation.primary or relation.loose]

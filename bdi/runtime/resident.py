@@ -110,7 +110,7 @@ class Resident:
             self.kernel.submit(self._take, calls)
 
     def _take(self, calls: Sequence[HostCall]) -> None:
-        if self.is_stale or not self.has_beliefs:
+        if self.is_stale or not self.has_beliefs or self.mind.beliefs.needs_sweep:
             self.prepare()
         mind = self.mind
         if mind.is_stirred and self._needs_judging():
@@ -156,6 +156,8 @@ class Resident:
         self.configure_if_stale()
         if not self.has_beliefs:
             self.take_in_program()
+        if self.mind.beliefs.needs_sweep:
+            self.mind.sweep_beliefs()
 
     def configure_if_stale(self) -> None:
         if self.is_stale:
