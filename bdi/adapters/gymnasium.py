@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from typing import Any
 
 import gymnasium
@@ -43,7 +44,7 @@ class WorldEnv(gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         game = self._game
         reward = game.step({_AGENT: action})[_AGENT]
-        return game.observation(_AGENT), reward, game.world.is_over(), False, game.info(_AGENT)
+        return game.observation(_AGENT), reward, game.terminated(_AGENT), game.truncated(_AGENT), game.info(_AGENT)
 
     def render(self) -> Any:
         return self._game.world.picture() if self.render_mode == "ansi" else None
@@ -77,10 +78,16 @@ class GymnasiumWorld(World[GymnasiumParameters]):
         super().__init__(seed, **parameters)
         given = self.parameters
         self.env = gymnasium.make(given.env, **given.options) if isinstance(given.env, str) else given.env
-        self._view = observation_percepts(self.env.reset(seed=seed)[0])
+        # An environment that was passed in is its owner's to close.
+        self._close = weakref.finalize(self, self.env.close if isinstance(given.env, str) else lambda: None)
+        self._view = observation_percepts(*self.env.reset(seed=seed))
+        self._last_picture = ""
         self._reward = self._return = 0.0
         self._steps = 0
         self._is_over = self._has_agent = False
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
 
     def join(self, agent: str) -> None:
         if self._has_agent:
@@ -91,11 +98,15 @@ class GymnasiumWorld(World[GymnasiumParameters]):
         return [*self._view, ("reward", self._reward), ("turn", self._steps + 1)]
 
     def act(self, agent: str, action: Move) -> bool:
-        observation, reward, terminated, truncated, _ = self.env.step(action_in(self.env.action_space, action[1]))
-        self._view, self._reward = observation_percepts(observation), float(reward)
+        if self._is_over:
+            return False
+        observation, reward, terminated, truncated, info = self.env.step(action_in(self.env.action_space, action[1]))
+        self._view, self._reward = observation_percepts(observation, info), float(reward)
         self._return += self._reward
         self._steps += 1
-        self._is_over = bool(terminated or truncated)
+        if terminated or truncated:
+            self._last_picture, self._is_over = self.picture(), True
+            self._close()
         return True
 
     def is_over(self) -> bool:
@@ -108,6 +119,8 @@ class GymnasiumWorld(World[GymnasiumParameters]):
         return {"score": self._return, "steps": self._steps}
 
     def picture(self) -> str:
+        if self._is_over:
+            return self._last_picture
         return str(self.env.render()) if self.env.render_mode == "ansi" else ""
 
 

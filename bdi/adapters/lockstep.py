@@ -55,5 +55,14 @@ class Lockstep:
             for agent in bodies
         }
 
+    def has_ended(self, agent: str) -> bool:
+        return self.world.is_over() or self.world.is_over_for(agent) or self.truncated(agent)
+
+    def terminated(self, agent: str) -> bool:
+        return self.has_ended(agent) and not self.truncated(agent)
+
+    def truncated(self, agent: str) -> bool:
+        return self.world.is_out_of_time(agent)
+
     def info(self, agent: str) -> dict[str, Any]:
-        return self.world.measures(agent) if self.world.is_over() else {}
+        return self.world.measures(agent) if self.has_ended(agent) else {}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import weakref
 from collections.abc import Mapping
 from copy import deepcopy
 from random import Random
@@ -13,7 +15,7 @@ from pydantic import field_validator
 
 from bdi.adapters.encodings import Encoding
 from bdi.adapters.lockstep import Lockstep
-from bdi.adapters.spaces import action_in, observation_percepts, plain
+from bdi.adapters.spaces import action_in, observation_percepts
 from bdi.runtime.world import Move, Parameters, Percept, World
 from bdi.worlds.finding import imported
 
@@ -47,12 +49,19 @@ class PettingZooWorld(World[PettingZooParameters]):
         given = self.parameters
         env = imported(given.env, "environment")(**given.options) if isinstance(given.env, str) else given.env
         self.env = parallel_to_aec(env) if isinstance(env, ParallelEnv) else env
+        # An environment that was passed in is its owner's to close.
+        self._close = weakref.finalize(self, env.close if isinstance(given.env, str) else lambda: None)
         self.env.reset(seed=seed)
         self._random = Random(seed)
         self._players: dict[str, Any] = {}
         self._views: dict[Any, list[Percept]] = {}
         self._returns: dict[Any, float] = {}
-        self._turn = 0
+        self._playing: set[Any] = set()
+        """The agents' players that have not terminated or been truncated. Some may have yet to enter the game."""
+        self._turn = self._now = 0
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
 
     def join(self, agent: str) -> None:
         """An agent plays the player of its own name, or else the first that is free."""
@@ -61,6 +70,7 @@ class PettingZooWorld(World[PettingZooParameters]):
         if not free or self._turn:
             raise ValueError(f"no player is left for {agent}: " + ("the game has begun" if free else "all are taken"))
         self._players[agent] = agent if agent in free else free[0]
+        self._playing.add(self._players[agent])
 
     def percepts(self, agent: str) -> list[Percept]:
         turn = [("turn", self._turn)] if self._has_turn(agent) else []
@@ -75,7 +85,20 @@ class PettingZooWorld(World[PettingZooParameters]):
         return True
 
     def is_over(self) -> bool:
-        return not self.env.agents
+        return not self.env.agents or (bool(self._players) and not self._playing)
+
+    def idle_time(self, agent: str) -> float:
+        return 1 if self._is_waiting_to_enter() else math.inf
+
+    def advance(self, now: float) -> None:
+        """Until one of the agents' players has entered the game, give the others a turn each at every tick."""
+        while self._now + 1 <= now and self._turn and self._is_waiting_to_enter():
+            self._now += 1
+            for _ in range(len(self.env.agents)):
+                if self._is_waiting_to_enter():
+                    self._play_unless_ours()
+            self._go_to_next_turn()
+        self._now = math.floor(now)
 
     def score(self, agent: str) -> float:
         return self._returns.get(self._players[agent], 0)
@@ -85,25 +108,33 @@ class PettingZooWorld(World[PettingZooParameters]):
             self._go_to_next_turn()
         return not self.is_over() and self.env.agent_selection == self._players[agent]
 
+    def _is_waiting_to_enter(self) -> bool:
+        return not self.is_over() and self._playing.isdisjoint(self.env.agents)
+
     def _go_to_next_turn(self) -> None:
-        env = self.env
         self._turn += 1
-        while env.agents:
-            player = env.agent_selection
-            observation, reward, terminated, truncated, info = env.last()
-            self._returns[player] = self._returns.get(player, 0) + float(reward)
-            self._views[player] = [*observation_percepts(observation), ("reward", float(reward))]
-            if "action_mask" in info:
-                self._views[player].append(("observation", "action_mask", plain(info["action_mask"])))
-            if terminated or truncated:
-                env.step(None)
-            elif player in self._players.values():
-                return
-            else:
-                mask = observation.get("action_mask") if isinstance(observation, Mapping) else None
-                space = env.action_space(player)
-                space.seed(self._random.getrandbits(32))
-                env.step(space.sample(info.get("action_mask", mask)))
+        while not self._playing.isdisjoint(self.env.agents) and self._play_unless_ours():
+            pass
+        if self.is_over():
+            self._close()
+
+    def _play_unless_ours(self) -> bool:
+        """Note what the selected player sees, and take its turn. Return False if that is for an agent to take."""
+        env, player = self.env, self.env.agent_selection
+        observation, reward, terminated, truncated, info = env.last()
+        self._returns[player] = self._returns.get(player, 0) + float(reward)
+        self._views[player] = [*observation_percepts(observation, info), ("reward", float(reward))]
+        if terminated or truncated:
+            self._playing.discard(player)
+            env.step(None)
+        elif player in self._playing:
+            return False
+        else:
+            mask = observation.get("action_mask") if isinstance(observation, Mapping) else None
+            space = env.action_space(player)
+            space.seed(self._random.getrandbits(32))
+            env.step(space.sample(info.get("action_mask", mask)))
+        return True
 
 
 class WorldParallelEnv(ParallelEnv):  # type: ignore[misc]
@@ -139,18 +170,15 @@ class WorldParallelEnv(ParallelEnv):  # type: ignore[misc]
             self._seeds.seed(seed)
         self._game.start(self._seeds.getrandbits(31) if seed is None else seed)
         self.agents = list(self.possible_agents)
-        return self._observations(), {agent: {} for agent in self.agents}
+        return {agent: self._game.observation(agent) for agent in self.agents}, {agent: {} for agent in self.agents}
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
-        game, agents = self._game, self.possible_agents
-        rewards, is_over = game.step(actions), game.world.is_over()
-        if is_over:
-            self.agents = []
-        infos = {agent: game.info(agent) for agent in agents}
-        return self._observations(), rewards, dict.fromkeys(agents, is_over), dict.fromkeys(agents, False), infos
+        game, agents = self._game, self.agents
+        gone = set(self.possible_agents).difference(agents)
+        rewards = game.step({agent: action for agent, action in actions.items() if agent not in gone})
+        self.agents = [agent for agent in agents if not game.has_ended(agent)]
+        parts = game.observation, rewards.get, game.terminated, game.truncated, game.info
+        return tuple({agent: part(agent) for agent in agents} for part in parts)
 
     def render(self) -> str | None:
         return self._game.world.picture() if self.render_mode == "ansi" else None
-
-    def _observations(self) -> dict[str, Any]:
-        return {agent: self._game.observation(agent) for agent in self.possible_agents}

@@ -11,11 +11,12 @@ from gymnasium import spaces
 from bdi.runtime.world import Percept
 
 
-def observation_percepts(observation: Any) -> list[Percept]:
-    """`observation(Value)`, or for a dictionary `observation(Key, Value)` for each key."""
+def observation_percepts(observation: Any, info: Mapping[str, Any]) -> list[Percept]:
+    """Make `observation(Value)`, or for a dictionary `observation(Key, Value)`, and the same for an action mask."""
+    mask = [("observation", "action_mask", plain(info["action_mask"]))] if "action_mask" in info else []
     if isinstance(observation, Mapping):
-        return [("observation", key, plain(value)) for key, value in observation.items()]
-    return [("observation", plain(observation))]
+        return [*(("observation", key, plain(value)) for key, value in observation.items()), *mask]
+    return [("observation", plain(observation)), *mask]
 
 
 def plain(value: Any) -> Any:

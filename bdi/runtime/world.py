@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -39,6 +39,12 @@ class World(ABC, Generic[OwnParameters]):
         self.seed = seed
         self.parameters = self.parameter_model(**parameters)  # type: ignore[assignment]
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Free whatever the world has opened. An experiment uses each world that it makes in a `with` block."""
+
     def join(self, agent: str) -> None:
         """Called for each agent before it first perceives."""
 
@@ -62,6 +68,14 @@ class World(ABC, Generic[OwnParameters]):
 
     @abstractmethod
     def is_over(self) -> bool: ...
+
+    def is_over_for(self, agent: str) -> bool:
+        """Return True if the agent's own game has ended, though others may play on."""
+        return self.is_over()
+
+    def is_out_of_time(self, agent: str) -> bool:
+        """Return True if a limit on the game's length has ended it for the agent, and not anything that happened."""
+        return False
 
     @abstractmethod
     def score(self, agent: str) -> float: ...

@@ -131,6 +131,12 @@ class FieldVisit(World[FieldVisitParameters]):
     def is_over(self) -> bool:
         return bool(self._regions) and all(region.is_done for region in self._regions.values())
 
+    def is_over_for(self, agent: str) -> bool:
+        return self._regions[agent].is_done
+
+    def is_out_of_time(self, agent: str) -> bool:
+        return self.is_over_for(agent)
+
     def score(self, agent: str) -> float:
         """The mean return. An episode that was not played to its end counts as 0."""
         return sum(self._regions[agent].returns) / self.parameters.episodes

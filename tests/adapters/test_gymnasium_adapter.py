@@ -43,7 +43,8 @@ def test_rewards_add_up_to_the_score_of_the_same_game(world, parameters, moves):
     env.reset(seed=5)
     while not is_over:
         action = list(moves)[len(played) % 2]
-        observation, reward, is_over, _, info = env.step(action)
+        observation, reward, terminated, truncated, info = env.step(action)
+        is_over = terminated or truncated
         assert observation in env.observation_space
         total += reward
         played.append(moves[action])
@@ -97,3 +98,56 @@ def test_nested_spaces_cross_as_lists():
     world = GymnasiumWorld(env=Echo())
     bdi.Agent.from_source("+turn(1) <- act([[a, [2, [0.5]]]]).", system=bdi.System(world=world)).run()
     assert world.percepts("agent")[0] == ("observation", "a", [2, [0.5]])
+
+
+@pytest.mark.parametrize(
+    ("world", "parameters", "action", "ending"),
+    [
+        ("vacuum", {"most_actions": 3}, 1, [False, True]),
+        ("vacuum", {"most_actions": 1}, 4, [True, False]),
+        ("field-visit", {"episodes": 1}, 0, [False, True]),
+        ("tileworld", {"holes": 1}, 4, [True, False]),
+    ],
+)
+def test_a_time_limit_is_a_truncation(world, parameters, action, ending):
+    env = WorldEnv(world, **parameters)
+    env.reset(seed=0)
+    while not any(flags := list(env.step(action)[2:4])):
+        pass
+    assert flags == ending
+
+
+class Masked(gymnasium.Env):
+    metadata = {"render_modes": ["ansi"], "render_fps": 1}
+    action_space = observation_space = gymnasium.spaces.Discrete(2)
+    closed = []
+
+    def __init__(self, render_mode=None):
+        self.render_mode, self.steps = render_mode, 0
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {"action_mask": [0, 1]}
+
+    def step(self, action):
+        self.steps += 1
+        return 0, int(action == self.steps % 2), self.steps == 2, False, {"action_mask": [1, 0]}
+
+    def render(self):
+        assert self not in self.closed
+        return f"step {self.steps}"
+
+    def close(self):
+        self.closed.append(self)
+
+
+gymnasium.register("tests/Masked-v0", Masked)
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_the_action_mask_is_perceived_and_an_environment_that_the_world_made_is_closed(is_ours):
+    world = GymnasiumWorld(env="tests/Masked-v0" if is_ours else Masked("ansi"), options={"render_mode": "ansi"})
+    source = "+turn(_) : observation(action_mask, Mask) & .nth(Action, Mask, 1) <- act(Action)."
+    bdi.Agent.from_source(source, system=bdi.System(world=world)).run()
+    assert (world.score("agent"), world.picture()) == (2, "step 2")
+    assert Masked.closed.count(world.env.unwrapped) == is_ours

@@ -1,9 +1,13 @@
+import gc
+
 import pytest
 
 import bdi
 from bdi.worlds.conformance import check_world
 
 pytest.importorskip("pettingzoo")
+from gymnasium.spaces import Discrete
+from pettingzoo import ParallelEnv
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from bdi.adapters.pettingzoo import PettingZooWorld, WorldParallelEnv
@@ -63,3 +67,73 @@ def test_acting_out_of_turn_fails_and_seats_run_out():
 def test_it_keeps_the_contract(agents):
     moves = [("act", hand) for hand in range(3)]
     check_world(PettingZooWorld, moves, {"env": "pettingzoo.classic.rps.rps:env"}, agents=agents)
+
+
+def test_an_agent_that_has_stopped_leaves_and_a_time_limit_is_a_truncation():
+    env = WorldParallelEnv("vacuum", most_actions=3)
+    env.reset(seed=0)
+    _, _, terminated, truncated, infos = env.step({"agent_0": 4, "agent_1": 1})
+    assert (terminated, any(truncated.values())) == ({"agent_0": True, "agent_1": False}, False)
+    assert (env.agents, infos["agent_0"]["actions"], infos["agent_1"]) == (["agent_1"], 1, {})
+    assert [list(part) for part in env.step({"agent_1": 1})] == [["agent_1"]] * 5
+    assert env.step({"agent_1": 1})[2:4] == ({"agent_1": False}, {"agent_1": True})
+    assert env.agents == []
+
+
+class Endless(ParallelEnv):
+    """`early` leaves after two steps, `late` enters after five, and `stayer` never leaves."""
+
+    metadata = {"name": "endless"}
+    render_mode = None
+    possible_agents = ["early", "stayer", "late"]
+    closed = []
+
+    def observation_space(self, agent):
+        return Discrete(2)
+
+    action_space = observation_space
+
+    def reset(self, seed=None, options=None):
+        self.agents, self.steps = ["early", "stayer"], 0
+        return dict.fromkeys(self.agents, 0), {agent: {} for agent in self.agents}
+
+    def step(self, actions):
+        self.steps += 1
+        assert self.steps < 100
+        agents = self.agents + ["late"] * (self.steps == 5)
+        ended = {agent: agent == "early" and self.steps == 2 for agent in agents}
+        self.agents = [agent for agent in agents if not ended[agent]]
+        same = [dict.fromkeys(agents, value) for value in (0, 1, False, {})]
+        return *same[:2], ended, *same[2:]
+
+    def close(self):
+        self.closed.append(self.steps)
+
+
+def run_as(name, seconds):
+    world = PettingZooWorld(env=Endless())
+    bdi.Agent.from_source("+turn(_) <- act(0).", name=name, system=bdi.System(world=world)).run(seconds)
+    return world
+
+
+def test_the_game_is_over_when_the_agents_players_have_left():
+    world = run_as("early", 50)
+    assert (world.is_over(), world.score("early")) == (True, 2)
+
+
+def test_time_passes_until_an_agents_player_enters():
+    assert run_as("late", 3).parameters.env.steps == 3
+    assert run_as("late", 10).score("late") > 3
+
+
+def test_only_an_environment_that_the_world_made_is_closed():
+    Endless.closed.clear()
+    run_as("early", 50)
+    gc.collect()
+    assert Endless.closed == []
+    world = PettingZooWorld(env=f"{__name__}:Endless")
+    play(world, early="+turn(_) <- act(0).")
+    assert Endless.closed == [2]
+    with PettingZooWorld(env=f"{__name__}:Endless"):
+        pass
+    assert Endless.closed == [2, 0]

@@ -45,6 +45,7 @@ class _Cleaner:
     heading: int = EAST
     has_bumped: bool = False
     is_off: bool = False
+    has_switched_off: bool = False
     actions: int = 0
     cleaned: int = 0
     pairs: set[tuple[Pose, str]] = field(default_factory=set)
@@ -95,7 +96,8 @@ class Vacuum(World[VacuumParameters]):
         elif name == "suck" and cleaner.square in self._dirt:
             self._dirt.remove(cleaner.square)
             cleaner.cleaned += 1
-        cleaner.is_off = name == "off" or cleaner.actions == self.parameters.most_actions
+        cleaner.has_switched_off = name == "off"
+        cleaner.is_off = cleaner.has_switched_off or cleaner.actions == self.parameters.most_actions
         return True
 
     def idle_time(self, agent: str) -> float:
@@ -110,6 +112,12 @@ class Vacuum(World[VacuumParameters]):
 
     def is_over(self) -> bool:
         return bool(self._cleaners) and all(cleaner.is_off for cleaner in self._cleaners.values())
+
+    def is_over_for(self, agent: str) -> bool:
+        return self._cleaners[agent].is_off
+
+    def is_out_of_time(self, agent: str) -> bool:
+        return self._cleaners[agent].is_off and not self._cleaners[agent].has_switched_off
 
     def score(self, agent: str) -> float:
         cleaner = self._cleaners[agent]
