@@ -9,7 +9,8 @@ import math
 import os
 import pickle
 import re
-from collections.abc import Callable, Collection, Iterator
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
 from importlib import metadata, resources
@@ -17,6 +18,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bdi.experiments.dependencies import Imports, imports_of, plan_files_named_in, unload_if_edited
 from bdi.experiments.jobs import AGENT, Job
 from bdi.experiments.spec import MOST_RUNS, FigureSpec, Grid, KeyPath, Spec, SpecFile
 from bdi.language.loader import parse_belief
@@ -25,11 +27,11 @@ from bdi.model.errors import did_you_mean
 from bdi.runtime.agent import Agent
 from bdi.runtime.programs import load
 from bdi.runtime.system import System
-from bdi.runtime.world import World
 from bdi.worlds.finding import ParameterError, imported, parameters_of, world_class
 
 BUNDLED_SPECS = {path.stem: path for path in sorted(Path(__file__).with_name("specs").glob("*.toml"))}
 _BUNDLED_PLANS = "bdi:"
+_IMPORTABLE = re.compile(r"\w+(\.\w+)*:\S+")
 _SEEDS = list(range(5))
 _QUICK_SEEDS = 2
 
@@ -85,9 +87,15 @@ class _Designer:
     def __init__(self, file: SpecFile, quick: bool) -> None:
         self._file, self._spec, self._quick = file, file.spec, quick
         self._folder = str(file.path.resolve().parent)
+        if self._folder not in sys.path:
+            sys.path.append(self._folder)
+        self._imports: dict[str, Imports] = {}
+        unload_if_edited(self._modules_of([self._spec.world, *(each.policy for each in self._spec.agents.values())]))
         with self._at("world"):
             self._kind = world_class(self._spec.world, self._folder)
-        self._world_digest = _digest(metadata.version("bdi"), self._spec.world, _source_of(self._kind))
+        self._world_digest = _digest(
+            metadata.version("bdi"), self._spec.world, *self._code_of(self._spec.world, self._kind)
+        )
         self._players = {name: self._player(name) for name in self._spec.agents}
         self._tried: set[str] = set()
         self._runs = 0
@@ -144,9 +152,12 @@ class _Designer:
             parameters = self._parameters(settings, axes)
             if agent not in self._tried:
                 self._try_out(agent, parameters, seeds[0])
-            digest = _digest(self._world_digest, player_digest, parameters, until)
+            named = self._modules_of(parameters.values())  # as a PettingZoo world's `env` does
+            digest = _digest(self._world_digest, player_digest, parameters, until, *sorted(named.items()))
+            modules = named | self._modules_of([spec.world, player])
             jobs = [
-                Job(f"{digest}/{seed}", spec.world, parameters, seed, player, until, self._folder) for seed in seeds
+                Job(f"{digest}/{seed}", spec.world, parameters, seed, player, until, self._folder, modules)
+                for seed in seeds
             ]
             yield Point(agent, settings, jobs)
 
@@ -162,8 +173,8 @@ class _Designer:
     def _player(self, name: str) -> tuple[bytes | str, str]:
         agent, here = self._spec.agents[name], ("agents", name)
         if agent.policy is not None:
-            source = _source_of(self._function((*here, "policy"), agent.policy, "policy"))
-            return agent.policy, _digest(agent.policy, source)
+            code = self._code_of(agent.policy, self._function((*here, "policy"), agent.policy, "policy"))
+            return agent.policy, _digest(agent.policy, *code)
         assert agent.file is not None
         path = self._file.path.parent / agent.file
         if agent.file.startswith(_BUNDLED_PLANS):
@@ -172,7 +183,25 @@ class _Designer:
             library = load(path)
         beliefs = tuple(self._belief((*here, "believe"), text) for text in agent.believe)
         library = library.model_copy(update={"beliefs": library.beliefs + beliefs})
-        return pickle.dumps(library), _digest([source.text for source in library.sources], agent.believe)
+        texts = [source.text for source in library.sources]
+        return pickle.dumps(library), _digest(texts, agent.believe, *plan_files_named_in(library))
+
+    def _imports_of(self, name: str) -> Imports:
+        if name not in self._imports:
+            self._imports[name] = imports_of(name)
+        return self._imports[name]
+
+    def _modules_of(self, values: Iterable[object]) -> dict[str, str]:
+        """Return digests of the user's modules behind those of the values that read `package.module:name`."""
+        names = [each for each in values if isinstance(each, str) and _IMPORTABLE.fullmatch(each)]
+        return {module: digest for name in names for module, digest in self._imports_of(name).modules.items()}
+
+    def _code_of(self, name: str, definition: Any) -> list[object]:
+        """List what a world or a policy is made of: its module's text, and then whatever else that imports."""
+        modules, libraries = self._imports_of(name if ":" in name else "bdi")
+        own = getattr(inspect.getmodule(definition), "__name__", None)
+        others = [item for item in modules.items() if item[0] != own]
+        return [_source_of(definition), *sorted(others), *sorted(libraries.items())]
 
     def _belief(self, keys: KeyPath, text: str) -> Belief:
         with suppress(LoadError):
@@ -185,12 +214,12 @@ class _Designer:
         self._tried.add(agent)
         player, _ = self._players[agent]
         try:
-            world: World[Any] = self._kind(seed, **parameters)
-            if isinstance(player, str):
-                world.join(AGENT)
-            else:
-                Agent(pickle.loads(player), name=AGENT, system=System(world=world)).system.step()
-            measures = world.measures(AGENT)
+            with self._kind(seed, **parameters) as world:
+                if isinstance(player, str):
+                    world.join(AGENT)
+                else:
+                    Agent(pickle.loads(player), name=AGENT, system=System(world=world)).system.step()
+                measures = world.measures(AGENT)
         except LoadError:
             raise
         except Exception:

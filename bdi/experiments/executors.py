@@ -5,6 +5,7 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
@@ -20,9 +21,12 @@ from concurrent.futures import (
 from contextlib import contextmanager
 
 from bdi.experiments.jobs import Job, Outcome, failed, perform
+from bdi.runtime.interrupts import MAX_WAIT
 
 _MOST_SUBMITTED = 512
 _SECONDS_TO_CONNECT = 10
+_MAX_WORKERS_ON_WINDOWS = 61
+"""`ProcessPoolExecutor` refuses more there."""
 
 
 def on_executor(executor: Executor, jobs: Iterable[Job]) -> Generator[Outcome, None, None]:
@@ -43,6 +47,8 @@ def on_processes(workers: int | None, jobs: Iterable[Job]) -> Generator[Outcome,
     """A dying worker takes its pool along. The runs that were under way are then made singly, to find the cause."""
     waiting = deque(jobs)
     workers = min(workers or os.cpu_count() or 1, len(waiting))
+    if sys.platform == "win32":
+        workers = min(workers, _MAX_WORKERS_ON_WINDOWS)
     while waiting:
         suspects: deque[Job] = deque()
         with _pool(workers) as pool:
@@ -79,7 +85,7 @@ def _finished(
                 under_way[_submitted(executor, job)] = job
             if not under_way:
                 return
-            for future in wait(under_way, return_when=FIRST_COMPLETED).done:
+            for future in wait(under_way, MAX_WAIT, return_when=FIRST_COMPLETED).done:
                 is_broken |= until_broken and isinstance(future.exception(), BrokenExecutor)
                 yield under_way.pop(future), future
     finally:

@@ -8,10 +8,12 @@ import time
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from bdi.experiments.dependencies import unload_if_edited
 from bdi.model import Library
 from bdi.runtime.agent import Agent
 from bdi.runtime.simulation import play
 from bdi.runtime.system import System
+from bdi.runtime.world import World
 from bdi.worlds.finding import imported, world_class
 
 AGENT = "agent"
@@ -27,6 +29,8 @@ class Job(NamedTuple):
     """A pickled library, which has its includes in it, or the name of a function from a seed to a policy."""
     until: float
     folder: str
+    modules: dict[str, str]
+    """Digests of the user's modules that it runs, since a worker may have imported earlier versions."""
 
 
 class Outcome(NamedTuple):
@@ -43,7 +47,9 @@ def failed(key: str, error: BaseException) -> Outcome:
 def perform(job: Job) -> Outcome:
     start = time.thread_time()
     try:
-        measures = {name: float(value) for name, value in _measures(job).items()}
+        unload_if_edited(job.modules)
+        with world_class(job.world, job.folder)(job.seed, **job.parameters) as world:
+            measures = {name: float(value) for name, value in _measures(job, world).items()}
         for name in (name for name, value in measures.items() if not math.isfinite(value)):
             raise ValueError(f"the measure {name} is {measures[name]}")
     except (Exception, SystemExit) as error:
@@ -51,8 +57,7 @@ def perform(job: Job) -> Outcome:
     return Outcome(job.key, measures, "", time.thread_time() - start)
 
 
-def _measures(job: Job) -> dict[str, float]:
-    world = world_class(job.world, job.folder)(job.seed, **job.parameters)
+def _measures(job: Job, world: World[Any]) -> dict[str, float]:
     if isinstance(job.player, str):
         return play(world, {AGENT: imported(job.player, "policy", job.folder)(job.seed)}, job.until)[AGENT]
     system = System(seed=job.seed, world=world)
