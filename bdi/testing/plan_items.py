@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,15 +15,25 @@ from bdi.testing.libraries import library_at
 from bdi.testing.plan_steps import Suite, suite_of
 from bdi.testing.plan_tests import PlanTest, PlanTestFailure
 
+_TEST_LABEL = re.compile(rb"@\w*\s*\[[^\]]*\btest\b")
+
 
 class PlanFile(pytest.File):
+    """Other languages use `.asl` too, and pytest loads this plugin in every project. Such a file is passed over."""
+
+    def __init__(self, *, must_have_tests: bool, **options: Any) -> None:
+        super().__init__(**options)
+        self._must_have_tests = must_have_tests
+
     def collect(self) -> Iterator[PlanItem]:
         file = os.path.relpath(self.path) if self.path.is_relative_to(Path.cwd()) else str(self.path)
         try:
             suite = suite_of(library_at(file), file)
         except LoadError as error:
-            raise self.CollectError(str(error)) from None
-        if not suite.tests:
+            if self._must_have_tests or _TEST_LABEL.search(self.path.read_bytes()):
+                raise self.CollectError(str(error)) from None
+            return
+        if not suite.tests and self._must_have_tests:
             raise self.CollectError(f"{file} has no tests; label one as in @name[test] +!name <- ...")
         for name in suite.tests:
             yield PlanItem.from_parent(self, name=name, suite=suite)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from bdi.testing.upsets import Upset
 
 PLAN_SUFFIXES = (".bdi", ".asl")
+COMMAND_PLUGIN = "bdi-test"
+"""The name of the plugin that is present only under `bdi test`."""
 
 
 class Hooks:
@@ -44,12 +46,13 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    is_named = file_path.name.startswith("test_") or parent.session.isinitpath(file_path)
-    if file_path.suffix not in PLAN_SUFFIXES or not is_named:
+    is_given = parent.session.isinitpath(file_path)
+    if file_path.suffix not in PLAN_SUFFIXES or not (is_given or file_path.name.startswith("test_")):
         return None
     from bdi.testing.plan_items import PlanFile
 
-    return PlanFile.from_parent(parent, path=file_path)
+    is_ours = is_given or file_path.suffix == ".bdi" or parent.config.pluginmanager.has_plugin(COMMAND_PLUGIN)
+    return PlanFile.from_parent(parent, path=file_path, must_have_tests=is_ours)
 
 
 @pytest.hookimpl(wrapper=True)

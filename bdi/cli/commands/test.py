@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import argparse
+import io
 import logging
 import os
 import sys
 from collections import Counter
-from contextlib import chdir
+from contextlib import chdir, redirect_stdout
 from pathlib import Path
 from textwrap import indent
-from typing import Any
+from typing import Any, TextIO
+from unittest.mock import patch
 
 from bdi.cli.main import COULD_NOT_RUN, UsageError
 
@@ -36,12 +38,13 @@ def execute(arguments: argparse.Namespace) -> int:
         if not file.is_dir() and not (file.is_file() and file.suffix in plugin.PLAN_SUFFIXES):
             raise UsageError(f"{file} is not a plan file or a folder" + "; use pytest" * (file.suffix == ".py"))
     options = _options(arguments)
-    reporter = _Reporter(names_each=arguments.verbose)
+    reporter = _Reporter(sys.stdout, plugin.COMMAND_PLUGIN, names_each=arguments.verbose)
     # With no handler to go to, an agent's log is written to the standard error of the moment: the test's own.
     logger = logging.getLogger("bdi")
     logger.propagate = False
     try:
-        with chdir(folder):
+        # pytest's own output is discarded and not disabled, since other plugins and conftest files rely on it.
+        with chdir(folder), patch.dict(os.environ, PYTEST_ADDOPTS=""), redirect_stdout(io.StringIO()):
             status = pytest.main([*options, "--", *paths], plugins=[reporter])
     finally:
         logger.propagate = True
@@ -63,8 +66,10 @@ def _spelt_for_pytest(paths: list[str]) -> tuple[str, list[str]]:
 
 def _options(arguments: argparse.Namespace) -> list[str]:
     # pytest takes `-p NAME` to be an entry point's name, or else a module's. The plugin's two names are the same.
-    options = ["-p", "bdi.testing.plugin", "-p", "no:cacheprovider", "-p", "no:logging", "-p", "no:terminal"]
-    options += ["-o", "python_files=", "-o", "addopts=", "--assert=plain"]
+    options = ["-p", "bdi.testing.plugin", "-p", "no:cacheprovider", "-p", "no:logging", "-p", "no:doctest"]
+    options += ["-o", "python_files=", "-o", "addopts=", "-o", "required_plugins=", "--assert=plain"]
+    # The project's settings may be for plugins that are off here.
+    options += ["-o", "strict_config=false", "-W", "ignore::pytest.PytestConfigWarning"]
     lcov = arguments.lcov and os.path.abspath(arguments.lcov)
     given = {"-k": arguments.k, "--bdi-cov-fail-under": arguments.fail_under, "--bdi-cov-lcov": lcov}
     options += [f"{option}={value}" for option, value in given.items() if value is not None]
@@ -74,7 +79,9 @@ def _options(arguments: argparse.Namespace) -> list[str]:
 class _Reporter:
     """In place of pytest's own output, which is about Python and differs from run to run."""
 
-    def __init__(self, *, names_each: bool) -> None:
+    def __init__(self, out: TextIO, name: str, *, names_each: bool) -> None:
+        self.__name__ = name  # pytest registers a plugin under this
+        self._out = out
         self.tally: Counter[str] = Counter()
         self._names_each = names_each
 
@@ -89,23 +96,22 @@ class _Reporter:
         if report.failed:
             told = [text.rstrip() for title, text in report.sections if title != "Captured stdout call"]
             details = indent("\n\n".join([report.longreprtext, *told]), "  ")
-            _say(f"FAILED {report.nodeid}\n{details}\n")
+            self._say(f"FAILED {report.nodeid}\n{details}\n")
         elif self._names_each:
-            _say(f"{report.outcome} {report.nodeid}")
+            self._say(f"{report.outcome} {report.nodeid}")
 
     def pytest_internalerror(self, excrepr: object) -> None:
         print(excrepr, file=sys.stderr)
 
     def pytest_unconfigure(self, config: Any) -> None:
         if (coverage := config.pluginmanager.get_plugin("bdi-coverage")) is not None and self.tally:
-            print(*coverage.lines(), sep="\n")
+            print(*coverage.lines(), sep="\n", file=self._out)
 
+    def _say(self, text: str) -> None:
+        """Printing exits if the reader of a pipe has gone, which pytest would take for a fault of its own."""
+        import pytest
 
-def _say(text: str) -> None:
-    """Printing exits if the reader of a pipe has gone, which pytest would take for a fault of its own."""
-    import pytest
-
-    try:
-        print(text)
-    except SystemExit:
-        pytest.exit("the output was closed", returncode=pytest.ExitCode.TESTS_FAILED)
+        try:
+            print(text, file=self._out)
+        except SystemExit:
+            pytest.exit("the output was closed", returncode=pytest.ExitCode.TESTS_FAILED)
