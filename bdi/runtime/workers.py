@@ -36,7 +36,7 @@ class Workers:
         """They make progress only during `pump`."""
         self._own_loop: asyncio.AbstractEventLoop | None = None
         self._shut_own_loop: weakref.finalize[Any, Workers] | None = None
-        self._is_waiting = False
+        self._is_waiting = self._is_creating_task = False
         self._reports: dict[Report, None] = {}
         """One for each task or thread that has yet to end."""
         _ALL_WORKERS.add(self)
@@ -50,7 +50,11 @@ class Workers:
         loop, tasks = running_loop(), self._tasks
         if loop is None or not self._may_use_running_loop():
             loop, tasks = self._own_loop or self._make_loop(), self.own_tasks
-        task = loop.create_task(_awaited(call))
+        self._is_creating_task = True
+        try:
+            task = loop.create_task(self._awaited(call))
+        finally:
+            self._is_creating_task = False
         tasks.add(task)
         self._reports[report] = None
 
@@ -128,6 +132,12 @@ class Workers:
         for report in self._reports:
             self._defer(partial(self._finish, report, _LEFT_IN_PARENT))
 
+    async def _awaited(self, call: Callable[[], Awaitable[Any]]) -> Any:
+        if self._is_creating_task:  # an eager task starts at once, in the middle of the agent's step
+            await asyncio.sleep(0)
+        result = call()
+        return await result if inspect.isawaitable(result) else result
+
     def _finish(self, report: Report, outcome: Outcome) -> None:
         if report in self._reports:
             del self._reports[report]
@@ -159,11 +169,6 @@ def call_in(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> 
     """Soon, from any thread. A loop that has been closed has nobody left to tell."""
     with suppress(RuntimeError):
         (loop.call_soon if running_loop() is loop else loop.call_soon_threadsafe)(callback)
-
-
-async def _awaited(call: Callable[[], Awaitable[Any]]) -> Any:
-    result = call()
-    return await result if inspect.isawaitable(result) else result
 
 
 def _outcome(ended: asyncio.Task[Any] | Future[Any], read: Read) -> Outcome:

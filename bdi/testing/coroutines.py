@@ -6,10 +6,11 @@ import asyncio
 import math
 import selectors
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from bdi.execution.clocks import Clock
+from bdi.runtime.workers import running_loop
 
 SECONDS_FOR_A_THREAD = 30
 SECONDS_FOR_A_SOCKET = 1
@@ -25,6 +26,7 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         self._threads: set[asyncio.Future[Any]] = set()
         self._tasks: set[asyncio.Future[Any]] = set()
         self._has_work = False
+        self._helper = ThreadPoolExecutor(1, "bdi")
         super().__init__(self._sockets)
         self._own_sockets = len(self._sockets.get_map())
 
@@ -67,16 +69,14 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         return self.time() if self._has_work else min(times, default=math.inf)
 
     def catch_up(self) -> None:
-        """Run the callbacks that are ready. A test that is itself async has a loop running, which is set aside."""
-        outer = asyncio._get_running_loop()
-        asyncio._set_running_loop(None)
-        try:
-            self._has_work = False
-            self._alarms = [alarm for alarm in self._alarms if alarm.when() >= self.time() and not alarm.cancelled()]
-            self.stop()
+        """Run the callbacks that are ready. A thread runs only one loop, so in an async test another thread does it."""
+        self._has_work = False
+        self._alarms = [alarm for alarm in self._alarms if alarm.when() >= self.time() and not alarm.cancelled()]
+        self.stop()
+        if running_loop() is None:
             self.run_forever()
-        finally:
-            asyncio._set_running_loop(outer)
+        else:
+            self._helper.submit(self.run_forever).result()
 
     def wait_for_outside(self) -> bool:
         """True if a thread or a socket that a task may be waiting for has answered."""
