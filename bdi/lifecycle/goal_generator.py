@@ -98,6 +98,15 @@ class GoalGenerator:
         for cue in (*pending, *[cue for cue in self.cues.values() if not cue.sources]):
             self.stale_cues.mark(cue)
 
+    def stop(self) -> None:
+        """Cancel the timers and watches, which would keep an agent that has ended in memory and its system running."""
+        self._solutions.cancel_watches()
+        for cue in self.cues.values():
+            if cue.timer is not None:
+                cue.timer.cancel()
+        for motive in self._engine.motives.motives.values():
+            motive.watch.cancel()
+
     def note_end(self, goal: LiveGoal) -> None:
         """A goal that has ended is spent, if it has been wanted without a break since it was created."""
         cue = self.cues.get((goal.spec.topic, goal.label.args))

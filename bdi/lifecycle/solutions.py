@@ -106,6 +106,18 @@ class Solutions:
         for branch in self.stale.take(pace):
             yield from self._solve(branch)
 
+    def cancel_watches(self) -> None:
+        """Stop watching the conditions, for good."""
+        nodes: list[Feed | Source] = [feed for feeds in self._roots.values() for feed in feeds]
+        for node in nodes:
+            if isinstance(node, Source):
+                node.watch.cancel()
+                continue
+            for branch in node.branches.values():
+                nodes += branch.children
+                if branch.watch is not None:
+                    branch.watch.cancel()
+
     def _start(self, generation: Generation, join: Join) -> None:
         self.joins[generation] = join
         for key in join.predicates:

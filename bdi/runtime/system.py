@@ -95,9 +95,9 @@ class System:
 
     def step(self) -> bool:
         """One cycle for each agent that has something to do. True if there is more to do at once."""
+        require_no_batch(self._kernel)
         if not self._kernel.has_workers:  # setting a signal handler would double the cost of a short step
-            require_no_batch(self._kernel)
-        return driving.step(self._kernel)
+            return driving.step(self._kernel)
         with DelayedCtrlC(self._kernel):
             has_more = driving.step(self._kernel)
             self._kernel.free_loop_if_ended()
@@ -250,6 +250,8 @@ class System:
             await self._hosting.until(lambda: not any(resident.mind.is_alive for resident in residents))
 
     def _begin_closing(self, residents: Iterable[Resident]) -> None:
+        if self.scheduler.is_stopped:  # one agent's `cleanup` can't run unless the others are closed too
+            residents = self._residents()
         self._kernel.begin_stopping(residents, True, self.grace)
         are_all_stopping = len(self._kernel.stopping) >= len(self.agents)
         self._is_closed = are_all_stopping and all(resident.is_closed for resident in self._residents())

@@ -166,6 +166,7 @@ class Member(Reasoner):
             for goal in self.engine.goals():
                 self.engine.messages.append(Message("DELETE", goal, Reason("agent_killed"), DROPPED))
             self.engine.manager.drain()
+            self.engine.generator.stop()
         while self.intentions:
             self.complete(next(iter(self.intentions.values())))
         for timer in (*self.expiries.values(), *self.timed_events):

@@ -12,7 +12,7 @@ import pytest
 import bdi
 
 BUSY = """
-    resource r.
+    resource r. goal tick every 70. goal watch when c(X) & clock.now > X. c(900). +!tick. +!watch.
     !start.
     +!start <- .df_register(mine); .df_subscribe(yours); !!ask; !!hand; !!wait; fetch; .sleep(99).
     +!ask <- .send(boss, askOne, slow(_), _).
@@ -150,6 +150,14 @@ def test_saving_after_closing_leaves_the_last_snapshot_alone(tmp_path):
         with pytest.raises(bdi.SnapshotError, match="closed"):
             closed.save(path)
     assert path.read_text() == saved
+
+
+def test_closing_one_agent_after_stopmas_runs_its_cleanup():
+    system = bdi.System(clock="virtual", grace=1)
+    agent = bdi.Agent.from_source("!g. +!g cleanup { +tidy } <- .wait(never).", name="a", system=system)
+    bdi.Agent.from_source("!g. +!g <- .sleep(1); .stopMAS.", system=system).run()
+    agent.close()
+    assert agent.holds("tidy")
 
 
 def test_closing_others_does_not_extend_an_agents_grace():
