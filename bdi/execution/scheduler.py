@@ -133,7 +133,7 @@ class Scheduler:
                 self.is_behind = self.next_time() <= now
                 self.horizon = min(until, self.next_time()) if self.is_behind else math.inf
             else:
-                self.is_behind, self.horizon = False, math.inf
+                self.is_behind = False
             agents, self.awake = self.awake, []
             for agent in agents:
                 try:

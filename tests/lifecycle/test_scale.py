@@ -42,6 +42,32 @@ def test_a_condition_is_evaluated_again_only_when_what_it_read_changes(start):
     assert looks == [7]
 
 
+@pytest.mark.parametrize(
+    "declarations",
+    [
+        "goal job(O) when todo(O).",
+        "later(O) :- todo(O) & not held(O). goal job(O) when later(O).",
+        "limit(5). goal job(O) when limit(L) & order(O, V) & V > L & looked(O) > 0 target done(O).",
+        "limit(5). zone(z, 5). goal job(O) when zone(_, L) & limit(L) & order(O, _) & looked(O) > 0.",
+        "goal job(O) when (rush(O) | order(O, _)) & looked(O) > 0.",
+        "goal job(O) when not held(Any) & order(O, _) & looked(O) > 0.",
+        "motive m(O) when todo(O). goal job(O) for m(O).",
+        "goal job(O) when order(O, _) & looked(O) > 0 & clock.now >= 1000.",
+    ],
+)
+def test_a_when_is_solved_only_for_the_fact_that_changed(start, declarations):
+    outcome = start(f"todo(O) :- order(O, _) & looked(O) > 0 & not done(O). {declarations} +!job(O) <- +done(O).")
+    agent, looks = outcome.agent, []
+    agent.function(lambda number: looks.append(number) or 1, name="looked")
+    for number in range(20):
+        looks.clear()
+        agent.believe("order", number, 10)
+        agent.run(2, keep_waiting=True)
+        assert set(looks) == {number}
+    agent.run()
+    assert len(agent.query("done(O)")) == 20
+
+
 def test_a_managed_goal_that_posts_itself_again_stays_one_goal(start):
     sizes = []
     source = "resource r. !count(0). +!count(N) : N < 2000 uses r <- look; !count(N + 1). +!count(N) cost 0.5."
