@@ -24,7 +24,7 @@ from bdi.snapshots.vocabulary import ENUMS, FUNCTIONS, RECORDS, TUPLES
 from bdi.snapshots.writing import FIELDS, UNSET
 from bdi.society.member import Member
 from bdi.society.society import Society
-from bdi.terms.literals import PERCEPT, SELF
+from bdi.terms.literals import PERCEPT, SELF, merged
 
 _COLLECTIONS: dict[str, Callable[[Any], Any]] = {
     "map": lambda _: {},
@@ -92,7 +92,9 @@ class Reader:
             rows = zip(*[iter(written["facts"])] * (2 + len(relation.primary.positions)), strict=True)
             for order, annots, *args in rows:
                 if (fact := insert(terms(args), sets[annots], index(order))) is None:
-                    raise UnsoundError(f"a belief of {relation.key} is there twice")
+                    if not self._terms.may_have_doubles or (fact := relation.find(terms(args))) is None:
+                        raise UnsoundError(f"a belief of {relation.key} is there twice")
+                    fact.annots = merged(tuple(fact.annots), sets[annots])
                 self._facts.append(fact)
             first, relation._last = map(index, written["orders"])
             base.front.order = min(base.front.order, first)

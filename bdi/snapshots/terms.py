@@ -176,6 +176,8 @@ class TermReader:
     def __init__(self, tables: dict[str, Any]) -> None:
         self._variables = [named_var(str(entry[0])) for entry in tables["variables"]]
         self._objects = [to_term(value) for value in tables["objects"]]  # in version 1, dicts are among them
+        self.may_have_doubles = any(type(each) is Record for each in self._objects)
+        """Version 1 told equal dicts apart, and NaNs too, so beliefs that were two may now be one."""
         self._records: dict[int, tuple[Term, Record]] = {}
         self._containers: list[Term] = [_CONTAINERS[kind]() for kind, _ in tables["containers"]]
         self._lists: list[list[Term]] = []
@@ -229,6 +231,7 @@ class TermReader:
             case {"hex": str(digits)}:
                 return int(digits, 16)
             case {"float": str(text)}:
+                self.may_have_doubles |= text == "nan"
                 return from_float(float(text))
             case {"record": parts}:
                 return self._record(self.term(parts))

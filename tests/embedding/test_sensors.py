@@ -43,12 +43,11 @@ def test_a_bad_reading_still_fails_a_step_that_collects_them_all(start):
     assert "NoneType" in outcome.failures[0].message
 
 
-def test_a_sensor_that_gives_a_bool_is_told_how_to_answer(run):
+def test_a_sensor_can_answer_false(run):
     def will_rain() -> bool:
         return False
 
-    with pytest.raises(bdi.LoadError, match='return "true" or "false"'):
-        run("!a. +!a <- will_rain(R); .print(R).", will_rain=will_rain)
+    assert run("!a. +!a <- will_rain(R); .print(R).", will_rain=will_rain).printed == ["false"]
     assert run("!a. +!a <- will_rain(R); R = false; .print(dry).", will_rain=lambda: "false").printed == ["dry"]
 
 

@@ -11,6 +11,7 @@ import typing
 import uuid
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
+from pathlib import Path
 
 import pydantic
 import pytest
@@ -207,6 +208,23 @@ def test_other_objects_pass_through_untouched():
 def test_a_value_that_cannot_be_held_is_refused(value):
     with pytest.raises(ValueError, match=r"twice|no value|out of range"):
         agent_of("")[0].believe("has", value)
+
+
+def test_an_outsiders_term_in_a_record_is_not_run():
+    agent, notes = agent_of("+job(J) <- Step = J.step; Step. +!g.")
+    agent.receive("web", "tell", bdi.Structure("job", ({"step": bdi.Structure("note", ("ran",))},)))
+    agent.run()
+    assert notes == []
+    assert agent.holds("job(_)")
+
+
+def test_dicts_in_a_version_1_snapshot_become_records():
+    """The sample has the belief `o({...})` twice, as version 1 allowed, and `n(NaN)` twice."""
+    agent, _ = agent_of("belief o(_) lasts 10. +!g(O) <- .sleep(5); +got(O).")
+    agent.restore(Path(__file__).with_name("v1-dicts.json").read_text(encoding="utf-8"))
+    assert agent.query("o(O) & .count(n(_), N)") == [{"O": {"id": 1, "x": [{"y": None}]}, "N": 1}]
+    agent.run()
+    assert agent.query("got(G) & not o(_)") == [{"G": {"k": 2}}]
 
 
 def test_a_record_that_holds_itself_is_refused():
