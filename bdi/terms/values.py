@@ -130,18 +130,20 @@ def to_term(value: object) -> Term:
 
 
 def _from_object(value: Any) -> Term:
+    if type(value) is dict:
+        return _to_record(value, value.items())
     if isinstance(value, Enum):
         return _from_member(value)
     if isinstance(value, RichNumber):
         return value
-    if isinstance(value, BaseModel) and value.__pydantic_root_model__:  # importing RootModel would slow every start
-        return to_term(value.__dict__["root"])
-    if (fields := _fields_of(value)) is not None:
-        return _to_record(value, fields)
     if isinstance(value, Decimal):
         return from_decimal(value)
     if isinstance(value, datetime | timedelta) and value == value:  # pandas' NaT is a datetime, with no time
         return Seconds(value)
+    if isinstance(value, BaseModel) and value.__pydantic_root_model__:  # importing RootModel would slow every start
+        return to_term(value.__dict__["root"])
+    if (fields := _fields_of(value)) is not None:
+        return _to_record(value, fields)
     if isinstance(value, str):
         return Text(str.__str__(value))
     if isinstance(value, float):

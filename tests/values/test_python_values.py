@@ -218,13 +218,14 @@ def test_an_outsiders_term_in_a_record_is_not_run():
     assert agent.holds("job(_)")
 
 
-def test_dicts_in_a_version_1_snapshot_become_records():
+def test_dicts_in_a_version_1_snapshot_become_records(caplog):
     """The sample has the belief `o({...})` twice, as version 1 allowed, and `n(NaN)` twice."""
     agent, _ = agent_of("belief o(_) lasts 10. +!g(O) <- .sleep(5); +got(O).")
     agent.restore(Path(__file__).with_name("v1-dicts.json").read_text(encoding="utf-8"))
     assert agent.query("o(O) & .count(n(_), N)") == [{"O": {"id": 1, "x": [{"y": None}]}, "N": 1}]
     agent.run()
     assert agent.query("got(G) & not o(_)") == [{"G": {"k": 2}}]
+    assert caplog.text == ""
 
 
 def test_a_record_that_holds_itself_is_refused():
