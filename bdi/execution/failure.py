@@ -49,6 +49,8 @@ class Failure:
     """The program asked for it, so it is not reported if no plan handles it."""
     in_doubt: str = ""
     """An action, as in `pay/1`, that is not repeatable and may have had its effect. Nothing else is then tried."""
+    goal_id: int = 0
+    """For `expired`, the managed goal that missed its deadline."""
 
     @classmethod
     def of(cls, error: Exception, frame: Frame | None = None) -> Failure:

@@ -70,13 +70,11 @@ class LiveScene(Scene):
         cue = engine.generator.cues.get((spec.key, literal_parts(goal)[1])) if engine and goal is not None else None
         return -math.inf if cue is None else cue.rests_until
 
-    def just_expired(self, label: str) -> Story | None:
-        """While its failure is being reported, so that the beliefs of now are those that it ended with."""
-        for _, identity, its_label, _, _, state, _ in reversed(self._history):
-            if state == "expired" and str(its_label) == label and (story := self._remembered(identity)):
-                story.last = story.last._replace(position=_THIS_MOMENT)
-                return story
-        return None
+    def just_expired(self, identity: int) -> Story | None:
+        """Return the story of a goal whose expiry is being reported, so that it ended with the beliefs of now."""
+        if (story := self._remembered(identity)) is not None:
+            story.last = story.last._replace(position=_THIS_MOMENT)
+        return story
 
     def stories(self, pattern: Term) -> Iterator[Story]:
         for goal in goal_index(self._mind).managed(_bare(pattern)):

@@ -58,7 +58,7 @@ def causes(mind: Reasoner, failure: Failure) -> list[str]:
         # Nobody has asked, and the agent is in the middle of a cycle.
         scene.probe.most_look_ups, scene.probe.most_facts = _MOST_LOOK_UPS_UNASKED, _MOST_FACTS_UNASKED
         if failure.error == "expired":
-            story = scene.just_expired(failure.message.removesuffix(" missed its deadline"))
+            story = scene.just_expired(failure.goal_id)
             return [] if story is None else ending_lines(scene, story)[1:]
         frame = next((frame for _, _, frame, recent in mind.recent_failures if recent is failure), None)
         return causes_of(scene, scene.probe, scene.records.failure(failure, frame))

@@ -119,7 +119,8 @@ def _cause(goal: LiveGoal, specs: Specs) -> Failure:
         return goal.failure
     declaration = goal.spec.goal
     if goal.state is EXPIRED:
-        return Failure("expired", f"{goal.label} missed its deadline", declaration.file, declaration.line)
+        message = f"{goal.label} missed its deadline"
+        return Failure("expired", message, declaration.file, declaration.line, goal_id=goal.id)
     if goal.state is not FAILED:
         return Failure(str(goal.state), f"{goal.label} was {goal.state}")
     kind = "applicable" if specs.ways[goal.spec.topic].each else "relevant"

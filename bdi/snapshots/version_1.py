@@ -26,7 +26,7 @@ Fields = dict[str, Any]
 # it should have the value that it has in a new agent.
 
 ADDED: dict[str, Fields] = {
-    "failure": {"in_doubt": ""},
+    "failure": {"in_doubt": "", "goal_id": 0},
     "wait for strands": {"_in_doubt": ""},
     "lost action": {"name": "an action", "args": []},
     "run": {"settles": 1, "has_called_host": False, "unrepeatable": "", "paused_in_doubt": ""},
