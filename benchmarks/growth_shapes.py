@@ -237,7 +237,7 @@ SHAPES = {
     "many managed plans join one goal": Shape(queue(f"{JOINED} {MANAGED} +!job(I) <- !open; +done(I).")),
     "many plans join one goal, one at a time": Shape(
         queue(
-            "resource r. goal open target opened. +!open uses r <- .sleep(1e6); +opened."
+            "resource r. goal open target opened. +!open uses r <- .sleep(1e6); +opened. "
             f"{MANAGED} +!job(I) <- .sleep(I); !open; +done(I)."
         )
     ),
