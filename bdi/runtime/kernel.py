@@ -271,6 +271,12 @@ class Kernel:
                 for goal in resident.waiting_goals:
                     goal._drop()
 
+    def halt_settled(self) -> None:
+        """Without running a round, finish closing the agents that have no handler or action to wait for."""
+        with self.working():
+            self._go_on_stopping(())
+        self.free_loop_if_ended()
+
     def is_settled(self, resident: Resident) -> bool:
         is_late = time.monotonic() >= self._stops[resident.mind].grace_ends
         return is_late or not (resident.calls or is_running_handlers(resident.mind))

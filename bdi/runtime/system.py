@@ -244,6 +244,12 @@ class System:
             driving.run(kernel, math.inf, lambda: not kernel.stopping)
 
     async def _aclose(self, residents: list[Resident]) -> None:
+        kernel = self._kernel
+        if kernel.thread is None and not (kernel.is_working or kernel.is_busy):
+            kernel.submit(self._begin_closing, residents)
+            kernel.halt_settled()
+            if not any(resident.mind.is_alive for resident in residents):  # so the other agents need not be run
+                return
         async with self:
             assert self._hosting is not None
             self._close(residents)

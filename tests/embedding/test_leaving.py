@@ -199,6 +199,16 @@ def come_and_go(size):
         agent.close()
 
 
+def aclose_one_by_one(size):
+    async def main():
+        system, library = bdi.System(), bdi.parse("")
+        for agent in [bdi.Agent(library, name=f"a{number}", system=system) for number in range(size)]:
+            await agent.aclose()
+        assert not system.agents
+
+    asyncio.run(main())
+
+
 def close_at_different_speeds(size):
     system, library = bdi.System(clock="virtual"), bdi.parse("+!g(T) cleanup { .sleep(T) } <- .wait(never).")
     for number in range(size):
@@ -218,7 +228,7 @@ def die_while_asked(size):
     assert len(boss.query("lost(A)")) == size
 
 
-@pytest.mark.parametrize("work", [come_and_go, close_at_different_speeds, die_while_asked])
+@pytest.mark.parametrize("work", [come_and_go, aclose_one_by_one, close_at_different_speeds, die_while_asked])
 def test_leaving_costs_the_same_however_many_agents_there_are(work):
     work(2)
     assert calls_made(work, 400) < 12 * calls_made(work, 40)
