@@ -18,7 +18,8 @@ from bdi.runtime.interrupts import MAX_WAIT
 from bdi.runtime.outcomes import CANCELLED, Cancel, Outcome, Report
 
 Read = Callable[[Any], Outcome]
-_LEFT_IN_PARENT = Outcome(problem="was running when the process was forked, and goes on only in the parent")
+_LEFT_IN_PARENT = Outcome(problem="ran, but its result goes to the process that this one was forked from")
+"""A problem that starts in this way makes the outcome unknown, so the child does not try the action again."""
 _ALL_WORKERS: weakref.WeakSet[Workers] = weakref.WeakSet()
 _PARENTS_OBJECTS: list[object] = []
 """Loops and tasks that a forked child inherited. Collecting them would run the `finally` of the parent's actions."""
