@@ -91,7 +91,9 @@ class Accounts:
             return [f"{cause} {scene.time(standing['begin'])}{declared_at(scene, story)}."]
         options = indented(options_lines(self._scene, story, scene.probe, scene.now))
         if not scene.is_settled and story.last.reason["kind"] in ("posted", "generated", "subgoal", "created"):
-            return ["the agent has not run since it was posted.", *options]
+            return ["the agent has not run since it was created.", *options]
+        if not scene.is_settled and story.last.reason["kind"] == "in_condition_false":
+            return ["its plan was paused when its `while` turned false, and the agent has not run since.", *options]
         if standing.get("run", {}).get("in_doubt"):
             action = standing["run"]["in_doubt"]
             return [
