@@ -76,7 +76,8 @@ def _unknown_internal(subject: Subject, calls: list[tuple[HostCall, Definition]]
         if not (subject.is_given(call.key) or call.name in faked or call.name in (subject.host.actions or ())):
             cause = no_such_internal(call.name, is_step, ())
             advice = f"{' If' if cause.endswith('?') else '; if'} the host has it, say `// bdi: given {call.name}`"
-            yield Alarm("unknown-action", definition.file, call, cause + advice)
+            is_slip = bool(Spelling([f"{name}/{len(call.args)}" for name in CATALOGUE.actions]).slips(call.key))
+            yield Alarm("unknown-action", definition.file, call, cause + advice, "error" if is_slip else "warning")
 
 
 def _missing(subject: Subject, calls: list[tuple[HostCall, Definition]]) -> Iterator[Alarm]:
