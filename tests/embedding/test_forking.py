@@ -12,7 +12,8 @@ START = """
 import asyncio, os, signal, sys, threading
 import bdi
 
-agent = bdi.Agent.from_source("goal task retry 1. goal thread retry 1. +!quick <- fetch. +!task <- awaited. +!thread <- blocking.")
+plans = "goal task retry 1. goal thread retry 1. +!quick <- fetch. +!task <- awaited. +!thread <- blocking."
+agent = bdi.Agent.from_source(plans)
 release = threading.Event()
 agent.action(lambda: release.wait(), name="blocking", blocking=True)
 
