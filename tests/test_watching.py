@@ -25,7 +25,7 @@ def drawn(boxes, seconds, **console):
 
 def test_each_goal_is_shown_in_its_state():
     rows = [line.strip("│ ").split()[:2] for line in drawn([3, 2, 1], 7).splitlines() if "lift" in line]
-    assert rows == [["active", "lift(2)"], ["prevented", "lift(3)"], ["achieved", "lift(1)"]]
+    assert rows == [["active", "lift(2)"], ["prevented", "lift(1)"], ["achieved", "lift(3)"]]
 
 
 def test_many_goals_fit_on_the_screen():

@@ -26,6 +26,7 @@ Fields = dict[str, Any]
 # it should have the value that it has in a new agent.
 
 ADDED: dict[str, Fields] = {
+    "delegation": {"may_have_effects": True},
     "failure": {"in_doubt": "", "goal_id": 0},
     "wait for strands": {"_in_doubt": ""},
     "lost action": {"name": "an action", "args": []},

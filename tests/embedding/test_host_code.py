@@ -240,9 +240,9 @@ def test_python_plans_are_weighed_with_the_others_and_fall_back(start):
 
 
 def test_a_python_plan_pauses_while_its_condition_is_false(start):
-    agent, log = start("repeatable watch.").agent, []
+    agent, log = start("").agent, []
 
-    @agent.plan("+!watch", while_="not storm", on_pause=lambda: log.append("pause"))
+    @agent.plan("+!watch", while_="not storm", on_pause=lambda: log.append("pause"), repeatable=True)
     async def watch():
         log.append("start")
         if len(log) == 1:

@@ -58,6 +58,7 @@ def test_nothing_is_lost_or_doubled_by_a_snapshot_before_the_first_step(start):
 @pytest.mark.parametrize("when", ["inside", "after"])
 def test_an_action_in_flight_is_not_run_again(start, tmp_path, clauses, when):
     old, new, file = worker(start, clauses), worker(start, clauses), tmp_path / "agent.json"
+    old.agent.system.grace = 0.01
 
     async def serve():
         async with old.agent:

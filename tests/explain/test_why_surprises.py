@@ -90,13 +90,12 @@ def test_an_error_in_when_is_the_answer_for_that_goal_alone(both):
     assert both(source, "water(3)", host).startswith("water(3) was achieved")
 
 
-def test_an_error_that_spoils_every_solution_of_when_is_the_answer_for_all(agent_of):
+def test_an_error_in_a_rule_for_one_solution_of_when_is_the_answer_for_that_one(agent_of):
     agent = agent_of("bed(1). bed(2). dry(B) :- bed(B) & level(B) < 30. goal water(B) when dry(B). +!water(_).")
     agent.function(lambda bed: 10 // (bed - 2), name="level")
     agent.run()
-    answer = agent.why("water(1)")
-    assert answer.startswith("water(1) was never created: its `when` holds for it, but the search for all its")
-    assert "ZeroDivisionError" in answer
+    assert agent.why("water(1)").startswith("water(1) was achieved")
+    assert "ZeroDivisionError" in agent.why("water(2)")
 
 
 def test_a_when_that_holds_only_with_the_arguments_given(why):
@@ -111,7 +110,7 @@ def test_a_goal_that_is_about_to_be_created_is_not_called_spent(agent_of):
     agent = agent_of("goal g when cold. +!g.")
     agent.run()
     agent.believe("cold")
-    assert agent.why("g").endswith("hold, but the agent has not run since.")
+    assert agent.why("g").startswith("g is new since t=0: the agent has not run since it was created.")
 
 
 TANK = "single tank(L). tank(20). !water. !drain. +!drain <- .sleep(1); +tank(19).\n"
