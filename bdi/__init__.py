@@ -4,10 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bdi.checking.check import check
-    from bdi.checking.findings import Finding
-    from bdi.execution.clocks import Clock, RealClock, VirtualClock
-    from bdi.execution.events import (
+    from bdi.core.clocks import Clock, RealClock, VirtualClock
+    from bdi.core.events import (
         ActionEvent,
         BeliefEvent,
         DecisionEvent,
@@ -16,25 +14,27 @@ if TYPE_CHECKING:
         GoalEvent,
         PrintEvent,
     )
-    from bdi.explain.trace import TraceWriter
     from bdi.explain.trace_reader import TraceError
+    from bdi.host.agent import Agent
+    from bdi.host.goal_handle import AdoptedGoal, GoalFailed
+    from bdi.host.loading import load, parse
+    from bdi.host.messages import LIMITED, Message
+    from bdi.host.plan_recognition import Hypothesis, Recognition, recognise
+    from bdi.host.queries import QueryError
+    from bdi.host.replay import Divergence, replay
+    from bdi.host.runner import Overloaded
+    from bdi.host.simulation import play
+    from bdi.host.system import System
+    from bdi.host.world import Parameters, World
     from bdi.lifecycle.states import State
+    from bdi.messaging.member import MessageEvent
     from bdi.model import Goal, Library, LoadError, Motive, Plan
-    from bdi.runtime.adoption import AdoptedGoal, GoalFailed
-    from bdi.runtime.agent import Agent
-    from bdi.runtime.kernel import Overloaded
-    from bdi.runtime.messages import LIMITED, Message
-    from bdi.runtime.programs import load, parse
-    from bdi.runtime.queries import QueryError
-    from bdi.runtime.recognising import Hypothesis, Recognition, recognise
-    from bdi.runtime.replaying import Divergence, replay
-    from bdi.runtime.simulation import play
-    from bdi.runtime.system import System
-    from bdi.runtime.world import Parameters, World
     from bdi.snapshots.terms import SnapshotError
-    from bdi.society.member import MessageEvent
     from bdi.terms.values import ANY, Structure
-    from bdi.viewing.page import view
+    from bdi.tools.check.check import check
+    from bdi.tools.check.findings import Finding
+    from bdi.trace.writer import TraceWriter
+    from bdi.viewer.page import view
 
 __all__ = [
     "ANY",
@@ -84,29 +84,29 @@ __all__ = [
 
 # Each name is imported when it is first used: pytest imports this package in every run, for the plugin.
 _HOMES = {
-    "checking.check": "check",
-    "checking.findings": "Finding",
-    "execution.clocks": "Clock RealClock VirtualClock",
-    "execution.events": "ActionEvent BeliefEvent DecisionEvent Event FailureEvent GoalEvent PrintEvent",
-    "explain.trace": "TraceWriter",
+    "tools.check.check": "check",
+    "tools.check.findings": "Finding",
+    "core.clocks": "Clock RealClock VirtualClock",
+    "core.events": "ActionEvent BeliefEvent DecisionEvent Event FailureEvent GoalEvent PrintEvent",
+    "trace.writer": "TraceWriter",
     "lifecycle.states": "State",
     "model": "Goal Library LoadError Motive Plan",
-    "runtime.adoption": "AdoptedGoal GoalFailed",
-    "runtime.agent": "Agent",
-    "runtime.kernel": "Overloaded",
-    "runtime.messages": "LIMITED Message",
-    "runtime.programs": "load parse",
-    "runtime.queries": "QueryError",
+    "host.goal_handle": "AdoptedGoal GoalFailed",
+    "host.agent": "Agent",
+    "host.runner": "Overloaded",
+    "host.messages": "LIMITED Message",
+    "host.loading": "load parse",
+    "host.queries": "QueryError",
     "explain.trace_reader": "TraceError",
-    "runtime.recognising": "Hypothesis Recognition recognise",
-    "runtime.replaying": "Divergence replay",
-    "runtime.simulation": "play",
-    "runtime.system": "System",
-    "runtime.world": "Parameters World",
+    "host.plan_recognition": "Hypothesis Recognition recognise",
+    "host.replay": "Divergence replay",
+    "host.simulation": "play",
+    "host.system": "System",
+    "host.world": "Parameters World",
     "snapshots.terms": "SnapshotError",
-    "society.member": "MessageEvent",
+    "messaging.member": "MessageEvent",
     "terms.values": "ANY Structure",
-    "viewing.page": "view",
+    "viewer.page": "view",
 }
 
 if not TYPE_CHECKING:

@@ -19,9 +19,9 @@ from pathlib import Path
 from measuring import cpu_seconds
 
 import bdi
-from bdi.checking.check import findings_in
-from bdi.checking.survey import Survey
 from bdi.model.syntax import Literal, Node, Number, Variable, signature, walk
+from bdi.tools.check.check import findings_in
+from bdi.tools.check.usage_index import UsageIndex
 
 ROOT = Path(__file__).parent.parent
 
@@ -72,7 +72,7 @@ def slip(name: str, chance: random.Random) -> str:
 
 def mistakes(path: Path, chance: random.Random) -> Iterator[tuple[str, Edit]]:
     """Every place where each kind can be planted, whether or not it could be told from a sound program."""
-    survey, text = Survey(bdi.load(path)), path.read_text()
+    survey, text = UsageIndex(bdi.load(path)), path.read_text()
     starts = [0, *[match.end() for match in re.finditer("\n", text)]]
 
     def offset(node: Node) -> int:

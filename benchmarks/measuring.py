@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
 Result = TypeVar("Result")
-LONGEST_WAIT = 120
+MAX_WAIT_LENGTH = 120
 _MAXRSS_IN_A_MEGABYTE = 1024**2 if sys.platform == "darwin" else 1024
 
 
@@ -63,7 +63,7 @@ class Line(NamedTuple):
 class Process:
     """A command whose lines of output are timed as they come. It is killed at the end of a `with`."""
 
-    def __init__(self, command: Sequence[str], folder: Path | str | None = None, wait: float = LONGEST_WAIT) -> None:
+    def __init__(self, command: Sequence[str], folder: Path | str | None = None, wait: float = MAX_WAIT_LENGTH) -> None:
         self._wait = wait
         self._started = time.perf_counter()
         self._program = Path(command[0]).name

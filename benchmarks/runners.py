@@ -17,7 +17,7 @@ from workload_table import Workload
 # Of the parallel, serial and G1 collectors with heaps of several sizes, this was the quickest. Without touching the
 # heap beforehand, much of Jason's time is the system's, finding pages.
 _WARM_HEAP = ["-Xms3g", "-Xmn2g", "-XX:+AlwaysPreTouch"]
-_LEAST_WARMING, _MOST_WARMING, _SECONDS_WITHOUT_GAIN, _GAIN = 6, 20, 3, 1.03
+_MIN_WARMING, _MAX_WARMING, _SECONDS_WITHOUT_GAIN, _GAIN = 6, 20, 3, 1.03
 
 _COUNT_IN_BDI = """
 import gc, sys, bdi
@@ -116,7 +116,7 @@ class Jason(Runner):
         with self._launch(size, *_WARM_HEAP) as jvm:
             self._time(jvm, size)
             spent = best = last_gain = 0.0
-            while spent < min(_MOST_WARMING, max(_LEAST_WARMING, last_gain + _SECONDS_WITHOUT_GAIN)):
+            while spent < min(_MAX_WARMING, max(_MIN_WARMING, last_gain + _SECONDS_WITHOUT_GAIN)):
                 taken = self._again(jvm, size)
                 spent += taken
                 if taken > seconds / 5 and (rate := workload.work(size) / taken) > _GAIN * best:

@@ -18,7 +18,7 @@ from measuring import apart
 from tables import Claim, figure, print_claims
 from workload_table import ALL_WORKLOADS, chosen
 
-MOST_TIMES = 13
+MAX_TIMES = 13
 SMALL_SECONDS = 0.06
 TURNS = 3
 # For what is bounded, but not yet full in the smaller run.
@@ -105,7 +105,7 @@ def claims_of(name: str) -> list[Claim]:
     short, long = map(min, zip(*turns, strict=True))
     times = 10 * (long / workload.work(large.size)) / (short / workload.work(small.size))
     what = f"{name}, time for ten times {workload.work(small.size):,} {workload.unit}"
-    timed = Claim(what, f"{times:.1f} times", f"at most {MOST_TIMES}", times <= MOST_TIMES)
+    timed = Claim(what, f"{times:.1f} times", f"at most {MAX_TIMES}", times <= MAX_TIMES)
     return [timed, memory_claim(small, large)]
 
 

@@ -23,9 +23,9 @@ from tables import Claim, figure, print_row, print_table, spread
 
 WORKLOADS = Path(__file__).with_name("workloads")
 PLANS, FACTS = 1000, 100_000
-LONGEST_REPEATED = 20
+MAX_REPEATED_LENGTH = 20
 # python-agentspeak can take two minutes over the longer facts.
-LONGEST_LOAD = 600
+MAX_LOAD_LENGTH = 600
 JVM_SETTINGS = (
     ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
     ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmn512m"),
@@ -87,7 +87,7 @@ class Run(NamedTuple):
 
 
 def run(command: Sequence[str], program: Program, folder: Path) -> Run:
-    with Process(command, folder, LONGEST_LOAD) as process:
+    with Process(command, folder, MAX_LOAD_LENGTH) as process:
         line = process.until("result")
         seconds = process.until_end() if program.ends else line.seconds
     if line.text.split()[-1].removesuffix(".0") != program.result:
@@ -113,7 +113,7 @@ class Starts:
         self._file.write_text(program.source(), encoding="utf-8")
         commands = {engine: self._best_command(engine, program) for engine in self._engines}
         rounds = [{name: run(each, program, self._folder) for name, each in commands.items()}]
-        slow = {name: first for name, first in rounds[0].items() if first.seconds > LONGEST_REPEATED}
+        slow = {name: first for name, first in rounds[0].items() if first.seconds > MAX_REPEATED_LENGTH}
         for _ in range(repeats - 1):
             rounds.append({name: slow.get(name) or run(each, program, self._folder) for name, each in commands.items()})
         return rounds

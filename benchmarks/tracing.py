@@ -15,7 +15,7 @@ import bdi
 
 GOALS = 2000
 RUNS = 5
-MOST_TIMES = 2
+MAX_TIMES = 2
 
 
 def seconds(name: str, trace: Path, *, is_traced: bool) -> float:
@@ -48,7 +48,7 @@ def claims(measured: dict[str, tuple[float, float, int]] | None = None) -> Itera
     ratios = {name: on / off for name, (off, on, _) in (measured or measure_all()).items()}
     worst = max(ratios, key=ratios.__getitem__)
     figures = f"{ratios['goal_churn']:.2f} times on `goal_churn`; at most {ratios[worst]:.2f} times, on `{worst}`"
-    yield Claim("tracing on, against off", figures, f"at most {MOST_TIMES} times", ratios[worst] <= MOST_TIMES)
+    yield Claim("tracing on, against off", figures, f"at most {MAX_TIMES} times", ratios[worst] <= MAX_TIMES)
 
 
 def main() -> None:

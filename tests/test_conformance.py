@@ -6,7 +6,7 @@ import pytest
 
 import bdi
 from bdi.worlds.conformance import ContractError, check_world
-from bdi.worlds.finding import world_class
+from bdi.worlds.lookup import world_class
 
 
 class Counter(bdi.World):

@@ -5,7 +5,7 @@ import io
 from rich.console import Console
 
 import bdi
-from bdi.cli.watching import watch
+from bdi.cli.live_display import watch
 
 QUEUE = """
     resource arm.

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy
 from gymnasium import spaces
 
-from bdi.runtime.world import Move, Percept, World
+from bdi.host.world import Move, Percept, World
 from bdi.worlds.field_visit import FieldVisit
 from bdi.worlds.grid import STEPS
 from bdi.worlds.tileworld import Tileworld

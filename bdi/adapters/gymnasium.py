@@ -11,8 +11,8 @@ from pydantic import field_validator
 from bdi.adapters.encodings import Encoding
 from bdi.adapters.lockstep import Lockstep
 from bdi.adapters.spaces import action_in, observation_percepts
+from bdi.host.world import Move, Parameters, Percept, World
 from bdi.model.errors import did_you_mean
-from bdi.runtime.world import Move, Parameters, Percept, World
 from bdi.worlds import BUNDLED
 
 __all__ = ["Encoding", "GymnasiumWorld", "WorldEnv"]

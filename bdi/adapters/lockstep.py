@@ -10,9 +10,9 @@ from gymnasium import spaces
 
 from bdi.adapters.encodings import Encoding, bundled_encoding
 from bdi.adapters.spaces import action_in
-from bdi.runtime.simulation import Request, Simulation, raise_errors
-from bdi.runtime.world import World
-from bdi.worlds.finding import world_class
+from bdi.host.simulation import Request, Simulation, raise_errors
+from bdi.host.world import World
+from bdi.worlds.lookup import world_class
 
 
 class Lockstep:

@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 
 import mesa
 
-from bdi.execution.clocks import VirtualClock
+from bdi.core.clocks import VirtualClock
+from bdi.host.agent import Agent
+from bdi.host.world import Percept
 from bdi.model import Library
-from bdi.runtime.agent import Agent
-from bdi.runtime.world import Percept
 
 
 class BDIAgent(mesa.Agent):  # type: ignore[misc]

@@ -16,8 +16,8 @@ from pydantic import field_validator
 from bdi.adapters.encodings import Encoding
 from bdi.adapters.lockstep import Lockstep
 from bdi.adapters.spaces import action_in, observation_percepts
-from bdi.runtime.world import Move, Parameters, Percept, World
-from bdi.worlds.finding import imported
+from bdi.host.world import Move, Parameters, Percept, World
+from bdi.worlds.lookup import imported
 
 
 class PettingZooParameters(Parameters):

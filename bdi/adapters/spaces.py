@@ -8,7 +8,7 @@ from typing import Any
 import numpy
 from gymnasium import spaces
 
-from bdi.runtime.world import Percept
+from bdi.host.world import Percept
 
 
 def observation_percepts(observation: Any, info: Mapping[str, Any]) -> list[Percept]:

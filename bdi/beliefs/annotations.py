@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from bdi.terms.literals import has_source, is_rest, merged
 from bdi.terms.term import Struct, Term, Terms, Var, order_key, struct
-from bdi.terms.term_index import MAX_UNINDEXED, Entry, TermIndex
+from bdi.terms.term_index import MAX_UNINDEXED, IndexEntry, TermIndex
 from bdi.terms.unification import Trail, match_annotations, resolve, unify_each
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class IndexedAnnotations:
         """Give, in order, at least those that unify with the pattern."""
         return (entry.term for entry in self._index.candidates(resolve(pattern)))
 
-    def _find(self, annot: Term) -> Entry[None] | None:
+    def _find(self, annot: Term) -> IndexEntry[None] | None:
         return next((entry for entry in self._index.candidates(resolve(annot)) if entry.term == annot), None)
 
 
@@ -64,7 +64,7 @@ class FactsByAnnotation:
 
     def __init__(self, facts: Iterable[Fact]) -> None:
         self._index: TermIndex[Fact] = TermIndex()
-        self._entries: dict[Fact, Entry[Fact]] = {}
+        self._entries: dict[Fact, IndexEntry[Fact]] = {}
         for fact in facts:
             self.update(fact, is_stored=True)
 

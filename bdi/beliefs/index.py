@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Positions: TypeAlias = tuple[int, ...]
 # A tuple is the cheapest to walk, but must be rebuilt to change. Longer buckets are linked.
 Bucket: TypeAlias = "tuple[Fact, ...] | OrderedDict[Fact, None]"
-_LONGEST_TUPLE = 8
+_MAX_TUPLE_LENGTH = 8
 _ARGS = attrgetter("args")
 ORDER = attrgetter("order")
 
@@ -122,7 +122,7 @@ def _key_getter(positions: Positions) -> Callable[[Terms], Any]:
 
 
 def _bucket(facts: Sequence[Fact]) -> Bucket:
-    return tuple(facts) if len(facts) <= _LONGEST_TUPLE else OrderedDict.fromkeys(facts)
+    return tuple(facts) if len(facts) <= _MAX_TUPLE_LENGTH else OrderedDict.fromkeys(facts)
 
 
 def with_fact(bucket: Bucket, fact: Fact) -> Bucket:

@@ -73,7 +73,7 @@ class Indexes(dict[str, Any]):
         """For the predicates that got their first rule after code that looks them up as facts had begun to run."""
         self._by_name: dict[str, Index] = {}
 
-    def __missing__(self, name: str) -> Index | StandIn:
+    def __missing__(self, name: str) -> Index | IndexProxy:
         if self.derivations and (deriving := self.deriving(name)):
             return deriving
         index = self.named(name)
@@ -110,7 +110,7 @@ class Indexes(dict[str, Any]):
                     self.pop(name, None)
 
 
-class StandIn:
+class IndexProxy:
     """Answers compiled code in place of an index."""
 
     __slots__ = ()
@@ -122,7 +122,7 @@ class StandIn:
         return self[key]
 
 
-class Searching(StandIn):
+class Searching(IndexProxy):
     """Takes the slow way for every key."""
 
     __slots__ = ("_index",)
@@ -134,7 +134,7 @@ class Searching(StandIn):
         return self._index.search(key)
 
 
-class Deriving(StandIn):
+class Deriving(IndexProxy):
     """Asks the rules."""
 
     __slots__ = ("_index", "_solutions")

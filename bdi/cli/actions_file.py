@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from bdi.cli.main import UsageError
+from bdi.host.agent import Agent
+from bdi.host.loading import host_calls, used_as_functions
 from bdi.model import Library
-from bdi.runtime.agent import Agent
-from bdi.runtime.programs import host_calls, used_as_functions
 
 _MODULE_NAME = "bdi_actions"
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from bdi.cli.main import UsageError
 from bdi.collector import collector_paused
+from bdi.host.agent import Agent
+from bdi.host.loading import load, missing_host_calls
+from bdi.host.projects import MAX_COPIES, Project, ProjectAgent, numbered, read_project
 from bdi.language.loader import parse_belief
 from bdi.model import Belief, LoadError
-from bdi.runtime.agent import Agent
-from bdi.runtime.programs import load, missing_host_calls
-from bdi.runtime.projects import MOST_COPIES, Entry, Project, numbered, read_project
 
 
 @collector_paused()
@@ -36,7 +36,7 @@ def gather(files: Sequence[str], beliefs: Sequence[str]) -> Project:
     if extra := tuple(map(_belief, beliefs)):
         libraries = {id(library): library for _, library in whole.agents}
         changed = {key: old.model_copy(update={"beliefs": old.beliefs + extra}) for key, old in libraries.items()}
-        whole.agents = [Entry(name, changed[id(library)]) for name, library in whole.agents]
+        whole.agents = [ProjectAgent(name, changed[id(library)]) for name, library in whole.agents]
     gc.freeze()  # the libraries last as long as the command; `main` undoes this
     return whole
 
@@ -48,12 +48,12 @@ def stand_in_needed(environment: LoadError, agents: Iterable[Agent]) -> LoadErro
     return environment
 
 
-def _agents_of(argument: str) -> list[Entry]:
+def _agents_of(argument: str) -> list[ProjectAgent]:
     file, mark, count = argument.rpartition("#")
     if not mark or os.path.exists(argument):
         return numbered(Path(argument).stem, load(argument), None)
-    if not (count.isascii() and count.isdigit() and len(count) < 10 and 1 <= int(count) <= MOST_COPIES):
-        raise UsageError(f"{argument}: the number after # must be from 1 to {MOST_COPIES:,}")
+    if not (count.isascii() and count.isdigit() and len(count) < 10 and 1 <= int(count) <= MAX_COPIES):
+        raise UsageError(f"{argument}: the number after # must be from 1 to {MAX_COPIES:,}")
     return numbered(Path(file).stem, load(file), int(count))
 
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from bdi.cli.main import UsageError
-from bdi.runtime.world import World
-from bdi.worlds.finding import ParameterError, parameters_of, world_class
+from bdi.host.world import World
+from bdi.worlds.lookup import ParameterError, parameters_of, world_class
 
 
 def make_world(name: str, settings: Sequence[str], seed: int) -> World[Any]:

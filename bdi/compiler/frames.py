@@ -23,7 +23,7 @@ Frame: TypeAlias = tuple[Any, ...]
 Code: TypeAlias = Callable[[Any, Frame], Frame | None]
 
 
-class Event(NamedTuple):
+class EventKind(NamedTuple):
     """What a call frame's code answers to, as in `+!`, `go`, 1."""
 
     operator: str
@@ -31,7 +31,7 @@ class Event(NamedTuple):
     arity: int
 
     @classmethod
-    def of(cls, key: str) -> Event:
+    def of(cls, key: str) -> EventKind:
         signature, _, arity = key.rpartition("/")
         width = 2 if signature[1:2] in ("!", "?") else 1
         return cls(signature[:width], signature[width:], int(arity))
@@ -50,12 +50,12 @@ class Site(NamedTuple):
     variables: tuple[str, ...] = ()
 
 
-def event_of(frame: Frame) -> Event | None:
-    event: Event | None = frame[0].__dict__.get("event")
+def event_of(frame: Frame) -> EventKind | None:
+    event: EventKind | None = frame[0].__dict__.get("event")
     return event
 
 
-def answers_to(event: Event, code: Code) -> Code:
+def answers_to(event: EventKind, code: Code) -> Code:
     code.__dict__["event"] = event
     return code
 

@@ -11,10 +11,10 @@ from itertools import count
 from typing import Any
 
 from bdi.compiler.conditions import RuleKey
-from bdi.compiler.frames import Code, Event
-from bdi.compiler.plan_table import Entry
+from bdi.compiler.frames import Code, EventKind
+from bdi.compiler.plan_table import PlanEntry
 from bdi.compiler.program import Program
-from bdi.compiler.scopes import trigger_key
+from bdi.compiler.sub_plans import trigger_key
 from bdi.compiler.triggers import compile_attempt, one_by_one
 from bdi.model import Belief, Function, Library, Plan
 from bdi.model.definitions import Definition
@@ -46,14 +46,14 @@ class OwnProgram(Program):
             self._library_is_current = True
         return self._library
 
-    def add_plan(self, plan: Plan, sources: Terms, *, in_front: bool) -> Entry:
+    def add_plan(self, plan: Plan, sources: Terms, *, in_front: bool) -> PlanEntry:
         entry = self.table.add(plan, sources, in_front=in_front)
         if plan.has_clauses:
             self.managed.add(trigger_key(plan.trigger))
         self._plans_changed(entry)
         return entry
 
-    def remove_plan(self, entry: Entry) -> None:
+    def remove_plan(self, entry: PlanEntry) -> None:
         self.table.remove(entry)
         for _, part in entry.parts:
             self._attempts.get(trigger_key(part.trigger), {}).pop(id(part), None)
@@ -101,7 +101,7 @@ class OwnProgram(Program):
         for text in [text for text in self.rules if text.startswith(key) and RuleKey.of(text).predicate == key]:
             del self.rules[text]
 
-    def _plans_changed(self, entry: Entry) -> None:
+    def _plans_changed(self, entry: PlanEntry) -> None:
         self._library_is_current = False
         self.shared.clear()
         self._adapt_to(entry.plan)
@@ -139,7 +139,7 @@ class OwnProgram(Program):
         if key not in self._edited or key in self.managed:
             is_shared = self._shares_code and key not in self._edited
             return self._origin.choosers[key] if is_shared else super()._chooser(key)
-        event, attempts = Event.of(key), self._attempts.setdefault(key, {})
+        event, attempts = EventKind.of(key), self._attempts.setdefault(key, {})
 
         def attempt_for(plan: Plan) -> Code:
             if id(plan) not in attempts:

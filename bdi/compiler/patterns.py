@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from typing import TypeGuard
 
 from bdi.beliefs.annotations import match_stored
-from bdi.compiler import python as py
-from bdi.compiler import support
+from bdi.compiler import ast_builders as py
+from bdi.compiler import runtime
+from bdi.compiler.condition_stages import Each, Let, Stage, Test
 from bdi.compiler.expressions import Expressions, constant_of, distinct_annotations, is_fixed
-from bdi.compiler.stages import Each, Let, Stage, Test
-from bdi.compiler.unit import Scope, Unit
+from bdi.compiler.unit import Unit, VariableScope
 from bdi.model.syntax import (
     Expression,
     ListOf,
@@ -34,16 +34,16 @@ from bdi.terms.term import LOOSE, Cons, Nil, Struct, Var
 from bdi.terms.unification import is_ground, unify
 
 # Longer lists are built and unified: the code for taking them apart grows with each item.
-_LONGEST_UNROLLED_LIST = 8
+_MAX_UNROLLED_LIST_LENGTH = 8
 # Each takes a loop, and Python allows only so many inside each other.
-_MOST_UNROLLED_ANNOTATIONS = 5
+_MAX_UNROLLED_ANNOTATIONS = 5
 
 
-def introduces_variables(node: Node, scope: Scope) -> bool:
+def introduces_variables(node: Node, scope: VariableScope) -> bool:
     return not scope.knows(node) or any(type(inner) is Variable and inner.name == "_" for inner in walk(node))
 
 
-def is_open(node: Node, scope: Scope) -> TypeGuard[Variable]:
+def is_open(node: Node, scope: VariableScope) -> TypeGuard[Variable]:
     return isinstance(node, Variable) and node.name in scope.open and node.is_bare
 
 
@@ -53,7 +53,7 @@ class Patterns:
         self._expressions = expressions
 
     def match(
-        self, pattern: Expression, value: ast.expr, scope: Scope, postponed: list[Expression] | None = None
+        self, pattern: Expression, value: ast.expr, scope: VariableScope, postponed: list[Expression] | None = None
     ) -> list[Stage]:
         """Given `postponed`, arithmetic on variables that are not bound yet is put there, to be tested later."""
         is_new = introduces_variables(pattern, scope)
@@ -74,7 +74,7 @@ class Patterns:
             scope[stand_in] = local
             postponed.append(operation("=", pattern, unchecked(Variable, name=stand_in)))
             return stages
-        if is_new and isinstance(pattern, ListOf) and 0 < len(pattern.items) <= _LONGEST_UNROLLED_LIST:
+        if is_new and isinstance(pattern, ListOf) and 0 < len(pattern.items) <= _MAX_UNROLLED_LIST_LENGTH:
             return stages + self._list(pattern, local, scope, postponed)
         if isinstance(pattern, Literal) and not is_computed and is_fixed(pattern):
             is_built = "." not in pattern.name and constant_of(pattern, self._unit.vocabulary) is None
@@ -82,7 +82,7 @@ class Patterns:
                 return stages + self._structure(pattern, local, scope, postponed)
         return stages + self.sums_have_values(pattern, scope) + self._whole(pattern, local, scope)
 
-    def sums_have_values(self, pattern: Expression, scope: Scope) -> list[Stage]:
+    def sums_have_values(self, pattern: Expression, scope: VariableScope) -> list[Stage]:
         """Test that the arithmetic in a pattern has values to work on. If not, as in Jason, it matches nothing."""
         operands: dict[str, None] = {}
         others: set[str] = set()
@@ -106,34 +106,34 @@ class Patterns:
         self,
         patterns: Sequence[Expression],
         values: Sequence[ast.expr],
-        scope: Scope,
+        scope: VariableScope,
         postponed: list[Expression] | None = None,
     ) -> list[Stage]:
         pairs = zip(patterns, values, strict=True)
         return [stage for pattern, value in pairs for stage in self.match(pattern, value, scope, postponed)]
 
-    def annotations(self, pattern: Named, annots: ast.expr, scope: Scope) -> list[Stage]:
+    def annotations(self, pattern: Named, annots: ast.expr, scope: VariableScope) -> list[Stage]:
         if pattern.annotations is None:
             return []
         items = distinct_annotations(pattern, self._unit.vocabulary)
-        if items is not None and len(items) <= _MOST_UNROLLED_ANNOTATIONS:
+        if items is not None and len(items) <= _MAX_UNROLLED_ANNOTATIONS:
             return [stage for item in items for stage in self._annotation(item, annots, scope)]
         known = set(scope)
         wanted = self._expressions.annotations(pattern, scope)
         search = Each("_", self._unit.call(match_stored, wanted, annots, py.mind("trail")))
         return [search, *unwrapped(scope, known)]
 
-    def known_annotations(self, pattern: Named, scope: Scope) -> list[ast.expr]:
+    def known_annotations(self, pattern: Named, scope: VariableScope) -> list[ast.expr]:
         """Give code for those of the pattern's annotations that can be looked up before it is matched."""
         items = distinct_annotations(pattern, self._unit.vocabulary) if pattern.annotations else None
         return [self._expressions.term(item, scope) for item in items or () if self._is_known(item, scope)]
 
-    def _is_known(self, pattern: Expression, scope: Scope) -> bool:
+    def _is_known(self, pattern: Expression, scope: VariableScope) -> bool:
         """Return True if the pattern can be built now, and again later with the same result."""
         is_computed = any(map(self._unit.vocabulary.is_computed, walk(pattern)))
         return not is_computed and not introduces_variables(pattern, scope)
 
-    def _annotation(self, pattern: Literal, annots: ast.expr, scope: Scope) -> list[Stage]:
+    def _annotation(self, pattern: Literal, annots: ast.expr, scope: VariableScope) -> list[Stage]:
         unit = self._unit
         local = unit.local("annotation")
         annot = py.name(local)
@@ -153,7 +153,7 @@ class Patterns:
         local = self._unit.local(hint)
         return [Let(local, value)], local
 
-    def _whole(self, pattern: Expression, local: str, scope: Scope) -> list[Stage]:
+    def _whole(self, pattern: Expression, local: str, scope: VariableScope) -> list[Stage]:
         unit, value = self._unit, py.name(local)
         constant = constant_of(pattern, unit.vocabulary)
         stages: list[Stage] = []
@@ -172,20 +172,24 @@ class Patterns:
             is_equal = py.compare(wanted, ast.Eq, value)
         return [*stages, Test(py.either(is_equal, unified), binds=True)]
 
-    def _list(self, pattern: ListOf, local: str, scope: Scope, postponed: list[Expression] | None) -> list[Stage]:
+    def _list(
+        self, pattern: ListOf, local: str, scope: VariableScope, postponed: list[Expression] | None
+    ) -> list[Stage]:
         unit = self._unit
         stages: list[Stage] = []
         rest = py.name(local)
         for item in pattern.items:
             cell = unit.local("cell")
             is_cell = py.compare(unit.call(type, rest), ast.Is, unit.ref(Cons))
-            found = py.choice(is_cell, rest, unit.call(support.as_cons, rest, py.mind("trail")))
+            found = py.choice(is_cell, rest, unit.call(runtime.as_cons, rest, py.mind("trail")))
             stages.append(Test(py.is_not_none(py.bind(cell, found)), binds=True))
             stages += self.match(item, py.attribute(py.name(cell), "head"), scope, postponed)
             rest = py.attribute(py.name(cell), "tail")
         return stages + self.match(pattern.tail or unchecked(ListOf), rest, scope, postponed)
 
-    def _structure(self, pattern: Literal, local: str, scope: Scope, postponed: list[Expression] | None) -> list[Stage]:
+    def _structure(
+        self, pattern: Literal, local: str, scope: VariableScope, postponed: list[Expression] | None
+    ) -> list[Stage]:
         unit, value = self._unit, py.name(local)
         args, name, arity = unit.local("args"), py.constant(pattern.full_name), py.constant(len(pattern.args))
         is_plain_match = py.every(
@@ -193,14 +197,14 @@ class Patterns:
             py.compare(py.attribute(value, "name"), ast.Eq, name),
             py.compare(unit.call(len, py.attribute(value, "args")), ast.Eq, arity),
         )
-        otherwise = unit.call(support.arguments_of, value, name, arity, py.mind("trail"))
+        otherwise = unit.call(runtime.arguments_of, value, name, arity, py.mind("trail"))
         found = py.choice(is_plain_match, py.attribute(value, "args"), otherwise)
         values = [py.item(py.name(args), place) for place in range(len(pattern.args))]
         is_shaped = Test(py.is_not_none(py.bind(args, found)), binds=True)
         return [is_shaped, *self.match_all(pattern.args, values, scope, postponed)]
 
 
-def unwrapped(scope: Scope, known_before: set[str] | Scope) -> list[Let]:
+def unwrapped(scope: VariableScope, known_before: set[str] | VariableScope) -> list[Let]:
     """Replace each variable made since by its value, if it has one by now. Later uses are quicker for it."""
     lets = []
     for name, local in scope.items():

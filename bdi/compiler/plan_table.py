@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from copy import copy
 from typing import Any, NamedTuple
 
-from bdi.compiler.frames import Event
-from bdi.compiler.scopes import SCOPE, flattened, trigger_key
+from bdi.compiler.frames import EventKind
+from bdi.compiler.sub_plans import SCOPE, flattened, trigger_key
 from bdi.model import Plan
 from bdi.model.syntax import Literal, signature
 from bdi.terms.literals import SELF
@@ -17,7 +17,7 @@ GIVEN_LABEL = "p__"
 """What the label of a plan that was written without one starts with."""
 
 
-class Entry(NamedTuple):
+class PlanEntry(NamedTuple):
     """A plan as it was written, and the `parts` that are compiled: itself and its sub-plans, with their depths."""
 
     place: int
@@ -29,7 +29,7 @@ class Entry(NamedTuple):
 
 class PlanTable:
     def __init__(self, plans: Iterable[Plan]) -> None:
-        self.entries: dict[int, Entry] = {}
+        self.entries: dict[int, PlanEntry] = {}
         self.places: dict[int, int] = {}
         """By the identity of a part."""
         self.labels: dict[str, int] = {}
@@ -48,14 +48,14 @@ class PlanTable:
         table._contents = {}
         return table
 
-    def in_order(self) -> list[Entry]:
+    def in_order(self) -> list[PlanEntry]:
         return [self.entries[place] for place in sorted(self.entries)]
 
-    def add(self, plan: Plan, sources: Terms = SELF, *, in_front: bool = False) -> Entry:
+    def add(self, plan: Plan, sources: Terms = SELF, *, in_front: bool = False) -> PlanEntry:
         self._count += 1
         place = -self._count if in_front else self._count
         label = label_of(plan) or f"{GIVEN_LABEL}{self._count}"
-        entry = self.entries[place] = Entry(place, label, plan, tuple(flattened(plan, str(self._count))), sources)
+        entry = self.entries[place] = PlanEntry(place, label, plan, tuple(flattened(plan, str(self._count))), sources)
         self.labels.setdefault(label, place)
         if (contents := self._contents.get(trigger_key(plan.trigger))) is not None:
             contents[content_of(plan)] = place
@@ -64,7 +64,7 @@ class PlanTable:
             self.places[id(part)] = place
         return entry
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: PlanEntry) -> None:
         del self.entries[entry.place]
         self._contents.get(trigger_key(entry.plan.trigger), {}).pop(content_of(entry.plan), None)
         if self.labels.get(entry.label) == entry.place:
@@ -76,7 +76,7 @@ class PlanTable:
             if not self.by_event[key]:
                 del self.by_event[key]
 
-    def twin_of(self, plan: Plan) -> Entry | None:
+    def twin_of(self, plan: Plan) -> PlanEntry | None:
         """The plan that is written alike, whatever its label."""
         key = trigger_key(plan.trigger)
         if key not in self._contents:
@@ -86,7 +86,7 @@ class PlanTable:
 
     def plans_for(self, event_key: str) -> list[Plan]:
         """In order, with the plans whose trigger is a variable."""
-        open_ended = self.by_event.get(Event.of(event_key).operator, {})
+        open_ended = self.by_event.get(EventKind.of(event_key).operator, {})
         found = {order: plan for order, plan in open_ended.items() if _may_answer(plan, event_key)}
         found |= self.by_event.get(event_key, {})
         return [found[order] for order in sorted(found)]
@@ -108,7 +108,7 @@ def label_of(plan: Plan) -> str:
 
 def _may_answer(plan: Plan, event_key: str) -> bool:
     """A trigger with a variable namespace still fixes the rest of the name, and one with none is in the default one."""
-    head, event = plan.trigger.literal, Event.of(event_key)
+    head, event = plan.trigger.literal, EventKind.of(event_key)
     if not isinstance(head, Literal):
         return not event.name.startswith(SCOPE) and (head.namespace is not None or "::" not in event.name)
     return f"{event.name.rpartition('::')[2]}/{event.arity}" == head.key.rpartition("::")[2]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from bdi.compiler import python as py
+from bdi.compiler import ast_builders as py
 from bdi.compiler.unit import Unit
 from bdi.model.syntax import Node
 

@@ -6,15 +6,15 @@ import ast
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
-from bdi.compiler import python as py
-from bdi.compiler import support
+from bdi.compiler import ast_builders as py
+from bdi.compiler import runtime
 from bdi.compiler.bodies import Bodies, note_frame
+from bdi.compiler.condition_stages import first_solution, for_each_solution, passing_over_errors, set_mark, undo_to
 from bdi.compiler.conditions import Conditions
 from bdi.compiler.expressions import constants_of
 from bdi.compiler.frames import Code, Site
-from bdi.compiler.shapes import input_names
-from bdi.compiler.stages import first_solution, for_each_solution, passing_over_errors, set_mark, undo_to
-from bdi.compiler.unit import Scope, Unit
+from bdi.compiler.term_shapes import input_names
+from bdi.compiler.unit import Unit, VariableScope
 from bdi.compiler.vocabulary import Vocabulary
 from bdi.model import Plan
 from bdi.model.syntax import Body, Expression, Node, Variable, all_of, conjuncts, operation
@@ -57,7 +57,7 @@ class Queries:
         In a plan's context, a solution with an error in it is passed over if there are others.
         """
         conditions, scope = self._start(inputs)
-        rows = conditions.unit.call(support.collect, conditions.solutions(condition, results, scope))
+        rows = conditions.unit.call(runtime.collect, conditions.solutions(condition, results, scope))
         body = [py.assign("rows", rows)]
         if is_context:
             body = passing_over_errors(conditions.unit, body, py.name("rows"))
@@ -83,8 +83,8 @@ class Queries:
         code: Code = unit.build(entry)
         return code
 
-    def _start(self, inputs: Sequence[str]) -> tuple[Conditions, Scope]:
-        return Conditions(Unit(self._vocabulary, self._file, self._title)), Scope.of(inputs)
+    def _start(self, inputs: Sequence[str]) -> tuple[Conditions, VariableScope]:
+        return Conditions(Unit(self._vocabulary, self._file, self._title)), VariableScope.of(inputs)
 
 
 def match_inputs(patterns: Sequence[Expression]) -> tuple[Expression, list[str]]:
@@ -98,5 +98,5 @@ def match_inputs(patterns: Sequence[Expression]) -> tuple[Expression, list[str]]
 
 def _build(unit: Unit, inputs: Sequence[str], body: list[ast.stmt], at: Node) -> Any:
     entry = unit.reserve()
-    unit.define(entry, list(Scope.of(inputs).values()), body, at)
+    unit.define(entry, list(VariableScope.of(inputs).values()), body, at)
     return unit.build(entry)

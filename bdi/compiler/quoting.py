@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from bdi.compiler.support import untrusted
+from bdi.compiler.runtime import untrusted
 from bdi.language.clauses import FIELDS, READERS
 from bdi.language.definitions import define_plan
 from bdi.language.limits import require_within_limits

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 from bdi.beliefs.annotations import match_stored
 from bdi.beliefs.store import STORED
-from bdi.compiler import python as py
+from bdi.compiler import ast_builders as py
+from bdi.compiler.condition_stages import Each, Let, Stage, Test, for_each_solution
 from bdi.compiler.conditions import Conditions, RuleKey, as_statements, in_workable_order, is_full, lone_variables
 from bdi.compiler.patterns import unwrapped
-from bdi.compiler.stages import Each, Let, Stage, Test, for_each_solution
-from bdi.compiler.unit import Scope, Unit
+from bdi.compiler.unit import Unit, VariableScope
 from bdi.compiler.vocabulary import Vocabulary
 from bdi.model import Belief
 from bdi.model.syntax import Expression, ListOf, Literal, Node, Variable, conjuncts, is_operation, variables, walk
@@ -82,13 +82,13 @@ class _Predicate:
         stages = [Test(may_have_facts), *stages, in_span, *self._annotations(py.attribute(fact, "annots"))]
         return for_each_solution(self._unit, stages, [_succeed()])
 
-    def _arguments(self) -> Scope:
-        scope = Scope.of(self._args)
+    def _arguments(self) -> VariableScope:
+        scope = VariableScope.of(self._args)
         scope.open = frozenset([self._args[at] for at in self._outputs])
         return scope
 
     def _rule(self, rule: Belief) -> list[ast.stmt]:
-        scope = Scope()
+        scope = VariableScope()
         postponed: list[Expression] = []
         stages = self._conditions.patterns.match_all(rule.head.args, list(map(py.name, self._args)), scope, postponed)
         lone = lone_variables(rule.head)
@@ -105,7 +105,7 @@ class _Predicate:
             return []
         return [Each("_", self._unit.call(match_stored, py.name("annots"), annots, py.mind("trail")))]
 
-    def _conjunction(self, stages: list[Stage], parts: Sequence[Expression], scope: Scope) -> list[ast.stmt]:
+    def _conjunction(self, stages: list[Stage], parts: Sequence[Expression], scope: VariableScope) -> list[ast.stmt]:
         """The stages, then the parts, then the continuation `then`."""
         for place, part in enumerate(parts):
             if is_full(stages):
@@ -122,7 +122,7 @@ class _Predicate:
             return any(map(self._calls_rules, part.operands))
         return isinstance(part, Literal) and vocabulary.is_belief(part) and part.key in vocabulary.derived
 
-    def _call(self, part: Expression, rest: Sequence[Expression], scope: Scope) -> list[ast.stmt]:
+    def _call(self, part: Expression, rest: Sequence[Expression], scope: VariableScope) -> list[ast.stmt]:
         unit, asked = self._unit, scope.open.intersection(variables(part))
         known = set(scope) - asked
         if isinstance(part, Literal):
@@ -144,12 +144,12 @@ class _Predicate:
         assert is_operation(disjunction, "|")
         body: list[ast.stmt] = []
         for branch in disjunction.operands:
-            body += self._conjunction([], conjuncts(branch), Scope.of(inputs))
-        return self._unit.define(self._unit.reserve(), ["then", *Scope.of(inputs).values()], body, disjunction)
+            body += self._conjunction([], conjuncts(branch), VariableScope.of(inputs))
+        return self._unit.define(self._unit.reserve(), ["then", *VariableScope.of(inputs).values()], body, disjunction)
 
-    def _continuation(self, parts: Sequence[Expression], scope: Scope, known_before: set[str]) -> ast.expr:
+    def _continuation(self, parts: Sequence[Expression], scope: VariableScope, known_before: set[str]) -> ast.expr:
         names = [name for name in variables(*parts) if name in scope]
-        name, inner = self._unit.reserve(), Scope.of(names)
+        name, inner = self._unit.reserve(), VariableScope.of(names)
         inner.open = scope.open
 
         def define() -> None:

@@ -20,14 +20,14 @@ from typing import Any, NamedTuple
 
 from bdi.experiments.dependencies import Imports, imports_of, plan_files_named_in, unload_if_edited
 from bdi.experiments.jobs import AGENT, Job
-from bdi.experiments.spec import MOST_RUNS, FigureSpec, Grid, KeyPath, Spec, SpecFile
+from bdi.experiments.spec import MAX_RUNS, FigureSpec, GridSpec, KeyPath, Spec, SpecFile
+from bdi.host.agent import Agent
+from bdi.host.loading import load
+from bdi.host.system import System
 from bdi.language.loader import parse_belief
 from bdi.model import Belief, LoadError
 from bdi.model.errors import did_you_mean
-from bdi.runtime.agent import Agent
-from bdi.runtime.programs import load
-from bdi.runtime.system import System
-from bdi.worlds.finding import ParameterError, imported, parameters_of, world_class
+from bdi.worlds.lookup import ParameterError, imported, parameters_of, world_class
 
 BUNDLED_SPECS = {path.stem: path for path in sorted(Path(__file__).with_name("specs").glob("*.toml"))}
 _BUNDLED_PLANS = "bdi:"
@@ -129,12 +129,12 @@ class _Designer:
                 raise self._file.error(axes[x].keys, f"on a log scale, every {x} must be a number above 0")
         agents = list(dict.fromkeys([*(figure.agents or spec.agents), spec.baseline]))
         self._runs += len(agents) * len(seeds) * math.prod(len(axis.values) for axis in axes.values())
-        if self._runs > MOST_RUNS:
-            raise self._file.error(here, f"this asks for {self._runs:,} runs, and the limit is {MOST_RUNS:,}")
+        if self._runs > MAX_RUNS:
+            raise self._file.error(here, f"this asks for {self._runs:,} runs, and the limit is {MAX_RUNS:,}")
         points = [point for agent in agents for point in self._points(agent, axes, seeds)]
         return Figure(name, figure.title, x, log, varied, points)
 
-    def _axes(self, here: KeyPath, grid: Grid) -> dict[str, _Axis]:
+    def _axes(self, here: KeyPath, grid: GridSpec) -> dict[str, _Axis]:
         for key, values in grid.vary.items():
             if key in grid.set:
                 raise self._file.error((*here, "vary", key), f"{key} is both set and varied")
@@ -145,7 +145,7 @@ class _Designer:
 
     def _points(self, agent: str, axes: dict[str, _Axis], seeds: list[int]) -> Iterator[Point]:
         spec, (player, player_digest) = self._spec, self._players[agent]
-        axes = axes | self._axes(("agents", agent), Grid(set=spec.agents[agent].set))
+        axes = axes | self._axes(("agents", agent), GridSpec(set=spec.agents[agent].set))
         until = spec.until or math.inf
         for values in product(*(axis.values for axis in axes.values())):
             settings = dict(zip(axes, values, strict=True))

@@ -20,22 +20,22 @@ from concurrent.futures import (
 )
 from contextlib import contextmanager
 
-from bdi.experiments.jobs import Job, Outcome, failed, perform
-from bdi.runtime.interrupts import MAX_WAIT
+from bdi.experiments.jobs import Job, JobOutcome, failed, perform
+from bdi.host.ctrl_c import MAX_WAIT
 
-_MOST_SUBMITTED = 512
+_MAX_SUBMITTED = 512
 _SECONDS_TO_CONNECT = 10
 _MAX_WORKERS_ON_WINDOWS = 61
 """`ProcessPoolExecutor` refuses more there."""
 
 
-def on_executor(executor: Executor, jobs: Iterable[Job]) -> Generator[Outcome, None, None]:
+def on_executor(executor: Executor, jobs: Iterable[Job]) -> Generator[JobOutcome, None, None]:
     """A run's own errors come back as its outcome, so an exception is the executor's, and the run gets a second try.
 
     Dask raises one if a worker dies just as its result is being fetched.
     """
     waiting, tried_again = deque(jobs), set()
-    for job, future in _finished(executor, waiting, _MOST_SUBMITTED):
+    for job, future in _finished(executor, waiting, _MAX_SUBMITTED):
         if not future.cancelled() and future.exception() is not None and job.key not in tried_again:
             tried_again.add(job.key)
             waiting.append(job)
@@ -43,7 +43,7 @@ def on_executor(executor: Executor, jobs: Iterable[Job]) -> Generator[Outcome, N
             yield _outcome(job, future)
 
 
-def on_processes(workers: int | None, jobs: Iterable[Job]) -> Generator[Outcome, None, None]:
+def on_processes(workers: int | None, jobs: Iterable[Job]) -> Generator[JobOutcome, None, None]:
     """A dying worker takes its pool along. The runs that were under way are then made singly, to find the cause."""
     waiting = deque(jobs)
     workers = min(workers or os.cpu_count() or 1, len(waiting))
@@ -75,8 +75,8 @@ def dask_executor(address: str) -> Iterator[Executor]:
 
 def _finished(
     executor: Executor, waiting: deque[Job], most: int, *, until_broken: bool = False
-) -> Iterator[tuple[Job, Future[Outcome]]]:
-    under_way: dict[Future[Outcome], Job] = {}
+) -> Iterator[tuple[Job, Future[JobOutcome]]]:
+    under_way: dict[Future[JobOutcome], Job] = {}
     is_broken = False
     try:
         while True:
@@ -93,23 +93,23 @@ def _finished(
             future.cancel()
 
 
-def _submitted(executor: Executor, job: Job) -> Future[Outcome]:
+def _submitted(executor: Executor, job: Job) -> Future[JobOutcome]:
     """An executor that has gone, such as a lost cluster, fails the run as if it had gone a moment later."""
     try:
         return executor.submit(perform, job)
     except Exception as error:
-        refused: Future[Outcome] = Future()
+        refused: Future[JobOutcome] = Future()
         refused.set_exception(error)
         return refused
 
 
-def _outcome(job: Job, future: Future[Outcome]) -> Outcome:
+def _outcome(job: Job, future: Future[JobOutcome]) -> JobOutcome:
     try:
         return future.result()
     except BrokenExecutor:
-        return Outcome(job.key, {}, "the worker's process died")
+        return JobOutcome(job.key, {}, "the worker's process died")
     except CancelledError:
-        return Outcome(job.key, {}, "the executor cancelled it, or was lost")
+        return JobOutcome(job.key, {}, "the executor cancelled it, or was lost")
     except Exception as error:
         return failed(job.key, error)
 

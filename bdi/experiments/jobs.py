@@ -9,12 +9,12 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from bdi.experiments.dependencies import unload_if_edited
+from bdi.host.agent import Agent
+from bdi.host.simulation import play
+from bdi.host.system import System
+from bdi.host.world import World
 from bdi.model import Library
-from bdi.runtime.agent import Agent
-from bdi.runtime.simulation import play
-from bdi.runtime.system import System
-from bdi.runtime.world import World
-from bdi.worlds.finding import imported, world_class
+from bdi.worlds.lookup import imported, world_class
 
 AGENT = "agent"
 
@@ -33,18 +33,18 @@ class Job(NamedTuple):
     """Digests of the user's modules that it runs, since a worker may have imported earlier versions."""
 
 
-class Outcome(NamedTuple):
+class JobOutcome(NamedTuple):
     key: str
     measures: dict[str, float]
     error: str = ""
     cpu_seconds: float = 0
 
 
-def failed(key: str, error: BaseException) -> Outcome:
-    return Outcome(key, {}, f"{type(error).__name__}: {error}")
+def failed(key: str, error: BaseException) -> JobOutcome:
+    return JobOutcome(key, {}, f"{type(error).__name__}: {error}")
 
 
-def perform(job: Job) -> Outcome:
+def perform(job: Job) -> JobOutcome:
     start = time.thread_time()
     try:
         unload_if_edited(job.modules)
@@ -54,7 +54,7 @@ def perform(job: Job) -> Outcome:
             raise ValueError(f"the measure {name} is {measures[name]}")
     except (Exception, SystemExit) as error:
         return failed(job.key, error)
-    return Outcome(job.key, measures, "", time.thread_time() - start)
+    return JobOutcome(job.key, measures, "", time.thread_time() - start)
 
 
 def _measures(job: Job, world: World[Any]) -> dict[str, float]:

@@ -8,17 +8,17 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from bdi.experiments.jobs import Outcome
+from bdi.experiments.jobs import JobOutcome
 
 
-class Journal:
+class RunJournal:
     """A JSON object to a line. A line that a crash cut short is passed over, and its run is made again."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self.outcomes: dict[str, Outcome] = {}
+        self.outcomes: dict[str, JobOutcome] = {}
         path.touch()
-        kept, reader = path.read_bytes(), TypeAdapter(Outcome)
+        kept, reader = path.read_bytes(), TypeAdapter(JobOutcome)
         for line in kept.splitlines():
             with suppress(ValueError):
                 outcome = reader.validate_json(line)
@@ -29,7 +29,7 @@ class Journal:
     def has_finished(self, key: str) -> bool:
         return key in self.outcomes and not self.outcomes[key].error
 
-    def keep(self, outcome: Outcome) -> None:
+    def keep(self, outcome: JobOutcome) -> None:
         self._append(json.dumps(outcome._asdict()))
         self.outcomes[outcome.key] = outcome
 

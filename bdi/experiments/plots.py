@@ -17,7 +17,7 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 """Okabe and Ito's, which stay apart for the colour-blind."""
 _MARKERS = "os^Dv"
 _BASELINE_COLOUR = "#888888"
-_MOST_TICKS = 10
+_MAX_TICKS = 10
 
 Series = dict[str, list[Point]]
 
@@ -51,7 +51,7 @@ def _curves(axes: Axes, results: Results, figure: Figure, series: Series, xs: li
     if figure.log:
         axes.set_xscale("log")
         axes.minorticks_off()
-        ticks = sorted(xs)[:: math.ceil(len(xs) / _MOST_TICKS)]
+        ticks = sorted(xs)[:: math.ceil(len(xs) / _MAX_TICKS)]
         axes.set_xticks(ticks, [f"{x:g}" for x in ticks])
     return handles
 

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from bdi.experiments.design import Figure, Point
-from bdi.experiments.jobs import Outcome
+from bdi.experiments.jobs import JobOutcome
 from bdi.experiments.results import Estimate, Results, shown
 
-_MOST_FAILURES_LISTED = 50
+_MAX_FAILURES_LISTED = 50
 _VERDICTS = {True: "holds", False: "**does not hold**", None: "can't tell"}
 _COVERAGE = {"states": "all_states", "pairs": "all_pairs"}
 
@@ -26,7 +26,7 @@ def write_report(results: Results, path: Path, has_plots: bool) -> None:
     path.write_text("\n\n".join(sections) + "\n", encoding="utf-8", errors="backslashreplace")
 
 
-def describe_failure(point: Point, seed: int, outcome: Outcome) -> str:
+def describe_failure(point: Point, seed: int, outcome: JobOutcome) -> str:
     return ", ".join([point.agent, *_settings(point, point.settings), f"seed {seed}: {outcome.error}"])
 
 
@@ -49,7 +49,7 @@ def _failures(results: Results) -> Iterator[str]:
     if failures := results.failures():
         yield "## Failed runs"
         yield "They are left out of the means, and the same command tries them again."
-        yield "\n".join(f"- {_text(describe_failure(*failure))}" for failure in failures[:_MOST_FAILURES_LISTED])
+        yield "\n".join(f"- {_text(describe_failure(*failure))}" for failure in failures[:_MAX_FAILURES_LISTED])
 
 
 def _findings(results: Results) -> Iterator[str]:

@@ -10,7 +10,7 @@ from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
 from bdi.experiments.design import Experiment, Point
-from bdi.experiments.jobs import Outcome
+from bdi.experiments.jobs import JobOutcome
 
 _T_95 = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
 """Student's t for a 95% interval, by degrees of freedom, where the series below is too coarse."""
@@ -48,21 +48,21 @@ class Finding(NamedTuple):
 @dataclass(frozen=True)
 class Results:
     experiment: Experiment
-    outcomes: dict[str, Outcome]
+    outcomes: dict[str, JobOutcome]
 
     def points(self) -> list[Point]:
         """Of all figures. Those that figures share come once."""
         every = (point for figure in self.experiment.figures for point in figure.points)
         return list({(point.agent, *(job.key for job in point.jobs)): point for point in every}.values())
 
-    def runs(self) -> list[tuple[Point, int, Outcome]]:
+    def runs(self) -> list[tuple[Point, int, JobOutcome]]:
         """Each agent's runs with their seeds, in the spec's order."""
         every = ((point, job) for point in self.points() for job in point.jobs)
         return list(
             {(point.agent, job.key): (point, job.seed, self.outcomes[job.key]) for point, job in every}.values()
         )
 
-    def failures(self) -> list[tuple[Point, int, Outcome]]:
+    def failures(self) -> list[tuple[Point, int, JobOutcome]]:
         return [run for run in self.runs() if run[2].error]
 
     def values(self, point: Point, measure: str | None = None) -> dict[int, float]:

@@ -16,17 +16,17 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from bdi.language.loader import text_of
 from bdi.model.errors import LoadError, Place, did_you_mean
 
-LARGEST_SPEC = 50_000
-MOST_RUNS = 200_000
+MAX_SPEC_SIZE = 50_000
+MAX_RUNS = 200_000
 
 KeyPath = tuple[str | int, ...]
 
 
 def _seeds(given: object) -> object:
-    if type(given) is int and 1 <= given <= MOST_RUNS:
+    if type(given) is int and 1 <= given <= MAX_RUNS:
         return list(range(given))
     if not (isinstance(given, list) and given and all(type(seed) is int for seed in given)):
-        raise ValueError(f"give how many, from 1 to {MOST_RUNS:,}, or a list of whole numbers")
+        raise ValueError(f"give how many, from 1 to {MAX_RUNS:,}, or a list of whole numbers")
     if len(set(given)) < len(given):
         raise ValueError("a seed is listed twice")
     return given
@@ -43,7 +43,7 @@ class _Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
 
-class Grid(_Table):
+class GridSpec(_Table):
     seeds: Seeds | None = None
     set: dict[str, Any] = {}
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
@@ -64,14 +64,14 @@ class AgentSpec(_Table):
         return self
 
 
-class FigureSpec(Grid):
+class FigureSpec(GridSpec):
     title: str = ""
     agents: Annotated[list[str], Field(min_length=1)] | None = None
     x: str | None = None
     log: bool | None = None
 
 
-class Spec(Grid):
+class Spec(GridSpec):
     title: str = ""
     world: str
     measure: str = "score"
@@ -83,18 +83,18 @@ class Spec(Grid):
     x: str | None = None
     log: bool = False
     figures: dict[str, FigureSpec] = {}
-    quick: Grid = Grid()
+    quick: GridSpec = GridSpec()
 
 
-_TABLES: dict[str | int, type[_Table]] = {"agents": AgentSpec, "figures": FigureSpec, "quick": Grid}
+_TABLES: dict[str | int, type[_Table]] = {"agents": AgentSpec, "figures": FigureSpec, "quick": GridSpec}
 
 
 class SpecFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.text = text_of(path, None)
-        if len(self.text) > LARGEST_SPEC:
-            raise LoadError(f"a spec has at most {LARGEST_SPEC:,} characters", None, str(path))
+        if len(self.text) > MAX_SPEC_SIZE:
+            raise LoadError(f"a spec has at most {MAX_SPEC_SIZE:,} characters", None, str(path))
         self._lines = self.text.split("\n")
         self.spec = self._validated(self._parsed())
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bdi.experiments.design import Experiment
 from bdi.experiments.executors import on_executor, on_processes
-from bdi.experiments.journal import Journal
+from bdi.experiments.journal import RunJournal
 from bdi.experiments.results import Results
 
 
@@ -29,7 +29,7 @@ def run_experiment(
         raise ModuleNotFoundError("plots need matplotlib: install bdi[plots]", name="matplotlib")
     folder = Path(out)
     folder.mkdir(parents=True, exist_ok=True)
-    journal, jobs = Journal(folder / "journal.jsonl"), experiment.jobs()
+    journal, jobs = RunJournal(folder / "journal.jsonl"), experiment.jobs()
     to_do = [job for key, job in jobs.items() if not journal.has_finished(key)]
     progress(len(jobs) - len(to_do), len(jobs))
     with closing(on_executor(executor, to_do) if executor else on_processes(workers, to_do)) as outcomes:

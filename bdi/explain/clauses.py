@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from bdi.explain.agent_view import AgentView, GoalHistory, key_of
+from bdi.explain.condition_probe import Probe, Unknown
+from bdi.explain.condition_text import written
 from bdi.explain.conditions import GIVEN, Examiner, Values, matching
-from bdi.explain.kept_values import ADVICE, kept_lines, kept_variables, read_again, rereading_goals
+from bdi.explain.fixed_variables import ADVICE, kept_lines, kept_variables, read_again, rereading_goals
 from bdi.explain.plans import left_out_lines, need_lines, plan_lines, reference
-from bdi.explain.probe import Probe, Unknown
-from bdi.explain.records import Data
-from bdi.explain.scene import Scene, Story, key_of
 from bdi.explain.sentences import (
     indented,
     introduced,
@@ -16,45 +16,45 @@ from bdi.explain.sentences import (
     place,
     plan_named,
 )
-from bdi.explain.writing import written
 from bdi.model import Goal, Plan
 from bdi.model.syntax import Expression, conjuncts
 from bdi.terms.literals import literal_parts
 from bdi.terms.term import Term
+from bdi.trace.state_records import Data
 
 
-def goal_term(scene: Scene, story: Story) -> Term | None:
-    text = story.label.removeprefix("needs ").removeprefix("not ") if _is_need(story) else story.label
-    return scene.term(story.standing.get("pursues", text))
+def goal_term(view: AgentView, history: GoalHistory) -> Term | None:
+    text = history.label.removeprefix("needs ").removeprefix("not ") if _is_need(history) else history.label
+    return view.term(history.standing.get("pursues", text))
 
 
-def options_lines(scene: Scene, story: Story, probe: Probe, now: float) -> list[str]:
-    goal = goal_term(scene, story)
+def options_lines(view: AgentView, history: GoalHistory, probe: Probe, now: float) -> list[str]:
+    goal = goal_term(view, history)
     if goal is None:
         return ["Its plans can't be tried: it has a value that a trace can't bring back."]
-    if _is_need(story):
-        return need_lines(probe, goal, positive=not story.label.startswith("needs not "))
-    deadline = story.standing.get("deadline", story.last.reason.get("deadline"))
+    if _is_need(history):
+        return need_lines(probe, goal, positive=not history.label.startswith("needs not "))
+    deadline = history.standing.get("deadline", history.last.reason.get("deadline"))
     time_left = None if deadline is None else deadline - now
-    return plan_lines(probe, goal, time_left=time_left, failed=bool(story.failures))
+    return plan_lines(probe, goal, time_left=time_left, failed=bool(history.failures))
 
 
-def guarded_lines(scene: Scene, story: Story, probe: Probe) -> list[str]:
+def guarded_lines(view: AgentView, history: GoalHistory, probe: Probe) -> list[str]:
     """Say which of the goal's plans an earlier plan's guard leaves out."""
-    goal = goal_term(scene, story)
-    return [] if goal is None or _is_need(story) else left_out_lines(probe, goal)
+    goal = goal_term(view, history)
+    return [] if goal is None or _is_need(history) else left_out_lines(probe, goal)
 
 
-def has_other_plans(scene: Scene, story: Story) -> bool:
-    goal = goal_term(scene, story)
-    return goal is not None and len(scene.program.plans_for(f"+!{key_of(goal)}")) > 1
+def has_other_plans(view: AgentView, history: GoalHistory) -> bool:
+    goal = goal_term(view, history)
+    return goal is not None and len(view.program.plans_for(f"+!{key_of(goal)}")) > 1
 
 
-def paused_lines(scene: Scene, run: Data) -> list[str]:
-    plan = plan_of(scene, run["plan"])
+def paused_lines(view: AgentView, run: Data) -> list[str]:
+    plan = plan_of(view, run["plan"])
     if plan is None:
         return []
-    examiner, values = Examiner(scene.probe, plan.file), scene.values(run["values"])
+    examiner, values = Examiner(view.probe, plan.file), view.values(run["values"])
     lack = examiner.lack(conjuncts(plan.in_condition), values)
     if lack is None:
         return []
@@ -64,28 +64,28 @@ def paused_lines(scene: Scene, run: Data) -> list[str]:
     return lines + indented(kept_lines(examiner, plan.in_condition, values, kept, "the context"))
 
 
-def restart_lines(scene: Scene, story: Story) -> list[str]:
+def restart_lines(view: AgentView, history: GoalHistory) -> list[str]:
     """That the plan applied again at once shows that its `while` held with other values."""
-    stop = story.restart
-    plan = None if stop is None else plan_of(scene, stop.reason["plan"])
+    stop = history.restart
+    plan = None if stop is None else plan_of(view, stop.reason["plan"])
     names = [] if plan is None else read_again(plan.in_condition, plan.context, plan.trigger)
     if stop is None or not names:
         return []
     keep = "keeps its value" if len(names) == 1 else "keep their values"
     return [
-        f"At {scene.time(stop.t)} {plan_named(stop.reason['plan'])} began again from its first step:"
+        f"At {view.time(stop.t)} {plan_named(stop.reason['plan'])} began again from its first step:"
         f" its `while` turned false, because {listed(names)} {keep} from the context. {ADVICE}"
     ]
 
 
-def may_have_overlooked(scene: Scene, story: Story) -> bool:
+def may_have_overlooked(view: AgentView, history: GoalHistory) -> bool:
     """A quick test, which spares most goals the work of `overlooked_lines`."""
-    return story.label.partition("(")[0] in scene.program.shared[rereading_goals]
+    return history.label.partition("(")[0] in view.program.shared[rereading_goals]
 
 
-def overlooked_lines(scene: Scene, story: Story, probe: Probe) -> list[str]:
+def overlooked_lines(view: AgentView, history: GoalHistory, probe: Probe) -> list[str]:
     """A target or `drop` that would have ended the goal, but for a reading that `when` took earlier."""
-    if not may_have_overlooked(scene, story) or (declared := declaration_of(scene, story, probe)) is None:
+    if not may_have_overlooked(view, history) or (declared := declaration_of(view, history, probe)) is None:
         return []
     goal, known = declared
     examiner, lines = Examiner(probe, goal.file), []
@@ -97,23 +97,23 @@ def overlooked_lines(scene: Scene, story: Story, probe: Probe) -> list[str]:
     return lines
 
 
-def settling_lines(scene: Scene, story: Story, run: Data) -> list[str]:
-    plan = plan_of(scene, run["plan"])
-    until = f" until {scene.time(run['expires'])}" if "expires" in run else ""
+def settling_lines(view: AgentView, history: GoalHistory, run: Data) -> list[str]:
+    plan = plan_of(view, run["plan"])
+    until = f" until {view.time(run['expires'])}" if "expires" in run else ""
     lines = [f"{plan_named(run['plan'])} has ended, and its effects have{until or ' time'} to come true."]
-    return lines + indented(unmet_lines(scene, story, scene.probe, plan, scene.values(run["values"])))
+    return lines + indented(unmet_lines(view, history, view.probe, plan, view.values(run["values"])))
 
 
-def unmet_lines(scene: Scene, story: Story, probe: Probe, plan: Plan | None, values: Values) -> list[str]:
+def unmet_lines(view: AgentView, history: GoalHistory, probe: Probe, plan: Plan | None, values: Values) -> list[str]:
     """What the goal's target lacks, or with no target, what the plan ensures. `values` are the plan's."""
-    declared = declaration_of(scene, story, probe)
+    declared = declaration_of(view, history, probe)
     if declared and (target := target_of(declared[0])) is not None:
         declaration, known = declared
         examiner, kept = Examiner(probe, declaration.file), kept_variables(target, declaration.when, declaration.head)
         clause, lack = "its target", examiner.lack(conjuncts(target), known)
         cause = kept_lines(examiner, target, known, kept, "its `when`") if lack else []
     elif plan is not None:
-        goal = goal_term(scene, story)
+        goal = goal_term(view, history)
         head = [] if values or goal is None else [matching(plan.trigger.literal)]
         given = {GIVEN.name: goal} if head else values
         clause, lack = "`ensures`", Examiner(probe, plan.file).lack([*head, *conjuncts(plan.ensures)], given)
@@ -123,26 +123,26 @@ def unmet_lines(scene: Scene, story: Story, probe: Probe, plan: Plan | None, val
     return introduced(f"In {clause}, ", lack_lines(lack)) + indented(cause) if lack else []
 
 
-def declaration_of(scene: Scene, story: Story, probe: Probe) -> tuple[Goal, Values] | None:
-    goal, spec = goal_term(scene, story), story.spec
-    if goal is None or _is_need(story):
+def declaration_of(view: AgentView, history: GoalHistory, probe: Probe) -> tuple[Goal, Values] | None:
+    goal, spec = goal_term(view, history), history.spec
+    if goal is None or _is_need(history):
         return None
     args = literal_parts(goal)[1]
     try:
-        chosen, values = scene.specs.choose(probe, f"+!{key_of(goal)}", args)
+        chosen, values = view.specs.choose(probe, f"+!{key_of(goal)}", args)
     except (Unknown, Exception):
         return None
-    known = dict(zip(chosen.variables, values, strict=True)) | scene.values(story.standing.get("values", {}))
+    known = dict(zip(chosen.variables, values, strict=True)) | view.values(history.standing.get("values", {}))
     return (spec or chosen).goal, known
 
 
-def declared_at(scene: Scene, story: Story) -> str:
-    declared = declaration_of(scene, story, scene.probe)
+def declared_at(view: AgentView, history: GoalHistory) -> str:
+    declared = declaration_of(view, history, view.probe)
     return place(declared[0]) if declared else ""
 
 
-def plan_of(scene: Scene, named: Data | None) -> Plan | None:
-    plans = scene.program.library.plans if named else ()
+def plan_of(view: AgentView, named: Data | None) -> Plan | None:
+    plans = view.program.library.plans if named else ()
     return next((plan for plan in plans if plan.has_clauses and reference(plan) == named), None)
 
 
@@ -150,5 +150,5 @@ def target_of(declaration: Goal) -> Expression | None:
     return declaration.maintain if declaration.target is None else declaration.target
 
 
-def _is_need(story: Story) -> bool:
-    return story.label.startswith("needs ")
+def _is_need(history: GoalHistory) -> bool:
+    return history.label.startswith("needs ")

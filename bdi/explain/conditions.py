@@ -13,10 +13,9 @@ from bdi.beliefs.index import Fact
 from bdi.beliefs.relation import Relation
 from bdi.compiler.program import Program
 from bdi.compiler.queries import Search
-from bdi.execution.failure import Failure
-from bdi.explain.probe import Probe, Unknown
-from bdi.explain.records import safely_shown
-from bdi.explain.writing import brief, has_value, written
+from bdi.core.failure import Failure
+from bdi.explain.condition_probe import Probe, Unknown
+from bdi.explain.condition_text import brief, has_value, written
 from bdi.model import Belief
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import (
@@ -38,15 +37,16 @@ from bdi.terms.literals import literal, opposite
 from bdi.terms.operators import FIELD
 from bdi.terms.term import Term, named_var
 from bdi.terms.unification import detached, is_ground, undo
+from bdi.trace.state_records import safely_shown
 
 Values: TypeAlias = Mapping[str, Term]
 GIVEN = Variable(name="Given.0")
 _RESULT = Variable(name="Result.0")
 _PERCEIVED = ListOf(items=(Literal(name="source", args=(Literal(name="percept"),)),))
 _NEVER = Literal(name="false")
-MOST_BELIEFS_SHOWN = 4
-_MOST_PARTS_SHOWN = 4
-_DEEPEST_RULE = 3
+MAX_BELIEFS_SHOWN = 4
+_MAX_PARTS_SHOWN = 4
+_MAX_RULE_DEPTH = 3
 _SEARCHES_KEPT = 512
 
 
@@ -172,7 +172,7 @@ class Examiner:
             lack.because = self.support(conjuncts(part.operands[0]), values)
             lack.note = self._lasting_percept(conjuncts(part.operands[0]), values)
         elif is_operation(part, "|"):
-            sides = [self.lack(conjuncts(side), values) for side in part.operands[:_MOST_PARTS_SHOWN]]
+            sides = [self.lack(conjuncts(side), values) for side in part.operands[:_MAX_PARTS_SHOWN]]
             lack.parts = [side for side in sides if side is not None]
         elif isinstance(part, Literal) and self._probe.program.vocabulary.is_belief(part):
             self._look_around(lack, part, values)
@@ -226,8 +226,8 @@ class Examiner:
         goal = self.value(asked.model_copy(update={"annotations": None}), values)
         args = getattr(goal, "args", ())
         rules = [rule for _, rule in probe.program.clauses_of(asked.key) if rule is not None]
-        if rules and goal is not None and self._depth < _DEEPEST_RULE:
-            lack.parts = list(islice(filter(None, (self._rule_lack(rule, goal) for rule in rules)), _MOST_PARTS_SHOWN))
+        if rules and goal is not None and self._depth < _MAX_RULE_DEPTH:
+            lack.parts = list(islice(filter(None, (self._rule_lack(rule, goal) for rule in rules)), _MAX_PARTS_SHOWN))
         keys = [key for key in (asked.key, opposite(asked.key)) if key in probe.believed]
         relations = [probe.beliefs[key] for key in keys]
         facts = [(relation.name, fact) for relation in relations for fact in _facts(relation, probe.most_facts)]
@@ -235,7 +235,7 @@ class Examiner:
         def likeness(entry: tuple[str, Term]) -> int:
             return sum(is_ground(ours) and ours == its for ours, its in zip(args, entry[1].args, strict=False))
 
-        nearest = heapq.nlargest(MOST_BELIEFS_SHOWN, facts, key=likeness)
+        nearest = heapq.nlargest(MAX_BELIEFS_SHOWN, facts, key=likeness)
         with_annots = asked.annotations is not None
         lack.instead = [
             brief(safely_shown(literal(n, f.args, tuple(f.annots) if with_annots else ()))) for n, f in nearest

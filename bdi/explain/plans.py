@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from bdi.compiler.program import Program
+from bdi.explain.agent_view import key_of
+from bdi.explain.condition_probe import Probe
+from bdi.explain.condition_text import brief, written
 from bdi.explain.conditions import GIVEN, Examiner, Values, matching
-from bdi.explain.probe import Probe
-from bdi.explain.records import Data, safely_shown
-from bdi.explain.scene import key_of
 from bdi.explain.sentences import capitalised, introduced, lack_lines, listed, place, plan_named
 from bdi.explain.term_text import term_of
-from bdi.explain.writing import brief, written
 from bdi.lifecycle.plan_guards import rules_out
 from bdi.model import Plan
 from bdi.model.definitions import signed_literals
@@ -21,8 +20,9 @@ from bdi.model.syntax import Expression, Literal, Variable, conjuncts, rewritten
 from bdi.terms.literals import literal, literal_parts, with_source
 from bdi.terms.numbers import NUMBERS
 from bdi.terms.term import Term
+from bdi.trace.state_records import Data, safely_shown
 
-_MOST_PLANS_SHOWN = 8
+_MAX_PLANS_SHOWN = 8
 
 
 def plan_lines(
@@ -44,7 +44,7 @@ def plan_lines(
 def left_out_lines(probe: Probe, goal: Term) -> list[str]:
     """A line for each plan for a managed goal that is no option, because an earlier plan's guard holds."""
     name, args, annots = literal_parts(goal)
-    return list(_left_out(probe, literal(name, args, with_source(annots))).values())[:_MOST_PLANS_SHOWN]
+    return list(_left_out(probe, literal(name, args, with_source(annots))).values())[:_MAX_PLANS_SHOWN]
 
 
 def need_lines(probe: Probe, need: Term, *, positive: bool) -> list[str]:
@@ -105,9 +105,9 @@ def _lines(
                 clause = "context" if lack.place <= len(context) else "`while`"
                 yield introduced(f"{title}: in its {clause}, ", lack_lines(lack, place(plan)))
 
-    found = list(islice(accounts(), _MOST_PLANS_SHOWN + 1))
-    lines = [line for account in found[:_MOST_PLANS_SHOWN] for line in account]
-    if len(found) > _MOST_PLANS_SHOWN:
+    found = list(islice(accounts(), _MAX_PLANS_SHOWN + 1))
+    lines = [line for account in found[:_MAX_PLANS_SHOWN] for line in account]
+    if len(found) > _MAX_PLANS_SHOWN:
         return [*lines, "There are more plans."]
     if unmatched:
         lines.append(f"It does not match {listed(unmatched, last='or')}.")

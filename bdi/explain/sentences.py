@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from bdi.explain.conditions import Lack
-from bdi.explain.records import Data
+from bdi.trace.state_records import Data
 
-MOST_LISTED = 5
+MAX_LISTED = 5
 _URGENCY = {
     "critical_period": "its critical period began",
     "intensity": "its motive's intensity reached urgent_at",
@@ -51,14 +51,14 @@ _MOVES = {
 }
 
 
-class Placed(Protocol):
+class InFile(Protocol):
     @property
     def file(self) -> str: ...
     @property
     def line(self) -> int: ...
 
 
-def place(where: Data | Placed) -> str:
+def place(where: Data | InFile) -> str:
     """As in ` (rover.bdi:3)`, or nothing for what was built in Python."""
     file, line = (where.get("file"), where.get("line")) if isinstance(where, dict) else (where.file, where.line)
     return f" ({file}:{line})" if line else ""
@@ -75,8 +75,8 @@ def capitalised(text: str) -> str:
 
 def listed(items: Iterable[str], more: int = 0, last: str = "and") -> str:
     shown = list(dict.fromkeys(items))
-    more += max(0, len(shown) - MOST_LISTED)
-    *most, final = [*shown[:MOST_LISTED], *([f"{more:,} more"] if more else [])]
+    more += max(0, len(shown) - MAX_LISTED)
+    *most, final = [*shown[:MAX_LISTED], *([f"{more:,} more"] if more else [])]
     return f"{', '.join(most)} {last} {final}" if most else final
 
 

@@ -7,9 +7,9 @@ from functools import cache, lru_cache
 from bdi.compiler.builtins import Catalogue
 from bdi.compiler.expressions import constant_of
 from bdi.compiler.program import Program
-from bdi.execution.clocks import VirtualClock
-from bdi.execution.knowledge import Knowledge
-from bdi.execution.scheduler import Scheduler
+from bdi.core.clocks import VirtualClock
+from bdi.core.knowledge import Knowledge
+from bdi.core.scheduler import Scheduler
 from bdi.language.parser import parse_expression
 from bdi.model import Library, LoadError
 from bdi.model.syntax import Expression, Literal, Number, Operation, Variable, rewritten, variables

@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TextIO, TypeAlias
 
-from bdi.execution.executor import logger
+from bdi.core.executor import logger
 from bdi.explain import version_1
-from bdi.explain.records import Data
-from bdi.explain.scene import origin_of
-from bdi.explain.strict_json import decode_json
-from bdi.explain.trace import FORMAT_VERSION
-from bdi.explain.trace_fields import LATEST_TIME, fault_in, fault_in_header
-from bdi.explain.trace_fields import TraceError as TraceError
+from bdi.explain.agent_view import origin_of
+from bdi.trace.fields import LATEST_TIME, fault_in, fault_in_header
+from bdi.trace.fields import TraceError as TraceError
+from bdi.trace.state_records import Data
+from bdi.trace.strict_json import decode_json
+from bdi.trace.writer import FORMAT_VERSION
 
-LONGEST_HEADER = 1_000_000
-LONGEST_LINE = 500_000_000
+MAX_HEADER_LENGTH = 1_000_000
+MAX_LINE_LENGTH = 500_000_000
 Numbered: TypeAlias = Iterator[tuple[int, Data]]
 Warn: TypeAlias = Callable[[str], object]
 
@@ -40,7 +40,7 @@ def numbered_records(path: str | os.PathLike[str], warn: Warn = logger.warning) 
 
 def records_in(file: TextIO, path: str | os.PathLike[str], warn: Warn) -> Numbered:
     """Yield the header and each record with its line number, all in the current format."""
-    header, records = _header(path, file.readline(LONGEST_HEADER)), _records_after_header(file, path, warn)
+    header, records = _header(path, file.readline(MAX_HEADER_LENGTH)), _records_after_header(file, path, warn)
     if header["version"] == 1:
         header, records = version_1.migrated_header(header), version_1.migrated_records(records, path)
     yield 1, header
@@ -49,14 +49,14 @@ def records_in(file: TextIO, path: str | os.PathLike[str], warn: Warn) -> Number
 
 def _records_after_header(file: TextIO, path: str | os.PathLike[str], warn: Warn) -> Numbered:
     number, followed, origin, now = 1, 0, None, 0.0
-    for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 2):
+    for number, line in enumerate(iter(partial(file.readline, MAX_LINE_LENGTH), ""), 2):
         try:
             record = _record(line)
         except (ValueError, RecursionError) as error:
             if line.isspace():
                 continue
-            if len(line) >= LONGEST_LINE:
-                raise TraceError(f"{path}:{number}: this line is over {LONGEST_LINE:,} characters") from None
+            if len(line) >= MAX_LINE_LENGTH:
+                raise TraceError(f"{path}:{number}: this line is over {MAX_LINE_LENGTH:,} characters") from None
             if line.endswith("\n"):
                 raise TraceError(f"{path}:{number}: this is not a record of a trace: {_cause(error)}") from None
             warn(f"{path}:{number}: the last line is cut off, and is left out")

@@ -11,9 +11,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from bdi.explain.records import Data, is_declined
-from bdi.explain.trace import FORMAT_VERSION
-from bdi.explain.trace_fields import SIGNS_OF_DAMAGE, damaged
+from bdi.trace.fields import SIGNS_OF_DAMAGE, damaged
+from bdi.trace.state_records import Data, is_declined
+from bdi.trace.writer import FORMAT_VERSION
 
 DEFAULTS_HAVE_CHANGED = (
     "This run was recorded by bdi 0.1, and some defaults have changed since, so the same plans may now act otherwise.\n"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from bdi.language.clauses import READERS, read_clauses
-from bdi.language.limits import DEEPEST_SUB_PLAN, require_within_limits
+from bdi.language.limits import MAX_SUB_PLAN_DEPTH, require_within_limits
 from bdi.language.parser import Clause, Item
 from bdi.language.steps import require_literal, to_body
 from bdi.model.definitions import (
@@ -69,8 +69,8 @@ def define(item: Item, file: str) -> Definition:
 
 def _plan(item: Item, file: str, depth: int) -> Plan:
     label, trigger, context, goal_condition, clauses, steps, *inner = item.parts
-    if depth > DEEPEST_SUB_PLAN:
-        raise LoadError(f"sub-plans are nested more than {DEEPEST_SUB_PLAN} deep", trigger)
+    if depth > MAX_SUB_PLAN_DEPTH:
+        raise LoadError(f"sub-plans are nested more than {MAX_SUB_PLAN_DEPTH} deep", trigger)
     require_within_limits(_nodes(item.parts))
     sub_plans = tuple([_plan(each, file, depth + 1) for each in with_sub_plans(inner)])
     return define_plan(

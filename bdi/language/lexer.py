@@ -17,13 +17,13 @@ import lark
 from lark import Token
 from lark.parsers.lalr_parser_state import ParseConf
 
-from bdi.language.limits import DEEPEST_NESTING, MOST_JOINTS, too_deep, too_long
-from bdi.language.shortcuts import Shortcuts
+from bdi.language.limits import MAX_JOINTS, MAX_NESTING_DEPTH, too_deep, too_long
+from bdi.language.parse_table import Shortcuts
 from bdi.model.errors import Place
 
 _END = "$END"
 # What is far past a limit is refused here, before the rest of it has been read.
-_DEEPEST_STACK = 25 * DEEPEST_NESTING  # a level of nesting takes a dozen places at most
+_MAX_STACK_DEPTH = 25 * MAX_NESTING_DEPTH  # a level of nesting takes a dozen places at most
 _JOINTS = frozenset({"SEMICOLON", "AND", "BAR", "BOTH", "EITHER", "IF", "_ELIF", "FOR", "WHILE"})
 _FULL_STOP = "DOT"
 _COUNTED = _JOINTS | {_FULL_STOP}
@@ -69,7 +69,7 @@ class Feeder:
                 position = found.end()
                 if kind in _COUNTED:
                     joints = 0 if kind == _FULL_STOP else joints + 1
-                    if joints > MOST_JOINTS:
+                    if joints > MAX_JOINTS:
                         raise too_long(Place.of(text, found.end(1)))
                 if kind in unplaced:
                     feed(unplaced[kind])
@@ -82,7 +82,7 @@ class Feeder:
                 token = new(Token, value := text[at:position])
                 token.type, token.value, token.start_pos = kind, value, at
                 token.line, token.column = line, at - line_start + 1
-                if len(stack) > _DEEPEST_STACK:
+                if len(stack) > _MAX_STACK_DEPTH:
                     raise too_deep(Place.of(text, at))
                 feed(token)
         except lark.UnexpectedToken as error:

@@ -5,32 +5,32 @@ from __future__ import annotations
 from bdi.model.errors import LoadError, Placed
 from bdi.model.syntax import Node, children, variables
 
-LARGEST_FILE = 50_000_000
+MAX_FILE_SIZE = 50_000_000
 """In bytes. It also holds for a file together with all that it includes."""
-MOST_INCLUDES = 1000
-DEEPEST_INCLUDE = 50
-DEEPEST_BLOCK = 20
-DEEPEST_SUB_PLAN = 20
-DEEPEST_NESTING = 80
-LONGEST_NUMBER = 1000
+MAX_INCLUDES = 1000
+MAX_INCLUDE_DEPTH = 50
+MAX_BLOCK_DEPTH = 20
+MAX_SUB_PLAN_DEPTH = 20
+MAX_NESTING_DEPTH = 80
+MAX_NUMBER_LENGTH = 1000
 # The time to compile a definition can grow as the product of these two.
-MOST_JOINTS = 2000
+MAX_JOINTS = 2000
 """The marks between steps and between conditions, and the blocks, in one definition."""
-MOST_VARIABLES = 1000
+MAX_VARIABLES = 1000
 
 
 def too_deep(at: Placed) -> LoadError:
-    return LoadError(f"this is nested more than {DEEPEST_NESTING} levels deep", at)
+    return LoadError(f"this is nested more than {MAX_NESTING_DEPTH} levels deep", at)
 
 
 def too_long(at: Placed) -> LoadError:
-    return LoadError(f"one definition can have at most {MOST_JOINTS:,} steps and conditions; split it", at)
+    return LoadError(f"one definition can have at most {MAX_JOINTS:,} steps and conditions; split it", at)
 
 
 def require_within_limits(parts: list[Node]) -> None:
     """For the parts of one definition."""
     level, size = parts, 0
-    for _ in range(DEEPEST_NESTING):
+    for _ in range(MAX_NESTING_DEPTH):
         parents, level = level, []
         size += len(parents)
         for parent in parents:
@@ -39,5 +39,5 @@ def require_within_limits(parts: list[Node]) -> None:
             break
     else:
         raise too_deep(level[0])
-    if size > MOST_VARIABLES and len(variables(*parts)) > MOST_VARIABLES:
-        raise LoadError(f"one definition can have at most {MOST_VARIABLES:,} variables; split it", parts[0])
+    if size > MAX_VARIABLES and len(variables(*parts)) > MAX_VARIABLES:
+        raise LoadError(f"one definition can have at most {MAX_VARIABLES:,} variables; split it", parts[0])

@@ -13,7 +13,7 @@ from typing import Any
 
 from bdi.language import goal_patterns
 from bdi.language.definitions import define, with_sub_plans
-from bdi.language.limits import DEEPEST_BLOCK, DEEPEST_INCLUDE, LARGEST_FILE, MOST_INCLUDES
+from bdi.language.limits import MAX_BLOCK_DEPTH, MAX_FILE_SIZE, MAX_INCLUDE_DEPTH, MAX_INCLUDES
 from bdi.language.namespaces import CURRENT, DEFAULT, as_condition, in_namespace
 from bdi.language.parser import Item, parse_items
 from bdi.model import (
@@ -63,7 +63,7 @@ def read_library(path: str | os.PathLike[str], folders: Sequence[Path] = ()) -> 
 
 def parse_library(text: str, file: str = "<source>") -> Library:
     loader = Loader()
-    if len(text) > LARGEST_FILE:
+    if len(text) > MAX_FILE_SIZE:
         raise _too_large(file, None)
     return loader.library(loader.parse(plain_text(text), file))
 
@@ -125,15 +125,15 @@ class Loader:
         resolved = Path(os.path.realpath(path))
         if resolved in self._including:
             raise LoadError(f"{path} includes itself", asked_at)
-        if len(self._including) > DEEPEST_INCLUDE:
-            raise LoadError(f"includes are nested more than {DEEPEST_INCLUDE} deep", asked_at)
+        if len(self._including) > MAX_INCLUDE_DEPTH:
+            raise LoadError(f"includes are nested more than {MAX_INCLUDE_DEPTH} deep", asked_at)
         if (resolved, namespace) in self._included:
             return []
-        if len(self._included) > MOST_INCLUDES:
-            raise LoadError(f"a program can include at most {MOST_INCLUDES:,} files, counting each namespace", asked_at)
+        if len(self._included) > MAX_INCLUDES:
+            raise LoadError(f"a program can include at most {MAX_INCLUDES:,} files, counting each namespace", asked_at)
         text = text_of(path, asked_at)
         self._characters_read += len(text)
-        if self._characters_read > LARGEST_FILE:
+        if self._characters_read > MAX_FILE_SIZE:
             raise _too_large(f"with {path}, the program", asked_at)
         self._included.add((resolved, namespace))
         self._including.append(resolved)
@@ -158,8 +158,8 @@ class Loader:
 
     def _block(self, file: _File, namespace: str, opened: tuple[Literal, ...]) -> list[Definition]:
         """Up to the end of the file, or to the `{ end }` of the last directive that was `opened`."""
-        if len(opened) > DEEPEST_BLOCK:
-            raise LoadError(f"directives are nested more than {DEEPEST_BLOCK} deep", opened[-1])
+        if len(opened) > MAX_BLOCK_DEPTH:
+            raise LoadError(f"directives are nested more than {MAX_BLOCK_DEPTH} deep", opened[-1])
         definitions = []
         for item in file.items:
             if item.kind != "directive":
@@ -252,13 +252,13 @@ def text_of(path: Path, asked_at: Placed | None) -> str:
         if not stat.S_ISREG(mode) and not stat.S_ISDIR(mode):  # reading might never end
             raise LoadError(f"can't read {path}: it is a device or a pipe, and not a file", asked_at)
         with path.open("rb") as file:
-            return decode(file.read(LARGEST_FILE + 1), str(path), asked_at)
+            return decode(file.read(MAX_FILE_SIZE + 1), str(path), asked_at)
     except OSError as error:
         raise LoadError(f"can't read {path}: {error.strerror}", asked_at) from None
 
 
 def decode(data: bytes, file: str, asked_at: Placed | None = None) -> str:
-    if len(data) > LARGEST_FILE:
+    if len(data) > MAX_FILE_SIZE:
         raise _too_large(file, asked_at)
     try:
         return plain_text(data.decode("utf-8-sig"))
@@ -269,7 +269,7 @@ def decode(data: bytes, file: str, asked_at: Placed | None = None) -> str:
 
 
 def _too_large(what: str, at: Placed | None) -> LoadError:
-    return LoadError(f"{what} is larger than the limit of {LARGEST_FILE // 10**6} MB", at)
+    return LoadError(f"{what} is larger than the limit of {MAX_FILE_SIZE // 10**6} MB", at)
 
 
 def plain_text(text: str) -> str:

@@ -15,7 +15,7 @@ from lark import Token
 from platformdirs import user_cache_path
 
 from bdi.language.lexer import Feeder
-from bdi.language.limits import DEEPEST_NESTING, LONGEST_NUMBER, require_within_limits, too_deep
+from bdi.language.limits import MAX_NESTING_DEPTH, MAX_NUMBER_LENGTH, require_within_limits, too_deep
 from bdi.language.syntax_errors import explain
 from bdi.model.errors import LoadError
 from bdi.model.syntax import (
@@ -117,7 +117,7 @@ def _pieces(template: String) -> Expression:
 def _field(path: str, token: Any) -> Expression:
     """Build the node for `Order.customer.name`."""
     variable, *names = path.split(".")
-    if len(names) > DEEPEST_NESTING:
+    if len(names) > MAX_NESTING_DEPTH:
         raise too_deep(token)
     node: Expression = unchecked(Variable, name=variable, **_at(token))
     for name in names:
@@ -198,8 +198,8 @@ class _Nodes:
 
     def number(self, parts: Any) -> Number:
         (token,) = parts
-        if len(token) > LONGEST_NUMBER:
-            raise LoadError(f"a number can have at most {LONGEST_NUMBER} digits", token)
+        if len(token) > MAX_NUMBER_LENGTH:
+            raise LoadError(f"a number can have at most {MAX_NUMBER_LENGTH} digits", token)
         return unchecked(
             Number, value=int(token) if token.isdigit() else float(token), line=token.line, column=token.column
         )
@@ -224,7 +224,7 @@ class _Nodes:
     def infix(self, parts: Any) -> Operation:
         """A long sum grows deep without filling the parser's stack."""
         leftmost = parts[0]
-        for _ in range(DEEPEST_NESTING):
+        for _ in range(MAX_NESTING_DEPTH):
             if type(leftmost) is not Operation or not leftmost.operands:
                 return self.chain(parts)
             leftmost = leftmost.operands[0]

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 from bdi.beliefs.store import BeliefBase
 from bdi.compiler.program import Program
 from bdi.compiler.queries import First, match_inputs
-from bdi.execution.failure import FailedElsewhere, Failure
+from bdi.core.failure import FailedElsewhere, Failure
 from bdi.lifecycle.reasons import Label
 from bdi.model.definitions import Resource, out_of_range
 from bdi.model.syntax import Number

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from bdi.beliefs.watching import Watch
 from bdi.compiler.frames import unnamed_call
-from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.goals import LiveGoal, LiveMotive
 from bdi.lifecycle.handlers import unfinished
+from bdi.lifecycle.work_set import WorkSet
 from bdi.terms.term import Terms
 from bdi.terms.unification import detached
 
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 class Commitment:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.weighed: Agenda[LiveMotive] = Agenda(engine.mind)
-        self.stale: Agenda[LiveMotive] = Agenda(engine.mind)
+        self.weighed: WorkSet[LiveMotive] = WorkSet(engine.mind)
+        self.stale: WorkSet[LiveMotive] = WorkSet(engine.mind)
         """Motives whose `reconsider` may have gained a solution."""
 
     def begin(self, goal: LiveGoal) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from bdi.lifecycle.conflicts import worth
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.handlers import Handler, Waiter
-from bdi.lifecycle.messages import Message
+from bdi.lifecycle.messages import GoalMessage
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import ACTIVE, PREVENTED
 
@@ -47,11 +47,11 @@ def break_deadlock(engine: Engine, suspect: Node) -> None:
             engine.handlers.excuse(waiter, handler)
     elif len(blocked) == 1 and not held_up:
         # A goal has joined one that it had suspended.
-        engine.messages.append(Message("RELEASE", blocked[0][0], Reason("deadlock", details)))
+        engine.messages.append(GoalMessage("RELEASE", blocked[0][0], Reason("deadlock", details)))
     else:
         tops = sorted({_outermost(blocker, goal): None for goal, blocker in blocked}, key=worth)
         by = tops[-1] if len(tops) > 1 else blocked[0][0]
-        engine.messages.append(Message("SUSPEND", tops[0], Reason("deadlock", {"by": by.label, **details}), by))
+        engine.messages.append(GoalMessage("SUSPEND", tops[0], Reason("deadlock", {"by": by.label, **details}), by))
 
 
 def wait_for_graph(engine: Engine, start: Node) -> networkx.DiGraph[Node]:

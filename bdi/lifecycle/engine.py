@@ -7,31 +7,31 @@ from collections.abc import Callable, Iterator, Sized
 from itertools import chain
 from typing import Any, TypeAlias
 
-from bdi.execution.failure import Failure
-from bdi.execution.mind import Mind
-from bdi.lifecycle.action_execution import ActionExecution
-from bdi.lifecycle.agenda import Agenda
-from bdi.lifecycle.applicable_plans import ApplicablePlans
+from bdi.core.failure import Failure
+from bdi.core.mind import Mind
 from bdi.lifecycle.commitment import Commitment
 from bdi.lifecycle.conflicts import Conflicts
-from bdi.lifecycle.filter import Filter
-from bdi.lifecycle.filter_scheduler import FilterScheduler
-from bdi.lifecycle.goal_generator import GoalGenerator
-from bdi.lifecycle.goal_manager import GoalManager
+from bdi.lifecycle.goal_results import GoalResults
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.handlers import Handlers
 from bdi.lifecycle.inheritance import Inheritance
-from bdi.lifecycle.messages import Message, Queued
-from bdi.lifecycle.monitor import Monitor
-from bdi.lifecycle.motive_updater import MotiveUpdater
-from bdi.lifecycle.outcomes import Outcomes
-from bdi.lifecycle.pace import Pace, TimeIsUp
+from bdi.lifecycle.messages import GoalMessage, Queued
+from bdi.lifecycle.modules.action_execution import ActionExecution
+from bdi.lifecycle.modules.applicable_plans import ApplicablePlans
+from bdi.lifecycle.modules.filter import Filter
+from bdi.lifecycle.modules.filter_scheduler import FilterScheduler
+from bdi.lifecycle.modules.goal_generator import GoalGenerator
+from bdi.lifecycle.modules.goal_manager import GoalManager
+from bdi.lifecycle.modules.monitor import Monitor
+from bdi.lifecycle.modules.motive_updater import MotiveUpdater
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.runs import Runs
 from bdi.lifecycle.shared_conditions import SharedConditions
 from bdi.lifecycle.specs import Specs
 from bdi.lifecycle.states import FAILED, LIVE, State
 from bdi.lifecycle.subgoals import Subgoals
+from bdi.lifecycle.time_budget import TimeBudget, TimeIsUp
+from bdi.lifecycle.work_set import WorkSet
 from bdi.terms.term import Terms
 
 Entry: TypeAlias = tuple[float, int, Label, State | None, Reason | None, State, Reason]
@@ -50,7 +50,7 @@ class Engine:
         self.is_cut = False
         """The host's time ran out in the middle of deliberating. No intention takes a turn until that is done."""
         self._left_over = 0
-        self.pace: Pace | None = None
+        self.pace: TimeBudget | None = None
         self.messages: deque[Queued] = deque()
         self.queues: dict[State, dict[LiveGoal, None]] = {state: {} for state in LIVE}
         """Five of the paper's six queues. The one for Active has the goals that are running a plan."""
@@ -74,7 +74,7 @@ class Engine:
 
         self.subgoals = Subgoals(self)
         self.inheritance = Inheritance(self)
-        self.outcomes = Outcomes(self)
+        self.outcomes = GoalResults(self)
         self.runs = Runs(self)
         self.handlers = Handlers(self)
         self.commitment = Commitment(self)
@@ -98,7 +98,7 @@ class Engine:
         return self.has_work
 
     def _run_for_a_slice(self, is_time_up: Callable[[], bool]) -> bool:
-        self.pace = Pace(is_time_up, max(0, self._backlog() - self._left_over) if self.is_cut else 0)
+        self.pace = TimeBudget(is_time_up, max(0, self._backlog() - self._left_over) if self.is_cut else 0)
         try:
             self._run_modules(self.pace)
         except TimeIsUp:
@@ -109,7 +109,7 @@ class Engine:
             self.pace = None
         return True
 
-    def _run_modules(self, pace: Pace | None) -> None:
+    def _run_modules(self, pace: TimeBudget | None) -> None:
         """GM drains the queue after each."""
         messages, monitor, execution = self.messages, self.monitor, self.execution
         if messages:
@@ -154,7 +154,7 @@ class Engine:
     def _backlog(self) -> int:
         return sum(map(len, (*self._agendas, *self.generator.agendas)))
 
-    def judge(self, acting: LiveGoal | None, pace: Pace | None) -> None:
+    def judge(self, acting: LiveGoal | None, pace: TimeBudget | None) -> None:
         """Act on what one change has done to targets, `drop`, `while`, motives and `when`. Plans are chosen later.
 
         `acting` is the goal whose plan made the change. If the pace runs out, the rest is left on the agendas.
@@ -225,7 +225,9 @@ class Engine:
         self.messages.append(message)
         self.mind.stir()
 
-    def work_through(self, agenda: Agenda[LiveGoal], work: Callable[[LiveGoal], None], pace: Pace | None) -> None:
+    def work_through(
+        self, agenda: WorkSet[LiveGoal], work: Callable[[LiveGoal], None], pace: TimeBudget | None
+    ) -> None:
         """`attempt` the work for each live goal on the agenda, including those that are added meanwhile."""
         while agenda:
             for goal in agenda.portion(pace):
@@ -248,4 +250,4 @@ class Engine:
         """That fails the goal, and nothing else."""
         failure = Failure.of(error)
         failure.message = f"{failure.message}, in a clause of {goal.label}"
-        self.messages.append(Message("DELETE", goal, Reason("clause_failed", {"failure": failure}), FAILED))
+        self.messages.append(GoalMessage("DELETE", goal, Reason("clause_failed", {"failure": failure}), FAILED))

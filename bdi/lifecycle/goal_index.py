@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 from bdi.compiler import frames
 from bdi.compiler.frames import Frame
-from bdi.execution.intention import Intention
+from bdi.core.intention import Intention
 from bdi.terms.literals import literal
 from bdi.terms.term import Term, Var
-from bdi.terms.term_index import Entry, TermIndex
+from bdi.terms.term_index import IndexEntry, TermIndex
 from bdi.terms.unification import resolve
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from bdi.lifecycle.goals import LiveGoal
 
 _SPARE_WATCHERS = 64
-_NO_GOAL = Entry(0, literal("[no goal]"), None)
+_NO_GOAL = IndexEntry(0, literal("[no goal]"), None)
 """Stands for a change to an intention with no goal. Only the watchers whose pattern is a variable are told of it."""
 
 
@@ -41,9 +41,9 @@ class GoalIndex:
         self._onlookers = mind.onlookers = {} if mind.onlookers is None else mind.onlookers
         self._plain: TermIndex[tuple[Intention, Frame]] = TermIndex()
         self._managed: TermIndex[LiveGoal] = TermIndex()
-        self._calls: dict[Intention, dict[int, Entry[tuple[Intention, Frame]]]] = {}
+        self._calls: dict[Intention, dict[int, IndexEntry[tuple[Intention, Frame]]]] = {}
         """The entries for the calls on each stack, outermost first, by the `id` of the frame."""
-        self._goals: dict[int, Entry[LiveGoal]] = {}
+        self._goals: dict[int, IndexEntry[LiveGoal]] = {}
         self._watchers: TermIndex[Callable[[], None]] = TermIndex()
         """It may still hold some that have left `mind.onlookers`, which is the record of who watches."""
         self._serial = count()
@@ -155,13 +155,13 @@ class GoalIndex:
         self._note(gone)
         self._note_stack(intention, calls.values())
 
-    def _note_stack(self, intention: Intention, calls: Iterable[Entry[Any]]) -> None:
+    def _note_stack(self, intention: Intention, calls: Iterable[IndexEntry[Any]]) -> None:
         if self._onlookers:
             self._note(calls)
             own = self._goals.get(intention.owner.goal.id) if intention.owner else None
             self._note([own or _NO_GOAL])
 
-    def _note(self, entries: Iterable[Entry[Any]]) -> None:
+    def _note(self, entries: Iterable[IndexEntry[Any]]) -> None:
         if self._onlookers:
             self._changed |= {id(entry.term): entry.term for entry in entries}
 

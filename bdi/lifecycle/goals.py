@@ -9,8 +9,8 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Protocol
 
 from bdi.beliefs.watching import Watch
-from bdi.execution.failure import Failure
-from bdi.execution.scheduler import Timer
+from bdi.core.failure import Failure
+from bdi.core.scheduler import Timer
 from bdi.lifecycle.claims import Want
 from bdi.lifecycle.options import Option, Run
 from bdi.lifecycle.reasons import Label, Reason
@@ -20,8 +20,8 @@ from bdi.terms.term import Terms
 
 if TYPE_CHECKING:
     from bdi.lifecycle.handlers import Handler
-    from bdi.lifecycle.solutions import Source
     from bdi.lifecycle.subgoals import ChildWait
+    from bdi.lifecycle.when_solutions import WhenSolution
 
 DEFAULT_PRIORITY = 0.5
 UNPROTECTED = -1
@@ -55,7 +55,7 @@ class LiveMotive:
     is_on: bool = False
 
     goals: dict[LiveGoal, None] = field(default_factory=dict)
-    sources: dict[Source, None] = field(default_factory=dict)
+    sources: dict[WhenSolution, None] = field(default_factory=dict)
     """The goal generator's reasons to create a goal for it."""
     active: LiveGoal | None = None
     urging: dict[LiveGoal, None] = field(default_factory=dict)

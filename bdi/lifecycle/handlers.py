@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
 from bdi.compiler.frames import Frame
-from bdi.execution.executor import logger
-from bdi.execution.failure import Failure
-from bdi.execution.intention import Intention
-from bdi.execution.scheduler import Timer
+from bdi.core.executor import logger
+from bdi.core.failure import Failure
+from bdi.core.intention import Intention
+from bdi.core.scheduler import Timer
 from bdi.lifecycle.claims import Claims, Role, Want, is_counted
 from bdi.lifecycle.goals import LiveGoal
-from bdi.lifecycle.messages import Message
+from bdi.lifecycle.messages import GoalMessage
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.model.definitions import Definition
@@ -21,8 +21,8 @@ from bdi.model.definitions import Definition
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
 
-LONGEST_HANDLER_SECONDS = 60
-MOST_HANDLER_TURNS = 10_000
+MAX_HANDLER_SECONDS = 60
+MAX_HANDLER_TURNS = 10_000
 _OVERDUE = Reason("handler_overdue")
 
 Waiter: TypeAlias = Run | Intention
@@ -57,7 +57,7 @@ class Handlers:
         self, frame: Frame, clause: str, goal: LiveGoal, definition: Definition, after: Iterable[Handler] = ()
     ) -> Handler:
         intention = self._mind.start(frame)
-        intention.turns_left = MOST_HANDLER_TURNS
+        intention.turns_left = MAX_HANDLER_TURNS
         self.hold(intention, after)
         return self.follow(intention, clause, goal, definition)
 
@@ -69,7 +69,7 @@ class Handlers:
         intention.followers += (self._ended,)
         handler = self.running[intention] = Handler(intention, clause, goal.label, definition.file, definition.line)
         if may_be_late:
-            handler.timer = mind.scheduler.at(mind.now() + LONGEST_HANDLER_SECONDS, self._run_over, handler)
+            handler.timer = mind.scheduler.at(mind.now() + MAX_HANDLER_SECONDS, self._run_over, handler)
         return handler
 
     def wind_down(self, run: Run, handlers: Iterable[Handler]) -> None:
@@ -121,7 +121,7 @@ class Handlers:
             if _is_urgent(handler.intention):
                 self._mind.complete(handler.intention)
             elif (subgoal := self.subgoals.get(handler)) is not None:
-                self._engine.send(Message("OVERDUE", subgoal, _OVERDUE))
+                self._engine.send(GoalMessage("OVERDUE", subgoal, _OVERDUE))
 
     def _run_over(self, handler: Handler) -> None:
         handler.is_overdue = True
@@ -130,7 +130,7 @@ class Handlers:
         if handler.clause != "on_deliberate" or any(map(_is_urgent, handler.waiters)):
             message = "[%s] %s:%s: %s of %s has not finished after %s s; urgent goals no longer wait for it"
             place = self._mind.name, handler.file, handler.line
-            logger.warning(message, *place, handler.clause, handler.label, LONGEST_HANDLER_SECONDS)
+            logger.warning(message, *place, handler.clause, handler.label, MAX_HANDLER_SECONDS)
         self.excuse_urgent()
 
     def _ended(self, intention: Intention, _: Failure | None) -> None:

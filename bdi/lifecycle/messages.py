@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 from bdi.lifecycle.reasons import Reason
 
 if TYPE_CHECKING:
-    from bdi.execution.failure import Failure
+    from bdi.core.failure import Failure
     from bdi.lifecycle.goals import LiveGoal
     from bdi.lifecycle.options import Run
 
@@ -35,7 +35,7 @@ Kind: TypeAlias = Literal[
 ]
 
 
-class Message(NamedTuple):
+class GoalMessage(NamedTuple):
     kind: Kind
     goal: LiveGoal
     reason: Reason
@@ -43,9 +43,9 @@ class Message(NamedTuple):
 
 
 Queued: TypeAlias = tuple[Kind, "LiveGoal", Reason, Any]
-"""A `Message`, or where every goal sends one, the plain tuple that is quicker to make."""
+"""A `GoalMessage`, or where every goal sends one, the plain tuple that is quicker to make."""
 
 
-def plan_failed(run: Run, failure: Failure, **details: Any) -> Message:
+def plan_failed(run: Run, failure: Failure, **details: Any) -> GoalMessage:
     reason = Reason("plan_failed", {"failure": failure, "plan": run.option.plan.reference, **details})
-    return Message("PLAN-FAILED", run.goal, reason, run)
+    return GoalMessage("PLAN-FAILED", run.goal, reason, run)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from bdi.beliefs.watching import Watch
 from bdi.compiler import frames
-from bdi.execution.intention import Intention
+from bdi.core.intention import Intention
 from bdi.lifecycle.claims import Want
 from bdi.terms.term import Terms
 from bdi.terms.unification import detached

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from bdi.execution.failure import Failure
+from bdi.core.failure import Failure
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Terms
 

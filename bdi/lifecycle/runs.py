@@ -6,17 +6,17 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from bdi.compiler.frames import BOTTOM, Frame, unnamed_call
-from bdi.execution.failure import Failure, Level
-from bdi.execution.intention import Intention
-from bdi.lifecycle.agenda import Agenda
+from bdi.core.failure import Failure, Level
+from bdi.core.intention import Intention
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.handlers import Handler, unfinished
-from bdi.lifecycle.messages import Message, plan_failed
+from bdi.lifecycle.messages import GoalMessage, plan_failed
 from bdi.lifecycle.options import Run
-from bdi.lifecycle.pace import Pace
 from bdi.lifecycle.reasons import NOT_WANTED, PLAN_SUCCEEDED, Label, Reason
 from bdi.lifecycle.specs import GoalSpec
 from bdi.lifecycle.states import ACHIEVED, DROPPED
+from bdi.lifecycle.time_budget import TimeBudget
+from bdi.lifecycle.work_set import WorkSet
 from bdi.terms.literals import SELF
 from bdi.terms.term import Terms
 from bdi.terms.unification import detached
@@ -24,7 +24,7 @@ from bdi.terms.unification import detached
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
 
-_MOST_TRIES_AT_A_LACK = 3
+_MAX_TRIES_AT_A_LACK = 3
 _ROOT = unnamed_call()
 _PLAN_ENDED = Reason("plan_ended")
 
@@ -33,12 +33,12 @@ class Runs:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._mind = engine.mind
-        self.starting: Agenda[Run] = Agenda(engine.mind)
+        self.starting: WorkSet[Run] = WorkSet(engine.mind)
         """Chosen, or no longer held up, and to be set going once the filter has had its last word."""
         self.working_for: dict[Intention, Run] = {}
         self._followers = (self._ended,)
 
-    def launch_all(self, pace: Pace | None) -> None:
+    def launch_all(self, pace: TimeBudget | None) -> None:
         while self.starting:
             for run in self.starting.portion(pace):
                 goal = run.goal
@@ -136,7 +136,7 @@ class Runs:
         if goal.motive is not None:
             engine.commitment.begin(goal)
         if run.has_ended:
-            engine.messages.append(Message("PLAN-ENDED", goal, _PLAN_ENDED, run))
+            engine.messages.append(GoalMessage("PLAN-ENDED", goal, _PLAN_ENDED, run))
             return
         if "timeout" in option.amounts:
             run.expires = min(run.expires, self._mind.now() + option.amounts["timeout"])
@@ -160,7 +160,7 @@ class Runs:
         if not lacking:
             return False
         (spec, args), values = wanted[lacking[0]]
-        if run.lacked.count(lacking) < _MOST_TRIES_AT_A_LACK:
+        if run.lacked.count(lacking) < _MAX_TRIES_AT_A_LACK:
             run.lacked += (lacking,)
             run.errand = self._work_for(run, mind.start((_pursue, BOTTOM, spec, values, args)))
         else:
@@ -197,8 +197,8 @@ class Runs:
             # What a goal was to bring about is now for the loop's first lap to check.
             run.has_ended = run.goal.spec.target is None and run.option.plan.ensures is None
             ending = (PLAN_SUCCEEDED, ACHIEVED) if run.has_ended else (NOT_WANTED, DROPPED)
-            self._engine.send(Message("DELETE", run.goal, *ending))
-        self._engine.send(Message("POSTED-AGAIN", lap[-1].goal, reason, lap[-1]))
+            self._engine.send(GoalMessage("DELETE", run.goal, *ending))
+        self._engine.send(GoalMessage("POSTED-AGAIN", lap[-1].goal, reason, lap[-1]))
 
     def _ended(self, intention: Intention, failure: Failure | None) -> None:
         run = self.working_for.pop(intention, None)

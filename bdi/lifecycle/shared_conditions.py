@@ -16,9 +16,9 @@ from typing import Any, NamedTuple, TypeAlias
 from bdi.beliefs.watching import Owner, Watch
 from bdi.compiler.program import Program
 from bdi.compiler.queries import Every, First, Queries, match_inputs
-from bdi.execution.believer import Believer
-from bdi.lifecycle.agenda import Agenda
+from bdi.core.believer import Believer
 from bdi.lifecycle.specs import GoalSpec, PlanSpec, as_variables
+from bdi.lifecycle.work_set import WorkSet
 from bdi.model.syntax import Expression, Literal, all_of, conjuncts, operation, variables
 from bdi.terms.term import LOOSE, Terms
 
@@ -69,7 +69,7 @@ class SharedConditions:
     def __init__(self, mind: Believer) -> None:
         self._mind = mind
         self.answers: dict[Hashable, Answer] = {}
-        self.stale: Agenda[Answer] = Agenda(mind)
+        self.stale: WorkSet[Answer] = WorkSet(mind)
 
     def replace(self, watch: Watch[Owner], follow: Callable[..., None], *args: Any) -> Watch[Owner]:
         """Give a watch that hears what `follow(mind, *args)` subscribes to, or the old one if that can't be done."""

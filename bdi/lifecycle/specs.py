@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from bdi.compiler.frames import Code
 from bdi.compiler.program import OnDemand, Program
 from bdi.compiler.queries import Every, First, match_inputs
-from bdi.compiler.shapes import input_names
+from bdi.compiler.term_shapes import input_names
 from bdi.lifecycle.claims import Exclusions, Role
-from bdi.lifecycle.clauses import Clauses
+from bdi.lifecycle.clause_compiler import Clauses
 from bdi.lifecycle.options import Option
 from bdi.lifecycle.plan_guards import rules_out
 from bdi.model import Goal, Motive, Plan
@@ -73,7 +73,7 @@ class PlanSpec:
         key = f"+!{self.head.key}" if isinstance(self.head, Literal) else ""
         return self._clauses.queries.block(self.plan.body, self.variables, self.plan, key)
 
-    def way(self, patterns: Sequence[Expression], *, by_term: bool = False) -> Way:
+    def way(self, patterns: Sequence[Expression], *, by_term: bool = False) -> CandidatePlan:
         """Compile the plan as a way to achieve the goals whose arguments match these patterns."""
         matches, inputs = match_inputs(patterns)
         in_condition, queries = self.plan.in_condition, self._clauses.queries
@@ -82,10 +82,10 @@ class PlanSpec:
         results = [*as_variables(self.variables), *head_args]
         solutions = queries.every(all_of(matches, self.plan.context, holds), inputs, results, is_context=True)
         guard = None if holds is None else queries.first(all_of(matches, self.plan.context), inputs)
-        return Way(self, solutions, guard, by_term)
+        return CandidatePlan(self, solutions, guard, by_term)
 
 
-class Way(NamedTuple):
+class CandidatePlan(NamedTuple):
     """A plan for a goal. If it is `by_term`, `solutions` takes the goal as one term, not as its arguments."""
 
     plan: PlanSpec
@@ -96,10 +96,10 @@ class Way(NamedTuple):
     by_term: bool
 
 
-class Ways:
+class CandidatePlans:
     """The plans for one topic, in source order. One that needs nothing worked out stands as its option."""
 
-    def __init__(self, each: list[Way | Option]) -> None:
+    def __init__(self, each: list[CandidatePlan | Option]) -> None:
         self.each = each
         options = tuple([way for way in each if isinstance(way, Option)])
         self.options = options if len(options) == len(each) else None
@@ -218,7 +218,7 @@ class Specs:
         for goal in program.library.goals:
             self._declarations.setdefault(f"+!{goal.head.key}", []).append(goal)
         self._plans: dict[int, PlanSpec] = {}
-        self.ways: OnDemand[str, Ways] = OnDemand(lambda topic: Ways(self._ways_for(topic)))
+        self.ways: OnDemand[str, CandidatePlans] = OnDemand(lambda topic: CandidatePlans(self._ways_for(topic)))
         """By the `topic` of a goal's spec."""
         self.goals: OnDemand[str, list[GoalSpec]] = OnDemand(self._goal_specs)
         """By event key: the declarations in source order, and last the spec for a goal that matches none."""
@@ -258,10 +258,10 @@ class Specs:
             self._plans[id(plan)] = PlanSpec(self.program, plan)
         return self._plans[id(plan)]
 
-    def _ways_for(self, key: str) -> list[Way | Option]:
+    def _ways_for(self, key: str) -> list[CandidatePlan | Option]:
         if not key.startswith("+!"):
             return self._ways_to_ensure(key)
-        ways: list[Way | Option] = []
+        ways: list[CandidatePlan | Option] = []
         for plan in map(self._plan, self.program.plans_for(key)):
             head = plan.head
             if isinstance(head, Literal) and head.annotations is None and not head.has_variable_namespace:
@@ -282,9 +282,9 @@ class Specs:
         declared = [GoalSpec(self, goal, waits=True) for goal in self._declarations.get(key, ())]
         return [*declared, GoalSpec(self, unchecked(Goal, head=_any_literal(key[2:])), waits=False)]
 
-    def _ways_to_ensure(self, topic: str) -> list[Way | Option]:
+    def _ways_to_ensure(self, topic: str) -> list[CandidatePlan | Option]:
         sign, _, key = topic.partition(" ")
-        ways: list[Way | Option] = []
+        ways: list[CandidatePlan | Option] = []
         for plan in self.program.library.plans:
             for positive, effect in signed_literals(plan.ensures):
                 if effect.key == key and positive == (sign == "+"):

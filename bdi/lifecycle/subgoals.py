@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from bdi.compiler.frames import BOTTOM, Frame, finish
-from bdi.compiler.support import PlanFailure
-from bdi.execution.intention import Intention, Wait
-from bdi.execution.outsiders import sources_in
+from bdi.compiler.runtime import PlanFailure
+from bdi.core.intention import Intention, Wait
+from bdi.core.outsider_terms import sources_in
 from bdi.lifecycle.claims import Role, claim_of
+from bdi.lifecycle.goal_loops import finished_lap
 from bdi.lifecycle.goals import LiveGoal, Principal
 from bdi.lifecycle.handlers import Handler
-from bdi.lifecycle.loops import finished_lap
-from bdi.lifecycle.messages import Message
+from bdi.lifecycle.messages import GoalMessage
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.specs import GoalSpec
@@ -85,7 +85,7 @@ class ChildWait(Wait):
         """The goal was sent on its way when it was posted."""
 
     def pause(self) -> None:
-        self._engine.send(Message("REVIEW", self.child, _POSTER_CHANGED))
+        self._engine.send(GoalMessage("REVIEW", self.child, _POSTER_CHANGED))
 
     resume = pause
 
@@ -93,7 +93,7 @@ class ChildWait(Wait):
         self.detach()
         if self.is_worthiest():
             self._engine.motives.stale_goals[self.child] = None
-        self._engine.send(Message("REGROUP", self.child, _POSTER_CHANGED))
+        self._engine.send(GoalMessage("REGROUP", self.child, _POSTER_CHANGED))
 
     def describe(self) -> str:
         return f"its subgoal {self.child.label}"
@@ -127,7 +127,7 @@ class Subgoals:
         if not goal.is_independent:
             goal.is_independent = True
             self._engine.motives.stale_goals[goal] = None
-            self._engine.send(Message("REGROUP", goal, _POSTER_CHANGED))
+            self._engine.send(GoalMessage("REGROUP", goal, _POSTER_CHANGED))
         return goal
 
     def pursue(self, key: str, call: Frame, mandate: Principal | None = None) -> None:
@@ -253,12 +253,12 @@ class Subgoals:
     def inherit_again(self, wait: ChildWait, *, has_joined: bool = False) -> None:
         """The child has gained this poster, or the poster's terms have changed."""
         engine, parent, child = self._engine, wait.principal, wait.child
-        engine.send(Message("REGROUP", child, _POSTER_CHANGED, wait if has_joined else None))
+        engine.send(GoalMessage("REGROUP", child, _POSTER_CHANGED, wait if has_joined else None))
         differs = parent is not None and (parent.priority, parent.utility) != (child.priority, child.utility)
         if differs and (not has_joined or wait.is_worthiest()):
             engine.motives.stale_goals[child] = None
         if parent is not None and parent.is_urgent:
-            engine.send(Message("URGENT", child, Reason("turned_urgent", {"cause": "parent"})))
+            engine.send(GoalMessage("URGENT", child, Reason("turned_urgent", {"cause": "parent"})))
 
 
 def _is_same_goal(run: Run, spec: GoalSpec, args: Terms) -> bool:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from bdi.recognition.grammar import Grammar
-from bdi.recognition.recipes import Place
+from bdi.recognition.recipes import RecipeNode
 from bdi.terms.term import Terms, Var
 from bdi.terms.unification import Trail, detached, undo, unify_all
 
@@ -19,7 +19,7 @@ class Descent(NamedTuple):
 
     cost: float
     unseen: int
-    place: Place | None
+    place: RecipeNode | None
     values: Terms
     head: Terms
     inner: Descent | None = None
@@ -27,7 +27,7 @@ class Descent(NamedTuple):
     """False if it stands for too many to keep, so that nothing is known of its variables."""
 
 
-def matched(place: Place, values: Terms, args: Terms) -> Terms | None:
+def matched(place: RecipeNode, values: Terms, args: Terms) -> Terms | None:
     """The plan's variables once the step has these arguments, or None if it can't have them."""
     return unified(place.recipe.filled(place.args, values), args, values)
 
@@ -47,8 +47,8 @@ def unified(one: Terms, other: Terms, values: Terms) -> Terms | None:
 def chart(grammar: Grammar, key: str, args: Terms) -> dict[str, list[Descent]]:
     """By the key of an event, or of the action itself, the likeliest first. Each step is used a few times at most."""
     found: dict[str, list[Descent]] = defaultdict(list)
-    taken: dict[Place, list[Descent]] = {}
-    full: set[Place] = set()
+    taken: dict[RecipeNode, list[Descent]] = {}
+    full: set[RecipeNode] = set()
     offers: dict[tuple[object, ...], int] = {}
     """How often each goal has been offered to its callers with the same arguments."""
     heap, serial = [(0.0, 0, key, Descent(0, 0, None, (), args))], 0

@@ -13,23 +13,23 @@ from bdi.compiler.program import OnDemand, Program
 from bdi.model import Plan
 from bdi.model.definitions import signed_literals
 from bdi.model.syntax import Achieve, Expression, Literal, walk
-from bdi.recognition.reading import RecipeReader
-from bdi.recognition.recipes import Place, Recipe, recipe_for_goal
+from bdi.recognition.recipe_reader import RecipeReader
+from bdi.recognition.recipes import Recipe, RecipeNode, recipe_for_goal
 
 UNSEEN = 3.0
 """For each action that was done and not seen: about 1 in 20."""
 _EXCEPTIONAL = 3.0
 """For a failure plan or a handler."""
-_MOST_UNSEEN = 6
+_MAX_UNSEEN = 6
 """Passing a whole goal unseen costs no more than this many actions, even if it never ends."""
 
 
-class Way(NamedTuple):
+class UnseenPath(NamedTuple):
     """To a place, with nothing seen in between."""
 
     cost: float
     unseen: int
-    to: Place
+    to: RecipeNode
     freed: frozenset[int]
 
 
@@ -40,16 +40,16 @@ class Grammar:
         self._answered = {_event(plan) for plan in self._plans}
         self._answered |= {key for plan in self._plans for key, _ in _needs(plan.ensures)}
         self.recipes: dict[str, list[Recipe]] = defaultdict(list)
-        self.places: dict[str, list[Place]] = defaultdict(list)
+        self.places: dict[str, list[RecipeNode]] = defaultdict(list)
         """By key, the steps that do an action or post an event."""
         for plan in self._plans:
             self._add(plan)
         for recipes in self.recipes.values():
             for recipe in recipes:
                 recipe.cost += math.log(len(recipes))
-        self._passes = dict.fromkeys(self.recipes, (UNSEEN * _MOST_UNSEEN, _MOST_UNSEEN))
+        self._passes = dict.fromkeys(self.recipes, (UNSEEN * _MAX_UNSEEN, _MAX_UNSEEN))
         self._settle_passes()
-        self.ways: OnDemand[Place, dict[Place, Way]] = OnDemand(self._ways_from)
+        self.ways: OnDemand[RecipeNode, dict[RecipeNode, UnseenPath]] = OnDemand(self._ways_from)
         """From a place to each step that can follow it, and to the end. The likeliest come first."""
         self.tops: OnDemand[str, Recipe] = OnDemand(_top)
 
@@ -100,8 +100,8 @@ class Grammar:
                 self._passes[recipe.key] = recipe.cost + way.cost, way.unseen
                 pending |= {place.recipe: None for place in self.places.get(recipe.key, ())}
 
-    def _ways_from(self, origin: Place) -> dict[Place, Way]:
-        found: dict[Place, Way] = {}
+    def _ways_from(self, origin: RecipeNode) -> dict[RecipeNode, UnseenPath]:
+        found: dict[RecipeNode, UnseenPath] = {}
         heap = [(edge.cost, at, 0, edge.to, edge.freed) for at, edge in enumerate(origin.edges)]
         heapq.heapify(heap)
         serial = len(heap)
@@ -109,7 +109,7 @@ class Grammar:
             cost, _, unseen, place, freed = heapq.heappop(heap)
             if place in found:
                 continue
-            found[place] = Way(cost, unseen, place, freed)
+            found[place] = UnseenPath(cost, unseen, place, freed)
             more, missed = self._passes.get(place.key, (UNSEEN, 1) if place.key and not place.is_call else (0, 0))
             for edge in place.edges:
                 serial += 1

@@ -17,14 +17,14 @@ SPEECH_ACTS = {"send": 3, "broadcast": 2, "delegate": 2}
 
 
 class Edge(NamedTuple):
-    to: Place
+    to: RecipeNode
     cost: float
     freed: frozenset[int] = frozenset()
     """The variables whose values end on the way, with a pass through a loop."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Place:
+class RecipeNode:
     """`key` is that of an action, as in `grab/1`, or an event, as in `+!go/1`. It is empty where ways part or meet."""
 
     recipe: Recipe
@@ -50,12 +50,12 @@ class Recipe:
     slots: dict[str, Var] = field(default_factory=dict)
     positions: dict[int, int] = field(default_factory=dict)
     """Of each slot among the values, by its identity."""
-    places: list[Place] = field(default_factory=list)
-    start: Place = field(init=False)
-    end: Place = field(init=False)
+    places: list[RecipeNode] = field(default_factory=list)
+    start: RecipeNode = field(init=False)
+    end: RecipeNode = field(init=False)
 
     def __post_init__(self) -> None:
-        self.start, self.end = Place(self), Place(self)
+        self.start, self.end = RecipeNode(self), RecipeNode(self)
 
     def fresh(self) -> Terms:
         return tuple([Var() for _ in self.slots])
@@ -81,7 +81,7 @@ class Recipe:
 def recipe_for_goal(key: str, name: str, arity: int) -> Recipe:
     """Stands above a hypothesis. Its only step is the goal, and its variables are the goal's arguments."""
     recipe = Recipe("", name, None)
-    call = Place(recipe, key, name, tuple([recipe.slot(f"{at}") for at in range(arity)]), [Edge(recipe.end, 0)])
+    call = RecipeNode(recipe, key, name, tuple([recipe.slot(f"{at}") for at in range(arity)]), [Edge(recipe.end, 0)])
     recipe.places.append(call)
     recipe.start.edges.append(Edge(call, 0))
     return recipe

@@ -11,7 +11,7 @@ from bdi.model.errors import did_you_mean
 from bdi.recognition.chart import Descent, chart
 from bdi.recognition.grammar import Grammar
 from bdi.recognition.recipes import SPEECH_ACTS
-from bdi.recognition.stacks import Level, Move, entered, moves, outwards
+from bdi.recognition.stacks import Advance, PlanLevel, entered, moves, outwards
 from bdi.terms.literals import literal, literal_parts
 from bdi.terms.term import Term, TermError
 from bdi.terms.unification import detached
@@ -28,10 +28,10 @@ _UNEXPLAINED = 25.0
 class Reading(NamedTuple):
     cost: float
     unseen: int
-    top: Level
+    top: PlanLevel
 
 
-class Candidate(NamedTuple):
+class GoalCandidate(NamedTuple):
     key: str
     readings: list[Reading]
     explained: int
@@ -51,7 +51,7 @@ class Recogniser:
         """`priors` has a weight for each goal to consider, by a key such as `go/1`."""
         self.grammar = grammar
         self.observed: list[Term] = []
-        self._candidates: dict[str, Candidate] = {}
+        self._candidates: dict[str, GoalCandidate] = {}
         if priors is None:
             self._costs = dict.fromkeys(grammar.top_level, 0.0)
             return
@@ -77,13 +77,13 @@ class Recogniser:
         most = max([each.explained.bit_count() for each in self._candidates.values()], default=0)
         for key in found:
             if key in self._costs:
-                before = self._candidates.get(key) or Candidate(key, [], 0)
+                before = self._candidates.get(key) or GoalCandidate(key, [], 0)
                 # A goal that explains less than another is kept, but not followed as closely.
                 room = _READINGS_KEPT if before.explained.bit_count() == most else 1
                 if readings := self._advanced(before, found, room):
-                    self._candidates[key] = Candidate(key, readings, before.explained | bit)
+                    self._candidates[key] = GoalCandidate(key, readings, before.explained | bit)
 
-    def ranked(self) -> list[tuple[float, Candidate]]:
+    def ranked(self) -> list[tuple[float, GoalCandidate]]:
         """Each goal that explains some of what was seen, with its probability. Ties go to source order."""
         count, scored = len(self.observed), []
         for key in self._costs:
@@ -96,10 +96,12 @@ class Recogniser:
         total = sum(weights)
         return [(weight / total, candidate) for weight, (_, candidate) in zip(weights, scored, strict=True)]
 
-    def _advanced(self, candidate: Candidate, found: Mapping[str, list[Descent]], room: int) -> list[Reading]:
+    def _advanced(self, candidate: GoalCandidate, found: Mapping[str, list[Descent]], room: int) -> list[Reading]:
         grammar, key, readings = self.grammar, candidate.key, candidate.readings
         top = grammar.tops[key]
-        start = Move(0, 0, Level(top.start, top.fresh(), None), grammar.ways[top.start][top.places[0]], found[key])
+        start = Advance(
+            0, 0, PlanLevel(top.start, top.fresh(), None), grammar.ways[top.start][top.places[0]], found[key]
+        )
         options = [
             (readings[0].cost + _AFRESH, readings[0].unseen, start) if readings else (self._costs[key], 0, start)
         ]
@@ -125,7 +127,7 @@ class Recogniser:
         return kept
 
 
-def _same_places(one: Level | None, other: Level | None) -> bool:
+def _same_places(one: PlanLevel | None, other: PlanLevel | None) -> bool:
     while one is not other and one is not None and other is not None and one.place is other.place:
         one, other = one.outer, other.outer
     return one is other

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from bdi.society.member import Member
+from bdi.messaging.member import Member
 
 
 def folder_of(member: Member) -> str:

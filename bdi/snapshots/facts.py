@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from bdi.beliefs.relation import Relation
 from bdi.compiler.program import InitialFact, Program
-from bdi.lifecycle.belief_revision import take_in
+from bdi.lifecycle.modules.belief_revision import take_in
+from bdi.messaging.member import Member
 from bdi.model import Belief, InitialGoal
 from bdi.model.syntax import signature
-from bdi.society.member import Member
 from bdi.terms.literals import literal, merged
 from bdi.terms.printing import show
 from bdi.terms.term import Term, Terms

@@ -11,18 +11,18 @@ from typing import Any
 
 from bdi.beliefs.index import Fact
 from bdi.compiler.program import Program
-from bdi.execution.failure import Failure
-from bdi.execution.guards import Guard
-from bdi.execution.intention import Intention, Wait
-from bdi.execution.scheduler import Timer
-from bdi.lifecycle.goal_generator import Cue
+from bdi.core.failure import Failure
+from bdi.core.goal_scopes import Guard
+from bdi.core.intention import Intention, Wait
+from bdi.core.scheduler import Timer
 from bdi.lifecycle.goals import LiveGoal, LiveMotive
 from bdi.lifecycle.handlers import Handler
+from bdi.lifecycle.modules.goal_generator import Cue
 from bdi.lifecycle.options import Option, Run
 from bdi.lifecycle.specs import GoalSpec, MotiveSpec, PlanSpec
+from bdi.messaging.member import Member
+from bdi.messaging.registry import AgentRegistry
 from bdi.model.syntax import Node
-from bdi.society.member import Member
-from bdi.society.society import Society
 from bdi.terms.numbers import RichNumber
 from bdi.terms.printing import show
 from bdi.terms.term import Opaque, Symbolic
@@ -33,7 +33,7 @@ _IGNORED = frozenset({"id", "born", "wanted_since", "order", "since", "reason", 
 _ITSELF = (int, float, bool, str, type(None))
 
 
-def fingerprint(society: Society) -> Hashable:
+def fingerprint(society: AgentRegistry) -> Hashable:
     """What the host keeps, in its actions or in a world, is not in it."""
     walk, directory = _Walk(), society.directory
     agents = [walk.of(list(_parts(member))) for member in society.members.values()]

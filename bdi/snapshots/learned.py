@@ -7,12 +7,12 @@ from typing import Any
 
 from bdi.compiler.own_program import OwnProgram
 from bdi.compiler.program import Program
-from bdi.execution.learning import own_program
+from bdi.core.plan_library import own_program
+from bdi.messaging.member import Member
 from bdi.model import Belief, Function, Plan
 from bdi.model.syntax import signature
 from bdi.snapshots.places import as_json
 from bdi.snapshots.terms import TermReader, TermWriter
-from bdi.society.member import Member
 
 
 def as_loaded(program: Program) -> Program:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bdi.beliefs.watching import Watch
-from bdi.execution.failure import Failure
+from bdi.core.failure import Failure
+from bdi.messaging.member import Member
 from bdi.snapshots.places import PlaceReader
 from bdi.snapshots.vocabulary import LostAction
-from bdi.society.member import Member
 
 
 def fail_lost_actions(member: Member) -> Iterator[str]:

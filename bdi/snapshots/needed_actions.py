@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from bdi.compiler import frames
 from bdi.compiler.unit import block_of
-from bdi.execution.forks import ForkWait
+from bdi.core.forks import ForkWait
+from bdi.messaging.member import Member
 from bdi.model import Plan
 from bdi.model.syntax import Body, Fork, If, Loop, Node
-from bdi.society.member import Member
 
 
 def remaining_steps(member: Member) -> Iterator[tuple[Plan | None, str, list[Node]]]:

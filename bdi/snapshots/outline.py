@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from bdi.compiler.program import Program
-from bdi.compiler.scopes import trigger_key
+from bdi.compiler.sub_plans import trigger_key
 from bdi.model import InitialGoal
 from bdi.snapshots.facts import StatedFacts, checksum_of_text, stated_facts
 

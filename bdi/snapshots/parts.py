@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from bdi.beliefs.store import BeliefBase
-from bdi.lifecycle.agenda import Agenda
 from bdi.lifecycle.claims import Claims, Exclusions
 from bdi.lifecycle.specs import Specs
+from bdi.lifecycle.work_set import WorkSet
+from bdi.messaging.directory import Directory
+from bdi.messaging.member import Member
+from bdi.messaging.registry import AgentRegistry
 from bdi.snapshots.vocabulary import NAMES, fields_of
-from bdi.society.directory import Directory
-from bdi.society.member import Member
-from bdi.society.society import Society
 
 GIVEN_BY_HOST = ("name", "functions", "actions", "repeatable", "subscribers", "accepts", "tracer", "examine")
 _FIELDS_OF_MEMBER = fields_of(Member)
@@ -21,13 +21,13 @@ _NOT_SAVED: dict[type, frozenset[str]] = {
         {*GIVEN_BY_HOST, "program", "code", "rules", "_reactions", "_declared", "indexes", "trail"}
         | {"engine", "intention", "recent_failures", "goal_index", "_listener_indexes", "passed_over"}
     ),
-    Society: frozenset({"members", "_numbers", "waits"}),
+    AgentRegistry: frozenset({"members", "_numbers", "waits"}),
     Directory: frozenset({"_services"}),
     Claims: frozenset({"graph", "_after", "_before"}),
 }
 
 
-def parts_of(society: Society, members: list[Member]) -> dict[str, Any]:
+def parts_of(society: AgentRegistry, members: list[Member]) -> dict[str, Any]:
     """A member's path is its place in the list, so that one agent's snapshot fits an agent of another name."""
     parts: dict[str, Any] = {"scheduler": society.scheduler, "society": society, "directory": society.directory}
     for place, member in enumerate(members):
@@ -68,7 +68,7 @@ def _modules(path: str, engine: Any, member: Member) -> dict[str, Any]:
 
 
 def _attributes(part: Any) -> Iterator[tuple[str, Any]]:
-    return iter(()) if isinstance(part, Agenda | BeliefBase) else iter(vars(part).items())
+    return iter(()) if isinstance(part, WorkSet | BeliefBase) else iter(vars(part).items())
 
 
 def _is_module(value: object) -> bool:

@@ -16,22 +16,22 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from bdi.compiler.frames import Code, Event, Site
+from bdi.compiler.frames import Code, EventKind, Site
 from bdi.compiler.program import Program
 from bdi.compiler.queries import Queries
 from bdi.compiler.rules import is_rule
-from bdi.compiler.scopes import ScopedPlan, trigger_key
+from bdi.compiler.sub_plans import ScopedPlan, trigger_key
 from bdi.compiler.triggers import compile_attempt
 from bdi.compiler.unit import block_of, continuations
-from bdi.lifecycle.generation import Generation, generations
+from bdi.lifecycle.generation_specs import Generation, generations
 from bdi.lifecycle.specs import GoalSpec, MotiveSpec, PlanSpec, Specs
+from bdi.messaging.member import Member
 from bdi.model import Belief, Goal, InitialGoal, Motive, Plan
 from bdi.model.syntax import Body, Named, Node, signature, variables, walk
-from bdi.society.member import Member
 
 _STEPS: TypeAdapter[Body] = TypeAdapter(Body, config={"defer_build": True})
 _STEPWISE = "$stepwise"
-_LEAST_LIKENESS = 0.5
+_MIN_LIKENESS = 0.5
 PLACED = (Plan, Site, PlanSpec, GoalSpec, MotiveSpec, Generation)
 
 
@@ -213,7 +213,7 @@ class PlaceReader:
         elif key not in kept and "inputs" in entry:
             kept[key] = queries.block(plan.body, entry["inputs"], plan, entry["event"])
         elif key not in kept:
-            kept[key] = compile_attempt(vocabulary, Event.of(entry["event"]), plan)
+            kept[key] = compile_attempt(vocabulary, EventKind.of(entry["event"]), plan)
         code: Code = kept[key]
         if is_stepwise:
             code.__globals__[_STEPWISE] = True
@@ -229,7 +229,7 @@ def _successor(program: Program, old: Plan) -> Plan | None:
         return SequenceMatcher(None, _words(old), _words(plan), autojunk=False).ratio()
 
     best = max(program.table.by_event.get(trigger_key(old.trigger), {}).values(), key=likeness, default=None)
-    return best if best is not None and likeness(best) >= _LEAST_LIKENESS else None
+    return best if best is not None and likeness(best) >= _MIN_LIKENESS else None
 
 
 def _words(plan: Plan) -> list[str]:

@@ -15,6 +15,8 @@ from bdi.beliefs.index import Fact
 from bdi.beliefs.store import BeliefBase
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.lifecycle.claims import Claims
+from bdi.messaging.member import Member
+from bdi.messaging.registry import AgentRegistry
 from bdi.snapshots.learned import as_loaded, read_learned
 from bdi.snapshots.parts import GIVEN_BY_HOST, parts_of, set_attributes
 from bdi.snapshots.places import PlaceReader
@@ -22,8 +24,6 @@ from bdi.snapshots.soundness import Position, UnsoundError, require_fields, requ
 from bdi.snapshots.terms import TermReader
 from bdi.snapshots.vocabulary import ENUMS, FUNCTIONS, RECORDS, TUPLES
 from bdi.snapshots.writing import FIELDS, UNSET
-from bdi.society.member import Member
-from bdi.society.society import Society
 from bdi.terms.literals import PERCEPT, SELF, merged
 
 _COLLECTIONS: dict[str, Callable[[Any], Any]] = {
@@ -38,7 +38,9 @@ _COLLECTIONS: dict[str, Callable[[Any], Any]] = {
 class Reader:
     """Makes each member anew, in place. The members are those of the snapshot's agents, in the same order."""
 
-    def __init__(self, society: Society, members: list[Member], state: dict[str, Any], position: Position) -> None:
+    def __init__(
+        self, society: AgentRegistry, members: list[Member], state: dict[str, Any], position: Position
+    ) -> None:
         self._state, self._position = state, position
         each = partial(position.each, state)
         position.at("terms")

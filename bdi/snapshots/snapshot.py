@@ -12,8 +12,10 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from bdi.collector import collector_paused
-from bdi.execution.clocks import Clock, VirtualClock
+from bdi.core.clocks import Clock, VirtualClock
 from bdi.lifecycle.goal_index import goal_index
+from bdi.messaging.member import Member
+from bdi.messaging.registry import AgentRegistry
 from bdi.model import InitialGoal
 from bdi.snapshots import facts, mending, version_1
 from bdi.snapshots.created_agents import file_for, folder_of
@@ -25,14 +27,12 @@ from bdi.snapshots.reading import Reader
 from bdi.snapshots.soundness import Position, require, require_intentions, require_lines, require_timer
 from bdi.snapshots.terms import SnapshotError
 from bdi.snapshots.writing import Writer, is_hosts
-from bdi.society.member import Member
-from bdi.society.society import Society
 
 FORMAT = "bdi snapshot"
 FORMAT_VERSION = 2
 NOT_A_PATH = "restore takes the text of a snapshot; for a file, pass Path(path).read_bytes()"
 _LIKE_A_PATH = re.compile(r"[\w./\\~][\w./\\~: -]*")
-_LEAST_LIKENESS = 0.5
+_MIN_LIKENESS = 0.5
 
 
 class Opened(NamedTuple):
@@ -50,7 +50,7 @@ class Restored(NamedTuple):
     """What could not go on as it was."""
 
 
-def snapshot(society: Society) -> str:
+def snapshot(society: AgentRegistry) -> str:
     """Between two cycles. It changes nothing."""
     try:
         with collector_paused():
@@ -60,7 +60,7 @@ def snapshot(society: Society) -> str:
     return f'{{"format":"{FORMAT}","version":{FORMAT_VERSION},"checksum":{_checksum(state)},"state":{state}}}'
 
 
-def opened(society: Society, text: str | bytes) -> Opened:
+def opened(society: AgentRegistry, text: str | bytes) -> Opened:
     """Raises `SnapshotError` if the text is not a snapshot of such agents. It changes nothing."""
     position = Position()
     with collector_paused():
@@ -80,7 +80,7 @@ def opened(society: Society, text: str | bytes) -> Opened:
     return found
 
 
-def restore(society: Society, found: Opened, check: Callable[[Member, Container[str] | None], None]) -> Restored:
+def restore(society: AgentRegistry, found: Opened, check: Callable[[Member, Container[str] | None], None]) -> Restored:
     """Raises `SnapshotError`, with the agents as they were, if the snapshot turns out to be unsound.
 
     `check` is given each agent, and the names that its host supplied then, and may raise `SnapshotError` too.
@@ -108,7 +108,7 @@ def restore(society: Society, found: Opened, check: Callable[[Member, Container[
     return Restored(members, notes)
 
 
-def _folders(society: Society, found: Opened) -> Iterator[tuple[str | None, str]]:
+def _folders(society: AgentRegistry, found: Opened) -> Iterator[tuple[str | None, str]]:
     """Yield the folder of each of the host's agents, then and now."""
     for entry, name in zip(found.state["agents"], found.names, strict=True):
         if entry["made from"] is None and (now := folder_of(society.members[name])):
@@ -157,7 +157,7 @@ def _checksum(state: str) -> int:
     return zlib.crc32(state.encode())
 
 
-def _counterpart(society: Society, entry: dict[str, Any], *, is_alone: bool) -> Member | None:
+def _counterpart(society: AgentRegistry, entry: dict[str, Any], *, is_alone: bool) -> Member | None:
     """None for an agent that a plan made, and that has to be made again."""
     present = society.members
     if is_alone and len(present) == 1 and entry["made from"] is None:
@@ -172,12 +172,12 @@ def _doubts(member: Member, name_then: str, likeness: float) -> Iterator[str]:
         raise SnapshotError(
             f"the snapshot is of {name_then}, whose program has no plan, goal or belief in common with {member.name}'s"
         )
-    if likeness < _LEAST_LIKENESS:
+    if likeness < _MIN_LIKENESS:
         share = "few" if likeness else "none"
         yield f"[{member.name}] the snapshot may be of another program: the two share {share} of their names"
 
 
-def _read(society: Society, members: list[Member], state: dict[str, Any], position: Position) -> Reader:
+def _read(society: AgentRegistry, members: list[Member], state: dict[str, Any], position: Position) -> Reader:
     scheduler = society.scheduler
     restored = set(members)
     others = [member for member in scheduler.awake if member not in restored]
@@ -213,7 +213,7 @@ def _mend(member: Member, number: int, entry: dict[str, Any], reader: Reader, wr
 
 
 @contextmanager
-def _undone_on_error(society: Society) -> Iterator[None]:
+def _undone_on_error(society: AgentRegistry) -> Iterator[None]:
     """Restoring replaces their collections and never changes one, so their attributes are all there is to keep."""
     before = dict(society.members)
     parts = [society, society.directory, society.scheduler, *before.values()]

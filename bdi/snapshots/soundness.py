@@ -13,17 +13,17 @@ from typing import Any
 from pydantic import ValidationError
 
 from bdi.compiler import frames
-from bdi.execution.intention import Intention, Wait
-from bdi.execution.scheduler import Timer
+from bdi.core.intention import Intention, Wait
+from bdi.core.scheduler import Timer
+from bdi.messaging.member import Member
 from bdi.model import LoadError
 from bdi.snapshots.terms import SnapshotError
-from bdi.society.member import Member
 
 _COLLECTIONS = (dict, list, set, deque)
 _NUMBERS = (int, float)
 _LIBRARIES = ("networkx", "pydantic", "transitions")
 _SLIPS = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
-_ENGINE = ("bdi.beliefs", "bdi.compiler", "bdi.execution", "bdi.lifecycle", "bdi.society", "bdi.stdlib", "bdi.terms")
+_ENGINE = ("bdi.beliefs", "bdi.compiler", "bdi.core", "bdi.lifecycle", "bdi.messaging", "bdi.stdlib", "bdi.terms")
 
 
 class Position:

@@ -42,8 +42,8 @@ from bdi.terms.term import (
 )
 from bdi.terms.values import to_term
 
-_LONGEST_INLINE_LIST = 16
-_LARGEST_JSON_INTEGER = 2**63
+_MAX_INLINE_LIST_LENGTH = 16
+_MAX_JSON_INTEGER_SIZE = 2**63
 _CONTAINERS: dict[str, type] = {"set": SetTerm, "map": MapTerm, "queue": QueueTerm, "priority queue": PriorityQueueTerm}
 _CONTAINER_NAMES = {kind: name for name, kind in _CONTAINERS.items()}
 # The values that are saved as one text: for each class, the key, and how to write and read it.
@@ -95,7 +95,7 @@ class TermWriter:
     def term(self, term: Term) -> Any:
         kind = type(term)
         if kind is int:
-            return term if abs(term) < _LARGEST_JSON_INTEGER else {"hex": hex(term)}
+            return term if abs(term) < _MAX_JSON_INTEGER_SIZE else {"hex": hex(term)}
         if kind is Atom:
             if term.outside is None:
                 return {"agent": term} if term.is_agents_name else term
@@ -157,7 +157,7 @@ class TermWriter:
         items = [self.term(cell.head) for cell in cells]
         if type(first) not in (Cons, LooseCons, Nil) or (isinstance(first, Nil) and first is not NIL):
             return {"tuple": items, "tail": self.term(rest) if isinstance(rest, Cons) else []}
-        if len(cells) <= _LONGEST_INLINE_LIST and isinstance(rest, Nil):
+        if len(cells) <= _MAX_INLINE_LIST_LENGTH and isinstance(rest, Nil):
             return items
         self._lists.append([items, self.term(rest)])
         self._cells |= {id(cell): (len(self._lists) - 1, place, cell) for place, cell in enumerate(cells)}

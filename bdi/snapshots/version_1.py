@@ -13,9 +13,9 @@ from copy import deepcopy
 from typing import Any
 
 from bdi.compiler.program import Program
+from bdi.messaging.member import Member
 from bdi.snapshots import facts
 from bdi.snapshots.outline import Outline
-from bdi.society.member import Member
 from bdi.terms.literals import SELF, literal, literal_parts, split_name
 from bdi.terms.term import LISTS, Atom, Struct, Term, Terms, Text
 

@@ -9,26 +9,26 @@ from typing import Any
 from bdi.beliefs.index import Fact
 from bdi.beliefs.watching import Watch
 from bdi.compiler import frames
-from bdi.execution import executor, forks, guards, knowledge, mind, waits
-from bdi.execution.failure import Failure, Level, raise_failure
-from bdi.execution.intention import Intention, Wait
-from bdi.execution.scheduler import Timer
+from bdi.core import executor, forks, goal_scopes, knowledge, mind, waits
+from bdi.core.failure import Failure, Level, raise_failure
+from bdi.core.intention import Intention, Wait
+from bdi.core.scheduler import Timer
 from bdi.lifecycle import (
     claims,
     conflicts,
-    goal_generator,
     goals,
     handlers,
-    lines,
     options,
     reasons,
     runs,
     shared_conditions,
     subgoals,
+    wait_queues,
 )
-from bdi.lifecycle.messages import Message
+from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.modules import goal_generator
 from bdi.lifecycle.states import State
-from bdi.society import delegation, mail, wind_down
+from bdi.messaging import delegation, mail, partner_stop
 from bdi.stdlib import control, performatives, timing
 
 
@@ -62,14 +62,14 @@ RECORDS: dict[str, type] = {
     "wait for an event": waits.EventWait,
     "wait for strands": forks.ForkWait,
     "wait for an answer": mail.ReplyWait,
-    "wait for a partner to stop": wind_down.PartnerStopping,
+    "wait for a partner to stop": partner_stop.PartnerStopping,
     "mail": mail.Mail,
     "delegation": delegation.Delegation,
     "undertaking": delegation.Undertaking,
     "wait for a subgoal": subgoals.ChildWait,
     "lost action": LostAction,
-    "hard deadline": guards.Deadline,
-    "scope": guards.Scope,
+    "hard deadline": goal_scopes.Deadline,
+    "scope": goal_scopes.Scope,
     "timed event": timing.TimedEvent,
     "release": executor.Release,
     "answering": performatives.Answering,
@@ -80,21 +80,21 @@ RECORDS: dict[str, type] = {
     "handler": handlers.Handler,
     "answer": shared_conditions.Answer,
     "subscription to an answer": shared_conditions.AnswerSubscription,
-    "line": lines.Line,
-    "place in line": lines.Ticket,
+    "line": wait_queues.WaitQueue,
+    "place in line": wait_queues.QueueEntry,
     "cue": goal_generator.Cue,
 }
 """Saved once each, field by field, and referred to by number."""
 
 TUPLES: dict[str, Any] = {
     "level": Level,
-    "message": Message,
+    "message": GoalMessage,
     "label": reasons.Label,
     "reason": reasons.Reason,
     "blocker's figures": reasons.BlockerFigures,
     "option's figures": reasons.OptionFigures,
     "contest": conflicts.Contest,
-    "key of a line": lines.Key,
+    "key of a line": wait_queues.QueueKey,
 }
 
 ENUMS: dict[str, type[enum.Enum]] = {"state": State, "role": claims.Role}
@@ -108,10 +108,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "end of an observed goal": frames.leave_observed,
     "end of a guarded goal": frames.leave_guarded,
     "end of a strand": forks._join,
-    "in a scope": guards.in_scope,
+    "in a scope": goal_scopes.in_scope,
     "failure from elsewhere": raise_failure,
     "action to call again": mind.act_again,
-    "word to a partner": wind_down.tell_partner,
+    "word to a partner": partner_stop.tell_partner,
     "errand": runs._pursue,
     "message for kqml_received": performatives._read_by_own_plans,
     "stop the system": control._stop,

@@ -19,10 +19,12 @@ from bdi.beliefs.store import BeliefBase
 from bdi.beliefs.watching import Watch
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.compiler.program import Program
-from bdi.execution.intention import Wait
-from bdi.execution.scheduler import Timer
+from bdi.core.intention import Wait
+from bdi.core.scheduler import Timer
 from bdi.lifecycle.claims import Claims
-from bdi.lifecycle.solutions import Branch, Source
+from bdi.lifecycle.when_solutions import JoinBranch, WhenSolution
+from bdi.messaging.member import Member
+from bdi.messaging.registry import AgentRegistry
 from bdi.snapshots.created_agents import folder_of
 from bdi.snapshots.learned import as_loaded, write_learned
 from bdi.snapshots.outline import outline
@@ -30,8 +32,6 @@ from bdi.snapshots.parts import parts_of, state_of
 from bdi.snapshots.places import PLACED, PlaceWriter, digest
 from bdi.snapshots.terms import SnapshotError, TermWriter
 from bdi.snapshots.vocabulary import ENUMS, NAMES, RECORDS, LostAction, fields_of
-from bdi.society.member import Member
-from bdi.society.society import Society
 from bdi.terms.numbers import RichNumber
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Symbolic
@@ -46,11 +46,11 @@ def is_hosts(callback: Any) -> bool:
     """Whether a follower or a timer's callback is the host's own affair, which a snapshot leaves alone."""
     owner = getattr(callback, "__self__", callback)
     module = owner.__module__ if isinstance(owner, FunctionType) else type(owner).__module__
-    return not module.startswith(("bdi.beliefs", "bdi.execution", "bdi.lifecycle", "bdi.society", "bdi.stdlib"))
+    return not module.startswith(("bdi.beliefs", "bdi.core", "bdi.lifecycle", "bdi.messaging", "bdi.stdlib"))
 
 
 class Writer:
-    def __init__(self, society: Society) -> None:
+    def __init__(self, society: AgentRegistry) -> None:
         self._society = society
         self._members = list(society.members.values())
         self._parts = parts_of(society, self._members)
@@ -256,7 +256,7 @@ class Writer:
 def _is_rebuilt(item: Any) -> bool:
     """Return True for a solution of a `when`, a watch of one, or such a watch's callback."""
     item = item.__self__ if type(item) is MethodType else item
-    return isinstance(item.owner if type(item) is Watch else item, Branch | Source)
+    return isinstance(item.owner if type(item) is Watch else item, JoinBranch | WhenSolution)
 
 
 def _lost(wait: Wait) -> LostAction:

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NoReturn
 
-from bdi.compiler.support import MOST_SOLUTIONS, PlanFailure
+from bdi.compiler.runtime import MAX_SOLUTIONS, PlanFailure
 from bdi.terms.literals import INDIRECT
 from bdi.terms.numbers import NUMBERS, is_datetime
 from bdi.terms.printing import brief, display
 from bdi.terms.term import LISTS, Cons, Container, Struct, Term, TermError, Terms, Text, Var, number, split_list
 from bdi.terms.unification import Trail, undo, unify_all
 
-LONGEST_RESULT = 10_000_000
+MAX_RESULT_LENGTH = 10_000_000
 
 
 def refuse(term: Term, wanted: str) -> NoReturn:
@@ -25,8 +25,8 @@ def refuse(term: Term, wanted: str) -> NoReturn:
 
 def require_room(size: int, unit: str) -> None:
     """A few steps that each double a string or a list would otherwise take all memory."""
-    if size > LONGEST_RESULT:
-        raise TermError(f"the result would have more than {LONGEST_RESULT:,} {unit}, the limit")
+    if size > MAX_RESULT_LENGTH:
+        raise TermError(f"the result would have more than {MAX_RESULT_LENGTH:,} {unit}, the limit")
 
 
 def items_of(term: Term, wanted: str = "a list") -> list[Term]:
@@ -104,6 +104,6 @@ def unify_rows(patterns: Terms, rows: Iterable[Terms], trail: Trail) -> Iterator
 def limited(values: Iterable[Term], action: str) -> Iterator[Term]:
     """Nothing else runs during a search, so one that could go on for ever has to give up."""
     rest = iter(values)
-    yield from islice(rest, MOST_SOLUTIONS)
+    yield from islice(rest, MAX_SOLUTIONS)
     for _ in rest:
-        raise PlanFailure("too_many_solutions", f"{action} has given {MOST_SOLUTIONS:,} solutions, the limit")
+        raise PlanFailure("too_many_solutions", f"{action} has given {MAX_SOLUTIONS:,} solutions, the limit")

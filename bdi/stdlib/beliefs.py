@@ -8,8 +8,8 @@ from bdi.beliefs.annotations import match_stored
 from bdi.beliefs.relation import Relation
 from bdi.beliefs.store import STORED, index_name
 from bdi.compiler.builtins import Form
-from bdi.execution.mind import Mind
-from bdi.execution.outsiders import require_own_belief, sourced_parts
+from bdi.core.mind import Mind
+from bdi.core.outsider_terms import require_own_belief, sourced_parts
 from bdi.stdlib.arguments import is_open
 from bdi.stdlib.lists import as_sorted_set
 from bdi.stdlib.registry import action, function

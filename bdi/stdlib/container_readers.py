@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bdi.society.member import Member
+from bdi.messaging.member import Member
 from bdi.terms.term import Container
 
 

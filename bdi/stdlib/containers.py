@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from bdi.compiler.builtins import Form
-from bdi.society.member import Member
+from bdi.messaging.member import Member
 from bdi.stdlib.arguments import members_of, refuse, succeed_if
 from bdi.stdlib.container_readers import note_change, note_read
 from bdi.stdlib.registry import action

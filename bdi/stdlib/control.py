@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from bdi.compiler.builtins import Form
 from bdi.compiler.program import Program
-from bdi.execution.failure import FailedElsewhere, Failure
-from bdi.execution.scheduler import Scheduler, needs_round
-from bdi.society.mail import Mail
-from bdi.society.member import Member
+from bdi.core.failure import FailedElsewhere, Failure
+from bdi.core.scheduler import Scheduler, needs_round
+from bdi.messaging.mail import Mail
+from bdi.messaging.member import Member
 from bdi.stdlib.arguments import duration, text_of, whole
 from bdi.stdlib.registry import action
 from bdi.terms.printing import display

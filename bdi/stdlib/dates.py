@@ -8,8 +8,8 @@ from __future__ import annotations
 from datetime import UTC, datetime
 
 from bdi.compiler.builtins import Form
-from bdi.execution.clocks import RealClock
-from bdi.execution.mind import Mind
+from bdi.core.clocks import RealClock
+from bdi.core.mind import Mind
 from bdi.stdlib.registry import action, function
 from bdi.terms.term import Term, TermError
 from bdi.terms.unification import unify_all

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 
 from bdi.compiler.frames import BOTTOM
-from bdi.compiler.support import PlanFailure
-from bdi.execution.failure import Failure
-from bdi.society.circles import circle
-from bdi.society.delegation import CIRCLE, JOINT, Delegation, Undertaking, refuse
-from bdi.society.mail import Mail
-from bdi.society.member import Member
+from bdi.compiler.runtime import PlanFailure
+from bdi.core.failure import Failure
+from bdi.messaging.delegation import CIRCLE, JOINT, Delegation, Undertaking, refuse
+from bdi.messaging.delegation_cycles import circle
+from bdi.messaging.mail import Mail
+from bdi.messaging.member import Member
 from bdi.stdlib.arguments import duration, text_of
 from bdi.stdlib.messages import name_in
 from bdi.stdlib.registry import action
@@ -19,7 +19,7 @@ from bdi.terms.printing import show
 from bdi.terms.term import Atom, Term, TermError, Terms, Var, number, struct
 from bdi.terms.unification import detached, undo
 
-LONGEST_CHAIN = 200
+MAX_CHAIN_LENGTH = 200
 _REFUSE = "delegation::refuse"
 _CAP = "delegation::cap"
 
@@ -51,8 +51,8 @@ def undertake(mind: Member, request: Mail, annots: Terms) -> None:
         return None
     if (found := circle(asking.mind, asking.intention, mind, name, args)) is not None:
         return refuse(mind, request, CIRCLE, found)
-    if (depth := _depth(asking)) > LONGEST_CHAIN:
-        return refuse(mind, request, CIRCLE, f"{show(goal)} is at the end of more than {LONGEST_CHAIN} delegations")
+    if (depth := _depth(asking)) > MAX_CHAIN_LENGTH:
+        return refuse(mind, request, CIRCLE, f"{show(goal)} is at the end of more than {MAX_CHAIN_LENGTH} delegations")
     try:
         if mind.accepts is not None and not mind.accepts(request):
             return refuse(mind, request, "refused", f"{mind.name} refuses {show(goal)}")

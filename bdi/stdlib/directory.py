@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bdi.society.member import Member
+from bdi.messaging.member import Member
 from bdi.stdlib.arguments import text_of
 from bdi.stdlib.registry import action
 from bdi.terms.term import Term, agent_name, make_list

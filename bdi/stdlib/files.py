@@ -6,13 +6,13 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from bdi.execution.mind import Mind
+from bdi.core.mind import Mind
 from bdi.stdlib.arguments import string_of
-from bdi.stdlib.patterns import matches
 from bdi.stdlib.registry import action
+from bdi.stdlib.regular_expressions import matches
 from bdi.terms.term import Term, TermError, Text, make_list
 
-MOST_ENTRIES = 100_000
+MAX_ENTRIES = 100_000
 
 
 @action(".list_files")
@@ -36,8 +36,8 @@ def _files(root: str) -> Iterator[os.DirEntry[str]]:
         with suppress(FileNotFoundError, NotADirectoryError, ValueError), os.scandir(folders.pop()) as entries:
             for entry in entries:
                 seen += 1
-                if seen > MOST_ENTRIES:
-                    raise TermError(f"{root} has more than {MOST_ENTRIES:,} entries, the limit")
+                if seen > MAX_ENTRIES:
+                    raise TermError(f"{root} has more than {MAX_ENTRIES:,} entries, the limit")
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(entry.path)
                 elif os.path.isfile(entry):

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from bdi.compiler import frames
 from bdi.compiler.builtins import Form
-from bdi.execution import control, learning
-from bdi.execution.control import Pursuit, pursuits
-from bdi.execution.failure import Failure
-from bdi.execution.guards import in_scope
-from bdi.execution.intention import Intention
-from bdi.execution.outsiders import sourced_parts
-from bdi.execution.stacks import stack_term
-from bdi.execution.waits import event_key
+from bdi.core import intention_control, plan_library
+from bdi.core.failure import Failure
+from bdi.core.goal_scopes import in_scope
+from bdi.core.intention import Intention
+from bdi.core.intention_control import StackedGoal, pursuits
+from bdi.core.intention_terms import stack_term
+from bdi.core.outsider_terms import sourced_parts
+from bdi.core.waits import event_key
 from bdi.lifecycle.cycle import Reasoner
 from bdi.lifecycle.goal_index import goal_index
-from bdi.lifecycle.messages import Message
+from bdi.lifecycle.messages import GoalMessage
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, FAILED, State
 from bdi.stdlib.registry import action
@@ -180,14 +180,14 @@ def drop_all_desires(mind: Reasoner) -> None:
 def succeed_goal(mind: Reasoner, goal: Term) -> None:
     """`.succeed_goal(Goal)`: stop the goal's plan, and go on as if it had ended well."""
     for each in _outermost(_plain(mind, goal)):
-        control.succeed(mind, each.intention, each.call)
+        intention_control.succeed(mind, each.intention, each.call)
     _end(mind, _managed(mind, goal), ACHIEVED, Reason("succeeded_by_plan"))
 
 
 @_step(".fail_goal")
 def fail_goal(mind: Reasoner, goal: Term) -> None:
     """`.fail_goal(Goal)`: stop the goal's plan, and go on as if it had failed."""
-    place = learning.place_of_step(mind)
+    place = plan_library.place_of_step(mind)
 
     def failure() -> Failure:
         return Failure(
@@ -195,7 +195,7 @@ def fail_goal(mind: Reasoner, goal: Term) -> None:
         )
 
     for each in _outermost(_plain(mind, goal)):
-        control.fail(mind, each.intention, each.call, failure())
+        intention_control.fail(mind, each.intention, each.call, failure())
     for managed in _managed(mind, goal):
         _end(mind, [managed], FAILED, Reason("failed_by_plan", {"failure": failure()}))
 
@@ -209,7 +209,7 @@ def done(mind: Reasoner, goal: Term = None) -> None:
     if scope is not None and not chosen:
         scope.finish()
     elif chosen := chosen if goal is not None else list(pursuits(current))[:1]:
-        control.succeed(mind, current, chosen[0].call)
+        intention_control.succeed(mind, current, chosen[0].call)
     elif current.owner is not None and (goal is None or current.owner.goal in _managed(mind, goal)):
         _end(mind, [current.owner.goal], ACHIEVED, Reason("succeeded_by_plan"))
 
@@ -217,18 +217,18 @@ def done(mind: Reasoner, goal: Term = None) -> None:
 @action(".signal", ends_turn=True, step_only=True)
 def signal(mind: Reasoner, trigger: Term, kind: Term = None) -> None:
     """`.signal({+event})`: raise an event with no change to the beliefs. `type_signal` annotates it with `signal`."""
-    event = learning.require_trigger(mind, trigger)
+    event = plan_library.require_trigger(mind, trigger)
     name, args, annots = sourced_parts(mind.evaluated(event.args[0]))
     annots = merged(annots, (Atom("signal"),)) if kind == "type_signal" else annots
     mind.raise_event(event.name, literal(name, args, annots))
 
 
-def goals_matching(mind: Reasoner, pattern: Term) -> tuple[list[Pursuit], list[LiveGoal]]:
+def goals_matching(mind: Reasoner, pattern: Term) -> tuple[list[StackedGoal], list[LiveGoal]]:
     """Find the plain goals and the managed goals that match the pattern."""
     return _plain(mind, pattern), _managed(mind, pattern)
 
 
-def _plain(mind: Reasoner, pattern: Term) -> list[Pursuit]:
+def _plain(mind: Reasoner, pattern: Term) -> list[StackedGoal]:
     return list(_each_plain(mind, pattern))
 
 
@@ -236,7 +236,7 @@ def _managed(mind: Reasoner, pattern: Term) -> list[LiveGoal]:
     return list(_each_managed(mind, pattern))
 
 
-def _each_plain(mind: Reasoner, pattern: Term) -> Iterator[Pursuit]:
+def _each_plain(mind: Reasoner, pattern: Term) -> Iterator[StackedGoal]:
     """Find the plain goals that match, oldest first. A goal whose failure plan is running is still being pursued."""
     index, managed = goal_index(mind), mind.program.managed
     index.watch(pattern)
@@ -261,7 +261,7 @@ def _goal_of(goal: LiveGoal) -> Term:
 
 
 def _answers(
-    mind: Reasoner, goal: Term, identity: Term, plain: Iterable[Pursuit], managed: Iterable[LiveGoal]
+    mind: Reasoner, goal: Term, identity: Term, plain: Iterable[StackedGoal], managed: Iterable[LiveGoal]
 ) -> Iterator[None]:
     found: Iterable[tuple[Term, Term]] = chain(
         ((frames.goal_of(each.call), each.intention.id) for each in plain),
@@ -271,11 +271,11 @@ def _answers(
     return unify_each(wanted, (make_list(detached(pair)) for pair in found), mind.trail)
 
 
-def _intentions(found: Iterable[Pursuit]) -> list[Intention]:
+def _intentions(found: Iterable[StackedGoal]) -> list[Intention]:
     return list({each.intention: None for each in found})
 
 
-def _outermost(found: Iterable[Pursuit]) -> Iterator[Pursuit]:
+def _outermost(found: Iterable[StackedGoal]) -> Iterator[StackedGoal]:
     """One for each intention. Ending it in a forked intention ends that one's strands too."""
     return (each for each in {each.intention: each for each in found}.values() if not each.intention.has_ended)
 
@@ -313,12 +313,12 @@ def _hold(mind: Reasoner, goal: LiveGoal, *, is_held: bool) -> None:
     if goal.is_held != is_held:
         goal.is_held = is_held
         goal_index(mind).dirty[goal] = None
-        mind.lifecycle().send(Message("REVIEW", goal, Reason("held" if is_held else "resumed_by_plan")))
+        mind.lifecycle().send(GoalMessage("REVIEW", goal, Reason("held" if is_held else "resumed_by_plan")))
 
 
 def _end(mind: Reasoner, goals: Iterable[LiveGoal], state: State, reason: Reason) -> None:
     for goal in goals:
-        mind.lifecycle().send(Message("DELETE", goal, reason, state))
+        mind.lifecycle().send(GoalMessage("DELETE", goal, reason, state))
 
 
 def _drop(mind: Reasoner, intentions: Iterable[Intention], goals: Iterable[LiveGoal] = ()) -> None:
@@ -326,7 +326,7 @@ def _drop(mind: Reasoner, intentions: Iterable[Intention], goals: Iterable[LiveG
     goals = list(goals)
     for each in list(intentions):
         if each.owner is None or each.parent is not None:
-            control.drop(mind, each)
+            intention_control.drop(mind, each)
         else:
             goals.append(each.owner.goal)
     _end(mind, goals, DROPPED, Reason("dropped_by_plan"))

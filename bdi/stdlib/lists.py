@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from bdi.compiler.builtins import Form
-from bdi.compiler.support import collect
-from bdi.execution.mind import Mind
-from bdi.society.member import Member
+from bdi.compiler.runtime import collect
+from bdi.core.mind import Mind
+from bdi.messaging.member import Member
 from bdi.stdlib.arguments import (
     is_number,
     items_of,
@@ -22,8 +22,8 @@ from bdi.stdlib.arguments import (
     whole,
 )
 from bdi.stdlib.container_readers import note_read
-from bdi.stdlib.patterns import replace_all
 from bdi.stdlib.registry import action, function
+from bdi.stdlib.regular_expressions import replace_all
 from bdi.terms.containers import SetTerm
 from bdi.terms.term import (
     LISTS,

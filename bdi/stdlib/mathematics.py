@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import reduce
 from operator import add
 
-from bdi.execution.mind import Mind
+from bdi.core.mind import Mind
 from bdi.stdlib.arguments import is_number, items_of
 from bdi.stdlib.registry import function
 from bdi.terms.arithmetic import divide

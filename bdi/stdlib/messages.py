@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from bdi.society.mail import AWAITED, Mail, ReplyWait
-from bdi.society.member import Member
+from bdi.messaging.mail import AWAITED, Mail, ReplyWait
+from bdi.messaging.member import Member
 from bdi.stdlib.arguments import duration
 from bdi.stdlib.registry import action
 from bdi.terms.term import LISTS, Atom, Term, TermError, Text, one_or_many

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 
 from bdi.compiler.builtins import Form
-from bdi.execution.mind import Mind
+from bdi.core.mind import Mind
 from bdi.stdlib.arguments import string_of, whole
 from bdi.stdlib.java_formats import formatted
 from bdi.stdlib.registry import action

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from bdi.compiler import frames
 from bdi.compiler.frames import BOTTOM
-from bdi.compiler.support import UNTRUSTED, PlanFailure, untrusted
-from bdi.execution import control
-from bdi.execution.outsiders import is_plain_name, require_own_belief, sourced_parts, sources_in
-from bdi.lifecycle.messages import Message
+from bdi.compiler.runtime import UNTRUSTED, PlanFailure, untrusted
+from bdi.core import intention_control
+from bdi.core.outsider_terms import is_plain_name, require_own_belief, sourced_parts, sources_in
+from bdi.lifecycle.messages import GoalMessage
 from bdi.lifecycle.reasons import Reason
-from bdi.society.mail import Mail
-from bdi.society.member import Member
-from bdi.stdlib.annotating import with_nested_source
+from bdi.messaging.mail import Mail
+from bdi.messaging.member import Member
+from bdi.stdlib.annotations import with_nested_source
 from bdi.stdlib.intentions import goals_matching
 from bdi.terms import operators
 from bdi.terms.literals import from_outsider, has_source, literal, literal_parts, outside_source
@@ -110,7 +110,7 @@ def _unachieve(mind: Member, mail: Mail) -> None:
         plain, managed = goals_matching(mind, literal(*literal_parts(term)[:2]))
         for pursuit in plain:
             if frames.requester_of(pursuit.intention.frame) == mail.sender:
-                control.drop(mind, pursuit.intention)
+                intention_control.drop(mind, pursuit.intention)
         for goal in managed:
             _withdraw(mind, goal, str(mail.sender))
 
@@ -125,7 +125,7 @@ def _withdraw(mind: Member, goal: LiveGoal, sender: str) -> None:
     elif outside_source(goal.annots) and (goal.spec.key, goal.label.args) not in engine.generator.cues:
         goal.is_independent = False
         engine.motives.stale_goals[goal] = None
-        engine.send(Message("REGROUP", goal, Reason("poster_changed")))
+        engine.send(GoalMessage("REGROUP", goal, Reason("poster_changed")))
 
 
 def _ask(mind: Member, mail: Mail) -> None:

@@ -8,21 +8,21 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NoReturn
 
-from bdi.compiler.frames import BOTTOM, Event, Frame, answers_to
+from bdi.compiler.frames import BOTTOM, EventKind, Frame, answers_to
 from bdi.compiler.program import Program
-from bdi.compiler.shapes import holds_code
-from bdi.compiler.support import PlanFailure, collect
-from bdi.execution import learning
-from bdi.execution.failure import Failure
-from bdi.execution.intention import Intention
+from bdi.compiler.runtime import PlanFailure, collect
+from bdi.compiler.term_shapes import holds_code
+from bdi.core import plan_library
+from bdi.core.failure import Failure
+from bdi.core.intention import Intention
+from bdi.messaging import partner_stop
+from bdi.messaging.delegation import JOINT, STOPPING
+from bdi.messaging.mail import AWAITED, GONE, Mail, Verdict
+from bdi.messaging.member import Member
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
-from bdi.society import wind_down
-from bdi.society.delegation import JOINT, STOPPING
-from bdi.society.mail import AWAITED, GONE, Mail, Verdict
-from bdi.society.member import Member
 from bdi.stdlib import outsiders
-from bdi.stdlib.annotating import remove_sources, with_nested_source
+from bdi.stdlib.annotations import remove_sources, with_nested_source
 from bdi.stdlib.delegation import undertake
 from bdi.stdlib.intentions import drop_desire
 from bdi.terms import operators
@@ -87,8 +87,8 @@ def _read_joint(mind: Member, mail: Mail) -> None:
     is_answer = mail.performative in ("achieved", "failed", "refuse")
     half = mind.society.delegations.get(mail.id) if is_answer else mind.undertakings.get(mail.id)
     if mail.performative in STOPPING and len(mail.terms) == 1:
-        reply = wind_down.stopped(mind, str(mail.terms[0]))
-        wind_down.then_tell(
+        reply = partner_stop.stopped(mind, str(mail.terms[0]))
+        partner_stop.then_tell(
             mind, half.intention if half else None, lambda: half and half.take(mail), mail.sender, reply
         )
     elif half is not None:
@@ -113,7 +113,7 @@ def _read_by_own_plans(mind: Any, call: Frame) -> Frame | None:
     return following
 
 
-answers_to(Event.of(_RECEIVED), _read_by_own_plans)
+answers_to(EventKind.of(_RECEIVED), _read_by_own_plans)
 
 
 @lru_cache(4096)
@@ -147,7 +147,7 @@ def _tell(mind: Member, mail: Mail) -> None:
 def _untell(mind: Member, mail: Mail) -> None:
     for key, args, annots in _literals(mind, mail):
         if key == ":-/2":
-            learning.remove_rule(mind, struct(":-", args))
+            plan_library.remove_rule(mind, struct(":-", args))
         relation = mind.beliefs[key]
         for fact in list(relation.candidates(args)):
             if unifiable(args, detached(fact.args)) and all(annot in fact.annots for annot in annots):
@@ -175,15 +175,15 @@ def _sender(mind: Member, mail: Mail) -> Atom:
 
 
 def _tell_how(mind: Member, mail: Mail) -> None:
-    learning.add_plans(mind, mail.content, _sender(mind, mail))
+    plan_library.add_plans(mind, mail.content, _sender(mind, mail))
 
 
 def _untell_how(mind: Member, mail: Mail) -> None:
-    learning.remove_plans(mind, mail.content, _sender(mind, mail))
+    plan_library.remove_plans(mind, mail.content, _sender(mind, mail))
 
 
 def _ask_how(mind: Member, mail: Mail) -> None:
-    plans = [remove_sources(mind, plan) for plan in learning.relevant_plans(mind, mail.content)]
+    plans = [remove_sources(mind, plan) for plan in plan_library.relevant_plans(mind, mail.content)]
     _reply(mind, mail, "tellHow", make_list(plans))
 
 

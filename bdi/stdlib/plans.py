@@ -8,11 +8,11 @@ from pathlib import Path
 from bdi.compiler.builtins import Form
 from bdi.compiler.quoting import is_code
 from bdi.compiler.rules import is_rule
-from bdi.execution import learning
-from bdi.execution.mind import Mind
-from bdi.execution.waits import event_key
+from bdi.core import plan_library
+from bdi.core.mind import Mind
+from bdi.core.waits import event_key
 from bdi.language.loader import Loader
-from bdi.lifecycle import belief_revision
+from bdi.lifecycle.modules import belief_revision
 from bdi.model import Belief, Function, InitialGoal, Plan
 from bdi.stdlib.registry import action
 from bdi.terms import operators
@@ -30,19 +30,19 @@ def add_plan(mind: Mind, plans: Term, source: Term = _SELF, place: Term = None) 
 
     It goes behind the others, unless the third argument is `begin`. The source is `self` unless one is given.
     """
-    learning.add_plans(mind, plans, source, in_front=place == "begin")
+    plan_library.add_plans(mind, plans, source, in_front=place == "begin")
 
 
 @action(".remove_plan", ends_turn=True)
 def remove_plan(mind: Mind, labels: Term, source: Term = _SELF) -> None:
     """`.remove_plan(Label, Source)`: take the source from a plan, or from a list of them. One with none left goes."""
-    learning.remove_plans(mind, labels, source)
+    plan_library.remove_plans(mind, labels, source)
 
 
 @action(".relevant_plans")
 def relevant_plans(mind: Mind, trigger: Term, plans: Term, labels: Term = None) -> bool:
     """`.relevant_plans({+!goal}, Plans, Labels)`: the plans whose trigger matches, and their labels."""
-    found = learning.relevant_plans(mind, trigger)
+    found = plan_library.relevant_plans(mind, trigger)
     answer = make_list([make_list(found), make_list([plan.args[0] for plan in found])])
     return mind.unify(make_list([plans, Var() if labels is None else labels]), answer)
 
@@ -52,7 +52,7 @@ def relevant_plan(mind: Mind, trigger: Term, plan: Term) -> Iterator[None]:
     """`.relevant_plan({+!goal}, Plan)`: each plan whose trigger matches; or, given a plan, its trigger."""
     if type(trigger) is Var and is_code(plan, operators.PLAN):
         return unify_each(trigger, (plan.args[1],), mind.trail)
-    return unify_each(plan, learning.relevant_plans(mind, trigger), mind.trail)
+    return unify_each(plan, plan_library.relevant_plans(mind, trigger), mind.trail)
 
 
 @action(".plan_label", Form.SEARCH)
@@ -64,16 +64,16 @@ def plan_label(mind: Mind, plan: Term, label: Term) -> Iterator[None]:
     if type(plan) is Var and type(label) is not Var:
         name = literal_parts(label)[0]
         entries = [table.entries[table.labels[name]]] if name in table.labels else []
-        return unify_each(plan, [learning.plan_term(mind, entry) for entry in entries], mind.trail)
-    terms = (learning.plan_term(mind, entry) for entry in table.in_order())
+        return unify_each(plan, [plan_library.plan_term(mind, entry) for entry in entries], mind.trail)
+    terms = (plan_library.plan_term(mind, entry) for entry in table.in_order())
     return unify_each(make_list([plan, label]), (make_list([term, term.args[0]]) for term in terms), mind.trail)
 
 
 @action(".list_plans", ends_turn=True)
 def list_plans(mind: Mind, trigger: Term = None) -> None:
     """Print every plan, or with `.list_plans({+!goal})` those for one trigger."""
-    every = (learning.plan_term(mind, entry) for entry in mind.program.table.in_order())
-    for plan in every if trigger is None else learning.relevant_plans(mind, trigger):
+    every = (plan_library.plan_term(mind, entry) for entry in mind.program.table.in_order())
+    for plan in every if trigger is None else plan_library.relevant_plans(mind, trigger):
         mind.say(_as_written(plan))
 
 
@@ -84,7 +84,7 @@ def relevant_rules(mind: Mind, head: Term) -> Term:
     rules = [
         rule
         for each in ([key] if key else sorted(mind.program.vocabulary.derived))
-        for rule in learning.rule_terms(mind, each)
+        for rule in plan_library.rule_terms(mind, each)
     ]
     return make_list([rule for rule in rules if unifiable((head,), rule.args[:1])])
 
@@ -93,7 +93,7 @@ def relevant_rules(mind: Mind, head: Term) -> Term:
 def list_rules(mind: Mind) -> None:
     """Print every rule."""
     for key in sorted(mind.program.vocabulary.derived):
-        for rule in learning.rule_terms(mind, key):
+        for rule in plan_library.rule_terms(mind, key):
             mind.say(_as_written(rule))
 
 
@@ -105,21 +105,21 @@ def include(mind: Mind, file: Term, namespace: Term = DEFAULT_NAMESPACE) -> None
     """
     if type(file) is not Text or not (type(namespace) is Var or isinstance(namespace, Text)):
         raise TermError(".include takes the name of a file, and perhaps a namespace")
-    program = learning.own_program(mind)
+    program = plan_library.own_program(mind)
     loader = Loader([Path(source.file).parent for source in program.library.sources], program.serials)
     name = loader.new_namespace() if type(namespace) is Var else str(namespace)
-    definitions = loader.read(loader.find(str(file), learning.place_of_step(mind)[0], None), None, name)
+    definitions = loader.read(loader.find(str(file), plan_library.place_of_step(mind)[0], None), None, name)
     for definition in definitions:
         if not isinstance(definition, Belief | Plan | InitialGoal | Function):
             raise definition.error("a declaration can't be included while the agent runs; use { include(...) }")
-        learning.check(mind, definition)
+        plan_library.check(mind, definition)
     for definition in definitions:
         if isinstance(definition, Function):
             program.add_function(definition)
         elif isinstance(definition, Plan):
-            learning.add_plan(mind, definition)
+            plan_library.add_plan(mind, definition)
         elif isinstance(definition, Belief) and is_rule(definition):
-            learning.add_rule(mind, definition, in_front=False)
+            plan_library.add_rule(mind, definition, in_front=False)
     facts = [each for each in definitions if isinstance(each, Belief) and not is_rule(each)]
     belief_revision.take_in(mind, [program.fact(fact, program.last_order + 1) for fact in facts])
     belief_revision.post_initial_goals(mind, [each for each in definitions if isinstance(each, InitialGoal)])

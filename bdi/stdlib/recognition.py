@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bdi.execution.mind import Mind
+from bdi.core.mind import Mind
 from bdi.stdlib.arguments import items_of
 from bdi.stdlib.registry import action
 from bdi.terms.literals import literal_parts

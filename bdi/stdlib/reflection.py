@@ -13,8 +13,8 @@ from bdi.compiler.builtins import Form
 from bdi.compiler.program import OnDemand, Program
 from bdi.compiler.queries import First
 from bdi.compiler.quoting import is_code
-from bdi.compiler.support import PlanFailure
-from bdi.execution.mind import Mind
+from bdi.compiler.runtime import PlanFailure
+from bdi.core.mind import Mind
 from bdi.model import Plan
 from bdi.model.definitions import signed_literal, signed_literals
 from bdi.model.syntax import Achieve, Expression, ListOf, Literal, Number, all_of, conjuncts, operation

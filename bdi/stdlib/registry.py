@@ -8,7 +8,7 @@ from inspect import CO_VARARGS
 from typing import Any, TypeVar
 
 from bdi.compiler.builtins import Builtin, Catalogue, Form
-from bdi.stdlib.left_out import LEFT_OUT
+from bdi.stdlib.unsupported import LEFT_OUT
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -9,15 +9,15 @@ from collections.abc import Iterator
 
 from bdi.compiler.builtins import Form
 from bdi.compiler.expressions import constant_of
-from bdi.execution.mind import Mind
+from bdi.core.mind import Mind
 from bdi.language.parser import parse_expression
+from bdi.messaging.member import Member
 from bdi.model import LoadError
 from bdi.model.syntax import Number, Operation, is_operation, walk
-from bdi.society.member import Member
 from bdi.stdlib.arguments import is_number, string_of, succeed_if, text_of, unify_rows, whole
 from bdi.stdlib.outsiders import mark_all
-from bdi.stdlib.patterns import replace_all
 from bdi.stdlib.registry import action
+from bdi.stdlib.regular_expressions import replace_all
 from bdi.terms import operators
 from bdi.terms.literals import outsider_of
 from bdi.terms.printing import show

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 import re
 
-from bdi.execution.failure import Failure
-from bdi.execution.learning import as_trigger, require_trigger
-from bdi.execution.mind import Mind
-from bdi.execution.outsiders import sourced_parts
-from bdi.execution.waits import ConditionWait, EventWait, Sleep
+from bdi.core.failure import Failure
+from bdi.core.mind import Mind
+from bdi.core.outsider_terms import sourced_parts
+from bdi.core.plan_library import as_trigger, require_trigger
+from bdi.core.waits import ConditionWait, EventWait, Sleep
 from bdi.stdlib.arguments import duration
 from bdi.stdlib.registry import action, function
 from bdi.terms.literals import literal

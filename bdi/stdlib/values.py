@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bdi.compiler.builtins import Form
-from bdi.execution.mind import Mind
+from bdi.core.mind import Mind
 from bdi.stdlib.arguments import is_number, refuse, string_of, unify_rows
 from bdi.stdlib.registry import action, function
 from bdi.terms.numbers import as_decimal, from_decimal

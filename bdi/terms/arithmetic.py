@@ -10,7 +10,7 @@ from bdi.terms.numbers import EXACT, NAN, ROUNDED, Exact, as_decimal, from_decim
 from bdi.terms.term import Term, TermError, operand
 
 # Past this many bits a power is worked out in floating point, because the exact one could take minutes.
-_LONGEST_EXACT_POWER = 100_000
+_MAX_EXACT_POWER_LENGTH = 100_000
 
 
 def divide(left: Term, right: Term) -> Term:
@@ -53,7 +53,7 @@ def remainder(left: Term, right: Term) -> Term:
 def power(left: Term, right: Term) -> Term:
     base, exponent = operand(left), operand(right)
     are_whole = isinstance(base, int) and isinstance(exponent, int)
-    if are_whole and 0 <= exponent <= _LONGEST_EXACT_POWER / (base.bit_length() or 1):
+    if are_whole and 0 <= exponent <= _MAX_EXACT_POWER_LENGTH / (base.bit_length() or 1):
         return int(base**exponent)
     if type(base) is Exact or type(exponent) is Exact:
         return _in_decimals(Context.power, base, exponent) if exponent else Exact(1)

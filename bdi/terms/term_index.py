@@ -28,7 +28,7 @@ _RANK = attrgetter("rank")
 
 
 @dataclass(slots=True, eq=False)
-class Entry(Generic[Item]):
+class IndexEntry(Generic[Item]):
     rank: Any
     term: Term
     item: Item
@@ -44,18 +44,18 @@ class TermIndex(Generic[Item]):
     __slots__ = ("_groups", "entries")
 
     def __init__(self) -> None:
-        self.entries: list[Entry[Item]] = []
+        self.entries: list[IndexEntry[Item]] = []
         self._groups: dict[Paths, _Group[Item]] | None = None
 
-    def add(self, rank: Any, term: Term, item: Item) -> Entry[Item]:
+    def add(self, rank: Any, term: Term, item: Item) -> IndexEntry[Item]:
         """File the item, and return the entry that `remove` takes."""
-        entry = Entry(rank, term, item)
+        entry = IndexEntry(rank, term, item)
         insort(self.entries, entry, key=_RANK)
         if self._groups is not None:
             _file(self._groups, entry)
         return entry
 
-    def remove(self, entry: Entry[Item]) -> None:
+    def remove(self, entry: IndexEntry[Item]) -> None:
         _remove(self.entries, entry)
         if not self.entries:
             self._groups = None
@@ -66,7 +66,7 @@ class TermIndex(Generic[Item]):
             if not group.entries:
                 del self._groups[paths]
 
-    def candidates(self, pattern: Term) -> Iterator[Entry[Item]]:
+    def candidates(self, pattern: Term) -> Iterator[IndexEntry[Item]]:
         """Give, in order of rank, at least the entries whose terms unify with the pattern, which must be resolved."""
         if self._groups is None:
             if len(self.entries) <= MAX_UNINDEXED:
@@ -85,22 +85,22 @@ class _Group(Generic[Item]):
     __slots__ = ("entries", "tables")
 
     def __init__(self) -> None:
-        self.entries: list[Entry[Item]] = []
-        self.tables: dict[Paths, dict[Hashable, list[Entry[Item]]]] = {}
+        self.entries: list[IndexEntry[Item]] = []
+        self.tables: dict[Paths, dict[Hashable, list[IndexEntry[Item]]]] = {}
 
-    def add(self, entry: Entry[Item], features: Features) -> None:
+    def add(self, entry: IndexEntry[Item], features: Features) -> None:
         insort(self.entries, entry, key=_RANK)
         for paths, table in self.tables.items():
             insort(table.setdefault(_key(features, paths), []), entry, key=_RANK)
 
-    def remove(self, entry: Entry[Item], features: Features) -> None:
+    def remove(self, entry: IndexEntry[Item], features: Features) -> None:
         _remove(self.entries, entry)
         for paths, table in self.tables.items():
             _remove(entries := table[key := _key(features, paths)], entry)
             if not entries:
                 del table[key]
 
-    def agreeing(self, own_paths: Paths, features: Features) -> list[Entry[Item]] | None:
+    def agreeing(self, own_paths: Paths, features: Features) -> list[IndexEntry[Item]] | None:
         paths = tuple(filter(features.__contains__, own_paths))
         table = self.tables.get(paths)
         if table is None:
@@ -110,14 +110,14 @@ class _Group(Generic[Item]):
         return table.get(_key(features, paths))
 
 
-def _file(groups: dict[Paths, _Group[Item]], entry: Entry[Item]) -> None:
+def _file(groups: dict[Paths, _Group[Item]], entry: IndexEntry[Item]) -> None:
     features = _features(entry.term)
     if (paths := tuple(features)) not in groups:
         groups[paths] = _Group()
     groups[paths].add(entry, features)
 
 
-def _remove(entries: list[Entry[Item]], entry: Entry[Item]) -> None:
+def _remove(entries: list[IndexEntry[Item]], entry: IndexEntry[Item]) -> None:
     del entries[entries.index(entry, bisect_left(entries, entry.rank, key=_RANK))]
 
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bdi.testing import may
-    from bdi.testing.exploring import Counterexample, Exploration, explore
+    from bdi.testing.explore_search import Counterexample, Exploration, explore
     from bdi.testing.scenario import Scenario
-    from bdi.testing.stage import BrokenClaim, ScenarioFailure, UnhandledFailure, Unsettled
+    from bdi.testing.scenario_system import BrokenClaim, ScenarioFailure, UnhandledFailure, Unsettled
 
 __all__ = [
     "BrokenClaim",
@@ -26,8 +26,8 @@ __all__ = [
 
 _MODULES = {
     "Scenario": "scenario",
-    **dict.fromkeys(("Counterexample", "Exploration", "explore"), "exploring"),
-    **dict.fromkeys(("BrokenClaim", "ScenarioFailure", "UnhandledFailure", "Unsettled"), "stage"),
+    **dict.fromkeys(("Counterexample", "Exploration", "explore"), "explore_search"),
+    **dict.fromkeys(("BrokenClaim", "ScenarioFailure", "UnhandledFailure", "Unsettled"), "scenario_system"),
 }
 
 

@@ -9,18 +9,18 @@ from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 from bdi.compiler.probes import PROBES
-from bdi.execution.events import Event, GoalEvent
-from bdi.explain.writing import written
+from bdi.core.events import Event, GoalEvent
+from bdi.explain.condition_text import written
+from bdi.host.agent import Agent
 from bdi.model import Goal, Library, Plan
 from bdi.model.syntax import Achieve, Do, Fork, If, Literal, Loop, Node, Query, Update, walk
-from bdi.runtime.agent import Agent
 
 Key: TypeAlias = tuple[str, int, int, str]
 """A file's real path, a line, a column, and which point there: `plan`, `step`, an arm's number, or a goal's state."""
 KINDS = ("plans", "steps", "branches", "outcomes")
 
 
-class Point(NamedTuple):
+class CoveragePoint(NamedTuple):
     """Something that a test can exercise. `missed` says that none did."""
 
     kind: str
@@ -34,7 +34,7 @@ class Coverage:
     """Measures every agent that is made between `start` and `stop`, from a library that was not run before."""
 
     def __init__(self) -> None:
-        self.points: dict[Key, Point] = {}
+        self.points: dict[Key, CoveragePoint] = {}
         self.hits: Counter[Key] = Counter()
         self._libraries: dict[int, tuple[Library, dict[str, list[Key]]]] = {}
 
@@ -57,7 +57,9 @@ class Coverage:
                 declared.setdefault(goal.head.full_name, []).append(_key(goal.file, goal, ""))
                 for state in _outcomes(goal, library):
                     name = written(goal.head)
-                    self.points[_key(goal.file, goal, state)] = Point("outcomes", name, f"goal {name} never {state}")
+                    self.points[_key(goal.file, goal, state)] = CoveragePoint(
+                        "outcomes", name, f"goal {name} never {state}"
+                    )
             self._libraries[id(library)] = library, declared
         return self._libraries[id(library)][1]
 
@@ -67,7 +69,7 @@ class Coverage:
 
     def merge(self, data: Iterable[Any]) -> None:
         for key, point, hits in data:
-            self.points[key] = Point(*point)
+            self.points[key] = CoveragePoint(*point)
             self.hits[key] += hits
 
     def _probe(self, file: str, node: Node, arm: int | None) -> Callable[[], None]:
@@ -98,25 +100,25 @@ def _kind(node: Node) -> str:
     return "plan" if isinstance(node, Plan) else node.kind if isinstance(node, Fork) else "step"
 
 
-def _points_of_plan(plan: Plan) -> Iterator[tuple[Key, Point]]:
+def _points_of_plan(plan: Plan) -> Iterator[tuple[Key, CoveragePoint]]:
     name = f"@{plan.label.name}" if plan.label else plan.trigger.operator + written(plan.trigger.literal)
     key = _key(plan.file, plan, "plan")
-    yield key, Point("plans", name, f"plan {name} never ran")
+    yield key, CoveragePoint("plans", name, f"plan {name} never ran")
     for sub_plan in plan.sub_plans:
         yield from _points_of_plan(sub_plan.model_copy(update={"file": plan.file}))
     for body in (plan.body, plan.on_pause, plan.on_resume, plan.cleanup):
         yield from _points_of_block(plan.file, body or (), (key,))
 
 
-def _points_of_block(file: str, steps: Iterable[Node], within: tuple[Key, ...]) -> Iterator[tuple[Key, Point]]:
+def _points_of_block(file: str, steps: Iterable[Node], within: tuple[Key, ...]) -> Iterator[tuple[Key, CoveragePoint]]:
     for step in steps:
         key, text = _key(file, step, _kind(step)), _step_text(step)
-        yield key, Point("steps", text, f"step {text} never ran", within)
+        yield key, CoveragePoint("steps", text, f"step {text} never ran", within)
         for strand in step.strands if isinstance(step, Fork) else ():
             yield from _points_of_block(file, strand.body, (*within, key))
         for number, (missed, body) in enumerate(_arms(step)):
             arm = _key(file, step, str(number))
-            yield arm, Point("branches", text, missed, (*within, key))
+            yield arm, CoveragePoint("branches", text, missed, (*within, key))
             yield from _points_of_block(file, body, (*within, arm))
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import pytest
 
+from bdi.host.loading import load
 from bdi.model import LoadError
-from bdi.runtime.programs import load
 from bdi.testing import coverage_reports
-from bdi.testing.coverage import Coverage, Key, Point
+from bdi.testing.coverage import Coverage, CoveragePoint, Key
 from bdi.testing.plugin import PLAN_SUFFIXES
 
 
@@ -70,7 +70,7 @@ class CoveragePlugin:
                 if file.suffix in PLAN_SUFFIXES and self._counts(file) and str(file) not in measured:
                     self._coverage.include(load(file))
 
-    def _points(self) -> dict[Key, Point]:
+    def _points(self) -> dict[Key, CoveragePoint]:
         points = self._coverage.points
         files = {file for file in {key[0] for key in points} if self._counts(Path(file))}
         return {key: point for key, point in points.items() if key[0] in files}

@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from bdi.testing.coverage import KINDS, Key, Point
+from bdi.testing.coverage import KINDS, CoveragePoint, Key
 
-Points = Mapping[Key, Point]
+Points = Mapping[Key, CoveragePoint]
 Hits = Mapping[Key, int]
 
 

@@ -8,20 +8,20 @@ from concurrent.futures import Future
 from inspect import Parameter, Signature
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from bdi.explain.writing import written
+from bdi.explain.condition_text import written
+from bdi.host.actions import PLAIN_RESULTS, HostAction, Prepared
+from bdi.host.agent import Agent
+from bdi.host.clause_keywords import as_number
 from bdi.model.syntax import Literal, Node, Number, variables
-from bdi.runtime.actions import PLAIN_RESULTS, HostAction, Prepared
-from bdi.runtime.agent import Agent
-from bdi.runtime.keywords import as_number
 from bdi.terms.term import FALSE, TRUE, Terms, Var
 from bdi.terms.values import ANY, Structure
-from bdi.testing.agents import settle
+from bdi.testing.fault_injection import UNUSED, InjectedFault
 from bdi.testing.names import expression_in, literal_in, plain
-from bdi.testing.stage import FakeEnded, ScenarioFailure, Stage
-from bdi.testing.upsets import UNUSED, Upset
+from bdi.testing.scenario_agent import settle
+from bdi.testing.scenario_system import FakeEnded, ScenarioFailure, ScenarioSystem
 
 if TYPE_CHECKING:
-    from bdi.testing.stage import FakeCall
+    from bdi.testing.scenario_system import FakeCall
 
 __tracebackhide__ = True
 
@@ -115,10 +115,10 @@ class Fake:
         return Effects(takes, *[[_fact(value) for value in each] for each in lists])
 
 
-class StandIn(HostAction):
+class FakeAction(HostAction):
     """What the agent has in place of an action. Each call goes as the fake that matches it says."""
 
-    def __init__(self, begin: Callable[[Terms], Performance], settings: Mapping[str, Any]) -> None:
+    def __init__(self, begin: Callable[[Terms], FakeExecution], settings: Mapping[str, Any]) -> None:
         """`settings` are the keywords that the real action was registered with."""
         is_cancellable = settings.get("cancellable", True) and not settings.get("blocking")
         super().__init__(_any_action, **{**settings, "blocking": False, "cancellable": is_cancellable})
@@ -135,7 +135,7 @@ def _any_action(*_: Any) -> Future[Any]:
     raise NotImplementedError
 
 
-class Performance:
+class FakeExecution:
     """One call of a fake, from its start to its end. If it is interrupted, it has no effect."""
 
     _fake: Fake | None = None
@@ -144,7 +144,13 @@ class Performance:
     """For a fake with code: the places of the arguments that take its results, and whether it must give any."""
 
     def __init__(
-        self, stage: Stage, agent: Agent, call: FakeCall, terms: Terms, fakes: Sequence[Fake], upsets: list[Upset]
+        self,
+        stage: ScenarioSystem,
+        agent: Agent,
+        call: FakeCall,
+        terms: Terms,
+        fakes: Sequence[Fake],
+        faults: list[InjectedFault],
     ) -> None:
         self._stage, self._agent, self._call = stage, agent, call
         self._effects, self._fails = _NO_EFFECTS, False
@@ -153,8 +159,8 @@ class Performance:
                 if (effects := fake.effects(agent, call)) is not None:
                     self._fake, self._effects = fake, effects
             self._takes = self._effects.takes
-            if upsets:
-                self._suffer(upsets)
+            if faults:
+                self._suffer(faults)
         except Exception as error:  # the test's mistake, which no failure plan should hide
             stage.problems.append(ValueError(f"in the fake for {call.text}: {error}"))
             self._fake, self._effects, self._takes, self._fails = None, _NO_EFFECTS, 0, True
@@ -163,15 +169,15 @@ class Performance:
             is_answer = self._fake.code.signature.gives_bool and any(terms[at] in (TRUE, FALSE) for at in places)
             self.results = places, len(self._inputs) < len(terms) and (is_answer or Var in map(type, terms))
 
-    def _suffer(self, upsets: list[Upset]) -> None:
-        for upset in [upset for upset in upsets if upset.pattern.name == self._call.name]:
-            upset.calls_seen[self._call.text] = None
-            upset.calls_to_go -= upset.pattern.solve(self._agent, self._call) is not None
-            if not upset.calls_to_go:
-                upsets.remove(upset)
-                UNUSED.pop(upset, None)
-                self._takes += upset.delay
-                self._fails |= upset.fails
+    def _suffer(self, faults: list[InjectedFault]) -> None:
+        for fault in [fault for fault in faults if fault.pattern.name == self._call.name]:
+            fault.calls_seen[self._call.text] = None
+            fault.calls_to_go -= fault.pattern.solve(self._agent, self._call) is not None
+            if not fault.calls_to_go:
+                faults.remove(fault)
+                UNUSED.pop(fault, None)
+                self._takes += fault.delay
+                self._fails |= fault.fails
 
     def start(self) -> Any:
         """What the action returns: its result, or a future for it."""

@@ -8,13 +8,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from bdi.testing.scripts import Call
+from bdi.testing.scripts import ScriptCall
 
 
 class Possibility(NamedTuple):
     """Its calls are made in turn, round and round, `times` in all."""
 
-    calls: tuple[Call, ...]
+    calls: tuple[ScriptCall, ...]
     times: int
 
     @property
@@ -25,48 +25,48 @@ class Possibility(NamedTuple):
         call = self.calls[0]
         method = "come_and_go" if len(self.calls) > 1 else "perceive" if call.method == "notice" else call.method
         agent = {} if call.agent is None else {"agent": call.agent}
-        return Call(method, call.args, {**call.options, **agent}).written("may")
+        return ScriptCall(method, call.args, {**call.options, **agent}).written("may")
 
 
 def fail(action: str, *, times: int = 1, agent: str | None = None) -> Possibility:
     """Any call that matches, as in `drive(_)`, may fail."""
-    return _may(times, Call("fail", (action,), agent=agent))
+    return _may(times, ScriptCall("fail", (action,), agent=agent))
 
 
 def delay(action: str, seconds: float, *, times: int = 1, agent: str | None = None) -> Possibility:
     """Any call that matches may take so many seconds more."""
-    return _may(times, Call("delay", (action, seconds), agent=agent))
+    return _may(times, ScriptCall("delay", (action, seconds), agent=agent))
 
 
 def believe(name: str, /, *values: Any, times: int = 1, agent: str | None = None) -> Possibility:
-    return _may(times, Call("believe", (name, *values), agent=agent))
+    return _may(times, ScriptCall("believe", (name, *values), agent=agent))
 
 
 def forget(name: str, /, *values: Any, times: int = 1, agent: str | None = None) -> Possibility:
-    return _may(times, Call("forget", (name, *values), agent=agent))
+    return _may(times, ScriptCall("forget", (name, *values), agent=agent))
 
 
 def perceive(
     what: str | Sequence[Any], /, *values: Any, times: int = 1, agent: str | None = None, **options: Any
 ) -> Possibility:
     """One percept may come or change, as with `Scenario.notice`. Given a list, that may become the whole view."""
-    return _may(times, Call("notice" if isinstance(what, str) else "perceive", (what, *values), options, agent))
+    return _may(times, ScriptCall("notice" if isinstance(what, str) else "perceive", (what, *values), options, agent))
 
 
 def come_and_go(name: str, /, *values: Any, times: int = 1, agent: str | None = None) -> Possibility:
     """The belief may come, and having come, may go."""
-    return _may(2 * times, *[Call(method, (name, *values), agent=agent) for method in ("believe", "forget")])
+    return _may(2 * times, *[ScriptCall(method, (name, *values), agent=agent) for method in ("believe", "forget")])
 
 
 def adopt(name: str, /, *values: Any, times: int = 1, agent: str | None = None, **clauses: Any) -> Possibility:
-    return _may(times, Call("adopt", (name, *values), clauses, agent))
+    return _may(times, ScriptCall("adopt", (name, *values), clauses, agent))
 
 
 def receive(sender: str, performative: str, content: Any, *, times: int = 1, agent: str | None = None) -> Possibility:
-    return _may(times, Call("receive", (sender, performative, content), agent=agent))
+    return _may(times, ScriptCall("receive", (sender, performative, content), agent=agent))
 
 
-def _may(times: int, *calls: Call) -> Possibility:
+def _may(times: int, *calls: ScriptCall) -> Possibility:
     if not isinstance(times, int) or times < 1:
         raise ValueError("times must be a whole number, 1 or more")
     return Possibility(calls, times)

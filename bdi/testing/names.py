@@ -8,12 +8,12 @@ from functools import lru_cache
 from typing import Any, Self
 
 from bdi.explain.term_text import read_term
+from bdi.host.loading import host_calls
 from bdi.language.parser import parse_expression
 from bdi.lifecycle.states import State
 from bdi.model import Library, LoadError
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Achieve, Expression, Literal, Operation, Variable, walk
-from bdi.runtime.programs import host_calls
 from bdi.terms import operators
 from bdi.terms.printing import show
 
@@ -23,7 +23,7 @@ _STRING_OR_SPACE = re.compile(r'"([a-z]\w*)"|("(?:[^"\\]|\\.)*"|\'[^\']*\')|(?<=
 _STRING_OR_WHOLE_FLOAT = re.compile(r'("(?:[^"\\]|\\.)*")|(?<![\w.])(\d+)\.0+\b')
 _HAS_OTHER_SPELLINGS = re.compile(r"\{[^{}]*:|\d\.\d*[1-9]0+\b|\bbdi\.")
 _LIBRARIES_KEPT = 32
-_LEAST_LIKENESS = 0.75
+_MIN_LIKENESS = 0.75
 _SHORTEST_ABBREVIATION = 3
 
 
@@ -97,7 +97,7 @@ def likely_meant(key: str, known: Iterable[str]) -> str | None:
     from difflib import get_close_matches
 
     name, by_name = key.rpartition("/")[0], {each.rpartition("/")[0]: each for each in sorted(known)}
-    close = get_close_matches(name, by_name, n=1, cutoff=_LEAST_LIKENESS)
+    close = get_close_matches(name, by_name, n=1, cutoff=_MIN_LIKENESS)
     close += [each for each in by_name if _abbreviates(each, name) or _abbreviates(name, each)]
     return by_name[close[0]] if close else None
 
@@ -121,7 +121,7 @@ def state_named(text: str) -> str:
     return text
 
 
-class Word(str):
+class WrittenName(str):
     """Text that checks what it is compared with. `read` gives another's one spelling, or raises."""
 
     __slots__ = ("_read",)
@@ -134,7 +134,7 @@ class Word(str):
         return word
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, str) and str.__eq__(self, other if type(other) is Word else self._read(other))
+        return isinstance(other, str) and str.__eq__(self, other if type(other) is WrittenName else self._read(other))
 
     def __ne__(self, other: object) -> bool:
         return not self == other
@@ -145,11 +145,11 @@ class Word(str):
     __hash__ = str.__hash__
 
 
-class Words(list[str]):
+class WrittenNames(list[str]):
     """A list of words that checks what is looked for in it, even when it is empty."""
 
     def __init__(self, texts: Iterable[str], read: Callable[[str], str]) -> None:
-        super().__init__([Word(text, read) for text in texts])
+        super().__init__([WrittenName(text, read) for text in texts])
         self._read = read
 
     def __contains__(self, text: object) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 
 from bdi.model import LoadError
-from bdi.testing.libraries import library_at
+from bdi.testing.library_cache import library_at
 from bdi.testing.plan_steps import Suite, suite_of
 from bdi.testing.plan_tests import PlanTest, PlanTestFailure
 

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from bdi.explain.writing import written
+from bdi.explain.condition_text import written
 from bdi.lifecycle.states import State
 from bdi.model import Library, LoadError, Plan
 from bdi.model.errors import did_you_mean

@@ -7,19 +7,19 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
-from bdi.execution.events import FailureEvent
+from bdi.core.events import FailureEvent
+from bdi.host.agent import Agent
+from bdi.host.goal_handle import AdoptedGoal
 from bdi.model import LoadError
 from bdi.model.syntax import Do, Literal, variables
-from bdi.runtime.adoption import AdoptedGoal
-from bdi.runtime.agent import Agent
 from bdi.terms.values import ANY, Structure
 from bdi.testing.fakes import Fake, seconds_in
 from bdi.testing.names import beliefs_read, expression_in, plain
 from bdi.testing.plan_steps import Suite, fake_options, text_of
 from bdi.testing.scenario import Scenario
-from bdi.testing.stage import ScenarioFailure, UnhandledFailure, Unsettled
+from bdi.testing.scenario_system import ScenarioFailure, UnhandledFailure, Unsettled
 
-_MOST_BELIEFS_SHOWN = 5
+_MAX_BELIEFS_SHOWN = 5
 _CYCLES_AFTER_THE_END = 100
 
 
@@ -140,7 +140,7 @@ class PlanTest:
         for belief in beliefs_read(getattr(part, "operands", [part])[0] if false_part.startswith("not ") else part):
             anything = str(Structure(belief.full_name, (ANY,) * len(belief.args)))
             found = agent.query(f"Belief = {anything} & Belief")
-            shown = [_shown(row["Belief"]) for row in found[:_MOST_BELIEFS_SHOWN]]
+            shown = [_shown(row["Belief"]) for row in found[:_MAX_BELIEFS_SHOWN]]
             more = ", ..." * (len(found) > len(shown))
             lines.append(f"it believes {', '.join(shown)}{more}" if found else f"it believes no {anything}")
         raise self._failure_at(number, "\n    ".join(lines))

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
+    from bdi.testing.fault_injection import InjectedFault
     from bdi.testing.scenario import Scenario
-    from bdi.testing.stage import Stage
-    from bdi.testing.upsets import Upset
+    from bdi.testing.scenario_system import ScenarioSystem
 
 PLAN_SUFFIXES = (".bdi", ".asl")
 COMMAND_PLUGIN = "bdi-test"
@@ -66,7 +66,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
     if stages and report.when == "teardown":
         for stage in stages:
             stage.stop_tasks()
-        sys.modules["bdi.testing.stage"].RECENT.clear()
+        sys.modules["bdi.testing.scenario_system"].RECENT.clear()
     if report.when == "teardown":
         _unused_upsets().clear()
     return report
@@ -79,14 +79,14 @@ def pytest_runtest_call() -> Generator[None, None, None]:
     yield
     for stage in _recent_stages():
         stage.raise_problem()
-    if unused := [upset.complaint() for upset in _unused_upsets()]:
+    if unused := [fault.complaint() for fault in _unused_upsets()]:
         pytest.fail("\n".join([*unused, "For a call that need not come, use s.fake."]), pytrace=False)
 
 
-def _unused_upsets() -> dict[Upset, None]:
-    return getattr(sys.modules.get("bdi.testing.upsets"), "UNUSED", {})
+def _unused_upsets() -> dict[InjectedFault, None]:
+    return getattr(sys.modules.get("bdi.testing.fault_injection"), "UNUSED", {})
 
 
-def _recent_stages() -> Sequence[Stage]:
-    module = sys.modules.get("bdi.testing.stage")
+def _recent_stages() -> Sequence[ScenarioSystem]:
+    module = sys.modules.get("bdi.testing.scenario_system")
     return () if module is None else list(module.RECENT)

@@ -7,19 +7,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from bdi.explain.writing import written
+from bdi.explain.condition_text import written
+from bdi.host.world import World
 from bdi.model import Library
 from bdi.model.syntax import Literal, walk
-from bdi.runtime.world import World
 from bdi.terms.values import Structure, to_python
 from bdi.testing import scripts
-from bdi.testing.exploring import quiet
+from bdi.testing.explore_search import quiet
 from bdi.testing.names import Names, plain
-from bdi.testing.recorded import Attempt, RecordedRun, values_in
+from bdi.testing.recorded_run import Attempt, RecordedRun, values_in
 from bdi.testing.scenario import MAX_CYCLES
-from bdi.testing.scripts import Call, source_of
+from bdi.testing.scripts import ScriptCall, source_of
 
-_LONGEST_LINE = 116
+_MAX_LINE_LENGTH = 116
 _LATEST_VIRTUAL_TIME = 1e8
 
 
@@ -53,7 +53,7 @@ def _problem(source: str, name: str) -> str:
         while frames is not None and frames.tb_frame.f_code.co_filename != "<test>":
             frames = frames.tb_next
         line = 1 if frames is None else frames.tb_lineno
-        return f"line {line}: {str(error) or source.splitlines()[line - 1].strip()[:_LONGEST_LINE]}"
+        return f"line {line}: {str(error) or source.splitlines()[line - 1].strip()[:_MAX_LINE_LENGTH]}"
     return ""
 
 
@@ -92,11 +92,11 @@ class _Writer:
                 options = {"name": agent, "seed": seed, "start": self._start}
                 options["max_cycles"] = 10 * busiest if 10 * busiest > MAX_CYCLES else 0
                 how = ("from_file", (source.file,)) if is_file else ("from_source", (source.text,))
-                made = Call(*how, {key: value for key, value in options.items() if value}).written("Scenario")
+                made = ScriptCall(*how, {key: value for key, value in options.items() if value}).written("Scenario")
                 yield f"s = {made}" if world is None else f"s = {made[:-1]}, world={_world(world)})"
             yield from (self._to(agent, call).written() for call in _given_at_start(library))
 
-    def _fakes(self) -> Iterator[Call]:
+    def _fakes(self) -> Iterator[ScriptCall]:
         """One fake for each action, for the way it went most often, and one for each call that went otherwise."""
         by_action: defaultdict[tuple[str, str], list[Attempt]] = defaultdict(list)
         for attempt in self._run.attempts:
@@ -107,13 +107,15 @@ class _Writer:
             counts = Counter(repr(way) for way in ways if way is not None)
             usual = known[counts.most_common(1)[0][0]] if known else {}
             if usual or action.startswith("."):
-                yield self._to(agent, Call("fake", (action,), usual))
+                yield self._to(agent, ScriptCall("fake", (action,), usual))
             for number, (attempt, way) in enumerate(zip(attempts, ways, strict=True), 1):
                 if way is None:
                     lasted = self._time(min(attempt.ended, self._run.end)) - self._time(attempt.began)
                     way = usual if usual.get("takes", 0) > lasted else {"takes": int(2 * lasted) + 1}
                 if way != usual:
-                    yield self._to(agent, Call("fake", (action,), way | {"call": number} if attempts[1:] else way))
+                    yield self._to(
+                        agent, ScriptCall("fake", (action,), way | {"call": number} if attempts[1:] else way)
+                    )
 
     def _way(self, attempt: Attempt) -> dict[str, Any]:
         assert attempt.outcome is not None
@@ -133,15 +135,15 @@ class _Writer:
         values = tuple(map(to_python, outcome.values))
         return way | {"returns": values[0] if len(values) == 1 else values} if values else way
 
-    def _tables(self) -> Iterator[Call]:
+    def _tables(self) -> Iterator[ScriptCall]:
         for (agent, name), rows in self._run.tables.items():
-            yield self._to(agent, Call("fake_function", (name, list(map(tuple, rows.values())))))
+            yield self._to(agent, ScriptCall("fake_function", (name, list(map(tuple, rows.values())))))
 
-    def _tolerances(self) -> Iterator[Call]:
+    def _tolerances(self) -> Iterator[ScriptCall]:
         for agent, conduct in self._run.conduct.items():
-            yield from (self._to(agent, Call("allow_failures", (text,))) for text in conduct.failures)
+            yield from (self._to(agent, ScriptCall("allow_failures", (text,))) for text in conduct.failures)
 
-    def _moves(self) -> Iterator[Call]:
+    def _moves(self) -> Iterator[ScriptCall]:
         now, rounds = self._start, 0
         for place, (time, agent, call, rounds_before, _) in enumerate(self._run.inputs):
             rounds += rounds_before
@@ -149,12 +151,12 @@ class _Writer:
                 continue
             if self._time(time) > now or rounds:
                 is_stepped = self._counts_cycles and self._time(time) == now
-                yield Call("step", (rounds,)) if is_stepped else scripts.advance(now, self._time(time))
+                yield ScriptCall("step", (rounds,)) if is_stepped else scripts.advance(now, self._time(time))
             now, rounds = self._time(time), 0
             yield self._move(agent, call)
         yield scripts.advance(now, self._time(self._run.end))
 
-    def _move(self, agent: str, call: Call) -> Call:
+    def _move(self, agent: str, call: ScriptCall) -> ScriptCall:
         if call.method == "batch":
             return self._to(agent, call._replace(args=tuple([self._move(agent, each) for each in call.args])))
         mentioned = Names.of(self._run.libraries[agent]).mentioned if agent in self._run.libraries else set()
@@ -172,7 +174,7 @@ class _Writer:
             for goal, state in conduct.states.items():
                 yield f"assert {subject}.state({source_of(goal)}) == {source_of(state)}"
 
-    def _to(self, agent: str, call: Call) -> Call:
+    def _to(self, agent: str, call: ScriptCall) -> ScriptCall:
         return call._replace(agent=None if agent == self._first else agent)
 
     def _time(self, recorded: float) -> float:
@@ -188,22 +190,22 @@ class _Writer:
         )
 
 
-def _given_at_start(library: Library) -> Iterator[Call]:
+def _given_at_start(library: Library) -> Iterator[ScriptCall]:
     """What a command line or a project added to the plan file."""
     files = {source.file for source in library.sources}
     # These were put behind each other, and `believe` puts each in front.
     given = [("believe", belief.head) for belief in reversed(library.beliefs) if belief.file not in files]
     given += [("adopt", initial.goal) for initial in library.initial_goals if initial.file not in files]
     for method, literal in given:
-        yield Call(method, (literal.full_name, *values_in(written(literal, whole=True))))
+        yield ScriptCall(method, (literal.full_name, *values_in(written(literal, whole=True))))
 
 
 def _world(world: World[Any]) -> str:
     parameters: Mapping[str, Any] = world.parameters.model_dump(exclude_unset=True)
-    return Call(type(world).__name__, (world.seed,), parameters).written("")[1:]
+    return ScriptCall(type(world).__name__, (world.seed,), parameters).written("")[1:]
 
 
-def _lines(call: Call) -> list[str]:
+def _lines(call: ScriptCall) -> list[str]:
     if call.args and isinstance(call.args[-1], list) and not call.options:
         opening = call._replace(args=(*call.args[:-1], [])).written().removesuffix("[])")
         return _with_list(opening, call.args[-1], ")")
@@ -211,7 +213,7 @@ def _lines(call: Call) -> list[str]:
 
 
 def _with_list(before: str, items: Sequence[Any], after: str) -> list[str]:
-    if len(line := f"{before}{source_of(list(items))}{after}") <= _LONGEST_LINE:
+    if len(line := f"{before}{source_of(list(items))}{after}") <= _MAX_LINE_LENGTH:
         return [line]
     return [f"{before}[", *[f"    {source_of(item)}," for item in items], f"]{after}"]
 

@@ -11,25 +11,25 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeAlias, TypeVar
 
-from bdi.execution.events import ActionEvent, Event, FailureEvent, GoalEvent, PrintEvent
+from bdi.core.events import ActionEvent, Event, FailureEvent, GoalEvent, PrintEvent
+from bdi.host.agent import Agent
+from bdi.host.goal_handle import AdoptedGoal
+from bdi.host.percepts import Given, fact_of
+from bdi.host.world import World
+from bdi.messaging.member import MessageEvent
 from bdi.model import Library
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Expression, variables
-from bdi.runtime.adoption import AdoptedGoal
-from bdi.runtime.agent import Agent
-from bdi.runtime.percepts import Given, fact_of
-from bdi.runtime.world import World
-from bdi.society.member import MessageEvent
 from bdi.terms.term import Terms
 from bdi.terms.values import ANY, Structure, to_python
-from bdi.testing.agents import StagedAgent
-from bdi.testing.fakes import Beliefs, Fake, Pattern, Performance, StandIn, call_number, seconds_in, tabulated
+from bdi.testing.fakes import Beliefs, Fake, FakeAction, FakeExecution, Pattern, call_number, seconds_in, tabulated
+from bdi.testing.fault_injection import UNUSED, InjectedFault
 from bdi.testing.function_text import function_text
-from bdi.testing.libraries import library_at, library_of
+from bdi.testing.library_cache import library_at, library_of
 from bdi.testing.names import (
     Names,
-    Word,
-    Words,
+    WrittenName,
+    WrittenNames,
     beliefs_read,
     expression_in,
     likely_meant,
@@ -38,13 +38,13 @@ from bdi.testing.names import (
     require,
     state_named,
 )
-from bdi.testing.scripts import Call
-from bdi.testing.stage import BrokenClaim, FakeCall, ScenarioFailure, Stage
+from bdi.testing.scenario_agent import ScenarioAgent
+from bdi.testing.scenario_system import BrokenClaim, FakeCall, ScenarioFailure, ScenarioSystem
+from bdi.testing.scripts import ScriptCall
 from bdi.testing.timeline import timeline
-from bdi.testing.upsets import UNUSED, Upset
 
 if TYPE_CHECKING:
-    from bdi.lifecycle.preview import PlanOption
+    from bdi.lifecycle.option_preview import PlanOption
 
 __tracebackhide__ = True
 
@@ -65,7 +65,7 @@ def _scripted(
     def noting(self: Scenario, /, *args: Parameters.args, **options: Parameters.kwargs) -> Result:
         result = method(self, *args, **options)
         if not self.stage.is_in_cycle:
-            self.stage.script.append(Call(method.__name__, args, options, self.address))
+            self.stage.script.append(ScriptCall(method.__name__, args, options, self.address))
         return result
 
     return noting
@@ -87,9 +87,9 @@ class Scenario:
         start: float = 0,
         max_cycles: int = MAX_CYCLES,
     ) -> None:
-        self.stage = Stage(self._attach, seed, world, start, max_cycles)
+        self.stage = ScenarioSystem(self._attach, seed, world, start, max_cycles)
         self._is_adding = True
-        StagedAgent(library, name=name, system=self.stage)
+        ScenarioAgent(library, name=name, system=self.stage)
         self._is_adding = False
 
     @classmethod
@@ -105,7 +105,7 @@ class Scenario:
     @classmethod
     def from_project(cls, path: str | os.PathLike[str], **options: Any) -> Self:
         """All the agents of a `.mas2j` file. The result is the first of them."""
-        from bdi.runtime.projects import read_project
+        from bdi.host.projects import read_project
 
         project = read_project(Path(path))
         (name, library), *others = project.agents
@@ -125,7 +125,7 @@ class Scenario:
 
     @property
     def agent(self) -> Agent:
-        self.stage.script.append(Call("agent"))  # whatever is done to it, the script won't have
+        self.stage.script.append(ScriptCall("agent"))  # whatever is done to it, the script won't have
         return self._agent
 
     # Setting up.
@@ -141,7 +141,7 @@ class Scenario:
         first = next(iter(self.stage.cast.values()))
         first._is_adding = True
         try:
-            return self[StagedAgent(library, name=name, system=self.stage).name]
+            return self[ScenarioAgent(library, name=name, system=self.stage).name]
         finally:
             first._is_adding = False
 
@@ -191,13 +191,15 @@ class Scenario:
     @_scripted
     def fail(self, action: str, *, call: int = 1) -> None:
         """Have one call of a fake fail: the next that matches, or the `call`th from now."""
-        self._upset(Call("fail", (action,)), call, fails=True)
+        self._inject_fault(ScriptCall("fail", (action,)), call, fails=True)
 
     @_scripted
     def delay(self, action: str, seconds: float, *, call: int = 1) -> None:
         """Have one call of a fake take so many seconds more."""
         delay = seconds_in("a delay", seconds)
-        self._upset(Call("delay", (action, delay if type(delay) is int else float(delay))), call, delay=delay)
+        self._inject_fault(
+            ScriptCall("delay", (action, delay if type(delay) is int else float(delay))), call, delay=delay
+        )
 
     @_scripted
     def always(self, claim: Claim) -> None:
@@ -220,7 +222,7 @@ class Scenario:
         """As `allow_failures` for a block, in which there must be such a failure."""
         entry: tuple[str, str, list[FailureEvent]] = (self.name, text, [])
         self.stage.tolerated.append(entry)
-        self.stage.script.append(Call("expect_failure"))
+        self.stage.script.append(ScriptCall("expect_failure"))
         try:
             yield entry[2]
         finally:
@@ -290,7 +292,7 @@ class Scenario:
             script[start:] = [call for call in script[start:] if call.agent != self.address]
             raise
         if script[start:]:
-            script[start:] = [Call("batch", tuple(script[start:]), agent=self.address)]
+            script[start:] = [ScriptCall("batch", tuple(script[start:]), agent=self.address)]
 
     # Running. Each of these runs all the agents.
 
@@ -335,7 +337,7 @@ class Scenario:
     @property
     def actions(self) -> list[str]:
         """Those that were started, in order, as in `drive(crater)`."""
-        return Words([plain(event.action) for event in self._events(ActionEvent)], self._read_action)
+        return WrittenNames([plain(event.action) for event in self._events(ActionEvent)], self._read_action)
 
     @property
     def printed(self) -> list[str]:
@@ -345,7 +347,7 @@ class Scenario:
     def sent(self) -> list[tuple[str, str, str]]:
         """The receiver, the performative and the content of each message."""
         sent = self._events(MessageEvent)
-        return [(each.receiver, each.performative, Word(plain(each.content), plain)) for each in sent]
+        return [(each.receiver, each.performative, WrittenName(plain(each.content), plain)) for each in sent]
 
     def holds(self, condition: str, /, **values: Any) -> bool:
         self.require_beliefs(expression_in(condition))
@@ -374,7 +376,7 @@ class Scenario:
             raise ValueError(
                 f"{key} is a plain goal, which has states only if the test adopts it; check its actions or beliefs"
             )
-        return Words(map(str, states), state_named)
+        return WrittenNames(map(str, states), state_named)
 
     def why(self, goal: str) -> str:
         self._require_goal(goal)
@@ -417,7 +419,7 @@ class Scenario:
     def prospects(self) -> tuple[Any, ...]:
         """What the fakes still have in store."""
         fakes = [(fake.failures_left, fake.calls_to_go) for fake in self._fakes]
-        return *fakes, *[(upset.pattern.text, upset.calls_to_go, upset.delay) for upset in self._upsets]
+        return *fakes, *[(fault.pattern.text, fault.calls_to_go, fault.delay) for fault in self._faults]
 
     def matches(self, pattern: Pattern, call: FakeCall) -> bool:
         return call.scenario is self and pattern.solve(self._agent, call) is not None
@@ -449,13 +451,13 @@ class Scenario:
         scenario.address = None if is_first else agent.name
         return scenario
 
-    def _bind(self, stage: Stage, agent: Agent, fakes: list[Fake]) -> None:
+    def _bind(self, stage: ScenarioSystem, agent: Agent, fakes: list[Fake]) -> None:
         self.stage, self._agent, self._fakes, self.name = stage, agent, fakes, agent.name
         self.address: str | None = None
         self.settings: dict[str, dict[str, Any]] = {}
         """By action, the keywords that the application registered it with."""
         """Those of the application's actions. They hold for any fake that takes one's place."""
-        self._upsets: list[Upset] = []
+        self._faults: list[InjectedFault] = []
         self._adopted: dict[str, AdoptedGoal] = {}
         self._beliefs: set[str] = set()
         self._functions: set[str] = set()
@@ -469,25 +471,25 @@ class Scenario:
         return Names.of(self._agent.library)
 
     def _stand_in(self, name: str) -> None:
-        def begin(terms: Terms) -> Performance:
+        def begin(terms: Terms) -> FakeExecution:
             call = FakeCall(self, name, tuple(map(to_python, terms)))
             self.stage.calls.append(call)
-            return Performance(self.stage, self._agent, call, terms, self._fakes, self._upsets)
+            return FakeExecution(self.stage, self._agent, call, terms, self._fakes, self._faults)
 
-        self._agent._resident.add_actions({name: StandIn(begin, self.settings.get(name, {}))})
+        self._agent._agent_host.add_actions({name: FakeAction(begin, self.settings.get(name, {}))})
 
     def _made_by(self, method: str, program: object, options: dict[str, Any]) -> Self:
-        self.stage.script[:] = [Call(method, (program,), options)]
+        self.stage.script[:] = [ScriptCall(method, (program,), options)]
         return self
 
-    def _upset(self, asked: Call, call: int, **how: Any) -> None:
+    def _inject_fault(self, asked: ScriptCall, call: int, **how: Any) -> None:
         pattern = Pattern(asked.args[0])
         self.require_action(pattern, as_fake=True)
         asked = asked._replace(options={"call": call} if call_number(call) > 1 else {}, agent=self.address)
-        upset = Upset(pattern, call, asked.written(), **how)
-        self._upsets.append(upset)
-        self.stage.upsets.append(upset)
-        UNUSED[upset] = None
+        fault = InjectedFault(pattern, call, asked.written(), **how)
+        self._faults.append(fault)
+        self.stage.faults.append(fault)
+        UNUSED[fault] = None
 
     def _events(self, kind: type[Kind]) -> list[Kind]:
         return [event for event in self.stage.events.of_kind(kind) if event.agent == self.name]

@@ -23,7 +23,7 @@ _IMPORTS = {
 }
 
 
-class Call(NamedTuple):
+class ScriptCall(NamedTuple):
     """A call of one of `Scenario`'s methods. `agent` is None for the scenario's first agent.
 
     The arguments of `batch` are the calls in its block.
@@ -98,9 +98,9 @@ def module_with_test(name: str, body: Iterable[str], more_imports: Iterable[str]
     return "".join([*imports, "\n\n" * bool(imports), f"def {name}():\n", lines])
 
 
-def advance(now: float, to: float) -> Call:
+def advance(now: float, to: float) -> ScriptCall:
     """By a round number of seconds where that arrives at exactly the same time."""
     seconds = round(to - now, 6)
     if now + seconds != to:
-        return Call("advance_to", (to,))
-    return Call("advance", (int(seconds) if seconds == int(seconds) else seconds,))
+        return ScriptCall("advance_to", (to,))
+    return ScriptCall("advance", (int(seconds) if seconds == int(seconds) else seconds,))

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bdi.execution.events import ActionEvent, BeliefEvent, DecisionEvent, Event, FailureEvent, GoalEvent, PrintEvent
-from bdi.society.member import MessageEvent
-from bdi.testing.folding import Line, shortened
+from bdi.core.events import ActionEvent, BeliefEvent, DecisionEvent, Event, FailureEvent, GoalEvent, PrintEvent
+from bdi.messaging.member import MessageEvent
 from bdi.testing.names import plain
-from bdi.testing.stage import FakeEnded, Stage, Warned
+from bdi.testing.scenario_system import FakeEnded, ScenarioSystem, Warned
+from bdi.testing.timeline_summary import TimelineLine, shortened
 
-MOST_LINES = 60
-MOST_GOALS_EXPLAINED = 8
+MAX_LINES = 60
+MAX_GOALS_EXPLAINED = 8
 
 
-def timeline(stage: Stage, most: int | None = None) -> str:
+def timeline(stage: ScenarioSystem, most: int | None = None) -> str:
     """With `most`, it is shortened to about so many lines."""
     has_several = len(stage.cast) > 1
     lines = [
-        Line(event.t, f"[{event.agent}] " * has_several + text, isinstance(event, Warned | FailureEvent))
+        TimelineLine(event.t, f"[{event.agent}] " * has_several + text, isinstance(event, Warned | FailureEvent))
         for event in stage.events
         if (text := _told(event))
     ]
@@ -27,16 +27,16 @@ def timeline(stage: Stage, most: int | None = None) -> str:
     return "\n".join([f"{time:>{width}}  {text}" for time, text in rows]) or "nothing has happened"
 
 
-def explanations(stage: Stage) -> Iterator[str]:
+def explanations(stage: ScenarioSystem) -> Iterator[str]:
     """`why` for the goals that were not achieved, latest first, and then for those that were never created."""
     for name, scenario in stage.cast.items():
         if name in stage.agents:
-            for goal in scenario.unachieved()[:MOST_GOALS_EXPLAINED]:
+            for goal in scenario.unachieved()[:MAX_GOALS_EXPLAINED]:
                 yield f"[{name}] " * (len(stage.cast) > 1) + scenario.why(goal)
 
 
-def report(stage: Stage) -> str:
-    return "\n\n".join([timeline(stage, MOST_LINES), *explanations(stage)])
+def report(stage: ScenarioSystem) -> str:
+    return "\n\n".join([timeline(stage, MAX_LINES), *explanations(stage)])
 
 
 def _told(event: Event) -> str | None:

@@ -11,9 +11,9 @@ from numbers import Real
 from random import Random
 from typing import Any
 
-from bdi.runtime.simulation import Request, Simulation, raise_errors
-from bdi.runtime.world import Move, Percept, World
-from bdi.worlds.finding import undefined_members
+from bdi.host.simulation import Request, Simulation, raise_errors
+from bdi.host.world import Move, Percept, World
+from bdi.worlds.lookup import undefined_members
 
 
 class ContractError(AssertionError):

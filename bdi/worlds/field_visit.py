@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from bdi.runtime.world import Move, Parameters, Percept, World
+from bdi.host.world import Move, Parameters, Percept, World
 
 LESSON_SEED = 20260218
 _EPISODE_SEED_STEP = 1000

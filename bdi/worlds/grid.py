@@ -10,7 +10,7 @@ import networkx
 
 STEPS = {"north": (0, -1), "east": (1, 0), "south": (0, 1), "west": (-1, 0)}
 """In the order of preference among paths of the same length."""
-_MOST_DISTANCES_KEPT = 1_000_000
+_MAX_DISTANCES_KEPT = 1_000_000
 
 
 class Grid:
@@ -25,7 +25,7 @@ class Grid:
                     exits[direction] = neighbour
         neighbours: dict[int, Iterable[int]] = {cell: list(exits.values()) for cell, exits in self.exits.items()}
         self._graph: networkx.Graph[int] = networkx.Graph(neighbours)
-        self._distances_to = lru_cache(_MOST_DISTANCES_KEPT // (width * height))(self._search)
+        self._distances_to = lru_cache(_MAX_DISTANCES_KEPT // (width * height))(self._search)
 
     def distance(self, start: int, end: int) -> float:
         """The number of moves in a shortest path, or infinity if there is no path."""

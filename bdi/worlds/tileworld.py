@@ -12,7 +12,7 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
-from bdi.runtime.world import Move, Parameters, Percept, World
+from bdi.host.world import Move, Parameters, Percept, World
 from bdi.worlds.grid import STEPS, Grid
 
 _REDRAW_SEED_OFFSET = 10**6

@@ -12,7 +12,7 @@ import bdi
 
 FRAMES_A_SECOND = 30
 FRAMES = 90
-MOST_CYCLES_A_FRAME = 10
+MAX_CYCLES_A_FRAME = 10
 THIEF_COMES = 12, 3
 """At which frame, and where."""
 
@@ -60,7 +60,7 @@ def play(is_paced: bool) -> None:
     for frame in range(FRAMES):
         corridor.update(frame)
         guard.perceive(corridor.view())
-        for _ in range(MOST_CYCLES_A_FRAME):
+        for _ in range(MAX_CYCLES_A_FRAME):
             if not guard.step():
                 break
         print(corridor.picture())

@@ -5,7 +5,7 @@ import pytest
 
 import bdi
 from bdi.worlds.conformance import check_world
-from bdi.worlds.finding import world_class
+from bdi.worlds.lookup import world_class
 
 gymnasium = pytest.importorskip("gymnasium")
 from gymnasium import spaces  # noqa: E402

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import bdi
-from bdi.checking.check import findings_in
+from bdi.tools.check.check import findings_in
 from bdi.worlds import BUNDLED
 
 ROOT = Path(__file__).parent.parent.parent

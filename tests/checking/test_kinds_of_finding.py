@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from bdi.checking.check import findings_in
-from bdi.checking.findings import NAMES
+from bdi.tools.check.check import findings_in
+from bdi.tools.check.findings import NAMES
 
 MARK = re.compile("«(.*?)¦(.*?)»", re.DOTALL)
 

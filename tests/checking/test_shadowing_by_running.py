@@ -3,7 +3,7 @@
 import random
 from itertools import product
 
-from bdi.checking.check import findings_in
+from bdi.tools.check.check import findings_in
 
 VALUES = ["a", "b", "[a]", "[a, b]"]
 PATTERNS = [*VALUES, "X", "X", "Y", "_", "_", "[X | _]"]

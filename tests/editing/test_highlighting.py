@@ -9,13 +9,13 @@ import pytest
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, Text
 
 import bdi
-from bdi.editing import glossary
-from bdi.editing.highlighting import BdiLexer
-from bdi.editing.outline import Kind, Outline
-from bdi.formatting.concrete import concrete_parser
 from bdi.language.clauses import READERS
 from bdi.language.goal_patterns import ARITIES
 from bdi.language.loader import DIRECTIVES
+from bdi.tools.format.token_tree import concrete_parser
+from bdi.tools.lsp import glossary
+from bdi.tools.lsp.highlighting import BdiLexer
+from bdi.tools.lsp.outline import Kind, Outline
 
 ROOT = Path(__file__).parents[2]
 EXTENSION = ROOT / "editors/vscode"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bdi.checking.check import findings_in
+from bdi.tools.check.check import findings_in
 
 ROVER = """\
 single at(Place).

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 import bdi
-from bdi.runtime import interrupts
+from bdi.host import ctrl_c
 
 ENDLESS = """
     resource r. goal g retry forever. goal h deadline 5. !g.
@@ -31,8 +31,8 @@ def run_until_pressed(agent, presses):
     lines = itertools.count()
 
     def trace(frame, event, _):
-        is_in_engine = frame.f_globals.get("__name__", "").startswith(("bdi.lifecycle", "bdi.execution"))
-        if event == "line" and is_in_engine and agent.system._kernel.is_working and next(lines) in presses:
+        is_in_engine = frame.f_globals.get("__name__", "").startswith(("bdi.lifecycle", "bdi.core"))
+        if event == "line" and is_in_engine and agent.system._runner.is_working and next(lines) in presses:
             signal.raise_signal(signal.SIGINT)
         return trace
 
@@ -125,7 +125,7 @@ def test_one_ctrl_c_ends_any_wait(step):
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal to a thread")
 def test_ctrl_c_is_seen_where_it_cannot_interrupt_a_lock(monkeypatch):
     """A signal that goes to another thread leaves the main one in its wait, as every Ctrl-C does on Windows."""
-    monkeypatch.setattr(interrupts, "MAX_WAIT", 0.01)
+    monkeypatch.setattr(ctrl_c, "MAX_WAIT", 0.01)
     agent = bdi.Agent.from_source("!g. +!g <- press; .sleep(3600).")
     agent.action(lambda: threading.Timer(0.05, signal.raise_signal, (signal.SIGINT,)).start(), name="press")
     with pytest.raises(KeyboardInterrupt):

@@ -3,8 +3,8 @@
 import pytest
 
 import bdi
-from bdi.checking.check import findings_in
 from bdi.testing import Scenario
+from bdi.tools.check.check import findings_in
 
 SQUARE = "!go. +!go <- .square(3, X); .print(X)."
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bdi.experiments import Results, load_experiment, run_experiment
-from bdi.experiments.jobs import Outcome
+from bdi.experiments.jobs import JobOutcome
 from bdi.experiments.kinny_georgeff import findings
 
 
@@ -97,7 +97,7 @@ def test_the_verdicts_follow_the_data():
         for point in (point for figure in experiment.figures for point in figure.points):
             value = 1 / (1 + (point.settings["gamma"] / 20) ** 2) + (bonus or 0) * (point.agent == "gone")
             measures = {} if bonus is None else {"effectiveness": value}
-            outcomes |= {job.key: Outcome(job.key, measures) for job in point.jobs}
+            outcomes |= {job.key: JobOutcome(job.key, measures) for job in point.jobs}
         return next(each.holds for each in findings(Results(experiment, outcomes)) if "disappears" in each.claim)
 
     assert [verdict(bonus) for bonus in (0.01, 0, -0.01, None)] == [True, False, False, None]

@@ -123,7 +123,7 @@ def test_an_edit_made_meanwhile_is_not_overwritten(cli, untidy, monkeypatch):
         untidy.write_bytes(b"edited.")
         return TIDY
 
-    monkeypatch.setattr("bdi.formatting.formatter.formatted", slowly)
+    monkeypatch.setattr("bdi.tools.format.formatter.formatted", slowly)
     assert cli("fmt", untidy).status == 2
     assert untidy.read_bytes() == b"edited."
 

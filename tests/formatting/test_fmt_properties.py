@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import bdi
-from bdi.checking.check import findings_in
-from bdi.formatting.concrete import concrete_parser
-from bdi.formatting.formatter import formatted
 from bdi.language.loader import parse_library
 from bdi.model.syntax import signature
+from bdi.tools.check.check import findings_in
+from bdi.tools.format.formatter import formatted
+from bdi.tools.format.token_tree import concrete_parser
 
 ROOT = Path(__file__).parents[2]
 FILES = sorted(
@@ -83,7 +83,7 @@ def test_the_sample_has_every_rule_of_the_grammar():
 
 
 def test_a_layout_that_would_change_the_program_is_refused(monkeypatch):
-    monkeypatch.setattr("bdi.formatting.formatter.printed", lambda words: "a(2).\n")
+    monkeypatch.setattr("bdi.tools.format.formatter.printed", lambda words: "a(2).\n")
     with pytest.raises(bdi.LoadError, match="would change what this file means"):
         formatted("a( 1 ).")
 

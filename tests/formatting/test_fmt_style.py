@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import bdi
-from bdi.formatting.formatter import formatted
+from bdi.tools.format.formatter import formatted
 
 NAME = "a_long_name_" + "x" * 26
 CASES = {

@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 
 import bdi
+from bdi.host.loading import program_for
 from bdi.language.clauses import READERS
 from bdi.lifecycle.specs import Specs
-from bdi.runtime.programs import program_for
 
 ROOT = Path(__file__).parents[2]
 MARKS = r"""( ) [ ] { } , . ; : :- <- <: ! !! ? + - ^ * ** / & | && != =< () = == \== =.. < > +< -+"""

@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 
 import bdi
-from bdi.compiler import support
+from bdi.compiler import runtime
 
 
 def test_subgoals_go_100_000_deep(run):
@@ -78,8 +78,8 @@ def test_a_rule_recurses_100_000_deep(run, rule):
     ],
 )
 def test_an_endless_rule_fails_its_plan_and_nothing_else(run, monkeypatch, rule, message):
-    monkeypatch.setattr(support, "MOST_OPEN_RULES", 20_000)
-    monkeypatch.setattr(support, "MOST_RULE_STEPS", 100_000)
+    monkeypatch.setattr(runtime, "MAX_OPEN_RULES", 20_000)
+    monkeypatch.setattr(runtime, "MAX_RULE_STEPS", 100_000)
     outcome = run(f"{rule} !go. !other. +!go <- ?r(_). +!other <- .print(alive).")
     assert message in outcome.failures[0].message
     assert outcome.printed == ["alive"]

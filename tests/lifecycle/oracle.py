@@ -15,10 +15,10 @@ from random_programs import ACTIONS, apply_input
 import bdi
 from bdi import State
 
-MOST_EVENTS_IN_A_CYCLE = 5000
-MOST_CYCLES_WITHOUT_A_STEP = 300
-MOST_CYCLES = 1500
-MOST_GOALS = 60
+MAX_EVENTS_IN_A_CYCLE = 5000
+MAX_CYCLES_WITHOUT_A_STEP = 300
+MAX_CYCLES = 1500
+MAX_GOALS = 60
 LAST_SECONDS = 140
 
 
@@ -67,7 +67,7 @@ class Oracle:
         self.agent = bdi.Agent(library, clock="virtual")
         self.mind = self.agent.mind
         self.have_handlers_subgoals = any("!" in str(plan.clauses) for plan in program.plans.values())
-        self.cycles_left = iter(range(MOST_CYCLES))
+        self.cycles_left = iter(range(MAX_CYCLES))
         self.events = []
         self.believed = set()
         self.states = {}
@@ -123,9 +123,9 @@ class Oracle:
             self.events_in_cycle = 0
             self.cycles_without_a_step += 1
             is_busy = self.agent.step()
-            require(self.cycles_without_a_step < MOST_CYCLES_WITHOUT_A_STEP, "the agent goes idle")
+            require(self.cycles_without_a_step < MAX_CYCLES_WITHOUT_A_STEP, "the agent goes idle")
             goals = self.engine.goals()
-            if len(goals) + len(self.engine.handlers.running) > MOST_GOALS:
+            if len(goals) + len(self.engine.handlers.running) > MAX_GOALS:
                 break
             self.check_no_conflict(goals)
             if not is_busy:
@@ -200,7 +200,7 @@ class Oracle:
     def note(self, event):
         self.events.append(event)
         self.events_in_cycle += 1
-        require(self.events_in_cycle < MOST_EVENTS_IN_A_CYCLE, "the filter comes to an end")
+        require(self.events_in_cycle < MAX_EVENTS_IN_A_CYCLE, "the filter comes to an end")
         if isinstance(event, bdi.BeliefEvent):
             self.cycles_without_a_step = 0
             belief = event.belief.partition("[")[0].replace('"', "")

@@ -1,6 +1,6 @@
 """Live goals see plans that are added or removed, and what is under way goes on."""
 
-from bdi.runtime.programs import parse, program_for
+from bdi.host.loading import parse, program_for
 
 
 def change_plans(agent, *, added="", kept=slice(None)):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings, strategies
 
 import bdi
-from bdi.lifecycle import applicable_plans, monitor
+from bdi.lifecycle.modules import applicable_plans, monitor
 from bdi.terms.literals import literal
 from bdi.terms.term import Text, Var, make_list
 from bdi.terms.term_index import TermIndex

@@ -12,7 +12,8 @@ from hypothesis import HealthCheck, given, settings, strategies
 from oracle import play
 from random_programs import programs, random_program, random_script
 
-from bdi.lifecycle import conflicts, filter, handlers, lines, moves
+from bdi.lifecycle import conflicts, handlers, state_changes, wait_queues
+from bdi.lifecycle.modules import filter
 
 THOROUGH = settings(deadline=None, database=None, suppress_health_check=list(HealthCheck))
 
@@ -70,8 +71,8 @@ def always(value):
         (filter, "are_part_of", always(True), "no running plans conflict|over capacity"),
         (filter, "outweighs_running", always(True), "the filter comes to an end|the agent goes idle"),
         (conflicts.Conflicts, "_for_a_place", always(None), "over capacity|one Active goal|no running plans conflict"),
-        (lines.Line, "open", always(None), "has a live blocker|no wake-up is lost"),
-        (moves.Moves, "free_victims", always(None), "a Suspended goal has a live blocker"),
+        (wait_queues.WaitQueue, "open", always(None), "has a live blocker|no wake-up is lost"),
+        (state_changes.StateChanges, "free_victims", always(None), "a Suspended goal has a live blocker"),
         (handlers.Handlers, "in_the_way", always([]), "handlers finish first"),
     ],
 )

@@ -8,7 +8,7 @@ from oracle import Oracle
 from random_programs import random_program, random_script
 
 import bdi
-from bdi.lifecycle import agenda, pace
+from bdi.lifecycle import time_budget, work_set
 
 CROWD = """
     resource desk. resource dock(I).
@@ -35,7 +35,7 @@ def test_each_slice_does_a_little_and_the_outcome_is_the_same():
     while sliced.step():
         counts.append(len(events))
     assert len(events) > 1200
-    assert max(after - before for before, after in itertools.pairwise(counts)) <= 4 * pace.PORTION
+    assert max(after - before for before, after in itertools.pairwise(counts)) <= 4 * time_budget.PORTION
     sliced.system.scheduler.is_time_up = None
     whole.run()
     sliced.run()
@@ -79,7 +79,7 @@ def test_a_snapshot_in_the_middle_of_a_weighing_goes_on_with_it():
 
 @pytest.mark.parametrize("seed", range(30))
 def test_the_invariants_hold_if_weighings_are_cut_at_every_chance(monkeypatch, seed):
-    for module in (agenda, pace):
+    for module in (work_set, time_budget):
         monkeypatch.setattr(module, "PORTION", 1)
     program = random_program(random.Random(seed))
     oracle = Oracle(program, bdi.parse(str(program)))

@@ -14,7 +14,7 @@ CASES = sorted(
     for path in (Path(__file__).parent.parent / "cases").rglob("*")
     if path.suffix in (".bdi", ".asl") and "//!" not in path.read_text(encoding="utf-8")
 )
-MOST_CYCLES = 400
+MAX_CYCLES = 400
 
 
 class Run:
@@ -31,7 +31,7 @@ class Run:
         return agent
 
     def until(self, time):
-        while self.cycles < MOST_CYCLES:
+        while self.cycles < MAX_CYCLES:
             self.cycles += 1
             is_busy = self.agent.step()
             if self.is_broken:

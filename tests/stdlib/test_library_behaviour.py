@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 import bdi
-from bdi.stdlib import arguments, files, patterns
+from bdi.stdlib import arguments, files, regular_expressions
 
 
 def steps(body):
@@ -164,14 +164,14 @@ def test_misuse_is_explained(run, body, message):
 
 
 def test_pattern_that_backtracks_for_ever_gives_up(run, monkeypatch):
-    monkeypatch.setattr(patterns, "LONGEST_SEARCH_SECONDS", 0.01)
+    monkeypatch.setattr(regular_expressions, "MAX_SEARCH_SECONDS", 0.01)
     (failure,) = run(steps(f'.replace("{"a" * 80}!", "(a|aa)+$", "", S)')).failures
     assert "seconds, the limit" in failure.message
 
 
 @pytest.mark.parametrize("search", [".random(X, 0)", ".range(X, 1, 10 ** 30)"])
 def test_endless_search_gives_up(run, monkeypatch, search):
-    monkeypatch.setattr(arguments, "MOST_SOLUTIONS", 100)
+    monkeypatch.setattr(arguments, "MAX_SOLUTIONS", 100)
     (failure,) = run(steps(f"?({search} & X < 0)")).failures
     assert "has given 100 solutions, the limit" in failure.message
 
@@ -197,7 +197,7 @@ def test_list_files(run, tmp_path, monkeypatch):
         .print(A); .print(B); .print(C)"""
 
     assert run(steps(body)).printed == ['["./d/a.asl.txt","./d/e/b.asl","./d/z.asl"]', '["d/e/b.asl","d/z.asl"]', "[]"]
-    monkeypatch.setattr(files, "MOST_ENTRIES", 4)
+    monkeypatch.setattr(files, "MAX_ENTRIES", 4)
     assert "more than 4 entries, the limit" in run(steps(body)).failures[0].message
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from bdi.testing import Scenario
-from bdi.testing.stage import FakeEnded
+from bdi.testing.scenario_system import FakeEnded
 
 CASES = Path(__file__).parents[1] / "cases"
 CHANGING = """

@@ -3,7 +3,7 @@
 import pytest
 
 import bdi
-from bdi.formatting.formatter import formatted
+from bdi.tools.format.formatter import formatted
 
 ORDER = {"id": 7, "amount": 30, "paid": False, "customer": {"name": "Ann", "Zip": "0150"}, "note": None}
 

@@ -10,7 +10,7 @@ from random_programs import random_program, traced_run
 import bdi
 from bdi.explain.trace_reader import read_trace
 from bdi.explain.why_traced import why_traced
-from bdi.viewing import chronicle
+from bdi.viewer import page_data
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ def test_a_past_failure_is_explained_by_the_beliefs_of_then(page_of):
 
 
 def test_in_a_long_run_answers_are_renewed_at_each_change_and_at_the_end(page_of, monkeypatch):
-    monkeypatch.setattr(chronicle, "MOST_ASKED_AGAIN", 4)
+    monkeypatch.setattr(page_data, "MAX_ASKED_AGAIN", 4)
     page = page_of(a="goal g. n(0). !g. !m. +!g : n(-1). +!m <- for (.range(N, 1, 9)) { .sleep(1); -+n(N) }.")
     assert page.times[page.data["fresh_until"]] == 1
     assert [page.why("g", time)[-6:] for time in (1, 5, 9)] == [" n(1).", " n(1).", " n(9)."]

@@ -25,9 +25,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from bdi.checking.check import check
-    from bdi.checking.comments import GIVEN
-    from bdi.checking.host import names_in_python
+    from bdi.tools.check.check import check
+    from bdi.tools.check.comments import GIVEN
+    from bdi.tools.check.host import names_in_python
 
     if arguments.set and not arguments.world:
         raise UsageError("--set gives a world its parameters, so it needs --world")

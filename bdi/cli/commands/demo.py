@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from rich.console import Console
 
+from bdi.cli.live_display import MOMENTS_A_SECOND, watch
 from bdi.cli.main import UsageError
-from bdi.cli.watching import MOMENTS_A_SECOND, watch
 from bdi.cli.worlds import make_world
-from bdi.runtime.agent import Agent
-from bdi.runtime.system import System
+from bdi.host.agent import Agent
+from bdi.host.system import System
 
 
 class _Demo(NamedTuple):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bdi.cli.main import UsageError
 
-_MOST_FAILURES_SHOWN = 5
+_MAX_FAILURES_SHOWN = 5
 _LINES_OF_PROGRESS = 10
 
 
@@ -48,7 +48,7 @@ def execute(arguments: argparse.Namespace) -> int:
         print("Interrupted. The same command goes on from here.", file=sys.stderr)
         raise
     failures = results.failures()
-    for failure in failures[:_MOST_FAILURES_SHOWN]:
+    for failure in failures[:_MAX_FAILURES_SHOWN]:
         print(f"failed: {describe_failure(*failure)}", file=sys.stderr)
     print(f"{len(results.runs())} runs, {len(failures)} failed. The report is {out / 'report.md'}")
     return int(bool(failures))

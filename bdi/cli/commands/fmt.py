@@ -33,7 +33,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _files(names: list[str]) -> Iterator[str]:
-    from bdi.runtime.files import plan_files_in
+    from bdi.host.files import plan_files_in
 
     for name in names:
         if name == STANDARD_INPUT or not os.path.isdir(name):
@@ -45,7 +45,7 @@ def _files(names: list[str]) -> Iterator[str]:
 
 
 def _format(name: str, arguments: argparse.Namespace) -> int:
-    from bdi.formatting.formatter import formatted
+    from bdi.tools.format.formatter import formatted
 
     shown = "<stdin>" if name == STANDARD_INPUT else name
     before = _read(name, shown)
@@ -68,12 +68,12 @@ def _format(name: str, arguments: argparse.Namespace) -> int:
 
 def _read(name: str, shown: str) -> str:
     """With its BOM and its own line ends."""
-    from bdi.language.limits import LARGEST_FILE
+    from bdi.language.limits import MAX_FILE_SIZE
     from bdi.language.loader import decode, text_of
 
     # The loader is asked first, for its refusals of what is no plan file.
     if name == STANDARD_INPUT:
-        data = sys.stdin.buffer.read(LARGEST_FILE + 1)
+        data = sys.stdin.buffer.read(MAX_FILE_SIZE + 1)
         decode(data, shown)
     else:
         text_of(Path(name), None)
@@ -82,7 +82,7 @@ def _read(name: str, shown: str) -> str:
 
 
 def _write(name: str, before: str, after: str) -> None:
-    from bdi.runtime.files import replace_file
+    from bdi.host.files import replace_file
 
     if not os.access(name, os.W_OK):
         raise UsageError(f"can't write {name}: it is read-only")

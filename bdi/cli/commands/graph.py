@@ -6,9 +6,9 @@ import argparse
 from pathlib import Path
 
 from bdi.cli.main import UsageError
+from bdi.host.files import PLAN_SUFFIXES
+from bdi.host.loading import load, program_for
 from bdi.model import LoadError
-from bdi.runtime.files import PLAN_SUFFIXES
-from bdi.runtime.programs import load, program_for
 
 _FORMAT_BY_SUFFIX = {".mmd": "mermaid", ".mermaid": "mermaid", ".dot": "dot", ".gv": "dot"}
 
@@ -20,8 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from bdi.analysis.conflicts import conflict_graph
-    from bdi.analysis.drawing import FORMATS
+    from bdi.tools.graph.conflicts import conflict_graph
+    from bdi.tools.graph.drawing import FORMATS
 
     out: Path | None = arguments.out
     draw = FORMATS[_format(arguments.format, out)]

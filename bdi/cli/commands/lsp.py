@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     if find_spec("pygls") is None:
         raise UsageError("bdi lsp needs pygls, which comes with the lsp extra: pip install 'bdi[lsp]'")
-    from bdi.editing.server import server
+    from bdi.tools.lsp.server import server
 
     server.start_io()
     return 0 if server.was_shut_down else 1

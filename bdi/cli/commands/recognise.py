@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from bdi.cli.main import UsageError
 
 if TYPE_CHECKING:
-    from bdi.runtime.recognising import Recognition
+    from bdi.host.plan_recognition import Recognition
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from bdi.runtime.recognising import recognise
+    from bdi.host.plan_recognition import recognise
 
     if arguments.top < 1:
         raise UsageError("--top must be at least 1")

@@ -14,15 +14,15 @@ from typing import TYPE_CHECKING, Any
 from bdi.cli.agent_files import gather
 from bdi.cli.main import UsageError
 from bdi.cli.worlds import make_world
-from bdi.explain.trace_fields import SIGNS_OF_DAMAGE, TraceError, damaged
 from bdi.explain.trace_reader import Numbered, numbered_records
 from bdi.explain.version_1 import DEFAULTS_HAVE_CHANGED
+from bdi.host.world import World
 from bdi.model import LoadError
-from bdi.runtime.world import World
+from bdi.trace.fields import SIGNS_OF_DAMAGE, TraceError, damaged
 from bdi.worlds import BUNDLED
 
 if TYPE_CHECKING:
-    from bdi.testing.recorded import RecordedRun
+    from bdi.testing.recorded_run import RecordedRun
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -93,7 +93,7 @@ def _whole_instants(path: str) -> Numbered:
 
 
 def _run_in(records: Numbered, has_inputs: bool, arguments: argparse.Namespace) -> RecordedRun:
-    from bdi.testing.recorded import RecordedRun
+    from bdi.testing.recorded_run import RecordedRun
 
     line = 1
 

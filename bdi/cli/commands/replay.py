@@ -8,8 +8,8 @@ from pathlib import Path
 
 from bdi.cli.main import UsageError
 from bdi.explain.trace_reader import TraceError
-from bdi.runtime.programs import load
-from bdi.runtime.replaying import Divergence, replay
+from bdi.host.loading import load
+from bdi.host.replay import Divergence, replay
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -15,14 +15,14 @@ from bdi.cli.actions_file import ActionsFile
 from bdi.cli.agent_files import gather, stand_in_needed
 from bdi.cli.main import UsageError
 from bdi.collector import patient_collector
-from bdi.explain.unfinished import unfinished, why_nothing_happened
+from bdi.explain.unfinished_goals import unfinished, why_nothing_happened
+from bdi.host.agent import Agent
+from bdi.host.loading import missing_host_calls
+from bdi.host.projects import Project
+from bdi.host.system import System
 from bdi.model import LoadError
-from bdi.runtime.agent import Agent
-from bdi.runtime.programs import missing_host_calls
-from bdi.runtime.projects import Project
-from bdi.runtime.system import System
 
-_MOST_UNFINISHED_SHOWN = 20
+_MAX_UNFINISHED_SHOWN = 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -99,7 +99,7 @@ def _advice_on_missing_actions(agents: list[Agent], actions: ActionsFile | None)
 def _run(system: System, arguments: argparse.Namespace) -> None:
     try:
         if arguments.watch:
-            from bdi.cli.watching import watch
+            from bdi.cli.live_display import watch
 
             watch(system, arguments.until)
         else:
@@ -142,7 +142,7 @@ def _written_down(system: System, arguments: argparse.Namespace) -> Iterator[Non
             if arguments.record:
                 stack.enter_context(system.record(arguments.record))
             elif arguments.trace:
-                from bdi.explain.trace import trace_file
+                from bdi.trace.writer import trace_file
 
                 set_up = {key: getattr(arguments, key) for key in ("files", "world", "set", "believe", "actions")}
                 system.subscribe(stack.enter_context(trace_file(arguments.trace, seed=system.seed, **set_up)))
@@ -156,10 +156,10 @@ def _written_down(system: System, arguments: argparse.Namespace) -> Iterator[Non
 
 
 def _list_unfinished(agents: Sequence[Agent]) -> None:
-    for name, line in islice(why_nothing_happened([agent.mind for agent in agents]), _MOST_UNFINISHED_SHOWN):
+    for name, line in islice(why_nothing_happened([agent.mind for agent in agents]), _MAX_UNFINISHED_SHOWN):
         print(f"[{name}] {line}", file=sys.stderr)
     lines = (f"[{agent.name}] {line}" for agent in agents for line in unfinished(agent.mind))
-    for line in islice(lines, _MOST_UNFINISHED_SHOWN):
+    for line in islice(lines, _MAX_UNFINISHED_SHOWN):
         print(line, file=sys.stderr)
     if more := sum(1 for _ in lines):
         print(f"and {more} more unfinished", file=sys.stderr)

@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from bdi.explain.trace_reader import TraceError
-    from bdi.viewing.page import view
+    from bdi.viewer.page import view
 
     if arguments.out and Path(arguments.out).suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"--out names a page, so it must end in .html, and {arguments.out} does not")

@@ -11,7 +11,7 @@ from bdi.worlds.vacuum.geometry import HEADINGS, RIGHT_OF, ROW, Square, coordina
 
 _LIKELY = 0.45
 """An unknown square is *open* if its chance of lying within the walls is at least this."""
-_LARGEST_PATCH = 6
+_MAX_PATCH_SIZE = 6
 
 
 def openings(
@@ -86,8 +86,8 @@ class _Chart:
         patch = [start]
         for square in patch:
             patch += [square + step for step in HEADINGS if self.is_open(square + step) and square + step not in patch]
-            if len(patch) >= _LARGEST_PATCH:
-                return _LARGEST_PATCH
+            if len(patch) >= _MAX_PATCH_SIZE:
+                return _MAX_PATCH_SIZE
         return len(patch)
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from bdi.model.errors import LoadError, Place
 from bdi.worlds.vacuum.geometry import ROW, connected
-from bdi.worlds.vacuum.rooms import HOME, LONGEST_SIDE, Room
+from bdi.worlds.vacuum.rooms import HOME, MAX_SIDE_LENGTH, Room
 
-_MOST_CHARACTERS = 20_000
-_LONGEST_DRAWN_SIDE = LONGEST_SIDE + 2
+_MAX_CHARACTERS = 20_000
+_MAX_DRAWN_SIDE_LENGTH = MAX_SIDE_LENGTH + 2
 """The walls around the room may be drawn too."""
 
 
@@ -23,8 +23,8 @@ def checked_map(given: str) -> str:
 
 def parse_map(text: str) -> Room:
     """With no `H`, home is the first square of floor."""
-    if len(text) > _MOST_CHARACTERS:
-        raise LoadError(f"a map has at most {_MOST_CHARACTERS} characters")
+    if len(text) > _MAX_CHARACTERS:
+        raise LoadError(f"a map has at most {_MAX_CHARACTERS} characters")
     marks = _marks(text)
     floor = [place for place, mark in marks.items() if mark != "#"]
     if not floor:
@@ -53,8 +53,8 @@ def _marks(text: str) -> dict[Place, str]:
         for x, mark in enumerate(line[left - 1 :], left):
             if mark not in "#.*H":
                 raise LoadError(f"expected # (wall), . (floor), * (dirt) or H (home), but found {mark!r}", Place(y, x))
-            if max(x - left, y - top) >= _LONGEST_DRAWN_SIDE:
-                raise LoadError(f"a map is at most {_LONGEST_DRAWN_SIDE} squares each way", Place(y, x))
+            if max(x - left, y - top) >= _MAX_DRAWN_SIDE_LENGTH:
+                raise LoadError(f"a map is at most {_MAX_DRAWN_SIDE_LENGTH} squares each way", Place(y, x))
             marks[Place(y, x)] = mark
         if len(line) != len(first):
             lengths = f"this row has {len(line.strip())} squares, but the first has {len(first.strip())}"
@@ -65,7 +65,7 @@ def _marks(text: str) -> dict[Place, str]:
 def _read(file: str) -> str:
     try:
         with open(file, encoding="utf-8-sig") as stream:
-            return stream.read(_MOST_CHARACTERS + 1)
+            return stream.read(_MAX_CHARACTERS + 1)
     except OSError as error:
         raise ValueError(f"can't read {file}: {error.strerror}") from None
     except UnicodeDecodeError:

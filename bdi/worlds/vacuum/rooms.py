@@ -13,10 +13,10 @@ from bdi.worlds.vacuum.geometry import ROW, Square, connected, coordinates
 Shape: TypeAlias = Literal["rectangle", "l", "irregular", "corridor"]
 Placement: TypeAlias = Literal["uniform", "clustered", "path", "numbered"]
 
-LONGEST_SIDE = 40
+MAX_SIDE_LENGTH = 40
 _SIDES = (8, 15)
 HOME = 0
-_MOST_DRAWS = 200
+_MAX_DRAWS = 200
 _SQUARES_A_CLUSTER = 60
 _CLUSTER_RADIUS = 1.5
 
@@ -65,7 +65,7 @@ def _outline(shape: Shape, width: int, height: int, random: Random) -> Callable[
 def _furnish(squares: list[Square], outline: frozenset[Square], furniture: float, random: Random) -> frozenset[Square]:
     """The floor that can be reached from home. If no draw leaves half of the room, the one that leaves most."""
     largest = frozenset([HOME])
-    for _ in range(_MOST_DRAWS):
+    for _ in range(_MAX_DRAWS):
         free = {square for square in squares if random.random() >= furniture}
         largest = max(largest, connected(HOME, free & outline), key=len)
         if 2 * len(largest) >= len(outline):

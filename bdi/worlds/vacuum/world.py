@@ -9,12 +9,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from bdi.runtime.world import Move, Parameters, Percept, World
+from bdi.host.world import Move, Parameters, Percept, World
 from bdi.worlds.vacuum import frontier, navigation
 from bdi.worlds.vacuum.geometry import EAST, HEADINGS, NORTH, RIGHT_OF, ROW, SOUTH, WEST, Pose, Square
 from bdi.worlds.vacuum.ideal import DIRT_REWARD, ideal_score
 from bdi.worlds.vacuum.maps import checked_map, parse_map
-from bdi.worlds.vacuum.rooms import HOME, LONGEST_SIDE, Placement, Shape, draw_room
+from bdi.worlds.vacuum.rooms import HOME, MAX_SIDE_LENGTH, Placement, Shape, draw_room
 
 _STRANDED_PENALTY = 1000
 _DRAWN = ("width", "height", "shape", "furniture", "dirt", "placement")
@@ -22,8 +22,8 @@ _CLEANERS = {EAST: "@>", SOUTH: "@v", WEST: "<@", NORTH: "@^"}
 
 
 class VacuumParameters(Parameters):
-    width: int | None = Field(None, ge=1, le=LONGEST_SIDE, description="from 8 to 15, by the seed, if left out")
-    height: int | None = Field(None, ge=1, le=LONGEST_SIDE, description="from 8 to 15, by the seed, if left out")
+    width: int | None = Field(None, ge=1, le=MAX_SIDE_LENGTH, description="from 8 to 15, by the seed, if left out")
+    height: int | None = Field(None, ge=1, le=MAX_SIDE_LENGTH, description="from 8 to 15, by the seed, if left out")
     shape: Shape = "rectangle"
     furniture: float = Field(0, ge=0, le=0.4, description="the chance that a square is blocked")
     dirt: float = Field(0.05, ge=0, le=1, description="the mean chance that a square is dirty")

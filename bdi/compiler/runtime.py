@@ -1,0 +1,226 @@
+"""What generated code calls at run time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from typing import Any, NoReturn
+
+from bdi.compiler.builtins import Builtin, Form
+from bdi.terms.literals import INDIRECT, derived_from, literal, literal_parts, qualified, split_name
+from bdi.terms.operators import GOAL_TRIGGERS, PLAN, SEQUENCE
+from bdi.terms.printing import brief, show
+from bdi.terms.term import (
+    FALSE,
+    LISTS,
+    LOOSE,
+    NIL,
+    TRUE,
+    Atom,
+    BadValueError,
+    Cons,
+    LooseStruct,
+    Struct,
+    Term,
+    TermError,
+    Terms,
+    Text,
+    Var,
+    cons,
+    deref,
+    make_list,
+    split_list,
+    struct,
+)
+from bdi.terms.unification import Trail, resolve, undo, unify
+from bdi.terms.values import to_python
+
+MAX_OPEN_RULES = 1_000_000
+MAX_RULE_STEPS = 20_000_000
+MAX_SOLUTIONS = 5_000_000
+UNTRUSTED = "untrusted"
+
+_STEPS_BETWEEN_CHECKS = (None,) * 1000
+_SOLVED = object()
+SOLUTION = (lambda _mind, _continuation: _SOLVED,)
+"""The continuation of a query's outermost rule."""
+
+
+class PlanFailure(Exception):  # noqa: N818 - plans fail in the normal course of things
+    """A step failed. `error` is what a failure plan sees in its `error(...)` annotation."""
+
+    def __init__(self, error: str, message: str, code: Term = None) -> None:
+        self.error = error
+        self.message = message
+        self.code = resolve(code)
+
+    def __str__(self) -> str:
+        return self.message if self.code is None else f"{show(self.code)} {self.message}"
+
+
+def untrusted(term: Term, sender: str, role: str) -> PlanFailure:
+    """Build the failure for an outsider's term that would be used in this role."""
+    return PlanFailure(UNTRUSTED, f"{show(term):.200} comes from the outsider {sender}, so it can't be {role}")
+
+
+def blamed(error: TermError, step: Term) -> TermError:
+    """The error, with the step that a failure plan sees as its `code(...)`."""
+    error.__dict__.setdefault("code", resolve(step))
+    return error
+
+
+def no_value(variable: str) -> NoReturn:
+    raise TermError(f"{variable} has no value, and a number is needed")
+
+
+def is_true(term: Term) -> bool:
+    return bool(to_python(term))
+
+
+def truth_of(field: Term) -> bool:
+    """Read a record's field that stands as a condition."""
+    if field not in (TRUE, FALSE):
+        raise BadValueError(f"a field that stands as a condition must be true or false, not {brief(field)}")
+    return bool(field == TRUE)
+
+
+def raise_if_bad_value(error: TermError) -> None:
+    if isinstance(error, BadValueError):
+        raise error
+
+
+def first_values(rows: Iterable[Terms]) -> Term:
+    return make_list([row[0] for row in rows])
+
+
+def required(value: Term, function: str) -> Term:
+    if value is None:
+        raise TermError(f"{function} has no value for these arguments")
+    return value
+
+
+@cache
+def tolerant(builtin: Builtin) -> Builtin:
+    """As part of a condition, an internal action that is given the wrong kind of term is false, with a warning."""
+    run, false = builtin.run, None if builtin.form is Form.VALUE else False
+
+    def test(mind: Any, *args: Term) -> Any:
+        try:
+            return run(mind, *args)
+        except TermError as error:
+            mind.warn(builtin.name, error)
+            return false
+
+    def search(mind: Any, *args: Term) -> Iterator[None]:
+        mark = len(mind.trail)
+        try:
+            yield from run(mind, *args)
+        except TermError as error:
+            undo(mind.trail, mark)
+            mind.warn(builtin.name, error)
+
+    return replace(builtin, run=search if builtin.form is Form.SEARCH else test)
+
+
+def as_cons(term: Term, trail: Trail) -> Cons | None:
+    """The term as a list cell. A variable with no value becomes one."""
+    term = deref(term)
+    if type(term) is Var:
+        term.ref = cons(Var(), Var())
+        trail.append(term)
+        term = term.ref
+    return term if isinstance(term, Cons) else None
+
+
+def arguments_of(term: Term, name: str, arity: int, trail: Trail) -> Terms | None:
+    """The term's arguments, if it has this name and arity. A variable with no value becomes such a term."""
+    term = deref(term)
+    if isinstance(term, Struct) and term.name != INDIRECT:
+        return tuple(map(deref, term.args)) if term.name == name and len(term.args) == arity else None
+    if type(term) not in LOOSE:
+        return None
+    args = tuple([Var() for _ in range(arity)])
+    return tuple(map(deref, args)) if unify(LooseStruct(name, args), term, trail) else None
+
+
+def take_apart(mind: Any, whole: Term, parts: Term) -> bool:
+    """Match `whole =.. parts`. As in Jason, it is false, with a warning, for terms of the wrong kind."""
+    try:
+        return _take_apart(whole, parts, mind.trail)
+    except TermError as error:
+        mind.warn("=..", error)
+        return False
+
+
+def _take_apart(whole: Term, parts: Term, trail: Trail) -> bool:
+    """`whole =.. [Namespace, Name, Arguments, Annotations]`, either way round. The namespace may be left out.
+
+    The parts of a plan are its label, trigger, context and body.
+    """
+    whole, parts = resolve(whole), resolve(parts)
+    given, rest = split_list(parts)
+    if isinstance(whole, Struct) and whole.name == PLAN:
+        return unify(make_list(whole.args), parts, trail)
+    if len(given) >= 4 and _is_trigger(given[1]):
+        return unify(whole, struct(PLAN, tuple(given)), trail)
+    if isinstance(whole, Struct | Text) and not (isinstance(whole, Struct) and whole.name.startswith("[")):
+        name, args, annots = literal_parts(whole)
+        namespace, negated, bare = split_name(name)
+        signed = literal(derived_from(whole, qualified(bare, negated=negated)))
+        found = [Atom(namespace), signed, make_list(args), make_list(annots)]
+        return unify(make_list(found[1:] if len(given) == 3 and rest == NIL else found), parts, trail)
+    if type(whole) not in LOOSE or isinstance(whole, Cons):
+        return False
+    if len(given) not in (3, 4) or not all(isinstance(part, LISTS) for part in given[-2:]):
+        raise TermError("=.. needs a literal on its left, or [Name, Arguments, Annotations] on its right")
+    _, negated, bare = split_name(literal_parts(given[-3])[0])
+    name = qualified(bare, negated=negated, namespace=literal_parts(given[0])[0] if len(given) == 4 else None)
+    return unify(whole, literal(derived_from(given[-3], name), tuple(given[-2]), tuple(given[-1])), trail)
+
+
+def _is_trigger(term: Term) -> bool:
+    return isinstance(term, Struct) and (term.name in GOAL_TRIGGERS or term.name in ("+", "-", SEQUENCE))
+
+
+def solve(goal: Iterator[Any]) -> Iterator[None]:
+    """Run a rule, with one item for each solution.
+
+    A rule is a generator of whatever is to be tried next, so recursion uses this list and not Python's stack.
+    """
+    choices = [goal]
+    for _ in range(MAX_RULE_STEPS // len(_STEPS_BETWEEN_CHECKS)):
+        for _ in _STEPS_BETWEEN_CHECKS:
+            step = next(goal, None)
+            if step is None:
+                choices.pop()
+                if not choices:
+                    return
+                goal = choices[-1]
+            elif step is _SOLVED:
+                yield
+            else:
+                goal = step
+                choices.append(step)
+        if len(choices) > MAX_OPEN_RULES:
+            _give_up(choices, f"has more than {MAX_OPEN_RULES:,} calls open")
+    _give_up(choices, f"has taken more than {MAX_RULE_STEPS:,} steps")
+
+
+def _give_up(choices: list[Any], why: str) -> NoReturn:
+    rule = choices[-1].__name__.partition("#")[0]
+    choices.clear()
+    raise PlanFailure("endless_rule", f"the rule {rule} {why}, which is the limit; does its recursion end?")
+
+
+def collect(solutions: Iterable[Any]) -> list[Any]:
+    found = list(islice(solutions, MAX_SOLUTIONS + 1))
+    if len(found) > MAX_SOLUTIONS:
+        raise PlanFailure("too_many_solutions", f"a condition has more than {MAX_SOLUTIONS:,} solutions, the limit")
+    return found
+
+
+def loop_rows(solutions: Iterable[Terms]) -> Term:
+    """What a `for` loop has left to do, as a term, so that its frames stay plain data."""
+    return make_list([struct("row", values) for values in collect(solutions)])

@@ -1,0 +1,165 @@
+"""Why a plan failed, as data, and the search for a plan that handles it."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from bdi.compiler.frames import Frame, event_of, site_of, stack, stack_of_plans
+from bdi.compiler.runtime import PlanFailure
+from bdi.compiler.unit import place_in_plan
+from bdi.model import LoadError
+from bdi.terms.literals import SELF, merged
+from bdi.terms.printing import show, show_literal
+from bdi.terms.term import Atom, Struct, Term, TermError, Terms, Text, make_list, struct
+
+_MAX_GOALS_SHOWN = 12
+_MAX_GOAL_SHOWN_LENGTH = 200
+_UNKNOWN_OUTCOME = Struct("outcome", (Atom("unknown"),))
+
+
+class HostError(Exception):
+    """The host's own code raised the exception that this one is from."""
+
+
+class Level(NamedTuple):
+    """One goal on a stack, and where its plan stands."""
+
+    goal: str
+    file: str
+    line: int
+
+
+@dataclass(slots=True)
+class Failure:
+    error: str
+    message: str
+    file: str = ""
+    line: int = 0
+    code: Term = None
+    exception: BaseException | None = None
+    given: Terms = ()
+    """The annotations that `.fail` was given."""
+    levels: list[Level] = field(default_factory=list)
+    causes: list[str] = field(default_factory=list)
+    is_intended: bool = False
+    """The program asked for it, so it is not reported if no plan handles it."""
+    in_doubt: str = ""
+    """An action, as in `pay/1`, that is not repeatable and may have had its effect. Nothing else is then tried."""
+    goal_id: int = 0
+    """For `expired`, the managed goal that missed its deadline."""
+
+    @classmethod
+    def of(cls, error: Exception, frame: Frame | None = None) -> Failure:
+        """`frame` is the one whose code raised the error."""
+        if isinstance(error, FailedElsewhere):
+            failure = error.failure
+        elif isinstance(error, PlanFailure):
+            failure = cls(error.error, _shortened(error), code=error.code)
+        elif isinstance(error, HostError):
+            failure = cls("action_failed", str(error), exception=error.__cause__)
+        elif isinstance(error, RecursionError):
+            failure = cls("ia_failed", "a term or a condition is nested too deeply")
+        elif isinstance(error, TermError | ArithmeticError | LoadError):
+            failure = cls("ia_failed", str(error), code=getattr(error, "code", None))
+        else:
+            failure = cls("ia_failed", f"{type(error).__name__}: {error}", exception=error)
+        if not failure.line:
+            failure.file, failure.line = _place(error, frame)
+        return failure
+
+    def in_doubt_about(self, action: str) -> Failure:
+        """Note that the action's outcome is unknown, and add the ways out to the message. "" changes nothing."""
+        if action and not self.in_doubt:
+            name, _, arity = action.rpartition("/")
+            call = f"{name}({', '.join('_' * int(arity))})" if int(arity) else name
+            self.in_doubt = action
+            self.message += (
+                f". The outcome is unknown, and {name} is not repeatable, so no other plan or retry is tried. "
+                f"Handle that in a -! plan, or if it is safe to call again, declare `repeatable {call}.`"
+            )
+            if self.error == "interrupted" and not name.startswith("."):
+                self.message += " To let it finish during a pause, register it with cancellable=False"
+        return self
+
+    @property
+    def annotations(self) -> Terms:
+        """What a failure plan's trigger can ask about, in the standard order."""
+        usual: Terms = (
+            struct("code", (Atom("no_code") if self.code is None else self.code,)),
+            Struct("code_line", (self.line,)),
+            Struct("code_src", (Text(self.file),)),
+            Struct("error", (Atom(self.error),)),
+            Struct("error_msg", (Text(self.message),)),
+        )
+        if self.in_doubt:
+            usual += (_UNKNOWN_OUTCOME,)
+        if not self.given:
+            return usual
+        replaced = {annot.name for annot in self.given if isinstance(annot, Struct)} - {"error"}
+        return merged(tuple([annot for annot in usual if annot.name not in replaced]), self.given)
+
+    def annotating(self, annots: Terms) -> Terms:
+        """Those of the goal that failed, and its own."""
+        return self.annotations + SELF if annots is SELF and not self.given else merged(annots, self.annotations)
+
+    def note_stack(self, frame: Frame | None) -> None:
+        room = _MAX_GOALS_SHOWN + 1 - len(self.levels)
+        self.levels += islice(_levels(frame, None if self.levels else (self.file, self.line)), max(room, 0))
+
+    def __str__(self) -> str:
+        message = f"{self.message} {show(make_list(self.given))}" if self.given else self.message
+        lines = [f"{self.file}:{self.line}: {message}" if self.line else message]
+        lines += [f"  {cause}" for cause in self.causes]
+        for level in self.levels[:_MAX_GOALS_SHOWN]:
+            lines.append(f"  in {level.goal} ({level.file}:{level.line})" if level.line else f"  in {level.goal}")
+        if len(self.levels) > _MAX_GOALS_SHOWN:
+            lines.append("  and more")
+        if self.exception is not None:
+            lines.append("".join(traceback.format_exception(self.exception)).rstrip())
+        return "\n".join(lines)
+
+
+class FailedElsewhere(Exception):  # noqa: N818 - it carries a failure that has a name already
+    """Brings a failure into the intention that was waiting for its outcome."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+def raise_failure(_: object, frame: Frame) -> None:
+    """The code of a frame that fails its intention's step, with the failure that the frame holds."""
+    raise FailedElsewhere(frame[2])
+
+
+def _shortened(error: PlanFailure) -> str:
+    try:
+        text = str(error)
+    except RecursionError:
+        return f"a step {error.message}"
+    return text if len(text) <= 2 * _MAX_GOAL_SHOWN_LENGTH else f"{text[:_MAX_GOAL_SHOWN_LENGTH]}... {error.message}"
+
+
+def _place(error: Exception, frame: Frame | None) -> tuple[str, int]:
+    place = place_in_plan(error.__traceback__)
+    had_no_plan = isinstance(error, PlanFailure) and error.error in ("no_applicable", "no_relevant")
+    if place is not None and place[0] != "<library>" and not had_no_plan:
+        return place
+    sites = (site_of(each) for each in stack(frame))
+    return next(((site.file, site.line) for site in sites if site and site.line), place or ("", 0))
+
+
+def _levels(frame: Frame | None, place: tuple[str, int] | None) -> Iterator[Level]:
+    for each in stack_of_plans(frame):
+        if (event := event_of(each)) is not None:
+            try:
+                goal = show_literal(event.name, each[3:])[:_MAX_GOAL_SHOWN_LENGTH]
+            except RecursionError:
+                goal = f"{event.name}(...)"
+            yield Level(event.operator + goal, *(place or ("", 0)))
+            place = None
+        elif place is None and (site := site_of(each)) is not None:
+            place = site.file, site.line

@@ -1,0 +1,104 @@
+"""`|&|` and `|||`: each strand is an intention, and the one that forked waits for them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from bdi.compiler.frames import BOTTOM, Code, Frame, unnamed_call
+from bdi.core import intention_control
+from bdi.core.executor import Executor
+from bdi.core.failure import Failure
+from bdi.core.intention import Intention, Wait
+from bdi.terms.term import Terms
+from bdi.terms.unification import detached, unify
+
+
+class ForkWait(Wait):
+    """Strands work on copies of the variables. The values of those that end well are brought back, the last first."""
+
+    __slots__ = ("_codes", "_in_doubt", "_needs_all", "strands", "_values", "results")
+
+    keeps_lock = False
+
+    def __init__(self, needs_all: bool, codes: Sequence[Code], values: Terms) -> None:
+        self._needs_all = needs_all
+        self._codes = codes
+        self._values = values
+        self._in_doubt = ""
+        """The action that a strand which has failed left in doubt."""
+        self.strands: list[Intention] = []
+        self.results: dict[Intention, Terms] = {}
+
+    def start(self) -> None:
+        parent = self.intention
+        for code in self._codes:
+            copies = detached(self._values)
+            strand = self.mind.start((code, unnamed_call((_join, BOTTOM, self, copies)), *copies))
+            strand.parent, strand.owner, strand.is_atomic = parent, parent.owner, parent.is_atomic
+            strand.turns_left = parent.turns_left
+            strand.followers += (self._ended,)
+            self.strands.append(strand)
+        self._pass_lock()
+
+    def cancel(self) -> None:
+        strands, self.strands = self.strands, []
+        for strand in strands:
+            intention_control.drop(self.mind, strand)
+
+    def pause(self) -> None:
+        for strand in self.strands:
+            self.mind.pause(strand)
+
+    def resume(self) -> None:
+        for strand in self.strands:
+            self.mind.resume(strand)
+
+    def suspend(self) -> None:
+        for strand in self.strands:
+            self.mind.suspend(strand)
+
+    def unsuspend(self) -> None:
+        for strand in self.strands:
+            self.mind.unsuspend(strand)
+
+    def describe(self) -> str:
+        return f"{'all' if self._needs_all else 'one'} of its parallel steps"
+
+    def action_in_doubt(self) -> str:
+        return self._in_doubt
+
+    def awaited_intentions(self) -> Sequence[Intention]:
+        return self.strands
+
+    def _ended(self, strand: Intention, failure: Failure | None) -> None:
+        if strand not in self.strands:
+            return
+        self.strands.remove(strand)
+        has_succeeded = strand in self.results
+        self._in_doubt = self._in_doubt or (failure.in_doubt if failure else "")
+        if self.strands and has_succeeded == self._needs_all:
+            self._pass_lock()
+            return
+        in_doubt = self.intention.action_in_doubt()
+        self.cancel()
+        self._pass_lock()
+        if has_succeeded:
+            for result in reversed(self.results.values()):
+                for variable, value in zip(self._values, result, strict=True):
+                    unify(variable, value, [])
+            self.mind.wake(self.intention)
+        elif failure is not None:
+            self.mind.wake_to_fail(self.intention, failure.in_doubt_about(in_doubt))
+        else:
+            intention_control.drop(self.mind, self.intention)
+
+    def _pass_lock(self) -> None:
+        """The strands of an atomic plan run one after another, and nothing else comes between them."""
+        heir = self.strands[0] if self.strands else self.intention
+        if self.intention.is_atomic and self.mind.lock_holder is None and not heir.pauses:
+            self.mind.lock_holder = heir
+
+
+def _join(mind: Executor, frame: Frame) -> Frame:
+    frame[2].results[mind.intention] = frame[3]
+    return BOTTOM

@@ -1,0 +1,132 @@
+"""What watches over one goal on a stack: a hard deadline, or the scope of sub-plans and a goal condition."""
+
+from __future__ import annotations
+
+from bdi.beliefs.watching import Watch
+from bdi.compiler import frames
+from bdi.compiler.frames import BOTTOM, Frame
+from bdi.core import intention_control
+from bdi.core.believer import Believer
+from bdi.core.failure import Failure
+from bdi.core.intention import Intention
+from bdi.terms.literals import SELF, literal_parts
+from bdi.terms.printing import show
+from bdi.terms.term import Term, Terms, Var
+from bdi.terms.unification import detached, undo
+
+
+class Guard:
+    """It lasts as long as its marker is on the intention's stack."""
+
+    def __init__(self, mind: Believer, intention: Intention) -> None:
+        self.mind = mind
+        self.intention = intention
+        intention.followers += (self,)
+
+    def __call__(self, *_: object) -> None:
+        self.cancel()
+
+    def cancel(self) -> None:
+        self.intention.followers = tuple([each for each in self.intention.followers if each is not self])
+
+    def call(self) -> Frame | None:
+        """That of the goal, or None if the goal is over."""
+        call = None
+        for frame in frames.stack_of_plans(self.intention.frame):
+            if frame[0] is frames.leave_guarded and frame[2] is self:
+                return call
+            if frames.event_of(frame) or frames.is_unnamed_call(frame):
+                call = frame
+            elif frames.site_of(frame):
+                call = None
+        self.cancel()
+        return None
+
+
+class Deadline(Guard):
+    def __init__(self, mind: Believer, intention: Intention, seconds: float) -> None:
+        super().__init__(mind, intention)
+        self._timer = mind.scheduler.at(mind.now() + seconds, Deadline._expire, self)
+
+    def cancel(self) -> None:
+        super().cancel()
+        self._timer.cancel()
+
+    def _expire(self) -> None:
+        frame = self.intention.frame
+        while frame[0] is frames.finish:
+            frame = frame[1][1]
+        if self.intention.wait is None and frame[0] is frames.leave_guarded and frame[2] is self:
+            return  # its last step ended in time, and it has had no turn since
+        call = self.call()
+        if call is not None and call[0].__dict__["event"].operator == "+!":
+            goal = frames.goal_of(call)
+            failure = Failure("deadline_reached", f"{show(goal)} missed its hard deadline", code=goal)
+            intention_control.fail(self.mind, self.intention, call, failure)
+
+
+class Scope(Guard):
+    """`terms` are the scope's own, and the goal condition if there is one."""
+
+    def __init__(self, mind: Believer, intention: Intention, terms: Terms, listens_for: tuple[str, ...]) -> None:
+        super().__init__(mind, intention)
+        self._term, *self._condition = detached(terms)
+        self._events = listens_for
+        self._watch = Watch(self, mind.look_again)
+        self.reactions: dict[Intention, None] = {}
+        """The intentions that its sub-plans for beliefs are running in."""
+        for event_key in listens_for:
+            mind.listen(event_key, self)
+        if self._condition:
+            mind.look_again(self)
+
+    def cancel(self) -> None:
+        super().cancel()
+        self._watch.cancel()
+        self.mind.stale_waits.pop(self, None)
+        for event_key in self._events:
+            self.mind.stop_listening(event_key, self)
+
+    def look(self) -> None:
+        mind, mark = self.mind, len(self.mind.trail)
+        try:
+            holds = mind.observe(self._watch, lambda _: any(True for _ in mind.solve(self._condition[0])))
+        except Exception as error:
+            if (call := self.call()) is not None:
+                intention_control.fail(mind, self.intention, call, Failure.of(error, self.intention.frame))
+        else:
+            undo(mind.trail, mark)
+            if holds:
+                self.finish()
+
+    def finish(self) -> None:
+        """The plan has succeeded, and whatever its sub-plans were doing ends with it."""
+        for reaction in list(self.reactions):
+            self.mind.complete(reaction)
+        if (call := self.call()) is not None:
+            self.cancel()
+            intention_control.succeed(self.mind, self.intention, call)
+
+    @property
+    def pattern(self) -> Term:
+        """Its sub-plans do their own matching."""
+        return Var()
+
+    def offer(self, operator: str, event: Term) -> None:
+        if self.intention.has_ended:
+            self.cancel()
+            return
+        name, values, _ = literal_parts(self._term)
+        code = self.mind.code[f"{operator}{name}/{len(values) + 1}"]
+        reaction = self.mind.start((code, (in_scope, BOTTOM, self), SELF, event, *detached(values)))
+        self.reactions[reaction] = None
+        reaction.followers += (self._reaction_ended,)
+
+    def _reaction_ended(self, reaction: Intention, _: Failure | None) -> None:
+        del self.reactions[reaction]
+
+
+def in_scope(_: object, frame: Frame) -> Frame:
+    """Marks the intention of a sub-plan for a belief, so that `.done` can find its scope."""
+    caller: Frame = frame[1]
+    return caller

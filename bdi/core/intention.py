@@ -1,0 +1,110 @@
+"""An intention, and what it can be waiting for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from bdi.compiler.frames import Frame
+from bdi.core.failure import Failure, raise_failure
+from bdi.terms.term import Atom, Term, Text
+
+if TYPE_CHECKING:
+    from bdi.core.executor import Executor
+
+
+class Intention:
+    """A stack of plans. It takes turns while nothing `blocks` it: a wait, a pause, a hold, or having ended."""
+
+    __slots__ = (
+        *("blocks", "failure", "followers", "frame", "has_ended", "id", "is_atomic", "is_queued", "owner"),
+        *("parent", "pauses", "is_suspended", "turns_left", "was_dropped", "is_in_line", "wait"),
+    )
+
+    def __init__(self, identity: int, frame: Frame) -> None:
+        self.id = identity
+        self.frame = frame
+        self.blocks = 0
+        self.pauses = 0
+        self.wait: Wait | None = None
+        self.is_queued = self.is_atomic = self.has_ended = self.is_suspended = self.was_dropped = False
+        self.is_in_line = False
+        """It has suspended itself, and waits for its turn to be resumed."""
+        self.parent: Intention | None = None
+        """The one that forked it, which answers for its failure."""
+        self.turns_left: int | None = None
+        self.owner: Any = None
+        """The run of a managed goal's plan that it works for, which answers for its failure."""
+        self.failure: Failure | None = None
+        """The last one that was given to a failure plan."""
+        self.followers: tuple[Callable[[Intention, Failure | None], None], ...] = ()
+        """Called when it ends, with the failure that ended it, if one did."""
+
+    def action_in_doubt(self) -> str:
+        """Name the action, if any, whose outcome would be unknown if this intention were stopped now."""
+        pending, seen = [self], {self}
+        for each in pending:  # not by recursion, since subgoals go to any depth
+            if each.frame[0] is raise_failure and each.frame[2].in_doubt:
+                return str(each.frame[2].in_doubt)
+            if each.wait is not None:
+                if action := each.wait.action_in_doubt():
+                    return action
+                pending += [other for other in each.wait.awaited_intentions() if other not in seen]
+                seen.update(each.wait.awaited_intentions())
+        return ""
+
+
+class Wait:
+    """Something that an intention waits for. It ends the wait with `Executor.wake` or `Executor.wake_to_fail`."""
+
+    __slots__ = ("intention", "mind")
+
+    keeps_lock = True
+    """Whether an atomic intention goes on shutting out the others meanwhile."""
+    is_action = False
+    is_stand_in = False
+    """Its intention has no steps. It only keeps others waiting until some interrupted work has stopped."""
+
+    intention: Intention
+    mind: Executor
+
+    def start(self) -> None:
+        raise NotImplementedError
+
+    def cancel(self) -> None:
+        raise NotImplementedError
+
+    def pause(self) -> None:
+        self.cancel()
+
+    def resume(self) -> None:
+        self.start()
+
+    def suspend(self) -> None:
+        """By `.suspend`. As in Jason, times and events go on; but what is being done for the intention stops."""
+        if not self.keeps_lock:
+            self.pause()
+
+    def unsuspend(self) -> None:
+        if not self.keeps_lock:
+            self.resume()
+
+    def action_in_doubt(self) -> str:
+        """Name the action that is not repeatable, as in `pay/1`, which giving up this wait would cut short; or ""."""
+        return ""
+
+    def awaited_intentions(self) -> Sequence[Intention]:
+        """List the intentions of this agent that do the work that is waited for."""
+        return ()
+
+    def step(self) -> Term:
+        """Return the call that it waits for, if it `is_action`."""
+        return Text(self.describe())
+
+    def reason(self) -> Term:
+        """What `.suspended` says of it."""
+        return Atom("act") if self.is_action else Text(self.describe())
+
+    def describe(self) -> str:
+        """Completes "it waits for ..."."""
+        raise NotImplementedError

@@ -1,0 +1,75 @@
+"""Reading an intention's stack as goals, and ending those goals from outside their plans."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bdi.compiler import frames
+from bdi.compiler.frames import EventKind, Frame
+from bdi.core.executor import Executor
+from bdi.core.failure import Failure
+from bdi.core.intention import Intention
+
+
+class StackedGoal(NamedTuple):
+    """An event on a stack. `plan` is the frame at which its plan stands, or None if it has none yet."""
+
+    intention: Intention
+    event: EventKind
+    call: Frame
+    plan: Frame | None
+
+
+def pursuits(intention: Intention) -> Iterator[StackedGoal]:
+    """Innermost first. A plan that ended by posting its own goal again is gone once that goal has a plan."""
+    above: StackedGoal | None = None
+    plan = None
+    for frame in frames.stack(intention.frame):
+        event = frames.event_of(frame)
+        if event is None:
+            site = frames.site_of(frame)
+            plan = frame if site is not None and site.plan is not None else plan
+            continue
+        is_over = plan is not None and plan[0] is frames.finish and above is not None and above.call[1] is plan
+        if not (is_over and above is not None and above.plan is not None and above.event == event):
+            above = StackedGoal(intention, event, frame, None if frame is intention.frame else plan or frame)
+            yield above
+        plan = None
+
+
+def succeed(mind: Executor, intention: Intention, call: Frame) -> None:
+    """Go on as if the call's plan had ended well."""
+    if call is intention.frame and mind.program.observes:
+        mind.note_states(call, "achieved", "finished")
+    _cut_back(mind, intention, call)
+    intention.frame = call[1]
+    _carry_on(mind, intention)
+
+
+def fail(mind: Executor, intention: Intention, call: Frame, failure: Failure) -> None:
+    failure.in_doubt_about(intention.action_in_doubt())
+    _cut_back(mind, intention, call)
+    mind.fail(intention, call, failure)
+    _carry_on(mind, intention)
+
+
+def drop(mind: Executor, intention: Intention) -> None:
+    for pursuit in list(pursuits(intention)) if mind.program.observes else ():
+        mind.note_states(pursuit.call, "dropped", "finished")
+    intention.was_dropped = not intention.has_ended or intention.was_dropped
+    mind.complete(intention)
+
+
+def _cut_back(mind: Executor, intention: Intention, call: Frame) -> None:
+    mind.stop_waiting(intention)
+    for frame in frames.stack(intention.frame):
+        if frame is call:
+            return
+        mind.abandon(intention, frame)
+
+
+def _carry_on(mind: Executor, intention: Intention) -> None:
+    mind.unsuspend(intention)
+    if not intention.blocks:
+        mind.go_on(intention)

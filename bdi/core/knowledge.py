@@ -1,0 +1,213 @@
+"""What compiled conditions are evaluated against: one agent's beliefs, functions and clock."""
+
+from __future__ import annotations
+
+import logging
+import random
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from typing import Any, TypeVar
+
+from bdi.beliefs.index import Fact, unstored_fact
+from bdi.beliefs.store import BeliefBase, whole_index_name
+from bdi.beliefs.watching import ReadTracker, Watch
+from bdi.compiler.clock_comparisons import time_of_change
+from bdi.compiler.program import Program
+from bdi.compiler.runtime import SOLUTION, required, solve
+from bdi.compiler.unit import place_in_plan
+from bdi.core.events import Event
+from bdi.core.lazy_events import Diary, Entry, reads_the_same_later
+from bdi.core.scheduler import Scheduler
+from bdi.terms.literals import INDIRECT, REST, literal, literal_parts, split_name
+from bdi.terms.term import Struct, Term, TermError, Terms, Var, struct
+from bdi.terms.unification import detached, resolve, undo, unify, unify_each
+
+logger = logging.getLogger("bdi")
+
+Result = TypeVar("Result")
+_SECONDS_BETWEEN_LOOKS = 1
+
+
+class Knowledge:
+    # An agent has too many attributes for CPython to share their layout, so without slots each would be a slow look-up.
+    __slots__ = (
+        *("name", "scheduler", "seed", "generator", "beliefs", "indexes", "trail", "watch", "functions"),
+        *("subscribers", "program", "code", "rules", "passed_over"),
+    )
+
+    def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
+        self.name = name
+        self.scheduler = scheduler
+        self.seed = seed
+        self.generator: random.Random | None = None
+        """Made for the first random number."""
+        self.beliefs = BeliefBase()
+        self.indexes: Any = self.beliefs.indexes
+        self.trail = self.beliefs.trail
+        self.watch: Watch[Any] | None = None
+        """The watch whose condition is being evaluated."""
+        self.passed_over: list[Exception] | None = None
+        """While this is a list, an error in one solution of a condition goes there, and spoils no other."""
+        self.functions: Mapping[str, Callable[..., Term]] = {}
+        self.subscribers: tuple[Callable[[Event], None], ...] = ()
+        self.use(program)
+
+    def use(self, program: Program) -> None:
+        self.program = program
+        self.code = program.code
+        self.rules = program.rules
+
+    @property
+    def random(self) -> random.Random:
+        if self.generator is None:
+            # Seeding from text doesn't depend on the process's hash seed.
+            self.generator = random.Random(f"{self.seed}/{self.name}")
+        return self.generator
+
+    def now(self) -> float:
+        return self.scheduler.clock.now()
+
+    def publish(self, event: Event) -> None:
+        for subscriber in self.subscribers:
+            subscriber(event)
+
+    def tell(self, entry: Entry, terms: Terms) -> None:
+        """Publish an event that would show these terms, or leave it to be made when it is read."""
+        if type(diary := self.subscribers) is Diary and reads_the_same_later(terms):
+            diary.entries.append(entry)
+        else:
+            self.publish(entry[0](*entry[1:]))
+
+    def warn(self, condition: str, error: Exception) -> None:
+        """Part of a condition was given the wrong kind of term."""
+        logger.warning("[%s] %s is taken as false: %s", self.name, condition, error)
+
+    def pass_over(self, error: TermError) -> bool:
+        if self.passed_over is None:
+            raise error
+        if not self.passed_over:  # one is enough to report
+            self.passed_over.append(error)
+        return False
+
+    def report_passed_over(self, error: TermError, found: object) -> None:
+        """Log the error in one solution of a condition, or raise it if no other solution was found."""
+        if not found:
+            raise error
+        file, line = place_in_plan(error.__traceback__) or ("", 0)
+        logger.warning("[%s] %s:%s: %s, so that solution is passed over", self.name, file, line, error)
+
+    def unify(self, pattern: Term, value: Term) -> bool:
+        return unify(pattern, value, self.trail)
+
+    def solve(self, condition: Term) -> Iterator[None]:
+        """An item for each solution of a condition that is given as a term, with its variables bound."""
+        condition = resolve(condition)
+        if type(condition) is Var or (isinstance(condition, Struct) and condition.name == INDIRECT):
+            return self._any_belief(condition)
+        search, values = self.program.search_for(condition)
+        return search(self, *values)
+
+    def sweep_beliefs(self) -> None:
+        """Free the memory of the belief names that are no longer used. Call it only between cycles."""
+        self.beliefs.sweep(self.program.vocabulary.derived)
+
+    def predicates(self) -> list[str]:
+        """The keys of those that have a fact or a rule."""
+        stored = [key for key, relation in self.beliefs.items() if relation.primary or relation.loose]
+        derived = filter(self.program.clauses_of, sorted(self.program.vocabulary.derived))
+        return list(dict.fromkeys([*stored, *derived]))
+
+    def _any_belief(self, pattern: Term) -> Iterator[None]:
+        """The name, or the namespace, is a variable: every fact is tried. Rules are, if the name is known."""
+        namespace, _, inner = pattern.args if isinstance(pattern, Struct) else ("", 0, pattern)
+        bare = None if type(inner) is Var else split_name(literal_parts(inner)[0])[2]
+        for key in self.predicates():
+            name, _, arity = key.rpartition("/")
+            if bare is None and (namespace != "" or "::" not in name):
+                facts = [literal(name, detached(fact.args), tuple(fact.annots)) for fact in self.beliefs[key]]
+                yield from unify_each(pattern, facts, self.trail)
+            elif bare == split_name(name)[2] and int(arity) == len(literal_parts(inner)[1]):
+                for _ in unify_each(namespace, (literal(split_name(name)[0]),), self.trail):
+                    yield from self.solve(pattern) if literal_parts(pattern)[0] == name else ()
+
+    def stored_facts(self, name: str, args: Terms) -> Iterable[Fact]:
+        """Those that match, each with its bindings in place. Rules are not used."""
+        facts: Iterable[Fact] = self.indexes[whole_index_name(name, len(args))][args[0] if len(args) == 1 else args]
+        return facts
+
+    def derived_facts(self, key: str, args: Terms) -> Iterator[Fact]:
+        """Each solution of a predicate's rules and facts, as if it were a fact."""
+        annots = Var()
+        for _ in solve(self.rules[f"{key}[]"](self, SOLUTION, *args, (struct(REST, (annots,)),))):
+            yield unstored_fact(tuple(map(resolve, args)), tuple(resolve(annots)))
+
+    def value_by_rule(self, predicate: str, args: Terms) -> Term:
+        """A registered function: the last argument of the predicate's first solution."""
+        result, mark = Var(), len(self.trail)
+        value = next((detached((result,))[0] for _ in self.solve(literal(predicate, (*args, result)))), None)
+        undo(self.trail, mark)
+        return required(None if type(value) is Var else value, predicate)
+
+    def evaluated(self, term: Term) -> Term:
+        """The term, with any arithmetic that was kept for later worked out."""
+        result = Var()
+        for _ in self.solve(struct("=", (result, term))):
+            return resolve(result)
+        raise TermError(f"{term!r} has no value")
+
+    def observe(
+        self, watch: Watch[Any], evaluate: Callable[..., Result], *args: Any, pinned: Fact | None = None
+    ) -> Result:
+        """`evaluate(self, *args)`, after which the watch hears of the next change to anything that it read."""
+        watch.cancel()
+        watch.stale = False
+        outer, mark = (self.indexes, self.watch), len(self.trail)
+        self.indexes, self.watch = ReadTracker(self.beliefs.indexes, watch, pinned), watch
+        try:
+            return evaluate(self, *args)
+        except Exception:
+            undo(self.trail, mark)
+            raise
+        finally:
+            self.indexes, self.watch = outer
+
+    def look_again_at(self, time: float) -> None:
+        """The condition being watched may have another answer by then."""
+        if self.watch is not None:
+            self.watch.other_reads += (self.scheduler.at(time, self.watch.notify),)
+
+    def read_clock(self) -> float:
+        """Return the time. A watched condition that reads it is looked at again in a second, or at a world's step."""
+        if self.watch is None:
+            return self.now()
+        if self.scheduler.steps is None:
+            self.look_again_at(self.now() + _SECONDS_BETWEEN_LOOKS)
+        else:
+            self.look_again_when(self.scheduler.steps)
+        return self.scheduler.time_for_conditions()
+
+    def compare_with_clock(self, comparison: Callable[..., bool], *operands: Term) -> bool:
+        """Test an ordering that reads the clock. A watched condition is looked at again just when that changes."""
+        if self.watch is None or self.scheduler.steps is not None:
+            return comparison(self, *operands, self.read_clock())
+        holds_at, now = partial(comparison, self, *operands), self.scheduler.time_for_conditions()
+        if (time := time_of_change(holds_at, now)) is not None:
+            self.look_again_at(time)
+        return holds_at(now)
+
+    def look_again_when(self, signal: dict[Callable[[], None], None]) -> None:
+        """The condition being watched reads something other than beliefs, which calls `signal`'s keys as it changes."""
+        if self.watch is not None:
+            self.watch.other_reads += (_Subscription(signal, self.watch.notify),)
+
+
+class _Subscription:
+    __slots__ = ("_callback", "_signal")
+
+    def __init__(self, signal: dict[Callable[[], None], None], callback: Callable[[], None]) -> None:
+        self._signal = signal
+        self._callback = callback
+        signal[callback] = None
+
+    def cancel(self) -> None:
+        self._signal.pop(self._callback, None)

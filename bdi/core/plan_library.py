@@ -1,0 +1,202 @@
+"""Changing an agent's plans and rules while it runs, and reading them as terms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from bdi.compiler import frames
+from bdi.compiler.checks import Checker
+from bdi.compiler.own_program import OwnProgram
+from bdi.compiler.plan_table import GIVEN_LABEL, PlanEntry, content_of, label_of
+from bdi.compiler.quoting import Unquoter, is_code
+from bdi.compiler.rules import is_rule
+from bdi.compiler.runtime import untrusted
+from bdi.compiler.sub_plans import trigger_key
+from bdi.core.waits import event_key
+from bdi.language.loader import Loader
+from bdi.language.parser import parse_expression
+from bdi.model import Belief, Library, Plan
+from bdi.model.definitions import Definition
+from bdi.model.syntax import Literal
+from bdi.terms import operators
+from bdi.terms.literals import INDIRECT, SELF, literal, literal_parts, merged, outsider_of
+from bdi.terms.printing import show
+from bdi.terms.term import Nil, Struct, Term, TermError, Terms, Text, one_or_many, struct
+from bdi.terms.unification import detached, resolve, unifiable
+
+if TYPE_CHECKING:
+    from bdi.core.believer import Believer
+
+
+def own_program(mind: Believer) -> OwnProgram:
+    if not isinstance(mind.program, OwnProgram):
+        mind.use(OwnProgram(mind.program))
+    assert isinstance(mind.program, OwnProgram)
+    return mind.program
+
+
+def place_of_step(mind: Believer) -> tuple[str, int]:
+    sites = map(frames.site_of, frames.stack(mind.intention.frame))
+    return next(((site.file, site.line) for site in sites if site and site.line), ("", 0))
+
+
+def add_plans(mind: Believer, plans: Term, source: Term, *, in_front: bool = False) -> None:
+    """Each is a plan in braces, or its text. If one is at fault, none is added."""
+    found = [plan for term in one_or_many(resolve(plans)) for plan in _plans_in(mind, term)]
+    for plan in found:
+        check(mind, plan)
+    for plan in found:
+        add_plan(mind, plan, struct("source", detached((source,))), in_front=in_front)
+
+
+def add_plan(mind: Believer, plan: Plan, source: Term = SELF[0], *, in_front: bool = False) -> None:
+    """A plan that the agent has already just gains a source."""
+    program = own_program(mind)
+    table, label = program.table, label_of(plan)
+    same = table.entries[table.labels[label]] if label in table.labels else None if label else table.twin_of(plan)
+    if same is None:
+        _tell_lifecycle(mind, program.add_plan(plan, (source,), in_front=in_front))
+    elif content_of(same.plan) == content_of(plan):
+        table.entries[same.place] = same._replace(sources=merged(same.sources, (source,)))
+    else:
+        raise TermError(f"there is another plan with the label {label} already")
+
+
+def remove_plans(mind: Believer, labels: Term, source: Term) -> None:
+    """Each is a label or a plan. It loses the source, and goes when it has none left."""
+    for term in one_or_many(resolve(labels)):
+        entry = _entry_named(mind, term)
+        if entry is not None and struct("source", (source,)) in entry.sources:
+            program = own_program(mind)
+            if left := tuple([each for each in entry.sources if each.args != (source,)]):
+                program.table.entries[entry.place] = entry._replace(sources=left)
+            else:
+                program.remove_plan(entry)
+                _tell_lifecycle(mind, entry)
+
+
+def plan_term(mind: Believer, entry: PlanEntry) -> Term:
+    (term,) = mind.program.quoter(entry.plan)(mind) or ()
+    label = term.args[0]
+    _, args, annots = ("", (), ()) if isinstance(label, Nil) else literal_parts(label)
+    return struct(operators.PLAN, (literal(entry.label, args, merged(annots, entry.sources)), *term.args[1:]))
+
+
+def relevant_plans(mind: Believer, trigger: Term) -> list[Term]:
+    """The plans whose trigger matches. As in Jason, a trigger with no source stands for one from any source."""
+    event, table = require_trigger(mind, trigger), mind.program.table
+    key = event_key(event)
+    if key == event.name:
+        entries = [entry for entry in table.in_order() if entry.plan.trigger.operator == key]
+    else:
+        entries = [table.entries[place] for place in dict.fromkeys(table.places[id(p)] for p in table.plans_for(key))]
+    terms = [plan_term(mind, entry) for entry in entries]
+    return [term for term in terms if term.args[1].name == event.name and _answers(term.args[1].args[0], event.args[0])]
+
+
+def as_trigger(term: Term) -> Struct | None:
+    """`{+b}` reads as a body of one step, and `{+!g}` as a trigger. Both stand for an event."""
+    if is_code(term, operators.SEQUENCE) and len(term.args) == 1:
+        term = term.args[0]
+    is_trigger = isinstance(term, Struct) and len(term.args) == 1 and term.name in {"+", "-", *operators.GOAL_TRIGGERS}
+    return term if is_trigger else None
+
+
+def require_trigger(mind: Believer, term: Term) -> Struct:
+    """From a trigger in braces, or its text."""
+    if type(term) is Text:
+        _require_trusted(term, "read as a trigger")
+        (term,) = mind.program.queries("", "trigger").first(None, (), [parse_expression(f"{{{term}}}")])(mind) or ()
+    trigger = as_trigger(resolve(term))
+    if trigger is None:
+        raise TermError(f"{show(term)} is not a trigger, such as {{+!goal}}")
+    return trigger
+
+
+def add_rule(mind: Believer, rule: Term | Belief, *, in_front: bool = True) -> None:
+    if not isinstance(rule, Belief):
+        rule = Unquoter(rule, *place_of_step(mind)).rule()
+        check(mind, rule)
+    if own_program(mind).twin_of(rule) is None:
+        program, key = own_program(mind), rule.head.key
+        if key not in program.vocabulary.derived:
+            mind.beliefs.indexes.derive(key, mind.derived_facts)
+        program.add_rule(rule, mind.beliefs[key].reserve_order(None if in_front else program.last_order + 1))
+        mind.beliefs[key].notify_watchers()
+
+
+def remove_rule(mind: Believer, term: Term) -> None:
+    if (rule := own_program(mind).twin_of(Unquoter(term, "", 0).rule())) is not None:
+        own_program(mind).remove_rule(rule)
+        mind.beliefs[rule.head.key].notify_watchers()
+
+
+def rule_terms(mind: Believer, key: str) -> list[Term]:
+    return [term for rule in _rules(mind, key) for term in mind.program.quoter(rule)(mind) or ()]
+
+
+def check(mind: Believer, definition: Definition) -> None:
+    supplied = {*mind.functions, *getattr(mind, "actions", ())}
+    Checker(mind.program.vocabulary.catalogue, supplied=supplied).definition(definition)
+    if isinstance(definition, Plan) and definition.uses:
+        Library(plans=(definition,), resources=mind.program.library.resources)
+
+
+def _plans_in(mind: Believer, term: Term) -> Iterator[Plan]:
+    if type(term) is not Text:
+        yield _as_new(Unquoter(term, *place_of_step(mind)).plan())
+        return
+    _require_trusted(term, "read as a plan")
+    text = term.strip()
+    text = text[1:-1].strip() if text.startswith("{") and text.endswith("}") else text
+    for definition in Loader().parse(text if text.endswith((".", "}")) else f"{text} .", "<plan>", directives=False):
+        if not isinstance(definition, Plan):
+            raise TermError(f"{show(term)} is not a plan")
+        yield _as_new(definition)
+
+
+def _require_trusted(text: Text, role: str) -> None:
+    if (sender := outsider_of(text)) is not None:
+        raise untrusted(text, sender, role)
+
+
+def _as_new(plan: Plan) -> Plan:
+    """Without what another agent's table added to its label."""
+    label = plan.label
+    if label is None:
+        return plan
+    changes: dict[str, Any] = {"name": ""} if label.name.startswith(GIVEN_LABEL) else {}
+    if label.annotations is not None:
+        kept = [item for item in label.annotations.items if not (isinstance(item, Literal) and item.name == "source")]
+        changes["annotations"] = label.annotations.model_copy(update={"items": tuple(kept)}) if kept else None
+    return plan.model_copy(update={"label": label.model_copy(update=changes)})
+
+
+def _entry_named(mind: Believer, term: Term) -> PlanEntry | None:
+    table = mind.program.table
+    if is_code(term, operators.PLAN) or as_trigger(term) is not None:
+        plan = Unquoter(term, "", 0).plan()
+        if not label_of(plan):
+            return table.twin_of(plan)
+        label = label_of(plan)
+    else:
+        label = term.removeprefix("@") if type(term) is Text else literal_parts(term)[0]
+    return table.entries[table.labels[label]] if label in table.labels else None
+
+
+def _answers(head: Term, event: Term) -> bool:
+    if not isinstance(event, Struct | Text) or is_code(event, INDIRECT):
+        return unifiable((event,), (head,))
+    name, args, annots = literal_parts(event)
+    sources: Terms = tuple([each for each in getattr(head, "annots", ()) if is_code(each, "source")])
+    is_open = not any(is_code(each, "source") for each in annots)
+    return unifiable((head,), (literal(name, args, (*annots, *sources) if is_open else annots),))
+
+
+def _tell_lifecycle(mind: Believer, entry: PlanEntry) -> None:
+    mind.plans_changed([trigger_key(part.trigger) for _, part in entry.parts])
+
+
+def _rules(mind: Believer, key: str) -> list[Belief]:
+    return [rule for _, rule in mind.program.clauses_of(key) if rule is not None and is_rule(rule)]

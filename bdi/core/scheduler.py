@@ -1,0 +1,178 @@
+"""Decides who runs next: timers in order of time, then each agent that has something to do, in turn."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import Any, Protocol, TypeVar
+
+from bdi.core.clocks import Clock
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Sleeper(Protocol):
+    is_awake: bool
+
+    def take_round(self) -> bool:
+        """Run one cycle. Return True if the agent has more work."""
+
+
+class Judge(Protocol):
+    def judge(self, in_full: bool) -> None:
+        """Act on the conditions that have changed, and on the times that have come. Take no step of a plan."""
+
+
+def needs_round(callback: Function) -> Function:
+    """Mark a timer's callback that runs the host's code or stops agents, so that only a round fires it."""
+    callback.__dict__["needs_round"] = True
+    return callback
+
+
+class Timer:
+    __slots__ = ("_scheduler", "argument", "callback", "time")
+
+    def __init__(self, scheduler: Scheduler, time: float, callback: Callable[[Any], None], argument: object) -> None:
+        self._scheduler = scheduler
+        self.time = time
+        self.callback: Callable[[Any], None] | None = callback
+        self.argument = argument
+
+    def cancel(self) -> None:
+        if self.callback is not None:
+            self.callback = self.argument = None
+            self._scheduler.count_cancelled()
+
+
+class Scheduler:
+    """An agent with nothing to do is not in it at all."""
+
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+        self.awake: list[Sleeper] = []
+        self.is_stopped = False
+        self.steps: dict[Callable[[], None], None] | None = None
+        """In a world, whatever wants to know of its next step. Time there moves in steps, not seconds."""
+        self.is_time_up: Callable[[], bool] | None = None
+        """For a host that can't be kept waiting: a round stops early once this is true, and the next goes on."""
+        self.horizon = math.inf
+        """The time of the change that is being dealt with, or of the oldest input that has yet to be.
+
+        No time-out after it counts yet. That is how what came in time beats a time-out, however late the host steps.
+        """
+        self.is_behind = False
+        """The last round left timers that are due."""
+        self.running: Sleeper | None = None
+        """The agent that is in the middle of its cycle."""
+        self.stirred: dict[Judge, None] | None = None
+        """While late timers fire, the agents whose conditions they have changed."""
+        self.mail_times: Callable[[], Iterable[float]] = tuple
+        """Gives, for each agent with unread messages, when the first of them arrived. Later timers wait for those."""
+        self._latest_reading = -math.inf
+        self._timers: list[tuple[float, int, Timer]] = []
+        self._serial = count()
+        self._cancelled = 0
+
+    def time(self) -> float:
+        """Return the time as of which time-outs are judged: the clock's, unless input from before it is waiting."""
+        now = self.clock.now()
+        return now if now <= self.horizon else self.horizon
+
+    def time_for_conditions(self) -> float:
+        """Return `time`, but never less than before, so that a condition on the clock can't turn back."""
+        self._latest_reading = max(self._latest_reading, self.time())
+        return self._latest_reading
+
+    def wake(self, agent: Sleeper) -> None:
+        if not agent.is_awake:
+            agent.is_awake = True
+            self.awake.append(agent)
+
+    def at(self, time: float, callback: Callable[[Any], None], argument: object = None) -> Timer:
+        timer = Timer(self, time, callback, argument)
+        heapq.heappush(self._timers, (time, next(self._serial), timer))
+        return timer
+
+    def count_cancelled(self) -> None:
+        self._cancelled += 1
+        if self._cancelled > 64 and 2 * self._cancelled > len(self._timers):
+            self._timers[:] = [entry for entry in self._timers if entry[2].callback is not None]
+            heapq.heapify(self._timers)
+            self._cancelled = 0
+
+    def next_time(self) -> float:
+        """When the next timer is due, or infinity."""
+        timers = self._timers
+        while timers and timers[0][2].callback is None:
+            heapq.heappop(timers)
+            self._cancelled -= 1
+        return timers[0][0] if timers else math.inf
+
+    def has_timer_before(self, time: float) -> bool:
+        return bool(self._timers) and self._timers[0][0] < time and self.next_time() < time
+
+    def pending(self) -> list[Timer]:
+        """The timers that have yet to fire, in the order in which they will."""
+        return [timer for _, _, timer in sorted(self._timers) if timer.callback is not None]
+
+    def catch_up(self, time: float) -> bool:
+        """Fire the timers from before a change at that time. Return False if some have to wait for a round."""
+        first = self.next_time()
+        if not any(arrived < first for arrived in self.mail_times()):
+            self._fire(min([math.nextafter(time, -math.inf), *self.mail_times()]), time, is_in_round=False)
+        return not self.has_timer_before(time)
+
+    def round(self) -> None:
+        """Fire the timers that are due, up to the horizon, and give each agent that is awake one cycle."""
+        try:
+            if self._timers and self._timers[0][0] <= (now := self.clock.now()):
+                until = min(now, self.horizon, *self.mail_times())
+                self._fire(until, now, is_in_round=True)
+                self.is_behind = self.next_time() <= now
+                self.horizon = min(until, self.next_time()) if self.is_behind else math.inf
+            else:
+                self.is_behind = False
+            agents, self.awake = self.awake, []
+            for agent in agents:
+                try:
+                    # It counts as awake while it runs, so that nothing puts it in line meanwhile.
+                    self.running = agent
+                    if not self.is_stopped and agent.take_round():
+                        self.awake.append(agent)
+                    else:
+                        agent.is_awake = False
+                except BaseException:
+                    self.awake[:0] = agents[agents.index(agent) :]
+                    raise
+                if self.is_time_up is not None and agent is not agents[-1] and self.is_time_up():
+                    self.awake[:0] = agents[agents.index(agent) + 1 :]
+                    return
+        finally:
+            self.running, self.horizon = None, math.inf
+
+    def _fire(self, until: float, now: float, *, is_in_round: bool) -> None:
+        """Fire timers in order. What those of one past moment have changed is judged as of that moment."""
+        outer, is_time_up = self.horizon, self.is_time_up if is_in_round else None
+        stirred: dict[Judge, None] = {}
+        try:
+            while (time := self.next_time()) <= until:
+                timer = self._timers[0][2]
+                callback = timer.callback
+                assert callback is not None
+                if not is_in_round and hasattr(callback, "needs_round"):
+                    return
+                heapq.heappop(self._timers)
+                timer.callback = None
+                self.horizon, self.stirred = time, stirred if time < now else None
+                callback(timer.argument)
+                if stirred and self.next_time() > time:
+                    self.stirred = None
+                    for agent in () if self.is_stopped else stirred:
+                        agent.judge(in_full=is_time_up is None)
+                    stirred.clear()
+                if is_time_up is not None and is_time_up():
+                    return
+        finally:
+            self.horizon, self.stirred = outer, None

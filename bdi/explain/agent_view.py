@@ -1,0 +1,194 @@
+"""What is known of one agent at one moment. It comes from the live agent or from a trace, and reads the same."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from bdi.compiler.program import Program
+from bdi.explain.condition_probe import Probe
+from bdi.lifecycle.states import LIVE
+from bdi.terms.literals import literal_parts
+from bdi.terms.term import Term
+from bdi.terms.unification import detached, unifiable
+from bdi.trace.state_records import Data
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.specs import GoalSpec, Specs
+
+FAILURES_KEPT = 32
+_MAX_FAILURES_OF_A_GOAL = 6
+_EARLIEST_UNIX_TIME = 1e9
+_AT_ONCE = 0.25
+"""In seconds. On the real clock, time passes between one cycle and the next."""
+
+
+class StateChange(NamedTuple):
+    """`position` is the line of a trace at which it happened."""
+
+    t: float
+    state: str
+    reason: Data
+    position: int = 0
+
+
+@dataclass(slots=True)
+class GoalHistory:
+    """One managed goal: the few of its moves that explain where it is."""
+
+    id: int
+    label: str
+    last: StateChange
+    since: float
+    before: StateChange | None = None
+    """The last state but `ready` that it was in before this one."""
+    urgency: StateChange | None = None
+    choice: StateChange | None = None
+    """The last that gave it a plan."""
+    restart: StateChange | None = None
+    """The last at which a false `while` stopped a plan that was then begun afresh, at once."""
+    failures: tuple[StateChange, ...] = ()
+    standing: Data = field(default_factory=dict)
+    spec: GoalSpec | None = None
+    """Known for a live goal, which the host may have given clauses of its own."""
+
+    @classmethod
+    def begun(cls, identity: int, label: str, move: StateChange) -> GoalHistory:
+        history = cls(identity, label, move, move.t)
+        history.add(move)
+        return history
+
+    @property
+    def state(self) -> str:
+        return self.last.state
+
+    @property
+    def is_alive(self) -> bool:
+        return self.last.state in LIVE
+
+    @property
+    def plan(self) -> Data | None:
+        return None if self.choice is None else self.choice.reason["plan"]
+
+    def add(self, move: StateChange) -> None:
+        last, kind = self.last, move.reason["kind"]
+        if kind == "turned_urgent":
+            self.urgency = self.urgency or move
+            if move.state == last.state:
+                return
+        if kind in ("plan_failed", "every_plan_failed", "outcome_unknown"):
+            self.failures = (*self.failures, move)[-_MAX_FAILURES_OF_A_GOAL:]
+        if "values" in move.reason and "values" not in self.standing:
+            self.standing = self.standing | {"values": move.reason["values"]}
+        if "net_utility" in move.reason and "plan" in move.reason:
+            self.choice = move
+            if _is_restart(last, move):
+                self.restart = last
+        if move.state != last.state:
+            # Being put to the filter again, and turned down again, does not end a wait.
+            is_still_prevented = move.state == "prevented" and self.before and self.before.state == "prevented"
+            if move.state != "ready" and not is_still_prevented:
+                self.since = move.t
+            if last.state != "ready":
+                self.before = last
+        self.last = move
+
+
+class AgentView(ABC):
+    name: str
+    program: Program
+    now: float
+    began: float
+    probe: Probe
+    """With the beliefs of this moment."""
+    is_settled: bool
+    """Whether the agent has looked at all that has changed."""
+
+    @abstractmethod
+    def has_forgotten(self, goal: Term) -> bool:
+        """Whether managed goals like it may have ended, of which nothing is left."""
+
+    @abstractmethod
+    def term(self, text: str) -> Term | None:
+        """What a text in one of the scene's records stands for, if that can be known."""
+
+    @abstractmethod
+    def probe_at(self, position: int) -> Probe | None:
+        """With the beliefs of an earlier moment, if they are kept."""
+
+    @abstractmethod
+    def stories(self, pattern: Term) -> Iterable[GoalHistory]:
+        """The managed goals that match: first those that are alive, then those that have ended, latest first."""
+
+    @abstractmethod
+    def history(self, identity: int) -> GoalHistory | None:
+        """A managed goal that is alive, or has ended of late."""
+
+    @abstractmethod
+    def named(self, label: str) -> list[GoalHistory]:
+        """The managed goals that are alive and have that text."""
+
+    @abstractmethod
+    def holders(self, claims: list[str]) -> list[GoalHistory]:
+        """The Active goals that hold any of the claims."""
+
+    @abstractmethod
+    def intentions(self, pattern: Term) -> Iterable[Data]:
+        """At least those that have a matching goal on their stack. `within` is the managed goal that one works for."""
+
+    @abstractmethod
+    def failures(self) -> list[Data]:
+        """The latest failures of steps, oldest first, each with its `t`."""
+
+    @abstractmethod
+    def undertaken(self, partner: str, identity: str) -> tuple[AgentView, Data] | None:
+        """The scene of another agent, and its intention for a goal that this one has delegated."""
+
+    def rests_until(self, spec: GoalSpec, goal: Term, ended: GoalHistory | None, every: float) -> float:
+        """When a goal whose conditions hold may be generated again. `ended` is the last such, if one is remembered.
+
+        It is NaN if all that is known is that one may have ended.
+        """
+        if ended is None:
+            return math.nan if self.has_forgotten(goal) else -math.inf
+        return -math.inf if ended.last.reason["kind"] in ("target_holds", "drop_holds") else ended.last.t + every
+
+    @property
+    def specs(self) -> Specs:
+        from bdi.lifecycle.specs import Specs
+
+        specs: Specs = self.program.shared[Specs]
+        return specs
+
+    def time(self, t: float) -> str:
+        """On the real clock, counted from the agent's start."""
+        return f"t={round(t - origin_of(self.began), 3) + 0.0:.12g}"
+
+    def is_match(self, pattern: Term, text: str) -> bool:
+        term = self.term(text)
+        return term is not None and matches(pattern, term)
+
+    def values(self, texts: dict[str, str]) -> dict[str, Term]:
+        return {name: term for name, text in texts.items() if (term := self.term(text)) is not None}
+
+
+def _is_restart(last: StateChange, choice: StateChange) -> bool:
+    is_afresh = "whole_net_utility" not in choice.reason and choice.t - last.t < _AT_ONCE
+    return last.reason["kind"] == "in_condition_false" and last.reason["plan"] == choice.reason["plan"] and is_afresh
+
+
+def origin_of(began: float) -> float:
+    return began if began > _EARLIEST_UNIX_TIME else 0
+
+
+def matches(pattern: Term, goal: Term) -> bool:
+    (name, args, _), (its_name, its_args, _) = literal_parts(pattern), literal_parts(goal)
+    return name == its_name and len(args) == len(its_args) and unifiable(args, detached(its_args))
+
+
+def key_of(goal: Term) -> str:
+    name, args, _ = literal_parts(goal)
+    return f"{name}/{len(args)}"

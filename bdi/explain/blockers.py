@@ -1,0 +1,113 @@
+"""What goals compete for, and the figures by which the filter decided."""
+
+from __future__ import annotations
+
+from bdi.explain.agent_view import AgentView, GoalHistory
+from bdi.explain.condition_text import brief
+from bdi.explain.sentences import MAX_LISTED, figure, listed, plan_named
+from bdi.trace.state_records import Data
+
+
+def obstacles(view: AgentView, options: list[Data]) -> list[str]:
+    resources = {resource.head.full_name for resource in view.program.library.resources}
+    return list(dict.fromkeys([_obstacle(option, resources) for option in options]))
+
+
+def as_it_stands(view: AgentView, option: Data) -> Data:
+    """A goal in a queue is not weighed again each time that the goal at its head changes."""
+    blockers = []
+    for blocker in option.get("blockers", ()):
+        holders = [holder.label for holder in view.holders(blocker["over"])]
+        is_current = blocker["goal"] in holders or not holders
+        blockers += [blocker] if is_current else [blocker | {"goal": holder} for holder in holders]
+    return option | {"blockers": blockers}
+
+
+def verdict(view: AgentView, history: GoalHistory, reason: Data) -> str:
+    kind, options = reason["kind"], reason["options"]
+    best = max(options, key=lambda option: option["net_utility"])
+    if kind == "worse_alternative":
+        theirs = f"the {figure(reason['remainder'])} of what is left of {reason['rival']}"
+        return f"Its net utility {figure(best['net_utility'])} is not above {theirs}."
+    if kind == "committed":
+        return f"Their motive is committed to {reason['rival']}, until `commit` or `reconsider` has them weighed."
+    if kind == "going_round":
+        return "It and other goals kept displacing each other in a circle, so it gave way."
+    if kind == "outweighed" and best.get("blockers"):
+        urgent = f"turned urgent at {view.time(history.urgency.t)}" if history.urgency else "is urgent"
+        return f"It {urgent}, but {_outweighed(best, reason['priority'])}."
+    return "It is not urgent, so it displaces nothing."
+
+
+def passed_over(view: AgentView, history: GoalHistory) -> list[str]:
+    """The better plan that was blocked when the goal's latest plan was chosen, if there was one."""
+    choice = history.choice
+    if choice is None or "passed_over" not in choice.reason:
+        return []
+    better = choice.reason["passed_over"]
+    figures = f"net utility {figure(better['net_utility'])} against {figure(choice.reason['net_utility'])}"
+    text = f"A better plan ({figures}) was blocked when it chose, at {view.time(choice.t)}: "
+    text += f"{obstacles(view, [better])[0]}."
+    if history.urgency is not None and history.urgency.t <= choice.t:
+        text += " Even an urgent goal displaces others only if none of its plans is free."
+    return [text]
+
+
+def displacement(view: AgentView, history: GoalHistory, winner: GoalHistory) -> str:
+    chosen = winner.last.reason
+    for ours in chosen.get("blockers", ()):
+        if ours["goal"] == history.label and history.last.reason["kind"] == "preempted":
+            figures = f"priority {figure(winner.standing.get('priority', 0))} against {figure(ours['priority'])}"
+            if ours["net_utility"] is not None:
+                theirs = _whole_net_utility(chosen)
+                figures += f", and net utility {figure(theirs)} against {figure(ours['net_utility'])}"
+            rival = f"{winner.label}, with {plan_named(chosen['plan'])},"
+            return f"{rival} was urgent and displaced it over {listed(ours['over'])}: {figures}."
+    return ""
+
+
+def _obstacle(option: Data, resources: set[str]) -> str:
+    """What one plan of a Prevented goal is up against."""
+    needs: dict[str, list[str]] = {}
+    phrases = []
+    for blocker in option.get("blockers", ()):
+        rival = brief(blocker["goal"])
+        for claim in blocker["over"]:
+            if claim.startswith("motive "):
+                phrases.append(f"waits for {rival}, its active alternative for {claim}")
+            elif claim.startswith("!"):
+                phrases.append(f"is declared to conflict with {rival}")
+            elif claim.partition("(")[0] in resources:
+                needs.setdefault(claim, []).append(rival)
+            else:
+                phrases.append(f"conflicts with {rival}, which claims {claim}")
+    phrases = [f"needs {claim}, held by {listed(holders)}" for claim, holders in needs.items()] + phrases
+    return f"{plan_named(option['plan'])} {', and '.join(list(dict.fromkeys(phrases))[:MAX_LISTED])}"
+
+
+def _whole_net_utility(option: Data) -> float:
+    return float(option["whole_net_utility" if "whole_net_utility" in option else "net_utility"])
+
+
+def _outweighed(option: Data, priority: float) -> str:
+    """Why an urgent goal could not displace the blockers of one plan."""
+    blockers = option["blockers"]
+    highest = max(blockers, key=lambda blocker: blocker["priority"])
+    by_priority = f"its priority {figure(priority)} is not above {highest['goal']}'s {figure(highest['priority'])}"
+    for blocker in blockers:
+        theirs = f"{blocker['goal']}'s {figure(blocker['priority'])}"
+        if priority <= blocker["priority"] and (blocker["urgent"] or blocker["net_utility"] is None):
+            why = "is urgent too" if blocker["urgent"] else "is waiting for a plan"
+            return f"{blocker['goal']} {why}, so priority decides, and its own {figure(priority)} is not above {theirs}"
+    running = [blocker for blocker in blockers if blocker["net_utility"] is not None]
+    ours, total = _whole_net_utility(option), sum(b["net_utility"] for b in running)
+    rivals = f"{running[0]['goal']}'s" if len(running) == 1 else "the sum of theirs,"
+    by_utility = f"its net utility {figure(ours)} is not above {rivals} {figure(total)}"
+    loses_by_utility, loses_by_priority = ours <= round(total, 12), priority <= highest["priority"]
+    if loses_by_utility and loses_by_priority:
+        return f"{by_utility}, and {by_priority}"
+    if protected := [blocker["goal"] for blocker in blockers if blocker["urgent"]]:
+        return f"{listed(protected)} has an urgent subgoal, whose priority its own {figure(priority)} is not above"
+    if loses_by_utility:
+        return f"{by_utility}, and `preempts utility` leaves priority aside"
+    return f"{by_priority}, and `preempts priority` leaves net utility aside"

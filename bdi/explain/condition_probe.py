@@ -1,0 +1,99 @@
+"""A stand-in for an agent, on which compiled conditions can be tried without changing anything."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from bdi.beliefs.store import STORED, BeliefBase
+from bdi.compiler.program import Program
+from bdi.core.clocks import VirtualClock
+from bdi.core.knowledge import Knowledge
+from bdi.core.scheduler import Scheduler
+from bdi.terms.term import Term, TermError
+
+MAX_LOOK_UPS = 500_000
+
+
+class Unknown(BaseException):
+    """A condition's answer can't be had; the message completes "it ...". Plans' own error handling lets it pass."""
+
+
+class Probe(Knowledge):
+    """It has beliefs, rules, functions and a time. Whatever else a condition reaches for makes the answer unknown."""
+
+    def __init__(
+        self,
+        name: str,
+        program: Program,
+        beliefs: BeliefBase,
+        believed: list[str],
+        now: float,
+        functions: Mapping[str, Callable[..., Term]],
+        readable: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(name, program, Scheduler(VirtualClock(now)), 0)
+        self.beliefs, self.trail, self.functions = beliefs, beliefs.trail, functions
+        self._no_beliefs = self.indexes
+        self.indexes = _Counted(self._index, self)
+        self.rules = _Counted(self.rules.__getitem__, self)  # type: ignore[assignment]
+        self.believed = dict.fromkeys(believed)
+        """The predicates that have facts."""
+        self.look_ups = 0
+        self.most_look_ups = MAX_LOOK_UPS
+        self.most_facts: int | None = None
+        """How many beliefs of a predicate are searched for those that come nearest."""
+        self.__dict__.update(readable or {})
+
+    @property
+    def random(self) -> NoReturn:
+        raise Unknown("depends on chance")
+
+    @contextmanager
+    def passing_over_errors(self) -> Iterator[None]:
+        """As the goal generator does: an error in one solution spoils no other."""
+        self.passed_over = []
+        try:
+            yield
+        finally:
+            self.passed_over = None
+
+    def predicates(self) -> list[str]:
+        return list(self.believed)
+
+    def warn(self, action: str, error: Exception) -> NoReturn:
+        """The agent takes the action as false. Here the error is the answer."""
+        raise error
+
+    def report_passed_over(self, error: TermError, found: object) -> None:
+        """Log nothing, since the agent has logged it."""
+        if not found:
+            raise error
+
+    def say(self, text: str) -> None:
+        """A `.print` in a condition succeeds, in silence."""
+
+    def _index(self, name: str) -> Any:
+        """Asking the agent's own store for a predicate that it lacks would enter that predicate in it."""
+        is_believed = name.rpartition(":")[0].removeprefix(STORED) in self.believed
+        return (self.beliefs.indexes if is_believed else self._no_beliefs)[name]
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        raise Unknown("acts, or depends on more than beliefs")
+
+
+class _Counted:
+    """A goal that was never posted may have a condition that never ends."""
+
+    def __init__(self, find: Callable[[str], Any], probe: Probe) -> None:
+        self._find = find
+        self._probe = probe
+
+    def __getitem__(self, key: str) -> Any:
+        self._probe.look_ups += 1
+        if self._probe.look_ups > self._probe.most_look_ups:
+            raise Unknown(f"takes more than {self._probe.most_look_ups:,} look-ups")
+        return self._find(key)

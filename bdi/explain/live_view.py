@@ -1,0 +1,167 @@
+"""The scene of a live agent, from its goals, its intentions and its bounded history."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from bdi.compiler import frames
+from bdi.core.intention import Intention
+from bdi.explain.agent_view import AgentView, GoalHistory, StateChange, key_of, matches
+from bdi.explain.condition_probe import Probe
+from bdi.explain.term_text import read_term
+from bdi.lifecycle.cycle import Reasoner
+from bdi.lifecycle.goal_index import goal_index
+from bdi.lifecycle.reasons import Label
+from bdi.lifecycle.states import ACTIVE, LIVE
+from bdi.messaging.member import Member
+from bdi.terms.literals import literal, literal_parts
+from bdi.terms.term import Term, Var
+from bdi.terms.unification import detached
+from bdi.trace.state_records import Data, Records, claims_of, safely_shown
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.goals import LiveGoal
+    from bdi.lifecycle.specs import GoalSpec, Specs
+
+_MAX_FRAMES = 200_000
+_THIS_MOMENT = -1
+_READ_BY_CONDITIONS = ("intentions", "intention", "engine", "runnable", "goal_index", "onlookers")
+
+
+class LiveView(AgentView):
+    def __init__(self, mind: Reasoner) -> None:
+        self._mind = mind
+        self._terms: dict[str, Term] = {}
+        self._history: Any = mind.engine.history if mind.engine else ()
+        self.records = Records(mind, _MAX_FRAMES, self._shown)
+        self.name, self.program, self.now, self.began = mind.name, mind.program, mind.now(), mind.began
+        self.is_settled = mind.engine is not None and not mind.engine.has_work
+        believed = [key for key, relation in mind.beliefs.items() if relation.loose or relation.primary]
+        readable = {name: getattr(mind, name) for name in _READ_BY_CONDITIONS}
+        self.probe = Probe(mind.name, mind.program, mind.beliefs, believed, self.now, mind.functions, readable)
+
+    @property
+    def specs(self) -> Specs:
+        return super().specs if self._mind.engine is None else self._mind.engine.specs
+
+    def term(self, text: str) -> Term | None:
+        return self._terms[text] if text in self._terms else read_term(text)
+
+    def has_forgotten(self, goal: Term) -> bool:
+        if self._mind.engine is None:
+            return False
+        name, args, _ = literal_parts(goal)
+        labels = {entry[1]: entry[2] for entry in self._history} | {
+            each.id: each.label for each in self._mind.engine.each_goal()
+        }
+        known = sum(
+            not label.prefix and label.name == name and len(label.args) == len(args) for label in labels.values()
+        )
+        return known < self._mind.engine.subgoals.made.get(f"+!{key_of(goal)}", 0)
+
+    def probe_at(self, position: int) -> Probe | None:
+        return self.probe if position == _THIS_MOMENT else None
+
+    def rests_until(self, spec: GoalSpec, goal: Term, ended: GoalHistory | None, every: float) -> float:
+        engine = self._mind.engine
+        cue = engine.generator.cues.get((spec.key, literal_parts(goal)[1])) if engine and goal is not None else None
+        return -math.inf if cue is None else cue.rests_until
+
+    def just_expired(self, identity: int) -> GoalHistory | None:
+        """Return the story of a goal whose expiry is being reported, so that it ended with the beliefs of now."""
+        if (history := self._remembered(identity)) is not None:
+            history.last = history.last._replace(position=_THIS_MOMENT)
+        return history
+
+    def stories(self, pattern: Term) -> Iterator[GoalHistory]:
+        for goal in goal_index(self._mind).managed(_bare(pattern)):
+            if _is_named(goal.label, pattern):
+                yield self.story_of(goal)
+        for _, identity, label, _, _, state, _ in reversed(self._history):
+            if state not in LIVE and _is_named(label, pattern) and (history := self._remembered(identity)):
+                yield history
+
+    def history(self, identity: int) -> GoalHistory | None:
+        goal = goal_index(self._mind).by_id(identity)
+        return self._remembered(identity) if goal is None else self.story_of(goal)
+
+    def story_of(self, goal: LiveGoal) -> GoalHistory:
+        present = StateChange(goal.since, goal.state, self.records.reason(goal.reason))
+        history = self._remembered(goal.id) or GoalHistory.begun(goal.id, self._label(goal.label), present)
+        history.standing, history.spec = self.records.standing(goal), goal.spec
+        return history
+
+    def named(self, label: str) -> list[GoalHistory]:
+        # Not every label can be read back as the term that it shows.
+        for pattern in filter(None, (self.term(label), Var())):
+            if found := [goal for goal in goal_index(self._mind).managed(pattern) if str(goal.label) == label]:
+                return list(map(self.story_of, found))
+        return []
+
+    def holders(self, claims: list[str]) -> list[GoalHistory]:
+        goals = {goal: None for claim in claims for goal in self._claims.get(claim, ())}
+        return [self.story_of(goal) for goal in goals]
+
+    def intentions(self, pattern: Term) -> Iterator[Data]:
+        name = literal_parts(pattern)[0]
+        for intention in goal_index(self._mind).intentions(_bare(pattern)):
+            if any(event and event.name == name for event in map(frames.event_of, frames.stack(intention.frame))):
+                yield self.intention(intention)
+
+    def intention(self, intention: Intention) -> Data:
+        within = {} if intention.owner is None else {"within": intention.owner.goal.id}
+        return self.records.intention(intention) | within
+
+    def failures(self) -> list[Data]:
+        return [
+            {"t": t, "intention": identity, **self.records.failure(failure, frame)}
+            for t, identity, frame, failure in self._mind.recent_failures
+        ]
+
+    def undertaken(self, partner: str, identity: str) -> tuple[AgentView, Data] | None:
+        other = self._mind.society.members.get(partner) if isinstance(self._mind, Member) else None
+        if other is None or identity not in other.undertakings:
+            return None
+        view = LiveView(other)
+        return view, view.intention(other.undertakings[identity].intention)
+
+    @cached_property
+    def _claims(self) -> dict[str, list[LiveGoal]]:
+        found: dict[str, list[LiveGoal]] = {}
+        engine = self._mind.engine
+        for goal in sorted([*engine.queues[ACTIVE], *engine.waiting]) if engine else ():
+            for claim in claims_of(goal):
+                found.setdefault(claim, []).append(goal)
+        return found
+
+    def _remembered(self, identity: int) -> GoalHistory | None:
+        history = None
+        for t, _, label, previous, previous_reason, state, reason in (e for e in self._history if e[1] == identity):
+            move = StateChange(t, state, self.records.reason(reason))
+            if history is None:
+                # If the move before it is forgotten, this one still says where it came from.
+                first = move if previous is None else StateChange(t, previous, self.records.reason(previous_reason))
+                history = GoalHistory.begun(identity, self._label(label), first)
+                if previous is None:
+                    continue
+            history.add(move)
+        return history
+
+    def _label(self, label: Label) -> str:
+        return label.prefix + self._shown(literal(label.name, label.args))
+
+    def _shown(self, term: Term) -> str:
+        text = safely_shown(term)
+        (self._terms[text],) = detached((term,))
+        return text
+
+
+def _bare(pattern: Term) -> Term:
+    return literal(*literal_parts(pattern)[:2])
+
+
+def _is_named(label: Label, pattern: Term) -> bool:
+    return not label.prefix and matches(pattern, literal(label.name, label.args))

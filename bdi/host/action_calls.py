@@ -1,0 +1,157 @@
+"""An intention's wait for an async or a blocking action, and what happens when that is interrupted."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from bdi.compiler.frames import BOTTOM
+from bdi.core.executor import logger
+from bdi.core.intention import Intention, Wait
+from bdi.core.mind import Mind
+from bdi.core.scheduler import Timer
+from bdi.host.action_outcomes import CANCELLED, INTERRUPTED, NOT_STARTED, Cancel, Outcome, Pending
+from bdi.terms.literals import literal
+from bdi.terms.printing import show_literal
+from bdi.terms.term import Term, Terms
+
+if TYPE_CHECKING:
+    from bdi.host.agent_host import AgentHost
+
+
+class ActionCall(Wait):
+    """One call of an action that takes time.
+
+    A pause cancels it. If it ends of itself all the same, its outcome counts. Otherwise, when the plan goes on, a
+    repeatable action is called again, and any other fails its step with an unknown outcome.
+    """
+
+    __slots__ = ("_cancel", "_is_late", "_pending", "_agent_host", "_stand_in", "_timer", "args", "name")
+
+    is_action = True
+    mind: Mind
+
+    def __init__(self, agent_host: AgentHost, name: str, args: Terms, pending: Pending) -> None:
+        self._agent_host = agent_host
+        self.name = name
+        self.args = args
+        self._pending = pending
+        self._is_late = False
+        self._cancel: Cancel | None = None
+        """None unless the action is in flight."""
+        self._timer: Timer | None = None
+        self._stand_in: Intention | None = None
+        """From when it is interrupted until it has stopped."""
+
+    def start(self) -> None:
+        if self.intention.has_ended:  # the function dropped its own goal before it gave an awaitable
+            return
+        self._cancel = self._agent_host.launch(self, self._pending)
+        if self._pending.timeout < math.inf:
+            self._timer = self.mind.scheduler.at(self.mind.now() + self._pending.timeout, ActionCall._time_is_up, self)
+
+    def pause(self) -> None:
+        if self._cancel is not None and self._stand_in is None:
+            self._stand_in = self._leave_stand_in()
+            if not (self._agent_host.is_pausing and self.action_in_doubt()):
+                self._cancel()
+
+    def resume(self) -> None:
+        """Do nothing: `finish` decides how the step goes on."""
+
+    def cancel(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+        self.pause()
+        if self._stand_in is not None and not self.intention.has_ended and not self._pending.may_run_on:
+            self.mind.hold_until_ended(self.intention, self._stand_in)
+
+    def stop_waiting_for_it(self) -> None:
+        """Cancel the action if it was interrupted, and has only been left to finish because the host is stopping."""
+        if self._cancel is not None and self._stand_in is not None and self.action_in_doubt():
+            self._cancel()
+
+    def describe(self) -> str:
+        return f"the action {show_literal(self.name, self.args)}"
+
+    def step(self) -> Term:
+        return literal(self.name, self.args)
+
+    def action_in_doubt(self) -> str:
+        return self.mind.unrepeatable(self.name, len(self.args))
+
+    def finish(self, outcome: Outcome) -> None:
+        """Take the outcome of the action, which has really stopped."""
+        mind, intention, was_interrupted = self.mind, self.intention, self._stand_in is not None
+        self._cancel = None
+        if self._timer is not None:
+            self._timer.cancel()
+        if self._stand_in is not None:
+            stand_in, self._stand_in = self._stand_in, None
+            mind.complete(stand_in)
+        is_cancelled = outcome in (CANCELLED, NOT_STARTED)
+        if intention.wait is not self:
+            if outcome.exception is not None:
+                logger.warning("[%s] after it was given up, %s", mind.name, outcome.failure(self.name, self.args))
+        elif is_cancelled and self._is_late:
+            self._fail_as_late()
+        elif is_cancelled and was_interrupted and (outcome == NOT_STARTED or not self.action_in_doubt()):
+            mind.call_again(intention, self.name, self.args)
+        elif is_cancelled and was_interrupted:
+            self._fail_in_doubt(INTERRUPTED, "interrupted")
+        elif outcome == CANCELLED or (outcome.has_raised and was_interrupted and not self._pending.may_run_on):
+            # A library may turn the cancellation into an exception of its own.
+            self._fail_in_doubt(outcome, "action_failed")
+        elif (failure := outcome.apply(mind, self.name, self.args)) is not None:
+            mind.wake_to_fail(intention, failure)
+        else:
+            mind.wake(intention)
+
+    def _time_is_up(self) -> None:
+        assert self._cancel is not None
+        self._is_late = True
+        self._stand_in = self._stand_in or self._leave_stand_in()
+        self._cancel()
+        if self._pending.may_run_on:
+            self._fail_as_late()
+
+    def _fail_as_late(self) -> None:
+        self._fail_in_doubt(Outcome(problem=f"timed out after {self._pending.timeout:g} s"), "action_timeout")
+
+    def _fail_in_doubt(self, outcome: Outcome, error: str) -> None:
+        failure = outcome.failure(self.name, self.args, error)
+        self.mind.wake_to_fail(self.intention, failure.in_doubt_about(self.action_in_doubt()))
+
+    def _leave_stand_in(self) -> Intention:
+        """Start an intention that holds the plan's claims, and keeps its handlers waiting, until the action stops."""
+        mind, run = self._agent_host.mind, self.intention.owner
+        stand_in = mind.start(BOTTOM)
+        stand_in.wait = wait = Unwinding(self.describe())
+        wait.mind, wait.intention = mind, stand_in
+        stand_in.blocks += 1
+        if run is not None:
+            may_run_on = self._pending.may_run_on
+            mind.lifecycle().runs.outlast(run, stand_in, wait.action, may_run_on=may_run_on, may_be_late=not may_run_on)
+        return stand_in
+
+
+class Unwinding(Wait):
+    """What a stand-in waits for. Only its `ActionCall` ends it."""
+
+    __slots__ = ("action",)
+
+    is_stand_in = True
+    is_transient = True
+    """It does not outlive the process, so a snapshot leaves it out."""
+
+    def __init__(self, action: str) -> None:
+        self.action = action
+
+    def start(self) -> None:
+        pass
+
+    def cancel(self) -> None:
+        pass
+
+    def describe(self) -> str:
+        return f"{self.action} to stop"

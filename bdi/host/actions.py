@@ -1,0 +1,184 @@
+"""The host's actions, functions and predicates: from a plan's terms to Python, and from the result to an outcome."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from bdi.host.action_outcomes import CANCELLED, DONE, FAILED, NOT_STARTED, Cancel, Outcome, Pending, Report
+from bdi.host.signatures import BadResultError, Signature, signature_of
+from bdi.terms.term import Terms, Var, make_list
+from bdi.terms.values import from_numpy, to_term, to_terms
+
+if TYPE_CHECKING:
+    from bdi.host.action_workers import Workers
+
+Prepared: TypeAlias = tuple[Callable[..., Any], Sequence[Any], tuple[int, ...], bool]
+"""What to call, its arguments, the places that take its results, and whether it must give any."""
+PLAIN_RESULTS = frozenset({type(None), bool, int, float, str, list, tuple})
+"""Known at a glance to be no awaitable and no future."""
+
+
+class HostAction:
+    """The arguments of a step that the function does not take are where its results go."""
+
+    must_give_values = True
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        blocking: bool = False,
+        timeout: float | None = None,
+        repeatable: bool = False,
+        cancellable: bool = True,
+    ) -> None:
+        self.function = function
+        self.signature = signature_of(function)
+        self.is_repeatable = repeatable
+        self._is_blocking = blocking
+        self._is_cancellable = cancellable and not blocking
+        self._is_slow = blocking or self.signature.is_async
+        self._timeout = math.inf if timeout is None else timeout
+        if blocking and self.signature.is_async:
+            raise TypeError("an async function can't be marked as blocking")
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError("an action can't be a generator, which nothing would run; a predicate can")
+        if timeout is not None and not (self._is_slow or self.signature.gives_future):
+            raise TypeError("an action can have a timeout only if it is async, blocking, or annotated `-> Future`")
+        if not self._timeout > 0:
+            raise ValueError(f"a timeout must be above 0, but it is {timeout}")
+
+    @property
+    def can_be_cut_short(self) -> bool:
+        """Whether a pause may cancel it while it runs."""
+        return self._is_cancellable and (self._is_slow or self.signature.gives_future)
+
+    def fits(self, count: int, with_variables: int) -> bool:
+        """Whether a step with so many arguments, so many of them with variables, could be a call of it."""
+        counts = self.signature.counts
+        return count in counts or (self.signature.may_give_values and 0 < count - counts[-1] <= with_variables)
+
+    def perform(self, args: Terms) -> Outcome | Pending:
+        try:
+            function, values, places, is_required = self.prepare(args)
+            if self._is_slow:
+                result = None
+            elif type(result := function(*values)) in PLAIN_RESULTS:
+                return _read_result(self.signature, places, is_required, result)
+            read = partial(_read_result, self.signature, places, is_required)
+            if not (self._is_slow or isinstance(result, Future) or inspect.isawaitable(result)):
+                return read(result)
+        except BaseException as error:
+            # asyncio's CancelledError is no Exception, but from a plain function it can't mean "stop the host".
+            if not isinstance(error, Exception) and type(error).__name__ != "CancelledError":
+                raise
+            return Outcome.of(error)
+        launch = partial(self._launch, partial(function, *values) if self._is_slow else result, read)
+        return Pending(isinstance(result, Future) or not self._is_cancellable, self._timeout, launch)
+
+    def _launch(self, work: Any, read: Callable[[Any], Outcome], workers: Workers, report: Report) -> Cancel:
+        """Start `work`: a slow function with its arguments, or the future or awaitable that a plain one returned."""
+        from asyncio import CancelledError
+
+        has_begun, is_cancelled = not self._is_slow, False
+
+        def begin() -> Any:
+            nonlocal has_begun
+            if is_cancelled and not has_begun:  # a task takes its first step before it hears of that
+                raise CancelledError
+            has_begun = True
+            return work() if self._is_slow else work
+
+        def end(outcome: Outcome) -> None:
+            report(NOT_STARTED if outcome == CANCELLED and not has_begun else outcome)
+
+        def cancel() -> None:
+            nonlocal is_cancelled
+            if self._is_cancellable:
+                is_cancelled = True
+                interrupt()
+
+        start = workers.thread if self._is_blocking else workers.future if isinstance(work, Future) else workers.task
+        interrupt = start(begin, read, end)
+        return cancel
+
+    def prepare(self, args: Terms) -> Prepared:
+        inputs, places = self.split(args)
+        return self.function, self.signature.values(inputs), places, len(inputs) < len(args) and self.must_give_values
+
+    def split(self, args: Terms) -> tuple[Terms, tuple[int, ...]]:
+        """What the function is given, and the places of the arguments that take its results."""
+        counts = self.signature.counts
+        if len(args) in counts and Var not in map(type, args):
+            return args, ()
+        free = tuple([place for place, arg in enumerate(args) if type(arg) is Var])
+        if free and len(args) - len(free) in counts and not self.signature.takes_any:
+            return tuple([arg for arg in args if type(arg) is not Var]), free
+        if len(args) > counts[-1] and self.signature.may_give_values:
+            return args[: counts[-1]], tuple(range(counts[-1], len(args)))
+        return args, free
+
+
+class HostFunction:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.signature = signature_of(function)
+        if self.signature.is_async:
+            raise TypeError("a condition can't wait, so what it calls can't be async; make that an action")
+
+    def evaluate(self, args: Terms) -> Outcome:
+        try:
+            return Outcome((to_term(self.signature.result(self.function(*self.signature.values(args)))),))
+        except Exception as error:
+            return Outcome.of(error)
+
+
+class HostPredicate(HostFunction):
+    """Its outcome's values are its solutions, each as a list of all its arguments."""
+
+    def evaluate(self, args: Terms) -> Outcome:
+        try:
+            result = from_numpy(self.function(*self.signature.values(args, may_be_unbound=True)))
+            rows = (
+                ([args] if result else [])
+                if result is None or isinstance(result, bool)
+                else self.signature.rows(result)
+            )
+            return Outcome(tuple([make_list(_row(row, len(args))) for row in rows]))
+        except Exception as error:
+            return Outcome.of(error)
+
+
+def _row(row: Any, count: int) -> Terms:
+    if count == 1 and not (isinstance(row, tuple) and len(row) == 1):
+        return (to_term(row),)
+    if not isinstance(row, tuple | list) or len(row) != count:
+        raise TypeError(f"each solution must be a tuple of {count} values, not {row!r}")
+    return to_terms(row)
+
+
+def _read_result(signature: Signature, places: Sequence[int], is_required: bool, result: Any) -> Outcome:
+    if not is_required and (result is None or result is True):
+        return DONE
+    try:
+        result = signature.action_result(result, places, is_required)
+        if result is False:
+            return FAILED
+        if not places or (not is_required and result is True):
+            return DONE
+        if result is None:
+            return Outcome(problem="returned nothing, and the plan needs a result")
+        if len(places) == 1:
+            return Outcome((to_term(result),), tuple(places))
+        if isinstance(result, tuple | list) and len(result) == len(places):
+            return Outcome(to_terms(result), tuple(places))
+        raise BadResultError(f"did not return a tuple of {len(places)} results")
+    except BadResultError as error:
+        return Outcome.of(error)
+    except Exception as error:  # from a validator, or a value that can't be copied
+        return Outcome.of(BadResultError(f"its result can't be used: {error}"))

@@ -1,0 +1,342 @@
+"""The agent, as a host program sees it."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict, TypeVar, Unpack, overload
+
+from bdi.core.events import Event
+from bdi.core.executor import logger
+from bdi.host import queries
+from bdi.host.actions import HostAction, HostFunction, HostPredicate
+from bdi.host.agent_host import AgentHost
+from bdi.host.batches import batching
+from bdi.host.goal_handle import AdoptedGoal, live_goals
+from bdi.host.host_goals import check_clauses
+from bdi.host.loading import load, parse
+from bdi.host.messages import Message, as_filter, outside_mail, require_sync
+from bdi.host.percepts import Given, fact_of
+from bdi.host.python_plans import PlanStep, with_plan
+from bdi.host.system import ClockChoice, Subscriber, System
+from bdi.messaging.member import Member
+from bdi.model import Library
+from bdi.model.errors import did_you_mean
+from bdi.stdlib import CATALOGUE
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.option_preview import PlanOption
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Filter = TypeVar("Filter", bound=Callable[[Message], object])
+
+
+class ActionSettings(TypedDict, total=False):
+    """The keywords of `Agent.action`."""
+
+    blocking: bool
+    timeout: float | None
+    repeatable: bool
+    cancellable: bool
+
+
+class Agent:
+    """What changes or reads an agent is safe from any thread, and from inside an action."""
+
+    on_created: ClassVar[list[Callable[[Agent], None]]] = []
+    """Each is called with every new agent: for tools that watch them all."""
+
+    def __init__(
+        self,
+        library: Library,
+        *,
+        name: str = "agent",
+        clock: ClockChoice = None,
+        seed: int | None = None,
+        system: System | None = None,
+        **limits: Any,
+    ) -> None:
+        """The limits are `System`'s `max_pending` and `grace`."""
+        if not isinstance(library, Library):
+            raise TypeError("Agent takes a Library; for a file or for text, use Agent.from_file or Agent.from_source")
+        if system is not None and (clock is not None or limits):
+            raise ValueError(f"an agent in a system uses the system's {', '.join(limits) or 'clock'}")
+        self.name = name
+        self.system = system or System(clock=clock, seed=seed or 0, **limits)
+        self._runner = self.system._runner
+        self._agent_host = AgentHost(self._runner, name, library, self.system.seed if seed is None else seed)
+        self.system._admit(self)
+        if system is None:
+            self._runner.ends_when_empty = True
+        for callback in self.on_created:
+            callback(self)
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str], *, name: str | None = None, **options: Any) -> Self:
+        """Named after the file, unless a name is given. The options are those of `Agent`."""
+        return cls(load(path), name=name or Path(path).stem, **options)
+
+    @classmethod
+    def from_source(cls, text: str, **options: Any) -> Self:
+        return cls(parse(text), **options)
+
+    def __repr__(self) -> str:
+        return f"<agent {self.name}>"
+
+    def _repr_html_(self) -> str | None:
+        return self.system._shown(self.name)
+
+    @property
+    def library(self) -> Library:
+        """What it was given, with the plans that were written in Python."""
+        return self._agent_host.library
+
+    @property
+    def mind(self) -> Member:
+        """For bdi's own tools. It is not part of the public interface."""
+        return self._agent_host.mind
+
+    # The host's code.
+
+    @overload
+    def action(
+        self, function: Function, /, *, name: str | None = None, **settings: Unpack[ActionSettings]
+    ) -> Function: ...
+    @overload
+    def action(
+        self, /, *, name: str | None = None, **settings: Unpack[ActionSettings]
+    ) -> Callable[[Function], Function]: ...
+    def action(self, function: Any = None, /, *, name: str | None = None, **options: Any) -> Any:
+        """Let plans call a function as a step. Returning False, or raising, fails the step.
+
+        The engine calls it again after a pause or a restore only if it is `repeatable`. A pause cancels it unless
+        it is `blocking` or not `cancellable`.
+        """
+        if function is None:
+            return partial(self.action, name=name, **options)
+        self._agent_host.add_actions({_name_for(function, name): HostAction(function, **options)})
+        return function
+
+    @overload
+    def function(self, function: Function, /, *, name: str | None = None) -> Function: ...
+    @overload
+    def function(self, /, *, name: str | None = None) -> Callable[[Function], Function]: ...
+    def function(self, function: Any = None, /, *, name: str | None = None) -> Any:
+        """Let expressions and conditions call a function. It must be pure."""
+        if function is None:
+            return partial(self.function, name=name)
+        self._agent_host.add_function(_name_for(function, name), HostFunction(function))
+        return function
+
+    @overload
+    def predicate(self, function: Function, /, *, name: str | None = None) -> Function: ...
+    @overload
+    def predicate(self, /, *, name: str | None = None) -> Callable[[Function], Function]: ...
+    def predicate(self, function: Any = None, /, *, name: str | None = None) -> Any:
+        """A condition that can bind. It gets `bdi.ANY` for what is unbound, and gives a row for each solution."""
+        if function is None:
+            return partial(self.predicate, name=name)
+        self._agent_host.add_function(_name_for(function, name), HostPredicate(function))
+        return function
+
+    def plan(
+        self,
+        trigger: str,
+        context: str | None = None,
+        *,
+        blocking: bool = False,
+        repeatable: bool = False,
+        cancellable: bool = True,
+        **clauses: Any,
+    ) -> Callable[[Function], Function]:
+        """Make a function the body of a plan. Its parameters are named after the plan's variables."""
+        if not isinstance(trigger, str):
+            raise TypeError('give the plan its trigger: @agent.plan("+!goal(X)")')
+
+        def register(function: Function) -> Function:
+            agent_host, body = (
+                self._agent_host,
+                PlanStep(function, blocking=blocking, repeatable=repeatable, cancellable=cancellable),
+            )
+            agent_host.add_plan(*with_plan(agent_host.library, body, trigger, context, clauses, agent_host.free_name))
+            return function
+
+        return register
+
+    def accept(self, accepts: Filter) -> Filter:
+        """Have each message put to this function first. Usable as a decorator.
+
+        False drops the message, True trusts it in full, and `bdi.LIMITED` keeps the limits on an outsider.
+        """
+        self._agent_host.set_filter(as_filter(accepts))
+        return accepts
+
+    def subscribe(self, callback: Subscriber) -> None:
+        """Have the callback given each of the agent's events. If it raises, that is logged and the agent goes on."""
+        require_sync(callback, "a subscriber")
+        from bdi.trace.writer import TraceWriter
+
+        if isinstance(callback, TraceWriter):
+            self.system._trace(self, callback)
+            return
+
+        def guarded(event: Event) -> None:
+            try:
+                callback(event)
+            except Exception:
+                logger.exception("[%s] a subscriber failed", self.name)
+
+        self.mind.subscribers += (guarded,)
+
+    # Beliefs and messages.
+
+    def believe(self, name: str, /, *values: Any) -> None:
+        """Add a belief. The values are data, and are never parsed."""
+        self._agent_host.give(self._agent_host.believe, *fact_of((name, *values)))
+
+    def forget(self, name: str, /, *values: Any) -> None:
+        """Remove every belief that matches. `bdi.ANY` matches any value."""
+        self._agent_host.give(self._agent_host.forget, *fact_of((name, *values)))
+
+    def perceive(self, percepts: Iterable[Given]) -> None:
+        """Give the whole current view, as `(name, value, ...)`. Percepts that are not in it are forgotten."""
+        if isinstance(percepts, str | Mapping):
+            raise TypeError("perceive takes all of the percepts, as in [('at', 'base')]")
+        self._agent_host.give(self._agent_host.perceive, self._agent_host.percepts.view(percepts))
+
+    def receive(self, sender: str, performative: str, content: Any) -> None:
+        """Deliver a message from outside the system. The content is data: a name, a `Structure`, or a list of them.
+
+        Raises `PermissionError` for what an outsider may not send: see docs/trust.md.
+        """
+        agent_host = self._agent_host
+        mail = outside_mail(sender, performative, content, self.system.agents, agent_host.bindings.accepts is not None)
+        agent_host.give(agent_host.receive, mail.sender, mail.performative, mail.content)
+
+    def batch(self) -> AbstractContextManager[None]:
+        """Make the calls in a `with` block one change, so that no condition is judged between them.
+
+        They take effect when the outermost block ends, and until then nobody sees them. If it raises, none does.
+        """
+        return batching(self._agent_host)
+
+    def query(self, condition: str, /, **values: Any) -> list[dict[str, Any]]:
+        """The variables' values for each solution. Pass data as keywords, never inside the condition's text."""
+        with self._runner.reading(self._agent_host):
+            return queries.solutions(self.mind, condition, values)
+
+    def holds(self, condition: str, /, **values: Any) -> bool:
+        with self._runner.reading(self._agent_host):
+            return queries.holds(self.mind, condition, values)
+
+    # Goals.
+
+    def adopt(self, name: str, /, *values: Any, **clauses: Any) -> AdoptedGoal:
+        """Post a goal. The keywords are goal clauses: numbers, or for a condition, its text."""
+        key, args = fact_of((name, *values))
+        agent_host = self._agent_host
+        check_clauses(
+            self.mind.program,
+            clauses,
+            {*agent_host.bindings.actions, *agent_host.bindings.functions} if clauses else (),
+        )
+        if not agent_host.knows_goal(key):
+            known = {plan.trigger.literal.key for plan in self.library.plans if plan.trigger.literal.kind == "literal"}
+            raise ValueError(f"{self.name} has no plan for the goal {key}{did_you_mean(key, known)}")
+        goal = AdoptedGoal(agent_host, name, args, clauses)
+        agent_host.give(agent_host.welcome, goal)
+        return goal
+
+    async def achieve(self, name: str, /, *values: Any, **clauses: Any) -> AdoptedGoal:
+        """Adopt a goal and wait for it. Raises `GoalFailed` unless it is achieved. Cancelling this drops the goal."""
+        if self._runner.thread is None:
+            raise RuntimeError("nothing is running the agent; await this inside `async with agent`")
+        goal = self.adopt(name, *values, **clauses)
+        try:
+            await goal.wait()
+        finally:
+            if not goal.state.has_ended:
+                self._runner.submit(goal._withdraw)
+        return goal
+
+    @property
+    def goals(self) -> list[AdoptedGoal]:
+        """Those that have not ended, whoever posted them."""
+        with self._runner.reading(self._agent_host):
+            return live_goals(self._agent_host)
+
+    def why(self, goal: str | AdoptedGoal) -> str:
+        """Why the latest such goal is in the state that it is in, or why none was ever created."""
+        from bdi.explain.why import why
+
+        with self._runner.reading(self._agent_host):
+            return why(self.mind, str(goal))
+
+    def options(self, name: str, /, *values: Any) -> list[PlanOption]:
+        """The plans that apply to a goal now, with their net utilities and the one that would be chosen."""
+        from bdi.lifecycle.option_preview import preview
+
+        key, args = fact_of((name, *values))
+        with self._runner.reading(self._agent_host):
+            return preview(self.mind.lifecycle(), f"+!{key}", args)
+
+    # Running. These run the whole of the agent's system.
+
+    def step(self) -> bool:
+        """One cycle, for a host with a loop of its own. True if there is more to do at once."""
+        return self.system.step()
+
+    def run(self, seconds: float = math.inf, *, keep_waiting: bool = False) -> None:
+        """Until nothing more can happen, or for so long on the agent's clock. See `System.run`."""
+        self.system.run(seconds, keep_waiting=keep_waiting)
+
+    def snapshot(self) -> str:
+        """Its whole state, as JSON text."""
+        return self._own_system().snapshot()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a snapshot to a file, which is never left half written."""
+        self._own_system().save(path)
+
+    def restore(self, data: str | bytes) -> list[str]:
+        """Replace its state with a snapshot's. The result says what could not go on as it was."""
+        return self._own_system().restore(data)
+
+    def _own_system(self) -> System:
+        from bdi.host.saving import system_of
+
+        return system_of(self)
+
+    def record(self, path: str | os.PathLike[str]) -> AbstractContextManager[None]:
+        """See `System.record`."""
+        return self.system.record(path)
+
+    async def __aenter__(self) -> Self:
+        await self.system.__aenter__()
+        return self
+
+    async def __aexit__(self, *details: object) -> None:
+        await self.system.__aexit__(*details)
+
+    def close(self) -> None:
+        """Drop its goals, run `cleanup`, and stop for good. Its beliefs can still be read."""
+        self.system._close([self._agent_host])
+
+    async def aclose(self) -> None:
+        """As `close`, in the host's event loop."""
+        await self.system._aclose([self._agent_host])
+
+
+def _name_for(function: Any, name: str | None) -> str:
+    if not callable(function):
+        raise TypeError(f"{function!r} is not a function; to choose a name, write name=...")
+    name = name or getattr(function, "__name__", "")
+    if not name or name.startswith("<"):
+        raise ValueError(f"a plan can't call this {name or 'function'}; give it a name=, such as 'grab' or 'arm.grab'")
+    if name.startswith(".") and CATALOGUE.has(name):
+        raise ValueError(f"{name} is a name in the standard library, and can't be replaced; choose another")
+    return name

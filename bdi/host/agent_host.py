@@ -1,0 +1,333 @@
+"""The engine's side of an `Agent`. Whoever calls it holds the kernel still."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import chain, count
+from typing import TYPE_CHECKING, Any
+
+from bdi.compiler import frames
+from bdi.compiler.program import Program
+from bdi.core.failure import Failure
+from bdi.host import host_goals, pause_and_close
+from bdi.host.action_calls import ActionCall
+from bdi.host.action_outcomes import Cancel, Outcome, Pending
+from bdi.host.actions import HostAction, HostFunction
+from bdi.host.batches import HostCall, open_batch
+from bdi.host.bindings import HostBindings
+from bdi.host.host_goals import HostGoal
+from bdi.host.inputs import is_input
+from bdi.host.loading import host_calls
+from bdi.host.percepts import Fact, Given, Percepts, View
+from bdi.host.required_calls import program_with, require_answers
+from bdi.lifecycle.modules import belief_revision
+from bdi.messaging.mail import Mail
+from bdi.messaging.member import Member
+from bdi.model import Library
+from bdi.terms.literals import SELF
+from bdi.terms.term import Term, Terms
+
+if TYPE_CHECKING:
+    from bdi.host.goal_handle import AdoptedGoal
+    from bdi.host.runner import Runner
+
+_NOTHING: frozenset[str] = frozenset()
+
+
+class AgentHost:
+    def __init__(self, runner: Runner, name: str, library: Library, seed: int) -> None:
+        self.runner = runner
+        self.name = name
+        self.library = library
+        self.mind = Member(name, program_with(library, _NOTHING, _NOTHING), runner.society, seed)
+        self.mind.examine = _examine
+        self.bindings = HostBindings(self)
+        self.is_stale = False
+        """The host has registered something that the mind has not been told of."""
+        self.has_beliefs = self.has_started = self.is_closed = False
+        self.is_pausing = False
+        """The host is leaving `async with`, so actions that are not repeatable are left to finish."""
+        self.percepts = Percepts()
+        self.calls: dict[int, ActionCall] = {}
+        """The actions in flight."""
+        self.waiting_goals: list[AdoptedGoal] = []
+        """Adopted before the start."""
+        self.held: dict[HostGoal, None] = {}
+        """What was paused because the host stopped running the agent."""
+
+    def enter_world(self) -> None:
+        simulation = self.runner.simulation
+        assert simulation is not None
+        self.bindings.body = simulation.add(self.name, self._see)
+        self.bindings.actions.update(simulation.world.actions)
+        self.bindings.functions.update(
+            {name: HostFunction(each) for name, each in simulation.world.functions().items()}
+        )
+        self.is_stale = True
+
+    def add_actions(self, actions: Mapping[str, HostAction]) -> None:
+        with self.runner.lock:
+            self.bindings.actions.update(actions)
+            self._note_change()
+
+    def add_function(self, name: str, function: HostFunction) -> None:
+        self._require_unstarted(f"the function {name}")
+        self.bindings.functions[name] = function
+        self.is_stale = True
+
+    def add_plan(self, library: Library, actions: Mapping[str, HostAction]) -> None:
+        self._require_unstarted("plans")
+        self.library = library
+        self.add_actions(actions)
+
+    def set_filter(self, accepts: Callable[[Terms], Outcome]) -> None:
+        self.bindings.accepts = accepts
+        self._note_change()
+
+    def free_name(self, wanted: str) -> str:
+        """For a Python plan, and for the action that is its body."""
+        taken = self.bindings.actions.keys() | {call.literal.full_name for _, call in host_calls(self.library)}
+        taken |= {plan.label.name for plan in self.library.plans if plan.label is not None}
+        return next(name for name in chain([wanted], (f"{wanted}_{n}" for n in count(2))) if name not in taken)
+
+    def knows_goal(self, key: str) -> bool:
+        program = self.mind.program if self.has_started else program_with(self.library, _NOTHING, _NOTHING)
+        return f"+!{key}" in program.managed or program.has_plans(f"+!{key}")
+
+    def give(self, change: Callable[..., object], *args: Any) -> None:
+        """Input from the host, on any thread."""
+        self.give_all(((change, args),))
+
+    def give_all(self, calls: Sequence[HostCall]) -> None:
+        """Have the calls taken as one change, or add them to the batch that the caller is in."""
+        if not self.mind.is_alive:
+            raise RuntimeError(f"{self.name} has {'been closed' if self.is_closed else 'been killed'}")
+        if (batch := open_batch(self)) is not None:
+            batch.calls += calls
+        else:
+            self.runner.require_room(self)
+            self.runner.submit(self._take, calls)
+
+    def _take(self, calls: Sequence[HostCall]) -> None:
+        if self.is_stale or not self.has_beliefs or self.mind.beliefs.needs_sweep:
+            self.prepare()
+        mind = self.mind
+        if mind.is_stirred and self._needs_judging():
+            self.judge(True)
+        if len(calls) > 1:
+            calls = [(self.batch, ("begin",)), *calls, (self.batch, ("end",))]
+        for change, args in calls:
+            change(*args)
+        if mind.is_stirred:
+            self._judge_input()
+
+    def _judge_input(self) -> None:
+        if self._needs_judging():
+            self.judge(not self.runner.is_hosted and self.runner.scheduler.is_time_up is None)
+
+    def _needs_judging(self) -> bool:
+        """What comes before the first step is one change, and what an action does is part of its plan's turn."""
+        mind, scheduler = self.mind, self.runner.scheduler
+        is_running = self.has_started and mind.is_alive and not scheduler.is_stopped
+        return is_running and scheduler.running is not mind and mind.has_unjudged_change
+
+    def _end_call(self, number: int, outcome: Outcome) -> None:
+        self.finish_call(number, outcome)
+        self._judge_input()
+
+    def _note_change(self) -> None:
+        self.is_stale = True
+        if self.has_started:
+            self.runner.submit(self.prepare)
+
+    def _require_unstarted(self, what: str) -> None:
+        if self.has_started:
+            raise RuntimeError(f"register {what} before the agent's first step")
+
+    def welcome(self, goal: AdoptedGoal) -> None:
+        if self.is_closed or (self.has_started and not self.runner.is_hosted):
+            goal._post()
+        else:
+            (self.runner.arriving if self.has_started else self.waiting_goals).append(goal)
+
+    def prepare(self) -> None:
+        """Before anything else is done with the mind. Compiling is put off until here, and so is done once."""
+        self.configure_if_stale()
+        if not self.has_beliefs:
+            self.take_in_program()
+        if self.mind.beliefs.needs_sweep:
+            self.mind.sweep_beliefs()
+
+    def configure_if_stale(self) -> None:
+        if self.is_stale:
+            self.configure(self.library, *self.bindings.names(), self.bindings.repeatable())
+            self.is_stale = False
+
+    def start(self) -> None:
+        if self.has_started:
+            return
+        self.prepare()
+        require_answers(self.mind.program, self.bindings.actions)
+        if self.runner.simulation is not None:
+            self._see(self.runner.simulation.world.percepts(self.name))
+        self.post_initial_goals()
+        if self.waiting_goals:
+            self.runner.arriving += self.waiting_goals
+            self.waiting_goals = []
+
+    def start_as_child_of(self, parent: AgentHost) -> None:
+        """With the parent's actions, functions and filter for messages."""
+        self.bindings.inherit(parent.bindings)
+        vocabulary = parent.mind.program.vocabulary
+        predicates = [name for name in parent.mind.functions if name in vocabulary.catalogue.actions]
+        keys, filters = sorted(vocabulary.host_functions), parent.mind.accepts is not None
+        self.configure(self.library, list(self.bindings.actions), keys, predicates, filters, [*parent.mind.repeatable])
+        self.is_stale = False
+        self.start()
+
+    def perceive(self, view: View) -> None:
+        perceived = self.mind.perceived
+        gone, new = self.percepts.changes(view, perceived)
+        if fading := self.mind.program.shared[_fading]:  # these are added again, which renews them
+            new[:0] = [fact for fact in view.values() if fact[0] in fading and fact in perceived]
+        if gone or new:
+            self.change_percepts(gone, new)
+
+    def _see(self, percepts: Iterable[Given]) -> None:
+        self.prepare()
+        self.perceive(self.percepts.view(percepts))
+
+    def launch(self, call: ActionCall, pending: Pending) -> Cancel:
+        runner = self.runner
+        number = next(runner.call_numbers)
+        self.calls[number] = call
+        runner.calls_in_flight += 1
+        return pending.launch(runner.workers, partial(runner.submit, self._end_call, number))
+
+    @property
+    def backlog(self) -> int:
+        """How much input it has been given and has not yet taken up."""
+        mind = self.mind
+        messages = 0 if mind.engine is None else len(mind.engine.messages)
+        return len(mind.runnable) + len(mind.mailbox) + len(self.waiting_goals) + messages
+
+    # What the host can do to the agent.
+
+    @is_input
+    def configure(
+        self,
+        library: Library,
+        actions: Sequence[str],
+        keys: Sequence[str],
+        predicates: Sequence[str],
+        filters: bool,
+        repeatable: Sequence[str] = (),
+    ) -> None:
+        self.library, self.mind.repeatable = library, dict.fromkeys(repeatable)
+        self.bindings.connect(actions, keys, predicates, filters)
+        if not self.has_started:
+            _recompile(self.mind, program_with(library, frozenset(keys), frozenset(predicates)))
+
+    @is_input
+    def take_in_program(self) -> None:
+        self.has_beliefs = True
+        belief_revision.take_in_program(self.mind)
+
+    @is_input
+    def post_initial_goals(self) -> None:
+        self.has_started = True
+        belief_revision.post_initial_goals(self.mind)
+        if any(goal.is_generated for goal in self.library.goals):
+            self.mind.lifecycle()
+
+    @is_input
+    def believe(self, key: str, args: Terms) -> None:
+        self.mind.believe(key, args, SELF)
+
+    @is_input
+    def forget(self, key: str, pattern: Terms) -> None:
+        self.mind.abolish(key, pattern)
+
+    @is_input
+    def change_percepts(self, gone: Sequence[Fact], new: Sequence[Fact]) -> None:
+        belief_revision.change_percepts(self.mind, gone, new)
+
+    @is_input
+    def batch(self, edge: str) -> None:
+        """Mark the "begin" or the "end" of a batch in a recording."""
+
+    @is_input
+    def judge(self, in_full: bool) -> None:
+        """Act on the conditions that the inputs so far have changed."""
+        self.mind.judge(in_full)
+
+    @is_input
+    def receive(self, sender: str, performative: str, content: Term) -> None:
+        scheduler = self.runner.scheduler
+        self.mind.deliver(Mail(sender, performative, content), None if scheduler.running else scheduler.time())
+
+    @is_input
+    def adopt(self, name: str, args: Terms, clauses: Mapping[str, Any]) -> HostGoal:
+        return host_goals.post(self.mind, name, args, clauses)
+
+    @is_input
+    def drop(self, pursuit: HostGoal) -> None:
+        host_goals.drop(self.mind, pursuit)
+        pause_and_close.take_effect(self.mind)
+
+    @is_input
+    def finish_call(self, number: int, outcome: Outcome) -> None:
+        self.runner.calls_in_flight -= 1
+        call = self.calls.pop(number)
+        spared = pause_and_close.spared_for(call) if self.is_pausing else ()
+        call.finish(outcome)
+        if spared:
+            pause_and_close.pause(self.mind, self.held, spared)
+
+    @is_input
+    def pause_all(self) -> None:
+        self.is_pausing = True
+        spared = {goal for call in self.calls.values() for goal in pause_and_close.spared_for(call)}
+        pause_and_close.pause(
+            self.mind, self.held, [each for each in pause_and_close.own_pursuits(self.mind) if each not in spared]
+        )
+
+    @is_input
+    def resume_all(self) -> None:
+        self.is_pausing = False
+        for call in self.calls.values():  # the grace has run out
+            pause_and_close.pause(self.mind, self.held, pause_and_close.spared_for(call))
+            call.stop_waiting_for_it()
+        pause_and_close.resume_all(self.mind, self.held)
+
+    @is_input
+    def drop_all(self) -> None:
+        self.is_closed, self.is_pausing = True, False
+        pause_and_close.drop_all(self.mind)
+
+    @is_input
+    def halt(self) -> None:
+        self.mind.halt()
+
+
+def _examine(mind: Member, failure: Failure) -> list[str]:
+    from bdi.explain.why import causes
+
+    return causes(mind, failure)
+
+
+def _recompile(mind: Member, program: Program) -> None:
+    """Nothing has run yet, so there are no goals, and each intention is still just the call for an event."""
+    if program is mind.program:
+        return
+    mind.engine = None
+    mind.use(program)
+    for intention in mind.intentions.values():
+        event = frames.event_of(intention.frame)
+        assert event is not None
+        intention.frame = (program.code[event.key()], *intention.frame[1:])
+
+
+def _fading(program: Program) -> frozenset[str]:
+    return frozenset([lifetime.head.key for lifetime in program.library.lifetimes])

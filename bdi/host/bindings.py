@@ -1,0 +1,130 @@
+"""The code that the host has supplied to one agent, and the agent's calls of it. A journal hears each call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from bdi.core.failure import FailedElsewhere, HostError
+from bdi.core.mind import Action
+from bdi.host.action_calls import ActionCall
+from bdi.host.action_outcomes import DONE, FAILED, INTERRUPTED, Outcome, Pending
+from bdi.host.actions import HostAction, HostFunction, HostPredicate
+from bdi.host.signatures import MAX_ARGUMENTS
+from bdi.host.simulation import Body, WorldAction
+from bdi.messaging.mail import Mail, Verdict
+from bdi.terms.printing import show_literal
+from bdi.terms.term import Atom, Term, Terms, make_list
+from bdi.terms.values import to_python
+
+if TYPE_CHECKING:
+    from bdi.host.agent_host import AgentHost
+
+_FILTER = "the filter for messages"
+
+
+class HostBindings:
+    __slots__ = ("_agent_host", "accepts", "actions", "body", "functions")
+
+    def __init__(self, agent_host: AgentHost) -> None:
+        self._agent_host = agent_host
+        self.actions: dict[str, HostAction | int | None] = {}
+        """The host's code; or for a world's action, its number of arguments; or in a replay, nothing."""
+        self.functions: dict[str, HostFunction] = {}
+        self.accepts: Callable[[Terms], Outcome] | None = None
+        self.body: Body | None = None
+
+    def inherit(self, parent: HostBindings) -> None:
+        self.actions = parent.actions | self.actions
+        self.functions = parent.functions | self.functions
+        self.accepts = parent.accepts
+
+    def names(self) -> tuple[list[str], list[str], list[str], bool]:
+        """The arguments of `connect`: all that a replay needs to know of them."""
+        keys = [
+            f"{name}/{arity}"
+            for name, function in self.functions.items()
+            for arity in function.signature.counts[: MAX_ARGUMENTS + 1]
+        ]
+        predicates = [name for name, each in self.functions.items() if isinstance(each, HostPredicate)]
+        return list(self.actions), keys, predicates, self.accepts is not None
+
+    def repeatable(self) -> list[str]:
+        """Name the actions that are safe to call again. All of a world's are, and predicates are pure."""
+        actions = [
+            name for name, each in self.actions.items() if not isinstance(each, HostAction) or each.is_repeatable
+        ]
+        return [*actions, *self.functions]
+
+    def connect(self, actions: Iterable[str], keys: Iterable[str], predicates: Sequence[str], filters: bool) -> None:
+        mind = self._agent_host.mind
+        steps = {name: self._step_for(name) for name in actions}
+        functions = {name: partial(self._evaluate, name) for name in {key.rpartition("/")[0] for key in keys}}
+        for name in predicates:
+            steps[name], functions[name] = partial(self._first_solution, name), partial(self._solve, name)
+        mind.actions, mind.functions = steps, functions
+        mind.accepts = self._accepts if filters else None
+
+    def _step_for(self, name: str) -> Action:
+        body = self.body
+        if isinstance(self.actions.setdefault(name), int) and body is not None:
+            return lambda args: WorldAction(body, (name, *map(to_python, args)))
+        return partial(HostBindings._act, self, name)
+
+    def _act(self, name: str, args: Terms) -> bool | ActionCall:
+        agent_host, action = self._agent_host, self.actions[name]
+        runner, mind = agent_host.runner, agent_host.mind
+        perform = action.perform if isinstance(action, HostAction) else _absent
+        # Between two steps, the agent can take the calls that the action makes.
+        was_busy, runner.is_busy = runner.is_busy, False
+        try:
+            outcome: Outcome | Pending = (
+                perform(args) if runner.journal is None else runner.journal.ask(mind.name, name, args, perform)
+            )
+        except (KeyboardInterrupt, SystemExit):
+            # If the host goes on, the step must not pass for done.
+            if mind.intention.id in mind.intentions and mind.intention.wait is None and runner.is_working:
+                mind.hold(mind.intention)
+                failure = INTERRUPTED.failure(name, args, "interrupted")
+                mind.wake_to_fail(mind.intention, failure.in_doubt_about(mind.unrepeatable(name, len(args))))
+            raise
+        finally:
+            runner.is_busy = was_busy
+        if outcome is DONE:
+            return True
+        if isinstance(outcome, Pending):
+            return ActionCall(agent_host, name, args, outcome)
+        if outcome == FAILED:
+            return False
+        if (problem := outcome.apply(mind, name, args)) is not None:
+            raise FailedElsewhere(problem)
+        return True
+
+    def _ask(self, name: str, args: Terms, answer: Callable[[Terms], Outcome] | None) -> Outcome:
+        journal, answer = self._agent_host.runner.journal, answer or _absent
+        return answer(args) if journal is None else journal.ask(self._agent_host.name, name, args, answer)
+
+    def _solve(self, name: str, *args: Term) -> Terms:
+        function = self.functions.get(name)
+        outcome = self._ask(name, args, None if function is None else function.evaluate)
+        if outcome.problem:
+            raise HostError(f"{show_literal(name, args)} {outcome.problem}") from outcome.exception
+        return outcome.values
+
+    def _evaluate(self, name: str, *args: Term) -> Term:
+        return self._solve(name, *args)[0]
+
+    def _first_solution(self, name: str, args: Terms) -> bool:
+        return any(self._agent_host.mind.unify(make_list(args), row) for row in self._solve(name, *args))
+
+    def _accepts(self, mail: Mail) -> Verdict:
+        outcome = self._ask(_FILTER, (Atom(mail.sender), Atom(mail.performative), mail.content), self.accepts)
+        if outcome.problem and outcome != FAILED:
+            raise HostError(f"{_FILTER} {outcome.problem}") from outcome.exception
+        return Verdict.REFUSED if outcome.problem else Verdict.LIMITED if outcome.values else Verdict.TRUSTED
+
+
+def _absent(_: Terms) -> Outcome:
+    """An agent from a replay has the names of the host's code, and nothing behind them."""
+    return Outcome(problem="can't be called in a replay")

@@ -1,0 +1,78 @@
+"""Ctrl-C handling. A KeyboardInterrupt at an arbitrary line could corrupt the engine or asyncio, so it is delayed."""
+
+from __future__ import annotations
+
+import math
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from traceback import walk_stack
+from types import FrameType
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    from bdi.host.runner import Runner
+
+MAX_WAIT = 0.1 if sys.platform == "win32" else 3600
+"""The seconds that one blocking call may last. On Windows, Ctrl-C is not seen until a wait for a lock returns."""
+
+
+class InterruptibleEvent(threading.Event):
+    """An event whose `wait` can be interrupted by Ctrl-C on every platform."""
+
+    def wait(self, timeout: float | None = None) -> bool:
+        ends = math.inf if timeout is None else time.monotonic() + timeout
+        while not super().wait(min(MAX_WAIT, ends - time.monotonic())):
+            if time.monotonic() >= ends:
+                return False
+        return True
+
+
+class DelayedCtrlC:
+    """A block that notes Ctrl-C in `is_pending`, and raises KeyboardInterrupt when it is left.
+
+    A second Ctrl-C, or one during a plain action, is raised at once. A handler that the host has set is left alone.
+    """
+
+    def __init__(self, runner: Runner) -> None:
+        self.is_pending = False
+        self._runner = runner
+        self._process = os.getpid()
+
+    def __enter__(self) -> Self:
+        self._previous = signal.getsignal(signal.SIGINT)
+        # An action may run another system, whose block is then inside this one.
+        is_free = self._previous is signal.default_int_handler or isinstance(self._previous, DelayedCtrlC)
+        if is_free and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        previous = self._previous
+        if signal.getsignal(signal.SIGINT) is self:
+            signal.signal(signal.SIGINT, previous)
+        if self.is_pending:
+            raise KeyboardInterrupt
+
+    def __call__(self, _: int, frame: FrameType | None) -> None:
+        if self.is_pending or os.getpid() != self._process or self._is_in_plain_action(frame):
+            self.is_pending = False
+            raise KeyboardInterrupt
+        self.is_pending = True
+        # Waking takes a lock, which the interrupted thread may be holding.
+        threading.Thread(target=self._runner.wake, daemon=True).start()
+
+    def rounds(self, most: int) -> Iterator[None]:
+        """Yield so many times, or until Ctrl-C is pressed."""
+        for _ in range(most):
+            if self.is_pending:
+                return
+            yield
+
+    def _is_in_plain_action(self, frame: FrameType | None) -> bool:
+        modules = (each.f_globals.get("__name__", "") for each, _ in walk_stack(frame))
+        innermost = next((name for name in modules if name.startswith("bdi.host.")), "")
+        return innermost == "bdi.host.actions" and self._runner.is_working and not self._runner.is_busy

@@ -1,0 +1,70 @@
+"""Messages as the host sees them."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Container
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any
+
+from bdi.compiler.runtime import PlanFailure
+from bdi.host.action_outcomes import DONE, FAILED, Outcome
+from bdi.messaging.mail import Mail, Verdict
+from bdi.stdlib import outsiders
+from bdi.terms.term import Atom, Terms
+from bdi.terms.values import to_python, to_term
+
+LIMITED = Verdict.LIMITED
+"""A filter returns this to accept a message, and keep the limits that an outsider has with no filter."""
+_LIMITED = Outcome((Atom("limited"),))
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    sender: str
+    performative: str
+    content: Any
+
+
+def outside_mail(sender: str, performative: str, content: Any, members: Container[str], has_filter: bool) -> Mail:
+    """Build an outsider's message. Raise `PermissionError` if it is already clear that it will be refused."""
+    if not (isinstance(sender, str) and isinstance(performative, str)):
+        raise TypeError(f"the sender and the performative are strings, not {sender!r} and {performative!r}")
+    if not sender:
+        raise ValueError("the sender needs a name")
+    if isinstance(content, tuple):
+        raise TypeError("a tuple could mean one term or several: give a bdi.Structure, or a list")
+    mail = Mail(outsiders.as_sender(sender), performative, to_term(content))
+    try:
+        outsiders.require_free_name(sender, members)
+        if not has_filter:
+            outsiders.require_allowed(mail)
+    except PlanFailure as refusal:
+        raise PermissionError(refusal.message) from None
+    return mail
+
+
+def require_sync(callback: object, role: str) -> None:
+    """Refuse a callback that nothing would await: its work would never be done, and its result would pass for True."""
+    if not callable(callback):
+        raise TypeError(f"{role} must be a function, not {callback!r}")
+    for function in (callback, type(callback).__call__):
+        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError(f"{role} can't be async, since the agent doesn't wait for it; use a plain function")
+
+
+def as_filter(accepts: Callable[[Message], object]) -> Callable[[Terms], Outcome]:
+    require_sync(accepts, "a filter")
+
+    def check(parts: Terms) -> Outcome:
+        sender, performative, content = parts
+        try:
+            answer = accepts(Message(str(sender), str(performative), to_python(content)))
+            if inspect.isawaitable(answer) or isinstance(answer, Future):
+                raise TypeError("a filter must give its answer at once, and not something to wait for")
+            return _LIMITED if answer is LIMITED else DONE if answer else FAILED
+        except Exception as error:
+            return Outcome.of(error)
+
+    return check

@@ -1,0 +1,201 @@
+"""Writing a live run's inputs into its trace, and reading them back."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from bdi.core.clocks import RealClock
+from bdi.core.intention import Intention
+from bdi.host.action_outcomes import Outcome, Pending
+from bdi.host.inputs import Answer
+from bdi.lifecycle.goals import LiveGoal
+from bdi.model import Library
+from bdi.snapshots.terms import TermReader, TermWriter
+from bdi.terms.numbers import RichNumber
+from bdi.terms.printing import show, show_literal
+from bdi.terms.term import Opaque, Symbolic, Term, Terms
+from bdi.terms.unification import resolve
+from bdi.trace.writer import FORMAT_VERSION, TraceWriter, trace_file
+
+if TYPE_CHECKING:
+    from bdi.host.runner import Runner
+    from bdi.host.system import System
+
+
+class HeldClock(RealClock):
+    """Moves only at an input, so that the inputs' times are all the times that the agents ever read."""
+
+    def __init__(self, time: float = 0) -> None:
+        self._now = time
+
+    def now(self) -> float:
+        return self._now
+
+    def set(self, time: float) -> None:
+        self._now = time
+
+
+@contextmanager
+def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
+    runner = system._runner
+    if system.world is not None:
+        raise ValueError("a run in a world can't be recorded; its seed repeats it")
+    if runner.journal is not None:
+        raise RuntimeError("the agents are being recorded already")
+    if any(agent_host.has_beliefs for agent_host in system._agent_hosts()):
+        raise RuntimeError(
+            "start recording before the agents are given anything, asked, run or restored; "
+            "to go on from a snapshot, call restore first thing inside `with record(...)`"
+        )
+    with trace_file(path, flushes_each_line=True, seed=system.seed, inputs=FORMAT_VERSION) as writer:
+        recorder = Recorder(runner, writer)
+        with runner.working():
+            runner.journal, system.scheduler.clock = recorder, recorder.clock
+            for agent in system.agents.values():
+                recorder.note(agent.name, "join", (agent.library, agent.mind.seed))
+            system.subscribe(writer)
+        try:
+            yield
+        finally:
+            with runner.lock:
+                recorder.note("", "end", (not system.scheduler.awake,))
+                runner.journal, system.scheduler.clock = None, system.clock
+                system._subscribers = tuple([each for each in system._subscribers if each is not writer])
+                writer.close()
+
+
+class Recorder:
+    def __init__(self, runner: Runner, writer: TraceWriter) -> None:
+        self._runner = runner
+        self._writer = writer
+        self.clock = HeldClock(runner.clock.now())
+        self._encoder = _Encoder()
+
+    def note(self, agent: str, name: str, args: tuple[Any, ...]) -> None:
+        self.clock.set(now := self._runner.clock.now())
+        record = {"t": now, "agent": agent, "kind": "input", "input": name, **self._encoder.encode(args)}
+        if (horizon := self._runner.scheduler.horizon) < math.inf:
+            record["as_of"] = horizon
+        self._writer.write(record)
+
+    def ask(self, agent: str, name: str, args: Terms, answer: Callable[[Terms], Answer]) -> Answer:
+        call = show_literal(name, args)
+        outcome = answer(args)
+        self.note(agent, "answer", (call, outcome))
+        return outcome
+
+    def round(self) -> None:
+        scheduler = self._runner.scheduler
+        if not scheduler.awake and scheduler.next_time() > self._runner.clock.now() and not scheduler.is_behind:
+            scheduler.horizon = math.inf
+            return
+        self.note("", "round", ())
+        is_time_up, looks, is_cut = scheduler.is_time_up, 0, False
+
+        def look() -> bool:
+            nonlocal looks, is_cut
+            looks += 1
+            if not is_cut and is_time_up is not None and is_time_up():
+                is_cut = True
+                self.note("", "cut", (looks,))
+            return is_cut
+
+        scheduler.is_time_up = look
+        try:
+            scheduler.round()
+        finally:
+            scheduler.is_time_up = is_time_up
+
+
+class _Encoder:
+    def __init__(self) -> None:
+        self._libraries: dict[int, tuple[int, Library]] = {}
+        self._objects: dict[Opaque, int] = {}
+
+    def encode(self, args: tuple[Any, ...]) -> dict[str, Any]:
+        if not args:
+            return {}
+        terms = _Terms(self._objects)
+        record = {"args": self._value(args, terms)}
+        return record | {"tables": tables} if any((tables := terms.tables()).values()) else record
+
+    def _value(self, value: Any, terms: TermWriter) -> Any:
+        if isinstance(value, Symbolic | RichNumber) or (type(value) in (int, float) and not abs(value) < 2**53):
+            return {"term": terms.term(resolve(value))}
+        if isinstance(value, Outcome):
+            return {"outcome": self._value(value[:3], terms)}
+        if isinstance(value, Pending):
+            return {"pending": self._value(value[:2], terms)}
+        if isinstance(value, LiveGoal | Intention):
+            return {"goal" if isinstance(value, LiveGoal) else "intention": value.id}
+        if isinstance(value, Library):
+            is_new = id(value) not in self._libraries
+            number, _ = self._libraries.setdefault(id(value), (len(self._libraries), value))
+            return {"library": number} | ({"json": value.model_dump_json(exclude_none=True)} if is_new else {})
+        if isinstance(value, Mapping):
+            return {"keywords": {key: self._value(item, terms) for key, item in value.items()}}
+        return [self._value(item, terms) for item in value] if isinstance(value, list | tuple) else value
+
+
+class _Terms(TermWriter):
+    """Plans only compare a Python object and print it, so its number and its text will do."""
+
+    def __init__(self, numbers: dict[Opaque, int]) -> None:
+        super().__init__()
+        self._object_numbers = numbers
+
+    def _object(self, term: Term) -> Any:
+        number = self._object_numbers.setdefault(term, len(self._object_numbers))
+        return super()._object(Opaque(None if term.value is None else {"number": number, "text": show(term)}))
+
+
+class RecordedObject:
+    """Takes the place of a Python object in a replay."""
+
+    text = ""
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class Decoder:
+    """Give it the input records of one trace, in order. A goal comes back as `("goal" | "intention", id)`."""
+
+    def __init__(self) -> None:
+        self._libraries: dict[int, Library] = {}
+        self._objects: dict[int, RecordedObject] = {}
+
+    def decode(self, record: Mapping[str, Any]) -> tuple[Any, ...]:
+        tables = {"variables": [], "lists": [], "containers": [], "objects": [], **record.get("tables", {})}
+        terms = TermReader(tables | {"objects": [each and self._stand_in(**each) for each in tables["objects"]]})
+        return tuple(self._value(record.get("args", []), terms))
+
+    def _stand_in(self, number: int, text: str) -> RecordedObject:
+        stand_in = self._objects.setdefault(number, RecordedObject())
+        stand_in.text = text
+        return stand_in
+
+    def _value(self, data: Any, terms: TermReader) -> Any:
+        match data:
+            case list():
+                return tuple([self._value(item, terms) for item in data])
+            case {"term": term}:
+                return terms.term(term)
+            case {"outcome": fields}:
+                return Outcome(*self._value(fields, terms))
+            case {"pending": fields}:
+                return Pending(*self._value(fields, terms), launch=lambda *_: lambda: None)  # type: ignore[misc]
+            case {"library": number, "json": text}:
+                return self._libraries.setdefault(number, Library.model_validate(json.loads(text)))
+            case {"library": number}:
+                return self._libraries[number]
+            case {"keywords": dict(keywords)}:
+                return {key: self._value(item, terms) for key, item in keywords.items()}
+            case {"goal": _} | {"intention": _}:
+                return next(iter(data.items()))
+        return data

@@ -1,0 +1,367 @@
+"""The engine's side of a `System`: who may touch the agents and when, and one stretch of their work."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from bdi.core.clocks import Clock
+from bdi.core.executor import logger
+from bdi.host.ctrl_c import InterruptibleEvent
+from bdi.host.pause_and_close import has_begun_more, is_running_handlers, newest_intention
+from bdi.host.simulation import Simulation
+from bdi.messaging.registry import AgentRegistry
+
+if TYPE_CHECKING:
+    from bdi.core.intention import Intention
+    from bdi.host.action_workers import Workers
+    from bdi.host.agent_host import AgentHost
+    from bdi.host.goal_handle import AdoptedGoal
+    from bdi.host.inputs import Journal
+
+SECONDS_TO_WAIT_FOR_ROOM = 5
+BEING_RUN = "the agents are being run already"
+_GOALS_IN_A_SLICE = 25
+
+
+class Overloaded(RuntimeError):  # noqa: N818 - it reads as what happened
+    """Input came faster than the agent could take it. The call that raises this has changed nothing."""
+
+
+@dataclass(slots=True)
+class _Stopping:
+    """The progress of pausing or closing one agent."""
+
+    agent_host: AgentHost
+    grace_ends: float
+    swept: int | None = None
+    """Its newest intention when its goals were last paused or dropped."""
+    handler: Intention | None = None
+    """One of the handlers that its closing waits for."""
+
+
+class Runner:
+    def __init__(self, society: AgentRegistry, clock: Clock, simulation: Simulation | None, most_pending: int) -> None:
+        self.society = society
+        self.scheduler = society.scheduler
+        self.clock = clock
+        self.simulation = simulation
+        self.most_pending = most_pending
+        self.journal: Journal | None = None
+        self.is_muted = False
+        """What would be inputs follow, for now, from the agents' own plans."""
+        self.unstarted: deque[AgentHost] = deque()
+        self.arriving: deque[AdoptedGoal] = deque()
+        """Adopted, and to be posted before a coming round."""
+        self.stopping: dict[AgentHost, bool] = {}
+        """The agents that are being paused, or if True, closed."""
+        self._stops: dict[object, _Stopping] = {}
+        """How far each of those has got, by its mind."""
+        self._to_check: dict[object, None] = {}
+        """The minds whose stop may have got further even if they have not run."""
+        self.grace_ends = math.inf
+        """No agent's grace ends before this time."""
+        self.ends_when_empty = False
+        """No agent is expected after the present ones: the system was closed, or was made for one agent."""
+        self.calls_in_flight = 0
+        self.call_numbers = count()
+        self.thread: int | None = None
+        """The one that is running the agents, or waiting to. Calls from any other are left in the inbox for it."""
+        self.is_hosted = False
+        """That thread is the host's event loop."""
+        self.is_busy = False
+        """The engine is in the middle of something, so even a call from its own thread has to wait."""
+        self.is_working = False
+        self.has_news = InterruptibleEvent()
+        self.wake: Callable[[], None] = self._interrupt_wait
+        self.on_fault: Callable[[Exception], None] | None = None
+        """Told of an exception that escapes the engine. It may raise a better one."""
+        self.lock = threading.RLock()
+        self._inbox: deque[tuple[float, Callable[..., object], tuple[Any, ...]]] = deque()
+        """The calls that have to wait, each with the time at which it was made."""
+
+    @cached_property
+    def workers(self) -> Workers:
+        from bdi.host.action_workers import Workers
+
+        return Workers(lambda: self.is_hosted or self.thread is None, self._defer)
+
+    @property
+    def has_workers(self) -> bool:
+        """Whether an async or a blocking action has ever been started."""
+        return "workers" in self.__dict__
+
+    @property
+    def has_own_tasks(self) -> bool:
+        return bool(self.calls_in_flight and self.workers.own_tasks)
+
+    @property
+    def has_tasks_in_running_loop(self) -> bool:
+        return bool(self.calls_in_flight) and self.workers.has_tasks_in_running_loop
+
+    @property
+    def has_work(self) -> bool:
+        scheduler = self.scheduler
+        return bool(scheduler.awake or self._inbox or self.unstarted or self.arriving or scheduler.is_behind)
+
+    def next_time(self) -> float:
+        """When a timer or the world's next step is due, or infinity."""
+        return min(self.scheduler.next_time(), math.inf if self.simulation is None else self.simulation.next_time())
+
+    def require_undriven(self) -> None:
+        with self.working():
+            if self.thread is not None:
+                raise RuntimeError(BEING_RUN)
+
+    def require_room(self, agent_host: AgentHost) -> None:
+        """Before taking input. Another thread waits a while for the agent to catch up."""
+        gives_up = math.inf
+        while len(self._inbox) + len(self.arriving) + agent_host.backlog >= self.most_pending:
+            gives_up = min(gives_up, time.monotonic() + SECONDS_TO_WAIT_FOR_ROOM)
+            if self.thread in (None, threading.get_ident()) or time.monotonic() > gives_up:
+                raise Overloaded(
+                    f"{agent_host.name} has {self.most_pending} inputs that it has not dealt with yet; "
+                    "let it run, or raise max_pending"
+                )
+            time.sleep(0.001)
+
+    def submit(self, change: Callable[..., object], *args: Any) -> None:
+        """Make a change now if that is safe, and otherwise before the next round."""
+        now = self.clock.now()
+        if self.thread in (None, threading.get_ident()) and self.lock.acquire(blocking=False):
+            was_busy, self.is_busy = self.is_busy, True
+            try:
+                if self.is_working and not was_busy:  # from an action
+                    change(*args)
+                elif was_busy or (self._inbox and not self._read_in_order()) or not self._catch_up(now):
+                    self._inbox.append((now, change, args))
+                else:
+                    self._make(now, change, args)
+            finally:
+                self.is_busy = was_busy
+                self.lock.release()
+        else:
+            self._inbox.append((now, change, args))
+        self.wake()
+
+    def _defer(self, change: Callable[[], object]) -> None:
+        self._inbox.append((self.clock.now(), change, ()))
+
+    def _catch_up(self, time: float) -> bool:
+        """Fire the timers from before a call at that time. Return False if a round has to come first."""
+        if not self.scheduler.has_timer_before(time) or self.scheduler.is_stopped:
+            return True
+        if self.journal is not None:
+            self.journal.note("", "catch_up", (time,))
+        was_working, self.is_working = self.is_working, True
+        try:
+            return self.scheduler.catch_up(time)
+        finally:
+            self.is_working = was_working
+
+    def _make(self, time: float, change: Callable[..., object], args: tuple[Any, ...]) -> None:
+        """Make a change as of the time at which the host called for it."""
+        was_working, self.is_working, self.scheduler.horizon = self.is_working, True, time
+        try:
+            change(*args)
+        finally:
+            self.is_working, self.scheduler.horizon = was_working, math.inf
+
+    @contextmanager
+    def reading(self, *agent_hosts: AgentHost) -> Iterator[None]:
+        """Keep the agents still, with the changes that were submitted made. What is done inside is not recorded."""
+        with self.lock:
+            was_busy, self.is_busy = self.is_busy, True
+            journal = self.journal
+            try:
+                if not was_busy:
+                    if not self.is_working:
+                        self.read_inbox()
+                    for agent_host in agent_hosts:
+                        agent_host.prepare()
+                self.journal = None
+                yield
+            finally:
+                self.is_busy, self.journal = was_busy, journal
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        with self.lock:
+            if self.is_working or self.is_busy:
+                raise RuntimeError("this can't be done from inside one of the agent's own actions or callbacks")
+            self.is_working = self.is_busy = True
+            try:
+                yield
+            except (KeyboardInterrupt, SystemExit):
+                self._mend_queues()
+                raise
+            except Exception as error:
+                if self.on_fault is not None:
+                    self.on_fault(error)
+                raise
+            finally:
+                self.is_working = self.is_busy = False
+
+    @contextmanager
+    def unrecorded_inputs(self) -> Iterator[None]:
+        was_muted, self.is_muted = self.is_muted, True
+        try:
+            yield
+        finally:
+            self.is_muted = was_muted
+
+    def work(self, rounds: Iterable[object]) -> None:
+        """Take in what has come, and run so many rounds, or until the agents rest or the scheduler's time is up."""
+        scheduler, is_time_up = self.scheduler, self.scheduler.is_time_up
+        one_round = scheduler.round if self.journal is None else self.journal.round
+        with self.working():
+            for _ in rounds:
+                if self._inbox or self.unstarted or self.arriving:
+                    self.take_in(is_time_up)
+                    if self._inbox:
+                        scheduler.horizon = self._inbox[0][0]
+                if self.stopping:
+                    self._go_on_stopping(scheduler.awake)
+                    ran = scheduler.awake  # the round adds those that its timers wake, and starts a new list
+                    one_round()
+                    self._go_on_stopping(ran + scheduler.awake)
+                    return
+                one_round()
+                if not scheduler.awake or (is_time_up is not None and is_time_up()):
+                    return
+
+    def start_newcomers(self) -> None:
+        while self.unstarted:
+            if not (agent_host := self.unstarted[0]).is_closed and agent_host.mind.is_alive:
+                agent_host.start()
+            self.unstarted.popleft()
+
+    def take_in(self, is_time_up: Callable[[], bool] | None = None) -> None:
+        self.start_newcomers()
+        self._read_in_order(is_time_up)
+        # One weighing of goals can't be cut short, so within a slice it is given few new ones.
+        managed = 0
+        while self.arriving:
+            goal = self.arriving.popleft()
+            goal._post()
+            managed += goal.state != "active"
+            if is_time_up is not None and (managed >= _GOALS_IN_A_SLICE or is_time_up()):
+                return
+
+    def begin_stopping(self, agent_hosts: Iterable[AgentHost], closes: bool, grace: float) -> None:
+        grace_ends = time.monotonic() + grace
+        self.grace_ends = min(self.grace_ends, grace_ends) if self.stopping else grace_ends
+        for agent_host in agent_hosts:
+            if agent_host.mind.is_alive:
+                self.stopping[agent_host] = closes or self.stopping.get(agent_host, False)
+                self._stops[agent_host.mind] = _Stopping(agent_host, grace_ends)
+                self._to_check[agent_host.mind] = None
+            elif closes:
+                agent_host.mind.halt()  # a snapshot of version 1 can have agents that were closed
+            if closes:
+                agent_host.is_closed = True
+                for goal in agent_host.waiting_goals:
+                    goal._drop()
+
+    def halt_settled(self) -> None:
+        """Without running a round, finish closing the agents that have no handler or action to wait for."""
+        with self.working():
+            self._go_on_stopping(())
+        self.free_loop_if_ended()
+
+    def is_settled(self, agent_host: AgentHost) -> bool:
+        is_late = time.monotonic() >= self._stops[agent_host.mind].grace_ends
+        return is_late or not (agent_host.calls or is_running_handlers(agent_host.mind))
+
+    def free_loop_if_ended(self) -> None:
+        """Close the event loop of the async actions, once there will be no more of them."""
+        if self.ends_when_empty and not self.society.members and self.has_workers and not self.workers.own_tasks:
+            self.workers.close_loop()
+
+    def end_pause(self) -> None:
+        for agent_host in [each for each, closes in self.stopping.items() if not closes]:
+            self._stop_waiting_for(agent_host)
+            agent_host.resume_all()
+
+    def _mend_queues(self) -> None:
+        """A round that was cut short leaves agents and intentions that think they are in line for the next."""
+        awake = set(map(id, self.scheduler.awake))
+        for member in self.society.members.values():
+            in_line = {*member.runnable, *member.locked_out}
+            member.runnable += [each for each in member.intentions.values() if each.is_queued and each not in in_line]
+            if id(member) not in awake:
+                member.is_awake = False
+                member.stir()
+
+    def _go_on_stopping(self, awake: Iterable[object]) -> None:
+        """Pause or drop what these agents have begun, and halt those that are closed. The rest have not changed."""
+        minds, self._to_check = self._to_check | dict.fromkeys(awake), {}
+        if (now := time.monotonic()) >= self.grace_ends:
+            minds |= dict.fromkeys(self._stops)
+            ends = (stop.grace_ends for stop in self._stops.values() if stop.grace_ends > now)
+            self.grace_ends = min(ends, default=math.inf)
+        for stop in filter(None, map(self._stops.get, minds)):
+            agent_host, mind, closes = stop.agent_host, stop.agent_host.mind, self.stopping[stop.agent_host]
+            if stop.swept is None or has_begun_more(mind, stop.swept):
+                (agent_host.drop_all if closes else agent_host.pause_all)()
+                stop.swept = newest_intention(mind)
+            if closes and self.is_settled(agent_host):
+                self._stop_waiting_for(agent_host)
+                agent_host.halt()
+            elif closes:
+                self._check_later(stop)
+
+    def _check_later(self, stop: _Stopping) -> None:
+        """Look at a closing agent again when an action or a handler may have ended. Neither need wake the agent."""
+        mind = stop.agent_host.mind
+        if stop.agent_host.calls:
+            self._to_check[mind] = None
+        elif stop.handler is None or stop.handler.has_ended:
+            stop.handler = next(each for each in mind.intentions.values() if each.turns_left is not None)
+            stop.handler.followers += (lambda *_: self._to_check.setdefault(mind),)
+
+    def _stop_waiting_for(self, agent_host: AgentHost) -> None:
+        del self.stopping[agent_host], self._stops[agent_host.mind]
+        self._to_check.pop(agent_host.mind, None)
+        late = [call.describe() for call in agent_host.calls.values()]
+        if late := late or ["a handler"] * is_running_handlers(agent_host.mind):
+            logger.warning("[%s] stopped without waiting any longer for %s", agent_host.name, ", ".join(late[:5]))
+
+    def read_inbox(self) -> None:
+        """Make the changes that are waiting, even those that should come after a round, because they will be read."""
+        for _ in range(len(self._inbox)):
+            self._catch_up(self._inbox[0][0])
+            self._make_next()
+
+    def _read_in_order(self, is_time_up: Callable[[], bool] | None = None) -> bool:
+        """Make the waiting changes, each after the timers from before it. Return False if a round has to come first.
+
+        What comes meanwhile is left for next time, so that no other thread can keep the agents from their work.
+        """
+        for _ in range(len(self._inbox)):
+            if not self._catch_up(self._inbox[0][0]):
+                return False
+            self._make_next()
+            if is_time_up is not None and is_time_up():
+                break
+        return True
+
+    def _make_next(self) -> None:
+        try:
+            self._make(*self._inbox.popleft())
+        except Exception:
+            logger.exception("a call that had to wait for the agent failed")
+
+    def _interrupt_wait(self) -> None:
+        if not self.has_news.is_set():
+            self.has_news.set()
+        if self.has_workers:
+            self.workers.interrupt()

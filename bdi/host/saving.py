@@ -1,0 +1,177 @@
+"""The host's side of snapshots: bringing agents to where one can be made or taken in, and writing one to a file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Container, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from bdi.compiler.checks import Checker
+from bdi.core.executor import logger
+from bdi.explain.condition_text import written
+from bdi.host.files import replace_file
+from bdi.host.percepts import Percepts
+from bdi.host.required_calls import CallShape, require_answers, wrong_count
+from bdi.host.restore_warnings import Holdings, not_posted
+from bdi.messaging.member import Member
+from bdi.model.syntax import Literal, walk
+from bdi.snapshots import snapshot as snapshots
+from bdi.snapshots.needed_actions import remaining_steps
+from bdi.snapshots.soundness import blame_snapshot
+from bdi.snapshots.terms import SnapshotError
+
+if TYPE_CHECKING:
+    from bdi.host.agent import Agent
+    from bdi.host.system import System
+    from bdi.trace.writer import TraceWriter
+
+
+def snapshot(system: System) -> str:
+    with _between_cycles(system):
+        if _is_closed_for_good(system):
+            raise SnapshotError("the agents have been closed, so there is nothing to save; save before closing")
+        system._runner.take_in()
+        return snapshots.snapshot(system.society)
+
+
+def restore(system: System, data: str | bytes) -> list[str]:
+    runner = system._runner
+    if not isinstance(data, str | bytes):
+        raise TypeError(snapshots.NOT_A_PATH)
+    with _between_cycles(system):
+        _make_ready(system)
+        found = snapshots.opened(system.society, data)
+        before = {agent_host.name: Holdings(agent_host) for agent_host in system._agent_hosts()}
+        _require_no_bystander(system, found)
+        if runner.journal is not None:
+            # The agents' clock is held, and takes its time from this one at each input.
+            snapshots.catch_up(system.clock, found)
+            runner.journal.note("", "restore", (data if isinstance(data, str) else data.decode(errors="replace"),))
+        with _traced_afresh(system):
+            members, mended = snapshots.restore(system.society, found, partial(_require_actions, system))
+        system.society.rebuild_indexes()
+        for member in members:
+            agent_host = system.agents[member.name]._agent_host
+            agent_host.has_beliefs = agent_host.has_started = True
+            agent_host.percepts, agent_host.waiting_goals = Percepts(), []
+        notes = [*found.notes, *_losses(system, found, before), *mended]
+        for handle in [handle for name in found.names if name in before for handle in before[name].handles]:
+            handle._lose()
+        runner.on_fault = blame_snapshot
+    runner.wake()
+    for note in notes:
+        logger.warning("%s", note)
+    return notes
+
+
+def _is_closed_for_good(system: System) -> bool:
+    return system._is_closed and system._runner.ends_when_empty
+
+
+def _make_ready(system: System) -> None:
+    if system._runner.calls_in_flight:
+        raise SnapshotError("actions are in flight; restore into a new agent, or before running this one")
+    if _is_closed_for_good(system):
+        raise SnapshotError("the agent has been closed; restore into a new one")
+    for agent_host in system._agent_hosts():
+        agent_host.configure_if_stale()
+        if not agent_host.has_started:
+            require_answers(agent_host.mind.program, agent_host.bindings.actions)
+
+
+def _require_no_bystander(system: System, found: snapshots.Opened) -> None:
+    """A restore replaces all of the system's timers, so one that it leaves out would never wake."""
+    names = set(found.names)
+    for agent_host in system._agent_hosts():
+        if agent_host.name not in names and agent_host.mind.made_from is None and agent_host.has_started:
+            raise SnapshotError(
+                f"{agent_host.name} has begun to run, and is not in the snapshot; restore first, or add it afterwards"
+            )
+
+
+def _require_actions(system: System, member: Member, had: Container[str] | None) -> None:
+    """Refuse the restore if a plan that is under way needs host code that is gone. `had` is None if it is unknown."""
+    actions, vocabulary = system.agents[member.name]._agent_host.bindings.actions, member.program.vocabulary
+    for plan, file, steps in remaining_steps(member):
+        calls = [call for step in steps for call in Checker(vocabulary.catalogue).node(step)]
+        causes = [
+            (node, f"the function {node.key} is gone")
+            for node in walk(*steps)
+            if isinstance(node, Literal) and node.key in (had or ()) and not vocabulary.is_function(node)
+        ]
+        for call, is_step in calls:
+            if not vocabulary.is_function(call) and (bool(file) if had is None else call.full_name in had):
+                if call.full_name not in member.actions:
+                    causes.append((call, f"the {'action' if is_step else 'function'} {call.key} is gone"))
+                elif cause := wrong_count(actions.get(call.full_name), CallShape.of(call)):
+                    causes.append((call, cause))
+        for node, cause in causes:
+            what = "a handler" if plan is None else f"the plan {plan.trigger.operator}{written(plan.trigger.literal)}"
+            raise SnapshotError(
+                f"{member.name} is in the middle of {what}, which must finish as it was written, but {cause} "
+                f"(once used at {file}:{node.line}); keep it registered until that plan has ended"
+            )
+
+
+def _losses(system: System, found: snapshots.Opened, before: Mapping[str, Holdings]) -> Iterator[str]:
+    for name, holdings in before.items():
+        if name in found.new_goals:
+            yield from (f"[{name}] {each}" for each in (*not_posted(found.new_goals[name]), *holdings.losses()))
+        elif name in system.agents:
+            yield f"[{name}] it is not in the snapshot, so it starts afresh"
+
+
+@contextmanager
+def _traced_afresh(system: System) -> Iterator[None]:
+    """A trace has an agent's state as changes to it, so it ends the old agent and starts on the restored one."""
+
+    def let_go() -> dict[str, TraceWriter]:
+        tracers = {name: each.tracer for name, each in system.society.members.items() if each.tracer is not None}
+        for tracer in tracers.values():
+            tracer.writer.unfollow(tracer)
+        return {name: tracer.writer for name, tracer in tracers.items()}
+
+    writers = let_go()
+    try:
+        yield
+    finally:
+        writers |= let_go()  # of the agents that the restore made
+        for name, member in system.society.members.items():
+            if name in writers:
+                writers[name].follow(member)
+
+
+def system_of(agent: Agent) -> System:
+    """An agent's snapshot is its system's, which may also have the agents that its plans created."""
+    if agent._agent_host.is_closed:
+        raise SnapshotError(f"{agent.name} has been closed; save before closing, and restore into a new agent")
+    others = [each.name for each in agent.system.agents.values() if each is not agent and each.mind.made_from is None]
+    if others:
+        raise SnapshotError(f"{agent.name} shares its system with {others[0]}, so use the System's own method")
+    return agent.system
+
+
+def save(system: System, path: str | os.PathLike[str]) -> None:
+    """Write a snapshot to a file. Saves from several threads reach the disk in the order of their snapshots."""
+    with ExitStack() as writing:
+        with system._runner.lock:
+            text = snapshot(system)
+            writing.enter_context(system._save_lock)
+        replace_file(path, text.encode())
+
+
+@contextmanager
+def _between_cycles(system: System) -> Iterator[None]:
+    runner = system._runner
+    with runner.lock:
+        if system.world is not None:
+            raise SnapshotError("a world's state can't be saved, so its agents have no snapshots")
+        if runner.is_working or runner.is_busy:
+            raise SnapshotError("a step is half done: use an async action for this, not a plain one or a subscriber")
+        with runner.working():
+            runner.read_inbox()
+            if runner.stopping:
+                raise SnapshotError("the agent is being paused or closed; wait until that is over")
+            yield

@@ -1,0 +1,329 @@
+"""Agents that share a clock, and perhaps a world."""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+
+from bdi.core.clocks import Clock, RealClock, VirtualClock
+from bdi.core.events import Event
+from bdi.core.executor import logger
+from bdi.core.scheduler import Scheduler, Timer, needs_round
+from bdi.host import sync_runner
+from bdi.host.agent_host import AgentHost
+from bdi.host.batches import require_no_batch
+from bdi.host.ctrl_c import DelayedCtrlC
+from bdi.host.loading import load_once
+from bdi.host.messages import require_sync
+from bdi.host.runner import Runner
+from bdi.host.simulation import Simulation
+from bdi.host.world import World
+from bdi.language.loader import SEARCH_PATH
+from bdi.messaging.member import Member
+from bdi.messaging.registry import AgentRegistry
+from bdi.model import Library, LoadError
+from bdi.stdlib import performatives
+
+if TYPE_CHECKING:
+    from bdi.host.agent import Agent
+    from bdi.host.asyncio_runner import AsyncioRunner
+    from bdi.host.notebook import KeptTrace
+
+ClockChoice: TypeAlias = Clock | Literal["real", "virtual"] | None
+Subscriber: TypeAlias = Callable[[Event], object]
+MAX_PENDING = 100_000
+GRACE = 30
+MAX_DEPARTED = 500
+"""How many names of agents that came and went are kept for snapshots, beside those that the system began with."""
+NOTEBOOK_SWITCH = "BDI_NOTEBOOK_TRACE"
+
+
+class System:
+    """Give it to each `Agent` as `system=`. Agents take their cycles in a fixed order, on the thread that runs it."""
+
+    def __init__(
+        self,
+        *,
+        clock: ClockChoice = None,
+        seed: int = 0,
+        world: World[Any] | None = None,
+        max_pending: int = MAX_PENDING,
+        grace: float = GRACE,
+    ) -> None:
+        if world is not None and clock is not None:
+            raise ValueError("a world brings its own clock")
+        if max_pending < 1 or not grace >= 0:
+            raise ValueError("max_pending must be at least 1, and grace at least 0")
+        self.seed = seed
+        self.world = world
+        self.grace = grace
+        """The real seconds that pausing or closing waits for handlers, and for actions to stop."""
+        self.simulation = None if world is None else Simulation(world)
+        self.clock: Clock = self.simulation or _clock(clock)
+        self.agents: dict[str, Agent] = {}
+        self.plan_folders: list[Path] = []
+        """Where `.create_agent` looks for a file that is not beside its creator's."""
+        self.scheduler = Scheduler(self.clock)
+        self.scheduler.steps = None if self.simulation is None else self.simulation.on_step
+        self.society = AgentRegistry(self.scheduler, performatives.read, self._create_agent, self._forget_agent)
+        self._runner = Runner(self.society, self.clock, self.simulation, max_pending)
+        self._subscribers: tuple[Subscriber, ...] = ()
+        self._hosting: AsyncioRunner | None = None
+        self._is_closed = False
+        self._first_names: set[str] = set()
+        """The agents that the host made before any had left. It is likely to make them again before a restore."""
+        self._save_lock = threading.Lock()
+        self._kept_trace: KeptTrace | None = None
+        if _is_in_a_notebook() and os.environ.get(NOTEBOOK_SWITCH) != "0":
+            self._keep_trace()
+
+    def _repr_html_(self) -> str | None:
+        return self._shown("system")
+
+    def subscribe(self, callback: Subscriber) -> None:
+        """Have the callback given the events of every agent, present and future."""
+        require_sync(callback, "a subscriber")
+        self._subscribers += (callback,)
+        for agent in self.agents.values():
+            agent.subscribe(callback)
+
+    def step(self) -> bool:
+        """One cycle for each agent that has something to do. True if there is more to do at once."""
+        require_no_batch(self._runner)
+        if not self._runner.has_workers:  # setting a signal handler would double the cost of a short step
+            return sync_runner.step(self._runner)
+        with DelayedCtrlC(self._runner):
+            has_more = sync_runner.step(self._runner)
+            self._runner.free_loop_if_ended()
+        return has_more
+
+    def run(self, seconds: float = math.inf, *, keep_waiting: bool = False) -> None:
+        """Until nothing more can happen, `.stopMAS`, the end of the world, or for so long on the clock.
+
+        With `keep_waiting`, having nothing to do does not end it: it waits for other threads' calls, until `close`.
+        """
+        require_no_batch(self._runner)
+        if not self.scheduler.is_stopped:
+            sync_runner.run(self._runner, seconds, self._is_over, keep_waiting=keep_waiting)
+
+    def next_time(self) -> float:
+        """For a host with its own loop: when `step` next has something to do, by the clock, or infinity."""
+        runner = self._runner
+        with runner.reading():
+            if self.scheduler.is_stopped or (self.world is not None and self.world.is_over()):
+                return math.inf
+            due = runner.next_time()
+            return self.clock.now() if runner.has_work else due
+
+    def call_at(self, time: float, callback: Callable[[], object]) -> Timer:
+        """Have the callback called when the clock reaches that time, unless the result's `cancel()` is called first."""
+
+        @needs_round
+        def call(_: object) -> None:
+            try:
+                callback()
+            except Exception:
+                logger.exception("a callback for the time %s failed", time)
+
+        with self._runner.lock:
+            timer = self.scheduler.at(time, call)
+        self._runner.wake()
+        return timer
+
+    def fingerprint(self) -> Hashable:
+        """Equal for two systems at rest whose agents will behave alike. It is good for this process only."""
+        from bdi.snapshots.fingerprint import fingerprint
+
+        with self._runner.reading(*self._agent_hosts()):
+            return fingerprint(self.society)
+
+    def close(self) -> None:
+        """Drop every goal, and run `cleanup`. If something is running the agents, this returns at once."""
+        self._runner.ends_when_empty = True
+        self._close(self._agent_hosts())
+
+    async def aclose(self) -> None:
+        """As `close`, in the host's event loop."""
+        self._runner.ends_when_empty = True
+        await self._aclose(self._agent_hosts())
+
+    def snapshot(self) -> str:
+        """The agents' whole state, as JSON text. Raises `SnapshotError`, naming any value that can't be saved."""
+        from bdi.host import saving
+
+        return saving.snapshot(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a snapshot to a file, which is never left half written."""
+        from bdi.host import saving
+
+        saving.save(self, path)
+
+    def restore(self, data: str | bytes) -> list[str]:
+        """Replace the agents' state with a snapshot's. The result says what could not go on as it was."""
+        from bdi.host import saving
+
+        notes = saving.restore(self, data)
+        if self._kept_trace is not None and not self._kept_trace.has_given_way:
+            self._keep_trace()
+        return notes
+
+    def record(self, path: str | os.PathLike[str]) -> AbstractContextManager[None]:
+        """While inside this, write a trace that also has the run's inputs, so that `bdi.replay` can repeat it."""
+        from bdi.host.recording import recording
+
+        return recording(self, path)
+
+    async def __aenter__(self) -> Self:
+        from bdi.host.asyncio_runner import AsyncioRunner, import_ahead
+
+        if self._hosting is None:
+            await import_ahead(any(each.mind.program.managed or each.library.resources for each in self._agent_hosts()))
+        if self._hosting is None or self._runner.thread != threading.get_ident():
+            self._hosting = AsyncioRunner(self._runner, self.close)
+        elif not self._hosting.users:
+            raise RuntimeError("the agents are still being paused, by an `async with` that has not ended")
+        self._hosting.users += 1
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        """Pause the plans, and wait until their actions have stopped and their `on_pause` has run."""
+        runner, hosting = self._runner, self._hosting
+        assert hosting is not None
+        hosting.users -= 1
+        if hosting.users:
+            return
+        try:
+            with runner.working():
+                runner.begin_stopping(self._agent_hosts(), False, self.grace)
+            await hosting.until(lambda: all(map(runner.is_settled, runner.stopping)))
+        finally:
+            self._hosting = None
+            hosting.end()
+
+    def _keep_trace(self) -> None:
+        """From the agents as they stand now."""
+        from bdi.host.notebook import KeptTrace
+
+        with self._runner.lock:
+            if self._kept_trace is not None:
+                self._kept_trace.close()
+            self._kept_trace = KeptTrace(self._runner)
+            for agent in self.agents.values():
+                self._trace(agent, self._kept_trace.writer)
+
+    def _trace(self, agent: Agent, writer: Any) -> None:
+        if self._kept_trace is not None and writer is not self._kept_trace.writer:
+            self._kept_trace.give_way()
+        writer.follow(agent.mind)
+        if self.simulation is not None:
+            from bdi.host.world_pictures import draw_into
+
+            draw_into(writer, self.simulation)
+
+    def _shown(self, name: str) -> str | None:
+        """None leaves it to `repr`."""
+        return None if self._kept_trace is None else self._kept_trace.as_html(name)
+
+    def _is_over(self) -> bool:
+        return self.scheduler.is_stopped or (self._is_closed and not self._runner.stopping)
+
+    def _agent_hosts(self) -> list[AgentHost]:
+        return [agent._agent_host for agent in list(self.agents.values())]
+
+    def _close(self, agent_hosts: list[AgentHost]) -> None:
+        runner = self._runner
+        runner.submit(self._begin_closing, agent_hosts)
+        if runner.thread is None and not (runner.is_working or runner.is_busy or runner.has_tasks_in_running_loop):
+            sync_runner.run(runner, math.inf, lambda: not runner.stopping)
+
+    async def _aclose(self, agent_hosts: list[AgentHost]) -> None:
+        runner = self._runner
+        if runner.thread is None and not (runner.is_working or runner.is_busy):
+            runner.submit(self._begin_closing, agent_hosts)
+            runner.halt_settled()
+            if not any(agent_host.mind.is_alive for agent_host in agent_hosts):  # so the other agents need not be run
+                return
+        async with self:
+            assert self._hosting is not None
+            self._close(agent_hosts)
+            await self._hosting.until(lambda: not any(agent_host.mind.is_alive for agent_host in agent_hosts))
+
+    def _begin_closing(self, agent_hosts: Iterable[AgentHost]) -> None:
+        if self.scheduler.is_stopped:  # one agent's `cleanup` can't run unless the others are closed too
+            agent_hosts = self._agent_hosts()
+        self._runner.begin_stopping(agent_hosts, True, self.grace)
+        are_all_stopping = len(self._runner.stopping) >= len(self.agents)
+        self._is_closed = are_all_stopping and all(agent_host.is_closed for agent_host in self._agent_hosts())
+        if self._is_closed and self.scheduler.is_stopped:  # `cleanup` is owed after `.stopMAS` too
+            self.scheduler.is_stopped = False
+            if self._runner.journal is not None:
+                self._runner.journal.note("", "go_on", ())
+
+    def _admit(self, agent: Agent) -> None:
+        with self._runner.lock:
+            if agent.name in self.agents:
+                raise ValueError(f"there is an agent named {agent.name} already")
+            if self._runner.journal is not None and not self._runner.is_muted:
+                self._runner.journal.note(agent.name, "join", (agent.library, agent.mind.seed))
+            if self.simulation is not None:
+                agent._agent_host.enter_world()
+            self.agents[agent.name] = agent
+            self.society.members[agent.name] = agent.mind
+            self._runner.unstarted.append(agent._agent_host)
+            self._is_closed = False
+            if not self._runner.is_muted:
+                self._runner.ends_when_empty = False
+                if not self.society.departed:
+                    self._first_names.add(agent.name)
+        if self._kept_trace is not None and self._kept_trace.writer.is_open:
+            self._trace(agent, self._kept_trace.writer)
+        for callback in self._subscribers:
+            agent.subscribe(callback)
+        if self._runner.thread is not None:
+            self._runner.wake()
+
+    def _create_agent(self, creator: Member, name: str, file: str | None) -> None:
+        parent = self.agents[creator.name]
+        beside = [Path(source.file).parent for source in parent.library.sources]
+        folders = [*beside, *self.plan_folders, *map(Path, os.environ.get(SEARCH_PATH, "").split(os.pathsep)), Path()]
+        library = Library() if file is None else load_once(file, folders)
+        with self._runner.unrecorded_inputs():
+            from bdi.host.agent import Agent
+
+            child = Agent(library, name=name, system=self)._agent_host
+            self._runner.unstarted.pop()
+            try:
+                child.start_as_child_of(parent._agent_host)
+            except LoadError:
+                self.society.remove(child.mind)
+                raise
+
+    def _forget_agent(self, name: str) -> None:
+        del self.agents[name]
+        if self.simulation is not None:
+            del self.simulation.bodies[name]
+        if len(departed := self.society.departed) > 2 * (len(self._first_names) + MAX_DEPARTED):
+            first = dict.fromkeys([each for each in departed if each in self._first_names])
+            self.society.departed = [*first, *departed[-MAX_DEPARTED:]]
+
+
+def _is_in_a_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def _clock(choice: ClockChoice) -> Clock:
+    if choice is None or choice == "real":
+        return RealClock()
+    if choice == "virtual":
+        return VirtualClock()
+    if isinstance(choice, str):
+        raise ValueError(f"the clock is 'real' or 'virtual', not {choice!r}")
+    return choice

@@ -1,0 +1,53 @@
+"""A world's pictures and measures, for a trace."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from bdi.core.executor import logger
+from bdi.host.simulation import Simulation
+from bdi.trace.state_records import Data
+from bdi.trace.writer import TraceWriter
+
+_MAX_AGENTS_MEASURED = 8
+
+
+def draw_into(writer: TraceWriter, simulation: Simulation) -> None:
+    """Now, and after each step of the world until the writer is closed."""
+    painters = (each for each in simulation.on_step if isinstance(each, _Painter) and each.writer is writer)
+    painter = next(painters, None) or _Painter(writer, simulation)
+    simulation.on_step[painter] = None
+    painter()
+
+
+class _Painter:
+    """Writes only the lines and the measures that have changed."""
+
+    def __init__(self, writer: TraceWriter, simulation: Simulation) -> None:
+        self.writer = writer
+        self._simulation = simulation
+        self._lines: list[str] = []
+        self._measures: dict[str, dict[str, float]] = {}
+
+    def __call__(self) -> None:
+        try:
+            if self.writer.is_open:
+                self._paint()
+                return
+        except Exception:
+            logger.exception("the world could not be drawn, so the trace goes on without its pictures")
+        del self._simulation.on_step[self]
+
+    def _paint(self) -> None:
+        simulation, before = self._simulation, self._lines
+        lines = self._lines = simulation.world.picture().splitlines()
+        changed = {str(row): line for row, line in enumerate(lines) if row >= len(before) or line != before[row]}
+        record: Data = {"height": len(lines), "lines": changed}
+        names = islice(simulation.bodies, _MAX_AGENTS_MEASURED)
+        measures = {
+            name: {key: float(value) for key, value in simulation.world.measures(name).items()} for name in names
+        }
+        if measures != self._measures:
+            record["measures"] = self._measures = measures
+        if changed or len(lines) != len(before) or "measures" in record:
+            self.writer.write({"t": float(simulation.now()), "agent": "", "kind": "world", **record})

@@ -1,0 +1,67 @@
+"""The filter's answers, as messages that carry the figures that decided them."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any
+
+from bdi.lifecycle.claims import label_of
+from bdi.lifecycle.conflicts import ENOUGH_BLOCKERS, Candidate, Contest, are_part_of
+from bdi.lifecycle.goals import UNPROTECTED, LiveGoal
+from bdi.lifecycle.messages import GoalMessage, Kind
+from bdi.lifecycle.options import Option
+from bdi.lifecycle.reasons import BlockerFigures, OptionFigures, Reason
+from bdi.lifecycle.specs import PlanSpec
+
+
+def activate(goal: LiveGoal, option: Option, net_utility: float, blocked: list[Candidate]) -> GoalMessage:
+    if option.run is None and not blocked:
+        return GoalMessage("ADD-I-Q", goal, _unopposed(option.plan, net_utility), option)
+    details = _figures(goal, Candidate(option, net_utility, (), ())).stated()
+    if blocked and (best := max(blocked, key=attrgetter("net_utility"))).net_utility > net_utility:
+        details["passed_over"] = _figures(goal, best)
+    return GoalMessage("ADD-I-Q", goal, Reason("free_plan", details), option)
+
+
+def displace(kind: Kind, goal: LiveGoal, chosen: Candidate, why: str) -> GoalMessage:
+    return GoalMessage(kind, goal, Reason(why, _figures(goal, chosen).stated()), chosen)
+
+
+def prevent(goal: LiveGoal, candidates: list[Candidate], why: str, **details: Any) -> GoalMessage:
+    awaited = [contest for each in candidates for contest in _worth_waiting_on(goal, each)]
+    options = tuple([_figures(goal, each) for each in candidates])
+    return GoalMessage(
+        "PREVENTED", goal, Reason(why, {"priority": goal.priority, "options": options, **details}), awaited
+    )
+
+
+@lru_cache(256)
+def _unopposed(plan: PlanSpec, net_utility: float) -> Reason:
+    """Many goals are given the same reason, and can share it."""
+    return Reason("free_plan", {"plan": plan.reference, "net_utility": net_utility})
+
+
+def _worth_waiting_on(goal: LiveGoal, candidate: Candidate) -> list[Contest]:
+    """The contests whose end could change the answer."""
+    if goal.is_urgent:
+        return list(candidate.contests)
+    if (rival := goal.rival) is not None:
+        return [each for each in candidate.contests if not are_part_of(rival, each.holders)]
+    return [candidate.contests[0]]  # the option stays blocked until the last one ends, so any will do
+
+
+def _figures(goal: LiveGoal, candidate: Candidate) -> OptionFigures:
+    option = candidate.option
+    blockers = [
+        BlockerFigures(
+            blocker.label,
+            tuple([label_of(each.claim) for each in candidate.contests if blocker in each.holders]),
+            blocker.priority,
+            blocker.net_utility(whole=True) if blocker.is_running else None,
+            blocker.protection() > UNPROTECTED,
+        )
+        for blocker in candidate.blockers[:ENOUGH_BLOCKERS]
+    ]
+    whole = None if option.run is None else option.net_utility(goal.utility, whole=True)
+    return OptionFigures(option.plan.reference, candidate.net_utility, whole, tuple(blockers) or None)

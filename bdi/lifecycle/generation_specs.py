@@ -1,0 +1,71 @@
+"""The conditions under which a declaration generates goals, compiled."""
+
+from __future__ import annotations
+
+from bdi.compiler.program import Program
+from bdi.lifecycle.specs import GoalSpec, Specs, as_variables
+from bdi.lifecycle.when_joins import Join
+from bdi.model.syntax import (
+    Expression,
+    Literal,
+    Node,
+    Variable,
+    all_of,
+    conjuncts,
+    operation,
+    rewritten,
+    variables,
+    walk,
+)
+from bdi.model.unchecked import unchecked
+
+
+class Generation:
+    def __init__(self, program: Program, spec: GoalSpec) -> None:
+        self.spec = spec
+        goal = spec.goal
+        self.join = self.compile_when(program)
+        unmet = [operation("not", c) for c in (goal.maintain, goal.target, goal.drop) if c is not None]
+        self.is_wanted = spec.clauses.condition(all_of(*readings(program, goal.maintain), *unmet) if unmet else None)
+        intensity = spec.motive.motive.intensity if spec.motive else None
+        self.every = 1 if goal.maintain is not None or intensity is not None else None
+
+    def compile_when(self, program: Program) -> Join:
+        """Compile `when` for the program's present rules. A solution is the variables, then the goal's arguments."""
+        spec, goal = self.spec, self.spec.goal
+        parts = [*conjuncts(goal.when), *motive_instances(spec)]
+        return Join(program, parts, [*as_variables(spec.variables), *goal.head.args], goal.file, spec.name)
+
+
+def generations(program: Program) -> list[Generation]:
+    specs: Specs = program.shared[Specs]
+    return [Generation(program, spec) for spec in specs.generated()]
+
+
+def motive_instances(spec: GoalSpec) -> list[Expression]:
+    """If the goal's `when` doesn't say which instances of its motive there are, the motive's own conditions do."""
+    goal = spec.goal
+    if spec.motive is None or goal.motive is None or set(variables(goal.motive)) <= set(variables(goal.when)):
+        return []
+    motive = spec.motive.motive
+    felt = all_of(motive.when, motive.intensity.condition if motive.intensity else None)
+    same = zip(motive.head.args, goal.motive.args, strict=True)
+    return [*conjuncts(rewritten(felt, _apart)), *[operation("=", ours, rewritten(its, _apart)) for its, ours in same]]
+
+
+def _apart(node: Node) -> Node:
+    is_named = isinstance(node, Variable) and node.name != "_"
+    return node.model_copy(update={"name": f"{node.name}.motive"}) if isinstance(node, Variable) and is_named else node
+
+
+def readings(program: Program, maintained: Expression | None) -> list[Expression]:
+    """That each `single` belief in the condition has a value: no reading is not a bad reading."""
+    found: list[Expression] = []
+    for node in walk(maintained):
+        if isinstance(node, Literal) and node.key in program.singles:
+            keys = program.singles[node.key]
+            args = tuple(
+                [arg if place in keys else unchecked(Variable, name="_") for place, arg in enumerate(node.args)]
+            )
+            found.append(operation("not", operation("not", node.model_copy(update={"args": args}))))
+    return found

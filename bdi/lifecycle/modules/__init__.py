@@ -1,0 +1,1 @@
+"""The paper's nine modules, a file each."""

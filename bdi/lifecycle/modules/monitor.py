@@ -1,0 +1,227 @@
+"""DTUM, the deadline, target and urgency monitor."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import inf
+from typing import TYPE_CHECKING, Any
+
+from bdi.beliefs.watching import Watch
+from bdi.core.failure import Failure
+from bdi.core.lazy_events import reads_the_same_later
+from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.messages import GoalMessage, plan_failed
+from bdi.lifecycle.options import Run
+from bdi.lifecycle.reasons import DROP_HOLDS, PLAN_SUCCEEDED, TARGET_HOLDS, Reason
+from bdi.lifecycle.shared_conditions import MIN_GOALS_TO_SHARE
+from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, EXPIRED, FAILED, LIVE, NEW, State
+from bdi.lifecycle.subgoals import ChildWait
+from bdi.lifecycle.time_budget import TimeBudget
+from bdi.lifecycle.work_set import WorkSet
+from bdi.terms.printing import show
+from bdi.terms.term import Terms
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.engine import Engine
+
+DEFAULT_PATIENCE = 60
+DEFAULT_SETTLES = 1
+
+
+class Monitor:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._scheduler = engine.mind.scheduler
+        self.alerted: WorkSet[LiveGoal] = WorkSet(engine.mind)
+        """Goals whose target or `drop` may have changed."""
+        self.due: WorkSet[LiveGoal] = WorkSet(engine.mind)
+        """Goals for which a time has come, or has been set."""
+        self.urging: WorkSet[LiveGoal] = WorkSet(engine.mind)
+        """Goals that may have turned urgent."""
+
+    def check_conditions(self, acting: LiveGoal | None, pace: TimeBudget | None = None) -> None:
+        """`acting` is the goal whose plan has just had a turn, and so made the changes."""
+        for goal in self.alerted.take(pace):
+            if goal.state in LIVE:
+                self._engine.attempt(self.check_outcome, goal, acting)
+
+    def check_outcome(self, goal: LiveGoal, acting: LiveGoal | None = None) -> None:
+        mind, spec, run = self._engine.mind, goal.spec, goal.run if goal.is_running else None
+        test, values, reason = spec.target, goal.values, TARGET_HOLDS
+        if test is None and run is not None and run.has_ended:
+            test, values, reason = run.option.plan.ensures, run.option.values, PLAN_SUCCEEDED
+            if test is None:
+                return self._end(goal, ACHIEVED, reason)
+        # The alarm for the deadline has yet to ring if a slow action has just held the agent up.
+        is_overdue = goal.deadline < inf and goal.target_watch is not None and goal.deadline < self._scheduler.time()
+        if is_overdue and not (self._engine.is_cut or _is_own_doing(goal, acting)):
+            return None
+        is_in_queue = run is None and len(self._engine.queues[goal.state]) >= MIN_GOALS_TO_SHARE
+        shares = is_in_queue and (goal.target_watch or goal.drop_watch) is not None
+        if test is not None:
+            goal.target_watch = goal.target_watch or Watch(goal, self.alerted.mark)
+            holds = mind.observe(goal.target_watch, test, *values) is not None
+            if run is not None and not run.has_ended:
+                run.is_finishing = holds and (run.is_finishing or _is_own_doing(goal, acting))
+                if run.is_finishing:
+                    return None
+            if holds:
+                return self._end(goal, ACHIEVED, reason)
+            if shares:
+                goal.target_watch = self._shared(goal.target_watch, "target")
+        if spec.drop is not None:
+            goal.drop_watch = goal.drop_watch or Watch(goal, self.alerted.mark)
+            if mind.observe(goal.drop_watch, spec.drop, *goal.values) is not None:
+                self._end(goal, DROPPED, DROP_HOLDS)
+            elif shares:
+                goal.drop_watch = self._shared(goal.drop_watch, "drop")
+        return None
+
+    def _shared(self, watch: Watch[LiveGoal], clause: str) -> Watch[LiveGoal]:
+        goal, shared = watch.owner, self._engine.shared
+        return shared.replace(watch, lambda _: shared.follow((goal.spec, clause), goal.values))
+
+    def await_outcome(self, goal: LiveGoal, run: Run) -> None:
+        """The plan has taken its last step. What it was to bring about is given time to settle."""
+        if run.expires == inf:  # or it was waiting already when the host stopped the agent
+            now = self._scheduler.clock.now()
+            run.settles = run.option.amounts.get("settles", DEFAULT_SETTLES)
+            if run.has_called_host and "settles" not in run.option.amounts and self._scheduler.steps is None:
+                # A device or a service may take long to confirm. In a world, the next percepts show the effect.
+                run.settles = min(goal.amounts.get("patience", DEFAULT_PATIENCE), (goal.deadline - now) / 2)
+            run.expires = now + run.settles
+        self.due[goal] = None
+        self._engine.attempt(self.check_outcome, goal)
+
+    def check_times(self, goal: LiveGoal) -> None:
+        """Act on those of its times that have come, and set its alarm for the next."""
+        now, times = self._scheduler.time(), _times(goal)
+        soonest = min(times)
+        if goal.patience_ends <= now < goal.deadline and self._has_found_plan(goal):
+            soonest = self._engine.mind.now()  # look again after the cycle, since the option may be blocked
+        elif soonest <= now:
+            self._act_on_times(goal, goal.run if goal.is_running else None, now)
+            soonest = min([time for time in times if time > now], default=inf)
+        self._set_alarm(goal, soonest)
+
+    def set_alarms(self) -> None:
+        """Set the alarms of the goals whose times have changed, so that a later change can tell if it is too late."""
+        for goal in self.due.take():
+            if goal.state in LIVE:
+                self._set_alarm(goal, min(_times(goal)))
+
+    def _set_alarm(self, goal: LiveGoal, time: float) -> None:
+        if goal.alarm is not None:
+            goal.alarm.cancel()
+        goal.alarm = self._scheduler.at(time, self.due.mark, goal) if time < inf else None
+
+    def check_urgency(self, pace: TimeBudget | None = None) -> None:
+        for goal in self.urging.take(pace):
+            if not goal.is_urgent and goal.state in LIVE:
+                self._engine.attempt(self._check_urgency, goal)
+
+    def begin_waiting(self, goal: LiveGoal) -> None:
+        """Start the goal's patience: it is Active with no plan, or it is a child with none."""
+        if goal.deadline == inf:
+            start = max(self._engine.mind.now(), goal.begin)
+            goal.patience_ends = start + goal.amounts.get("patience", DEFAULT_PATIENCE)
+            self.due[goal] = None
+
+    def stop_waiting(self, goal: LiveGoal) -> None:
+        if goal.patience_ends != inf:
+            goal.patience_ends = inf
+            self.due[goal] = None
+
+    def _act_on_times(self, goal: LiveGoal, run: Run | None, now: float) -> None:
+        engine = self._engine
+        if goal.deadline <= now:
+            self._expire(goal)
+        elif run is not None and run.expires <= now:
+            plan = run.option.plan.plan
+            error, message = ("unsettled", _unsettled(run)) if run.has_ended else ("timeout", "timed out")
+            failure = Failure(error, f"the plan for {goal.label} {message}", plan.file, plan.line)
+            engine.messages.append(plan_failed(run, failure, **_waited_for(run), **_kept_values(goal, run)))
+        elif goal.patience_ends <= now:
+            reason = Reason("out_of_patience", {"patience": goal.amounts.get("patience", DEFAULT_PATIENCE)})
+            if goal.state is NEW:
+                self._end(goal, FAILED, reason)
+            else:
+                engine.messages.append(GoalMessage("NEW", goal, reason))
+        if goal.urgent_from <= now and not goal.is_urgent:
+            self.urging[goal] = None
+
+    def _has_found_plan(self, goal: LiveGoal) -> bool:
+        """Return True if a change has given a waiting goal an option, and no cycle has acted on that yet."""
+        engine = self._engine
+        if goal in engine.plans.stale:
+            engine.plans.update(goal)
+        return bool(goal.options) and (goal.state is NEW or goal in engine.execution.may_resume)
+
+    def _expire(self, goal: LiveGoal) -> None:
+        details = {"deadline": goal.deadline, **_waited_for(goal.run if goal.is_running else None)}
+        details |= _kept_values(goal, None)
+        if goal.spec.progress is not None:
+            details["progress"] = round(goal.spec.progress(self._engine.mind, goal.values), 12)
+        if goal.is_running and goal.run is not None and goal.run.is_finishing:
+            self._end(goal, ACHIEVED, TARGET_HOLDS)
+        elif details.get("progress", -1) >= goal.amounts.get("enough", 1):
+            self._end(goal, ACHIEVED, Reason("enough_progress", details))
+        else:
+            self._end(goal, EXPIRED, Reason("deadline", details))
+
+    def _check_urgency(self, goal: LiveGoal) -> None:
+        """The paper's formulas 3 and 4, and the goal's own `urgent`."""
+        mind, motive = self._engine.mind, goal.motive
+        cause = None
+        until = goal.created + goal.amounts["urgent_until"] if "urgent_until" in goal.amounts else goal.deadline
+        if goal.urgent_from <= mind.now() <= until:
+            cause = "critical_period"
+        elif motive is not None and motive.is_urgent:
+            cause = "intensity"
+        elif goal.spec.urgent is not None:
+            goal.urgent_watch = goal.urgent_watch or Watch(goal, self.urging.mark)
+            cause = None if mind.observe(goal.urgent_watch, goal.spec.urgent, *goal.values) is None else "condition"
+        if cause is None or not (goal.state is ACTIVE or goal.options):
+            return
+        if motive is not None and motive.active not in (None, goal):
+            motive.urging[goal] = None
+        else:
+            self._engine.messages.append(GoalMessage("URGENT", goal, Reason("turned_urgent", {"cause": cause})))
+
+    def _end(self, goal: LiveGoal, state: State, reason: Reason) -> None:
+        self._engine.messages.append(GoalMessage("DELETE", goal, reason, state))
+
+
+def _is_own_doing(goal: LiveGoal, acting: LiveGoal | None) -> bool:
+    return acting is not None and (acting is goal or goal in acting.ancestors())
+
+
+def _times(goal: LiveGoal) -> tuple[float, ...]:
+    expires = goal.run.expires if goal.is_running and goal.run is not None else inf
+    return goal.deadline, expires, goal.patience_ends, inf if goal.is_urgent else goal.urgent_from
+
+
+def _unsettled(run: Run) -> str:
+    what = "its goal's target" if run.goal.spec.target else "what it ensures"
+    return f"ended, but {what} was still false {run.settles:g} s later; the plan's `settles` sets how long to wait"
+
+
+def _kept_values(goal: LiveGoal, run: Run | None) -> dict[str, Any]:
+    """What `when`, or the context, gave to a clause that stayed false. They are gone once the goal has ended."""
+    if run is not None and run.has_ended and goal.spec.target is None:
+        return {"plan_values": _texts(run.option.plan.variables, run.option.values)}
+    is_read = goal.spec.has_ending and goal.spec.goal.when is not None
+    return {"values": _texts(goal.spec.variables, goal.values)} if is_read else {}
+
+
+def _texts(names: Sequence[str], values: Terms) -> dict[str, str]:
+    return {name: show(value) for name, value in zip(names, values, strict=False) if reads_the_same_later((value,))}
+
+
+def _waited_for(run: Run | None) -> dict[str, Any]:
+    """What a plan was stuck on when its time ran out."""
+    intention = None if run is None else run.errand or run.intention
+    wait = None if intention is None else intention.wait
+    if wait is None:
+        return {}
+    return {"waited_for": wait.describe()} | ({"child": wait.child.id} if isinstance(wait, ChildWait) else {})

@@ -1,0 +1,131 @@
+"""MU, the motives updater: keeps intensities, priorities and utilities in step with the beliefs."""
+
+from __future__ import annotations
+
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
+from bdi.beliefs.watching import Watch
+from bdi.core.failure import Failure
+from bdi.lifecycle.goals import DEFAULT_PRIORITY, LiveGoal, LiveMotive
+from bdi.lifecycle.reasons import Reason
+from bdi.lifecycle.specs import MotiveSpec
+from bdi.lifecycle.states import ACTIVE, PREVENTED, READY
+from bdi.lifecycle.time_budget import TimeBudget
+from bdi.lifecycle.work_set import WorkSet
+from bdi.terms.term import Terms
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.engine import Engine
+
+_WORTH = attrgetter("priority", "utility")
+_WORTH_CHANGED = Reason("worth_changed")
+
+
+class MotiveUpdater:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.motives: dict[tuple[MotiveSpec, Terms], LiveMotive] = {}
+        self.stale_motives: WorkSet[LiveMotive] = WorkSet(engine.mind)
+        self.stale_goals: WorkSet[LiveGoal] = WorkSet(engine.mind)
+
+    def update(self, pace: TimeBudget | None = None) -> None:
+        for motive in self.stale_motives.take(pace):
+            self._refresh(motive)
+        self._engine.work_through(self.stale_goals, self._revalue, pace)
+
+    def motive(self, spec: MotiveSpec, args: Terms) -> LiveMotive:
+        """The instance with these arguments. It is kept until `let_go` finds that nothing uses it."""
+        motive = self.motives.get((spec, args))
+        if motive is None:
+            motive = self.motives[spec, args] = LiveMotive(spec, args)
+            motive.watch = Watch(motive, self.stale_motives.mark)
+            self._refresh(motive)
+        return motive
+
+    def leave(self, goal: LiveGoal, motive: LiveMotive) -> None:
+        del motive.goals[goal]
+        motive.urging.pop(goal, None)
+        self.let_go(motive)
+
+    def let_go(self, motive: LiveMotive) -> None:
+        if not motive.goals and not motive.sources and (motive.spec, motive.args) in self.motives:
+            del self.motives[motive.spec, motive.args]
+            motive.watch.cancel()
+            self.stale_motives.pop(motive, None)
+
+    def value(self, goal: LiveGoal) -> None:
+        """Set the goal's priority and utility from its clauses, its motive or the worthiest of its parents."""
+        spec, amounts = goal.spec, goal.amounts
+        priority, utility = amounts.get("priority"), amounts.get("utility")
+        if spec.priority or spec.utility:
+            goal.worth_watch = goal.worth_watch or Watch(goal, self.stale_goals.mark)
+            priority, utility = self._engine.mind.observe(goal.worth_watch, _read_worth, goal, priority, utility)
+        if priority is None and goal.motive is not None:
+            priority = goal.motive.priority
+        elif priority is None:
+            parent = None
+            for poster in goal.posters:
+                if poster.principal is not None and (parent is None or _WORTH(poster.principal) > _WORTH(parent)):
+                    parent = poster.principal
+            if parent is not None and (not goal.is_independent or parent.priority > DEFAULT_PRIORITY):
+                priority, utility = parent.priority, parent.utility if utility is None else utility
+        goal.priority = DEFAULT_PRIORITY if priority is None else priority
+        goal.utility = goal.priority if utility is None else utility
+
+    def _revalue(self, goal: LiveGoal) -> None:
+        engine, before = self._engine, (goal.priority, goal.utility)
+        self.value(goal)
+        if (goal.priority, goal.utility) == before:
+            return
+        self.stale_goals |= dict.fromkeys(goal.children)
+        goal.tell_heirs()
+        if goal.state is PREVENTED:
+            engine.plans.reconsider(goal, _WORTH_CHANGED)
+        elif goal.state is READY:
+            engine.scheduler.arrivals[goal] = None
+        elif goal.state is ACTIVE and not goal.is_running:
+            engine.execution.may_resume[goal] = None
+        engine.scheduler.reopen(goal, with_ancestors=goal.is_urgent)
+
+    def _refresh(self, motive: LiveMotive) -> None:
+        engine, before = self._engine, (motive.is_on, motive.priority, motive.is_urgent)
+        try:
+            engine.mind.observe(motive.watch, feel, motive)
+        except Exception as error:
+            motive.intensity, motive.is_on = 0, False
+            engine.mind.report(Failure.of(error))
+        if motive.is_on != before[0]:
+            engine.generator.stale_sources |= motive.sources
+        if motive.priority != before[1]:
+            self.stale_goals |= motive.goals
+        if motive.is_urgent and not before[2]:
+            engine.monitor.urging |= motive.goals
+
+
+def feel(mind: Any, motive: LiveMotive) -> None:
+    spec = motive.spec
+    felt = spec.feel(mind, *motive.args)
+    if felt is not None:
+        motive.values = felt[: len(spec.variables)]
+    elif not motive.values:
+        motive.values = spec.bind_head(mind, *motive.args) or ()
+    if felt is not None or (not spec.needs_when and len(motive.values) == len(spec.variables)):
+        motive.amounts = spec.amounts(mind, motive.values)
+        motive.priority = spec.priority(mind, motive.values) if spec.priority else DEFAULT_PRIORITY
+    motive.intensity = (
+        0 if felt is None else spec.clauses.checked("intensity", felt[-1]) if spec.motive.intensity else 1
+    )
+    # Rounded, so that 1 - 0.9 reaches a threshold of 0.1.
+    motive.intensity = round(motive.intensity, 12)
+    motive.is_on = motive.intensity > 0 and motive.intensity >= motive.amounts.get("threshold", 0)
+
+
+def _read_worth(
+    mind: Any, goal: LiveGoal, priority: float | None, utility: float | None
+) -> tuple[float | None, float | None]:
+    spec = goal.spec
+    return (
+        spec.priority(mind, goal.values) if spec.priority else priority,
+        spec.utility(mind, goal.values) if spec.utility else utility,
+    )

@@ -1,0 +1,255 @@
+"""The moves that the goal manager's procedures are made of. Each leaves queues, claims and plans consistent."""
+
+from __future__ import annotations
+
+from math import inf
+from typing import TYPE_CHECKING
+
+from bdi.core.events import DecisionEvent, GoalEvent
+from bdi.core.failure import Failure
+from bdi.lifecycle.goals import LiveGoal, dependants
+from bdi.lifecycle.handlers import unfinished
+from bdi.lifecycle.machine import MOVE_TO
+from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.options import Option, Run
+from bdi.lifecycle.reasons import NO_PLAN, NOT_WANTED, POSTERS_PAUSED, Label, Reason
+from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, FAILED, LIVE, NEW, PREVENTED, READY, SUSPENDED, State
+from bdi.terms.unification import unify_all
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.engine import Engine
+
+
+class StateChanges:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._mind = engine.mind
+        self._scheduler = engine.mind.scheduler
+        self._claims = engine.conflicts.claims
+
+    def activate(self, goal: LiveGoal, reason: Reason, option: Option) -> None:
+        """To the running queue, from Ready or from waiting. It has no more use for its other options."""
+        engine, run = self._engine, goal.run
+        if run is None or run.option is not option:
+            if run is not None:
+                self.discard(goal)
+            run = goal.run = Run(goal, option.for_goal(goal.args) if option.is_shared else option)
+        goal.is_running = True
+        goal.is_interrupted = goal.was_prevented = False
+        goal.options = ()
+        if goal.options_watch is not None:
+            goal.options_watch.cancel()
+            goal.options_watch = None
+        if goal.state is ACTIVE:
+            del engine.waiting[goal]
+            engine.queues[ACTIVE][goal] = None
+            engine.monitor.stop_waiting(goal)
+            engine.scheduler.reopen(goal)
+            self.note(goal, reason)
+        else:
+            self.move(goal, ACTIVE, reason)
+        if wants := goal.aims + option.wants:
+            self._claims.hold(goal, wants)
+        if goal.motive is not None:
+            goal.motive.active = goal
+            engine.scheduler.prevented.open_for_motive(goal)
+        engine.runs.starting[run] = None
+        if goal.children:
+            # Its subgoals were interrupted with it, and should not lose their turn to goals that were not.
+            if not run.owes_on_resume:
+                engine.attempt(engine.runs.launch, goal, run)
+            engine.messages += [GoalMessage("REVIEW", child, reason) for child in goal.children if not run.is_going]
+
+    def wait(self, goal: LiveGoal, reason: Reason) -> None:
+        """To the waiting queue: still Active, but with no plan running."""
+        engine = self._engine
+        self.stop(goal)
+        if goal.aims:
+            self._claims.hold(goal, goal.aims)
+        if goal.motive is not None:
+            goal.motive.active = goal
+        engine.queues[ACTIVE].pop(goal, None)
+        engine.waiting[goal] = engine.execution.may_resume[goal] = None
+        engine.monitor.begin_waiting(goal)
+        self.note(goal, reason)
+
+    def suspend(self, goal: LiveGoal, reason: Reason, by: LiveGoal | None) -> None:
+        goal.is_interrupted = goal.is_interrupted or goal.state is ACTIVE
+        if goal.state is not SUSPENDED:
+            self.stop(goal)
+            self.move(goal, SUSPENDED, reason)
+            self._engine.plans.stale[goal] = None
+        elif goal.suspended_by is None and goal.reason.kind != reason.kind:
+            self.note(goal, reason)
+        if by is not None:
+            goal.suspended_by = by
+            by.victims = by.victims or []
+            by.victims.append(goal)
+            self._engine.scheduler.suspect(goal)
+
+    def send_back(self, goal: LiveGoal, reason: Reason, *, is_fresh: bool = False) -> None:
+        """To Ready if the goal has an option, and otherwise to New. A goal that can't wait for one fails."""
+        engine = self._engine
+        is_fresh = is_fresh or engine.plans.refresh(goal)
+        if goal.options:
+            self.make_ready(goal, reason)
+            return
+        if is_fresh and not (goal.spec.waits or goal.is_interrupted):
+            engine.attempt(engine.monitor.check_outcome, goal)
+            engine.messages.append(GoalMessage("DELETE", goal, NO_PLAN, FAILED))
+        if goal.state is not NEW:
+            self.move(goal, NEW, reason)
+
+    def make_ready(self, goal: LiveGoal, reason: Reason) -> None:
+        if goal.state is not READY:
+            self.move(goal, READY, reason)
+        self._engine.scheduler.arrivals[goal] = None
+        if (goal.spec.urgent or goal.motive or goal.urgent_from < inf) and not goal.is_urgent:
+            self._engine.monitor.urging[goal] = None
+
+    def end(self, goal: LiveGoal, state: State, reason: Reason) -> None:
+        engine, run = self._engine, goal.run
+        if run is not None:
+            if state is ACHIEVED and (run.has_ended or run.is_finishing):
+                if run.option.plan.learns:
+                    engine.plans.learn(run.option, succeeded=True)
+                if goal.label.args is not goal.args and len(run.option.args) == len(goal.args) and not goal.spec.need:
+                    unify_all(goal.args, run.option.args, self._mind.trail)
+            elif run.unrepeatable and state is not ACHIEVED and (action := run.action_in_doubt()):
+                reason = Reason(reason.kind, {**reason.details, "in_doubt": action})
+            self.discard(goal)
+        self._release(goal)
+        self.move(goal, state, reason)
+        if goal.handlers:
+            _pass_handlers_up(goal)
+        engine.outcomes.retire(goal)
+
+    def stop(self, goal: LiveGoal) -> None:
+        """Pause the goal's plan, its subgoals first, and give up its claims. The caller then moves it."""
+        run = goal.run
+        if run is not None and goal.is_running:
+            if run.is_finishing:
+                self._engine.monitor.alerted[goal] = None
+            is_kept = run.has_started and not run.option.plan.restarts
+            if run.unrepeatable and run.has_started and not (is_kept or run.is_finishing or _may_repeat(run)):
+                self._fail_for_pause(goal, run)
+            if goal.children:
+                self._stop_subgoals(goal, are_kept=is_kept)
+            self._engine.runs.pause(run)
+            if is_kept:
+                run.paused_in_doubt = run.action_in_doubt()
+            else:
+                self.discard(goal)
+        self._release(goal)
+        if goal.state is ACTIVE and goal.alarm is not None:
+            self._engine.monitor.due[goal] = None
+
+    def discard(self, goal: LiveGoal) -> None:
+        """End the goal's plan for good, its subgoals first."""
+        if goal.run is not None:
+            if goal.children:
+                self._stop_subgoals(goal, are_kept=False)
+            run, goal.run = goal.run, None
+            self._engine.runs.discard(run)
+
+    def free_victims(self, goal: LiveGoal) -> None:
+        victims, goal.victims = goal.victims, ()
+        for victim in victims:
+            if victim.suspended_by is goal:
+                self._engine.messages.append(
+                    GoalMessage("RELEASE", victim, Reason("blocker_stopped", {"by": goal.label}))
+                )
+
+    def move(self, goal: LiveGoal, state: State, reason: Reason) -> None:
+        """Fire the machine, and change queues."""
+        engine, previous = self._engine, goal.state
+        MOVE_TO[state](goal)
+        if self._mind.goal_index is not None:
+            self._mind.goal_index.dirty[goal] = None
+        now = goal.since = self._scheduler.clock.now()
+        try:
+            del engine.queues[previous][goal]
+        except KeyError:
+            del engine.waiting[goal]
+            engine.execution.blocked.leave(goal)
+        if state in LIVE:
+            engine.queues[state][goal] = None
+        if previous is PREVENTED:
+            engine.scheduler.prevented.leave(goal)
+        if state is NEW and not goal.is_independent:
+            engine.monitor.begin_waiting(goal)
+        elif goal.patience_ends < inf:
+            engine.monitor.stop_waiting(goal)
+        engine.history.append((now, goal.id, goal.label, previous, goal.reason, state, reason))
+        goal.reason = reason
+        if self._mind.subscribers:
+            self.publish(goal, previous, reason, now)
+
+    def note(self, goal: LiveGoal, reason: Reason) -> None:
+        """Something has happened that leaves the goal's state as it is."""
+        now, state = self._mind.now(), goal.state
+        if self._mind.goal_index is not None:
+            self._mind.goal_index.dirty[goal] = None
+        self._engine.history.append((now, goal.id, goal.label, state, goal.reason, state, reason))
+        if state is PREVENTED or reason.kind != "turned_urgent":
+            goal.reason = reason
+        if self._mind.subscribers:
+            self.publish(goal, state, reason, now)
+
+    def publish(self, goal: LiveGoal, previous: State | None, reason: Reason, now: float) -> None:
+        """`previous` is None for a goal that has just been created."""
+        mind = self._mind
+        if mind.tracer is not None:
+            mind.tracer.moved(goal, previous, reason)
+            if len(mind.subscribers) == 1:
+                return  # the tracer is the only subscriber, and has no use for the event
+        mind.tell((move_event, now, mind.name, goal.label, goal.id, previous, goal.state, reason), goal.label.args)
+
+    def _fail_for_pause(self, goal: LiveGoal, run: Run) -> None:
+        """Fail a goal whose plan would start over after this pause, and so would repeat an action."""
+        plan, action = run.option.plan, run.unrepeatable.rpartition("/")[0]
+        message = f"the plan for {goal.label} was paused after it called {action}, and has `cleanup` but no `on_pause`"
+        goal.failure = Failure("interrupted", message, plan.plan.file, plan.plan.line).in_doubt_about(run.unrepeatable)
+        reason = Reason("outcome_unknown", {"failure": goal.failure, "plan": plan.reference})
+        self._engine.messages.append(GoalMessage("DELETE", goal, reason, FAILED))
+
+    def _stop_subgoals(self, goal: LiveGoal, *, are_kept: bool) -> None:
+        for child in () if are_kept else dependants([goal], pausing=False):
+            self.end(child, DROPPED, NOT_WANTED)
+        for child in dependants([goal]):
+            self.suspend(child, POSTERS_PAUSED, None)
+            _pass_handlers_up(child)
+
+    def _release(self, goal: LiveGoal) -> None:
+        goal.is_running = False
+        if goal.victims:
+            self.free_victims(goal)
+        if goal.state is not ACTIVE:
+            return
+        for line in self._claims.release(goal):
+            line.open()
+        motive = goal.motive
+        if motive is not None and motive.active is goal:
+            motive.active = None
+            self._engine.commitment.end(motive)
+            self._engine.monitor.urging |= motive.urging
+            motive.urging.clear()
+
+
+def _may_repeat(run: Run) -> bool:
+    """Whether the author has agreed that the plan may start over, whatever it has called."""
+    goal = run.goal.spec.goal
+    return run.option.plan.plan.resume == "restart" or goal.every is not None or goal.maintain is not None
+
+
+def _pass_handlers_up(child: LiveGoal) -> None:
+    for parent in child.parents:
+        parent.handlers = unfinished([*parent.handlers, *child.handlers])
+
+
+def move_event(
+    t: float, agent: str, label: Label, number: int, previous: State | None, state: State, reason: Reason
+) -> GoalEvent | DecisionEvent:
+    if previous is state:
+        return DecisionEvent(t, agent, str(label), number, reason.as_data())
+    return GoalEvent(t, agent, str(label), number, previous, state, reason.as_data())

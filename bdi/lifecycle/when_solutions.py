@@ -1,0 +1,193 @@
+"""Keeps the solutions of each `when` up to date, at a cost that follows the change and not the number of facts.
+
+They form a tree. A `Feed` is one step of a `Join` for one row of the step before it. It has a `JoinBranch` for each
+fact that the step goes through. A branch leads to further feeds, or to a `WhenSolution` for each solution.
+All of this is worked out from the beliefs, so a snapshot needs none of it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from bdi.beliefs.index import Fact, Index
+from bdi.beliefs.watching import Watch
+from bdi.core.mind import Mind
+from bdi.lifecycle.generation_specs import Generation, generations
+from bdi.lifecycle.goals import LiveMotive
+from bdi.lifecycle.time_budget import TimeBudget
+from bdi.lifecycle.when_joins import Join, JoinStep
+from bdi.lifecycle.work_set import WorkSet
+from bdi.terms.term import Terms
+from bdi.terms.unification import is_ground
+
+_AFTER_THE_FILE = 2**40
+
+
+class WhenSolution:
+    """One solution of a `when`, and so one reason to want a goal."""
+
+    __slots__ = ("args", "branch", "generation", "is_alive", "motive", "row", "values", "watch")
+
+    step = None
+
+    def __init__(self, branch: JoinBranch, row: Terms, on_change: Callable[[WhenSolution], None]) -> None:
+        self.branch, self.row = branch, row
+        self.generation = generation = branch.feed.generation
+        self.values = row[: len(generation.spec.variables)]
+        self.args = row[len(generation.spec.variables) :]
+        self.motive: LiveMotive | None = None
+        self.watch = Watch(self, on_change)
+        self.is_alive = True
+
+    def arrival(self) -> list[int]:
+        """Return a key that sorts sources by when their last belief arrived, then by the one before that."""
+        facts = list(self.watch.facts_found())
+        branch: JoinBranch | None = self.branch
+        while branch is not None:
+            facts += () if branch.fact is None else (branch.fact,)
+            facts += () if branch.watch is None else branch.watch.facts_found()
+            branch = branch.feed.parent
+        return sorted({fact.order if fact.order > 0 else _AFTER_THE_FILE - fact.order for fact in facts}, reverse=True)
+
+
+class JoinBranch:
+    __slots__ = ("children", "fact", "feed", "watch")
+
+    def __init__(self, feed: Feed, fact: Fact | None) -> None:
+        self.feed = feed
+        self.fact = fact
+        self.children: tuple[Feed | WhenSolution, ...] = ()
+        self.watch: Watch[JoinBranch] | None = None
+        """None if the step read nothing but the fact."""
+
+
+class Feed:
+    __slots__ = ("_mark", "branches", "generation", "index", "is_alive", "key", "parent", "row", "step")
+
+    def __init__(
+        self,
+        generation: Generation,
+        step: JoinStep,
+        row: Terms,
+        parent: JoinBranch | None,
+        mark: Callable[[JoinBranch], None],
+    ) -> None:
+        self.generation, self.step, self.row, self.parent = generation, step, row, parent
+        self._mark = mark
+        self.branches: dict[Fact | None, JoinBranch] = {}
+        self.index: Index | None = None
+        self.key: Any = None
+        self.is_alive = True
+
+    def notify(self, fact: Fact | None) -> None:
+        if fact not in self.branches:
+            self.branches[fact] = JoinBranch(self, fact)
+        self._mark(self.branches[fact])
+
+
+class Solutions:
+    """Puts each source that has come or gone on `changed`."""
+
+    def __init__(self, mind: Mind, changed: WorkSet[WhenSolution]) -> None:
+        self._mind = mind
+        self._changed = changed
+        self.stale: WorkSet[JoinBranch] = WorkSet(mind)
+        self.outdated: WorkSet[Generation] = WorkSet(mind)
+        """Those whose steps were made from rules that have changed."""
+        self.joins: dict[Generation, Join] = {}
+        self._roots: dict[Generation, list[Feed]] = {}
+        for generation in mind.program.shared[generations]:
+            self._start(generation, generation.join)
+
+    def update(self, pace: TimeBudget | None) -> Iterator[Exception]:
+        """Solve what is stale, and yield the errors. One bad reading must not keep the good ones from their goals."""
+        if self.outdated:
+            for generation in self.outdated.take():
+                for feed in self._roots[generation]:
+                    self._close(feed)
+                self._start(generation, generation.compile_when(self._mind.program))
+        for branch in self.stale.take(pace):
+            yield from self._solve(branch)
+
+    def cancel_watches(self) -> None:
+        """Stop watching the conditions, for good."""
+        nodes: list[Feed | WhenSolution] = [feed for feeds in self._roots.values() for feed in feeds]
+        for node in nodes:
+            if isinstance(node, WhenSolution):
+                node.watch.cancel()
+                continue
+            for branch in node.branches.values():
+                nodes += branch.children
+                if branch.watch is not None:
+                    branch.watch.cancel()
+
+    def _start(self, generation: Generation, join: Join) -> None:
+        self.joins[generation] = join
+        for key in join.predicates:
+            self._mind.beliefs[key].on_rules_changed[generation] = partial(self.outdated.mark, generation)
+        self._roots[generation] = [self._open(generation, step, (), None) for step in join.first_steps]
+
+    def _open(self, generation: Generation, step: JoinStep, row: Terms, parent: JoinBranch | None) -> Feed:
+        feed = Feed(generation, step, row, parent, self.stale.mark)
+        if step.pattern is None:
+            feed.notify(None)
+            return feed
+        relation, pattern = self._mind.beliefs[step.predicate], step.pattern(self._mind, *row) or ()
+        feed.index, feed.key = relation.primary.narrowed(relation.primary.key_of(pattern))
+        feed.index.feeds.setdefault(feed.key, {})[feed] = None
+        relation.watched = True
+        for fact in relation.candidates(pattern):
+            feed.notify(fact)
+        return feed
+
+    def _close(self, feed: Feed) -> None:
+        feed.is_alive = False
+        self.stale |= dict.fromkeys(feed.branches.values())
+        if feed.index is not None:
+            del feed.index.feeds[feed.key][feed]
+            if not feed.index.feeds[feed.key]:
+                del feed.index.feeds[feed.key]
+
+    def _solve(self, branch: JoinBranch) -> list[Exception]:
+        mind, feed, fact = self._mind, branch.feed, branch.fact
+        rows: list[Terms] = []
+        errors: list[Exception] = []
+        watch = branch.watch or Watch(branch, self.stale.mark)
+        if feed.is_alive and (fact is None or mind.beliefs[feed.step.predicate].find(fact.args) is fact):
+            mind.passed_over = errors
+            try:
+                rows = mind.observe(watch, feed.step.rows, *feed.row, pinned=fact)
+            except Exception as error:
+                errors.append(error)
+            finally:
+                mind.passed_over = None
+        else:
+            watch.cancel()
+            feed.branches.pop(fact, None)
+        branch.watch = watch if watch.reads or watch.other_reads else None
+        self._replace_children(branch, rows)
+        return errors
+
+    def _replace_children(self, branch: JoinBranch, rows: list[Terms]) -> None:
+        """Keep the children for rows that are as before, make those for new rows, and end the rest."""
+        before = {(child.step, child.row): child for child in branch.children}
+        steps = branch.feed.step.following or (None,)
+        wanted = [(step, row) for row in dict.fromkeys(rows) for step in steps]
+        branch.children = tuple([before.pop(key) if key in before else self._new_child(branch, *key) for key in wanted])
+        for child in before.values():
+            if isinstance(child, Feed):
+                self._close(child)
+            else:
+                child.is_alive = False
+                self._changed[child] = None
+
+    def _new_child(self, branch: JoinBranch, step: JoinStep | None, row: Terms) -> Feed | WhenSolution:
+        if step is not None:
+            return self._open(branch.feed.generation, step, row, branch)
+        source = WhenSolution(branch, row, self._changed.mark)
+        # With arguments left open there is no one goal to create. The declaration is then for posted goals.
+        if all(map(is_ground, source.args)):
+            self._changed[source] = None
+        return source

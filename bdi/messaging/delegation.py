@@ -1,0 +1,271 @@
+"""Delegation as a joint intention: the half that asks, and the half that undertakes.
+
+The two halves share an id, and speak only by mail. Each ends once, and the one that ends first tells the other.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bdi.core import intention_control
+from bdi.core.executor import logger
+from bdi.core.failure import Failure
+from bdi.core.intention import Intention
+from bdi.core.scheduler import Timer
+from bdi.core.waits import Sleep
+from bdi.messaging import partner_stop
+from bdi.messaging.mail import Mail
+from bdi.terms.literals import literal, literal_parts
+from bdi.terms.printing import show
+from bdi.terms.term import Atom, Term, Terms, Text, struct
+from bdi.terms.unification import detached, resolve
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.goals import Principal
+    from bdi.messaging.member import Member
+
+JOINT = "job"
+"""How the id of every message of a delegation starts."""
+CIRCLE = "delegation_circle"
+STOPPING = ("suspend", "withdraw")
+"""The performatives that stop the partner's work. Their one term, if they have it, is the id of the reply to that."""
+_NO_TERMS = (math.inf, 0.5, 0.5, 0)
+_PARTLY_DONE = "partly done"
+"""Stands for the action in doubt when the partner was stopped at no particular step."""
+_MAX_CAUSE_LENGTH = 1000
+
+
+class Delegation(Sleep):
+    """The step `.delegate`, waiting. The limit on its partner's silence does not run while it is paused."""
+
+    __slots__ = ("goal", "id", "is_paused", "may_have_effects", "partner", "principal", "terms")
+
+    keeps_lock = False
+    mind: Member
+
+    def __init__(self, identity: str, partner: str, goal: Term, limit: float, principal: Principal | None) -> None:
+        super().__init__(limit)
+        self.id = identity
+        self.partner = partner
+        self.goal = goal
+        self.principal = principal
+        self.terms = self._present_terms()
+        self.is_paused = False
+        self.may_have_effects = True
+        """False if the partner has no step for this goal that would be unsafe to take again."""
+
+    def start(self) -> None:
+        name, args, _ = literal_parts(self.goal)
+        self.may_have_effects = bool(self.mind.addressee(self.partner).unrepeatable_under(f"+!{name}/{len(args)}"))
+        super().start()
+        self.mind.society.delegations[self.id] = self
+        self.mind.society.waits.add(self.id, (self.partner,))
+        if self.principal is not None:
+            self.principal.heirs = self.principal.heirs or {}
+            self.principal.heirs[self.revise] = None
+        self._tell("delegate")
+
+    def revise(self) -> None:
+        if (terms := self._present_terms()) != self.terms:
+            self.terms = terms
+            self._tell("revise")
+
+    def pause(self) -> None:
+        """It can be paused for two reasons at once, and the partner hears only of the first and the last."""
+        if self.is_paused != bool(self.intention.pauses):
+            self.is_paused = not self.is_paused
+            (Sleep.cancel if self.is_paused else Sleep.start)(self)
+            self._tell("suspend" if self.is_paused else "resume")
+
+    resume = pause
+
+    def cancel(self) -> None:
+        self._end()
+        self._tell("withdraw")
+
+    def time_is_up(self) -> None:
+        self.cancel()
+        message = f"{self.partner} said nothing of {show(self.goal)} for {self.seconds:g} s"
+        self._fail(Failure("partner_silent", message).in_doubt_about(self.action_in_doubt()))
+
+    def action_in_doubt(self) -> str:
+        arity = 2 if self.seconds == math.inf else 3
+        return self.mind.unrepeatable(".delegate", arity) if self.may_have_effects else ""
+
+    def describe(self) -> str:
+        return f"{self.partner} to achieve {show(self.goal)}"
+
+    def take(self, mail: Mail) -> None:
+        self._end()
+        if mail.performative != "achieved":
+            _, error, message = mail.content.args
+            failure, in_doubt = Failure(str(error), str(message)), "".join(mail.terms)
+            if in_doubt == _PARTLY_DONE:
+                failure.in_doubt_about(self.action_in_doubt())
+            else:
+                failure.in_doubt = in_doubt  # the partner's message has explained it
+            self._fail(failure)
+        elif self.mind.unify(_bare(self.goal), mail.content):
+            self.mind.wake(self.intention)
+        else:
+            self._fail(
+                Failure("delegation_failed", f"{self.partner} achieved {show(mail.content)}, not {show(self.goal)}")
+            )
+
+    def notice_of_departure(self, name: str, why: str) -> Mail:
+        """Make the message that fails this step because the partner is gone."""
+        message = f"{name} is gone, so it won't achieve {show(self.goal)}"
+        return bad_news(name, self.id, self.goal, "partner_gone", message, _PARTLY_DONE)
+
+    def _present_terms(self) -> Terms:
+        it = self.principal
+        return _NO_TERMS if it is None else (it.deadline, it.priority, it.utility, int(it.is_urgent))
+
+    def _tell(self, performative: str) -> None:
+        mind, terms = self.mind, () if performative in STOPPING else self.terms
+        is_awaited = self.principal is not None and mind.is_alive and self.partner in mind.society.members
+        if performative in STOPPING and is_awaited:
+            terms = (Text(partner_stop.await_stop(mind, self.intention, self.partner, self.goal)),)
+        _send(mind, self.partner, Mail(mind.name, performative, self.goal, self.id, terms=terms))
+
+    def _end(self) -> None:
+        Sleep.cancel(self)
+        del self.mind.society.delegations[self.id]
+        if self.principal is not None and self.principal.heirs:
+            self.principal.heirs.pop(self.revise, None)
+
+    def _fail(self, failure: Failure) -> None:
+        failure.code = detached((self.goal,))[0]
+        self.mind.wake_to_fail(self.intention, failure)
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Undertaking:
+    """A goal that is pursued for another agent. To the managed goals of its intention, it stands for their parent."""
+
+    mind: Member
+    id: str
+    asker: str
+    goal: Term
+    intention: Intention
+    depth: int
+    """How many delegations lead to it."""
+    latest: float = math.inf
+    highest_priority: float = 1
+    may_be_urgent: bool = True
+
+    deadline: float = math.inf
+    priority: float = 0
+    utility: float = 0
+    is_urgent: bool = False
+    heirs: dict[Callable[[], None], None] | None = None
+    alarm: Timer | None = None
+
+    def begin(self, terms: Terms) -> None:
+        mind = self.mind
+        mind.undertakings[self.id] = mind.mandates[self.intention] = self
+        self.intention.followers += (self.conclude,)
+        self._accept(terms)
+        if self.latest < math.inf:
+            self.alarm = mind.scheduler.at(self.latest, Undertaking.run_out, self)
+
+    def take(self, mail: Mail) -> None:
+        if self.intention not in self.mind.mandates:  # it has been given up
+            return
+        if mail.performative == "withdraw":
+            self._drop()
+        elif mail.performative == "suspend":
+            self.mind.pause(self.intention)
+        elif mail.performative == "resume":
+            self.mind.resume(self.intention)
+        else:
+            self._accept(mail.terms)
+            self._hand_down(self.intention)
+            for tell in self.heirs or ():
+                tell()
+
+    def conclude(self, intention: Intention, failure: Failure | None) -> None:
+        mind = self.mind
+        if not self._end() or not mind.is_alive:
+            return
+        if failure is not None:
+            self._report(failure)
+        elif intention.was_dropped:
+            self._give_up(f"{mind.name} dropped {show(self.goal)}")
+        else:
+            _send(mind, self.asker, Mail(mind.name, "achieved", self.goal, self.id))
+
+    def run_out(self) -> None:
+        self._give_up(f"{self.mind.name} ran out of the time that it allows for {show(self.goal)}")
+
+    def _accept(self, terms: Terms) -> None:
+        deadline, priority, utility, is_urgent = terms
+        self.deadline = min(deadline, self.latest)
+        self.priority, self.utility = min(priority, self.highest_priority), min(utility, self.highest_priority)
+        self.is_urgent = bool(is_urgent) and self.may_be_urgent
+
+    def _hand_down(self, intention: Intention) -> None:
+        if hasattr(intention.wait, "child"):
+            self.mind.lifecycle().subgoals.inherit_again(intention.wait)  # type: ignore[arg-type]
+        for strand in getattr(intention.wait, "strands", ()):
+            self._hand_down(strand)
+
+    def _report(self, failure: Failure) -> None:
+        mind = self.mind
+        if failure.exception is not None:
+            logger.warning("[%s] %s", mind.name, failure)
+        place = f" ({failure.file}:{failure.line})" if failure.line else ""
+        cause = " ".join(
+            [f"{failure.message}{place}.", *map(str.strip, mind.examine(mind, failure) if mind.examine else ())]
+        )
+        cause = cause if len(cause) <= _MAX_CAUSE_LENGTH else f"... {cause[-_MAX_CAUSE_LENGTH // 2 :]}"
+        error = CIRCLE if failure.error == CIRCLE else "delegation_failed"
+        message = f"{mind.name} could not achieve {show(self.goal)}: {cause.removesuffix('.')}"
+        _send(mind, self.asker, bad_news(mind.name, self.id, self.goal, error, message, failure.in_doubt))
+
+    def _give_up(self, message: str) -> None:
+        """Drop the goal part of the way through, and tell the asker once its handlers have run."""
+        news = bad_news(self.mind.name, self.id, self.goal, "delegation_failed", message, _PARTLY_DONE)
+        if teller := partner_stop.then_tell(self.mind, self.intention, self._drop, self.asker, news):
+            # Until then the asker may still ask it to stop, and must wait for the same handlers.
+            self.intention, self.mind.undertakings[self.id] = teller, self
+            teller.followers += (self._told,)
+
+    def _told(self, *_: object) -> None:
+        self._end()
+
+    def _drop(self) -> None:
+        self._end()
+        intention_control.drop(self.mind, self.intention)
+
+    def _end(self) -> bool:
+        """False if it has ended already."""
+        if self.alarm is not None:
+            self.alarm.cancel()
+        self.mind.mandates.pop(self.intention, None)
+        return self.mind.undertakings.pop(self.id, None) is not None
+
+
+def bad_news(sender: str, identity: str, goal: Term, error: str, message: str, in_doubt: str = "") -> Mail:
+    """Make the mail that fails a delegation. `in_doubt` is the action whose outcome is unknown, if there is one."""
+    content = struct("impossible", (*detached((_bare(goal),)), Atom(error), Text(message)))
+    return Mail(sender, "refuse" if error == "refused" else "failed", content, identity, terms=(Text(in_doubt),))
+
+
+def refuse(mind: Member, request: Mail, error: str, message: str) -> None:
+    _send(mind, request.sender, bad_news(mind.name, request.id, request.content, error, message))
+
+
+def _bare(goal: Term) -> Term:
+    goal = resolve(goal)
+    return literal(*literal_parts(goal)[:2]) if getattr(goal, "annots", None) else goal
+
+
+def _send(mind: Member, name: str, mail: Mail) -> None:
+    """A partner that is gone needs no telling."""
+    partner = mind.society.members.get(name)
+    if partner is not None and partner.is_alive:
+        mind.send(name, mail)

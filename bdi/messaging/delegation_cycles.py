@@ -1,0 +1,82 @@
+"""Finding a goal that waits, through other agents, for itself."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from bdi.core import intention_control
+from bdi.core.intention import Intention
+from bdi.terms.printing import show_literal
+from bdi.terms.term import LOOSE, Terms
+from bdi.terms.unification import detached, unbound, unify_all
+
+if TYPE_CHECKING:
+    from bdi.messaging.member import Member
+
+
+class _Waiter(NamedTuple):
+    mind: Member
+    intention: Intention
+    awaited: _Waiter | None
+
+
+def circle(
+    asker: Member, intention: Intention, receiver: Member, name: str, args: Terms, *, across_agents: bool = False
+) -> str | None:
+    """Describes the circle, if the receiver already pursues the goal that the intention wants, and waits for it."""
+    for waiter in _waiters(asker, intention):
+        if waiter.mind is receiver and _pursues(waiter.intention, name, args):
+            names: list[str] = []
+            link: _Waiter | None = waiter
+            while link is not None:
+                names += [link.mind.name] if names[-1:] != [link.mind.name] else []
+                link = link.awaited
+            if across_agents and len(names) == 1:
+                continue
+            names += [receiver.name] if asker is not receiver or len(names) == 1 else []
+            return f"{show_literal(name, args)} is delegated in a circle: {' -> '.join(names)}"
+    return None
+
+
+def _waiters(mind: Member, intention: Intention) -> Iterator[_Waiter]:
+    """The intention, and all that can't go on until it ends, in any agent."""
+    pending, seen = [_Waiter(mind, intention, None)], {intention}
+    for waiter in pending:
+        yield waiter
+        for agent, other in _waiting_for(waiter.mind, waiter.intention):
+            if other not in seen:
+                seen.add(other)
+                pending.append(_Waiter(agent, other, waiter))
+
+
+def _waiting_for(mind: Member, intention: Intention) -> list[tuple[Member, Intention]]:
+    if intention.parent is not None:
+        return [(mind, intention.parent)]
+    if intention.owner is not None:
+        return [(mind, poster.intention) for poster in intention.owner.goal.posters]
+    undertaking = mind.mandates.get(intention)
+    delegation = None if undertaking is None else mind.society.delegations.get(undertaking.id)
+    return [] if delegation is None else [(delegation.mind, delegation.intention)]
+
+
+def _pursues(intention: Intention, name: str, args: Terms) -> bool:
+    if intention.owner is not None and (goal := intention.owner.goal).spec.name == name and not goal.spec.need:
+        return _is_variant(goal.args, args)
+    return any(
+        each.event[:2] == ("+!", name) and each.plan is not None and _is_variant(each.call[3:], args)
+        for each in intention_control.pursuits(intention)
+    )
+
+
+def _is_variant(one: Terms, other: Terms) -> bool:
+    """Whether they differ only in the names of their variables."""
+    if len(one) != len(other) or LOOSE.isdisjoint(map(type, (*one, *other))):
+        return one == other
+    one, other = detached(one), detached(other)
+    before = _count_open(one), _count_open(other)
+    return unify_all(one, other, []) and before == (_count_open(one),) * 2
+
+
+def _count_open(terms: Terms) -> int:
+    return len(set(map(id, unbound(terms))))

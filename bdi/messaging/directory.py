@@ -1,0 +1,63 @@
+"""Who offers which service, and who wants to hear of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from bdi.messaging.mail import Mail
+from bdi.terms.term import Struct, Text, agent_name
+
+if TYPE_CHECKING:
+    from bdi.messaging.member import Member
+
+
+class Directory:
+    def __init__(self, members: Mapping[str, Member]) -> None:
+        self._members = members
+        self.providers: dict[str, dict[str, None]] = {}
+        self.subscribers: dict[str, dict[str, None]] = {}
+        self._services: dict[str, dict[str, None]] = {}
+        """For each agent, the services that it offers or has subscribed to."""
+
+    def register(self, agent: str, service: str) -> None:
+        self._add(self.providers, agent, service)
+        for subscriber in self.subscribers.get(service, ()):
+            self._announce(subscriber, agent, service)
+
+    def deregister(self, agent: str, service: str) -> None:
+        _discard(self.providers, service, agent)
+        if agent not in self.subscribers.get(service, ()):
+            _discard(self._services, agent, service)
+
+    def subscribe(self, agent: str, service: str) -> None:
+        self._add(self.subscribers, agent, service)
+        for provider in self.providers.get(service, ()):
+            self._announce(agent, provider, service)
+
+    def forget(self, agent: str) -> None:
+        for service in self._services.pop(agent, ()):
+            _discard(self.providers, service, agent)
+            _discard(self.subscribers, service, agent)
+
+    def rebuild_index(self) -> None:
+        """Recompute each agent's services, which a snapshot leaves out."""
+        self._services = {}
+        for service, agents in (*self.providers.items(), *self.subscribers.items()):
+            for agent in agents:
+                self._services.setdefault(agent, {})[service] = None
+
+    def _add(self, table: dict[str, dict[str, None]], agent: str, service: str) -> None:
+        table.setdefault(service, {})[agent] = None
+        self._services.setdefault(agent, {})[service] = None
+
+    def _announce(self, subscriber: str, provider: str, service: str) -> None:
+        self._members[subscriber].deliver(Mail("df", "tell", Struct("provider", (agent_name(provider), Text(service)))))
+
+
+def _discard(table: dict[str, dict[str, None]], key: str, item: str) -> None:
+    """Remove an item from a key's set, and the key too if that leaves it empty."""
+    if key in table:
+        table[key].pop(item, None)
+        if not table[key]:
+            del table[key]

@@ -1,0 +1,120 @@
+"""The agents of one system, by name."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+from bdi.core.scheduler import Scheduler, needs_round
+from bdi.messaging.delegation import Delegation
+from bdi.messaging.directory import Directory
+from bdi.messaging.mail import Mail, ReplyWait
+from bdi.messaging.wait_index import WaitIndex
+
+if TYPE_CHECKING:
+    from bdi.messaging.member import Member
+
+
+@dataclass(slots=True)
+class _Numbers:
+    """The suffixes of one name. All below `reached` are taken, except perhaps those in the heap `freed`."""
+
+    reached: int = 1
+    freed: list[int] = field(default_factory=list)
+
+
+class AgentRegistry:
+    """What needs the layers above is passed in: reading a message, and making or dropping an `Agent`."""
+
+    def __init__(
+        self,
+        scheduler: Scheduler,
+        read: Callable[[Member, Mail], None],
+        create: Callable[[Member, str, str | None], None],
+        forget: Callable[[str], None],
+    ) -> None:
+        self.scheduler = scheduler
+        scheduler.mail_times = self._mail_times
+        self.read = read
+        self._create = create
+        self._forget = forget
+        self.members: dict[str, Member] = {}
+        self.directory = Directory(self.members)
+        self.delegations: dict[str, Delegation] = {}
+        """By id, those that are waiting for an answer."""
+        self.questions: dict[str, ReplyWait] = {}
+        """The same, for questions."""
+        self.waits = WaitIndex(self)
+        self.container_readers: dict[Callable[[], None], Any] = {}
+        """What wakes each watched condition, with the sets, maps and queues that it read. Agents can share those."""
+        self._numbers: dict[str, _Numbers] = {}
+        """For each name that has been wanted twice."""
+        self.messages_numbered = 0
+        self.exit_status = 0
+        self.failures_of_the_dead = 0
+        self.departed: list[str] = []
+        """The host's own agents that have been killed or closed. A restore removes them again."""
+
+    @property
+    def unhandled_failures(self) -> int:
+        return self.failures_of_the_dead + sum(member.unhandled_failures for member in self.members.values())
+
+    def _mail_times(self) -> Iterator[float]:
+        awake = cast("list[Member]", self.scheduler.awake)
+        return (member.mailbox[0].arrived for member in awake if member.mailbox)
+
+    def next_id(self, prefix: str) -> str:
+        self.messages_numbered += 1
+        return f"{prefix}{self.messages_numbered}"
+
+    def free_name(self, wanted: str) -> str:
+        """Return the wanted name or, if that is taken, the first of `wanted_1`, `wanted_2`, ... that is free."""
+        if wanted not in self.members:
+            return wanted
+        numbers = self._numbers.setdefault(wanted, _Numbers())
+        while (name := f"{wanted}_{numbers.freed[0] if numbers.freed else numbers.reached}") in self.members:
+            if numbers.freed:
+                heapq.heappop(numbers.freed)
+            else:
+                numbers.reached += 1
+        return name
+
+    def rebuild_indexes(self) -> None:
+        """Recompute what a snapshot leaves out."""
+        self.waits.rebuild()
+        self.directory.rebuild_index()
+
+    def add_offspring(self, parent: Member, name: str, file: str | None) -> Member:
+        self._create(parent, name, file)
+        child = self.members[name]
+        child.made_from = next((str(Path(source.file).resolve()) for source in child.program.library.sources), "")
+        return child
+
+    @needs_round
+    def remove(self, member: Member, why: str = "was killed") -> None:
+        """Stop an agent for good, free its name, and tell the agents that are waiting for it."""
+        name = member.name
+        if self.members.get(name) is not member:
+            return
+        del self.members[name]
+        self._free_number(name)
+        self.directory.forget(name)
+        if member.made_from is None:
+            self.departed.append(name)
+        self._forget(name)
+        member.stop()
+        self.failures_of_the_dead += member.unhandled_failures
+        for identity in self.waits.pop(name):
+            if (wait := self.delegations.get(identity) or self.questions.get(identity)) is not None:
+                # As mail, so that an answer that is on its way comes first.
+                wait.mind.deliver(wait.notice_of_departure(name, why))
+
+    def _free_number(self, name: str) -> None:
+        self._numbers.pop(name, None)
+        stem, _, number = name.rpartition("_")
+        numbers = self._numbers.get(stem)
+        if numbers is not None and number.isdecimal() and len(number) < 10 and 0 < int(number) < numbers.reached:
+            heapq.heappush(numbers.freed, int(number))

@@ -1,0 +1,66 @@
+"""Annotations and copies.
+
+Given a list, an action on annotations works on each literal in it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from bdi.compiler.builtins import Form
+from bdi.core.mind import Mind
+from bdi.stdlib.registry import action
+from bdi.stdlib.type_tests import is_literal
+from bdi.terms import operators
+from bdi.terms.literals import derived_from, literal, literal_parts, merged
+from bdi.terms.term import LISTS, Struct, Term, Terms, make_list, struct
+from bdi.terms.unification import resolve
+
+
+@action(".add_annot", Form.VALUE)
+def add_annotation(mind: Mind, term: Term, annotation: Term) -> Term:
+    """`.add_annot(Literal, Annotation, Result)`: the literal with one more annotation."""
+    return _reannotated(mind, term, lambda annots: merged(annots, (annotation,)))
+
+
+@action(".add_nested_source", Form.VALUE)
+def add_nested_source(mind: Mind, term: Term, source: Term) -> Term:
+    """`.add_nested_source(Literal, Agent, Result)`: `p[source(ann)]` becomes `p[source(Agent)[source(ann)]]`."""
+    return _reannotated(mind, term, lambda annots: with_nested_source(annots, source))
+
+
+@action(".remove_source_annot", Form.VALUE)
+def remove_sources(mind: Mind, term: Term) -> Term:
+    """`.remove_source_annot(Literal, Result)`: the literal, or a plan's label, with no `source` annotations."""
+    return _reannotated(mind, term, _unsourced)
+
+
+@action(".rename_apart", Form.VALUE)
+@action(".copy_term", Form.VALUE)
+def copy_term(_: Mind, term: Term) -> Term:
+    """`.copy_term(Term, Copy)`, `.rename_apart(Term, Copy)`: the term with new variables for those with no value."""
+    return resolve(term, {})
+
+
+def with_nested_source(annots: Terms, source: Term) -> Terms:
+    """The sources that were there become annotations of the new one: `source(ann)[source(bo)]`."""
+    return merged(_unsourced(annots), (struct("source", (source,), tuple(filter(_is_source, annots))),))
+
+
+def _reannotated(mind: Mind, term: Term, change: Callable[[Terms], Terms]) -> Term:
+    if isinstance(term, LISTS):
+        return make_list([_reannotated(mind, item, change) for item in term])
+    if not is_literal(mind, term):
+        return term
+    name, args, annots = literal_parts(term)
+    if name == operators.PLAN:
+        return struct(name, (_reannotated(mind, args[0], change), *args[1:]))
+    return literal(derived_from(term, name), args, change(annots))
+
+
+def _is_source(annotation: Term) -> bool:
+    return isinstance(annotation, Struct) and annotation.name == "source"
+
+
+def _unsourced(annots: Terms) -> Terms:
+    return tuple([annot for annot in annots if not _is_source(annot)])

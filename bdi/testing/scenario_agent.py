@@ -1,0 +1,62 @@
+"""The agent of a scenario. An application can register its real code on it, as on any other."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial, wraps
+from typing import Any
+
+from bdi.host.agent import Agent
+from bdi.testing.scenario_system import ScenarioSystem
+
+
+class ScenarioAgent(Agent):
+    """Its actions become the scenario's, so they can be made to fail, and its coroutines run in virtual time."""
+
+    system: ScenarioSystem
+
+    def action(self, function: Any = None, /, *, name: str | None = None, **options: Any) -> Any:
+        if function is None:
+            return partial(self.action, name=name, **options)
+        super().action(function, name=name, **options)
+        scenario, name = self.system.cast[self.name], name or function.__name__
+        if scenario.uses_action(name):
+            scenario.settings[name] = options
+            scenario.fake(name, function)
+        return function
+
+    def plan(self, trigger: str, context: str | None = None, *, blocking: bool = False, **clauses: Any) -> Any:
+        clauses = {keyword: self._in_virtual_time(value) for keyword, value in clauses.items()}
+        register = super().plan(trigger, context, **clauses | ({"cancellable": False} if blocking else {}))
+        self.system.keeps_hidden_state = True
+
+        def register_staged(function: Callable[..., Any]) -> Callable[..., Any]:
+            register(self._in_virtual_time(function))
+            return function
+
+        return register_staged
+
+    def _in_virtual_time(self, function: Any) -> Any:
+        if not inspect.iscoroutinefunction(function):
+            return function
+
+        @wraps(function)
+        def start(*args: Any) -> Future[Any]:
+            step: Future[Any] = Future()
+            self.system.loop.start(function(*args), partial(settle, step), step)
+            return step
+
+        return start
+
+
+def settle(step: Future[Any], work: Callable[[], Any]) -> None:
+    """End the step with what the work returns or raises, unless that is the step itself."""
+    try:
+        result = work()
+    except BaseException as error:
+        step.set_exception(error)
+    else:
+        if result is not step and not step.done():
+            step.set_result(result)

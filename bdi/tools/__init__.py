@@ -1,0 +1,1 @@
+"""Tools for the authors of plan files: the checker, the formatter, the language server and graphs."""

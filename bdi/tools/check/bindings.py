@@ -1,0 +1,198 @@
+"""Which variables can have a value at each point of a definition, following the order in which it is worked out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from bdi.compiler.conditions import in_workable_order
+from bdi.compiler.vocabulary import Vocabulary
+from bdi.model.syntax import (
+    Achieve,
+    Do,
+    Expression,
+    Fork,
+    If,
+    Literal,
+    Loop,
+    Named,
+    Node,
+    Operation,
+    Query,
+    Step,
+    Update,
+    Variable,
+    children,
+    conjuncts,
+    is_atom,
+    is_operation,
+    variables,
+    walk,
+)
+from bdi.terms import operators
+from bdi.tools.check import internal_actions
+from bdi.tools.check.usage_index import FORMULAS
+
+_COMPARISONS = operators.RELATIONS - {"=", "=.."}
+_UNDER_NOT = "`not` gives no variable a value"
+
+
+class Bindings:
+    """It errs towards bound: a subgoal, a host's action or either side of a choice may give a value."""
+
+    def __init__(self, vocabulary: Vocabulary, known: Iterable[str] = ()) -> None:
+        self._vocabulary = vocabulary
+        self.bound = dict.fromkeys(known)
+        self.unbound: list[tuple[Variable, str]] = []
+        """Each use that needs a value and can't have one, with the reason if the variable had one before."""
+        self.in_code: set[str] = set()
+        self._lost: dict[str, str] = {}
+
+    @contextmanager
+    def apart(self, reason: str = "", kept: list[str] | None = None) -> Iterator[None]:
+        """What is bound inside is not bound after it."""
+        size = len(self.bound)
+        yield
+        while len(self.bound) > size:
+            name, _ = self.bound.popitem()
+            self._lost[name] = reason
+            if kept is not None:
+                kept.append(name)
+
+    def bind(self, names: Iterable[str]) -> None:
+        self.bound.update(dict.fromkeys(names))
+
+    def condition(self, condition: Expression | None) -> None:
+        parts = conjuncts(condition)
+        for part in in_workable_order(parts, self.bound) if len(parts) > 1 else parts:
+            if is_operation(part, "not"):
+                with self.apart(_UNDER_NOT):
+                    self.condition(part.operands[0])
+            elif is_operation(part, "|"):
+                kept: list[str] = []
+                for branch in part.operands:
+                    with self.apart("it gets one only on the other side of the `|`", kept):
+                        self.condition(branch)
+                self.bind(kept)
+            elif is_operation(part, *_COMPARISONS) or (isinstance(part, Variable) and part.is_bare):
+                self.value(part)
+            elif isinstance(part, Literal) and part.name.startswith("."):
+                self._internal_action(part)
+            else:
+                self.pattern(part)
+
+    def steps(self, steps: Iterable[Step]) -> None:
+        for step in steps:
+            if isinstance(step, Do | Query):
+                self.condition(step.formula)
+            elif isinstance(step, Achieve):
+                self._achieve(step)
+            elif isinstance(step, Update):
+                follow = self.pattern if step.operator in ("-", "--") else self.value
+                follow(step.belief)
+            elif isinstance(step, Loop):
+                with self.apart(f"the value that it gets inside a `{step.kind}` ends with each pass"):
+                    self.condition(step.condition)
+                    self.steps(step.body)
+            else:
+                self._choice(step)
+
+    def _achieve(self, step: Achieve) -> None:
+        if isinstance(step.goal, Variable):
+            self._need(step.goal)
+        kept: list[str] = []
+        with self.apart("`!!` gives no values back", kept):
+            self.pattern(step.goal)
+        if not step.separate:
+            self.bind(kept)
+
+    def _choice(self, step: If | Fork) -> None:
+        kept: list[str] = []
+        for branch in step.branches if isinstance(step, If) else step.strands:
+            with self.apart("it gets one only in another branch", kept):
+                self.condition(getattr(branch, "condition", None))
+                self.steps(branch.body)
+        self.steps(step.otherwise if isinstance(step, If) else ())
+        self.bind(kept)
+
+    def pattern(self, node: Node, *, defers: list[Node] | None = None) -> None:
+        """A term that is matched. Only what is computed in it needs values: at once, unless that is deferred."""
+        if self._vocabulary.is_computed(node):
+            self.value(node) if defers is None else defers.append(node)
+        elif isinstance(node, Operation) and node.operator not in FORMULAS:
+            self._code(node)
+        else:
+            if isinstance(node, Named) and node.namespace and node.has_variable_namespace:
+                self.bound[node.namespace] = None
+            if isinstance(node, Variable):
+                self.bound[node.name] = None
+            for child in children(node):
+                self.pattern(child, defers=defers)
+
+    def value(self, node: Node) -> None:
+        if isinstance(node, Operation) and node.operator not in FORMULAS:
+            self._code(node)
+        elif isinstance(node, Literal) and internal_actions.query_at(node) is not None:
+            self._internal_action(node)
+        else:
+            if isinstance(node, Variable):
+                self._need(node)
+            for child in children(node):
+                self.value(child)
+
+    def _code(self, code: Operation) -> None:
+        self.in_code.update(names := variables(code))
+        self.bind(names)
+
+    def _need(self, variable: Variable) -> None:
+        if variable.name not in self.bound and not variable.name.startswith("_"):
+            self.unbound.append((variable, self._lost.get(variable.name, "")))
+
+    def _internal_action(self, call: Literal) -> None:
+        name, args = call.name, call.args
+        if (place := internal_actions.query_at(call)) is not None:
+            with self.apart(f"the value that it gets inside {name} ends there"):
+                self.condition(args[place])
+                if place and name != ".eval":
+                    self.value(args[0])
+            args = (*args[: place if name == ".eval" else 0], *args[place + 1 :])
+        elif name in internal_actions.PRINTING or name == ".puts":
+            for arg in args[:1] if name == ".puts" else args:
+                self.value(arg)
+        elif name in (".send", ".broadcast") and len(args) > (at := int(name == ".send")) + 1:
+            self._message(args[:at], args[at], args[at + 1])
+            args = args[at + 2 :]
+        elif name == ".wait" and args and is_operation(args[0], *operators.LOGIC):
+            self.condition(args[0])
+        else:
+            for at in internal_actions.inputs(call):
+                if isinstance(arg := args[at], Variable):
+                    self._need(arg)
+        kept: list[str] = []
+        with self.apart(f"{name} gives no variable a value", kept):
+            for arg in args:
+                self.pattern(arg)
+        if name not in internal_actions.BINDING_NOTHING:
+            self.bind(kept)
+
+    def _message(self, receivers: tuple[Expression, ...], performative: Expression, content: Expression) -> None:
+        for each in (*receivers, performative):
+            self.value(each)
+        if is_atom(performative, "tell", "signal") or (isinstance(content, Variable) and content.is_bare):
+            self.value(content)
+        with self.apart("a message gives no values back, except through the fourth argument of .send"):
+            self.pattern(content)
+
+
+def bound_by(condition: Expression | None, vocabulary: Vocabulary) -> set[str]:
+    bindings = Bindings(vocabulary)
+    bindings.condition(condition)
+    return set(bindings.bound)
+
+
+def occurrences(*nodes: Node | None) -> Iterator[tuple[str, Node]]:
+    for node in walk(*nodes):
+        if isinstance(node, Variable):
+            yield node.name, node
+        if isinstance(node, Named) and node.namespace and node.has_variable_namespace:
+            yield node.namespace, node

@@ -1,0 +1,113 @@
+"""Deadlines and timeouts that no plan can meet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bdi.model import Goal, Plan
+from bdi.model.syntax import Achieve, Body, Do, Fork, If, Literal, Node, Number, Step
+from bdi.tools.check.checked_agents import CheckedAgent
+from bdi.tools.check.findings import Diagnostic, place_of
+from bdi.tools.check.internal_actions import PRINTING
+from bdi.tools.check.shadowing import hidden_declarations
+
+_MAX_DEPTH = 50
+"""Subgoals and blocks below this count as taking no time."""
+_MAX_MENTIONS = 20
+
+
+def short_deadlines(subject: CheckedAgent) -> Iterator[Diagnostic]:
+    times = _Times(subject)
+    hidden = {id(each) for each, _ in hidden_declarations(subject.library)}
+    for goal in subject.library.goals:
+        if id(goal) in hidden:
+            continue
+        if not isinstance(goal.deadline, Number) or not (goal.begin is None or isinstance(goal.begin, Number)):
+            continue
+        deadline, begin = goal.deadline.value, _constant(goal.begin)
+        least, plan = times.quickest(goal)
+        if begin > deadline:
+            fault = f"{goal.head.name} expires at {deadline:g}, before it can begin at {begin:g}"
+            yield Diagnostic("short-deadline", goal.file, goal.deadline, f"{fault}; both are counted from its adoption")
+        elif plan is not None and begin + least > deadline:
+            left = f"{deadline - begin:g} after it begins" if begin else f"{deadline:g}"
+            fault = f"{goal.head.name} has {left}, and its quickest plan, at {place_of(plan, goal)}, takes {least:g}"
+            yield Diagnostic(
+                "short-deadline", goal.file, goal.deadline, f"{fault}; allow longer, or add a quicker plan"
+            )
+    for plan in subject.library.plans:
+        if isinstance(plan.timeout, Number):
+            least = max(_constant(plan.takes), times.of_body(plan.body, 0))
+            if least > plan.timeout.value:
+                fault = f"this plan takes {least:g}, and fails after {plan.timeout.value:g}; allow longer"
+                yield Diagnostic("short-deadline", plan.file, plan.timeout, fault)
+
+
+def _constant(amount: Node | None) -> float:
+    return min(amount.value, 1e300) if isinstance(amount, Number) else 0
+
+
+class _Times:
+    """Lower bounds, from `takes` and from waits of a constant length."""
+
+    def __init__(self, subject: CheckedAgent) -> None:
+        self._subject, self._goals = subject, subject.usage.goals
+        self._least: dict[str, float] = {}
+        self._quickest: dict[tuple[str, bool, bool], tuple[float, Plan | None]] = {}
+        self._end_early = {goal.head.key for goal in subject.library.goals if _may_end_early(goal)}
+
+    def quickest(self, goal: Goal) -> tuple[float, Plan | None]:
+        case = key, ends_early, has_progress = goal.head.key, _may_end_early(goal), goal.progress is not None
+        if case not in self._quickest:
+            times = []
+            for plan in self._plans(key):
+                body = () if has_progress else _idle_start(plan.body) if ends_early else plan.body
+                times.append((max(_constant(plan.takes), self.of_body(body, 0)), plan))
+            self._quickest[case] = min(times, key=lambda each: each[0]) if times else (0, None)
+        return self._quickest[case]
+
+    def of_body(self, body: Body, depth: int) -> float:
+        total = 0.0
+        for step in body if depth < _MAX_DEPTH else ():
+            if isinstance(step, Do) and isinstance(step.formula, Literal) and step.formula.name == ".done":
+                break
+            total += self._of_step(step, depth + 1)
+        return round(total, 9)
+
+    def _plans(self, key: str) -> list[Plan]:
+        if self._goals.supplies_any or self._subject.learns_plans or self._subject.is_in_code(key):
+            return []
+        return self._subject.usage.program.plans_for(f"+!{key}")
+
+    def _of_step(self, step: Step, depth: int) -> float:
+        if isinstance(step, If):
+            return min(self.of_body(body, depth) for body in (step.otherwise, *[each.body for each in step.branches]))
+        if isinstance(step, Fork):
+            return (max if step.kind == "|&|" else min)(self.of_body(each.body, depth) for each in step.strands)
+        if isinstance(step, Achieve) and not step.separate and isinstance(step.goal, Literal):
+            return self._of_subgoal(step.goal.key, depth)
+        if isinstance(step, Do) and isinstance(step.formula, Literal) and step.formula.key in (".sleep/1", ".wait/1"):
+            return max(0, _constant(step.formula.args[0])) / (1000 if step.formula.name == ".wait" else 1)
+        return 0
+
+    def _of_subgoal(self, key: str, depth: int) -> float:
+        # One with a failure plan, or that another plan may stop, can be over at any moment.
+        is_cut_short = key in self._end_early or any(
+            not isinstance(use.definition, Goal) for use in self._goals.mentioned.get(key, ())[:_MAX_MENTIONS]
+        )
+        if key not in self._least and not is_cut_short:
+            self._least[key] = 0
+            self._least[key] = min((self.of_body(plan.body, depth) for plan in self._plans(key)), default=0)
+        return self._least.get(key, 0)
+
+
+def _may_end_early(goal: Goal) -> bool:
+    return any(clause is not None for clause in (goal.target, goal.maintain, goal.progress))
+
+
+def _idle_start(body: Body) -> Body:
+    """The steps before the first that could make a target true."""
+    for place, step in enumerate(body):
+        if not (isinstance(step, Do) and getattr(step.formula, "name", "") in (".sleep", ".wait", *PRINTING)):
+            return body[:place]
+    return body

@@ -1,0 +1,238 @@
+"""Plans and declarations that can never be chosen, because an earlier one applies whenever they do.
+
+Earlier plans are kept in a discrimination tree, so that each plan is compared only with those that could cover it.
+A plan is a path of symbols: its trigger's, and then those of each annotation and each part of its context.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from bdi.compiler.sub_plans import trigger_key
+from bdi.model import Goal, Library, Lifetime, Plan
+from bdi.model.syntax import (
+    Expression,
+    ListOf,
+    Literal,
+    Number,
+    Operation,
+    String,
+    Variable,
+    conjuncts,
+    variables,
+    walk,
+)
+from bdi.tools.check.checked_agents import CheckedAgent
+from bdi.tools.check.findings import Diagnostic, place_of
+from bdi.tools.check.internal_actions import is_pure_function
+
+_MAX_STEPS = 1000
+"""In the search for one plan."""
+_MATCHING = ("=", ".member", ".my_name")
+
+Held = TypeVar("Held")
+
+
+def shadowed_plans(subject: CheckedAgent) -> Iterator[Diagnostic]:
+    usage = subject.usage
+    if "select__option/4" in usage.beliefs.supplied:
+        return
+    varying = _varying_rules(subject.library)
+    removes_plans = ".remove_plan" in usage.internal_calls
+    # A managed goal goes on to its other plans when one fails, and weighs them all.
+    plain = [plan for plan in subject.library.plans if trigger_key(plan.trigger) not in usage.program.managed]
+    groups: list[tuple[Sequence[Plan], Collection[str]]] = [(plain, ())]
+    for plans, outer in groups:
+        tree = _Branch[Plan]()
+        for plan in plans:
+            if plan.sub_plans:
+                groups.append((plan.sub_plans, {*outer, *variables(plan.trigger, plan.context)}))
+            if subject.is_implicit(plan):
+                continue
+            parts = _parts(plan, outer)
+            earlier = _covering(tree, parts)
+            # To write a plan above an include is the way to override the included one.
+            if earlier is not None and plan.file in (earlier.file, subject.file):
+                yield _alarm(plan, earlier, outer)
+            elif earlier is None and not _may_vary(plan.context, varying) and not (removes_plans and plan.label):
+                _insert(tree, plan, parts)
+
+
+def shadowed_declarations(subject: CheckedAgent) -> Iterator[Diagnostic]:
+    for later, earlier in hidden_declarations(subject.library):
+        if later.file in (earlier.file, subject.file):
+            fault = f"this declaration is never used: the one at {place_of(earlier, later)} matches whenever it does"
+            advice = "put all the clauses in one, or the narrower first"
+            yield Diagnostic("shadowed-declaration", later.file, later.head, f"{fault}; {advice}")
+
+
+def hidden_declarations(library: Library) -> Iterator[tuple[Goal | Lifetime, Goal | Lifetime]]:
+    """Each with the one that hides it. Only heads count, and one that generates goals is always used for those."""
+    tree = _Branch[Goal | Lifetime]()
+    declarations: tuple[Goal | Lifetime, ...] = (*library.goals, *library.lifetimes)
+    for each in declarations:
+        parts = [_Part(type(each).__name__, each.head.model_copy(update={"annotations": None}), set(), matches=True)]
+        earlier = _covering(tree, parts)
+        if earlier is None:
+            _insert(tree, each, parts)
+        elif not (isinstance(each, Goal) and each.is_generated):
+            yield each, earlier
+
+
+def _alarm(plan: Plan, earlier: Plan, outer: Collection[str]) -> Diagnostic:
+    is_mutual = _covering(_alone(plan, outer), _parts(earlier, outer)) is not None
+    advice = "join them, or tell their contexts apart" if is_mutual else "move this one above it"
+    fault = f"this plan is never chosen: the one at {place_of(earlier, plan)} applies whenever it does"
+    return Diagnostic("shadowed-plan", plan.file, plan.trigger, f"{fault}; {advice}")
+
+
+def _varying_rules(library: Library) -> set[str]:
+    """The keys of the rules that may vary, by themselves or through other rules."""
+    users: dict[str, list[str]] = {}
+    for rule in library.beliefs:
+        for node in walk(rule.condition):
+            if isinstance(node, Literal):
+                users.setdefault(node.key, []).append(rule.head.key)
+    varying = [rule.head.key for rule in library.beliefs if _may_vary(rule.condition, ())]
+    for key in varying:
+        varying += users.pop(key, ())
+    return set(varying)
+
+
+def _may_vary(condition: Expression | None, varying_rules: Collection[str]) -> bool:
+    """Whether asking twice could give two answers. A name with a dot inside is the host's, or the clock's."""
+    return any(
+        "random" in node.name or node.name.find(".") > 0 or node.key in varying_rules
+        for node in walk(condition)
+        if isinstance(node, Literal) and not is_pure_function(node)
+    )
+
+
+class _Var(NamedTuple):
+    name: str | int
+    """Each `_` has a number."""
+
+
+class _Part:
+    """A term as symbols in prefix order. If it `matches`, its new variables may stand for anything."""
+
+    def __init__(self, mark: str, node: Expression, seen: set[str | int], *, matches: bool) -> None:
+        self.matches = matches
+        self.symbols: list[Hashable] = [mark]
+        self.ends = [1]
+        """Where the term that starts at each symbol ends."""
+        self.firsts: dict[int, str] = {}
+        """The places at which a variable is first seen, with its name as written."""
+        self._seen = seen
+        self._add(node)
+
+    def _add(self, node: Expression) -> None:
+        start = len(self.symbols)
+        if isinstance(node, ListOf):
+            cells = []
+            for item in node.items:
+                cells.append(self._push("[|]"))
+                self._add(item)
+            self._push("[]") if node.tail is None else self._add(node.tail)
+            for cell in cells:
+                self.ends[cell] = len(self.symbols)
+            return
+        if isinstance(node, Number | String):
+            self._push(node.value if isinstance(node, Number) else (node.value, 0, False))
+        elif isinstance(node, Operation):
+            self._push((node.operator, len(node.operands)))
+            for operand in node.operands:
+                self._add(operand)
+        elif isinstance(node, Variable) and node.is_bare:
+            self._variable(node.name)
+        else:
+            args = node.args if isinstance(node, Literal) else ()
+            name = node.full_name if isinstance(node, Literal) else (node.name, node.negated, node.namespace)
+            self._push((name, len(args), node.annotations is not None))
+            for inner in (*args, *filter(None, [node.annotations])):
+                self._add(inner)
+        self.ends[start] = len(self.symbols)
+
+    def _variable(self, written: str) -> None:
+        name = len(self._seen) if written == "_" else written
+        place = self._push(_Var(name))
+        if name not in self._seen:
+            self._seen.add(name)
+            self.firsts[place] = written
+
+    def _push(self, symbol: Hashable) -> int:
+        self.symbols.append(symbol)
+        self.ends.append(len(self.symbols))
+        return len(self.symbols) - 1
+
+
+def _parts(plan: Plan, outer: Collection[str]) -> list[_Part]:
+    head, seen = plan.trigger.literal, set[str | int](outer)
+    marks = head.annotations
+    mark = plan.trigger.operator + ("::" if head.namespace not in (None, "default") else "")
+    parts = [_Part(mark, head.model_copy(update={"annotations": None}) if marks else head, seen, matches=True)]
+    for annotation in () if marks is None else [marks] if marks.tail else marks.items:
+        parts.append(_Part("annotation", annotation, seen, matches=True))
+    for part in conjuncts(plan.context):
+        word = part.operator if isinstance(part, Operation) else getattr(part, "name", "")
+        matches = word in _MATCHING or (isinstance(part, Literal) and "." not in word)
+        parts.append(_Part("condition", part, seen, matches=matches))
+    return parts
+
+
+class _Branch(Generic[Held]):
+    __slots__ = ("by_symbol", "by_variable", "held")
+
+    def __init__(self) -> None:
+        self.by_symbol: dict[Hashable, _Branch[Held]] = {}
+        self.by_variable: dict[int, _Branch[Held]] = {}
+        """Variables are numbered in the order of their first use."""
+        self.held: Held | None = None
+
+
+def _insert(branch: _Branch[Held], held: Held, parts: list[_Part]) -> None:
+    numbers: dict[Hashable, int] = {}
+    for part in parts:
+        for place, symbol in enumerate(part.symbols):
+            if place in part.firsts and part.matches:
+                numbers[symbol] = len(numbers)
+            if symbol in numbers:
+                branch = branch.by_variable.setdefault(numbers[symbol], _Branch())
+            else:
+                branch = branch.by_symbol.setdefault(_as_new(part, place) or symbol, _Branch())
+    branch.held = held
+
+
+def _as_new(part: _Part, place: int) -> Hashable:
+    """A new variable in a test, as in `not p(_)`, covers only the same new variable."""
+    return ("new", part.firsts[place]) if place in part.firsts else None
+
+
+def _alone(plan: Plan, outer: Collection[str]) -> _Branch[Plan]:
+    tree = _Branch[Plan]()
+    _insert(tree, plan, _parts(plan, outer))
+    return tree
+
+
+def _covering(tree: _Branch[Held], parts: list[_Part]) -> Held | None:
+    """A plan whose trigger is as general as this one's, and each of whose other parts is as general as one here."""
+    pending: list[tuple[_Branch[Held], _Part, int, tuple[list[Hashable], ...]]] = [(tree, parts[0], 0, ())]
+    for _ in range(_MAX_STEPS):
+        if not pending:
+            break
+        branch, part, place, values = pending.pop()
+        if place == len(part.symbols):
+            if branch.held is not None:
+                return branch.held
+            pending += [(branch, other, 0, values) for other in parts[1:_MAX_STEPS]]
+            continue
+        if after := branch.by_symbol.get(_as_new(part, place) or part.symbols[place]):
+            pending.append((after, part, place + 1, values))
+        for number, after in branch.by_variable.items():
+            end = part.ends[place]
+            if number == len(values):
+                pending.append((after, part, end, (*values, part.symbols[place:end])))
+            elif values[number] == part.symbols[place:end]:
+                pending.append((after, part, end, values))
+    return None

@@ -1,0 +1,65 @@
+"""Text in, formatted text out, with a check that it is still the same program."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from bdi.collector import collector_paused
+from bdi.language.definitions import define, with_sub_plans
+from bdi.language.loader import plain_text
+from bdi.language.parser import parse_items
+from bdi.model.errors import LoadError
+from bdi.model.syntax import signature
+from bdi.tools.format.line_breaking import printed
+from bdi.tools.format.style import apply_style
+from bdi.tools.format.words import TokenStream
+
+BOM = "\ufeff"
+LINE_END = re.compile(r"\r\n?|\n")
+
+
+def formatted(text: str, file: str = "<source>") -> str:
+    """Keeps a BOM, and ends every line as the first one ends. Raises `LoadError` if the text doesn't parse."""
+    plain = plain_text(text)
+    try:
+        with collector_paused():
+            result = _laid_out(plain)
+    except LoadError as error:
+        raise error.locate(file, plain) from None
+    return BOM * text.startswith(BOM) + with_line_ends_of(text, result)
+
+
+def with_line_ends_of(original: str, text: str) -> str:
+    line_end = LINE_END.search(original)
+    return text.replace("\n", line_end[0]) if line_end else text
+
+
+def _laid_out(text: str) -> str:
+    meaning = _meaning(text)
+    try:
+        words = apply_style(TokenStream(text))
+    except RecursionError:
+        raise LoadError("its brackets are nested too deeply to format") from None
+    result = printed(words)
+    if result != text and not _means(result, meaning):
+        raise LoadError("formatting would change what this file means, which is a fault in bdi fmt")
+    return result
+
+
+def _meaning(text: str) -> list[tuple[Any, ...]]:
+    """Each definition and directive, without its place. No include is read.
+
+    The grammar alone is not enough: it takes many a missing `.` for a clause, and the text would be joined up.
+    """
+    return [
+        (item.parts[1], signature(item.parts[2])) if item.kind == "directive" else signature(define(item, ""))
+        for item in with_sub_plans(parse_items(text))
+    ]
+
+
+def _means(text: str, meaning: list[tuple[Any, ...]]) -> bool:
+    try:
+        return _meaning(text) == meaning
+    except LoadError:
+        return False

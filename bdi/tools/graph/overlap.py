@@ -1,0 +1,75 @@
+"""Which goals and plans can be under way at the same time, without one being part of the other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import networkx
+
+from bdi.model import InitialGoal
+from bdi.model.syntax import variables
+from bdi.tools.graph.tree import ANY_GOAL, Tree, declarations
+
+_START = "start"
+_SEQUENTIAL = ("alternative", "plan", "subgoal", "needs")
+
+
+class Overlap:
+    """Whatever can be reached only through one motive, or through a goal with only one instance, happens in turn."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        flow: networkx.DiGraph[str] = networkx.DiGraph()
+        self._flow = flow
+        flow.add_nodes_from([_START, *tree])
+        flow.add_edges_from((start, end) for start, end, data in tree.edges(data=True) if data["kind"] in _SEQUENTIAL)
+        flow.add_edges_from((_START, node) for node in tree if self._starts_by_itself(node))
+        # Only the host can start what nothing in the program posts, or what only posts itself.
+        groups = networkx.condensation(flow)
+        for group in [group for group, entries in groups.in_degree() if not entries]:
+            members = groups.nodes[group]["members"] - {_START}
+            flow.add_edges_from((_START, node) for node in members if tree.nodes[node]["kind"] != "plan")
+        self._dominators = dominators = networkx.immediate_dominators(flow, _START)
+        self._threads: dict[str, str] = {}
+        """For each node that has one, the outermost unique motive or goal that every way to it passes through."""
+        for _, node in networkx.bfs_edges(flow, _START):
+            if dominators[node] in self._threads:
+                self._threads[node] = self._threads[dominators[node]]
+            elif self._is_unique(node):
+                self._threads[node] = node
+
+    def is_possible(self, one: str, other: str) -> bool:
+        """A node overlaps itself if two instances of it can."""
+        return one not in self._threads or self._threads[one] != self._threads.get(other)
+
+    def ways_through(self, node: str) -> Iterator[str]:
+        """The node, and then each that every way to it passes through, innermost first."""
+        while node != _START:
+            yield node
+            node = self._dominators[node]
+
+    def _starts_by_itself(self, node: str) -> bool:
+        tree = self._tree
+        if tree.nodes[node]["kind"] != "goal":
+            return False
+        return ANY_GOAL in tree or self._is_spawned(node) or self._own_starts(node) > 0
+
+    def _is_spawned(self, node: str) -> bool:
+        return any(data["kind"] == "spawns" for _, _, data in self._tree.in_edges(node, data=True))
+
+    def _own_starts(self, node: str) -> int:
+        initial = sum(isinstance(each, InitialGoal) for each in self._tree.nodes[node]["definitions"])
+        return initial + sum(goal.is_generated and goal.motive is None for goal in declarations(self._tree, node))
+
+    def _is_unique(self, node: str) -> bool:
+        data = self._tree.nodes[node]
+        if data["kind"] == "motive":
+            return not variables(*data["heads"])
+        if data["kind"] != "goal" or node == ANY_GOAL or data["heads"][0].args:
+            return False
+        # Posting a goal that has a target joins the one that is alive.
+        if any(goal.target or goal.maintain for goal in declarations(self._tree, node)):
+            return True
+        if ANY_GOAL in self._tree or self._is_spawned(node) or self._own_starts(node) > 1:
+            return False
+        return all(node in self.ways_through(poster) for poster in self._flow.predecessors(node) if poster != _START)

@@ -1,0 +1,95 @@
+"""What each goal and plan says about beliefs and other goals, as claims whose unknown values are left open."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bdi.compiler.expressions import constant_of
+from bdi.compiler.program import Program
+from bdi.explain.condition_text import written
+from bdi.lifecycle.claims import Claim, claim_of
+from bdi.model import Belief, Goal, Plan
+from bdi.model.definitions import signed_literals
+from bdi.model.syntax import Expression, Literal, Update, Variable, is_operation, variables, walk
+from bdi.terms.literals import literal
+from bdi.terms.term import Term, Var
+from bdi.tools.graph.tree import head_text
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Statement:
+    node: str
+    clause: str
+    """`target`, `ensures`, `while`, `needs`, `context`, `goal` for a goal's own name, or an update's operator."""
+    claim: Claim
+    text: str
+    any_value_at: frozenset[int]
+    """The arguments for which any value will do, so that a new value of a `single` belief changes nothing."""
+
+
+class Statements:
+    def __init__(self, program: Program) -> None:
+        self._vocabulary = program.vocabulary
+        self._rules: dict[str, list[Belief]] = {}
+        for belief in program.library.beliefs:
+            if belief.condition is not None:
+                self._rules.setdefault(belief.head.key, []).append(belief)
+
+    def of_goal(self, node: str, goal: Goal) -> Iterator[Statement]:
+        known = set(variables(goal.head, goal.when, goal.motive))
+        yield from self._claimed(node, "target", goal.maintain if goal.target is None else goal.target, known)
+
+    def name_of_goal(self, node: str, head: Literal) -> Statement:
+        claim = claim_of("goal", head.key, tuple(map(self._pattern, head.args)))
+        return Statement(node, "goal", claim, f"!{head_text(head)}", frozenset())
+
+    def of_plan(self, node: str, plan: Plan) -> Iterator[Statement]:
+        known = set(variables(plan.trigger, plan.context))
+        yield from self._claimed(node, "ensures", plan.ensures, known)
+        yield from self._claimed(node, "while", plan.in_condition, known)
+        yield from self._claimed(node, "needs", plan.needs, known)
+        for positive, belief, constrained in self._read_by_context(plan):
+            yield self._statement(node, "context", positive, belief, constrained)
+        for step in walk(plan):
+            if isinstance(step, Update) and isinstance(step.belief, Literal):
+                positive = step.operator not in ("-", "--")
+                yield self._statement(node, step.operator, positive, step.belief, set(variables(step.belief)))
+
+    def _claimed(self, node: str, clause: str, condition: Expression | None, known: set[str]) -> Iterator[Statement]:
+        """As the lifecycle does, take only the literals that are joined by `&`."""
+        for positive, belief in signed_literals(condition):
+            if self._vocabulary.is_belief(belief):
+                yield self._statement(node, clause, positive, belief, known)
+
+    def _read_by_context(self, plan: Plan) -> Iterator[tuple[bool, Literal, set[str]]]:
+        """The literals that it rests on, through any rules, each with the variables that can't take just any value."""
+        clauses: list[tuple[Expression | None, Expression, bool]] = [(plan.context, plan.trigger.literal, True)]
+        opened: set[tuple[bool, str]] = set()
+        for whole, head, sign in clauses:
+            uses = Counter(node.name for node in walk(whole, head) if isinstance(node, Variable))
+            constrained = {name for name, count in uses.items() if count > 1 and name != "_"}
+            parts = [(whole, sign)]
+            for part, is_positive in parts:
+                if is_operation(part, "&", "|", "not"):
+                    parts += [(operand, is_positive != (part.operator == "not")) for operand in part.operands]
+                elif isinstance(part, Literal) and self._vocabulary.is_belief(part):
+                    yield is_positive, part, constrained
+                    if (is_positive, part.key) not in opened:
+                        opened.add((is_positive, part.key))
+                        clauses += [(rule.condition, rule.head, is_positive) for rule in self._rules.get(part.key, ())]
+
+    def _statement(self, node: str, clause: str, positive: bool, belief: Literal, known: set[str]) -> Statement:
+        claim = claim_of("+" if positive else "-", belief.key, tuple(map(self._pattern, belief.args)))
+        is_update = not clause.isalpha()
+        text = (clause if is_update else f"{clause} {'' if positive else 'not '}") + written(belief)
+        open_at = [at for at, arg in enumerate(belief.args) if isinstance(arg, Variable) and arg.name not in known]
+        return Statement(node, clause, claim, text, frozenset(open_at))
+
+    def _pattern(self, node: Expression) -> Term:
+        if (constant := constant_of(node, self._vocabulary)) is not None:
+            return constant
+        if isinstance(node, Literal) and self._vocabulary.is_belief(node):
+            return literal(node.full_name, tuple(map(self._pattern, node.args)))
+        return Var()

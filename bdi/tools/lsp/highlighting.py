@@ -1,0 +1,67 @@
+"""A lexer for Pygments, which finds it by its entry point. It imports little, as Pygments loads it for any look-up."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pygments.lexer import RegexLexer, bygroups, words
+from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Text, Whitespace
+
+from bdi.tools.lsp.glossary import BLOCKS, CLAUSES, DECLARATIONS
+
+_groups: Any = bygroups  # it has no types
+
+_NAME = r"[^\W\d][\w\u0300-\u036f]*"
+_DIRECTIVE = r"begin(?=\s+\w)|end(?=\s*\})|(?:include|namespace|register_function)(?=\s*\()"
+# No word is reserved: `cost 3` is a clause, but `cost(3)` is a belief.
+_BEFORE_A_TERM = r"""(?=\s+(?!(?:div|mod)\b)(?:[\w"'({\[~!]|[-.]\w))"""
+
+
+def _name(_: RegexLexer, match: re.Match[str]) -> Iterator[tuple[int, Any, str]]:
+    """Python's patterns have no class for the capitals of every script."""
+    is_variable = match[0][0].isupper() or match[0][0] == "_"
+    yield match.start(), Name.Variable if is_variable else Name, match[0]
+
+
+def _dotted(_: RegexLexer, match: re.Match[str]) -> Iterator[tuple[int, Any, str]]:
+    """Tell a variable with its fields, `Order.amount`, from a function such as `math.abs`."""
+    first, dot, fields = match[0].partition(".")
+    if first[:1].isupper() or first[:1] == "_":
+        yield match.start(), Name.Variable, first
+        yield match.start() + len(first), Name.Attribute, dot + fields
+    else:
+        yield match.start(), Name.Builtin, match[0]
+
+
+class BdiLexer(RegexLexer):
+    name = "bdi"
+    aliases = ["bdi", "agentspeak"]
+    filenames = ["*.bdi", "*.asl"]
+    mimetypes = ["text/x-bdi"]
+
+    tokens = {
+        "root": [
+            (r"\s+", Whitespace),
+            (r"//.*", Comment.Single),
+            (r"/\*[\s\S]*?(\*/|\Z)", Comment.Multiline),
+            (r'"([^"\\\n]|\\.)*"?', String),
+            (r"'[^'\n]*'", String.Symbol),
+            (r"([0-9]*\.[0-9]+|[0-9]+)([eE][+-]?[0-9]+)?", Number),
+            (rf"(\{{)(\s*)({_DIRECTIVE})", _groups(Punctuation, Whitespace, Keyword.Namespace)),
+            (rf"@({_NAME})?", Name.Decorator),
+            (rf"([-+^]?!!?)((?:\w*::)?~?)(?![A-Z_])({_NAME})", _groups(Operator, Name.Namespace, Name.Function)),
+            (r"\w*::", Name.Namespace),
+            (rf"\.{_NAME}(\.\w+)*|{_NAME}(\.\w+)+", _dotted),
+            (words(BLOCKS, suffix=r"\b"), Keyword),
+            (words(("not", "div", "mod"), suffix=r"\b"), Operator.Word),
+            (words(("true", "false"), suffix=r"\b"), Keyword.Constant),
+            (words(tuple(DECLARATIONS), suffix=_BEFORE_A_TERM), Keyword.Declaration),
+            (words({word for clauses in CLAUSES.values() for word in clauses}, suffix=_BEFORE_A_TERM), Keyword),
+            (_NAME, _name),
+            (r"<-|:-|<:|=\.\.|\\==|[-+*/<>=&|!?~^:]", Operator),
+            (r"[()\[\]{},;.]", Punctuation),
+            (r".", Text),
+        ]
+    }

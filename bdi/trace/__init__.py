@@ -1,0 +1,1 @@
+"""Writing what agents do to a trace, and the format of its records."""

@@ -1,0 +1,76 @@
+"""The fields that readers rely on in each kind of record, and what is said when a trace has something else."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bdi.lifecycle.states import State
+from bdi.trace.state_records import Data
+
+_NUMBER = (int, float)
+_FIELDS: dict[str, dict[str, tuple[type, ...]]] = {
+    "start": {"began": _NUMBER},
+    "program": {"id": (int,)},
+    "belief": {"change": (str,), "belief": (str,)},
+    "goal": {"goal": (str,), "id": (int,), "to": (str,), "reason": (dict,)},
+    "decision": {"goal": (str,), "id": (int,), "reason": (dict,)},
+    "standing": {"id": (int,)},
+    "intention": {"id": (int,), "status": (str,)},
+    "posted": {"goal": (str,), "intention": (int,), "by": (str,)},
+    "action": {"action": (str,)},
+    "print": {"text": (str,)},
+    "message": {"receiver": (str,), "performative": (str,), "content": (str,)},
+    "step_failed": {"error": (str,), "message": (str,), "stack": (list,)},
+    "failure": {"error": (str,), "message": (str,)},
+    "input": {"input": (str,)},
+    "world": {"height": (int,), "lines": (dict,)},
+}
+_WANTED = {int: "a whole number", float: "a number", str: "text", dict: "an object", list: "a list"}
+_STATES = frozenset(State)
+LATEST_TIME = 1e300
+SIGNS_OF_DAMAGE = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, AssertionError, RecursionError)
+"""What reading the parts of a record raises, if they are not as a writer makes them."""
+
+
+class TraceError(ValueError):
+    """A file can't be read as a trace. The message has the place and the cause."""
+
+
+def fault_in(record: Data) -> str | None:
+    kind = record["kind"]
+    for name, types in _FIELDS.get(kind, {}).items():
+        if type(record.get(name)) not in types:
+            return f"a record's {name!r} must be {_WANTED[types[-1]]}" if name in record else f"a record lacks {name!r}"
+    if type(record.get("intention", 0)) is not int:
+        return "a record's 'intention' must be a whole number"
+    if kind == "goal" and record["to"] not in _STATES:
+        return f"{record['to'][:40]!r} is not a state of a goal"
+    if kind == "start" and not abs(record["began"]) < LATEST_TIME:
+        return "a record's 'began' must be a time"
+    return None
+
+
+def fault_in_header(header: Data) -> str | None:
+    """For what `bdi run` puts there. A writer's other keywords may be anything."""
+    for name in ("files", "set", "believe") if "files" in header and "believe" in header else ():
+        if type(header.get(name)) is not list or any(type(item) is not str for item in header[name]):
+            return f"the header's {name!r} must be a list of texts"
+    if type(header.get("seed", 0)) is not int and ("inputs" in header or "believe" in header):
+        return "the header's 'seed' must be a whole number"
+    return None
+
+
+def damaged(place: str, error: Exception) -> TraceError:
+    if isinstance(error, TraceError):
+        return error
+    cause = f"a record lacks {error}" if isinstance(error, KeyError) else "a field has a value of the wrong kind"
+    return TraceError(f"{place}: the trace is damaged: {cause}")
+
+
+@contextmanager
+def damage_reported(place: str) -> Iterator[None]:
+    try:
+        yield
+    except SIGNS_OF_DAMAGE as error:
+        raise damaged(place, error) from error

@@ -1,0 +1,136 @@
+"""Writing traces: what agents did, as JSON Lines."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any, TextIO
+
+from bdi.compiler.own_program import OwnProgram
+from bdi.compiler.program import Program
+from bdi.core.events import Event
+from bdi.core.executor import logger
+from bdi.lifecycle.cycle import Reasoner
+from bdi.trace.programs import Version, changes_between, parts_of
+from bdi.trace.state_records import Data
+from bdi.trace.strict_json import encode_json
+from bdi.trace.tracer import Tracer
+
+FORMAT_VERSION = 2
+_RENAMED = {"previous": "from", "state": "to"}
+
+
+def record_of(event: Event) -> Data:
+    fields = {_RENAMED.get(name, name): getattr(event, name) for name in event.__dataclass_fields__ if name != "kind"}
+    return {"t": 0, "agent": "", "kind": event.kind} | fields | {"t": float(event.t)}
+
+
+@contextmanager
+def trace_file(
+    path: str | os.PathLike[str], *, flushes_each_line: bool = False, **header: Any
+) -> Iterator[TraceWriter]:
+    """Yield a writer to a new file. On leaving, close both, and raise OSError if the trace is incomplete."""
+    with open(path, "w", encoding="utf-8", buffering=1 if flushes_each_line else -1) as file:
+        writer = TraceWriter(file, **header)
+        try:
+            yield writer
+        finally:
+            writer.close()
+            try:
+                file.close()
+            except OSError as error:  # it must not take the place of an error in the body
+                writer.error = writer.error or error
+    if writer.error is not None:
+        raise OSError(f"{path} is incomplete: {writer.error}") from writer.error
+
+
+class TraceWriter:
+    """Subscribe one to an agent or a system, and `close` it when the run is over. Keywords go into the header."""
+
+    def __init__(self, file: TextIO, **header: Any) -> None:
+        self.error: Exception | None = None
+        """Why the trace stops short, if it does: the agents go on without it."""
+        self._file = file
+        self.is_open = True
+        self._tracers: list[Tracer] = []
+        self._most_tracers = 16
+        self._shared_programs: dict[Program, Version] = {}
+        self._program_ids = count()
+        self.write({"kind": "header", "version": FORMAT_VERSION, **header})
+
+    def __call__(self, event: Event, intention: int | None = None) -> None:
+        try:
+            self.write(record_of(event) if intention is None else record_of(event) | {"intention": intention})
+        except Exception as error:
+            self.give_up(error)
+
+    def unfollow(self, tracer: Tracer) -> None:
+        tracer.finish()
+        self._tracers.remove(tracer)
+
+    def follow(self, mind: Reasoner) -> None:
+        """For `subscribe`. Beside the agent's events, record what `bdi why` needs."""
+        if mind.tracer is not None:
+            raise ValueError(f"{mind.name} is being traced already")
+        self._tracers.append(Tracer(self, mind))
+        if len(self._tracers) > self._most_tracers:  # so that agents that were killed are not kept for ever
+            for tracer in self._tracers:
+                if not tracer.is_alive:
+                    tracer.finish()
+            self._tracers = [tracer for tracer in self._tracers if tracer.is_alive]
+            self._most_tracers = 2 * len(self._tracers) + 16
+
+    def close(self) -> None:
+        """Write how the agents stand, and stop following them. The file is flushed, and left open."""
+        for tracer in self._tracers:
+            tracer.finish()
+        self.flush()
+        self._tracers, self.is_open = [], False
+
+    def write(self, record: Data) -> None:
+        self.write_line(encode_json(record) + "\n")
+
+    def write_line(self, line: str) -> None:
+        try:
+            if self.is_open:
+                self._file.write(line)
+        except UnicodeEncodeError:
+            self.write_line(json.dumps(json.loads(line)) + "\n")  # in ASCII, with escapes
+        except (OSError, ValueError) as error:
+            self.give_up(error)
+
+    def flush(self) -> None:
+        with self.guard():
+            if self.is_open:
+                self._file.flush()
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Whatever goes wrong ends the trace, and not the run."""
+        try:
+            yield
+        except Exception as error:
+            self.give_up(error)
+
+    def program_record(self, program: Program, last: Version | None) -> tuple[Data | None, Version]:
+        """A program is written once, however many agents have it. One that an agent changes is written as changes."""
+        if program in self._shared_programs:
+            version = self._shared_programs[program]
+            return None if version is last else {"id": version.id}, version
+        parts, functions = parts_of(program), program.vocabulary.host_functions
+        changes = changes_between({} if last is None else last.parts, parts)
+        if last is not None and not changes and functions == last.functions:
+            return None, last
+        version = Version(next(self._program_ids), parts, functions)
+        if not isinstance(program, OwnProgram):
+            self._shared_programs[program] = version
+        base = {} if last is None else {"base": last.id}
+        return {"id": version.id, **base, "functions": sorted(functions), "changes": changes}, version
+
+    def give_up(self, error: Exception) -> None:
+        if self.is_open:
+            self.error, self.is_open = error, False
+            logger.error("the trace stops here: %s", error)

@@ -1,0 +1,86 @@
+"""What a page holds: tables of numbers, and each text once. `assets/run.js` reads them.
+
+A *step* is a row of `steps`: one thing that happened. Whatever lasts does so from the step `start` until before `end`.
+"""
+
+from __future__ import annotations
+
+from bdi.trace.state_records import Data
+
+NONE = -1
+NEVER = 2**31 - 1
+KINDS = (
+    *("move", "decision", "urgent", "progress", "added", "removed"),
+    *("action", "print", "message", "posted", "step_failed", "failure", "world"),
+)
+STATES = (
+    *("new", "ready", "prevented", "suspended", "active", "waiting"),
+    *("achieved", "failed", "expired", "dropped", "superseded", "ended"),
+)
+"""Beside a goal's own: `waiting` is active with no plan running, and `ended` is for an intention."""
+KIND = {name: number for number, name in enumerate(KINDS)}
+STATE = {name: number for number, name in enumerate(STATES)}
+
+
+class Numbering(dict[str, int]):
+    def __missing__(self, text: str) -> int:
+        if not isinstance(text, str):
+            raise TypeError("only text is numbered")
+        number = self[text] = len(self)
+        return number
+
+
+class Table:
+    """Its rows lie end to end in one list, which takes less memory than a list for each, and loads sooner."""
+
+    def __init__(self, *columns: str) -> None:
+        self.columns = columns
+        self.cells: list[int] = []
+        self.last = NONE
+
+    def add(self, *row: int) -> int:
+        self.cells += row
+        self.last += 1
+        return self.last
+
+    def set(self, row: int, column: str, value: int) -> None:
+        self.cells[row * len(self.columns) + self.columns.index(column)] = value
+
+    def as_data(self) -> dict[str, list[int]]:
+        return {name: self.cells[at :: len(self.columns)] for at, name in enumerate(self.columns)}
+
+
+class Tables:
+    def __init__(self) -> None:
+        self.texts, self.agents = Numbering(), Numbering()
+        self.times: list[float] = []
+        """Of each step, counted from the start of the run."""
+        self.now = 0.0
+        self.steps = Table("kind", "agent", "text", "lane", "detail")
+        """`detail` is the state of a move, and the text that names the receiver of a message."""
+        self.lanes = Table("agent", "text")
+        self.aliases = Table("lane", "text")
+        """The later goals of a loop, which keeps the lane of its first."""
+        self.answers = Table("step", "lane", "text", "file", "line", "step_line")
+        self.beliefs = Table("agent", "text", "start", "end")
+        self.holds = Table("lane", "claim", "start", "end")
+        self.waits = Table("lane", "claim", "start", "end")
+        self.arrows = Table("step", "source", "target", "displaces", "text")
+        self.parents = Table("step", "source", "target")
+        self.pictures = Table("step", "row", "text")
+        self.measures = Table("step", "text")
+        self.sources = Table("agent", "file", "text")
+
+    def add_step(self, kind: str, agent: int, text: str, lane: int = NONE, detail: int = NONE) -> int:
+        self.times.append(self.now)
+        return self.steps.add(KIND[kind], agent, self.texts[text], lane, detail)
+
+    @property
+    def step(self) -> int:
+        """The latest."""
+        return max(0, self.steps.last)
+
+    def as_data(self) -> Data:
+        tables = {name: table.as_data() for name, table in vars(self).items() if isinstance(table, Table)}
+        lists = {"texts": list(self.texts), "agents": list(self.agents), "times": self.times}
+        return {"tables": tables, "kinds": KINDS, "states": STATES, **lists}
