@@ -68,7 +68,7 @@ def heap_at_result(job: Job) -> Heap:
     def look() -> None:
         gc.collect()
         whole = bytes_from(gc.get_objects())
-        relations = [relation for agent in job.system.agents.values() for relation in agent.mind.beliefs.values()]
+        relations = [relation for agent in job.system.agents.values() for relation in agent.core.beliefs.values()]
         beliefs = sum(1 for relation in relations for _ in relation)
         found.append(Heap(*whole, beliefs, bytes_from(relations, is_part_of_beliefs).used))
 

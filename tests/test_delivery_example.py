@@ -20,10 +20,10 @@ def dispatch(orders, rank):
         moments.remove(now := min(moments))
         waiting += [orders[now]] if now in orders else []
         for order in sorted(waiting, key=rank):
-            for place, vehicle, pace in WAYS:
+            for place, vehicle, budget in WAYS:
                 is_free = sum(used == vehicle and end > now for used, end in trips) < 2
                 can_carry = vehicle == "van" or order.weight == "light"
-                if is_free and can_carry and (end := now + pace * order.km) <= order.due:
+                if is_free and can_carry and (end := now + budget * order.km) <= order.due:
                     waiting.remove(order)
                     trips.append((vehicle, end))
                     moments.add(end)

@@ -29,9 +29,9 @@ class BDIAgent(mesa.Agent):  # type: ignore[misc]
         super().__init__(model)
         self._clock = VirtualClock(model.steps)
         self._has_acted = self._is_stepping = self._is_removed = False
-        self.mind = Agent(library, name=f"agent{self.unique_id}", clock=self._clock, seed=model.random.getrandbits(32))
+        self.core = Agent(library, name=f"agent{self.unique_id}", clock=self._clock, seed=model.random.getrandbits(32))
         for name in self.actions:
-            self.mind.action(self._noted(getattr(self, name)), name=name)
+            self.core.action(self._noted(getattr(self, name)), name=name)
 
     def percepts(self) -> Iterable[Percept]:
         """All that it perceives now, as `(name, value, ...)`."""
@@ -39,23 +39,23 @@ class BDIAgent(mesa.Agent):  # type: ignore[misc]
 
     def step(self) -> None:
         self._clock.advance(self.model.steps - self._clock.now())
-        self.mind.perceive(self.percepts())
+        self.core.perceive(self.percepts())
         self._has_acted, self._is_stepping = False, True
         try:
             for _ in range(self.most_cycles):
-                if not self.mind.step() or self._has_acted:
+                if not self.core.step() or self._has_acted:
                     break
         finally:
             self._is_stepping = False
         if self._is_removed:
-            self.mind.close()
+            self.core.close()
 
     def remove(self) -> None:
         """Its goals are dropped and their `cleanup` runs: at once or, from one of its own actions, after that."""
         super().remove()
         self._is_removed = True
         if not self._is_stepping:
-            self.mind.close()
+            self.core.close()
 
     def _noted(self, action: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(action)

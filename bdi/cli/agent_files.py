@@ -42,7 +42,7 @@ def gather(files: Sequence[str], beliefs: Sequence[str]) -> Project:
 
 
 def stand_in_needed(environment: LoadError, agents: Iterable[Agent]) -> LoadError:
-    needed = {key: None for agent in agents for key in missing_host_calls(agent.mind.program, ())}
+    needed = {key: None for agent in agents for key in missing_host_calls(agent.core.program, ())}
     environment.cause += ". Give --world, or --actions FILE.py with "
     environment.cause += f"the actions {', '.join(needed)}" if needed else "a setup(agent) that supplies the percepts"
     return environment

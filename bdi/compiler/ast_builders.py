@@ -28,9 +28,9 @@ def attribute(value: ast.expr, *path: str) -> ast.expr:
     return value
 
 
-def mind(*path: str) -> ast.expr:
+def core(*path: str) -> ast.expr:
     """An attribute of the first parameter of every generated function: the agent that runs it."""
-    return attribute(name("mind"), *path)
+    return attribute(name("core"), *path)
 
 
 def item(value: ast.expr, key: ast.expr | int | str) -> ast.expr:

@@ -93,7 +93,7 @@ def first_solution(unit: Unit, stages: Sequence[Stage]) -> tuple[list[ast.stmt],
         keep = py.assign(first, py.either(py.name(first), py.name("error")))
         loops = _nested(stages, success, unit, partial(_guarded_against_errors, unit, handler=keep))
         _leave_when(found, loops, inside_loop=False)
-        report = py.do(py.call(py.mind("report_passed_over"), py.name(first), py.name(found)))
+        report = py.do(py.call(py.core("report_passed_over"), py.name(first), py.name(found)))
         loops = [py.assign(first, py.constant(None)), *loops, py.when(py.is_not_none(py.name(first)), [report])]
     else:
         loops = _nested(stages, success, unit, _guarded)
@@ -105,10 +105,10 @@ def passing_over_errors(unit: Unit, search: list[ast.stmt], found: ast.expr) -> 
     """Let an error in one solution spoil no other. It is logged if a solution is found, and otherwise raised."""
     outer, errors = unit.local("outer"), unit.local("errors")
     return [
-        py.assign(outer, py.mind("passed_over")),
-        py.set_attribute(py.mind(), "passed_over", py.bind(errors, ast.List([], ast.Load()))),
-        py.finally_(search, [py.set_attribute(py.mind(), "passed_over", py.name(outer))]),
-        py.when(py.name(errors), [py.do(py.call(py.mind("report_passed_over"), py.item(py.name(errors), 0), found))]),
+        py.assign(outer, py.core("passed_over")),
+        py.set_attribute(py.core(), "passed_over", py.bind(errors, ast.List([], ast.Load()))),
+        py.finally_(search, [py.set_attribute(py.core(), "passed_over", py.name(outer))]),
+        py.when(py.name(errors), [py.do(py.call(py.core("report_passed_over"), py.item(py.name(errors), 0), found))]),
     ]
 
 
@@ -128,13 +128,13 @@ def is_pure_test(stages: Sequence[Stage]) -> bool:
 
 
 def set_mark(unit: Unit, mark: str) -> ast.stmt:
-    return py.assign(mark, unit.call(len, py.mind("trail")))
+    return py.assign(mark, unit.call(len, py.core("trail")))
 
 
 def undo_to(unit: Unit, mark: str) -> ast.expr:
     """An expression that takes back bindings, and is false."""
-    grown = py.compare(unit.call(len, py.mind("trail")), ast.Gt, py.name(mark))
-    return py.every(grown, unit.call(undo, py.mind("trail"), py.name(mark)))
+    grown = py.compare(unit.call(len, py.core("trail")), ast.Gt, py.name(mark))
+    return py.every(grown, unit.call(undo, py.core("trail"), py.name(mark)))
 
 
 def _guarded(stages: list[Stage], body: list[ast.stmt]) -> list[ast.stmt]:
@@ -152,7 +152,7 @@ def _guarded_against_errors(
 ) -> list[ast.stmt]:
     if not any(stage.may_raise for stage in stages):
         return _guarded(stages, body)
-    handler = handler or py.do(py.call(py.mind("pass_over"), py.name("error")))
+    handler = handler or py.do(py.call(py.core("pass_over"), py.name("error")))
     if isinstance(body[-1], ast.Break):  # such a body can't raise, so the test needs no local
         return [py.attempt(_guarded(stages, body), unit.ref(TermError), "error", [handler])]
     holds = unit.local("holds")

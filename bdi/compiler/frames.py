@@ -81,8 +81,8 @@ def finish(_: Any, frame: Frame) -> Frame:
     return caller
 
 
-def _end(mind: Any, _: Frame) -> None:
-    mind.complete(mind.intention)
+def _end(core: Any, _: Frame) -> None:
+    core.complete(core.intention)
 
 
 def _unnamed(_: Any, frame: Frame) -> Frame:
@@ -161,7 +161,7 @@ def tail_frame(call: Frame, site: Site) -> Frame:
     return (finish, call, site)
 
 
-def tail_frame_past_markers(mind: Any, call: Frame, site: Site) -> Frame:
+def tail_frame_past_markers(core: Any, call: Frame, site: Site) -> Frame:
     """As `tail_frame`, where markers may stand between the plans. Those of a call that is left out are run now."""
     caller = call[1]
     while caller[0] in _PASSED_MARKERS:
@@ -177,21 +177,21 @@ def tail_frame_past_markers(mind: Any, call: Frame, site: Site) -> Frame:
         frame = level[-1][1]
         if kept.setdefault(level[1][0], level) is not level:
             for marker in level[2:]:
-                marker[0](mind, marker)
+                marker[0](core, marker)
     for level in reversed(kept.values()):
         for each in reversed(level):
             frame = (each[0], frame, *each[2:])
     return frame
 
 
-def leave_atomic(mind: Any, frame: Frame) -> Frame:
-    mind.unlock(mind.intention)
+def leave_atomic(core: Any, frame: Frame) -> Frame:
+    core.unlock(core.intention)
     caller: Frame = frame[1]
     return caller
 
 
-def enter_atomic(mind: Any, call: Frame) -> Frame:
-    return under(call, leave_atomic) if mind.lock() else call
+def enter_atomic(core: Any, call: Frame) -> Frame:
+    return under(call, leave_atomic) if core.lock() else call
 
 
 def open_arguments(_: Any, frame: Frame) -> Frame:
@@ -207,15 +207,15 @@ def note_open_arguments(call: Frame) -> Frame:
     return call
 
 
-def leave_observed(mind: Any, frame: Frame) -> Frame:
-    mind.note_states(frame[2], "achieved", "finished")
+def leave_observed(core: Any, frame: Frame) -> Frame:
+    core.note_states(frame[2], "achieved", "finished")
     caller: Frame = frame[1]
     return caller
 
 
-def enter_observed(mind: Any, call: Frame) -> Frame:
+def enter_observed(core: Any, call: Frame) -> Frame:
     """For a goal whose states are events that `^!` plans answer."""
-    mind.note_states(call, "executing")
+    core.note_states(call, "executing")
     return under(call, leave_observed, (call[0], BOTTOM, *call[2:]))
 
 
@@ -231,10 +231,10 @@ def under(call: Frame, marker: Code, *values: Any) -> Frame:
     return (call[0], (marker, call[1], *values), *call[2:])
 
 
-def caller_past_markers(mind: Any, call: Frame) -> Frame:
+def caller_past_markers(core: Any, call: Frame) -> Frame:
     caller: Frame = call[1]
     while caller[0] is open_arguments or caller[0] is leave_atomic or caller[0] is leave_observed:
-        caller = caller[0](mind, caller)
+        caller = caller[0](core, caller)
     return caller
 
 

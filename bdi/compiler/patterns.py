@@ -64,7 +64,7 @@ class Patterns:
             return stages
         stages, local = self._held(value)
         if is_open(pattern, scope):
-            give = self._unit.call(unify, py.name(scope[pattern.name]), py.name(local), py.mind("trail"))
+            give = self._unit.call(unify, py.name(scope[pattern.name]), py.name(local), py.core("trail"))
             scope[pattern.name] = local
             scope.open -= {pattern.name}
             return [*stages, Test(give, binds=True)]
@@ -120,7 +120,7 @@ class Patterns:
             return [stage for item in items for stage in self._annotation(item, annots, scope)]
         known = set(scope)
         wanted = self._expressions.annotations(pattern, scope)
-        search = Each("_", self._unit.call(match_stored, wanted, annots, py.mind("trail")))
+        search = Each("_", self._unit.call(match_stored, wanted, annots, py.core("trail")))
         return [search, *unwrapped(scope, known)]
 
     def known_annotations(self, pattern: Named, scope: VariableScope) -> list[ast.expr]:
@@ -165,7 +165,7 @@ class Patterns:
             stages, held = self._held(self._expressions.term(pattern, scope))
             wanted = py.name(held)
             may_unify = py.either(self.is_loose(wanted), self.is_loose(value))
-        unified = py.every(may_unify, unit.call(unify, wanted, value, py.mind("trail")))
+        unified = py.every(may_unify, unit.call(unify, wanted, value, py.core("trail")))
         if type(constant) is Nil:
             is_equal = py.compare(unit.call(type, value), ast.Is, unit.ref(Nil))
         else:
@@ -181,7 +181,7 @@ class Patterns:
         for item in pattern.items:
             cell = unit.local("cell")
             is_cell = py.compare(unit.call(type, rest), ast.Is, unit.ref(Cons))
-            found = py.choice(is_cell, rest, unit.call(runtime.as_cons, rest, py.mind("trail")))
+            found = py.choice(is_cell, rest, unit.call(runtime.as_cons, rest, py.core("trail")))
             stages.append(Test(py.is_not_none(py.bind(cell, found)), binds=True))
             stages += self.match(item, py.attribute(py.name(cell), "head"), scope, postponed)
             rest = py.attribute(py.name(cell), "tail")
@@ -197,7 +197,7 @@ class Patterns:
             py.compare(py.attribute(value, "name"), ast.Eq, name),
             py.compare(unit.call(len, py.attribute(value, "args")), ast.Eq, arity),
         )
-        otherwise = unit.call(runtime.arguments_of, value, name, arity, py.mind("trail"))
+        otherwise = unit.call(runtime.arguments_of, value, name, arity, py.core("trail"))
         found = py.choice(is_plain_match, py.attribute(value, "args"), otherwise)
         values = [py.item(py.name(args), place) for place in range(len(pattern.args))]
         is_shaped = Test(py.is_not_none(py.bind(args, found)), binds=True)

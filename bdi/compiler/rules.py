@@ -62,7 +62,7 @@ class _Predicate:
         for clause in clauses:
             body += self._rule(clause) if isinstance(clause, Belief) else self._facts(clause)
         if following is not None:
-            body.append(py.produce(unit.call(following, py.mind(), *map(py.name, parameters))))
+            body.append(py.produce(unit.call(following, py.core(), *map(py.name, parameters))))
         while self._pending:
             self._pending.pop()()
         entry = unit.reserve()
@@ -78,7 +78,7 @@ class _Predicate:
         bounds = [py.attribute(fact, "order"), py.constant(span.before)]
         in_span = Test(ast.Compare(py.constant(span.after), [ast.Lt(), ast.Lt()], bounds))
         # Most predicates with rules have no facts at all. A watch must still hear of the first.
-        may_have_facts = py.either(py.compare(py.constant(self._key), ast.In, py.mind("beliefs")), py.mind("watch"))
+        may_have_facts = py.either(py.compare(py.constant(self._key), ast.In, py.core("beliefs")), py.core("watch"))
         stages = [Test(may_have_facts), *stages, in_span, *self._annotations(py.attribute(fact, "annots"))]
         return for_each_solution(self._unit, stages, [_succeed()])
 
@@ -103,7 +103,7 @@ class _Predicate:
     def _annotations(self, annots: ast.expr) -> list[Stage]:
         if not self._is_annotated:
             return []
-        return [Each("_", self._unit.call(match_stored, py.name("annots"), annots, py.mind("trail")))]
+        return [Each("_", self._unit.call(match_stored, py.name("annots"), annots, py.core("trail")))]
 
     def _conjunction(self, stages: list[Stage], parts: Sequence[Expression], scope: VariableScope) -> list[ast.stmt]:
         """The stages, then the parts, then the continuation `then`."""
@@ -126,7 +126,7 @@ class _Predicate:
         unit, asked = self._unit, scope.open.intersection(variables(part))
         known = set(scope) - asked
         if isinstance(part, Literal):
-            code = py.item(py.mind("rules"), str(RuleKey.for_call(part, scope)))
+            code = py.item(py.core("rules"), str(RuleKey.for_call(part, scope)))
             args = self._conditions.rule_arguments(part, scope)
         else:
             shared = [name for name in variables(part) if name in scope or name in variables(*rest)]
@@ -134,10 +134,10 @@ class _Predicate:
             args = [self._conditions.expressions.variable(name, scope) for name in shared]
         scope.open -= asked
         if not rest:
-            return [py.produce(py.located(py.call(code, py.mind(), py.name("then"), *args), part))]
+            return [py.produce(py.located(py.call(code, py.core(), py.name("then"), *args), part))]
         # The arguments come first, because they make the variables that the continuation holds.
         held = [unit.local() for _ in args]
-        call = py.call(code, py.mind(), self._continuation(rest, scope, known), *map(py.name, held))
+        call = py.call(code, py.core(), self._continuation(rest, scope, known), *map(py.name, held))
         return [py.located(statement, part) for statement in (*map(py.assign, held, args), py.produce(call))]
 
     def _disjunction(self, disjunction: Expression, inputs: list[str]) -> ast.expr:
@@ -162,7 +162,7 @@ class _Predicate:
 
 
 def _succeed(continuation: str = "then") -> ast.stmt:
-    return py.produce(py.call(py.item(py.name(continuation), 0), py.mind(), py.name(continuation)))
+    return py.produce(py.call(py.item(py.name(continuation), 0), py.core(), py.name(continuation)))
 
 
 def list_arguments(heads: Iterable[Literal]) -> frozenset[int]:

@@ -44,7 +44,7 @@ UNTRUSTED = "untrusted"
 
 _STEPS_BETWEEN_CHECKS = (None,) * 1000
 _SOLVED = object()
-SOLUTION = (lambda _mind, _continuation: _SOLVED,)
+SOLUTION = (lambda _core, _continuation: _SOLVED,)
 """The continuation of a query's outermost rule."""
 
 
@@ -106,20 +106,20 @@ def tolerant(builtin: Builtin) -> Builtin:
     """As part of a condition, an internal action that is given the wrong kind of term is false, with a warning."""
     run, false = builtin.run, None if builtin.form is Form.VALUE else False
 
-    def test(mind: Any, *args: Term) -> Any:
+    def test(core: Any, *args: Term) -> Any:
         try:
-            return run(mind, *args)
+            return run(core, *args)
         except TermError as error:
-            mind.warn(builtin.name, error)
+            core.warn(builtin.name, error)
             return false
 
-    def search(mind: Any, *args: Term) -> Iterator[None]:
-        mark = len(mind.trail)
+    def search(core: Any, *args: Term) -> Iterator[None]:
+        mark = len(core.trail)
         try:
-            yield from run(mind, *args)
+            yield from run(core, *args)
         except TermError as error:
-            undo(mind.trail, mark)
-            mind.warn(builtin.name, error)
+            undo(core.trail, mark)
+            core.warn(builtin.name, error)
 
     return replace(builtin, run=search if builtin.form is Form.SEARCH else test)
 
@@ -145,12 +145,12 @@ def arguments_of(term: Term, name: str, arity: int, trail: Trail) -> Terms | Non
     return tuple(map(deref, args)) if unify(LooseStruct(name, args), term, trail) else None
 
 
-def take_apart(mind: Any, whole: Term, parts: Term) -> bool:
+def take_apart(core: Any, whole: Term, parts: Term) -> bool:
     """Match `whole =.. parts`. As in Jason, it is false, with a warning, for terms of the wrong kind."""
     try:
-        return _take_apart(whole, parts, mind.trail)
+        return _take_apart(whole, parts, core.trail)
     except TermError as error:
-        mind.warn("=..", error)
+        core.warn("=..", error)
         return False
 
 

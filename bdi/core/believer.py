@@ -32,13 +32,13 @@ class ConditionWatcher(Protocol):
 
 class Believer(Executor):
     __slots__ = (
-        *("is_stirred", "stale_waits", "event_waits", "perceived", "expiries"),
+        *("is_dirty", "stale_waits", "event_waits", "perceived", "expiries"),
         *("_listener_indexes", "_was_noticed", "_reactions", "_declared"),
     )
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
         super().__init__(name, program, scheduler, seed)
-        self.is_stirred = False
+        self.is_dirty = False
         """Something that a condition watches has changed, or a time has come, since the last cycle."""
         self.stale_waits: dict[ConditionWatcher, None] = {}
         self.event_waits: dict[str, dict[EventListener, None]] = {}
@@ -61,16 +61,16 @@ class Believer(Executor):
         """Act on a change that was made outside a cycle."""
         raise NotImplementedError
 
-    def stir(self) -> None:
-        self.is_stirred = self._was_noticed = True
+    def mark_dirty(self) -> None:
+        self.is_dirty = self._was_noticed = True
         if not self.is_awake:
             self.scheduler.wake(self)
-        if self.scheduler.stirred is not None:
-            self.scheduler.stirred[self] = None
+        if self.scheduler.dirty_agents is not None:
+            self.scheduler.dirty_agents[self] = None
 
     def look_again(self, wait: ConditionWatcher) -> None:
         self.stale_waits[wait] = None
-        self.stir()
+        self.mark_dirty()
 
     # Steps of a plan. The plan for the event runs in the same intention, before the steps in `then`.
 

@@ -47,7 +47,7 @@ class GoalTracker(Protocol):
 class Executor(Knowledge):
     __slots__ = (
         *("is_awake", "intentions", "runnable", "intention", "lock_holder", "locked_out", "unhandled_failures"),
-        *("began", "tracer", "examine", "goal_index", "onlookers", "recent_failures", "_last_id", "_full_turns"),
+        *("began", "tracer", "examine", "goal_index", "watchers", "recent_failures", "_last_id", "_full_turns"),
     )
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
@@ -66,7 +66,7 @@ class Executor(Knowledge):
         """While a trace is being written."""
         self.examine: Callable[[Any, Failure], list[str]] | None = None
         """Says what the conditions behind a failure lacked."""
-        self.onlookers: dict[Callable[[], None], Any] | None = None
+        self.watchers: dict[Callable[[], None], Any] | None = None
         """The watched conditions that have read its goals or intentions, each with the patterns that it asked by."""
         self.goal_index: GoalTracker | None = None
         """Made when its goals are first searched."""
@@ -118,7 +118,7 @@ class Executor(Knowledge):
     def wait_for(self, wait: Wait) -> None:
         """Block the running intention, whose frame must be stored already."""
         intention = wait.intention = self.intention
-        wait.mind = self
+        wait.core = self
         intention.wait = wait
         intention.blocks += 1
         if not wait.keeps_lock:
@@ -166,7 +166,7 @@ class Executor(Knowledge):
     def hold_until_ended(self, intention: Intention, other: Intention) -> None:
         if not other.has_ended:
             self.hold(intention)
-            other.followers += (Release(self, intention),)
+            other.done_callbacks += (Release(self, intention),)
 
     def pause(self, intention: Intention) -> None:
         """Hold the intention, and interrupt what it is waiting for."""
@@ -225,10 +225,10 @@ class Executor(Knowledge):
         if self.goal_index is not None:
             self.goal_index.ended(intention)
         intention.owner = None
-        if intention.followers:
-            followers, intention.followers = intention.followers, ()
-            for follower in followers:
-                follower(intention, failure)
+        if intention.done_callbacks:
+            done_callbacks, intention.done_callbacks = intention.done_callbacks, ()
+            for callback in done_callbacks:
+                callback(intention, failure)
 
     def report(self, failure: Failure) -> None:
         if failure.is_intended:
@@ -365,8 +365,8 @@ class Executor(Knowledge):
 class Release:
     """A follower that lets a held intention go on."""
 
-    mind: Executor
+    core: Executor
     held: Intention
 
     def __call__(self, *_: object) -> None:
-        self.mind.release(self.held)
+        self.core.release(self.held)

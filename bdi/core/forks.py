@@ -33,33 +33,33 @@ class ForkWait(Wait):
         parent = self.intention
         for code in self._codes:
             copies = detached(self._values)
-            strand = self.mind.start((code, unnamed_call((_join, BOTTOM, self, copies)), *copies))
+            strand = self.core.start((code, unnamed_call((_join, BOTTOM, self, copies)), *copies))
             strand.parent, strand.owner, strand.is_atomic = parent, parent.owner, parent.is_atomic
             strand.turns_left = parent.turns_left
-            strand.followers += (self._ended,)
+            strand.done_callbacks += (self._ended,)
             self.strands.append(strand)
         self._pass_lock()
 
     def cancel(self) -> None:
         strands, self.strands = self.strands, []
         for strand in strands:
-            intention_control.drop(self.mind, strand)
+            intention_control.drop(self.core, strand)
 
     def pause(self) -> None:
         for strand in self.strands:
-            self.mind.pause(strand)
+            self.core.pause(strand)
 
     def resume(self) -> None:
         for strand in self.strands:
-            self.mind.resume(strand)
+            self.core.resume(strand)
 
     def suspend(self) -> None:
         for strand in self.strands:
-            self.mind.suspend(strand)
+            self.core.suspend(strand)
 
     def unsuspend(self) -> None:
         for strand in self.strands:
-            self.mind.unsuspend(strand)
+            self.core.unsuspend(strand)
 
     def describe(self) -> str:
         return f"{'all' if self._needs_all else 'one'} of its parallel steps"
@@ -86,19 +86,19 @@ class ForkWait(Wait):
             for result in reversed(self.results.values()):
                 for variable, value in zip(self._values, result, strict=True):
                     unify(variable, value, [])
-            self.mind.wake(self.intention)
+            self.core.wake(self.intention)
         elif failure is not None:
-            self.mind.wake_to_fail(self.intention, failure.in_doubt_about(in_doubt))
+            self.core.wake_to_fail(self.intention, failure.in_doubt_about(in_doubt))
         else:
-            intention_control.drop(self.mind, self.intention)
+            intention_control.drop(self.core, self.intention)
 
     def _pass_lock(self) -> None:
         """The strands of an atomic plan run one after another, and nothing else comes between them."""
         heir = self.strands[0] if self.strands else self.intention
-        if self.intention.is_atomic and self.mind.lock_holder is None and not heir.pauses:
-            self.mind.lock_holder = heir
+        if self.intention.is_atomic and self.core.lock_holder is None and not heir.pauses:
+            self.core.lock_holder = heir
 
 
-def _join(mind: Executor, frame: Frame) -> Frame:
-    frame[2].results[mind.intention] = frame[3]
+def _join(core: Executor, frame: Frame) -> Frame:
+    frame[2].results[core.intention] = frame[3]
     return BOTTOM

@@ -18,16 +18,16 @@ from bdi.terms.unification import detached, undo
 class Guard:
     """It lasts as long as its marker is on the intention's stack."""
 
-    def __init__(self, mind: Believer, intention: Intention) -> None:
-        self.mind = mind
+    def __init__(self, core: Believer, intention: Intention) -> None:
+        self.core = core
         self.intention = intention
-        intention.followers += (self,)
+        intention.done_callbacks += (self,)
 
     def __call__(self, *_: object) -> None:
         self.cancel()
 
     def cancel(self) -> None:
-        self.intention.followers = tuple([each for each in self.intention.followers if each is not self])
+        self.intention.done_callbacks = tuple([each for each in self.intention.done_callbacks if each is not self])
 
     def call(self) -> Frame | None:
         """That of the goal, or None if the goal is over."""
@@ -44,9 +44,9 @@ class Guard:
 
 
 class Deadline(Guard):
-    def __init__(self, mind: Believer, intention: Intention, seconds: float) -> None:
-        super().__init__(mind, intention)
-        self._timer = mind.scheduler.at(mind.now() + seconds, Deadline._expire, self)
+    def __init__(self, core: Believer, intention: Intention, seconds: float) -> None:
+        super().__init__(core, intention)
+        self._timer = core.scheduler.at(core.now() + seconds, Deadline._expire, self)
 
     def cancel(self) -> None:
         super().cancel()
@@ -62,50 +62,50 @@ class Deadline(Guard):
         if call is not None and call[0].__dict__["event"].operator == "+!":
             goal = frames.goal_of(call)
             failure = Failure("deadline_reached", f"{show(goal)} missed its hard deadline", code=goal)
-            intention_control.fail(self.mind, self.intention, call, failure)
+            intention_control.fail(self.core, self.intention, call, failure)
 
 
 class Scope(Guard):
     """`terms` are the scope's own, and the goal condition if there is one."""
 
-    def __init__(self, mind: Believer, intention: Intention, terms: Terms, listens_for: tuple[str, ...]) -> None:
-        super().__init__(mind, intention)
+    def __init__(self, core: Believer, intention: Intention, terms: Terms, listens_for: tuple[str, ...]) -> None:
+        super().__init__(core, intention)
         self._term, *self._condition = detached(terms)
         self._events = listens_for
-        self._watch = Watch(self, mind.look_again)
+        self._watch = Watch(self, core.look_again)
         self.reactions: dict[Intention, None] = {}
         """The intentions that its sub-plans for beliefs are running in."""
         for event_key in listens_for:
-            mind.listen(event_key, self)
+            core.listen(event_key, self)
         if self._condition:
-            mind.look_again(self)
+            core.look_again(self)
 
     def cancel(self) -> None:
         super().cancel()
         self._watch.cancel()
-        self.mind.stale_waits.pop(self, None)
+        self.core.stale_waits.pop(self, None)
         for event_key in self._events:
-            self.mind.stop_listening(event_key, self)
+            self.core.stop_listening(event_key, self)
 
     def look(self) -> None:
-        mind, mark = self.mind, len(self.mind.trail)
+        core, mark = self.core, len(self.core.trail)
         try:
-            holds = mind.observe(self._watch, lambda _: any(True for _ in mind.solve(self._condition[0])))
+            holds = core.observe(self._watch, lambda _: any(True for _ in core.solve(self._condition[0])))
         except Exception as error:
             if (call := self.call()) is not None:
-                intention_control.fail(mind, self.intention, call, Failure.of(error, self.intention.frame))
+                intention_control.fail(core, self.intention, call, Failure.of(error, self.intention.frame))
         else:
-            undo(mind.trail, mark)
+            undo(core.trail, mark)
             if holds:
                 self.finish()
 
     def finish(self) -> None:
         """The plan has succeeded, and whatever its sub-plans were doing ends with it."""
         for reaction in list(self.reactions):
-            self.mind.complete(reaction)
+            self.core.complete(reaction)
         if (call := self.call()) is not None:
             self.cancel()
-            intention_control.succeed(self.mind, self.intention, call)
+            intention_control.succeed(self.core, self.intention, call)
 
     @property
     def pattern(self) -> Term:
@@ -117,10 +117,10 @@ class Scope(Guard):
             self.cancel()
             return
         name, values, _ = literal_parts(self._term)
-        code = self.mind.code[f"{operator}{name}/{len(values) + 1}"]
-        reaction = self.mind.start((code, (in_scope, BOTTOM, self), SELF, event, *detached(values)))
+        code = self.core.code[f"{operator}{name}/{len(values) + 1}"]
+        reaction = self.core.start((code, (in_scope, BOTTOM, self), SELF, event, *detached(values)))
         self.reactions[reaction] = None
-        reaction.followers += (self._reaction_ended,)
+        reaction.done_callbacks += (self._reaction_ended,)
 
     def _reaction_ended(self, reaction: Intention, _: Failure | None) -> None:
         del self.reactions[reaction]

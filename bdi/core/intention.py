@@ -17,7 +17,7 @@ class Intention:
     """A stack of plans. It takes turns while nothing `blocks` it: a wait, a pause, a hold, or having ended."""
 
     __slots__ = (
-        *("blocks", "failure", "followers", "frame", "has_ended", "id", "is_atomic", "is_queued", "owner"),
+        *("blocks", "failure", "done_callbacks", "frame", "has_ended", "id", "is_atomic", "is_queued", "owner"),
         *("parent", "pauses", "is_suspended", "turns_left", "was_dropped", "is_in_line", "wait"),
     )
 
@@ -37,7 +37,7 @@ class Intention:
         """The run of a managed goal's plan that it works for, which answers for its failure."""
         self.failure: Failure | None = None
         """The last one that was given to a failure plan."""
-        self.followers: tuple[Callable[[Intention, Failure | None], None], ...] = ()
+        self.done_callbacks: tuple[Callable[[Intention, Failure | None], None], ...] = ()
         """Called when it ends, with the failure that ended it, if one did."""
 
     def action_in_doubt(self) -> str:
@@ -57,7 +57,7 @@ class Intention:
 class Wait:
     """Something that an intention waits for. It ends the wait with `Executor.wake` or `Executor.wake_to_fail`."""
 
-    __slots__ = ("intention", "mind")
+    __slots__ = ("intention", "core")
 
     keeps_lock = True
     """Whether an atomic intention goes on shutting out the others meanwhile."""
@@ -66,7 +66,7 @@ class Wait:
     """Its intention has no steps. It only keeps others waiting until some interrupted work has stopped."""
 
     intention: Intention
-    mind: Executor
+    core: Executor
 
     def start(self) -> None:
         raise NotImplementedError

@@ -38,38 +38,38 @@ def pursuits(intention: Intention) -> Iterator[StackedGoal]:
         plan = None
 
 
-def succeed(mind: Executor, intention: Intention, call: Frame) -> None:
+def succeed(core: Executor, intention: Intention, call: Frame) -> None:
     """Go on as if the call's plan had ended well."""
-    if call is intention.frame and mind.program.observes:
-        mind.note_states(call, "achieved", "finished")
-    _cut_back(mind, intention, call)
+    if call is intention.frame and core.program.observes:
+        core.note_states(call, "achieved", "finished")
+    _cut_back(core, intention, call)
     intention.frame = call[1]
-    _carry_on(mind, intention)
+    _carry_on(core, intention)
 
 
-def fail(mind: Executor, intention: Intention, call: Frame, failure: Failure) -> None:
+def fail(core: Executor, intention: Intention, call: Frame, failure: Failure) -> None:
     failure.in_doubt_about(intention.action_in_doubt())
-    _cut_back(mind, intention, call)
-    mind.fail(intention, call, failure)
-    _carry_on(mind, intention)
+    _cut_back(core, intention, call)
+    core.fail(intention, call, failure)
+    _carry_on(core, intention)
 
 
-def drop(mind: Executor, intention: Intention) -> None:
-    for pursuit in list(pursuits(intention)) if mind.program.observes else ():
-        mind.note_states(pursuit.call, "dropped", "finished")
+def drop(core: Executor, intention: Intention) -> None:
+    for pursuit in list(pursuits(intention)) if core.program.observes else ():
+        core.note_states(pursuit.call, "dropped", "finished")
     intention.was_dropped = not intention.has_ended or intention.was_dropped
-    mind.complete(intention)
+    core.complete(intention)
 
 
-def _cut_back(mind: Executor, intention: Intention, call: Frame) -> None:
-    mind.stop_waiting(intention)
+def _cut_back(core: Executor, intention: Intention, call: Frame) -> None:
+    core.stop_waiting(intention)
     for frame in frames.stack(intention.frame):
         if frame is call:
             return
-        mind.abandon(intention, frame)
+        core.abandon(intention, frame)
 
 
-def _carry_on(mind: Executor, intention: Intention) -> None:
-    mind.unsuspend(intention)
+def _carry_on(core: Executor, intention: Intention) -> None:
+    core.unsuspend(intention)
     if not intention.blocks:
-        mind.go_on(intention)
+        core.go_on(intention)

@@ -15,7 +15,7 @@ from bdi.terms.term import Term, Terms, Text, make_list, named_var, struct
 from bdi.terms.unification import detached
 
 
-def stack_term(mind: Believer, intention: Intention) -> Term:
+def stack_term(core: Believer, intention: Intention) -> Term:
     levels = [(each.event.operator, frames.goal_of(each.call), each.plan) for each in pursuits(intention) if each.plan]
     if intention.owner is not None and intention is intention.owner.intention:
         goal = intention.owner.goal
@@ -24,7 +24,7 @@ def stack_term(mind: Believer, intention: Intention) -> Term:
     return make_list(
         [
             _level(
-                mind, struct(operator, (goal,)), frame, site, is_done=frame is intention.frame and not intention.wait
+                core, struct(operator, (goal,)), frame, site, is_done=frame is intention.frame and not intention.wait
             )
             for operator, goal, frame in levels
             if frame is not None and (site := _site(frame))
@@ -37,12 +37,12 @@ def _site(frame: Frame) -> Site | None:
     return site if site is not None and site.plan is not None else None
 
 
-def _level(mind: Believer, trigger: Term, frame: Frame, site: Site, *, is_done: bool) -> Term:
+def _level(core: Believer, trigger: Term, frame: Frame, site: Site, *, is_done: bool) -> Term:
     """`is_done` says that the step at the site is over."""
-    plan, table = site.plan, mind.program.table
+    plan, table = site.plan, core.program.table
     assert plan is not None
     entry = table.entries.get(table.places.get(id(plan), 0)) or PlanEntry(0, label_of(plan) or "removed", plan, (), ())
-    term = plan_term(mind, entry._replace(plan=plan))
+    term = plan_term(core, entry._replace(plan=plan))
     name, args, annots = literal_parts(term.args[0])
     place = (struct("code_line", (plan.line,)), struct("code_src", (Text(plan.file),)))
     steps = struct(operators.SEQUENCE, _steps_left(term.args[3].args, site.path, is_done=is_done))

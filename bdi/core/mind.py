@@ -249,9 +249,9 @@ class Mind(Believer):
             plan_library.add_plans(self, code, Atom("self"), in_front=operator != "+>")
 
 
-def act_again(mind: Mind, frame: Frame) -> None:
+def act_again(core: Mind, frame: Frame) -> None:
     """The code of a frame that calls an action again. The frame holds its name and its arguments."""
-    mind.act(frame[2], frame[3], frame[1])
+    core.act(frame[2], frame[3], frame[1])
 
 
 def declared_repeatable(program: Program) -> frozenset[str]:

@@ -29,69 +29,69 @@ if TYPE_CHECKING:
     from bdi.core.believer import Believer
 
 
-def own_program(mind: Believer) -> OwnProgram:
-    if not isinstance(mind.program, OwnProgram):
-        mind.use(OwnProgram(mind.program))
-    assert isinstance(mind.program, OwnProgram)
-    return mind.program
+def own_program(core: Believer) -> OwnProgram:
+    if not isinstance(core.program, OwnProgram):
+        core.use(OwnProgram(core.program))
+    assert isinstance(core.program, OwnProgram)
+    return core.program
 
 
-def place_of_step(mind: Believer) -> tuple[str, int]:
-    sites = map(frames.site_of, frames.stack(mind.intention.frame))
+def place_of_step(core: Believer) -> tuple[str, int]:
+    sites = map(frames.site_of, frames.stack(core.intention.frame))
     return next(((site.file, site.line) for site in sites if site and site.line), ("", 0))
 
 
-def add_plans(mind: Believer, plans: Term, source: Term, *, in_front: bool = False) -> None:
+def add_plans(core: Believer, plans: Term, source: Term, *, in_front: bool = False) -> None:
     """Each is a plan in braces, or its text. If one is at fault, none is added."""
-    found = [plan for term in one_or_many(resolve(plans)) for plan in _plans_in(mind, term)]
+    found = [plan for term in one_or_many(resolve(plans)) for plan in _plans_in(core, term)]
     for plan in found:
-        check(mind, plan)
+        check(core, plan)
     for plan in found:
-        add_plan(mind, plan, struct("source", detached((source,))), in_front=in_front)
+        add_plan(core, plan, struct("source", detached((source,))), in_front=in_front)
 
 
-def add_plan(mind: Believer, plan: Plan, source: Term = SELF[0], *, in_front: bool = False) -> None:
+def add_plan(core: Believer, plan: Plan, source: Term = SELF[0], *, in_front: bool = False) -> None:
     """A plan that the agent has already just gains a source."""
-    program = own_program(mind)
+    program = own_program(core)
     table, label = program.table, label_of(plan)
     same = table.entries[table.labels[label]] if label in table.labels else None if label else table.twin_of(plan)
     if same is None:
-        _tell_lifecycle(mind, program.add_plan(plan, (source,), in_front=in_front))
+        _tell_lifecycle(core, program.add_plan(plan, (source,), in_front=in_front))
     elif content_of(same.plan) == content_of(plan):
         table.entries[same.place] = same._replace(sources=merged(same.sources, (source,)))
     else:
         raise TermError(f"there is another plan with the label {label} already")
 
 
-def remove_plans(mind: Believer, labels: Term, source: Term) -> None:
+def remove_plans(core: Believer, labels: Term, source: Term) -> None:
     """Each is a label or a plan. It loses the source, and goes when it has none left."""
     for term in one_or_many(resolve(labels)):
-        entry = _entry_named(mind, term)
+        entry = _entry_named(core, term)
         if entry is not None and struct("source", (source,)) in entry.sources:
-            program = own_program(mind)
+            program = own_program(core)
             if left := tuple([each for each in entry.sources if each.args != (source,)]):
                 program.table.entries[entry.place] = entry._replace(sources=left)
             else:
                 program.remove_plan(entry)
-                _tell_lifecycle(mind, entry)
+                _tell_lifecycle(core, entry)
 
 
-def plan_term(mind: Believer, entry: PlanEntry) -> Term:
-    (term,) = mind.program.quoter(entry.plan)(mind) or ()
+def plan_term(core: Believer, entry: PlanEntry) -> Term:
+    (term,) = core.program.quoter(entry.plan)(core) or ()
     label = term.args[0]
     _, args, annots = ("", (), ()) if isinstance(label, Nil) else literal_parts(label)
     return struct(operators.PLAN, (literal(entry.label, args, merged(annots, entry.sources)), *term.args[1:]))
 
 
-def relevant_plans(mind: Believer, trigger: Term) -> list[Term]:
+def relevant_plans(core: Believer, trigger: Term) -> list[Term]:
     """The plans whose trigger matches. As in Jason, a trigger with no source stands for one from any source."""
-    event, table = require_trigger(mind, trigger), mind.program.table
+    event, table = require_trigger(core, trigger), core.program.table
     key = event_key(event)
     if key == event.name:
         entries = [entry for entry in table.in_order() if entry.plan.trigger.operator == key]
     else:
         entries = [table.entries[place] for place in dict.fromkeys(table.places[id(p)] for p in table.plans_for(key))]
-    terms = [plan_term(mind, entry) for entry in entries]
+    terms = [plan_term(core, entry) for entry in entries]
     return [term for term in terms if term.args[1].name == event.name and _answers(term.args[1].args[0], event.args[0])]
 
 
@@ -103,49 +103,49 @@ def as_trigger(term: Term) -> Struct | None:
     return term if is_trigger else None
 
 
-def require_trigger(mind: Believer, term: Term) -> Struct:
+def require_trigger(core: Believer, term: Term) -> Struct:
     """From a trigger in braces, or its text."""
     if type(term) is Text:
         _require_trusted(term, "read as a trigger")
-        (term,) = mind.program.queries("", "trigger").first(None, (), [parse_expression(f"{{{term}}}")])(mind) or ()
+        (term,) = core.program.queries("", "trigger").first(None, (), [parse_expression(f"{{{term}}}")])(core) or ()
     trigger = as_trigger(resolve(term))
     if trigger is None:
         raise TermError(f"{show(term)} is not a trigger, such as {{+!goal}}")
     return trigger
 
 
-def add_rule(mind: Believer, rule: Term | Belief, *, in_front: bool = True) -> None:
+def add_rule(core: Believer, rule: Term | Belief, *, in_front: bool = True) -> None:
     if not isinstance(rule, Belief):
-        rule = Unquoter(rule, *place_of_step(mind)).rule()
-        check(mind, rule)
-    if own_program(mind).twin_of(rule) is None:
-        program, key = own_program(mind), rule.head.key
+        rule = Unquoter(rule, *place_of_step(core)).rule()
+        check(core, rule)
+    if own_program(core).twin_of(rule) is None:
+        program, key = own_program(core), rule.head.key
         if key not in program.vocabulary.derived:
-            mind.beliefs.indexes.derive(key, mind.derived_facts)
-        program.add_rule(rule, mind.beliefs[key].reserve_order(None if in_front else program.last_order + 1))
-        mind.beliefs[key].notify_watchers()
+            core.beliefs.indexes.derive(key, core.derived_facts)
+        program.add_rule(rule, core.beliefs[key].reserve_order(None if in_front else program.last_order + 1))
+        core.beliefs[key].notify_watchers()
 
 
-def remove_rule(mind: Believer, term: Term) -> None:
-    if (rule := own_program(mind).twin_of(Unquoter(term, "", 0).rule())) is not None:
-        own_program(mind).remove_rule(rule)
-        mind.beliefs[rule.head.key].notify_watchers()
+def remove_rule(core: Believer, term: Term) -> None:
+    if (rule := own_program(core).twin_of(Unquoter(term, "", 0).rule())) is not None:
+        own_program(core).remove_rule(rule)
+        core.beliefs[rule.head.key].notify_watchers()
 
 
-def rule_terms(mind: Believer, key: str) -> list[Term]:
-    return [term for rule in _rules(mind, key) for term in mind.program.quoter(rule)(mind) or ()]
+def rule_terms(core: Believer, key: str) -> list[Term]:
+    return [term for rule in _rules(core, key) for term in core.program.quoter(rule)(core) or ()]
 
 
-def check(mind: Believer, definition: Definition) -> None:
-    supplied = {*mind.functions, *getattr(mind, "actions", ())}
-    Checker(mind.program.vocabulary.catalogue, supplied=supplied).definition(definition)
+def check(core: Believer, definition: Definition) -> None:
+    supplied = {*core.functions, *getattr(core, "actions", ())}
+    Checker(core.program.vocabulary.catalogue, supplied=supplied).definition(definition)
     if isinstance(definition, Plan) and definition.uses:
-        Library(plans=(definition,), resources=mind.program.library.resources)
+        Library(plans=(definition,), resources=core.program.library.resources)
 
 
-def _plans_in(mind: Believer, term: Term) -> Iterator[Plan]:
+def _plans_in(core: Believer, term: Term) -> Iterator[Plan]:
     if type(term) is not Text:
-        yield _as_new(Unquoter(term, *place_of_step(mind)).plan())
+        yield _as_new(Unquoter(term, *place_of_step(core)).plan())
         return
     _require_trusted(term, "read as a plan")
     text = term.strip()
@@ -173,8 +173,8 @@ def _as_new(plan: Plan) -> Plan:
     return plan.model_copy(update={"label": label.model_copy(update=changes)})
 
 
-def _entry_named(mind: Believer, term: Term) -> PlanEntry | None:
-    table = mind.program.table
+def _entry_named(core: Believer, term: Term) -> PlanEntry | None:
+    table = core.program.table
     if is_code(term, operators.PLAN) or as_trigger(term) is not None:
         plan = Unquoter(term, "", 0).plan()
         if not label_of(plan):
@@ -194,9 +194,9 @@ def _answers(head: Term, event: Term) -> bool:
     return unifiable((head,), (literal(name, args, (*annots, *sources) if is_open else annots),))
 
 
-def _tell_lifecycle(mind: Believer, entry: PlanEntry) -> None:
-    mind.plans_changed([trigger_key(part.trigger) for _, part in entry.parts])
+def _tell_lifecycle(core: Believer, entry: PlanEntry) -> None:
+    core.plans_changed([trigger_key(part.trigger) for _, part in entry.parts])
 
 
-def _rules(mind: Believer, key: str) -> list[Belief]:
-    return [rule for _, rule in mind.program.clauses_of(key) if rule is not None and is_rule(rule)]
+def _rules(core: Believer, key: str) -> list[Belief]:
+    return [rule for _, rule in core.program.clauses_of(key) if rule is not None and is_rule(rule)]

@@ -66,7 +66,7 @@ class Scheduler:
         """The last round left timers that are due."""
         self.running: Sleeper | None = None
         """The agent that is in the middle of its cycle."""
-        self.stirred: dict[Judge, None] | None = None
+        self.dirty_agents: dict[Judge, None] | None = None
         """While late timers fire, the agents whose conditions they have changed."""
         self.mail_times: Callable[[], Iterable[float]] = tuple
         """Gives, for each agent with unread messages, when the first of them arrived. Later timers wait for those."""
@@ -155,7 +155,7 @@ class Scheduler:
     def _fire(self, until: float, now: float, *, is_in_round: bool) -> None:
         """Fire timers in order. What those of one past moment have changed is judged as of that moment."""
         outer, is_time_up = self.horizon, self.is_time_up if is_in_round else None
-        stirred: dict[Judge, None] = {}
+        dirty_agents: dict[Judge, None] = {}
         try:
             while (time := self.next_time()) <= until:
                 timer = self._timers[0][2]
@@ -165,14 +165,14 @@ class Scheduler:
                     return
                 heapq.heappop(self._timers)
                 timer.callback = None
-                self.horizon, self.stirred = time, stirred if time < now else None
+                self.horizon, self.dirty_agents = time, dirty_agents if time < now else None
                 callback(timer.argument)
-                if stirred and self.next_time() > time:
-                    self.stirred = None
-                    for agent in () if self.is_stopped else stirred:
+                if dirty_agents and self.next_time() > time:
+                    self.dirty_agents = None
+                    for agent in () if self.is_stopped else dirty_agents:
                         agent.judge(in_full=is_time_up is None)
-                    stirred.clear()
+                    dirty_agents.clear()
                 if is_time_up is not None and is_time_up():
                     return
         finally:
-            self.horizon, self.stirred = outer, None
+            self.horizon, self.dirty_agents = outer, None

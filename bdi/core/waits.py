@@ -29,11 +29,11 @@ class Sleep(Wait):
 
     def start(self) -> None:
         if self.seconds_left < math.inf:
-            self._timer = self.mind.scheduler.at(self.mind.now() + self.seconds_left, type(self).time_is_up, self)
+            self._timer = self.core.scheduler.at(self.core.now() + self.seconds_left, type(self).time_is_up, self)
 
     def cancel(self) -> None:
         if self._timer is not None:
-            self.seconds_left = max(0, self._timer.time - self.mind.now())
+            self.seconds_left = max(0, self._timer.time - self.core.now())
             self._timer.cancel()
             self._timer = None
 
@@ -42,7 +42,7 @@ class Sleep(Wait):
         return math.inf if self._timer is None else self._timer.time
 
     def time_is_up(self) -> None:
-        self.mind.wake(self.intention)
+        self.core.wake(self.intention)
 
     def reason(self) -> Term:
         return literal("wait", (self.intention.id,), (struct("time", (self.seconds * 1000,)),))
@@ -56,7 +56,7 @@ class TimedWait(Sleep):
 
     __slots__ = ("_elapsed", "_since", "awaited")
 
-    mind: Believer
+    core: Believer
 
     def __init__(self, awaited: Term, since: float, seconds: float = math.inf, elapsed: Term | None = None) -> None:
         super().__init__(seconds)
@@ -67,17 +67,17 @@ class TimedWait(Sleep):
     def succeed(self) -> None:
         self.cancel()
         if self._elapsed is not None:
-            self.mind.unify(self._elapsed, max(0, round((self.mind.scheduler.time() - self._since) * 1000)))
-        self.mind.wake(self.intention)
+            self.core.unify(self._elapsed, max(0, round((self.core.scheduler.time() - self._since) * 1000)))
+        self.core.wake(self.intention)
 
     @property
     def is_in_time(self) -> bool:
         """False if it is over, or if its time ran out during a slow action and its timer has yet to fire."""
-        return self.intention.wait is self and (self._timer is None or self.mind.scheduler.time() <= self._timer.time)
+        return self.intention.wait is self and (self._timer is None or self.core.scheduler.time() <= self._timer.time)
 
     def fail(self, failure: Failure) -> None:
         self.cancel()
-        self.mind.wake_to_fail(self.intention, failure)
+        self.core.wake_to_fail(self.intention, failure)
 
     def time_is_up(self) -> None:
         if self._elapsed is None:
@@ -97,13 +97,13 @@ class ConditionWait(TimedWait):
 
     def start(self) -> None:
         super().start()
-        self._watch = Watch(self, self.mind.look_again)
+        self._watch = Watch(self, self.core.look_again)
         self._test()
 
     def cancel(self) -> None:
         super().cancel()
         self._watch.cancel()
-        self.mind.stale_waits.pop(self, None)
+        self.core.stale_waits.pop(self, None)
 
     def look(self) -> None:
         if self.is_in_time:
@@ -111,7 +111,7 @@ class ConditionWait(TimedWait):
 
     def _test(self) -> None:
         try:
-            holds = self.mind.observe(self._watch, lambda mind: any(True for _ in mind.solve(self.awaited)))
+            holds = self.core.observe(self._watch, lambda core: any(True for _ in core.solve(self.awaited)))
         except Exception as error:
             self.fail(Failure.of(error, self.intention.frame))
         else:
@@ -133,12 +133,12 @@ class EventWait(TimedWait):
         return self.awaited.args[0]
 
     def start(self) -> None:
-        self.mind.listen(self.key, self)
+        self.core.listen(self.key, self)
         super().start()
 
     def cancel(self) -> None:
         super().cancel()
-        self.mind.stop_listening(self.key, self)
+        self.core.stop_listening(self.key, self)
 
     def offer(self, operator: str, event: Term) -> None:
         # These bindings must outlast whatever search the event comes in the middle of.

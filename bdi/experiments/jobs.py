@@ -63,7 +63,7 @@ def _measures(job: Job, world: World[Any]) -> dict[str, float]:
     system = System(seed=job.seed, world=world)
     Agent(_library(job.player), name=AGENT, system=system)
     system.run(job.until)
-    if failures := system.society.unhandled_failures:
+    if failures := system.registry.unhandled_failures:
         raise RuntimeError(f"the plans left {failures} failure(s) unhandled; `bdi run` with this seed shows them")
     return world.measures(AGENT)
 

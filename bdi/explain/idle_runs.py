@@ -12,9 +12,9 @@ from bdi.explain.sentences import MAX_LISTED, listed, place
 from bdi.lifecycle.cycle import Reasoner
 
 
-def idleness(mind: Reasoner, *, did_any_plan_run: bool) -> Iterator[str]:
+def idleness(core: Reasoner, *, did_any_plan_run: bool) -> Iterator[str]:
     """For an agent that has had no managed goal. Once plans have run, a goal whose time has not come is no surprise."""
-    view, library = LiveView(mind), mind.program.library
+    view, library = LiveView(core), core.program.library
     posted = posted_keys(view) | {goal.head.key for goal in library.goals if goal.is_generated}
     for goal in [goal for goal in library.goals if goal.head.key not in posted][:MAX_LISTED]:
         head = written(goal.head)
@@ -22,7 +22,7 @@ def idleness(mind: Reasoner, *, did_any_plan_run: bool) -> Iterator[str]:
     if did_any_plan_run:
         return
     for goal in [goal for goal in library.goals if goal.head.key in posted][:MAX_LISTED]:
-        yield "\n  ".join(absent(view, pattern_of(goal.head, mind.program)))
+        yield "\n  ".join(absent(view, pattern_of(goal.head, core.program)))
     if not library.goals:
         yield _no_initial_goal(sorted(goal_keys(view.probe)))
 

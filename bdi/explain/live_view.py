@@ -28,45 +28,45 @@ if TYPE_CHECKING:
 
 _MAX_FRAMES = 200_000
 _THIS_MOMENT = -1
-_READ_BY_CONDITIONS = ("intentions", "intention", "engine", "runnable", "goal_index", "onlookers")
+_READ_BY_CONDITIONS = ("intentions", "intention", "engine", "runnable", "goal_index", "watchers")
 
 
 class LiveView(AgentView):
-    def __init__(self, mind: Reasoner) -> None:
-        self._mind = mind
+    def __init__(self, core: Reasoner) -> None:
+        self._core = core
         self._terms: dict[str, Term] = {}
-        self._history: Any = mind.engine.history if mind.engine else ()
-        self.records = Records(mind, _MAX_FRAMES, self._shown)
-        self.name, self.program, self.now, self.began = mind.name, mind.program, mind.now(), mind.began
-        self.is_settled = mind.engine is not None and not mind.engine.has_work
-        believed = [key for key, relation in mind.beliefs.items() if relation.loose or relation.primary]
-        readable = {name: getattr(mind, name) for name in _READ_BY_CONDITIONS}
-        self.probe = Probe(mind.name, mind.program, mind.beliefs, believed, self.now, mind.functions, readable)
+        self._history: Any = core.engine.history if core.engine else ()
+        self.records = Records(core, _MAX_FRAMES, self._shown)
+        self.name, self.program, self.now, self.began = core.name, core.program, core.now(), core.began
+        self.is_settled = core.engine is not None and not core.engine.has_work
+        believed = [key for key, relation in core.beliefs.items() if relation.loose or relation.primary]
+        readable = {name: getattr(core, name) for name in _READ_BY_CONDITIONS}
+        self.probe = Probe(core.name, core.program, core.beliefs, believed, self.now, core.functions, readable)
 
     @property
     def specs(self) -> Specs:
-        return super().specs if self._mind.engine is None else self._mind.engine.specs
+        return super().specs if self._core.engine is None else self._core.engine.specs
 
     def term(self, text: str) -> Term | None:
         return self._terms[text] if text in self._terms else read_term(text)
 
     def has_forgotten(self, goal: Term) -> bool:
-        if self._mind.engine is None:
+        if self._core.engine is None:
             return False
         name, args, _ = literal_parts(goal)
         labels = {entry[1]: entry[2] for entry in self._history} | {
-            each.id: each.label for each in self._mind.engine.each_goal()
+            each.id: each.label for each in self._core.engine.each_goal()
         }
         known = sum(
             not label.prefix and label.name == name and len(label.args) == len(args) for label in labels.values()
         )
-        return known < self._mind.engine.subgoals.made.get(f"+!{key_of(goal)}", 0)
+        return known < self._core.engine.subgoals.made.get(f"+!{key_of(goal)}", 0)
 
     def probe_at(self, position: int) -> Probe | None:
         return self.probe if position == _THIS_MOMENT else None
 
     def rests_until(self, spec: GoalSpec, goal: Term, ended: GoalHistory | None, every: float) -> float:
-        engine = self._mind.engine
+        engine = self._core.engine
         cue = engine.generator.cues.get((spec.key, literal_parts(goal)[1])) if engine and goal is not None else None
         return -math.inf if cue is None else cue.rests_until
 
@@ -77,7 +77,7 @@ class LiveView(AgentView):
         return history
 
     def stories(self, pattern: Term) -> Iterator[GoalHistory]:
-        for goal in goal_index(self._mind).managed(_bare(pattern)):
+        for goal in goal_index(self._core).managed(_bare(pattern)):
             if _is_named(goal.label, pattern):
                 yield self.story_of(goal)
         for _, identity, label, _, _, state, _ in reversed(self._history):
@@ -85,7 +85,7 @@ class LiveView(AgentView):
                 yield history
 
     def history(self, identity: int) -> GoalHistory | None:
-        goal = goal_index(self._mind).by_id(identity)
+        goal = goal_index(self._core).by_id(identity)
         return self._remembered(identity) if goal is None else self.story_of(goal)
 
     def story_of(self, goal: LiveGoal) -> GoalHistory:
@@ -97,7 +97,7 @@ class LiveView(AgentView):
     def named(self, label: str) -> list[GoalHistory]:
         # Not every label can be read back as the term that it shows.
         for pattern in filter(None, (self.term(label), Var())):
-            if found := [goal for goal in goal_index(self._mind).managed(pattern) if str(goal.label) == label]:
+            if found := [goal for goal in goal_index(self._core).managed(pattern) if str(goal.label) == label]:
                 return list(map(self.story_of, found))
         return []
 
@@ -107,7 +107,7 @@ class LiveView(AgentView):
 
     def intentions(self, pattern: Term) -> Iterator[Data]:
         name = literal_parts(pattern)[0]
-        for intention in goal_index(self._mind).intentions(_bare(pattern)):
+        for intention in goal_index(self._core).intentions(_bare(pattern)):
             if any(event and event.name == name for event in map(frames.event_of, frames.stack(intention.frame))):
                 yield self.intention(intention)
 
@@ -118,11 +118,11 @@ class LiveView(AgentView):
     def failures(self) -> list[Data]:
         return [
             {"t": t, "intention": identity, **self.records.failure(failure, frame)}
-            for t, identity, frame, failure in self._mind.recent_failures
+            for t, identity, frame, failure in self._core.recent_failures
         ]
 
     def undertaken(self, partner: str, identity: str) -> tuple[AgentView, Data] | None:
-        other = self._mind.society.members.get(partner) if isinstance(self._mind, Member) else None
+        other = self._core.registry.members.get(partner) if isinstance(self._core, Member) else None
         if other is None or identity not in other.undertakings:
             return None
         view = LiveView(other)
@@ -131,7 +131,7 @@ class LiveView(AgentView):
     @cached_property
     def _claims(self) -> dict[str, list[LiveGoal]]:
         found: dict[str, list[LiveGoal]] = {}
-        engine = self._mind.engine
+        engine = self._core.engine
         for goal in sorted([*engine.queues[ACTIVE], *engine.waiting]) if engine else ():
             for claim in claims_of(goal):
                 found.setdefault(claim, []).append(goal)

@@ -53,12 +53,12 @@ def _as_number(node: Expression) -> Expression:
 
 def term_of(node: Expression) -> Term:
     """Nothing in it is worked out: it is built as the compiler builds quoted code."""
-    mind = _blank_mind()
-    if (constant := constant_of(node, mind.program.vocabulary)) is not None:
+    core = _blank_mind()
+    if (constant := constant_of(node, core.program.vocabulary)) is not None:
         return constant
     names = variables(node)
-    build = mind.program.queries("", "term").first(None, names, [Operation(operator=SEQUENCE, operands=(node,))])
-    (quoted,) = build(mind, *map(named_var, names)) or ()
+    build = core.program.queries("", "term").first(None, names, [Operation(operator=SEQUENCE, operands=(node,))])
+    (quoted,) = build(core, *map(named_var, names)) or ()
     return quoted.args[0]
 
 

@@ -9,28 +9,28 @@ from bdi.lifecycle.cycle import Reasoner
 MAX_EXPLAINED = 20
 
 
-def why_nothing_happened(minds: Sequence[Reasoner]) -> Iterator[tuple[str, str]]:
+def why_nothing_happened(cores: Sequence[Reasoner]) -> Iterator[tuple[str, str]]:
     """Agents' names, each with a remark, if no plan has run or no declared goal has been created."""
-    if any(mind.engine and mind.engine.history for mind in minds):
+    if any(core.engine and core.engine.history for core in cores):
         return
-    did_any_plan_run = any(mind._last_id for mind in minds)
-    for mind in {id(mind.program): mind for mind in reversed(minds)}.values():
-        if mind.program.library.goals or not did_any_plan_run:
+    did_any_plan_run = any(core._last_id for core in cores)
+    for core in {id(core.program): core for core in reversed(cores)}.values():
+        if core.program.library.goals or not did_any_plan_run:
             from bdi.explain.idle_runs import idleness
 
-            yield from ((mind.name, line) for line in idleness(mind, did_any_plan_run=did_any_plan_run))
+            yield from ((core.name, line) for line in idleness(core, did_any_plan_run=did_any_plan_run))
 
 
-def unfinished(mind: Reasoner) -> Iterator[str]:
+def unfinished(core: Reasoner) -> Iterator[str]:
     """An account of each goal, in one line or several. After the first few, each is only named."""
-    goals = mind.engine.goals() if mind.engine else []
-    intentions = [intention for intention in mind.intentions.values() if intention.owner is intention.parent is None]
+    goals = core.engine.goals() if core.engine else []
+    intentions = [intention for intention in core.intentions.values() if intention.owner is intention.parent is None]
     if not goals and not intentions:
         return
     from bdi.explain.goal_status import GoalStatus
     from bdi.explain.live_view import LiveView
 
-    view = LiveView(mind)
+    view = LiveView(core)
     for number, goal in enumerate(goals):
         if number < MAX_EXPLAINED:
             yield "\n  ".join(GoalStatus(view, follows=False).managed(view.story_of(goal)))

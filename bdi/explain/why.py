@@ -23,22 +23,22 @@ _MAX_LOOK_UPS_UNASKED = 10_000
 _MAX_FACTS_UNASKED = 500
 
 
-def why(mind: Reasoner, text: str) -> str:
+def why(core: Reasoner, text: str) -> str:
     """Raises ValueError if the text is not a goal, or is none that the program has."""
-    view, goal = LiveView(mind), read_goal(text)
+    view, goal = LiveView(core), read_goal(text)
     if not knows(view, goal):
-        raise no_such_goal(mind.name, goal, known_goals(view))
+        raise no_such_goal(core.name, goal, known_goals(view))
     return "\n".join(answer(view, goal))
 
 
-def why_adopted(mind: Reasoner, name: str, args: Terms, state: str, pursuit: Any, failure: Failure | None) -> str:
+def why_adopted(core: Reasoner, name: str, args: Terms, state: str, pursuit: Any, failure: Failure | None) -> str:
     """`pursuit` is the managed goal, or the plain goal's intention, or None if it has not been posted."""
-    view, label = LiveView(mind), brief(safely_shown(literal(name, args)))
+    view, label = LiveView(core), brief(safely_shown(literal(name, args)))
     accounts = GoalStatus(view)
     if pursuit is not None and not isinstance(pursuit, Intention):
         return "\n".join(accounts.managed(view.story_of(pursuit)))
     if failure is not None:
-        recent = ({"t": t, **view.records.failure(f, top)} for t, _, top, f in mind.recent_failures if f is failure)
+        recent = ({"t": t, **view.records.failure(f, top)} for t, _, top, f in core.recent_failures if f is failure)
         data = next(recent, None) or view.records.failure(failure)
         return "\n".join(plain_failure_lines(view, label, max(0, len(data.get("stack", ())) - 1), data))
     if pursuit is not None and not pursuit.has_ended:
@@ -49,19 +49,19 @@ def why_adopted(mind: Reasoner, name: str, args: Terms, state: str, pursuit: Any
     return f"{label} was {state}: {'its plan ended well' if state == 'achieved' else 'its plan was stopped'}."
 
 
-def causes(mind: Reasoner, failure: Failure) -> list[str]:
+def causes(core: Reasoner, failure: Failure) -> list[str]:
     """What the conditions behind a failure lack, or what kept a goal past its deadline, as it is being reported."""
     if failure.error not in (*ERRORS_OF_CONDITIONS, "expired"):
         return []
     try:
-        view = LiveView(mind)
+        view = LiveView(core)
         # Nobody has asked, and the agent is in the middle of a cycle.
         view.probe.most_look_ups, view.probe.most_facts = _MAX_LOOK_UPS_UNASKED, _MAX_FACTS_UNASKED
         if failure.error == "expired":
             history = view.just_expired(failure.goal_id)
             return [] if history is None else ending_lines(view, history)[1:]
-        frame = next((frame for _, _, frame, recent in mind.recent_failures if recent is failure), None)
+        frame = next((frame for _, _, frame, recent in core.recent_failures if recent is failure), None)
         return causes_of(view, view.probe, view.records.failure(failure, frame))
     except Exception:
-        logger.exception("[%s] a failure could not be explained", mind.name)
+        logger.exception("[%s] a failure could not be explained", core.name)
         return []

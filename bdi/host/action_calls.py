@@ -29,7 +29,7 @@ class ActionCall(Wait):
     __slots__ = ("_cancel", "_is_late", "_pending", "_agent_host", "_stand_in", "_timer", "args", "name")
 
     is_action = True
-    mind: Mind
+    core: Mind
 
     def __init__(self, agent_host: AgentHost, name: str, args: Terms, pending: Pending) -> None:
         self._agent_host = agent_host
@@ -48,7 +48,7 @@ class ActionCall(Wait):
             return
         self._cancel = self._agent_host.launch(self, self._pending)
         if self._pending.timeout < math.inf:
-            self._timer = self.mind.scheduler.at(self.mind.now() + self._pending.timeout, ActionCall._time_is_up, self)
+            self._timer = self.core.scheduler.at(self.core.now() + self._pending.timeout, ActionCall._time_is_up, self)
 
     def pause(self) -> None:
         if self._cancel is not None and self._stand_in is None:
@@ -64,7 +64,7 @@ class ActionCall(Wait):
             self._timer.cancel()
         self.pause()
         if self._stand_in is not None and not self.intention.has_ended and not self._pending.may_run_on:
-            self.mind.hold_until_ended(self.intention, self._stand_in)
+            self.core.hold_until_ended(self.intention, self._stand_in)
 
     def stop_waiting_for_it(self) -> None:
         """Cancel the action if it was interrupted, and has only been left to finish because the host is stopping."""
@@ -78,34 +78,34 @@ class ActionCall(Wait):
         return literal(self.name, self.args)
 
     def action_in_doubt(self) -> str:
-        return self.mind.unrepeatable(self.name, len(self.args))
+        return self.core.unrepeatable(self.name, len(self.args))
 
     def finish(self, outcome: Outcome) -> None:
         """Take the outcome of the action, which has really stopped."""
-        mind, intention, was_interrupted = self.mind, self.intention, self._stand_in is not None
+        core, intention, was_interrupted = self.core, self.intention, self._stand_in is not None
         self._cancel = None
         if self._timer is not None:
             self._timer.cancel()
         if self._stand_in is not None:
             stand_in, self._stand_in = self._stand_in, None
-            mind.complete(stand_in)
+            core.complete(stand_in)
         is_cancelled = outcome in (CANCELLED, NOT_STARTED)
         if intention.wait is not self:
             if outcome.exception is not None:
-                logger.warning("[%s] after it was given up, %s", mind.name, outcome.failure(self.name, self.args))
+                logger.warning("[%s] after it was given up, %s", core.name, outcome.failure(self.name, self.args))
         elif is_cancelled and self._is_late:
             self._fail_as_late()
         elif is_cancelled and was_interrupted and (outcome == NOT_STARTED or not self.action_in_doubt()):
-            mind.call_again(intention, self.name, self.args)
+            core.call_again(intention, self.name, self.args)
         elif is_cancelled and was_interrupted:
             self._fail_in_doubt(INTERRUPTED, "interrupted")
         elif outcome == CANCELLED or (outcome.has_raised and was_interrupted and not self._pending.may_run_on):
             # A library may turn the cancellation into an exception of its own.
             self._fail_in_doubt(outcome, "action_failed")
-        elif (failure := outcome.apply(mind, self.name, self.args)) is not None:
-            mind.wake_to_fail(intention, failure)
+        elif (failure := outcome.apply(core, self.name, self.args)) is not None:
+            core.wake_to_fail(intention, failure)
         else:
-            mind.wake(intention)
+            core.wake(intention)
 
     def _time_is_up(self) -> None:
         assert self._cancel is not None
@@ -120,18 +120,18 @@ class ActionCall(Wait):
 
     def _fail_in_doubt(self, outcome: Outcome, error: str) -> None:
         failure = outcome.failure(self.name, self.args, error)
-        self.mind.wake_to_fail(self.intention, failure.in_doubt_about(self.action_in_doubt()))
+        self.core.wake_to_fail(self.intention, failure.in_doubt_about(self.action_in_doubt()))
 
     def _leave_stand_in(self) -> Intention:
         """Start an intention that holds the plan's claims, and keeps its handlers waiting, until the action stops."""
-        mind, run = self._agent_host.mind, self.intention.owner
-        stand_in = mind.start(BOTTOM)
+        core, run = self._agent_host.core, self.intention.owner
+        stand_in = core.start(BOTTOM)
         stand_in.wait = wait = Unwinding(self.describe())
-        wait.mind, wait.intention = mind, stand_in
+        wait.core, wait.intention = core, stand_in
         stand_in.blocks += 1
         if run is not None:
             may_run_on = self._pending.may_run_on
-            mind.lifecycle().runs.outlast(run, stand_in, wait.action, may_run_on=may_run_on, may_be_late=not may_run_on)
+            core.lifecycle().runs.outlast(run, stand_in, wait.action, may_run_on=may_run_on, may_be_late=not may_run_on)
         return stand_in
 
 

@@ -48,13 +48,13 @@ class Outcome(NamedTuple):
         message = f"{show_literal(name, args)} {self.problem}"
         return Failure(error, message, code=literal(name, args), exception=self.exception)
 
-    def apply(self, mind: Mind, name: str, args: Terms) -> Failure | None:
+    def apply(self, core: Mind, name: str, args: Terms) -> Failure | None:
         """Bind an action's results, or say why its step fails."""
         if self.problem.startswith(_RAN):  # a retry would repeat what it has done
-            return self.failure(name, args).in_doubt_about(mind.unrepeatable(name, len(args)))
+            return self.failure(name, args).in_doubt_about(core.unrepeatable(name, len(args)))
         if self.problem:
             return self.failure(name, args)
-        if unify_all(tuple([args[place] for place in self.places]), self.values, mind.trail):
+        if unify_all(tuple([args[place] for place in self.places]), self.values, core.trail):
             return None
         results = ", ".join(map(show, self.values))
         return Outcome(problem=f"returned {results}, which does not match").failure(name, args)

@@ -96,9 +96,9 @@ class Agent:
         return self._agent_host.library
 
     @property
-    def mind(self) -> Member:
+    def core(self) -> Member:
         """For bdi's own tools. It is not part of the public interface."""
-        return self._agent_host.mind
+        return self._agent_host.core
 
     # The host's code.
 
@@ -190,7 +190,7 @@ class Agent:
             except Exception:
                 logger.exception("[%s] a subscriber failed", self.name)
 
-        self.mind.subscribers += (guarded,)
+        self.core.subscribers += (guarded,)
 
     # Beliefs and messages.
 
@@ -227,11 +227,11 @@ class Agent:
     def query(self, condition: str, /, **values: Any) -> list[dict[str, Any]]:
         """The variables' values for each solution. Pass data as keywords, never inside the condition's text."""
         with self._runner.reading(self._agent_host):
-            return queries.solutions(self.mind, condition, values)
+            return queries.solutions(self.core, condition, values)
 
     def holds(self, condition: str, /, **values: Any) -> bool:
         with self._runner.reading(self._agent_host):
-            return queries.holds(self.mind, condition, values)
+            return queries.holds(self.core, condition, values)
 
     # Goals.
 
@@ -240,7 +240,7 @@ class Agent:
         key, args = fact_of((name, *values))
         agent_host = self._agent_host
         check_clauses(
-            self.mind.program,
+            self.core.program,
             clauses,
             {*agent_host.bindings.actions, *agent_host.bindings.functions} if clauses else (),
         )
@@ -274,7 +274,7 @@ class Agent:
         from bdi.explain.why import why
 
         with self._runner.reading(self._agent_host):
-            return why(self.mind, str(goal))
+            return why(self.core, str(goal))
 
     def options(self, name: str, /, *values: Any) -> list[PlanOption]:
         """The plans that apply to a goal now, with their net utilities and the one that would be chosen."""
@@ -282,7 +282,7 @@ class Agent:
 
         key, args = fact_of((name, *values))
         with self._runner.reading(self._agent_host):
-            return preview(self.mind.lifecycle(), f"+!{key}", args)
+            return preview(self.core.lifecycle(), f"+!{key}", args)
 
     # Running. These run the whole of the agent's system.
 

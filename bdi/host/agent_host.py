@@ -40,8 +40,8 @@ class AgentHost:
         self.runner = runner
         self.name = name
         self.library = library
-        self.mind = Member(name, program_with(library, _NOTHING, _NOTHING), runner.society, seed)
-        self.mind.examine = _examine
+        self.core = Member(name, program_with(library, _NOTHING, _NOTHING), runner.registry, seed)
+        self.core.examine = _examine
         self.bindings = HostBindings(self)
         self.is_stale = False
         """The host has registered something that the mind has not been told of."""
@@ -92,7 +92,7 @@ class AgentHost:
         return next(name for name in chain([wanted], (f"{wanted}_{n}" for n in count(2))) if name not in taken)
 
     def knows_goal(self, key: str) -> bool:
-        program = self.mind.program if self.has_started else program_with(self.library, _NOTHING, _NOTHING)
+        program = self.core.program if self.has_started else program_with(self.library, _NOTHING, _NOTHING)
         return f"+!{key}" in program.managed or program.has_plans(f"+!{key}")
 
     def give(self, change: Callable[..., object], *args: Any) -> None:
@@ -101,7 +101,7 @@ class AgentHost:
 
     def give_all(self, calls: Sequence[HostCall]) -> None:
         """Have the calls taken as one change, or add them to the batch that the caller is in."""
-        if not self.mind.is_alive:
+        if not self.core.is_alive:
             raise RuntimeError(f"{self.name} has {'been closed' if self.is_closed else 'been killed'}")
         if (batch := open_batch(self)) is not None:
             batch.calls += calls
@@ -110,16 +110,16 @@ class AgentHost:
             self.runner.submit(self._take, calls)
 
     def _take(self, calls: Sequence[HostCall]) -> None:
-        if self.is_stale or not self.has_beliefs or self.mind.beliefs.needs_sweep:
+        if self.is_stale or not self.has_beliefs or self.core.beliefs.needs_sweep:
             self.prepare()
-        mind = self.mind
-        if mind.is_stirred and self._needs_judging():
+        core = self.core
+        if core.is_dirty and self._needs_judging():
             self.judge(True)
         if len(calls) > 1:
             calls = [(self.batch, ("begin",)), *calls, (self.batch, ("end",))]
         for change, args in calls:
             change(*args)
-        if mind.is_stirred:
+        if core.is_dirty:
             self._judge_input()
 
     def _judge_input(self) -> None:
@@ -128,9 +128,9 @@ class AgentHost:
 
     def _needs_judging(self) -> bool:
         """What comes before the first step is one change, and what an action does is part of its plan's turn."""
-        mind, scheduler = self.mind, self.runner.scheduler
-        is_running = self.has_started and mind.is_alive and not scheduler.is_stopped
-        return is_running and scheduler.running is not mind and mind.has_unjudged_change
+        core, scheduler = self.core, self.runner.scheduler
+        is_running = self.has_started and core.is_alive and not scheduler.is_stopped
+        return is_running and scheduler.running is not core and core.has_unjudged_change
 
     def _end_call(self, number: int, outcome: Outcome) -> None:
         self.finish_call(number, outcome)
@@ -156,8 +156,8 @@ class AgentHost:
         self.configure_if_stale()
         if not self.has_beliefs:
             self.take_in_program()
-        if self.mind.beliefs.needs_sweep:
-            self.mind.sweep_beliefs()
+        if self.core.beliefs.needs_sweep:
+            self.core.sweep_beliefs()
 
     def configure_if_stale(self) -> None:
         if self.is_stale:
@@ -168,7 +168,7 @@ class AgentHost:
         if self.has_started:
             return
         self.prepare()
-        require_answers(self.mind.program, self.bindings.actions)
+        require_answers(self.core.program, self.bindings.actions)
         if self.runner.simulation is not None:
             self._see(self.runner.simulation.world.percepts(self.name))
         self.post_initial_goals()
@@ -179,17 +179,17 @@ class AgentHost:
     def start_as_child_of(self, parent: AgentHost) -> None:
         """With the parent's actions, functions and filter for messages."""
         self.bindings.inherit(parent.bindings)
-        vocabulary = parent.mind.program.vocabulary
-        predicates = [name for name in parent.mind.functions if name in vocabulary.catalogue.actions]
-        keys, filters = sorted(vocabulary.host_functions), parent.mind.accepts is not None
-        self.configure(self.library, list(self.bindings.actions), keys, predicates, filters, [*parent.mind.repeatable])
+        vocabulary = parent.core.program.vocabulary
+        predicates = [name for name in parent.core.functions if name in vocabulary.catalogue.actions]
+        keys, filters = sorted(vocabulary.host_functions), parent.core.accepts is not None
+        self.configure(self.library, list(self.bindings.actions), keys, predicates, filters, [*parent.core.repeatable])
         self.is_stale = False
         self.start()
 
     def perceive(self, view: View) -> None:
-        perceived = self.mind.perceived
+        perceived = self.core.perceived
         gone, new = self.percepts.changes(view, perceived)
-        if fading := self.mind.program.shared[_fading]:  # these are added again, which renews them
+        if fading := self.core.program.shared[_fading]:  # these are added again, which renews them
             new[:0] = [fact for fact in view.values() if fact[0] in fading and fact in perceived]
         if gone or new:
             self.change_percepts(gone, new)
@@ -208,9 +208,9 @@ class AgentHost:
     @property
     def backlog(self) -> int:
         """How much input it has been given and has not yet taken up."""
-        mind = self.mind
-        messages = 0 if mind.engine is None else len(mind.engine.messages)
-        return len(mind.runnable) + len(mind.mailbox) + len(self.waiting_goals) + messages
+        core = self.core
+        messages = 0 if core.engine is None else len(core.engine.messages)
+        return len(core.runnable) + len(core.mailbox) + len(self.waiting_goals) + messages
 
     # What the host can do to the agent.
 
@@ -224,34 +224,34 @@ class AgentHost:
         filters: bool,
         repeatable: Sequence[str] = (),
     ) -> None:
-        self.library, self.mind.repeatable = library, dict.fromkeys(repeatable)
+        self.library, self.core.repeatable = library, dict.fromkeys(repeatable)
         self.bindings.connect(actions, keys, predicates, filters)
         if not self.has_started:
-            _recompile(self.mind, program_with(library, frozenset(keys), frozenset(predicates)))
+            _recompile(self.core, program_with(library, frozenset(keys), frozenset(predicates)))
 
     @is_input
     def take_in_program(self) -> None:
         self.has_beliefs = True
-        belief_revision.take_in_program(self.mind)
+        belief_revision.take_in_program(self.core)
 
     @is_input
     def post_initial_goals(self) -> None:
         self.has_started = True
-        belief_revision.post_initial_goals(self.mind)
+        belief_revision.post_initial_goals(self.core)
         if any(goal.is_generated for goal in self.library.goals):
-            self.mind.lifecycle()
+            self.core.lifecycle()
 
     @is_input
     def believe(self, key: str, args: Terms) -> None:
-        self.mind.believe(key, args, SELF)
+        self.core.believe(key, args, SELF)
 
     @is_input
     def forget(self, key: str, pattern: Terms) -> None:
-        self.mind.abolish(key, pattern)
+        self.core.abolish(key, pattern)
 
     @is_input
     def change_percepts(self, gone: Sequence[Fact], new: Sequence[Fact]) -> None:
-        belief_revision.change_percepts(self.mind, gone, new)
+        belief_revision.change_percepts(self.core, gone, new)
 
     @is_input
     def batch(self, edge: str) -> None:
@@ -260,21 +260,21 @@ class AgentHost:
     @is_input
     def judge(self, in_full: bool) -> None:
         """Act on the conditions that the inputs so far have changed."""
-        self.mind.judge(in_full)
+        self.core.judge(in_full)
 
     @is_input
     def receive(self, sender: str, performative: str, content: Term) -> None:
         scheduler = self.runner.scheduler
-        self.mind.deliver(Mail(sender, performative, content), None if scheduler.running else scheduler.time())
+        self.core.deliver(Mail(sender, performative, content), None if scheduler.running else scheduler.time())
 
     @is_input
     def adopt(self, name: str, args: Terms, clauses: Mapping[str, Any]) -> HostGoal:
-        return host_goals.post(self.mind, name, args, clauses)
+        return host_goals.post(self.core, name, args, clauses)
 
     @is_input
     def drop(self, pursuit: HostGoal) -> None:
-        host_goals.drop(self.mind, pursuit)
-        pause_and_close.take_effect(self.mind)
+        host_goals.drop(self.core, pursuit)
+        pause_and_close.take_effect(self.core)
 
     @is_input
     def finish_call(self, number: int, outcome: Outcome) -> None:
@@ -283,47 +283,47 @@ class AgentHost:
         spared = pause_and_close.spared_for(call) if self.is_pausing else ()
         call.finish(outcome)
         if spared:
-            pause_and_close.pause(self.mind, self.held, spared)
+            pause_and_close.pause(self.core, self.held, spared)
 
     @is_input
     def pause_all(self) -> None:
         self.is_pausing = True
         spared = {goal for call in self.calls.values() for goal in pause_and_close.spared_for(call)}
         pause_and_close.pause(
-            self.mind, self.held, [each for each in pause_and_close.own_pursuits(self.mind) if each not in spared]
+            self.core, self.held, [each for each in pause_and_close.own_pursuits(self.core) if each not in spared]
         )
 
     @is_input
     def resume_all(self) -> None:
         self.is_pausing = False
         for call in self.calls.values():  # the grace has run out
-            pause_and_close.pause(self.mind, self.held, pause_and_close.spared_for(call))
+            pause_and_close.pause(self.core, self.held, pause_and_close.spared_for(call))
             call.stop_waiting_for_it()
-        pause_and_close.resume_all(self.mind, self.held)
+        pause_and_close.resume_all(self.core, self.held)
 
     @is_input
     def drop_all(self) -> None:
         self.is_closed, self.is_pausing = True, False
-        pause_and_close.drop_all(self.mind)
+        pause_and_close.drop_all(self.core)
 
     @is_input
     def halt(self) -> None:
-        self.mind.halt()
+        self.core.halt()
 
 
-def _examine(mind: Member, failure: Failure) -> list[str]:
+def _examine(core: Member, failure: Failure) -> list[str]:
     from bdi.explain.why import causes
 
-    return causes(mind, failure)
+    return causes(core, failure)
 
 
-def _recompile(mind: Member, program: Program) -> None:
+def _recompile(core: Member, program: Program) -> None:
     """Nothing has run yet, so there are no goals, and each intention is still just the call for an event."""
-    if program is mind.program:
+    if program is core.program:
         return
-    mind.engine = None
-    mind.use(program)
-    for intention in mind.intentions.values():
+    core.engine = None
+    core.use(program)
+    for intention in core.intentions.values():
         event = frames.event_of(intention.frame)
         assert event is not None
         intention.frame = (program.code[event.key()], *intention.frame[1:])

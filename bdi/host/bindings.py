@@ -58,13 +58,13 @@ class HostBindings:
         return [*actions, *self.functions]
 
     def connect(self, actions: Iterable[str], keys: Iterable[str], predicates: Sequence[str], filters: bool) -> None:
-        mind = self._agent_host.mind
+        core = self._agent_host.core
         steps = {name: self._step_for(name) for name in actions}
         functions = {name: partial(self._evaluate, name) for name in {key.rpartition("/")[0] for key in keys}}
         for name in predicates:
             steps[name], functions[name] = partial(self._first_solution, name), partial(self._solve, name)
-        mind.actions, mind.functions = steps, functions
-        mind.accepts = self._accepts if filters else None
+        core.actions, core.functions = steps, functions
+        core.accepts = self._accepts if filters else None
 
     def _step_for(self, name: str) -> Action:
         body = self.body
@@ -74,20 +74,20 @@ class HostBindings:
 
     def _act(self, name: str, args: Terms) -> bool | ActionCall:
         agent_host, action = self._agent_host, self.actions[name]
-        runner, mind = agent_host.runner, agent_host.mind
+        runner, core = agent_host.runner, agent_host.core
         perform = action.perform if isinstance(action, HostAction) else _absent
         # Between two steps, the agent can take the calls that the action makes.
         was_busy, runner.is_busy = runner.is_busy, False
         try:
             outcome: Outcome | Pending = (
-                perform(args) if runner.journal is None else runner.journal.ask(mind.name, name, args, perform)
+                perform(args) if runner.journal is None else runner.journal.ask(core.name, name, args, perform)
             )
         except (KeyboardInterrupt, SystemExit):
             # If the host goes on, the step must not pass for done.
-            if mind.intention.id in mind.intentions and mind.intention.wait is None and runner.is_working:
-                mind.hold(mind.intention)
+            if core.intention.id in core.intentions and core.intention.wait is None and runner.is_working:
+                core.hold(core.intention)
                 failure = INTERRUPTED.failure(name, args, "interrupted")
-                mind.wake_to_fail(mind.intention, failure.in_doubt_about(mind.unrepeatable(name, len(args))))
+                core.wake_to_fail(core.intention, failure.in_doubt_about(core.unrepeatable(name, len(args))))
             raise
         finally:
             runner.is_busy = was_busy
@@ -97,7 +97,7 @@ class HostBindings:
             return ActionCall(agent_host, name, args, outcome)
         if outcome == FAILED:
             return False
-        if (problem := outcome.apply(mind, name, args)) is not None:
+        if (problem := outcome.apply(core, name, args)) is not None:
             raise FailedElsewhere(problem)
         return True
 
@@ -116,7 +116,7 @@ class HostBindings:
         return self._solve(name, *args)[0]
 
     def _first_solution(self, name: str, args: Terms) -> bool:
-        return any(self._agent_host.mind.unify(make_list(args), row) for row in self._solve(name, *args))
+        return any(self._agent_host.core.unify(make_list(args), row) for row in self._solve(name, *args))
 
     def _accepts(self, mail: Mail) -> Verdict:
         outcome = self._ask(_FILTER, (Atom(mail.sender), Atom(mail.performative), mail.content), self.accepts)

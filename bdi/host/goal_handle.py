@@ -70,7 +70,7 @@ class AdoptedGoal:
         from bdi.explain.why import why_adopted
 
         with self._agent_host.runner.reading(self._agent_host):
-            return why_adopted(self._agent_host.mind, self.name, self._args, self.state, self._pursuit, self._failure)
+            return why_adopted(self._agent_host.core, self.name, self._args, self.state, self._pursuit, self._failure)
 
     def drop(self) -> None:
         if (batch := open_batch(self._agent_host)) is not None:
@@ -103,28 +103,28 @@ class AdoptedGoal:
     def _post(self) -> None:
         if self._state.has_ended:
             return
-        if self._agent_host.is_closed or not self._agent_host.mind.is_alive:
+        if self._agent_host.is_closed or not self._agent_host.core.is_alive:
             self._end(State.DROPPED, None)
             return
         try:
             self._follow(self._agent_host.adopt(self.name, self._args, self._clauses))
         except Exception as error:
             self._end(State.FAILED, Failure.of(error))
-            self._agent_host.mind.report(Failure.of(error))
+            self._agent_host.core.report(Failure.of(error))
 
     def _follow(self, pursuit: HostGoal) -> None:
         self._pursuit, self._state = pursuit, State.ACTIVE
         if isinstance(pursuit, LiveGoal):
-            pursuit.followers = pursuit.followers or []
-            pursuit.followers.append(self._goal_ended)
+            pursuit.done_callbacks = pursuit.done_callbacks or []
+            pursuit.done_callbacks.append(self._goal_ended)
         else:
-            pursuit.followers += (self._intention_ended,)
+            pursuit.done_callbacks += (self._intention_ended,)
 
     def _goal_ended(self, goal: LiveGoal) -> None:
         self._end(goal.state, goal.failure)
 
     def _intention_ended(self, intention: Intention, failure: Failure | None) -> None:
-        if intention.was_dropped or not self._agent_host.mind.is_alive:
+        if intention.was_dropped or not self._agent_host.core.is_alive:
             self._end(State.DROPPED, None)
         else:
             self._end(State.ACHIEVED if failure is None else State.FAILED, failure)
@@ -162,7 +162,7 @@ class AdoptedGoal:
         if isinstance(pursuit, LiveGoal) and any(
             each is not self and each._clauses is not _SEEN for each in _handles(pursuit)
         ):
-            pursuit.followers = [each for each in pursuit.followers if each != self._goal_ended]
+            pursuit.done_callbacks = [each for each in pursuit.done_callbacks if each != self._goal_ended]
         else:
             self._drop()
 
@@ -172,16 +172,16 @@ _SEEN: Mapping[str, Any] = {}
 
 
 def live_goals(agent_host: AgentHost) -> list[AdoptedGoal]:
-    mind = agent_host.mind
-    managed: list[HostGoal] = [*mind.engine.goals()] if mind.engine else []
-    plain = [each for each in own_pursuits(mind) if isinstance(each, Intention)]
+    core = agent_host.core
+    managed: list[HostGoal] = [*core.engine.goals()] if core.engine else []
+    plain = [each for each in own_pursuits(core) if isinstance(each, Intention)]
     posted = [handle for pursuit in managed + plain if (handle := _handle_on(agent_host, pursuit)) is not None]
     return posted + _unposted(agent_host)
 
 
 def unfinished_handles(agent_host: AgentHost) -> list[AdoptedGoal]:
-    mind = agent_host.mind
-    pursuits: list[HostGoal] = [*(mind.engine.goals() if mind.engine else ()), *mind.intentions.values()]
+    core = agent_host.core
+    pursuits: list[HostGoal] = [*(core.engine.goals() if core.engine else ()), *core.intentions.values()]
     return [handle for pursuit in pursuits for handle in _handles(pursuit)] + _unposted(agent_host)
 
 
@@ -191,7 +191,7 @@ def _unposted(agent_host: AgentHost) -> list[AdoptedGoal]:
 
 
 def _handles(pursuit: HostGoal) -> list[AdoptedGoal]:
-    owners = [getattr(follower, "__self__", None) for follower in pursuit.followers]
+    owners = [getattr(callback, "__self__", None) for callback in pursuit.done_callbacks]
     return [owner for owner in owners if isinstance(owner, AdoptedGoal)]
 
 

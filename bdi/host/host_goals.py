@@ -31,23 +31,23 @@ _ADOPTABLE = READERS["goal"].keys() - {"for", "when", "maintain", "every"}
 _BY_HOST = Reason("dropped_by_host")
 
 
-def post(mind: Reasoner, name: str, args: Terms, clauses: Mapping[str, Any]) -> HostGoal:
+def post(core: Reasoner, name: str, args: Terms, clauses: Mapping[str, Any]) -> HostGoal:
     key = f"+!{name}/{len(args)}"
-    if key not in mind.program.managed and not clauses:
-        return mind.start((mind.code[key], BOTTOM, SELF, *args))
+    if key not in core.program.managed and not clauses:
+        return core.start((core.code[key], BOTTOM, SELF, *args))
     amounts, amendments = read_goal_clauses(clauses)
-    engine = mind.lifecycle()
-    spec, values = engine.specs.choose(mind, key, args)
+    engine = core.lifecycle()
+    spec, values = engine.specs.choose(core, key, args)
     if amendments or (amounts and not spec.waits):
         spec = engine.specs.amended(spec, amendments)
     return engine.subgoals.post(spec, values, args, SELF, amounts)
 
 
-def drop(mind: Reasoner, pursuit: HostGoal) -> None:
+def drop(core: Reasoner, pursuit: HostGoal) -> None:
     if isinstance(pursuit, LiveGoal):
-        mind.lifecycle().send(GoalMessage("DELETE", pursuit, _BY_HOST, DROPPED))
+        core.lifecycle().send(GoalMessage("DELETE", pursuit, _BY_HOST, DROPPED))
     else:
-        intention_control.drop(mind, pursuit)
+        intention_control.drop(core, pursuit)
 
 
 def check_clauses(program: Program, clauses: Mapping[str, Any], supplied: Collection[str]) -> None:

@@ -30,50 +30,50 @@ def spared_for(call: ActionCall) -> list[LiveGoal]:
     return [goal for goal in goals if goal.is_independent and would_end]
 
 
-def pause(mind: Reasoner, held: dict[HostGoal, None], pausing: Iterable[HostGoal]) -> None:
+def pause(core: Reasoner, held: dict[HostGoal, None], pausing: Iterable[HostGoal]) -> None:
     """Pause these goals and intentions, and add them to `held`. No goal is generated from now on."""
-    _stop_generating(mind)
+    _stop_generating(core)
     for pursuit in pausing:
         if isinstance(pursuit, Intention):
             if pursuit not in held:
                 held[pursuit] = None
-                mind.pause(pursuit)
+                core.pause(pursuit)
         elif not pursuit.is_held:
             held[pursuit] = None
             pursuit.is_held = True
-            mind.lifecycle().send(GoalMessage("REVIEW", pursuit, _PAUSED))
-    take_effect(mind)
+            core.lifecycle().send(GoalMessage("REVIEW", pursuit, _PAUSED))
+    take_effect(core)
 
 
-def resume_all(mind: Reasoner, held: dict[HostGoal, None]) -> None:
+def resume_all(core: Reasoner, held: dict[HostGoal, None]) -> None:
     """Nothing goes on until the next cycle, so this is done as soon as the pause is complete, and leaves no mark."""
     for pursuit in held:
         if isinstance(pursuit, LiveGoal):
             pursuit.is_held = False
-            mind.lifecycle().send(GoalMessage("REVIEW", pursuit, _RESUMED))
+            core.lifecycle().send(GoalMessage("REVIEW", pursuit, _RESUMED))
         elif not pursuit.has_ended:
-            mind.resume(pursuit)
+            core.resume(pursuit)
     held.clear()
-    if mind.engine is not None:
-        mind.engine.generator.is_paused = False
-        mind.stir()
+    if core.engine is not None:
+        core.engine.generator.is_paused = False
+        core.mark_dirty()
 
 
-def drop_all(mind: Member) -> None:
-    _stop_generating(mind)
+def drop_all(core: Member) -> None:
+    _stop_generating(core)
     # A handler may be waiting for an answer, or a partner for the word that this agent has stopped.
-    mind.mailbox[:] = [mail for mail in mind.mailbox if mail.in_reply_to or mail.performative in STOPPING]
-    for pursuit in own_pursuits(mind):
-        host_goals.drop(mind, pursuit)
-    take_effect(mind)
+    core.mailbox[:] = [mail for mail in core.mailbox if mail.in_reply_to or mail.performative in STOPPING]
+    for pursuit in own_pursuits(core):
+        host_goals.drop(core, pursuit)
+    take_effect(core)
 
 
-def own_pursuits(mind: Reasoner) -> list[HostGoal]:
+def own_pursuits(core: Reasoner) -> list[HostGoal]:
     """What the agent does for its own sake: no subgoal, and no handler."""
-    goals = [goal for goal in mind.engine.goals() if goal.is_independent] if mind.engine else []
+    goals = [goal for goal in core.engine.goals() if goal.is_independent] if core.engine else []
     intentions = [
         intention
-        for intention in mind.intentions.values()
+        for intention in core.intentions.values()
         if intention.owner is None
         and intention.turns_left is None
         and not (intention.wait and intention.wait.is_stand_in)
@@ -81,24 +81,24 @@ def own_pursuits(mind: Reasoner) -> list[HostGoal]:
     return [*goals, *intentions]
 
 
-def newest_intention(mind: Reasoner) -> int:
-    return next(reversed(mind.intentions), 0)
+def newest_intention(core: Reasoner) -> int:
+    return next(reversed(core.intentions), 0)
 
 
-def has_begun_more(mind: Member, since: int) -> bool:
+def has_begun_more(core: Member, since: int) -> bool:
     """Whether it may have a goal or an intention that it did not have when that was its newest."""
-    return newest_intention(mind) > since or bool(mind.mailbox or (mind.engine and mind.engine.messages))
+    return newest_intention(core) > since or bool(core.mailbox or (core.engine and core.engine.messages))
 
 
-def is_running_handlers(mind: Reasoner) -> bool:
-    return any(intention.turns_left is not None for intention in mind.intentions.values())
+def is_running_handlers(core: Reasoner) -> bool:
+    return any(intention.turns_left is not None for intention in core.intentions.values())
 
 
-def _stop_generating(mind: Reasoner) -> None:
-    if mind.engine is not None:
-        mind.engine.generator.is_paused = True
+def _stop_generating(core: Reasoner) -> None:
+    if core.engine is not None:
+        core.engine.generator.is_paused = True
 
 
-def take_effect(mind: Reasoner) -> None:
-    if mind.engine is not None:
-        mind.engine.manager.drain()
+def take_effect(core: Reasoner) -> None:
+    if core.engine is not None:
+        core.engine.manager.drain()

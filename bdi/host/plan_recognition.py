@@ -140,7 +140,7 @@ def recognise(
         raise TypeError("observed and goals are lists; put a single one in brackets")
     if isinstance(library, Agent):
         with library._agent_host.runner.reading(library._agent_host):
-            grammar = library.mind.program.shared[Grammar]
+            grammar = library.core.program.shared[Grammar]
     else:
         grammar = program_for(library if isinstance(library, Library) else load(library), frozenset()).shared[Grammar]
     priors = goals if goals is None or isinstance(goals, Mapping) else dict.fromkeys(goals, 1.0)

@@ -26,26 +26,26 @@ class QueryError(Exception):
     """A condition could not be worked out, as when it divides by zero or calls a function that raises."""
 
 
-def solutions(mind: Knowledge, condition: str, values: Mapping[str, Any]) -> list[dict[str, Any]]:
-    names, every, _ = _compiled(mind.program, condition, tuple(values))
-    rows = _evaluated(lambda *args: list(every(*args)), mind, condition, values)
+def solutions(core: Knowledge, condition: str, values: Mapping[str, Any]) -> list[dict[str, Any]]:
+    names, every, _ = _compiled(core.program, condition, tuple(values))
+    rows = _evaluated(lambda *args: list(every(*args)), core, condition, values)
     return [dict(zip(names, map(to_python, row), strict=True)) for row in rows]
 
 
-def holds(mind: Knowledge, condition: str, values: Mapping[str, Any]) -> bool:
-    _, _, first = _compiled(mind.program, condition, tuple(values))
-    return _evaluated(first, mind, condition, values) is not None
+def holds(core: Knowledge, condition: str, values: Mapping[str, Any]) -> bool:
+    _, _, first = _compiled(core.program, condition, tuple(values))
+    return _evaluated(first, core, condition, values) is not None
 
 
-def _evaluated(code: Callable[..., Result], mind: Knowledge, condition: str, values: Mapping[str, Any]) -> Result:
-    mark = len(mind.trail)
+def _evaluated(code: Callable[..., Result], core: Knowledge, condition: str, values: Mapping[str, Any]) -> Result:
+    mark = len(core.trail)
     try:
-        return code(mind, *map(to_term, values.values()))
+        return code(core, *map(to_term, values.values()))
     except Exception as error:
         failure = error.failure if isinstance(error, FailedElsewhere) else Failure.of(error)
         raise QueryError(f"{failure.message}, in the query {condition}") from failure.exception
     finally:
-        undo(mind.trail, mark)
+        undo(core.trail, mark)
 
 
 @lru_cache(1024)

@@ -57,7 +57,7 @@ def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
         with runner.working():
             runner.journal, system.scheduler.clock = recorder, recorder.clock
             for agent in system.agents.values():
-                recorder.note(agent.name, "join", (agent.library, agent.mind.seed))
+                recorder.note(agent.name, "join", (agent.library, agent.core.seed))
             system.subscribe(writer)
         try:
             yield

@@ -232,11 +232,11 @@ class _Replay(io.TextIOBase):
             INPUTS[name](agent_host, *self._in_this_run(name, agent_host, args))
 
     def _in_this_run(self, name: str, agent_host: AgentHost, args: tuple[Any, ...]) -> tuple[Any, ...]:
-        mind = agent_host.mind
+        core = agent_host.core
         if name == "drop":
             kind, number = args[0]
             return (
-                ({goal.id: goal for goal in mind.lifecycle().goals()} if kind == "goal" else mind.intentions)[number],
+                ({goal.id: goal for goal in core.lifecycle().goals()} if kind == "goal" else core.intentions)[number],
             )
         if name == "configure" and (other := self._libraries.get(agent_host.name)) is not None:
             in_python = args[0].plans[len(self._joined[agent_host.name].plans) :]
@@ -265,7 +265,7 @@ class _Replay(io.TextIOBase):
 
     def _place(self, agent: str) -> str:
         """Of the step that the agent took last, if its plan has not ended."""
-        member = self._system.society.members.get(agent)
+        member = self._system.registry.members.get(agent)
         sites = map(frames.site_of, frames.stack(member.intention.frame)) if member else ()
         return next((f" ({site.file}:{site.line})" for site in sites if site and site.line), "")
 

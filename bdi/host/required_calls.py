@@ -71,5 +71,5 @@ def _with_predicates(program: Program, names: frozenset[str]) -> Program:
     return Program(program.library, catalogue, vocabulary.host_functions)
 
 
-def _search(name: str, mind: Knowledge, *args: Term) -> Iterator[None]:
-    return unify_each(make_list(args), mind.functions[name](*args), mind.trail)
+def _search(name: str, core: Knowledge, *args: Term) -> Iterator[None]:
+    return unify_each(make_list(args), core.functions[name](*args), core.trail)

@@ -23,8 +23,8 @@ class Holdings:
     """Made before a restore, which replaces an agent's collections and never changes one."""
 
     def __init__(self, agent_host: AgentHost) -> None:
-        self._mind = mind = agent_host.mind
-        self._beliefs, self._mail = mind.beliefs, list(mind.mailbox)
+        self._core = core = agent_host.core
+        self._beliefs, self._mail = core.beliefs, list(core.mailbox)
         self._is_untouched, self._had_started = not agent_host.has_beliefs, agent_host.has_started
         self.handles = unfinished_handles(agent_host)
 
@@ -47,12 +47,12 @@ class Holdings:
     def _returned_beliefs(self) -> list[tuple[str, Terms]]:
         if self._is_untouched or self._had_started:
             return []
-        initial = [(fact.key, fact.args) for fact in self._mind.program.facts if fact.args is not None]
+        initial = [(fact.key, fact.args) for fact in self._core.program.facts if fact.args is not None]
         gone = [(key, args) for key, args in initial if self._beliefs[key].find(args) is None]
         return [each for each in gone if self._is_believed(*each)]
 
     def _is_believed(self, key: str, args: Terms) -> bool:
-        relation = self._mind.beliefs.get(key)
+        relation = self._core.beliefs.get(key)
         return relation is not None and relation.find(args) is not None
 
 

@@ -49,9 +49,9 @@ class _Stopping:
 
 
 class Runner:
-    def __init__(self, society: AgentRegistry, clock: Clock, simulation: Simulation | None, most_pending: int) -> None:
-        self.society = society
-        self.scheduler = society.scheduler
+    def __init__(self, registry: AgentRegistry, clock: Clock, simulation: Simulation | None, most_pending: int) -> None:
+        self.registry = registry
+        self.scheduler = registry.scheduler
         self.clock = clock
         self.simulation = simulation
         self.most_pending = most_pending
@@ -240,7 +240,7 @@ class Runner:
 
     def start_newcomers(self) -> None:
         while self.unstarted:
-            if not (agent_host := self.unstarted[0]).is_closed and agent_host.mind.is_alive:
+            if not (agent_host := self.unstarted[0]).is_closed and agent_host.core.is_alive:
                 agent_host.start()
             self.unstarted.popleft()
 
@@ -260,12 +260,12 @@ class Runner:
         grace_ends = time.monotonic() + grace
         self.grace_ends = min(self.grace_ends, grace_ends) if self.stopping else grace_ends
         for agent_host in agent_hosts:
-            if agent_host.mind.is_alive:
+            if agent_host.core.is_alive:
                 self.stopping[agent_host] = closes or self.stopping.get(agent_host, False)
-                self._stops[agent_host.mind] = _Stopping(agent_host, grace_ends)
-                self._to_check[agent_host.mind] = None
+                self._stops[agent_host.core] = _Stopping(agent_host, grace_ends)
+                self._to_check[agent_host.core] = None
             elif closes:
-                agent_host.mind.halt()  # a snapshot of version 1 can have agents that were closed
+                agent_host.core.halt()  # a snapshot of version 1 can have agents that were closed
             if closes:
                 agent_host.is_closed = True
                 for goal in agent_host.waiting_goals:
@@ -278,12 +278,12 @@ class Runner:
         self.free_loop_if_ended()
 
     def is_settled(self, agent_host: AgentHost) -> bool:
-        is_late = time.monotonic() >= self._stops[agent_host.mind].grace_ends
-        return is_late or not (agent_host.calls or is_running_handlers(agent_host.mind))
+        is_late = time.monotonic() >= self._stops[agent_host.core].grace_ends
+        return is_late or not (agent_host.calls or is_running_handlers(agent_host.core))
 
     def free_loop_if_ended(self) -> None:
         """Close the event loop of the async actions, once there will be no more of them."""
-        if self.ends_when_empty and not self.society.members and self.has_workers and not self.workers.own_tasks:
+        if self.ends_when_empty and not self.registry.members and self.has_workers and not self.workers.own_tasks:
             self.workers.close_loop()
 
     def end_pause(self) -> None:
@@ -294,25 +294,25 @@ class Runner:
     def _mend_queues(self) -> None:
         """A round that was cut short leaves agents and intentions that think they are in line for the next."""
         awake = set(map(id, self.scheduler.awake))
-        for member in self.society.members.values():
+        for member in self.registry.members.values():
             in_line = {*member.runnable, *member.locked_out}
             member.runnable += [each for each in member.intentions.values() if each.is_queued and each not in in_line]
             if id(member) not in awake:
                 member.is_awake = False
-                member.stir()
+                member.mark_dirty()
 
     def _go_on_stopping(self, awake: Iterable[object]) -> None:
         """Pause or drop what these agents have begun, and halt those that are closed. The rest have not changed."""
-        minds, self._to_check = self._to_check | dict.fromkeys(awake), {}
+        cores, self._to_check = self._to_check | dict.fromkeys(awake), {}
         if (now := time.monotonic()) >= self.grace_ends:
-            minds |= dict.fromkeys(self._stops)
+            cores |= dict.fromkeys(self._stops)
             ends = (stop.grace_ends for stop in self._stops.values() if stop.grace_ends > now)
             self.grace_ends = min(ends, default=math.inf)
-        for stop in filter(None, map(self._stops.get, minds)):
-            agent_host, mind, closes = stop.agent_host, stop.agent_host.mind, self.stopping[stop.agent_host]
-            if stop.swept is None or has_begun_more(mind, stop.swept):
+        for stop in filter(None, map(self._stops.get, cores)):
+            agent_host, core, closes = stop.agent_host, stop.agent_host.core, self.stopping[stop.agent_host]
+            if stop.swept is None or has_begun_more(core, stop.swept):
                 (agent_host.drop_all if closes else agent_host.pause_all)()
-                stop.swept = newest_intention(mind)
+                stop.swept = newest_intention(core)
             if closes and self.is_settled(agent_host):
                 self._stop_waiting_for(agent_host)
                 agent_host.halt()
@@ -321,18 +321,18 @@ class Runner:
 
     def _check_later(self, stop: _Stopping) -> None:
         """Look at a closing agent again when an action or a handler may have ended. Neither need wake the agent."""
-        mind = stop.agent_host.mind
+        core = stop.agent_host.core
         if stop.agent_host.calls:
-            self._to_check[mind] = None
+            self._to_check[core] = None
         elif stop.handler is None or stop.handler.has_ended:
-            stop.handler = next(each for each in mind.intentions.values() if each.turns_left is not None)
-            stop.handler.followers += (lambda *_: self._to_check.setdefault(mind),)
+            stop.handler = next(each for each in core.intentions.values() if each.turns_left is not None)
+            stop.handler.done_callbacks += (lambda *_: self._to_check.setdefault(core),)
 
     def _stop_waiting_for(self, agent_host: AgentHost) -> None:
-        del self.stopping[agent_host], self._stops[agent_host.mind]
-        self._to_check.pop(agent_host.mind, None)
+        del self.stopping[agent_host], self._stops[agent_host.core]
+        self._to_check.pop(agent_host.core, None)
         late = [call.describe() for call in agent_host.calls.values()]
-        if late := late or ["a handler"] * is_running_handlers(agent_host.mind):
+        if late := late or ["a handler"] * is_running_handlers(agent_host.core):
             logger.warning("[%s] stopped without waiting any longer for %s", agent_host.name, ", ".join(late[:5]))
 
     def read_inbox(self) -> None:

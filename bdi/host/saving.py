@@ -33,7 +33,7 @@ def snapshot(system: System) -> str:
         if _is_closed_for_good(system):
             raise SnapshotError("the agents have been closed, so there is nothing to save; save before closing")
         system._runner.take_in()
-        return snapshots.snapshot(system.society)
+        return snapshots.snapshot(system.registry)
 
 
 def restore(system: System, data: str | bytes) -> list[str]:
@@ -42,7 +42,7 @@ def restore(system: System, data: str | bytes) -> list[str]:
         raise TypeError(snapshots.NOT_A_PATH)
     with _between_cycles(system):
         _make_ready(system)
-        found = snapshots.opened(system.society, data)
+        found = snapshots.opened(system.registry, data)
         before = {agent_host.name: Holdings(agent_host) for agent_host in system._agent_hosts()}
         _require_no_bystander(system, found)
         if runner.journal is not None:
@@ -50,8 +50,8 @@ def restore(system: System, data: str | bytes) -> list[str]:
             snapshots.catch_up(system.clock, found)
             runner.journal.note("", "restore", (data if isinstance(data, str) else data.decode(errors="replace"),))
         with _traced_afresh(system):
-            members, mended = snapshots.restore(system.society, found, partial(_require_actions, system))
-        system.society.rebuild_indexes()
+            members, mended = snapshots.restore(system.registry, found, partial(_require_actions, system))
+        system.registry.rebuild_indexes()
         for member in members:
             agent_host = system.agents[member.name]._agent_host
             agent_host.has_beliefs = agent_host.has_started = True
@@ -78,14 +78,14 @@ def _make_ready(system: System) -> None:
     for agent_host in system._agent_hosts():
         agent_host.configure_if_stale()
         if not agent_host.has_started:
-            require_answers(agent_host.mind.program, agent_host.bindings.actions)
+            require_answers(agent_host.core.program, agent_host.bindings.actions)
 
 
 def _require_no_bystander(system: System, found: snapshots.Opened) -> None:
     """A restore replaces all of the system's timers, so one that it leaves out would never wake."""
     names = set(found.names)
     for agent_host in system._agent_hosts():
-        if agent_host.name not in names and agent_host.mind.made_from is None and agent_host.has_started:
+        if agent_host.name not in names and agent_host.core.made_from is None and agent_host.has_started:
             raise SnapshotError(
                 f"{agent_host.name} has begun to run, and is not in the snapshot; restore first, or add it afterwards"
             )
@@ -128,7 +128,7 @@ def _traced_afresh(system: System) -> Iterator[None]:
     """A trace has an agent's state as changes to it, so it ends the old agent and starts on the restored one."""
 
     def let_go() -> dict[str, TraceWriter]:
-        tracers = {name: each.tracer for name, each in system.society.members.items() if each.tracer is not None}
+        tracers = {name: each.tracer for name, each in system.registry.members.items() if each.tracer is not None}
         for tracer in tracers.values():
             tracer.writer.unfollow(tracer)
         return {name: tracer.writer for name, tracer in tracers.items()}
@@ -138,7 +138,7 @@ def _traced_afresh(system: System) -> Iterator[None]:
         yield
     finally:
         writers |= let_go()  # of the agents that the restore made
-        for name, member in system.society.members.items():
+        for name, member in system.registry.members.items():
             if name in writers:
                 writers[name].follow(member)
 
@@ -147,7 +147,7 @@ def system_of(agent: Agent) -> System:
     """An agent's snapshot is its system's, which may also have the agents that its plans created."""
     if agent._agent_host.is_closed:
         raise SnapshotError(f"{agent.name} has been closed; save before closing, and restore into a new agent")
-    others = [each.name for each in agent.system.agents.values() if each is not agent and each.mind.made_from is None]
+    others = [each.name for each in agent.system.agents.values() if each is not agent and each.core.made_from is None]
     if others:
         raise SnapshotError(f"{agent.name} shares its system with {others[0]}, so use the System's own method")
     return agent.system

@@ -142,12 +142,12 @@ class WorldAction(Wait):
 
     def _done(self, outcome: bool | Exception) -> None:
         if outcome is True:
-            self.mind.wake(self.intention)
+            self.core.wake(self.intention)
             return
         error = outcome if isinstance(outcome, Exception) else None
         what = "failed" if error is None else f"raised {type(error).__name__}: {error}"
         failure = Failure("action_failed", f"{show(self.step())} {what}", code=self.step(), exception=error)
-        self.mind.wake_to_fail(self.intention, failure)
+        self.core.wake_to_fail(self.intention, failure)
 
 
 def raise_errors(outcome: bool | Exception) -> None:

@@ -71,8 +71,8 @@ class System:
         """Where `.create_agent` looks for a file that is not beside its creator's."""
         self.scheduler = Scheduler(self.clock)
         self.scheduler.steps = None if self.simulation is None else self.simulation.on_step
-        self.society = AgentRegistry(self.scheduler, performatives.read, self._create_agent, self._forget_agent)
-        self._runner = Runner(self.society, self.clock, self.simulation, max_pending)
+        self.registry = AgentRegistry(self.scheduler, performatives.read, self._create_agent, self._forget_agent)
+        self._runner = Runner(self.registry, self.clock, self.simulation, max_pending)
         self._subscribers: tuple[Subscriber, ...] = ()
         self._hosting: AsyncioRunner | None = None
         self._is_closed = False
@@ -141,7 +141,7 @@ class System:
         from bdi.snapshots.fingerprint import fingerprint
 
         with self._runner.reading(*self._agent_hosts()):
-            return fingerprint(self.society)
+            return fingerprint(self.registry)
 
     def close(self) -> None:
         """Drop every goal, and run `cleanup`. If something is running the agents, this returns at once."""
@@ -184,7 +184,7 @@ class System:
         from bdi.host.asyncio_runner import AsyncioRunner, import_ahead
 
         if self._hosting is None:
-            await import_ahead(any(each.mind.program.managed or each.library.resources for each in self._agent_hosts()))
+            await import_ahead(any(each.core.program.managed or each.library.resources for each in self._agent_hosts()))
         if self._hosting is None or self._runner.thread != threading.get_ident():
             self._hosting = AsyncioRunner(self._runner, self.close)
         elif not self._hosting.users:
@@ -221,7 +221,7 @@ class System:
     def _trace(self, agent: Agent, writer: Any) -> None:
         if self._kept_trace is not None and writer is not self._kept_trace.writer:
             self._kept_trace.give_way()
-        writer.follow(agent.mind)
+        writer.follow(agent.core)
         if self.simulation is not None:
             from bdi.host.world_pictures import draw_into
 
@@ -248,12 +248,12 @@ class System:
         if runner.thread is None and not (runner.is_working or runner.is_busy):
             runner.submit(self._begin_closing, agent_hosts)
             runner.halt_settled()
-            if not any(agent_host.mind.is_alive for agent_host in agent_hosts):  # so the other agents need not be run
+            if not any(agent_host.core.is_alive for agent_host in agent_hosts):  # so the other agents need not be run
                 return
         async with self:
             assert self._hosting is not None
             self._close(agent_hosts)
-            await self._hosting.until(lambda: not any(agent_host.mind.is_alive for agent_host in agent_hosts))
+            await self._hosting.until(lambda: not any(agent_host.core.is_alive for agent_host in agent_hosts))
 
     def _begin_closing(self, agent_hosts: Iterable[AgentHost]) -> None:
         if self.scheduler.is_stopped:  # one agent's `cleanup` can't run unless the others are closed too
@@ -271,16 +271,16 @@ class System:
             if agent.name in self.agents:
                 raise ValueError(f"there is an agent named {agent.name} already")
             if self._runner.journal is not None and not self._runner.is_muted:
-                self._runner.journal.note(agent.name, "join", (agent.library, agent.mind.seed))
+                self._runner.journal.note(agent.name, "join", (agent.library, agent.core.seed))
             if self.simulation is not None:
                 agent._agent_host.enter_world()
             self.agents[agent.name] = agent
-            self.society.members[agent.name] = agent.mind
+            self.registry.members[agent.name] = agent.core
             self._runner.unstarted.append(agent._agent_host)
             self._is_closed = False
             if not self._runner.is_muted:
                 self._runner.ends_when_empty = False
-                if not self.society.departed:
+                if not self.registry.departed:
                     self._first_names.add(agent.name)
         if self._kept_trace is not None and self._kept_trace.writer.is_open:
             self._trace(agent, self._kept_trace.writer)
@@ -302,16 +302,16 @@ class System:
             try:
                 child.start_as_child_of(parent._agent_host)
             except LoadError:
-                self.society.remove(child.mind)
+                self.registry.remove(child.core)
                 raise
 
     def _forget_agent(self, name: str) -> None:
         del self.agents[name]
         if self.simulation is not None:
             del self.simulation.bodies[name]
-        if len(departed := self.society.departed) > 2 * (len(self._first_names) + MAX_DEPARTED):
+        if len(departed := self.registry.departed) > 2 * (len(self._first_names) + MAX_DEPARTED):
             first = dict.fromkeys([each for each in departed if each in self._first_names])
-            self.society.departed = [*first, *departed[-MAX_DEPARTED:]]
+            self.registry.departed = [*first, *departed[-MAX_DEPARTED:]]
 
 
 def _is_in_a_notebook() -> bool:

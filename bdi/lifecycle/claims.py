@@ -91,9 +91,9 @@ class Exclusions:
                 capacity = queries.first(*match_inputs(resource.head.args), [resource.capacity])
                 self.capacities.setdefault(f"resource {resource.head.key}", []).append((resource, capacity))
 
-    def capacity(self, mind: Any, claim: Claim) -> int:
+    def capacity(self, core: Any, claim: Claim) -> int:
         for resource, evaluate in self.capacities.get(claim[0], ()):
-            if (result := evaluate(mind, *claim[1])) is not None:
+            if (result := evaluate(core, *claim[1])) is not None:
                 if isinstance(result[0], NUMBERS) and 1 <= result[0] < math.inf:
                     return int(result[0])
                 message = out_of_range("capacity", show(result[0]), Resource.RANGES["capacity"])
@@ -105,15 +105,15 @@ class Exclusions:
         capacities = [resource.capacity for resource, _ in self.capacities.get(topic, ())]
         return topic in self.pairs or not all(isinstance(capacity, Number) for capacity in capacities)
 
-    def check(self, mind: Any, wants: Iterable[Want]) -> None:
+    def check(self, core: Any, wants: Iterable[Want]) -> None:
         """Raise now, for the goal that wants these, any error that the filter would meet with them."""
         for claim, role in wants:
             if role is _USED and claim[1] and not all(map(is_ground, claim[1])):
                 raise TermError(f"the resource {label_of(claim)} has an argument with no value")
             if claim[0] in self.capacities:
-                self.capacity(mind, claim)
+                self.capacity(core, claim)
             for _, excluded in self.pairs.get(claim[0], ()):
-                excluded(mind, *claim[1])
+                excluded(core, *claim[1])
 
     def opposites(self, topic: str) -> tuple[str, ...]:
         """The topics that deny this one, for the same arguments."""
@@ -126,8 +126,8 @@ class Exclusions:
 class Claims(Generic[Holder]):
     """Edges run from waiters to claims, and from claims to holders. The latter say if it is `only_kept`."""
 
-    def __init__(self, mind: Any, exclusions: Exclusions) -> None:
-        self._mind = mind
+    def __init__(self, core: Any, exclusions: Exclusions) -> None:
+        self._core = core
         self._exclusions = exclusions
         self._after = self._before = _NO_EDGES
         # The held claims again, indexed as beliefs are, so that a pattern finds its matches without a scan.
@@ -219,7 +219,7 @@ class Claims(Generic[Holder]):
             if other in held:
                 yield from self._matching(other, args)
         for other, excluded in exclusions.pairs.get(topic, ()):
-            if other in held and (pattern := excluded(self._mind, *args)) is not None:
+            if other in held and (pattern := excluded(self._core, *args)) is not None:
                 yield from self._matching(other, pattern)
         if topic in exclusions.singles and topic in held:
             keys, is_plain = exclusions.singles[topic], LOOSE.isdisjoint(map(type, args))

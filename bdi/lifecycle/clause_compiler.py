@@ -44,12 +44,12 @@ class Clauses:
         fixed = {field: node.value for field, node in nodes.items() if isinstance(node, Number)}
         computed: dict[str, Any] = {field: node for field, node in nodes.items() if field not in fixed}
         if not computed:
-            return lambda _mind, _values: fixed
+            return lambda _core, _values: fixed
         self.are_fixed = False
         evaluate = self.queries.first(None, self._inputs, list(computed.values()))
 
-        def amounts(mind: Any, values: Terms) -> Mapping[str, float]:
-            results = zip(computed, evaluate(mind, *values) or (), strict=True)
+        def amounts(core: Any, values: Terms) -> Mapping[str, float]:
+            results = zip(computed, evaluate(core, *values) or (), strict=True)
             return fixed | {field: self.checked(field, result) for field, result in results}
 
         return amounts
@@ -61,8 +61,8 @@ class Clauses:
             return None
         evaluate = self.queries.first(estimate.condition, self._inputs, [estimate.value])
 
-        def read(mind: Any, values: Terms) -> float:
-            result = evaluate(mind, *values)
+        def read(core: Any, values: Terms) -> float:
+            result = evaluate(core, *values)
             return 0 if result is None else self.checked(field, result[0])
 
         return read
@@ -92,13 +92,13 @@ class Clauses:
         args = [arg for _, literal, _ in entries for arg in literal.args]
         if not args:
             fixed = tuple([(claim_of(kind, literal.key, ()), role) for kind, literal, role in entries])
-            return lambda _mind, _values: fixed
+            return lambda _core, _values: fixed
         self.are_fixed = False
         evaluate = self.queries.first(None, self._inputs, args)
         shapes = [(claim_of(kind, literal.key, ())[0], len(literal.args), role) for kind, literal, role in entries]
 
-        def wants(mind: Any, values: Terms) -> tuple[Want, ...]:
-            flat, start, found = evaluate(mind, *values) or (), 0, []
+        def wants(core: Any, values: Terms) -> tuple[Want, ...]:
+            flat, start, found = evaluate(core, *values) or (), 0, []
             for topic, arity, role in shapes:
                 found.append(((topic, flat[start : start + arity]), role))
                 start += arity

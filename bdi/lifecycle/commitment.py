@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 class Commitment:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.weighed: WorkSet[LiveMotive] = WorkSet(engine.mind)
-        self.stale: WorkSet[LiveMotive] = WorkSet(engine.mind)
+        self.weighed: WorkSet[LiveMotive] = WorkSet(engine.core)
+        self.stale: WorkSet[LiveMotive] = WorkSet(engine.core)
         """Motives whose `reconsider` may have gained a solution."""
 
     def begin(self, goal: LiveGoal) -> None:
@@ -63,7 +63,7 @@ class Commitment:
         motive.is_committed = False
         self.weighed[motive] = None
         self._engine.scheduler.prevented.open_for_motive(goal)
-        self._engine.mind.stir()
+        self._engine.core.mark_dirty()
 
     def _conclude(self, goal: LiveGoal, motive: LiveMotive) -> None:
         handlers = self._engine.handlers
@@ -85,7 +85,7 @@ class Commitment:
             return False
         motive.cues_watch = motive.cues_watch or Watch(motive, self.stale.mark)
         before = motive.cues
-        motive.cues = frozenset(self._engine.mind.observe(motive.cues_watch, reconsider, *_values(goal, motive)))
+        motive.cues = frozenset(self._engine.core.observe(motive.cues_watch, reconsider, *_values(goal, motive)))
         return not motive.cues <= before
 
 

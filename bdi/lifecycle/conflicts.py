@@ -39,10 +39,10 @@ class Candidate(NamedTuple):
 
 
 class Conflicts:
-    def __init__(self, mind: Any, exclusions: Exclusions) -> None:
-        self._mind = mind
+    def __init__(self, core: Any, exclusions: Exclusions) -> None:
+        self._core = core
         self._exclusions = exclusions
-        self.claims: Claims[LiveGoal] = Claims(mind, exclusions)
+        self.claims: Claims[LiveGoal] = Claims(core, exclusions)
 
     def survey(self, goal: LiveGoal) -> tuple[Option | None, float, list[Candidate]]:
         """The best option that has no blocker, and its net utility. If there is none: what blocks each option.
@@ -107,7 +107,7 @@ class Conflicts:
         claim, role = want
         if role is Role.AIM:
             return None if goal in holders else Contest(want, claim, list(holders), claim)
-        capacity = self._exclusions.capacity(self._mind, claim)
+        capacity = self._exclusions.capacity(self._core, claim)
         if len(holders) < capacity or (len(holders) == capacity and goal in holders):
             return None
         if goal.posters and any(above in holders for above in goal.ancestors()):

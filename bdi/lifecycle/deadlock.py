@@ -77,7 +77,7 @@ def _awaited(engine: Engine, node: Node) -> Iterator[tuple[Node, str | Waiter]]:
         if node in engine.handlers.subgoals:
             yield engine.handlers.subgoals[node], _SUBGOAL
     elif node.is_running and node.run is not None:
-        waiters = [node.run, node.run.intention, node.run.errand]
+        waiters = [node.run, node.run.intention, node.run.setup_intention]
         yield from [(child, _SUBGOAL) for child in node.children]
     elif node.state is PREVENTED or node.state is ACTIVE:
         candidates = engine.conflicts.candidates(node, are_all_needed=True)

@@ -42,15 +42,15 @@ _ENTRIES_KEPT = 1024
 class Engine:
     """Made for an agent's first managed goal."""
 
-    def __init__(self, mind: Mind) -> None:
-        self.mind = mind
-        self.specs: Specs = mind.program.shared[Specs]
+    def __init__(self, core: Mind) -> None:
+        self.core = core
+        self.specs: Specs = core.program.shared[Specs]
         self.cycles = 0
         """Goes up with each cycle and each change that is judged, and so tells which of two things came first."""
         self.is_cut = False
         """The host's time ran out in the middle of deliberating. No intention takes a turn until that is done."""
         self._left_over = 0
-        self.pace: TimeBudget | None = None
+        self.budget: TimeBudget | None = None
         self.messages: deque[Queued] = deque()
         self.queues: dict[State, dict[LiveGoal, None]] = {state: {} for state in LIVE}
         """Five of the paper's six queues. The one for Active has the goals that are running a plan."""
@@ -60,8 +60,8 @@ class Engine:
         """By topic and arguments, the goals that can be joined, or that must not be generated twice."""
         self.history: deque[Entry] = deque(maxlen=_ENTRIES_KEPT)
         """The latest moves and decisions, from which `why` answers for goals that have ended."""
-        self.conflicts = Conflicts(mind, self.specs.exclusions)
-        self.shared = SharedConditions(mind)
+        self.conflicts = Conflicts(core, self.specs.exclusions)
+        self.shared = SharedConditions(core)
 
         self.motives = MotiveUpdater(self)
         self.generator = GoalGenerator(self)
@@ -80,8 +80,8 @@ class Engine:
         self.commitment = Commitment(self)
         self._agendas: tuple[Sized, ...] = (
             *(self.shared.stale, self.plans.stale, self.messages, self.motives.stale_motives, self.motives.stale_goals),
-            *(self.monitor.alerted, self.monitor.due, self.monitor.urging),
-            *(self.execution.shaken, self.execution.may_resume, self.execution.blocked.open_lines),
+            *(self.monitor.alerted, self.monitor.due, self.monitor.dirty_urgency),
+            *(self.execution.dirty_guards, self.execution.may_resume, self.execution.blocked.open_lines),
             *(self.commitment.stale, *self.scheduler.agendas, self.commitment.weighed, self.runs.starting),
         )
 
@@ -90,26 +90,26 @@ class Engine:
         if not any(self._agendas) and not any(self.generator.agendas):
             self.cycles, self.is_cut = self.cycles + 1, False
             return False
-        if self.mind.scheduler.is_time_up is None:
+        if self.core.scheduler.is_time_up is None:
             self._run_modules(None)
-        elif not self._run_for_a_slice(self.mind.scheduler.is_time_up):
+        elif not self._run_for_a_slice(self.core.scheduler.is_time_up):
             return True
         self.cycles, self.is_cut = self.cycles + 1, False
         return self.has_work
 
     def _run_for_a_slice(self, is_time_up: Callable[[], bool]) -> bool:
-        self.pace = TimeBudget(is_time_up, max(0, self._backlog() - self._left_over) if self.is_cut else 0)
+        self.budget = TimeBudget(is_time_up, max(0, self._backlog() - self._left_over) if self.is_cut else 0)
         try:
-            self._run_modules(self.pace)
+            self._run_modules(self.budget)
         except TimeIsUp:
             self.manager.drain()
             self.is_cut, self._left_over = True, self._backlog()
             return False
         finally:
-            self.pace = None
+            self.budget = None
         return True
 
-    def _run_modules(self, pace: TimeBudget | None) -> None:
+    def _run_modules(self, budget: TimeBudget | None) -> None:
         """GM drains the queue after each."""
         messages, monitor, execution = self.messages, self.monitor, self.execution
         if messages:
@@ -117,25 +117,25 @@ class Engine:
         if self.shared.stale:
             self.shared.update()
         if self.motives.stale_motives or self.motives.stale_goals:
-            self.motives.update(pace)
+            self.motives.update(budget)
             self.manager.drain()
         if any(self.generator.agendas) and not self.generator.is_paused:
-            self.generator.generate(pace)
+            self.generator.generate(budget)
             self.manager.drain()
         if self.plans.stale:
-            self.work_through(self.plans.stale, self.plans.update, pace)
+            self.work_through(self.plans.stale, self.plans.update, budget)
             self.manager.drain()
         if monitor.alerted:
-            monitor.check_conditions(None, pace)
+            monitor.check_conditions(None, budget)
             self.manager.drain()
         if monitor.due:
-            self.work_through(monitor.due, monitor.check_times, pace)
+            self.work_through(monitor.due, monitor.check_times, budget)
             if messages:
                 self.manager.drain()
-        if monitor.urging:
-            monitor.check_urgency(pace)
+        if monitor.dirty_urgency:
+            monitor.check_urgency(budget)
             self.manager.drain()
-        if execution.shaken:
+        if execution.dirty_guards:
             execution.park()
             self.manager.drain()
         if execution.may_resume or execution.blocked.open_lines:
@@ -147,14 +147,14 @@ class Engine:
         if self.commitment.weighed:
             self.commitment.conclude()
         if self.runs.starting:
-            self.runs.launch_all(pace)
+            self.runs.launch_all(budget)
         if messages:
             self.manager.drain()
 
     def _backlog(self) -> int:
         return sum(map(len, (*self._agendas, *self.generator.agendas)))
 
-    def judge(self, acting: LiveGoal | None, pace: TimeBudget | None) -> None:
+    def judge(self, acting: LiveGoal | None, budget: TimeBudget | None) -> None:
         """Act on what one change has done to targets, `drop`, `while`, motives and `when`. Plans are chosen later.
 
         `acting` is the goal whose plan made the change. If the pace runs out, the rest is left on the agendas.
@@ -164,20 +164,20 @@ class Engine:
             self.shared.update()
         try:
             if monitor.alerted:
-                monitor.check_conditions(acting, None if acting else pace)
+                monitor.check_conditions(acting, None if acting else budget)
             if self.messages:
                 self.manager.drain()
-            if self.execution.shaken:
+            if self.execution.dirty_guards:
                 self.execution.park()
                 self.manager.drain()
             if motives.stale_motives:
-                motives.update(pace)
+                motives.update(budget)
                 self.manager.drain()
             if any(generator.agendas) and not generator.is_paused:
-                generator.generate(pace)
+                generator.generate(budget)
                 self.manager.drain()
             while monitor.alerted:
-                monitor.check_conditions(None, pace)
+                monitor.check_conditions(None, budget)
                 self.manager.drain()
         except TimeIsUp:
             self.manager.drain()
@@ -197,7 +197,7 @@ class Engine:
             self.shared.stale,
             self.monitor.alerted,
             self.monitor.due,
-            self.execution.shaken,
+            self.execution.dirty_guards,
             self.motives.stale_motives,
         )
         return any(agendas) or any(self.generator.agendas)
@@ -216,21 +216,21 @@ class Engine:
 
     def use_program(self) -> None:
         """The agent's program has gained or lost plans. Those that are running, or paused, go on."""
-        self.specs = self.specs.with_plans_of(self.mind.program)
+        self.specs = self.specs.with_plans_of(self.core.program)
         self.plans.stale |= {goal: None for goal in self.goals() if not goal.is_running}
-        self.mind.stir()
+        self.core.mark_dirty()
 
     def send(self, message: Queued) -> None:
         """From outside the cycle's own steps."""
         self.messages.append(message)
-        self.mind.stir()
+        self.core.mark_dirty()
 
     def work_through(
-        self, agenda: WorkSet[LiveGoal], work: Callable[[LiveGoal], None], pace: TimeBudget | None
+        self, agenda: WorkSet[LiveGoal], work: Callable[[LiveGoal], None], budget: TimeBudget | None
     ) -> None:
         """`attempt` the work for each live goal on the agenda, including those that are added meanwhile."""
         while agenda:
-            for goal in agenda.portion(pace):
+            for goal in agenda.portion(budget):
                 if goal.state in LIVE:
                     try:
                         work(goal)

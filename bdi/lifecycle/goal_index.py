@@ -28,30 +28,30 @@ _NO_GOAL = IndexEntry(0, literal("[no goal]"), None)
 """Stands for a change to an intention with no goal. Only the watchers whose pattern is a variable are told of it."""
 
 
-def goal_index(mind: Reasoner) -> GoalIndex:
+def goal_index(core: Reasoner) -> GoalIndex:
     """Get the agent's index, and build it if this is the first time."""
-    if not isinstance(mind.goal_index, GoalIndex):
-        mind.goal_index = GoalIndex(mind)
-    return mind.goal_index
+    if not isinstance(core.goal_index, GoalIndex):
+        core.goal_index = GoalIndex(core)
+    return core.goal_index
 
 
 class GoalIndex:
-    def __init__(self, mind: Reasoner) -> None:
-        self._mind = mind
-        self._onlookers = mind.onlookers = {} if mind.onlookers is None else mind.onlookers
+    def __init__(self, core: Reasoner) -> None:
+        self._core = core
+        self._onlookers = core.watchers = {} if core.watchers is None else core.watchers
         self._plain: TermIndex[tuple[Intention, Frame]] = TermIndex()
         self._managed: TermIndex[LiveGoal] = TermIndex()
         self._calls: dict[Intention, dict[int, IndexEntry[tuple[Intention, Frame]]]] = {}
         """The entries for the calls on each stack, outermost first, by the `id` of the frame."""
         self._goals: dict[int, IndexEntry[LiveGoal]] = {}
         self._watchers: TermIndex[Callable[[], None]] = TermIndex()
-        """It may still hold some that have left `mind.onlookers`, which is the record of who watches."""
+        """It may still hold some that have left `core.watchers`, which is the record of who watches."""
         self._serial = count()
         self._changed: dict[int, Term] = {}
         """The goals that have changed since the watchers were last told, by `id`."""
-        self.dirty: dict[Any, None] = dict.fromkeys(mind.intentions.values())
+        self.dirty: dict[Any, None] = dict.fromkeys(core.intentions.values())
         """The intentions and managed goals that have changed since they were filed."""
-        self.dirty |= dict.fromkeys(mind.engine.each_goal() if mind.engine else ())
+        self.dirty |= dict.fromkeys(core.engine.each_goal() if core.engine else ())
         self._file_watchers()
 
     def intentions(self, pattern: Term) -> Iterator[Intention]:
@@ -70,16 +70,16 @@ class GoalIndex:
 
     def watch(self, pattern: Term) -> None:
         """If a watched condition is being evaluated, have it told when a goal that may match the pattern changes."""
-        mind = self._mind
-        if mind.watch is None:
+        core = self._core
+        if core.watch is None:
             return
         self._update()
         if len(self._watchers.entries) > 4 * len(self._onlookers) + _SPARE_WATCHERS:
             self._file_watchers()
-        notify, pattern = mind.watch.notify, resolve(pattern, {})
+        notify, pattern = core.watch.notify, resolve(pattern, {})
         patterns = self._onlookers.get(notify, ())
         if not patterns:
-            mind.look_again_when(self._onlookers)
+            core.look_again_when(self._onlookers)
         self._onlookers[notify] = (*patterns, pattern)
         self._watchers.add(next(self._serial), pattern, notify)
 
@@ -115,9 +115,9 @@ class GoalIndex:
 
     def _update(self) -> None:
         if (
-            self._mind.intention.id and not self._mind.intention.has_ended
+            self._core.intention.id and not self._core.intention.has_ended
         ):  # its stack changes in the course of its turn
-            self.dirty[self._mind.intention] = None
+            self.dirty[self._core.intention] = None
         for pursuer in self.dirty:
             if not isinstance(pursuer, Intention):
                 self._file_goal(pursuer)

@@ -24,7 +24,7 @@ _GOALS_BETWEEN_TIDYINGS = 64
 class GoalResults:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._mind = engine.mind
+        self._core = engine.core
         self._next_tidying = _GOALS_BETWEEN_TIDYINGS
 
     def retire(self, goal: LiveGoal) -> None:
@@ -45,12 +45,12 @@ class GoalResults:
                 self._deliver(goal, poster)
         elif goal.state is FAILED or goal.state is EXPIRED:
             self._fail_alone(goal)
-        if self._mind.goal_index is not None:
-            self._mind.goal_index.ended(goal)
-        if goal.followers:
-            followers, goal.followers = goal.followers, ()
-            for follower in followers:
-                follower(goal)
+        if self._core.goal_index is not None:
+            self._core.goal_index.ended(goal)
+        if goal.done_callbacks:
+            done_callbacks, goal.done_callbacks = goal.done_callbacks, ()
+            for callback in done_callbacks:
+                callback(goal)
         if engine.subgoals.last_id >= self._next_tidying and not any(engine.queues.values()):
             self._next_tidying = engine.subgoals.last_id + _GOALS_BETWEEN_TIDYINGS
             self._tidy()
@@ -66,11 +66,11 @@ class GoalResults:
             if not table:
                 table.clear()
         engine.conflicts.claims.tidy()
-        if len(self._mind.intentions) < _GOALS_BETWEEN_TIDYINGS:
-            self._mind.intentions = dict(self._mind.intentions.items())
+        if len(self._core.intentions) < _GOALS_BETWEEN_TIDYINGS:
+            self._core.intentions = dict(self._core.intentions.items())
 
     def _deliver(self, goal: LiveGoal, poster: ChildWait) -> None:
-        mind, intention = self._mind, poster.intention
+        core, intention = self._core, poster.intention
         poster.detach()
         if goal.handlers:
             self._engine.handlers.hold(intention, goal.handlers)
@@ -79,32 +79,32 @@ class GoalResults:
             if goal.spec.target is not None or goal.result is not goal.label.args:
                 self._answer(goal, poster, call[3:])
             intention.frame = call[1]
-            mind.wake(intention)
+            core.wake(intention)
         else:
             # Only Failed and Expired are for the goal's own failure plans.
             intention.frame = call if goal.state in (FAILED, EXPIRED) else call[1]
             failure = failure_of(goal, self._engine.specs)
-            mind.wake_to_fail(intention, replace(failure, levels=failure.levels[:-1]))
+            core.wake_to_fail(intention, replace(failure, levels=failure.levels[:-1]))
 
     def _answer(self, goal: LiveGoal, poster: ChildWait, asked: Terms) -> None:
-        mind, spec = self._mind, goal.spec
+        core, spec = self._core, goal.spec
         if spec.need:
             return
         if not LOOSE.isdisjoint(map(type, asked)):
             result = detached(goal.result)
             if spec.target is not None and not all(map(is_ground, result)):
-                result = spec.answer(mind, *result) or result
-            unify_all(asked, result, mind.trail)
+                result = spec.answer(core, *result) or result
+            unify_all(asked, result, core.trail)
         if poster.run is not None and spec.target is not None:
             self._engine.runs.establish(poster.run, spec, goal.label.args, goal.values)
 
     def _fail_alone(self, goal: LiveGoal) -> None:
         """With nobody waiting, a failure goes to a plan of its own."""
-        mind, failure, key = self._mind, failure_of(goal, self._engine.specs), f"-{goal.spec.key[1:]}"
-        if not mind.program.has_plans(key):
-            mind.report(failure)
+        core, failure, key = self._core, failure_of(goal, self._engine.specs), f"-{goal.spec.key[1:]}"
+        if not core.program.has_plans(key):
+            core.report(failure)
             return
-        intention = mind.start((mind.code[key], BOTTOM, failure.annotating(goal.annots), *goal.label.args))
+        intention = core.start((core.code[key], BOTTOM, failure.annotating(goal.annots), *goal.label.args))
         intention.failure = failure
         self._engine.handlers.hold(intention, goal.handlers)
 

@@ -58,7 +58,7 @@ class LiveMotive:
     sources: dict[WhenSolution, None] = field(default_factory=dict)
     """The goal generator's reasons to create a goal for it."""
     active: LiveGoal | None = None
-    urging: dict[LiveGoal, None] = field(default_factory=dict)
+    dirty_urgency: dict[LiveGoal, None] = field(default_factory=dict)
     """Goals that will turn urgent once no alternative is active."""
 
     is_committed: bool = False
@@ -137,7 +137,7 @@ class LiveGoal:
     victims: list[LiveGoal] | tuple[()] = ()
     handlers: tuple[Handler, ...] = ()
     """What must finish before its next plan, or its next handler, takes a step."""
-    followers: list[Callable[[LiveGoal], None]] | tuple[()] = ()
+    done_callbacks: list[Callable[[LiveGoal], None]] | tuple[()] = ()
     heirs: dict[Callable[[], None], None] | None = None
 
     alarm: Timer | None = None

@@ -44,19 +44,19 @@ class Handler:
 class Handlers:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._mind = engine.mind
+        self._core = engine.core
         self.running: dict[Intention, Handler] = {}
         self.awaited: dict[Waiter, dict[Handler, None]] = {}
         self.subgoals: dict[Handler, LiveGoal] = {}
         """The managed goal that each is waiting for, if it is."""
         self._overdue: dict[Handler, None] = {}
-        self._winding_down: Claims[Handler] = Claims(engine.mind, engine.specs.exclusions)
+        self._winding_down: Claims[Handler] = Claims(engine.core, engine.specs.exclusions)
         """The claims of plans that have stopped, held by their handlers until those finish."""
 
     def start(
         self, frame: Frame, clause: str, goal: LiveGoal, definition: Definition, after: Iterable[Handler] = ()
     ) -> Handler:
-        intention = self._mind.start(frame)
+        intention = self._core.start(frame)
         intention.turns_left = MAX_HANDLER_TURNS
         self.hold(intention, after)
         return self.follow(intention, clause, goal, definition)
@@ -65,11 +65,11 @@ class Handlers:
         self, intention: Intention, clause: str, goal: LiveGoal, definition: Definition, *, may_be_late: bool = True
     ) -> Handler:
         """Let others wait for an intention that is running."""
-        mind = self._mind
-        intention.followers += (self._ended,)
+        core = self._core
+        intention.done_callbacks += (self._ended,)
         handler = self.running[intention] = Handler(intention, clause, goal.label, definition.file, definition.line)
         if may_be_late:
-            handler.timer = mind.scheduler.at(mind.now() + MAX_HANDLER_SECONDS, self._run_over, handler)
+            handler.timer = core.scheduler.at(core.now() + MAX_HANDLER_SECONDS, self._run_over, handler)
         return handler
 
     def wind_down(self, run: Run, handlers: Iterable[Handler]) -> None:
@@ -84,7 +84,7 @@ class Handlers:
             if not is_counted(claim):
                 found += [h for c in held.opposing(claim) for h in held.holders(c) if held.clashes(c, h, role)]
             elif handlers := held.holders(claim):
-                capacity = engine.specs.exclusions.capacity(self._mind, claim) if role is Role.USED else 1
+                capacity = engine.specs.exclusions.capacity(self._core, claim) if role is Role.USED else 1
                 if len(handlers) + len(engine.conflicts.claims.holders(claim)) > capacity:
                     found += handlers
         return found
@@ -96,7 +96,7 @@ class Handlers:
                 continue
             handler.waiters[waiter] = self.awaited.setdefault(waiter, {})[handler] = None
             if isinstance(waiter, Intention):
-                self._mind.hold(waiter)
+                self._core.hold(waiter)
             if self.subgoals or waiter in self.running:
                 self._engine.scheduler.suspects.mark(handler)
 
@@ -105,7 +105,7 @@ class Handlers:
         if not self.awaited[waiter]:
             del self.awaited[waiter]
         if isinstance(waiter, Intention):
-            self._mind.release(waiter)
+            self._core.release(waiter)
         else:
             self._engine.runs.starting.mark(waiter)
 
@@ -119,7 +119,7 @@ class Handlers:
             for waiter in [waiter for waiter in handler.waiters if _is_urgent(waiter)]:
                 self.excuse(waiter, handler)
             if _is_urgent(handler.intention):
-                self._mind.complete(handler.intention)
+                self._core.complete(handler.intention)
             elif (subgoal := self.subgoals.get(handler)) is not None:
                 self._engine.send(GoalMessage("OVERDUE", subgoal, _OVERDUE))
 
@@ -129,7 +129,7 @@ class Handlers:
         # Deliberation may be meant to take long, so that is worth a warning only if it was holding up an urgent goal.
         if handler.clause != "on_deliberate" or any(map(_is_urgent, handler.waiters)):
             message = "[%s] %s:%s: %s of %s has not finished after %s s; urgent goals no longer wait for it"
-            place = self._mind.name, handler.file, handler.line
+            place = self._core.name, handler.file, handler.line
             logger.warning(message, *place, handler.clause, handler.label, MAX_HANDLER_SECONDS)
         self.excuse_urgent()
 

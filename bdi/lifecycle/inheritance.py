@@ -47,9 +47,9 @@ class Inheritance:
                 self._set_deadline(goal, deadline)
         if top.is_independent and top.state is NEW:
             engine.monitor.stop_waiting(top)
-        if engine.mind.tracer is not None:
+        if engine.core.tracer is not None:
             for goal in pending:
-                engine.mind.tracer.restated(goal)
+                engine.core.tracer.restated(goal)
 
     def is_misplaced(self, goal: LiveGoal) -> bool:
         """A goal is a part of an ancestor's plan, and so no rival to it, even if they are for the same motive."""

@@ -32,17 +32,17 @@ class PlanOption:
 
 def preview(engine: Engine, key: str, args: Terms) -> list[PlanOption]:
     """For the latest such goal that is alive, or else for one that is posted now."""
-    mind = engine.mind
+    core = engine.core
     for goal in reversed(engine.goals()):
         if goal.spec.key == key and not goal.spec.need and goal.label.args == args:
             return _weighed(engine, goal, is_plain=False)
-    (spec, values), now = engine.specs.choose(mind, key, args), mind.now()
+    (spec, values), now = engine.specs.choose(core, key, args), core.now()
     label, reason = Label(spec.name, args), Reason("posted")
     goal = LiveGoal(0, spec, label, values, args, args, SELF, {}, reason, engine.cycles, now, now, now, {})
     goal.is_independent = True
     try:
         engine.subgoals.read_clauses(goal, None, None)
-        return _weighed(engine, goal, is_plain=key not in mind.program.managed)
+        return _weighed(engine, goal, is_plain=key not in core.program.managed)
     finally:
         if goal.worth_watch is not None:
             goal.worth_watch.cancel()
@@ -55,7 +55,7 @@ def _weighed(engine: Engine, goal: LiveGoal, *, is_plain: bool) -> list[PlanOpti
     kept = goal.options, goal.urgent_from
     try:
         goal.options = engine.plans.options(
-            engine.mind, goal, engine.specs.ways[goal.spec.topic], heeds_guards=not is_plain
+            engine.core, goal, engine.specs.ways[goal.spec.topic], heeds_guards=not is_plain
         )
         chosen = _choice(engine, goal, is_plain=is_plain)
         return [_described(goal, each, chosen, is_plain=is_plain) for each in engine.conflicts.candidates(goal)]

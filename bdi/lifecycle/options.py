@@ -62,7 +62,7 @@ class Run:
     option: Option
     intention: Intention | None = None
     """None until its first step is due."""
-    errand: Intention | None = None
+    setup_intention: Intention | None = None
     """Brings about what the plan lacks, or runs `on_resume`, before the plan goes on."""
     guard: Watch[Run] | None = None
     expires: float = math.inf
@@ -120,7 +120,9 @@ class Run:
     @property
     def intentions_at_risk(self) -> list[Intention]:
         """The intentions that work for it, if it has called an action that is not repeatable."""
-        return [each for each in (self.errand, self.intention) if each is not None] if self.unrepeatable else []
+        return (
+            [each for each in (self.setup_intention, self.intention) if each is not None] if self.unrepeatable else []
+        )
 
     def share_left(self) -> float:
         """The share of the plan's top-level steps that are not finished."""

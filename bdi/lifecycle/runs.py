@@ -32,15 +32,15 @@ _PLAN_ENDED = Reason("plan_ended")
 class Runs:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._mind = engine.mind
-        self.starting: WorkSet[Run] = WorkSet(engine.mind)
+        self._core = engine.core
+        self.starting: WorkSet[Run] = WorkSet(engine.core)
         """Chosen, or no longer held up, and to be set going once the filter has had its last word."""
         self.working_for: dict[Intention, Run] = {}
-        self._followers = (self._ended,)
+        self._done_callbacks = (self._ended,)
 
-    def launch_all(self, pace: TimeBudget | None) -> None:
+    def launch_all(self, budget: TimeBudget | None) -> None:
         while self.starting:
-            for run in self.starting.portion(pace):
+            for run in self.starting.portion(budget):
                 goal = run.goal
                 if goal.run is run and goal.is_running:
                     try:
@@ -50,7 +50,7 @@ class Runs:
 
     def launch(self, goal: LiveGoal, run: Run) -> None:
         """Take the next thing that comes before the plan's next step, or if none is left, let it go on."""
-        if run.is_going or run.errand is not None:
+        if run.is_going or run.setup_intention is not None:
             return
         handlers, plan = self._engine.handlers, run.option.plan
         if not run.is_launched:
@@ -63,7 +63,7 @@ class Runs:
             return
         if run.owes_on_resume:
             run.owes_on_resume = False
-            run.errand = self._work_for(run, self._start_handler(run, "on_resume", ()).intention)
+            run.setup_intention = self._work_for(run, self._start_handler(run, "on_resume", ()).intention)
         else:
             self._go(goal, run)
 
@@ -75,7 +75,7 @@ class Runs:
         self._halt(run)
         if run.intention is not None and run.has_started and not run.has_ended:
             if was_going:
-                self._mind.pause(run.intention)
+                self._core.pause(run.intention)
                 self._forget_undone(run)
             if is_picked_up:
                 run.owes_on_resume = plan.on_resume is not None
@@ -122,9 +122,9 @@ class Runs:
             run.expires = math.inf
         if run.guard is not None:
             run.guard.cancel()
-        if run.errand is not None:
-            errand, run.errand = run.errand, None
-            self._cut_short(errand)
+        if run.setup_intention is not None:
+            setup_intention, run.setup_intention = run.setup_intention, None
+            self._cut_short(setup_intention)
         if run in self._engine.handlers.awaited:
             self._engine.handlers.forget(run)
         if self.starting:
@@ -139,30 +139,30 @@ class Runs:
             engine.messages.append(GoalMessage("PLAN-ENDED", goal, _PLAN_ENDED, run))
             return
         if "timeout" in option.amounts:
-            run.expires = min(run.expires, self._mind.now() + option.amounts["timeout"])
+            run.expires = min(run.expires, self._core.now() + option.amounts["timeout"])
             engine.monitor.due[goal] = None
         if run.intention is None:
             option.run = run
-            run.intention = self._work_for(run, self._mind.start((option.plan.body, _ROOT, *option.values)))
+            run.intention = self._work_for(run, self._core.start((option.plan.body, _ROOT, *option.values)))
         else:
-            self._mind.resume(run.intention)
+            self._core.resume(run.intention)
 
     def _supply_lack(self, run: Run) -> bool:
         """Pursue the first that is false of a new plan's `needs`, or of what a paused one had. False if none is."""
-        plan, mind = run.option.plan, self._mind
+        plan, core = run.option.plan, self._core
         if run.intention is None and plan.plan.needs is not None and run.established is None:
-            for (topic, args), _ in plan.needs(mind, run.option.values):
+            for (topic, args), _ in plan.needs(core, run.option.values):
                 self.establish(run, self._engine.specs.needs[topic], args, args)
         if not run.established or run.has_ended:
             return False
         wanted = list(run.established.items())
-        lacking = tuple([place for place, ((spec, _), values) in enumerate(wanted) if not _holds(mind, spec, values)])
+        lacking = tuple([place for place, ((spec, _), values) in enumerate(wanted) if not _holds(core, spec, values)])
         if not lacking:
             return False
         (spec, args), values = wanted[lacking[0]]
         if run.lacked.count(lacking) < _MAX_TRIES_AT_A_LACK:
             run.lacked += (lacking,)
-            run.errand = self._work_for(run, mind.start((_pursue, BOTTOM, spec, values, args)))
+            run.setup_intention = self._work_for(run, core.start((_pursue, BOTTOM, spec, values, args)))
         else:
             message = f"{Label(spec.name, args)} is undone each time, before the plan for {run.goal.label} can go on"
             self._fail(run, Failure("undone", message, plan.plan.file, plan.plan.line))
@@ -171,7 +171,7 @@ class Runs:
     def _forget_undone(self, run: Run) -> None:
         if run.established:
             entries = run.established.items()
-            run.established = {key: values for key, values in entries if _holds(self._mind, key[0], values)}
+            run.established = {key: values for key, values in entries if _holds(self._core, key[0], values)}
 
     def _start_handler(self, run: Run, clause: str, after: tuple[Handler, ...]) -> Handler:
         plan = run.option.plan
@@ -180,12 +180,12 @@ class Runs:
 
     def _work_for(self, run: Run, intention: Intention) -> Intention:
         intention.owner = self.working_for[intention] = run
-        intention.followers += self._followers
+        intention.done_callbacks += self._done_callbacks
         return intention
 
     def _cut_short(self, intention: Intention) -> None:
         if self.working_for.pop(intention, None) is not None:
-            self._mind.complete(intention)
+            self._core.complete(intention)
         if intention in self._engine.handlers.awaited:
             self._engine.handlers.forget(intention)
 
@@ -206,8 +206,8 @@ class Runs:
             return
         if failure is not None:
             self._fail(run, failure)
-        elif intention is run.errand:
-            run.errand = None
+        elif intention is run.setup_intention:
+            run.setup_intention = None
             self.starting.mark(run)
         else:
             run.has_ended, run.expires = True, math.inf
@@ -220,17 +220,17 @@ class Runs:
         self._engine.send(plan_failed(run, failure))
 
 
-def _holds(mind: Any, spec: GoalSpec, values: Terms) -> bool:
+def _holds(core: Any, spec: GoalSpec, values: Terms) -> bool:
     """An error in the target counts as false here. It is reported if the goal is pursued again."""
     try:
-        return spec.target is not None and spec.target(mind, *values) is not None
+        return spec.target is not None and spec.target(core, *values) is not None
     except Exception:
         return False
 
 
-def _pursue(mind: Any, frame: Frame) -> Frame | None:
+def _pursue(core: Any, frame: Frame) -> Frame | None:
     _, then, spec, values, args = frame
-    if _holds(mind, spec, values):
+    if _holds(core, spec, values):
         return BOTTOM
-    mind.engine.subgoals.post_child(spec, values, args, SELF, (_pursue, then, SELF, *detached(args)))
+    core.engine.subgoals.post_child(spec, values, args, SELF, (_pursue, then, SELF, *detached(args)))
     return None

@@ -66,16 +66,16 @@ class NotShareableError(Exception):
 
 
 class SharedConditions:
-    def __init__(self, mind: Believer) -> None:
-        self._mind = mind
+    def __init__(self, core: Believer) -> None:
+        self._core = core
         self.answers: dict[Hashable, Answer] = {}
-        self.stale: WorkSet[Answer] = WorkSet(mind)
+        self.stale: WorkSet[Answer] = WorkSet(core)
 
     def replace(self, watch: Watch[Owner], follow: Callable[..., None], *args: Any) -> Watch[Owner]:
         """Give a watch that hears what `follow(mind, *args)` subscribes to, or the old one if that can't be done."""
         shared = Watch(watch.owner, watch.on_change)
         try:
-            self._mind.observe(shared, follow, *args)
+            self._core.observe(shared, follow, *args)
         except NotShareableError:
             shared.cancel()
             return watch
@@ -84,10 +84,10 @@ class SharedConditions:
 
     def follow(self, clause: Clause, values: Terms) -> None:
         """Have the watch that is being evaluated told when the clause's answer changes."""
-        split = _split(self._mind.program, clause)
+        split = _split(self._core.program, clause)
         if split is None:
             raise NotShareableError
-        if (inputs := split.inputs(self._mind, *values)) is not None:
+        if (inputs := split.inputs(self._core, *values)) is not None:
             self._subscribe(clause, inputs, is_common=False)
 
     def update(self) -> None:
@@ -103,7 +103,7 @@ class SharedConditions:
             answer.watch.cancel()
 
     def _subscribe(self, clause: Clause, inputs: Terms, *, is_common: bool) -> Hashable:
-        watch = self._mind.watch
+        watch = self._core.watch
         assert watch is not None
         _require_plain([inputs])
         answer = self.answers.get(key := _key(clause, inputs, is_common))
@@ -130,18 +130,18 @@ class SharedConditions:
 
     def _evaluate(self, answer: Answer) -> frozenset[Hashable] | None:
         try:
-            return self._mind.observe(answer.watch, self._rows, answer)
+            return self._core.observe(answer.watch, self._rows, answer)
         except Exception:
             # The parts run in another order than the condition does. Any real error shows when a goal evaluates that.
             return None
 
-    def _rows(self, mind: Believer, answer: Answer) -> frozenset[Hashable]:
-        split = _split(mind.program, answer.clause)
+    def _rows(self, core: Believer, answer: Answer) -> frozenset[Hashable]:
+        split = _split(core.program, answer.clause)
         if split is None:
             raise NotShareableError
         if answer.is_common:
-            return frozenset(_require_plain(split.common(mind, *answer.inputs)))
-        own = _require_plain(split.own(mind, *answer.inputs))
+            return frozenset(_require_plain(split.common(core, *answer.inputs)))
+        own = _require_plain(split.own(core, *answer.inputs))
         found = [
             (row[split.passed :], self._subscribe(answer.clause, row[: split.passed], is_common=True)) for row in own
         ]

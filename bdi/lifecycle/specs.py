@@ -178,10 +178,10 @@ class GoalSpec:
         self.has_uses = bool(goal.uses)
         self.takes_any_arguments = _are_the_variables(goal.head.args, self.variables)
 
-    def values_for(self, mind: Any, args: Terms) -> Terms | None:
+    def values_for(self, core: Any, args: Terms) -> Terms | None:
         """The declaration's variables for a goal that was posted, or None if its head doesn't match."""
         with_when, without = self._binders
-        return with_when(mind, *args) or without(mind, *args)
+        return with_when(core, *args) or without(core, *args)
 
     @cached_property
     def _binders(self) -> tuple[First, First]:
@@ -241,11 +241,11 @@ class Specs:
         found = {id(spec.goal): spec for key in keys for spec in self.goals[key]}
         return [found[id(goal)] for goal in self.program.library.goals if goal.is_generated]
 
-    def choose(self, mind: Any, key: str, args: Terms) -> tuple[GoalSpec, Terms]:
+    def choose(self, core: Any, key: str, args: Terms) -> tuple[GoalSpec, Terms]:
         for spec in self.goals[key]:
             if spec.takes_any_arguments:
                 return spec, args
-            if (values := spec.values_for(mind, args)) is not None:
+            if (values := spec.values_for(core, args)) is not None:
                 return spec, values
         raise AssertionError("the last spec matches any arguments")
 

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 class StateChanges:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._mind = engine.mind
-        self._scheduler = engine.mind.scheduler
+        self._core = engine.core
+        self._scheduler = engine.core.scheduler
         self._claims = engine.conflicts.claims
 
     def activate(self, goal: LiveGoal, reason: Reason, option: Option) -> None:
@@ -105,7 +105,7 @@ class StateChanges:
             self.move(goal, READY, reason)
         self._engine.scheduler.arrivals[goal] = None
         if (goal.spec.urgent or goal.motive or goal.urgent_from < inf) and not goal.is_urgent:
-            self._engine.monitor.urging[goal] = None
+            self._engine.monitor.dirty_urgency[goal] = None
 
     def end(self, goal: LiveGoal, state: State, reason: Reason) -> None:
         engine, run = self._engine, goal.run
@@ -114,7 +114,7 @@ class StateChanges:
                 if run.option.plan.learns:
                     engine.plans.learn(run.option, succeeded=True)
                 if goal.label.args is not goal.args and len(run.option.args) == len(goal.args) and not goal.spec.need:
-                    unify_all(goal.args, run.option.args, self._mind.trail)
+                    unify_all(goal.args, run.option.args, self._core.trail)
             elif run.unrepeatable and state is not ACHIEVED and (action := run.action_in_doubt()):
                 reason = Reason(reason.kind, {**reason.details, "in_doubt": action})
             self.discard(goal)
@@ -164,8 +164,8 @@ class StateChanges:
         """Fire the machine, and change queues."""
         engine, previous = self._engine, goal.state
         MOVE_TO[state](goal)
-        if self._mind.goal_index is not None:
-            self._mind.goal_index.dirty[goal] = None
+        if self._core.goal_index is not None:
+            self._core.goal_index.dirty[goal] = None
         now = goal.since = self._scheduler.clock.now()
         try:
             del engine.queues[previous][goal]
@@ -182,28 +182,28 @@ class StateChanges:
             engine.monitor.stop_waiting(goal)
         engine.history.append((now, goal.id, goal.label, previous, goal.reason, state, reason))
         goal.reason = reason
-        if self._mind.subscribers:
+        if self._core.subscribers:
             self.publish(goal, previous, reason, now)
 
     def note(self, goal: LiveGoal, reason: Reason) -> None:
         """Something has happened that leaves the goal's state as it is."""
-        now, state = self._mind.now(), goal.state
-        if self._mind.goal_index is not None:
-            self._mind.goal_index.dirty[goal] = None
+        now, state = self._core.now(), goal.state
+        if self._core.goal_index is not None:
+            self._core.goal_index.dirty[goal] = None
         self._engine.history.append((now, goal.id, goal.label, state, goal.reason, state, reason))
         if state is PREVENTED or reason.kind != "turned_urgent":
             goal.reason = reason
-        if self._mind.subscribers:
+        if self._core.subscribers:
             self.publish(goal, state, reason, now)
 
     def publish(self, goal: LiveGoal, previous: State | None, reason: Reason, now: float) -> None:
         """`previous` is None for a goal that has just been created."""
-        mind = self._mind
-        if mind.tracer is not None:
-            mind.tracer.moved(goal, previous, reason)
-            if len(mind.subscribers) == 1:
+        core = self._core
+        if core.tracer is not None:
+            core.tracer.moved(goal, previous, reason)
+            if len(core.subscribers) == 1:
                 return  # the tracer is the only subscriber, and has no use for the event
-        mind.tell((move_event, now, mind.name, goal.label, goal.id, previous, goal.state, reason), goal.label.args)
+        core.tell((move_event, now, core.name, goal.label, goal.id, previous, goal.state, reason), goal.label.args)
 
     def _fail_for_pause(self, goal: LiveGoal, run: Run) -> None:
         """Fail a goal whose plan would start over after this pause, and so would repeat an action."""
@@ -232,8 +232,8 @@ class StateChanges:
         if motive is not None and motive.active is goal:
             motive.active = None
             self._engine.commitment.end(motive)
-            self._engine.monitor.urging |= motive.urging
-            motive.urging.clear()
+            self._engine.monitor.dirty_urgency |= motive.dirty_urgency
+            motive.dirty_urgency.clear()
 
 
 def _may_repeat(run: Run) -> bool:

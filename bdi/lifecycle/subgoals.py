@@ -109,7 +109,7 @@ class ChildWait(Wait):
 class Subgoals:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._mind = engine.mind
+        self._core = engine.core
         self.last_id = 0
         self.made: dict[str, int] = {}
         """How many goals there have been, by topic. `why` can then tell none from none that it remembers."""
@@ -132,19 +132,19 @@ class Subgoals:
 
     def pursue(self, key: str, call: Frame, mandate: Principal | None = None) -> None:
         """`!goal`, in the intention that is running."""
-        intention = self._mind.intention
+        intention = self._core.intention
         run: Run | None = intention.owner
         args = detached(call[3:])
-        spec, values = self._engine.specs.choose(self._mind, key, args)
+        spec, values = self._engine.specs.choose(self._core, key, args)
         lap: list[Run] = []
         if run is not None and intention is run.intention:
             if call[1] is BOTTOM:
                 lap = [run]
             elif call[1][0] is finish:
-                lap = finished_lap(self._mind.program, intention, call, key)
+                lap = finished_lap(self._core.program, intention, call, key)
         if lap and _is_same_goal(lap[-1], spec, args):
             run = lap[-1]
-            unify_all(run.goal.args, run.option.args, self._mind.trail)
+            unify_all(run.goal.args, run.option.args, self._core.trail)
             run.goal.result, run.goal.args = tuple(map(resolve, run.goal.result)), tuple(map(resolve, call[3:]))
             self._engine.runs.post_again(lap, _POSTED_AGAIN)
         else:
@@ -153,21 +153,21 @@ class Subgoals:
     def post_child(
         self, spec: GoalSpec, values: Terms, args: Terms, annots: Terms, call: Frame, mandate: Principal | None = None
     ) -> None:
-        mind = self._mind
-        wait = ChildWait(self._engine, mind.intention, mandate)
+        core = self._core
+        wait = ChildWait(self._engine, core.intention, mandate)
         parent = wait.parent
         child = None if spec.target is None else self._joinable(spec, args)
         if child is not None and parent is not None and (child is parent or child in parent.ancestors()):
             if spec.need:
                 raise PlanFailure("no_applicable", "is needed in order to bring itself about", literal(spec.name, args))
             child = None
-        mind.intention.frame = call
+        core.intention.frame = call
         if child is None:
             reason = _POSTED if parent is None else Reason("subgoal", {"of": parent.label})
             self.create(spec, values, args, annots, reason, wait)
         else:
             self._join(child, wait)
-        mind.wait_for(wait)
+        core.wait_for(wait)
 
     def create(
         self,
@@ -179,7 +179,7 @@ class Subgoals:
         poster: ChildWait | None = None,
         amounts: Mapping[str, float] | None = None,
     ) -> LiveGoal:
-        engine, now = self._engine, self._mind.scheduler.clock.now()
+        engine, now = self._engine, self._core.scheduler.clock.now()
         self.last_id += 1
         self.made[spec.topic] = self.made.get(spec.topic, 0) + 1
         label = Label(spec.name, detached(args), spec.need)
@@ -207,8 +207,8 @@ class Subgoals:
             key = (spec.topic, label.args)
             engine.alive[key] = (*engine.alive.get(key, ()), goal)
         engine.send(("CREATED", goal, reason, None))
-        if self._mind.goal_index is not None:
-            self._mind.goal_index.dirty[goal] = None
+        if self._core.goal_index is not None:
+            self._core.goal_index.dirty[goal] = None
         try:
             self.read_clauses(goal, poster, amounts)
         except Exception as error:
@@ -217,7 +217,7 @@ class Subgoals:
 
     def read_clauses(self, goal: LiveGoal, poster: ChildWait | None, given: Mapping[str, float] | None) -> None:
         spec = goal.spec
-        amounts = spec.amounts(self._mind, goal.values)
+        amounts = spec.amounts(self._core, goal.values)
         amounts = goal.amounts = {**amounts, **given} if given else amounts
         if "begin" in amounts:
             goal.begin = goal.created + amounts["begin"]
@@ -229,15 +229,15 @@ class Subgoals:
         self._engine.motives.value(goal)
 
     def _read_aims(self, goal: LiveGoal) -> None:
-        mind, spec = self._mind, goal.spec
+        core, spec = self._core, goal.spec
         if spec.target is not None:
-            goal.aims = spec.aims(mind, goal.values)
+            goal.aims = spec.aims(core, goal.values)
         if spec.is_declared_to_conflict:
             goal.aims += ((claim_of("goal", spec.key[2:], goal.label.args), Role.AIM),)
         if goal.aims:
-            self._engine.specs.exclusions.check(mind, goal.aims)
+            self._engine.specs.exclusions.check(core, goal.aims)
         if spec.motive is not None:
-            goal.motive_key = spec.motive, spec.motive_args(mind, *goal.values) or ()
+            goal.motive_key = spec.motive, spec.motive_args(core, *goal.values) or ()
 
     def _joinable(self, spec: GoalSpec, args: Terms) -> LiveGoal | None:
         if spec.target is not None:

@@ -90,25 +90,25 @@ class Feed:
 class Solutions:
     """Puts each source that has come or gone on `changed`."""
 
-    def __init__(self, mind: Mind, changed: WorkSet[WhenSolution]) -> None:
-        self._mind = mind
+    def __init__(self, core: Mind, changed: WorkSet[WhenSolution]) -> None:
+        self._core = core
         self._changed = changed
-        self.stale: WorkSet[JoinBranch] = WorkSet(mind)
-        self.outdated: WorkSet[Generation] = WorkSet(mind)
+        self.stale: WorkSet[JoinBranch] = WorkSet(core)
+        self.outdated: WorkSet[Generation] = WorkSet(core)
         """Those whose steps were made from rules that have changed."""
         self.joins: dict[Generation, Join] = {}
         self._roots: dict[Generation, list[Feed]] = {}
-        for generation in mind.program.shared[generations]:
+        for generation in core.program.shared[generations]:
             self._start(generation, generation.join)
 
-    def update(self, pace: TimeBudget | None) -> Iterator[Exception]:
+    def update(self, budget: TimeBudget | None) -> Iterator[Exception]:
         """Solve what is stale, and yield the errors. One bad reading must not keep the good ones from their goals."""
         if self.outdated:
             for generation in self.outdated.take():
                 for feed in self._roots[generation]:
                     self._close(feed)
-                self._start(generation, generation.compile_when(self._mind.program))
-        for branch in self.stale.take(pace):
+                self._start(generation, generation.compile_when(self._core.program))
+        for branch in self.stale.take(budget):
             yield from self._solve(branch)
 
     def cancel_watches(self) -> None:
@@ -126,7 +126,7 @@ class Solutions:
     def _start(self, generation: Generation, join: Join) -> None:
         self.joins[generation] = join
         for key in join.predicates:
-            self._mind.beliefs[key].on_rules_changed[generation] = partial(self.outdated.mark, generation)
+            self._core.beliefs[key].on_rules_changed[generation] = partial(self.outdated.mark, generation)
         self._roots[generation] = [self._open(generation, step, (), None) for step in join.first_steps]
 
     def _open(self, generation: Generation, step: JoinStep, row: Terms, parent: JoinBranch | None) -> Feed:
@@ -134,7 +134,7 @@ class Solutions:
         if step.pattern is None:
             feed.notify(None)
             return feed
-        relation, pattern = self._mind.beliefs[step.predicate], step.pattern(self._mind, *row) or ()
+        relation, pattern = self._core.beliefs[step.predicate], step.pattern(self._core, *row) or ()
         feed.index, feed.key = relation.primary.narrowed(relation.primary.key_of(pattern))
         feed.index.feeds.setdefault(feed.key, {})[feed] = None
         relation.watched = True
@@ -151,18 +151,18 @@ class Solutions:
                 del feed.index.feeds[feed.key]
 
     def _solve(self, branch: JoinBranch) -> list[Exception]:
-        mind, feed, fact = self._mind, branch.feed, branch.fact
+        core, feed, fact = self._core, branch.feed, branch.fact
         rows: list[Terms] = []
         errors: list[Exception] = []
         watch = branch.watch or Watch(branch, self.stale.mark)
-        if feed.is_alive and (fact is None or mind.beliefs[feed.step.predicate].find(fact.args) is fact):
-            mind.passed_over = errors
+        if feed.is_alive and (fact is None or core.beliefs[feed.step.predicate].find(fact.args) is fact):
+            core.passed_over = errors
             try:
-                rows = mind.observe(watch, feed.step.rows, *feed.row, pinned=fact)
+                rows = core.observe(watch, feed.step.rows, *feed.row, pinned=fact)
             except Exception as error:
                 errors.append(error)
             finally:
-                mind.passed_over = None
+                core.passed_over = None
         else:
             watch.cancel()
             feed.branches.pop(fact, None)

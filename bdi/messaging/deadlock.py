@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 _MAX_STEPS = 100
 
 
-def deadlock(mind: Member, goal: LiveGoal) -> str | None:
+def deadlock(core: Member, goal: LiveGoal) -> str | None:
     """Describes the circle. Its goal will fail, so it counts only if no other plan or free place offers a way out."""
     search = _DeadlockSearch(goal)
-    if not search.is_blocked(mind, goal) or not search.partners:
+    if not search.is_blocked(core, goal) or not search.partners:
         return None
-    names = " -> ".join([mind.name, *search.partners])
+    names = " -> ".join([core.name, *search.partners])
     return f"{goal.label} is blocked by a goal that waits for it, in a circle: {names}"
 
 
@@ -33,33 +33,33 @@ class _DeadlockSearch:
         self._steps_left = _MAX_STEPS
         self.partners: list[str] = []
 
-    def is_blocked(self, mind: Member, goal: LiveGoal) -> bool:
-        candidates = mind.lifecycle().conflicts.candidates(goal, are_all_needed=True)
+    def is_blocked(self, core: Member, goal: LiveGoal) -> bool:
+        candidates = core.lifecycle().conflicts.candidates(goal, are_all_needed=True)
         return bool(candidates) and all(
             any(
-                (all if contest.capacity else any)(self._goal_waits(mind, holder) for holder in contest.holders)
+                (all if contest.capacity else any)(self._goal_waits(core, holder) for holder in contest.holders)
                 for contest in candidate.contests
             )
             for candidate in candidates
         )
 
-    def _goal_waits(self, mind: Member, goal: LiveGoal) -> bool:
+    def _goal_waits(self, core: Member, goal: LiveGoal) -> bool:
         if goal is self._goal:
             return True
         self._steps_left -= 1
         if self._steps_left < 0:
             return False
         if goal.is_running and goal.run is not None:
-            return self._waits(mind, goal.run.errand or goal.run.intention)
-        return goal.state is PREVENTED and self.is_blocked(mind, goal)
+            return self._waits(core, goal.run.setup_intention or goal.run.intention)
+        return goal.state is PREVENTED and self.is_blocked(core, goal)
 
-    def _waits(self, mind: Member, intention: Intention | None) -> bool:
+    def _waits(self, core: Member, intention: Intention | None) -> bool:
         wait: Any = None if intention is None or intention.pauses else intention.wait
         if isinstance(wait, ForkWait):
-            return (any if wait._needs_all else all)(self._waits(mind, strand) for strand in wait.strands)
+            return (any if wait._needs_all else all)(self._waits(core, strand) for strand in wait.strands)
         if not isinstance(wait, Delegation):
-            return hasattr(wait, "child") and self._goal_waits(mind, wait.child)
-        partner = mind.society.members.get(wait.partner)
+            return hasattr(wait, "child") and self._goal_waits(core, wait.child)
+        partner = core.registry.members.get(wait.partner)
         if partner is None or wait.id not in partner.undertakings:
             return False
         self.partners.append(partner.name)

@@ -44,7 +44,7 @@ class Delegation(Sleep):
     __slots__ = ("goal", "id", "is_paused", "may_have_effects", "partner", "principal", "terms")
 
     keeps_lock = False
-    mind: Member
+    core: Member
 
     def __init__(self, identity: str, partner: str, goal: Term, limit: float, principal: Principal | None) -> None:
         super().__init__(limit)
@@ -59,10 +59,10 @@ class Delegation(Sleep):
 
     def start(self) -> None:
         name, args, _ = literal_parts(self.goal)
-        self.may_have_effects = bool(self.mind.addressee(self.partner).unrepeatable_under(f"+!{name}/{len(args)}"))
+        self.may_have_effects = bool(self.core.addressee(self.partner).unrepeatable_under(f"+!{name}/{len(args)}"))
         super().start()
-        self.mind.society.delegations[self.id] = self
-        self.mind.society.waits.add(self.id, (self.partner,))
+        self.core.registry.delegations[self.id] = self
+        self.core.registry.waits.add(self.id, (self.partner,))
         if self.principal is not None:
             self.principal.heirs = self.principal.heirs or {}
             self.principal.heirs[self.revise] = None
@@ -93,7 +93,7 @@ class Delegation(Sleep):
 
     def action_in_doubt(self) -> str:
         arity = 2 if self.seconds == math.inf else 3
-        return self.mind.unrepeatable(".delegate", arity) if self.may_have_effects else ""
+        return self.core.unrepeatable(".delegate", arity) if self.may_have_effects else ""
 
     def describe(self) -> str:
         return f"{self.partner} to achieve {show(self.goal)}"
@@ -108,8 +108,8 @@ class Delegation(Sleep):
             else:
                 failure.in_doubt = in_doubt  # the partner's message has explained it
             self._fail(failure)
-        elif self.mind.unify(_bare(self.goal), mail.content):
-            self.mind.wake(self.intention)
+        elif self.core.unify(_bare(self.goal), mail.content):
+            self.core.wake(self.intention)
         else:
             self._fail(
                 Failure("delegation_failed", f"{self.partner} achieved {show(mail.content)}, not {show(self.goal)}")
@@ -125,28 +125,28 @@ class Delegation(Sleep):
         return _NO_TERMS if it is None else (it.deadline, it.priority, it.utility, int(it.is_urgent))
 
     def _tell(self, performative: str) -> None:
-        mind, terms = self.mind, () if performative in STOPPING else self.terms
-        is_awaited = self.principal is not None and mind.is_alive and self.partner in mind.society.members
+        core, terms = self.core, () if performative in STOPPING else self.terms
+        is_awaited = self.principal is not None and core.is_alive and self.partner in core.registry.members
         if performative in STOPPING and is_awaited:
-            terms = (Text(partner_stop.await_stop(mind, self.intention, self.partner, self.goal)),)
-        _send(mind, self.partner, Mail(mind.name, performative, self.goal, self.id, terms=terms))
+            terms = (Text(partner_stop.await_stop(core, self.intention, self.partner, self.goal)),)
+        _send(core, self.partner, Mail(core.name, performative, self.goal, self.id, terms=terms))
 
     def _end(self) -> None:
         Sleep.cancel(self)
-        del self.mind.society.delegations[self.id]
+        del self.core.registry.delegations[self.id]
         if self.principal is not None and self.principal.heirs:
             self.principal.heirs.pop(self.revise, None)
 
     def _fail(self, failure: Failure) -> None:
         failure.code = detached((self.goal,))[0]
-        self.mind.wake_to_fail(self.intention, failure)
+        self.core.wake_to_fail(self.intention, failure)
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Undertaking:
     """A goal that is pursued for another agent. To the managed goals of its intention, it stands for their parent."""
 
-    mind: Member
+    core: Member
     id: str
     asker: str
     goal: Term
@@ -165,22 +165,22 @@ class Undertaking:
     alarm: Timer | None = None
 
     def begin(self, terms: Terms) -> None:
-        mind = self.mind
-        mind.undertakings[self.id] = mind.mandates[self.intention] = self
-        self.intention.followers += (self.conclude,)
+        core = self.core
+        core.undertakings[self.id] = core.mandates[self.intention] = self
+        self.intention.done_callbacks += (self.conclude,)
         self._accept(terms)
         if self.latest < math.inf:
-            self.alarm = mind.scheduler.at(self.latest, Undertaking.run_out, self)
+            self.alarm = core.scheduler.at(self.latest, Undertaking.run_out, self)
 
     def take(self, mail: Mail) -> None:
-        if self.intention not in self.mind.mandates:  # it has been given up
+        if self.intention not in self.core.mandates:  # it has been given up
             return
         if mail.performative == "withdraw":
             self._drop()
         elif mail.performative == "suspend":
-            self.mind.pause(self.intention)
+            self.core.pause(self.intention)
         elif mail.performative == "resume":
-            self.mind.resume(self.intention)
+            self.core.resume(self.intention)
         else:
             self._accept(mail.terms)
             self._hand_down(self.intention)
@@ -188,18 +188,18 @@ class Undertaking:
                 tell()
 
     def conclude(self, intention: Intention, failure: Failure | None) -> None:
-        mind = self.mind
-        if not self._end() or not mind.is_alive:
+        core = self.core
+        if not self._end() or not core.is_alive:
             return
         if failure is not None:
             self._report(failure)
         elif intention.was_dropped:
-            self._give_up(f"{mind.name} dropped {show(self.goal)}")
+            self._give_up(f"{core.name} dropped {show(self.goal)}")
         else:
-            _send(mind, self.asker, Mail(mind.name, "achieved", self.goal, self.id))
+            _send(core, self.asker, Mail(core.name, "achieved", self.goal, self.id))
 
     def run_out(self) -> None:
-        self._give_up(f"{self.mind.name} ran out of the time that it allows for {show(self.goal)}")
+        self._give_up(f"{self.core.name} ran out of the time that it allows for {show(self.goal)}")
 
     def _accept(self, terms: Terms) -> None:
         deadline, priority, utility, is_urgent = terms
@@ -209,44 +209,44 @@ class Undertaking:
 
     def _hand_down(self, intention: Intention) -> None:
         if hasattr(intention.wait, "child"):
-            self.mind.lifecycle().subgoals.inherit_again(intention.wait)  # type: ignore[arg-type]
+            self.core.lifecycle().subgoals.inherit_again(intention.wait)  # type: ignore[arg-type]
         for strand in getattr(intention.wait, "strands", ()):
             self._hand_down(strand)
 
     def _report(self, failure: Failure) -> None:
-        mind = self.mind
+        core = self.core
         if failure.exception is not None:
-            logger.warning("[%s] %s", mind.name, failure)
+            logger.warning("[%s] %s", core.name, failure)
         place = f" ({failure.file}:{failure.line})" if failure.line else ""
         cause = " ".join(
-            [f"{failure.message}{place}.", *map(str.strip, mind.examine(mind, failure) if mind.examine else ())]
+            [f"{failure.message}{place}.", *map(str.strip, core.examine(core, failure) if core.examine else ())]
         )
         cause = cause if len(cause) <= _MAX_CAUSE_LENGTH else f"... {cause[-_MAX_CAUSE_LENGTH // 2 :]}"
         error = CIRCLE if failure.error == CIRCLE else "delegation_failed"
-        message = f"{mind.name} could not achieve {show(self.goal)}: {cause.removesuffix('.')}"
-        _send(mind, self.asker, bad_news(mind.name, self.id, self.goal, error, message, failure.in_doubt))
+        message = f"{core.name} could not achieve {show(self.goal)}: {cause.removesuffix('.')}"
+        _send(core, self.asker, bad_news(core.name, self.id, self.goal, error, message, failure.in_doubt))
 
     def _give_up(self, message: str) -> None:
         """Drop the goal part of the way through, and tell the asker once its handlers have run."""
-        news = bad_news(self.mind.name, self.id, self.goal, "delegation_failed", message, _PARTLY_DONE)
-        if teller := partner_stop.then_tell(self.mind, self.intention, self._drop, self.asker, news):
+        news = bad_news(self.core.name, self.id, self.goal, "delegation_failed", message, _PARTLY_DONE)
+        if teller := partner_stop.then_tell(self.core, self.intention, self._drop, self.asker, news):
             # Until then the asker may still ask it to stop, and must wait for the same handlers.
-            self.intention, self.mind.undertakings[self.id] = teller, self
-            teller.followers += (self._told,)
+            self.intention, self.core.undertakings[self.id] = teller, self
+            teller.done_callbacks += (self._told,)
 
     def _told(self, *_: object) -> None:
         self._end()
 
     def _drop(self) -> None:
         self._end()
-        intention_control.drop(self.mind, self.intention)
+        intention_control.drop(self.core, self.intention)
 
     def _end(self) -> bool:
         """False if it has ended already."""
         if self.alarm is not None:
             self.alarm.cancel()
-        self.mind.mandates.pop(self.intention, None)
-        return self.mind.undertakings.pop(self.id, None) is not None
+        self.core.mandates.pop(self.intention, None)
+        return self.core.undertakings.pop(self.id, None) is not None
 
 
 def bad_news(sender: str, identity: str, goal: Term, error: str, message: str, in_doubt: str = "") -> Mail:
@@ -255,8 +255,8 @@ def bad_news(sender: str, identity: str, goal: Term, error: str, message: str, i
     return Mail(sender, "refuse" if error == "refused" else "failed", content, identity, terms=(Text(in_doubt),))
 
 
-def refuse(mind: Member, request: Mail, error: str, message: str) -> None:
-    _send(mind, request.sender, bad_news(mind.name, request.id, request.content, error, message))
+def refuse(core: Member, request: Mail, error: str, message: str) -> None:
+    _send(core, request.sender, bad_news(core.name, request.id, request.content, error, message))
 
 
 def _bare(goal: Term) -> Term:
@@ -264,8 +264,8 @@ def _bare(goal: Term) -> Term:
     return literal(*literal_parts(goal)[:2]) if getattr(goal, "annots", None) else goal
 
 
-def _send(mind: Member, name: str, mail: Mail) -> None:
+def _send(core: Member, name: str, mail: Mail) -> None:
     """A partner that is gone needs no telling."""
-    partner = mind.society.members.get(name)
+    partner = core.registry.members.get(name)
     if partner is not None and partner.is_alive:
-        mind.send(name, mail)
+        core.send(name, mail)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class _Waiter(NamedTuple):
-    mind: Member
+    core: Member
     intention: Intention
     awaited: _Waiter | None
 
@@ -26,11 +26,11 @@ def circle(
 ) -> str | None:
     """Describes the circle, if the receiver already pursues the goal that the intention wants, and waits for it."""
     for waiter in _waiters(asker, intention):
-        if waiter.mind is receiver and _pursues(waiter.intention, name, args):
+        if waiter.core is receiver and _pursues(waiter.intention, name, args):
             names: list[str] = []
             link: _Waiter | None = waiter
             while link is not None:
-                names += [link.mind.name] if names[-1:] != [link.mind.name] else []
+                names += [link.core.name] if names[-1:] != [link.core.name] else []
                 link = link.awaited
             if across_agents and len(names) == 1:
                 continue
@@ -39,25 +39,25 @@ def circle(
     return None
 
 
-def _waiters(mind: Member, intention: Intention) -> Iterator[_Waiter]:
+def _waiters(core: Member, intention: Intention) -> Iterator[_Waiter]:
     """The intention, and all that can't go on until it ends, in any agent."""
-    pending, seen = [_Waiter(mind, intention, None)], {intention}
+    pending, seen = [_Waiter(core, intention, None)], {intention}
     for waiter in pending:
         yield waiter
-        for agent, other in _waiting_for(waiter.mind, waiter.intention):
+        for agent, other in _waiting_for(waiter.core, waiter.intention):
             if other not in seen:
                 seen.add(other)
                 pending.append(_Waiter(agent, other, waiter))
 
 
-def _waiting_for(mind: Member, intention: Intention) -> list[tuple[Member, Intention]]:
+def _waiting_for(core: Member, intention: Intention) -> list[tuple[Member, Intention]]:
     if intention.parent is not None:
-        return [(mind, intention.parent)]
+        return [(core, intention.parent)]
     if intention.owner is not None:
-        return [(mind, poster.intention) for poster in intention.owner.goal.posters]
-    undertaking = mind.mandates.get(intention)
-    delegation = None if undertaking is None else mind.society.delegations.get(undertaking.id)
-    return [] if delegation is None else [(delegation.mind, delegation.intention)]
+        return [(core, poster.intention) for poster in intention.owner.goal.posters]
+    undertaking = core.mandates.get(intention)
+    delegation = None if undertaking is None else core.registry.delegations.get(undertaking.id)
+    return [] if delegation is None else [(delegation.core, delegation.intention)]
 
 
 def _pursues(intention: Intention, name: str, args: Terms) -> bool:

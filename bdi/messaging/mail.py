@@ -55,7 +55,7 @@ class ReplyWait(Sleep):
 
     __slots__ = ("answer", "answers", "asked", "is_to_list", "question")
 
-    mind: Member
+    core: Member
 
     def __init__(self, question: Mail, asked: list[str], answer: Term, seconds: float, is_to_list: bool) -> None:
         super().__init__(seconds)
@@ -67,8 +67,8 @@ class ReplyWait(Sleep):
         self.is_to_list = is_to_list
 
     def start(self) -> None:
-        self.mind.society.questions[self.question.id] = self
-        self.mind.society.waits.add(self.question.id, self.asked)
+        self.core.registry.questions[self.question.id] = self
+        self.core.registry.waits.add(self.question.id, self.asked)
         super().start()
         if not self.asked:
             self._conclude(make_list(()))
@@ -78,7 +78,7 @@ class ReplyWait(Sleep):
 
     def cancel(self) -> None:
         super().cancel()
-        self.mind.society.questions.pop(self.question.id, None)
+        self.core.registry.questions.pop(self.question.id, None)
 
     def take(self, sender: str, content: Term) -> None:
         # The one who was asked may have passed the question on.
@@ -106,12 +106,12 @@ class ReplyWait(Sleep):
         return f"{' and '.join(self.asked)} to answer {show(self.question.content)}"
 
     def _conclude(self, answer: Term) -> None:
-        if self.mind.unify(self.answer, answer):
+        if self.core.unify(self.answer, answer):
             self.cancel()
-            self.mind.wake(self.intention)
+            self.core.wake(self.intention)
         else:
             self._fail(f"the answer {show(answer)} does not match {show(self.answer)}")
 
     def _fail(self, message: str) -> None:
         self.cancel()
-        self.mind.wake_to_fail(self.intention, Failure("ask_failed", message))
+        self.core.wake_to_fail(self.intention, Failure("ask_failed", message))

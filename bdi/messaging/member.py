@@ -50,11 +50,11 @@ def message_event(t: float, agent: str, receiver: str, mail: Mail) -> MessageEve
 
 
 class Member(Reasoner):
-    __slots__ = ("society", "mailbox", "undertakings", "mandates", "accepts", "is_alive", "made_from")
+    __slots__ = ("registry", "mailbox", "undertakings", "mandates", "accepts", "is_alive", "made_from")
 
-    def __init__(self, name: str, program: Program, society: AgentRegistry, seed: int) -> None:
-        super().__init__(name, program, society.scheduler, seed)
-        self.society = society
+    def __init__(self, name: str, program: Program, registry: AgentRegistry, seed: int) -> None:
+        super().__init__(name, program, registry.scheduler, seed)
+        self.registry = registry
         self.mailbox: list[Mail] = []
         self.undertakings: dict[str, Undertaking] = {}
         """By id, the goals that it pursues for others."""
@@ -84,19 +84,19 @@ class Member(Reasoner):
                 if scheduler.is_time_up is not None and taken < len(mailbox) and scheduler.is_time_up():
                     self.mailbox[:0] = mailbox[taken:]
                     break
-        return self.is_alive if self.runnable or self.is_stirred or self.mailbox else False
+        return self.is_alive if self.runnable or self.is_dirty or self.mailbox else False
 
     def _read(self, mail: Mail) -> None:
         """Read a message, and judge what it changes, as of the time at which it arrived."""
         scheduler = self.scheduler
         horizon, scheduler.horizon = scheduler.horizon, mail.arrived
         try:
-            self.society.read(self, mail)
+            self.registry.read(self, mail)
         except Exception as error:
             failure = Failure.of(error)
             failure.message = f"{failure.message}, in a message from {mail.sender} ({mail.performative})"
             self.report(failure)
-        if self.is_stirred and self.is_alive:
+        if self.is_dirty and self.is_alive:
             self.judge(in_full=scheduler.is_time_up is None)
         scheduler.horizon = horizon
 
@@ -104,13 +104,13 @@ class Member(Reasoner):
         if type(mail.content) in LOOSE:
             content = resolve(mail.content, {})
             mail = Mail(mail.sender, mail.performative, content, mail.id, mail.in_reply_to, mail.terms)
-        found = self.society.members.get(receiver)
+        found = self.registry.members.get(receiver)
         (self.addressee(receiver) if found is None or receiver == "self" else found).deliver(mail)
         if self.subscribers:
             self.tell((message_event, self.scheduler.clock.now(), self.name, receiver, mail), (mail.content,))
 
     def addressee(self, name: str) -> Member:
-        members = self.society.members
+        members = self.registry.members
         found = self if name == "self" else members.get(name)
         if found is None:
             advice = did_you_mean(name, members) if len(members) <= _MAX_NAMES_COMPARED else ""
@@ -157,7 +157,7 @@ class Member(Reasoner):
 
     def halt(self) -> None:
         """Leave the society, because the host has closed the agent."""
-        self.society.remove(self, "was closed")
+        self.registry.remove(self, "was closed")
 
     def stop(self) -> None:
         """Stop for good, at once. No plan runs after this, not even a `cleanup`."""

@@ -30,32 +30,32 @@ class PartnerStopping(ReplyWait):
         self._conclude(Atom("gone"))
 
 
-def await_stop(mind: Member, delegator: Intention, partner: str, goal: Term) -> str:
+def await_stop(core: Member, delegator: Intention, partner: str, goal: Term) -> str:
     """Start an intention that holds the delegating plan's claims. Return the id of the reply that ends it."""
-    stand_in = mind.start(BOTTOM)
-    question = Mail(mind.name, "askOne", goal, f"{AWAITED}-{mind.name}-{stand_in.id}")
+    stand_in = core.start(BOTTOM)
+    question = Mail(core.name, "askOne", goal, f"{AWAITED}-{core.name}-{stand_in.id}")
     wait = stand_in.wait = PartnerStopping(question, [partner], Var(), math.inf, is_to_list=False)
-    wait.mind, wait.intention = mind, stand_in
+    wait.core, wait.intention = core, stand_in
     stand_in.blocks += 1
     wait.start()
     if delegator.owner is not None:
-        mind.lifecycle().runs.outlast(delegator.owner, stand_in, "delegated work", may_run_on=True, may_be_late=True)
+        core.lifecycle().runs.outlast(delegator.owner, stand_in, "delegated work", may_run_on=True, may_be_late=True)
     return question.id
 
 
-def stopped(mind: Member, identity: str) -> Mail:
+def stopped(core: Member, identity: str) -> Mail:
     """Make the reply that `await_stop` waits for."""
-    return Mail(mind.name, "tell", Atom("stopped"), in_reply_to=identity)
+    return Mail(core.name, "tell", Atom("stopped"), in_reply_to=identity)
 
 
 def then_tell(
-    mind: Member, worker: Intention | None, stop: Callable[[], object], receiver: str, mail: Mail
+    core: Member, worker: Intention | None, stop: Callable[[], object], receiver: str, mail: Mail
 ) -> Intention | None:
     """Call `stop`, which pauses or drops the worker, and send the mail once its handlers and actions have ended.
 
     Return the intention that will send it, or None if it has been sent already.
     """
-    engine, newest = mind.engine, next(reversed(mind.intentions), 0)
+    engine, newest = core.engine, next(reversed(core.intentions), 0)
     handlers = []
     if engine is not None and worker is not None:
         child = getattr(worker.wait, "child", None)
@@ -63,28 +63,28 @@ def then_tell(
     stop()
     if engine is not None:
         engine.manager.drain()
-    started = takewhile(lambda each: each.id > newest, reversed(mind.intentions.values()))
+    started = takewhile(lambda each: each.id > newest, reversed(core.intentions.values()))
     awaited = [each for each in started if each.turns_left is not None or (each.wait and each.wait.is_stand_in)]
     awaited += [handler.intention for handler in handlers if not handler.intention.has_ended]
     awaited += [worker] if worker is not None and worker.frame[0] is tell_partner else []
     frame = (tell_partner, BOTTOM, receiver, mail)
     if not awaited:
-        tell_partner(mind, frame)
+        tell_partner(core, frame)
         return None
-    teller = mind.start(frame)
+    teller = core.start(frame)
     teller.turns_left = 1  # as a handler, it goes on while the agent is being paused or closed
     for each in awaited:
-        mind.hold_until_ended(teller, each)
+        core.hold_until_ended(teller, each)
     return teller
 
 
-def tell_partner(mind: Member, frame: Frame) -> Frame:
+def tell_partner(core: Member, frame: Frame) -> Frame:
     """The code of a frame that sends a mail to an agent, unless that is gone."""
     _, then, receiver, mail = frame
-    partner = mind.society.members.get(receiver)
+    partner = core.registry.members.get(receiver)
     if partner is not None and mail.in_reply_to:  # that work has stopped is no news for subscribers
         partner.deliver(mail)
     elif partner is not None:
-        mind.send(receiver, mail)
+        core.send(receiver, mail)
     rest: Frame = then
     return rest

@@ -110,7 +110,7 @@ class AgentRegistry:
         for identity in self.waits.pop(name):
             if (wait := self.delegations.get(identity) or self.questions.get(identity)) is not None:
                 # As mail, so that an answer that is on its way comes first.
-                wait.mind.deliver(wait.notice_of_departure(name, why))
+                wait.core.deliver(wait.notice_of_departure(name, why))
 
     def _free_number(self, name: str) -> None:
         self._numbers.pop(name, None)

@@ -15,8 +15,8 @@ _MIN_ENTRIES = 100
 class WaitIndex:
     """Entries are not removed when a wait ends. The index is rebuilt instead, each time that it doubles in size."""
 
-    def __init__(self, society: AgentRegistry) -> None:
-        self._society = society
+    def __init__(self, registry: AgentRegistry) -> None:
+        self._registry = registry
         self._ids: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self._room = _MIN_ENTRIES
 
@@ -35,9 +35,9 @@ class WaitIndex:
     def rebuild(self) -> None:
         """Index the society's waits afresh."""
         self._ids.clear()
-        for identity, question in self._society.questions.items():
+        for identity, question in self._registry.questions.items():
             for name in question.asked:
                 self._ids[name][identity] = None
-        for identity, delegation in self._society.delegations.items():
+        for identity, delegation in self._registry.delegations.items():
             self._ids[delegation.partner][identity] = None
         self._room = _MIN_ENTRIES + sum(map(len, self._ids.values()))

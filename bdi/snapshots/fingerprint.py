@@ -29,25 +29,25 @@ from bdi.terms.term import Opaque, Symbolic
 
 _OPENED = (Intention, Wait, LiveGoal, LiveMotive, Option, Run, Handler, Guard, Cue, Fact)
 # Serial numbers, which matter only by their order, and what is kept only to explain. Any other field counts.
-_IGNORED = frozenset({"id", "born", "wanted_since", "order", "since", "reason", "mind", "__weakref__", "__dict__"})
+_IGNORED = frozenset({"id", "born", "wanted_since", "order", "since", "reason", "core", "__weakref__", "__dict__"})
 _ITSELF = (int, float, bool, str, type(None))
 
 
-def fingerprint(society: AgentRegistry) -> Hashable:
+def fingerprint(registry: AgentRegistry) -> Hashable:
     """What the host keeps, in its actions or in a world, is not in it."""
-    walk, directory = _Walk(), society.directory
-    agents = [walk.of(list(_parts(member))) for member in society.members.values()]
-    timers = [(timer.time, timer.callback, timer.argument) for timer in society.scheduler.pending()]
-    shared = walk.of([timers, directory.providers, directory.subscribers, society.scheduler.is_stopped])
-    return society.scheduler.clock.now(), *agents, shared, *walk.contents()
+    walk, directory = _Walk(), registry.directory
+    agents = [walk.of(list(_parts(member))) for member in registry.members.values()]
+    timers = [(timer.time, timer.callback, timer.argument) for timer in registry.scheduler.pending()]
+    shared = walk.of([timers, directory.providers, directory.subscribers, registry.scheduler.is_stopped])
+    return registry.scheduler.clock.now(), *agents, shared, *walk.contents()
 
 
-def _parts(mind: Member) -> Iterator[Any]:
-    yield mind.name, mind.program, mind.mailbox, list(mind.perceived), list(mind.intentions.values()), mind.lock_holder
-    yield [(key, facts) for key in sorted(mind.beliefs) if (facts := list(mind.beliefs[key]))]
-    if mind.generator is not None:
-        yield hash(mind.random.getstate()[1])
-    if (engine := mind.engine) is not None:
+def _parts(core: Member) -> Iterator[Any]:
+    yield core.name, core.program, core.mailbox, list(core.perceived), list(core.intentions.values()), core.lock_holder
+    yield [(key, facts) for key in sorted(core.beliefs) if (facts := list(core.beliefs[key]))]
+    if core.generator is not None:
+        yield hash(core.random.getstate()[1])
+    if (engine := core.engine) is not None:
         goals, cues = engine.goals(), engine.generator.cues
         yield goals, list(engine.motives.motives.values()), cues, engine.plans.experience
         # Whether each goal will be spent when it ends.

@@ -27,9 +27,9 @@ _NOT_SAVED: dict[type, frozenset[str]] = {
 }
 
 
-def parts_of(society: AgentRegistry, members: list[Member]) -> dict[str, Any]:
+def parts_of(registry: AgentRegistry, members: list[Member]) -> dict[str, Any]:
     """A member's path is its place in the list, so that one agent's snapshot fits an agent of another name."""
-    parts: dict[str, Any] = {"scheduler": society.scheduler, "society": society, "directory": society.directory}
+    parts: dict[str, Any] = {"scheduler": registry.scheduler, "society": registry, "directory": registry.directory}
     for place, member in enumerate(members):
         parts |= {f"{place}": member, f"{place}.beliefs": member.beliefs}
         if member.engine is not None:

@@ -39,7 +39,7 @@ class Reader:
     """Makes each member anew, in place. The members are those of the snapshot's agents, in the same order."""
 
     def __init__(
-        self, society: AgentRegistry, members: list[Member], state: dict[str, Any], position: Position
+        self, registry: AgentRegistry, members: list[Member], state: dict[str, Any], position: Position
     ) -> None:
         self._state, self._position = state, position
         each = partial(position.each, state)
@@ -51,7 +51,7 @@ class Reader:
             if entry["has lifecycle"]:
                 member.lifecycle()
         self.places = [PlaceReader(member, entries) for entries, member in zip(each("places"), members, strict=True)]
-        self._parts = parts_of(society, members)
+        self._parts = parts_of(registry, members)
         self._facts: list[Fact] = []
         self._records: list[Any] = []
         self._by_agent: dict[int, list[Any]] = {}
@@ -201,7 +201,7 @@ def _method(kind: type, name: str) -> FunctionType:
 
 def _make_blank(member: Member) -> None:
     given = {field: getattr(member, field) for field in GIVEN_BY_HOST}
-    Member.__init__(member, member.name, as_loaded(member.program), member.society, member.seed)
+    Member.__init__(member, member.name, as_loaded(member.program), member.registry, member.seed)
     set_attributes(member, given)
 
 

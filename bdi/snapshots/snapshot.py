@@ -50,17 +50,17 @@ class Restored(NamedTuple):
     """What could not go on as it was."""
 
 
-def snapshot(society: AgentRegistry) -> str:
+def snapshot(registry: AgentRegistry) -> str:
     """Between two cycles. It changes nothing."""
     try:
         with collector_paused():
-            state = _canonical(Writer(society).write())
+            state = _canonical(Writer(registry).write())
     except RecursionError:
         raise SnapshotError("a term is nested too deeply to be saved") from None
     return f'{{"format":"{FORMAT}","version":{FORMAT_VERSION},"checksum":{_checksum(state)},"state":{state}}}'
 
 
-def opened(society: AgentRegistry, text: str | bytes) -> Opened:
+def opened(registry: AgentRegistry, text: str | bytes) -> Opened:
     """Raises `SnapshotError` if the text is not a snapshot of such agents. It changes nothing."""
     position = Position()
     with collector_paused():
@@ -71,7 +71,7 @@ def opened(society: AgentRegistry, text: str | bytes) -> Opened:
         outlines = [Outline.read(each) for each in position.each(state, "outlines")]
         found = Opened(state, [], {}, [])
         for entry in position.each(state, "agents"):
-            member = _counterpart(society, entry, is_alone=len(state["agents"]) == 1)
+            member = _counterpart(registry, entry, is_alone=len(state["agents"]) == 1)
             found.names.append(entry["name"] if member is None else member.name)
             if member is not None:
                 then, program = outlines[entry["outline"]], as_loaded(member.program)
@@ -80,38 +80,38 @@ def opened(society: AgentRegistry, text: str | bytes) -> Opened:
     return found
 
 
-def restore(society: AgentRegistry, found: Opened, check: Callable[[Member, Container[str] | None], None]) -> Restored:
+def restore(registry: AgentRegistry, found: Opened, check: Callable[[Member, Container[str] | None], None]) -> Restored:
     """Raises `SnapshotError`, with the agents as they were, if the snapshot turns out to be unsound.
 
     `check` is given each agent, and the names that its host supplied then, and may raise `SnapshotError` too.
     """
     position, state = Position(), found.state
-    with collector_paused(), position.blamed(), _undone_on_error(society):
+    with collector_paused(), position.blamed(), _undone_on_error(registry):
         members, notes = [], []
         for entry, name in zip(position.each(state, "agents"), found.names, strict=True):
-            if name not in society.members:
-                file, is_old = file_for(entry["made from"], _folders(society, found))
-                society.add_offspring(next(iter(society.members.values())), name, file)
+            if name not in registry.members:
+                file, is_old = file_for(entry["made from"], _folders(registry, found))
+                registry.add_offspring(next(iter(registry.members.values())), name, file)
                 notes += [f"[{name}] its file is not in this release, so it keeps {file}"] * is_old
-            members.append(society.members[name])
-        reader = _read(society, members, state, position)
+            members.append(registry.members[name])
+        reader = _read(registry, members, state, position)
         for entry, member in zip(position.each(state, "agents"), members, strict=True):
             is_same = entry["program"] == as_loaded(member.program).shared[digest]
             check(member, entry.get("host names", () if is_same else None))
-        catch_up(society.scheduler.clock, found)
+        catch_up(registry.scheduler.clock, found)
         for number, entry in enumerate(position.each(state, "agents")):
             notes += _mend(members[number], number, entry, reader, state["outlines"][entry["outline"]])
     restored = set(members)
-    for member in [each for each in society.members.values() if each not in restored]:
-        if member.made_from is not None or member.name in society.departed:
-            society.remove(member)
+    for member in [each for each in registry.members.values() if each not in restored]:
+        if member.made_from is not None or member.name in registry.departed:
+            registry.remove(member)
     return Restored(members, notes)
 
 
-def _folders(society: AgentRegistry, found: Opened) -> Iterator[tuple[str | None, str]]:
+def _folders(registry: AgentRegistry, found: Opened) -> Iterator[tuple[str | None, str]]:
     """Yield the folder of each of the host's agents, then and now."""
     for entry, name in zip(found.state["agents"], found.names, strict=True):
-        if entry["made from"] is None and (now := folder_of(society.members[name])):
+        if entry["made from"] is None and (now := folder_of(registry.members[name])):
             yield entry.get("folder"), now
 
 
@@ -157,9 +157,9 @@ def _checksum(state: str) -> int:
     return zlib.crc32(state.encode())
 
 
-def _counterpart(society: AgentRegistry, entry: dict[str, Any], *, is_alone: bool) -> Member | None:
+def _counterpart(registry: AgentRegistry, entry: dict[str, Any], *, is_alone: bool) -> Member | None:
     """None for an agent that a plan made, and that has to be made again."""
-    present = society.members
+    present = registry.members
     if is_alone and len(present) == 1 and entry["made from"] is None:
         return next(iter(present.values()))
     if entry["name"] not in present and (entry["made from"] is None or not present):
@@ -177,12 +177,12 @@ def _doubts(member: Member, name_then: str, likeness: float) -> Iterator[str]:
         yield f"[{member.name}] the snapshot may be of another program: the two share {share} of their names"
 
 
-def _read(society: AgentRegistry, members: list[Member], state: dict[str, Any], position: Position) -> Reader:
-    scheduler = society.scheduler
+def _read(registry: AgentRegistry, members: list[Member], state: dict[str, Any], position: Position) -> Reader:
+    scheduler = registry.scheduler
     restored = set(members)
     others = [member for member in scheduler.awake if member not in restored]
     timers = [timer for timer in scheduler.pending() if is_hosts(timer.callback)]
-    reader = Reader(society, members, state, position)
+    reader = Reader(registry, members, state, position)
     reader.read()
     saved = [require_timer(reader.value(written)) for written in position.each(state, "timers")]
     # In order of time, a list is a heap.
@@ -194,7 +194,7 @@ def _read(society: AgentRegistry, members: list[Member], state: dict[str, Any], 
     for _, member in zip(position.each(state, "agents"), members, strict=True):
         require_intentions(member)
         require_lines(member)
-        if member.onlookers:
+        if member.watchers:
             goal_index(member)
     return reader
 
@@ -213,19 +213,22 @@ def _mend(member: Member, number: int, entry: dict[str, Any], reader: Reader, wr
 
 
 @contextmanager
-def _undone_on_error(society: AgentRegistry) -> Iterator[None]:
+def _undone_on_error(registry: AgentRegistry) -> Iterator[None]:
     """Restoring replaces their collections and never changes one, so their attributes are all there is to keep."""
-    before = dict(society.members)
-    parts = [society, society.directory, society.scheduler, *before.values()]
-    if isinstance(society.scheduler.clock, VirtualClock):
-        parts.append(society.scheduler.clock)
+    before = dict(registry.members)
+    parts = [registry, registry.directory, registry.scheduler, *before.values()]
+    if isinstance(registry.scheduler.clock, VirtualClock):
+        parts.append(registry.scheduler.clock)
     kept = [(each, attributes_of(each)) for each in parts]
-    society.scheduler.awake, society.scheduler._timers = list(society.scheduler.awake), list(society.scheduler._timers)
+    registry.scheduler.awake, registry.scheduler._timers = (
+        list(registry.scheduler.awake),
+        list(registry.scheduler._timers),
+    )
     try:
         yield
     except Exception:
-        for member in [member for name, member in society.members.items() if name not in before]:
-            society.remove(member)
+        for member in [member for name, member in registry.members.items() if name not in before]:
+            registry.remove(member)
         for each, attributes in kept:
             set_attributes(each, attributes)
         raise

@@ -126,7 +126,7 @@ def require_intentions(member: Member) -> None:
         is_sound = type(each) is Intention and each.id == number and each.has_ended is False and _is_frame(each.frame)
         require(is_sound and type(each.blocks) is type(each.pauses) is int, f"intention {number!r:.40} is not sound")
         waits = each.wait is None or (isinstance(each.wait, Wait) and each.wait.intention is each)
-        require(waits and (each.wait is None or each.wait.mind is member), f"intention {number} has another's wait")
+        require(waits and (each.wait is None or each.wait.core is member), f"intention {number} has another's wait")
     require(all(type(each) is Intention for each in member.runnable), "only intentions can take turns")
 
 

@@ -76,6 +76,37 @@ def upgrade(state: dict[str, Any]) -> None:
         number, dot, rest = path.partition(".")
         if "fields" in part:
             _upgrade_fields(f"agent{dot}{rest}" if number.isdigit() else path, part["fields"])
+    _rename(state)
+
+
+_RENAMED = {
+    "mind": "core",
+    "_mind": "_core",
+    "followers": "done_callbacks",
+    "_followers": "_done_callbacks",
+    "is_stirred": "is_dirty",
+    "onlookers": "watchers",
+    "errand": "setup_intention",
+    "pace": "budget",
+    "shaken": "dirty_guards",
+    "urging": "dirty_urgency",
+}
+
+
+def _rename(value: Any) -> None:
+    """Give fields, and the last parts of paths, today's names."""
+    if isinstance(value, dict):
+        if isinstance(value.get("part"), str):
+            value["part"] = _renamed(value["part"])
+        for name in list(value):
+            value[_renamed(name)] = value.pop(name)
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        _rename(item)
+
+
+def _renamed(path: str) -> str:
+    start, dot, name = path.rpartition(".")
+    return start + dot + _RENAMED.get(name, name)
 
 
 def _drop_solutions(state: dict[str, Any]) -> None:

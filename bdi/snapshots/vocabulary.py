@@ -9,9 +9,10 @@ from typing import Any
 from bdi.beliefs.index import Fact
 from bdi.beliefs.watching import Watch
 from bdi.compiler import frames
-from bdi.core import executor, forks, goal_scopes, knowledge, mind, waits
+from bdi.core import executor, forks, goal_scopes, knowledge, waits
 from bdi.core.failure import Failure, Level, raise_failure
 from bdi.core.intention import Intention, Wait
+from bdi.core.mind import act_again
 from bdi.core.scheduler import Timer
 from bdi.lifecycle import (
     claims,
@@ -110,7 +111,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "end of a strand": forks._join,
     "in a scope": goal_scopes.in_scope,
     "failure from elsewhere": raise_failure,
-    "action to call again": mind.act_again,
+    "action to call again": act_again,
     "word to a partner": partner_stop.tell_partner,
     "errand": runs._pursue,
     "message for kqml_received": performatives._read_by_own_plans,

@@ -50,10 +50,10 @@ def is_hosts(callback: Any) -> bool:
 
 
 class Writer:
-    def __init__(self, society: AgentRegistry) -> None:
-        self._society = society
-        self._members = list(society.members.values())
-        self._parts = parts_of(society, self._members)
+    def __init__(self, registry: AgentRegistry) -> None:
+        self._registry = registry
+        self._members = list(registry.members.values())
+        self._parts = parts_of(registry, self._members)
         self._paths = {id(part): path for path, part in self._parts.items()}
         self._terms = TermWriter()
         self._places = [PlaceWriter(member) for member in self._members]
@@ -73,7 +73,7 @@ class Writer:
         """By identity: what has been written for a record, a frame or a collection; and the thing, to keep it alive."""
 
     def write(self) -> dict[str, Any]:
-        scheduler = self._society.scheduler
+        scheduler = self._registry.scheduler
         parts = {}
         for path, part in sorted(self._parts.items(), key=lambda entry: not entry[0][0].isdigit()):
             self._agent = int(path.partition(".")[0]) if path[0].isdigit() else 0
@@ -247,8 +247,8 @@ class Writer:
             self._agent = entry[1]
             fields = {field: getattr(record, field) for field in FIELDS[type(record)] if hasattr(record, field)}
             fields |= getattr(record, "__dict__", {})
-            if "followers" in fields:
-                fields["followers"] = tuple([each for each in fields["followers"] if not is_hosts(each)])
+            if "done_callbacks" in fields:
+                fields["done_callbacks"] = tuple([each for each in fields["done_callbacks"] if not is_hosts(each)])
             written = {field: self.value(value) for field, value in fields.items()}
             entry.append(dict.fromkeys(FIELDS[type(record)], UNSET) | written)
 
@@ -261,7 +261,7 @@ def _is_rebuilt(item: Any) -> bool:
 
 def _lost(wait: Wait) -> LostAction:
     lost = LostAction()
-    lost.intention, lost.mind, lost.description = wait.intention, wait.mind, wait.describe()
+    lost.intention, lost.core, lost.description = wait.intention, wait.core, wait.describe()
     lost.name, lost.args = getattr(wait, "name", ""), getattr(wait, "args", ())
     lost.was_stopping = getattr(wait, "is_transient", False)
     if not (wait.is_action or lost.was_stopping):

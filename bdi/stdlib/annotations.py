@@ -18,21 +18,21 @@ from bdi.terms.unification import resolve
 
 
 @action(".add_annot", Form.VALUE)
-def add_annotation(mind: Mind, term: Term, annotation: Term) -> Term:
+def add_annotation(core: Mind, term: Term, annotation: Term) -> Term:
     """`.add_annot(Literal, Annotation, Result)`: the literal with one more annotation."""
-    return _reannotated(mind, term, lambda annots: merged(annots, (annotation,)))
+    return _reannotated(core, term, lambda annots: merged(annots, (annotation,)))
 
 
 @action(".add_nested_source", Form.VALUE)
-def add_nested_source(mind: Mind, term: Term, source: Term) -> Term:
+def add_nested_source(core: Mind, term: Term, source: Term) -> Term:
     """`.add_nested_source(Literal, Agent, Result)`: `p[source(ann)]` becomes `p[source(Agent)[source(ann)]]`."""
-    return _reannotated(mind, term, lambda annots: with_nested_source(annots, source))
+    return _reannotated(core, term, lambda annots: with_nested_source(annots, source))
 
 
 @action(".remove_source_annot", Form.VALUE)
-def remove_sources(mind: Mind, term: Term) -> Term:
+def remove_sources(core: Mind, term: Term) -> Term:
     """`.remove_source_annot(Literal, Result)`: the literal, or a plan's label, with no `source` annotations."""
-    return _reannotated(mind, term, _unsourced)
+    return _reannotated(core, term, _unsourced)
 
 
 @action(".rename_apart", Form.VALUE)
@@ -47,14 +47,14 @@ def with_nested_source(annots: Terms, source: Term) -> Terms:
     return merged(_unsourced(annots), (struct("source", (source,), tuple(filter(_is_source, annots))),))
 
 
-def _reannotated(mind: Mind, term: Term, change: Callable[[Terms], Terms]) -> Term:
+def _reannotated(core: Mind, term: Term, change: Callable[[Terms], Terms]) -> Term:
     if isinstance(term, LISTS):
-        return make_list([_reannotated(mind, item, change) for item in term])
-    if not is_literal(mind, term):
+        return make_list([_reannotated(core, item, change) for item in term])
+    if not is_literal(core, term):
         return term
     name, args, annots = literal_parts(term)
     if name == operators.PLAN:
-        return struct(name, (_reannotated(mind, args[0], change), *args[1:]))
+        return struct(name, (_reannotated(core, args[0], change), *args[1:]))
     return literal(derived_from(term, name), args, change(annots))
 
 

@@ -38,51 +38,51 @@ def count(_: Mind, solutions: list[Terms]) -> int:
 
 
 @action(".eval")
-def evaluate(mind: Mind, truth: Term, condition: Term) -> bool:
+def evaluate(core: Mind, truth: Term, condition: Term) -> bool:
     """`.eval(Truth, Condition)`: `true` if the condition has a solution, and otherwise `false`. It binds no more."""
-    mark = len(mind.trail)
-    holds = any(True for _ in mind.solve(condition))
-    undo(mind.trail, mark)
-    return mind.unify(truth, TRUE if holds else FALSE)
+    mark = len(core.trail)
+    holds = any(True for _ in core.solve(condition))
+    undo(core.trail, mark)
+    return core.unify(truth, TRUE if holds else FALSE)
 
 
 @action(".belief", Form.SEARCH)
-def belief(mind: Mind, pattern: Term) -> Iterator[None]:
+def belief(core: Mind, pattern: Term) -> Iterator[None]:
     """`.belief(Pattern)`: a solution for each belief that matches. Rules are not used."""
     if is_open(pattern):
-        for relation in _relations_for(mind, pattern):
-            facts = mind.indexes[index_name(relation.key, ()) + STORED][()]
+        for relation in _relations_for(core, pattern):
+            facts = core.indexes[index_name(relation.key, ()) + STORED][()]
             found = [literal(relation.name, detached(fact.args), tuple(fact.annots)) for fact in facts]
-            yield from unify_each(pattern, found, mind.trail)
+            yield from unify_each(pattern, found, core.trail)
         return
     name, args, annots = literal_parts(pattern)
-    for fact in mind.stored_facts(name, args):
-        yield from match_stored(annots, fact.annots, mind.trail)
+    for fact in core.stored_facts(name, args):
+        yield from match_stored(annots, fact.annots, core.trail)
 
 
 @action(".asserta", ends_turn=True)
-def add_first(mind: Mind, added: Term) -> None:
+def add_first(core: Mind, added: Term) -> None:
     """`.asserta(Belief)`: add a belief or a `{ rule }` in front of the others. Its event is a new intention."""
-    _assert(mind, added, None)
+    _assert(core, added, None)
 
 
 @action(".assertz", ends_turn=True)
-def add_last(mind: Mind, added: Term) -> None:
+def add_last(core: Mind, added: Term) -> None:
     """`.assertz(Belief)`: as `.asserta`, but behind the others."""
-    _assert(mind, added, mind.program.last_order + 1)
+    _assert(core, added, core.program.last_order + 1)
 
 
 @action(".abolish", ends_turn=True)
-def abolish(mind: Mind, pattern: Term) -> None:
+def abolish(core: Mind, pattern: Term) -> None:
     """`.abolish(Pattern)`: remove every belief that matches, whatever its source. `_[source(ann)]` is a pattern."""
     if not is_open(pattern):
         name, args, annots = literal_parts(pattern)
-        mind.abolish(f"{name}/{len(args)}", args, annots)
+        core.abolish(f"{name}/{len(args)}", args, annots)
         return
-    for relation in _relations_for(mind, pattern):
+    for relation in _relations_for(core, pattern):
         for fact in relation:
             if unifiable((pattern,), (literal(relation.name, fact.args, tuple(fact.annots)),)):
-                mind.withdraw(relation, fact, fact.annots)
+                core.withdraw(relation, fact, fact.annots)
 
 
 @action(".perceive", ends_turn=True, step_only=True)
@@ -90,15 +90,15 @@ def perceive(_: Mind) -> None:
     """`.perceive`: end this turn. Percepts are not polled: any that have come are taken in between turns."""
 
 
-def _assert(mind: Mind, added: Term, order: int | None) -> None:
+def _assert(core: Mind, added: Term, order: int | None) -> None:
     name, args, annots = sourced_parts(added)
     key = f"{name}/{len(args)}"
-    require_own_belief(mind, key, args, annots)
-    mind.believe(key, args, annots, order)
+    require_own_belief(core, key, args, annots)
+    core.believe(key, args, annots, order)
 
 
-def _relations_for(mind: Mind, pattern: Term) -> list[Relation]:
+def _relations_for(core: Mind, pattern: Term) -> list[Relation]:
     """A variable with no namespace before it stands for the beliefs of the default one."""
     if type(pattern) is not Var and pattern.args[0] != ANY_NAMESPACE:
-        return list(mind.beliefs.values())
-    return [relation for relation in mind.beliefs.values() if split_name(relation.name)[0] == "default"]
+        return list(core.beliefs.values())
+    return [relation for relation in core.beliefs.values() if split_name(relation.name)[0] == "default"]

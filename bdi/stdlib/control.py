@@ -28,19 +28,19 @@ def fail(_: Member, *annotations: Term) -> bool:
 
 
 @action(".my_name", Form.VALUE)
-def my_name(mind: Member) -> Term:
+def my_name(core: Member) -> Term:
     """`.my_name(Name)`: the agent's name."""
-    return agent_name(mind.name)
+    return agent_name(core.name)
 
 
 @action(".all_names", Form.VALUE)
-def all_names(mind: Member) -> Term:
+def all_names(core: Member) -> Term:
     """`.all_names(Names)`: the names of all agents, oldest first."""
-    return make_list([agent_name(name) for name in mind.society.members])
+    return make_list([agent_name(name) for name in core.registry.members])
 
 
 @action(".create_agent", ends_turn=True, step_only=True)
-def create_agent(mind: Member, name: Term, file: Term = None, options: Term = NIL) -> None:
+def create_agent(core: Member, name: Term, file: Term = None, options: Term = NIL) -> None:
     """`.create_agent(Name, "file.asl")`: start an agent, with this one's actions.
 
     The file is looked for beside this agent's own. A name that is taken gets a number, and a variable is bound
@@ -48,23 +48,23 @@ def create_agent(mind: Member, name: Term, file: Term = None, options: Term = NI
     """
     if options != NIL:
         raise TermError(f"{display(options)} asks for Java classes, which an agent can't have here")
-    chosen = mind.society.free_name("agent" if type(name) is Var else text_of(name))
-    mind.society.add_offspring(mind, chosen, None if file is None else text_of(file))
+    chosen = core.registry.free_name("agent" if type(name) is Var else text_of(name))
+    core.registry.add_offspring(core, chosen, None if file is None else text_of(file))
     if type(name) is Var:
-        mind.unify(name, Text(chosen))
+        core.unify(name, Text(chosen))
 
 
 @action(".clone", ends_turn=True, step_only=True)
-def clone(mind: Member, name: Term) -> None:
+def clone(core: Member, name: Term) -> None:
     """`.clone(Name)`: start an agent with this one's present beliefs, rules and plans, and no intentions."""
-    twin = mind.society.add_offspring(mind, mind.society.free_name(text_of(name)), None)
-    library = mind.program.library
-    keys = sorted(mind.program.vocabulary.derived)
-    rules = [rule for key in keys for _, rule in mind.program.clauses_of(key) if rule is not None]
-    inherited = library.model_copy(update={"beliefs": (*rules, *[fact.belief for fact in mind.program.facts])})
-    twin.use(Program(inherited, mind.program.vocabulary.catalogue, mind.program.vocabulary.host_functions))
+    twin = core.registry.add_offspring(core, core.registry.free_name(text_of(name)), None)
+    library = core.program.library
+    keys = sorted(core.program.vocabulary.derived)
+    rules = [rule for key in keys for _, rule in core.program.clauses_of(key) if rule is not None]
+    inherited = library.model_copy(update={"beliefs": (*rules, *[fact.belief for fact in core.program.facts])})
+    twin.use(Program(inherited, core.program.vocabulary.catalogue, core.program.vocabulary.host_functions))
     twin.made_from = next((source.file for source in library.sources), "")
-    for key, relation in mind.beliefs.items():
+    for key, relation in core.beliefs.items():
         for fact in reversed(list(relation)):
             twin.beliefs[key].insert(fact.args, tuple(fact.annots))
     if any(goal.is_generated for goal in library.goals):
@@ -72,35 +72,35 @@ def clone(mind: Member, name: Term) -> None:
 
 
 @action(".kill_agent", ends_turn=True, step_only=True)
-def kill_agent(mind: Member, name: Term, milliseconds: Term = 0) -> bool:
+def kill_agent(core: Member, name: Term, milliseconds: Term = 0) -> bool:
     """`.kill_agent(Name)`: stop an agent for good. It fails if there is none of that name.
 
     With a second argument, the agent has that many milliseconds, and gets the signal `+jag_shutting_down(T)`.
     """
-    victim = mind.society.members.get(text_of(name))
+    victim = core.registry.members.get(text_of(name))
     if victim is not None and duration(milliseconds) > 0:
-        _warn(victim, mind, milliseconds)
-        mind.scheduler.at(mind.now() + milliseconds / 1000, mind.society.remove, victim)
+        _warn(victim, core, milliseconds)
+        core.scheduler.at(core.now() + milliseconds / 1000, core.registry.remove, victim)
     elif victim is not None:
-        mind.society.remove(victim)
+        core.registry.remove(victim)
     return victim is not None
 
 
 @action(".stopMAS", ends_turn=True, step_only=True)
-def stop_system(mind: Member, milliseconds: Term = 0, status: Term = 0) -> None:
+def stop_system(core: Member, milliseconds: Term = 0, status: Term = 0) -> None:
     """Stop every agent, and end the run.
 
     Given milliseconds, the agents have that long, and get the signal `+jag_shutting_down(Milliseconds)`. A second
     argument is the exit status of `bdi run`.
     """
     is_at_once = duration(milliseconds) == 0
-    mind.society.exit_status = 0 if isinstance(status, Symbolic) else whole(status)
+    core.registry.exit_status = 0 if isinstance(status, Symbolic) else whole(status)
     if is_at_once:
-        _stop(mind.scheduler)
+        _stop(core.scheduler)
         return
-    for member in mind.society.members.values():
-        _warn(member, mind, milliseconds)
-    mind.scheduler.at(mind.now() + milliseconds / 1000, _stop, mind.scheduler)
+    for member in core.registry.members.values():
+        _warn(member, core, milliseconds)
+    core.scheduler.at(core.now() + milliseconds / 1000, _stop, core.scheduler)
 
 
 def _warn(member: Member, sender: Member, time_left: Term) -> None:

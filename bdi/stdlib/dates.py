@@ -16,35 +16,35 @@ from bdi.terms.unification import unify_all
 
 
 @action(".date")
-def date(mind: Mind, year: Term, month: Term, day: Term) -> bool:
+def date(core: Mind, year: Term, month: Term, day: Term) -> bool:
     """`.date(Year, Month, Day)`: today. January is 1."""
-    now = _now(mind)
-    return unify_all((year, month, day), (now.year, now.month, now.day), mind.trail)
+    now = _now(core)
+    return unify_all((year, month, day), (now.year, now.month, now.day), core.trail)
 
 
 @action(".time")
-def time(mind: Mind, hour: Term, minute: Term, second: Term, millisecond: Term = None) -> bool:
+def time(core: Mind, hour: Term, minute: Term, second: Term, millisecond: Term = None) -> bool:
     """`.time(Hour, Minute, Second)`, `.time(Hour, Minute, Second, Millisecond)`: the time of day."""
-    now = _now(mind)
+    now = _now(core)
     wanted = (hour, minute, second) if millisecond is None else (hour, minute, second, millisecond)
-    return unify_all(wanted, (now.hour, now.minute, now.second, now.microsecond // 1000)[: len(wanted)], mind.trail)
+    return unify_all(wanted, (now.hour, now.minute, now.second, now.microsecond // 1000)[: len(wanted)], core.trail)
 
 
 @action(".nano_time", Form.VALUE)
-def nano_time(mind: Mind) -> int:
+def nano_time(core: Mind) -> int:
     """`.nano_time(N)`: the clock in nanoseconds."""
-    return round(mind.read_clock() * 1e9)
+    return round(core.read_clock() * 1e9)
 
 
 @function("system.time")
-def milliseconds(mind: Mind) -> int:
+def milliseconds(core: Mind) -> int:
     """`system.time`: the clock in whole milliseconds."""
-    return round(mind.read_clock() * 1000)
+    return round(core.read_clock() * 1000)
 
 
-def _now(mind: Mind) -> datetime:
-    seconds = mind.read_clock()
+def _now(core: Mind) -> datetime:
+    seconds = core.read_clock()
     try:
-        return datetime.fromtimestamp(seconds, None if isinstance(mind.scheduler.clock, RealClock) else UTC)
+        return datetime.fromtimestamp(seconds, None if isinstance(core.scheduler.clock, RealClock) else UTC)
     except (ValueError, OverflowError, OSError):
         raise TermError(f"the clock, at {seconds:g} seconds, is outside the calendar") from None

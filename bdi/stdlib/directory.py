@@ -9,25 +9,25 @@ from bdi.terms.term import Term, agent_name, make_list
 
 
 @action(".df_register")
-def register(mind: Member, service: Term, _type: Term = None) -> None:
+def register(core: Member, service: Term, _type: Term = None) -> None:
     """`.df_register(Service)`: offer the service."""
-    mind.society.directory.register(mind.name, text_of(service))
+    core.registry.directory.register(core.name, text_of(service))
 
 
 @action(".df_deregister")
-def deregister(mind: Member, service: Term, _type: Term = None) -> None:
+def deregister(core: Member, service: Term, _type: Term = None) -> None:
     """`.df_deregister(Service)`: stop offering the service."""
-    mind.society.directory.deregister(mind.name, text_of(service))
+    core.registry.directory.deregister(core.name, text_of(service))
 
 
 @action(".df_search")
-def search(mind: Member, service: Term, agents_or_type: Term, agents: Term = None) -> bool:
+def search(core: Member, service: Term, agents_or_type: Term, agents: Term = None) -> bool:
     """`.df_search(Service, Agents)`: those who offer the service, in the order that they registered."""
-    providers = mind.society.directory.providers.get(text_of(service), ())
-    return mind.unify(agents_or_type if agents is None else agents, make_list(map(agent_name, providers)))
+    providers = core.registry.directory.providers.get(text_of(service), ())
+    return core.unify(agents_or_type if agents is None else agents, make_list(map(agent_name, providers)))
 
 
 @action(".df_subscribe")
-def subscribe(mind: Member, service: Term, _type: Term = None) -> None:
+def subscribe(core: Member, service: Term, _type: Term = None) -> None:
     """`.df_subscribe(Service)`: be told `provider(Agent, "service")` for each that offers it, now or later."""
-    mind.society.directory.subscribe(mind.name, text_of(service))
+    core.registry.directory.subscribe(core.name, text_of(service))

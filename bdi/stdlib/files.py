@@ -16,7 +16,7 @@ MAX_ENTRIES = 100_000
 
 
 @action(".list_files")
-def list_files(mind: Mind, folder: Term, second: Term, third: Term = None) -> bool:
+def list_files(core: Mind, folder: Term, second: Term, third: Term = None) -> bool:
     """`.list_files(Folder, Paths)`, `.list_files(Folder, Pattern, Paths)`: the files in and below a folder, sorted.
 
     The pattern is a regular expression for a file's whole name. A folder that doesn't exist has no files, and links
@@ -27,7 +27,7 @@ def list_files(mind: Mind, folder: Term, second: Term, third: Term = None) -> bo
         files = [file.path for file in _files(string_of(folder)) if pattern is None or matches(file.name, pattern)]
     except OSError as error:
         raise TermError(f"can't read {error.filename}: {error.strerror}") from None
-    return mind.unify(result, make_list(map(Text, sorted(files))))
+    return core.unify(result, make_list(map(Text, sorted(files))))
 
 
 def _files(root: str) -> Iterator[os.DirEntry[str]]:

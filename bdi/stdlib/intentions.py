@@ -43,202 +43,202 @@ def _step(name: str) -> Callable[[Function], Function]:
 
 
 @_query(".intend")
-def intend(mind: Reasoner, goal: Term, intention: Term = None) -> Iterator[None]:
+def intend(core: Reasoner, goal: Term, intention: Term = None) -> Iterator[None]:
     """`.intend(Goal, Id)`: each goal or subgoal that has a plan and is not suspended, and its intention's id."""
-    plain = (each for each in _each_plain(mind, goal) if each.plan is not None and not each.intention.pauses)
-    return _answers(mind, goal, intention, plain, (each for each in _each_managed(mind, goal) if each.state is ACTIVE))
+    plain = (each for each in _each_plain(core, goal) if each.plan is not None and not each.intention.pauses)
+    return _answers(core, goal, intention, plain, (each for each in _each_managed(core, goal) if each.state is ACTIVE))
 
 
 @_query(".desire")
-def desire(mind: Reasoner, goal: Term, intention: Term = None) -> Iterator[None]:
+def desire(core: Reasoner, goal: Term, intention: Term = None) -> Iterator[None]:
     """`.desire(Goal, Id)`: as `.intend`, but also the goals that have no plan yet or are suspended."""
-    return _answers(mind, goal, intention, _each_plain(mind, goal), _each_managed(mind, goal))
+    return _answers(core, goal, intention, _each_plain(core, goal), _each_managed(core, goal))
 
 
 @_query(".intention")
-def intention_(mind: Reasoner, identity: Term, state: Term, stack: Term = None, which: Term = None) -> Iterator[None]:
+def intention_(core: Reasoner, identity: Term, state: Term, stack: Term = None, which: Term = None) -> Iterator[None]:
     """`.intention(Id, State, Stack, current)`: each intention, or just the current one, which otherwise comes first.
 
     The state is `running`, `waiting` or `suspended`. The stack has an `im(Label, Trigger, Steps, Bindings)` for
     each plan, innermost first.
     """
-    goal_index(mind).watch(Var())
-    current = [] if mind.intention.has_ended or not mind.intention.id else [mind.intention]
+    goal_index(core).watch(Var())
+    current = [] if core.intention.has_ended or not core.intention.id else [core.intention]
     asked = deref(identity)
-    found = mind.intentions.values() if type(asked) is Var else filter(None, [mind.intentions.get(asked)])
-    others = (each for each in found if each is not mind.intention and not _is_event(each))
+    found = core.intentions.values() if type(asked) is Var else filter(None, [core.intentions.get(asked)])
+    others = (each for each in found if each is not core.intention and not _is_event(each))
     for each in current if which == "current" else [*current, *others]:
-        for _ in unify_each(make_list([identity, state]), (make_list([each.id, _state(each)]),), mind.trail):
-            yield from (None,) if stack is None else unify_each(stack, (stack_term(mind, each),), mind.trail)
+        for _ in unify_each(make_list([identity, state]), (make_list([each.id, _state(each)]),), core.trail):
+            yield from (None,) if stack is None else unify_each(stack, (stack_term(core, each),), core.trail)
 
 
 @action(".current_intention", Form.VALUE, inspects=True)
-def current_intention(mind: Reasoner) -> Term:
+def current_intention(core: Reasoner) -> Term:
     """`.current_intention(intention(Id, Stack))`: the older form of `.intention(Id, _, Stack, current)`."""
-    return struct("intention", (mind.intention.id, stack_term(mind, mind.intention)))
+    return struct("intention", (core.intention.id, stack_term(core, core.intention)))
 
 
 @_step(".suspend")
-def suspend(mind: Reasoner, goal: Term = None) -> None:
+def suspend(core: Reasoner, goal: Term = None) -> None:
     """`.suspend(Goal)`: stop each intention with that goal until `.resume`. With no argument, the current one."""
-    chosen = list(pursuits(mind.intention))[:1] if goal is None else _plain(mind, goal)
+    chosen = list(pursuits(core.intention))[:1] if goal is None else _plain(core, goal)
     for pursuit in chosen:
         if not pursuit.intention.is_suspended:
-            mind.note_states(pursuit.call, "suspended", reason=_SUSPENDED)
-    for each in [mind.intention] if goal is None else _intentions(chosen):
+            core.note_states(pursuit.call, "suspended", reason=_SUSPENDED)
+    for each in [core.intention] if goal is None else _intentions(chosen):
         if each.owner is None:
-            mind.suspend(each)
+            core.suspend(each)
             each.is_in_line = goal is None
         else:
-            _hold(mind, each.owner.goal, is_held=True)
-    for managed in () if goal is None else _managed(mind, goal):
-        _hold(mind, managed, is_held=True)
+            _hold(core, each.owner.goal, is_held=True)
+    for managed in () if goal is None else _managed(core, goal):
+        _hold(core, managed, is_held=True)
 
 
 @_step(".resume")
-def resume(mind: Reasoner, goal: Term) -> None:
+def resume(core: Reasoner, goal: Term) -> None:
     """`.resume(Goal)`: let each suspended intention with that goal go on.
 
     Those that suspended themselves are a queue: only the oldest goes on, with any others that have the very same goal.
     """
-    found = _plain(mind, goal)
+    found = _plain(core, goal)
     first = next((each.call[3:] for each in found if each.intention.is_in_line), None)
     for each in _intentions([each for each in found if not each.intention.is_in_line or each.call[3:] == first]):
         if each.is_suspended:
-            mind.note_top(each, "resumed", Atom("resume_ia"))
-            mind.note_top(each, "executing" if each.wait is None else "waiting")
-            mind.unsuspend(each)
+            core.note_top(each, "resumed", Atom("resume_ia"))
+            core.note_top(each, "executing" if each.wait is None else "waiting")
+            core.unsuspend(each)
         elif each.owner is not None:
-            _hold(mind, each.owner.goal, is_held=False)
-    for managed in _managed(mind, goal):
-        _hold(mind, managed, is_held=False)
+            _hold(core, each.owner.goal, is_held=False)
+    for managed in _managed(core, goal):
+        _hold(core, managed, is_held=False)
 
 
 @_query(".suspended")
-def suspended(mind: Reasoner, goal: Term, reason: Term) -> Iterator[None]:
+def suspended(core: Reasoner, goal: Term, reason: Term) -> Iterator[None]:
     """`.suspended(Goal, Reason)`: each goal that is suspended or waiting, and why."""
-    found = [(frames.goal_of(each.call), _why_stopped(each.intention)) for each in _plain(mind, goal)]
-    for managed in _managed(mind, goal):
+    found = [(frames.goal_of(each.call), _why_stopped(each.intention)) for each in _plain(core, goal)]
+    for managed in _managed(core, goal):
         running = managed.run.intention if managed.is_running and managed.run else None
         why = _SUSPENDED if managed.is_held else _why_stopped(running) if running else Atom(managed.reason.kind)
         found.append((_goal_of(managed), why))
     answers = [make_list(detached(pair)) for pair in found if pair[1] is not None]
-    return unify_each(make_list([goal, reason]), answers, mind.trail)
+    return unify_each(make_list([goal, reason]), answers, core.trail)
 
 
 @_step(".drop_intention")
-def drop_intention(mind: Reasoner, goal: Term = None) -> None:
+def drop_intention(core: Reasoner, goal: Term = None) -> None:
     """`.drop_intention(Goal)`: end each intention that has a plan for the goal. With no argument, the current one."""
     if goal is None:
-        _drop(mind, [mind.intention])
+        _drop(core, [core.intention])
     else:
-        _drop(mind, _intentions([each for each in _plain(mind, goal) if each.plan is not None]), _managed(mind, goal))
+        _drop(core, _intentions([each for each in _plain(core, goal) if each.plan is not None]), _managed(core, goal))
 
 
 @_step(".drop_desire")
-def drop_desire(mind: Reasoner, goal: Term) -> None:
+def drop_desire(core: Reasoner, goal: Term) -> None:
     """`.drop_desire(Goal)`: end each intention with the goal, whether or not its plan has started."""
-    _drop(mind, _intentions(_plain(mind, goal)), _managed(mind, goal))
+    _drop(core, _intentions(_plain(core, goal)), _managed(core, goal))
 
 
 @_step(".drop_event")
-def drop_event(mind: Reasoner, goal: Term) -> None:
+def drop_event(core: Reasoner, goal: Term) -> None:
     """`.drop_event(Goal)`: drop the goal where it has no plan yet."""
-    unstarted = [each for each in _managed(mind, goal) if each.run is None]
-    _drop(mind, _intentions([each for each in _plain(mind, goal) if each.plan is None]), unstarted)
+    unstarted = [each for each in _managed(core, goal) if each.run is None]
+    _drop(core, _intentions([each for each in _plain(core, goal) if each.plan is None]), unstarted)
 
 
 @_step(".drop_future_intention")
-def drop_future_intention(mind: Reasoner, goal: Term) -> None:
+def drop_future_intention(core: Reasoner, goal: Term) -> None:
     """`.drop_future_intention(Goal)`: end each intention whose current plan has a step that posts the goal."""
-    _drop(mind, [each for each in mind.intentions.values() if _would_post(mind, each, goal)])
+    _drop(core, [each for each in core.intentions.values() if _would_post(core, each, goal)])
 
 
 @_step(".drop_all_intentions")
-def drop_all_intentions(mind: Reasoner) -> None:
+def drop_all_intentions(core: Reasoner) -> None:
     """End every other intention, and call off what `.at` has planned."""
-    _drop_others(mind, started=True)
-    for timer in mind.timed_events:
+    _drop_others(core, started=True)
+    for timer in core.timed_events:
         timer.cancel()
-    mind.timed_events.clear()
+    core.timed_events.clear()
 
 
 @_step(".drop_all_events")
-def drop_all_events(mind: Reasoner) -> None:
+def drop_all_events(core: Reasoner) -> None:
     """Drop every event and goal that has no plan yet."""
-    _drop_others(mind, started=False)
+    _drop_others(core, started=False)
 
 
 @_step(".drop_all_desires")
-def drop_all_desires(mind: Reasoner) -> None:
+def drop_all_desires(core: Reasoner) -> None:
     """Both `.drop_all_intentions` and `.drop_all_events`."""
-    drop_all_intentions(mind)
-    drop_all_events(mind)
+    drop_all_intentions(core)
+    drop_all_events(core)
 
 
 @_step(".succeed_goal")
-def succeed_goal(mind: Reasoner, goal: Term) -> None:
+def succeed_goal(core: Reasoner, goal: Term) -> None:
     """`.succeed_goal(Goal)`: stop the goal's plan, and go on as if it had ended well."""
-    for each in _outermost(_plain(mind, goal)):
-        intention_control.succeed(mind, each.intention, each.call)
-    _end(mind, _managed(mind, goal), ACHIEVED, Reason("succeeded_by_plan"))
+    for each in _outermost(_plain(core, goal)):
+        intention_control.succeed(core, each.intention, each.call)
+    _end(core, _managed(core, goal), ACHIEVED, Reason("succeeded_by_plan"))
 
 
 @_step(".fail_goal")
-def fail_goal(mind: Reasoner, goal: Term) -> None:
+def fail_goal(core: Reasoner, goal: Term) -> None:
     """`.fail_goal(Goal)`: stop the goal's plan, and go on as if it had failed."""
-    place = plan_library.place_of_step(mind)
+    place = plan_library.place_of_step(core)
 
     def failure() -> Failure:
         return Failure(
             "fail_goal", f"{show(goal)} was made to fail", *place, code=detached((goal,))[0], is_intended=True
         )
 
-    for each in _outermost(_plain(mind, goal)):
-        intention_control.fail(mind, each.intention, each.call, failure())
-    for managed in _managed(mind, goal):
-        _end(mind, [managed], FAILED, Reason("failed_by_plan", {"failure": failure()}))
+    for each in _outermost(_plain(core, goal)):
+        intention_control.fail(core, each.intention, each.call, failure())
+    for managed in _managed(core, goal):
+        _end(core, [managed], FAILED, Reason("failed_by_plan", {"failure": failure()}))
 
 
 @_step(".done")
-def done(mind: Reasoner, goal: Term = None) -> None:
+def done(core: Reasoner, goal: Term = None) -> None:
     """End the current plan, or that for the goal, with success. In a sub-plan for a belief, end the plan around it."""
-    current = mind.intention
+    current = core.intention
     scope = next((frame[2] for frame in frames.stack(current.frame) if frame[0] is in_scope), None)
-    chosen = [each for each in _plain(mind, goal) if each.intention is current][-1:] if goal is not None else []
+    chosen = [each for each in _plain(core, goal) if each.intention is current][-1:] if goal is not None else []
     if scope is not None and not chosen:
         scope.finish()
     elif chosen := chosen if goal is not None else list(pursuits(current))[:1]:
-        intention_control.succeed(mind, current, chosen[0].call)
-    elif current.owner is not None and (goal is None or current.owner.goal in _managed(mind, goal)):
-        _end(mind, [current.owner.goal], ACHIEVED, Reason("succeeded_by_plan"))
+        intention_control.succeed(core, current, chosen[0].call)
+    elif current.owner is not None and (goal is None or current.owner.goal in _managed(core, goal)):
+        _end(core, [current.owner.goal], ACHIEVED, Reason("succeeded_by_plan"))
 
 
 @action(".signal", ends_turn=True, step_only=True)
-def signal(mind: Reasoner, trigger: Term, kind: Term = None) -> None:
+def signal(core: Reasoner, trigger: Term, kind: Term = None) -> None:
     """`.signal({+event})`: raise an event with no change to the beliefs. `type_signal` annotates it with `signal`."""
-    event = plan_library.require_trigger(mind, trigger)
-    name, args, annots = sourced_parts(mind.evaluated(event.args[0]))
+    event = plan_library.require_trigger(core, trigger)
+    name, args, annots = sourced_parts(core.evaluated(event.args[0]))
     annots = merged(annots, (Atom("signal"),)) if kind == "type_signal" else annots
-    mind.raise_event(event.name, literal(name, args, annots))
+    core.raise_event(event.name, literal(name, args, annots))
 
 
-def goals_matching(mind: Reasoner, pattern: Term) -> tuple[list[StackedGoal], list[LiveGoal]]:
+def goals_matching(core: Reasoner, pattern: Term) -> tuple[list[StackedGoal], list[LiveGoal]]:
     """Find the plain goals and the managed goals that match the pattern."""
-    return _plain(mind, pattern), _managed(mind, pattern)
+    return _plain(core, pattern), _managed(core, pattern)
 
 
-def _plain(mind: Reasoner, pattern: Term) -> list[StackedGoal]:
-    return list(_each_plain(mind, pattern))
+def _plain(core: Reasoner, pattern: Term) -> list[StackedGoal]:
+    return list(_each_plain(core, pattern))
 
 
-def _managed(mind: Reasoner, pattern: Term) -> list[LiveGoal]:
-    return list(_each_managed(mind, pattern))
+def _managed(core: Reasoner, pattern: Term) -> list[LiveGoal]:
+    return list(_each_managed(core, pattern))
 
 
-def _each_plain(mind: Reasoner, pattern: Term) -> Iterator[StackedGoal]:
+def _each_plain(core: Reasoner, pattern: Term) -> Iterator[StackedGoal]:
     """Find the plain goals that match, oldest first. A goal whose failure plan is running is still being pursued."""
-    index, managed = goal_index(mind), mind.program.managed
+    index, managed = goal_index(core), core.program.managed
     index.watch(pattern)
     if event_key(Struct("+!", (pattern,))) in managed:
         return
@@ -249,9 +249,9 @@ def _each_plain(mind: Reasoner, pattern: Term) -> Iterator[StackedGoal]:
                 yield each
 
 
-def _each_managed(mind: Reasoner, pattern: Term) -> Iterator[LiveGoal]:
+def _each_managed(core: Reasoner, pattern: Term) -> Iterator[LiveGoal]:
     """Find the managed goals that match, oldest first."""
-    for goal in () if mind.engine is None else goal_index(mind).managed(pattern):
+    for goal in () if core.engine is None else goal_index(core).managed(pattern):
         if not goal.spec.need and unifiable((pattern,), (_goal_of(goal),)):
             yield goal
 
@@ -261,14 +261,14 @@ def _goal_of(goal: LiveGoal) -> Term:
 
 
 def _answers(
-    mind: Reasoner, goal: Term, identity: Term, plain: Iterable[StackedGoal], managed: Iterable[LiveGoal]
+    core: Reasoner, goal: Term, identity: Term, plain: Iterable[StackedGoal], managed: Iterable[LiveGoal]
 ) -> Iterator[None]:
     found: Iterable[tuple[Term, Term]] = chain(
         ((frames.goal_of(each.call), each.intention.id) for each in plain),
         ((_goal_of(each), each.run.intention.id if each.run and each.run.intention else Var()) for each in managed),
     )
     wanted = make_list([goal, Var() if identity is None else identity])
-    return unify_each(wanted, (make_list(detached(pair)) for pair in found), mind.trail)
+    return unify_each(wanted, (make_list(detached(pair)) for pair in found), core.trail)
 
 
 def _intentions(found: Iterable[StackedGoal]) -> list[Intention]:
@@ -298,54 +298,54 @@ def _why_stopped(intention: Intention) -> Term | None:
     return intention.wait.reason() if intention.wait is not None else _SUSPENDED if intention.pauses else None
 
 
-def _would_post(mind: Reasoner, intention: Intention, goal: Term) -> bool:
+def _would_post(core: Reasoner, intention: Intention, goal: Term) -> bool:
     site = next((site for site in map(frames.site_of, frames.stack(intention.frame)) if site and site.plan), None)
     if site is None or site.plan is None:
         return False
-    (plan,) = mind.program.quoter(site.plan)(mind) or ()
+    (plan,) = core.program.quoter(site.plan)(core) or ()
     steps = plan.args[3].args
     return any(
         isinstance(step, Struct) and step.name in ("!", "!!") and unifiable(step.args, (goal,)) for step in steps
     )
 
 
-def _hold(mind: Reasoner, goal: LiveGoal, *, is_held: bool) -> None:
+def _hold(core: Reasoner, goal: LiveGoal, *, is_held: bool) -> None:
     if goal.is_held != is_held:
         goal.is_held = is_held
-        goal_index(mind).dirty[goal] = None
-        mind.lifecycle().send(GoalMessage("REVIEW", goal, Reason("held" if is_held else "resumed_by_plan")))
+        goal_index(core).dirty[goal] = None
+        core.lifecycle().send(GoalMessage("REVIEW", goal, Reason("held" if is_held else "resumed_by_plan")))
 
 
-def _end(mind: Reasoner, goals: Iterable[LiveGoal], state: State, reason: Reason) -> None:
+def _end(core: Reasoner, goals: Iterable[LiveGoal], state: State, reason: Reason) -> None:
     for goal in goals:
-        mind.lifecycle().send(GoalMessage("DELETE", goal, reason, state))
+        core.lifecycle().send(GoalMessage("DELETE", goal, reason, state))
 
 
-def _drop(mind: Reasoner, intentions: Iterable[Intention], goals: Iterable[LiveGoal] = ()) -> None:
+def _drop(core: Reasoner, intentions: Iterable[Intention], goals: Iterable[LiveGoal] = ()) -> None:
     """An intention that works for a managed goal ends with that goal."""
     goals = list(goals)
     for each in list(intentions):
         if each.owner is None or each.parent is not None:
-            intention_control.drop(mind, each)
+            intention_control.drop(core, each)
         else:
             goals.append(each.owner.goal)
-    _end(mind, goals, DROPPED, Reason("dropped_by_plan"))
+    _end(core, goals, DROPPED, Reason("dropped_by_plan"))
 
 
-def _drop_others(mind: Reasoner, *, started: bool) -> None:
+def _drop_others(core: Reasoner, *, started: bool) -> None:
     """Handlers such as `cleanup` are left to finish."""
-    root = mind.intention
+    root = core.intention
     while root.parent is not None:
         root = root.parent
     own = [] if root.owner is None else [root.owner.goal, *root.owner.goal.ancestors()]
     spared = {root, *[poster.intention for goal in own for poster in goal.posters]}
     plain = [
         each
-        for each in mind.intentions.values()
+        for each in core.intentions.values()
         if each not in spared
         and not (each.owner or each.parent)
         and each.turns_left is None
         and _is_event(each) != started
     ]
-    goals = [each for each in _managed(mind, Var()) if each not in own and (each.run is not None) == started]
-    _drop(mind, plain, goals)
+    goals = [each for each in _managed(core, Var()) if each not in own and (each.run is not None) == started]
+    _drop(core, plain, goals)

@@ -44,16 +44,16 @@ from bdi.terms.unification import detached, undo, unify_each
 
 
 @action(".member", Form.SEARCH)
-def member(mind: Member, item: Term, collection: Term) -> Iterator[None]:
+def member(core: Member, item: Term, collection: Term) -> Iterator[None]:
     """`.member(Item, Collection)`: a solution for each matching item of a list, a set or a queue."""
     if type(collection) is Cons:
         if type(item) not in LOOSE:
             return _occurrences(item, collection)
     elif isinstance(collection, Container):
-        note_read(mind, collection)
+        note_read(core, collection)
         if type(collection) is SetTerm and type(item) not in LOOSE:
             return succeed_if(item in collection.entries)
-    return unify_each(item, members_of(collection), mind.trail)
+    return unify_each(item, members_of(collection), core.trail)
 
 
 def _occurrences(item: Term, cell: Term) -> Iterator[None]:
@@ -65,7 +65,7 @@ def _occurrences(item: Term, cell: Term) -> Iterator[None]:
 
 @action(".length", Form.VALUE)
 @function(".length")
-def length(mind: Member, collection: Term) -> int | None:
+def length(core: Member, collection: Term) -> int | None:
     """`.length(Collection, N)`: the size of a list, a string, a set, a map, a queue or a record. Other terms fail."""
     if isinstance(collection, LISTS):
         size = 0
@@ -74,7 +74,7 @@ def length(mind: Member, collection: Term) -> int | None:
             collection = collection.tail
         return size
     if isinstance(collection, Container):
-        note_read(mind, collection)
+        note_read(core, collection)
         return len(collection)
     if type(collection) is Record:
         return len(collection.fields)
@@ -82,13 +82,13 @@ def length(mind: Member, collection: Term) -> int | None:
 
 
 @action(".empty")
-def empty(mind: Member, collection: Term) -> bool:
+def empty(core: Member, collection: Term) -> bool:
     """`.empty(Collection)`: its `.length` is 0."""
-    return not isinstance(collection, Cons) and length(mind, collection) == 0
+    return not isinstance(collection, Cons) and length(core, collection) == 0
 
 
 @action(".nth", Form.SEARCH)
-def nth(mind: Member, index: Term, sequence: Term, item: Term) -> Iterator[None]:
+def nth(core: Member, index: Term, sequence: Term, item: Term) -> Iterator[None]:
     """`.nth(Index, Sequence, Item)`: the item of a list or a string at an index, counted from 0.
 
     With no value for the index, a solution for each matching item. An index outside the sequence is an error.
@@ -97,16 +97,16 @@ def nth(mind: Member, index: Term, sequence: Term, item: Term) -> Iterator[None]
         refuse(sequence, "a list or a string")
     items = map(Text, sequence) if type(sequence) is Text else members_of(sequence)
     if type(index) is Var:
-        return unify_rows((index, item), enumerate(items), mind.trail)
+        return unify_rows((index, item), enumerate(items), core.trail)
     place = whole(index)
     found = list(islice(items, place, place + 1)) if 0 <= place < 2**31 else []
     if not found:
-        raise TermError(f".nth has no index {place}: the length is {length(mind, sequence)}")
-    return unify_each(item, found, mind.trail)
+        raise TermError(f".nth has no index {place}: the length is {length(core, sequence)}")
+    return unify_each(item, found, core.trail)
 
 
 @action(".range", Form.SEARCH)
-def range_(mind: Mind, value: Term, first: Term, last: Term, step: Term = 1) -> Iterator[None]:
+def range_(core: Mind, value: Term, first: Term, last: Term, step: Term = 1) -> Iterator[None]:
     """`.range(N, First, Last)`, `.range(N, First, Last, Step)`: a solution for each whole number, `Last` included.
 
     If `N` has a value, it only has to lie from `First` up to `Last`.
@@ -117,11 +117,11 @@ def range_(mind: Mind, value: Term, first: Term, last: Term, step: Term = 1) -> 
     if not stride:
         raise TermError("the step of .range can't be 0")
     values = range(start, end + (1 if stride > 0 else -1), stride)
-    return unify_each(value, values if abs(end - start) < 1_000_000 else limited(values, ".range"), mind.trail)
+    return unify_each(value, values if abs(end - start) < 1_000_000 else limited(values, ".range"), core.trail)
 
 
 @action(".concat")
-def concat(mind: Mind, first: Term, second: Term, *more: Term) -> bool:
+def concat(core: Mind, first: Term, second: Term, *more: Term) -> bool:
     """`.concat(A, B, ..., Whole)`: lists joined into one list, or any other terms joined into a string."""
     parts = [first, second, *more]
     result = parts.pop()
@@ -131,30 +131,30 @@ def concat(mind: Mind, first: Term, second: Term, *more: Term) -> bool:
             refuse(joined, "a list")
         copied = [item for part in parts for item in items_of(part)]
         require_room(len(copied), "items")
-        return mind.unify(result, make_list(copied, joined))
+        return core.unify(result, make_list(copied, joined))
     texts = [text_of(part) for part in parts]
     require_room(sum(map(len, texts)), "characters")
     text = "".join(texts)
-    return mind.unify(result, Text(text)) if type(result) is Var else text == text_of(result)
+    return core.unify(result, Text(text)) if type(result) is Var else text == text_of(result)
 
 
 @action(".delete")
-def delete(mind: Mind, what: Term, second: Term, third: Term, fourth: Term = None) -> bool:
+def delete(core: Mind, what: Term, second: Term, third: Term, fourth: Term = None) -> bool:
     """`.delete(Item, List, Rest)`: the list without the first item that matches, and any others like that one.
 
     `.delete(Index, Sequence, Rest)` and `.delete(From, Before, Sequence, Rest)` take a list or a string, and leave
     out what is at those places. `.delete("pattern", Text, Rest)` leaves out each match of a regular expression.
     """
     if fourth is not None:
-        return mind.unify(fourth, _without(third, whole(what), whole(second)))
+        return core.unify(fourth, _without(third, whole(what), whole(second)))
     if is_number(what):
-        return mind.unify(third, _without(second, whole(what), whole(what) + 1))
+        return core.unify(third, _without(second, whole(what), whole(what) + 1))
     if type(what) is Text and not isinstance(second, LISTS):
-        return mind.unify(third, Text(replace_all(text_of(second), str(what), "")))
-    mark = len(mind.trail)
-    kept = [item for item in items_of(second) if not mind.unify(what, item)]
-    undo(mind.trail, mark)
-    return mind.unify(third, make_list(kept))
+        return core.unify(third, Text(replace_all(text_of(second), str(what), "")))
+    mark = len(core.trail)
+    kept = [item for item in items_of(second) if not core.unify(what, item)]
+    undo(core.trail, mark)
+    return core.unify(third, make_list(kept))
 
 
 def _without(sequence: Term, start: int, end: int) -> Term:
@@ -186,23 +186,23 @@ def sort(_: Mind, items: Term) -> Term:
 
 
 @action(".min", has_template=True)
-def least(mind: Mind, first: Term, second: Term, third: Term = None) -> bool:
+def least(core: Mind, first: Term, second: Term, third: Term = None) -> bool:
     """`.min(List, Least)`, `.min(Template, Condition, Least)`: the first in the standard order. Fails if none."""
-    return _extreme(min, mind, first, second, third)
+    return _extreme(min, core, first, second, third)
 
 
 @action(".max", has_template=True)
-def greatest(mind: Mind, first: Term, second: Term, third: Term = None) -> bool:
+def greatest(core: Mind, first: Term, second: Term, third: Term = None) -> bool:
     """`.max(List, Greatest)`, `.max(Template, Condition, Greatest)`: the last in the standard order. Fails if none."""
-    return _extreme(max, mind, first, second, third)
+    return _extreme(max, core, first, second, third)
 
 
-def _extreme(choose: Callable[..., Term], mind: Mind, first: Term, second: Term, third: Term) -> bool:
+def _extreme(choose: Callable[..., Term], core: Mind, first: Term, second: Term, third: Term) -> bool:
     if third is None:
         values, result = items_of(first), second
     else:
-        values, result = collect(detached((first,))[0] for _ in mind.solve(second)), third
-    return bool(values) and mind.unify(result, choose(values, key=ordering_for(values)))
+        values, result = collect(detached((first,))[0] for _ in core.solve(second)), third
+    return bool(values) and core.unify(result, choose(values, key=ordering_for(values)))
 
 
 @action(".union", Form.VALUE)
@@ -231,25 +231,25 @@ def as_sorted_set(items: Iterable[Term]) -> Term:
 
 
 @action(".prefix", Form.SEARCH)
-def prefix(mind: Mind, part: Term, sequence: Term) -> Iterator[None]:
+def prefix(core: Mind, part: Term, sequence: Term) -> Iterator[None]:
     """`.prefix(Part, Sequence)`: a solution for each beginning of a list or a string, longest first."""
     items, build = _sliceable(sequence)
-    return unify_each(part, (build(items[:size]) for size in _sizes(part, len(items))), mind.trail)
+    return unify_each(part, (build(items[:size]) for size in _sizes(part, len(items))), core.trail)
 
 
 @action(".suffix", Form.SEARCH)
-def suffix(mind: Mind, part: Term, sequence: Term) -> Iterator[None]:
+def suffix(core: Mind, part: Term, sequence: Term) -> Iterator[None]:
     """`.suffix(Part, Sequence)`: a solution for each ending of a list or a string, longest first."""
     items, build = _sliceable(sequence)
-    return unify_each(part, (build(items[len(items) - size :]) for size in _sizes(part, len(items))), mind.trail)
+    return unify_each(part, (build(items[len(items) - size :]) for size in _sizes(part, len(items))), core.trail)
 
 
 @action(".sublist", Form.SEARCH)
-def sublist(mind: Mind, part: Term, sequence: Term) -> Iterator[None]:
+def sublist(core: Mind, part: Term, sequence: Term) -> Iterator[None]:
     """`.sublist(Part, List)`: a solution for each run of neighbouring items, by start and longest first, then `[]`."""
     items = items_of(sequence)
     runs = (items[at : at + size] for at in range(len(items)) for size in _sizes(part, len(items) - at) if size)
-    return unify_each(part, map(make_list, chain(runs, [[]])), mind.trail)
+    return unify_each(part, map(make_list, chain(runs, [[]])), core.trail)
 
 
 def _sliceable(sequence: Term) -> tuple[Sequence[Term], Callable[..., Term]]:

@@ -14,7 +14,7 @@ QUESTIONS = frozenset({"askOne", "askAll", "askHow"})
 
 
 @action(".send", ends_turn=True, step_only=True)
-def send(mind: Member, to: Term, performative: Term, content: Term, reply: Term = None, timeout: Term = None) -> None:
+def send(core: Member, to: Term, performative: Term, content: Term, reply: Term = None, timeout: Term = None) -> None:
     """`.send(Receiver, Performative, Content)`: send a message to an agent, or to each in a list.
 
     The performatives are `tell`, `untell`, `achieve`, `unachieve`, `askOne`, `askAll`, `tellHow`, `untellHow`,
@@ -22,31 +22,31 @@ def send(mind: Member, to: Term, performative: Term, content: Term, reply: Term 
     as a fifth gives; any other message is a reply to the message with that id.
     """
     kind = str(performative) if type(performative) is Atom else name_in(performative, "a performative")
-    if mind.intention.owner is not None and kind not in QUESTIONS:  # asking again does no harm
-        mind.note_step(".send", 3 if reply is None else 4)
+    if core.intention.owner is not None and kind not in QUESTIONS:  # asking again does no harm
+        core.note_step(".send", 3 if reply is None else 4)
     if reply is None and isinstance(to, Text):
-        mind.send(str(to), Mail(mind.name, kind, content))
+        core.send(str(to), Mail(core.name, kind, content))
         return
     is_to_list = isinstance(to, LISTS)
-    receivers = [mind.addressee(name_in(each, "a receiver")).name for each in one_or_many(to)]
+    receivers = [core.addressee(name_in(each, "a receiver")).name for each in one_or_many(to)]
     if reply is not None and kind in QUESTIONS:
-        mail = Mail(mind.name, kind, content, mind.society.next_id(AWAITED))
+        mail = Mail(core.name, kind, content, core.registry.next_id(AWAITED))
         seconds = math.inf if timeout is None else duration(timeout) / 1000
-        mind.wait_for(ReplyWait(mail, receivers.copy(), reply, seconds, is_to_list))
+        core.wait_for(ReplyWait(mail, receivers.copy(), reply, seconds, is_to_list))
     else:
-        mail = Mail(mind.name, kind, content, in_reply_to="" if reply is None else name_in(reply, "a message's id"))
+        mail = Mail(core.name, kind, content, in_reply_to="" if reply is None else name_in(reply, "a message's id"))
     for receiver in receivers:
-        mind.send(receiver, mail)
+        core.send(receiver, mail)
 
 
 @action(".broadcast", ends_turn=True, step_only=True)
-def broadcast(mind: Member, performative: Term, content: Term) -> None:
+def broadcast(core: Member, performative: Term, content: Term) -> None:
     """`.broadcast(Performative, Content)`: send a message to every other agent."""
-    mail = Mail(mind.name, name_in(performative, "a performative"), content)
-    mind.note_step(".broadcast", 2)
-    for receiver in mind.society.members:
-        if receiver != mind.name:
-            mind.send(receiver, mail)
+    mail = Mail(core.name, name_in(performative, "a performative"), content)
+    core.note_step(".broadcast", 2)
+    for receiver in core.registry.members:
+        if receiver != core.name:
+            core.send(receiver, mail)
 
 
 def name_in(term: Term, role: str) -> str:

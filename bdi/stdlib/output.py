@@ -20,13 +20,13 @@ _VERBOSITY_NEEDED = {"severe": 0, "warning": 0, "info": 1, "fine": 2, "finer": 3
 
 @action(".print", ends_turn=True)
 @action(".println", ends_turn=True)
-def print_(mind: Mind, *terms: Term) -> None:
+def print_(core: Mind, *terms: Term) -> None:
     """`.print(Term, ...)`, `.println(Term, ...)`: write the terms, with nothing between them, as one line."""
-    mind.say("".join(map(display, terms)))
+    core.say("".join(map(display, terms)))
 
 
 @action(".puts", ends_turn=True)
-def puts(mind: Mind, template: Term, result: Term = None) -> bool:
+def puts(core: Mind, template: Term, result: Term = None) -> bool:
     """`.puts("x is #{X}")`: print the text with the values of the plan's variables put in.
 
     `.puts(Text, Result)` gives that text and prints nothing. The text must be written in the call itself.
@@ -36,34 +36,34 @@ def puts(mind: Mind, template: Term, result: Term = None) -> bool:
     if not isinstance(template, Cons) and (unfilled := re.search(r"#\{[A-Z_]\w*\}", text)):
         raise TermError(f".puts can fill in {unfilled[0]} only if the text is written in the call")
     if result is not None:
-        return mind.unify(result, Text(text))
-    mind.say(text)
+        return core.unify(result, Text(text))
+    core.say(text)
     return True
 
 
 @action(".printf", ends_turn=True)
-def printf(mind: Mind, template: Term, *values: Term) -> None:
+def printf(core: Mind, template: Term, *values: Term) -> None:
     """`.printf(Format, Value, ...)`: print by a Java format, such as `"%-8s %,.2f"`.
 
     The conversions are `s`, `b`, `d`, `x`, `f`, `e`, `g`, their capitals, `%n` and `%%`.
     """
-    mind.say(formatted(string_of(template), values))
+    core.say(formatted(string_of(template), values))
 
 
 @action(".log", ends_turn=True)
-def log(mind: Mind, level: Term, *terms: Term) -> None:
+def log(core: Mind, level: Term, *terms: Term) -> None:
     """`.log(Level, Term, ...)`: print, if `.verbose` lets that level through.
 
     The levels are `severe`, `warning`, `info`, `fine`, `finer` and `finest`. Any other name counts as `info`.
     """
-    if _VERBOSITY_NEEDED.get(string_of(level), 1) <= mind.verbosity:
-        print_(mind, *terms)
+    if _VERBOSITY_NEEDED.get(string_of(level), 1) <= core.verbosity:
+        print_(core, *terms)
 
 
 @action(".verbose")
-def verbose(mind: Mind, level: Term) -> None:
+def verbose(core: Mind, level: Term) -> None:
     """`.verbose(N)`: `.log` prints down to `warning` at 0, `info` at 1 (as at the start), and `fine` at 2."""
-    mind.verbosity = whole(level) if whole(level) in (0, 2) else 1
+    core.verbosity = whole(level) if whole(level) in (0, 2) else 1
 
 
 @action(".version", Form.VALUE)

@@ -82,42 +82,42 @@ def _literals(mail: Mail, operator: str = "") -> Iterator[tuple[str, Terms, Term
         yield f"{operator}{name}/{len(args)}", args, annots
 
 
-def _tell(mind: Member, mail: Mail) -> None:
+def _tell(core: Member, mail: Mail) -> None:
     beliefs = list(_literals(mail))
     for belief in beliefs:
-        require_own_belief(mind, *belief)
+        require_own_belief(core, *belief)
     for belief in beliefs:
-        mind.believe(*belief)
+        core.believe(*belief)
 
 
-def _untell(mind: Member, mail: Mail) -> None:
+def _untell(core: Member, mail: Mail) -> None:
     for key, args, annots in _literals(mail):
-        relation = mind.beliefs[key]
+        relation = core.beliefs[key]
         for fact in list(relation.candidates(args)):
             if unifiable(args, detached(fact.args)) and all(annot in fact.annots for annot in annots):
-                require_own_belief(mind, key, fact.args, annots)
-                mind.withdraw(relation, fact, annots)
+                require_own_belief(core, key, fact.args, annots)
+                core.withdraw(relation, fact, annots)
                 break
 
 
-def _achieve(mind: Member, mail: Mail) -> None:
+def _achieve(core: Member, mail: Mail) -> None:
     for goal in list(_literals(mail, "+!")):
-        mind.post(*goal, frames.request_from(agent_name(mail.sender)))
+        core.post(*goal, frames.request_from(agent_name(mail.sender)))
 
 
-def _unachieve(mind: Member, mail: Mail) -> None:
+def _unachieve(core: Member, mail: Mail) -> None:
     for term in one_or_many(mail.content):
-        plain, managed = goals_matching(mind, literal(*literal_parts(term)[:2]))
+        plain, managed = goals_matching(core, literal(*literal_parts(term)[:2]))
         for pursuit in plain:
             if frames.requester_of(pursuit.intention.frame) == mail.sender:
-                intention_control.drop(mind, pursuit.intention)
+                intention_control.drop(core, pursuit.intention)
         for goal in managed:
-            _withdraw(mind, goal, str(mail.sender))
+            _withdraw(core, goal, str(mail.sender))
 
 
-def _withdraw(mind: Member, goal: LiveGoal, sender: str) -> None:
+def _withdraw(core: Member, goal: LiveGoal, sender: str) -> None:
     """Take back one request for a managed goal. The goal goes on while anyone else wants it."""
-    engine, sources, (own,) = mind.lifecycle(), sources_in(goal.annots), from_outsider(sender)
+    engine, sources, (own,) = core.lifecycle(), sources_in(goal.annots), from_outsider(sender)
     if not goal.is_independent or own not in sources:
         return
     if len(sources) > 1:
@@ -128,15 +128,15 @@ def _withdraw(mind: Member, goal: LiveGoal, sender: str) -> None:
         engine.send(GoalMessage("REGROUP", goal, Reason("poster_changed")))
 
 
-def _ask(mind: Member, mail: Mail) -> None:
+def _ask(core: Member, mail: Mail) -> None:
     """Run the plan for a question that the beliefs don't answer. There is no mailbox to send an answer to."""
-    mark = len(mind.trail)
-    is_answered = any(True for _ in mind.solve(mail.content))
-    undo(mind.trail, mark)
+    mark = len(core.trail)
+    is_answered = any(True for _ in core.solve(mail.content))
+    undo(core.trail, mark)
     if mail.performative == "askOne" and not is_answered and literal_parts(mail.content)[0] not in _FORMULAS:
         ((key, args, annots),) = _literals(mail, "+?")
-        if mind.program.has_plans(key):
-            mind.start((mind.code[key], BOTTOM, annots, *args))
+        if core.program.has_plans(key):
+            core.start((core.code[key], BOTTOM, annots, *args))
 
 
 HANDLERS: dict[str, Callable[[Member, Mail], None]] = {

@@ -49,28 +49,28 @@ _ANNOTATIONS = attrgetter("annots")
 _SIGNAL = (Atom("signal"),)
 
 
-def read(mind: Member, mail: Mail) -> None:
+def read(core: Member, mail: Mail) -> None:
     if mail.in_reply_to and mail.in_reply_to.startswith(AWAITED):
-        _take_answer(mind, mail)
+        _take_answer(core, mail)
     elif mail.id and mail.id.startswith(JOINT):
-        _read_joint(mind, mail)
-    elif (mind.accepts is not None or type(mail.sender) is Atom) and not _admit(mind, mail):
-        if (question := mind.society.questions.get(mail.id)) is not None:
-            question.give_up_on(mind.name, "refuses the question")
-    elif mind.program.shared[_has_own_reader]:
-        mail = replace(mail, id=mail.id or mind.society.next_id("mid"))
-        args = (_sender(mind, mail), Atom(mail.performative), mail.content, Atom(mail.id))
-        mind.start((_read_by_own_plans, BOTTOM, SELF, *args))
+        _read_joint(core, mail)
+    elif (core.accepts is not None or type(mail.sender) is Atom) and not _admit(core, mail):
+        if (question := core.registry.questions.get(mail.id)) is not None:
+            question.give_up_on(core.name, "refuses the question")
+    elif core.program.shared[_has_own_reader]:
+        mail = replace(mail, id=mail.id or core.registry.next_id("mid"))
+        args = (_sender(core, mail), Atom(mail.performative), mail.content, Atom(mail.id))
+        core.start((_read_by_own_plans, BOTTOM, SELF, *args))
     else:
-        (outsiders.HANDLERS if type(mail.sender) is Atom else HANDLERS)[mail.performative](mind, mail)
+        (outsiders.HANDLERS if type(mail.sender) is Atom else HANDLERS)[mail.performative](core, mail)
 
 
-def _admit(mind: Member, mail: Mail) -> bool:
+def _admit(core: Member, mail: Mail) -> bool:
     """Put the message to the host's filter. An outsider's that the filter trusts is then read as a member's is."""
     is_outsiders = type(mail.sender) is Atom
     if is_outsiders:
-        outsiders.require_free_name(mail.sender, mind.society.members)
-    verdict = Verdict.LIMITED if mind.accepts is None else mind.accepts(mail)
+        outsiders.require_free_name(mail.sender, core.registry.members)
+    verdict = Verdict.LIMITED if core.accepts is None else core.accepts(mail)
     if is_outsiders and verdict is Verdict.LIMITED:
         outsiders.require_allowed(mail)
         outsiders.mark_all(mail.content, str(mail.sender))
@@ -79,17 +79,17 @@ def _admit(mind: Member, mail: Mail) -> bool:
     return bool(verdict)
 
 
-def _read_joint(mind: Member, mail: Mail) -> None:
+def _read_joint(core: Member, mail: Mail) -> None:
     """What comes after this side of the delegation has ended is dropped."""
     if mail.performative == "delegate":
-        undertake(mind, mail, _literals(mind, mail)[0][2])
+        undertake(core, mail, _literals(core, mail)[0][2])
         return
     is_answer = mail.performative in ("achieved", "failed", "refuse")
-    half = mind.society.delegations.get(mail.id) if is_answer else mind.undertakings.get(mail.id)
+    half = core.registry.delegations.get(mail.id) if is_answer else core.undertakings.get(mail.id)
     if mail.performative in STOPPING and len(mail.terms) == 1:
-        reply = partner_stop.stopped(mind, str(mail.terms[0]))
+        reply = partner_stop.stopped(core, str(mail.terms[0]))
         partner_stop.then_tell(
-            mind, half.intention if half else None, lambda: half and half.take(mail), mail.sender, reply
+            core, half.intention if half else None, lambda: half and half.take(mail), mail.sender, reply
         )
     elif half is not None:
         half.take(mail)
@@ -99,16 +99,16 @@ def _has_own_reader(program: Program) -> bool:
     return any(isinstance(plan.trigger.literal, Literal) for plan in program.plans_for(_RECEIVED))
 
 
-def _read_by_own_plans(mind: Any, call: Frame) -> Frame | None:
+def _read_by_own_plans(core: Any, call: Frame) -> Frame | None:
     """The program's plans for `kqml_received` come first. A message that none applies to is read as usual."""
     try:
-        following: Frame | None = mind.code[_RECEIVED](mind, call)
+        following: Frame | None = core.code[_RECEIVED](core, call)
     except PlanFailure as failure:
         if failure.error != "no_applicable":
             raise
         sender, performative, content, identity = call[3:]
-        mail = Mail(mind.name if sender == "self" else str(sender), str(performative), content, str(identity))
-        (HANDLERS if outsider_of(sender) is None else outsiders.HANDLERS)[mail.performative](mind, mail)
+        mail = Mail(core.name if sender == "self" else str(sender), str(performative), content, str(identity))
+        (HANDLERS if outsider_of(sender) is None else outsiders.HANDLERS)[mail.performative](core, mail)
         return BOTTOM
     return following
 
@@ -125,9 +125,9 @@ def _sourced(annots: Terms, source: Terms) -> Terms:
     return with_nested_source(annots, source[0].args[0]) if annots else source
 
 
-def _literals(mind: Member, mail: Mail, operator: str = "") -> Sequence[tuple[str, Terms, Terms]]:
+def _literals(core: Member, mail: Mail, operator: str = "") -> Sequence[tuple[str, Terms, Terms]]:
     """The key, the arguments and the annotations of the content, or of each item if it is a list."""
-    content, source = mail.content, SELF if mail.sender == mind.name else _source(mail.sender)
+    content, source = mail.content, SELF if mail.sender == core.name else _source(mail.sender)
     if type(content) is Struct:
         return ((_key(operator, content.name, len(content.args)), content.args, source),)
     parts = map(literal_parts, one_or_many(content))
@@ -139,120 +139,120 @@ def _key(operator: str, name: str, arity: int) -> str:
     return f"{operator}{name}/{arity}"
 
 
-def _tell(mind: Member, mail: Mail) -> None:
-    for belief in _literals(mind, mail):
-        mind.believe(*belief)
+def _tell(core: Member, mail: Mail) -> None:
+    for belief in _literals(core, mail):
+        core.believe(*belief)
 
 
-def _untell(mind: Member, mail: Mail) -> None:
-    for key, args, annots in _literals(mind, mail):
+def _untell(core: Member, mail: Mail) -> None:
+    for key, args, annots in _literals(core, mail):
         if key == ":-/2":
-            plan_library.remove_rule(mind, struct(":-", args))
-        relation = mind.beliefs[key]
+            plan_library.remove_rule(core, struct(":-", args))
+        relation = core.beliefs[key]
         for fact in list(relation.candidates(args)):
             if unifiable(args, detached(fact.args)) and all(annot in fact.annots for annot in annots):
-                mind.withdraw(relation, fact, annots)
+                core.withdraw(relation, fact, annots)
                 break
 
 
-def _achieve(mind: Member, mail: Mail) -> None:
-    for key, args, annots in _literals(mind, mail, "+!"):
-        mind.post(key, args, annots)
+def _achieve(core: Member, mail: Mail) -> None:
+    for key, args, annots in _literals(core, mail, "+!"):
+        core.post(key, args, annots)
 
 
-def _unachieve(mind: Member, mail: Mail) -> None:
+def _unachieve(core: Member, mail: Mail) -> None:
     for goal in one_or_many(mail.content):
-        drop_desire(mind, goal)
+        drop_desire(core, goal)
 
 
-def _signal(mind: Member, mail: Mail) -> None:
-    for key, args, annots in _literals(mind, mail):
-        mind.raise_event("+", literal(key.rpartition("/")[0], args, merged(annots, _SIGNAL)))
+def _signal(core: Member, mail: Mail) -> None:
+    for key, args, annots in _literals(core, mail):
+        core.raise_event("+", literal(key.rpartition("/")[0], args, merged(annots, _SIGNAL)))
 
 
-def _sender(mind: Member, mail: Mail) -> Atom:
-    return mail.sender if type(mail.sender) is Atom else agent_name("self" if mail.sender == mind.name else mail.sender)
+def _sender(core: Member, mail: Mail) -> Atom:
+    return mail.sender if type(mail.sender) is Atom else agent_name("self" if mail.sender == core.name else mail.sender)
 
 
-def _tell_how(mind: Member, mail: Mail) -> None:
-    plan_library.add_plans(mind, mail.content, _sender(mind, mail))
+def _tell_how(core: Member, mail: Mail) -> None:
+    plan_library.add_plans(core, mail.content, _sender(core, mail))
 
 
-def _untell_how(mind: Member, mail: Mail) -> None:
-    plan_library.remove_plans(mind, mail.content, _sender(mind, mail))
+def _untell_how(core: Member, mail: Mail) -> None:
+    plan_library.remove_plans(core, mail.content, _sender(core, mail))
 
 
-def _ask_how(mind: Member, mail: Mail) -> None:
-    plans = [remove_sources(mind, plan) for plan in plan_library.relevant_plans(mind, mail.content)]
-    _reply(mind, mail, "tellHow", make_list(plans))
+def _ask_how(core: Member, mail: Mail) -> None:
+    plans = [remove_sources(core, plan) for plan in plan_library.relevant_plans(core, mail.content)]
+    _reply(core, mail, "tellHow", make_list(plans))
 
 
-def _answers(mind: Member, question: Term) -> Generator[Term]:
+def _answers(core: Member, question: Term) -> Generator[Term]:
     """The question with each solution put in, and with the belief's annotations other than `source(self)`."""
     name, args, annots = literal_parts(question)
-    mark = len(mind.trail)
+    mark = len(core.trail)
     try:
-        for others in _annotations_of_solutions(mind, question):
+        for others in _annotations_of_solutions(core, question):
             kept = () if others is SELF else tuple([annot for annot in others if annot != SELF[0]])
             yield resolve(literal(name, args, annots + kept), {})
     finally:
-        undo(mind.trail, mark)
+        undo(core.trail, mark)
 
 
-def _annotations_of_solutions(mind: Member, question: Term) -> Iterator[Terms]:
+def _annotations_of_solutions(core: Member, question: Term) -> Iterator[Terms]:
     """For each solution, those that the question doesn't name."""
     name, args, annots = literal_parts(question)
-    vocabulary = mind.program.vocabulary
+    vocabulary = core.program.vocabulary
     if name in operators.ALL or "." in name or (annots and is_rest(annots[-1])):
-        return (() for _ in mind.solve(question))
+        return (() for _ in core.solve(question))
     if annots or not args or _key("", name, len(args)) in vocabulary.derived or holds_code(question, vocabulary):
         rest = Var()
-        return (tuple(resolve(rest)) for _ in mind.solve(struct(name, args, (*annots, struct(REST, (rest,))))))
-    return map(_ANNOTATIONS, mind.stored_facts(name, args))
+        return (tuple(resolve(rest)) for _ in core.solve(struct(name, args, (*annots, struct(REST, (rest,))))))
+    return map(_ANNOTATIONS, core.stored_facts(name, args))
 
 
-def _reply(mind: Member, mail: Mail, performative: str, content: Term) -> None:
-    if mail.sender in mind.society.members:
-        mind.send(mail.sender, Mail(mind.name, performative, content, "", mail.id))
+def _reply(core: Member, mail: Mail, performative: str, content: Term) -> None:
+    if mail.sender in core.registry.members:
+        core.send(mail.sender, Mail(core.name, performative, content, "", mail.id))
 
 
-def _ask_one(mind: Member, mail: Mail) -> None:
-    for answer in (answers := _answers(mind, mail.content)):
+def _ask_one(core: Member, mail: Mail) -> None:
+    for answer in (answers := _answers(core, mail.content)):
         answers.close()
-        _reply(mind, mail, "tell", answer)
+        _reply(core, mail, "tell", answer)
         return
-    ((key, args, annots),) = _literals(mind, mail, "+?")
-    if mind.program.has_plans(key):
-        mind.start((mind.code[key], BOTTOM, annots) + args).followers += (Answering(mind, mail),)
+    ((key, args, annots),) = _literals(core, mail, "+?")
+    if core.program.has_plans(key):
+        core.start((core.code[key], BOTTOM, annots) + args).done_callbacks += (Answering(core, mail),)
     else:
-        _reply(mind, mail, "untell", mail.content)
+        _reply(core, mail, "untell", mail.content)
 
 
 class Answering:
     """Replies when the plan for a test goal has ended."""
 
-    def __init__(self, mind: Member, question: Mail) -> None:
-        self.mind = mind
+    def __init__(self, core: Member, question: Mail) -> None:
+        self.core = core
         self.question = question
 
     def __call__(self, intention: Intention, failure: Failure | None) -> None:
-        if not self.mind.is_alive:
+        if not self.core.is_alive:
             return
         if intention.was_dropped:
             if self.question.id.startswith(AWAITED):
-                _reply(self.mind, self.question, GONE, Atom("dropped the question"))
+                _reply(self.core, self.question, GONE, Atom("dropped the question"))
         else:
-            _reply(self.mind, self.question, "untell" if failure else "tell", self.question.content)
+            _reply(self.core, self.question, "untell" if failure else "tell", self.question.content)
 
 
-def _ask_all(mind: Member, mail: Mail) -> None:
-    _reply(mind, mail, "tell", make_list(collect(_answers(mind, mail.content))))
+def _ask_all(core: Member, mail: Mail) -> None:
+    _reply(core, mail, "tell", make_list(collect(_answers(core, mail.content))))
 
 
-def _take_answer(mind: Member, mail: Mail) -> None:
+def _take_answer(core: Member, mail: Mail) -> None:
     """An answer that comes after its question has timed out, or its plan has ended, is dropped."""
-    wait = mind.society.questions.get(mail.in_reply_to)
-    if wait is None or wait.mind is not mind:
+    wait = core.registry.questions.get(mail.in_reply_to)
+    if wait is None or wait.core is not core:
         return
     if mail.performative == GONE:
         wait.give_up_on(mail.sender, str(mail.content))

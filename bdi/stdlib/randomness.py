@@ -19,7 +19,7 @@ from bdi.terms.unification import unify_each
 
 
 @action(".random", Form.SEARCH)
-def random(mind: Mind, first: Term, second: Term = None, third: Term = None) -> Iterator[None]:
+def random(core: Mind, first: Term, second: Term = None, third: Term = None) -> Iterator[None]:
     """`.random(X)`: a number from 0 to below 1. `.random(List, Item)`: one of the items; it fails if there are none.
 
     `.random(X, N)` and `.random(List, Item, N)` have N solutions, or with 0, as many as are asked for.
@@ -31,31 +31,31 @@ def random(mind: Mind, first: Term, second: Term = None, third: Term = None) -> 
     count = 1 if wanted is None else whole(wanted)
     draws = range(1) if count == 1 else limited(range(count) if count else repeat(0), ".random")
     if items is None:
-        return unify_each(result, (mind.random.random() for _ in draws), mind.trail)
-    return unify_each(result, (mind.random.choice(items) for _ in draws) if items else (), mind.trail)
+        return unify_each(result, (core.random.random() for _ in draws), core.trail)
+    return unify_each(result, (core.random.choice(items) for _ in draws) if items else (), core.trail)
 
 
 @function("math.random")
-def random_below(mind: Mind, limit: Term = 1) -> float:
+def random_below(core: Mind, limit: Term = 1) -> float:
     """`math.random`, `math.random(Limit)`: a number from 0 to below the limit, which is 1 if left out."""
-    return mind.random.random() * number(limit)
+    return core.random.random() * number(limit)
 
 
 @action(".shuffle", Form.VALUE)
-def shuffle(mind: Mind, items: Term) -> Term:
+def shuffle(core: Mind, items: Term) -> Term:
     """`.shuffle(List, Shuffled)`: the items in a random order."""
     shuffled = items_of(items)
-    mind.random.shuffle(shuffled)
+    core.random.shuffle(shuffled)
     return make_list(shuffled)
 
 
 @action(".set_random_seed")
-def set_random_seed(mind: Mind, seed: Term) -> None:
+def set_random_seed(core: Mind, seed: Term) -> None:
     """`.set_random_seed(N)`: start this agent's generator again from N, whatever the run's seed.
 
     From then on `.random` and `math.random` give the numbers that Jason gives for that seed.
     """
-    mind.generator = JavaRandom(whole(seed))
+    core.generator = JavaRandom(whole(seed))
 
 
 class JavaRandom(Random):

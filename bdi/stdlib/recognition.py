@@ -10,7 +10,7 @@ from bdi.terms.term import Term, TermError, make_list, struct
 
 
 @action(".recognise")
-def recognise(mind: Mind, observed: Term, hypotheses: Term, goals: Term = None) -> bool:
+def recognise(core: Mind, observed: Term, hypotheses: Term, goals: Term = None) -> bool:
     """`.recognise(Acts, Hypotheses, Goals)`: which goals in this agent's library would explain a list of acts.
 
     Each is `hypothesis(Goal, Probability, Expected, Unexplained)`, and the likeliest is first. Given a list of goals,
@@ -23,7 +23,7 @@ def recognise(mind: Mind, observed: Term, hypotheses: Term, goals: Term = None) 
     heads = None if goals is None else map(literal_parts, items_of(goals))
     priors = None if heads is None else {f"{name}/{len(args)}": 1.0 for name, args, _ in heads}
     try:
-        recogniser = Recogniser(mind.program.shared[Grammar], priors)
+        recogniser = Recogniser(core.program.shared[Grammar], priors)
     except ValueError as error:
         raise TermError(str(error)) from None
     for observation in items_of(observed):
@@ -33,4 +33,4 @@ def recognise(mind: Mind, observed: Term, hypotheses: Term, goals: Term = None) 
         following, _ = expected(recogniser.grammar, candidate.readings[0].top)
         lists = map(make_list, (following, candidate.left_out(recogniser.observed)))
         found.append(struct("hypothesis", (candidate.goal, probability, *lists)))
-    return mind.unify(hypotheses, make_list(found))
+    return core.unify(hypotheses, make_list(found))

@@ -28,39 +28,39 @@ from bdi.terms.unification import detached, undo, unify, unify_each
 
 
 @action(".recipe", Form.SEARCH)
-def recipe(mind: Mind, goal: Term, found: Term) -> Iterator[None]:
+def recipe(core: Mind, goal: Term, found: Term) -> Iterator[None]:
     """`.recipe(Goal, Recipe)`: the recipe of each plan whose trigger matches the goal."""
     name, args, _ = literal_parts(goal)
-    book: _Book = mind.program.shared[_Book]
-    recipes = (make_list(pair) for pair in book.recipes(mind, f"{name}/{len(args)}"))
-    return unify_each(make_list([literal(name, args), found]), recipes, mind.trail)
+    book: _Book = core.program.shared[_Book]
+    recipes = (make_list(pair) for pair in book.recipes(core, f"{name}/{len(args)}"))
+    return unify_each(make_list([literal(name, args), found]), recipes, core.trail)
 
 
 @action(".recipe_for", Form.SEARCH)
-def recipe_for(mind: Mind, effect: Term, goal: Term, found: Term) -> Iterator[None]:
+def recipe_for(core: Mind, effect: Term, goal: Term, found: Term) -> Iterator[None]:
     """`.recipe_for(Effect, Goal, Recipe)`: each recipe that has the effect, `p` or `not p`, and the goal it is for."""
     effect = deref(effect)
     is_positive = not is_code(effect, "not")
     name, args, _ = literal_parts(effect if is_positive else effect.args[0])
-    book: _Book = mind.program.shared[_Book]
+    book: _Book = core.program.shared[_Book]
     rows = (
         make_list([each, head, its])
         for key in book.ensuring.get((is_positive, f"{name}/{len(args)}"), ())
-        for head, its in book.recipes(mind, key)
+        for head, its in book.recipes(core, key)
         for each in its.args[3]
     )
-    return unify_each(make_list([effect, goal, found]), rows, mind.trail)
+    return unify_each(make_list([effect, goal, found]), rows, core.trail)
 
 
 @action(".figure", Form.VALUE)
-def figure(mind: Mind, expression: Term, default: Term) -> Term:
+def figure(core: Mind, expression: Term, default: Term) -> Term:
     """`.figure(Expression, Default, N)`: a recipe's cost or reliability as a number, or the default if it has none."""
-    mark = len(mind.trail)
+    mark = len(core.trail)
     try:
-        value = mind.evaluated(expression)
+        value = core.evaluated(expression)
     except (TermError, PlanFailure, ArithmeticError):
         value = default
-    undo(mind.trail, mark)
+    undo(core.trail, mark)
     return value if is_number(value) else default
 
 
@@ -87,12 +87,12 @@ class _Book:
                 assert isinstance(head, Literal)
                 self.ensuring.setdefault((is_positive, effect.key), {})[head.key] = None
 
-    def recipes(self, mind: Mind, key: str) -> Iterator[Terms]:
+    def recipes(self, core: Mind, key: str) -> Iterator[Terms]:
         """Each with its goal, and with new variables."""
         for build in self._plans[key]:
-            head, *parts = _built(mind, build)
+            head, *parts = _built(core, build)
             for target in self._targets[key]:
-                declared, effects = _built(mind, target)
+                declared, effects = _built(core, target)
                 if unify(declared, head, []):
                     parts[3] = make_list(dict.fromkeys([*parts[3], *effects]))
                     break
@@ -110,8 +110,8 @@ class _Book:
         return self._program.queries(file, "recipe").first(None, (), [operation(SEQUENCE, ListOf(items=parts))])
 
 
-def _built(mind: Mind, quoter: First) -> list[Term]:
-    (quoted,) = quoter(mind) or ()
+def _built(core: Mind, quoter: First) -> list[Term]:
+    (quoted,) = quoter(core) or ()
     return list(quoted.args[0])
 
 

@@ -26,7 +26,7 @@ from bdi.terms.unification import unify_each
 
 
 @action(".substring", Form.SEARCH)
-def substring(mind: Mind, part: Term, text: Term, start: Term = None, end: Term = None) -> Iterator[None]:
+def substring(core: Mind, part: Term, text: Term, start: Term = None, end: Term = None) -> Iterator[None]:
     """`.substring(Part, Text)`: the text holds the part. Other terms than strings are taken as they are written.
 
     `.substring(Part, Text, Start)` and `.substring(Part, Text, Start, Last)` have a solution for each place where
@@ -40,12 +40,12 @@ def substring(mind: Mind, part: Term, text: Term, start: Term = None, end: Term 
         first, before = whole(start), whole(end) if is_number(end) else len(source)
         if not 0 <= first <= before <= len(source):
             raise TermError(f"a string of length {len(source)} has no piece from {first} to {before}")
-        return unify_each(piece, (Text(source[first:before]),), mind.trail)
+        return unify_each(piece, (Text(source[first:before]),), core.trail)
     wanted = text_of(part)
     places = _places(wanted, text_of(text))
     if end is None:
-        return unify_each(start, places, mind.trail)
-    return unify_rows((start, end), ((place, place + len(wanted) - 1) for place in places), mind.trail)
+        return unify_each(start, places, core.trail)
+    return unify_rows((start, end), ((place, place + len(wanted) - 1) for place in places), core.trail)
 
 
 def _places(part: str, text: str) -> Iterator[int]:
@@ -73,32 +73,32 @@ def upper_case(_: Mind, text: Term) -> Term:
 
 
 @action(".term2string")
-def term2string(mind: Member, term: Term, text: Term) -> bool:
+def term2string(core: Member, term: Term, text: Term) -> bool:
     """`.term2string(Term, Text)`: the term as it is written, or with no value for `Term`, the text read as a term.
 
     Text that is not a term is read as an atom. An agent's name is written and read with no quotes.
     """
     if type(term) is not Var:
-        return mind.unify(text, Text(term if type(term) is Atom and term.is_agents_name else show(term)))
+        return core.unify(text, Text(term if type(term) is Atom and term.is_agents_name else show(term)))
     if type(text) is Var:
         raise TermError(".term2string needs a value for one of its arguments")
     written = text_of(text)
-    read = agent_name(written) if written in mind.society.members else _read(mind, written)
+    read = agent_name(written) if written in core.registry.members else _read(core, written)
     if (sender := outsider_of(text)) is not None:
         mark_all(read, sender)
-    return mind.unify(term, read)
+    return core.unify(term, read)
 
 
-def _read(mind: Mind, text: str) -> Term:
+def _read(core: Mind, text: str) -> Term:
     try:
         expression = parse_expression(text)
     except LoadError:
         return Atom(text)
-    if (constant := constant_of(expression, mind.program.vocabulary)) is not None:
+    if (constant := constant_of(expression, core.program.vocabulary)) is not None:
         return constant
     # Only arithmetic on numbers is worked out. Braces keep anything else that the text holds from being run.
     is_sum = all(isinstance(node, Number) or is_operation(node, *operators.ARITHMETIC) for node in walk(expression))
     held = expression if is_sum else Operation(operator=operators.SEQUENCE, operands=(expression,))
-    values = mind.program.queries("", "text").first(None, (), [held])(mind)
+    values = core.program.queries("", "text").first(None, (), [held])(core)
     assert values is not None
     return values[0] if is_sum else values[0].args[0]

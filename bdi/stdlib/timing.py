@@ -24,61 +24,61 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 @function("clock.now")
-def now(mind: Mind) -> float:
+def now(core: Mind) -> float:
     """The clock, in seconds: Unix time, virtual time, or a world's ticks."""
-    return mind.read_clock()
+    return core.read_clock()
 
 
 @action(".sleep", ends_turn=True, step_only=True)
-def sleep(mind: Mind, seconds: Term) -> None:
+def sleep(core: Mind, seconds: Term) -> None:
     """`.sleep(Seconds)`: wait. The time does not pass while the plan is paused."""
-    mind.wait_for(Sleep(duration(seconds)))
+    core.wait_for(Sleep(duration(seconds)))
 
 
 @action(".wait", ends_turn=True, step_only=True)
-def wait(mind: Mind, awaited: Term, timeout: Term = math.inf, elapsed: Term = None) -> None:
+def wait(core: Mind, awaited: Term, timeout: Term = math.inf, elapsed: Term = None) -> None:
     """`.wait(Milliseconds)`, `.wait(Condition)` or `.wait({+event})`, where the event may be a goal, `{+!g}`.
 
     A second argument is a time-out in milliseconds, at which the step fails. With a third, it never fails, and
     that argument is bound to the milliseconds waited.
     """
     if not isinstance(awaited, Symbolic):
-        mind.wait_for(Sleep(duration(awaited) / 1000))
+        core.wait_for(Sleep(duration(awaited) / 1000))
         return
-    trigger = require_trigger(mind, awaited) if type(awaited) is Text else as_trigger(awaited)
+    trigger = require_trigger(core, awaited) if type(awaited) is Text else as_trigger(awaited)
     if trigger is not None:
         if trigger.name[0] == "^":
             raise TermError(".wait can't wait for a goal's state; write a plan for it")
-        trigger = struct(trigger.name, (mind.evaluated(trigger.args[0]),))
+        trigger = struct(trigger.name, (core.evaluated(trigger.args[0]),))
     kind = ConditionWait if trigger is None else EventWait
     # As in Jason, a negative time-out is none.
     seconds = math.inf if number(timeout) < 0 else duration(timeout) / 1000
-    mind.wait_for(kind(awaited if trigger is None else trigger, mind.now(), seconds, elapsed))
+    core.wait_for(kind(awaited if trigger is None else trigger, core.now(), seconds, elapsed))
 
 
 @action(".at")
-def at(mind: Mind, when: Term, trigger: Term) -> None:
+def at(core: Mind, when: Term, trigger: Term) -> None:
     """`.at("now +3 s", {+!goal})`: raise the event later. The unit is `ms` (or none), `s`, `m`, `h` or `d`."""
     match = _LATER.fullmatch(when) if isinstance(when, Text) else None
     if match is None:
         raise TermError(f'{show(when)} is not a time, such as "now +3 seconds"')
-    event = require_trigger(mind, trigger)
-    name, args, annots = sourced_parts(detached((mind.evaluated(event.args[0]),))[0])
+    event = require_trigger(core, trigger)
+    name, args, annots = sourced_parts(detached((core.evaluated(event.args[0]),))[0])
     seconds = float(match["amount"]) * _SECONDS.get((match["unit"] or " ")[0], 0.001)
-    TimedEvent(mind, event.name, literal(name, args, annots), seconds)
+    TimedEvent(core, event.name, literal(name, args, annots), seconds)
 
 
 class TimedEvent:
-    def __init__(self, mind: Mind, operator: str, subject: Term, seconds: float) -> None:
-        self.mind = mind
+    def __init__(self, core: Mind, operator: str, subject: Term, seconds: float) -> None:
+        self.core = core
         self.operator = operator
         self.subject = subject
-        self.timer = mind.scheduler.at(mind.now() + seconds, TimedEvent.fire, self)
-        mind.timed_events[self.timer] = None
+        self.timer = core.scheduler.at(core.now() + seconds, TimedEvent.fire, self)
+        core.timed_events[self.timer] = None
 
     def fire(self) -> None:
-        del self.mind.timed_events[self.timer]
+        del self.core.timed_events[self.timer]
         try:
-            self.mind.raise_event(self.operator, self.subject)
+            self.core.raise_event(self.operator, self.subject)
         except Exception as error:
-            self.mind.report(Failure.of(error))
+            self.core.report(Failure.of(error))

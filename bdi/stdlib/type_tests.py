@@ -47,9 +47,9 @@ def is_literal(_: Mind, term: Term) -> bool:
 
 
 @action(".structure")
-def is_structure(mind: Mind, term: Term) -> bool:
+def is_structure(core: Mind, term: Term) -> bool:
     """`.structure(Term)`: it is a list, or a literal that is more than an atom."""
-    return isinstance(term, LISTS) or (is_literal(mind, term) and not is_atom(mind, term))
+    return isinstance(term, LISTS) or (is_literal(core, term) and not is_atom(core, term))
 
 
 @action(".ground")
@@ -92,11 +92,11 @@ _TYPES: dict[str, Callable[[Mind, Term], bool]] = {
 
 
 @action(".type", Form.SEARCH)
-def type_(mind: Mind, term: Term, kind: Term) -> Iterator[None]:
+def type_(core: Mind, term: Term, kind: Term) -> Iterator[None]:
     """`.type(Term, Kind)`: a solution for each kind that the term is of.
 
     They are `number`, `atom`, `literal`, `string`, `list`, `set`, `map`, `structure`, `rule`, `plan` (steps in
     braces), `queue`, `record`, `ground` and `free`.
     """
     names = _TYPES if type(kind) is Var else [str(kind)] if isinstance(kind, Text) and kind in _TYPES else []
-    return unify_each(kind, [Atom(name) for name in names if _TYPES[name](mind, term)], mind.trail)
+    return unify_each(kind, [Atom(name) for name in names if _TYPES[name](core, term)], core.trail)

@@ -18,13 +18,13 @@ from bdi.terms.values import from_text_form
 
 
 @action(".field", Form.SEARCH)
-def field(mind: Mind, record: Term, key: Term, value: Term) -> Iterator[None]:
+def field(core: Mind, record: Term, key: Term, value: Term) -> Iterator[None]:
     """`.field(Record, Key, Value)`: a solution for each matching field. Use it for a field that may be missing."""
     if type(record) is not Record:
         refuse(record, "a record")
     if type(key) in LOOSE:
-        return unify_rows((key, value), record.sorted_fields(), mind.trail)
-    return unify_each(value, [record.fields[key]] if key in record.fields else [], mind.trail)
+        return unify_rows((key, value), record.sorted_fields(), core.trail)
+    return unify_each(value, [record.fields[key]] if key in record.fields else [], core.trail)
 
 
 @function("bdi.none")

@@ -255,7 +255,7 @@ class Scenario:
     def notice(self, name: str, /, *values: Any, instead_of: Given | None = None) -> None:
         """One percept comes, and the rest of the view stays, but for those that match `instead_of`."""
         self._require_belief(name, len(values))
-        view = [(key.rpartition("/")[0], *map(to_python, args)) for key, args in self._agent.mind.perceived]
+        view = [(key.rpartition("/")[0], *map(to_python, args)) for key, args in self._agent.core.perceived]
         if instead_of is not None:
             gone = (instead_of,) if isinstance(instead_of, str) else instead_of
             self._require_belief(gone[0], len(gone) - 1)

@@ -114,8 +114,8 @@ class ScenarioSystem(System):
 
     def welcome(self, agent: Agent) -> None:
         agent.subscribe(self._note)
-        if len(subscribers := agent.mind.subscribers) == 1:
-            agent.mind.subscribers = Diary(subscribers[0], self.events.entries)
+        if len(subscribers := agent.core.subscribers) == 1:
+            agent.core.subscribers = Diary(subscribers[0], self.events.entries)
         self.cast[agent.name] = self._attach(agent)
 
     @property

@@ -46,8 +46,8 @@ def label_text(label: Label) -> str:
 class Records:
     """`shown` turns a term into text. Of a stack, only the innermost `most_frames` are looked at."""
 
-    def __init__(self, mind: Reasoner, most_frames: int, shown: Callable[[Term], str] = safely_shown) -> None:
-        self._mind = mind
+    def __init__(self, core: Reasoner, most_frames: int, shown: Callable[[Term], str] = safely_shown) -> None:
+        self._core = core
         self._most_frames = most_frames
         self._shown = shown
 
@@ -97,12 +97,12 @@ class Records:
         return data
 
     def intention(self, intention: Intention) -> Data:
-        mind, wait = self._mind, intention.wait
+        core, wait = self._core, intention.wait
         child = getattr(wait, "child", None)
         # While it waits for a managed goal, the call of that goal is on top.
         frame = intention.frame if child is None else intention.frame[1]
         data: Data = {"id": intention.id, "stack": self._stack(frame), **_place(frame)}
-        if undertaking := getattr(mind, "mandates", {}).get(intention):
+        if undertaking := getattr(core, "mandates", {}).get(intention):
             data["undertaken"] = {"for": undertaking.asker, "id": undertaking.id}
         if intention.pauses:
             return data | {"status": "suspended" if intention.is_suspended else "paused"}
@@ -121,7 +121,7 @@ class Records:
             return data
         if intention.blocks:
             return data | {"status": "held"} | self._handlers(intention)
-        holder = mind.lock_holder
+        holder = core.lock_holder
         if holder is not None and holder is not intention:
             return data | {"status": "shut_out", "by": self.intention(holder)}
         return data | {"status": "running"}
@@ -145,15 +145,15 @@ class Records:
             data["in_doubt"] = run.paused_in_doubt
         if run.has_ended:
             data["has_ended"] = True
-        elif run.errand is not None:
-            data["errand"] = self.intention(run.errand)
+        elif run.setup_intention is not None:
+            data["errand"] = self.intention(run.setup_intention)
         elif run.intention is not None and not run.intention.has_ended:
             data["intention"] = self.intention(run.intention)
         return data
 
     def _handlers(self, waiter: Run | Intention) -> Data:
         """The first of the handlers that hold it up."""
-        engine = self._mind.engine
+        engine = self._core.engine
         for handler in engine.handlers.awaited.get(waiter, ()) if engine else ():
             named = {"clause": handler.clause, "goal": str(handler.label), "file": handler.file, "line": handler.line}
             is_in_line = engine is not None and handler.intention in engine.handlers.awaited
@@ -189,7 +189,7 @@ class Records:
             level |= {"file": site.file, "line": site.line}
         if frame[2] is not SELF and frame[2]:
             level["annotations"] = self._shown(make_list(frame[2]))
-        if event.operator in ("+!", "+?") and self._mind.program.has_plans(event.key(f"-{event.operator[1]}")):
+        if event.operator in ("+!", "+?") and self._core.program.has_plans(event.key(f"-{event.operator[1]}")):
             level["has_failure_plan"] = True
         return level
 

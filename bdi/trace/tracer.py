@@ -40,11 +40,11 @@ class Tracer:
     those that changed, so work that is over by then costs no more than its moves.
     """
 
-    def __init__(self, writer: TraceWriter, mind: Reasoner) -> None:
+    def __init__(self, writer: TraceWriter, core: Reasoner) -> None:
         self.writer = writer
-        self._mind = mind
-        self._name = encode_basestring(mind.name)
-        self._records = Records(mind, _MAX_FRAMES)
+        self._core = core
+        self._name = encode_basestring(core.name)
+        self._records = Records(core, _MAX_FRAMES)
         self._program: Version | None = None
         self._names: dict[LiveGoal, str] = {}
         self._last_reasons: dict[str, tuple[Reason, str]] = {}
@@ -57,8 +57,8 @@ class Tracer:
         """The intention whose failure is about to be reported."""
         self._cycles = _MAX_CYCLES_BETWEEN_REPORTS  # so that the first cycle is reported
         self._time, self._start_of_line = -1.0, ""
-        mind.tracer = self
-        mind.subscribers += (self,)
+        core.tracer = self
+        core.subscribers += (self,)
         self._catch_up()
 
     def __call__(self, event: Event) -> None:
@@ -74,7 +74,7 @@ class Tracer:
         """Have the agent give the intention its turn. What happens meanwhile is recorded as that intention's."""
         self._is_in_turn = True
         try:
-            self._mind.take_turn(intention)
+            self._core.take_turn(intention)
         finally:
             self._is_in_turn = False
 
@@ -95,7 +95,7 @@ class Tracer:
             left = encode_basestring(_annotations_text(tuple(fact.annots))) if is_believed else "null"
             place = ', "goes_last": true' if goes_last else ""
             self.writer.write_line(
-                f'{self._line_at(self._mind.now())}"belief", "change": "{change}", '
+                f'{self._line_at(self._core.now())}"belief", "change": "{change}", '
                 f'"belief": {encode_basestring(bare + changed)}, "predicate": {encode_basestring(relation.key)}, '
                 f'"fact": {encode_basestring(bare)}, "annotations": {left}{place}{self._end_of_line()}'
             )
@@ -108,10 +108,10 @@ class Tracer:
             return
         try:
             if (by := self._poster_names.get(poster)) is None:
-                by = self._poster_names[poster] = encode_basestring(self._records.purpose(self._mind.intention))
+                by = self._poster_names[poster] = encode_basestring(self._records.purpose(self._core.intention))
             goal = encode_basestring(safely_shown(literal(_goal_name(key), args)))
             self.writer.write_line(
-                f'{self._line_at(self._mind.now())}"posted", "goal": {goal}, '
+                f'{self._line_at(self._core.now())}"posted", "goal": {goal}, '
                 f'"{"new_intention" if type(pursuit) is Intention else "id"}": {pursuit.id}, '
                 f'"by": {by}, "intention": {poster}}}\n'
             )
@@ -120,7 +120,7 @@ class Tracer:
 
     @property
     def is_alive(self) -> bool:
-        return getattr(self._mind, "is_alive", True)
+        return getattr(self._core, "is_alive", True)
 
     def moved(self, goal: LiveGoal, previous: str | None, reason: Reason) -> None:
         """`previous` is None for a new goal, and the state that it is still in for a decision."""
@@ -148,7 +148,7 @@ class Tracer:
             if goal.posters:
                 rest = f'"intention": {next(iter(goal.posters)).intention.id}, {rest}'
         if previous is state:
-            line = f'{self._line_at(self._mind.now())}"decision", {name}, {rest}'
+            line = f'{self._line_at(self._core.now())}"decision", {name}, {rest}'
         else:
             line = f'{self._line_at(goal.since)}"goal", {name}, {_MOVES[previous][state]}, {rest}'
         self.writer.write_line(line)
@@ -180,7 +180,7 @@ class Tracer:
             self._reported.remove(intention.id)
             outcome = "failed" if failure is not None else "achieved" if self._is_done(intention) else "dropped"
             self._write("intention", {"id": intention.id, "status": "ended", "outcome": outcome})
-            if not self._mind.is_awake:
+            if not self._core.is_awake:
                 self._flush_for_readers()
 
     def _is_done(self, intention: Intention) -> bool:
@@ -197,44 +197,44 @@ class Tracer:
         self._changed_goals[goal] = None
 
     def cycled(self, turns: Iterable[Intention]) -> None:
-        mind = self._mind
+        core = self._core
         for intention in turns:
             self.touched(intention)
         self._cycles += 1
-        is_at_rest = not mind.runnable and not mind.is_stirred
+        is_at_rest = not core.runnable and not core.is_dirty
         if is_at_rest or self._cycles >= _MAX_CYCLES_BETWEEN_REPORTS:
             with self.writer.guard():
                 self._report()
             self._flush_for_readers()
 
     def finish(self) -> None:
-        mind = self._mind
-        for intention in mind.intentions.values():
+        core = self._core
+        for intention in core.intentions.values():
             self.touched(intention)
         with self.writer.guard():
             self._report()
         self._write("end", {})
-        mind.tracer = None
-        mind.subscribers = tuple([each for each in mind.subscribers if each is not self])
+        core.tracer = None
+        core.subscribers = tuple([each for each in core.subscribers if each is not self])
 
     def _flush_for_readers(self) -> None:
         """So that the trace of a service can be asked while it runs."""
-        if isinstance(self._mind.scheduler.clock, RealClock):
+        if isinstance(self._core.scheduler.clock, RealClock):
             self.writer.flush()
 
     def _catch_up(self) -> None:
         """The agent may have run before the trace began."""
-        mind = self._mind
-        start: Data = {"began": mind.began}
-        goals = mind.engine.goals() if mind.engine else []
-        past = Counter(mind.engine.subgoals.made if mind.engine else {}) - Counter(goal.spec.topic for goal in goals)
+        core = self._core
+        start: Data = {"began": core.began}
+        goals = core.engine.goals() if core.engine else []
+        past = Counter(core.engine.subgoals.made if core.engine else {}) - Counter(goal.spec.topic for goal in goals)
         if ended := [topic.removeprefix("+!") for topic in past if topic.startswith("+!")]:
             start["ended"] = ended
         self._write("start", start)
-        for relation in mind.beliefs.values():
+        for relation in core.beliefs.values():
             for fact in reversed(list(relation)):
                 self.belief_changed("+", relation, fact, tuple(fact.annots), is_believed=True, goes_last=False)
-        for intention in mind.intentions.values():
+        for intention in core.intentions.values():
             self.touched(intention)
         for goal in goals:
             self.moved(goal, None, goal.reason)
@@ -257,26 +257,26 @@ class Tracer:
             if goal in self._names:
                 self._write("standing", {"id": goal.id, **self._records.standing(goal)})
         # Handlers go on without a word to those who wait for them.
-        for waiter in self._mind.engine.handlers.awaited if self._mind.engine else ():
+        for waiter in self._core.engine.handlers.awaited if self._core.engine else ():
             if isinstance(waiter, Intention):
                 self.touched(waiter)
             else:
                 self._changed_goals[waiter.goal] = None
 
     def _note_program(self) -> None:
-        record, self._program = self.writer.program_record(self._mind.program, self._program)
+        record, self._program = self.writer.program_record(self._core.program, self._program)
         if record is not None:
             self._write("program", record)
 
     def _write(self, kind: str, fields: Data) -> None:
-        self.writer.write({"t": float(self._mind.now()), "agent": self._mind.name, "kind": kind, **fields})
+        self.writer.write({"t": float(self._core.now()), "agent": self._core.name, "kind": kind, **fields})
 
     def _running(self) -> int | None:
         """Return the id of the intention that is taking its turn, if one is."""
-        return self._mind.intention.id if self._is_in_turn else None
+        return self._core.intention.id if self._is_in_turn else None
 
     def _end_of_line(self) -> str:
-        return f', "intention": {self._mind.intention.id}}}\n' if self._is_in_turn else "}\n"
+        return f', "intention": {self._core.intention.id}}}\n' if self._is_in_turn else "}\n"
 
     def _line_at(self, time: float) -> str:
         """The commonest records are put together by hand, which takes a fifth of the encoder's time."""

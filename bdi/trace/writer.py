@@ -71,11 +71,11 @@ class TraceWriter:
         tracer.finish()
         self._tracers.remove(tracer)
 
-    def follow(self, mind: Reasoner) -> None:
+    def follow(self, core: Reasoner) -> None:
         """For `subscribe`. Beside the agent's events, record what `bdi why` needs."""
-        if mind.tracer is not None:
-            raise ValueError(f"{mind.name} is being traced already")
-        self._tracers.append(Tracer(self, mind))
+        if core.tracer is not None:
+            raise ValueError(f"{core.name} is being traced already")
+        self._tracers.append(Tracer(self, core))
         if len(self._tracers) > self._most_tracers:  # so that agents that were killed are not kept for ever
             for tracer in self._tracers:
                 if not tracer.is_alive:

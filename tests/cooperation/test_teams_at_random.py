@@ -110,7 +110,7 @@ def check(run):
             assert not any(start < t < end for start, end in pauses)
         endings.update([kind for kind in said if kind != "delegate"] if answers or said["withdraw"] else ["death"])
     assert not any(agent.goals for agent in run.team.system.agents.values())
-    assert not run.team.system.society.delegations
+    assert not run.team.system.registry.delegations
     assert not [event for event in run.events if event.kind == "failure"]
     return endings
 

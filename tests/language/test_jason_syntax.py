@@ -158,7 +158,7 @@ TASKS = "+!t(T, R) <- .sleep(T); .print(T); R = T. +!bad(T) <- .sleep(T); .fail.
 def test_forks(run, declared, steps, printed):
     outcome = run(f"{declared} !go. +!go <- {steps}. {TASKS}")
     assert (outcome.printed, outcome.failures) == (printed.split(), [])
-    assert not outcome.agent.mind.intentions
+    assert not outcome.agent.core.intentions
 
 
 def test_strands_follow_the_intention_that_forked(run):
@@ -210,7 +210,7 @@ def test_sub_plans_for_beliefs_last_as_long_as_their_plan(run):
         +!other <- .sleep(1); +ping(a); .sleep(1); +stop(1); .sleep(1); +ping(b); .drop_desire(serve(2)); +ping(c).
     """)
     assert outcome.printed == ["1a", "2a", "over1", "2b"]
-    assert not outcome.agent.mind.event_waits
+    assert not outcome.agent.core.event_waits
 
 
 @pytest.mark.parametrize(

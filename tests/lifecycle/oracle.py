@@ -65,7 +65,7 @@ class Oracle:
     def __init__(self, program, library):
         self.program = program
         self.agent = bdi.Agent(library, clock="virtual")
-        self.mind = self.agent.mind
+        self.core = self.agent.core
         self.have_handlers_subgoals = any("!" in str(plan.clauses) for plan in program.plans.values())
         self.cycles_left = iter(range(MAX_CYCLES))
         self.events = []
@@ -74,10 +74,10 @@ class Oracle:
         self.calls = collections.Counter()
         self.activated_after = {}
         self.events_in_cycle = self.cycles_without_a_step = 0
-        self.mind.subscribers += (self.note,)
+        self.core.subscribers += (self.note,)
         for name in ACTIONS:
             self.agent.action(lambda plan, name=name: self.act(name, str(plan)), name=name)
-        self.engine = self.mind.lifecycle()
+        self.engine = self.core.lifecycle()
         schedule = self.engine.scheduler.schedule
 
         def schedule_and_check():
@@ -157,7 +157,7 @@ class Oracle:
         return {*plan.uses, *self.program.goals[plan.goal].uses}
 
     def options(self, goal):
-        now, failed = self.mind.now(), {key[0].reference["name"] for key in goal.failed or ()}
+        now, failed = self.core.now(), {key[0].reference["name"] for key in goal.failed or ()}
         for plan in self.program.plans.values() if now >= goal.begin else ():
             takes = plan.clauses.get("takes", 0)
             if goal.run and plan is self.plan(goal):
@@ -223,7 +223,7 @@ class Oracle:
         if action == "cleaned":
             require(self.calls[action, name] <= self.calls["begin", name], "cleanup runs once", name)
             return
-        plan, goal = self.program.plans[name], self.mind.intention.owner.goal
+        plan, goal = self.program.plans[name], self.core.intention.owner.goal
         require(goal.state is State.ACTIVE and goal.is_running, "only a running goal takes steps", goal)
         require(self.holds(plan.kept), "no step is taken while its in-condition is false", goal)
         if self.engine.handlers.running and not self.have_handlers_subgoals:
@@ -255,7 +255,7 @@ class Oracle:
             is_finishing = goal.is_running and goal.run.is_finishing
             for ending in (self.target(goal), getattr(self.declaration(goal), "drop", ())):
                 require(is_finishing or not ending or not self.holds(ending), "a goal ends on its conditions", goal)
-            require(goal.deadline > self.mind.now(), "a goal ends at its deadline", goal)
+            require(goal.deadline > self.core.now(), "a goal ends at its deadline", goal)
             require(goal.is_independent or goal.posters, "a subgoal goes when nobody waits for it", goal)
             require(goal.state is not State.READY, "no goal is left Ready", goal)
             parents = [poster.parent for poster in goal.posters]
@@ -293,14 +293,14 @@ class Oracle:
             return
         goals = self.engine.goals()
         waits = {goal: self.awaited(goal, goals) for goal in goals}
-        waits |= {intention: self.awaited_by(intention) for intention in self.mind.intentions.values()}
+        waits |= {intention: self.awaited_by(intention) for intention in self.core.intentions.values()}
         while leaves := {each for each, awaited in waits.items() if not awaited & waits.keys()}:
             waits = {each: awaited for each, awaited in waits.items() if each not in leaves}
         require(not waits, "there is no deadlock", *waits)
 
     def awaited(self, goal, goals):
         if goal.is_running:
-            return {goal.run.errand or goal.run.intention} | self.awaited_by(goal.run)
+            return {goal.run.setup_intention or goal.run.intention} | self.awaited_by(goal.run)
         if goal.state is State.SUSPENDED:
             return {goal.suspended_by}
         return set().union(*[self.blockers(goal, plan, goals) - ancestors(goal) for plan in self.options(goal)])
@@ -314,7 +314,7 @@ class Oracle:
         kept = [engine.alive, engine.conflicts.claims.graph, engine.generator.cues]
         kept += [engine.scheduler.prevented.lines, engine.execution.blocked.lines]
         kept += [motive.goals for motive in engine.motives.motives.values()]
-        if not self.mind.intentions:
+        if not self.core.intentions:
             kept += [engine.handlers.running, engine.handlers.awaited, engine.handlers.subgoals]
             require(self.agent.system.scheduler.next_time() == math.inf, "ended goals leave no timers")
             for plan in self.program.plans.values():

@@ -9,7 +9,7 @@ def at(outcome):
 
 
 def live(outcome):
-    return {str(goal.label): str(goal.state) for goal in outcome.agent.mind.engine.goals()}
+    return {str(goal.label): str(goal.state) for goal in outcome.agent.core.engine.goals()}
 
 
 # Preemption.

@@ -97,7 +97,7 @@ def test_belief_names_that_are_no_longer_used_are_freed(use):
     use(agent, names[5_000:])
     gc.collect()
     assert sys.getallocatedblocks() - before < 30_000  # caches are bounded; a relation takes about 15 for each name
-    assert len(agent.mind.beliefs) <= 2048
+    assert len(agent.core.beliefs) <= 2048
     assert agent.holds("kept(1)")
 
 

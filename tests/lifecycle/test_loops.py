@@ -24,7 +24,7 @@ def test_goals_that_post_each_other_do_not_pile_up(start, plans):
     agent = start(f"resource r. !patrol. {plans}").agent
     agent.run(500)
     assert 0 < len(agent.goals) < 7
-    assert agent.mind.unhandled_failures == 0
+    assert agent.core.unhandled_failures == 0
 
 
 COUNTING = """

@@ -71,7 +71,7 @@ def test_a_when_is_solved_only_for_the_fact_that_changed(start, declarations):
 def test_a_managed_goal_that_posts_itself_again_stays_one_goal(start):
     sizes = []
     source = "resource r. !count(0). +!count(N) : N < 2000 uses r <- look; !count(N + 1). +!count(N) cost 0.5."
-    outcome = start(source, look=lambda: sizes.append(len(outcome.agent.mind.intentions)))
+    outcome = start(source, look=lambda: sizes.append(len(outcome.agent.core.intentions)))
     outcome.agent.run()
     assert outcome.history("count(0)") == ["new@0", "ready@0", "active@0", "achieved@0"]
     assert sizes == [1] * 2000
@@ -92,10 +92,10 @@ def test_managed_recursion_goes_ten_thousand_deep(capsys, interference):
     agent = bdi.Agent.from_source(DEEP, name="a", clock="virtual")
     top = agent.adopt("down", 10_000)
     agent.run(0.5)
-    assert len(agent.mind.engine.goals()) == 10_001
+    assert len(agent.core.engine.goals()) == 10_001
     top.drop() if interference == "dropped" else agent.adopt("alarm")
     agent.run()
-    assert agent.mind.engine.goals() == []
+    assert agent.core.engine.goals() == []
     assert (top.state, capsys.readouterr().out) == (
         ("dropped", "") if interference == "dropped" else ("achieved", "[a] alarm\n[a] bottom\n")
     )
@@ -109,7 +109,7 @@ def test_ended_goals_are_freed_while_their_parent_goes_on(start):
         +!work uses r <- for (.range(I, 1, 500)) { !job(I) }; count.
         +!job(I) uses r cleanup { true } <- +last(I).
         """,
-        count=lambda: counts.append((live_goal_objects(), len(outcome.agent.mind.intention.owner.established))),
+        count=lambda: counts.append((live_goal_objects(), len(outcome.agent.core.intention.owner.established))),
     )
     before = live_goal_objects()
     outcome.agent.run()
@@ -127,6 +127,6 @@ def test_the_room_that_a_crowd_needed_is_given_back_when_it_has_gone(start):
     """
     agent = start(source).agent
     agent.run()
-    engine = agent.mind.engine
+    engine = agent.core.engine
     tables = [*engine.queues.values(), engine.scheduler.prevented.tickets, engine.runs.working_for]
-    assert max(map(sys.getsizeof, [*tables, agent.mind.intentions])) < 1000
+    assert max(map(sys.getsizeof, [*tables, agent.core.intentions])) < 1000

@@ -74,6 +74,7 @@ def test_an_action_that_was_in_flight_is_not_run_again(start):
 
     async def interrupt():
         async with start(source, charge=charge).agent as agent:
+            agent.system.grace = 0.01
             while not calls:
                 await asyncio.sleep(0)
         return agent.snapshot()

@@ -36,12 +36,12 @@ def test_containers_and_the_generator_can_be_saved(run, duplicate):
     agent = run(steps(body)).agent
     (held,) = agent.query("held(S, M, Q)")
 
-    saved, generator = duplicate((held, agent.mind.random))
+    saved, generator = duplicate((held, agent.core.random))
     held["S"].clear()
 
     assert [str(saved[name]) for name in "SMQ"] == ["{a,b}", "{k->{a,b}}", "[1, 2]"]
     assert saved["M"].entries["k"] is saved["S"]
-    assert generator.random() == agent.mind.random.random() == pytest.approx(0.732, abs=0.001)
+    assert generator.random() == agent.core.random.random() == pytest.approx(0.732, abs=0.001)
 
 
 def test_belief_is_found_after_its_set_changes(run):

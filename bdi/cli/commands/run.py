@@ -56,7 +56,7 @@ def execute(arguments: argparse.Namespace) -> int:
             actions = _give_actions(agents, project, arguments)
             with _advice_on_missing_actions(agents, actions):
                 _run(system, arguments)
-        status = status or system.society.exit_status or int(system.society.unhandled_failures > 0)
+        status = status or system.registry.exit_status or int(system.registry.unhandled_failures > 0)
         if system.world is not None:
             measures += [system.world.measures(agent.name) for agent in agents]
     keys = measures[0] if measures else ()
@@ -83,7 +83,7 @@ def _advice_on_missing_actions(agents: list[Agent], actions: ActionsFile | None)
     try:
         yield
     except LoadError as error:
-        needs = (missing_host_calls(agent.mind.program, agent.mind.actions) for agent in agents)
+        needs = (missing_host_calls(agent.core.program, agent.core.actions) for agent in agents)
         missing = [call.literal for _, call in next(filter(None, needs), {}).values()]
         if not missing or (missing[0].line, missing[0].column) != (error.line, error.column):
             raise
@@ -156,9 +156,9 @@ def _written_down(system: System, arguments: argparse.Namespace) -> Iterator[Non
 
 
 def _list_unfinished(agents: Sequence[Agent]) -> None:
-    for name, line in islice(why_nothing_happened([agent.mind for agent in agents]), _MAX_UNFINISHED_SHOWN):
+    for name, line in islice(why_nothing_happened([agent.core for agent in agents]), _MAX_UNFINISHED_SHOWN):
         print(f"[{name}] {line}", file=sys.stderr)
-    lines = (f"[{agent.name}] {line}" for agent in agents for line in unfinished(agent.mind))
+    lines = (f"[{agent.name}] {line}" for agent in agents for line in unfinished(agent.core))
     for line in islice(lines, _MAX_UNFINISHED_SHOWN):
         print(line, file=sys.stderr)
     if more := sum(1 for _ in lines):

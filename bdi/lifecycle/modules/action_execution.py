@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 class ActionExecution:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.shaken: WorkSet[Run] = WorkSet(engine.mind)
+        self.dirty_guards: WorkSet[Run] = WorkSet(engine.core)
         """Runs whose in-condition may have changed."""
-        self.may_resume: WorkSet[LiveGoal] = WorkSet(engine.mind)
+        self.may_resume: WorkSet[LiveGoal] = WorkSet(engine.core)
         self.blocked = WaitQueues(engine.conflicts, engine.specs.exclusions.singles)
         """Waiting goals that have options, none of them free."""
 
     def park(self) -> None:
-        for run in self.shaken.take():
+        for run in self.dirty_guards.take():
             if run.goal.run is run and run.goal.is_running and not run.has_ended:
                 self._engine.attempt(self.guard, run.goal, run)
 
@@ -39,8 +39,8 @@ class ActionExecution:
         """Check the plan's in-condition, and watch it."""
         plan = run.option.plan
         if plan.in_condition is not None:
-            run.guard = run.guard or Watch(run, self.shaken.mark)
-            if self._engine.mind.observe(run.guard, plan.in_condition, *run.option.values) is None:
+            run.guard = run.guard or Watch(run, self.dirty_guards.mark)
+            if self._engine.core.observe(run.guard, plan.in_condition, *run.option.values) is None:
                 reason = Reason("in_condition_false", {"plan": plan.reference})
                 self._engine.messages.append(GoalMessage("ADD-W-Q", goal, reason, run))
 

@@ -31,7 +31,7 @@ _OPTIONS_CHANGED = Reason("options_changed")
 class ApplicablePlans:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.stale: WorkSet[LiveGoal] = WorkSet(engine.mind)
+        self.stale: WorkSet[LiveGoal] = WorkSet(engine.core)
         self.experience: dict[PlanSpec, tuple[int, int]] = {}
         """Successes and trials, for plans that `learn`."""
 
@@ -55,7 +55,7 @@ class ApplicablePlans:
         elif state is ACTIVE:
             engine.execution.may_resume[goal] = None
         elif state is SUSPENDED:
-            engine.monitor.urging[goal] = None
+            engine.monitor.dirty_urgency[goal] = None
         elif before is not None and (after := _summary(goal)) != before:
             if [key for key, _ in after] == [key for key, _ in before]:
                 self.reconsider(goal, _OPTIONS_CHANGED)
@@ -76,22 +76,22 @@ class ApplicablePlans:
         if watch is None or watch.stale or len(engine.queues[goal.state]) < MIN_GOALS_TO_SHARE:
             return
         is_weighed = goal.state is PREVENTED and (goal.is_urgent or goal.motive is not None)
-        is_timed = engine.mind.now() < goal.begin or (engine.specs.has_takes and goal.deadline < math.inf)
+        is_timed = engine.core.now() < goal.begin or (engine.specs.has_takes and goal.deadline < math.inf)
         if is_weighed or is_timed or goal.run or goal.failed or goal.spec.need:
             return
         ways = [way for way in engine.specs.ways[goal.spec.topic].each if isinstance(way, CandidatePlan)]
         if not any(way.by_term for way in ways):
             goal.options_watch = engine.shared.replace(watch, self._follow_conditions, goal, ways)
 
-    def _follow_conditions(self, mind: Any, goal: LiveGoal, ways: list[CandidatePlan]) -> None:
+    def _follow_conditions(self, core: Any, goal: LiveGoal, ways: list[CandidatePlan]) -> None:
         for way in ways:
             self._engine.shared.follow((way.plan, "context"), goal.args)
             if way.plan.in_condition is not None:
                 self._engine.shared.follow((way.plan, "while"), goal.args)
         # A claim can call a function that reads beliefs.
-        goal.spec.uses(mind, goal.values)
+        goal.spec.uses(core, goal.values)
         for option in goal.options:
-            option.plan.wants(mind, option.values)
+            option.plan.wants(core, option.values)
 
     def reconsider(self, goal: LiveGoal, reason: Reason) -> None:
         """Send a Prevented goal to the filter again, unless a commitment makes its answer certain."""
@@ -114,22 +114,22 @@ class ApplicablePlans:
             return
         goal.options = ()
         watch = goal.options_watch = goal.options_watch or Watch(goal, self.stale.mark)
-        goal.options = self._engine.mind.observe(watch, self.options, goal, ways)
+        goal.options = self._engine.core.observe(watch, self.options, goal, ways)
         if not (watch.reads or watch.other_reads):
             goal.options_watch = None
 
     def options(
-        self, mind: Any, goal: LiveGoal, ways: CandidatePlans, *, heeds_guards: bool = True
+        self, core: Any, goal: LiveGoal, ways: CandidatePlans, *, heeds_guards: bool = True
     ) -> tuple[Option, ...]:
         """List the goal's options: its remainder, if that can go on, and each solution of each plan that applies."""
-        if goal.begin > goal.created and mind.now() < goal.begin:
-            mind.look_again_at(goal.begin)
+        if goal.begin > goal.created and core.now() < goal.begin:
+            core.look_again_at(goal.begin)
             return ()
         run = goal.run
-        found = [run.option] if run is not None and _may_go_on(mind, run) else []
+        found = [run.option] if run is not None and _may_go_on(core, run) else []
         if run is not None and run.paused_in_doubt:
             return self._sifted(goal, found)
-        uses = goal.spec.uses(mind, goal.values) if goal.spec.has_uses else ()
+        uses = goal.spec.uses(core, goal.values) if goal.spec.has_uses else ()
         guarding: list[PlanSpec] = []
         for way in ways.each:
             if guarding and any(ways.rules_out[earlier, way.plan] for earlier in guarding):
@@ -137,12 +137,12 @@ class ApplicablePlans:
             if isinstance(way, CandidatePlan):
                 inputs = (literal(goal.spec.name, goal.args, goal.annots),) if way.by_term else goal.args
                 count = len(found)
-                for row in way.solutions(mind, *inputs):
-                    found.append(self._option(mind, goal, way.plan, row, uses))
-                if heeds_guards and (len(found) > count or (way.guard and way.guard(mind, *inputs) is not None)):
+                for row in way.solutions(core, *inputs):
+                    found.append(self._option(core, goal, way.plan, row, uses))
+                if heeds_guards and (len(found) > count or (way.guard and way.guard(core, *inputs) is not None)):
                     guarding.append(way.plan)
             elif uses:
-                self._engine.specs.exclusions.check(mind, uses)
+                self._engine.specs.exclusions.check(core, uses)
                 own = way.for_goal(goal.args)
                 own.wants += uses
                 found.append(own)
@@ -168,45 +168,45 @@ class ApplicablePlans:
         kept = tuple(options.values())
         return self._in_time(goal, kept) if self._engine.specs.has_takes and goal.deadline < math.inf else kept
 
-    def _option(self, mind: Any, goal: LiveGoal, plan: PlanSpec, row: Terms, uses: tuple[Want, ...]) -> Option:
+    def _option(self, core: Any, goal: LiveGoal, plan: PlanSpec, row: Terms, uses: tuple[Want, ...]) -> Option:
         count = len(plan.variables)
         values = row[:count]
         args = goal.args if goal.args is goal.label.args and not goal.spec.need else row[count:]
         telling = values if len(plan.telling) == count else [values[place] for place in plan.telling]
         if not LOOSE.isdisjoint(map(type, telling)):
             telling = [show(value) if type(value) in LOOSE else value for value in telling]
-        wants = plan.wants(mind, values) + (self._declared_uses(mind, plan, args) if goal.spec.need else uses)
+        wants = plan.wants(core, values) + (self._declared_uses(core, plan, args) if goal.spec.need else uses)
         if wants:
-            self._engine.specs.exclusions.check(mind, wants)
-        amounts = plan.amounts(mind, values)
+            self._engine.specs.exclusions.check(core, wants)
+        amounts = plan.amounts(core, values)
         reliability = amounts.get("reliability", 1)
         if plan in self.experience:
             (successes, trials), weight = self.experience[plan], amounts["learn"]
             reliability = (weight * reliability + successes) / (weight + trials)
         return Option(plan, (plan, *telling), values, args, amounts, wants, reliability)
 
-    def _declared_uses(self, mind: Any, plan: PlanSpec, args: Terms) -> tuple[Want, ...]:
+    def _declared_uses(self, core: Any, plan: PlanSpec, args: Terms) -> tuple[Want, ...]:
         """A plan that is chosen for what it ensures still uses what its own goal's declaration says."""
         assert isinstance(plan.head, Literal)
-        spec, values = self._engine.specs.choose(mind, f"+!{plan.head.key}", args)
-        return spec.uses(mind, values)
+        spec, values = self._engine.specs.choose(core, f"+!{plan.head.key}", args)
+        return spec.uses(core, values)
 
     def _in_time(self, goal: LiveGoal, options: tuple[Option, ...]) -> tuple[Option, ...]:
         """Leave out what `takes` too long, and let the quickest of the rest say when the goal turns urgent."""
-        now = self._engine.mind.now()
+        now = self._engine.core.now()
         durations = {each: each.amounts["takes"] * each.share_left for each in options if "takes" in each.amounts}
         feasible = {each: seconds for each, seconds in durations.items() if now <= goal.deadline - seconds}
         if feasible:
-            self._engine.mind.look_again_at(math.nextafter(goal.deadline - max(feasible.values()), math.inf))
+            self._engine.core.look_again_at(math.nextafter(goal.deadline - max(feasible.values()), math.inf))
             if "urgent_from" not in goal.amounts:
                 goal.urgent_from = goal.deadline - 2 * min(feasible.values())
                 self._engine.monitor.due[goal] = None
         return tuple([each for each in options if each in feasible or each not in durations])
 
 
-def _may_go_on(mind: Any, run: Run) -> bool:
+def _may_go_on(core: Any, run: Run) -> bool:
     guard = run.option.plan.in_condition
-    return guard is None or run.has_ended or guard(mind, *run.option.values) is not None
+    return guard is None or run.has_ended or guard(core, *run.option.values) is not None
 
 
 def _takes_same_steps(option: Option, other: Option) -> bool:

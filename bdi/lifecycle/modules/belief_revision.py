@@ -17,35 +17,35 @@ from bdi.terms.literals import PERCEPT, literal_parts, with_source
 from bdi.terms.term import Term, Terms
 
 
-def take_in_program(mind: Mind) -> None:
-    take_in(mind, mind.program.facts)
-    if mind.program.notices_idleness:
-        mind.stir()
+def take_in_program(core: Mind) -> None:
+    take_in(core, core.program.facts)
+    if core.program.notices_idleness:
+        core.mark_dirty()
 
 
-def take_in(mind: Mind, facts: Iterable[InitialFact]) -> None:
+def take_in(core: Mind, facts: Iterable[InitialFact]) -> None:
     """A belief that has to be worked out may call for those before it."""
     added = []
     for fact in facts:
         try:
-            args, annots = _worked_out(mind, fact)
-            added.append((fact.order, fact.key, mind.store(mind.beliefs[fact.key], args, annots, fact.order), annots))
+            args, annots = _worked_out(core, fact)
+            added.append((fact.order, fact.key, core.store(core.beliefs[fact.key], args, annots, fact.order), annots))
         except Exception as error:
-            mind.report(Failure.of(error))
+            core.report(Failure.of(error))
     # As in Jason, the last belief's event comes first.
     for _, key, stored, annots in sorted(added, key=itemgetter(0), reverse=True):
         if stored is not None:
-            mind.react(mind.program.reactions[key][0], stored, annots)
+            core.react(core.program.reactions[key][0], stored, annots)
 
 
-def post_initial_goals(mind: Mind, goals: Iterable[InitialGoal] | None = None) -> None:
-    postings = mind.program.shared[_own_goals] if goals is None else _prepared(mind.program, goals)
+def post_initial_goals(core: Mind, goals: Iterable[InitialGoal] | None = None) -> None:
+    postings = core.program.shared[_own_goals] if goals is None else _prepared(core.program, goals)
     for initial, key, caller, known in postings:
         try:
-            args, annots = known or _evaluated(mind, initial, initial.goal)
-            mind.post(key, args, annots, caller)
+            args, annots = known or _evaluated(core, initial, initial.goal)
+            core.post(key, args, annots, caller)
         except Exception as error:
-            mind.report(Failure.of(error, caller))
+            core.report(Failure.of(error, caller))
 
 
 class _Posting(NamedTuple):
@@ -69,30 +69,30 @@ def _prepared(program: Program, goals: Iterable[InitialGoal]) -> list[_Posting]:
     return postings
 
 
-def change_percepts(mind: Mind, gone: Iterable[tuple[str, Terms]], new: Iterable[tuple[str, Terms]]) -> None:
+def change_percepts(core: Mind, gone: Iterable[tuple[str, Terms]], new: Iterable[tuple[str, Terms]]) -> None:
     for percept in gone:
-        relation = mind.beliefs[percept[0]]
-        mind.perceived.pop(percept, None)
+        relation = core.beliefs[percept[0]]
+        core.perceived.pop(percept, None)
         if (fact := relation.find(percept[1])) is not None:
-            mind.withdraw(relation, fact, PERCEPT)
+            core.withdraw(relation, fact, PERCEPT)
     for percept in new:
-        mind.believe(*percept, PERCEPT)
-        mind.perceived[percept] = None
+        core.believe(*percept, PERCEPT)
+        core.perceived[percept] = None
 
 
-def look_at_waits(mind: Mind) -> None:
-    while mind.stale_waits:
-        for wait in list(mind.stale_waits):
-            if mind.stale_waits.pop(wait, False) is None:
+def look_at_waits(core: Mind) -> None:
+    while core.stale_waits:
+        for wait in list(core.stale_waits):
+            if core.stale_waits.pop(wait, False) is None:
                 wait.look()
 
 
-def _worked_out(mind: Mind, fact: InitialFact) -> tuple[Terms, Terms]:
-    return _evaluated(mind, fact.belief, fact.belief.head) if fact.args is None else (fact.args, fact.annots)
+def _worked_out(core: Mind, fact: InitialFact) -> tuple[Terms, Terms]:
+    return _evaluated(core, fact.belief, fact.belief.head) if fact.args is None else (fact.args, fact.annots)
 
 
-def _evaluated(mind: Mind, definition: Belief | InitialGoal, literal: Literal) -> tuple[Terms, Terms]:
-    (term,) = mind.program.evaluator(definition, literal)(mind) or ()
+def _evaluated(core: Mind, definition: Belief | InitialGoal, literal: Literal) -> tuple[Terms, Terms]:
+    (term,) = core.program.evaluator(definition, literal)(core) or ()
     return _parts(term)
 
 

@@ -28,7 +28,7 @@ class FilterScheduler:
         self.prevented = WaitQueues(engine.conflicts, engine.specs.exclusions.singles)
         self.arrivals: dict[LiveGoal, None] = {}
         """Goals that have become Ready, or have changed rank while Ready."""
-        self.suspects: WorkSet[Node] = WorkSet(engine.mind)
+        self.suspects: WorkSet[Node] = WorkSet(engine.core)
         """Those that have begun to wait, and so may have closed a circle."""
         self._queue: list[tuple[tuple[int, float, float, int], LiveGoal]] = []
         self._displacements: dict[LiveGoal, int] = {}
@@ -51,7 +51,7 @@ class FilterScheduler:
     def schedule(self) -> None:
         engine, arrivals = self._engine, self.arrivals
         while True:
-            if self.prevented.open_lines or engine.monitor.urging:
+            if self.prevented.open_lines or engine.monitor.dirty_urgency:
                 self._call_prevented()
             if arrivals or self._queue:
                 goal = self._take_best() if self._queue or len(arrivals) > 1 else arrivals.popitem()[0]
@@ -79,10 +79,10 @@ class FilterScheduler:
 
     def _take_best(self) -> LiveGoal | None:
         """None if the best is in the queue again, at a new rank."""
-        pace = self._engine.pace
+        budget = self._engine.budget
         while True:
-            if pace is not None:
-                pace.spend(1)
+            if budget is not None:
+                budget.spend(1)
             if not self.arrivals:
                 break
             goal = self.arrivals.popitem()[0]
@@ -92,7 +92,7 @@ class FilterScheduler:
 
     def _call_prevented(self) -> None:
         engine = self._engine
-        while self.prevented.open_lines or engine.monitor.urging:
+        while self.prevented.open_lines or engine.monitor.dirty_urgency:
             engine.monitor.check_urgency()
             engine.manager.drain()
             for goal in self.prevented.call_next():

@@ -46,31 +46,31 @@ class GoalGenerator:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self.cues: dict[tuple[str, Terms], Cue] = {}
-        self.stale_cues: WorkSet[Cue] = WorkSet(engine.mind)
+        self.stale_cues: WorkSet[Cue] = WorkSet(engine.core)
         self.is_paused = False
         """While the host has paused the agent, no goal is created."""
         self._start_solving()
 
     def _start_solving(self) -> None:
-        self.stale_sources: WorkSet[WhenSolution] = WorkSet(self._engine.mind)
-        solutions = self._solutions = Solutions(self._engine.mind, self.stale_sources)
+        self.stale_sources: WorkSet[WhenSolution] = WorkSet(self._engine.core)
+        solutions = self._solutions = Solutions(self._engine.core, self.stale_sources)
         self.agendas = solutions.stale, solutions.outdated, self.stale_sources, self.stale_cues
         self._arrivals: dict[Cue, list[int]] = {}
         """For the new cues, when their beliefs arrived."""
 
-    def generate(self, pace: TimeBudget | None) -> None:
+    def generate(self, budget: TimeBudget | None) -> None:
         if self._solutions.stale or self._solutions.outdated or self.stale_sources:
-            for error in self._update_cues(pace):
-                self._engine.mind.report(Failure.of(error))
-        for cue in self.stale_cues.take(pace):
+            for error in self._update_cues(budget):
+                self._engine.core.report(Failure.of(error))
+        for cue in self.stale_cues.take(budget):
             self._act_on(cue)
 
     def rebuild(self) -> None:
         """Find the sources of the cues again, after a restore. It wakes the agent only if there is work to do."""
-        mind, motives = self._engine.mind, self._engine.motives
+        core, motives = self._engine.core, self._engine.motives
         pending = list(self.stale_cues)
-        flags, mind.is_awake = (mind.is_stirred, mind.is_awake), True
-        for relation in mind.beliefs.values():
+        flags, core.is_awake = (core.is_dirty, core.is_awake), True
+        for relation in core.beliefs.values():
             relation.drop_feeds()
         for motive in motives.motives.values():
             motive.sources.clear()
@@ -93,7 +93,7 @@ class GoalGenerator:
         pending += [cue for cue in self.stale_cues if cue not in kept]
         if self._engine.is_cut:  # they may not have been put in order yet
             pending.sort(key=lambda cue: next(iter(cue.sources)).arrival() if cue.sources else [])
-        mind.is_stirred, mind.is_awake = flags
+        core.is_dirty, core.is_awake = flags
         self.stale_cues.clear()
         for cue in (*pending, *[cue for cue in self.cues.values() if not cue.sources]):
             self.stale_cues.mark(cue)
@@ -119,13 +119,13 @@ class GoalGenerator:
             every = goal.amounts.get(
                 "every", None if is_in_doubt and not goal.spec.goal.maintain else cue.generation.every
             )
-            cue.rests_until = math.inf if every is None else self._engine.mind.now() + every
+            cue.rests_until = math.inf if every is None else self._engine.core.now() + every
 
-    def _update_cues(self, pace: TimeBudget | None) -> Iterator[Exception]:
+    def _update_cues(self, budget: TimeBudget | None) -> Iterator[Exception]:
         """Bring the cues in step with the beliefs, queue the new ones in order of arrival, and yield the errors."""
-        yield from self._solutions.update(pace)
+        yield from self._solutions.update(budget)
         is_alone = len(self.stale_sources) == 1 and not self._arrivals
-        for source in self.stale_sources.take(pace):
+        for source in self.stale_sources.take(budget):
             try:
                 is_wanted = source.is_alive and self._is_wanted(source)
             except Exception as error:
@@ -157,15 +157,15 @@ class GoalGenerator:
                 cue.sources.pop(source, None)
 
     def _is_wanted(self, source: WhenSolution) -> bool:
-        mind, spec, is_wanted = self._engine.mind, source.generation.spec, source.generation.is_wanted
+        core, spec, is_wanted = self._engine.core, source.generation.spec, source.generation.is_wanted
         if spec.motive is not None:
             if source.motive is None:
-                source.motive = self._engine.motives.motive(spec.motive, spec.motive_args(mind, *source.values) or ())
+                source.motive = self._engine.motives.motive(spec.motive, spec.motive_args(core, *source.values) or ())
                 source.motive.sources[source] = None
             if not source.motive.is_on:
                 source.watch.cancel()
                 return False
-        return is_wanted is None or mind.observe(source.watch, is_wanted, *source.values) is not None
+        return is_wanted is None or core.observe(source.watch, is_wanted, *source.values) is not None
 
     def _act_on(self, cue: Cue) -> None:
         engine, key = self._engine, (cue.generation.spec.key, cue.args)
@@ -175,13 +175,13 @@ class GoalGenerator:
             del self.cues[key]
         elif key in engine.alive:
             return
-        elif cue.rests_until <= engine.mind.now():
+        elif cue.rests_until <= engine.core.now():
             source = self._first_source(cue)
             goal = source.generation.spec.goal
             reason = Reason("generated", {"file": goal.file, "line": goal.line})
             engine.subgoals.create(source.generation.spec, source.values, cue.args, SELF, reason)
         elif cue.rests_until < math.inf:
-            cue.timer = engine.mind.scheduler.at(cue.rests_until, self.stale_cues.mark, cue)
+            cue.timer = engine.core.scheduler.at(cue.rests_until, self.stale_cues.mark, cue)
 
     def _first_source(self, cue: Cue) -> WhenSolution:
         """Return the source whose values the goal gets. Of a disjunction or of rules, the first alternative wins."""

@@ -99,7 +99,7 @@ class GoalManager:
             goal.was_prevented = True
             engine.scheduler.prevented.join(goal, contests)
         engine.scheduler.suspect(goal)
-        engine.mind.goal_blocked(goal)
+        engine.core.goal_blocked(goal)
 
     def _delete(self, goal: LiveGoal, reason: Reason, state: State) -> None:
         if reason.details:
@@ -148,7 +148,7 @@ class GoalManager:
             if not goal.is_independent:
                 engine.monitor.begin_waiting(goal)
         engine.history.append((goal.since, goal.id, goal.label, None, None, NEW, goal.reason))
-        if engine.mind.subscribers:
+        if engine.core.subscribers:
             self._moves.publish(goal, None, goal.reason, goal.since)
 
     def _add_w_q(self, goal: LiveGoal, reason: Reason, run: Run) -> None:
@@ -198,7 +198,7 @@ class GoalManager:
                 if goal.state in LIVE and engine.inheritance.is_misplaced(goal):
                     self._interrupt(goal, reason)
                     engine.inheritance.place(goal)
-                    engine.motives.stale_goals[goal] = engine.monitor.urging[goal] = None
+                    engine.motives.stale_goals[goal] = engine.monitor.dirty_urgency[goal] = None
                     self._filter_again(goal, reason)
         self._review(top, reason)
 
@@ -247,7 +247,7 @@ class GoalManager:
             return
         engine, moves, failure = self._engine, self._moves, reason.details["failure"]
         if run.is_finishing:
-            logger.warning("[%s] %s", engine.mind.name, failure)
+            logger.warning("[%s] %s", engine.core.name, failure)
             self._delete(goal, TARGET_HOLDS, ACHIEVED)
             return
         is_same_again = goal.failure is not None and goal.failure.message == failure.message
@@ -265,10 +265,10 @@ class GoalManager:
             moves.end(goal, FAILED, Reason("every_plan_failed", reason.details))
             return
         if failure.exception is not None:
-            logger.warning("[%s] %s", engine.mind.name, f"{failure.message}, again" if is_same_again else failure)
+            logger.warning("[%s] %s", engine.core.name, f"{failure.message}, again" if is_same_again else failure)
         if not goal.options:
             goal.retries += 1
-            now, backoff = engine.mind.now(), goal.amounts.get("backoff", 0)
+            now, backoff = engine.core.now(), goal.amounts.get("backoff", 0)
             if not backoff and retries == inf and goal.retries > _RETRIES_IN_AN_INSTANT and goal.begin == now:
                 backoff = 1  # or a simulated clock would never move again
             goal.failed, goal.begin = None, now + backoff

@@ -31,22 +31,22 @@ DEFAULT_SETTLES = 1
 class Monitor:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._scheduler = engine.mind.scheduler
-        self.alerted: WorkSet[LiveGoal] = WorkSet(engine.mind)
+        self._scheduler = engine.core.scheduler
+        self.alerted: WorkSet[LiveGoal] = WorkSet(engine.core)
         """Goals whose target or `drop` may have changed."""
-        self.due: WorkSet[LiveGoal] = WorkSet(engine.mind)
+        self.due: WorkSet[LiveGoal] = WorkSet(engine.core)
         """Goals for which a time has come, or has been set."""
-        self.urging: WorkSet[LiveGoal] = WorkSet(engine.mind)
+        self.dirty_urgency: WorkSet[LiveGoal] = WorkSet(engine.core)
         """Goals that may have turned urgent."""
 
-    def check_conditions(self, acting: LiveGoal | None, pace: TimeBudget | None = None) -> None:
+    def check_conditions(self, acting: LiveGoal | None, budget: TimeBudget | None = None) -> None:
         """`acting` is the goal whose plan has just had a turn, and so made the changes."""
-        for goal in self.alerted.take(pace):
+        for goal in self.alerted.take(budget):
             if goal.state in LIVE:
                 self._engine.attempt(self.check_outcome, goal, acting)
 
     def check_outcome(self, goal: LiveGoal, acting: LiveGoal | None = None) -> None:
-        mind, spec, run = self._engine.mind, goal.spec, goal.run if goal.is_running else None
+        core, spec, run = self._engine.core, goal.spec, goal.run if goal.is_running else None
         test, values, reason = spec.target, goal.values, TARGET_HOLDS
         if test is None and run is not None and run.has_ended:
             test, values, reason = run.option.plan.ensures, run.option.values, PLAN_SUCCEEDED
@@ -60,7 +60,7 @@ class Monitor:
         shares = is_in_queue and (goal.target_watch or goal.drop_watch) is not None
         if test is not None:
             goal.target_watch = goal.target_watch or Watch(goal, self.alerted.mark)
-            holds = mind.observe(goal.target_watch, test, *values) is not None
+            holds = core.observe(goal.target_watch, test, *values) is not None
             if run is not None and not run.has_ended:
                 run.is_finishing = holds and (run.is_finishing or _is_own_doing(goal, acting))
                 if run.is_finishing:
@@ -71,7 +71,7 @@ class Monitor:
                 goal.target_watch = self._shared(goal.target_watch, "target")
         if spec.drop is not None:
             goal.drop_watch = goal.drop_watch or Watch(goal, self.alerted.mark)
-            if mind.observe(goal.drop_watch, spec.drop, *goal.values) is not None:
+            if core.observe(goal.drop_watch, spec.drop, *goal.values) is not None:
                 self._end(goal, DROPPED, DROP_HOLDS)
             elif shares:
                 goal.drop_watch = self._shared(goal.drop_watch, "drop")
@@ -98,7 +98,7 @@ class Monitor:
         now, times = self._scheduler.time(), _times(goal)
         soonest = min(times)
         if goal.patience_ends <= now < goal.deadline and self._has_found_plan(goal):
-            soonest = self._engine.mind.now()  # look again after the cycle, since the option may be blocked
+            soonest = self._engine.core.now()  # look again after the cycle, since the option may be blocked
         elif soonest <= now:
             self._act_on_times(goal, goal.run if goal.is_running else None, now)
             soonest = min([time for time in times if time > now], default=inf)
@@ -115,15 +115,15 @@ class Monitor:
             goal.alarm.cancel()
         goal.alarm = self._scheduler.at(time, self.due.mark, goal) if time < inf else None
 
-    def check_urgency(self, pace: TimeBudget | None = None) -> None:
-        for goal in self.urging.take(pace):
+    def check_urgency(self, budget: TimeBudget | None = None) -> None:
+        for goal in self.dirty_urgency.take(budget):
             if not goal.is_urgent and goal.state in LIVE:
                 self._engine.attempt(self._check_urgency, goal)
 
     def begin_waiting(self, goal: LiveGoal) -> None:
         """Start the goal's patience: it is Active with no plan, or it is a child with none."""
         if goal.deadline == inf:
-            start = max(self._engine.mind.now(), goal.begin)
+            start = max(self._engine.core.now(), goal.begin)
             goal.patience_ends = start + goal.amounts.get("patience", DEFAULT_PATIENCE)
             self.due[goal] = None
 
@@ -148,7 +148,7 @@ class Monitor:
             else:
                 engine.messages.append(GoalMessage("NEW", goal, reason))
         if goal.urgent_from <= now and not goal.is_urgent:
-            self.urging[goal] = None
+            self.dirty_urgency[goal] = None
 
     def _has_found_plan(self, goal: LiveGoal) -> bool:
         """Return True if a change has given a waiting goal an option, and no cycle has acted on that yet."""
@@ -161,7 +161,7 @@ class Monitor:
         details = {"deadline": goal.deadline, **_waited_for(goal.run if goal.is_running else None)}
         details |= _kept_values(goal, None)
         if goal.spec.progress is not None:
-            details["progress"] = round(goal.spec.progress(self._engine.mind, goal.values), 12)
+            details["progress"] = round(goal.spec.progress(self._engine.core, goal.values), 12)
         if goal.is_running and goal.run is not None and goal.run.is_finishing:
             self._end(goal, ACHIEVED, TARGET_HOLDS)
         elif details.get("progress", -1) >= goal.amounts.get("enough", 1):
@@ -171,20 +171,20 @@ class Monitor:
 
     def _check_urgency(self, goal: LiveGoal) -> None:
         """The paper's formulas 3 and 4, and the goal's own `urgent`."""
-        mind, motive = self._engine.mind, goal.motive
+        core, motive = self._engine.core, goal.motive
         cause = None
         until = goal.created + goal.amounts["urgent_until"] if "urgent_until" in goal.amounts else goal.deadline
-        if goal.urgent_from <= mind.now() <= until:
+        if goal.urgent_from <= core.now() <= until:
             cause = "critical_period"
         elif motive is not None and motive.is_urgent:
             cause = "intensity"
         elif goal.spec.urgent is not None:
-            goal.urgent_watch = goal.urgent_watch or Watch(goal, self.urging.mark)
-            cause = None if mind.observe(goal.urgent_watch, goal.spec.urgent, *goal.values) is None else "condition"
+            goal.urgent_watch = goal.urgent_watch or Watch(goal, self.dirty_urgency.mark)
+            cause = None if core.observe(goal.urgent_watch, goal.spec.urgent, *goal.values) is None else "condition"
         if cause is None or not (goal.state is ACTIVE or goal.options):
             return
         if motive is not None and motive.active not in (None, goal):
-            motive.urging[goal] = None
+            motive.dirty_urgency[goal] = None
         else:
             self._engine.messages.append(GoalMessage("URGENT", goal, Reason("turned_urgent", {"cause": cause})))
 
@@ -220,7 +220,7 @@ def _texts(names: Sequence[str], values: Terms) -> dict[str, str]:
 
 def _waited_for(run: Run | None) -> dict[str, Any]:
     """What a plan was stuck on when its time ran out."""
-    intention = None if run is None else run.errand or run.intention
+    intention = None if run is None else run.setup_intention or run.intention
     wait = None if intention is None else intention.wait
     if wait is None:
         return {}

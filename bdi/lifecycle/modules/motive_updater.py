@@ -26,13 +26,13 @@ class MotiveUpdater:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self.motives: dict[tuple[MotiveSpec, Terms], LiveMotive] = {}
-        self.stale_motives: WorkSet[LiveMotive] = WorkSet(engine.mind)
-        self.stale_goals: WorkSet[LiveGoal] = WorkSet(engine.mind)
+        self.stale_motives: WorkSet[LiveMotive] = WorkSet(engine.core)
+        self.stale_goals: WorkSet[LiveGoal] = WorkSet(engine.core)
 
-    def update(self, pace: TimeBudget | None = None) -> None:
-        for motive in self.stale_motives.take(pace):
+    def update(self, budget: TimeBudget | None = None) -> None:
+        for motive in self.stale_motives.take(budget):
             self._refresh(motive)
-        self._engine.work_through(self.stale_goals, self._revalue, pace)
+        self._engine.work_through(self.stale_goals, self._revalue, budget)
 
     def motive(self, spec: MotiveSpec, args: Terms) -> LiveMotive:
         """The instance with these arguments. It is kept until `let_go` finds that nothing uses it."""
@@ -45,7 +45,7 @@ class MotiveUpdater:
 
     def leave(self, goal: LiveGoal, motive: LiveMotive) -> None:
         del motive.goals[goal]
-        motive.urging.pop(goal, None)
+        motive.dirty_urgency.pop(goal, None)
         self.let_go(motive)
 
     def let_go(self, motive: LiveMotive) -> None:
@@ -60,7 +60,7 @@ class MotiveUpdater:
         priority, utility = amounts.get("priority"), amounts.get("utility")
         if spec.priority or spec.utility:
             goal.worth_watch = goal.worth_watch or Watch(goal, self.stale_goals.mark)
-            priority, utility = self._engine.mind.observe(goal.worth_watch, _read_worth, goal, priority, utility)
+            priority, utility = self._engine.core.observe(goal.worth_watch, _read_worth, goal, priority, utility)
         if priority is None and goal.motive is not None:
             priority = goal.motive.priority
         elif priority is None:
@@ -91,28 +91,28 @@ class MotiveUpdater:
     def _refresh(self, motive: LiveMotive) -> None:
         engine, before = self._engine, (motive.is_on, motive.priority, motive.is_urgent)
         try:
-            engine.mind.observe(motive.watch, feel, motive)
+            engine.core.observe(motive.watch, feel, motive)
         except Exception as error:
             motive.intensity, motive.is_on = 0, False
-            engine.mind.report(Failure.of(error))
+            engine.core.report(Failure.of(error))
         if motive.is_on != before[0]:
             engine.generator.stale_sources |= motive.sources
         if motive.priority != before[1]:
             self.stale_goals |= motive.goals
         if motive.is_urgent and not before[2]:
-            engine.monitor.urging |= motive.goals
+            engine.monitor.dirty_urgency |= motive.goals
 
 
-def feel(mind: Any, motive: LiveMotive) -> None:
+def feel(core: Any, motive: LiveMotive) -> None:
     spec = motive.spec
-    felt = spec.feel(mind, *motive.args)
+    felt = spec.feel(core, *motive.args)
     if felt is not None:
         motive.values = felt[: len(spec.variables)]
     elif not motive.values:
-        motive.values = spec.bind_head(mind, *motive.args) or ()
+        motive.values = spec.bind_head(core, *motive.args) or ()
     if felt is not None or (not spec.needs_when and len(motive.values) == len(spec.variables)):
-        motive.amounts = spec.amounts(mind, motive.values)
-        motive.priority = spec.priority(mind, motive.values) if spec.priority else DEFAULT_PRIORITY
+        motive.amounts = spec.amounts(core, motive.values)
+        motive.priority = spec.priority(core, motive.values) if spec.priority else DEFAULT_PRIORITY
     motive.intensity = (
         0 if felt is None else spec.clauses.checked("intensity", felt[-1]) if spec.motive.intensity else 1
     )
@@ -122,10 +122,10 @@ def feel(mind: Any, motive: LiveMotive) -> None:
 
 
 def _read_worth(
-    mind: Any, goal: LiveGoal, priority: float | None, utility: float | None
+    core: Any, goal: LiveGoal, priority: float | None, utility: float | None
 ) -> tuple[float | None, float | None]:
     spec = goal.spec
     return (
-        spec.priority(mind, goal.values) if spec.priority else priority,
-        spec.utility(mind, goal.values) if spec.utility else utility,
+        spec.priority(core, goal.values) if spec.priority else priority,
+        spec.utility(core, goal.values) if spec.utility else utility,
     )

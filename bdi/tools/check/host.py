@@ -42,12 +42,12 @@ def host_of(agent: Agent) -> Host:
     agent_host, world = agent._agent_host, agent.system.world
     functions = frozenset(agent_host.bindings.names()[1])
     given = {f"!{goal.name}/{len(goal.values)}" for goal in agent.goals}
-    given |= {key for key, relation in agent.mind.beliefs.items() if any(True for _ in relation)}
+    given |= {key for key, relation in agent.core.beliefs.items() if any(True for _ in relation)}
     given -= {belief.head.key for belief in agent.library.beliefs}
-    percepts = {key for key, _ in agent.mind.perceived or ()} | (
+    percepts = {key for key, _ in agent.core.perceived or ()} | (
         set() if world is None else _percepts(world, agent.name)
     )
-    own = {key for key, relation in agent.mind.beliefs.items() if any(SELF[0] in fact.annots for fact in relation)}
+    own = {key for key, relation in agent.core.beliefs.items() if any(SELF[0] in fact.annots for fact in relation)}
     actions = {**agent_host.bindings.actions, **dict.fromkeys(agent_host.bindings.names()[2])}
     return Host(
         actions,

@@ -80,8 +80,8 @@ class _Rivals:
 
     def __init__(self, program: Program, statements: list[Statement]) -> None:
         self._exclusions = Exclusions(program)
-        mind = Mind("analysis", program, Scheduler(VirtualClock()), 0)
-        self._claims: Claims[Statement] = Claims(mind, self._exclusions)
+        core = Mind("analysis", program, Scheduler(VirtualClock()), 0)
+        self._claims: Claims[Statement] = Claims(core, self._exclusions)
         self._alike: dict[str, dict[Hashable, list[Statement]]] = {}
         """By topic, in groups that say the same of their arguments."""
         for statement in statements:
