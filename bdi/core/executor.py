@@ -14,7 +14,7 @@ from bdi.compiler.program import Program
 from bdi.compiler.runtime import PlanFailure
 from bdi.core import knowledge
 from bdi.core.events import FailureEvent
-from bdi.core.failure import FailedElsewhere, Failure, raise_failure
+from bdi.core.failure import UNKNOWN_OUTCOME, FailedElsewhere, Failure, raise_failure
 from bdi.core.intention import Intention, Wait
 from bdi.core.knowledge import Knowledge
 from bdi.core.scheduler import Scheduler
@@ -346,6 +346,8 @@ class Executor(Knowledge):
             event = frames.event_of(frame)
             if event is None:
                 self.abandon(intention, frame)
+            elif event.operator == "-!" and intention.failure is not None and UNKNOWN_OUTCOME in frame[2]:
+                failure.in_doubt_about(intention.failure.in_doubt)  # the failure plan did not settle it
             elif event.operator in ("+!", "+?"):
                 handler = event.key(f"-{event.operator[1]}")
                 if self.program.has_plans(handler):

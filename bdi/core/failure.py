@@ -18,7 +18,7 @@ from bdi.terms.term import Atom, Struct, Term, TermError, Terms, Text, make_list
 
 _MAX_GOALS_SHOWN = 12
 _MAX_GOAL_SHOWN_LENGTH = 200
-_UNKNOWN_OUTCOME = Struct("outcome", (Atom("unknown"),))
+UNKNOWN_OUTCOME = Struct("outcome", (Atom("unknown"),))
 
 
 class HostError(Exception):
@@ -96,7 +96,7 @@ class Failure:
             Struct("error_msg", (Text(self.message),)),
         )
         if self.in_doubt:
-            usual += (_UNKNOWN_OUTCOME,)
+            usual += (UNKNOWN_OUTCOME,)
         if not self.given:
             return usual
         replaced = {annot.name for annot in self.given if isinstance(annot, Struct)} - {"error"}

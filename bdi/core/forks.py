@@ -83,6 +83,8 @@ class ForkWait(Wait):
         self.cancel()
         self._pass_lock()
         if has_succeeded:
+            if self.intention.owner is not None:
+                self.intention.owner.note_doubt(in_doubt)
             for result in reversed(self.results.values()):
                 for variable, value in zip(self._values, result, strict=True):
                     unify(variable, value, [])

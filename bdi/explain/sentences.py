@@ -36,6 +36,7 @@ _MOVES = {
     "out_of_patience": "it had no plan to run for {patience:g} s, which is its patience",
     "no_longer_wanted": "the plan that posted it stopped waiting for it",
     "alternative_achieved": "its alternative {by} was achieved, and that turned their motive off",
+    "alternative_in_doubt": "its alternative {by} may have done the same already",
     "dropped_by_host": "the host dropped it",
     "dropped_by_plan": "a plan dropped it",
     "succeeded_by_plan": "a plan ended it with .succeed_goal",

@@ -93,6 +93,8 @@ class ActionCall(Wait):
         if intention.wait is not self:
             if outcome.exception is not None:
                 logger.warning("[%s] after it was given up, %s", core.name, outcome.failure(self.name, self.args))
+            elif outcome == CANCELLED and intention.has_ended and self.action_in_doubt():
+                logger.warning("[%s] %s was cancelled, and its outcome is unknown", core.name, self.describe())
         elif is_cancelled and self._is_late:
             self._fail_as_late()
         elif is_cancelled and was_interrupted and (outcome == NOT_STARTED or not self.action_in_doubt()):

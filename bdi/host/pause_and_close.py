@@ -26,7 +26,7 @@ def spared_for(call: ActionCall) -> list[LiveGoal]:
     if run is None or call.intention.wait is not call or not call.action_in_doubt():
         return []
     goals = [run.goal, *run.goal.ancestors()]
-    would_end = any(goal.run is not None and goal.run.option.plan.restarts for goal in goals)
+    would_end = any(goal.run and (goal.run.option.plan.restarts or goal.run.setup_intention) for goal in goals)
     return [goal for goal in goals if goal.is_independent and would_end]
 
 

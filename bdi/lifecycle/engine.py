@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sized
 from itertools import chain
 from typing import Any, TypeAlias
 
+from bdi.beliefs.watching import Watch
+from bdi.core.executor import logger
 from bdi.core.failure import Failure
 from bdi.core.mind import Mind
 from bdi.lifecycle.commitment import Commitment
@@ -32,7 +34,7 @@ from bdi.lifecycle.states import FAILED, LIVE, State
 from bdi.lifecycle.subgoals import Subgoals
 from bdi.lifecycle.time_budget import TimeBudget, TimeIsUp
 from bdi.lifecycle.work_set import WorkSet
-from bdi.terms.term import Terms
+from bdi.terms.term import BadValueError, Terms
 
 Entry: TypeAlias = tuple[float, int, Label, State | None, Reason | None, State, Reason]
 """The time, the goal's id and label, its state and reason before, and its state and reason after."""
@@ -245,6 +247,18 @@ class Engine:
             self.clause_failed(goal, error)
             return False
         return True
+
+    def holds(self, watch: Watch[Any], condition: Callable[..., object], values: Terms) -> bool:
+        """Evaluate and watch a goal's or a plan's condition. While a reading is of the wrong kind, it is false."""
+        try:
+            return self.core.observe(watch, condition, *values) is not None
+        except BadValueError as error:
+            self.report_bad_value(error)
+            return False
+
+    def report_bad_value(self, error: BadValueError) -> None:
+        """Log that a condition is taken as false until a reading changes."""
+        logger.warning("[%s] %s; the condition is false until that changes", self.core.name, Failure.of(error))
 
     def clause_failed(self, goal: LiveGoal, error: Exception) -> None:
         """That fails the goal, and nothing else."""

@@ -167,6 +167,8 @@ class LiveGoal:
     @property
     def is_committed(self) -> bool:
         """No alternative may replace it, however good."""
+        if self.run is not None and self.run.unrepeatable and self.run.action_in_doubt():
+            return True
         return self.is_running and self.motive is not None and (self.motive.is_committed or self.serves is not None)
 
     @property

@@ -108,6 +108,10 @@ class Run:
                 run.unrepeatable = run.unrepeatable or unrepeatable
                 runs += [poster.run for poster in run.goal.posters if poster.run is not None]
 
+    def note_doubt(self, action: str) -> None:
+        """Note that the plan has gone on without the outcome of an action, so that no failure of it is definite."""
+        self.paused_in_doubt = self.paused_in_doubt or action
+
     def action_in_doubt(self) -> str:
         """Name the action, if any, whose outcome would be unknown if the plan were given up now."""
         return self.own_doubt or next(filter(None, map(Intention.action_in_doubt, self.intentions_at_risk)), "")

@@ -25,6 +25,12 @@ class Reason(NamedTuple):
     kind: str
     details: Mapping[str, Any] = {}
 
+    @property
+    def action_in_doubt(self) -> str:
+        """The action whose outcome was unknown when the goal ended for this reason, or ""."""
+        failure = self.details.get("failure")
+        return str(self.details.get("in_doubt", "" if failure is None else failure.in_doubt))
+
     def as_data(self) -> dict[str, Any]:
         """With nothing in it but what JSON can hold."""
         return _plain_fields({"kind": self.kind, **self.details})

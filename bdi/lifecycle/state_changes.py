@@ -118,6 +118,8 @@ class StateChanges:
             elif run.unrepeatable and state is not ACHIEVED and (action := run.action_in_doubt()):
                 reason = Reason(reason.kind, {**reason.details, "in_doubt": action})
             self.discard(goal)
+        if goal.motive is not None and reason.kind != "alternative_in_doubt":
+            self._drop_substitutes(goal, reason.action_in_doubt)
         self._release(goal)
         self.move(goal, state, reason)
         if goal.handlers:
@@ -131,13 +133,14 @@ class StateChanges:
             if run.is_finishing:
                 self._engine.monitor.alerted[goal] = None
             is_kept = run.has_started and not run.option.plan.restarts
-            if run.unrepeatable and run.has_started and not (is_kept or run.is_finishing or _may_repeat(run)):
-                self._fail_for_pause(goal, run)
+            if run.unrepeatable and not (run.is_finishing or _may_repeat(run)):
+                self._fail_if_it_would_repeat(goal, run, is_kept=is_kept)
             if goal.children:
                 self._stop_subgoals(goal, are_kept=is_kept)
             self._engine.runs.pause(run)
             if is_kept:
                 run.paused_in_doubt = run.action_in_doubt()
+                self._drop_substitutes(goal, run.paused_in_doubt)
             else:
                 self.discard(goal)
         self._release(goal)
@@ -205,11 +208,24 @@ class StateChanges:
                 return  # the tracer is the only subscriber, and has no use for the event
         core.tell((move_event, now, core.name, goal.label, goal.id, previous, goal.state, reason), goal.label.args)
 
-    def _fail_for_pause(self, goal: LiveGoal, run: Run) -> None:
-        """Fail a goal whose plan would start over after this pause, and so would repeat an action."""
-        plan, action = run.option.plan, run.unrepeatable.rpartition("/")[0]
-        message = f"the plan for {goal.label} was paused after it called {action}, and has `cleanup` but no `on_pause`"
-        goal.failure = Failure("interrupted", message, plan.plan.file, plan.plan.line).in_doubt_about(run.unrepeatable)
+    def _drop_substitutes(self, goal: LiveGoal, action: str) -> None:
+        """If an action is in doubt, drop the goal's alternatives that have its arguments: they would do the same."""
+        for other in goal.motive.goals if action and goal.motive is not None else ():
+            if other is not goal and other.label.args == goal.label.args:
+                reason = Reason("alternative_in_doubt", {"by": goal.label, "in_doubt": action})
+                self._engine.messages.append(GoalMessage("DELETE", other, reason, DROPPED))
+
+    def _fail_if_it_would_repeat(self, goal: LiveGoal, run: Run, *, is_kept: bool) -> None:
+        """Fail a goal whose plan, or whose work on a need, would start over after this pause and repeat an action."""
+        plan, message = run.option.plan, f"the plan for {goal.label} was paused"
+        if run.setup_intention is not None and (action := run.setup_intention.action_in_doubt()):
+            message += " while it was bringing about what it needs"
+        elif run.has_started and not is_kept:
+            action = run.unrepeatable
+            message += f" after it called {action.rpartition('/')[0]}, and has `cleanup` but no `on_pause`"
+        else:
+            return
+        goal.failure = Failure("interrupted", message, plan.plan.file, plan.plan.line).in_doubt_about(action)
         reason = Reason("outcome_unknown", {"failure": goal.failure, "plan": plan.reference})
         self._engine.messages.append(GoalMessage("DELETE", goal, reason, FAILED))
 

@@ -322,3 +322,62 @@ def test_an_unknown_outcome_reaches_the_delegator(step, work, error):
 def test_a_bad_declaration_is_refused(source, cause):
     with pytest.raises(bdi.LoadError, match=cause):
         bdi.parse(source)
+
+
+def test_a_pause_in_the_work_on_a_need_does_not_start_it_again():
+    s = bank(f"+!pay while not on_hold needs paid. +!part ensures paid <- transfer; +paid. {UNSURE}")
+    hold_for_a_moment(s)
+    assert s.actions == ["transfer", "note(interrupted)"]
+
+
+@pytest.mark.parametrize(
+    ("card", "cheque", "wanted"),
+    [
+        ("while not on_hold", "cost 0.5", ["transfer", "note(interrupted)"]),
+        ("timeout 5", ": not on_hold cost 0.5", ["transfer", "note(timeout)"]),
+        ("cost 0.9", ": on_hold", ["transfer"]),
+    ],
+)
+def test_an_alternative_does_not_pay_in_place_of_a_goal_that_is_in_doubt(card, cheque, wanted):
+    s = Scenario.from_source(f"""motive owe when not paid. goal pay for owe. goal write for owe. {UNSURE}
+        +!pay {card} <- transfer; +paid. +!write {cheque} <- note(cheque); +paid.""")
+    s.fake("transfer", takes=10)
+    hold_for_a_moment(s)
+    assert s.actions == wanted
+
+
+def test_a_when_that_flickers_during_an_action_is_no_new_request():
+    s = Scenario.from_source(f"goal pay when not on_hold target paid. +!pay while not on_hold <- transfer. {UNSURE}")
+    s.fake("transfer", takes=10)
+    hold_for_a_moment(s)
+    assert s.actions == ["transfer", "note(interrupted)"]
+
+
+@pytest.mark.parametrize(
+    "plans",
+    [
+        "+!pay <- !part. +!part timeout 5 <- transfer. -!part <- .fail.",
+        "+!pay <- ((transfer; +paid) ||| .sleep(5)); ?paid.",
+    ],
+    ids=["the failure plan fails", "it loses a race"],
+)
+def test_an_outcome_stays_unknown_until_it_is_handled(plans):
+    s = bank(f"goal pay retry 2. {plans} -!pay[outcome(unknown)] <- note(unknown).")
+    s.run()
+    assert s.actions == ["transfer", "note(unknown)"]
+
+
+def test_the_meta_plans_try_no_other_way_after_an_unknown_outcome():
+    s = bank("""{ include("$bdi/cooperation/satisfy.bdi") }
+        +!pay <- !satisfy(paid). -!pay[outcome(unknown)] <- note(unknown).
+        +!card ensures paid timeout 5 <- transfer; +paid. +!write ensures paid cost 0.5 <- note(cheque); +paid.""")
+    s.run()
+    assert s.actions == ["transfer", "note(unknown)"]
+
+
+def test_dropping_a_goal_in_the_middle_of_an_action_is_logged(caplog):
+    s = bank("+!pay <- transfer.")
+    s.advance(1)
+    s.agent.goals[0].drop()
+    s.run()
+    assert "transfer was cancelled, and its outcome is unknown" in caplog.text

@@ -40,7 +40,7 @@ class ActionExecution:
         plan = run.option.plan
         if plan.in_condition is not None:
             run.guard = run.guard or Watch(run, self.dirty_guards.mark)
-            if self._engine.core.observe(run.guard, plan.in_condition, *run.option.values) is None:
+            if not self._engine.holds(run.guard, plan.in_condition, run.option.values):
                 reason = Reason("in_condition_false", {"plan": plan.reference})
                 self._engine.messages.append(GoalMessage("ADD-W-Q", goal, reason, run))
 

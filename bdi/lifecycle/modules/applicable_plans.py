@@ -19,7 +19,7 @@ from bdi.lifecycle.work_set import WorkSet
 from bdi.model.syntax import Literal
 from bdi.terms.literals import literal
 from bdi.terms.printing import show
-from bdi.terms.term import LOOSE, Terms
+from bdi.terms.term import LOOSE, BadValueError, Terms
 
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
@@ -114,7 +114,12 @@ class ApplicablePlans:
             return
         goal.options = ()
         watch = goal.options_watch = goal.options_watch or Watch(goal, self.stale.mark)
-        goal.options = self._engine.core.observe(watch, self.options, goal, ways)
+        try:
+            goal.options = self._engine.core.observe(watch, self.options, goal, ways)
+        except BadValueError as error:
+            if not watch.reads or not (spec.waits or goal.is_interrupted):  # there is no better reading to wait for
+                raise
+            self._engine.report_bad_value(error)
         if not (watch.reads or watch.other_reads):
             goal.options_watch = None
 

@@ -113,12 +113,11 @@ class GoalGenerator:
         if cue is None:
             return
         self.stale_cues[cue] = None
-        if cue.wanted_since <= goal.born and goal.reason is not TARGET_HOLDS and goal.reason is not DROP_HOLDS:
-            # A motive that is still felt is no consent to repeat an action whose outcome is unknown.
-            is_in_doubt = "in_doubt" in goal.reason.details or goal.reason.kind == "outcome_unknown"
-            every = goal.amounts.get(
-                "every", None if is_in_doubt and not goal.spec.goal.maintain else cue.generation.every
-            )
+        # A motive that is still felt, or a `when` that flickered, is no consent to repeat an action that is in doubt.
+        is_in_doubt = goal.reason.action_in_doubt and goal.spec.goal.maintain is None
+        is_wanted_again = cue.wanted_since > goal.born or goal.reason is TARGET_HOLDS or goal.reason is DROP_HOLDS
+        if is_in_doubt or not is_wanted_again:
+            every = goal.amounts.get("every", None if is_in_doubt else cue.generation.every)
             cue.rests_until = math.inf if every is None else self._engine.core.now() + every
 
     def _update_cues(self, budget: TimeBudget | None) -> Iterator[Exception]:

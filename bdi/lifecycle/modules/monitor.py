@@ -46,7 +46,7 @@ class Monitor:
                 self._engine.attempt(self.check_outcome, goal, acting)
 
     def check_outcome(self, goal: LiveGoal, acting: LiveGoal | None = None) -> None:
-        core, spec, run = self._engine.core, goal.spec, goal.run if goal.is_running else None
+        spec, run = goal.spec, goal.run if goal.is_running else None
         test, values, reason = spec.target, goal.values, TARGET_HOLDS
         if test is None and run is not None and run.has_ended:
             test, values, reason = run.option.plan.ensures, run.option.values, PLAN_SUCCEEDED
@@ -60,7 +60,7 @@ class Monitor:
         shares = is_in_queue and (goal.target_watch or goal.drop_watch) is not None
         if test is not None:
             goal.target_watch = goal.target_watch or Watch(goal, self.alerted.mark)
-            holds = core.observe(goal.target_watch, test, *values) is not None
+            holds = self._engine.holds(goal.target_watch, test, values)
             if run is not None and not run.has_ended:
                 run.is_finishing = holds and (run.is_finishing or _is_own_doing(goal, acting))
                 if run.is_finishing:
@@ -71,7 +71,7 @@ class Monitor:
                 goal.target_watch = self._shared(goal.target_watch, "target")
         if spec.drop is not None:
             goal.drop_watch = goal.drop_watch or Watch(goal, self.alerted.mark)
-            if core.observe(goal.drop_watch, spec.drop, *goal.values) is not None:
+            if self._engine.holds(goal.drop_watch, spec.drop, goal.values):
                 self._end(goal, DROPPED, DROP_HOLDS)
             elif shares:
                 goal.drop_watch = self._shared(goal.drop_watch, "drop")
@@ -180,7 +180,7 @@ class Monitor:
             cause = "intensity"
         elif goal.spec.urgent is not None:
             goal.urgent_watch = goal.urgent_watch or Watch(goal, self.dirty_urgency.mark)
-            cause = None if core.observe(goal.urgent_watch, goal.spec.urgent, *goal.values) is None else "condition"
+            cause = "condition" if self._engine.holds(goal.urgent_watch, goal.spec.urgent, goal.values) else None
         if cause is None or not (goal.state is ACTIVE or goal.options):
             return
         if motive is not None and motive.active not in (None, goal):
