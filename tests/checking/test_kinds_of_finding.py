@@ -298,3 +298,28 @@ def test_in_an_asl_file_a_variable_may_just_name_an_argument(tmp_path):
 def test_a_slip_of_syntax_has_its_hint(tmp_path, source, hint):
     (finding,) = findings_in(tmp_path / "a.bdi", source)
     assert hint in finding.message
+
+
+@pytest.mark.parametrize(
+    ("annotations", "names"),
+    [
+        ("outcome(unkown)", ["unhandled-interruption", "misspelt"]),
+        ("outcome(failed)", ["unhandled-interruption", "misspelt"]),
+        ("outcom(unknown)", ["unhandled-interruption", "misspelt"]),
+        ("error(interupted)", ["unhandled-interruption", "misspelt"]),
+        ("error(timeout), outcome(unknown)", ["unhandled-interruption"]),
+        ("error(3)", ["unhandled-interruption"]),
+        ("never_posted_with", ["unhandled-interruption"]),
+        ("outcome(unknown)", []),
+        ("outcome(_), error(interrupted), error_msg(_)", []),
+        ("rush", []),
+    ],
+)
+def test_only_a_failure_plan_that_can_match_handles_an_interruption(tmp_path, annotations, names):
+    text = f"up. !go[rush]. +!go while up <- pay.\n-!go[{annotations}]."
+    assert [each.name for each in findings_in(tmp_path / "a.bdi", text)] == names
+
+
+def test_a_failure_may_have_annotations_that_the_program_gives_it(tmp_path):
+    text = "!go. +!go <- .fail(outcome(lost), error(timeouts)). -!go[outcome(lost), error(timeouts)]."
+    assert findings_in(tmp_path / "a.bdi", text) == []

@@ -7,12 +7,20 @@ from collections.abc import Iterator
 from bdi.compiler.outward_steps import is_outward
 from bdi.compiler.sub_plans import trigger_key
 from bdi.core.mind import declared_repeatable
+from bdi.explain.condition_text import written
 from bdi.host.actions import HostAction
 from bdi.model import Goal, Plan
 from bdi.model.errors import did_you_mean
-from bdi.model.syntax import Achieve, Do, Literal, is_atom, walk
+from bdi.model.syntax import Achieve, Do, Expression, Literal, String, Variable, walk
 from bdi.tools.check.checked_agents import CheckedAgent
 from bdi.tools.check.findings import Diagnostic, place_of
+from bdi.tools.check.spelling import Spelling, name_of
+
+_FAILURE_ANNOTATIONS = ("code/1", "code_line/1", "code_src/1", "error/1", "error_msg/1", "outcome/1", "source/1")
+_ERRORS_IN_DOUBT = (
+    *("interrupted", "dropped", "action_timeout", "timeout", "expired", "unsettled"),
+    *("partner_silent", "partner_gone"),
+)
 
 
 def unhandled_interruptions(subject: CheckedAgent) -> Iterator[Diagnostic]:
@@ -28,6 +36,30 @@ def unhandled_interruptions(subject: CheckedAgent) -> Iterator[Diagnostic]:
             advice = f"write a plan for -!{plan.trigger.literal.name}[error(interrupted)], or `repeatable {call}.`"
             yield Diagnostic("unhandled-interruption", plan.file, plan, f"{fault}; {advice}")
             break
+
+
+def misspelt_failures(subject: CheckedAgent) -> Iterator[Diagnostic]:
+    """Report each annotation of a failure plan that no failure has, as in `-!g[outcome(unkown)]`."""
+    usage = subject.usage
+    heads = [
+        plan for plan in subject.library.plans if plan.trigger.operator == "-!" and plan.trigger.literal.annotations
+    ]
+    # A program can give a failure annotations of its own, through `.fail` or on the goal that it posts.
+    givers = [uses for name, uses in usage.internal_calls.items() if name.startswith(".fail")]
+    given = walk(*[use.literal for uses in (*givers, *usage.goals.wanted.values()) for use in uses if heads])
+    own = {node.name for node in given if isinstance(node, Literal)}
+    for plan in heads:
+        for each in _annotations(plan.trigger.literal):
+            value = _constant(each.args[0]) if each.args else None
+            at: Expression = each
+            meant = [] if each.name in own else Spelling(_FAILURE_ANNOTATIONS).slips(each.key)
+            if each.key == "outcome/1" and value not in (None, "unknown") and "outcome" not in own:
+                at, meant = each.args[0], ["unknown"]
+            elif each.key == "error/1" and value is not None and value not in own:
+                at, meant = each.args[0], Spelling(_ERRORS_IN_DOUBT).slips(value)
+            if meant:
+                fault = f"no failure has {written(each)}, so this plan never runs; did you mean {name_of(meant[0])}?"
+                yield Diagnostic("misspelt", plan.file, at, fault)
 
 
 def unused_repeatables(subject: CheckedAgent) -> Iterator[Diagnostic]:
@@ -65,7 +97,7 @@ class _InterruptionSearch:
             self._handled[key] = True  # a goal that posts itself adds no other way to fail
             posters = [use.definition for use in self._subject.usage.goals.wanted.get(key, ())]
             keys = [trigger_key(each.trigger) if isinstance(each, Plan) else "" for each in posters]
-            self._handled[key] = self._has_handler(key) or (
+            self._handled[key] = self._has_handler(key, "interrupted") or (
                 bool(keys)
                 and depth < 50
                 and all(each[:2] == "+!" and self.is_handled(each[2:], depth + 1) for each in keys)
@@ -85,7 +117,7 @@ class _InterruptionSearch:
                         yield node.formula, plan
                 elif isinstance(node, Achieve) and isinstance(node.goal, Literal) and not node.separate:
                     key = node.goal.key
-                    if key not in seen and (ends_at_pause or not self._has_handler(key)):
+                    if key not in seen and (ends_at_pause or not self._has_handler(key, "interrupted")):
                         seen.add(key)
                         plans += self._program.plans_for(f"+!{key}")
 
@@ -100,14 +132,24 @@ class _InterruptionSearch:
             isinstance(action, HostAction) and not action.is_repeatable and (ends_at_pause or action.can_be_cut_short)
         )
 
-    def _has_handler(self, key: str) -> bool:
-        for plan in self._program.plans_for(f"-!{key}"):
-            asked = plan.trigger.literal.annotations
-            errors = [
-                each.args[0]
-                for each in (asked.items if asked else ())
-                if isinstance(each, Literal) and each.key == "error/1"
-            ]
-            if all(is_atom(error, "interrupted") or not isinstance(error, Literal) for error in errors):
-                return True
-        return False
+    def _has_handler(self, key: str, error: str) -> bool:
+        """Return whether a failure plan for the goal can match a failure with this error and an unknown outcome."""
+        values = {"error/1": error, "outcome/1": "unknown"}
+        posts = self._subject.usage.goals.wanted.get(key, ())
+        known = {*_FAILURE_ANNOTATIONS, *[each.key for post in posts for each in _annotations(post.literal)]}
+        return any(
+            all(
+                each.key in known and (each.key not in values or _constant(each.args[0]) in (None, values[each.key]))
+                for each in _annotations(plan.trigger.literal)
+            )
+            for plan in self._program.plans_for(f"-!{key}")
+        )
+
+
+def _annotations(head: Literal | Variable) -> list[Literal]:
+    return [each for each in (head.annotations.items if head.annotations else ()) if isinstance(each, Literal)]
+
+
+def _constant(node: Expression) -> str | None:
+    """Return the text of an atom, a string or another term, or None for a variable."""
+    return None if isinstance(node, Variable) else node.value if isinstance(node, String) else written(node)

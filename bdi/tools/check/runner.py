@@ -18,7 +18,7 @@ from bdi.tools.check.file_cache import FileCache
 from bdi.tools.check.findings import Diagnostic, Finding
 from bdi.tools.check.fixed_values import fixed_comparisons, reassignments
 from bdi.tools.check.host import Host
-from bdi.tools.check.interruptions import unhandled_interruptions, unused_repeatables
+from bdi.tools.check.interruptions import misspelt_failures, unhandled_interruptions, unused_repeatables
 from bdi.tools.check.messages import MessageCheck
 from bdi.tools.check.names import unmatched_names
 from bdi.tools.check.shadowing import shadowed_declarations, shadowed_plans
@@ -38,7 +38,7 @@ _CHECKS = (
     *(refusals, unanswered_calls, unmatched_names, misused_variables, reassignments, fixed_comparisons),
     *(names_as_numbers, shadowed_plans, shadowed_declarations, replaced_facts, removed_percepts),
     *(short_deadlines, unbound_heads, motives_never_off, _deadlocks),
-    *(unhandled_interruptions, unused_repeatables),
+    *(unhandled_interruptions, misspelt_failures, unused_repeatables),
 )
 
 
