@@ -155,6 +155,14 @@ MISTAKES = {
         ("up. !top. +!top <- !go. -!top[error(«timeout¦E»)] <- .print(a«¦, E»). »+!go while up <- pay.", "-!go[error("),
         ("up. !go. »+!go while up cleanup { true } «¦resume restart» <- .send(self, tell, up).", "of .send"),
         ("resource r. goal go urgent true. !go. «¦-!go. »+!go uses r <- pay.", "of pay"),
+        ("up. !go. «-!get¦-!go». »+!go while up needs paid. +!get ensures paid <- pay; +paid.", "of pay"),
+        ("up. !go. «-!get¦-!go». +!go needs paid. »+!get while up ensures paid <- pay; +paid.", "of pay"),
+        ("goal go drop off. !top. +!top <- !go. «-!go¦-!top[error(dropped)]». »+!go <- pay.", "`drop` can leave"),
+        ("goal go drop off. !go. «¦repeatable pay. »+!go <- !part. +!part <- pay. -!part.", "`repeatable pay.`"),
+        (
+            "motive m when low«¦ commit bold». goal a for m. goal b for m. +!b. »+!a cleanup { true } <- pay.",
+            "an alternative that replaces it",
+        ),
     ],
     "unbound-head": [
         ("goal fetch(«Item¦Thing») when want(Thing) target has(Thing). +!fetch(I) <- +has(I). want(a).", "Item"),

@@ -1,8 +1,10 @@
-"""Plans that can be paused in an action that is not repeatable, and mistakes in `repeatable` declarations."""
+"""Plans that can be stopped in an action that is not repeatable, and slips in failure plans and `repeatable`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from bdi.compiler.outward_steps import is_outward
 from bdi.compiler.sub_plans import trigger_key
@@ -10,12 +12,14 @@ from bdi.core.mind import declared_repeatable
 from bdi.explain.condition_text import written
 from bdi.host.actions import HostAction
 from bdi.model import Goal, Plan
+from bdi.model.definitions import Definition, signed_literals
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Achieve, Do, Expression, Literal, String, Variable, walk
 from bdi.tools.check.checked_agents import CheckedAgent
 from bdi.tools.check.findings import Diagnostic, place_of
 from bdi.tools.check.spelling import Spelling, name_of
 
+_MAX_DEPTH = 50
 _FAILURE_ANNOTATIONS = ("code/1", "code_line/1", "code_src/1", "error/1", "error_msg/1", "outcome/1", "source/1")
 _ERRORS_IN_DOUBT = (
     *("interrupted", "dropped", "action_timeout", "timeout", "expired", "unsettled"),
@@ -24,18 +28,15 @@ _ERRORS_IN_DOUBT = (
 
 
 def unhandled_interruptions(subject: CheckedAgent) -> Iterator[Diagnostic]:
-    """Report each plan that a pause would fail with `interrupted`, if no failure plan handles that."""
+    """Report each plan that a pause, a `drop` or an alternative can leave in doubt, if no failure plan handles that."""
     search = _InterruptionSearch(subject)
     for plan in subject.library.plans if not subject.learns_plans else ():
-        key = trigger_key(plan.trigger)
-        if key not in subject.usage.program.managed or not search.can_be_paused(plan) or search.is_handled(key[2:]):
+        if trigger_key(plan.trigger) not in subject.usage.program.managed:
             continue
-        for step, owner in search.steps_at_risk(plan):
+        for cause, remedy, step, owner in islice(search.risks(plan), 1):
             call = f"{step.full_name}({', '.join('_' * len(step.args))})" if step.args else step.full_name
-            fault = f"a pause can leave the outcome of {step.name}, at {place_of(owner, plan, step)}, unknown"
-            advice = f"write a plan for -!{plan.trigger.literal.name}[error(interrupted)], or `repeatable {call}.`"
-            yield Diagnostic("unhandled-interruption", plan.file, plan, f"{fault}; {advice}")
-            break
+            fault = f"{cause} can leave the outcome of {step.name}, at {place_of(owner, plan, step)}, unknown"
+            yield Diagnostic("unhandled-interruption", plan.file, plan, f"{fault}; {remedy}, or `repeatable {call}.`")
 
 
 def misspelt_failures(subject: CheckedAgent) -> Iterator[Diagnostic]:
@@ -76,6 +77,8 @@ def unused_repeatables(subject: CheckedAgent) -> Iterator[Diagnostic]:
 
 
 class _InterruptionSearch:
+    """Finds what can stop a plan, which of its steps that leaves in doubt, and whether a failure plan handles it."""
+
     def __init__(self, subject: CheckedAgent) -> None:
         self._subject, self._program, library = subject, subject.usage.program, subject.library
         self._goals: dict[str, Goal] = {f"+!{goal.head.key}": goal for goal in reversed(library.goals)}
@@ -84,53 +87,84 @@ class _InterruptionSearch:
             or any(motive.urgent_at for motive in library.motives)
             or any(plan.takes for plan in library.plans)
         )
-        self._handled: dict[str, bool] = {}
+        bold = {motive.head.key for motive in library.motives if motive.commit == "bold"}
+        goals_of_motive = Counter(goal.motive.key for goal in library.goals if goal.motive)
+        self._replaceable = {key for key, count in goals_of_motive.items() if count > 1} - bold
+        self._ensuring: defaultdict[tuple[bool, str], list[Plan]] = defaultdict(list)
+        self._needing: defaultdict[tuple[bool, str], list[Plan]] = defaultdict(list)
+        for plan in library.plans:
+            for plans, condition in (self._ensuring, plan.ensures), (self._needing, plan.needs):
+                for sign, literal in signed_literals(condition):
+                    plans[sign, literal.key].append(plan)
+        self._handled: dict[tuple[int, str], bool] = {}
 
-    def can_be_paused(self, plan: Plan) -> bool:
-        """Whether it has a `while`, or uses a resource that an urgent goal could take."""
-        goal = self._goals.get(trigger_key(plan.trigger))
-        return plan.in_condition is not None or (self._has_urgency and bool(plan.uses or (goal and goal.uses)))
+    def risks(self, plan: Plan) -> Iterator[tuple[str, str, Literal, Plan]]:
+        """Yield each unhandled risk: what can stop the plan, the remedy, the step in doubt, and that step's plan."""
+        goal, name = self._goals.get(trigger_key(plan.trigger)), plan.trigger.literal.name
+        may_repeat = plan.resume == "restart" or (goal is not None and bool(goal.every or goal.maintain))
+        starts_over = plan.cleanup is not None and plan.on_pause is None and plan.resume != "continue"
+        can_be_paused = plan.in_condition or (self._has_urgency and (plan.uses or (goal and goal.uses)))
+        # An alternative waits while an action runs, so it puts only a plan that would start over in doubt.
+        can_be_replaced = starts_over and goal and goal.motive and goal.motive.key in self._replaceable
+        if (can_be_paused or can_be_replaced) and not may_repeat and not self._is_handled(plan, "interrupted"):
+            cause = "a pause" if can_be_paused else "an alternative that replaces it"
+            for step, owner in self._steps_at_risk(plan, starts_over=starts_over, is_resumed=not starts_over):
+                yield cause, f"write a plan for -!{name}[error(interrupted)]", step, owner
+        if goal is not None and goal.drop is not None and not may_repeat and not self._is_handled(plan, "dropped"):
+            remedy = f"handle error(dropped) in a -! plan of a goal that posts !{name}"
+            for step, owner in self._steps_at_risk(plan, starts_over=False, is_resumed=False):
+                yield "its goal's `drop`", remedy, step, owner
 
-    def is_handled(self, key: str, depth: int = 0) -> bool:
-        """Whether the goal, or each goal whose plan posts it, has a failure plan for `interrupted`."""
-        if key not in self._handled:
-            self._handled[key] = True  # a goal that posts itself adds no other way to fail
-            posters = [use.definition for use in self._subject.usage.goals.wanted.get(key, ())]
-            keys = [trigger_key(each.trigger) if isinstance(each, Plan) else "" for each in posters]
-            self._handled[key] = self._has_handler(key, "interrupted") or (
-                bool(keys)
-                and depth < 50
-                and all(each[:2] == "+!" and self.is_handled(each[2:], depth + 1) for each in keys)
-            )
-        return self._handled[key]
+    def _is_handled(self, plan: Plan, error: str, depth: int = 0) -> bool:
+        """Return whether a failure plan catches this error from the plan, in whichever way the plan was started."""
+        if (id(plan), error) in self._handled:
+            return self._handled[id(plan), error]
+        self._handled[id(plan), error] = True  # a goal that posts itself adds no other way to fail
+        event = trigger_key(plan.trigger)
+        posters = [use.definition for use in self._subject.usage.goals.wanted.get(event[2:], ())]
+        # A plan that runs for another's need fails that plan, and its own goal's failure plans don't run.
+        callers: list[Definition] = [*_linked(self._needing, plan.ensures)]
+        is_caught = (depth > 0 or error != "dropped") and self._has_handler(event[2:], error)
+        callers += [] if is_caught else posters
+        self._handled[id(plan), error] = is_handled = (
+            event.startswith("+!")
+            and (is_caught or bool(callers))
+            and depth < _MAX_DEPTH
+            and all(isinstance(each, Plan) and self._is_handled(each, error, depth + 1) for each in callers)
+        )
+        return is_handled
 
-    def steps_at_risk(self, top: Plan) -> Iterator[tuple[Literal, Plan]]:
-        """Yield the steps of the plan and its subgoals that a pause would leave in doubt, each with its plan."""
-        goal = self._goals.get(trigger_key(top.trigger))
-        may_repeat = top.resume == "restart" or (goal is not None and bool(goal.every or goal.maintain))
-        ends_at_pause = top.cleanup is not None and top.on_pause is None and top.resume != "continue"
-        plans, seen = [top], set()
-        for plan in plans if not may_repeat else ():
+    def _steps_at_risk(self, top: Plan, *, starts_over: bool, is_resumed: bool) -> Iterator[tuple[Literal, Plan]]:
+        """Yield the steps that stopping the plan can leave in doubt, in its subgoals and its needs too.
+
+        If the plan `is_resumed`, a subgoal's own failure plan gets to handle the interruption.
+        """
+        plans, seen = [(top, starts_over, is_resumed)], {id(top)}
+        for plan, counts_all, is_kept in plans:
+            # Work on a need is never resumed, and only the action that it is in can be in doubt.
+            found = [(each, counts_all and plan is not top, False) for each in _linked(self._ensuring, plan.needs)]
             for node in walk(*plan.body):
                 if isinstance(node, Do) and isinstance(node.formula, Literal):
-                    if self._is_at_risk(node.formula, ends_at_pause):
+                    if self._is_at_risk(node.formula, counts_all):
                         yield node.formula, plan
                 elif isinstance(node, Achieve) and isinstance(node.goal, Literal) and not node.separate:
-                    key = node.goal.key
-                    if key not in seen and (ends_at_pause or not self._has_handler(key, "interrupted")):
-                        seen.add(key)
-                        plans += self._program.plans_for(f"+!{key}")
+                    is_caught = is_kept and self._has_handler(node.goal.key, "interrupted")
+                    sub_plans = () if is_caught else self._program.plans_for(f"+!{node.goal.key}")
+                    found += [(each, counts_all, is_kept) for each in sub_plans]
+            for each in found:
+                if id(each[0]) not in seen:
+                    seen.add(id(each[0]))
+                    plans.append(each)
 
-    def _is_at_risk(self, step: Literal, ends_at_pause: bool) -> bool:
+    def _is_at_risk(self, step: Literal, starts_over: bool) -> bool:
+        """Return whether the step can be cut short or, in a plan that starts over, be repeated."""
         if not is_outward(step) or step.key in self._program.shared[declared_repeatable]:
             return False
         host = self._subject.host
         if step.name.startswith(".") or host.actions is None:
-            return ends_at_pause or not step.name.startswith(".")
+            return starts_over or not step.name.startswith(".")
         action = host.actions.get(step.full_name)
-        return (
-            isinstance(action, HostAction) and not action.is_repeatable and (ends_at_pause or action.can_be_cut_short)
-        )
+        return isinstance(action, HostAction) and not action.is_repeatable and (starts_over or action.can_be_cut_short)
 
     def _has_handler(self, key: str, error: str) -> bool:
         """Return whether a failure plan for the goal can match a failure with this error and an unknown outcome."""
@@ -144,6 +178,11 @@ class _InterruptionSearch:
             )
             for plan in self._program.plans_for(f"-!{key}")
         )
+
+
+def _linked(plans: Mapping[tuple[bool, str], list[Plan]], condition: Expression | None) -> list[Plan]:
+    """Return the plans that are listed under any literal of an `ensures` or a `needs`."""
+    return [plan for sign, literal in signed_literals(condition) for plan in plans.get((sign, literal.key), ())]
 
 
 def _annotations(head: Literal | Variable) -> list[Literal]:
