@@ -346,3 +346,12 @@ def test_a_part_sees_the_plans_and_readers_in_its_sibling_includes(found, write,
     assert [each for each in found(".") if not each.startswith(f"{main}:1 load-error")] == []
     write({f"{parts}/jobs.asl": JOBS.replace("!fetch(saw)", "!fetch(saw, axe)")})
     assert [Path(each).name for each in found(f"{parts}/jobs.asl")] == ["jobs.asl:1 wrong-arity"]
+
+
+def test_a_library_is_checked_as_its_file_would_be(write):
+    write({"a.bdi": "!go. +!go <- !missing; drive."})
+    assert bdi.check(bdi.load("a.bdi")) == bdi.check("a.bdi") != []
+    assert [each.name for each in bdi.check(bdi.Agent.from_source("!go.").library)] == ["no-plan"]
+    assert len(bdi.check(bdi.load("a.bdi"), setup=lambda agent: None)) == 2
+    with pytest.raises(TypeError, match=r"takes paths, agents and libraries.*not a list"):
+        bdi.check(["a.bdi"])

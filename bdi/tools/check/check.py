@@ -27,15 +27,15 @@ if TYPE_CHECKING:
 
 @collector_paused()
 def check(
-    *programs: str | os.PathLike[str] | Agent,
+    *programs: str | os.PathLike[str] | Agent | Library,
     world: Callable[[], World[Any]] | None = None,
     setup: Callable[[Agent], object] | None = None,
     given: Iterable[str] = (),
     closed: bool = False,
 ) -> list[Finding]:
-    """Find mistakes in plan files, projects, folders, or agents as their host has set them up. No plan is run.
+    """Find mistakes in plan files, projects, folders, libraries, or agents as their host set them up. No plan runs.
 
-    `world` makes a world and `setup` registers an agent's actions, for the agents in files. `given` names what else
+    `world` makes a world and `setup` registers an agent's actions, for files and libraries. `given` names what else
     the host supplies, as in `["order/2", "!deliver"]`; with `closed`, nothing else does.
     Raises `FileNotFoundError` for a path that doesn't exist, or a folder with no plan file.
     """
@@ -43,7 +43,12 @@ def check(
     for name in given:
         if not GIVEN.fullmatch(name):
             raise ValueError(f"name a belief as at or at/1, and a goal as !deliver or !deliver/2; not {name}")
-    paths = [Path(each) for each in programs if not isinstance(each, Agent)]
+    for each in programs:
+        if not isinstance(each, str | os.PathLike | Agent | Library):
+            raise TypeError(
+                f"check takes paths, agents and libraries, each as an argument; not a {type(each).__name__}"
+            )
+    paths = [Path(each) for each in programs if not isinstance(each, Agent | Library)]
     for path in paths:
         if not os.path.exists(path):
             raise FileNotFoundError(f"can't read {path}: there is no such file or folder")
@@ -53,8 +58,10 @@ def check(
         raise FileNotFoundError(f"there is no .bdi, .asl or .mas2j file in {', '.join(map(str, paths))}")
     agents = {agent.name: agent for agent in programs if isinstance(agent, Agent)}
     embedded = Group([ProjectAgent(name, agent.library) for name, agent in agents.items()])
-    gathering.groups.append(embedded)
-    gathering.report_on(agent.library for agent in agents.values())
+    libraries = [each for each in programs if isinstance(each, Library)]
+    loaded = Group([ProjectAgent(Path(each.sources[0].file).stem, each) for each in libraries if each.sources])
+    gathering.groups += embedded, loaded
+    gathering.report_on(library for _, library in (*embedded.agents, *loaded.agents))
 
     def hosted(group: Group, name: str, library: Library) -> tuple[Library, Host]:
         if group is embedded:
