@@ -70,6 +70,11 @@ class GoalHistory:
         return self.last.state in LIVE
 
     @property
+    def is_in_doubt(self) -> bool:
+        """Whether the goal ended while the outcome of an action that is not repeatable was unknown."""
+        return "in_doubt" in self.last.reason or self.last.reason["kind"] == "outcome_unknown"
+
+    @property
     def plan(self) -> Data | None:
         return None if self.choice is None else self.choice.reason["plan"]
 

@@ -106,21 +106,27 @@ def _held_back(view: AgentView, spec: GoalSpec, values: Values, ended: GoalHisto
     if declaration.every is not None:
         every = examiner.value(declaration.every, values)
     seconds = number(every) if isinstance(every, NUMBERS) else math.inf if declaration.every is None else math.nan
+    is_in_doubt = ended is not None and ended.is_in_doubt and declaration.every is declaration.maintain is None
+    if is_in_doubt:
+        seconds = math.inf
     until = view.rests_until(spec, examiner.value(declaration.head, values), ended, seconds)
     if until <= view.now:
         return _not_acted_on(view, spec, values)
-    if seconds == math.inf:
-        return _spent(spec, ended, is_certain=until == math.inf)
+    if math.inf in (seconds, until):
+        return _spent(spec, ended, is_certain=until == math.inf, is_in_doubt=is_in_doubt or seconds < math.inf)
     if math.isnan(until):
         return [f"if one has ended of late, it rests for its `every`{place(declaration)}."]
     return [f"it rests until {view.time(until)}, {seconds:g} s after it ended{place(declaration)}."]
 
 
-def _spent(spec: GoalSpec, ended: GoalHistory | None, *, is_certain: bool) -> list[str]:
+def _spent(spec: GoalSpec, ended: GoalHistory | None, *, is_certain: bool, is_in_doubt: bool) -> list[str]:
     doubt = "" if is_certain else "if there was one, "
     cause = f"its conditions{place(spec.goal)} have held without a break since it was created"
     way_out = "They must turn false and true again. To repeat it while they hold, give it a rest such as `every 60`."
-    if ended is not None and ended.state == "expired" and spec.goal.retry is not None:
+    if is_in_doubt:
+        cause = f"the outcome of an action is unknown, and {cause}"
+        way_out = "They must turn false and true again. If the action is safe to call again, declare it `repeatable`."
+    elif ended is not None and ended.state == "expired" and spec.goal.retry is not None:
         way_out += " Its `retry` is for plans that fail, and ends at the deadline."
     return [f"{doubt}it is spent, because {cause}.", way_out]
 

@@ -202,3 +202,24 @@ def test_a_goal_that_ended_long_ago_or_before_the_trace_is_not_said_never_to_hav
     assert agent.why("once").startswith(f"{opening}it is spent")
     assert why_traced("a.jsonl", "once").startswith(f"{opening}if there was one, it is spent")
     assert why_traced("a.jsonl", "never").startswith("never was never created")
+
+
+OWED = "owed. motive m when owed intensity 0.8. goal r for m {}. +!r {} <- pay."
+
+
+def paying(source):
+    """Run a scenario in which `pay` takes 10 s, and give its answer for `r`, live and from its trace."""
+    scenario = Scenario.from_source(source)
+    scenario.allow_failures("")
+    scenario.fake("pay", takes=10)
+    with open("a.jsonl", "w", encoding="utf-8") as file:
+        scenario.agent.subscribe(writer := bdi.TraceWriter(file))
+        scenario.advance(100)
+        writer.close()
+    return scenario.why("r"), why_traced("a.jsonl", "r")
+
+
+@pytest.mark.parametrize("clauses", [("", "timeout 5"), ("deadline 5", "")])
+def test_a_goal_with_an_unknown_outcome_is_spent_though_its_motive_is_felt(clauses):
+    for answer in paying(OWED.format(*clauses)):
+        assert "again now: it is spent, because the outcome of an action is unknown, and its conditions" in answer
