@@ -139,7 +139,7 @@ def _not_acted_on(view: AgentView, spec: GoalSpec, values: Values) -> list[str]:
     parts = [*conjuncts(declaration.when), *motive_instances(spec)]
     goal = examiner.value(declaration.head, values)
     with view.probe.passing_over_errors():
-        fault = examiner.fault(parts)
+        fault = examiner.fault(parts) if view.is_settled else None
         is_found = examiner.solution([*parts, matching(declaration.head)], {GIVEN.name: goal}) is not None
     if fault is not None:
         return introduced("its `when` holds for it, but the search for all its solutions fails: ", lack_lines(fault))

@@ -223,3 +223,22 @@ def paying(source):
 def test_a_goal_with_an_unknown_outcome_is_spent_though_its_motive_is_felt(clauses):
     for answer in paying(OWED.format(*clauses)):
         assert "again now: it is spent, because the outcome of an action is unknown, and its conditions" in answer
+
+
+@pytest.mark.parametrize(
+    ("items", "before", "after"),
+    [
+        (".member(X, [1, 2])", "the agent has not run since", "the search for all its solutions fails"),
+        ("p(X)", "the agent has not run since", "g(2) is active"),
+    ],
+)
+def test_an_error_in_another_solution_is_blamed_only_once_it_has_stopped_the_search(agent_of, items, before, after):
+    agent = agent_of(f"p(1). p(2). goal g(X) when {items} & check(X) > 0. +!g(X) <- .sleep(9).")
+
+    @agent.function
+    def check(x):
+        return 1 / (x - 1)
+
+    assert before in agent.why("g(2)")
+    agent.run(1)
+    assert after in agent.why("g(2)")
