@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from bdi.stdlib import CATALOGUE
-from bdi.stdlib.unsupported import LEFT_OUT
+from bdi.stdlib.registry import LEFT_OUT
 
 PAGE = Path(__file__).with_name("standard-library.md")
 INTRODUCTION = """\

@@ -1,4 +1,4 @@
-"""Internal actions and functions, a module for each subject. Importing one enters it in the catalogue."""
+"""Internal actions and functions, with a module for each subject. Importing a module adds its own to the catalogue."""
 
 from importlib import import_module
 from pkgutil import iter_modules

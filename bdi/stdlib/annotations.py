@@ -43,11 +43,12 @@ def copy_term(_: Mind, term: Term) -> Term:
 
 
 def with_nested_source(annots: Terms, source: Term) -> Terms:
-    """The sources that were there become annotations of the new one: `source(ann)[source(bo)]`."""
+    """Add a source, and make the earlier sources annotations of it, as in `source(ann)[source(bo)]`."""
     return merged(_unsourced(annots), (struct("source", (source,), tuple(filter(_is_source, annots))),))
 
 
 def _reannotated(core: Mind, term: Term, change: Callable[[Terms], Terms]) -> Term:
+    """Apply `change` to the annotations of a literal, of a plan's label, or of each item in a list."""
     if isinstance(term, LISTS):
         return make_list([_reannotated(core, item, change) for item in term])
     if not is_literal(core, term):

@@ -1,4 +1,4 @@
-"""What the internal actions share: checks on their arguments, and ways to give solutions."""
+"""Helpers that internal actions share, for checking their arguments and for yielding solutions."""
 
 from __future__ import annotations
 
@@ -18,25 +18,27 @@ MAX_RESULT_LENGTH = 10_000_000
 
 
 def refuse(term: Term, wanted: str) -> NoReturn:
+    """Raise `TermError`, saying that the term is not what is `wanted`, such as "a list"."""
     if type(term) is Var:
         raise TermError(f"a variable has no value, and {wanted} is needed")
     raise TermError(f"{brief(term)} is not {wanted}")
 
 
 def require_room(size: int, unit: str) -> None:
-    """A few steps that each double a string or a list would otherwise take all memory."""
+    """Raise `TermError` if a result would be too long. Doubling a list a few times could take all memory."""
     if size > MAX_RESULT_LENGTH:
         raise TermError(f"the result would have more than {MAX_RESULT_LENGTH:,} {unit}, the limit")
 
 
 def items_of(term: Term, wanted: str = "a list") -> list[Term]:
+    """Return the items of a list. Raise `TermError` for any other term."""
     if not isinstance(term, LISTS):
         refuse(term, wanted)
     return split_list(term)[0]
 
 
 def members_of(term: Term) -> Iterable[Term]:
-    """A list is walked only as far as it is read."""
+    """Return the items of a list, a set or a queue. A list is walked only as far as the caller reads."""
     if isinstance(term, Container) and term.kind != "map":
         return term
     if not isinstance(term, LISTS):
@@ -51,18 +53,19 @@ def _walk(cell: Term) -> Iterator[Term]:
 
 
 def string_of(term: Term) -> str:
+    """Return the characters of a string or an atom. Raise `TermError` for any other term."""
     if not isinstance(term, Text):
         refuse(term, "a string")
     return str(term)
 
 
 def text_of(term: Term) -> str:
-    """The characters of a string or an atom, and any other term as it is written."""
+    """Return the characters of a string or an atom, or any other term as it is written."""
     return str(term) if isinstance(term, Text) else display(term)
 
 
 def whole(term: Term) -> int:
-    """A number's whole part."""
+    """Return a number's whole part. Raise `TermError` unless the term is a finite number."""
     if type(term) is int:
         return term
     if not math.isfinite(number(term)):
@@ -71,6 +74,7 @@ def whole(term: Term) -> int:
 
 
 def duration(term: Term) -> float:
+    """Return a length of time, with a negative one as 0. Raise `TermError` for a datetime or NaN."""
     if is_datetime(term):
         raise TermError(f"{display(term)} is a point in time, and a length is needed; subtract clock.now")
     value = number(term)
@@ -80,20 +84,22 @@ def duration(term: Term) -> float:
 
 
 def is_number(term: Term) -> bool:
+    """Return True if the term is a number of any kind."""
     return isinstance(term, NUMBERS)
 
 
 def is_open(term: Term) -> bool:
-    """Whether it is a variable with no value, perhaps with a namespace, a `~` or annotations."""
+    """Return True for a variable with no value, even if it has a namespace, a `~` or annotations."""
     return type(term) is Var or (isinstance(term, Struct) and term.name == INDIRECT)
 
 
 def succeed_if(holds: bool) -> Iterator[None]:
+    """Return an iterator with one solution if `holds` is true, and otherwise with none."""
     return iter((None,) if holds else ())
 
 
 def unify_rows(patterns: Terms, rows: Iterable[Terms], trail: Trail) -> Iterator[None]:
-    """A solution for each row that the patterns match."""
+    """Yield once for each row that unifies with the patterns, and undo the bindings before the next."""
     mark = len(trail)
     for row in rows:
         if unify_all(patterns, row, trail):
@@ -102,7 +108,7 @@ def unify_rows(patterns: Terms, rows: Iterable[Terms], trail: Trail) -> Iterator
 
 
 def limited(values: Iterable[Term], action: str) -> Iterator[Term]:
-    """Nothing else runs during a search, so one that could go on for ever has to give up."""
+    """Yield the values, and fail the step after `MAX_SOLUTIONS`. Nothing else can run during a search."""
     rest = iter(values)
     yield from islice(rest, MAX_SOLUTIONS)
     for _ in rest:

@@ -57,18 +57,18 @@ def create_agent(core: Member, name: Term, file: Term = None, options: Term = NI
 @action(".clone", ends_turn=True, step_only=True)
 def clone(core: Member, name: Term) -> None:
     """`.clone(Name)`: start an agent with this one's present beliefs, rules and plans, and no intentions."""
-    twin = core.registry.add_offspring(core, core.registry.free_name(text_of(name)), None)
+    copy = core.registry.add_offspring(core, core.registry.free_name(text_of(name)), None)
     library = core.program.library
     keys = sorted(core.program.vocabulary.derived)
     rules = [rule for key in keys for _, rule in core.program.clauses_of(key) if rule is not None]
     inherited = library.model_copy(update={"beliefs": (*rules, *[fact.belief for fact in core.program.facts])})
-    twin.use(Program(inherited, core.program.vocabulary.catalogue, core.program.vocabulary.host_functions))
-    twin.made_from = next((source.file for source in library.sources), "")
+    copy.use(Program(inherited, core.program.vocabulary.catalogue, core.program.vocabulary.host_functions))
+    copy.made_from = next((source.file for source in library.sources), "")
     for key, relation in core.beliefs.items():
         for fact in reversed(list(relation)):
-            twin.beliefs[key].insert(fact.args, tuple(fact.annots))
+            copy.beliefs[key].insert(fact.args, tuple(fact.annots))
     if any(goal.is_generated for goal in library.goals):
-        twin.lifecycle()
+        copy.lifecycle()
 
 
 @action(".kill_agent", ends_turn=True, step_only=True)
@@ -77,13 +77,13 @@ def kill_agent(core: Member, name: Term, milliseconds: Term = 0) -> bool:
 
     With a second argument, the agent has that many milliseconds, and gets the signal `+jag_shutting_down(T)`.
     """
-    victim = core.registry.members.get(text_of(name))
-    if victim is not None and duration(milliseconds) > 0:
-        _warn(victim, core, milliseconds)
-        core.scheduler.at(core.now() + milliseconds / 1000, core.registry.remove, victim)
-    elif victim is not None:
-        core.registry.remove(victim)
-    return victim is not None
+    target = core.registry.members.get(text_of(name))
+    if target is not None and duration(milliseconds) > 0:
+        _signal_shutdown(target, core, milliseconds)
+        core.scheduler.at(core.now() + milliseconds / 1000, core.registry.remove, target)
+    elif target is not None:
+        core.registry.remove(target)
+    return target is not None
 
 
 @action(".stopMAS", ends_turn=True, step_only=True)
@@ -99,11 +99,11 @@ def stop_system(core: Member, milliseconds: Term = 0, status: Term = 0) -> None:
         _stop(core.scheduler)
         return
     for member in core.registry.members.values():
-        _warn(member, core, milliseconds)
+        _signal_shutdown(member, core, milliseconds)
     core.scheduler.at(core.now() + milliseconds / 1000, _stop, core.scheduler)
 
 
-def _warn(member: Member, sender: Member, time_left: Term) -> None:
+def _signal_shutdown(member: Member, sender: Member, time_left: Term) -> None:
     member.deliver(Mail(sender.name, "signal", Struct("jag_shutting_down", (time_left,))))
 
 

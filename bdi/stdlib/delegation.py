@@ -43,7 +43,7 @@ def delegate(core: Member, to: Term, goal: Term, limit: Term = None) -> None:
 
 
 def undertake(core: Member, request: Mail, annots: Terms) -> None:
-    """Take the goal on, with these annotations, or else say why not."""
+    """Start on a goal that another agent has delegated, with these annotations, or reply with a refusal."""
     name, args, _ = literal_parts(request.content)
     goal = literal(name, args)
     asking = core.registry.delegations.get(request.id)
@@ -67,6 +67,7 @@ def undertake(core: Member, request: Mail, annots: Terms) -> None:
 
 
 def _depth(asking: Delegation) -> int:
+    """Count the delegations in the chain that ends with this one."""
     above = asking.principal
     while above is not None and not isinstance(above, Undertaking):
         above = next((poster.principal for poster in getattr(above, "posters", ())), None)
@@ -74,7 +75,7 @@ def _depth(asking: Delegation) -> int:
 
 
 def _caps(core: Member, request: Mail) -> tuple[float, float, bool]:
-    """The latest deadline, the highest priority, and whether it may be urgent."""
+    """Return the limits that `delegation::cap` sets: latest deadline, highest priority, and whether to allow urgency."""
     latest, highest, may_be_urgent = math.inf, 1.0, True
     for cap in _policy(core, _CAP, request):
         match literal_parts(cap)[:2]:
@@ -90,7 +91,7 @@ def _caps(core: Member, request: Mail) -> tuple[float, float, bool]:
 
 
 def _policy(core: Member, predicate: str, request: Mail) -> list[Term]:
-    """The last argument of each solution of `predicate(Asker, Goal, _)`."""
+    """List the last argument of each solution of `predicate(Asker, Goal, _)`."""
     key = f"{predicate}/3"
     if key not in core.beliefs and key not in core.program.vocabulary.derived:
         return []

@@ -1,4 +1,4 @@
-"""Java's format strings. It rounds a number's shortest decimal form half up, which Python's `%` doesn't."""
+"""Java's format strings, for `.printf`. Java rounds a number's shortest decimal form half up, and Python doesn't."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from bdi.terms.numbers import Exact, Seconds, as_decimal
 from bdi.terms.printing import display, show, show_float
 from bdi.terms.term import FALSE, LISTS, Term, TermError, Terms, operand
 
-WIDEST_FIELD = 9999
+MAX_FIELD_WIDTH = 9999
 
 _SPECIFIER = re.compile(
     r"%(?:(?P<index>[1-9]\d{0,3})\$)?(?P<flags>[-+ 0,(<]*)(?P<width>\d*)(?:\.(?P<precision>\d+))?(?P<conversion>.?)"
@@ -19,6 +19,7 @@ _SPECIFIER = re.compile(
 
 
 def formatted(template: str, values: Terms) -> str:
+    """Return the template with each specifier, such as `%5.2f`, replaced by its value."""
     following = latest = 0
 
     def fill(specifier: re.Match[str]) -> str:
@@ -40,8 +41,8 @@ def formatted(template: str, values: Terms) -> str:
 
 def _field(value: Term, specifier: re.Match[str]) -> str:
     flags, conversion = specifier["flags"], specifier["conversion"]
-    if max(len(specifier["width"]), len(specifier["precision"] or "")) > len(str(WIDEST_FIELD)):
-        raise TermError(f"a width or a precision can be at most {WIDEST_FIELD}")
+    if max(len(specifier["width"]), len(specifier["precision"] or "")) > len(str(MAX_FIELD_WIDTH)):
+        raise TermError(f"a width or a precision can be at most {MAX_FIELD_WIDTH}")
     width = int(specifier["width"] or 0)
     precision = None if specifier["precision"] is None else int(specifier["precision"])
     if conversion in "sS":
@@ -58,7 +59,7 @@ def _field(value: Term, specifier: re.Match[str]) -> str:
 
 
 def _as_string(value: Term) -> str:
-    """Jason hands every number to Java as a double, but not those in a list."""
+    """Write a value for `%s`. As in Jason, a number is written as a double, unless it is in a list."""
     return show_float(float(value)) if is_number(value) and not isinstance(value, Exact | Seconds) else _as_item(value)
 
 

@@ -22,6 +22,8 @@ from bdi.terms.term import Term, TermError, Text, operand
 
 
 def _of_one_number(name: str, compute: Callable[[float], float], meaning: str) -> None:
+    """Register the function `math.<name>` of one number. `meaning` is its row in the reference."""
+
     def run(_: Mind, term: Term) -> float:
         try:
             result = compute(operand(term))

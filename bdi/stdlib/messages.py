@@ -50,6 +50,7 @@ def broadcast(core: Member, performative: Term, content: Term) -> None:
 
 
 def name_in(term: Term, role: str) -> str:
+    """Return the name that an atom or a string gives. `role` says what it is for, in the error for any other term."""
     if isinstance(term, Text):
         return str(term)
     if getattr(term, "args", None) == ():  # a name with annotations

@@ -1,4 +1,4 @@
-"""Messages from outside the system that no filter has vouched for. See docs/trust.md."""
+"""Checks and handlers for messages from outside the system that no filter has trusted. See docs/trust.md."""
 
 from __future__ import annotations
 
@@ -18,17 +18,7 @@ from bdi.stdlib.annotations import with_nested_source
 from bdi.stdlib.intentions import goals_matching
 from bdi.terms import operators
 from bdi.terms.literals import from_outsider, has_source, literal, literal_parts, outside_source
-from bdi.terms.term import (
-    Struct,
-    Term,
-    Terms,
-    Text,
-    Var,
-    agent_name,
-    mark_as_outsiders,
-    one_or_many,
-    subterms,
-)
+from bdi.terms.term import Struct, Term, Terms, Text, Var, agent_name, mark_as_outsiders, one_or_many, subterms
 from bdi.terms.unification import detached, undo, unifiable
 
 if TYPE_CHECKING:
@@ -69,7 +59,7 @@ def require_allowed(mail: Mail) -> None:
 
 
 def mark_all(term: Term, sender: str) -> None:
-    """Note the sender on each name and string in a new term, and make any source in it one that the sender quotes."""
+    """Mark each name and string in a new term as the sender's, and nest any source in it under the sender's own."""
     for part in subterms(term):
         mark_as_outsiders(part, sender)
         if isinstance(part, Struct) and has_source(part.annots):
@@ -77,6 +67,7 @@ def mark_all(term: Term, sender: str) -> None:
 
 
 def _literals(mail: Mail, operator: str = "") -> Iterator[tuple[str, Terms, Terms]]:
+    """Yield the key, the arguments and the annotations of the content, or of each item if it is a list."""
     for term in one_or_many(mail.content):
         name, args, annots = sourced_parts(term)
         yield f"{operator}{name}/{len(args)}", args, annots
@@ -108,9 +99,9 @@ def _achieve(core: Member, mail: Mail) -> None:
 def _unachieve(core: Member, mail: Mail) -> None:
     for term in one_or_many(mail.content):
         plain, managed = goals_matching(core, literal(*literal_parts(term)[:2]))
-        for pursuit in plain:
-            if frames.requester_of(pursuit.intention.frame) == mail.sender:
-                intention_control.drop(core, pursuit.intention)
+        for stacked in plain:
+            if frames.requester_of(stacked.intention.frame) == mail.sender:
+                intention_control.drop(core, stacked.intention)
         for goal in managed:
             _withdraw(core, goal, str(mail.sender))
 

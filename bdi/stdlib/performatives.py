@@ -1,4 +1,4 @@
-"""What an agent does with each kind of message. It is what Jason's KQML plans do."""
+"""What an agent does with each kind of message. It matches what Jason's KQML plans do."""
 
 from __future__ import annotations
 
@@ -50,10 +50,11 @@ _SIGNAL = (Atom("signal"),)
 
 
 def read(core: Member, mail: Mail) -> None:
+    """Act on one message: pass on an answer, take part in a delegation, or run the performative's handler."""
     if mail.in_reply_to and mail.in_reply_to.startswith(AWAITED):
         _take_answer(core, mail)
     elif mail.id and mail.id.startswith(JOINT):
-        _read_joint(core, mail)
+        _read_delegation(core, mail)
     elif (core.accepts is not None or type(mail.sender) is Atom) and not _admit(core, mail):
         if (question := core.registry.questions.get(mail.id)) is not None:
             question.give_up_on(core.name, "refuses the question")
@@ -66,7 +67,7 @@ def read(core: Member, mail: Mail) -> None:
 
 
 def _admit(core: Member, mail: Mail) -> bool:
-    """Put the message to the host's filter. An outsider's that the filter trusts is then read as a member's is."""
+    """Return True if the host's filter accepts the message. An outsider that it trusts is then read as a member."""
     is_outsiders = type(mail.sender) is Atom
     if is_outsiders:
         outsiders.require_free_name(mail.sender, core.registry.members)
@@ -79,20 +80,20 @@ def _admit(core: Member, mail: Mail) -> bool:
     return bool(verdict)
 
 
-def _read_joint(core: Member, mail: Mail) -> None:
-    """What comes after this side of the delegation has ended is dropped."""
+def _read_delegation(core: Member, mail: Mail) -> None:
+    """Act on a message about a delegation. Ignore it if this agent's side of the delegation has ended."""
     if mail.performative == "delegate":
         undertake(core, mail, _literals(core, mail)[0][2])
         return
     is_answer = mail.performative in ("achieved", "failed", "refuse")
-    half = core.registry.delegations.get(mail.id) if is_answer else core.undertakings.get(mail.id)
+    side = core.registry.delegations.get(mail.id) if is_answer else core.undertakings.get(mail.id)
     if mail.performative in STOPPING and len(mail.terms) == 1:
         reply = partner_stop.stopped(core, str(mail.terms[0]))
         partner_stop.then_tell(
-            core, half.intention if half else None, lambda: half and half.take(mail), mail.sender, reply
+            core, side.intention if side else None, lambda: side and side.take(mail), mail.sender, reply
         )
-    elif half is not None:
-        half.take(mail)
+    elif side is not None:
+        side.take(mail)
 
 
 def _has_own_reader(program: Program) -> bool:
@@ -100,7 +101,7 @@ def _has_own_reader(program: Program) -> bool:
 
 
 def _read_by_own_plans(core: Any, call: Frame) -> Frame | None:
-    """The program's plans for `kqml_received` come first. A message that none applies to is read as usual."""
+    """Run the program's plans for `kqml_received`. If none applies, handle the message as usual."""
     try:
         following: Frame | None = core.code[_RECEIVED](core, call)
     except PlanFailure as failure:
@@ -126,7 +127,7 @@ def _sourced(annots: Terms, source: Terms) -> Terms:
 
 
 def _literals(core: Member, mail: Mail, operator: str = "") -> Sequence[tuple[str, Terms, Terms]]:
-    """The key, the arguments and the annotations of the content, or of each item if it is a list."""
+    """List the key, the arguments and the annotations of the content, or of each item if it is a list."""
     content, source = mail.content, SELF if mail.sender == core.name else _source(mail.sender)
     if type(content) is Struct:
         return ((_key(operator, content.name, len(content.args)), content.args, source),)
@@ -156,8 +157,8 @@ def _untell(core: Member, mail: Mail) -> None:
 
 
 def _achieve(core: Member, mail: Mail) -> None:
-    for key, args, annots in _literals(core, mail, "+!"):
-        core.post(key, args, annots)
+    for goal in _literals(core, mail, "+!"):
+        core.post(*goal)
 
 
 def _unachieve(core: Member, mail: Mail) -> None:
@@ -188,7 +189,7 @@ def _ask_how(core: Member, mail: Mail) -> None:
 
 
 def _answers(core: Member, question: Term) -> Generator[Term]:
-    """The question with each solution put in, and with the belief's annotations other than `source(self)`."""
+    """Yield the question with each solution put in, and with the belief's annotations other than `source(self)`."""
     name, args, annots = literal_parts(question)
     mark = len(core.trail)
     try:
@@ -200,7 +201,7 @@ def _answers(core: Member, question: Term) -> Generator[Term]:
 
 
 def _annotations_of_solutions(core: Member, question: Term) -> Iterator[Terms]:
-    """For each solution, those that the question doesn't name."""
+    """Yield, for each solution, the belief's annotations that the question doesn't name."""
     name, args, annots = literal_parts(question)
     vocabulary = core.program.vocabulary
     if name in operators.ALL or "." in name or (annots and is_rest(annots[-1])):
@@ -229,7 +230,7 @@ def _ask_one(core: Member, mail: Mail) -> None:
 
 
 class Answering:
-    """Replies when the plan for a test goal has ended."""
+    """A callback that replies to `askOne` when the plan for its test goal has ended."""
 
     def __init__(self, core: Member, question: Mail) -> None:
         self.core = core
@@ -250,7 +251,7 @@ def _ask_all(core: Member, mail: Mail) -> None:
 
 
 def _take_answer(core: Member, mail: Mail) -> None:
-    """An answer that comes after its question has timed out, or its plan has ended, is dropped."""
+    """Give an answer to the step that waits for it. Ignore it if the question timed out or its plan has ended."""
     wait = core.registry.questions.get(mail.in_reply_to)
     if wait is None or wait.core is not core:
         return
@@ -259,16 +260,17 @@ def _take_answer(core: Member, mail: Mail) -> None:
     elif mail.performative == "untell" and wait.question.performative == "askOne":
         wait.take(mail.sender, FALSE)
     else:
-        wait.take(mail.sender, _from(mail.content, _source(mail.sender)))
+        wait.take(mail.sender, _with_source(mail.content, _source(mail.sender)))
 
 
-def _from(answer: Term, source: Terms) -> Term:
+def _with_source(answer: Term, source: Terms) -> Term:
+    """Annotate an answer, or each item of a list of answers, with its source."""
     if type(answer) is Struct and answer.name not in operators.ALL:
         return struct(answer.name, answer.args, source)
     if isinstance(answer, Cons):
-        return make_list([_from(item, source) for item in answer])
+        return make_list([_with_source(item, source) for item in answer])
     if isinstance(answer, Struct) and answer.name == operators.PLAN:
-        return struct(answer.name, (_from(answer.args[0], source), *answer.args[1:]))
+        return struct(answer.name, (_with_source(answer.args[0], source), *answer.args[1:]))
     if type(answer) is Text or not isinstance(answer, Struct | Atom) or literal_parts(answer)[0] in operators.ALL:
         return answer
     name, args, annots = literal_parts(answer)
@@ -276,6 +278,8 @@ def _from(answer: Term, source: Terms) -> Term:
 
 
 class _Handlers(dict[str, Callable[[Member, Mail], None]]):
+    """The handler for each performative. Looking up an unknown one raises `TermError`."""
+
     def __missing__(self, performative: str) -> NoReturn:
         raise TermError(f"there is no performative {performative}{did_you_mean(performative, self)}")
 

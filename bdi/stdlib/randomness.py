@@ -76,7 +76,7 @@ class JavaRandom(Random):
         return ((self._bits(26) << 27) + self._bits(27)) / 2**53
 
     def _randbelow(self, n: int) -> int:
-        """`choice` and `shuffle` draw through this."""
+        """Draw a whole number below `n`, as Java's `nextInt` does. `choice` and `shuffle` call this."""
         if n.bit_count() == 1:
             return n * self._bits(31) >> 31
         while (bits := self._bits(31)) - bits % n + n > 2**31:

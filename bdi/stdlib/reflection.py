@@ -31,7 +31,7 @@ from bdi.terms.unification import detached, undo, unify, unify_each
 def recipe(core: Mind, goal: Term, found: Term) -> Iterator[None]:
     """`.recipe(Goal, Recipe)`: the recipe of each plan whose trigger matches the goal."""
     name, args, _ = literal_parts(goal)
-    book: _Book = core.program.shared[_Book]
+    book: _RecipeBook = core.program.shared[_RecipeBook]
     recipes = (make_list(pair) for pair in book.recipes(core, f"{name}/{len(args)}"))
     return unify_each(make_list([literal(name, args), found]), recipes, core.trail)
 
@@ -42,7 +42,7 @@ def recipe_for(core: Mind, effect: Term, goal: Term, found: Term) -> Iterator[No
     effect = deref(effect)
     is_positive = not is_code(effect, "not")
     name, args, _ = literal_parts(effect if is_positive else effect.args[0])
-    book: _Book = core.program.shared[_Book]
+    book: _RecipeBook = core.program.shared[_RecipeBook]
     rows = (
         make_list([each, head, its])
         for key in book.ensuring.get((is_positive, f"{name}/{len(args)}"), ())
@@ -71,8 +71,8 @@ def fail_with(_: Mind, error: Term, *words: Term) -> None:
     raise PlanFailure(literal_parts(error)[0], message or show(error))
 
 
-class _Book:
-    """One program's recipes."""
+class _RecipeBook:
+    """The recipes of one program's plans, each compiled when it is first needed."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -88,7 +88,7 @@ class _Book:
                 self.ensuring.setdefault((is_positive, effect.key), {})[head.key] = None
 
     def recipes(self, core: Mind, key: str) -> Iterator[Terms]:
-        """Each with its goal, and with new variables."""
+        """Yield the goal and the recipe of each plan for a goal's key, with new variables."""
         for build in self._plans[key]:
             head, *parts = _built(core, build)
             for target in self._targets[key]:

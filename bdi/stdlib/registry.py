@@ -1,4 +1,4 @@
-"""Decorators that enter a function in the catalogue. Its signature gives the number of arguments."""
+"""The catalogue of the standard library, and decorators that add to it. A signature gives the number of arguments."""
 
 from __future__ import annotations
 
@@ -8,9 +8,15 @@ from inspect import CO_VARARGS
 from typing import Any, TypeVar
 
 from bdi.compiler.builtins import Builtin, Catalogue, Form
-from bdi.stdlib.unsupported import LEFT_OUT
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+LEFT_OUT = {
+    ".get_src_info": "terms don't carry their place in a file; a failure plan gets code_src and code_line",
+    ".print_unifier": "a compiled plan has no table of its variables; print those that you need",
+    ".save_agent": "plans can't write files, unless the host gives them an action for it",
+}
+"""Jason's internal actions that bdi doesn't have. Each is refused at load, with its reason."""
 
 _ACTIONS: dict[str, Builtin] = {}
 _FUNCTIONS: dict[str, Builtin] = {}
@@ -18,12 +24,12 @@ CATALOGUE = Catalogue(_ACTIONS, _FUNCTIONS, LEFT_OUT)
 
 
 def action(name: str, form: Form = Form.TEST, **traits: Any) -> Callable[[Function], Function]:
-    """An internal action. The traits are the other fields of `Builtin`."""
+    """Return a decorator that registers an internal action. The traits are the other fields of `Builtin`."""
     return _register(_ACTIONS, name, form, traits, results=int(form is Form.VALUE))
 
 
 def function(name: str, **traits: Any) -> Callable[[Function], Function]:
-    """A function, for use in expressions."""
+    """Return a decorator that registers a function for use in expressions."""
     return _register(_FUNCTIONS, name, Form.VALUE, traits, results=0)
 
 

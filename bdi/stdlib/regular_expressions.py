@@ -21,11 +21,13 @@ _REPLACEMENT_PART = re.compile(r"\\(.)|\$(\d)|\$\{(\w+)\}", re.DOTALL)
 
 
 def matches(text: str, pattern: str) -> bool:
+    """Return True if the pattern matches the whole of the text."""
     with _compiled(pattern) as compiled:
         return compiled.fullmatch(text, timeout=MAX_SEARCH_SECONDS) is not None
 
 
 def replace_all(text: str, pattern: str, replacement: str) -> str:
+    """Replace each match of the pattern. In the replacement, `$1` and `${name}` stand for groups."""
     template = _REPLACEMENT_PART.sub(_python_replacement, replacement)
     size = len(text)
 
@@ -42,6 +44,7 @@ def replace_all(text: str, pattern: str, replacement: str) -> str:
 
 @contextmanager
 def _compiled(pattern: str) -> Iterator[Pattern[str]]:
+    """Compile a Java pattern, and turn any error or time-out in the block that uses it into `TermError`."""
     # Unlike `re`, it reads Java's classes, and can give up on a pattern that would backtrack for years.
     import regex
 

@@ -69,6 +69,8 @@ def at(core: Mind, when: Term, trigger: Term) -> None:
 
 
 class TimedEvent:
+    """An event that `.at` has planned. Creating one sets its timer."""
+
     def __init__(self, core: Mind, operator: str, subject: Term, seconds: float) -> None:
         self.core = core
         self.operator = operator
@@ -77,6 +79,7 @@ class TimedEvent:
         core.timed_events[self.timer] = None
 
     def fire(self) -> None:
+        """Raise the event. Report an error, since there is no step for it to fail."""
         del self.core.timed_events[self.timer]
         try:
             self.core.raise_event(self.operator, self.subject)
