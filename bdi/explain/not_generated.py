@@ -139,8 +139,10 @@ def _not_acted_on(view: AgentView, spec: GoalSpec, values: Values) -> list[str]:
     parts = [*conjuncts(declaration.when), *motive_instances(spec)]
     goal = examiner.value(declaration.head, values)
     with view.probe.passing_over_errors():
-        fault = examiner.fault(parts) if view.is_settled else None
+        fault = examiner.fault(parts)
         is_found = examiner.solution([*parts, matching(declaration.head)], {GIVEN.name: goal}) is not None
+    if fault is not None and not view.is_settled:  # only the generator can tell whether the error spoils this solution
+        return [f"all its conditions{place(declaration)} hold, but the agent has not run since."]
     if fault is not None:
         return introduced("its `when` holds for it, but the search for all its solutions fails: ", lack_lines(fault))
     if not is_found and (lack := examiner.lack(parts, {})) is not None:
