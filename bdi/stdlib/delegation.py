@@ -75,7 +75,7 @@ def _depth(asking: Delegation) -> int:
 
 
 def _caps(core: Member, request: Mail) -> tuple[float, float, bool]:
-    """Return the limits that `delegation::cap` sets: latest deadline, highest priority, and whether to allow urgency."""
+    """Return the limits that `delegation::cap` sets: latest deadline, highest priority, and if it may be urgent."""
     latest, highest, may_be_urgent = math.inf, 1.0, True
     for cap in _policy(core, _CAP, request):
         match literal_parts(cap)[:2]:
