@@ -1,1 +1,1 @@
-"""What happened and why: traces, and accounts of goals."""
+"""Answers to "why?" about a goal, from a live agent or from a trace."""

@@ -1,4 +1,4 @@
-"""What is known of one agent at one moment. It comes from the live agent or from a trace, and reads the same."""
+"""What is known of one agent at one moment, through one interface for a live agent and for a trace."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _AT_ONCE = 0.25
 
 
 class StateChange(NamedTuple):
-    """`position` is the line of a trace at which it happened."""
+    """A change in a managed goal's state, with its reason. `position` is its line in a trace."""
 
     t: float
     state: str
@@ -37,7 +37,7 @@ class StateChange(NamedTuple):
 
 @dataclass(slots=True)
 class GoalHistory:
-    """One managed goal: the few of its moves that explain where it is."""
+    """One managed goal, with the few changes of state that explain where it is."""
 
     id: int
     label: str
@@ -47,9 +47,9 @@ class GoalHistory:
     """The last state but `ready` that it was in before this one."""
     urgency: StateChange | None = None
     choice: StateChange | None = None
-    """The last that gave it a plan."""
+    """The last change that gave it a plan."""
     restart: StateChange | None = None
-    """The last at which a false `while` stopped a plan that was then begun afresh, at once."""
+    """The last change at which a false `while` stopped a plan that was then begun afresh, at once."""
     failures: tuple[StateChange, ...] = ()
     standing: Data = field(default_factory=dict)
     spec: GoalSpec | None = None
@@ -57,16 +57,19 @@ class GoalHistory:
 
     @classmethod
     def begun(cls, identity: int, label: str, move: StateChange) -> GoalHistory:
+        """Return the history of a goal whose first known change is `move`."""
         history = cls(identity, label, move, move.t)
         history.add(move)
         return history
 
     @property
     def state(self) -> str:
+        """The goal's latest state."""
         return self.last.state
 
     @property
     def is_alive(self) -> bool:
+        """Whether the goal has yet to end."""
         return self.last.state in LIVE
 
     @property
@@ -76,9 +79,11 @@ class GoalHistory:
 
     @property
     def plan(self) -> Data | None:
+        """The name and place of the last plan that the goal was given, if it had one."""
         return None if self.choice is None else self.choice.reason["plan"]
 
     def add(self, move: StateChange) -> None:
+        """Take in the goal's next change of state."""
         last, kind = self.last, move.reason["kind"]
         if kind == "turned_urgent":
             self.urgency = self.urgency or move
@@ -103,59 +108,65 @@ class GoalHistory:
 
 
 class AgentView(ABC):
+    """An agent's program, beliefs, goals and failures at one moment."""
+
     name: str
     program: Program
     now: float
     began: float
     probe: Probe
-    """With the beliefs of this moment."""
+    """Tries conditions against the beliefs of this moment."""
     is_settled: bool
     """Whether the agent has looked at all that has changed."""
 
     @abstractmethod
     def has_forgotten(self, goal: Term) -> bool:
-        """Whether managed goals like it may have ended, of which nothing is left."""
+        """Tell whether goals like this one may have ended so long ago that no history of them is left."""
 
     @abstractmethod
     def term(self, text: str) -> Term | None:
-        """What a text in one of the scene's records stands for, if that can be known."""
+        """Return the term that a text in one of the view's records shows, or None if it can't be read back."""
 
     @abstractmethod
     def probe_at(self, position: int) -> Probe | None:
-        """With the beliefs of an earlier moment, if they are kept."""
+        """Return a probe with the beliefs at an earlier `position`, or None if they are not kept."""
 
     @abstractmethod
-    def stories(self, pattern: Term) -> Iterable[GoalHistory]:
-        """The managed goals that match: first those that are alive, then those that have ended, latest first."""
+    def histories(self, pattern: Term) -> Iterable[GoalHistory]:
+        """Yield the managed goals that match: first those that are alive, then those that have ended, latest first."""
 
     @abstractmethod
     def history(self, identity: int) -> GoalHistory | None:
-        """A managed goal that is alive, or has ended of late."""
+        """Return the managed goal with that id, if it is alive or has ended recently."""
 
     @abstractmethod
     def named(self, label: str) -> list[GoalHistory]:
-        """The managed goals that are alive and have that text."""
+        """Return the managed goals that are alive and have that label."""
 
     @abstractmethod
     def holders(self, claims: list[str]) -> list[GoalHistory]:
-        """The Active goals that hold any of the claims."""
+        """Return the Active goals that hold any of the claims."""
 
     @abstractmethod
     def intentions(self, pattern: Term) -> Iterable[Data]:
-        """At least those that have a matching goal on their stack. `within` is the managed goal that one works for."""
+        """Yield the intentions that have a matching goal on their stack, and perhaps others.
+
+        In each record, `within` is the id of the managed goal that the intention works for.
+        """
 
     @abstractmethod
     def failures(self) -> list[Data]:
-        """The latest failures of steps, oldest first, each with its `t`."""
+        """Return the latest failures of steps, oldest first, each with its time `t`."""
 
     @abstractmethod
     def undertaken(self, partner: str, identity: str) -> tuple[AgentView, Data] | None:
-        """The scene of another agent, and its intention for a goal that this one has delegated."""
+        """Return a view of the partner, and its intention for the goal that this agent delegated with that id."""
 
     def rests_until(self, spec: GoalSpec, goal: Term, ended: GoalHistory | None, every: float) -> float:
-        """When a goal whose conditions hold may be generated again. `ended` is the last such, if one is remembered.
+        """Return when a goal whose conditions hold may be generated again.
 
-        It is NaN if all that is known is that one may have ended.
+        `ended` is the last such goal, if one is remembered. The result is NaN if one may have ended, at an unknown
+        time.
         """
         if ended is None:
             return math.nan if self.has_forgotten(goal) else -math.inf
@@ -163,20 +174,23 @@ class AgentView(ABC):
 
     @property
     def specs(self) -> Specs:
+        """The program's compiled goal and motive declarations."""
         from bdi.lifecycle.specs import Specs
 
         specs: Specs = self.program.shared[Specs]
         return specs
 
     def time(self, t: float) -> str:
-        """On the real clock, counted from the agent's start."""
+        """Format a time as `t=1.5`. On the real clock it counts from the agent's start."""
         return f"t={round(t - origin_of(self.began), 3) + 0.0:.12g}"
 
     def is_match(self, pattern: Term, text: str) -> bool:
+        """Tell whether the goal that `text` shows matches the pattern."""
         term = self.term(text)
         return term is not None and matches(pattern, term)
 
     def values(self, texts: dict[str, str]) -> dict[str, Term]:
+        """Read a record's variables back as terms, leaving out those that can't be read."""
         return {name: term for name, text in texts.items() if (term := self.term(text)) is not None}
 
 
@@ -186,14 +200,17 @@ def _is_restart(last: StateChange, choice: StateChange) -> bool:
 
 
 def origin_of(began: float) -> float:
+    """Return the time that is shown as t=0: the start of a run on the real clock, and otherwise 0."""
     return began if began > _EARLIEST_UNIX_TIME else 0
 
 
 def matches(pattern: Term, goal: Term) -> bool:
+    """Tell whether a goal unifies with a pattern, ignoring annotations."""
     (name, args, _), (its_name, its_args, _) = literal_parts(pattern), literal_parts(goal)
     return name == its_name and len(args) == len(its_args) and unifiable(args, detached(its_args))
 
 
 def key_of(goal: Term) -> str:
+    """Return a goal's name and arity, as in `deliver/1`."""
     name, args, _ = literal_parts(goal)
     return f"{name}/{len(args)}"

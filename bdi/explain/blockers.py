@@ -1,4 +1,4 @@
-"""What goals compete for, and the figures by which the filter decided."""
+"""Sentences about what a goal competes for, and the figures by which the filter decided."""
 
 from __future__ import annotations
 
@@ -9,12 +9,16 @@ from bdi.trace.state_records import Data
 
 
 def obstacles(view: AgentView, options: list[Data]) -> list[str]:
+    """Return a phrase for each of a Prevented goal's options, which says what blocks it."""
     resources = {resource.head.full_name for resource in view.program.library.resources}
     return list(dict.fromkeys([_obstacle(option, resources) for option in options]))
 
 
 def as_it_stands(view: AgentView, option: Data) -> Data:
-    """A goal in a queue is not weighed again each time that the goal at its head changes."""
+    """Return the option with the goals that hold its claims now as its blockers.
+
+    The recorded blockers can be stale, since a goal in a queue is not weighed again each time that the holder changes.
+    """
     blockers = []
     for blocker in option.get("blockers", ()):
         holders = [holder.label for holder in view.holders(blocker["over"])]
@@ -24,6 +28,7 @@ def as_it_stands(view: AgentView, option: Data) -> Data:
 
 
 def verdict(view: AgentView, history: GoalHistory, reason: Data) -> str:
+    """Return a sentence that says why the filter did not let the goal displace its blockers."""
     kind, options = reason["kind"], reason["options"]
     best = max(options, key=lambda option: option["net_utility"])
     if kind == "worse_alternative":
@@ -40,7 +45,7 @@ def verdict(view: AgentView, history: GoalHistory, reason: Data) -> str:
 
 
 def passed_over(view: AgentView, history: GoalHistory) -> list[str]:
-    """The better plan that was blocked when the goal's latest plan was chosen, if there was one."""
+    """Describe the better plan that was blocked when the goal's latest plan was chosen, if there was one."""
     choice = history.choice
     if choice is None or "passed_over" not in choice.reason:
         return []
@@ -54,6 +59,7 @@ def passed_over(view: AgentView, history: GoalHistory) -> list[str]:
 
 
 def displacement(view: AgentView, history: GoalHistory, winner: GoalHistory) -> str:
+    """Return a sentence with the figures by which `winner` displaced the goal, or "" if it did not."""
     chosen = winner.last.reason
     for ours in chosen.get("blockers", ()):
         if ours["goal"] == history.label and history.last.reason["kind"] == "preempted":
@@ -67,7 +73,7 @@ def displacement(view: AgentView, history: GoalHistory, winner: GoalHistory) -> 
 
 
 def _obstacle(option: Data, resources: set[str]) -> str:
-    """What one plan of a Prevented goal is up against."""
+    """Describe what blocks one plan of a Prevented goal."""
     needs: dict[str, list[str]] = {}
     phrases = []
     for blocker in option.get("blockers", ()):
@@ -90,7 +96,7 @@ def _whole_net_utility(option: Data) -> float:
 
 
 def _outweighed(option: Data, priority: float) -> str:
-    """Why an urgent goal could not displace the blockers of one plan."""
+    """Say why an urgent goal could not displace the blockers of one plan."""
     blockers = option["blockers"]
     highest = max(blockers, key=lambda blocker: blocker["priority"])
     by_priority = f"its priority {figure(priority)} is not above {highest['goal']}'s {figure(highest['priority'])}"

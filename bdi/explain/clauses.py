@@ -1,4 +1,4 @@
-"""A managed goal's own clauses and plans, tried against the beliefs."""
+"""Sentences about a managed goal's own clauses and plans, found by trying them against the beliefs."""
 
 from __future__ import annotations
 
@@ -24,11 +24,13 @@ from bdi.trace.state_records import Data
 
 
 def goal_term(view: AgentView, history: GoalHistory) -> Term | None:
+    """Return the literal that the goal pursues, or None if it can't be read back from a trace."""
     text = history.label.removeprefix("needs ").removeprefix("not ") if _is_need(history) else history.label
     return view.term(history.standing.get("pursues", text))
 
 
 def options_lines(view: AgentView, history: GoalHistory, probe: Probe, now: float) -> list[str]:
+    """Say for each of the goal's plans whether it applies, or what it lacks."""
     goal = goal_term(view, history)
     if goal is None:
         return ["Its plans can't be tried: it has a value that a trace can't bring back."]
@@ -46,11 +48,13 @@ def guarded_lines(view: AgentView, history: GoalHistory, probe: Probe) -> list[s
 
 
 def has_other_plans(view: AgentView, history: GoalHistory) -> bool:
+    """Tell whether the program has more than one plan for the goal."""
     goal = goal_term(view, history)
     return goal is not None and len(view.program.plans_for(f"+!{key_of(goal)}")) > 1
 
 
 def paused_lines(view: AgentView, run: Data) -> list[str]:
+    """Say which part of a paused plan's `while` is false. Return nothing if it holds."""
     plan = plan_of(view, run["plan"])
     if plan is None:
         return []
@@ -65,7 +69,7 @@ def paused_lines(view: AgentView, run: Data) -> list[str]:
 
 
 def restart_lines(view: AgentView, history: GoalHistory) -> list[str]:
-    """That the plan applied again at once shows that its `while` held with other values."""
+    """Explain a plan that began again only because its `while` kept a value from its context."""
     stop = history.restart
     plan = None if stop is None else plan_of(view, stop.reason["plan"])
     names = [] if plan is None else read_again(plan.in_condition, plan.context, plan.trigger)
@@ -79,12 +83,12 @@ def restart_lines(view: AgentView, history: GoalHistory) -> list[str]:
 
 
 def may_have_overlooked(view: AgentView, history: GoalHistory) -> bool:
-    """A quick test, which spares most goals the work of `overlooked_lines`."""
+    """Tell quickly whether `overlooked_lines` could have anything to say of the goal."""
     return history.label.partition("(")[0] in view.program.shared[rereading_goals]
 
 
 def overlooked_lines(view: AgentView, history: GoalHistory, probe: Probe) -> list[str]:
-    """A target or `drop` that would have ended the goal, but for a reading that `when` took earlier."""
+    """Explain a target or `drop` that is false only because a variable keeps its value from `when`."""
     if not may_have_overlooked(view, history) or (declared := declaration_of(view, history, probe)) is None:
         return []
     goal, known = declared
@@ -98,6 +102,7 @@ def overlooked_lines(view: AgentView, history: GoalHistory, probe: Probe) -> lis
 
 
 def settling_lines(view: AgentView, history: GoalHistory, run: Data) -> list[str]:
+    """Explain a plan that has ended and is waiting for its effects to come true."""
     plan = plan_of(view, run["plan"])
     until = f" until {view.time(run['expires'])}" if "expires" in run else ""
     lines = [f"{plan_named(run['plan'])} has ended, and its effects have{until or ' time'} to come true."]
@@ -105,7 +110,7 @@ def settling_lines(view: AgentView, history: GoalHistory, run: Data) -> list[str
 
 
 def unmet_lines(view: AgentView, history: GoalHistory, probe: Probe, plan: Plan | None, values: Values) -> list[str]:
-    """What the goal's target lacks, or with no target, what the plan ensures. `values` are the plan's."""
+    """Say what the goal's target lacks, or with no target, the plan's `ensures`. `values` are the plan's."""
     declared = declaration_of(view, history, probe)
     if declared and (target := target_of(declared[0])) is not None:
         declaration, known = declared
@@ -124,6 +129,7 @@ def unmet_lines(view: AgentView, history: GoalHistory, probe: Probe, plan: Plan 
 
 
 def declaration_of(view: AgentView, history: GoalHistory, probe: Probe) -> tuple[Goal, Values] | None:
+    """Return the goal's declaration and the values of its variables, if they can be found."""
     goal, spec = goal_term(view, history), history.spec
     if goal is None or _is_need(history):
         return None
@@ -137,16 +143,19 @@ def declaration_of(view: AgentView, history: GoalHistory, probe: Probe) -> tuple
 
 
 def declared_at(view: AgentView, history: GoalHistory) -> str:
+    """Return the place of the goal's declaration, as in ` (rover.bdi:3)`, or ""."""
     declared = declaration_of(view, history, view.probe)
     return place(declared[0]) if declared else ""
 
 
 def plan_of(view: AgentView, named: Data | None) -> Plan | None:
+    """Return the plan with clauses that a record refers to by name and place."""
     plans = view.program.library.plans if named else ()
     return next((plan for plan in plans if plan.has_clauses and reference(plan) == named), None)
 
 
 def target_of(declaration: Goal) -> Expression | None:
+    """Return the condition that achieves a declared goal: its `target`, or else its `maintain`."""
     return declaration.maintain if declaration.target is None else declaration.target
 
 

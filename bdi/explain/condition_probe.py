@@ -17,11 +17,14 @@ MAX_LOOK_UPS = 500_000
 
 
 class Unknown(BaseException):
-    """A condition's answer can't be had; the message completes "it ...". Plans' own error handling lets it pass."""
+    """Raised when a condition can't be judged. The message completes "it ...".
+
+    It is no `Exception`, so that compiled plans don't take it for an error of their own.
+    """
 
 
 class Probe(Knowledge):
-    """It has beliefs, rules, functions and a time. Whatever else a condition reaches for makes the answer unknown."""
+    """An agent's beliefs, rules, functions and time. A condition that reaches for more raises `Unknown`."""
 
     def __init__(
         self,
@@ -41,18 +44,20 @@ class Probe(Knowledge):
         self.believed = dict.fromkeys(believed)
         """The predicates that have facts."""
         self.look_ups = 0
-        self.most_look_ups = MAX_LOOK_UPS
-        self.most_facts: int | None = None
+        self.has_read_beliefs = False
+        self.max_look_ups = MAX_LOOK_UPS
+        self.max_facts: int | None = None
         """How many beliefs of a predicate are searched for those that come nearest."""
         self.__dict__.update(readable or {})
 
     @property
     def random(self) -> NoReturn:
+        """Raises `Unknown`, since drawing a number would change the agent's run."""
         raise Unknown("depends on chance")
 
     @contextmanager
     def passing_over_errors(self) -> Iterator[None]:
-        """As the goal generator does: an error in one solution spoils no other."""
+        """Within the block, let an error in one solution spoil no other, as the goal generator does."""
         self.passed_over = []
         try:
             yield
@@ -60,10 +65,11 @@ class Probe(Knowledge):
             self.passed_over = None
 
     def predicates(self) -> list[str]:
+        """Return the keys of the predicates that have facts."""
         return list(self.believed)
 
     def warn(self, action: str, error: Exception) -> NoReturn:
-        """The agent takes the action as false. Here the error is the answer."""
+        """Raise the error that an agent would only log, since here it is the answer."""
         raise error
 
     def report_passed_over(self, error: TermError, found: object) -> None:
@@ -72,10 +78,10 @@ class Probe(Knowledge):
             raise error
 
     def say(self, text: str) -> None:
-        """A `.print` in a condition succeeds, in silence."""
+        """Print nothing, so that a `.print` in a condition just succeeds."""
 
     def _index(self, name: str) -> Any:
-        """Asking the agent's own store for a predicate that it lacks would enter that predicate in it."""
+        """Return an index of beliefs, without adding a predicate that the agent lacks to its store."""
         is_believed = name.rpartition(":")[0].removeprefix(STORED) in self.believed
         return (self.beliefs.indexes if is_believed else self._no_beliefs)[name]
 
@@ -86,7 +92,7 @@ class Probe(Knowledge):
 
 
 class _Counted:
-    """A goal that was never posted may have a condition that never ends."""
+    """A table that counts look-ups and raises `Unknown` after too many, since a condition may never end."""
 
     def __init__(self, find: Callable[[str], Any], probe: Probe) -> None:
         self._find = find
@@ -94,6 +100,7 @@ class _Counted:
 
     def __getitem__(self, key: str) -> Any:
         self._probe.look_ups += 1
-        if self._probe.look_ups > self._probe.most_look_ups:
-            raise Unknown(f"takes more than {self._probe.most_look_ups:,} look-ups")
+        self._probe.has_read_beliefs = True
+        if self._probe.look_ups > self._probe.max_look_ups:
+            raise Unknown(f"takes more than {self._probe.max_look_ups:,} look-ups")
         return self._find(key)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from bdi.model.syntax import Expression, ListOf, Literal, Number, Operation, String, is_operation
 from bdi.terms import operators
@@ -17,16 +17,28 @@ _BINDING = {operator: level for level, group in enumerate(_LOOSEST_FIRST, 1) for
 
 
 def brief(text: str) -> str:
+    """Cut a text short, with "...", if it is too long for a sentence."""
     return text if len(text) <= MAX_TEXT_LENGTH else f"{text[:MAX_TEXT_LENGTH]}..."
 
 
 def written(node: Expression, values: Mapping[str, Term] | None = None, *, whole: bool = False) -> str:
+    """Return an expression as source text, with the variables in `values` replaced. Unless `whole`, cut it short."""
     text = _written(node, values or {}, 0)
     return text if whole else brief(text)
 
 
 def has_value(name: str, values: Mapping[str, Term]) -> bool:
+    """Tell whether `values` binds the variable to something other than a variable."""
     return name in values and type(deref(values[name])) is not Var
+
+
+def suggestion(key: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """Return "; did you mean at/2?" for the known key whose name is nearest to that of `key`, or ""."""
+    from difflib import get_close_matches
+
+    by_name = {each.rpartition("/")[0]: each for each in sorted(known, reverse=True)}
+    close = get_close_matches(key.rpartition("/")[0], by_name, n=1, cutoff=cutoff)
+    return f"; did you mean {by_name[close[0]]}?" if close else ""
 
 
 def _written(node: Expression, values: Mapping[str, Term], outer: int) -> str:

@@ -1,4 +1,4 @@
-"""Finding what a condition lacks: ever longer prefixes of it are compiled, until one has no solution."""
+"""Finds out why a condition is false, by trying ever longer prefixes of it until one has no solution."""
 
 from __future__ import annotations
 
@@ -15,9 +15,8 @@ from bdi.compiler.program import Program
 from bdi.compiler.queries import Search
 from bdi.core.failure import Failure
 from bdi.explain.condition_probe import Probe, Unknown
-from bdi.explain.condition_text import brief, has_value, written
+from bdi.explain.condition_text import brief, has_value, suggestion, written
 from bdi.model import Belief
-from bdi.model.errors import did_you_mean
 from bdi.model.syntax import (
     Expression,
     ListOf,
@@ -69,9 +68,8 @@ class Lack:
     """The beliefs that gave it those values, or that a `not` found."""
     is_one_of_many: bool = False
     """The conjuncts before it have other solutions, which fare no better."""
-    predicate: str = ""
-    """If it asks for a belief that is not there."""
     instead: list[str] = field(default_factory=list)
+    """For a belief that is not there, the nearest ones that are."""
     others: int = 0
     """How many beliefs of the predicate there are beyond those `instead`."""
     parts: list[Lack] = field(default_factory=list)
@@ -81,12 +79,12 @@ class Lack:
 
 
 def matching(pattern: Expression) -> Expression:
-    """A conjunct that matches the pattern with the value of `GIVEN`."""
+    """Return a conjunct that unifies the pattern with the variable `GIVEN`."""
     return operation("=", pattern, GIVEN)
 
 
 class Examiner:
-    """Tries the conditions of one file."""
+    """Tries conditions from one file against a probe. A condition is given as its conjuncts, `parts`."""
 
     def __init__(self, probe: Probe, file: str, depth: int = 0) -> None:
         self._probe = probe
@@ -94,26 +92,27 @@ class Examiner:
         self._depth = depth
 
     def some_solutions(self, parts: Sequence[Expression], values: Values, most: int) -> list[Values]:
-        """The first few, each with the values that were given, as far as they can be had."""
+        """Return up to `most` solutions, each with the given values. An error ends the search quietly."""
         return self._search(parts, values, most)[0]
 
     def solution(self, parts: Sequence[Expression], values: Values) -> Values | None:
+        """Return the first solution, or None."""
         return next(iter(self.some_solutions(parts, values, 1)), None)
 
     def value(self, expression: Expression, values: Values) -> Term | None:
+        """Evaluate an expression. Return None if it has no value."""
         found = self.solution([operation("=", _RESULT, expression)], values)
         return None if found is None else found[_RESULT.name]
 
     def lack(self, parts: Sequence[Expression], values: Values) -> Lack | None:
-        """None if the conjuncts hold together."""
+        """Describe the first conjunct that has no solution. Return None if the conjuncts hold together."""
         found = [values]
         for place, part in enumerate(parts):
             following, error = self._search(parts[: place + 1], values, 2)
             if error is not None and not following:
-                verdict, note = ("error", _message(error)) if isinstance(error, Exception) else ("unknown", str(error))
-                return Lack(place, written(part, found[0]), self._file, part.line, verdict, note)
+                return self._undecided(place, part, found[0], error)
             if not following:
-                lack = self._account(place, part, found[0])
+                lack = self._false_conjunct(place, part, found[0])
                 lack.because = list(dict.fromkeys(self._sources(parts[:place], part, found[0]) + lack.because))
                 lack.note = lack.note or _hint(part, found[0], parts[place + 1 :])
                 lack.is_one_of_many = written(part, found[0]) != written(part, found[-1])
@@ -122,15 +121,15 @@ class Examiner:
         return None
 
     def fault(self, parts: Sequence[Expression]) -> Lack | None:
-        """The first conjunct that has an error for any solution of those before it."""
+        """Describe the first conjunct that raises an error for any solution of those before it, if one does."""
         for place, part in enumerate(parts):
             _, error = self._search([*parts[: place + 1], _NEVER], {}, 1)
             if isinstance(error, Exception):
-                return Lack(place, written(part), self._file, part.line, "error", _message(error))
+                return self._undecided(place, part, {}, error)
         return None
 
     def support(self, parts: Sequence[Expression], values: Values) -> list[str]:
-        """The beliefs that make the conjuncts hold."""
+        """Return the beliefs that make the conjuncts hold, as text."""
         found = self.solution(parts, values)
         if found is None:
             return []
@@ -145,7 +144,7 @@ class Examiner:
     def _search(
         self, parts: Sequence[Expression], values: Values, most: int
     ) -> tuple[list[Values], Unknown | Exception | None]:
-        """The first few solutions, and what stopped the search, if anything did."""
+        """Return up to `most` solutions, and the error that stopped the search, if one did."""
         probe, condition = self._probe, all_of(*parts)
         names = tuple(dict.fromkeys([*values, *variables(condition)]))
         terms = detached(tuple([values[name] if name in values else named_var(name) for name in names]))
@@ -161,12 +160,16 @@ class Examiner:
             undo(probe.trail, mark)
         return found, None
 
+    def _undecided(self, place: int, part: Expression, values: Values, error: Unknown | Exception) -> Lack:
+        verdict, note = ("unknown", str(error)) if isinstance(error, Unknown) else ("error", Failure.of(error).message)
+        return Lack(place, written(part, values), self._file, part.line, verdict, note)
+
     def _instance(self, part: Expression, values: Values) -> str:
-        """The belief that a literal found, with each `_` filled in."""
+        """Return the text of the belief that a literal found, with each `_` filled in."""
         found = self.solution([operation("=", _RESULT, part), _RESULT], values) if _has_gap(part) else None
         return written(part, values) if found is None else brief(safely_shown(found[_RESULT.name]))
 
-    def _account(self, place: int, part: Expression, values: Values) -> Lack:
+    def _false_conjunct(self, place: int, part: Expression, values: Values) -> Lack:
         lack = Lack(place, written(part, values), self._file, part.line)
         if is_operation(part, "not"):
             lack.because = self.support(conjuncts(part.operands[0]), values)
@@ -175,7 +178,7 @@ class Examiner:
             sides = [self.lack(conjuncts(side), values) for side in part.operands[:_MAX_PARTS_SHOWN]]
             lack.parts = [side for side in sides if side is not None]
         elif isinstance(part, Literal) and self._probe.program.vocabulary.is_belief(part):
-            self._look_around(lack, part, values)
+            self._add_near_misses(lack, part, values)
         elif not isinstance(part, Variable):
             # In a condition that was a term, a variable with no name of its own stands for a constant.
             constants = {name: value for name, value in values.items() if name.startswith(".")}
@@ -193,7 +196,7 @@ class Examiner:
         return lack
 
     def _lasting_percept(self, parts: Sequence[Expression], values: Values) -> str:
-        """Among what makes the conjuncts hold, a percept that some plan tries to remove as if it were its own."""
+        """Point out a percept that makes the conjuncts hold, and that a plan tries in vain to remove."""
         removals = self._probe.program.shared[_removed]
         if not removals or (found := self.solution(parts, values)) is None:
             return ""
@@ -209,6 +212,7 @@ class Examiner:
         return ""
 
     def _sources(self, before: Sequence[Expression], part: Expression, values: Values) -> list[str]:
+        """Return the beliefs from which earlier conjuncts gave `part` its values."""
         wanted, is_belief = set(variables(part)), self._probe.program.vocabulary.is_belief
         found = []
         for earlier in reversed(before):
@@ -219,10 +223,9 @@ class Examiner:
                     wanted |= set(variables(earlier))
         return found[::-1]
 
-    def _look_around(self, lack: Lack, asked: Literal, values: Values) -> None:
-        """What the agent has in place of a belief: rules for it, its nearest neighbours, or a name like it."""
+    def _add_near_misses(self, lack: Lack, asked: Literal, values: Values) -> None:
+        """Note what the agent has in place of a belief: rules for it, similar beliefs, or a similar name."""
         probe = self._probe
-        lack.predicate = asked.key
         goal = self.value(asked.model_copy(update={"annotations": None}), values)
         args = getattr(goal, "args", ())
         rules = [rule for _, rule in probe.program.clauses_of(asked.key) if rule is not None]
@@ -230,7 +233,7 @@ class Examiner:
             lack.parts = list(islice(filter(None, (self._rule_lack(rule, goal) for rule in rules)), _MAX_PARTS_SHOWN))
         keys = [key for key in (asked.key, opposite(asked.key)) if key in probe.believed]
         relations = [probe.beliefs[key] for key in keys]
-        facts = [(relation.name, fact) for relation in relations for fact in _facts(relation, probe.most_facts)]
+        facts = [(relation.name, fact) for relation in relations for fact in _facts(relation, probe.max_facts)]
 
         def likeness(entry: tuple[str, Term]) -> int:
             return sum(is_ground(ours) and ours == its for ours, its in zip(args, entry[1].args, strict=False))
@@ -266,7 +269,7 @@ def _size(relation: Relation) -> int:
 
 
 def _hint(part: Expression, values: Values, later: Sequence[Expression]) -> str:
-    """A mistake that the values alone don't make plain."""
+    """Point out a variable that is compared before a later conjunct binds it."""
     is_ordering = is_operation(part, "<", "<=", ">", ">=")
     if is_ordering or is_operation(part, "not", "=="):
         for name in variables(part):
@@ -288,32 +291,20 @@ def _has_gap(part: Expression) -> bool:
     return any(isinstance(node, Variable) and node.name == "_" for node in walk(part))
 
 
-def _message(error: Exception) -> str:
-    return Failure.of(error).message
-
-
 def _similar(probe: Probe, asked: Literal) -> str:
     known = {*probe.believed, *probe.program.vocabulary.derived} - {asked.key}
-    by_name = {key.rpartition("/")[0]: key for key in sorted(known)}
-    if asked.full_name in by_name:
-        return f"; did you mean {by_name[asked.full_name]}?"
-    # A belief that the program adds somewhere is merely missing, and not misspelt.
-    return "" if asked.key in probe.program.shared[_added] else did_you_mean(asked.key, _alike(asked, by_name))
-
-
-def _alike(asked: Literal, by_name: Mapping[str, str]) -> list[str]:
-    from difflib import get_close_matches
-
-    return [by_name[name] for name in get_close_matches(asked.full_name, by_name, n=1, cutoff=0.75)]
+    # A belief that the program adds somewhere is not misspelt, though it may have the wrong number of arguments.
+    return suggestion(asked.key, known, cutoff=1 if asked.key in probe.program.shared[_added] else 0.75)
 
 
 def _added(program: Program) -> set[str]:
+    """Return the keys of the beliefs that the program adds or declares as single."""
     steps = [node for node in walk(*program.library.plans) if isinstance(node, Update) and "+" in node.operator]
     return {step.belief.key for step in steps if isinstance(step.belief, Literal)} | program.singles.keys()
 
 
 def _removed(program: Program) -> dict[str, str]:
-    """By predicate, the first step that removes such a belief without naming its source."""
+    """Return, by predicate, the first step that removes such a belief without naming its source."""
     found: dict[str, str] = {}
     for plan in program.library.plans:
         for step in walk(plan):
@@ -325,7 +316,7 @@ def _removed(program: Program) -> dict[str, str]:
 
 
 def _searches(program: Program) -> Callable[..., Search]:
-    """A predicate that gains its first rule is compiled another way, so those that have rules are part of the key."""
+    """Return a cached compiler of conditions. A first rule changes the code, so `_derived` is in the key."""
 
     def search(file: str, condition: Expression, names: tuple[str, ...], _derived: frozenset[str]) -> Search:
         return program.queries(file, "why").search(condition, names)

@@ -1,6 +1,8 @@
-"""The conditions behind a failure or a wait, and what they lack."""
+"""Sentences about the conditions behind a failure or a wait."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 from bdi.compiler.term_shapes import expression_of, shape_of
 from bdi.explain.agent_view import AgentView, key_of
@@ -19,7 +21,7 @@ _BY_PRESENT_BELIEFS = "By the beliefs of now, which may have changed since:"
 
 
 def condition_lines(probe: Probe, condition: Term, where: Data) -> list[str]:
-    """What a condition that is a term lacks, such as that of a `.wait` or a test goal."""
+    """Say what a condition that is held as a term lacks, such as that of a `.wait` or a test goal."""
     terms: list[Term] = []
     try:
         expression = expression_of(shape_of(condition, terms, probe.program.vocabulary))
@@ -42,7 +44,7 @@ def condition_lines(probe: Probe, condition: Term, where: Data) -> list[str]:
 
 
 def causes_of(view: AgentView, probe: Probe, failure: Data) -> list[str]:
-    """For a failure that comes down to conditions, what they lack."""
+    """Say what the conditions behind a failure lack. Return nothing for a failure with another cause."""
     code = view.term(failure["code"]) if "code" in failure else None
     if code is None:
         return []
@@ -62,15 +64,21 @@ def causes_of(view: AgentView, probe: Probe, failure: Data) -> list[str]:
 
 
 def past_causes(view: AgentView, failure: Data, position: int) -> list[str]:
+    """Return `causes_of` an earlier failure, indented, by the beliefs at `position` if they are kept."""
     if "code" not in failure or failure["error"] not in ERRORS_OF_CONDITIONS:
         return []
     if "causes" in failure:
         return indented(failure["causes"])
-    probe = view.probe_at(position)
-    return in_hindsight(probe, causes_of(view, probe or view.probe, failure))
+    return in_hindsight(view, position, lambda probe: causes_of(view, probe, failure))
 
 
-def in_hindsight(probe: Probe | None, lines: list[str]) -> list[str]:
-    """Lines about the past, which without a probe for that time were worked out from the present."""
-    is_from_beliefs = any(line.startswith("Plan ") or " is false" in line for line in lines)
-    return indented([_BY_PRESENT_BELIEFS, *lines] if is_from_beliefs and probe is None else lines)
+def in_hindsight(view: AgentView, position: int, explain: Callable[[Probe], list[str]]) -> list[str]:
+    """Return the lines that `explain` gives for the beliefs at an earlier `position`, indented.
+
+    If those beliefs are not kept, it is given the present ones, and a first line says so.
+    """
+    past = view.probe_at(position)
+    probe = past or view.probe
+    probe.has_read_beliefs = False
+    lines = explain(probe)
+    return indented([_BY_PRESENT_BELIEFS, *lines] if lines and past is None and probe.has_read_beliefs else lines)

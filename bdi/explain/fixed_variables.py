@@ -15,19 +15,19 @@ ADVICE = "If a new value is meant there, use another name."
 
 
 def kept_variables(clause: Expression | None, earlier: Expression | None, head: Node) -> list[str]:
-    """Those that have their value from the earlier clause, and that this one would otherwise find for itself."""
+    """Return the variables that `earlier` binds, and that `clause` would otherwise bind from a belief."""
     given = set(variables(earlier)) - set(variables(head))
     return list(dict.fromkeys([name for _, _, name in _readings(clause) if name in given]))
 
 
 def read_again(clause: Expression | None, earlier: Expression | None, head: Node) -> list[str]:
-    """Those of `kept_variables` that the two clauses have at the same place in the same predicate."""
+    """Return those of `kept_variables` that the two clauses have at the same place in the same predicate."""
     both = {name for _, _, name in set(_readings(clause)) & set(_readings(earlier))}
     return [name for name in kept_variables(clause, earlier, head) if name in both]
 
 
 def rereading_goals(program: Program) -> set[str]:
-    """The names of those with a clause that reads again what their `when` has read."""
+    """Return the names of the goals with a target or `drop` that reads again what their `when` has read."""
     return {
         goal.head.full_name
         for goal in program.library.goals
@@ -36,7 +36,7 @@ def rereading_goals(program: Program) -> set[str]:
 
 
 def kept_lines(examiner: Examiner, clause: Expression | None, values: Values, names: list[str], by: str) -> list[str]:
-    """For a clause that is false: which of the variables it would hold without. `by` is what gave them values."""
+    """Say which of the variables a false clause would hold without. `by` names what gave them their values."""
     names = [name for name in names if has_value(name, values)]
     for freed in [[name] for name in names] + [names] * (len(names) > 1):
         found = examiner.solution(conjuncts(clause), {name: v for name, v in values.items() if name not in freed})
@@ -48,7 +48,7 @@ def kept_lines(examiner: Examiner, clause: Expression | None, values: Values, na
 
 
 def _readings(condition: Expression | None) -> Iterator[tuple[str, int, str]]:
-    """The predicate, place and name of each variable that a belief could give a value to."""
+    """Yield the predicate, argument number and name of each variable that a belief could bind."""
     for part in conjuncts(condition):
         if is_operation(part, "|"):
             yield from (reading for side in part.operands for reading in _readings(side))

@@ -1,8 +1,9 @@
-"""How a goal ended, and what led to it."""
+"""Sentences about how a goal ended, and what led to it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from bdi.explain.agent_view import AgentView, GoalHistory, StateChange
 from bdi.explain.blockers import obstacles, verdict
@@ -32,11 +33,11 @@ from bdi.trace.state_records import Data
 
 
 def ending_lines(view: AgentView, history: GoalHistory) -> list[str]:
+    """Explain how a managed goal ended. The first line completes "... failed at t=3: "."""
     move = history.last
     kind = move.reason["kind"]
     if kind == "every_plan_failed":
-        probe = view.probe_at(move.position)
-        left_out = in_hindsight(probe, guarded_lines(view, history, probe or view.probe))
+        left_out = in_hindsight(view, move.position, partial(guarded_lines, view, history))
         return ["every plan that applied has failed.", *failed_plans(view, history), *left_out]
     if kind == "outcome_unknown":
         return ["the outcome of an action is unknown.", *failed_plans(view, history)]
@@ -55,13 +56,15 @@ def ending_lines(view: AgentView, history: GoalHistory) -> list[str]:
     if was_kept and before is not None and "failure" not in move.reason:
         lines += _until_then(view, history, before)
     if kind == "deadline" and may_have_overlooked(view, history):
-        probe = view.probe_at(move.position)
-        lines += in_hindsight(probe, overlooked_lines(view, history, probe or view.probe))
+        lines += in_hindsight(view, move.position, partial(overlooked_lines, view, history))
     return [*lines, *failed_plans(view, history)]
 
 
 def plain_failure_lines(view: AgentView, goal: str, level: int, failure: Data, sequel: Data | None = None) -> list[str]:
-    """`sequel` is the failure that followed, if no failure plan applied."""
+    """Explain the failure of the plain goal at `level` of the failure's stack.
+
+    `sequel` is the failure that followed, if no failure plan applied.
+    """
     stack = failure.get("stack", [])
     when = f" at {view.time(failure['t'])}" if "t" in failure else ""
     below = [f"{brief(each['goal'])}{place(each)}" for each in stack[:level][::-1] if each["event"] == "+!"]
@@ -81,30 +84,31 @@ def plain_failure_lines(view: AgentView, goal: str, level: int, failure: Data, s
 
 
 def failed_plans(view: AgentView, history: GoalHistory) -> Iterator[str]:
+    """Yield lines about the latest plans of a managed goal that failed, with the causes."""
     for move in history.failures:
         failure, plan = move.reason["failure"], move.reason.get("plan")
         title = "A plan" if plan is None else capitalised(plan_named(plan))
-        yield f"{title} failed at {view.time(move.t)}: {failure_phrase(failure)}{_stuck(move.reason)}."
+        yield f"{title} failed at {view.time(move.t)}: {failure_phrase(failure)}{_waiting_phrase(move.reason)}."
         yield from past_causes(view, failure, move.position)
         if failure["error"] == "unsettled" and move is history.failures[-1]:
-            probe = view.probe_at(move.position)
             run = history.standing.get("run", {})
             texts = run["values"] if plan is not None and run.get("plan") == plan else {}
             values = view.values(move.reason.get("plan_values", texts))
-            yield from in_hindsight(probe, unmet_lines(view, history, probe or view.probe, plan_of(view, plan), values))
+            unmet = partial(unmet_lines, view, history, plan=plan_of(view, plan), values=values)
+            yield from in_hindsight(view, move.position, unmet)
 
 
 def _until_then(view: AgentView, history: GoalHistory, before: StateChange) -> list[str]:
+    """Say what the goal was doing or waiting for just before it ended."""
     reason = before.reason
     if "options" in reason:
         causes = "; ".join(obstacles(view, reason["options"][:MAX_LISTED]))
         return [f"Until then it was {before.state}: {causes}.", verdict(view, history, reason)]
     if before.state == "suspended" or "net_utility" in reason:
         state = "it was suspended: " if before.state == "suspended" else ""
-        return [f"Until then {state}{reason_phrase(reason)}{_stuck(history.last.reason)}."]
-    probe = view.probe_at(history.last.position)
+        return [f"Until then {state}{reason_phrase(reason)}{_waiting_phrase(history.last.reason)}."]
     # Time has run out by the end. What matters is how much there was when the goal last looked for a plan.
-    lines = in_hindsight(probe, options_lines(view, history, probe or view.probe, before.t))
+    lines = in_hindsight(view, history.last.position, partial(options_lines, view, history, now=before.t))
     if history.last.reason["kind"] == "no_applicable_plan":
         return lines
     cause = reason_phrase(reason) if reason["kind"] == "in_condition_false" else "no plan applied"
@@ -112,6 +116,7 @@ def _until_then(view: AgentView, history: GoalHistory, before: StateChange) -> l
 
 
 def _held(view: AgentView, history: GoalHistory, kind: str) -> str:
+    """Name the target or `drop` condition that ended the goal."""
     declared = declaration_of(view, history, view.probe)
     condition = declared and (declared[0].drop if kind == "drop_holds" else target_of(declared[0]))
     if not declared or condition is None:
@@ -123,5 +128,5 @@ def _held(view: AgentView, history: GoalHistory, kind: str) -> str:
     return f"its {clause} {written(condition, head_values)}{place(declared[0])} held{aside}."
 
 
-def _stuck(reason: Data) -> str:
+def _waiting_phrase(reason: Data) -> str:
     return f", waiting for {brief(reason['waited_for'])}" if "waited_for" in reason else ""

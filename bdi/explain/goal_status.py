@@ -1,4 +1,4 @@
-"""Accounts of goals that exist, or did: managed goals by their state, and plain ones by their intention."""
+"""Explains a goal that exists or did: a managed goal by its state, and a plain one by its intention."""
 
 from __future__ import annotations
 
@@ -35,22 +35,23 @@ _STATUSES = {
     "paused": "is paused",
     "held": "waits for a handler to finish",
 }
-_ENDINGS = {"failed": "failed", "expired": "expired"}
 
 
 class GoalStatus:
-    """An account follows a goal to the subgoal or the blocker that it waits for, and tells of each goal once."""
+    """Builds one answer. It follows a goal to the subgoal or blocker that it waits for, and explains each once."""
 
-    def __init__(self, view: AgentView, *, follows: bool = True) -> None:
+    def __init__(self, view: AgentView, *, follows: bool = True, depth: int = 0) -> None:
         self._view = view
-        self._told: set[int] = set()
-        self._depth = 0 if follows else _MAX_ACCOUNT_DEPTH
+        self._explained: set[int] = set()
+        self._depth = depth if follows else _MAX_ACCOUNT_DEPTH
 
     def managed(self, history: GoalHistory) -> list[str]:
-        self._told.add(history.id)
+        """Explain a managed goal's present state, or how it ended."""
+        self._explained.add(history.id)
         view, label = self._view, brief(history.label)
         if not history.is_alive:
-            opening = f"{label} {_ENDINGS.get(history.state, f'was {history.state}')} at {view.time(history.last.t)}: "
+            ended = history.state if history.state in ("failed", "expired") else f"was {history.state}"
+            opening = f"{label} {ended} at {view.time(history.last.t)}: "
             child = view.history(history.last.reason["child"]) if "child" in history.last.reason else None
             lines = introduced(opening, ending_lines(view, history)) + ([] if child is None else self._following(child))
             return [*lines, *passed_over(view, history), *restart_lines(view, history)]
@@ -60,8 +61,8 @@ class GoalStatus:
             lines += overlooked_lines(view, history, view.probe)
         return [*lines, *passed_over(view, history), *restart_lines(view, history), *failed_plans(view, history)]
 
-    def plain(self, goal: str, level: int, intention: Data) -> list[str]:
-        """`level` is the goal's place on the intention's stack."""
+    def plain(self, goal: str, intention: Data, level: int = -1) -> list[str]:
+        """Explain an unfinished plain goal, which is at `level` of the intention's stack: by default, the outermost."""
         below = [each["goal"] for each in intention["stack"][:level] if each["event"] == "+!"]
         subject = f"its subgoal {brief(below[0])}" if below else "it"
         owner = self._view.history(intention["within"]) if "within" in intention else None
@@ -89,7 +90,7 @@ class GoalStatus:
         if standing.get("begin", view.now) > view.now:
             cause = "every plan has failed, and it tries again at" if history.failures else "it does not begin until"
             return [f"{cause} {view.time(standing['begin'])}{declared_at(view, history)}."]
-        options = indented(options_lines(self._view, history, view.probe, view.now))
+        options = indented(options_lines(view, history, view.probe, view.now))
         if not view.is_settled and history.last.reason["kind"] in ("posted", "generated", "subgoal", "created"):
             return ["the agent has not run since it was created.", *options]
         if not view.is_settled and history.last.reason["kind"] == "in_condition_false":
@@ -100,8 +101,8 @@ class GoalStatus:
                 *paused_lines(view, standing["run"]),
                 f"No other plan is tried, since {action} may have had its effect.",
             ]
-        if "run" in standing and (paused := paused_lines(self._view, standing["run"])):
-            return paused + (["No other plan applies:", *options] if has_other_plans(self._view, history) else [])
+        if "run" in standing and (paused := paused_lines(view, standing["run"])):
+            return paused + (["No other plan applies:", *options] if has_other_plans(view, history) else [])
         return ["no plan applies.", *options]
 
     def _running(self, history: GoalHistory, run: Data) -> list[str]:
@@ -143,6 +144,7 @@ class GoalStatus:
         return [*lines, *self._outlook(history), *[line for each in cause for line in self._following(each)]]
 
     def _outlook(self, history: GoalHistory, *, with_urgency: bool = True) -> list[str]:
+        """Say when the goal turned urgent, and when it expires or runs out of patience."""
         view, standing, notes = self._view, history.standing, []
         if with_urgency and history.urgency is not None:
             notes.append(
@@ -155,7 +157,7 @@ class GoalStatus:
         return [" ".join(notes)] if notes else []
 
     def _doing(self, intention: Data) -> list[str]:
-        """The first line completes "it ..."."""
+        """Say what an intention is doing or waiting for. The first line completes "it ..."."""
         view, status, at = self._view, intention["status"], place(intention)
         if status == "shut_out":
             holder = intention["by"]
@@ -185,11 +187,9 @@ class GoalStatus:
         if found is None:
             return [f"{delegated['to']} has yet to read the request, or its answer is on the way."]
         view, intention = found
-        accounts = GoalStatus(view)
-        accounts._depth = self._depth + 1
+        status = GoalStatus(view, depth=self._depth + 1)
         child = view.history(intention["child"]) if "child" in intention and not intention["stack"] else None
-        level = max(0, len(intention["stack"]) - 1)
-        lines = accounts.plain(delegated["goal"], level, intention) if child is None else accounts.managed(child)
+        lines = status.plain(delegated["goal"], intention) if child is None else status.managed(child)
         return introduced(f"[{view.name}] ", lines)
 
     def _held_up(self, handler: Data) -> list[str]:
@@ -199,7 +199,8 @@ class GoalStatus:
         )
 
     def _following(self, history: GoalHistory) -> list[str]:
-        if history.id in self._told or self._depth >= _MAX_ACCOUNT_DEPTH:
+        """Explain another goal that this answer has named, indented, unless that has been done."""
+        if history.id in self._explained or self._depth >= _MAX_ACCOUNT_DEPTH:
             return []
         self._depth += 1
         lines = self.managed(history)

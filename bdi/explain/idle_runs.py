@@ -1,4 +1,4 @@
-"""Why nothing happened: for a run in which no plan ran, or in which no declared goal was ever created."""
+"""Explains a run in which no plan ran, or in which no declared goal was ever created."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ from bdi.lifecycle.cycle import Reasoner
 
 
 def idleness(core: Reasoner, *, did_any_plan_run: bool) -> Iterator[str]:
-    """For an agent that has had no managed goal. Once plans have run, a goal whose time has not come is no surprise."""
+    """Yield remarks on an agent that has had no managed goal.
+
+    Once plans have run, only goals that nothing posts get one.
+    """
     view, library = LiveView(core), core.program.library
     posted = posted_keys(view) | {goal.head.key for goal in library.goals if goal.is_generated}
     for goal in [goal for goal in library.goals if goal.head.key not in posted][:MAX_LISTED]:

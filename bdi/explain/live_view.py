@@ -1,4 +1,4 @@
-"""The scene of a live agent, from its goals, its intentions and its bounded history."""
+"""A view of a live agent, read from its goals, its intentions and its bounded history."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from bdi.messaging.member import Member
 from bdi.terms.literals import literal, literal_parts
 from bdi.terms.term import Term, Var
 from bdi.terms.unification import detached
-from bdi.trace.state_records import Data, Records, claims_of, safely_shown
+from bdi.trace.state_records import Data, StateRecords, claims_of, safely_shown
 
 if TYPE_CHECKING:
     from bdi.lifecycle.goals import LiveGoal
@@ -32,11 +32,13 @@ _READ_BY_CONDITIONS = ("intentions", "intention", "engine", "runnable", "goal_in
 
 
 class LiveView(AgentView):
+    """A live agent as it stands now. Make a new view after the agent has run."""
+
     def __init__(self, core: Reasoner) -> None:
         self._core = core
         self._terms: dict[str, Term] = {}
         self._history: Any = core.engine.history if core.engine else ()
-        self.records = Records(core, _MAX_FRAMES, self._shown)
+        self.records = StateRecords(core, _MAX_FRAMES, self._shown)
         self.name, self.program, self.now, self.began = core.name, core.program, core.now(), core.began
         self.is_settled = core.engine is not None and not core.engine.has_work
         believed = [key for key, relation in core.beliefs.items() if relation.loose or relation.primary]
@@ -71,24 +73,25 @@ class LiveView(AgentView):
         return -math.inf if cue is None else cue.rests_until
 
     def just_expired(self, identity: int) -> GoalHistory | None:
-        """Return the story of a goal whose expiry is being reported, so that it ended with the beliefs of now."""
+        """Return the history of a goal whose expiry is being reported, so that it ended with the beliefs of now."""
         if (history := self._remembered(identity)) is not None:
             history.last = history.last._replace(position=_THIS_MOMENT)
         return history
 
-    def stories(self, pattern: Term) -> Iterator[GoalHistory]:
+    def histories(self, pattern: Term) -> Iterator[GoalHistory]:
         for goal in goal_index(self._core).managed(_bare(pattern)):
             if _is_named(goal.label, pattern):
-                yield self.story_of(goal)
+                yield self.history_of(goal)
         for _, identity, label, _, _, state, _ in reversed(self._history):
             if state not in LIVE and _is_named(label, pattern) and (history := self._remembered(identity)):
                 yield history
 
     def history(self, identity: int) -> GoalHistory | None:
         goal = goal_index(self._core).by_id(identity)
-        return self._remembered(identity) if goal is None else self.story_of(goal)
+        return self._remembered(identity) if goal is None else self.history_of(goal)
 
-    def story_of(self, goal: LiveGoal) -> GoalHistory:
+    def history_of(self, goal: LiveGoal) -> GoalHistory:
+        """Return the history of a live goal, as far as the engine remembers it."""
         present = StateChange(goal.since, goal.state, self.records.reason(goal.reason))
         history = self._remembered(goal.id) or GoalHistory.begun(goal.id, self._label(goal.label), present)
         history.standing, history.spec = self.records.standing(goal), goal.spec
@@ -98,12 +101,12 @@ class LiveView(AgentView):
         # Not every label can be read back as the term that it shows.
         for pattern in filter(None, (self.term(label), Var())):
             if found := [goal for goal in goal_index(self._core).managed(pattern) if str(goal.label) == label]:
-                return list(map(self.story_of, found))
+                return list(map(self.history_of, found))
         return []
 
     def holders(self, claims: list[str]) -> list[GoalHistory]:
         goals = {goal: None for claim in claims for goal in self._claims.get(claim, ())}
-        return [self.story_of(goal) for goal in goals]
+        return [self.history_of(goal) for goal in goals]
 
     def intentions(self, pattern: Term) -> Iterator[Data]:
         name = literal_parts(pattern)[0]
@@ -112,6 +115,7 @@ class LiveView(AgentView):
                 yield self.intention(intention)
 
     def intention(self, intention: Intention) -> Data:
+        """Return an intention's record, with `within` if it works for a managed goal."""
         within = {} if intention.owner is None else {"within": intention.owner.goal.id}
         return self.records.intention(intention) | within
 
@@ -154,6 +158,7 @@ class LiveView(AgentView):
         return label.prefix + self._shown(literal(label.name, label.args))
 
     def _shown(self, term: Term) -> str:
+        """Return a term's text, and remember the term so that `term` need not parse it."""
         text = safely_shown(term)
         (self._terms[text],) = detached((term,))
         return text

@@ -1,4 +1,4 @@
-"""Why a goal is not there: what keeps its declarations from generating it."""
+"""Explains what keeps a goal's declarations from generating it."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from bdi.explain.agent_view import AgentView, GoalHistory, key_of
 from bdi.explain.condition_text import written
 from bdi.explain.conditions import GIVEN, Examiner, Values, matching
-from bdi.explain.motive_intensity import feeling
+from bdi.explain.motive_intensity import motive_account
 from bdi.explain.plans import pattern_of
 from bdi.explain.sentences import introduced, lack_lines, listed, place
 from bdi.model.syntax import Expression, Literal, conjuncts, is_operation, variables, walk
@@ -22,6 +22,7 @@ _MAX_SOLUTIONS_TRIED = 3
 
 
 def generating(view: AgentView, goal: Term) -> list[GoalSpec]:
+    """Return the goal's declarations that generate goals, as opposed to those that only describe posted ones."""
     key = key_of(goal)
     if not any(each.is_generated and each.head.key == key for each in view.program.library.goals):
         return []
@@ -29,7 +30,10 @@ def generating(view: AgentView, goal: Term) -> list[GoalSpec]:
 
 
 def not_generated(view: AgentView, spec: GoalSpec, goal: Term, ended: GoalHistory | None) -> list[str]:
-    """The first line completes "... is not generated: ". `ended` is the last such goal, if one is remembered."""
+    """Say why a declaration does not generate the goal now.
+
+    The first line completes "... is not generated: ". `ended` is the last such goal, if one is remembered.
+    """
     from bdi.lifecycle.generation_specs import motive_instances
 
     declaration, examiner = spec.goal, Examiner(view.probe, spec.goal.file)
@@ -56,7 +60,7 @@ def not_generated(view: AgentView, spec: GoalSpec, goal: Term, ended: GoalHistor
 
 
 def unbound_arguments(spec: GoalSpec) -> list[str]:
-    """With any of these, the declaration generates nothing, and is only for goals that are posted."""
+    """Return the head's variables that no `when` or motive binds. With any, nothing is generated."""
     from bdi.lifecycle.generation_specs import motive_instances
 
     bound = variables(spec.goal.when, *motive_instances(spec))
@@ -68,13 +72,13 @@ def _links_motive(part: Expression) -> bool:
 
 
 def _unwanted(view: AgentView, spec: GoalSpec, values: Values) -> list[str]:
-    """In the order in which the generator asks."""
+    """Say why a solution of `when` gives no goal, checking in the generator's order. Return nothing if it does."""
     from bdi.lifecycle.generation_specs import readings
 
     declaration, examiner = spec.goal, Examiner(view.probe, spec.goal.file)
     if spec.motive is not None and declaration.motive is not None:
         instance = examiner.value(declaration.motive, values) or pattern_of(declaration.motive, view.program)
-        is_on, lines = feeling(view, spec.motive, instance)
+        is_on, lines = motive_account(view, spec.motive, instance)
         if not is_on:
             return introduced("its ", lines)
     for reading in readings(view.program, declaration.maintain):
@@ -98,7 +102,7 @@ def _unwanted(view: AgentView, spec: GoalSpec, values: Values) -> list[str]:
 
 
 def _held_back(view: AgentView, spec: GoalSpec, values: Values, ended: GoalHistory | None) -> list[str]:
-    """For a goal whose conditions hold, with those values."""
+    """Say why there is no goal although its conditions hold: it is spent, or rests, or is not yet made."""
     from bdi.lifecycle.generation_specs import generations
 
     declaration, examiner = spec.goal, Examiner(view.probe, spec.goal.file)
@@ -132,7 +136,10 @@ def _spent(spec: GoalSpec, ended: GoalHistory | None, *, is_certain: bool, is_in
 
 
 def _not_acted_on(view: AgentView, spec: GoalSpec, values: Values) -> list[str]:
-    """The generator solves `when` with the goal's arguments open, and that may go otherwise than with them given."""
+    """Explain a goal that should be generated.
+
+    The generator solves `when` with no arguments given, which may differ.
+    """
     from bdi.lifecycle.generation_specs import motive_instances
 
     declaration, examiner = spec.goal, Examiner(view.probe, spec.goal.file)

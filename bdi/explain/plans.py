@@ -1,4 +1,4 @@
-"""What stands between a goal and its plans."""
+"""Sentences about whether each plan for a goal applies."""
 
 from __future__ import annotations
 
@@ -8,14 +8,13 @@ from itertools import islice
 from bdi.compiler.program import Program
 from bdi.explain.agent_view import key_of
 from bdi.explain.condition_probe import Probe
-from bdi.explain.condition_text import brief, written
+from bdi.explain.condition_text import brief, suggestion, written
 from bdi.explain.conditions import GIVEN, Examiner, Values, matching
 from bdi.explain.sentences import capitalised, introduced, lack_lines, listed, place, plan_named
 from bdi.explain.term_text import term_of
 from bdi.lifecycle.plan_guards import rules_out
 from bdi.model import Plan
 from bdi.model.definitions import signed_literals
-from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Expression, Literal, Variable, conjuncts, rewritten
 from bdi.terms.literals import literal, literal_parts, with_source
 from bdi.terms.numbers import NUMBERS
@@ -28,7 +27,7 @@ _MAX_PLANS_SHOWN = 8
 def plan_lines(
     probe: Probe, goal: Term, operator: str = "+!", *, time_left: float | None = None, failed: bool = False
 ) -> list[str]:
-    """A line or more for each plan for the goal: what it lacks, or that it applies."""
+    """Say for each plan for the goal that it applies, or what it lacks."""
     name, args, annots = literal_parts(goal)
     plans = probe.program.plans_for(operator + key_of(goal))
     if not plans:
@@ -42,13 +41,13 @@ def plan_lines(
 
 
 def left_out_lines(probe: Probe, goal: Term) -> list[str]:
-    """A line for each plan for a managed goal that is no option, because an earlier plan's guard holds."""
+    """Name each plan for a managed goal that is no option, because an earlier plan's guard holds."""
     name, args, annots = literal_parts(goal)
     return list(_left_out(probe, literal(name, args, with_source(annots))).values())[:_MAX_PLANS_SHOWN]
 
 
 def need_lines(probe: Probe, need: Term, *, positive: bool) -> list[str]:
-    """As `plan_lines`, for the plans that could bring a literal about."""
+    """Say for each plan that `ensures` a literal, or its absence, that it applies, or what it lacks."""
     ways: list[tuple[Plan, Expression]] = [
         (plan, effect)
         for plan in probe.program.library.plans
@@ -60,28 +59,23 @@ def need_lines(probe: Probe, need: Term, *, positive: bool) -> list[str]:
 
 
 def reference(plan: Plan) -> Data:
+    """Return a plan's name and place, as records refer to it."""
     head = plan.trigger.literal
     name = plan.label.name if plan.label and plan.label.name else plan.trigger.operator + head.name
     return {"name": name, "file": plan.file, "line": plan.line}
 
 
 def pattern_of(node: Literal, program: Program) -> Term:
-    """With whatever is worked out at run time left open."""
+    """Return a literal of the program as a term, with `_` for whatever is computed at run time."""
     is_computed = program.vocabulary.is_computed
     return term_of(rewritten(node, lambda each: Variable(name="_") if is_computed(each) else each))
 
 
 def goal_keys(probe: Probe) -> set[str]:
+    """Return the keys of the goals that the program declares or has a plan for."""
     library = probe.program.library
     heads = [plan.trigger.literal for plan in library.plans if plan.trigger.operator == "+!"]
     return {head.key for head in (*heads, *[goal.head for goal in library.goals]) if isinstance(head, Literal)}
-
-
-def suggestion(key: str, known: set[str]) -> str:
-    name = key.rpartition("/")[0]
-    by_name = {each.rpartition("/")[0]: each for each in sorted(known, reverse=True)}
-    close = name if name in by_name else did_you_mean(name, by_name).removeprefix("; did you mean ").removesuffix("?")
-    return f"; did you mean {by_name[close]}?" if close else ""
 
 
 def _lines(
@@ -115,7 +109,7 @@ def _lines(
 
 
 def _left_out(probe: Probe, goal: Term) -> dict[int, str]:
-    """By the id of each plan that would apply but for an earlier plan's guard, a sentence that says so."""
+    """Return a sentence for each plan that would apply but for an earlier plan's guard, by the plan's `id`."""
     key, lines = f"+!{key_of(goal)}", {}
     guarding: list[Plan] = []
     for plan in probe.program.plans_for(key) if key in probe.program.managed else ():

@@ -1,4 +1,4 @@
-"""Answering "why?" about a goal that is given as a pattern, in any scene."""
+"""Answers "why?" about a goal that is given as a pattern, from any view of an agent."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from itertools import islice
 
 from bdi.compiler.frames import EventKind
 from bdi.explain.agent_view import FAILURES_KEPT, AgentView, GoalHistory, key_of, matches
-from bdi.explain.condition_text import brief, written
+from bdi.explain.condition_text import brief, suggestion, written
 from bdi.explain.conditions import Examiner
 from bdi.explain.goal_endings import plain_failure_lines
 from bdi.explain.goal_status import GoalStatus
 from bdi.explain.motive_status import motive_accounts
 from bdi.explain.not_generated import generating, not_generated, unbound_arguments
-from bdi.explain.plans import goal_keys, pattern_of, plan_lines, reference, suggestion
+from bdi.explain.plans import goal_keys, pattern_of, plan_lines, reference
 from bdi.explain.sentences import MAX_LISTED, capitalised, indented, introduced, lack_lines, listed, place, plan_named
 from bdi.model import Plan
 from bdi.model.syntax import Achieve, Expression, Literal, Node, Update, conjuncts, variables, walk
@@ -23,17 +23,19 @@ from bdi.trace.state_records import Data, is_declined, safely_shown
 
 
 def knows(view: AgentView, goal: Term) -> bool:
-    """Whether the program declares the goal, has a plan for it or posts it; or has a motive of that name."""
+    """Tell whether the program declares the goal, has a plan for it, posts it, or has a motive of that name."""
     key = key_of(goal)
     return key in known_goals(view) or view.program.has_plans(f"+!{key}")
 
 
 def known_goals(view: AgentView) -> set[str]:
+    """Return the keys of all the goals and motives that the program names."""
     motives = {motive.head.key for motive in view.program.library.motives}
     return goal_keys(view.probe) | posted_keys(view) | motives
 
 
 def posted_keys(view: AgentView) -> set[str]:
+    """Return the keys of the goals that the program posts, initially or from a plan."""
     library = view.program.library
     posted = [step.goal for step in walk(*library.plans) if isinstance(step, Achieve)]
     posted += [initial.goal for initial in library.initial_goals]
@@ -41,16 +43,18 @@ def posted_keys(view: AgentView) -> set[str]:
 
 
 def no_such_goal(owner: str, goal: Term, known: set[str]) -> ValueError:
+    """Return the error for a goal that `owner` does not have, with a suggestion."""
     advice = suggestion(key_of(goal), known) or (f"; its goals are {listed(sorted(known))}" if known else "")
     return ValueError(f"{owner} has no goal {brief(key_of(goal))}{advice}")
 
 
 def answer(view: AgentView, goal: Term) -> list[str]:
+    """Return the lines of the whole answer to "why?" about a goal."""
     return present_or_past(view, goal) or absent(view, goal)
 
 
 def present_or_past(view: AgentView, goal: Term) -> list[str]:
-    """An account of each goal that matches, up to a few. Nothing if none is known."""
+    """Explain up to a few goals that match, alive or ended. Return nothing if none is known."""
     accounts = list(islice(_accounts(view, goal), MAX_LISTED + 1))
     lines = [line for account in accounts[:MAX_LISTED] for line in account]
     if len(accounts) > MAX_LISTED:
@@ -59,7 +63,7 @@ def present_or_past(view: AgentView, goal: Term) -> list[str]:
 
 
 def not_again(view: AgentView, history: GoalHistory) -> list[str]:
-    """For a generated goal that has ended, why there is no new one."""
+    """Say why a generated goal that has ended is not generated again."""
     goal = None if history.is_alive else view.term(history.label)
     specs = [] if goal is None else [spec for spec in generating(view, goal) if not unbound_arguments(spec)]
     if not specs or (history.state == "achieved" and specs[0].goal.target is not None and specs[0].goal.every is None):
@@ -68,6 +72,7 @@ def not_again(view: AgentView, history: GoalHistory) -> list[str]:
 
 
 def absent(view: AgentView, goal: Term) -> list[str]:
+    """Say why there is no such goal: what would generate or post it, and what its plans would lack."""
     text, specs = brief(safely_shown(goal)), generating(view, goal)
     if f"+!{key_of(goal)}" in view.program.managed and view.has_forgotten(goal):
         opening = f"{text} is not alive, and if it ever was, that is too long ago to be on record"
@@ -133,7 +138,7 @@ def _event_raised(step: Node, if_unknown: str) -> str | None:
 def _accounts(view: AgentView, goal: Term) -> Iterator[list[str]]:
     yield from motive_accounts(view, goal)
     managed: set[str] = set()
-    for history in view.stories(goal):
+    for history in view.histories(goal):
         if history.is_alive or history.label not in managed:
             yield GoalStatus(view).managed(history) + not_again(view, history)
         managed.add(history.label)
@@ -151,7 +156,7 @@ def _accounts(view: AgentView, goal: Term) -> Iterator[list[str]]:
         # Of a goal that calls itself, the outermost call is the one that was asked about.
         for at, level in reversed(list(enumerate(intention["stack"]))):
             if is_asked(level):
-                yield told(level["goal"], intention.get("id"), GoalStatus(view).plain(level["goal"], at, intention))
+                yield told(level["goal"], intention.get("id"), GoalStatus(view).plain(level["goal"], intention, at))
                 break
     failed: set[str] = set()
     later: dict[int | None, Data] = {}  # by intention, the failure that came next
@@ -173,7 +178,7 @@ def _is_goal(view: AgentView, goal: Term, text: str) -> bool:
 
 
 def _posts(view: AgentView, goal: Term) -> list[str]:
-    """Where the program posts the goal, and what keeps those plans from getting there."""
+    """Say where the program posts the goal, and what keeps those plans from getting there."""
     library, lines = view.program.library, []
     for initial in library.initial_goals:
         if _may_post(view, initial.goal, goal):
@@ -186,7 +191,9 @@ def _posts(view: AgentView, goal: Term) -> list[str]:
 
 
 def _post_in(view: AgentView, plan: Plan, goal: Term) -> Achieve | None:
-    steps = () if _is_for(plan, goal) else walk(plan)
+    head = plan.trigger.literal
+    is_own_plan = isinstance(head, Literal) and plan.trigger.operator == "+!" and head.key == key_of(goal)
+    steps = () if is_own_plan else walk(plan)
     return next((step for step in steps if isinstance(step, Achieve) and _may_post(view, step.goal, goal)), None)
 
 
@@ -203,11 +210,6 @@ def _held_back(view: AgentView, plan: Plan) -> list[str]:
     if lack is None:
         return []
     return introduced(f"In its {'trigger' if lack.place < len(parts) else 'context'}, ", lack_lines(lack, place(plan)))
-
-
-def _is_for(plan: Plan, goal: Term) -> bool:
-    head = plan.trigger.literal
-    return isinstance(head, Literal) and plan.trigger.operator == "+!" and head.key == key_of(goal)
 
 
 def _may_post(view: AgentView, posted: Expression, goal: Term) -> bool:

@@ -1,4 +1,4 @@
-"""Reasons, lacks and failures, which are data, as sentences."""
+"""Turns reasons, false conjuncts and failures, which are data, into phrases and sentences."""
 
 from __future__ import annotations
 
@@ -53,28 +53,35 @@ _MOVES = {
 
 
 class InFile(Protocol):
+    """Anything that has a place in a plan file."""
+
     @property
-    def file(self) -> str: ...
+    def file(self) -> str:
+        """The path of the file."""
+
     @property
-    def line(self) -> int: ...
+    def line(self) -> int:
+        """The line in the file, or 0 for what was built in Python."""
 
 
 def place(where: Data | InFile) -> str:
-    """As in ` (rover.bdi:3)`, or nothing for what was built in Python."""
+    """Format a place as ` (rover.bdi:3)`. Return "" for what was built in Python."""
     file, line = (where.get("file"), where.get("line")) if isinstance(where, dict) else (where.file, where.line)
     return f" ({file}:{line})" if line else ""
 
 
 def plan_named(plan: Data) -> str:
+    """Format a plan's record as `plan +!go (rover.bdi:3)`."""
     return f"plan {plan['name']}{place(plan)}"
 
 
 def capitalised(text: str) -> str:
-    """`str.capitalize` would put the rest in lower case."""
+    """Put the first letter in upper case, and leave the rest as it is."""
     return text[:1].upper() + text[1:]
 
 
 def listed(items: Iterable[str], more: int = 0, last: str = "and") -> str:
+    """Join items as in "a, b and c". Past the first few, count them, together with `more`."""
     shown = list(dict.fromkeys(items))
     more += max(0, len(shown) - MAX_LISTED)
     *most, final = [*shown[:MAX_LISTED], *([f"{more:,} more"] if more else [])]
@@ -82,21 +89,22 @@ def listed(items: Iterable[str], more: int = 0, last: str = "and") -> str:
 
 
 def indented(lines: Iterable[str]) -> list[str]:
+    """Indent each line by two spaces."""
     return [f"  {line}" for line in lines]
 
 
 def introduced(opening: str, lines: Sequence[str]) -> list[str]:
-    """The lines, with words put before the first."""
+    """Put `opening` before the first of the lines."""
     return [opening + lines[0], *lines[1:]]
 
 
 def figure(value: float) -> str:
-    """With two decimals, or as many as it has, up to six."""
+    """Format a number with two decimals, or as many as it has, up to six."""
     return f"{value:.2f}" if round(value, 2) == round(value, 6) else f"{round(value, 6):g}"
 
 
 def reason_phrase(reason: Data) -> str:
-    """For any reason that has no more to it than a phrase. One of a kind that is not known here is spelt out."""
+    """Put the reason for a change of state in a few words. An unknown kind is shown with its fields."""
     kind = reason["kind"]
     if kind == "deadlock":
         move = f"stepped back for {reason['by']}" if "by" in reason else "was let go on"
@@ -114,17 +122,19 @@ def reason_phrase(reason: Data) -> str:
 
 
 def urgency_phrase(reason: Data) -> str:
+    """Say why a goal turned urgent."""
     return _URGENCY.get(reason["cause"], str(reason["cause"]))
 
 
 def failure_phrase(failure: Data) -> str:
+    """Return a failure's message with its place, and the Python function that raised it, if one did."""
     raiser = failure.get("raised_at")
     origin = f", in {raiser['name']}{place(raiser)}" if raiser else ""
     return f"{failure['message']}{place(failure)}{origin}"
 
 
 def lack_lines(lack: Lack, said: str = "") -> list[str]:
-    """The first line starts with the conjunct. Its place is left out if that was `said` just before."""
+    """Describe a conjunct that does not hold. Its place is left out if that was `said` just before."""
     subject = lack.text + ("" if place(lack) == said else place(lack))
     if lack.verdict == "unknown":
         return [f"{subject} can't be judged: it {lack.note}."]
@@ -137,8 +147,7 @@ def lack_lines(lack: Lack, said: str = "") -> list[str]:
     if lack.because:
         text += f"; it believes {listed(lack.because)}"
     if lack.instead:
-        text += f"{', but' if lack.because else ';'} {'' if lack.because else 'it believes '}"
-        text += f"only {listed(lack.instead, lack.others)}"
+        text += f"{', but' if lack.because else '; it believes'} only {listed(lack.instead, lack.others)}"
     if lack.note:
         text += f"; {lack.note}"
     if lack.is_one_of_many:

@@ -1,4 +1,4 @@
-"""Terms from text: the goal that a user asks about, and the terms in a trace."""
+"""Reads terms from text: the goal that a user asks about, and the terms in a trace."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from bdi.terms.term import Term, named_var
 
 
 def read_goal(text: str) -> Term:
-    """Raises ValueError. The text may start with `!` or `+!`, as it does in a plan file."""
+    """Parse a goal, which may start with `!` or `+!` as in a plan file. Raise ValueError if it is none."""
     bare = text.strip().removeprefix("+").lstrip("!").removesuffix(".")
     try:
         node = parse_expression(bare)
@@ -33,7 +33,7 @@ def read_goal(text: str) -> Term:
 
 @lru_cache(1024)
 def read_term(text: str) -> Term | None:
-    """None for what can't be read back, such as a Python object or a set."""
+    """Parse a term as a trace shows it. Return None if it can't be read back, as for a Python object or a set."""
     try:
         node = parse_expression(text)
         return term_of(rewritten(node, _as_number) if "Infinity" in text or "NaN" in text else node)
@@ -52,8 +52,8 @@ def _as_number(node: Expression) -> Expression:
 
 
 def term_of(node: Expression) -> Term:
-    """Nothing in it is worked out: it is built as the compiler builds quoted code."""
-    core = _blank_mind()
+    """Build the term for an expression without evaluating any of it, as for quoted code."""
+    core = _empty_context()
     if (constant := constant_of(node, core.program.vocabulary)) is not None:
         return constant
     names = variables(node)
@@ -63,5 +63,5 @@ def term_of(node: Expression) -> Term:
 
 
 @cache
-def _blank_mind() -> Knowledge:
+def _empty_context() -> Knowledge:
     return Knowledge("", Program(Library(), Catalogue({}, {})), Scheduler(VirtualClock()), 0)

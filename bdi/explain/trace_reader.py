@@ -11,7 +11,7 @@ from typing import TextIO, TypeAlias
 from bdi.core.executor import logger
 from bdi.explain import version_1
 from bdi.explain.agent_view import origin_of
-from bdi.trace.fields import LATEST_TIME, fault_in, fault_in_header
+from bdi.trace.fields import MAX_TIME, fault_in, fault_in_header
 from bdi.trace.fields import TraceError as TraceError
 from bdi.trace.state_records import Data
 from bdi.trace.strict_json import decode_json
@@ -24,12 +24,13 @@ Warn: TypeAlias = Callable[[str], object]
 
 
 def read_trace(path: str | os.PathLike[str]) -> Iterator[Data]:
-    """The header, then each record. A trace that was cut off is read as far as it goes, with a warning."""
+    """Yield a trace's header, then each record. One that was cut off is read as far as it goes, with a warning."""
     for _, record in numbered_records(path):
         yield record
 
 
 def numbered_records(path: str | os.PathLike[str], warn: Warn = logger.warning) -> Numbered:
+    """Yield a trace file's header and each record, with its line number. Raise `TraceError` if it is bad."""
     try:
         # A character may have been cut in two with the last line. Any other line with such bytes is refused.
         with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
@@ -74,7 +75,7 @@ def _records_after_header(file: TextIO, path: str | os.PathLike[str], warn: Warn
 
 
 def began_at(first: Data) -> float:
-    """When a trace's times count from, given its first record."""
+    """Return the time at which a trace's run began, given its first record."""
     return float(first["began" if first["kind"] == "start" else "t"])
 
 
@@ -104,7 +105,7 @@ def _record(line: str) -> Data:
     record = _object(line)
     if record.get("kind") == "header":
         raise ValueError("a second trace starts here, and a file holds one")
-    has_time = type(record.get("t")) in (int, float) and abs(record["t"]) < LATEST_TIME
+    has_time = type(record.get("t")) in (int, float) and abs(record["t"]) < MAX_TIME
     if not has_time or not type(record.get("agent")) is type(record.get("kind")) is str:
         raise ValueError("it needs a number t, an agent and a kind")
     return record

@@ -1,4 +1,4 @@
-"""The scene of an agent in a trace. One pass keeps what is alive and the latest of what is over; no more."""
+"""A view of an agent in a trace. One pass keeps what is alive, and only the latest of what has ended."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from bdi.explain.agent_view import FAILURES_KEPT, AgentView, GoalHistory, StateC
 from bdi.explain.condition_probe import Probe, Unknown
 from bdi.explain.term_text import read_term
 from bdi.explain.trace_reader import Numbered, began_at, numbered_records
-from bdi.explain.traced_beliefs import BeliefLog, RecalledBeliefs
+from bdi.explain.traced_beliefs import BeliefLog, TracedBeliefs
 from bdi.model import Library, LoadError
 from bdi.model.errors import did_you_mean
 from bdi.stdlib import CATALOGUE
@@ -32,18 +32,17 @@ _MAX_MOMENTS = 4
 """Each earlier moment takes another pass over the trace."""
 
 
-def recall(path: str | os.PathLike[str], goal: Term, until: float, agent: str | None) -> list[TraceView]:
-    """A scene for each agent, or for the one named, with what bears on the goal."""
-    return _recall(path, goal, until, agent, numbered_records(path))
-
-
-def _recall(
+def read_views(
     path: str | os.PathLike[str], goal: Term, until: float, agent: str | None, records: Numbered
 ) -> list[TraceView]:
-    scenes: dict[str, TraceView] = {}
+    """Read the records up to the time `until`. Return a view of each agent, or of the one named.
+
+    Of the goals and failures that are over, the views keep more of those that match `goal`.
+    """
+    views: dict[str, TraceView] = {}
     programs = TracedPrograms(path)
     names: dict[str, None] = {}
-    may_be_goal, began, now = _sieve(goal), None, 0.0
+    may_be_goal, began, now = _text_filter(goal), None, 0.0
     next(records)
     for position, record in records:
         if began is None:
@@ -51,7 +50,7 @@ def _recall(
             until += origin_of(began) if until < began - 1e6 else 0
         if record["t"] > until:
             now = until
-            if any(view.traced is not None for view in scenes.values()):
+            if any(view.traced is not None for view in views.values()):
                 break
         else:
             now = record["t"]
@@ -60,27 +59,27 @@ def _recall(
         try:
             program = programs.take(record, position) if record["kind"] == "program" else None
             if agent in (None, name):
-                if name not in scenes:
-                    scenes[name] = TraceView(path, name, may_be_goal, began)
+                if name not in views:
+                    views[name] = TraceView(path, name, may_be_goal, began)
                 if program is not None:
-                    scenes[name].traced = program
+                    views[name].traced = program
                 elif record["t"] <= until:
-                    scenes[name].take(record, position)
+                    views[name].take(record, position)
         except SIGNS_OF_DAMAGE as error:
             raise damaged(f"{path}:{position}", error) from None
     if agent is not None and agent not in names:
         raise TraceError(f"{path} has no agent named {agent}{did_you_mean(agent, names)}")
 
-    def scene_of(name: str) -> TraceView | None:
-        if name in names and name not in scenes:
-            scenes[name] = _recall(path, goal, until, name, _read_again(path))[0]
-        return scenes.get(name)
+    def view_of(name: str) -> TraceView | None:
+        if name in names and name not in views:
+            views[name] = read_views(path, goal, until, name, _read_again(path))[0]
+        return views.get(name)
 
-    for view in scenes.values():
-        view.now, view.scene_of = now, scene_of
+    for view in views.values():
+        view.now, view.view_of = now, view_of
         # In a trace that is cut off in the middle of a cycle, the agent may not have looked for the goal's plans yet.
         view.is_settled = all(history.standing for history in view.alive.values() if may_be_goal(history.label))
-    found = [view for view in scenes.values() if view.traced is not None]
+    found = [view for view in views.values() if view.traced is not None]
     if not found:
         raise TraceError(f"{path} has no program in it: it was cut short, or the run ended before it began")
     return found
@@ -93,6 +92,8 @@ def _read_again(path: str | os.PathLike[str]) -> Numbered:
 
 
 class TracedProgram:
+    """A program as a trace has it: the parts of its library, as JSON values."""
+
     def __init__(self, record: Data, base: TracedProgram | None, place: str) -> None:
         self.parts: Data = changed({} if base is None else base.parts, record["changes"])
         self.is_revision = base is not None
@@ -101,6 +102,7 @@ class TracedProgram:
 
     @cached_property
     def program(self) -> Program:
+        """The compiled program. Raises `TraceError` if the parts are damaged."""
         try:
             return Program(Library.model_validate(self.parts), CATALOGUE, self.functions)
         except (LoadError, *SIGNS_OF_DAMAGE):
@@ -108,12 +110,14 @@ class TracedProgram:
 
 
 class TracedPrograms:
+    """The programs that a trace has given so far, by id."""
+
     def __init__(self, path: object) -> None:
         self._path = path
         self._by_id: dict[int, TracedProgram] = {}
 
     def take(self, record: Data, position: int) -> TracedProgram:
-        """The program that a `program` record gives, or refers to."""
+        """Return the program that a `program` record gives, or refers to."""
         place = f"{self._path}:{position}"
         if "changes" in record:
             self._by_id[record["id"]] = TracedProgram(record, self._by_id.get(record.get("base", -1)), place)
@@ -123,16 +127,20 @@ class TracedPrograms:
 
 
 class TraceView(AgentView):
-    def __init__(self, path: str | os.PathLike[str], name: str, sieve: Callable[[str], bool], began: float) -> None:
+    """An agent as it stands after the records that `take` has been given."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], name: str, may_be_goal: Callable[[str], bool], began: float
+    ) -> None:
         self.name, self.began, self.is_settled = name, began, True
         self.traced: TracedProgram | None = None
-        self.scene_of: Callable[[str], TraceView | None] = lambda _: None
-        """Another agent's, at the same moment."""
+        self.view_of: Callable[[str], TraceView | None] = lambda _: None
+        """Gives the view of another agent at the same moment."""
         self.alive: dict[int, GoalHistory] = {}
         self.position = 1
         """The line of the last record that it took."""
         self._path = path
-        self._may_be_goal = sieve
+        self._may_be_goal = may_be_goal
         self._beliefs = BeliefLog()
         self._by_label: dict[str, dict[int, GoalHistory]] = {}
         self._by_claim: dict[str, dict[int, GoalHistory]] = {}
@@ -148,6 +156,7 @@ class TraceView(AgentView):
         self._moments: dict[int, Probe] = {}
 
     def take(self, record: Data, position: int) -> None:
+        """Bring the view up to date with one of the agent's records, which is at the line `position`."""
         kind, self.position = record["kind"], position
         if kind == "goal":
             self._move(record, StateChange(record["t"], record["to"], record["reason"], position))
@@ -172,12 +181,14 @@ class TraceView(AgentView):
 
     @property
     def program(self) -> Program:  # type: ignore[override]
+        """The agent's latest program."""
         if self.traced is None:
             raise TraceError(f"{self._path} has no program for {self.name}: it was cut short")
         return self.traced.program
 
     @cached_property
     def probe(self) -> Probe:  # type: ignore[override]
+        """A probe with the agent's latest beliefs."""
         return self._probe(self._beliefs, self.now)
 
     def term(self, text: str) -> Term | None:
@@ -198,8 +209,8 @@ class TraceView(AgentView):
             self._moments[position] = self._probe(beliefs, now)
         return self._moments.get(position)
 
-    def stories(self, pattern: Term) -> Iterator[GoalHistory]:
-        may_match = _sieve(pattern)
+    def histories(self, pattern: Term) -> Iterator[GoalHistory]:
+        may_match = _text_filter(pattern)
         for history in (*self.alive.values(), *reversed(self._ended), *reversed(self._other_ended)):
             if may_match(history.label) and self.is_match(pattern, history.label):
                 yield history
@@ -226,10 +237,10 @@ class TraceView(AgentView):
         return sorted([*self._failures, *self._other_failures], key=itemgetter("position"))
 
     def undertaken(self, partner: str, identity: str) -> tuple[TraceView, Data] | None:
-        view = self.scene_of(partner)
-        for intention in () if view is None else view._intentions.values():
-            if view is not None and intention.get("undertaken", {}).get("id") == identity:
-                return view, intention
+        if (view := self.view_of(partner)) is not None:
+            for intention in view._intentions.values():
+                if intention.get("undertaken", {}).get("id") == identity:
+                    return view, intention
         return None
 
     def _move(self, record: Data, move: StateChange) -> None:
@@ -258,11 +269,11 @@ class TraceView(AgentView):
         for claim in history.standing.get("holds", ()):
             _remove(self._by_claim, claim, history)
 
-    def _probe(self, log: BeliefLog, now: float, beliefs: RecalledBeliefs | None = None) -> Probe:
+    def _probe(self, log: BeliefLog, now: float, beliefs: TracedBeliefs | None = None) -> Probe:
         program = self.program
         names = {key.rpartition("/")[0] for key in program.vocabulary.host_functions}
         functions = {name: partial(_not_recorded, name) for name in names}
-        beliefs = RecalledBeliefs(log) if beliefs is None else beliefs
+        beliefs = TracedBeliefs(log) if beliefs is None else beliefs
         return Probe(self.name, program, beliefs, list(log.by_predicate), now, functions)
 
 
@@ -281,8 +292,8 @@ def _not_recorded(name: str, *_: Term) -> NoReturn:
     raise Unknown(f"calls the Python function {name}, which a trace does not record")
 
 
-def _sieve(goal: Term) -> Callable[[str], bool]:
-    """A quick test that passes the text of every goal that matches. Parsing each would take far longer."""
+def _text_filter(goal: Term) -> Callable[[str], bool]:
+    """Return a quick test that passes the text of every goal that matches. Parsing each would take far longer."""
     name, args, _ = literal_parts(goal)
     parts = [re.escape(_unquoted(safely_shown(arg))) if is_ground(arg) else ".*" for arg in args]
     start = re.escape(_unquoted(show_literal(name, ())))
@@ -293,5 +304,5 @@ def _sieve(goal: Term) -> Callable[[str], bool]:
 
 
 def _unquoted(text: str) -> str:
-    """An atom matches the string with the same text."""
+    """Remove quotes, since an atom matches the string with the same text."""
     return text.replace('"', "").replace("'", "")

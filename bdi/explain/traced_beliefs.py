@@ -17,17 +17,18 @@ from bdi.trace.state_records import Data
 
 
 class BeliefEntry(NamedTuple):
-    """Queries meet the beliefs of a predicate from the highest `rank` down."""
+    """A belief's annotations and its rank. Queries meet a predicate's beliefs from the highest rank down."""
 
     rank: int
     annotations: str
 
     def text(self, belief: str) -> str:
+        """Return the belief's text with these annotations."""
         return belief + self.annotations
 
 
-class Change(NamedTuple):
-    """`belief` is without its annotations. An entry is None while it is not believed."""
+class BeliefChange(NamedTuple):
+    """A belief's entry before and after a record, with None for not believed. `belief` has no annotations."""
 
     key: str
     belief: str
@@ -36,13 +37,14 @@ class Change(NamedTuple):
 
 
 class BeliefLog:
-    """What is believed so far, as text."""
+    """What an agent believes after the records so far, as text."""
 
     def __init__(self) -> None:
         self.by_predicate: dict[str, dict[str, BeliefEntry]] = {}
         self._changes = 0
 
-    def take(self, record: Data) -> Change | None:
+    def take(self, record: Data) -> BeliefChange | None:
+        """Apply a record, and return the change if it is a `belief` record."""
         if record["kind"] == "belief":
             return self._change(record)
         if record["kind"] == "start":  # perhaps of a new agent with the name of one that was killed
@@ -50,6 +52,7 @@ class BeliefLog:
         return None
 
     def put(self, key: str, belief: str, entry: BeliefEntry | None) -> None:
+        """Set a belief's entry, or with None remove the belief."""
         beliefs = self.by_predicate.setdefault(key, {})
         if entry is not None:
             beliefs[belief] = entry
@@ -58,7 +61,7 @@ class BeliefLog:
         if not beliefs:
             del self.by_predicate[key]
 
-    def _change(self, record: Data) -> Change:
+    def _change(self, record: Data) -> BeliefChange:
         key, belief, annotations = record["predicate"], record["fact"], record["annotations"]
         if not type(key) is type(belief) is type(annotations or "") is str:
             raise TypeError("a belief's parts are text")
@@ -67,11 +70,11 @@ class BeliefLog:
         rank = before.rank if before else -self._changes if record.get("goes_last") else self._changes
         after = None if annotations is None else BeliefEntry(rank, annotations)
         self.put(key, belief, after)
-        return Change(key, belief, before, after)
+        return BeliefChange(key, belief, before, after)
 
 
-class RecalledBeliefs(BeliefBase):
-    """A predicate's beliefs are parsed when a condition first asks for them."""
+class TracedBeliefs(BeliefBase):
+    """A belief base over a log. A predicate's beliefs are parsed when a condition first asks for them."""
 
     def __init__(self, log: BeliefLog) -> None:
         super().__init__()
@@ -87,8 +90,8 @@ class RecalledBeliefs(BeliefBase):
             self._insert(relation, belief, entry.rank, args, annots)
         return relation
 
-    def note(self, change: Change) -> None:
-        """The log has changed since it was read. Call `catch_up` before the next condition is tried."""
+    def note(self, change: BeliefChange) -> None:
+        """Note a change that the log has taken. Call `catch_up` before the next condition is tried."""
         if change.key in self:
             stale = self._stale.setdefault(change.key, {})
             if change.before is None:  # so that new beliefs stand in the order in which they came
@@ -96,12 +99,13 @@ class RecalledBeliefs(BeliefBase):
             stale[change.belief] = None
 
     def catch_up(self) -> None:
+        """Apply the noted changes to the predicates that have been parsed."""
         stale, self._stale = self._stale, {}
         try:
             for key, beliefs in stale.items():
                 for belief in beliefs:
                     self._restate(self[key], belief, self._log.by_predicate.get(key, {}).get(belief))
-        except Unknown:  # this is for whoever asks for that predicate to hear
+        except Unknown:  # forget all, so that it is raised again for whoever asks for that predicate
             self.clear()
             self._facts, self.indexes = {}, Indexes(self)
 

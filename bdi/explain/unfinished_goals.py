@@ -1,4 +1,4 @@
-"""What an agent still wants when nothing more can happen, and what each of those goals waits for."""
+"""Reports for the end of a run: the goals that are unfinished, or why nothing happened."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ MAX_EXPLAINED = 20
 
 
 def why_nothing_happened(cores: Sequence[Reasoner]) -> Iterator[tuple[str, str]]:
-    """Agents' names, each with a remark, if no plan has run or no declared goal has been created."""
+    """Yield agents' names, each with a remark, if no plan has run or no declared goal has been created."""
     if any(core.engine and core.engine.history for core in cores):
         return
     did_any_plan_run = any(core._last_id for core in cores)
@@ -22,25 +22,25 @@ def why_nothing_happened(cores: Sequence[Reasoner]) -> Iterator[tuple[str, str]]
 
 
 def unfinished(core: Reasoner) -> Iterator[str]:
-    """An account of each goal, in one line or several. After the first few, each is only named."""
+    """Yield an explanation of each unfinished goal. After the first few, each is only named."""
     goals = core.engine.goals() if core.engine else []
     intentions = [intention for intention in core.intentions.values() if intention.owner is intention.parent is None]
     if not goals and not intentions:
         return
     from bdi.explain.goal_status import GoalStatus
     from bdi.explain.live_view import LiveView
+    from bdi.trace.state_records import outermost_name
 
     view = LiveView(core)
     for number, goal in enumerate(goals):
         if number < MAX_EXPLAINED:
-            yield "\n  ".join(GoalStatus(view, follows=False).managed(view.story_of(goal)))
+            yield "\n  ".join(GoalStatus(view, follows=False).managed(view.history_of(goal)))
         else:
             yield f"{goal.label} is {goal.state}."
     for number, intention in enumerate(intentions, len(goals)):
         data = view.intention(intention)
-        stack = data["stack"]
-        name = stack[-1]["event"].replace("+!", "") + stack[-1]["goal"] if stack else "a handler"
+        name = outermost_name(data["stack"])
         if number < MAX_EXPLAINED:
-            yield "\n  ".join(GoalStatus(view, follows=False).plain(name, max(0, len(stack) - 1), data))
+            yield "\n  ".join(GoalStatus(view, follows=False).plain(name, data))
         else:
             yield f"{name} is unfinished."

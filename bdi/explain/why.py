@@ -1,8 +1,8 @@
-"""Why a live agent's goal is as it is. Nothing here changes the agent."""
+"""Answers "why?" for a live agent, without changing it."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from bdi.core.executor import logger
 from bdi.core.failure import Failure
@@ -19,44 +19,51 @@ from bdi.terms.literals import literal
 from bdi.terms.term import Terms
 from bdi.trace.state_records import safely_shown
 
+if TYPE_CHECKING:
+    from bdi.lifecycle.goals import LiveGoal
+
 _MAX_LOOK_UPS_UNASKED = 10_000
 _MAX_FACTS_UNASKED = 500
 
 
 def why(core: Reasoner, text: str) -> str:
-    """Raises ValueError if the text is not a goal, or is none that the program has."""
+    """Explain the goals that match the text. Raise ValueError if it is no goal, or none that the program has."""
     view, goal = LiveView(core), read_goal(text)
     if not knows(view, goal):
         raise no_such_goal(core.name, goal, known_goals(view))
     return "\n".join(answer(view, goal))
 
 
-def why_adopted(core: Reasoner, name: str, args: Terms, state: str, pursuit: Any, failure: Failure | None) -> str:
-    """`pursuit` is the managed goal, or the plain goal's intention, or None if it has not been posted."""
+def why_adopted(
+    core: Reasoner, name: str, args: Terms, state: str, posted: LiveGoal | Intention | None, failure: Failure | None
+) -> str:
+    """Explain a goal that the host adopted.
+
+    `posted` is its managed goal or its intention, or None before it has one.
+    """
     view, label = LiveView(core), brief(safely_shown(literal(name, args)))
-    accounts = GoalStatus(view)
-    if pursuit is not None and not isinstance(pursuit, Intention):
-        return "\n".join(accounts.managed(view.story_of(pursuit)))
+    status = GoalStatus(view)
+    if posted is not None and not isinstance(posted, Intention):
+        return "\n".join(status.managed(view.history_of(posted)))
     if failure is not None:
         recent = ({"t": t, **view.records.failure(f, top)} for t, _, top, f in core.recent_failures if f is failure)
         data = next(recent, None) or view.records.failure(failure)
         return "\n".join(plain_failure_lines(view, label, max(0, len(data.get("stack", ())) - 1), data))
-    if pursuit is not None and not pursuit.has_ended:
-        intention = view.intention(pursuit)
-        return "\n".join(accounts.plain(label, max(0, len(intention["stack"]) - 1), intention))
+    if posted is not None and not posted.has_ended:
+        return "\n".join(status.plain(label, view.intention(posted)))
     if state == "new":
         return f"{label} is new: the agent has not run since it was adopted."
     return f"{label} was {state}: {'its plan ended well' if state == 'achieved' else 'its plan was stopped'}."
 
 
 def causes(core: Reasoner, failure: Failure) -> list[str]:
-    """What the conditions behind a failure lack, or what kept a goal past its deadline, as it is being reported."""
+    """Explain a failure that is being reported: what its conditions lack, or what kept a goal past its deadline."""
     if failure.error not in (*ERRORS_OF_CONDITIONS, "expired"):
         return []
     try:
         view = LiveView(core)
         # Nobody has asked, and the agent is in the middle of a cycle.
-        view.probe.most_look_ups, view.probe.most_facts = _MAX_LOOK_UPS_UNASKED, _MAX_FACTS_UNASKED
+        view.probe.max_look_ups, view.probe.max_facts = _MAX_LOOK_UPS_UNASKED, _MAX_FACTS_UNASKED
         if failure.error == "expired":
             history = view.just_expired(failure.goal_id)
             return [] if history is None else ending_lines(view, history)[1:]

@@ -1,4 +1,4 @@
-"""The fields that readers rely on in each kind of record, and what is said when a trace has something else."""
+"""Checks the fields of a trace's records, and words the errors for damaged ones."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _FIELDS: dict[str, dict[str, tuple[type, ...]]] = {
 }
 _WANTED = {int: "a whole number", float: "a number", str: "text", dict: "an object", list: "a list"}
 _STATES = frozenset(State)
-LATEST_TIME = 1e300
+MAX_TIME = 1e300
 SIGNS_OF_DAMAGE = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, AssertionError, RecursionError)
 """What reading the parts of a record raises, if they are not as a writer makes them."""
 
@@ -38,6 +38,7 @@ class TraceError(ValueError):
 
 
 def fault_in(record: Data) -> str | None:
+    """Say what is wrong with the fields that readers rely on in a record, or return None."""
     kind = record["kind"]
     for name, types in _FIELDS.get(kind, {}).items():
         if type(record.get(name)) not in types:
@@ -46,13 +47,13 @@ def fault_in(record: Data) -> str | None:
         return "a record's 'intention' must be a whole number"
     if kind == "goal" and record["to"] not in _STATES:
         return f"{record['to'][:40]!r} is not a state of a goal"
-    if kind == "start" and not abs(record["began"]) < LATEST_TIME:
+    if kind == "start" and not abs(record["began"]) < MAX_TIME:
         return "a record's 'began' must be a time"
     return None
 
 
 def fault_in_header(header: Data) -> str | None:
-    """For what `bdi run` puts there. A writer's other keywords may be anything."""
+    """Say what is wrong with the fields that `bdi run` puts in a header, or return None."""
     for name in ("files", "set", "believe") if "files" in header and "believe" in header else ():
         if type(header.get(name)) is not list or any(type(item) is not str for item in header[name]):
             return f"the header's {name!r} must be a list of texts"
@@ -62,6 +63,7 @@ def fault_in_header(header: Data) -> str | None:
 
 
 def damaged(place: str, error: Exception) -> TraceError:
+    """Return the `TraceError` for an error that reading the record at `place` raised."""
     if isinstance(error, TraceError):
         return error
     cause = f"a record lacks {error}" if isinstance(error, KeyError) else "a field has a value of the wrong kind"
@@ -70,6 +72,7 @@ def damaged(place: str, error: Exception) -> TraceError:
 
 @contextmanager
 def damage_reported(place: str) -> Iterator[None]:
+    """Within the block, turn the errors that a damaged record causes into `TraceError`."""
     try:
         yield
     except SIGNS_OF_DAMAGE as error:

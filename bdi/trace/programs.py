@@ -16,8 +16,8 @@ from bdi.trace.state_records import Data
 Parts: TypeAlias = dict[str, Sequence[BaseModel]]
 
 
-class Version(NamedTuple):
-    """A program as it was last written."""
+class ProgramVersion(NamedTuple):
+    """A program as it was last written to a trace."""
 
     id: int
     parts: Parts
@@ -25,13 +25,14 @@ class Version(NamedTuple):
 
 
 def parts_of(program: Program) -> Parts:
-    """Facts are left out, because each has a `belief` record. Rules are as they stand, with any that were added."""
+    """Return the parts of a program's library, with its rules as they stand. Facts have `belief` records instead."""
     parts: Parts = dict(program.library)
     clauses = [clause for key in sorted(program.vocabulary.derived) for clause in program.clauses_of(key)]
     return parts | {"beliefs": [rule for _, rule in clauses if rule is not None]}
 
 
 def changes_between(before: Parts, after: Parts) -> Data:
+    """Return the splice for each part that differs."""
     changes = {}
     for part, new in after.items():
         if (old := before.get(part, ())) is new:
@@ -45,7 +46,7 @@ def changes_between(before: Parts, after: Parts) -> Data:
 
 
 def changed(parts: Data, changes: Data) -> Data:
-    """The parts of a library, as JSON values, with the changes made."""
+    """Apply splices to the parts of a library, which are JSON values, and return the new parts."""
     result = dict(parts)
     for part, change in changes.items():
         old = parts.get(part, [])

@@ -30,6 +30,7 @@ _INNERMOST_GOALS = 12
 
 
 def safely_shown(term: Term) -> str:
+    """Return a term's text, or "..." if it can't be shown."""
     try:
         return show(term)
     except Exception:  # nested too deeply, or a host's object whose str() raises
@@ -37,28 +38,30 @@ def safely_shown(term: Term) -> str:
 
 
 def label_text(label: Label) -> str:
+    """Return the text of a goal's label, without its arguments if they can't be shown."""
     try:
         return str(label)
     except Exception:
         return f"{label.prefix}{label.name}(...)"
 
 
-class Records:
-    """`shown` turns a term into text. Of a stack, only the innermost `most_frames` are looked at."""
+class StateRecords:
+    """Makes records of one agent's state. `shown` turns a term into text, and `max_frames` bounds a stack."""
 
-    def __init__(self, core: Reasoner, most_frames: int, shown: Callable[[Term], str] = safely_shown) -> None:
+    def __init__(self, core: Reasoner, max_frames: int, shown: Callable[[Term], str] = safely_shown) -> None:
         self._core = core
-        self._most_frames = most_frames
+        self._max_frames = max_frames
         self._shown = shown
 
     def reason(self, reason: Reason) -> Data:
+        """Return the record of a reason, with any failure in full."""
         data, failure = reason.as_data(), reason.details.get("failure")
         if isinstance(failure, Failure):
             data["failure"] = self.failure(failure)
         return data
 
     def failure(self, failure: Failure, frame: Frame | None = None) -> Data:
-        """With the frame that failed, it also says which goals the failure climbed through, and where it stopped."""
+        """Return the record of a failure. With the frame that failed, it includes the stack."""
         data: Data = {"error": failure.error, "message": failure.message, "file": failure.file, "line": failure.line}
         if failure.code is not None:
             data["code"] = self._shown(failure.code)
@@ -75,7 +78,7 @@ class Records:
         return data
 
     def standing(self, goal: LiveGoal) -> Data:
-        """What is true of a managed goal beside its state."""
+        """Return what is true of a managed goal beside its state: its times, priority, claims and plan."""
         data: Data = {}
         if math.isfinite(goal.deadline):
             data["deadline"] = goal.deadline
@@ -97,6 +100,7 @@ class Records:
         return data
 
     def intention(self, intention: Intention) -> Data:
+        """Return the record of an intention: its stack, and what it is doing or waiting for."""
         core, wait = self._core, intention.wait
         child = getattr(wait, "child", None)
         # While it waits for a managed goal, the call of that goal is on top.
@@ -132,8 +136,7 @@ class Records:
             intention = intention.parent
         if intention.owner is not None:
             return label_text(intention.owner.goal.label)
-        stack = self._stack(intention.frame)
-        return level_name(stack[-1]) if stack else "a handler"
+        return outermost_name(self._stack(intention.frame))
 
     def _run(self, run: Run) -> Data:
         plan = run.option.plan
@@ -152,7 +155,7 @@ class Records:
         return data
 
     def _handlers(self, waiter: Run | Intention) -> Data:
-        """The first of the handlers that hold it up."""
+        """Describe the first of the handlers that a run or an intention waits for."""
         engine = self._core.engine
         for handler in engine.handlers.awaited.get(waiter, ()) if engine else ():
             named = {"clause": handler.clause, "goal": str(handler.label), "file": handler.file, "line": handler.line}
@@ -164,10 +167,13 @@ class Records:
         return {name: self._shown(value) for name, value in zip(names, values, strict=False)}
 
     def _stack(self, top: Frame) -> list[Data]:
-        """Innermost first: the events that plans answer. Past the first few, only the outermost call of each goal."""
+        """Return the events that a stack's plans answer, innermost first.
+
+        Past the first few, each goal appears once.
+        """
         calls: list[tuple[frames.EventKind, Frame, frames.Site | None]] = []
         site, is_finished, last_unfinished = None, False, 0
-        for frame in islice(frames.stack_of_plans(top), self._most_frames):
+        for frame in islice(frames.stack_of_plans(top), self._max_frames):
             if (event := frames.event_of(frame)) is not None:
                 last_unfinished = last_unfinished if is_finished else len(calls)
                 calls.append((event, frame, site))
@@ -199,12 +205,18 @@ def level_name(level: Data) -> str:
     return str(level["event"].removeprefix("+!") + level["goal"])
 
 
+def outermost_name(stack: list[Data]) -> str:
+    """Return the name of a stack's outermost goal or event. Only a handler's intention has an empty stack."""
+    return level_name(stack[-1]) if stack else "a handler"
+
+
 def is_declined(failure: Data) -> bool:
     """Tell whether this is the failure of finding no failure plan that applies."""
     return failure["error"] == "no_applicable" and any(each["event"] in ("-!", "-?") for each in failure["stack"][:1])
 
 
 def claims_of(goal: LiveGoal) -> list[str]:
+    """Return the text of each claim that a goal and its running plan make."""
     from bdi.lifecycle.claims import label_of
 
     wants = goal.aims + (goal.run.option.wants if goal.run is not None and goal.is_running else ())

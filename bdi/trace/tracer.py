@@ -20,8 +20,8 @@ from bdi.lifecycle.cycle import Reasoner
 from bdi.lifecycle.states import LIVE, State
 from bdi.terms.literals import SELF, literal
 from bdi.terms.term import Terms
-from bdi.trace.programs import Version
-from bdi.trace.state_records import Data, Records, label_text, safely_shown
+from bdi.trace.programs import ProgramVersion
+from bdi.trace.state_records import Data, StateRecords, label_text, safely_shown
 from bdi.trace.strict_json import encode_json
 
 if TYPE_CHECKING:
@@ -44,8 +44,8 @@ class Tracer:
         self.writer = writer
         self._core = core
         self._name = encode_basestring(core.name)
-        self._records = Records(core, _MAX_FRAMES)
-        self._program: Version | None = None
+        self._records = StateRecords(core, _MAX_FRAMES)
+        self._program: ProgramVersion | None = None
         self._names: dict[LiveGoal, str] = {}
         self._last_reasons: dict[str, tuple[Reason, str]] = {}
         self._changed_goals: dict[LiveGoal, None] = {}

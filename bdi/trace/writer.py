@@ -14,7 +14,7 @@ from bdi.compiler.program import Program
 from bdi.core.events import Event
 from bdi.core.executor import logger
 from bdi.lifecycle.cycle import Reasoner
-from bdi.trace.programs import Version, changes_between, parts_of
+from bdi.trace.programs import ProgramVersion, changes_between, parts_of
 from bdi.trace.state_records import Data
 from bdi.trace.strict_json import encode_json
 from bdi.trace.tracer import Tracer
@@ -24,6 +24,7 @@ _RENAMED = {"previous": "from", "state": "to"}
 
 
 def record_of(event: Event) -> Data:
+    """Return an event as a record of a trace."""
     fields = {_RENAMED.get(name, name): getattr(event, name) for name in event.__dataclass_fields__ if name != "kind"}
     return {"t": 0, "agent": "", "kind": event.kind} | fields | {"t": float(event.t)}
 
@@ -48,7 +49,10 @@ def trace_file(
 
 
 class TraceWriter:
-    """Subscribe one to an agent or a system, and `close` it when the run is over. Keywords go into the header."""
+    """Writes a trace to a text file. Subscribe it to an agent or a system, and `close` it when the run is over.
+
+    Keywords go into the header.
+    """
 
     def __init__(self, file: TextIO, **header: Any) -> None:
         self.error: Exception | None = None
@@ -56,8 +60,8 @@ class TraceWriter:
         self._file = file
         self.is_open = True
         self._tracers: list[Tracer] = []
-        self._most_tracers = 16
-        self._shared_programs: dict[Program, Version] = {}
+        self._max_tracers = 16
+        self._shared_programs: dict[Program, ProgramVersion] = {}
         self._program_ids = count()
         self.write({"kind": "header", "version": FORMAT_VERSION, **header})
 
@@ -76,12 +80,12 @@ class TraceWriter:
         if core.tracer is not None:
             raise ValueError(f"{core.name} is being traced already")
         self._tracers.append(Tracer(self, core))
-        if len(self._tracers) > self._most_tracers:  # so that agents that were killed are not kept for ever
+        if len(self._tracers) > self._max_tracers:  # so that agents that were killed are not kept for ever
             for tracer in self._tracers:
                 if not tracer.is_alive:
                     tracer.finish()
             self._tracers = [tracer for tracer in self._tracers if tracer.is_alive]
-            self._most_tracers = 2 * len(self._tracers) + 16
+            self._max_tracers = 2 * len(self._tracers) + 16
 
     def close(self) -> None:
         """Write how the agents stand, and stop following them. The file is flushed, and left open."""
@@ -91,9 +95,11 @@ class TraceWriter:
         self._tracers, self.is_open = [], False
 
     def write(self, record: Data) -> None:
+        """Write one record."""
         self.write_line(encode_json(record) + "\n")
 
     def write_line(self, line: str) -> None:
+        """Write a record that is JSON already, with its line end."""
         try:
             if self.is_open:
                 self._file.write(line)
@@ -103,6 +109,7 @@ class TraceWriter:
             self.give_up(error)
 
     def flush(self) -> None:
+        """Flush the file."""
         with self.guard():
             if self.is_open:
                 self._file.flush()
@@ -115,8 +122,11 @@ class TraceWriter:
         except Exception as error:
             self.give_up(error)
 
-    def program_record(self, program: Program, last: Version | None) -> tuple[Data | None, Version]:
-        """A program is written once, however many agents have it. One that an agent changes is written as changes."""
+    def program_record(self, program: Program, last: ProgramVersion | None) -> tuple[Data | None, ProgramVersion]:
+        """Return the `program` record for an agent whose last was `last`, or None, and the program's version.
+
+        A program is written once, however many agents have it. One that an agent changes is written as changes.
+        """
         if program in self._shared_programs:
             version = self._shared_programs[program]
             return None if version is last else {"id": version.id}, version
@@ -124,13 +134,14 @@ class TraceWriter:
         changes = changes_between({} if last is None else last.parts, parts)
         if last is not None and not changes and functions == last.functions:
             return None, last
-        version = Version(next(self._program_ids), parts, functions)
+        version = ProgramVersion(next(self._program_ids), parts, functions)
         if not isinstance(program, OwnProgram):
             self._shared_programs[program] = version
         base = {} if last is None else {"base": last.id}
         return {"id": version.id, **base, "functions": sorted(functions), "changes": changes}, version
 
     def give_up(self, error: Exception) -> None:
+        """Stop the trace because of an error, and log it. The agents go on."""
         if self.is_open:
             self.error, self.is_open = error, False
             logger.error("the trace stops here: %s", error)

@@ -9,7 +9,9 @@ from bdi.trace.state_records import Data
 from bdi.viewer.tables import NEVER, Table, Tables
 
 
-class Contests:
+class ConflictHistory:
+    """Fills the tables of holds, waits and arrows for one agent."""
+
     def __init__(self, tables: Tables, lane_named: Callable[[str], int | None]) -> None:
         self._tables = tables
         self._lane_named = lane_named
@@ -19,6 +21,7 @@ class Contests:
         """For each goal, those from which it has an arrow for its present wait."""
 
     def moved(self, lane: int, state: str, reason: Data) -> None:
+        """Update a goal's claims and arrows for a change of its state."""
         if state != "active":
             self._holds.keep_only(lane, ())
         self._waits.keep_only(lane, ())
@@ -32,6 +35,7 @@ class Contests:
             self._arrow(rival, lane, ["deadlock"], displaces=True)
 
     def stands(self, lane: int, standing: Data) -> None:
+        """Update the claims that a goal holds, from its `standing` record."""
         self._holds.keep_only(lane, standing.get("holds", ()))
 
     def _blocked(self, lane: int, blockers: list[Data]) -> None:
@@ -65,11 +69,13 @@ class _Claims:
         self._open: dict[int, dict[str, int]] = {}
 
     def add(self, lane: int, claims: Iterable[str]) -> None:
+        """Start a row for each of the claims that the lane does not have yet."""
         for claim in claims:
             if claim not in (rows := self._open.setdefault(lane, {})):
                 rows[claim] = self._table.add(lane, self._tables.texts[claim], self._tables.step, NEVER)
 
     def keep_only(self, lane: int, claims: Iterable[str]) -> None:
+        """End the lane's rows for other claims, and start those that it lacks."""
         if rows := self._open.get(lane):
             for claim in rows.keys() - set(claims):
                 self._table.set(rows.pop(claim), "end", self._tables.step)

@@ -5,34 +5,29 @@ from __future__ import annotations
 from bdi.explain.agent_view import GoalHistory
 from bdi.explain.condition_text import brief
 from bdi.explain.sentences import MAX_LISTED, failure_phrase, listed, reason_phrase, urgency_phrase
-from bdi.explain.why_timeline import Commentator
+from bdi.explain.why_timeline import OUTCOMES, TimelineView
 from bdi.trace.state_records import Data, is_declined, level_name
-from bdi.viewer.conflict_history import Contests
+from bdi.viewer.conflict_history import ConflictHistory
 from bdi.viewer.tables import NONE, STATE, Tables
 
 _MAX_ENDED_LOOKED_AT = 20
 _MAX_POSTS_KEPT = 100_000
-_ENDINGS = {
-    "achieved": ("ended", "it ended well"),
-    "failed": ("failed", "it failed"),
-    "dropped": ("dropped", "it was dropped"),
-}
 
 
 class Lanes:
-    """Goals with one text share a lane, unless they are alive at once."""
+    """Fills the tables for one agent's goals. Goals with the same text share a lane, unless they are alive at once."""
 
-    def __init__(self, tables: Tables, view: Commentator) -> None:
+    def __init__(self, tables: Tables, view: TimelineView) -> None:
         self.view = view
         self.agent = tables.agents[view.name]
         self._tables = tables
-        self._contests = Contests(tables, self._lane_named)
+        self._conflicts = ConflictHistory(tables, self._lane_named)
         self._free: dict[str, list[int]] = {}
         self._managed: set[str] = set()
         self._waiting: set[int] = set()
         self._goals: dict[int, int] = {}
-        self._intentions: dict[int, _Pursuit] = {}
-        self._last_failure: tuple[_Pursuit, int, Data] | None = None
+        self._intentions: dict[int, _IntentionLane] = {}
+        self._last_failure: tuple[_IntentionLane, int, Data] | None = None
         """The plain goal that failed last, its level on the stack, and the record."""
         self._posts_of_managed: dict[int, Data] = {}
         self._posts: dict[int, Data] = {}
@@ -44,10 +39,11 @@ class Lanes:
 
     @property
     def alive(self) -> int:
+        """How many goals and intentions have a lane now."""
         return len(self._goals) + len(self._intentions)
 
     def take_move(self, record: Data, position: int) -> None:
-        """For a `goal` or a `decision`."""
+        """Add a `goal` or a `decision` record to its goal's lane."""
         identity, reason, history = record["id"], record["reason"], self.view.alive.get(record["id"])
         self.view.take(record, position)
         history = history or self.view.history(identity)
@@ -65,7 +61,7 @@ class Lanes:
                 "urgent" if reason["kind"] == "turned_urgent" else "decision", self.agent, _phrase(reason), lane
             )
         if reason["kind"] != "turned_urgent" or record["kind"] == "goal":
-            self._contests.moved(lane, history.state, reason)
+            self._conflicts.moved(lane, history.state, reason)
         if (post := self._posts_of_managed.pop(identity, None)) is not None:
             self._link(post, lane)
         if reason["kind"] == "subgoal" and (parent := self._lane_named(reason["of"])) is not None:
@@ -81,6 +77,7 @@ class Lanes:
                 del self._ended[next(iter(self._ended))]
 
     def take_standing(self, record: Data, position: int) -> None:
+        """Add a `standing` record to its goal's lane."""
         self.view.take(record, position)
         if (lane := self._goals.get(record["id"])) is not None:
             tables = self._tables
@@ -93,7 +90,7 @@ class Lanes:
                     tables.add_step("move", self.agent, f"plan {record['run']['plan']['name']}", lane, STATE["active"])
             elif tables.times[-1] != tables.now:  # such as from one sleep to the next
                 tables.add_step("progress", self.agent, _doing(record.get("run", {}).get("intention", {})), lane)
-            self._contests.stands(lane, record)
+            self._conflicts.stands(lane, record)
             self._reported_goals[record["id"]] = None
 
     def take_post(self, record: Data) -> None:
@@ -110,22 +107,25 @@ class Lanes:
             self._posts_of_managed[record["id"]] = record
 
     def take_intention(self, record: Data, position: int) -> None:
+        """Add an `intention` record to the lane of its outermost goal, starting or ending that lane."""
         self.view.take(record, position)
-        identity, pursuit = record["id"], self._intentions.get(record["id"])
+        identity, entry = record["id"], self._intentions.get(record["id"])
         if record["status"] == "ended":
-            if pursuit is not None:
-                self._end(pursuit, *_ENDINGS.get(record.get("outcome", ""), ("ended", "its intention is over")))
-                self._answer_for_pursuit(pursuit, self.view.of_intention(pursuit.name, record), pursuit.record)
+            if entry is not None:
+                outcome = record.get("outcome")
+                state = outcome if outcome in ("failed", "dropped") else "ended"
+                self._end(entry, state, OUTCOMES[outcome] if outcome else "its intention is over")
+                self._answer_for_intention(entry, self.view.of_intention(entry.name, record), entry.record)
             return
         if not record["stack"]:  # it only waits for a managed goal, which has a lane
             return
         name = level_name(record["stack"][-1])
-        if pursuit is None:
-            pursuit = self._intentions[identity] = self._begin(identity, name)
+        if entry is None:
+            entry = self._intentions[identity] = self._begin(identity, name)
         state = "suspended" if record["status"] in ("suspended", "paused", "held", "shut_out") else "active"
-        self._rename(pursuit, name)
-        pursuit.record = record
-        self._tables.add_step("move", self.agent, _doing(record), pursuit.lane, STATE[state])
+        self._rename(entry, name)
+        entry.record = record
+        self._tables.add_step("move", self.agent, _doing(record), entry.lane, STATE[state])
         self._reported_intentions[identity] = None
 
     def take_failure(self, record: Data, position: int) -> None:
@@ -135,41 +135,44 @@ class Lanes:
         stack, identity = record["stack"], record.get("intention", NONE)
         level = next((at for at, each in enumerate(stack) if each.get("has_failure_plan")), len(stack) - 1)
         is_outermost = bool(stack) and (level == len(stack) - 1 or "continues_outermost" in stack[level])
-        pursuit = self._intentions.get(identity) if is_outermost else None
+        entry = self._intentions.get(identity) if is_outermost else None
         name = level_name(stack[level]) if stack else ""
         failure, sequel = record, None
         if is_declined(record) and self._last_failure and self._last_failure[2].get("intention", NONE) == identity:
             failed, failed_level, failure = self._last_failure
             sequel = record
-            self._answer_for_pursuit(failed, self.view.of_failure(failed.name, failed_level, failure, sequel), failure)
+            self._answer_for_intention(
+                failed, self.view.of_failure(failed.name, failed_level, failure, sequel), failure
+            )
             level = len(failure["stack"]) - 1
         # A failure plan that fails passes on a failure that has its lane already.
-        if pursuit is None and (not name or name in self._managed or name.startswith("-!")):
+        if entry is None and (not stack or name in self._managed or stack[level]["event"] == "-!"):
             self._tables.add_step("step_failed", self.agent, failure_phrase(record))
             return
-        pursuit = pursuit or self._begin(identity if is_outermost else NONE, name)
-        self._rename(pursuit, name)
-        self._last_failure = pursuit, level, failure
-        self._end(pursuit, "failed", failure_phrase(failure))
-        self._answer_for_pursuit(pursuit, self.view.of_failure(name, level, failure, sequel), failure)
+        entry = entry or self._begin(identity if is_outermost else NONE, name)
+        self._rename(entry, name)
+        self._last_failure = entry, level, failure
+        self._end(entry, "failed", failure_phrase(failure))
+        self._answer_for_intention(entry, self.view.of_failure(name, level, failure, sequel), failure)
 
     def answer_for_reported(self) -> None:
-        """Call it when all of an agent's report is in, as each answer may draw on the others."""
+        """Explain the goals in the agent's latest report. Call it once all is in, as answers draw on each other."""
         goals, intentions = self._reported_goals, self._reported_intentions
         self._reported_goals, self._reported_intentions = {}, {}
         for identity in goals:
             if identity in self._goals:
                 history = self.view.alive[identity]
                 self._answer_for_goal(self._goals[identity], history, self.view.of_goal(history))
-        for pursuit in filter(None, map(self._intentions.get, intentions)):
-            self._answer_for_pursuit(pursuit, self.view.of_intention(pursuit.name, pursuit.record), pursuit.record)
+        for entry in filter(None, map(self._intentions.get, intentions)):
+            self._answer_for_intention(entry, self.view.of_intention(entry.name, entry.record), entry.record)
 
     def answer_for_all(self) -> None:
+        """Explain every goal that is alive."""
         self._reported_goals, self._reported_intentions = dict.fromkeys(self._goals), dict.fromkeys(self._intentions)
         self.answer_for_reported()
 
     def answer_for_what_is_not_there(self) -> None:
-        """For the end of the run: why goals were never created, or not again."""
+        """Explain, at the end of the run, the goals that were never created, or not again."""
         for lane, (history, lines) in self._ended.items():
             if lane in self._free.get(history.label, ()) and (more := self.view.of_no_successor(history)):
                 self._answer_for_goal(lane, history, lines + more)
@@ -182,28 +185,28 @@ class Lanes:
         at = run.get("intention", {}) if history.is_alive and run.get("plan") == plan else {}
         self._answer(lane, lines, plan, history.last.reason.get("failure", at))
 
-    def _answer_for_pursuit(self, pursuit: _Pursuit, lines: list[str], place: Data) -> None:
-        origin = [f"It was posted by {brief(pursuit.poster)}."] if pursuit.poster else []
-        self._answer(pursuit.lane, lines + origin, place, place)
+    def _answer_for_intention(self, entry: _IntentionLane, lines: list[str], place: Data) -> None:
+        origin = [f"It was posted by {brief(entry.poster)}."] if entry.poster else []
+        self._answer(entry.lane, lines + origin, place, place)
 
     def _answer(self, lane: int, lines: list[str], plan: Data, step: Data | None = None) -> None:
-        """`plan` and `step` are places in the source."""
+        """Store an answer for a lane. `plan` and `step` are the places in the source to mark."""
         texts, file = self._tables.texts, plan.get("file", "")
         step_line = step.get("line", 0) if step and step.get("file") == file else 0
         answer = texts["\n".join(lines)], texts[file], int(plan.get("line", 0)), int(step_line)
         self._tables.answers.add(self._tables.step, lane, *answer)
 
-    def _begin(self, identity: int, name: str) -> _Pursuit:
-        pursuit = _Pursuit(identity, self._open(name), name)
+    def _begin(self, identity: int, name: str) -> _IntentionLane:
+        entry = _IntentionLane(identity, self._open(name), name)
         if (post := self._posts.pop(identity, None)) is not None:
-            pursuit.poster = post["by"]
-            self._link(post, pursuit.lane)
-        return pursuit
+            entry.poster = post["by"]
+            self._link(post, entry.lane)
+        return entry
 
-    def _rename(self, pursuit: _Pursuit, name: str) -> None:
-        if name != pursuit.name:
-            pursuit.name = name
-            self._tables.aliases.add(pursuit.lane, self._tables.texts[name])
+    def _rename(self, entry: _IntentionLane, name: str) -> None:
+        if name != entry.name:
+            entry.name = name
+            self._tables.aliases.add(entry.lane, self._tables.texts[name])
 
     def _link(self, post: Data, lane: int) -> None:
         poster = self._lane_of_post(post) if post["lane"] is None else post["lane"]
@@ -211,13 +214,13 @@ class Lanes:
             self._tables.parents.add(self._tables.step, poster, lane)
 
     def _lane_of_post(self, post: Data) -> int | None:
-        pursuit = self._intentions.get(post["intention"])
-        return self._lane_named(post["by"]) if pursuit is None else pursuit.lane
+        entry = self._intentions.get(post["intention"])
+        return self._lane_named(post["by"]) if entry is None else entry.lane
 
-    def _end(self, pursuit: _Pursuit, state: str, phrase: str) -> None:
-        self._tables.add_step("move", self.agent, phrase, pursuit.lane, STATE[state])
-        self._intentions.pop(pursuit.identity, None)
-        self._close(pursuit.lane, pursuit.label)
+    def _end(self, entry: _IntentionLane, state: str, phrase: str) -> None:
+        self._tables.add_step("move", self.agent, phrase, entry.lane, STATE[state])
+        self._intentions.pop(entry.identity, None)
+        self._close(entry.lane, entry.label)
 
     def _open(self, label: str) -> int:
         free = self._free.get(label)
@@ -227,11 +230,11 @@ class Lanes:
         self._free.setdefault(label, []).append(lane)
 
     def _lane_named(self, label: str) -> int | None:
-        history = self.view.foremost(label)
+        history = self.view.goal_named(label)
         return None if history is None else self._goals.get(history.id)
 
 
-class _Pursuit:
+class _IntentionLane:
     """An intention with a lane. `name` is its outermost goal now, which a tail call may have changed from `label`."""
 
     def __init__(self, identity: int, lane: int, label: str) -> None:

@@ -1,4 +1,4 @@
-"""Putting a trace, the scripts and the styles into one page."""
+"""Puts a trace's data, the scripts and the styles into one page."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from pathlib import Path
 
 from bdi.core.executor import logger
 from bdi.explain.trace_reader import Numbered, numbered_records
-from bdi.viewer.page_data import chronicle
+from bdi.viewer.page_data import page_data
 
 _SCRIPTS = (
     "tools",
@@ -37,12 +37,12 @@ _FRAME_HEIGHT = 680
 
 
 class View:
-    """A trace as a page. A notebook shows it."""
+    """A trace as one HTML page, in `html`. A notebook shows it."""
 
     def __init__(self, records: Numbered, name: str, notes: Sequence[str] = ()) -> None:
-        """The notes are shown above the rest. They are read last, so reading the records may add to them."""
+        """Build the page. The notes, shown above the rest, are read last, so reading the records may add to them."""
         next(records)
-        data = chronicle(records, name) | {"title": Path(name).name, "notes": list(notes)}
+        data = page_data(records, name) | {"title": Path(name).name, "notes": list(notes)}
         # Users' text is only ever in the packed data, whose alphabet can't end an element.
         packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), compresslevel=4, mtime=0)
         script = '"use strict";\n' + "\n".join(_asset(f"{part}.js") for part in _SCRIPTS)
@@ -56,17 +56,18 @@ class View:
         self.html = re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], _asset("page.html"))
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page to a file."""
         Path(path).write_text(self.html, encoding="utf-8", newline="\n")
 
     def _repr_html_(self) -> str:
-        """In a frame, so that the page and the notebook can't reach each other's styles, keys or data."""
+        """Return the page in a frame, so that it and the notebook can't reach each other's styles, keys or data."""
         size = f"width: 100%; height: {_FRAME_HEIGHT}px; border: 1px solid #8884; border-radius: 6px"
         page = html.escape(self.html)
         return f'<iframe title="bdi view" sandbox="allow-scripts" style="{size}" srcdoc="{page}"></iframe>'
 
 
 def view(trace: str | os.PathLike[str]) -> View:
-    """The page for a trace file. Raises `TraceError`."""
+    """Return the page for a trace file. Raise `TraceError` if it can't be read."""
     notes: list[str] = []
 
     def warn(message: str) -> None:

@@ -9,20 +9,21 @@ from bdi.explain.agent_view import origin_of
 from bdi.explain.sentences import failure_phrase
 from bdi.explain.trace_reader import Numbered, began_at
 from bdi.explain.trace_view import TracedProgram, TracedPrograms
-from bdi.explain.why_timeline import Allowance, Commentator
+from bdi.explain.why_timeline import TimelineView, WorkBudget
 from bdi.trace.fields import SIGNS_OF_DAMAGE, damaged
 from bdi.trace.state_records import Data
 from bdi.viewer.lanes import Lanes
 from bdi.viewer.tables import NEVER, NONE, Tables
 
 MAX_ASKED_AGAIN = 5000
-"""An answer can change while its goal does not. So each is asked for again at each instant, this often in all."""
-_TALLEST_PICTURE = 10_000
+"""An answer can change while its goal does not. So each is worked out again at each instant, up to this many in all."""
+_MAX_PICTURE_HEIGHT = 10_000
+_OWN = "[source(self)]"
 _PARTS_OF_A_REPORT = ("program", "intention", "standing")
 
 
-def chronicle(records: Numbered, path: str) -> Data:
-    """The records are those after the header. Raises `TraceError`."""
+def page_data(records: Numbered, path: str) -> Data:
+    """Return a page's data, from the records after a trace's header. Raise `TraceError` if one is damaged."""
     reader = _PageBuilder(path)
     try:
         for position, record in reader.with_programs_ahead(records):
@@ -34,6 +35,8 @@ def chronicle(records: Numbered, path: str) -> Data:
 
 
 class _PageBuilder:
+    """Passes each record to its agent's lanes or to the tables."""
+
     def __init__(self, path: str) -> None:
         self.tables = Tables()
         self.position = 1
@@ -43,7 +46,7 @@ class _PageBuilder:
         self._began = self._now = 0.0
         self._programs = TracedPrograms(path)
         self._program_at: dict[int, TracedProgram] = {}
-        self._allowance = Allowance()
+        self._budget = WorkBudget()
         self._asks_left = MAX_ASKED_AGAIN
         self._agents: dict[str, Lanes] = {}
         self._reporting: Lanes | None = None
@@ -52,7 +55,7 @@ class _PageBuilder:
         self._height = 0
 
     def with_programs_ahead(self, records: Numbered) -> Iterator[tuple[int, Data]]:
-        """An agent's program is written after its first cycle, and is needed to explain that cycle."""
+        """Yield the records, holding an agent's first ones back until its program, which comes later, is known."""
         held: deque[tuple[int, Data]] = deque()
         awaited: set[str] = set()
         is_first = True
@@ -76,6 +79,7 @@ class _PageBuilder:
         yield from held
 
     def take(self, record: Data, position: int) -> None:
+        """Add one record to the tables."""
         kind, tables = record["kind"], self.tables
         if kind in ("input", "end"):
             return
@@ -116,7 +120,8 @@ class _PageBuilder:
                 tables.beliefs.set(row, "end", tables.step + 1)
 
     def finish(self) -> None:
-        self._allowance.renew()
+        """Add the last answers and the plan files' text."""
+        self._budget.renew()
         self._end_instant(is_last=True)
         for lanes in self._agents.values():
             lanes.answer_for_what_is_not_there()
@@ -127,8 +132,8 @@ class _PageBuilder:
 
     def _lanes(self, name: str) -> Lanes:
         if name not in self._agents:
-            view = Commentator(self._path, name, self._began, self._allowance)
-            view.scene_of = lambda other: self._agents[other].view if other in self._agents else None
+            view = TimelineView(self._path, name, self._began, self._budget)
+            view.view_of = lambda other: self._agents[other].view if other in self._agents else None
             self._agents[name] = Lanes(self.tables, view)
         return self._agents[name]
 
@@ -154,16 +159,18 @@ class _PageBuilder:
     def _take_belief(self, lanes: Lanes, record: Data) -> None:
         tables, change = self.tables, lanes.view.take_belief(record, self.position)
         kind = "added" if record["change"] == "+" else "removed"
-        step = tables.add_step(kind, lanes.agent, record["belief"].removesuffix("[source(self)]"))
+        is_own = record["belief"] == change.belief + _OWN
+        step = tables.add_step(kind, lanes.agent, change.belief if is_own else record["belief"])
         rows = self._believed.setdefault(lanes.agent, {})
         if change.belief in rows:
             tables.beliefs.set(rows.pop(change.belief), "end", step)
         if change.after is not None:
-            text = change.after.text(change.belief).removesuffix("[source(self)]")
-            rows[change.belief] = tables.beliefs.add(lanes.agent, tables.texts[text], step, NEVER)
+            annotations = "" if change.after.annotations == _OWN else change.after.annotations
+            texts = tables.texts[change.belief + annotations], tables.texts[annotations]
+            rows[change.belief] = tables.beliefs.add(lanes.agent, *texts, step, NEVER)
 
     def _take_picture(self, record: Data) -> None:
-        tables, height = self.tables, min(record["height"], _TALLEST_PICTURE)
+        tables, height = self.tables, min(record["height"], _MAX_PICTURE_HEIGHT)
         step = tables.add_step("world", NONE, "the world changed")
         for row, line in record["lines"].items():
             if 0 <= int(row) < height:

@@ -1,8 +1,8 @@
 // The conflict graph at this moment: the goals that wait, the claims, and the goals that hold them.
 
-const MOST_CLAIMS = 12;
-const MOST_GOALS_AT_A_CLAIM = 5;
-const LONGEST_NAME_IN_A_NODE = 6;
+const MAX_CLAIMS = 12;
+const MAX_GOALS_AT_A_CLAIM = 5;
+const MAX_NODE_NAME_LENGTH = 6;
 const NODE = 26;
 
 class Conflicts {
@@ -27,34 +27,34 @@ class Conflicts {
     }
     const contested = [...claims.values()].filter(({ waits }) => waits.length);
     const shown = contested
-      .slice(0, MOST_CLAIMS)
+      .slice(0, MAX_CLAIMS)
       .map((each) => ({ ...each, waits: this.#nodes(each.waits), holds: this.#nodes(each.holds) }));
     const key = JSON.stringify([shown, contested.length]);
     if (key === this.shown) return;
     this.shown = key;
     const rest = contested.length - shown.length;
     const more = rest ? [element("p", "faint", `and ${counted(rest, "more claim")}`)] : [];
-    byId("conflicts").replaceChildren(...shown.map((each) => this.#contest(each)), ...more);
+    byId("conflicts").replaceChildren(...shown.map((each) => this.#conflict(each)), ...more);
   }
 
-  /** As [lane, state], with a last entry that counts those left out. */
+  /** Returns the lanes to draw as [lane, state], with a last entry that counts those left out. */
   #nodes(lanes) {
-    const count = lanes.length > MOST_GOALS_AT_A_CLAIM ? MOST_GOALS_AT_A_CLAIM - 1 : lanes.length;
+    const count = lanes.length > MAX_GOALS_AT_A_CLAIM ? MAX_GOALS_AT_A_CLAIM - 1 : lanes.length;
     const nodes = lanes.slice(0, count).map((lane) => [lane, this.run.stateAt(lane, this.cursor.step)]);
     return count < lanes.length ? [...nodes, [NONE, `${(lanes.length - count).toLocaleString("en")} more`]] : nodes;
   }
 
-  #contest({ agent, claim, waits, holds }) {
+  #conflict({ agent, claim, waits, holds }) {
     const { run } = this;
     const name = (run.agents.length > 1 ? `${run.agents[agent]}: ` : "") + run.texts[claim];
     const height = NODE * Math.max(waits.length, holds.length);
     const column = (nodes) => element("div", "", ...nodes.map(([lane, state]) => this.#node(lane, state)));
-    const isShort = name.length <= LONGEST_NAME_IN_A_NODE;
+    const isShort = name.length <= MAX_NODE_NAME_LENGTH;
     const above = isShort ? "" : Object.assign(element("p", "", name), { title: name });
     const middle = element("span", "claim", isShort ? name : "");
     return element(
       "div",
-      "contest",
+      "conflict",
       above,
       column(waits),
       edges(waits.length, height, true),

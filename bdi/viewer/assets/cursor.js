@@ -1,8 +1,8 @@
 // Where the reader is: the moment, the goal, the axis and the stretch of it in sight.
 // A *position* is a time or a step's number, as the axis has it.
 
-const FEWEST_INSTANTS_FOR_TIME = 3;
-const MOST_LANES_SHOWN_WHOLE = 30;
+const MIN_INSTANTS_FOR_TIME = 3;
+const MAX_LANES_SHOWN_WHOLE = 30;
 const LIVES_IN_SIGHT = 6;
 
 class Cursor {
@@ -16,7 +16,7 @@ class Cursor {
     this.agent = NONE;
     this.filter = new Filter(run, "");
     this.canUseTime = run.end > run.times[0];
-    this.useAxis(new Set(run.times).size >= FEWEST_INSTANTS_FOR_TIME);
+    this.useAxis(new Set(run.times).size >= MIN_INSTANTS_FOR_TIME);
     this.goTo(this.end);
   }
 
@@ -62,12 +62,12 @@ class Cursor {
     this.changed("step");
   }
 
-  /** With many goals, the whole run would make a speck of each. */
+  /** Returns how much of the axis to show at first. With many goals, the whole run would make each too small. */
   #legibleWidth() {
     const { run } = this;
     const lives = run.lives.map(([first, last]) => this.positionOf(last) - this.positionOf(first)).filter(Boolean);
     const usual = Float64Array.from(lives).sort()[lives.length >> 1] ?? Infinity;
-    return Math.min(this.end - this.start, run.laneCount > MOST_LANES_SHOWN_WHOLE ? LIVES_IN_SIGHT * usual : Infinity);
+    return Math.min(this.end - this.start, run.laneCount > MAX_LANES_SHOWN_WHOLE ? LIVES_IN_SIGHT * usual : Infinity);
   }
 
   goTo(position) {
@@ -76,7 +76,7 @@ class Cursor {
     this.#keepInSight();
   }
 
-  /** To a round figure, as no pointer means six decimals. */
+  /** Goes to a round figure near the position, since a pointer is not exact to six decimals. */
   goNear(position) {
     const unit = 10 ** Math.floor(Math.log10((this.right - this.left) / 200));
     const isAtAnEnd = position <= this.start || position >= this.end;

@@ -34,11 +34,11 @@ function listen(run, cursor, timeline, slider, log) {
     move(event);
     cursor.changed("follow");
   };
-  const advance = (way) =>
-    moving((event) => (event.shiftKey ? cursor.goToStep(cursor.step + way) : cursor.advance(way)));
-  const toChange = (way) => () => {
+  const advance = (direction) =>
+    moving((event) => (event.shiftKey ? cursor.goToStep(cursor.step + direction) : cursor.advance(direction)));
+  const toChange = (direction) => () => {
     const own = run.stepsOfLane[cursor.lane] ?? [];
-    const step = way > 0 ? own[lastIn(own, cursor.step) + 1] : own[lastIn(own, cursor.step - 1)];
+    const step = direction > 0 ? own[lastIn(own, cursor.step) + 1] : own[lastIn(own, cursor.step - 1)];
     if (step !== undefined) cursor.goToStep(step);
   };
   const buttons = {
@@ -95,9 +95,9 @@ function listen(run, cursor, timeline, slider, log) {
   let entered = null; // the filter for which Enter was last pressed
   byId("filter").addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.isComposing || cursor.filter.isEmpty) return;
-    const way = event.shiftKey ? -1 : 1;
+    const direction = event.shiftKey ? -1 : 1;
     cursor.drawNow();
-    if (!timeline.selectMatch(way, entered !== cursor.filter)) log.advance(way);
+    if (!timeline.selectMatch(direction, entered !== cursor.filter)) log.advance(direction);
     entered = cursor.filter;
   });
   new ResizeObserver(() => cursor.changed("size")).observe(byId("chart"));

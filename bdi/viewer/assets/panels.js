@@ -38,7 +38,7 @@ function logRow(run, step, { isWhole = false } = {}) {
 class StepList {
   constructor(run, cursor, name, all) {
     Object.assign(this, { run, cursor, name, all, steps: all, current: NONE });
-    this.list = new LongList(byId(name), LINE, (at) => this.#row(at));
+    this.list = new VirtualList(byId(name), LINE, (at) => this.#row(at));
     byId(`${name}-panel`).hidden = !all.length;
     byId(name).addEventListener("pointerdown", (event) => {
       const step = event.target.closest(".row") && this.steps[this.list.rowAt(event)];
@@ -54,8 +54,8 @@ class StepList {
   }
 
   /** Goes to the next or the previous step that is listed, from the other end if there is none. */
-  advance(way) {
-    const at = lastIn(this.steps, this.cursor.step - (way < 0)) + (way > 0);
+  advance(direction) {
+    const at = lastIn(this.steps, this.cursor.step - (direction < 0)) + (direction > 0);
     if (this.steps.length) this.cursor.goToStep(this.steps.at(at % this.steps.length));
   }
 
@@ -106,7 +106,7 @@ class Beliefs {
     );
     const byText = (a, b) => (keys[a] < keys[b] ? -1 : Number(keys[a] > keys[b]));
     this.sorted = Int32Array.from([...text.keys()].sort((a, b) => agent[a] - agent[b] || byText(a, b)));
-    this.list = new LongList(byId("beliefs"), LINE, (at) => this.#row(this.rows[at]));
+    this.list = new VirtualList(byId("beliefs"), LINE, (at) => this.#row(this.rows[at]));
     byId("beliefs-panel").hidden = !text.length;
     const show = (rows) => showInFull(cursor, rows.map((row) => run.texts[text[row]]).join("\n"));
     byId("beliefs").addEventListener("pointerdown", (event) => {
@@ -139,10 +139,10 @@ class Beliefs {
 
   #row(row) {
     const { run, cursor } = this;
-    const { agent, text, start } = run.beliefs;
+    const { agent, text, annotations, start } = run.beliefs;
     const isFresh = cursor.byTime ? run.times[start[row]] === cursor.position : start[row] === cursor.step;
     const belief = shortened(run.texts[text[row]]);
-    const cut = belief.endsWith("]") && belief.includes("[source(") ? belief.lastIndexOf("[source(") : belief.length;
+    const cut = run.texts[text[row]].length - run.texts[annotations[row]].length;
     const made = element(
       "div",
       isFresh ? "fresh" : "",
@@ -176,13 +176,13 @@ class World {
       );
       byId("world").style.fontSize = `${clamp(fitting, 6, 16)}px`;
     }
-    if (changes.has("step")) byId("world").replaceChildren(...this.#inked(run.pictureAt(cursor.step).join("\n")));
+    if (changes.has("step")) byId("world").replaceChildren(...this.#shaded(run.pictureAt(cursor.step).join("\n")));
   }
 
-  /** Runs of dots and hashes are the usual ground of a drawing in text, so they are fainter than what stands on them. */
-  #inked(picture) {
+  /** Splits a picture into spans, with runs of dots and hashes fainter, since they are usually its background. */
+  #shaded(picture) {
     const pieces = picture.split(/(#+|(?:\.(?!\d)\s*)+)/);
-    const inked = (piece, at) => (at % 2 ? element("span", piece[0] === "#" ? "hashes" : "dots", piece) : piece);
-    return pieces.length > 2000 ? [picture] : pieces.map(inked);
+    const shaded = (piece, at) => (at % 2 ? element("span", piece[0] === "#" ? "hashes" : "dots", piece) : piece);
+    return pieces.length > 2000 ? [picture] : pieces.map(shaded);
   }
 }

@@ -1,9 +1,9 @@
 // Draws the rows in sight. The work is bounded by the pixels, however many steps lie behind each.
 
 const AXIS = 24;
-const MOST_ARROWS = 150;
-const MOST_ARROWS_IN_FULL = 20;
-const MOST_ARROWS_NAMED = 4;
+const MAX_ARROWS = 150;
+const MAX_ARROWS_IN_FULL = 20;
+const MAX_ARROWS_NAMED = 4;
 
 class Plot {
   constructor(run, cursor, rows, list) {
@@ -36,23 +36,23 @@ class Plot {
   }
 
   draw() {
-    const pen = (this.pen = penFor(this.canvas, this.width, this.height));
-    Object.assign(pen, { font: this.shapes.font, textBaseline: "middle" });
+    const ctx = (this.ctx = contextFor(this.canvas, this.width, this.height));
+    Object.assign(ctx, { font: this.shapes.font, textBaseline: "middle" });
     this.#within(0, AXIS, () => this.#eachRow((item, y) => this.#band(item, y)));
-    pen.fillStyle = this.shapes.colours.faint;
-    pen.fillText(this.cursor.byTime ? "time" : "step", this.labels - 40, 12);
+    ctx.fillStyle = this.shapes.colours.faint;
+    ctx.fillText(this.cursor.byTime ? "time" : "step", this.labels - 40, 12);
     this.#within(this.labels - 8, 0, () => this.#axis());
     this.#within(this.labels + 4, AXIS, () => {
-      this.#eachRow((item, y) => (item < 0 ? this.#deeds(~item, y) : this.#lane(item, y)));
+      this.#eachRow((item, y) => (item < 0 ? this.#outputs(~item, y) : this.#lane(item, y)));
       this.#arrows();
     });
   }
 
   #within(left, top, paint) {
-    this.pen.save();
-    this.pen.clip(new Path2D(`M${left} ${top} H${this.width} V${this.height} H${left} Z`));
+    this.ctx.save();
+    this.ctx.clip(new Path2D(`M${left} ${top} H${this.width} V${this.height} H${left} Z`));
     paint();
-    this.pen.restore();
+    this.ctx.restore();
   }
 
   #eachRow(paint) {
@@ -61,28 +61,28 @@ class Plot {
 
   #band(item, y) {
     if (item >= 0 && item !== this.cursor.lane) return;
-    this.pen.fillStyle = this.shapes.colours[item < 0 ? "band" : "chosen"];
-    this.pen.fillRect(0, y - this.list.rowHeight / 2, this.width, this.list.rowHeight);
+    this.ctx.fillStyle = this.shapes.colours[item < 0 ? "band" : "chosen"];
+    this.ctx.fillRect(0, y - this.list.rowHeight / 2, this.width, this.list.rowHeight);
   }
 
   #axis() {
-    const { pen, cursor } = this;
+    const { ctx, cursor } = this;
     const rough = ((cursor.right - cursor.left) * 64) / (this.right - this.left);
     const unit = 10 ** Math.floor(Math.log10(rough));
     const gap = Math.max(cursor.byTime ? 0 : 1, unit * [1, 2, 5, 10].find((times) => times * unit >= rough));
     const first = Math.ceil(cursor.left / gap);
-    pen.textAlign = "center";
+    ctx.textAlign = "center";
     for (let tick = 0; tick < 100 && (first + tick) * gap <= cursor.right; tick++) {
       const position = (first + tick) * gap;
       const x = Math.round(this.xOf(position));
-      pen.fillStyle = this.shapes.colours.rule;
-      pen.fillRect(x, AXIS - 4, 1, this.height);
-      pen.fillStyle = this.shapes.colours.faint;
-      pen.fillText(Number(position.toPrecision(12)), x, 12);
+      ctx.fillStyle = this.shapes.colours.rule;
+      ctx.fillRect(x, AXIS - 4, 1, this.height);
+      ctx.fillStyle = this.shapes.colours.faint;
+      ctx.fillText(Number(position.toPrecision(12)), x, 12);
     }
   }
 
-  /** Of the steps, from the last before the plot's left edge, at most the first and the last in each `room` pixels. */
+  /** Calls `paint` for the steps in sight, but for at most the first and the last in each `room` pixels. */
   #thinned(steps, room, paint) {
     const lastUpTo = (x) => lastIn(steps, this.cursor.stepAt(this.positionAt(x)));
     for (let at = Math.max(0, lastUpTo(this.labels)); at < steps.length;) {
@@ -94,47 +94,47 @@ class Plot {
   }
 
   #lane(lane, y) {
-    const { run, pen, shapes } = this;
+    const { run, ctx, shapes } = this;
     const moves = run.movesOfLane[lane];
     const endings = [];
     this.#thinned(moves, 2, (at, x) => {
       const state = run.stateOf(moves[at]);
       if (!LIVE_STATES.includes(state)) return endings.push([state, x]);
       const end = this.xOfStep(moves[at + 1] ?? Infinity);
-      shapes.bar(pen, state, x, end, y);
+      shapes.bar(ctx, state, x, end, y);
       const [left, right] = [Math.max(x, this.labels), Math.min(end, this.width)];
       const phrase = shortened(run.textOf(moves[at]), 120);
       const texts = { active: [phrase], waiting: [phrase], prevented: [`${state} ${phrase}`] }[state] ?? [
         `${state}: ${phrase}`,
       ];
       return (
-        right - left > 40 && shapes.caption(pen, state, state === "new" ? [state] : [...texts, state], left, right, y)
+        right - left > 40 && shapes.caption(ctx, state, state === "new" ? [state] : [...texts, state], left, right, y)
       );
     });
     const own = run.stepsOfLane[lane];
-    this.#thinned(own, 8, (at, x) => run.kindOf(own[at]) === "urgent" && shapes.mark(pen, "urgent", x, y));
+    this.#thinned(own, 8, (at, x) => run.kindOf(own[at]) === "urgent" && shapes.mark(ctx, "urgent", x, y));
     endings.forEach(([state, x], at) => {
       const [nextState, nextX] = endings[at + 1] ?? [];
-      if (nextState !== state || Math.floor(nextX / 18) !== Math.floor(x / 18)) shapes.ending(pen, state, x, y);
+      if (nextState !== state || Math.floor(nextX / 18) !== Math.floor(x / 18)) shapes.ending(ctx, state, x, y);
     });
-    if (!moves.length) shapes.plate(pen, "never created", this.left + 12, y);
+    if (!moves.length) shapes.plate(ctx, "never created", this.left + 12, y);
   }
 
-  #deeds(agent, y) {
-    const { run, pen, shapes } = this;
-    const deeds = run.deedsOfAgent[agent];
-    this.#thinned(deeds, 4, (at, x) => {
+  #outputs(agent, y) {
+    const { run, ctx, shapes } = this;
+    const outputs = run.outputsOfAgent[agent];
+    this.#thinned(outputs, 4, (at, x) => {
       const nextArrow = run.messages[lastIn(run.messages, this.cursor.stepAt(this.positionAt(x + 1))) + 1];
       const room =
-        Math.min(this.xOfStep(Math.min(deeds[at + 1] ?? Infinity, nextArrow ?? Infinity)), this.width - 16) - x - 16;
-      const text = room > 20 && shortened(run.textOf(deeds[at]), 120);
-      shapes.mark(pen, run.kindOf(deeds[at]), x, y);
-      pen.fillStyle = shapes.colours.faint;
-      if (text && pen.measureText(text).width < room) pen.fillText(text, x + 10, y + 0.5);
+        Math.min(this.xOfStep(Math.min(outputs[at + 1] ?? Infinity, nextArrow ?? Infinity)), this.width - 16) - x - 16;
+      const text = room > 20 && shortened(run.textOf(outputs[at]), 120);
+      shapes.mark(ctx, run.kindOf(outputs[at]), x, y);
+      ctx.fillStyle = shapes.colours.faint;
+      if (text && ctx.measureText(text).width < room) ctx.fillText(text, x + 10, y + 0.5);
     });
   }
 
-  /** Where there are many, the selected goal's stand out. Where there are too many, only those are drawn. */
+  /** Draws the arrows. Among many, the selected goal's stand out, and among too many only those are drawn. */
   #arrows() {
     const { run, rows, cursor } = this;
     const { arrows, parents, messages } = run;
@@ -153,18 +153,18 @@ class Plot {
       const receiver = run.agentNamed.get(run.receiverOf(messages[at]));
       return [rows.ofAgent[run.steps.agent[messages[at]]], rows.ofAgent[receiver] ?? NONE, "message"];
     });
-    const contests = ofLanes(arrows, (at) => (arrows.displaces[at] ? "displaces" : "blocks"));
-    const all = [...ofLanes(parents, () => "posts"), ...(mail ?? []), ...contests];
-    const isCrowded = all.length > MOST_ARROWS_IN_FULL;
+    const conflicts = ofLanes(arrows, (at) => (arrows.displaces[at] ? "displaces" : "blocks"));
+    const all = [...ofLanes(parents, () => "posts"), ...(mail ?? []), ...conflicts];
+    const isCrowded = all.length > MAX_ARROWS_IN_FULL;
     for (const [x, from, to, kind, text] of all) {
-      const way = Math.sign(to - from);
+      const direction = Math.sign(to - from);
       const isChosen = [from, to].includes(rows.ofLane[cursor.lane]);
       const [start, end] = [from, to].map((row) => clamp(this.yOf(row), -50, this.height + 50));
-      const edge = way * (kind === "message" ? 3 : BAR / 2 - 1);
-      this.pen.globalAlpha = isCrowded && !isChosen ? 0.22 : 1;
-      this.shapes.arrow(this.pen, kind, Math.round(x) + 0.5, start + edge, end - edge);
-      if (text !== undefined && contests.length <= MOST_ARROWS_NAMED && this.list.rowHeight >= 30) {
-        this.shapes.plate(this.pen, shortened(run.texts[text], 24), x + 9, end - (way * this.list.rowHeight) / 2);
+      const edge = direction * (kind === "message" ? 3 : BAR / 2 - 1);
+      this.ctx.globalAlpha = isCrowded && !isChosen ? 0.22 : 1;
+      this.shapes.arrow(this.ctx, kind, Math.round(x) + 0.5, start + edge, end - edge);
+      if (text !== undefined && conflicts.length <= MAX_ARROWS_NAMED && this.list.rowHeight >= 30) {
+        this.shapes.plate(this.ctx, shortened(run.texts[text], 24), x + 9, end - (direction * this.list.rowHeight) / 2);
       }
     }
   }
@@ -180,7 +180,7 @@ class Plot {
       const [from, to] = arrow;
       if (from === NONE || to === NONE || from === to || !(isSeen(from) || isSeen(to)) || !isWanted(from, to)) continue;
       const x = this.xOfStep(steps[at]);
-      if (found.set(`${Math.round(x)} ${from} ${to}`, [x, ...arrow]).size > MOST_ARROWS) return null;
+      if (found.set(`${Math.round(x)} ${from} ${to}`, [x, ...arrow]).size > MAX_ARROWS) return null;
     }
     return [...found.values()];
   }

@@ -1,7 +1,7 @@
 // The run, as bdi/viewer/tables.py packs it, with the indexes that let any moment be looked up at once.
 
 const NONE = -1;
-const LONGEST_LABEL = 200;
+const MAX_LABEL_LENGTH = 200;
 const LIVE_STATES = ["new", "ready", "prevented", "suspended", "active", "waiting"];
 
 async function unpacked(text) {
@@ -30,9 +30,9 @@ class Run {
     this.answersOfLane = grouped(this.answers.lane, this.laneCount);
     this.aliasesOfLane = grouped(this.aliases.lane, this.laneCount);
     this.lanesOfAgent = grouped(lanes.agent, this.agents.length);
-    const isDeed = (step) => ["action", "print", "message", "failure"].includes(this.kindOf(step));
-    const doers = steps.agent.map((agent, step) => (isDeed(step) ? agent : NONE));
-    this.deedsOfAgent = grouped(doers, this.agents.length);
+    const isOutput = (step) => ["action", "print", "message", "failure"].includes(this.kindOf(step));
+    const owners = steps.agent.map((agent, step) => (isOutput(step) ? agent : NONE));
+    this.outputsOfAgent = grouped(owners, this.agents.length);
     this.messages = indexesWhere(this.times.length, (step) => this.kindOf(step) === "message");
     this.agentNamed = new Map(this.agents.map((name, agent) => [name, agent]));
     this.pictureRows = grouped(
@@ -74,7 +74,7 @@ class Run {
   }
 
   labelOf(lane) {
-    return shortened(this.wholeLabelOf(lane), LONGEST_LABEL);
+    return shortened(this.wholeLabelOf(lane), MAX_LABEL_LENGTH);
   }
 
   wholeLabelOf(lane) {
@@ -95,13 +95,13 @@ class Run {
     return this.movesOfLane[lane][lastIn(this.movesOfLane[lane], step)] ?? NONE;
   }
 
-  /** Empty before the goal exists. */
+  /** Returns the lane's state at a step, or "" before its goal exists. */
   stateAt(lane, step) {
     const move = this.moveAt(lane, step);
     return move === NONE ? "" : this.stateOf(move);
   }
 
-  /** The row of `answers` that was given last. */
+  /** Returns the row of `answers` that is the lane's latest at a step. */
   answerAt(lane, step) {
     const own = this.answersOfLane[lane];
     return own[lastAtMost(own.length, (at) => this.answers.step[own[at]], step)] ?? NONE;

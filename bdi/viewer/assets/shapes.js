@@ -1,4 +1,4 @@
-// How each state and each kind of deed looks. No two differ only in colour.
+// How each state and each kind of output (an action, a print or a message) looks. No two differ only in colour.
 
 const BAR = 18;
 const GLYPHS = {
@@ -31,106 +31,106 @@ class Shapes {
 
   #pattern(state, strokes) {
     const tile = Object.assign(element("canvas"), { width: 8, height: 8 });
-    const pen = tile.getContext("2d");
-    Object.assign(pen, { fillStyle: this.colours.card, strokeStyle: this.colours[state], lineWidth: 2 });
-    pen.fillRect(0, 0, 8, 8);
-    Object.assign(pen, { fillStyle: this.colours[state], globalAlpha: 0.35 });
-    pen.fillRect(0, 0, 8, 8);
-    pen.globalAlpha = 1;
-    pen.stroke(new Path2D(strokes));
-    return pen.createPattern(tile, "repeat");
+    const ctx = tile.getContext("2d");
+    Object.assign(ctx, { fillStyle: this.colours.card, strokeStyle: this.colours[state], lineWidth: 2 });
+    ctx.fillRect(0, 0, 8, 8);
+    Object.assign(ctx, { fillStyle: this.colours[state], globalAlpha: 0.35 });
+    ctx.fillRect(0, 0, 8, 8);
+    ctx.globalAlpha = 1;
+    ctx.stroke(new Path2D(strokes));
+    return ctx.createPattern(tile, "repeat");
   }
 
-  bar(pen, state, left, right, y) {
+  bar(ctx, state, left, right, y) {
     const height = { new: 3, ready: 9 }[state] ?? BAR;
     const width = right - left;
-    pen.fillStyle = width < 5 ? this.colours[state] : this.fills[state];
-    pen.beginPath();
-    pen.roundRect(left, y - height / 2, Math.max(2, width - 1), height, width < 8 ? 0 : 3);
-    pen.fill();
+    ctx.fillStyle = width < 5 ? this.colours[state] : this.fills[state];
+    ctx.beginPath();
+    ctx.roundRect(left, y - height / 2, Math.max(2, width - 1), height, width < 8 ? 0 : 3);
+    ctx.fill();
     if (state === "waiting" && width >= 5) {
-      pen.fillStyle = this.colours.card;
-      pen.fillRect(left + 2, y - height / 2 + 2, width - 5, height - 4);
+      ctx.fillStyle = this.colours.card;
+      ctx.fillRect(left + 2, y - height / 2 + 2, width - 5, height - 4);
     }
   }
 
-  /** The longest of the texts that fits is written on the bar. */
-  caption(pen, state, texts, left, right, y) {
-    const text = texts.find((each) => pen.measureText(each).width < right - left - 26);
+  /** Writes the first of the texts that fits on the bar. */
+  caption(ctx, state, texts, left, right, y) {
+    const text = texts.find((each) => ctx.measureText(each).width < right - left - 26);
     if (!text) return;
-    if (state !== "active") this.plate(pen, text, left + 12, y);
+    if (state !== "active") this.plate(ctx, text, left + 12, y);
     else {
-      pen.fillStyle = "#fff";
-      pen.fillText(text, left + 12, y + 0.5);
+      ctx.fillStyle = "#fff";
+      ctx.fillText(text, left + 12, y + 0.5);
     }
   }
 
-  plate(pen, text, x, y) {
-    pen.fillStyle = this.colours.card;
-    pen.beginPath();
-    pen.roundRect(x - 3, y - 6.5, pen.measureText(text).width + 6, 13, 3);
-    pen.fill();
-    pen.fillStyle = this.colours.ink;
-    pen.fillText(text, x, y + 0.5);
+  plate(ctx, text, x, y) {
+    ctx.fillStyle = this.colours.card;
+    ctx.beginPath();
+    ctx.roundRect(x - 3, y - 6.5, ctx.measureText(text).width + 6, 13, 3);
+    ctx.fill();
+    ctx.fillStyle = this.colours.ink;
+    ctx.fillText(text, x, y + 0.5);
   }
 
-  ending(pen, state, x, y) {
+  ending(ctx, state, x, y) {
     if (!(state in GLYPHS)) {
-      this.mark(pen, state, x, y);
+      this.mark(ctx, state, x, y);
       return;
     }
-    pen.save();
-    pen.translate(x, y);
-    Object.assign(pen, { fillStyle: this.colours[state], strokeStyle: this.colours.card, lineWidth: 1.8 });
-    pen.beginPath();
-    if (state === "failed" || state === "expired") pen.roundRect(-8, -8, 16, 16, 2);
-    else pen.arc(0, 0, 8, 0, 2 * Math.PI);
-    pen.fill();
-    pen.stroke();
-    pen.stroke(GLYPHS[state]);
-    pen.restore();
+    ctx.save();
+    ctx.translate(x, y);
+    Object.assign(ctx, { fillStyle: this.colours[state], strokeStyle: this.colours.card, lineWidth: 1.8 });
+    ctx.beginPath();
+    if (state === "failed" || state === "expired") ctx.roundRect(-8, -8, 16, 16, 2);
+    else ctx.arc(0, 0, 8, 0, 2 * Math.PI);
+    ctx.fill();
+    ctx.stroke();
+    ctx.stroke(GLYPHS[state]);
+    ctx.restore();
   }
 
-  mark(pen, kind, x, y) {
-    if (kind === "failure") return this.ending(pen, "failed", x, y);
-    pen.save();
-    pen.translate(x, y);
-    pen.fillStyle = this.colours[kind === "urgent" ? "failed" : "faint"];
-    pen.fill(MARKS[kind]);
-    return pen.restore();
+  mark(ctx, kind, x, y) {
+    if (kind === "failure") return this.ending(ctx, "failed", x, y);
+    ctx.save();
+    ctx.translate(x, y);
+    ctx.fillStyle = this.colours[kind === "urgent" ? "failed" : "faint"];
+    ctx.fill(MARKS[kind]);
+    return ctx.restore();
   }
 
-  /** Upright. `kind` is "blocks", "displaces", "message" or "posts". */
-  arrow(pen, kind, x, from, to) {
-    const way = Math.sign(to - from);
+  /** Draws a vertical arrow. `kind` is "blocks", "displaces", "message" or "posts". */
+  arrow(ctx, kind, x, from, to) {
+    const direction = Math.sign(to - from);
     const colour = this.colours[{ message: "faint", posts: "new" }[kind] ?? "ink"];
-    pen.save();
-    Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: { displaces: 2, blocks: 1.4 }[kind] ?? 1 });
-    pen.setLineDash({ blocks: [3, 2.5], posts: [1, 2] }[kind] ?? []);
-    pen.stroke(new Path2D(`M${x} ${from} V${to - 5 * way}`));
-    if (kind !== "posts") pen.fill(new Path2D(`M${x} ${to} l-4 ${-7 * way} h8 Z`));
+    ctx.save();
+    Object.assign(ctx, { strokeStyle: colour, fillStyle: colour, lineWidth: { displaces: 2, blocks: 1.4 }[kind] ?? 1 });
+    ctx.setLineDash({ blocks: [3, 2.5], posts: [1, 2] }[kind] ?? []);
+    ctx.stroke(new Path2D(`M${x} ${from} V${to - 5 * direction}`));
+    if (kind !== "posts") ctx.fill(new Path2D(`M${x} ${to} l-4 ${-7 * direction} h8 Z`));
     if (kind === "blocks" || kind === "displaces") {
-      Object.assign(pen, { strokeStyle: this.colours.card, lineWidth: 1 });
-      pen.setLineDash([]);
-      pen.beginPath();
-      pen.arc(x, from, 3, 0, 2 * Math.PI);
-      pen.fill();
-      pen.stroke();
+      Object.assign(ctx, { strokeStyle: this.colours.card, lineWidth: 1 });
+      ctx.setLineDash([]);
+      ctx.beginPath();
+      ctx.arc(x, from, 3, 0, 2 * Math.PI);
+      ctx.fill();
+      ctx.stroke();
     }
-    pen.restore();
+    ctx.restore();
   }
 
-  /** An entry of the legend. */
+  /** Returns the legend's entry for a state, a mark or an arrow. */
   sample(name) {
     const canvas = element("canvas");
     const isArrow = ["blocks", "displaces", "posts"].includes(name);
-    const pen = penFor(canvas, isArrow ? 30 : 18, 18);
-    if (LIVE_STATES.includes(name)) this.bar(pen, name, 0, 19, 9);
-    else if (name in GLYPHS) this.ending(pen, name, 9, 9);
-    else if (name in MARKS) this.mark(pen, name, 9, name === "urgent" ? -1 : 9);
+    const ctx = contextFor(canvas, isArrow ? 30 : 18, 18);
+    if (LIVE_STATES.includes(name)) this.bar(ctx, name, 0, 19, 9);
+    else if (name in GLYPHS) this.ending(ctx, name, 9, 9);
+    else if (name in MARKS) this.mark(ctx, name, 9, name === "urgent" ? -1 : 9);
     else {
-      pen.rotate(-Math.PI / 2);
-      this.arrow(pen, name, -9, 4, 30);
+      ctx.rotate(-Math.PI / 2);
+      this.arrow(ctx, name, -9, 4, 30);
     }
     return element("span", "", canvas, name);
   }

@@ -6,7 +6,7 @@ const GUTTER = 64;
 class Source {
   constructor(run) {
     Object.assign(this, { run, folded: null, rows: [], marks: {} });
-    this.list = new LongList(byId("source"), LINE, (at) => this.#row(this.rows[at]));
+    this.list = new VirtualList(byId("source"), LINE, (at) => this.#row(this.rows[at]));
   }
 
   /** `source` is a row of the run's `sources`. */

@@ -4,7 +4,7 @@ class Timeline {
   constructor(run, cursor) {
     Object.assign(this, { run, cursor, box: byId("lanes"), rows: new Rows(run, cursor) });
     const rowHeight = run.laneCount + run.agents.length > 6 ? (run.laneCount > 12 ? 24 : 30) : 42;
-    this.list = new LongList(
+    this.list = new VirtualList(
       this.box,
       rowHeight,
       (row) => this.#label(row),
@@ -43,11 +43,11 @@ class Timeline {
   }
 
   /** Selects the best match of the filter, or if a match is selected already, the one after or before it. */
-  selectMatch(way, isFirst) {
+  selectMatch(direction, isFirst) {
     const { cursor, run } = this;
     const lanes = cursor.filter.ranked().filter((lane) => cursor.admitsAgent(run.lanes.agent[lane]));
     if (!lanes.length) return false;
-    const lane = lanes.at(isFirst ? 0 : (lanes.indexOf(cursor.lane) + way) % lanes.length);
+    const lane = lanes.at(isFirst ? 0 : (lanes.indexOf(cursor.lane) + direction) % lanes.length);
     const [first, last] = run.lives[lane];
     const move = cursor.filter.moveOf(lane);
     cursor.select(lane);
@@ -70,7 +70,7 @@ class Timeline {
   /** Where goals come one after another, scroll to the newest, unless the selected one is in sight and alive. */
   #follow() {
     const { run, rows, list, cursor } = this;
-    if (run.agents.length > 1 && run.laneCount <= MOST_LANES_SHOWN_WHOLE) return;
+    if (run.agents.length > 1 && run.laneCount <= MAX_LANES_SHOWN_WHOLE) return;
     const isInSight = (row) => row >= list.first && row < list.last;
     const [first, last] = run.lives[cursor.lane] ?? [];
     if (isInSight(rows.ofLane[cursor.lane]) && first <= cursor.step && cursor.step <= last && last < Infinity) return;
@@ -119,7 +119,7 @@ class Timeline {
     const stepNear = (event) => {
       const row = this.list.rowAt(event);
       const item = this.rows.items[row];
-      const steps = row === NONE ? [] : item < 0 ? run.deedsOfAgent[~item] : run.movesOfLane[item];
+      const steps = row === NONE ? [] : item < 0 ? run.outputsOfAgent[~item] : run.movesOfLane[item];
       const at = lastIn(steps, cursor.stepAt(plot.positionAt(xOf(event))));
       const next = lastIn(steps, cursor.stepAt(cursor.positionOf(steps[at + 1] ?? Infinity)));
       const gap = (step) => Math.abs(plot.xOfStep(step) - xOf(event));

@@ -45,21 +45,22 @@ function grouped(column, count) {
   return groups;
 }
 
-/** Cleared, and scaled so that it is sharp on any screen. */
-function penFor(canvas, width, height) {
+/** Returns the canvas's 2D context, cleared, and scaled so that it is sharp on any screen. */
+function contextFor(canvas, width, height) {
   const ratio = window.devicePixelRatio;
   const [across, down] = [Math.round(width * ratio), Math.round(height * ratio)];
   if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
-  const pen = canvas.getContext("2d");
-  pen.setTransform(ratio, 0, 0, ratio, 0, 0);
-  pen.clearRect(0, 0, width, height);
-  return pen;
+  const ctx = canvas.getContext("2d");
+  ctx.setTransform(ratio, 0, 0, ratio, 0, 0);
+  ctx.clearRect(0, 0, width, height);
+  return ctx;
 }
 
 const LINE = 20;
-const TALLEST_ELEMENT = 8e6; // browsers go no further than a few times this
+const MAX_ELEMENT_HEIGHT = 8e6; // browsers go no further than a few times this
 
-class LongList {
+/** A scrolling list that makes elements only for the rows in sight. */
+class VirtualList {
   constructor(box, rowHeight, makeRow, onScroll = () => this.draw()) {
     Object.assign(this, { box, rowHeight, makeRow, count: 0, top: 0, scrolledTo: 0, height: 0 });
     this.rows = box.appendChild(element("div", "rows"));
@@ -79,7 +80,7 @@ class LongList {
   /** How many pixels of rows pass for each that is scrolled. It is 1 unless there are very many. */
   get stretch() {
     const whole = this.count * this.rowHeight;
-    return whole > TALLEST_ELEMENT ? (whole - this.height) / (TALLEST_ELEMENT - this.height) : 1;
+    return whole > MAX_ELEMENT_HEIGHT ? (whole - this.height) / (MAX_ELEMENT_HEIGHT - this.height) : 1;
   }
 
   get first() {
@@ -92,7 +93,7 @@ class LongList {
 
   resize(count) {
     this.count = count;
-    this.rows.style.height = `${Math.min(count * this.rowHeight, TALLEST_ELEMENT)}px`;
+    this.rows.style.height = `${Math.min(count * this.rowHeight, MAX_ELEMENT_HEIGHT)}px`;
     this.scroll(this.top);
   }
 

@@ -44,7 +44,7 @@ class Why {
     if (source !== this.shown) this.source.open((this.shown = source), 0);
   }
 
-  /** Each `(file:line)` becomes a button. Gives those places. */
+  /** Shows an answer, with a button for each `(file:line)` in it. Returns those places. */
   #say(text, sources) {
     const { run } = this;
     const places = [];
