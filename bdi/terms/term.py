@@ -403,11 +403,16 @@ def name_key(name: str) -> tuple[Any, ...]:
     return 3, namespace or "default", signed.removeprefix("~"), signed.startswith("~")
 
 
-def compare(left: Term, right: Term) -> int:
-    """Order two terms for `<` and its like. Raise `BadValueError` where the standard order would mislead."""
+def compare(left: Term, right: Term) -> float:
+    """Return -1, 0 or 1 as `left` is below, equal to or above `right`, or NaN if a number is compared with NaN.
+
+    Raise `BadValueError` where the standard order would mislead.
+    """
+    left, right = deref(left), deref(right)
+    if not isinstance(left, Symbolic) and not isinstance(right, Symbolic):
+        return -1 if left < right else 1 if left > right else 0 if left <= right else math.nan
     if left == right:
         return 0
-    left, right = deref(left), deref(right)
     for side, other in ((left, right), (right, left)):
         if type(side) is Text and not isinstance(other, Symbolic):
             raise BadValueError(f"{side!r:.200} is a string, which can't be ordered against a number")
