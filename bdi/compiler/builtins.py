@@ -29,6 +29,8 @@ class Builtin:
     """The argument that is a condition. It, and a template before it, are passed as one list of solutions."""
     has_template: bool = False
     """With three arguments, the first two are a template and a condition, as in `.min(X, p(X), Least)`."""
+    takes_pattern: bool = False
+    """Its first argument is matched against terms, so a sum with no value in it is no error: it matches no number."""
     ends_turn: bool = False
     step_only: bool = False
     """It waits, or changes intentions, so it can't be part of a condition."""

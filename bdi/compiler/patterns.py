@@ -21,17 +21,13 @@ from bdi.model.syntax import (
     Literal,
     Named,
     Node,
-    Operation,
     Variable,
-    children,
-    is_operation,
     operation,
     walk,
 )
 from bdi.model.unchecked import unchecked
-from bdi.terms.operators import ARITHMETIC
 from bdi.terms.term import LOOSE, Cons, Nil, Struct, Var
-from bdi.terms.unification import is_ground, unify
+from bdi.terms.unification import unify
 
 # Longer lists are built and unified: the code for taking them apart grows with each item.
 _MAX_UNROLLED_LIST_LENGTH = 8
@@ -84,23 +80,7 @@ class Patterns:
 
     def sums_have_values(self, pattern: Expression, scope: VariableScope) -> list[Stage]:
         """Test that the arithmetic in a pattern has values to work on. If not, as in Jason, it matches nothing."""
-        operands: dict[str, None] = {}
-        others: set[str] = set()
-        pending: list[tuple[Node, bool]] = [(pattern, False)]
-        while pending:
-            node, is_operand = pending.pop()
-            if type(node) is Variable:
-                operands.setdefault(node.name) if is_operand else others.add(node.name)
-            is_sum = is_operation(node, *ARITHMETIC) or (type(node) is Literal and node.name.startswith("math."))
-            if is_sum or not (type(node) is Operation or self._unit.vocabulary.is_function(node)):
-                pending += [(child, is_sum) for child in children(node)]
-        if any(name == "_" or (name not in scope and name not in others) for name in operands):
-            return [Test(py.constant(False))]
-        unit, values = self._unit, scope.locals_of([name for name in operands if name in scope])
-        return [
-            Test(py.either(py.compare(unit.call(type, each), ast.IsNot, unit.ref(Var)), unit.call(is_ground, each)))
-            for each in values
-        ]
+        return [Test(test) for test in self._expressions.operand_tests(pattern, scope)]
 
     def match_all(
         self,

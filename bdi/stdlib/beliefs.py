@@ -46,7 +46,7 @@ def evaluate(core: Mind, truth: Term, condition: Term) -> bool:
     return core.unify(truth, TRUE if holds else FALSE)
 
 
-@action(".belief", Form.SEARCH)
+@action(".belief", Form.SEARCH, takes_pattern=True)
 def belief(core: Mind, pattern: Term) -> Iterator[None]:
     """`.belief(Pattern)`: a solution for each belief that matches. Rules are not used."""
     if is_open(pattern):
@@ -72,7 +72,7 @@ def add_last(core: Mind, added: Term) -> None:
     _assert(core, added, core.program.last_order + 1)
 
 
-@action(".abolish", ends_turn=True)
+@action(".abolish", ends_turn=True, takes_pattern=True)
 def abolish(core: Mind, pattern: Term) -> None:
     """`.abolish(Pattern)`: remove every belief that matches, whatever its source. `_[source(ann)]` is a pattern."""
     if not is_open(pattern):

@@ -43,7 +43,7 @@ from bdi.terms.term import (
 from bdi.terms.unification import detached, undo, unify_each
 
 
-@action(".member", Form.SEARCH)
+@action(".member", Form.SEARCH, takes_pattern=True)
 def member(core: Member, item: Term, collection: Term) -> Iterator[None]:
     """`.member(Item, Collection)`: a solution for each matching item of a list, a set or a queue."""
     if type(collection) is Cons:
