@@ -13,6 +13,7 @@ from enum import Enum
 from typing import Any
 from uuid import UUID
 
+import pydantic
 from pydantic import BaseModel
 
 from bdi.terms.literals import literal
@@ -78,7 +79,7 @@ class _EnumFloat(RichNumber, float):
     member: Enum
 
 
-class _EnumTuple(_TupleCons):
+class _EnumTuple(Cons):
     member: Enum
 
 
@@ -140,8 +141,9 @@ def _from_object(value: Any) -> Term:
         return from_decimal(value)
     if isinstance(value, datetime | timedelta) and value == value:  # pandas' NaT is a datetime, with no time
         return Seconds(value)
-    if isinstance(value, BaseModel) and value.__pydantic_root_model__:  # importing RootModel would slow every start
-        return to_term(value.__dict__["root"])
+    # pydantic imports RootModel at its first use, and importlib.metadata with it, so that waits for a host's model.
+    if isinstance(value, BaseModel) and isinstance(value, pydantic.RootModel):
+        return to_term(value.root)
     if (fields := _fields_of(value)) is not None:
         return _to_record(value, fields)
     if isinstance(value, str):

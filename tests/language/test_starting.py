@@ -17,7 +17,7 @@ def test_a_plain_program_runs_with_no_schema_built_and_no_slow_import(tmp_path):
     """If a schema is built, look for a node that is made without `unchecked`."""
     (tmp_path / "a.bdi").write_text(
         "p([1, 2]). q(X) :- p([X | _]). !g. +!g : q(X) <- for (p(L)) { -+r(L) }; !h(X, Y); .print(Y)."
-        "+!h(A, B) <- B = A."
+        "+!h(A, B) <- R = {one: A}; B = R.one."
     )
     program = """
 import sys, bdi.cli.main, bdi.model.syntax
