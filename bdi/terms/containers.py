@@ -13,7 +13,7 @@ from bdi.terms.printing import show
 from bdi.terms.term import Container, Symbolic, Term, deref, order_key
 
 
-class Keyed(Container):
+class Keyed(Symbolic, Container):
     """Entries that are looked up by hashing, and listed in the standard order."""
 
     __slots__ = ("_sorted", "entries")
@@ -71,7 +71,7 @@ class MapTerm(Keyed):
         return "{" + ",".join([f"{show(key)}->{show(self.entries[key])}" for key in self]) + "}"
 
 
-class QueueTerm(Container):
+class QueueTerm(Symbolic, Container):
     """First in, first out."""
 
     __slots__ = ("items",)

@@ -256,8 +256,8 @@ class Record(Symbolic):
         return sorted(self.fields.items(), key=lambda field: order_key(field[0]))
 
 
-class Container(Symbolic):
-    """A set, a map or a queue: see `containers`. `str` gives it as Jason prints it."""
+class Container:
+    """The interface of the terms in `containers`: sets, maps and queues. `str` gives one as Jason prints it."""
 
     __slots__ = ()
     kind: ClassVar[str]
