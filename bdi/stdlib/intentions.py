@@ -35,11 +35,11 @@ _SUSPENDED = Atom("suspend_ia")
 
 
 def _query(name: str) -> Callable[[Function], Function]:
-    return action(name, Form.SEARCH, inspects=True)
+    return action(name, Form.SEARCH, inspects=True, takes_pattern=True)
 
 
 def _step(name: str) -> Callable[[Function], Function]:
-    return action(name, ends_turn=True, step_only=True, inspects=True)
+    return action(name, ends_turn=True, step_only=True, inspects=True, takes_pattern=True)
 
 
 @_query(".intend")

@@ -23,3 +23,10 @@ def test_it_is_worked_out_once_it_has_a_value(run):
         +!g(N) <- .abolish(p(N + 1)); N = 2; .member(q(X, N + 1), [q(a, 2), q(b, 3)]); .belief(p(N + 1));
             .abolish(p(N + 1)); .findall(P, p(P), Left); .print(X, Left)."""
     assert run(source).printed == ["b[4]"]
+
+
+@pytest.mark.parametrize("action", [".drop_desire", ".drop_intention", ".succeed_goal", ".fail_goal", ".suspend"])
+def test_it_matches_no_goal(run, action):
+    source = f"""!w(3). !g. +!w(_) <- .sleep(2); .print(woke).
+        +!g <- .sleep(1); not .desire(w(N + 1)); not .intend(w(N + 1)); {action}(w(N + 1)); .print(over)."""
+    assert run(source).printed == ["over", "woke"]
