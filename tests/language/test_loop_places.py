@@ -8,6 +8,8 @@ import bdi
 
 WALK = "+!walk(N) : N < 3 <- .sleep(1);\n !walk(N + 1)."
 
+NO_CATCH_ALL = ["+!w(N, N).", "+!w(_, 1).", "+!w(_, _)[odd].", "+!w(_, _) : false.", "-!w(7, _). +!w(_)."]
+
 
 @pytest.mark.parametrize(
     ("source", "line"),
@@ -23,6 +25,7 @@ WALK = "+!walk(N) : N < 3 <- .sleep(1);\n !walk(N + 1)."
         ("!w(0).\n+!w(N) : N mod 2 == 0 & N < 5 <- !w(N + 1).\n+!w(N) : N mod 2 == 1 <- !w(N + 1).", 3),
         ("!w(0).\n+!w(N) : N < 5 <- if (N < 4) { !w(N + 1) }\n else { !w(9) }.", 3),
         (f"!main. +!main <- !walk(2);\n!walk(7).\n{WALK} +!walk(3).", 2),
+        *[(f"!w(0, 9).\n+!w(N, M) : N < 3 <-\n!w(N + 1, M).\n{last}", 3) for last in NO_CATCH_ALL],
     ],
 )
 def test_a_loop_fails_at_the_line_that_posted_the_goal(run, source, line):
