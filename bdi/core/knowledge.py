@@ -78,9 +78,15 @@ class Knowledge:
         else:
             self.publish(entry[0](*entry[1:]))
 
+    def log_warning(self, text: str) -> None:
+        """Log a warning about this agent, and pass it to the scheduler's `on_warning`."""
+        logger.warning("[%s] %s", self.name, text)
+        if self.scheduler.on_warning is not None:
+            self.scheduler.on_warning(self.name, text)
+
     def warn(self, condition: str, error: Exception) -> None:
         """Part of a condition was given the wrong kind of term."""
-        logger.warning("[%s] %s is taken as false: %s", self.name, condition, error)
+        self.log_warning(f"{condition} is taken as false: {error}")
 
     def pass_over(self, error: TermError) -> bool:
         if self.passed_over is None:
@@ -94,7 +100,7 @@ class Knowledge:
         if not found:
             raise error
         file, line = place_in_plan(error.__traceback__) or ("", 0)
-        logger.warning("[%s] %s:%s: %s, so that solution is passed over", self.name, file, line, error)
+        self.log_warning(f"{file}:{line}: {error}, so that solution is passed over")
 
     def unify(self, pattern: Term, value: Term) -> bool:
         return unify(pattern, value, self.trail)

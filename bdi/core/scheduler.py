@@ -70,6 +70,8 @@ class Scheduler:
         """While late timers fire, the agents whose conditions they have changed."""
         self.mail_times: Callable[[], Iterable[float]] = tuple
         """Gives, for each agent with unread messages, when the first of them arrived. Later timers wait for those."""
+        self.on_warning: Callable[[str, str], None] | None = None
+        """Given the agent's name and the text of each warning that is logged about an agent."""
         self._latest_reading = -math.inf
         self._timers: list[tuple[float, int, Timer]] = []
         self._serial = count()

@@ -6,7 +6,6 @@ import math
 from typing import TYPE_CHECKING
 
 from bdi.compiler.frames import BOTTOM
-from bdi.core.executor import logger
 from bdi.core.intention import Intention, Wait
 from bdi.core.mind import Mind
 from bdi.core.scheduler import Timer
@@ -92,9 +91,9 @@ class ActionCall(Wait):
         is_cancelled = outcome in (CANCELLED, NOT_STARTED)
         if intention.wait is not self:
             if outcome.exception is not None:
-                logger.warning("[%s] after it was given up, %s", core.name, outcome.failure(self.name, self.args))
+                core.log_warning(f"after it was given up, {outcome.failure(self.name, self.args)}")
             elif outcome == CANCELLED and intention.has_ended and self.action_in_doubt():
-                logger.warning("[%s] %s was cancelled, and its outcome is unknown", core.name, self.describe())
+                core.log_warning(f"{self.describe()} was cancelled, and its outcome is unknown")
         elif is_cancelled and self._is_late:
             self._fail_as_late()
         elif is_cancelled and was_interrupted and (outcome == NOT_STARTED or not self.action_in_doubt()):

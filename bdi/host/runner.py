@@ -333,7 +333,7 @@ class Runner:
         self._to_check.pop(agent_host.core, None)
         late = [call.describe() for call in agent_host.calls.values()]
         if late := late or ["a handler"] * is_running_handlers(agent_host.core):
-            logger.warning("[%s] stopped without waiting any longer for %s", agent_host.name, ", ".join(late[:5]))
+            agent_host.core.log_warning(f"stopped without waiting any longer for {', '.join(late[:5])}")
 
     def read_inbox(self) -> None:
         """Make the changes that are waiting, even those that should come after a round, because they will be read."""

@@ -8,7 +8,6 @@ from itertools import chain
 from typing import Any, TypeAlias
 
 from bdi.beliefs.watching import Watch
-from bdi.core.executor import logger
 from bdi.core.failure import Failure
 from bdi.core.mind import Mind
 from bdi.lifecycle.commitment import Commitment
@@ -258,7 +257,7 @@ class Engine:
 
     def report_bad_value(self, error: BadValueError) -> None:
         """Log that a condition is taken as false until a reading changes."""
-        logger.warning("[%s] %s; the condition is false until that changes", self.core.name, Failure.of(error))
+        self.core.log_warning(f"{Failure.of(error)}; the condition is false until that changes")
 
     def clause_failed(self, goal: LiveGoal, error: Exception) -> None:
         """That fails the goal, and nothing else."""

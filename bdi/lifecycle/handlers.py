@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
 from bdi.compiler.frames import Frame
-from bdi.core.executor import logger
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.core.scheduler import Timer
@@ -128,9 +127,8 @@ class Handlers:
         self._overdue[handler] = None
         # Deliberation may be meant to take long, so that is worth a warning only if it was holding up an urgent goal.
         if handler.clause != "on_deliberate" or any(map(_is_urgent, handler.waiters)):
-            message = "[%s] %s:%s: %s of %s has not finished after %s s; urgent goals no longer wait for it"
-            place = self._core.name, handler.file, handler.line
-            logger.warning(message, *place, handler.clause, handler.label, MAX_HANDLER_SECONDS)
+            late = f"{handler.clause} of {handler.label} has not finished after {MAX_HANDLER_SECONDS} s"
+            self._core.log_warning(f"{handler.file}:{handler.line}: {late}; urgent goals no longer wait for it")
         self.excuse_urgent()
 
     def _ended(self, intention: Intention, _: Failure | None) -> None:

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bdi.core import intention_control
-from bdi.core.executor import logger
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.core.scheduler import Timer
@@ -216,7 +215,7 @@ class Undertaking:
     def _report(self, failure: Failure) -> None:
         core = self.core
         if failure.exception is not None:
-            logger.warning("[%s] %s", core.name, failure)
+            core.log_warning(str(failure))
         place = f" ({failure.file}:{failure.line})" if failure.line else ""
         cause = " ".join(
             [f"{failure.message}{place}.", *map(str.strip, core.examine(core, failure) if core.examine else ())]

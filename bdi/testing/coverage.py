@@ -39,15 +39,17 @@ class Coverage:
         self._libraries: dict[int, tuple[Library, dict[str, list[Key]]]] = {}
 
     def start(self) -> None:
+        """Measure the agents that are made from now on."""
         PROBES.append(self._probe)
         Agent.on_created.append(self._watch)
 
     def stop(self) -> None:
+        """Stop measuring new agents."""
         PROBES.remove(self._probe)
         Agent.on_created.remove(self._watch)
 
     def include(self, library: Library) -> dict[str, list[Key]]:
-        """Count the library's points, exercised or not. Gives the places of its declarations, by goal."""
+        """Add the library's points to those counted. Return the places of its goal declarations, by goal name."""
         if id(library) not in self._libraries:
             declared: dict[str, list[Key]] = {}
             for plan in library.plans:
@@ -64,10 +66,11 @@ class Coverage:
         return self._libraries[id(library)][1]
 
     def as_data(self) -> list[Any]:
-        """For another process to `merge`."""
+        """Return the points and their counts as plain data, for another process to `merge`."""
         return [(key, tuple(point), self.hits[key]) for key, point in self.points.items()]
 
     def merge(self, data: Iterable[Any]) -> None:
+        """Add the points and counts that another process's `as_data` returned."""
         for key, point, hits in data:
             self.points[key] = CoveragePoint(*point)
             self.hits[key] += hits
@@ -96,7 +99,7 @@ def _key(file: str, node: Node, which: str) -> Key:
 
 
 def _kind(node: Node) -> str:
-    """A fork starts where its first step does."""
+    """Return the kind of a point. A fork has its own, because it starts at the same place as its first step."""
     return "plan" if isinstance(node, Plan) else node.kind if isinstance(node, Fork) else "step"
 
 
@@ -151,7 +154,7 @@ def _step_text(step: Node) -> str:
 
 
 def _outcomes(goal: Goal, library: Library) -> list[str]:
-    """Those that the program's clauses make possible."""
+    """Return the states that the program's clauses allow the goal to reach."""
     heads = [(plan, plan.trigger.literal) for plan in library.plans if plan.trigger.operator == "+!"]
     plans = [plan for plan, head in heads if isinstance(head, Literal) and head.key == goal.head.key]
     has_claims = bool(goal.uses or library.conflicts) or any(plan.uses or plan.ensures for plan in plans)

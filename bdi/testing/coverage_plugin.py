@@ -15,6 +15,8 @@ from bdi.testing.plugin import PLAN_SUFFIXES
 
 
 class CoveragePlugin:
+    """Measures the coverage of plan files over one pytest session, and reports it."""
+
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._coverage = Coverage()
@@ -32,9 +34,11 @@ class CoveragePlugin:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
+        """Add the counts of an xdist worker that has finished."""
         self._coverage.merge(getattr(node, "workeroutput", {}).get("bdi_coverage", ()))
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Write the LCOV file and apply `--bdi-cov-fail-under`. On an xdist worker, only send the counts."""
         coverage, least = self._coverage, self._config.option.bdi_cov_fail_under
         if hasattr(self._config, "workeroutput"):
             self._config.workeroutput["bdi_coverage"] = coverage.as_data()
@@ -54,11 +58,13 @@ class CoveragePlugin:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        """Print the coverage report."""
         terminalreporter.section("coverage of plan files")
         for line in self.lines():
             terminalreporter.line(line)
 
     def lines(self) -> list[str]:
+        """Return the lines of the coverage report, ending with why it fails the run if it does."""
         points = self._points()
         table = coverage_reports.table(points, self._coverage.hits) if points else ["no plan file was run"]
         return [*table, *[f"FAILED: {self._verdict}"] * bool(self._verdict)]

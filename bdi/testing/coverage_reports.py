@@ -13,12 +13,12 @@ Hits = Mapping[Key, int]
 
 
 def percentage(points: Points, hits: Hits) -> float:
-    """Rounded down, so that 100 means all."""
+    """Return the percentage of the points that were hit. It is rounded down, so that 100 means all."""
     return 1000 * sum(hits[key] > 0 for key in points) // len(points) / 10 if points else 0
 
 
 def table(points: Points, hits: Hits) -> Iterator[str]:
-    """What is inside a plan or a branch that never ran is counted, and not listed."""
+    """Yield a table of coverage by file, and then each point missed, unless what encloses it was missed too."""
     rows: list[tuple[str, ...]] = [("file", *KINDS, "total")]
     for name, part in [*_by_file(points), ("all", points)]:
         counts = [[hits[key] > 0 for key, point in part.items() if point.kind == kind] for kind in KINDS]
@@ -33,7 +33,7 @@ def table(points: Points, hits: Hits) -> Iterator[str]:
 
 
 def lcov(points: Points, hits: Hits) -> Iterator[str]:
-    """Plans are its functions, and goal outcomes are branches on the line of the declaration."""
+    """Yield the lines of an LCOV file. Plans are its functions, and goal outcomes are branches on the goal's line."""
     for name, part in _by_file(points):
         yield f"SF:{name}"
         plans = {

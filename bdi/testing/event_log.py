@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import TypeVar
 
 from bdi.core.events import ActionEvent, BeliefEvent, DecisionEvent, Event, GoalEvent
@@ -20,7 +21,28 @@ _MAKERS = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class FakeEnded(Event):
+    """A fake that took time, or failed, has ended. `outcome` is `done`, `failed` or `interrupted`."""
+
+    kind = "fake_ended"
+
+    action: str
+    outcome: str
+
+
+@dataclass(frozen=True, slots=True)
+class Warned(Event):
+    """The engine logged a warning about the agent."""
+
+    kind = "warned"
+
+    text: str
+
+
 class EventLog:
+    """The events of all of a scenario's agents, in order."""
+
     def __init__(self) -> None:
         self.entries: list[Entry | Event] = []
         self.append = self.entries.append
@@ -35,7 +57,7 @@ class EventLog:
         return map(self._event_at, reversed(range(len(self.entries))))
 
     def of_kind(self, kind: type[Kind]) -> Iterator[Kind]:
-        """The entries of other kinds are left as they are."""
+        """Yield the events of one class, without making those of other classes."""
         make = _MAKERS.get(kind)
         for place, entry in enumerate(self.entries):
             if isinstance(event := self._event_at(place) if type(entry) is tuple and entry[0] is make else entry, kind):

@@ -18,14 +18,16 @@ from itertools import count
 from typing import NamedTuple
 
 from bdi.testing import scripts
-from bdi.testing.fakes import Pattern, seconds_in
+from bdi.testing.call_patterns import FakeCall, Pattern
+from bdi.testing.event_log import Warned
+from bdi.testing.fakes import seconds_in
 from bdi.testing.fault_injection import UNUSED
-from bdi.testing.function_text import Spelt
+from bdi.testing.function_text import NamedFunction
 from bdi.testing.may import Possibility
 from bdi.testing.scenario import Claim, Scenario, claim_text
-from bdi.testing.scenario_system import RECENT, BrokenClaim, FakeCall, ScenarioFailure, Warned
+from bdi.testing.scenario_system import RECENT, BrokenClaim, ScenarioFailure
 from bdi.testing.scripts import ScriptCall, source_of
-from bdi.testing.unused_possibilities import Usage
+from bdi.testing.unused_possibilities import PossibilityUsage
 
 __tracebackhide__ = True
 
@@ -47,6 +49,7 @@ class Exploration:
 
     @property
     def is_complete(self) -> bool:
+        """True if no bound cut the search short."""
         return not self.limits
 
     def __str__(self) -> str:
@@ -56,10 +59,10 @@ class Exploration:
 
 
 class Counterexample(ScenarioFailure):
-    """`test` is the source of a test that fails in the same way, and `scenario` is the run, where it went wrong."""
+    """A run that broke a claim. `test` is the source of a test that repeats it, and `scenario` is its last state."""
 
     def __init__(self, cause: str, test: str, scenario: Scenario, runs: int) -> None:
-        latest = {each.text: each for each in scenario.stage.events.of_kind(Warned)}.values()
+        latest = {each.text: each for each in scenario.system.events.of_kind(Warned)}.values()
         warned = [f"At t={each.t:g} {each.agent} warned: {each.text}" for each in latest][-_MAX_WARNINGS_SHOWN:]
         found = f"Found in run {runs:,}. No run in which fewer things happen fails. As a test:"
         super().__init__("\n".join([cause, *warned, found, "", test]))
@@ -67,15 +70,17 @@ class Counterexample(ScenarioFailure):
 
 
 class _Run(NamedTuple):
+    """A run that is waiting to be tried: the calls that lead to its last choice."""
+
     faults: tuple[ScriptCall, ...] = ()
-    """They count calls, so they can all be stated at the start."""
+    """The calls of `fail` and `delay`. Each counts calls of an action, so all can be made at the start."""
     moves: tuple[ScriptCall, ...] = ()
     used: tuple[int, ...] = ()
     """How often each possibility has happened."""
     mid_instant: int = 0
     """How many things happened while the agents were busy. A test without those is easier to read."""
     calls_decided: int = 0
-    """If its last choice was about a call of a fake: how many calls that makes."""
+    """If its last choice was a fault: how many calls of fakes there were, up to and including the faulty one."""
 
 
 def explore(
@@ -94,7 +99,7 @@ def explore(
     """Raise `Counterexample` for the shortest run that breaks a claim, or has a failure that no plan handles.
 
     Up to `depth` things happen in a run, within `horizon` seconds: after any cycle that does something, half-way
-    through any wait, and with a `tick`, at each multiple of it. `eventually` must hold once nothing more can happen;
+    search_all any wait, and with a `tick`, at each multiple of it. `eventually` must hold once nothing more can happen;
     or if the agent never settles, at some time in a second horizon. A possibility that never applies is a `ValueError`.
     """
     if not all(isinstance(each, Possibility) for each in possibilities):
@@ -107,9 +112,9 @@ def explore(
     search = _Search(setup, list(possibilities), depth, seconds_in("horizon", horizon), tick, skip_seen)
     try:
         with quiet():
-            exploration = search.through(max_runs, max_cycles)
+            exploration = search.search_all(max_runs, max_cycles)
     except Counterexample as found:
-        RECENT.append(found.scenario.stage)
+        RECENT.append(found.scenario.system)
         raise
     print(f"explored {exploration}")
     if search.gave_up:
@@ -120,22 +125,23 @@ def explore(
 
 
 class _Setup:
-    """Makes the scenario afresh, and says how a test would."""
+    """Makes a fresh scenario for each run. `lines` is the source with which a test would make it."""
 
     def __init__(self, given: Scenario | Callable[[], Scenario], always: list[Claim], eventually: list[Claim]) -> None:
         if isinstance(given, Scenario):
-            for fault in given.stage.faults:  # it is their copies that are used
+            for fault in given.system.faults:  # it is their copies that are used
                 UNUSED.pop(fault, None)
         elif not callable(given):
             raise TypeError(f"explore takes a Scenario, or a function that makes one, not {given!r}")
         self.eventually = eventually
-        self._given = given if isinstance(given, Scenario) else Spelt(given, "make_scenario")
-        self._script = list(given.stage.script) if isinstance(given, Scenario) else []
+        self._given = given if isinstance(given, Scenario) else NamedFunction(given, "make_scenario")
+        self._script = list(given.system.script) if isinstance(given, Scenario) else []
         self._claims = [ScriptCall("always", (claim,)) for claim in always]
         self._made: Scenario | None = None
         self.lines = [*self._opening(), *[claim.written() for claim in self._claims]]
 
     def make(self) -> Scenario:
+        """Return a new scenario, with the `always` claims set."""
         if isinstance(self._given, Scenario):
             scenario: Scenario = self._script[0].apply(Scenario)
         else:
@@ -167,21 +173,24 @@ class _Setup:
 
 
 class _Search:
+    """The queue of runs to try, those in which the fewest things happen first, and the states seen so far."""
+
     def __init__(
         self, setup: _Setup, may: list[Possibility], depth: int, horizon: float, tick: float | None, skip_seen: bool
     ) -> None:
         self._setup, self._may, self._depth, self._horizon, self._tick = setup, may, depth, horizon, tick
         self._skip_seen = skip_seen
-        self._patterns = {place: Pattern(each.calls[0].args[0]) for place, each in enumerate(may) if each.upsets_action}
+        self._patterns = {place: Pattern(each.calls[0].args[0]) for place, each in enumerate(may) if each.is_fault}
         self._queue: list[tuple[int, int, int, _Run]] = []
         self._serial = count()
         self._seen: set[Hashable] = set()
         self._limits: dict[str, None] = {}
         self._runs = self._skipped = self._deepest = self._cycles = self._max_runs = 0
         self.gave_up = False
-        self.usage = Usage(may, self._patterns)
+        self.usage = PossibilityUsage(may, self._patterns)
 
-    def through(self, max_runs: int, max_cycles: int) -> Exploration:
+    def search_all(self, max_runs: int, max_cycles: int) -> Exploration:
+        """Try runs until none is left or a bound is reached. Raise `Counterexample` at the first that fails."""
         self._max_runs = max_runs
         self._check_names()
         self._add(_Run(used=(0,) * len(self._may)))
@@ -200,7 +209,7 @@ class _Search:
         return Exploration(self._runs, len(self._seen), self._skipped, self._deepest, tuple(self._limits))
 
     def _check_names(self) -> None:
-        """A mistake in a possibility shows now, even if the search would never get to it."""
+        """Apply each possibility once, so that a mistake in it shows even if the search would never reach it."""
         scenario = self._setup.make()
         for possibility in self._may:
             for call in possibility.calls:
@@ -214,19 +223,20 @@ class _Search:
             heapq.heappush(self._queue, (sum(run.used), run.mid_instant, next(self._serial), run))
 
     def _try(self, run: _Run) -> None:
+        """Make one run, queue the runs that branch from it, and raise `Counterexample` if it fails."""
         scenario = self._setup.make()
-        walk, upsets_of_setup = _Walk(scenario, run), list(scenario.stage.faults)
-        claims = [(claim, scenario.tester(claim)) for claim in self._setup.eventually]
+        cursor, setup_faults = _Cursor(scenario, run), list(scenario.system.faults)
+        claims = [(claim, scenario.predicate_for(claim)) for claim in self._setup.eventually]
         end, ending = scenario.now + self._horizon, [ScriptCall("run").written()]
         try:
             for call in (*run.faults, *run.moves):
                 call.apply(scenario)
-            if not self._follow(walk, end):
+            if not self._follow(cursor, end):
                 return
-            if scenario.stage.due() < math.inf:
+            if scenario.system.next_due() < math.inf:
                 self._limits[f"the agent goes on past horizon={self._horizon:g}"] = None
                 last = [ScriptCall("until", (claim,), {"within": self._horizon}) for claim, _ in claims]
-                last.insert(0, scripts.advance(walk.last_choice, end))
+                last.insert(0, scripts.advance(cursor.last_choice, end))
                 ending = [call.written() for call in last]
                 scenario.advance_to(end)
                 for call in last[1:]:
@@ -240,50 +250,50 @@ class _Search:
                     raise BrokenClaim(cause)
         except AssertionError as failure:
             if ending == [ScriptCall("run").written()] and not self._settles(run):
-                ending = [scripts.advance(walk.last_choice, scenario.now).written()]
+                ending = [scripts.advance(cursor.last_choice, scenario.now).written()]
             body = [*self._setup.lines, *[call.written() for call in (*run.faults, *run.moves)], *ending]
             test = scripts.module_with_test("test_found_by_explore", body)
             raise Counterexample(str(failure), test, scenario, self._runs) from None
         finally:
-            self._cycles += scenario.stage.cycles
-            self.usage.note_run(run.used, upsets_of_setup)
-            scenario.stage.stop_tasks()
+            self._cycles += scenario.system.cycles
+            self.usage.note_run(run.used, setup_faults)
+            scenario.system.stop_tasks()
 
     def _settles(self, run: _Run) -> bool:
-        """Whether a test could end with `run()` once what it shows is mended."""
+        """Return True if the run comes to rest within the horizon, so that its test can end with `run()`."""
         scenario = self._setup.make()
-        scenario.stage.checks.clear()
-        scenario.stage.tolerated.append((None, "", []))
+        scenario.system.checks.clear()
+        scenario.system.allowed_failures.append((None, "", []))
         try:
             for call in (*run.faults, *run.moves, ScriptCall("advance", (self._horizon,))):
                 call.apply(scenario)
         except AssertionError:
             return True
-        return scenario.stage.due() == math.inf
+        return scenario.system.next_due() == math.inf
 
-    def _follow(self, walk: _Walk, end: float) -> bool:
-        """Go on with nothing more happening, and queue a run for all that could. False at a state seen before."""
-        stage, run = walk.scenario.stage, walk.run
-        walk.last_choice = walk.since = stage.clock.now()
-        is_news = not run.calls_decided
+    def _follow(self, cursor: _Cursor, end: float) -> bool:
+        """Run on undisturbed until `end`, queueing a run at each choice. Return False at a state seen before."""
+        system, run = cursor.scenario.system, cursor.run
+        cursor.last_choice = system.clock.now()
+        has_new_events = not run.calls_decided
         while True:
-            now, due = stage.clock.now(), stage.due()
-            if due > now and (walk.cycles or not run.calls_decided):
-                if not self._is_new(walk):
+            now, due = system.clock.now(), system.next_due()
+            if due > now and (cursor.cycles or not run.calls_decided):
+                if not self._is_new(cursor):
                     self._skipped += 1
                     return False
                 for moment in self._moments(now, min(due, end) if due < math.inf else now):
-                    walk.rest_until(moment)
-                    self._branch(walk, is_busy=False)
-            elif is_news:
-                self._branch(walk, is_busy=walk.cycles > 0 or bool(run.mid_instant))
+                    cursor.rest_until(moment)
+                    self._branch(cursor, is_busy=False)
+            elif has_new_events:
+                self._branch(cursor, is_busy=cursor.cycles > 0 or bool(run.mid_instant))
             if due > end:
                 return True
-            events, calls, before = len(stage.events), len(stage.calls), walk.moves()
-            walk.cycle()
-            is_news = len(stage.events) > events
-            for place in range(max(calls, run.calls_decided), len(stage.calls)):
-                self._inject_fault(walk, before, place)
+            events, calls, before = len(system.events), len(system.calls), cursor.moves()
+            cursor.cycle()
+            has_new_events = len(system.events) > events
+            for place in range(max(calls, run.calls_decided), len(system.calls)):
+                self._inject_fault(cursor, before, place)
 
     def _moments(self, now: float, due: float) -> list[float]:
         moments = {now, (now + due) / 2}
@@ -292,70 +302,75 @@ class _Search:
             moments.update(self._tick * number for number in ticks)
         return sorted(moment for moment in moments if moment == now or now < moment < due)
 
-    def _is_new(self, walk: _Walk) -> bool:
-        stage = walk.scenario.stage
-        state = [walk.run.used, stage.fingerprint(), *[each.prospects() for each in stage.cast.values()]]
-        state += stage.under_way.values()
-        if stage.keeps_hidden_state:
-            state += map(repr, stage.events)
+    def _is_new(self, cursor: _Cursor) -> bool:
+        system = cursor.scenario.system
+        state = [cursor.run.used, system.fingerprint(), *[each.fake_state() for each in system.scenarios.values()]]
+        state += system.running_fakes.values()
+        if system.keeps_hidden_state:
+            state += map(repr, system.events)
         known = len(self._seen)
         self._seen.add(tuple(state))
         return len(self._seen) > known or not self._skip_seen
 
-    def _branch(self, walk: _Walk, *, is_busy: bool) -> None:
-        run = walk.run
+    def _branch(self, cursor: _Cursor, *, is_busy: bool) -> None:
+        run = cursor.run
         for place, possibility in enumerate(self._may):
-            if not possibility.upsets_action and run.used[place] < possibility.times:
-                self.usage.note_moment(place, walk.scenario)
+            if not possibility.is_fault and run.used[place] < possibility.times:
+                self.usage.note_moment(place, cursor.scenario)
                 call = possibility.calls[run.used[place] % len(possibility.calls)]
-                self._add(_Run(run.faults, (*walk.moves(), call), _with(run.used, place), run.mid_instant + is_busy))
+                self._add(
+                    _Run(run.faults, (*cursor.moves(), call), _plus_one(run.used, place), run.mid_instant + is_busy)
+                )
 
-    def _inject_fault(self, walk: _Walk, moves: tuple[ScriptCall, ...], number: int) -> None:
-        run, calls = walk.run, walk.scenario.stage.calls
+    def _inject_fault(self, cursor: _Cursor, moves: tuple[ScriptCall, ...], number: int) -> None:
+        run, calls = cursor.run, cursor.scenario.system.calls
         call = calls[number]
         for place, pattern in self._patterns.items():
             possibility = self._may[place]
             (general,) = possibility.calls
-            subject = general.subject(walk.scenario)
+            subject = general.subject(cursor.scenario)
             self.usage.note_call(place, subject, call)
             if run.used[place] < possibility.times and subject.matches(pattern, call):
                 exact = _exact(call, pattern)
-                nth = sum(subject.matches(exact, each) for each in calls[walk.calls_before : number + 1])
+                nth = sum(subject.matches(exact, each) for each in calls[cursor.calls_before : number + 1])
                 fault = general._replace(args=(exact.text, *general.args[1:]), options={"call": nth} if nth > 1 else {})
-                self._add(_Run((*run.faults, fault), moves, _with(run.used, place), run.mid_instant, number + 1))
+                self._add(_Run((*run.faults, fault), moves, _plus_one(run.used, place), run.mid_instant, number + 1))
 
 
-class _Walk:
-    """Takes a run on from its last choice, and knows the shortest calls that would lead to where it is."""
+class _Cursor:
+    """A run as it goes on from its last choice. It keeps track of the calls that would lead a test to this point."""
 
     def __init__(self, scenario: Scenario, run: _Run) -> None:
         self.scenario, self.run = scenario, run
-        self.calls_before = len(scenario.stage.calls)
-        self.last_choice = self.since = scenario.now
+        self.calls_before = len(scenario.system.calls)
+        self.last_choice = scenario.now
         self.cycles = 0
         self._rested_at: float | None = None
         self._cycles_since_rest = 0
 
     def rest_until(self, moment: float) -> None:
-        self.scenario.stage.play(moment)
+        """Let the clock go on to `moment`, while the agents have nothing to do."""
+        self.scenario.system.run_until(moment)
         self._rested_at, self._cycles_since_rest = moment, 0
 
     def cycle(self) -> None:
-        stage = self.scenario.stage
+        """Run one cycle. Raise `Unsettled` if there have been `max_cycles` since the agents last rested."""
+        system = self.scenario.system
         self.cycles += 1
         self._cycles_since_rest += 1
-        if self._cycles_since_rest > stage.max_cycles:
-            raise stage.unsettled(is_stuck=True)
-        stage.cycle(stage.due())
+        if self._cycles_since_rest > system.max_cycles:
+            raise system.unsettled(is_stuck=True)
+        system.cycle(system.next_due())
 
     def moves(self) -> tuple[ScriptCall, ...]:
-        waits = [] if self._rested_at is None else [scripts.advance(self.since, self._rested_at)]
+        """Return the shortest sequence of calls that leads from the set-up to this point."""
+        waits = [] if self._rested_at is None else [scripts.advance(self.last_choice, self._rested_at)]
         steps = [ScriptCall("step", (self._cycles_since_rest,))] if self._cycles_since_rest else []
         return *self.run.moves, *waits, *steps
 
 
 def _exact(call: FakeCall, general: Pattern) -> Pattern:
-    """The call as text, unless it has an argument that text can't stand for."""
+    """Return a pattern for just this call, or `general` if one of its arguments can't be written as text."""
     try:
         source_of(call.args)
         return Pattern(call.text)
@@ -363,24 +378,26 @@ def _exact(call: FakeCall, general: Pattern) -> Pattern:
         return general
 
 
-def _with(used: tuple[int, ...], place: int) -> tuple[int, ...]:
+def _plus_one(used: tuple[int, ...], place: int) -> tuple[int, ...]:
     return *used[:place], used[place] + 1, *used[place + 1 :]
 
 
 def _listed(claims: Claim | Sequence[Claim], keyword: str) -> list[Claim]:
     listed = [claims] if isinstance(claims, str) or callable(claims) else claims
-    return [Spelt(each, f"{keyword}_{number}") if callable(each) else each for number, each in enumerate(listed, 1)]
+    return [
+        NamedFunction(each, f"{keyword}_{number}") if callable(each) else each for number, each in enumerate(listed, 1)
+    ]
 
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    """Thousands of runs would drown the one that matters, in output and in the report on a failed test."""
+    """Silence the output and the log of trial runs, and keep those runs out of the report on a failed test."""
     logger, unused = logging.getLogger("bdi"), dict(UNUSED)
 
     def drop(_: logging.LogRecord) -> bool:
         return False
 
-    logger.addFilter(drop)  # after the stage's, which still has the warnings for its timeline
+    logger.addFilter(drop)
     try:
         with redirect_stdout(io.StringIO()):
             yield

@@ -6,22 +6,19 @@ import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from inspect import Parameter, Signature
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from bdi.explain.condition_text import written
 from bdi.host.actions import PLAIN_RESULTS, HostAction, Prepared
-from bdi.host.agent import Agent
 from bdi.host.clause_keywords import as_number
-from bdi.model.syntax import Literal, Node, Number, variables
+from bdi.model.syntax import Literal, variables
 from bdi.terms.term import FALSE, TRUE, Terms, Var
 from bdi.terms.values import ANY, Structure
+from bdi.testing.call_patterns import FakeCall, Pattern
+from bdi.testing.event_log import FakeEnded
 from bdi.testing.fault_injection import UNUSED, InjectedFault
 from bdi.testing.names import expression_in, literal_in, plain
-from bdi.testing.scenario_agent import settle
-from bdi.testing.scenario_system import FakeEnded, ScenarioFailure, ScenarioSystem
-
-if TYPE_CHECKING:
-    from bdi.testing.scenario_system import FakeCall
+from bdi.testing.scenario_agent import finish_step
+from bdi.testing.scenario_system import ScenarioFailure, ScenarioSystem
 
 __tracebackhide__ = True
 
@@ -29,26 +26,9 @@ Beliefs: TypeAlias = str | Sequence[str]
 Fact: TypeAlias = tuple[Any, ...]
 
 
-class Pattern:
-    """`drive(P)` matches as a plan's trigger would. A name alone matches with any arguments."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.literal = literal_in(text)
-        self.name = self.literal.full_name
-        # A test that is made from a trace can have thousands of these, and each query has to be compiled.
-        self._is_ground = all(_is_plain_data(arg) for arg in self.literal.args)
-        self._spelling = plain(written(self.literal, whole=True))
-
-    def solve(self, agent: Agent, call: FakeCall, *more: str, **values: Any) -> dict[str, Any] | None:
-        if call.name != self.name or (self._is_ground and self.literal.args and call.text != self._spelling):
-            return None
-        if self.literal.args and not self._is_ground:
-            more, values = (f"CalledAs = {self.text}", *more), {**values, "CalledAs": Structure(call.name, call.args)}
-        return next(iter(agent.query(" & ".join(more), **values)), None) if more else {}
-
-
 class Effects(NamedTuple):
+    """What one call of a fake does: the seconds that it takes, and the beliefs that it changes."""
+
     takes: float = 0
     adds: Sequence[Fact] = ()
     removes: Sequence[Fact] = ()
@@ -59,6 +39,11 @@ _NO_EFFECTS = Effects()
 
 
 class Fake:
+    """How the calls that match an action's pattern go. The keywords are described in docs/testing.md.
+
+    `values` gives the variables that are bound already, for a fake that is declared in a plan.
+    """
+
     def __init__(
         self,
         action: str,
@@ -74,7 +59,6 @@ class Fake:
         call: int | None = None,
         values: Mapping[str, Any] | None = None,
     ) -> None:
-        """`values` are for variables that have one already."""
         if function is not None and not callable(function):
             raise TypeError(f"after the action comes a Python callable or keywords, not {function!r}")
         if not isinstance(fails, int) or fails < 0:
@@ -101,11 +85,11 @@ class Fake:
             self._conditions.append(f"ItsEffects = [{takes if isinstance(takes, str) else 0}, {lists}]")
         self._is_unconditional = not (self._conditions or self.pattern.literal.args or call or takes)
 
-    def effects(self, agent: Agent, call: FakeCall) -> Effects | None:
-        """None if it is not the fake for this call."""
+    def effects(self, call: FakeCall) -> Effects | None:
+        """Count the call if it matches, and return its effects. Return None if this fake is not for that call."""
         if self._is_unconditional:
             return _NO_EFFECTS if call.name == self.pattern.name else None
-        solution = self.pattern.solve(agent, call, *self._conditions, **self._values)
+        solution = self.pattern.solve(call, *self._conditions, **self._values)
         if solution is not None and self.calls_to_go is not None:
             self.calls_to_go = max(-1, self.calls_to_go - 1)
         if solution is None or self.calls_to_go:
@@ -116,22 +100,22 @@ class Fake:
 
 
 class FakeAction(HostAction):
-    """What the agent has in place of an action. Each call goes as the fake that matches it says."""
+    """The action that an agent has in place of a real one. It starts a `FakeExecution` for each call."""
 
     def __init__(self, begin: Callable[[Terms], FakeExecution], settings: Mapping[str, Any]) -> None:
-        """`settings` are the keywords that the real action was registered with."""
+        """Keep the `settings` that the real action was registered with, except that a fake never blocks."""
         is_cancellable = settings.get("cancellable", True) and not settings.get("blocking")
         super().__init__(_any_action, **{**settings, "blocking": False, "cancellable": is_cancellable})
         self._begin = begin
 
     def prepare(self, args: Terms) -> Prepared:
-        performance = self._begin(args)
-        places, is_required = performance.results or (self.split(args)[1], False)
-        return performance.start, (), places, is_required
+        execution = self._begin(args)
+        places, is_required = execution.results or (self.split(args)[1], False)
+        return execution.start, (), places, is_required
 
 
 def _any_action(*_: Any) -> Future[Any]:
-    """Only its signature is used."""
+    """Give `HostAction` a signature that takes any arguments. It is never called."""
     raise NotImplementedError
 
 
@@ -144,35 +128,29 @@ class FakeExecution:
     """For a fake with code: the places of the arguments that take its results, and whether it must give any."""
 
     def __init__(
-        self,
-        stage: ScenarioSystem,
-        agent: Agent,
-        call: FakeCall,
-        terms: Terms,
-        fakes: Sequence[Fake],
-        faults: list[InjectedFault],
+        self, system: ScenarioSystem, call: FakeCall, terms: Terms, fakes: Sequence[Fake], faults: list[InjectedFault]
     ) -> None:
-        self._stage, self._agent, self._call = stage, agent, call
+        self._system, self._agent, self._call = system, call.agent, call
         self._effects, self._fails = _NO_EFFECTS, False
         try:
             for fake in fakes:
-                if (effects := fake.effects(agent, call)) is not None:
+                if (effects := fake.effects(call)) is not None:
                     self._fake, self._effects = fake, effects
             self._takes = self._effects.takes
             if faults:
-                self._suffer(faults)
+                self._apply_faults(faults)
         except Exception as error:  # the test's mistake, which no failure plan should hide
-            stage.problems.append(ValueError(f"in the fake for {call.text}: {error}"))
+            system.problems.append(ValueError(f"in the fake for {call.text}: {error}"))
             self._fake, self._effects, self._takes, self._fails = None, _NO_EFFECTS, 0, True
         if self._fake is not None and self._fake.code is not None:
             self._inputs, places = self._fake.code.split(terms)
             is_answer = self._fake.code.signature.gives_bool and any(terms[at] in (TRUE, FALSE) for at in places)
             self.results = places, len(self._inputs) < len(terms) and (is_answer or Var in map(type, terms))
 
-    def _suffer(self, faults: list[InjectedFault]) -> None:
+    def _apply_faults(self, faults: list[InjectedFault]) -> None:
         for fault in [fault for fault in faults if fault.pattern.name == self._call.name]:
             fault.calls_seen[self._call.text] = None
-            fault.calls_to_go -= fault.pattern.solve(self._agent, self._call) is not None
+            fault.calls_to_go -= fault.pattern.solve(self._call) is not None
             if not fault.calls_to_go:
                 faults.remove(fault)
                 UNUSED.pop(fault, None)
@@ -180,21 +158,23 @@ class FakeExecution:
                 self._fails |= fault.fails
 
     def start(self) -> Any:
-        """What the action returns: its result, or a future for it."""
+        """Begin the call. Return its result, or a future for that if it takes time."""
         for fact in self._effects.during:
             self._agent.believe(*fact)
         if not self._takes:
             return self._work()
         step = self._waiting_step()
-        timer = self._stage.call_at(self._stage.clock.now() + self._takes, lambda: settle(step, self._work))
+        timer = self._system.call_at(self._system.clock.now() + self._takes, lambda: finish_step(step, self._work))
         step.add_done_callback(lambda _: timer.cancel())
         return step
 
     def _waiting_step(self) -> Future[Any]:
         if self._step is None:
             self._step = Future()
-            ends = self._stage.clock.now() + self._takes
-            self._stage.under_way[self] = repr((self._agent.name, self._call.text, self._effects, self._fails, ends))
+            ends = self._system.clock.now() + self._takes
+            self._system.running_fakes[self] = repr(
+                (self._agent.name, self._call.text, self._effects, self._fails, ends)
+            )
             self._step.add_done_callback(lambda step: self._end("interrupted") if step.cancelled() else None)
         return self._step
 
@@ -204,12 +184,13 @@ class FakeExecution:
             fake.failures_left -= 1
             self._fails = True
         gives_nothing = fake is None or (fake.code is None and fake.returns is None)
-        if gives_nothing and not self._fails and any(arg is ANY for arg in self._call.args):
+        has_unbound = any(arg is ANY for arg in self._call.args)
+        if gives_nothing and not self._fails and has_unbound:
             # A variable that stayed unbound would match anything, and so let the test pass.
             needed = f"{self._call.text} needs a result: fake {self._call.name} with returns="
-            self._stage.problems.append(ScenarioFailure(needed))
+            self._system.problems.append(ScenarioFailure(needed))
         if self._fails or fake is None or fake.code is None:
-            is_answer = fake is not None and fake.returns is False and any(arg is ANY for arg in self._call.args)
+            is_answer = fake is not None and fake.returns is False and has_unbound
             return self._conclude(lambda: False if self._fails else FALSE if is_answer else fake and fake.returns)
         code = fake.code
         return self._conclude(lambda: code.function(*code.signature.values(self._inputs)))
@@ -220,11 +201,11 @@ class FakeExecution:
         except BaseException as error:
             self._end("failed")
             if isinstance(error, AssertionError | KeyboardInterrupt) or type(error).__name__ == "Failed":  # pytest.fail
-                self._stage.problems.append(error)
+                self._system.problems.append(error)
             raise
         if type(result) not in PLAIN_RESULTS and isinstance(result, Future | Awaitable):
             step, work = self._waiting_step(), _awaited(result) if isinstance(result, Future) else result
-            self._stage.loop.start(work, lambda ended: settle(step, lambda: self._conclude(ended)), step)
+            self._system.loop.start(work, lambda ended: finish_step(step, lambda: self._conclude(ended)), step)
             return step
         try:
             if self._fake is not None and self._fake.code is not None and self.results is not None:
@@ -234,12 +215,12 @@ class FakeExecution:
         return result
 
     def _end(self, outcome: str) -> None:
-        agent, effects, stage = self._agent, self._effects, self._stage
+        agent, effects, system = self._agent, self._effects, self._system
         if effects is _NO_EFFECTS and self._step is None and outcome == "done":
             return
-        stage.under_way.pop(self, None)
+        system.running_fakes.pop(self, None)
         if self._step is not None or outcome != "done":
-            stage.events.append(FakeEnded(stage.clock.now(), agent.name, self._call.text, outcome))
+            system.events.append(FakeEnded(system.clock.now(), agent.name, self._call.text, outcome))
         for fact in (*effects.during, *(effects.removes if outcome == "done" else ())):
             agent.forget(*fact)
         for fact in effects.adds if outcome == "done" else ():
@@ -247,6 +228,7 @@ class FakeExecution:
 
 
 def tabulated(name: str, table: Sequence[Sequence[Any]], problems: list[BaseException]) -> Callable[..., Any]:
+    """Return a function that looks its arguments up in the table, and adds to `problems` if no row has them."""
     lengths = {len(row) for row in table}
     if len(lengths) != 1 or 0 in lengths:
         raise ValueError(f"the table for {name} needs rows of one length: the arguments, and then the value")
@@ -270,6 +252,7 @@ async def _awaited(future: Future[Any]) -> Any:
 
 
 def seconds_in(what: str, value: Any) -> float:
+    """Return the value as a number of seconds. Raise ValueError, naming `what`, if it is negative or not finite."""
     value = as_number(what, value)
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
         raise ValueError(f"{what} must be a finite number of seconds, 0 or more, not {value}")
@@ -277,16 +260,10 @@ def seconds_in(what: str, value: Any) -> float:
 
 
 def call_number(call: int) -> int:
+    """Return the value of a `call=` keyword. Raise ValueError unless it is a whole number, 1 or more."""
     if not isinstance(call, int) or call < 1:
         raise ValueError(f"call counts from 1, and can't be {call!r}")
     return call
-
-
-def _is_plain_data(node: Node) -> bool:
-    """Whether it matches just what is spelt as it is."""
-    if isinstance(node, Literal):
-        return not (node.annotations or node.args) and node.name.isidentifier() and node.name[0].islower()
-    return isinstance(node, Number) and float(node.value).is_integer() and node.value < 2**53
 
 
 def _belief_in(text: str) -> Literal:

@@ -1,4 +1,4 @@
-"""Calls that a test has asked to go wrong. One that never comes would let the test pass untried, so it is reported."""
+"""Calls that a test makes fail or run late. If such a call never comes, that is reported, since nothing was tested."""
 
 from __future__ import annotations
 
@@ -6,17 +6,15 @@ import atexit
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from bdi.testing.fakes import Pattern
+from bdi.testing.call_patterns import Pattern
 
 _MAX_CALLS_SHOWN = 5
 
 
 @dataclass(eq=False)
 class InjectedFault:
-    """One call that goes otherwise than its fake says: it fails, or takes longer."""
+    """A failure or a delay for one call of a fake. It is in `UNUSED` until that call comes."""
 
     pattern: Pattern
     call: int
@@ -24,13 +22,17 @@ class InjectedFault:
     fails: bool = False
     delay: float = 0
     calls_seen: dict[str, None] = field(default_factory=dict)
-    """Of its action, with any arguments."""
+    """The calls of its action so far, whether or not their arguments matched."""
     calls_to_go: int = field(init=False)
 
     def __post_init__(self) -> None:
         self.calls_to_go = self.call
+        UNUSED[self] = None
+        atexit.unregister(_warn_of_unused)  # so that it is registered only once
+        atexit.register(_warn_of_unused)
 
-    def complaint(self) -> str:
+    def unused_message(self) -> str:
+        """Return a message that says that this fault was never used, and which calls there were instead."""
         cause = calls_made(self.pattern, self.calls_seen)
         if self.calls_to_go < self.call:
             cause = f"only {self.call - self.calls_to_go} of the calls matched"
@@ -38,10 +40,11 @@ class InjectedFault:
 
 
 UNUSED: dict[InjectedFault, None] = {}
-"""Of all scenarios. The pytest plugin empties it after each test."""
+"""The faults of all scenarios whose call has not come yet. The pytest plugin empties it after each test."""
 
 
 def calls_made(pattern: Pattern, texts: Iterable[str]) -> str:
+    """Return a phrase that lists the first few calls of the pattern's action, or says that there were none."""
     calls = list(texts)
     if not calls:
         return f"there was no call of {pattern.name}"
@@ -49,8 +52,7 @@ def calls_made(pattern: Pattern, texts: Iterable[str]) -> str:
     return f"the only calls of {pattern.name} were {', '.join(calls[:_MAX_CALLS_SHOWN])}{more}"
 
 
-@atexit.register
 def _warn_of_unused() -> None:
-    """Without pytest there is no telling when a test is over."""
+    """Warn of unused faults as Python exits, since without pytest nothing marks the end of a test."""
     for fault in UNUSED:
-        warnings.warn(fault.complaint(), stacklevel=1)
+        warnings.warn(fault.unused_message(), stacklevel=1)

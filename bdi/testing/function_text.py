@@ -10,7 +10,7 @@ from typing import Any
 
 
 def function_text(function: Callable[..., Any]) -> str | None:
-    """Its name, or a lambda's source in brackets. None if it has neither."""
+    """Return the function's name, or a lambda's source in brackets, or None if it has neither."""
     name = getattr(function, "__name__", "")
     if name.isidentifier():
         return name
@@ -18,8 +18,8 @@ def function_text(function: Callable[..., Any]) -> str | None:
     return None if found is None else f"({ast.unparse(found)})"
 
 
-class Spelt:
-    """A function with the text that stands for it. Where it has none, the reader has to supply `otherwise`."""
+class NamedFunction:
+    """A function with the text that a printed test calls it by. One with no name or source is called `otherwise`."""
 
     def __init__(self, function: Callable[..., Any], otherwise: str) -> None:
         self._function = function
@@ -33,7 +33,7 @@ class Spelt:
 
 
 def _lambda_of(code: CodeType) -> ast.Lambda | None:
-    """A line can have several, so it is the innermost whose body has all of the code's instructions in it."""
+    """Find a lambda's source. A line can have several, so take the innermost that holds all of its instructions."""
     try:
         tree = ast.parse("".join(inspect.findsource(code)[0]))
     except (OSError, SyntaxError):

@@ -14,16 +14,21 @@ _loaded: dict[tuple[str, ...], tuple[Library, list[tuple[str, bytes | None]]]] =
 
 
 def library_at(path: str | os.PathLike[str]) -> Library:
+    """Return the library of a plan file. It is loaded again only if that file or an included one has changed."""
     path = os.path.realpath(path) if os.path.isabs(path) and ".." in os.fspath(path) else path
     return _unless_changed(("file", os.getcwd(), os.fspath(path)), lambda: load(path))
 
 
 def library_of(text: str) -> Library:
+    """Return the library for a plan file's text. It is parsed again only if an included file has changed."""
     return _unless_changed(("text", os.getcwd(), text), lambda: parse(text))
 
 
 def _unless_changed(key: tuple[str, ...], read: Callable[[], Library]) -> Library:
-    """Contents are compared, because a test can rewrite a file within one tick of the file system's clock."""
+    """Return the cached library, or call `read` if it is stale.
+
+    Contents are compared, because a test can rewrite a file within one tick of the file system's clock.
+    """
     known = _loaded.pop(key, None)
     if known is None or any(_contents(file) != contents for file, contents in known[1]):
         library = read()

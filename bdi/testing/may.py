@@ -12,13 +12,14 @@ from bdi.testing.scripts import ScriptCall
 
 
 class Possibility(NamedTuple):
-    """Its calls are made in turn, round and round, `times` in all."""
+    """Something that may happen in a run. Its calls are made in rotation, up to `times` in all."""
 
     calls: tuple[ScriptCall, ...]
     times: int
 
     @property
-    def upsets_action(self) -> bool:
+    def is_fault(self) -> bool:
+        """True if it makes an action fail or run late, and False if it happens between cycles."""
         return self.calls[0].method in ("fail", "delay")
 
     def __str__(self) -> str:
@@ -29,40 +30,44 @@ class Possibility(NamedTuple):
 
 
 def fail(action: str, *, times: int = 1, agent: str | None = None) -> Possibility:
-    """Any call that matches, as in `drive(_)`, may fail."""
+    """Let any call that matches, as in `drive(_)`, fail."""
     return _may(times, ScriptCall("fail", (action,), agent=agent))
 
 
 def delay(action: str, seconds: float, *, times: int = 1, agent: str | None = None) -> Possibility:
-    """Any call that matches may take so many seconds more."""
+    """Let any call that matches take `seconds` longer."""
     return _may(times, ScriptCall("delay", (action, seconds), agent=agent))
 
 
 def believe(name: str, /, *values: Any, times: int = 1, agent: str | None = None) -> Possibility:
+    """Let the belief be added at any moment."""
     return _may(times, ScriptCall("believe", (name, *values), agent=agent))
 
 
 def forget(name: str, /, *values: Any, times: int = 1, agent: str | None = None) -> Possibility:
+    """Let the beliefs that match be removed at any moment."""
     return _may(times, ScriptCall("forget", (name, *values), agent=agent))
 
 
 def perceive(
     what: str | Sequence[Any], /, *values: Any, times: int = 1, agent: str | None = None, **options: Any
 ) -> Possibility:
-    """One percept may come or change, as with `Scenario.notice`. Given a list, that may become the whole view."""
+    """Let one percept come or change, as with `Scenario.notice`. Given a list, let that replace all percepts."""
     return _may(times, ScriptCall("notice" if isinstance(what, str) else "perceive", (what, *values), options, agent))
 
 
 def come_and_go(name: str, /, *values: Any, times: int = 1, agent: str | None = None) -> Possibility:
-    """The belief may come, and having come, may go."""
+    """Let the belief be added, and later removed again."""
     return _may(2 * times, *[ScriptCall(method, (name, *values), agent=agent) for method in ("believe", "forget")])
 
 
 def adopt(name: str, /, *values: Any, times: int = 1, agent: str | None = None, **clauses: Any) -> Possibility:
+    """Let the goal be adopted at any moment."""
     return _may(times, ScriptCall("adopt", (name, *values), clauses, agent))
 
 
 def receive(sender: str, performative: str, content: Any, *, times: int = 1, agent: str | None = None) -> Possibility:
+    """Let the message arrive at any moment."""
     return _may(times, ScriptCall("receive", (sender, performative, content), agent=agent))
 
 

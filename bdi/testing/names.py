@@ -29,7 +29,7 @@ _SHORTEST_ABBREVIATION = 3
 
 @lru_cache(4096)
 def plain(text: str) -> str:
-    """One spelling for terms that match: no spaces, `3` for `3.0`, and no quotes around what could be an atom."""
+    """Return a term's text in one standard spelling: no spaces, `3` for `3.0`, and no quotes around an atom's name."""
     if _HAS_OTHER_SPELLINGS.search(text) and (term := read_term(text)) is not None:
         text = show(term)
     text = _STRING_OR_SPACE.sub(lambda match: match[1] or match[2] or "", text.strip())
@@ -38,6 +38,7 @@ def plain(text: str) -> str:
 
 @lru_cache(1024)
 def expression_in(text: str) -> Expression:
+    """Parse text from a test as an expression. Raise ValueError if it is not one."""
     if not isinstance(text, str):
         raise TypeError(f"text is needed here, as it would be written in a plan file, not {text!r}")
     try:
@@ -47,6 +48,7 @@ def expression_in(text: str) -> Expression:
 
 
 def literal_in(text: str) -> Literal:
+    """Parse text from a test as a literal, such as `drive(base)`. Raise ValueError if it is not one."""
     node = expression_in(text)
     if not isinstance(node, Literal):
         raise ValueError(f"a name with any arguments is needed, such as drive(base), not {text!r}")
@@ -54,7 +56,7 @@ def literal_in(text: str) -> Literal:
 
 
 class Names:
-    """Each set holds keys such as `drive/1`."""
+    """The actions, goals and other literals that a library mentions, as sets of keys such as `drive/1`."""
 
     _known: dict[int, Names] = {}
 
@@ -78,6 +80,7 @@ class Names:
 
     @classmethod
     def of(cls, library: Library) -> Names:
+        """Return the names of a library, from a small cache."""
         if id(library) not in cls._known:
             if len(cls._known) >= _LIBRARIES_KEPT:
                 del cls._known[next(iter(cls._known))]
@@ -86,6 +89,7 @@ class Names:
 
 
 def require(kind: str, key: str, known: Iterable[str], owner: str) -> None:
+    """Raise ValueError, with the likely correction, unless `key` is among the `known` keys."""
     if key not in known:
         same_name = sorted(each for each in known if each.rpartition("/")[0] == key.rpartition("/")[0])
         advice = f"; it has {' and '.join(same_name)}" if same_name else did_you_mean(key, known)
@@ -93,7 +97,7 @@ def require(kind: str, key: str, known: Iterable[str], owner: str) -> None:
 
 
 def likely_meant(key: str, known: Iterable[str]) -> str | None:
-    """One that differs from the key only in its arity, by a slip in typing, or by being cut short."""
+    """Return a known key that differs from `key` only in arity, by a typo or by abbreviation, or None."""
     from difflib import get_close_matches
 
     name, by_name = key.rpartition("/")[0], {each.rpartition("/")[0]: each for each in sorted(known)}
@@ -103,11 +107,12 @@ def likely_meant(key: str, known: Iterable[str]) -> str | None:
 
 
 def _abbreviates(short: str, long: str) -> bool:
-    """`temp` does `temperature`, but `door` doesn't `door_colour`."""
+    """Return True if `short` abbreviates `long`, as `temp` does `temperature` but `door` doesn't `door_colour`."""
     return len(short) >= _SHORTEST_ABBREVIATION and long.startswith(short) and long[len(short) :].isalpha()
 
 
 def beliefs_read(condition: Expression) -> Iterator[Literal]:
+    """Yield the literals that a condition looks up as beliefs."""
     if isinstance(condition, Operation) and condition.operator in operators.LOGIC:
         for operand in condition.operands:
             yield from beliefs_read(operand)
@@ -116,13 +121,14 @@ def beliefs_read(condition: Expression) -> Iterator[Literal]:
 
 
 def state_named(text: str) -> str:
+    """Return the text if it names a goal's state, and otherwise raise ValueError."""
     if text not in list(State):
         raise ValueError(f"there is no state {text}{did_you_mean(text, map(str, State))}")
     return text
 
 
 class WrittenName(str):
-    """Text that checks what it is compared with. `read` gives another's one spelling, or raises."""
+    """A string that checks what it is compared with. `read` returns that text's standard spelling, or raises."""
 
     __slots__ = ("_read",)
 
@@ -146,7 +152,7 @@ class WrittenName(str):
 
 
 class WrittenNames(list[str]):
-    """A list of words that checks what is looked for in it, even when it is empty."""
+    """A list of `WrittenName` that checks what is looked for in it, even when it is empty."""
 
     def __init__(self, texts: Iterable[str], read: Callable[[str], str]) -> None:
         super().__init__([WrittenName(text, read) for text in texts])
@@ -156,4 +162,5 @@ class WrittenNames(list[str]):
         return isinstance(text, str) and super().__contains__(self._read(text))
 
     def count(self, text: str, /) -> int:
+        """Return how often the text occurs, once it has been checked and respelt."""
         return super().count(self._read(text))

@@ -19,13 +19,14 @@ _TEST_LABEL = re.compile(rb"@\w*\s*\[[^\]]*\btest\b")
 
 
 class PlanFile(pytest.File):
-    """Other languages use `.asl` too, and pytest loads this plugin in every project. Such a file is passed over."""
+    """A plan file with tests. An `.asl` file with none is skipped, since other languages use that suffix too."""
 
     def __init__(self, *, must_have_tests: bool, **options: Any) -> None:
         super().__init__(**options)
         self._must_have_tests = must_have_tests
 
     def collect(self) -> Iterator[PlanItem]:
+        """Yield an item for each test in the file."""
         file = os.path.relpath(self.path) if self.path.is_relative_to(Path.cwd()) else str(self.path)
         try:
             suite = suite_of(library_at(file), file)
@@ -40,19 +41,24 @@ class PlanFile(pytest.File):
 
 
 class PlanItem(pytest.Item):
+    """One `@name[test]` plan, as a pytest item."""
+
     def __init__(self, *, suite: Suite, **options: Any) -> None:
         super().__init__(**options)
         self._suite = suite
 
     def runtest(self) -> None:
+        """Run the test on a fresh agent, after the project's `pytest_bdi_setup`."""
         test = PlanTest(self._suite, self.name, self.path.stem.removeprefix("test_"))
         self.ihook.pytest_bdi_setup(scenario=test.scenario, item=self)
         test.run()
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        """Show a failure in a plan file as its message alone, without a Python traceback."""
         if isinstance(excinfo.value, PlanTestFailure | LoadError):
             return str(excinfo.value)
         return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
+        """Return the test's file, its line counted from 0, and its name."""
         return self.path, self._suite.tests[self.name].line - 1, self.name

@@ -41,7 +41,7 @@ _ARITIES = {f"test.{name}": arities for name, arities in (STEPS | FUNCTIONS).ite
 
 @dataclass
 class Suite:
-    """`library` is the file's, rewritten. Its steps name the others here by their number."""
+    """A plan file's tests. `library` is the rewritten one, whose steps refer to `places` by index."""
 
     library: Library = field(default_factory=Library)
     tests: dict[str, Plan] = field(default_factory=dict)
@@ -52,6 +52,7 @@ class Suite:
 
 
 def suite_of(library: Library, file: str) -> Suite:
+    """Find and check the tests that `file` defines, and rewrite the library's `test.` steps."""
     suite, plans = Suite(), []
     known = _mentioned_outside_assertions(library)
     for plan in library.plans:
@@ -66,11 +67,12 @@ def suite_of(library: Library, file: str) -> Suite:
 
 
 def text_of(node: Expression) -> str:
+    """Return an expression as it would be written in a plan file, without shortening it."""
     return written(node, whole=True)
 
 
 def fake_options(call: Literal) -> dict[str, Any]:
-    """The keywords of `Scenario.fake`. `returns` is left as an expression."""
+    """Return the options of a `test.fake` step as keywords for `Fake`. `returns` is left as an expression's text."""
     options: dict[str, Any] = {}
     for option in call.args[1:]:
         if not isinstance(option, Literal) or option.name not in FAKE_OPTIONS:
@@ -90,21 +92,24 @@ def fake_options(call: Literal) -> dict[str, Any]:
 
 
 class _Rewriter:
+    """Rewrites the `test.` steps of one plan."""
+
     def __init__(self, suite: Suite, plan: Plan) -> None:
         self._suite, self._plan = suite, plan
         self._is_test = plan.is_marked("test")
         self._names = variables(plan)
 
     def rewrite(self, *, is_own: bool) -> Plan:
+        """Return the rewritten plan. If it is a test of the file itself (`is_own`), also add it to the suite."""
         plan = self._plan
         calls = [node for node in walk(plan) if isinstance(node, Literal) and node.name.startswith("test.")]
         for call in calls:
             _check(call)
         if self._is_test and is_own:
-            plan = self._enrol(plan)
+            plan = self._add_test(plan)
         return rewritten(plan, self._step) if calls or self._is_test else plan
 
-    def _enrol(self, plan: Plan) -> Plan:
+    def _add_test(self, plan: Plan) -> Plan:
         head, tests = plan.trigger.literal, self._suite.tests
         if plan.trigger.operator != "+!" or not isinstance(head, Literal) or head.args or plan.label is None:
             raise LoadError("a test is a plan for a goal with no arguments, as in @name[test] +!name <- ...", plan)
@@ -135,7 +140,7 @@ class _Rewriter:
         return node
 
     def _assertion(self, step: Step, condition: Expression) -> If:
-        """If it is false, the longest start of it that holds is found, and that gives the variables their values."""
+        """Return an `if` that reports the condition's first false part, with the values that earlier parts bound."""
         parts, place = conjuncts(condition), {"line": step.line, "column": step.column}
         reports = [self._call(step, "test.refute", text_of(part)) for part in parts]
         branches = [Branch(condition=condition, body=(), **place)]
@@ -180,7 +185,7 @@ def _mentioned_outside_assertions(library: Library) -> set[str]:
 
 
 def _check_assertions(plan: Plan, known: set[str]) -> None:
-    """`not` or `\\==` would be true of a misspelt belief, variable or state."""
+    """Refuse a misspelt belief, variable or state in an assertion, where it could make a negation pass."""
     uses = Counter(node.name for node in walk(plan) if isinstance(node, Variable))
     comparisons = [step.formula for step in walk(plan) if isinstance(step, Do) and plan.is_marked("test")]
     for node in (*walk(*_assertions(plan)), *comparisons):

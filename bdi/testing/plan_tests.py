@@ -24,10 +24,12 @@ _CYCLES_AFTER_THE_END = 100
 
 
 class PlanTestFailure(ScenarioFailure):
-    """Its message has the plan file's line, so no Python traceback is needed."""
+    """A test in a plan file failed. The message has the plan file's line, so no Python traceback is needed."""
 
 
 class PlanTest:
+    """One test of a suite, with its scenario and the actions and functions behind its `test.` steps."""
+
     def __init__(self, suite: Suite, name: str, agent_name: str) -> None:
         self._suite, self._name, self._plan = suite, name, suite.tests[name]
         self.scenario = scenario = Scenario(suite.library, name=agent_name)
@@ -38,7 +40,7 @@ class PlanTest:
         actions: dict[str, Callable[..., Any]] = {
             "advance": lambda seconds: self._wait(scenario.now + seconds_in("the time to advance", seconds)),
             "run": lambda: self._wait(math.inf),
-            "refute": self._refute,
+            "refute": self._report_false,
         }
         functions: dict[str, Callable[..., Any]] = {
             "declare": self._declare,
@@ -55,41 +57,41 @@ class PlanTest:
             scenario.function(self._guarded(function), name=f"test.{word}")
 
     def run(self) -> None:
-        """Raises `PlanTestFailure` unless the test's goal is achieved, and all that it set going goes as expected."""
+        """Run the test. Raise `PlanTestFailure` unless it reaches its last step and the failures are those expected."""
         try:
             self._run()
         except (UnhandledFailure, Unsettled) as error:
             raise self._failure(self._plan.file, self._plan.line, str(error)) from None
 
     def _run(self) -> None:
-        scenario, stage, head = self.scenario, self.scenario.stage, self._plan.trigger.literal
+        scenario, system, head = self.scenario, self.scenario.system, self._plan.trigger.literal
         assert isinstance(head, Literal)
         for number in self._suite.openings[self._name]:
             self._declare(number, [])
         goal = scenario.adopt(head.full_name)
         while not self._has_finished:
-            if not self._go_on(goal):
+            if not self._run_to_next_wait(goal):
                 cause = f"the test never finished, and nothing more can happen.\n{goal.why()}"
                 if goal.state.has_ended:
                     cause = "the test never finished: it was dropped, or it failed and a failure plan took over"
                 raise self._failure(self._plan.file, self._plan.line, cause)
         # What its last steps set going may yet fail.
         for _ in range(_CYCLES_AFTER_THE_END):
-            if stage.due() <= scenario.now:
+            if system.next_due() <= scenario.now:
                 scenario.step()
         for number, text, seen in self._expected:
             if not seen:
                 raise self._failure_at(number, "there was no unhandled failure" + f" with {text} in it" * bool(text))
 
-    def _go_on(self, goal: AdoptedGoal) -> bool:
-        """Run until the test ends, or begins or ends a wait. False if it can do none of those."""
+    def _run_to_next_wait(self, goal: AdoptedGoal) -> bool:
+        """Run until the test ends, or begins or ends a wait. Return False if it can do none of those."""
         until, step = min(self._waits, key=lambda wait: wait[0], default=(math.inf, None))
         count = len(self._waits)
 
         def has_moved() -> bool:
             return self._has_finished or len(self._waits) != count
 
-        self.scenario.stage.play(until, lambda: has_moved() or goal.state.has_ended)
+        self.scenario.system.run_until(until, lambda: has_moved() or goal.state.has_ended)
         if has_moved() or step is None or goal.state.has_ended:
             return has_moved()
         self._waits.remove((until, step))
@@ -117,7 +119,7 @@ class PlanTest:
         if call.name == "test.expect_failure":
             text = "".join(getattr(arg, "value", None) or text_of(arg) for arg in call.args)
             self._expected.append((number, text, []))
-            self.scenario.stage.tolerated.append((None, *self._expected[-1][1:]))
+            self.scenario.system.allowed_failures.append((None, *self._expected[-1][1:]))
             return True
         options, values = fake_options(call), {name: value for name, value in pairs if value is not ANY}
         try:
@@ -129,7 +131,7 @@ class PlanTest:
             raise self._failure_at(number, str(error)) from None
         return True
 
-    def _refute(self, number: int, pairs: list[list[Any]], false_part: str) -> None:
+    def _report_false(self, number: int, pairs: list[list[Any]], false_part: str) -> None:
         part, values = expression_in(false_part), {name: value for name, value in pairs if value is not ANY}
         lines = [f"this is false: {false_part}", *[f"{name} = {_shown(value)}" for name, value in values.items()]]
         agent = self.scenario.agent
@@ -146,16 +148,16 @@ class PlanTest:
         raise self._failure_at(number, "\n    ".join(lines))
 
     def _guarded(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """What goes wrong in the test's own steps ends the test: no failure plan, and no `not`, can hide it."""
+        """Wrap a `test.` step so that an error in it ends the test, and no failure plan or `not` can hide it."""
 
         def guarded(*args: Any) -> Any:
             try:
                 return function(*args)
             except PlanTestFailure as failure:
-                self.scenario.stage.problems.append(failure)
+                self.scenario.system.problems.append(failure)
             except (ValueError, TypeError, AssertionError) as error:
-                self.scenario.stage.problems.append(self._failure(self._plan.file, self._plan.line, str(error)))
-            return Future() if function == self._refute else True
+                self.scenario.system.problems.append(self._failure(self._plan.file, self._plan.line, str(error)))
+            return Future() if function == self._report_false else True
 
         return guarded
 

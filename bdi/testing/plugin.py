@@ -20,16 +20,20 @@ COMMAND_PLUGIN = "bdi-test"
 
 
 class Hooks:
+    """The hooks that this plugin offers to a project's conftest.py."""
+
     @pytest.hookspec
     def pytest_bdi_setup(self, scenario: Scenario, item: pytest.Item) -> None:
-        """Called before each test in a plan file, to give its agent functions, real actions or other agents."""
+        """Prepare a test in a plan file before it runs: give its agent functions, real actions or other agents."""
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
+    """Declare the `pytest_bdi_setup` hook."""
     pluginmanager.add_hookspecs(Hooks)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Add the `--bdi-cov` options."""
     add = parser.getgroup("bdi", "coverage of plan files").addoption
     add("--bdi-cov", action="store_true", help="report the plans, steps, branches and goal outcomes never exercised")
     add("--bdi-cov-source", action="append", default=[], metavar="PATH", help="measure the plan files here, run or not")
@@ -38,6 +42,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    """Start measuring coverage, if any of its options was given."""
     option = config.option
     if option.bdi_cov or option.bdi_cov_source or option.bdi_cov_lcov or option.bdi_cov_fail_under is not None:
         from bdi.testing.coverage_plugin import CoveragePlugin
@@ -46,6 +51,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    """Collect a plan file that is named `test_*`, or that was given on the command line."""
     is_given = parent.session.isinitpath(file_path)
     if file_path.suffix not in PLAN_SUFFIXES or not (is_given or file_path.name.startswith("test_")):
         return None
@@ -57,36 +63,37 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    """Add the scenarios' timelines to a failed test's report, and forget the scenarios after teardown."""
     report = yield
-    stages = _recent_stages()
-    if stages and report.failed:
-        from bdi.testing.timeline import report as told
-
-        report.sections += [(f"bdi: {', '.join(stage.cast)}"[:60], told(stage)) for stage in stages if stage.events]
-    if stages and report.when == "teardown":
-        for stage in stages:
-            stage.stop_tasks()
+    systems = _recent_systems()
+    if report.failed:
+        report.sections += [
+            (f"bdi: {', '.join(each.scenarios)}"[:60], each.report()) for each in systems if each.events
+        ]
+    if systems and report.when == "teardown":
+        for system in systems:
+            system.stop_tasks()
         sys.modules["bdi.testing.scenario_system"].RECENT.clear()
     if report.when == "teardown":
-        _unused_upsets().clear()
+        _unused_faults().clear()
     return report
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call() -> Generator[None, None, None]:
-    """A failure counts even if the test ran the agent itself, and not through its scenario."""
+    """Fail a test that left a fault unused or a problem unraised, as when it ran `s.agent` directly."""
     __tracebackhide__ = True
     yield
-    for stage in _recent_stages():
-        stage.raise_problem()
-    if unused := [fault.complaint() for fault in _unused_upsets()]:
+    for system in _recent_systems():
+        system.raise_problem()
+    if unused := [fault.unused_message() for fault in _unused_faults()]:
         pytest.fail("\n".join([*unused, "For a call that need not come, use s.fake."]), pytrace=False)
 
 
-def _unused_upsets() -> dict[InjectedFault, None]:
+def _unused_faults() -> dict[InjectedFault, None]:
     return getattr(sys.modules.get("bdi.testing.fault_injection"), "UNUSED", {})
 
 
-def _recent_stages() -> Sequence[ScenarioSystem]:
+def _recent_systems() -> Sequence[ScenarioSystem]:
     module = sys.modules.get("bdi.testing.scenario_system")
     return () if module is None else list(module.RECENT)

@@ -28,17 +28,19 @@ _STOPS = ("pause_all", "drop_all", "halt", "end")
 
 
 class Input(NamedTuple):
+    """Something that the host did to an agent, as the scenario's call that repeats it."""
+
     time: float
     agent: str
     call: ScriptCall
     rounds_before: int
-    """Since the input before it."""
+    """How many rounds ran between the previous input and this one."""
     actions_before: int
-    """Since the start."""
+    """How many actions had been called since the start of the run."""
 
 
 @dataclass
-class Attempt:
+class RecordedCall:
     """One call of an action. `outcome` is None if it had not ended when the trace did."""
 
     agent: str
@@ -53,11 +55,12 @@ class Attempt:
 
     @property
     def was_cut_short(self) -> bool:
+        """True if the call was cancelled, or was still running when the trace ended."""
         return self.outcome is None or self.outcome == CANCELLED
 
 
 @dataclass
-class Conduct:
+class AgentOutput:
     """What one agent did."""
 
     actions: list[str] = field(default_factory=list)
@@ -68,20 +71,20 @@ class Conduct:
 
 
 class RecordedRun:
-    """Raises `ValueError` for what a scenario can't repeat."""
+    """The inputs, action calls and output of a trace. It raises ValueError for what a scenario can't repeat."""
 
     def __init__(self, records: Iterable[Mapping[str, Any]], *, has_inputs: bool, until: float = math.inf) -> None:
-        """`until` counts from the first record."""
+        """Read the records of the first `until` seconds. `has_inputs` is true for a recording."""
         self.libraries: dict[str, Library] = {}
         self.inputs: list[Input] = []
-        self.attempts: list[Attempt] = []
+        self.attempts: list[RecordedCall] = []
         self.tables: defaultdict[tuple[str, str], dict[str, list[Any]]] = defaultdict(dict)
         """By agent and function: a row for each call."""
-        self.conduct: defaultdict[str, Conduct] = defaultdict(Conduct)
+        self.output: defaultdict[str, AgentOutput] = defaultdict(AgentOutput)
         self.start = self.end = math.nan
         self._decoder, self._has_inputs = Decoder(), has_inputs
-        self._launched: list[Attempt] = []
-        self._unanswered: Attempt | None = None
+        self._launched: list[RecordedCall] = []
+        self._unanswered: RecordedCall | None = None
         self._views: defaultdict[str, dict[tuple[str, Terms], None]] = defaultdict(dict)
         self._goals: dict[tuple[str, int], str] = {}
         self._predicates: set[tuple[str, str]] = set()
@@ -99,25 +102,25 @@ class RecordedRun:
         kind, agent = record["kind"], record["agent"]
         self._entries += kind in ("action", "print", "message")
         if kind == "action":
-            self.conduct[agent].actions.append(plain(record["action"]))
+            self.output[agent].actions.append(plain(record["action"]))
             if self._has_inputs:
                 self._resume_unanswered()
-                self._unanswered = Attempt(agent, _pattern(record["action"]), record["t"])
+                self._unanswered = RecordedCall(agent, _pattern(record["action"]), record["t"])
                 self._unanswered.inputs = range(len(self.inputs), len(self.inputs))
                 self.attempts.append(self._unanswered)
         elif kind == "print":
-            self.conduct[agent].printed.append(record["text"])
+            self.output[agent].printed.append(record["text"])
         elif kind == "message":
-            self.conduct[agent].sent.append((record["receiver"], record["performative"], plain(record["content"])))
+            self.output[agent].sent.append((record["receiver"], record["performative"], plain(record["content"])))
         elif kind == "goal" and not record["goal"].startswith("needs "):
             goal = plain(record["goal"])
             if record["from"] is None:
                 self._goals[agent, record["id"]] = goal
-            self.conduct[agent].states[goal] = record["to"]
+            self.output[agent].states[goal] = record["to"]
         elif kind == "failure":
             # A fake fails without an exception, so only the start of the message will be the same.
             message = record["message"].partition(" raised ")[0].partition(" timed out")[0].partition(" returned ")[0]
-            self.conduct[agent].failures[plain(message)] = None
+            self.output[agent].failures[plain(message)] = None
 
     def _input(self, record: Mapping[str, Any]) -> None:
         name, agent, time, args = record["input"], record["agent"], record["t"], self._decoder.decode(record)
@@ -194,18 +197,18 @@ class RecordedRun:
             raise ValueError(f"{call} gave two different values, so it is not a pure function; use bdi replay")
 
     def _resume_unanswered(self) -> None:
-        """An action that is run again after a pause is launched with no answer on record."""
+        """Count the last action as launched: one that is run again after a pause has no answer on record."""
         if self._unanswered is not None:
             self._launched.append(self._unanswered)
             self._unanswered = None
 
-    def _finish(self, attempt: Attempt, time: float, outcome: Outcome) -> None:
+    def _finish(self, attempt: RecordedCall, time: float, outcome: Outcome) -> None:
         attempt.ended, attempt.outcome, attempt.actions_before_end = time, outcome, len(self.attempts)
         attempt.inputs = range(attempt.inputs.start, len(self.inputs))
 
 
 def values_in(text: str) -> tuple[Any, ...]:
-    """The arguments of a term, as Python sees them."""
+    """Return the arguments of a term that is given as text, as Python values."""
     return tuple(getattr(Agent(_NOTHING).query(f"Term = {text}")[0]["Term"], "args", ()))
 
 
@@ -214,6 +217,6 @@ def _fact(key: str, args: Terms) -> tuple[Any, ...]:
 
 
 def _pattern(action: str) -> str:
-    """What a variable is called doesn't tell one call from another."""
+    """Return an action's text with `_` for each variable, so that their names don't tell calls apart."""
     nameless = rewritten(literal_in(action), lambda node: Variable(name="_") if isinstance(node, Variable) else node)
     return plain(written(nameless, whole=True))

@@ -1,4 +1,4 @@
-"""Writes a recorded run as a Scenario test: its inputs at their times, its actions as fakes, its conduct asserted."""
+"""Writes a recorded run as a Scenario test: its inputs at their times, its actions as fakes, its output asserted."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from bdi.terms.values import Structure, to_python
 from bdi.testing import scripts
 from bdi.testing.explore_search import quiet
 from bdi.testing.names import Names, plain
-from bdi.testing.recorded_run import Attempt, RecordedRun, values_in
+from bdi.testing.recorded_run import RecordedCall, RecordedRun, values_in
 from bdi.testing.scenario import MAX_CYCLES
 from bdi.testing.scripts import ScriptCall, source_of
 
@@ -23,14 +23,16 @@ _MAX_LINE_LENGTH = 116
 _LATEST_VIRTUAL_TIME = 1e8
 
 
-class Written(NamedTuple):
+class GeneratedTest(NamedTuple):
+    """The source of a test that repeats a recorded run."""
+
     source: str
     problem: str
     """How the test fails, if it does."""
 
 
-def regression_test(run: RecordedRun, name: str, seed: int, world: World[Any] | None = None) -> Written:
-    """Real times are rounded as far as they can be while the test still passes. It is run to find out."""
+def regression_test(run: RecordedRun, name: str, seed: int, world: World[Any] | None = None) -> GeneratedTest:
+    """Write a test for the run, and run it to find the coarsest rounding of real times with which it passes."""
     tried: dict[str, str] = {}
     for counts_cycles in (False, True) if run.inputs else (False,):
         for digits in (1, 3, 6):
@@ -38,8 +40,8 @@ def regression_test(run: RecordedRun, name: str, seed: int, world: World[Any] | 
             if source not in tried:
                 tried[source] = _problem(source, name)
             if not tried[source]:
-                return Written(source, "")
-    return Written(*next(iter(tried.items())))
+                return GeneratedTest(source, "")
+    return GeneratedTest(*next(iter(tried.items())))
 
 
 def _problem(source: str, name: str) -> str:
@@ -58,6 +60,8 @@ def _problem(source: str, name: str) -> str:
 
 
 class _Writer:
+    """Writes one version of the test: with real times rounded to `digits`, and perhaps with cycles counted."""
+
     def __init__(self, run: RecordedRun, digits: int, counts_cycles: bool) -> None:
         self._run, self._digits, self._counts_cycles = run, digits, counts_cycles
         self._first = next(iter(run.libraries))
@@ -68,7 +72,8 @@ class _Writer:
         """The places of the inputs that are the effects of actions."""
 
     def module(self, name: str, seed: int, world: World[Any] | None) -> str:
-        setup = [*self._fakes(), *self._tables(), *self._tolerances()]
+        """Return the source of a module that has the test."""
+        setup = [*self._fakes(), *self._tables(), *self._allowed_failures()]
         if not (claims := list(self._assertions())):
             raise ValueError("nothing was done in this run, so there is nothing to assert")
         lines = [*self._opening(seed, world), *[line for call in (*setup, *self._moves()) for line in _lines(call)]]
@@ -88,7 +93,7 @@ class _Writer:
                 program = source_of(source.file) if is_file else f"bdi.parse({source_of(source.text)})"
                 yield f"s.add({program}, name={source_of(agent)})"
             else:
-                busiest = sum(len(each.actions) + len(each.sent) for each in self._run.conduct.values())
+                busiest = sum(len(each.actions) + len(each.sent) for each in self._run.output.values())
                 options = {"name": agent, "seed": seed, "start": self._start}
                 options["max_cycles"] = 10 * busiest if 10 * busiest > MAX_CYCLES else 0
                 how = ("from_file", (source.file,)) if is_file else ("from_source", (source.text,))
@@ -97,51 +102,51 @@ class _Writer:
             yield from (self._to(agent, call).written() for call in _given_at_start(library))
 
     def _fakes(self) -> Iterator[ScriptCall]:
-        """One fake for each action, for the way it went most often, and one for each call that went otherwise."""
-        by_action: defaultdict[tuple[str, str], list[Attempt]] = defaultdict(list)
+        """Yield a fake for each action, as it went most often, and one for each call that went otherwise."""
+        by_action: defaultdict[tuple[str, str], list[RecordedCall]] = defaultdict(list)
         for attempt in self._run.attempts:
             by_action[attempt.agent, attempt.action].append(attempt)
         for (agent, action), attempts in by_action.items():
-            ways = [None if each.was_cut_short else self._way(each) for each in attempts]
-            known = {repr(way): way for way in ways if way is not None}
-            counts = Counter(repr(way) for way in ways if way is not None)
+            each_options = [None if each.was_cut_short else self._fake_options(each) for each in attempts]
+            known = {repr(options): options for options in each_options if options is not None}
+            counts = Counter(repr(options) for options in each_options if options is not None)
             usual = known[counts.most_common(1)[0][0]] if known else {}
             if usual or action.startswith("."):
                 yield self._to(agent, ScriptCall("fake", (action,), usual))
-            for number, (attempt, way) in enumerate(zip(attempts, ways, strict=True), 1):
-                if way is None:
+            for number, (attempt, options) in enumerate(zip(attempts, each_options, strict=True), 1):
+                if options is None:
                     lasted = self._time(min(attempt.ended, self._run.end)) - self._time(attempt.began)
-                    way = usual if usual.get("takes", 0) > lasted else {"takes": int(2 * lasted) + 1}
-                if way != usual:
+                    options = usual if usual.get("takes", 0) > lasted else {"takes": int(2 * lasted) + 1}
+                if options != usual:
                     yield self._to(
-                        agent, ScriptCall("fake", (action,), way | {"call": number} if attempts[1:] else way)
+                        agent, ScriptCall("fake", (action,), options | {"call": number} if attempts[1:] else options)
                     )
 
-    def _way(self, attempt: Attempt) -> dict[str, Any]:
+    def _fake_options(self, attempt: RecordedCall) -> dict[str, Any]:
         assert attempt.outcome is not None
         outcome, ended = attempt.outcome, self._time(attempt.ended)
         takes = 0 if attempt.is_instant else round(ended - self._time(attempt.began), 9)
-        way: dict[str, Any] = {"takes": _whole(takes)} if takes else {}
+        options: dict[str, Any] = {"takes": _whole(takes)} if takes else {}
         if outcome.problem:
-            return way | {"fails": True}
+            return options | {"fails": True}
         for place in attempt.inputs:
             time, agent, call, _, actions_before = self._run.inputs[place]
             is_last_thing = self._time(time) == ended and actions_before == attempt.actions_before_end
-            is_its_doing = agent == attempt.agent and (attempt.is_instant or is_last_thing)
-            if is_its_doing and call.method in ("believe", "forget") and place not in self._in_fakes:
+            is_its_effect = agent == attempt.agent and (attempt.is_instant or is_last_thing)
+            if is_its_effect and call.method in ("believe", "forget") and place not in self._in_fakes:
                 self._in_fakes.add(place)
                 belief = plain(str(Structure(call.args[0], call.args[1:])))
-                way.setdefault("adds" if call.method == "believe" else "removes", []).append(belief)
+                options.setdefault("adds" if call.method == "believe" else "removes", []).append(belief)
         values = tuple(map(to_python, outcome.values))
-        return way | {"returns": values[0] if len(values) == 1 else values} if values else way
+        return options | {"returns": values[0] if len(values) == 1 else values} if values else options
 
     def _tables(self) -> Iterator[ScriptCall]:
         for (agent, name), rows in self._run.tables.items():
             yield self._to(agent, ScriptCall("fake_function", (name, list(map(tuple, rows.values())))))
 
-    def _tolerances(self) -> Iterator[ScriptCall]:
-        for agent, conduct in self._run.conduct.items():
-            yield from (self._to(agent, ScriptCall("allow_failures", (text,))) for text in conduct.failures)
+    def _allowed_failures(self) -> Iterator[ScriptCall]:
+        for agent, output in self._run.output.items():
+            yield from (self._to(agent, ScriptCall("allow_failures", (text,))) for text in output.failures)
 
     def _moves(self) -> Iterator[ScriptCall]:
         now, rounds = self._start, 0
@@ -166,12 +171,12 @@ class _Writer:
         return self._to(agent, call)
 
     def _assertions(self) -> Iterator[str]:
-        for agent, conduct in self._run.conduct.items():
+        for agent, output in self._run.output.items():
             subject = "s" if agent == self._first else f"s[{source_of(agent)}]"
             for what in ("actions", "sent", "printed"):
-                if done := getattr(conduct, what):
+                if done := getattr(output, what):
                     yield from _with_list(f"assert {subject}.{what} == ", done, "")
-            for goal, state in conduct.states.items():
+            for goal, state in output.states.items():
                 yield f"assert {subject}.state({source_of(goal)}) == {source_of(state)}"
 
     def _to(self, agent: str, call: ScriptCall) -> ScriptCall:
@@ -191,7 +196,7 @@ class _Writer:
 
 
 def _given_at_start(library: Library) -> Iterator[ScriptCall]:
-    """What a command line or a project added to the plan file."""
+    """Yield calls for the beliefs and goals that a command line or a project added to the plan file."""
     files = {source.file for source in library.sources}
     # These were put behind each other, and `believe` puts each in front.
     given = [("believe", belief.head) for belief in reversed(library.beliefs) if belief.file not in files]

@@ -1,4 +1,4 @@
-"""An agent under test."""
+"""`Scenario`: an agent under test, with the methods that set it up, run it and ask what it did."""
 
 from __future__ import annotations
 
@@ -22,8 +22,9 @@ from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Expression, variables
 from bdi.terms.term import Terms
 from bdi.terms.values import ANY, Structure, to_python
-from bdi.testing.fakes import Beliefs, Fake, FakeAction, FakeExecution, Pattern, call_number, seconds_in, tabulated
-from bdi.testing.fault_injection import UNUSED, InjectedFault
+from bdi.testing.call_patterns import FakeCall, Pattern
+from bdi.testing.fakes import Fake, FakeAction, FakeExecution, call_number, seconds_in, tabulated
+from bdi.testing.fault_injection import InjectedFault
 from bdi.testing.function_text import function_text
 from bdi.testing.library_cache import library_at, library_of
 from bdi.testing.names import (
@@ -39,7 +40,7 @@ from bdi.testing.names import (
     state_named,
 )
 from bdi.testing.scenario_agent import ScenarioAgent
-from bdi.testing.scenario_system import BrokenClaim, FakeCall, ScenarioFailure, ScenarioSystem
+from bdi.testing.scenario_system import BrokenClaim, ScenarioFailure, ScenarioSystem
 from bdi.testing.scripts import ScriptCall
 from bdi.testing.timeline import timeline
 
@@ -59,22 +60,23 @@ MAX_CYCLES = 20_000
 def _scripted(
     method: Callable[Concatenate[Scenario, Parameters], Result],
 ) -> Callable[Concatenate[Scenario, Parameters], Result]:
-    """Note the call in the script, so that `explore` can set the scenario up again and write it out."""
+    """Make a method note each call in the script, so that `explore` can repeat it and write it out."""
 
     @wraps(method)
     def noting(self: Scenario, /, *args: Parameters.args, **options: Parameters.kwargs) -> Result:
         result = method(self, *args, **options)
-        if not self.stage.is_in_cycle:
-            self.stage.script.append(ScriptCall(method.__name__, args, options, self.address))
+        if not self.system.is_in_cycle:
+            self.system.script.append(ScriptCall(method.__name__, args, options, self.address))
         return result
 
     return noting
 
 
 class Scenario:
-    """The clock is virtual, and every action is a fake that is recorded and succeeds, until `fake` says otherwise.
+    """An agent under test, on a virtual clock.
 
-    With several agents there is one `Scenario` for each, as `s["name"]`. They share the clock.
+    Every action is a fake that is recorded and succeeds, until `fake` says otherwise. With several agents there is one
+    `Scenario` for each, as `s["name"]`, and they share the clock.
     """
 
     def __init__(
@@ -87,89 +89,81 @@ class Scenario:
         start: float = 0,
         max_cycles: int = MAX_CYCLES,
     ) -> None:
-        self.stage = ScenarioSystem(self._attach, seed, world, start, max_cycles)
+        self.system = ScenarioSystem(self._attach, seed, world, start, max_cycles)
         self._is_adding = True
-        ScenarioAgent(library, name=name, system=self.stage)
+        ScenarioAgent(library, name=name, system=self.system)
         self._is_adding = False
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str], **options: Any) -> Self:
-        """The agent is named after the file. The options are those of `Scenario`."""
+        """Make a scenario from a plan file, and name the agent after it. The options are those of `Scenario`."""
         scenario = cls(library_at(path), **{"name": Path(path).stem, **options})
         return scenario._made_by("from_file", path, options)
 
     @classmethod
     def from_source(cls, text: str, **options: Any) -> Self:
+        """Make a scenario from the text of a plan file. The options are those of `Scenario`."""
         return cls(library_of(text), **options)._made_by("from_source", text, options)
 
     @classmethod
     def from_project(cls, path: str | os.PathLike[str], **options: Any) -> Self:
-        """All the agents of a `.mas2j` file. The result is the first of them."""
+        """Make a scenario with all the agents of a `.mas2j` file, and return that of the first agent."""
         from bdi.host.projects import read_project
 
         project = read_project(Path(path))
         (name, library), *others = project.agents
         scenario = cls(library, name=name, **options)
-        scenario.stage.plan_folders += project.plan_folders
+        scenario.system.plan_folders += project.plan_folders
         for name, library in others:
             scenario.add(library, name=name)
         return scenario._made_by("from_project", path, options)
 
     def __getitem__(self, name: str) -> Scenario:
-        if name not in self.stage.cast:
-            raise KeyError(f"the scenario has no agent named {name}{did_you_mean(name, self.stage.cast)}")
-        return self.stage.cast[name]
+        if name not in self.system.scenarios:
+            raise KeyError(f"the scenario has no agent named {name}{did_you_mean(name, self.system.scenarios)}")
+        return self.system.scenarios[name]
 
     def __repr__(self) -> str:
         return f"<scenario {self.name} at t={self.now:g}>"
 
     @property
     def agent(self) -> Agent:
-        self.stage.script.append(ScriptCall("agent"))  # whatever is done to it, the script won't have
+        """The `Agent` under test. Its methods don't check the names of beliefs."""
+        self.system.script.append(ScriptCall("agent"))  # the script can't see what is done to the agent itself
         return self._agent
 
     # Setting up.
 
     @_scripted
     def add(self, program: str | os.PathLike[str] | Library | None = None, *, name: str | None = None) -> Scenario:
-        """Another agent, from a plan file or a library. With neither it only believes what it is told."""
+        """Add an agent and return its scenario. Without a plan file or a library, it only believes what it is told."""
         if name is None:
             if program is None or isinstance(program, Library):
                 raise TypeError("an agent that is not from a file needs a name")
             name = Path(program).stem
         library = program if isinstance(program, Library) else Library() if program is None else library_at(program)
-        first = next(iter(self.stage.cast.values()))
+        first = next(iter(self.system.scenarios.values()))
         first._is_adding = True
         try:
-            return self[ScenarioAgent(library, name=name, system=self.stage).name]
+            return self[ScenarioAgent(library, name=name, system=self.system).name]
         finally:
             first._is_adding = False
 
     @_scripted
-    def fake(
-        self,
-        action: str,
-        function: Callable[..., Any] | None = None,
-        *,
-        when: str | None = None,
-        takes: float | str = 0,
-        adds: Beliefs = (),
-        removes: Beliefs = (),
-        during: Beliefs = (),
-        returns: Any = None,
-        fails: bool | int = False,
-        call: int | None = None,
-    ) -> None:
-        """Say what an action such as `drive(P)` does. Of the fakes that match a call, the latest counts."""
-        effects: dict[str, Any] = {"adds": adds, "removes": removes, "during": during, "returns": returns}
-        self.install(Fake(action, function, when=when, takes=takes, fails=fails, call=call, **effects))
+    def fake(self, /, action: str, function: Callable[..., Any] | None = None, **options: Any) -> None:
+        """Say what an action such as `drive(P)` does. Of the fakes that match a call, the latest counts.
+
+        The keywords are those of `Fake`: `when`, `takes`, `adds`, `removes`, `during`, `returns`, `fails` and `call`.
+        """
+        self.install(Fake(action, function, **options))
 
     def install(self, fake: Fake) -> None:
+        """Add a fake that has been made already. Raise ValueError if the plans have no such action."""
         self.require_action(fake.pattern)
         self._beliefs.update(belief.key for belief in fake.beliefs)
         self._fakes.append(fake)
-        self._stand_in(fake.pattern.name)
-        self.stage.keeps_hidden_state |= fake.code is not None
+        self._fake_by_default(fake.pattern.name)
+        self.system.keeps_hidden_state |= fake.code is not None
 
     def action(self, function: Function, /, *, name: str | None = None) -> Function:
         """Use a real action, sync or async. Its `asyncio.sleep` passes virtual time. Usable as a decorator."""
@@ -186,16 +180,16 @@ class Scenario:
     def fake_function(self, name: str, table: Sequence[Sequence[Any]]) -> None:
         """Supply a function as a table. Each row has its arguments, and then its value."""
         self._functions.add(name)
-        self._agent.function(tabulated(name, table, self.stage.problems), name=name)
+        self._agent.function(tabulated(name, table, self.system.problems), name=name)
 
     @_scripted
     def fail(self, action: str, *, call: int = 1) -> None:
-        """Have one call of a fake fail: the next that matches, or the `call`th from now."""
+        """Make one call of a fake fail: the next that matches, or the `call`th from now."""
         self._inject_fault(ScriptCall("fail", (action,)), call, fails=True)
 
     @_scripted
     def delay(self, action: str, seconds: float, *, call: int = 1) -> None:
-        """Have one call of a fake take so many seconds more."""
+        """Make one call of a fake take `seconds` longer: the next that matches, or the `call`th from now."""
         delay = seconds_in("a delay", seconds)
         self._inject_fault(
             ScriptCall("delay", (action, delay if type(delay) is int else float(delay))), call, delay=delay
@@ -203,30 +197,30 @@ class Scenario:
 
     @_scripted
     def always(self, claim: Claim) -> None:
-        """From now on, fail the test if this is false after any cycle: a condition, or a function of the scenario."""
-        holds = self.tester(claim)
+        """Fail the test if the claim, a condition or a function of the scenario, is false after any later cycle."""
+        holds = self.predicate_for(claim)
 
         def check() -> None:
             if not holds():
                 raise BrokenClaim(f"at t={self.now:g} this is false: {claim_text(claim)}")
 
-        self.stage.checks.append(check)
+        self.system.checks.append(check)
 
     @_scripted
     def allow_failures(self, text: str = "") -> None:
-        """Unhandled failures of this agent that have the text in their message no longer fail the test."""
-        self.stage.tolerated.append((self.name, text, []))
+        """Let the test pass despite this agent's unhandled failures that have `text` in their message."""
+        self.system.allowed_failures.append((self.name, text, []))
 
     @contextmanager
     def expect_failure(self, text: str = "") -> Iterator[list[FailureEvent]]:
-        """As `allow_failures` for a block, in which there must be such a failure."""
+        """Require an unhandled failure with `text` in its message during the block. Yield the list of those seen."""
         entry: tuple[str, str, list[FailureEvent]] = (self.name, text, [])
-        self.stage.tolerated.append(entry)
-        self.stage.script.append(ScriptCall("expect_failure"))
+        self.system.allowed_failures.append(entry)
+        self.system.script.append(ScriptCall("expect_failure"))
         try:
             yield entry[2]
         finally:
-            self.stage.tolerated[:] = [each for each in self.stage.tolerated if each is not entry]
+            self.system.allowed_failures[:] = [each for each in self.system.allowed_failures if each is not entry]
         if not entry[2]:
             raise ScenarioFailure(f"{self.name} had no unhandled failure" + f" with {text!r} in it" * bool(text))
 
@@ -234,26 +228,28 @@ class Scenario:
 
     @_scripted
     def believe(self, name: str, /, *values: Any) -> None:
+        """Add a belief. Raise ValueError if the program never mentions it."""
         self._require_belief(name, len(values))
         self._agent.believe(name, *values)
 
     @_scripted
     def forget(self, name: str, /, *values: Any) -> None:
+        """Remove the beliefs that match. Raise ValueError if the program never mentions them."""
         self._require_belief(name, len(values))
         self._agent.forget(name, *values)
 
     @_scripted
     def perceive(self, percepts: Iterable[Given], *, unread: str | Sequence[str] = ()) -> None:
-        """The whole view. It may have percepts that no plan reads, but one that looks misspelt must be in `unread`."""
+        """Replace all of the agent's percepts. One that looks like a typo is refused, unless `unread` names it."""
         if not isinstance(percepts, str | Mapping):  # which the agent refuses
             percepts = list(percepts)
             for key in dict.fromkeys([fact_of(percept)[0] for percept in percepts]):
-                self._require_no_slip(key, [unread] if isinstance(unread, str) else unread)
+                self._require_no_typo(key, [unread] if isinstance(unread, str) else unread)
         self._agent.perceive(percepts)
 
     @_scripted
     def notice(self, name: str, /, *values: Any, instead_of: Given | None = None) -> None:
-        """One percept comes, and the rest of the view stays, but for those that match `instead_of`."""
+        """Add one percept and keep the others, except those that match `instead_of`."""
         self._require_belief(name, len(values))
         view = [(key.rpartition("/")[0], *map(to_python, args)) for key, args in self._agent.core.perceived]
         if instead_of is not None:
@@ -265,6 +261,7 @@ class Scenario:
 
     @_scripted
     def adopt(self, name: str, /, *values: Any, **clauses: Any) -> AdoptedGoal:
+        """Give the agent a goal, as `Agent.adopt` does, and return its handle."""
         goal = self._agent.adopt(name, *values, **clauses)
         self._adopted[plain(str(goal))] = goal
         return goal
@@ -279,12 +276,13 @@ class Scenario:
 
     @_scripted
     def receive(self, sender: str, performative: str, content: Any) -> None:
+        """Give the agent a message, as `Agent.receive` does."""
         self._agent.receive(sender, performative, content)
 
     @contextmanager
     def batch(self) -> Iterator[None]:
         """Make the calls in a `with` block one change, as `Agent.batch` does."""
-        script, start = self.stage.script, len(self.stage.script)
+        script, start = self.system.script, len(self.system.script)
         try:
             with self._agent.batch():
                 yield
@@ -298,33 +296,34 @@ class Scenario:
 
     @_scripted
     def advance(self, seconds: float) -> None:
-        """Run all that falls due in so many seconds, and leave the clock at their end."""
-        self.stage.play(self.now + seconds_in("the time to advance", seconds))
+        """Run all that falls due in the next `seconds`, and leave the clock at their end."""
+        self.system.run_until(self.now + seconds_in("the time to advance", seconds))
 
     @_scripted
     def advance_to(self, time: float) -> None:
+        """Run all that falls due by `time`, and leave the clock there."""
         seconds_in("the time from now", time - self.now)
-        self.stage.play(time)
+        self.system.run_until(time)
 
     @_scripted
     def run(self) -> None:
-        """Until nothing more can happen. Raises `Unsettled` after `max_cycles`."""
-        self.stage.play()
+        """Run until nothing more can happen. Raise `Unsettled` after `max_cycles`."""
+        self.system.run_until()
 
     @_scripted
     def step(self, cycles: int = 1) -> None:
-        """Take so many cycles. When there is nothing to do now, the clock first jumps to the next thing due."""
-        self.stage.note_use()
+        """Run `cycles` cycles. When there is nothing to do now, the clock first jumps to the next thing due."""
+        self.system.note_use()
         for _ in range(cycles):
-            if (moment := self.stage.due()) < math.inf:
-                self.stage.cycle(moment)
+            if (moment := self.system.next_due()) < math.inf:
+                self.system.cycle(moment)
 
     @_scripted
     def until(self, claim: Claim, *, within: float | None = None) -> None:
-        """Run until the claim is true, and fail the test if it isn't in time, or nothing more can happen."""
-        holds = self.tester(claim)
+        """Run until the claim is true. Raise `BrokenClaim` if it isn't `within` seconds, or never will be."""
+        holds = self.predicate_for(claim)
         if not holds():
-            self.stage.play(math.inf if within is None else self.now + seconds_in("within", within), holds)
+            self.system.run_until(math.inf if within is None else self.now + seconds_in("within", within), holds)
         if not holds():
             raise BrokenClaim(f"by t={self.now:g} this has not come true: {claim_text(claim)}")
 
@@ -332,39 +331,43 @@ class Scenario:
 
     @property
     def now(self) -> float:
-        return self.stage.clock.now()
+        """The time on the virtual clock."""
+        return self.system.clock.now()
 
     @property
     def actions(self) -> list[str]:
-        """Those that were started, in order, as in `drive(crater)`."""
+        """The actions that the agent has started, in order, as text such as `drive(crater)`."""
         return WrittenNames([plain(event.action) for event in self._events(ActionEvent)], self._read_action)
 
     @property
     def printed(self) -> list[str]:
+        """The lines that the agent has printed, in order."""
         return [event.text for event in self._events(PrintEvent)]
 
     @property
     def sent(self) -> list[tuple[str, str, str]]:
-        """The receiver, the performative and the content of each message."""
+        """The receiver, the performative and the content of each message that the agent has sent."""
         sent = self._events(MessageEvent)
         return [(each.receiver, each.performative, WrittenName(plain(each.content), plain)) for each in sent]
 
     def holds(self, condition: str, /, **values: Any) -> bool:
+        """Return True if the condition holds now. Raise ValueError if it reads a belief that the program lacks."""
         self.require_beliefs(expression_in(condition))
         return self._agent.holds(condition, **values)
 
     def query(self, condition: str, /, **values: Any) -> list[dict[str, Any]]:
+        """Return the variables' values in each solution of the condition. Its names are checked as in `holds`."""
         self.require_beliefs(expression_in(condition))
         return self._agent.query(condition, **values)
 
     def state(self, goal: str) -> str:
-        """Of the latest such goal. It is an error if there has been none."""
+        """Return the state of the latest goal that matches. Fail the test if there has been none."""
         if history := self.history(goal):
             return history[-1]
         raise ScenarioFailure(f"there has been no goal {goal}\n{self.why(goal)}")
 
     def history(self, goal: str) -> list[str]:
-        """The states that the latest such goal has been in, or none if there has been no such goal."""
+        """Return the states that the latest matching goal has been in, or an empty list if there has been none."""
         key, matches = self._require_goal(goal), self._matcher(goal)
         events = [event for event in self._events(GoalEvent) if matches(event.goal)]
         latest = max((event.id for event in events), default=None)
@@ -379,34 +382,37 @@ class Scenario:
         return WrittenNames(map(str, states), state_named)
 
     def why(self, goal: str) -> str:
+        """Explain why the goal is in its present state, or was never created."""
         self._require_goal(goal)
         return self._agent.why(goal)
 
     def options(self, goal: str) -> list[PlanOption]:
-        """The plans that apply to the goal now, their net utilities, and which would be chosen. Nothing is run."""
+        """Return the plans that apply to the goal now, with their net utilities and which would be chosen."""
         self._require_goal(goal)
         term = self._agent.query(f"TheGoal = {goal}")[0]["TheGoal"]
         name, *args = (term.name, *term.args) if isinstance(term, Structure) else (term,)
         return [replace(each, blockers=tuple(map(plain, each.blockers))) for each in self._agent.options(name, *args)]
 
     def choice(self, goal: str) -> str | None:
-        """The label of the plan that would be chosen for the goal now, or None if none would."""
+        """Return the label of the plan that would be chosen for the goal now, or None if none would."""
         return next((option.plan for option in self.options(goal) if option.is_chosen), None)
 
     def timeline(self) -> str:
-        return timeline(self.stage)
+        """Return all that has happened in the scenario, as text with a line for each event."""
+        return timeline(self.system.events, len(self.system.scenarios) > 1)
 
-    # For the rest of the kit.
+    # For the rest of bdi.testing.
 
-    def tester(self, claim: Claim) -> Callable[[], bool]:
+    def predicate_for(self, claim: Claim) -> Callable[[], bool]:
+        """Return a function that says whether the claim is true when it is called."""
         if callable(claim):
-            self.stage.keeps_hidden_state = True  # it may look at the past
+            self.system.keeps_hidden_state = True  # it may look at the past
             return lambda: bool(claim(self))
         self.require_beliefs(expression_in(claim))
         return partial(self._agent.holds, claim)
 
     def unachieved(self) -> list[str]:
-        """Goals that were not achieved, latest first, and then declared goals that were never created."""
+        """Return the goals that were not achieved, latest first, and then the declared goals never created."""
         states: dict[str, str] = {event.goal: event.state for event in self._events(GoalEvent)}
         states |= {str(goal): goal.state for goal in self._adopted.values() if str(goal) not in states}
         seen = {text.partition("(")[0] for text in states}
@@ -416,70 +422,75 @@ class Scenario:
         missed = [text for text in missed if text not in self._names.tests]
         return [*reversed(missed), *dict.fromkeys(never)]
 
-    def prospects(self) -> tuple[Any, ...]:
-        """What the fakes still have in store."""
+    def fake_state(self) -> tuple[Any, ...]:
+        """Return the counters that decide how later calls of fakes will go, for `explore` to compare states by."""
         fakes = [(fake.failures_left, fake.calls_to_go) for fake in self._fakes]
         return *fakes, *[(fault.pattern.text, fault.calls_to_go, fault.delay) for fault in self._faults]
 
     def matches(self, pattern: Pattern, call: FakeCall) -> bool:
-        return call.scenario is self and pattern.solve(self._agent, call) is not None
+        """Return True if this agent made the call, and it matches the pattern."""
+        return call.agent is self._agent and pattern.solve(call) is not None
 
     def believes(self, name: str, /, *values: Any) -> bool:
+        """Return True if the agent has a belief that matches the name and values."""
         return self._agent.holds("Belief", Belief=Structure(name, values))
 
     def uses_action(self, name: str) -> bool:
+        """Return True if the plans call an action of this name, with any number of arguments."""
         return any(key.startswith(f"{name}/") for key in self._names.actions)
 
     def require_action(self, pattern: Pattern, *, as_fake: bool = False) -> None:
+        """Raise ValueError if the plans have no such action or, with `as_fake`, if the world performs it."""
         if pattern.literal.args or not self.uses_action(pattern.name):
             require("action", pattern.literal.key, self._names.actions, self.name)
-        world = self.stage.world
+        world = self.system.world
         is_worlds = world is not None and pattern.name in world.actions
         if as_fake and is_worlds and all(fake.pattern.name != pattern.name for fake in self._fakes):
             raise ValueError(f"{pattern.name} is the world's action, and only a fake can be made to fail or be late")
 
     def require_beliefs(self, condition: Expression) -> None:
+        """Raise ValueError if the condition reads a belief that the program never mentions."""
         for literal in beliefs_read(condition):
             if literal.name not in self._functions:
                 self._require_belief(literal.full_name, len(literal.args))
 
     def _attach(self, agent: Agent) -> Scenario:
-        """Called on the first scenario for each agent. One that a plan creates has the first agent's fakes."""
-        is_first = not self.stage.cast
+        """Return a scenario for an agent that joins the system. One that a plan creates shares the first's fakes."""
+        is_first = not self.system.scenarios
         scenario = self if is_first else object.__new__(type(self))
-        scenario._bind(self.stage, agent, [] if self._is_adding else self._fakes)
+        scenario._bind(self.system, agent, [] if self._is_adding else self._fakes)
         scenario.address = None if is_first else agent.name
         return scenario
 
-    def _bind(self, stage: ScenarioSystem, agent: Agent, fakes: list[Fake]) -> None:
-        self.stage, self._agent, self._fakes, self.name = stage, agent, fakes, agent.name
+    def _bind(self, system: ScenarioSystem, agent: Agent, fakes: list[Fake]) -> None:
+        self.system, self._agent, self._fakes, self.name = system, agent, fakes, agent.name
         self.address: str | None = None
+        """How a script refers to this agent: by its name, or None if it is the first."""
         self.settings: dict[str, dict[str, Any]] = {}
-        """By action, the keywords that the application registered it with."""
-        """Those of the application's actions. They hold for any fake that takes one's place."""
+        """By action, the keywords that the application registered it with. They also hold for its later fakes."""
         self._faults: list[InjectedFault] = []
         self._adopted: dict[str, AdoptedGoal] = {}
         self._beliefs: set[str] = set()
         self._functions: set[str] = set()
         for name in sorted({key.rpartition("/")[0] for key in self._names.actions}):
-            # An unknown `.name` is more often a slip than the host's own, and a fake would hide it.
-            if not name.startswith(".") and (stage.world is None or name not in stage.world.actions):
-                self._stand_in(name)
+            # An unknown `.name` is more often a typo than the host's own, and a fake would hide it.
+            if not name.startswith(".") and (system.world is None or name not in system.world.actions):
+                self._fake_by_default(name)
 
     @property
     def _names(self) -> Names:
         return Names.of(self._agent.library)
 
-    def _stand_in(self, name: str) -> None:
+    def _fake_by_default(self, name: str) -> None:
         def begin(terms: Terms) -> FakeExecution:
-            call = FakeCall(self, name, tuple(map(to_python, terms)))
-            self.stage.calls.append(call)
-            return FakeExecution(self.stage, self._agent, call, terms, self._fakes, self._faults)
+            call = FakeCall(self._agent, name, tuple(map(to_python, terms)))
+            self.system.calls.append(call)
+            return FakeExecution(self.system, call, terms, self._fakes, self._faults)
 
         self._agent._agent_host.add_actions({name: FakeAction(begin, self.settings.get(name, {}))})
 
     def _made_by(self, method: str, program: object, options: dict[str, Any]) -> Self:
-        self.stage.script[:] = [ScriptCall(method, (program,), options)]
+        self.system.script[:] = [ScriptCall(method, (program,), options)]
         return self
 
     def _inject_fault(self, asked: ScriptCall, call: int, **how: Any) -> None:
@@ -488,11 +499,10 @@ class Scenario:
         asked = asked._replace(options={"call": call} if call_number(call) > 1 else {}, agent=self.address)
         fault = InjectedFault(pattern, call, asked.written(), **how)
         self._faults.append(fault)
-        self.stage.faults.append(fault)
-        UNUSED[fault] = None
+        self.system.faults.append(fault)
 
     def _events(self, kind: type[Kind]) -> list[Kind]:
-        return [event for event in self.stage.events.of_kind(kind) if event.agent == self.name]
+        return [event for event in self.system.events.of_kind(kind) if event.agent == self.name]
 
     def _matcher(self, goal: str) -> Callable[[str], bool]:
         wanted, literal = plain(goal), literal_in(goal)
@@ -514,7 +524,7 @@ class Scenario:
         if not self._could_believe(name, arity):
             require("belief", f"{name}/{arity}", self._mentioned(), self.name)
 
-    def _require_no_slip(self, key: str, unread: Sequence[str]) -> None:
+    def _require_no_typo(self, key: str, unread: Sequence[str]) -> None:
         name, _, arity = key.rpartition("/")
         if name in unread or self._could_believe(name, int(arity)):
             return
@@ -529,8 +539,9 @@ class Scenario:
         return key in self._mentioned() or self.believes(name, *(ANY,) * arity)
 
     def _mentioned(self) -> set[str]:
-        return self._beliefs.union(*[each._names.mentioned for each in self.stage.cast.values()])
+        return self._beliefs.union(*[each._names.mentioned for each in self.system.scenarios.values()])
 
 
 def claim_text(claim: Claim) -> str:
+    """Return a claim as a failure's message shows it: the condition, or the function's name or source."""
     return claim if isinstance(claim, str) else function_text(claim) or repr(claim)

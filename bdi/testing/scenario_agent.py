@@ -13,7 +13,7 @@ from bdi.testing.scenario_system import ScenarioSystem
 
 
 class ScenarioAgent(Agent):
-    """Its actions become the scenario's, so they can be made to fail, and its coroutines run in virtual time."""
+    """An agent whose registered actions become fakes that a test can fail, and whose coroutines use virtual time."""
 
     system: ScenarioSystem
 
@@ -21,7 +21,7 @@ class ScenarioAgent(Agent):
         if function is None:
             return partial(self.action, name=name, **options)
         super().action(function, name=name, **options)
-        scenario, name = self.system.cast[self.name], name or function.__name__
+        scenario, name = self.system.scenarios[self.name], name or function.__name__
         if scenario.uses_action(name):
             scenario.settings[name] = options
             scenario.fake(name, function)
@@ -32,11 +32,11 @@ class ScenarioAgent(Agent):
         register = super().plan(trigger, context, **clauses | ({"cancellable": False} if blocking else {}))
         self.system.keeps_hidden_state = True
 
-        def register_staged(function: Callable[..., Any]) -> Callable[..., Any]:
+        def register_in_virtual_time(function: Callable[..., Any]) -> Callable[..., Any]:
             register(self._in_virtual_time(function))
             return function
 
-        return register_staged
+        return register_in_virtual_time
 
     def _in_virtual_time(self, function: Any) -> Any:
         if not inspect.iscoroutinefunction(function):
@@ -45,14 +45,14 @@ class ScenarioAgent(Agent):
         @wraps(function)
         def start(*args: Any) -> Future[Any]:
             step: Future[Any] = Future()
-            self.system.loop.start(function(*args), partial(settle, step), step)
+            self.system.loop.start(function(*args), partial(finish_step, step), step)
             return step
 
         return start
 
 
-def settle(step: Future[Any], work: Callable[[], Any]) -> None:
-    """End the step with what the work returns or raises, unless that is the step itself."""
+def finish_step(step: Future[Any], work: Callable[[], Any]) -> None:
+    """Complete `step` with what `work` returns or raises. If it returns `step` itself, leave that pending."""
     try:
         result = work()
     except BaseException as error:

@@ -2,38 +2,37 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from bdi.collector import patient_collector
 from bdi.core.clocks import VirtualClock
 from bdi.core.events import Event, FailureEvent
-from bdi.core.executor import logger
 from bdi.core.lazy_events import Diary
 from bdi.host import sync_runner
 from bdi.host.agent import Agent
 from bdi.host.system import System
 from bdi.host.world import World
-from bdi.terms.values import Structure
-from bdi.testing.event_log import EventLog
+from bdi.testing.call_patterns import FakeCall
+from bdi.testing.event_log import EventLog, Warned
+from bdi.testing.fault_injection import InjectedFault
 from bdi.testing.names import plain
+from bdi.testing.scripts import ScriptCall
+from bdi.testing.timeline import timeline
 
 if TYPE_CHECKING:
-    from bdi.testing.fault_injection import InjectedFault
     from bdi.testing.scenario import Scenario
-    from bdi.testing.scripts import ScriptCall
     from bdi.testing.virtual_loop import VirtualLoop
 
 __tracebackhide__ = True
 
 RECENT: deque[ScenarioSystem] = deque(maxlen=3)
-"""The stages that were last made or run, for the report on a failed test."""
+"""The systems that were last made or run, for the report on a failed test."""
+_MAX_LINES_REPORTED = 60
+_MAX_GOALS_EXPLAINED = 8
 _NEVER_SET = threading.Event()
 
 
@@ -53,37 +52,9 @@ class BrokenClaim(ScenarioFailure):
     """A claim given to `always` was false, or one given to `until` never came true."""
 
 
-@dataclass(frozen=True, slots=True)
-class FakeEnded(Event):
-    """`outcome` is `done`, `failed` or `interrupted`."""
-
-    kind = "fake_ended"
-
-    action: str
-    outcome: str
-
-
-@dataclass(frozen=True, slots=True)
-class Warned(Event):
-    """The engine logged a warning about the agent."""
-
-    kind = "warned"
-
-    text: str
-
-
-@dataclass
-class FakeCall:
-    scenario: Scenario
-    name: str
-    args: tuple[Any, ...]
-
-    @cached_property
-    def text(self) -> str:
-        return plain(str(Structure(self.name, self.args)))
-
-
 class ScenarioSystem(System):
+    """The system behind a scenario: it runs the agents for a bounded number of cycles and records their events."""
+
     def __init__(
         self, attach: Callable[[Agent], Scenario], seed: int, world: World[Any] | None, start: float, max_cycles: int
     ) -> None:
@@ -92,42 +63,47 @@ class ScenarioSystem(System):
         super().__init__(clock=VirtualClock(start) if world is None else None, seed=seed, world=world)
         self._attach = attach
         self.max_cycles = max_cycles
-        self.cast: dict[str, Scenario] = {}
+        self.scenarios: dict[str, Scenario] = {}
+        """By agent name. An agent that has left stays here, so that a test can ask what it did."""
         self.events = EventLog()
         self.calls: list[FakeCall] = []
         self.faults: list[InjectedFault] = []
-        self.under_way: dict[object, str] = {}
+        self.running_fakes: dict[object, str] = {}
         """Each fake that has started and not ended, with what it has yet to do."""
         self.script: list[ScriptCall] = []
         """What the test has done, in order, so that it can be done again."""
         self.keeps_hidden_state = world is not None
-        """Some of what decides the future is in Python objects, outside the agents."""
+        """True if Python objects outside the agents hold state, so that equal fingerprints don't mean equal futures."""
         self.checks: list[Callable[[], None]] = []
-        self.tolerated: list[tuple[str | None, str, list[FailureEvent]]] = []
-        """An agent's name or None for any, text that its failure has in it, and the failures that did."""
+        self.allowed_failures: list[tuple[str | None, str, list[FailureEvent]]] = []
+        """Each entry is an agent's name (None for any), text that a failure must contain, and the failures matched."""
         self.problems: list[BaseException] = []
-        """Raised after the cycle, because inside one they would only fail a plan."""
+        """Errors that fail the test. They are raised after the cycle, since inside it they would only fail a plan."""
         self.is_in_cycle = False
         self.cycles = 0
         self._loop: VirtualLoop | None = None
+        self.scheduler.on_warning = self._note_warning
         RECENT.append(self)
 
-    def welcome(self, agent: Agent) -> None:
-        agent.subscribe(self._note)
+    def _admit(self, agent: Agent) -> None:
+        """Add the agent, record its events, and give it a scenario. Agents that plans create come here too."""
+        super()._admit(agent)
+        agent.subscribe(self._record)
         if len(subscribers := agent.core.subscribers) == 1:
             agent.core.subscribers = Diary(subscribers[0], self.events.entries)
-        self.cast[agent.name] = self._attach(agent)
+        self.scenarios[agent.name] = self._attach(agent)
 
     @property
     def loop(self) -> VirtualLoop:
+        """The asyncio loop that runs the scenario's coroutines. It is made when it is first needed."""
         if self._loop is None:
             from bdi.testing.virtual_loop import VirtualLoop
 
             self._loop = VirtualLoop(self.clock)
         return self._loop
 
-    def due(self) -> float:
-        """When there is next something to do, or infinity."""
+    def next_due(self) -> float:
+        """Return the time at which an agent or a coroutine next has something to do, or infinity."""
         moment, loop = self.next_time(), self._loop
         if loop is None or moment <= self.clock.now():
             return moment
@@ -135,8 +111,12 @@ class ScenarioSystem(System):
             loop.wait_for_outside()
         return min(moment, loop.next_time())
 
-    def cycle(self, moment: float, most: int = 1) -> None:
-        """One cycle, at the time that `due` gave. Or up to so many, while nothing needs seeing to between them."""
+    def cycle(self, moment: float, max_cycles: int = 1) -> None:
+        """Move the clock to `moment`, which `next_due` gave, and run one cycle.
+
+        With `max_cycles`, go on for up to that many while there is no claim, coroutine or problem to check between
+        them.
+        """
         if moment > self.clock.now():
             self.check()
             self.clock.wait_until(moment, _NEVER_SET)
@@ -144,14 +124,14 @@ class ScenarioSystem(System):
         try:
             if self._loop is not None:
                 self._loop.catch_up()
-            sync_runner.step(self._runner, self._rounds(most))
+            sync_runner.step(self._runner, self._rounds(max_cycles))
         finally:
             self.is_in_cycle = False
         self.check()
 
-    def _rounds(self, most: int) -> Iterator[None]:
+    def _rounds(self, max_cycles: int) -> Iterator[None]:
         runner, scheduler, problems, checks = self._runner, self.scheduler, self.problems, self.checks
-        for _ in range(most):
+        for _ in range(max_cycles):
             self.cycles += 1
             yield
             if problems or checks or self._loop or scheduler.is_stopped:
@@ -160,25 +140,30 @@ class ScenarioSystem(System):
                 return
 
     def check(self) -> None:
+        """Raise the first problem that was noted, or `BrokenClaim` if a claim given to `always` is false."""
         self.raise_problem()
         for check in self.checks:
             check()
 
     def raise_problem(self) -> None:
+        """Raise the first problem that was noted during a cycle, if any, and forget the others."""
         if self.problems:
             problem, *_ = self.problems
             self.problems.clear()
             raise problem
 
-    def play(self, until: float = math.inf, is_done: Callable[[], bool] | None = None) -> None:
-        """Take every cycle that is due by then. With an end in sight, the bound is on the cycles of one instant."""
+    def run_until(self, until: float = math.inf, is_done: Callable[[], bool] | None = None) -> None:
+        """Run every cycle that is due by `until`, or stop sooner once `is_done()` is true.
+
+        `max_cycles` limits the whole run if `until` is infinite, and otherwise the cycles of each instant.
+        """
         self.note_use()
         with patient_collector:
-            self._play(until, is_done)
+            self._run_due(until, is_done)
 
-    def _play(self, until: float, is_done: Callable[[], bool] | None) -> None:
+    def _run_due(self, until: float, is_done: Callable[[], bool] | None) -> None:
         began = self.cycles
-        while (moment := self.due()) <= until and moment < math.inf:
+        while (moment := self.next_due()) <= until and moment < math.inf:
             if until < math.inf and moment > self.clock.now():
                 began = self.cycles
             if (left := began + self.max_cycles - self.cycles) <= 0:
@@ -189,56 +174,56 @@ class ScenarioSystem(System):
         self.check()
         if self.clock.now() < until < math.inf and (self.world is None or not self.world.is_over()):
             self.clock.wait_until(until, _NEVER_SET)
-            if self.due() <= until:  # a world may have stirred its agents
-                self._play(until, is_done)
+            if self.next_due() <= until:  # a world may have woken its agents
+                self._run_due(until, is_done)
 
     def unsettled(self, *, is_stuck: bool) -> Unsettled:
+        """Return the error for reaching `max_cycles`. `is_stuck` means that no time passed in those cycles."""
         cause = f"the scenario has not settled after {self.max_cycles:,} cycles, at t={self.clock.now():g}"
         if is_stuck:
             return Unsettled(f"{cause}: it loops, and no time passes. Give its fakes takes=, or raise max_cycles")
         return Unsettled(f"{cause}. If it never should, use advance() or until(); otherwise raise max_cycles")
 
     def note_use(self) -> None:
+        """Include this system in the report if the test fails. Raise RuntimeError if it is running already."""
         if self.is_in_cycle:
             raise RuntimeError("a scenario can't be run from inside one of its own actions")
         if self not in RECENT:
             RECENT.append(self)
 
+    def report(self) -> str:
+        """Return what a failed test shows: a short timeline, and `why` for the goals that were not achieved."""
+        has_several = len(self.scenarios) > 1
+        parts = [timeline(self.events, has_several, _MAX_LINES_REPORTED)]
+        for name, scenario in self.scenarios.items():
+            goals = scenario.unachieved()[:_MAX_GOALS_EXPLAINED] if name in self.agents else []
+            parts += [f"[{name}] " * has_several + scenario.why(goal) for goal in goals]
+        return "\n\n".join(parts)
+
     def stop_tasks(self) -> None:
+        """Cancel the coroutines that are still running."""
         if self._loop is not None:
             self._loop.shut_down()
 
-    def _note(self, event: Event) -> None:
+    def _record(self, event: Event) -> None:
         self.events.append(event)
         if type(event) is FailureEvent:
-            self._judge(event)
+            self._check_failure(event)
 
-    def _judge(self, failure: FailureEvent) -> None:
-        told = plain(f"{failure.error}: {failure.message}")
-        takers = [seen for name, text, seen in self.tolerated if name in (None, failure.agent) and plain(text) in told]
-        for seen in takers:
+    def _note_warning(self, agent: str, text: str) -> None:
+        if self.is_in_cycle:
+            self.events.append(Warned(self.clock.now(), agent, text))
+
+    def _check_failure(self, failure: FailureEvent) -> None:
+        description = plain(f"{failure.error}: {failure.message}")
+        matches = [
+            seen
+            for name, text, seen in self.allowed_failures
+            if name in (None, failure.agent) and plain(text) in description
+        ]
+        for seen in matches:
             seen.append(failure)
-        if not takers:
+        if not matches:
             place = f"{failure.file}:{failure.line}: " if failure.line else ""
             cause = f"at t={failure.t:g} no plan of {failure.agent} handled this: {place}{failure.message}"
             self.problems.append(UnhandledFailure(cause))
-
-
-def _welcome(agent: Agent) -> None:
-    """Plans create agents too, so the stage can't count on making them all."""
-    if isinstance(agent.system, ScenarioSystem):
-        agent.system.welcome(agent)
-
-
-def _note_warning(record: logging.LogRecord) -> bool:
-    """A filter that lets all through. A handler would keep Python from showing the log where there is no other."""
-    if record.levelno == logging.WARNING:
-        name, _, text = record.getMessage().removeprefix("[").partition("] ")
-        for stage in list(RECENT):
-            if stage.is_in_cycle and name in stage.cast:
-                stage.events.append(Warned(stage.clock.now(), name, text))
-    return True
-
-
-Agent.on_created.append(_welcome)
-logger.addFilter(_note_warning)

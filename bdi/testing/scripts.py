@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from bdi.terms.values import ANY, Structure, to_python, to_term
-from bdi.testing.function_text import Spelt
+from bdi.testing.function_text import NamedFunction
 
 _IMPORTS = {
     r"date\.from": "from datetime import date",
@@ -35,16 +35,18 @@ class ScriptCall(NamedTuple):
     agent: str | None = None
 
     def apply(self, scenario: Any) -> Any:
+        """Make the call on the scenario, and return its result."""
         if self.method == "batch":
             with self.subject(scenario).batch():
                 return [call.apply(scenario) for call in self.args]
         return getattr(self.subject(scenario), self.method)(*self.args, **self.options)
 
     def subject(self, scenario: Any) -> Any:
+        """Return the scenario of the agent that this call is for."""
         return scenario if self.agent is None else scenario[self.agent]
 
     def written(self, subject: str = "s") -> str:
-        """Raises `ValueError` for a value that has no source text."""
+        """Return the call as Python source. Raise ValueError for a value that has no source text."""
         if not all(key.isidentifier() for key in self.options):
             raise ValueError(f"one of {list(self.options)} is not a keyword")
         target = subject if self.agent is None else f"{subject}[{source_of(self.agent)}]"
@@ -55,7 +57,7 @@ class ScriptCall(NamedTuple):
 
 
 def source_of(value: Any) -> str:
-    """Text becomes a string literal, and so can never be run as code."""
+    """Return Python source for a value. Text becomes a string literal, and so can never be run as code."""
     if isinstance(value, os.PathLike):
         value = os.path.relpath(value) if os.fspath(value).startswith(os.getcwd() + os.sep) else os.fspath(value)
     if isinstance(value, str):
@@ -74,7 +76,7 @@ def source_of(value: Any) -> str:
     if isinstance(value, Structure):
         parts = [value.name, value.args, *([value.annotations] if value.annotations else [])]
         return f"bdi.Structure({', '.join(map(source_of, parts))})"
-    if isinstance(value, Spelt):
+    if isinstance(value, NamedFunction):
         return value.text
     if callable(value) and getattr(value, "__name__", "").isidentifier():
         return str(value.__name__)
@@ -90,6 +92,7 @@ def source_of(value: Any) -> str:
 
 
 def module_with_test(name: str, body: Iterable[str], more_imports: Iterable[str] = ()) -> str:
+    """Return the source of a module with one test function, and the imports that its body needs."""
     lines = "".join(f"    {line}\n" for line in body)
     imports = ["import bdi\n"] * any(use in lines for use in ("bdi.Structure(", "bdi.ANY", "bdi.parse("))
     imports += [f"{line}\n" for use, line in _IMPORTS.items() if re.search(rf"(?<![\w.]){use}", lines)]
@@ -99,7 +102,7 @@ def module_with_test(name: str, body: Iterable[str], more_imports: Iterable[str]
 
 
 def advance(now: float, to: float) -> ScriptCall:
-    """By a round number of seconds where that arrives at exactly the same time."""
+    """Return a call that moves the clock from `now` to `to`, by a round number of seconds where that is exact."""
     seconds = round(to - now, 6)
     if now + seconds != to:
         return ScriptCall("advance_to", (to,))

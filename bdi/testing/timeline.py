@@ -2,44 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from bdi.core.events import ActionEvent, BeliefEvent, DecisionEvent, Event, FailureEvent, GoalEvent, PrintEvent
 from bdi.messaging.member import MessageEvent
+from bdi.testing.event_log import FakeEnded, Warned
 from bdi.testing.names import plain
-from bdi.testing.scenario_system import FakeEnded, ScenarioSystem, Warned
 from bdi.testing.timeline_summary import TimelineLine, shortened
 
-MAX_LINES = 60
-MAX_GOALS_EXPLAINED = 8
 
-
-def timeline(stage: ScenarioSystem, most: int | None = None) -> str:
-    """With `most`, it is shortened to about so many lines."""
-    has_several = len(stage.cast) > 1
+def timeline(events: Iterable[Event], shows_agents: bool, max_lines: int | None = None) -> str:
+    """Return the events as text, a line for each. With `max_lines`, shorten it to about that many."""
     lines = [
-        TimelineLine(event.t, f"[{event.agent}] " * has_several + text, isinstance(event, Warned | FailureEvent))
-        for event in stage.events
-        if (text := _told(event))
+        TimelineLine(event.t, f"[{event.agent}] " * shows_agents + text, isinstance(event, Warned | FailureEvent))
+        for event in events
+        if (text := _describe(event))
     ]
-    rows = [(f"{line.t:.10g}", line.text) for line in (lines if most is None else shortened(lines, most))]
+    rows = [(f"{line.t:.10g}", line.text) for line in (lines if max_lines is None else shortened(lines, max_lines))]
     width = max((len(time) for time, _ in rows), default=0)
     return "\n".join([f"{time:>{width}}  {text}" for time, text in rows]) or "nothing has happened"
 
 
-def explanations(stage: ScenarioSystem) -> Iterator[str]:
-    """`why` for the goals that were not achieved, latest first, and then for those that were never created."""
-    for name, scenario in stage.cast.items():
-        if name in stage.agents:
-            for goal in scenario.unachieved()[:MAX_GOALS_EXPLAINED]:
-                yield f"[{name}] " * (len(stage.cast) > 1) + scenario.why(goal)
-
-
-def report(stage: ScenarioSystem) -> str:
-    return "\n\n".join([timeline(stage, MAX_LINES), *explanations(stage)])
-
-
-def _told(event: Event) -> str | None:
+def _describe(event: Event) -> str | None:
     match event:
         case GoalEvent(state="ready") | GoalEvent(previous=None):
             return None  # steps on the way to a decision

@@ -11,28 +11,30 @@ from typing import NamedTuple
 _NUMBER = re.compile(r"-?\d[\d.]*")
 _LAST_LINES_KEPT = 10
 _MIN_FOLDED = 3
-_MAX_EARLY_ALARMS = 10
+_MAX_EARLY_WARNINGS = 10
 
 
 class TimelineLine(NamedTuple):
+    """One line of a timeline. Warnings and failures have `is_warning`, and are the last to be left out."""
+
     t: float
     text: str
-    is_alarm: bool = False
+    is_warning: bool = False
 
 
-def shortened(lines: Sequence[TimelineLine], most: int) -> Sequence[TimelineLine]:
-    """Each way is tried only if the one before leaves too much."""
-    if len(lines) <= most:
+def shortened(lines: Sequence[TimelineLine], max_lines: int) -> Sequence[TimelineLine]:
+    """Return about `max_lines` lines, by folding repeats and then, if that is not enough, cutting the start."""
+    if len(lines) <= max_lines:
         return lines
     texts = [line.text for line in lines]
     shapes = [_NUMBER.sub("0", text) for text in texts]
     for kinds, firsts in ((texts, 2), (texts, 1), (shapes, 1)):
         kept = _first_and_last(kinds, firsts) | set(range(len(lines))[-_LAST_LINES_KEPT:])
         folded = _without_the_rest(lines, kept, "like earlier ones")
-        if len(folded) <= most:
+        if len(folded) <= max_lines:
             return folded
-    alarms = [place for place in sorted(kept) if lines[place].is_alarm][-_MAX_EARLY_ALARMS:]
-    return _without_the_rest(lines, {*alarms, *range(len(lines))[-most:]}, "left out")
+    warnings = [place for place in sorted(kept) if lines[place].is_warning][-_MAX_EARLY_WARNINGS:]
+    return _without_the_rest(lines, {*warnings, *range(len(lines))[-max_lines:]}, "left out")
 
 
 def _first_and_last(kinds: Sequence[str], firsts: int) -> set[int]:

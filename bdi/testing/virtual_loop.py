@@ -17,16 +17,16 @@ SECONDS_FOR_A_SOCKET = 1
 
 
 class VirtualLoop(asyncio.SelectorEventLoop):
-    """It runs only inside `catch_up`. While a task waits for a thread or a socket, virtual time stands still."""
+    """An event loop that runs only inside `catch_up`. Time stands still while a task waits for a thread or a socket."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._sockets = selectors.DefaultSelector()
-        self._alarms: list[asyncio.TimerHandle] = []
+        self._timers: list[asyncio.TimerHandle] = []
         self._threads: set[asyncio.Future[Any]] = set()
         self._tasks: set[asyncio.Future[Any]] = set()
         self._has_work = False
-        self._helper = ThreadPoolExecutor(1, "bdi")
+        self._second_thread = ThreadPoolExecutor(1, "bdi")
         super().__init__(self._sockets)
         self._own_sockets = len(self._sockets.get_map())
 
@@ -34,30 +34,38 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         self.close()
 
     def time(self) -> float:
+        """Return the scenario's virtual time."""
         return self._clock.now()
 
     def call_soon(self, *args: Any, **options: Any) -> asyncio.Handle:  # type: ignore[override]
+        """Schedule a callback, and note that the loop has work to do."""
         self._has_work = True
         return super().call_soon(*args, **options)
 
     def call_soon_threadsafe(self, *args: Any, **options: Any) -> asyncio.Handle:  # type: ignore[override]
+        """Schedule a callback from another thread, and note that the loop has work to do."""
         handle = super().call_soon_threadsafe(*args, **options)
         self._has_work = True
         return handle
 
     def call_at(self, when: float, *args: Any, **options: Any) -> asyncio.TimerHandle:  # type: ignore[override]
+        """Schedule a callback for a virtual time, and keep its timer for `next_time`."""
         # asyncio runs what is due within its clock's resolution, which is lost in rounding at large times.
-        self._alarms.append(super().call_at(math.nextafter(when, -math.inf), *args, **options))
-        return self._alarms[-1]
+        self._timers.append(super().call_at(math.nextafter(when, -math.inf), *args, **options))
+        return self._timers[-1]
 
     def run_in_executor(self, *args: Any) -> asyncio.Future[Any]:  # type: ignore[override]
+        """Run a function on a thread, and keep its future for `wait_for_outside`."""
         job: asyncio.Future[Any] = super().run_in_executor(*args)
         self._threads.add(job)
         job.add_done_callback(self._threads.discard)
         return job
 
     def start(self, work: Awaitable[Any], on_end: Callable[[Callable[[], Any]], None], step: Future[Any]) -> None:
-        """`on_end` is given a function that returns the result or raises. Cancelling the step cancels the task."""
+        """Run `work` as a task, which is cancelled if `step` is.
+
+        When it ends, `on_end` is given a function that returns its result or raises its exception.
+        """
         task = asyncio.ensure_future(work, loop=self)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -65,27 +73,29 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         step.add_done_callback(lambda _: task.cancel())
 
     def next_time(self) -> float:
-        times = [math.nextafter(alarm.when(), math.inf) for alarm in self._alarms if not alarm.cancelled()]
+        """Return the virtual time at which the loop next has a callback to run, or infinity."""
+        times = [math.nextafter(timer.when(), math.inf) for timer in self._timers if not timer.cancelled()]
         return self.time() if self._has_work else min(times, default=math.inf)
 
     def catch_up(self) -> None:
         """Run the callbacks that are ready. A thread runs only one loop, so in an async test another thread does it."""
         self._has_work = False
-        self._alarms = [alarm for alarm in self._alarms if alarm.when() >= self.time() and not alarm.cancelled()]
+        self._timers = [timer for timer in self._timers if timer.when() >= self.time() and not timer.cancelled()]
         self.stop()
         if running_loop() is None:
             self.run_forever()
         else:
-            self._helper.submit(self.run_forever).result()
+            self._second_thread.submit(self.run_forever).result()
 
     def wait_for_outside(self) -> bool:
-        """True if a thread or a socket that a task may be waiting for has answered."""
+        """Wait in real time for a thread or a socket that a task may need. Return True if one answered."""
         if not self._tasks or not (self._threads or len(self._sockets.get_map()) > self._own_sockets):
             return False
         self._has_work = bool(self._sockets.select(SECONDS_FOR_A_THREAD if self._threads else SECONDS_FOR_A_SOCKET))
         return self._has_work
 
     def shut_down(self) -> None:
+        """Cancel all tasks, and run the loop briefly so that they can clean up."""
         for task in self._tasks:
             task.cancel()
         for _ in range(100):

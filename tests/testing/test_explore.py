@@ -138,7 +138,7 @@ def test_skipping_states_loses_no_outcome(seed):
             return made[-1]
 
         found = explore(make, [may.believe("x"), may.believe("y"), may.fail("work")], depth=2, horizon=12, **options)
-        ended = [s for s in made if s.stage.due() > 12]
+        ended = [s for s in made if s.system.next_due() > 12]
         return {repr([s.query(each) for each in ("n(N)", "done(G, N)", "lost(G)")]) for s in ended}, found
 
     (some, skipping), (every, exhaustive) = outcomes(), outcomes(skip_seen=False)

@@ -258,10 +258,10 @@ def test_a_decision_can_be_asked_about_without_running_it(rover):
 
 def test_options_name_their_blockers_and_asking_changes_nothing(rover):
     rover.advance(1)
-    before = rover.stage.fingerprint()
+    before = rover.system.fingerprint()
     assert [(each.blockers, each.is_chosen) for each in rover.options("recharge")] == [(("sample(r1)",), False)]
     assert [(each.is_remainder, each.is_chosen) for each in rover.options("sample(r1)")] == [(True, True)]
-    assert rover.stage.fingerprint() == before
+    assert rover.system.fingerprint() == before
     rover.run()
     assert rover.actions == ["drive(crater)", "grab(r1)"]
 

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from math import inf
 from typing import TYPE_CHECKING, Any
 
-from bdi.core.executor import logger
 from bdi.lifecycle.conflicts import Candidate, Contest
 from bdi.lifecycle.goals import UNPROTECTED, LiveGoal
 from bdi.lifecycle.messages import GoalMessage, Kind
@@ -247,7 +246,7 @@ class GoalManager:
             return
         engine, moves, failure = self._engine, self._moves, reason.details["failure"]
         if run.is_finishing:
-            logger.warning("[%s] %s", engine.core.name, failure)
+            engine.core.log_warning(str(failure))
             self._delete(goal, TARGET_HOLDS, ACHIEVED)
             return
         is_same_again = goal.failure is not None and goal.failure.message == failure.message
@@ -265,7 +264,7 @@ class GoalManager:
             moves.end(goal, FAILED, Reason("every_plan_failed", reason.details))
             return
         if failure.exception is not None:
-            logger.warning("[%s] %s", engine.core.name, f"{failure.message}, again" if is_same_again else failure)
+            engine.core.log_warning(f"{failure.message}, again" if is_same_again else str(failure))
         if not goal.options:
             goal.retries += 1
             now, backoff = engine.core.now(), goal.amounts.get("backoff", 0)

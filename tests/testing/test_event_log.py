@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from bdi.testing import Scenario
-from bdi.testing.scenario_system import FakeEnded
+from bdi.testing.event_log import FakeEnded
 
 CASES = Path(__file__).parents[1] / "cases"
 CHANGING = """
@@ -30,8 +30,8 @@ def events_both_ways(make):
     for scenario in (put_off, at_once):
         scenario.allow_failures()
         scenario.advance(50)
-    assert any(type(entry) is tuple for entry in put_off.stage.events.entries)
-    return [event for event in put_off.stage.events if type(event) is not FakeEnded], given
+    assert any(type(entry) is tuple for entry in put_off.system.events.entries)
+    return [event for event in put_off.system.events if type(event) is not FakeEnded], given
 
 
 def test_what_changes_later_is_shown_as_it_was():
@@ -56,4 +56,4 @@ def test_asking_for_one_kind_makes_no_others():
     scenario = Scenario.from_source("!main. +!main <- +ready; go(1).")
     scenario.run()
     assert scenario.actions == ["go(1)"]
-    assert [type(entry) is tuple for entry in scenario.stage.events.entries] == [True, False]
+    assert [type(entry) is tuple for entry in scenario.system.events.entries] == [True, False]
