@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from bdi.lifecycle.states import State
     from bdi.messaging.member import MessageEvent
     from bdi.model import Goal, Library, LoadError, Motive, Plan
-    from bdi.snapshots.terms import SnapshotError
+    from bdi.persistence.terms import SnapshotError
     from bdi.terms.values import ANY, Structure
     from bdi.tools.check.check import check
     from bdi.tools.check.findings import Finding
@@ -103,7 +103,7 @@ _HOMES = {
     "host.simulation": "play",
     "host.system": "System",
     "host.world": "Parameters World",
-    "snapshots.terms": "SnapshotError",
+    "persistence.terms": "SnapshotError",
     "messaging.member": "MessageEvent",
     "terms.values": "ANY Structure",
     "viewer.page": "view",

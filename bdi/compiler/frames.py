@@ -48,6 +48,8 @@ class Site(NamedTuple):
     plan: Plan | None
     path: tuple[int, ...]
     variables: tuple[str, ...] = ()
+    outputs: frozenset[str] = frozenset()
+    """The variables that the step has made. The code expects a `Var` for each, whether it is bound or not."""
 
 
 def event_of(frame: Frame) -> EventKind | None:

@@ -39,6 +39,14 @@ class OwnProgram(Program):
         self._rules_by_content: dict[str, dict[tuple[Any, ...], Belief]] = {}
         self._start_caches()
 
+    def copy(self) -> OwnProgram:
+        """Return a program with the same plans and rules, for another agent to change."""
+        twin = OwnProgram(self)
+        twin._origin, twin._shares_code, twin._edited = self._origin, False, set(self._edited)
+        twin._library_is_current, twin.serials = self._library_is_current, self.serials
+        twin._clauses = {key: list(clauses) for key, clauses in self._clauses.items()}
+        return twin
+
     @property
     def library(self) -> Library:
         if not self._library_is_current:

@@ -55,7 +55,7 @@ class PlanTable:
         self._count += 1
         place = -self._count if in_front else self._count
         label = label_of(plan) or f"{GIVEN_LABEL}{self._count}"
-        entry = self.entries[place] = PlanEntry(place, label, plan, tuple(flattened(plan, str(self._count))), sources)
+        entry = self.entries[place] = PlanEntry(place, label, plan, tuple(flattened(plan)), sources)
         self.labels.setdefault(label, place)
         if (contents := self._contents.get(trigger_key(plan.trigger))) is not None:
             contents[content_of(plan)] = place

@@ -7,6 +7,7 @@ event is raised once more for each open scope that listens for it, as an argumen
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ from bdi.model.syntax import (
     Variable,
     operation,
     rewritten,
+    signature,
     variables,
 )
 
@@ -54,12 +56,16 @@ def trigger_key(trigger: Trigger) -> str:
     return trigger.operator + (head.key if isinstance(head, Literal) and not head.has_variable_namespace else "")
 
 
-def flattened(plan: Plan, name: str, outer: tuple[_Scope, ...] = ()) -> Iterator[tuple[int, Plan]]:
-    """The plan and its sub-plans, each with how deep it stands."""
+def flattened(plan: Plan, name: str = "", outer: tuple[_Scope, ...] = ()) -> Iterator[tuple[int, Plan]]:
+    """Yield the plan and its sub-plans, each with how deep it stands.
+
+    A scope is named after what its plan says, so that a restored one finds its sub-plans wherever they have moved.
+    """
     opens_scope = bool(plan.sub_plans) or plan.goal_condition is not None
-    if not opens_scope and not outer:
+    if (not opens_scope and not outer) or type(plan) is ScopedPlan:
         yield 0, plan
         return
+    name = name or f"_{zlib.crc32(repr(signature(plan)).encode(errors='backslashreplace')):08x}"
     known = variables(*[scope.term for scope in outer], plan.trigger, plan.context)
     term = Literal(name=SCOPE + name, args=tuple([Variable(name=each) for each in known]))
     own = _Scope(term, frozenset([trigger_key(sub_plan.trigger) for sub_plan in plan.sub_plans]))

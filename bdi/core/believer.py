@@ -26,6 +26,8 @@ from bdi.terms.unification import detached, resolve_annotations, undo, unify_all
 
 
 class ConditionWatcher(Protocol):
+    order: int
+
     def look(self) -> None:
         """Evaluate a watched condition again."""
 

@@ -118,7 +118,7 @@ class Executor(Knowledge):
     def wait_for(self, wait: Wait) -> None:
         """Block the running intention, whose frame must be stored already."""
         intention = wait.intention = self.intention
-        wait.core = self
+        wait.core, wait.order = self, next(self.scheduler.serial)
         intention.wait = wait
         intention.blocks += 1
         if not wait.keeps_lock:

@@ -21,6 +21,7 @@ class Guard:
     def __init__(self, core: Believer, intention: Intention) -> None:
         self.core = core
         self.intention = intention
+        self.order = next(core.scheduler.serial)
         intention.done_callbacks += (self,)
 
     def __call__(self, *_: object) -> None:

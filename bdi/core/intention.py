@@ -57,7 +57,7 @@ class Intention:
 class Wait:
     """Something that an intention waits for. It ends the wait with `Executor.wake` or `Executor.wake_to_fail`."""
 
-    __slots__ = ("intention", "core")
+    __slots__ = ("intention", "core", "order")
 
     keeps_lock = True
     """Whether an atomic intention goes on shutting out the others meanwhile."""
@@ -67,6 +67,8 @@ class Wait:
 
     intention: Intention
     core: Executor
+    order: int
+    """Waits for the same thing are served in this order, which is that in which they began."""
 
     def start(self) -> None:
         raise NotImplementedError

@@ -180,6 +180,7 @@ class Knowledge:
     def look_again_at(self, time: float) -> None:
         """The condition being watched may have another answer by then."""
         if self.watch is not None:
+            self.watch.read_at = self.scheduler.time()
             self.watch.other_reads += (self.scheduler.at(time, self.watch.notify),)
 
     def read_clock(self) -> float:

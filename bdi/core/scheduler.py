@@ -32,11 +32,14 @@ def needs_round(callback: Function) -> Function:
 
 
 class Timer:
-    __slots__ = ("_scheduler", "argument", "callback", "time")
+    __slots__ = ("_scheduler", "argument", "callback", "order", "time")
 
-    def __init__(self, scheduler: Scheduler, time: float, callback: Callable[[Any], None], argument: object) -> None:
+    def __init__(
+        self, scheduler: Scheduler, time: float, order: int, callback: Callable[[Any], None], argument: object
+    ) -> None:
         self._scheduler = scheduler
         self.time = time
+        self.order = order
         self.callback: Callable[[Any], None] | None = callback
         self.argument = argument
 
@@ -72,9 +75,12 @@ class Scheduler:
         """Gives, for each agent with unread messages, when the first of them arrived. Later timers wait for those."""
         self.on_warning: Callable[[str, str], None] | None = None
         """Given the agent's name and the text of each warning that is logged about an agent."""
+        self.serial = count()
+        """Numbers timers, waits and whatever else must be served in the order of its creation."""
+        self.clock_may_go_back = False
+        """True while a restore evaluates each watched condition as of the time when it was last evaluated."""
         self._latest_reading = -math.inf
         self._timers: list[tuple[float, int, Timer]] = []
-        self._serial = count()
         self._cancelled = 0
 
     def time(self) -> float:
@@ -84,6 +90,8 @@ class Scheduler:
 
     def time_for_conditions(self) -> float:
         """Return `time`, but never less than before, so that a condition on the clock can't turn back."""
+        if self.clock_may_go_back:
+            return self.time()
         self._latest_reading = max(self._latest_reading, self.time())
         return self._latest_reading
 
@@ -92,10 +100,21 @@ class Scheduler:
             agent.is_awake = True
             self.awake.append(agent)
 
-    def at(self, time: float, callback: Callable[[Any], None], argument: object = None) -> Timer:
-        timer = Timer(self, time, callback, argument)
-        heapq.heappush(self._timers, (time, next(self._serial), timer))
+    def at(
+        self, time: float, callback: Callable[[Any], None], argument: object = None, order: int | None = None
+    ) -> Timer:
+        """Set a timer. Timers for one time fire by `order`, which only a restore gives."""
+        timer = Timer(self, time, next(self.serial) if order is None else order, callback, argument)
+        heapq.heappush(self._timers, (time, timer.order, timer))
         return timer
+
+    def clear(self) -> None:
+        """Forget all timers, and who is awake."""
+        self._timers, self._cancelled, self.awake, self._latest_reading = [], 0, [], -math.inf
+
+    def add_again(self, timer: Timer) -> None:
+        """Put back a timer that `clear` has removed, behind the others for its time."""
+        heapq.heappush(self._timers, (timer.time, next(self.serial), timer))
 
     def count_cancelled(self) -> None:
         self._cancelled += 1

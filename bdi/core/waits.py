@@ -133,6 +133,7 @@ class EventWait(TimedWait):
         return self.awaited.args[0]
 
     def start(self) -> None:
+        self.order = next(self.core.scheduler.serial)  # after a pause, it is the last to listen
         self.core.listen(self.key, self)
         super().start()
 

@@ -15,7 +15,7 @@ from bdi.host.action_outcomes import Outcome, Pending
 from bdi.host.inputs import Answer
 from bdi.lifecycle.goals import LiveGoal
 from bdi.model import Library
-from bdi.snapshots.terms import TermReader, TermWriter
+from bdi.persistence.terms import TermReader, TermWriter
 from bdi.terms.numbers import RichNumber
 from bdi.terms.printing import show, show_literal
 from bdi.terms.term import Opaque, Symbolic, Term, Terms

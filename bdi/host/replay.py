@@ -22,7 +22,7 @@ from bdi.host.recording import Decoder, HeldClock
 from bdi.host.replay_matching import Mismatch, RecordedMoves
 from bdi.host.system import Subscriber, System
 from bdi.model import Library
-from bdi.snapshots.terms import SnapshotError
+from bdi.persistence.terms import SnapshotError
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Terms
 from bdi.trace.writer import FORMAT_VERSION, TraceWriter

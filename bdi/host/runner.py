@@ -82,8 +82,6 @@ class Runner:
         self.is_working = False
         self.has_news = InterruptibleEvent()
         self.wake: Callable[[], None] = self._interrupt_wait
-        self.on_fault: Callable[[Exception], None] | None = None
-        """Told of an exception that escapes the engine. It may raise a better one."""
         self.lock = threading.RLock()
         self._inbox: deque[tuple[float, Callable[..., object], tuple[Any, ...]]] = deque()
         """The calls that have to wait, each with the time at which it was made."""
@@ -202,10 +200,6 @@ class Runner:
                 yield
             except (KeyboardInterrupt, SystemExit):
                 self._mend_queues()
-                raise
-            except Exception as error:
-                if self.on_fault is not None:
-                    self.on_fault(error)
                 raise
             finally:
                 self.is_working = self.is_busy = False

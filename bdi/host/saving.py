@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
@@ -16,11 +16,11 @@ from bdi.host.percepts import Percepts
 from bdi.host.required_calls import CallShape, require_answers, wrong_count
 from bdi.host.restore_warnings import Holdings, not_posted
 from bdi.messaging.member import Member
-from bdi.model.syntax import Literal, walk
-from bdi.snapshots import snapshot as snapshots
-from bdi.snapshots.needed_actions import remaining_steps
-from bdi.snapshots.soundness import blame_snapshot
-from bdi.snapshots.terms import SnapshotError
+from bdi.model import Plan
+from bdi.model.syntax import Literal, Node, walk
+from bdi.persistence import restoring, schema
+from bdi.persistence import snapshot as snapshots
+from bdi.persistence.terms import SnapshotError
 
 if TYPE_CHECKING:
     from bdi.host.agent import Agent
@@ -33,7 +33,7 @@ def snapshot(system: System) -> str:
         if _is_closed_for_good(system):
             raise SnapshotError("the agents have been closed, so there is nothing to save; save before closing")
         system._runner.take_in()
-        return snapshots.snapshot(system.registry)
+        return snapshots.write(system.registry)
 
 
 def restore(system: System, data: str | bytes) -> list[str]:
@@ -42,24 +42,22 @@ def restore(system: System, data: str | bytes) -> list[str]:
         raise TypeError(snapshots.NOT_A_PATH)
     with _between_cycles(system):
         _make_ready(system)
-        found = snapshots.opened(system.registry, data)
+        found = restoring.match(system.registry, snapshots.read(data))
         before = {agent_host.name: Holdings(agent_host) for agent_host in system._agent_hosts()}
         _require_no_bystander(system, found)
         if runner.journal is not None:
             # The agents' clock is held, and takes its time from this one at each input.
-            snapshots.catch_up(system.clock, found)
+            restoring.catch_up(system.clock, found.state)
             runner.journal.note("", "restore", (data if isinstance(data, str) else data.decode(errors="replace"),))
         with _traced_afresh(system):
-            members, mended = snapshots.restore(system.registry, found, partial(_require_actions, system))
-        system.registry.rebuild_indexes()
+            members, mended = restoring.restore(system.registry, found, partial(_require_actions, system))
         for member in members:
             agent_host = system.agents[member.name]._agent_host
             agent_host.has_beliefs = agent_host.has_started = True
             agent_host.percepts, agent_host.waiting_goals = Percepts(), []
         notes = [*found.notes, *_losses(system, found, before), *mended]
-        for handle in [handle for name in found.names if name in before for handle in before[name].handles]:
+        for handle in [handle for name in found.names.values() if name in before for handle in before[name].handles]:
             handle._lose()
-        runner.on_fault = blame_snapshot
     runner.wake()
     for note in notes:
         logger.warning("%s", note)
@@ -81,9 +79,9 @@ def _make_ready(system: System) -> None:
             require_answers(agent_host.core.program, agent_host.bindings.actions)
 
 
-def _require_no_bystander(system: System, found: snapshots.Opened) -> None:
+def _require_no_bystander(system: System, found: restoring.Match) -> None:
     """A restore replaces all of the system's timers, so one that it leaves out would never wake."""
-    names = set(found.names)
+    names = {*found.names.values(), *found.state.system.departed}
     for agent_host in system._agent_hosts():
         if agent_host.name not in names and agent_host.core.made_from is None and agent_host.has_started:
             raise SnapshotError(
@@ -91,31 +89,34 @@ def _require_no_bystander(system: System, found: snapshots.Opened) -> None:
             )
 
 
-def _require_actions(system: System, member: Member, had: Container[str] | None) -> None:
-    """Refuse the restore if a plan that is under way needs host code that is gone. `had` is None if it is unknown."""
+def _require_actions(
+    system: System, member: Member, then: schema.Program, plan: Plan | None, file: str, steps: Sequence[Node]
+) -> None:
+    """Refuse the restore if the steps that a plan has left need host code that it had, and that is gone."""
     actions, vocabulary = system.agents[member.name]._agent_host.bindings.actions, member.program.vocabulary
-    for plan, file, steps in remaining_steps(member):
-        calls = [call for step in steps for call in Checker(vocabulary.catalogue).node(step)]
-        causes = [
-            (node, f"the function {node.key} is gone")
-            for node in walk(*steps)
-            if isinstance(node, Literal) and node.key in (had or ()) and not vocabulary.is_function(node)
-        ]
-        for call, is_step in calls:
-            if not vocabulary.is_function(call) and (bool(file) if had is None else call.full_name in had):
-                if call.full_name not in member.actions:
-                    causes.append((call, f"the {'action' if is_step else 'function'} {call.key} is gone"))
-                elif cause := wrong_count(actions.get(call.full_name), CallShape.of(call)):
-                    causes.append((call, cause))
-        for node, cause in causes:
-            what = "a handler" if plan is None else f"the plan {plan.trigger.operator}{written(plan.trigger.literal)}"
-            raise SnapshotError(
-                f"{member.name} is in the middle of {what}, which must finish as it was written, but {cause} "
-                f"(once used at {file}:{node.line}); keep it registered until that plan has ended"
-            )
+    had = then.host_names
+    causes = [
+        (node, f"the function {node.key} is gone")
+        for node in walk(*steps)
+        if isinstance(node, Literal) and node.key in (had or ()) and not vocabulary.is_function(node)
+    ]
+    # Version 1 doesn't say what the host had. It had all that the file needed, but perhaps not what was learned.
+    is_from_file = bool(file) and id(plan) not in member.program.table.places
+    for call, is_step in [call for step in steps for call in Checker(vocabulary.catalogue).node(step)]:
+        if not vocabulary.is_function(call) and (is_from_file if had is None else call.full_name in had):
+            if call.full_name not in member.actions:
+                causes.append((call, f"the {'action' if is_step else 'function'} {call.key} is gone"))
+            elif cause := wrong_count(actions.get(call.full_name), CallShape.of(call)):
+                causes.append((call, cause))
+    for node, cause in causes:
+        what = "a handler" if plan is None else f"the plan {plan.trigger.operator}{written(plan.trigger.literal)}"
+        raise SnapshotError(
+            f"{member.name} is in the middle of {what}, which must finish as it was written, but {cause} "
+            f"(once used at {file}:{node.line}); keep it registered until that plan has ended"
+        )
 
 
-def _losses(system: System, found: snapshots.Opened, before: Mapping[str, Holdings]) -> Iterator[str]:
+def _losses(system: System, found: restoring.Match, before: Mapping[str, Holdings]) -> Iterator[str]:
     for name, holdings in before.items():
         if name in found.new_goals:
             yield from (f"[{name}] {each}" for each in (*not_posted(found.new_goals[name]), *holdings.losses()))

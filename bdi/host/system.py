@@ -138,7 +138,7 @@ class System:
 
     def fingerprint(self) -> Hashable:
         """Equal for two systems at rest whose agents will behave alike. It is good for this process only."""
-        from bdi.snapshots.fingerprint import fingerprint
+        from bdi.persistence.fingerprint import fingerprint
 
         with self._runner.reading(*self._agent_hosts()):
             return fingerprint(self.registry)

@@ -10,8 +10,8 @@ import enum
 import math
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import permutations
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
+from itertools import count, permutations
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 from bdi.beliefs.store import BeliefBase
 from bdi.compiler.program import Program
@@ -48,8 +48,29 @@ class Role(enum.IntEnum):
 
 _KEPT, _USED = Role.KEPT, Role.USED  # looking a member up on its class is slow
 _NO_EDGES: Adjacency = {}
-_ONLY_KEPT = {"only_kept": True}
 Want: TypeAlias = tuple[Claim, Role]
+
+
+class Rule(NamedTuple):
+    """The claims that can block a want: those of a topic that have these values at these places."""
+
+    topic: str
+    places: tuple[int, ...] | None
+    """None for all of them."""
+    values: Terms
+    kind: Literal["all", "single", "some"] = "all"
+    """Whether all such claims block it, all but its own value of a `single` belief, or only some."""
+
+
+class Holding(NamedTuple):
+    """One claim of one holder."""
+
+    claim: Claim
+    is_only_kept: bool
+    order: int
+    """Among the holders of the claim."""
+    claim_order: int
+    """Among the held claims of its topic."""
 
 
 def claim_of(kind: str, key: str, args: Terms) -> Claim:
@@ -124,7 +145,7 @@ class Exclusions:
 
 
 class Claims(Generic[Holder]):
-    """Edges run from waiters to claims, and from claims to holders. The latter say if it is `only_kept`."""
+    """Edges run from claims to their holders. Each has its `order`, and says if the claim is `only_kept`."""
 
     def __init__(self, core: Any, exclusions: Exclusions) -> None:
         self._core = core
@@ -132,6 +153,9 @@ class Claims(Generic[Holder]):
         self._after = self._before = _NO_EDGES
         # The held claims again, indexed as beliefs are, so that a pattern finds its matches without a scan.
         self._held = BeliefBase()
+        self._serial = count()
+        self._waiters: dict[str, dict[tuple[int, ...] | None, dict[Terms, dict[Any, None]]]] = {}
+        """By the topic, the places and the values of the rule that each waits on."""
 
     @cached_property
     def graph(self) -> networkx.DiGraph[Any]:
@@ -143,31 +167,42 @@ class Claims(Generic[Holder]):
 
     def hold(self, holder: Holder, wants: Iterable[Want]) -> None:
         for claim, role in wants:
-            if role is _USED:
-                self.graph.add_edge(claim, holder)
-                continue
             holders = self._after.get(claim)
-            if holders is None and not is_counted(claim):
+            if holders is None and role is not _USED and not is_counted(claim):
                 self._held[claim[0]].insert(claim[1], ())
             if holders is None or holder not in holders:
-                self.graph.add_edge(claim, holder, **_ONLY_KEPT if role is _KEPT else {})
+                self.graph.add_edge(claim, holder, order=next(self._serial), only_kept=role is _KEPT)
             elif role is not _KEPT:
-                holders[holder].clear()
+                holders[holder]["only_kept"] = False
+
+    def holdings(self, holder: Holder) -> Iterator[Holding]:
+        """Yield what `restore` needs to know of the holder's claims."""
+        for claim, edge in self._before.get(holder, {}).items():
+            fact = None if is_counted(claim) else self._held[claim[0]].find(claim[1])
+            yield Holding(claim, edge["only_kept"], edge["order"], 0 if fact is None else fact.order)
+
+    def restore(self, holdings: list[tuple[Holder, Holding]]) -> None:
+        """Fill an empty graph."""
+        for _, (claim, _, _, order) in sorted(holdings, key=lambda each: -each[1].claim_order):
+            if not is_counted(claim):
+                self._held[claim[0]].insert(claim[1], (), order)
+                self._held.front.order = min(order, 0)
+        for holder, (claim, is_only_kept, order, _) in sorted(holdings, key=lambda each: each[1].order):
+            self.graph.add_edge(claim, holder, order=order, only_kept=is_only_kept)
+            self._serial = count(order + 1)
 
     def release(self, holder: Holder) -> list[Any]:
-        """Give up all of the holder's claims. Returns what waited for any of them, which no longer does."""
-        waiting: list[Any] = []
-        if holder in self._before:
-            gone: list[Hashable] = [holder]
-            for claim in self._before[holder]:
-                if waiters := self._before[claim]:
-                    waiting += waiters
-                    self.graph.remove_edges_from([(waiter, claim) for waiter in waiters])
-                if len(self._after[claim]) == 1:
-                    gone.append(claim)
-                    if claim[0] in self._held:
-                        self._unindex(claim)
-            self.graph.remove_nodes_from(gone)
+        """Give up all of the holder's claims. Return the waiters that any of them may have blocked."""
+        if holder not in self._before:
+            return []
+        waiting = self.waiting_for(holder) if self._waiters else []
+        gone: list[Hashable] = [holder]
+        for claim in self._before[holder]:
+            if len(self._after[claim]) == 1:
+                gone.append(claim)
+                if claim[0] in self._held:
+                    self._unindex(claim)
+        self.graph.remove_nodes_from(gone)
         return waiting
 
     def tidy(self) -> None:
@@ -189,30 +224,43 @@ class Claims(Generic[Holder]):
                 return True
         return False
 
-    def add_waiter(self, waiter: Hashable, claim: Claim) -> None:
-        if claim in self._after:
-            self.graph.add_edge(waiter, claim)
+    def add_waiter(self, waiter: Hashable, rule: Rule) -> None:
+        self._waiters.setdefault(rule.topic, {}).setdefault(rule.places, {}).setdefault(rule.values, {})[waiter] = None
 
-    def remove_waiter(self, waiter: Hashable) -> None:
-        if waiter in self._after:
-            self.graph.remove_node(waiter)
+    def remove_waiter(self, waiter: Hashable, rule: Rule) -> None:
+        by_places = self._waiters[rule.topic]
+        by_values = by_places[rule.places]
+        del by_values[rule.values][waiter]
+        if not by_values[rule.values]:
+            del by_values[rule.values]
+        if not any(by_places.values()):
+            del self._waiters[rule.topic]
 
     def waiting_for(self, holder: Holder) -> list[Any]:
-        return [waiter for claim in self._before.get(holder, ()) for waiter in self._before[claim]]
+        """List the waiters whose rules cover one of the holder's claims."""
+        found: list[Any] = []
+        for topic, args in self._before.get(holder, ()):
+            for places, by_values in self._waiters.get(topic, {}).items():
+                values = args if places is None else tuple([args[place] for place in places])
+                if places is None or LOOSE.isdisjoint(map(type, values)):
+                    found += by_values.get(values, ())
+                else:
+                    found += [waiter for waiters in by_values.values() for waiter in waiters]
+        return found
 
     def holders(self, claim: Claim) -> Collection[Holder]:
         return self._after.get(claim, ())
 
     def clashes(self, held: Claim, holder: Holder, role: Role) -> bool:
         """Whether the holder minds the opposite of its claim in this role. Two in-conditions can't undo each other."""
-        return role is not _KEPT or "only_kept" not in self._after[held][holder]
+        return role is not _KEPT or not self._after[held][holder]["only_kept"]
 
     def opposing(self, claim: Claim) -> Iterator[Claim]:
         """The held claims that are inconsistent with this one."""
         return (held for _, held in self.opposing_by_rule(claim))
 
-    def opposing_by_rule(self, claim: Claim) -> Iterator[tuple[Hashable, Claim]]:
-        """Each with the rule that excludes it. The same rule, unless None, always excludes the same claims."""
+    def opposing_by_rule(self, claim: Claim) -> Iterator[tuple[Rule, Claim]]:
+        """Yield the held claims that are inconsistent with this one, each with the rule that excludes it."""
         topic, args = claim
         exclusions, held = self._exclusions, self._held
         for other in exclusions.opposites(topic):
@@ -226,12 +274,13 @@ class Claims(Generic[Holder]):
             same_key = tuple([arg if place in keys else Var() for place, arg in enumerate(args)])
             for rule, rival in self._matching(topic, same_key):
                 if not unifiable(detached(args), rival[1]):
-                    yield ("single", rule) if is_plain else None, rival
+                    yield rule._replace(kind="single" if is_plain and rule.kind == "all" else "some"), rival
 
-    def _matching(self, topic: str, pattern: Terms) -> Iterator[tuple[Hashable, Claim]]:
+    def _matching(self, topic: str, pattern: Terms) -> Iterator[tuple[Rule, Claim]]:
         loose = [arg for arg in pattern if type(arg) in LOOSE]
         is_simple = all(type(arg) is Var for arg in loose) and len(set(map(id, loose))) == len(loose)
-        rule = (topic, *[() if type(arg) is Var else (arg,) for arg in pattern]) if is_simple else None
+        places = tuple([place for place, arg in enumerate(pattern) if type(arg) not in LOOSE])
+        rule = Rule(topic, places, tuple([pattern[place] for place in places]), "all" if is_simple else "some")
         for fact in self._held[topic].candidates(pattern):
             if unifiable(detached(pattern), fact.args):
                 yield rule, (topic, fact.args)

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 class Commitment:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.weighed: WorkSet[LiveMotive] = WorkSet(engine.core)
-        self.stale: WorkSet[LiveMotive] = WorkSet(engine.core)
+        self.weighed: WorkSet[LiveMotive] = WorkSet(engine.core, _age_of_active_goal)
+        self.stale: WorkSet[LiveMotive] = WorkSet(engine.core, _age_of_active_goal)
         """Motives whose `reconsider` may have gained a solution."""
 
     def begin(self, goal: LiveGoal) -> None:
@@ -71,7 +71,7 @@ class Commitment:
         on_deliberate = goal.spec.deliberation.on_deliberate
         if on_deliberate is None:
             return
-        frame = (on_deliberate, unnamed_call(), *detached(_values(goal, motive)))
+        frame = (on_deliberate, unnamed_call(), *detached(values_for_deliberation(goal, motive)))
         earlier = [motive.handler] if motive.handler else []
         handler = motive.handler = handlers.start(frame, "on_deliberate", goal, motive.spec.motive, earlier)
         for each in (goal, *goal.descendants()):
@@ -85,9 +85,16 @@ class Commitment:
             return False
         motive.cues_watch = motive.cues_watch or Watch(motive, self.stale.mark)
         before = motive.cues
-        motive.cues = frozenset(self._engine.core.observe(motive.cues_watch, reconsider, *_values(goal, motive)))
+        motive.cues = frozenset(
+            self._engine.core.observe(motive.cues_watch, reconsider, *values_for_deliberation(goal, motive))
+        )
         return not motive.cues <= before
 
 
-def _values(goal: LiveGoal, motive: LiveMotive) -> Terms:
+def _age_of_active_goal(motive: LiveMotive) -> int:
+    return 0 if motive.active is None else motive.active.id
+
+
+def values_for_deliberation(goal: LiveGoal, motive: LiveMotive) -> Terms:
+    """Return what `reconsider` and `on_deliberate` take: the motive's own variables, then the goal's."""
     return (*[motive.values[place] for place in goal.spec.deliberation.places], *goal.values)

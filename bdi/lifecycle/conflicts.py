@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from bdi.lifecycle.claims import Claim, Claims, Exclusions, Role, Want, is_counted
+from bdi.lifecycle.claims import Claim, Claims, Exclusions, Role, Rule, Want, is_counted
 from bdi.lifecycle.goals import LiveGoal, dependants
 from bdi.lifecycle.options import Option
 
@@ -20,8 +20,7 @@ class Contest(NamedTuple):
     want: Want
     claim: Claim
     holders: list[LiveGoal]
-    rule: Hashable
-    """Why the two exclude each other. For a resource or a motive, it is the claim."""
+    rule: Rule
     capacity: int = 0
 
 
@@ -106,7 +105,7 @@ class Conflicts:
     def _for_a_place(self, goal: LiveGoal, want: Want, holders: Collection[LiveGoal]) -> Contest | None:
         claim, role = want
         if role is Role.AIM:
-            return None if goal in holders else Contest(want, claim, list(holders), claim)
+            return None if goal in holders else Contest(want, claim, list(holders), only(claim))
         capacity = self._exclusions.capacity(self._core, claim)
         if len(holders) < capacity or (len(holders) == capacity and goal in holders):
             return None
@@ -114,7 +113,12 @@ class Conflicts:
             return None
         family = _family(goal)
         others = [holder for holder in holders if holder not in family]
-        return Contest(want, claim, others, claim, capacity) if len(_places(others)) >= capacity else None
+        return Contest(want, claim, others, only(claim), capacity) if len(_places(others)) >= capacity else None
+
+
+def only(claim: Claim) -> Rule:
+    """Return the rule for a resource or a motive, which only that same claim can block."""
+    return Rule(claim[0], None, claim[1])
 
 
 def _needs_all(goal: LiveGoal) -> bool:

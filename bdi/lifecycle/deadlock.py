@@ -86,7 +86,8 @@ def _awaited(engine: Engine, node: Node) -> Iterator[tuple[Node, str | Waiter]]:
     elif node.suspended_by is not None:
         yield node.suspended_by, _BLOCKER
     for waiter in filter(None, waiters):
-        yield from [(handler, waiter) for handler in engine.handlers.awaited.get(waiter, ())]
+        awaited = sorted(engine.handlers.awaited.get(waiter, ()), key=lambda handler: handler.intention.id)
+        yield from [(handler, waiter) for handler in awaited]
 
 
 def _outermost(blocker: LiveGoal, blocked: LiveGoal) -> LiveGoal:

@@ -21,8 +21,10 @@ from bdi.model.unchecked import unchecked
 
 
 class Generation:
-    def __init__(self, program: Program, spec: GoalSpec) -> None:
+    def __init__(self, program: Program, spec: GoalSpec, number: int) -> None:
         self.spec = spec
+        self.number = number
+        """Its place among the program's declarations that generate goals."""
         goal = spec.goal
         self.join = self.compile_when(program)
         unmet = [operation("not", c) for c in (goal.maintain, goal.target, goal.drop) if c is not None]
@@ -39,7 +41,7 @@ class Generation:
 
 def generations(program: Program) -> list[Generation]:
     specs: Specs = program.shared[Specs]
-    return [Generation(program, spec) for spec in specs.generated()]
+    return [Generation(program, spec, number) for number, spec in enumerate(specs.generated())]
 
 
 def motive_instances(spec: GoalSpec) -> list[Expression]:

@@ -153,6 +153,8 @@ class StateChanges:
             if goal.children:
                 self._stop_subgoals(goal, are_kept=False)
             run, goal.run = goal.run, None
+            if goal.target_watch is not None and goal.spec.target is None:  # it was for what the plan ensures
+                goal.target_watch.cancel()
             self._engine.runs.discard(run)
 
     def free_victims(self, goal: LiveGoal) -> None:

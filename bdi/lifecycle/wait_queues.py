@@ -2,18 +2,18 @@
 
 Goals in one line are blocked by the same claims, and stand in the order that the filter would take them.
 When one of those claims is released the line *opens*: goals are called from its head, one at a time, until the
-head is sure to be refused again. In the graph of claims, a closed line has an edge to each claim that it waits for.
+head is sure to be refused again.
 """
 
 from __future__ import annotations
 
 import heapq
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bdi.lifecycle.claims import Claim, Role, Want, is_counted
-from bdi.lifecycle.conflicts import Conflicts, Contest, are_part_of
+from bdi.lifecycle.claims import Claim, Role, Rule, Want, is_counted
+from bdi.lifecycle.conflicts import Conflicts, Contest, are_part_of, only
 from bdi.lifecycle.goals import LiveGoal, LiveMotive
 from bdi.lifecycle.states import ACTIVE
 
@@ -24,7 +24,7 @@ _OUTWEIGHED, _OUTDONE = "outweighed", "outdone"
 class QueueKey(NamedTuple):
     """What the goals in a line have in common."""
 
-    rule: Hashable
+    rule: Rule
     """That of their contests."""
     role: Role
     only: LiveGoal | LiveMotive | str | None = None
@@ -38,6 +38,8 @@ class QueueEntry:
     """None once it has left."""
     want: Want
     line: WaitQueue
+    is_late: bool = False
+    """It is among its line's latecomers."""
 
     def __lt__(self, other: QueueEntry) -> bool:
         return self.order < other.order
@@ -60,8 +62,15 @@ class WaitQueue:
         self.is_open = True
         self.waiters.open_lines[self] = None
 
+    def head(self) -> QueueEntry | None:
+        """Return the first ticket, leaving latecomers aside."""
+        while self.heap and self.heap[0].goal is None:
+            heapq.heappop(self.heap)
+        return self.heap[0] if self.heap else None
+
     def admit_latecomers(self) -> None:
         while self.latecomers:
+            self.latecomers[-1].is_late = False
             heapq.heappush(self.heap, self.latecomers.pop())
 
 
@@ -77,24 +86,19 @@ class WaitQueues:
     def join(self, goal: LiveGoal, contests: Iterable[Contest]) -> None:
         """Wait for the contested claims. A goal with a motive also waits to be weighed against its next alternative."""
         self.leave(goal)
-        awaited = [(self._key(goal, each), each.want, each.claim) for each in contests if not _is_motive(each.want)]
+        awaited = [(self._key(goal, each), each.want) for each in contests if not _is_motive(each.want)]
         if goal.motive is not None:
             claim, role = want = goal.aims[0]
             awaited.append(
-                (QueueKey(claim, role, _OUTWEIGHED if goal.reason.kind == _OUTWEIGHED else _OUTDONE), want, claim)
+                (QueueKey(only(claim), role, _OUTWEIGHED if goal.reason.kind == _OUTWEIGHED else _OUTDONE), want)
             )
         # Its options may want different values of one belief, and any of those may be the one that comes free.
-        joined: dict[tuple[QueueKey, Want], QueueEntry] = {}
-        for key, want, claim in awaited:
-            if (key, want) not in joined:
-                joined[key, want] = self._enter(goal, want, key)
-            self._conflicts.claims.add_waiter(self.lines[key], claim)
-        self.tickets[goal] = tuple(joined.values())
+        self.tickets[goal] = tuple([self.enter(goal, want, key) for key, want in dict.fromkeys(awaited)])
 
     def reorder(self, goal: LiveGoal) -> None:
         """Take the place that the goal's new worth gives it."""
         old = self.tickets.get(goal, ())
-        self.tickets[goal] = tuple([self._enter(goal, ticket.want, ticket.line.key) for ticket in old])
+        self.tickets[goal] = tuple([self.enter(goal, ticket.want, ticket.line.key) for ticket in old])
         for ticket in old:
             self._tear_up(ticket)
 
@@ -105,20 +109,18 @@ class WaitQueues:
     def open_for_motive(self, goal: LiveGoal) -> None:
         """Have the goal's alternatives weighed against it."""
         for refusal in (_OUTWEIGHED, _OUTDONE):
-            if line := self.lines.get(QueueKey(*goal.aims[0], refusal)):
+            if line := self.lines.get(QueueKey(only(goal.aims[0][0]), Role.AIM, refusal)):
                 line.open()
 
     def call_next(self) -> list[LiveGoal]:
         """The goals that might now get through. Say `answered` for each, once it has been filtered."""
         called = []
-        while self.open_lines:
-            line = next(iter(self.open_lines))
-            del self.open_lines[line]
-            heap = line.heap
-            while heap and heap[0].goal is None:
-                heapq.heappop(heap)
-            head = heap[0].goal if heap else None
-            contests = [] if head is None else self._sure_refusal(line.key, head, heap[0].want)
+        lines = sorted(self.open_lines, key=self._rank) if len(self.open_lines) > 1 else [*self.open_lines]
+        self.open_lines.clear()
+        for line in lines:
+            ticket = line.head()
+            head = None if ticket is None else ticket.goal
+            contests = [] if ticket is None or head is None else self._sure_refusal(line.key, head, ticket.want)
             if head is not None and not contests:
                 goals = [head]
                 self.called_from[head] = line
@@ -129,6 +131,13 @@ class WaitQueues:
             called += goals
         return called
 
+    def _rank(self, line: WaitQueue) -> tuple[object, ...]:
+        """Order lines by their heads, so that the order in which they opened doesn't matter."""
+        ticket = line.head()
+        if ticket is None or ticket.goal is None:
+            return ()
+        return ticket.goal.rank, self.tickets[ticket.goal].index(ticket)
+
     def answered(self, goal: LiveGoal) -> None:
         line = self.called_from.pop(goal, None)
         if line is not None and line.is_open and line.size:
@@ -138,9 +147,8 @@ class WaitQueues:
         """Returns those who want the very value that blocks the rest."""
         line.is_open = False
         line.admit_latecomers()
-        for contest in contests:
-            self._conflicts.claims.add_waiter(line, contest.claim)
-        return [ticket.goal for each in contests for ticket in line.by_claim.get(each.claim, ()) if ticket.goal]
+        tickets = sorted([ticket for each in contests for ticket in line.by_claim.get(each.claim, ())])
+        return [ticket.goal for ticket in tickets if ticket.goal]
 
     def _sure_refusal(self, key: QueueKey, goal: LiveGoal, want: Want) -> list[Contest]:
         """What blocks the head of a line, if the filter is sure to refuse it and all behind it."""
@@ -159,19 +167,22 @@ class WaitQueues:
     def _key(self, goal: LiveGoal, contest: Contest) -> QueueKey:
         claim, role = contest.want
         # What it or its family holds doesn't block it, so its blockers may not be those of other goals.
-        is_apart = goal.children or goal.serves or (goal.state is ACTIVE and goal.aims) or contest.rule is None
+        is_apart = goal.children or goal.serves or (goal.state is ACTIVE and goal.aims) or contest.rule.kind == "some"
         if is_apart or (goal.posters and not is_counted(claim) and self._conflicts.is_opposed_by_family(goal, claim)):
             return QueueKey(contest.rule, role, goal)
         # For a goal with a rival, a claim that passes to that rival is as good as free.
         return QueueKey(contest.rule, role, goal.motive if goal.rival else None)
 
-    def _enter(self, goal: LiveGoal, want: Want, key: QueueKey) -> QueueEntry:
+    def enter(self, goal: LiveGoal, want: Want, key: QueueKey) -> QueueEntry:
+        """Make a ticket for the goal in the line with this key. The caller puts it in `tickets`."""
         line = self.lines.get(key)
         if line is None:
             line = self.lines[key] = WaitQueue(self, key)
+            self._conflicts.claims.add_waiter(line, key.rule)
         ticket = QueueEntry((-_best(goal), *goal.rank) if _is_motive(want) else goal.rank, goal, want, line)
         line.size += 1
         if line.is_open:
+            ticket.is_late = True
             line.latecomers.append(ticket)
         else:
             heapq.heappush(line.heap, ticket)
@@ -190,7 +201,7 @@ class WaitQueues:
         if not line.size:
             del self.lines[line.key]
             self.open_lines.pop(line, None)
-            self._conflicts.claims.remove_waiter(line)
+            self._conflicts.claims.remove_waiter(line, line.key.rule)
             line.heap.clear()
             line.latecomers.clear()
         elif len(line.heap) > 2 * line.size + 16:

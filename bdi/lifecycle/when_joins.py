@@ -74,7 +74,6 @@ class Join:
         self._step_count = 0
         self.predicates: dict[str, None] = {}
         """The keys of those whose rules, or lack of rules, the steps depend on."""
-        self.has_alternatives = False
         self.first_steps = self._steps([_JoinPart(each, file) for each in self._in_order(parts)], ())
 
     def _in_order(self, parts: Sequence[Expression]) -> list[Expression]:
@@ -93,7 +92,6 @@ class Join:
         if isinstance(first.condition, Literal) and (first.facts_only or self._is_stored(first.condition)):
             self.predicates[first.condition.key] = None
             return (self._step(parts, bound, first.condition),)
-        self.has_alternatives = True
         return tuple([step for way in self._ways(first, bound) for step in self._steps(way + rest, bound)])
 
     def _step(self, parts: list[_JoinPart], inputs: tuple[str, ...], literal: Literal | None) -> JoinStep:

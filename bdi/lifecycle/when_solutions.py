@@ -28,9 +28,11 @@ _AFTER_THE_FILE = 2**40
 class WhenSolution:
     """One solution of a `when`, and so one reason to want a goal."""
 
-    __slots__ = ("args", "branch", "generation", "is_alive", "motive", "row", "values", "watch")
+    __slots__ = ("args", "branch", "generation", "is_alive", "motive", "place", "row", "values", "watch")
 
     step = None
+    place: int
+    """Among its branch's children."""
 
     def __init__(self, branch: JoinBranch, row: Terms, on_change: Callable[[WhenSolution], None]) -> None:
         self.branch, self.row = branch, row
@@ -41,15 +43,24 @@ class WhenSolution:
         self.watch = Watch(self, on_change)
         self.is_alive = True
 
-    def arrival(self) -> list[int]:
-        """Return a key that sorts sources by when their last belief arrived, then by the one before that."""
-        facts = list(self.watch.facts_found())
-        branch: JoinBranch | None = self.branch
-        while branch is not None:
+    def rank(self, *, with_other_reads: bool) -> tuple[list[int], int, list[int]]:
+        """Return a key that sorts sources by when their last belief arrived, then by the one before that.
+
+        Sources that tie are in the order of their declarations, and then in that in which a query finds them.
+        `with_other_reads` also counts the beliefs that its tests have found, which can change while it lives.
+        """
+        facts = list(self.watch.facts_found()) if with_other_reads else []
+        path, branch = [self.place], self.branch
+        while True:
             facts += () if branch.fact is None else (branch.fact,)
-            facts += () if branch.watch is None else branch.watch.facts_found()
+            facts += branch.watch.facts_found() if with_other_reads and branch.watch else ()
+            path.append(0 if branch.fact is None else branch.fact.order)
+            if branch.feed.parent is None:
+                break
+            path.append(branch.feed.place)
             branch = branch.feed.parent
-        return sorted({fact.order if fact.order > 0 else _AFTER_THE_FILE - fact.order for fact in facts}, reverse=True)
+        arrivals = {fact.order if fact.order > 0 else _AFTER_THE_FILE - fact.order for fact in facts}
+        return sorted(arrivals, reverse=True), self.generation.number, [branch.feed.step.number, *reversed(path)]
 
 
 class JoinBranch:
@@ -64,7 +75,10 @@ class JoinBranch:
 
 
 class Feed:
-    __slots__ = ("_mark", "branches", "generation", "index", "is_alive", "key", "parent", "row", "step")
+    __slots__ = ("_mark", "branches", "generation", "index", "is_alive", "key", "parent", "place", "row", "step")
+
+    place: int
+    """Among its parent's children."""
 
     def __init__(
         self,
@@ -176,6 +190,8 @@ class Solutions:
         steps = branch.feed.step.following or (None,)
         wanted = [(step, row) for row in dict.fromkeys(rows) for step in steps]
         branch.children = tuple([before.pop(key) if key in before else self._new_child(branch, *key) for key in wanted])
+        for place, child in enumerate(branch.children):
+            child.place = place
         for child in before.values():
             if isinstance(child, Feed):
                 self._close(child)

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import TypeVar
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from bdi.core.believer import Believer
 from bdi.lifecycle.time_budget import PORTION, TimeBudget
 
 Item = TypeVar("Item")
+BY_AGE = attrgetter("id")
 
 
 class WorkSet(dict[Item, None]):
-    """A set that keeps its order, so that a run can be repeated."""
+    """A set of things to look at again. They are taken in the order of `key`, or else as they were added.
 
-    __slots__ = ("_core", "mark")
+    An agenda that watches add to needs a key, because a restore doesn't keep the order in which watches are told.
+    """
 
-    def __init__(self, core: Believer) -> None:
+    __slots__ = ("_key", "_core", "mark")
+
+    def __init__(self, core: Believer, key: Callable[[Item], Any] | None = None) -> None:
         self._core = core
+        self._key = key
         self.mark = self._mark
         """For watches and timers, which must also wake the agent. It is bound once, so that they all share it."""
 
@@ -36,9 +42,11 @@ class WorkSet(dict[Item, None]):
         if budget is None or len(self) <= PORTION:
             items = [*self]
             self.clear()
-            return items
-        budget.spend(PORTION)
-        items = [*islice(self, PORTION)]
-        for item in items:
-            del self[item]
+        else:
+            budget.spend(PORTION)
+            items = [*islice(self, PORTION)]
+            for item in items:
+                del self[item]
+        if len(items) > 1 and self._key is not None:
+            items.sort(key=self._key)
         return items

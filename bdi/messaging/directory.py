@@ -40,13 +40,6 @@ class Directory:
             _discard(self.providers, service, agent)
             _discard(self.subscribers, service, agent)
 
-    def rebuild_index(self) -> None:
-        """Recompute each agent's services, which a snapshot leaves out."""
-        self._services = {}
-        for service, agents in (*self.providers.items(), *self.subscribers.items()):
-            for agent in agents:
-                self._services.setdefault(agent, {})[service] = None
-
     def _add(self, table: dict[str, dict[str, None]], agent: str, service: str) -> None:
         table.setdefault(service, {})[agent] = None
         self._services.setdefault(agent, {})[service] = None

@@ -35,7 +35,7 @@ def await_stop(core: Member, delegator: Intention, partner: str, goal: Term) -> 
     stand_in = core.start(BOTTOM)
     question = Mail(core.name, "askOne", goal, f"{AWAITED}-{core.name}-{stand_in.id}")
     wait = stand_in.wait = PartnerStopping(question, [partner], Var(), math.inf, is_to_list=False)
-    wait.core, wait.intention = core, stand_in
+    wait.core, wait.intention, wait.order = core, stand_in, next(core.scheduler.serial)
     stand_in.blocks += 1
     wait.start()
     if delegator.owner is not None:

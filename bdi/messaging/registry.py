@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -82,11 +83,6 @@ class AgentRegistry:
                 numbers.reached += 1
         return name
 
-    def rebuild_indexes(self) -> None:
-        """Recompute what a snapshot leaves out."""
-        self.waits.rebuild()
-        self.directory.rebuild_index()
-
     def add_offspring(self, parent: Member, name: str, file: str | None) -> Member:
         self._create(parent, name, file)
         child = self.members[name]
@@ -107,10 +103,10 @@ class AgentRegistry:
         self._forget(name)
         member.stop()
         self.failures_of_the_dead += member.unhandled_failures
-        for identity in self.waits.pop(name):
-            if (wait := self.delegations.get(identity) or self.questions.get(identity)) is not None:
-                # As mail, so that an answer that is on its way comes first.
-                wait.core.deliver(wait.notice_of_departure(name, why))
+        waits = [self.delegations.get(identity) or self.questions.get(identity) for identity in self.waits.pop(name)]
+        for wait in sorted(filter(None, waits), key=attrgetter("order")):
+            # As mail, so that an answer that is on its way comes first.
+            wait.core.deliver(wait.notice_of_departure(name, why))
 
     def _free_number(self, name: str) -> None:
         self._numbers.pop(name, None)

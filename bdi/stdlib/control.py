@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bdi.compiler.builtins import Form
-from bdi.compiler.program import Program
+from bdi.compiler.own_program import OwnProgram
 from bdi.core.failure import FailedElsewhere, Failure
 from bdi.core.scheduler import Scheduler, needs_round
 from bdi.messaging.mail import Mail
@@ -59,14 +59,15 @@ def clone(core: Member, name: Term) -> None:
     """`.clone(Name)`: start an agent with this one's present beliefs, rules and plans, and no intentions."""
     copy = core.registry.add_offspring(core, core.registry.free_name(text_of(name)), None)
     library = core.program.library
-    keys = sorted(core.program.vocabulary.derived)
-    rules = [rule for key in keys for _, rule in core.program.clauses_of(key) if rule is not None]
-    inherited = library.model_copy(update={"beliefs": (*rules, *[fact.belief for fact in core.program.facts])})
-    copy.use(Program(inherited, core.program.vocabulary.catalogue, core.program.vocabulary.host_functions))
+    copy.use(core.program.copy() if isinstance(core.program, OwnProgram) else core.program)
     copy.made_from = next((source.file for source in library.sources), "")
+    for key in core.beliefs.indexes.derivations:
+        copy.beliefs.indexes.derive(key, copy.derived_facts)
     for key, relation in core.beliefs.items():
-        for fact in reversed(list(relation)):
-            copy.beliefs[key].insert(fact.args, tuple(fact.annots))
+        for fact in relation:
+            copy.beliefs[key].insert(fact.args, tuple(fact.annots), fact.order)
+        copy.beliefs[key]._last = relation._last
+    copy.beliefs.front.order = core.beliefs.front.order
     if any(goal.is_generated for goal in library.goals):
         copy.lifecycle()
 

@@ -1,11 +1,10 @@
 """A run that is saved, and restored into a new agent, after every cycle is the run that was never broken."""
 
-import random
+import math
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings, strategies
-from random_programs import ACTIONS, apply_input, random_program, random_script
+from broken_runs import Run, check_generated
 
 import bdi
 
@@ -14,62 +13,63 @@ CASES = sorted(
     for path in (Path(__file__).parent.parent / "cases").rglob("*")
     if path.suffix in (".bdi", ".asl") and "//!" not in path.read_text(encoding="utf-8")
 )
-MAX_CYCLES = 400
 
 
-class Run:
-    def __init__(self, library, *, is_broken):
-        self.library, self.is_broken = library, is_broken
-        self.events, self.cycles = [], 0
-        self.agent = self.new_agent()
-
-    def new_agent(self):
-        agent = bdi.Agent(self.library, clock="virtual")
-        agent.subscribe(self.events.append)
-        for name in ACTIONS:
-            agent.action(lambda *_: None, name=name)
-        return agent
-
-    def until(self, time):
-        while self.cycles < MAX_CYCLES:
-            self.cycles += 1
-            is_busy = self.agent.step()
-            if self.is_broken:
-                data, self.agent = self.agent.snapshot(), self.new_agent()
-                assert self.agent.restore(data) == []
-            system = self.agent.system
-            if not is_busy:
-                due, now = min(system.scheduler.next_time(), time), system.clock.now()
-                if due == float("inf") or system.scheduler.is_stopped or now >= time:
-                    return
-                system.clock.advance(max(0, due - now))
-
-
-@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.parent.name}/{case.stem}")
-def test_case(case):
-    unbroken, broken = (Run(bdi.load(case), is_broken=is_broken) for is_broken in (False, True))
+def check(library, until=math.inf, **keywords):
+    unbroken, broken = (Run(library, is_broken=is_broken, **keywords) for is_broken in (False, True))
     for run in (unbroken, broken):
-        run.until(float("inf"))
+        run.until(until)
     assert unbroken.events
     assert broken.events == unbroken.events
 
 
-def check_generated(seed):
-    chance = random.Random(seed)
-    program = random_program(chance)
-    script, library = random_script(chance, program), bdi.parse(str(program))
-    unbroken, broken = (Run(library, is_broken=is_broken) for is_broken in (False, True))
-    for run in (unbroken, broken):
-        time = 0
-        for delay, kind, argument in script:
-            time += delay
-            run.until(time)
-            apply_input(run.agent, kind, argument)
-        run.until(time + 30)
-    assert broken.events == unbroken.events, program
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.parent.name}/{case.stem}")
+def test_case(case):
+    check(bdi.load(case))
 
 
-@settings(max_examples=20, derandomize=True, deadline=None, database=None)
-@given(strategies.integers(0, 10**9))
+def test_team():
+    check(bdi.load(Path(__file__).parent / "samples" / "team.bdi"), names=("boss", "clerk", "spare"))
+
+
+@pytest.mark.parametrize(
+    "condition", ["clock.now > 2.2", "math.round(clock.now * 10) > 21", "start(T) & Now = clock.now & Now - T > 2"]
+)
+@pytest.mark.parametrize(
+    "use",
+    [
+        "goal g when CONDITION. +!g <- .print(now).",
+        "goal g target CONDITION. !g. +!g <- .sleep(9).",
+        "goal g drop CONDITION. !g. +!g <- .sleep(9).",
+        "goal g. !g. +!g : CONDITION <- .print(now).",
+        "!g. +!g while not (CONDITION) <- .sleep(9).",
+        "motive m when CONDITION. goal g for m. +!g <- .print(now).",
+        "!g. +!g <- .wait(CONDITION); .print(now).",
+    ],
+)
+def test_a_condition_on_the_clock_is_noticed_at_the_same_time(use, condition):
+    ticking = "start(0). !tick(12). +!tick(0). +!tick(N) <- .sleep(0.3); !tick(N - 1). "
+    check(bdi.parse(ticking + use.replace("CONDITION", condition)), 5)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "goal g(X) when p(X) & q. !go. +!go <- +p(3); +p(1); +p(2); .sleep(1); +q. +!g(X) <- .print(X).",
+        "goal g(X) when q & .member(X, [c, a, b]) every 1. q. +!g(X) <- .print(X).",
+        "goal g when p(X) every 1 priority X. p(0.2). !go. +!go <- +p(0.9); +p(0.1); .sleep(1); -p(0.2). "
+        "+!g uses r <- .sleep(1). resource r. goal h every 1. +!h uses r <- .sleep(1).",
+        "!w(1). !w(2). !w(3). !go. +!w(N) <- .sleep(3 - N); .wait({+e}); !!say(N). "
+        "+!say(N) <- .print(N). +!go <- .sleep(4); +e.",
+        "!go. +!go <- .add_plan({+!n <- .sleep(1); .print(n)}); +{ r :- true }; .clone(twin); .send(twin, achieve, m)."
+        "+!m <- .sleep(1); ?r; !n.",
+    ],
+)
+def test_those_who_wait_for_one_thing_keep_their_order(tmp_path, source):
+    (tmp_path / "agent.bdi").write_text(source)
+    check(bdi.load(tmp_path / "agent.bdi"), 6)
+
+
+@pytest.mark.parametrize("seed", range(20))
 def test_generated_program(seed):
     check_generated(seed)

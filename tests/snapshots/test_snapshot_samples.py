@@ -1,17 +1,21 @@
-"""Snapshots of every format version keep opening.
+"""Snapshots of every format version keep opening, and the schema doesn't change unnoticed.
 
 To write the samples of a new version, run this file.
 """
 
+import json
+import re
 from pathlib import Path
 
 import pytest
 
 import bdi
-from bdi.snapshots.snapshot import FORMAT_VERSION
+from bdi.persistence import schema
+from bdi.persistence.snapshot import FORMAT_VERSION
 
 SAMPLES = Path(__file__).parent / "samples"
 PROGRAM = SAMPLES / "program.bdi"
+SCHEMA = SAMPLES / f"v{FORMAT_VERSION}-schema.json"
 TIMES = (0.5, 4.5)
 
 
@@ -28,7 +32,7 @@ def snapshot_at(time):
     return agent.snapshot()
 
 
-@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("*.json")), ids=lambda sample: sample.stem)
+@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("v*-at-*.json")), ids=lambda sample: sample.stem)
 def test_a_stored_snapshot_goes_on_as_the_unbroken_run(sample):
     (whole, all_printed), (restored, printed) = new_agent(), new_agent()
     whole.run()
@@ -38,6 +42,34 @@ def test_a_stored_snapshot_goes_on_as_the_unbroken_run(sample):
     assert printed == [(time, text) for time, text in all_printed if time > since] != []
 
 
+def kinds_in(field):
+    """The types, records and constants that a field's JSON Schema mentions."""
+    if isinstance(field, list):
+        return {kind for each in field for kind in kinds_in(each)}
+    if not isinstance(field, dict):
+        return set()
+    own = {field[key].rpartition("/")[2] for key in ("type", "$ref", "const") if isinstance(field.get(key), str)}
+    return own | set(field.get("enum", ())) | kinds_in(list(field.values()))
+
+
+def fields_of_records():
+    whole = schema.State.model_json_schema()
+    return {
+        f"{name}.{field_name}": f"{' '.join(sorted(kinds_in(field)))} = {field.get('default', 'required')}"
+        for name, record in sorted((whole["$defs"] | {"State": whole}).items())
+        for field_name, field in record["properties"].items()
+    }
+
+
+def test_the_schema_is_the_pinned_one():
+    assert fields_of_records() == json.loads(SCHEMA.read_bytes())
+
+
+def test_a_snapshot_names_nothing_private():
+    assert not re.findall(r'"(?:_[a-z]\w*|bdi\.[\w.]+)"', snapshot_at(4.5))
+
+
 if __name__ == "__main__":
+    SCHEMA.write_text(json.dumps(fields_of_records(), indent=0) + "\n", encoding="utf-8")
     for time in TIMES:
         (SAMPLES / f"v{FORMAT_VERSION}-at-{time}.json").write_text(snapshot_at(time) + "\n", encoding="utf-8")

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class ActionExecution:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.dirty_guards: WorkSet[Run] = WorkSet(engine.core)
+        self.dirty_guards: WorkSet[Run] = WorkSet(engine.core, attrgetter("goal.id"))
         """Runs whose in-condition may have changed."""
         self.may_resume: WorkSet[LiveGoal] = WorkSet(engine.core)
         self.blocked = WaitQueues(engine.conflicts, engine.specs.exclusions.singles)

@@ -15,7 +15,7 @@ from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.shared_conditions import MIN_GOALS_TO_SHARE
 from bdi.lifecycle.specs import CandidatePlan, CandidatePlans, PlanSpec
 from bdi.lifecycle.states import ACTIVE, NEW, PREVENTED, READY, SUSPENDED
-from bdi.lifecycle.work_set import WorkSet
+from bdi.lifecycle.work_set import BY_AGE, WorkSet
 from bdi.model.syntax import Literal
 from bdi.terms.literals import literal
 from bdi.terms.printing import show
@@ -31,7 +31,7 @@ _OPTIONS_CHANGED = Reason("options_changed")
 class ApplicablePlans:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.stale: WorkSet[LiveGoal] = WorkSet(engine.core)
+        self.stale: WorkSet[LiveGoal] = WorkSet(engine.core, BY_AGE)
         self.experience: dict[PlanSpec, tuple[int, int]] = {}
         """Successes and trials, for plans that `learn`."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from bdi.compiler.expressions import constant_of
@@ -15,6 +15,8 @@ from bdi.model import Belief, InitialGoal
 from bdi.model.syntax import Literal
 from bdi.terms.literals import PERCEPT, literal_parts, with_source
 from bdi.terms.term import Term, Terms
+
+_ORDER = attrgetter("order")
 
 
 def take_in_program(core: Mind) -> None:
@@ -82,7 +84,7 @@ def change_percepts(core: Mind, gone: Iterable[tuple[str, Terms]], new: Iterable
 
 def look_at_waits(core: Mind) -> None:
     while core.stale_waits:
-        for wait in list(core.stale_waits):
+        for wait in sorted(core.stale_waits, key=_ORDER):
             if core.stale_waits.pop(wait, False) is None:
                 wait.look()
 

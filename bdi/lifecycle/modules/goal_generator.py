@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
 
 from bdi.core.failure import Failure
 from bdi.core.scheduler import Timer
@@ -24,11 +25,15 @@ if TYPE_CHECKING:
 class Cue:
     """A goal that is wanted. It lasts until the goal's conditions turn false, and says whether the goal is spent."""
 
-    __slots__ = ("args", "generation", "rests_until", "sources", "timer", "wanted_since")
+    __slots__ = ("args", "generation", "is_sorted", "order", "rests_until", "sources", "timer", "wanted_since")
 
-    def __init__(self, generation: Generation, args: Terms, wanted_since: int) -> None:
+    def __init__(self, generation: Generation, args: Terms, wanted_since: int, order: int) -> None:
         self.generation = generation
         self.args = args
+        self.order = order
+        """Goals that are created together are created in this order, which is that in which they came to be wanted."""
+        self.is_sorted = True
+        """Whether `sources` is in order of preference."""
         self.sources: dict[WhenSolution, None] = {}
         """Those that want the goal now."""
         self.wanted_since = wanted_since
@@ -38,25 +43,19 @@ class Cue:
 
 
 class GoalGenerator:
-    """The cues are its only true state. `rebuild` works the rest out again."""
-
-    # A snapshot holds only what is in `__dict__`.
-    __slots__ = ("__dict__", "_arrivals", "_solutions", "agendas", "stale_sources")
+    """The cues are its only true state. `restore` works the rest out again."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self.cues: dict[tuple[str, Terms], Cue] = {}
-        self.stale_cues: WorkSet[Cue] = WorkSet(engine.core)
+        self.stale_cues: WorkSet[Cue] = WorkSet(engine.core, attrgetter("order"))
         self.is_paused = False
         """While the host has paused the agent, no goal is created."""
-        self._start_solving()
-
-    def _start_solving(self) -> None:
         self.stale_sources: WorkSet[WhenSolution] = WorkSet(self._engine.core)
         solutions = self._solutions = Solutions(self._engine.core, self.stale_sources)
         self.agendas = solutions.stale, solutions.outdated, self.stale_sources, self.stale_cues
-        self._arrivals: dict[Cue, list[int]] = {}
-        """For the new cues, when their beliefs arrived."""
+        self._arrivals: dict[Cue, Any] = {}
+        """For each new cue, the rank of its first source."""
 
     def generate(self, budget: TimeBudget | None) -> None:
         if self._solutions.stale or self._solutions.outdated or self.stale_sources:
@@ -65,38 +64,20 @@ class GoalGenerator:
         for cue in self.stale_cues.take(budget):
             self._act_on(cue)
 
-    def rebuild(self) -> None:
-        """Find the sources of the cues again, after a restore. It wakes the agent only if there is work to do."""
-        core, motives = self._engine.core, self._engine.motives
-        pending = list(self.stale_cues)
-        flags, core.is_awake = (core.is_dirty, core.is_awake), True
-        for relation in core.beliefs.values():
-            relation.drop_feeds()
-        for motive in motives.motives.values():
-            motive.sources.clear()
-        self._start_solving()
-        current = {each.spec.key: each for each in self._solutions.joins}
-        for key, cue in list(self.cues.items()):
-            cue.sources.clear()
-            if key[0] in current:
-                cue.generation = current[key[0]]
-            else:  # an edit has removed its declaration
-                del self.cues[key]
-                if cue.timer is not None:
-                    cue.timer.cancel()
-        kept = set(self.cues.values())
-        pending = [cue for cue in pending if cue in kept]
-        for _ in self._update_cues(None):  # the errors were reported when they first arose
-            pass
-        for motive in list(motives.motives.values()):
-            motives.let_go(motive)
-        pending += [cue for cue in self.stale_cues if cue not in kept]
-        if self._engine.is_cut:  # they may not have been put in order yet
-            pending.sort(key=lambda cue: next(iter(cue.sources)).arrival() if cue.sources else [])
-        core.is_dirty, core.is_awake = flags
+    def restore(self, cues: Iterable[Cue]) -> list[Exception]:
+        """Take in saved cues, find their sources again, and set their timers. Return the errors in conditions."""
+        engine = self._engine
+        self.cues = {(cue.generation.spec.key, cue.args): cue for cue in cues}
+        errors = list(self._update_cues(None))
+        for motive in list(engine.motives.motives.values()):
+            engine.motives.let_go(motive)
         self.stale_cues.clear()
-        for cue in (*pending, *[cue for cue in self.cues.values() if not cue.sources]):
-            self.stale_cues.mark(cue)
+        for key, cue in sorted(self.cues.items(), key=lambda entry: entry[1].order):
+            if cue.sources and (key in engine.alive or cue.rests_until > engine.core.now()):
+                self._act_on(cue)
+            else:
+                self.stale_cues.mark(cue)
+        return errors
 
     def stop(self) -> None:
         """Cancel the timers and watches, which would keep an agent that has ended in memory and its system running."""
@@ -133,6 +114,7 @@ class GoalGenerator:
             self._weigh(source, is_wanted, is_alone)
         if self._arrivals:
             for cue in sorted(self._arrivals, key=self._arrivals.__getitem__):
+                cue.order = next(self._engine.core.scheduler.serial)
                 self.stale_cues[cue] = self.stale_cues.pop(cue)
             self._arrivals = {}
 
@@ -145,12 +127,17 @@ class GoalGenerator:
         key = (source.generation.spec.key, source.args)
         cue = self.cues.get(key)
         if cue is None and is_wanted:
-            cue = self.cues[key] = Cue(source.generation, source.args, self._engine.cycles)
+            order = next(self._engine.core.scheduler.serial)
+            cue = self.cues[key] = Cue(source.generation, source.args, self._engine.cycles, order)
             if not is_alone:
-                self._arrivals[cue] = source.arrival()
+                self._arrivals[cue] = source.rank(with_other_reads=True)
+        elif is_wanted and cue in self._arrivals:
+            self._arrivals[cue] = min(self._arrivals[cue], source.rank(with_other_reads=True))
         if cue is not None:
             self.stale_cues[cue] = None
             if is_wanted:
+                if cue.sources and cue.is_sorted and source not in cue.sources:
+                    cue.is_sorted = _preference(next(reversed(cue.sources))) < _preference(source)
                 cue.sources[source] = None
             else:
                 cue.sources.pop(source, None)
@@ -175,17 +162,16 @@ class GoalGenerator:
         elif key in engine.alive:
             return
         elif cue.rests_until <= engine.core.now():
-            source = self._first_source(cue)
+            if not cue.is_sorted:
+                cue.sources, cue.is_sorted = dict.fromkeys(sorted(cue.sources, key=_preference)), True
+            source = next(iter(cue.sources))
             goal = source.generation.spec.goal
             reason = Reason("generated", {"file": goal.file, "line": goal.line})
             engine.subgoals.create(source.generation.spec, source.values, cue.args, SELF, reason)
         elif cue.rests_until < math.inf:
             cue.timer = engine.core.scheduler.at(cue.rests_until, self.stale_cues.mark, cue)
 
-    def _first_source(self, cue: Cue) -> WhenSolution:
-        """Return the source whose values the goal gets. Of a disjunction or of rules, the first alternative wins."""
-        first = next(iter(cue.sources))
-        if len(cue.sources) == 1 or not self._solutions.joins[first.generation].has_alternatives:
-            return first
-        rivals = [source for source in cue.sources if source.generation is first.generation]
-        return min(rivals, key=lambda source: source.branch.feed.step.number)
+
+def _preference(source: WhenSolution) -> tuple[object, ...]:
+    """Rank the sources whose values a goal could get: by declaration, by alternative, and then oldest first."""
+    return source.generation.number, source.branch.feed.step.number, source.rank(with_other_reads=False)

@@ -17,7 +17,7 @@ from bdi.lifecycle.shared_conditions import MIN_GOALS_TO_SHARE
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, EXPIRED, FAILED, LIVE, NEW, State
 from bdi.lifecycle.subgoals import ChildWait
 from bdi.lifecycle.time_budget import TimeBudget
-from bdi.lifecycle.work_set import WorkSet
+from bdi.lifecycle.work_set import BY_AGE, WorkSet
 from bdi.terms.printing import show
 from bdi.terms.term import Terms
 
@@ -32,11 +32,11 @@ class Monitor:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._scheduler = engine.core.scheduler
-        self.alerted: WorkSet[LiveGoal] = WorkSet(engine.core)
+        self.alerted: WorkSet[LiveGoal] = WorkSet(engine.core, BY_AGE)
         """Goals whose target or `drop` may have changed."""
-        self.due: WorkSet[LiveGoal] = WorkSet(engine.core)
+        self.due: WorkSet[LiveGoal] = WorkSet(engine.core, BY_AGE)
         """Goals for which a time has come, or has been set."""
-        self.dirty_urgency: WorkSet[LiveGoal] = WorkSet(engine.core)
+        self.dirty_urgency: WorkSet[LiveGoal] = WorkSet(engine.core, BY_AGE)
         """Goals that may have turned urgent."""
 
     def check_conditions(self, acting: LiveGoal | None, budget: TimeBudget | None = None) -> None:

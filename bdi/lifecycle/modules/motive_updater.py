@@ -12,7 +12,7 @@ from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.specs import MotiveSpec
 from bdi.lifecycle.states import ACTIVE, PREVENTED, READY
 from bdi.lifecycle.time_budget import TimeBudget
-from bdi.lifecycle.work_set import WorkSet
+from bdi.lifecycle.work_set import BY_AGE, WorkSet
 from bdi.terms.term import Terms
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class MotiveUpdater:
         self._engine = engine
         self.motives: dict[tuple[MotiveSpec, Terms], LiveMotive] = {}
         self.stale_motives: WorkSet[LiveMotive] = WorkSet(engine.core)
-        self.stale_goals: WorkSet[LiveGoal] = WorkSet(engine.core)
+        self.stale_goals: WorkSet[LiveGoal] = WorkSet(engine.core, BY_AGE)
 
     def update(self, budget: TimeBudget | None = None) -> None:
         for motive in self.stale_motives.take(budget):
@@ -60,7 +60,7 @@ class MotiveUpdater:
         priority, utility = amounts.get("priority"), amounts.get("utility")
         if spec.priority or spec.utility:
             goal.worth_watch = goal.worth_watch or Watch(goal, self.stale_goals.mark)
-            priority, utility = self._engine.core.observe(goal.worth_watch, _read_worth, goal, priority, utility)
+            priority, utility = self._engine.core.observe(goal.worth_watch, read_worth, goal, priority, utility)
         if priority is None and goal.motive is not None:
             priority = goal.motive.priority
         elif priority is None:
@@ -121,9 +121,10 @@ def feel(core: Any, motive: LiveMotive) -> None:
     motive.is_on = motive.intensity > 0 and motive.intensity >= motive.amounts.get("threshold", 0)
 
 
-def _read_worth(
+def read_worth(
     core: Any, goal: LiveGoal, priority: float | None, utility: float | None
 ) -> tuple[float | None, float | None]:
+    """Return the goal's priority and utility: from its clauses that follow beliefs, or else as they were given."""
     spec = goal.spec
     return (
         spec.priority(core, goal.values) if spec.priority else priority,

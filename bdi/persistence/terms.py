@@ -9,9 +9,10 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 from uuid import UUID
 
@@ -173,23 +174,29 @@ class TermWriter:
 
 
 class TermReader:
-    def __init__(self, tables: dict[str, Any]) -> None:
-        self._variables = [named_var(str(entry[0])) for entry in tables["variables"]]
-        self._objects = [to_term(value) for value in tables["objects"]]  # in version 1, dicts are among them
-        self.may_have_doubles = any(type(each) is Record for each in self._objects)
-        """Version 1 told equal dicts apart, and NaNs too, so beliefs that were two may now be one."""
+    """Makes terms from JSON. Each of the tables that `TermWriter` gave is a list, or a dict by the same numbers."""
+
+    def __init__(self, tables: Mapping[Any, Any]) -> None:
+        variables, lists, containers, objects = (
+            table if isinstance(table := tables.get(name, {}), dict) else dict(enumerate(table))
+            for name in ("variables", "lists", "containers", "objects")
+        )
+        _require_ends(variables, lists)
+        self._variables = {number: named_var(str(entry[0])) for number, entry in variables.items()}
+        self._objects = {number: to_term(value) for number, value in objects.items()}  # version 1 has dicts here
         self._records: dict[int, tuple[Term, Record]] = {}
-        self._containers: list[Term] = [_CONTAINERS[kind]() for kind, _ in tables["containers"]]
-        self._lists: list[list[Term]] = []
-        for items, tail in tables["lists"]:
+        self._containers: dict[int, Term] = {number: _CONTAINERS[kind]() for number, (kind, _) in containers.items()}
+        self._lists: dict[int, list[Term]] = {}
+        for key, (items, tail) in sorted(lists.items()):
             cells = [make_list(self.terms(items), self.term(tail))]
             for _ in items[1:]:
                 cells.append(cells[-1].tail)
-            self._lists.append(cells)
-        for variable, (_, *value) in zip(self._variables, tables["variables"], strict=True):
+            self._lists[key] = cells
+        for key, (_, *value) in variables.items():
             if value:
-                variable.ref = self.term(value[0])
-        for container, (_, items) in zip(self._containers, tables["containers"], strict=True):
+                self._variables[key].ref = self.term(value[0])
+        for key, (_, items) in containers.items():
+            container = self._containers[key]
             for item in items:
                 if type(container) is MapTerm:
                     container.put(*self.terms(item))
@@ -201,7 +208,7 @@ class TermReader:
 
     def term(self, data: Any) -> Term:
         kind = type(data)
-        if kind is int or kind is float:
+        if kind is int or (kind is float and data - data == 0):
             return data
         if kind is str:
             return Atom(data)
@@ -231,7 +238,6 @@ class TermReader:
             case {"hex": str(digits)}:
                 return int(digits, 16)
             case {"float": str(text)}:
-                self.may_have_doubles |= text == "nan"
                 return from_float(float(text))
             case {"record": parts}:
                 return self._record(self.term(parts))
@@ -247,6 +253,21 @@ class TermReader:
         if id(parts) not in self._records:
             self._records[id(parts)] = parts, make_record(tuple(parts))
         return self._records[id(parts)][1]
+
+
+def _require_ends(variables: dict[int, Any], lists: dict[int, Any]) -> None:
+    """Refuse a variable that is bound to itself, or a list that is its own tail: reading either would never end."""
+    following = {("variable", number): entry[-1] for number, entry in variables.items()}
+    following |= {("list", number): entry[-1] for number, entry in lists.items()}
+    graph = {
+        node: [(kind, term[kind]) for kind in ("variable", "list") if kind in term]
+        for node, term in following.items()
+        if isinstance(term, dict)
+    }
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError:
+        raise ValueError("a term has no end") from None
 
 
 def _is_json(value: object) -> bool:

@@ -1,0 +1,83 @@
+"""The fields that a record and the engine's object have in common, and the checks that reading makes.
+
+Each table gives the engine's attribute for a record's field. Renaming an attribute changes only its entry.
+"""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+Fields: TypeAlias = dict[str, str]
+
+
+def _fields(same: str, **renamed: str) -> Fields:
+    return {name: name for name in same.split()} | renamed
+
+
+REGISTRY = _fields("exit_status messages_numbered failures_of_the_dead")
+AGENT = _fields(
+    "seed began unhandled_failures verbosity is_alive",
+    last_intention="_last_id",
+    sleeping_with="_sleeping_with",
+    has_changes="is_dirty",
+)
+FAILURE = _fields("error message file line is_intended in_doubt goal_id")
+MAIL = _fields("performative id in_reply_to arrived")
+INTENTION = _fields("pauses is_suspended is_in_line is_atomic turns_left")
+TIMED_WAIT = _fields("order seconds seconds_left")
+DELEGATION = _fields("id partner terms is_paused may_have_effects")
+FORK = _fields("", needs_all="_needs_all", in_doubt="_in_doubt")
+HANDLER = _fields("clause file line is_overdue")
+UNDERTAKING = _fields("id asker depth latest highest_priority may_be_urgent deadline priority utility is_urgent")
+RUN = _fields(
+    "expires settles is_launched is_going has_ended is_finishing owes_on_resume has_called_host unrepeatable "
+    "paused_in_doubt established_limit"
+)
+GOAL = _fields(
+    "amounts created since begin is_running is_urgent is_interrupted was_prevented is_held is_independent priority "
+    "utility deadline urgent_from patience_ends retries",
+    cycle="born",
+)
+MOTIVE = _fields("amounts priority intensity is_on is_committed actions_taken")
+CUE = _fields("order wanted_since rests_until")
+WATCHES = {name: f"{name}_watch" for name in ("options", "target", "drop", "urgent", "worth")}
+# For each check that a goal or a motive can be due for, the path from the lifecycle's engine to its agenda.
+GOAL_CHECKS = {
+    "options": "plans.stale",
+    "outcome": "monitor.alerted",
+    "times": "monitor.due",
+    "urgency": "monitor.dirty_urgency",
+    "worth": "motives.stale_goals",
+    "resuming": "execution.may_resume",
+}
+MOTIVE_CHECKS = {
+    "intensity": "motives.stale_motives",
+    "reconsider": "commitment.stale",
+    "weighing": "commitment.weighed",
+}
+
+
+def saved(source: object, fields: Fields) -> dict[str, Any]:
+    """Return an engine object's attributes, by the names of its record's fields."""
+    return {name: getattr(source, attribute) for name, attribute in fields.items()}
+
+
+def loaded(record: object, fields: Fields) -> dict[str, Any]:
+    """Return a record's fields, by the names of the engine's attributes."""
+    return {attribute: getattr(record, name) for name, attribute in fields.items()}
+
+
+def load(target: object, record: object, fields: Fields) -> None:
+    """Set an engine object's attributes from its record."""
+    for name, attribute in fields.items():
+        setattr(target, attribute, getattr(record, name))
+
+
+class InvalidStateError(ValueError):
+    """Records contradict each other, or the program. The message is the whole cause."""
+
+
+def require(holds: object, cause: str) -> None:
+    """Raise `InvalidStateError` unless the condition holds."""
+    if not holds:
+        raise InvalidStateError(cause)

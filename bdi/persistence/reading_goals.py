@@ -1,0 +1,335 @@
+"""Makes an agent's motives and managed goals from their records, and rebuilds its queues, claims and lines."""
+
+from __future__ import annotations
+
+from graphlib import CycleError, TopologicalSorter
+from operator import attrgetter
+from typing import Any
+
+from bdi.beliefs.watching import Watch
+from bdi.compiler import frames
+from bdi.compiler.sub_plans import trigger_key
+from bdi.core.intention import Intention
+from bdi.lifecycle import reasons
+from bdi.lifecycle.claims import Holding, Role, Rule, Want, claim_of
+from bdi.lifecycle.goals import LiveGoal, LiveMotive
+from bdi.lifecycle.handlers import Handler
+from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.options import Option, Run
+from bdi.lifecycle.reasons import Label, Reason
+from bdi.lifecycle.states import ACTIVE, NEW, PREVENTED, READY, SUSPENDED, State
+from bdi.lifecycle.subgoals import ChildWait
+from bdi.lifecycle.wait_queues import QueueKey, WaitQueues
+from bdi.messaging.delegation import Delegation, Undertaking
+from bdi.persistence import fields, schema
+from bdi.persistence.fields import InvalidStateError, loaded, require
+from bdi.persistence.reading import AgentReader
+from bdi.persistence.reading_intentions import ended_intention
+
+# The engine tells these from others by identity.
+_REASONS = {reason.kind: reason for reason in (reasons.TARGET_HOLDS, reasons.DROP_HOLDS)}
+_ABOUT_A_RUN = ("ADD-W-Q", "PLAN-ENDED", "PLAN-FAILED", "POSTED-AGAIN")
+
+
+def read_ties(reader: AgentReader, goals: dict[int, LiveGoal]) -> None:
+    """Tie each intention that waits for a subgoal, or has delegated, to what it inherits from."""
+    member, waits = reader.member, []
+    mandates: dict[Intention, Undertaking | None] = {}
+    for number, record in reader.each("intentions"):
+        intention = member.intentions[number]
+        if intention.parent is not None:
+            require(intention.owner is None, "a strand is a plan's own intention")
+            intention.owner = intention.parent.owner
+        mandate = mandates[intention] = (
+            mandates[intention.parent] if intention.parent else member.mandates.get(intention)
+        )
+        if isinstance(record.wait, schema.SubgoalWait):
+            event = frames.event_of(intention.frame)
+            child, is_need = goals[record.wait.goal], record.frames and record.frames[-1].kind == "need posted"
+            require(is_need or (event and event.key() == child.spec.key), "it waits for a subgoal that it didn't post")
+            wait = intention.wait = ChildWait(member.lifecycle(), intention, mandate)
+            wait.core, wait.order, wait.child = member, reader.order(record.wait.order), child
+        elif isinstance(intention.wait, Delegation):
+            intention.wait.principal = mandate if intention.owner is None else intention.owner.goal
+        posted = [frame for frame in record.frames[-1:] if frame.kind == "need posted"]
+        require(not posted or isinstance(intention.wait, ChildWait), "it has posted a need, and doesn't wait for it")
+        waits += [intention.wait] if isinstance(intention.wait, ChildWait | Delegation) else []
+    for tie in sorted(waits, key=attrgetter("order")):
+        if isinstance(tie, ChildWait):
+            tie.attach(tie.child)
+        elif tie.principal is not None:
+            tie.principal.heirs = tie.principal.heirs or {}
+            tie.principal.heirs[tie.revise] = None
+    try:
+        TopologicalSorter({goal: goal.children for goal in goals.values() if goal.children}).prepare()
+    except CycleError:
+        raise InvalidStateError("a goal is its own subgoal") from None
+
+
+class GoalReader:
+    """Reads the lifecycle of one agent, whose intentions have been read."""
+
+    def __init__(self, reader: AgentReader) -> None:
+        self._reader, self._member = reader, reader.member
+        self._engine = reader.member.lifecycle()
+        self.goals: dict[int, LiveGoal] = {}
+
+    def read(self, record: schema.Lifecycle) -> None:
+        """Read all of it, but for the cues and the watches."""
+        reader, engine, goals = self._reader, self._engine, self.goals
+        engine.cycles, engine.is_cut = record.cycles, record.is_cut
+        engine.subgoals.last_id, engine.subgoals.made = record.last_goal, record.goals_made
+        held = [each for number, saved in reader.each("intentions") for each in self._handler(number, saved.handler)]
+        engine.handlers._winding_down.restore(held)
+        for _, motive in reader.each("motives"):
+            self._motive(motive)
+        for number, saved in reader.each("goals"):
+            require(0 < number <= record.last_goal, "its id has not been given out")
+            goals[number] = self._goal(number, saved)
+        unannounced = self._read_moves()
+        claims = [each for number, saved in reader.each("goals") for each in self._place(number, saved, unannounced)]
+        engine.conflicts.claims.restore(claims)
+        for number, saved in reader.each("intentions"):
+            for kind, waiter in saved.handler.waiters if saved.handler else ():
+                self._hold(goals[waiter].run if kind == "goal" else self._member.intentions[waiter], number)
+        read_ties(reader, goals)
+        self._read_lines(record)
+        self._read_work(record)
+
+    def _handler(self, number: int, record: schema.Handler | None) -> list[tuple[Handler, Holding]]:
+        if record is None:
+            return []
+        reader, handlers, intention = self._reader, self._engine.handlers, self._member.intentions[number]
+        handler = Handler(intention, label=reader.label(record.goal), **loaded(record, fields.HANDLER))
+        handler.timer = reader.timer(record.alarm, handlers._run_over, handler)
+        handlers.running[intention] = handler
+        intention.done_callbacks += (handlers._ended,)
+        if record.is_overdue:
+            handlers._overdue[handler] = None
+        return [(handler, reader.holding(claim)) for claim in record.claims]
+
+    def _handler_of(self, number: int | None) -> Handler | None:
+        return None if number is None else self._engine.handlers.running[self._member.intentions[number]]
+
+    def _hold(self, waiter: Run | Intention | None, number: int) -> None:
+        handler = self._engine.handlers.running[self._member.intentions[number]]
+        if waiter is None or waiter in handler.waiters:
+            raise InvalidStateError("a waiter is missing, or is there twice")
+        handler.waiters[waiter] = self._engine.handlers.awaited.setdefault(waiter, {})[handler] = None
+        if isinstance(waiter, Intention):
+            waiter.blocks += 1
+
+    def _motive(self, record: schema.Motive) -> None:
+        reader, engine, spec = self._reader, self._engine, self._reader.definitions.motives[record.declaration]
+        args = reader.arguments(spec.motive.head.key, record.args)
+        motive = LiveMotive(spec, args, reader.terms(record.values), **loaded(record, fields.MOTIVE))
+        require(len(motive.values) in (0, len(spec.variables)), "it has the wrong number of values")
+        motive.cues, motive.handler = frozenset(map(reader.terms, record.cues)), self._handler_of(record.handler)
+        motive.watch = Watch(motive, engine.motives.stale_motives.mark)
+        motive.cues_watch = Watch(motive, engine.commitment.stale.mark) if record.watches_cues else None
+        if engine.motives.motives.setdefault((spec, args), motive) is motive:  # an edit can make two into one
+            for check in record.checks:
+                attrgetter(fields.MOTIVE_CHECKS[check])(engine)[motive] = None
+
+    def _goal(self, number: int, record: schema.Goal) -> LiveGoal:
+        reader, spec = self._reader, self._reader.definitions.goals[record.declaration]
+        args = reader.arguments(spec.key, record.args)
+        goal = LiveGoal(
+            id=number,
+            spec=spec,
+            label=Label(spec.name, args, spec.need),
+            values=reader.counted(record.values, len(spec.variables), "its values"),
+            args=args if record.latest_args is None else reader.arguments(spec.key, record.latest_args),
+            result=args if record.result is None else reader.arguments(spec.key, record.result),
+            annots=reader.annotations(record.annotations),
+            reason=self._reason(record.reason),
+            posters={},
+            state=State(record.state),
+            aims=tuple(map(self._want, record.aims)),
+            failure=reader.failure(record.failure),
+            serves=self._handler_of(record.serves),
+            handlers=tuple(filter(None, map(self._handler_of, record.handlers))),
+            **loaded(record, fields.GOAL),
+        )
+        goal.run = run = None if record.run is None else self._run(goal, record.run)
+        require(not goal.is_running or (run and goal.state is ACTIVE), "it is running, but is not active with a plan")
+        require(run or None not in record.options, "it has no plan to go on with")
+        goal.options = tuple([run.option if run and not each else self._option(each) for each in record.options])
+        if record.failed is not None:
+            goal.failed = {(reader.definitions.plans[plan], *reader.terms(key)) for plan, key in record.failed}
+        if record.motive is not None:
+            goal.motive_key = reader.definitions.motives[record.motive[0]], reader.terms(record.motive[1])
+            require(goal.motive_key[0] is spec.motive, "it is for another motive than its declaration's")
+        if record.is_alternative:
+            self._join_motive(goal, record)
+        require(goal.motive or not any(topic[0] == "m" for (topic, _), _ in goal.aims), "it claims another's motive")
+        return goal
+
+    def _join_motive(self, goal: LiveGoal, record: schema.Goal) -> None:
+        require(goal.motive_key, "it is an alternative, and has no motive")
+        assert goal.motive_key is not None
+        motive = goal.motive = self._engine.motives.motives[goal.motive_key]
+        claim = claim_of("motive", motive.spec.motive.head.key, motive.args)
+        require(goal.aims[:1] == ((claim, Role.AIM),), "it doesn't claim its motive")
+        motive.goals[goal] = None
+        if record.awaits_rival:
+            motive.dirty_urgency[goal] = None
+        if goal.state is ACTIVE:
+            require(motive.active is None, "two alternatives are active")
+            motive.active = goal
+
+    def _run(self, goal: LiveGoal, record: schema.Run) -> Run:
+        reader, option = self._reader, self._option(record.option)
+        run, plan = Run(goal, option, **loaded(record, fields.RUN)), option.plan.plan
+        require(not option.is_shared, "its plan has no values")
+        require(run.is_launched >= run.is_going and goal.is_running >= run.is_launched, "its plan can't be going")
+        if record.is_retired:
+            reader.definitions.retire(option.plan)
+        bodies = plan.on_pause, plan.on_resume, plan.cleanup, plan.body if record.intention is None else None
+        key = record.option.plan, record.intention is None
+        reader.check_steps(key, plan, plan.file, lambda: [step for body in bodies for step in body or ()])
+        require(plan.on_resume is not None or not run.owes_on_resume, "its plan has no on_resume")
+        run.intention, run.setup_intention = (self._worker(run, each) for each in (record.intention, record.setup))
+        option.run = None if run.intention is None else run
+        if reader.state.program.host_names is None and run.intention is not None:
+            # Version 1 doesn't say what the plan has called, so it may have called anything that it can.
+            run.unrepeatable = self._member.unrepeatable_under(trigger_key(plan.trigger))
+        run.lacked = tuple(map(tuple, record.lacked))
+        if record.established is not None:
+            run.established = {}
+            for declaration, args, values in record.established:
+                spec = reader.definitions.goals[declaration]
+                run.established[spec, reader.arguments(spec.key, args)] = reader.counted(
+                    values, len(spec.variables), "values"
+                )
+        return run
+
+    def _worker(self, run: Run, number: int | None) -> Intention | None:
+        if number is None or number not in self._member.intentions:
+            return None if number is None else ended_intention(number)
+        require(self._member.intentions[number].owner is None, "its intention works for another plan too")
+        return self._engine.runs._work_for(run, self._member.intentions[number])
+
+    def _option(self, record: schema.Option | None) -> Option:
+        assert record is not None
+        reader, plan = self._reader, self._reader.definitions.plans[record.plan]
+        require(
+            all(getattr(plan.plan, each, None) for each in record.amounts), "an option has a clause that its plan lacks"
+        )
+        values = () if record.values is None else reader.counted(record.values, len(plan.variables), "a plan's values")
+        key, args, wants = (plan, *reader.terms(record.key)), reader.terms(record.args), map(self._want, record.wants)
+        require(record.values is not None or plan.is_fixed, "an option has no values")
+        return Option(plan, key, values, args, record.amounts, tuple(wants), record.reliability, record.values is None)
+
+    def _want(self, record: schema.Want) -> Want:
+        topic, args, role = record
+        require(topic.startswith("resource ") == (role == "used"), "only a resource can be used")
+        return (topic, self._reader.arguments(topic, args)), Role[role.upper()]
+
+    def _reason(self, record: schema.Reason) -> Reason:
+        details = record.details | ({"failure": self._reader.failure(record.failure)} if record.failure else {})
+        require(
+            "failure" not in record.details and isinstance(details.get("in_doubt", ""), str), "a reason is not sound"
+        )
+        require(
+            record.kind != "out_of_patience" or isinstance(details["patience"], int | float), "a reason is not sound"
+        )
+        return _REASONS.get(record.kind) or Reason(record.kind, details)
+
+    def _read_moves(self) -> set[LiveGoal]:
+        """Queue the messages to the goal manager. Return the goals that it has yet to hear of."""
+        unannounced: set[LiveGoal] = set()
+        moved: set[LiveGoal] = set()
+        for _, record in self._reader.each("moves"):
+            goal, kind = self.goals[record.goal], record.kind
+            subject: Any = goal.run if kind in _ABOUT_A_RUN else self.goals[record.by] if record.by else None
+            require(subject is not None or kind not in _ABOUT_A_RUN, "its goal has no plan")
+            require((record.state is not None) == (kind == "DELETE"), "only a goal's end has a state")
+            require(kind != "PLAN-FAILED" or record.reason.failure, "it has no failure")
+            if kind == "CREATED":
+                require(goal.state is NEW and goal not in moved, "its goal has been created already")
+                unannounced.add(goal)
+            moved.add(goal)
+            subject = State(record.state) if record.state else subject
+            self._engine.messages.append(GoalMessage(kind, goal, self._reason(record.reason), subject))
+        for number, _ in self._reader.each("goals"):
+            run = self.goals[number].run
+            has_ended = run and any(
+                each and each.has_ended for each in (run.setup_intention, None if run.has_ended else run.intention)
+            )
+            require(not has_ended or self.goals[number] in moved, "the intention of its plan is missing")
+        return unannounced
+
+    def _place(self, number: int, record: schema.Goal, unannounced: set[LiveGoal]) -> list[tuple[LiveGoal, Holding]]:
+        """Put a goal in its queue and on its agendas. Return its claims."""
+        engine, goal = self._engine, self.goals[number]
+        is_waiting = goal.state is ACTIVE and not goal.is_running
+        if goal not in unannounced:
+            (engine.waiting if is_waiting else engine.queues[goal.state])[goal] = None
+        if goal.spec.is_unique:
+            key = goal.spec.topic, goal.label.args
+            engine.alive[key] = (*engine.alive.get(key, ()), goal)
+        if goal.state is READY:
+            engine.scheduler.arrivals[goal] = None
+        for check in record.checks:
+            if check != "while":
+                attrgetter(fields.GOAL_CHECKS[check])(engine)[goal] = None
+            elif goal.run is not None:
+                engine.execution.dirty_guards[goal.run] = None
+        goal.victims = [self.goals[victim] for victim in record.victims] or ()
+        for victim in goal.victims:
+            require(victim.state is SUSPENDED and victim is not goal, "its victim is not suspended")
+            victim.suspended_by = goal
+        holdings = [*map(self._reader.holding, record.claims)]
+        wants = goal.aims + (goal.run.option.wants if goal.is_running and goal.run else ())
+        claimed = {claim for claim, _ in wants} if goal.state is ACTIVE else set()
+        require(claimed == {each.claim for each in holdings}, "it doesn't hold what it claims")
+        return [(goal, each) for each in holdings]
+
+    def _read_lines(self, record: schema.Lifecycle) -> None:
+        """Put the goals in their lines. Latecomers join once the lines that they are late for have opened."""
+        late = []
+        for number, saved in self._reader.each("goals"):
+            goal = self.goals[number]
+            if saved.blockages:
+                require(goal.state in (PREVENTED, ACTIVE) and not goal.is_running, "it is blocked, and doesn't wait")
+                tickets = tuple([self._waiters(goal).enter(goal, *self._line(goal, each)) for each in saved.blockages])
+                self._waiters(goal).tickets[goal] = tickets
+                late += [ticket for ticket, each in zip(tickets, saved.blockages, strict=True) if each.is_late]
+        self._reader.at("lifecycle")
+        for number, place in record.unblocked:
+            self._waiters(self.goals[number]).tickets[self.goals[number]][place].line.open()
+        for ticket in late:
+            ticket.is_late = ticket.line.is_open
+        for line in {ticket.line: None for ticket in late}:
+            line.latecomers = [ticket for ticket in line.heap if ticket.is_late]
+            line.heap = sorted([ticket for ticket in line.heap if not ticket.is_late])
+
+    def _waiters(self, goal: LiveGoal) -> WaitQueues:
+        return self._engine.execution.blocked if goal.state is ACTIVE else self._engine.scheduler.prevented
+
+    def _line(self, goal: LiveGoal, record: schema.Blockage) -> tuple[Want, QueueKey]:
+        want, arity = self._want(record.want), int(record.topic.rpartition("/")[2])
+        places = None if record.places is None else tuple(record.places)
+        require(all(place < arity for place in places or ()), "it waits for an argument that the claim lacks")
+        rule = Rule(record.topic, places, self._reader.terms(record.values), record.rule)
+        only = {"common": None, "goal": goal, "motive": goal.motive}.get(record.line, record.line)
+        return want, QueueKey(rule, want[1], only)
+
+    def _read_work(self, record: schema.Lifecycle) -> None:
+        reader, engine, plans = self._reader, self._engine, self._reader.definitions.plans
+        engine.plans.experience = {plans[key]: each for key, each in record.experience.items() if plans[key].learns}
+        require(all(0 < trials >= wins for wins, trials in record.experience.values()), "a plan has too few trials")
+        engine.runs.starting |= dict.fromkeys(filter(None, [self.goals[number].run for number in record.starting]))
+        suspects = [
+            self.goals[number] if kind == "goal" else self._handler_of(number) for kind, number in record.suspects
+        ]
+        engine.scheduler.suspects |= dict.fromkeys(filter(None, suspects))
+        reader.at("history")
+        for move in reader.state.history:
+            before = (
+                State(move.before) if move.before else None,
+                self._reason(move.reason_before) if move.reason_before else None,
+            )
+            after = State(move.after), self._reason(move.reason)
+            engine.history.append((move.time, move.goal, reader.label(move.label), *before, *after))

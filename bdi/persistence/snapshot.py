@@ -1,0 +1,95 @@
+"""A snapshot: all of a system's records as one JSON document, with a version and a checksum."""
+
+from __future__ import annotations
+
+import json
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import ValidationError
+
+from bdi.collector import collector_paused
+from bdi.messaging.registry import AgentRegistry
+from bdi.persistence import schema, version_1
+from bdi.persistence.capturing import Writer
+from bdi.persistence.fields import InvalidStateError
+from bdi.persistence.terms import SnapshotError
+
+FORMAT = "bdi snapshot"
+FORMAT_VERSION = 2
+NOT_A_PATH = "restore takes the text of a snapshot; for a file, pass Path(path).read_bytes()"
+_LIKE_A_PATH = re.compile(r"[\w./\\~][\w./\\~: -]*")
+
+
+def write(registry: AgentRegistry) -> str:
+    """Make a snapshot, between two cycles. This changes nothing."""
+    try:
+        with collector_paused():
+            state = _canonical(schema.as_json(Writer().state(registry)))
+    except RecursionError:
+        raise SnapshotError("a term is nested too deeply to be saved") from None
+    return f'{{"format":"{FORMAT}","version":{FORMAT_VERSION},"checksum":{zlib.crc32(state.encode())},"state":{state}}}'
+
+
+@collector_paused()
+def read(text: str | bytes) -> schema.State:
+    """Return the records in a snapshot of any version, or raise `SnapshotError`."""
+    document = _document(text)
+    state = document.get("state", {})
+    try:
+        is_intact = document.get("checksum") == zlib.crc32(_canonical(state).encode())
+    except RecursionError:
+        is_intact = False
+    if not is_intact:
+        raise SnapshotError("the snapshot is damaged, or has been edited: its checksum doesn't match")
+    with damage_reported(tuple):
+        return schema.State.model_validate(version_1.upgrade(state) if document["version"] == 1 else state)
+
+
+@contextmanager
+def damage_reported(place: Callable[[], Iterable[object]]) -> Iterator[None]:
+    """Turn any error into a `SnapshotError` that names the place in the records."""
+    try:
+        yield
+    except SnapshotError:
+        raise
+    except Exception as error:
+        path, cause = list(place()), _cause(error)
+        if isinstance(error, ValidationError):
+            path, cause = [*path, *error.errors()[0]["loc"]], error.errors()[0]["msg"]
+        where = ".".join(["state", *[str(part)[:80] for part in path]])
+        raise SnapshotError(f"the snapshot is damaged at {where}: {cause:.300}") from error
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, KeyError):
+        return f"{error} is missing or unknown"
+    if isinstance(error, IndexError):
+        return "it refers to an entry that is not there"
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply, or refers to itself"
+    return str(error) if type(error) is InvalidStateError else f"a value is of the wrong kind ({error})"
+
+
+def _document(text: str | bytes) -> dict[str, Any]:
+    try:
+        document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+    except (ValueError, RecursionError) as error:
+        start = text[:100] if isinstance(text, str) else text[:100].decode(errors="replace")
+        if _LIKE_A_PATH.fullmatch(start):
+            raise SnapshotError(f"{start!r} is not a snapshot: {NOT_A_PATH}") from None
+        what = "the snapshot is cut short or damaged" if FORMAT in start else "this is not a snapshot, nor JSON"
+        raise SnapshotError(f"{what}: {error}") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise SnapshotError("this is JSON, but not a snapshot")
+    if (version := document.get("version")) not in (1, FORMAT_VERSION):
+        raise SnapshotError(f"the snapshot has format {version!r:.40}, and this bdi reads up to {FORMAT_VERSION}")
+    return document
+
+
+def _canonical(state: object) -> str:
+    """Write JSON that is the same after a store has indented it, or reordered its keys."""
+    return json.dumps(state, sort_keys=True, separators=(",", ":"), check_circular=False)

@@ -1,0 +1,146 @@
+"""Describes an agent as records. Each public method makes one record, which needs none of the others."""
+
+# The records convert and check what they are given.
+# mypy: disable-error-code="arg-type"
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from bdi.beliefs.index import Fact
+from bdi.beliefs.relation import Relation
+from bdi.core.failure import Failure
+from bdi.core.intention import Intention
+from bdi.core.scheduler import Timer
+from bdi.lifecycle.claims import Claims
+from bdi.lifecycle.reasons import Label
+from bdi.lifecycle.specs import GoalSpec
+from bdi.messaging.mail import Mail
+from bdi.messaging.member import Member
+from bdi.persistence import fields, schema
+from bdi.persistence.agent_files import folder_of
+from bdi.persistence.definitions import DefinitionWriter
+from bdi.persistence.edits import outline
+from bdi.persistence.fields import saved
+from bdi.persistence.learned import as_loaded, write_learned
+from bdi.persistence.terms import SnapshotError, TermWriter
+from bdi.terms.literals import SELF
+from bdi.terms.printing import show_literal
+from bdi.terms.term import Atom, Term, Terms
+
+
+def mail_record(mail: Mail, terms: TermWriter) -> schema.Mail:
+    """Describe a message."""
+    return schema.Mail(
+        sender=str(mail.sender),
+        is_from_outsider=type(mail.sender) is Atom,
+        content=terms.term(mail.content),
+        terms=terms.terms(mail.terms),
+        **saved(mail, fields.MAIL),
+    )
+
+
+class AgentWriter:
+    """Describes an agent's counters, program, beliefs, mail and timers, and helps with its intentions and goals."""
+
+    def __init__(self, member: Member, terms: TermWriter, definitions: DefinitionWriter) -> None:
+        self.member = member
+        self._writer = terms
+        self.term, self.terms = terms.term, terms.terms
+        self.definitions = definitions
+
+    def agent(self) -> schema.Agent:
+        """Describe its counters and settings."""
+        member = self.member
+        namespaces = {name: [*map(self.terms, each.items())] for name, each in member.namespace_properties.items()}
+        return schema.Agent(
+            newest_belief=member.beliefs.front.order,
+            lock_holder=id_of(member.lock_holder),
+            namespaces=namespaces,
+            **saved(member, fields.AGENT),
+        )
+
+    def program(self) -> schema.Program:
+        """Describe what it was made from, and what it has learned."""
+        member, program = self.member, self.member.program
+        return schema.Program(
+            outline=self.definitions.key(as_loaded(program).shared[outline], lambda record: record),
+            file=member.made_from,
+            folder=folder_of(member) if member.made_from is None else None,
+            host_names=sorted({*member.actions, *program.vocabulary.host_functions}),
+            announced=sorted(program._announced),
+            **write_learned(program, self._writer),
+        )
+
+    def beliefs(self, relation: Relation, facts: Iterable[Fact]) -> list[schema.Belief]:
+        """Describe some facts of a predicate."""
+        rows, terms, perceived, expiries = [], self.terms, self.member.perceived, self.member.expiries
+        for fact in facts:
+            try:
+                row: schema.Belief = {"order": fact.order, "args": terms(fact.args)}
+                if fact.annots is not SELF and (annots := self.annotations(tuple(fact.annots))) is not None:
+                    row["annotations"] = annots
+            except SnapshotError as error:
+                raise SnapshotError(f"{error}; it is in {show_literal(relation.name, fact.args):.200}") from None
+            if perceived and (relation.key, fact.args) in perceived:
+                row["is_perceived"] = True
+            if expiries and (alarm := alarm_of(expiries.get(fact))):
+                row["expires"] = alarm
+            rows.append(row)
+        return rows
+
+    def mail(self, mail: Mail) -> schema.Mail:
+        """Describe a message."""
+        return mail_record(mail, self._writer)
+
+    def timed_event(self, timer: Timer) -> schema.Timer:
+        """Describe an event that `.at` will raise."""
+        event: Any = timer.argument
+        return schema.Timer(kind=event.operator, time=timer.time, subject=self.term(event.subject))
+
+    def failure(self, failure: Failure | None) -> schema.Failure | None:
+        """Describe a failure that may be missing."""
+        if failure is None:
+            return None
+        code, annotations, common = (
+            self.optional(failure.code),
+            self.terms(failure.given),
+            saved(failure, fields.FAILURE),
+        )
+        return schema.Failure(
+            code=code, annotations=annotations, levels=failure.levels, causes=failure.causes, **common
+        )
+
+    def claims(self, claims: Claims[Any], holder: object) -> list[schema.Claim]:
+        """Describe the claims of a goal or a handler."""
+        return [
+            schema.Claim(topic=topic, args=self.terms(args), is_only_kept=is_kept, order=order, claim_order=claim_order)
+            for (topic, args), is_kept, order, claim_order in claims.holdings(holder)
+        ]
+
+    def label(self, label: Label) -> schema.Label:
+        """Describe the name of a goal."""
+        return schema.Label(name=label.name, args=self.terms(label.args), prefix=label.prefix)
+
+    def declaration(self, spec: GoalSpec) -> str:
+        """Return the key of a goal's declaration."""
+        return self.definitions.goal(spec, self.member.lifecycle().specs)
+
+    def annotations(self, annots: Terms) -> schema.Terms | None:
+        """Write annotations, or return None for the usual one."""
+        return None if annots is SELF or annots == SELF else self.terms(annots)
+
+    def optional(self, term: Term | None) -> schema.Term:
+        """Write a term that may be missing."""
+        return None if term is None else self.term(term)
+
+
+def alarm_of(timer: Timer | None) -> schema.Alarm | None:
+    """Describe a timer, unless it has fired or been cancelled."""
+    return None if timer is None or timer.callback is None else schema.Alarm(time=timer.time, order=timer.order)
+
+
+def id_of(intention: Intention | None) -> int | None:
+    """Return the id of an intention that may be missing."""
+    return None if intention is None else intention.id

@@ -1,0 +1,209 @@
+"""Describes an agent's motives and managed goals as records, with their runs and the work in hand."""
+
+# The records convert and check what they are given.
+# mypy: disable-error-code="arg-type"
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
+from typing import Any
+
+from bdi.lifecycle.claims import Want
+from bdi.lifecycle.goals import LiveGoal, LiveMotive
+from bdi.lifecycle.handlers import Handler, unfinished
+from bdi.lifecycle.messages import Queued
+from bdi.lifecycle.modules.goal_generator import Cue
+from bdi.lifecycle.options import Option, Run
+from bdi.lifecycle.reasons import Reason
+from bdi.lifecycle.shared_conditions import AnswerSubscription
+from bdi.lifecycle.states import LIVE
+from bdi.lifecycle.wait_queues import QueueEntry
+from bdi.persistence import fields, schema
+from bdi.persistence.fields import saved
+from bdi.persistence.writing import AgentWriter, id_of
+from bdi.terms.term import Text
+
+_GOAL_AGENDAS = {name: attrgetter(path) for name, path in fields.GOAL_CHECKS.items()}
+
+
+class GoalWriter:
+    """Describes the lifecycle of one agent."""
+
+    def __init__(self, writer: AgentWriter) -> None:
+        self._out, self._engine = writer, writer.member.lifecycle()
+
+    def lifecycle(self) -> schema.Lifecycle:
+        """Describe the counters for managed goals, and the work in hand."""
+        engine = self._engine
+        lines = [*engine.scheduler.prevented.open_lines, *engine.scheduler.prevented.called_from.values()]
+        unblocked = []
+        for line in (*lines, *engine.execution.blocked.open_lines):
+            if line.is_open and (
+                ticket := next((it for it in (*line.latecomers, line.head()) if it and it.goal), None)
+            ):
+                assert ticket.goal is not None
+                unblocked.append((ticket.goal.id, line.waiters.tickets[ticket.goal].index(ticket)))
+        return schema.Lifecycle(
+            cycles=engine.cycles,
+            last_goal=engine.subgoals.last_id,
+            goals_made=engine.subgoals.made,
+            experience={self._out.definitions.plan(spec.plan): each for spec, each in engine.plans.experience.items()},
+            is_cut=engine.is_cut,
+            is_generating=any(engine.generator.agendas[:-1]),
+            starting=[run.goal.id for run in engine.runs.starting if run.goal.run is run],
+            suspects=[
+                ("goal", each.id) if isinstance(each, LiveGoal) else ("handler", each.intention.id)
+                for each in engine.scheduler.suspects
+                if (each.state in LIVE if isinstance(each, LiveGoal) else not each.intention.has_ended)
+            ],
+            unblocked=sorted(unblocked),
+        )
+
+    def goal(self, goal: LiveGoal) -> schema.Goal:
+        """Describe a managed goal, with its run."""
+        engine, first_args, key = self._engine, goal.label.args, goal.motive_key
+        tickets = engine.scheduler.prevented.tickets.get(goal) or engine.execution.blocked.tickets.get(goal, ())
+        failed = [(self._out.definitions.plan(each[0].plan), self._key(each)) for each in goal.failed or ()]  # type: ignore[index]
+        conditions, checks = self._conditions(goal)
+        return schema.Goal(
+            declaration=self._out.declaration(goal.spec),
+            args=self._out.terms(first_args),
+            latest_args=None if goal.args is first_args else self._out.terms(goal.args),
+            result=None if goal.result is first_args else self._out.terms(goal.result),
+            values=self._out.terms(goal.values),
+            annotations=self._out.annotations(goal.annots),
+            state=str(goal.state),
+            reason=self._reason(goal.reason),
+            alarm=None if goal.alarm is None or goal.alarm.callback is None else goal.alarm.time,
+            motive=None if key is None else (self._out.definitions.motive(key[0]), self._out.terms(key[1])),
+            is_alternative=goal.motive is not None,
+            awaits_rival=goal.motive is not None and goal in goal.motive.dirty_urgency,
+            aims=[*map(self._want, goal.aims)],
+            options=[None if each.run is not None else self._option(each) for each in goal.options],
+            run=None if goal.run is None else self._run(goal.run),
+            failed=None if goal.failed is None else sorted(failed, key=json.dumps),
+            failure=self._out.failure(goal.failure),
+            claims=self._out.claims(engine.conflicts.claims, goal),
+            blockages=[*map(self._blockage, tickets)],
+            victims=[each.id for each in goal.victims if each.suspended_by is goal],
+            serves=next(_handler_ids([goal.serves]), None),
+            handlers=[*_handler_ids(goal.handlers)],
+            conditions=conditions,
+            checks=checks,
+            **saved(goal, fields.GOAL),
+        )
+
+    def _conditions(self, goal: LiveGoal) -> tuple[dict[str, str], list[str]]:
+        """Return how each of the goal's conditions is watched, and the checks that the goal is due for."""
+        engine, run, conditions = self._engine, goal.run, {}
+        checks = [name for name, agenda in _GOAL_AGENDAS.items() if goal in agenda(engine)]
+        checks += ["while"] * (run in engine.execution.dirty_guards)
+        watches = {name: getattr(goal, attribute) for name, attribute in fields.WATCHES.items()}
+        for name, watch in (watches | {"while": run.guard if run else None}).items():
+            if watch is not None:
+                is_shared = any(isinstance(each, AnswerSubscription) for each in watch.other_reads)
+                conditions[name] = "idle" if watch.stale else "shared" if is_shared else "watched"
+                if is_shared and engine.shared.stale:  # the goal has yet to hear whether the change concerns it
+                    checks.append("options" if name == "options" else "outcome")
+        return conditions, checks
+
+    def _run(self, run: Run) -> schema.Run:
+        established = [
+            (self._out.declaration(spec), self._out.terms(args), self._out.terms(values))
+            for (spec, args), values in (run.established or {}).items()
+        ]
+        return schema.Run(
+            option=self._option(run.option),
+            is_retired=run.option.plan.is_retired,
+            intention=id_of(run.intention),
+            setup=id_of(run.setup_intention),
+            established=None if run.established is None else established,
+            lacked=run.lacked,
+            **saved(run, fields.RUN),
+        )
+
+    def _option(self, option: Option) -> schema.Option:
+        return schema.Option(
+            plan=self._out.definitions.plan(option.plan.plan),
+            key=self._key(option.key),
+            values=None if option.is_shared else self._out.terms(option.values),
+            args=self._out.terms(option.args),
+            amounts=option.amounts,
+            wants=[*map(self._want, option.wants)],
+            reliability=option.reliability,
+        )
+
+    def _key(self, key: Any) -> schema.Terms:
+        return [self._out.term(Text(each) if type(each) is str else each) for each in key[1:]]
+
+    def _blockage(self, ticket: QueueEntry) -> schema.Blockage:
+        rule, _, only = ticket.line.key
+        return schema.Blockage(
+            want=self._want(ticket.want),
+            topic=rule.topic,
+            places=rule.places,
+            values=self._out.terms(rule.values),
+            rule=rule.kind,
+            line="goal"
+            if isinstance(only, LiveGoal)
+            else "motive"
+            if isinstance(only, LiveMotive)
+            else only or "common",
+            is_late=ticket.is_late,
+        )
+
+    def motive(self, motive: LiveMotive) -> schema.Motive:
+        """Describe a motive."""
+        checks = [name for name, path in fields.MOTIVE_CHECKS.items() if motive in attrgetter(path)(self._engine)]
+        return schema.Motive(
+            declaration=self._out.definitions.motive(motive.spec),
+            args=self._out.terms(motive.args),
+            values=self._out.terms(motive.values),
+            cues=sorted(map(self._out.terms, motive.cues), key=json.dumps),
+            watches_cues=motive.cues_watch is not None and not motive.cues_watch.stale,
+            handler=next(_handler_ids([motive.handler]), None),
+            checks=checks,
+            **saved(motive, fields.MOTIVE),
+        )
+
+    def cue(self, cue: Cue) -> schema.Cue:
+        """Describe a goal that is wanted."""
+        return schema.Cue(event=cue.generation.spec.key, args=self._out.terms(cue.args), **saved(cue, fields.CUE))
+
+    def move(self, message: Queued) -> schema.Move | None:
+        """Describe a message to the goal manager, or return None if its goal or its run has ended."""
+        kind, goal, reason, subject = message
+        if goal.state not in LIVE or (isinstance(subject, Run) and subject is not goal.run):
+            return None
+        state, by = str(subject) if kind == "DELETE" else None, subject.id if kind == "SUSPEND" else None
+        return schema.Move(kind=kind, goal=goal.id, reason=self._reason(reason), state=state, by=by)
+
+    def history(self) -> list[schema.PastMove]:
+        """Describe the latest moves and decisions."""
+        return [
+            schema.PastMove(
+                time=time,
+                goal=number,
+                label=self._out.label(label),
+                before=before and str(before),
+                reason_before=reason_before and self._reason(reason_before),
+                after=str(after),
+                reason=self._reason(reason),
+            )
+            for time, number, label, before, reason_before, after, reason in self._engine.history
+        ]
+
+    def _reason(self, reason: Reason) -> schema.Reason:
+        details = {name: each for name, each in reason.as_data().items() if name not in ("kind", "failure")}
+        return schema.Reason(
+            kind=reason.kind, details=details, failure=self._out.failure(reason.details.get("failure"))
+        )
+
+    def _want(self, want: Want) -> Any:
+        return want[0][0], self._out.terms(want[0][1]), want[1].name.lower()
+
+
+def _handler_ids(handlers: Iterable[Handler | None]) -> Iterator[int]:
+    return (handler.intention.id for handler in unfinished(filter(None, handlers)))

@@ -1,0 +1,203 @@
+"""Describes an agent's intentions as records, with their frames and waits."""
+
+# The records convert and check what they are given.
+# mypy: disable-error-code="arg-type"
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+from bdi.compiler import frames
+from bdi.compiler.frames import Frame
+from bdi.compiler.program import is_announcing
+from bdi.compiler.unit import block_of, continuations
+from bdi.core import forks, goal_scopes, waits
+from bdi.core.executor import Release
+from bdi.core.failure import raise_failure
+from bdi.core.intention import Intention, Wait
+from bdi.core.mind import act_again
+from bdi.lifecycle import runs
+from bdi.lifecycle.handlers import Handler
+from bdi.lifecycle.options import Run
+from bdi.lifecycle.specs import GoalSpec
+from bdi.lifecycle.subgoals import ChildWait
+from bdi.messaging import partner_stop
+from bdi.messaging.delegation import Delegation, Undertaking
+from bdi.messaging.mail import ReplyWait
+from bdi.persistence import fields, schema
+from bdi.persistence.fields import saved
+from bdi.persistence.terms import SnapshotError
+from bdi.persistence.writing import AgentWriter, alarm_of, id_of
+from bdi.stdlib import performatives
+
+
+class IntentionWriter:
+    """Describes the intentions of one agent."""
+
+    def __init__(self, writer: AgentWriter) -> None:
+        self._out, self._member = writer, writer.member
+        self._turns = dict.fromkeys(self._member.locked_out, "locked out")
+        self._turns |= dict.fromkeys(self._member.runnable[: self._member._turns_owed], "owed")
+
+    def intention(self, intention: Intention) -> schema.Intention:
+        """Describe an intention, with its frames and its wait."""
+        engine, stack = self._member.engine, list(frames.stack(intention.frame))[-2::-1]
+        record = schema.Intention(
+            frames=[self._frame(frame) for frame in stack],
+            wait=None if intention.wait is None else self._wait(intention.wait),
+            turn=self._turns.get(intention, "next") if intention.is_queued else None,
+            parent=id_of(intention.parent),
+            failure=self._out.failure(intention.failure),
+            **saved(intention, fields.INTENTION),
+        )
+        if engine is not None and intention in engine.handlers.running:
+            record.handler = self._handler(engine.handlers.running[intention])
+        for callback in intention.done_callbacks:
+            if isinstance(callback, Release) and not callback.held.has_ended:
+                record.holds_up.append(callback.held.id)
+            elif isinstance(callback, performatives.Answering):
+                record.question = self._out.mail(callback.question)
+            elif isinstance(it := getattr(callback, "__self__", None), Undertaking) and it.intention is intention:
+                record.undertaking = schema.Undertaking(
+                    goal=self._out.term(it.goal),
+                    alarm=alarm_of(it.alarm),
+                    is_given_up=intention not in self._member.mandates,
+                    **saved(it, fields.UNDERTAKING),
+                )
+        return record
+
+    def _frame(self, frame: Frame) -> schema.Frame:
+        code, _, *values = frame
+        if (site := code.__dict__.get("site")) is not None:
+            alike = [each for each in continuations(code) if each.__dict__["site"][2:4] == site[2:4]]
+            return schema.StepFrame(
+                kind="step",
+                definition=self._out.definitions.body(code),
+                path=site.path,
+                strand=alike.index(code),
+                event=None if block_of(code) else code.__name__.rpartition("#")[0],
+                variables=dict(zip(site.variables, self._out.terms(frame[2:]), strict=True)),
+            )
+        if frames.event_of(frame):
+            return self._call(frame)
+        if code is frames.finish:
+            file, line, plan, path, *_ = values[0]
+            definition = None if plan is None else self._out.definitions.plan(plan)
+            return schema.EndFrame(kind="end", definition=definition, path=path, file="" if plan else file, line=line)
+        return self._marker(frame) or self._next_step(frame)
+
+    def _call(self, call: Frame) -> schema.CallFrame:
+        code = call[0]
+        stage = (
+            "reading"
+            if code is performatives._read_by_own_plans
+            else "announcing"
+            if is_announcing(code)
+            else "choosing"
+        )
+        args, annotations = self._out.terms(call[3:]), self._out.annotations(call[2])
+        return schema.CallFrame(kind="call", event=code.event.key(), args=args, annotations=annotations, stage=stage)
+
+    def _marker(self, frame: Frame) -> schema.Frame | None:
+        code, _, *values = frame
+        if frames.is_unnamed_call(frame) or code is frames.leave_atomic:
+            return schema.Marker(kind="atomic" if code is frames.leave_atomic else "body")
+        if code is frames.open_arguments or code is forks._join:
+            return schema.Marker(
+                kind="strand" if code is forks._join else "open arguments", terms=self._out.terms(values[-1])
+            )
+        if code is frames.requested:
+            return schema.Marker(kind="request", terms=self._out.terms(frame[2:]))
+        if code is frames.leave_observed:
+            return schema.ObservedFrame(kind="observed", call=self._call(values[0]))
+        if code is goal_scopes.in_scope:
+            return schema.ReactionFrame(kind="reaction", scope=values[0].order)
+        if code is not frames.leave_guarded:
+            return None
+        if isinstance(guard := values[0], goal_scopes.Deadline):
+            return schema.DeadlineFrame(kind="deadline", alarm=alarm_of(guard._timer))
+        is_changed = guard in self._member.stale_waits
+        return schema.ScopeFrame(
+            kind="scope",
+            order=guard.order,
+            term=self._out.term(guard._term),
+            condition=self._out.term(guard._condition[0]) if guard._condition else None,
+            events=guard._events,
+            state="closed" if guard not in guard.intention.done_callbacks else "changed" if is_changed else "open",
+        )
+
+    def _next_step(self, frame: Frame) -> schema.Frame:
+        code, _, first, *values = frame
+        if code is raise_failure:
+            return schema.FailureFrame(kind="failure", failure=self._out.failure(first))
+        if code is act_again:
+            return schema.ActionFrame(kind="action", name=first, args=self._out.terms(values[0]))
+        if code is partner_stop.tell_partner:
+            return schema.SendFrame(kind="send", receiver=first, mail=self._out.mail(values[0]))
+        if code is not runs._pursue:
+            raise SnapshotError(f"a frame of {code.__qualname__} can't be saved")
+        if not isinstance(first, GoalSpec):
+            return schema.Marker(kind="need posted", terms=self._out.terms(frame[3:]))
+        terms, args = map(self._out.terms, values)
+        return schema.NeedFrame(kind="need", declaration=self._out.declaration(first), values=terms, args=args)
+
+    def _wait(self, wait: Wait) -> schema.Wait:
+        if isinstance(wait, waits.Sleep):
+            return self._timed_wait(wait)
+        if isinstance(wait, ChildWait):
+            return schema.SubgoalWait(kind="subgoal", order=wait.order, goal=wait.child.id)
+        if isinstance(wait, forks.ForkWait):
+            values, results = self._out.terms(wait._values), [*map(self._out.terms, wait.results.values())]
+            return schema.ForkWait(kind="strands", values=values, results=results, **saved(wait, fields.FORK))
+        if wait.is_stand_in:
+            return schema.ActionWait(kind="action stopping", description=wait.describe())
+        if not wait.is_action:
+            raise SnapshotError(f"the wait for {wait.describe()} can't be saved")
+        call: Any = wait
+        return schema.ActionWait(
+            kind="action", description=wait.describe(), name=call.name, args=self._out.terms(call.args)
+        )
+
+    def _timed_wait(self, wait: waits.Sleep) -> schema.Wait:
+        timed, member = saved(wait, fields.TIMED_WAIT) | {"alarm": alarm_of(wait._timer)}, self._member
+        if isinstance(wait, Delegation):
+            timed |= saved(wait, fields.DELEGATION)
+            return schema.DelegationWait(kind="delegation", goal=self._out.term(wait.goal), **timed)
+        if isinstance(wait, ReplyWait):
+            return schema.AnswerWait(
+                kind="partner stopping" if wait.is_stand_in else "answer",
+                question=self._out.mail(wait.question),
+                asked=[*Counter(wait.asked).elements()],
+                answer=self._out.term(wait.answer),
+                answers=self._out.terms(tuple(wait.answers)),
+                is_to_list=wait.is_to_list,
+                **timed,
+            )
+        if isinstance(wait, waits.EventWait):
+            kind, state = "event", "open" if wait in member.event_waits.get(wait.key, ()) else "paused"
+        elif isinstance(wait, waits.ConditionWait):
+            kind, state = (
+                "condition",
+                "changed" if wait in member.stale_waits else "paused" if wait._watch.stale else "open",
+            )
+        else:
+            return schema.Sleep(kind="sleep", **timed)
+        awaited, elapsed = self._out.term(wait.awaited), self._out.optional(wait._elapsed)
+        return schema.ConditionWait(
+            kind=kind, state=state, awaited=awaited, since=wait._since, elapsed=elapsed, **timed
+        )
+
+    def _handler(self, handler: Handler) -> schema.Handler:
+        waiters = [
+            ("goal", each.goal.id) if isinstance(each, Run) else ("intention", each.id)
+            for each in handler.waiters
+            if isinstance(each, Run) or not each.has_ended
+        ]
+        return schema.Handler(
+            goal=self._out.label(handler.label),
+            alarm=alarm_of(handler.timer),
+            claims=self._out.claims(self._member.lifecycle().handlers._winding_down, handler),
+            waiters=waiters,
+            **saved(handler, fields.HANDLER),
+        )
