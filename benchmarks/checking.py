@@ -72,7 +72,7 @@ def slip(name: str, chance: random.Random) -> str:
 
 def mistakes(path: Path, chance: random.Random) -> Iterator[tuple[str, Edit]]:
     """Every place where each kind can be planted, whether or not it could be told from a sound program."""
-    survey, text = UsageIndex(bdi.load(path)), path.read_text()
+    usage, text = UsageIndex(bdi.load(path)), path.read_text()
     starts = [0, *[match.end() for match in re.finditer("\n", text)]]
 
     def offset(node: Node) -> int:
@@ -84,15 +84,15 @@ def mistakes(path: Path, chance: random.Random) -> Iterator[tuple[str, Edit]]:
     def own(uses) -> list[Literal]:
         return spelt(use.literal for each in uses.values() for use in each if use.definition.file == str(path))
 
-    definitions = [each for each in survey.library.definitions() if each.file == str(path)]
-    posts, reads = own(survey.goals.wanted), own(survey.beliefs.wanted)
+    definitions = [each for each in usage.library.definitions() if each.file == str(path)]
+    posts, reads = own(usage.goals.wanted), own(usage.beliefs.wanted)
     named = {
         "misspelt goal, where it is posted": posts,
-        "misspelt goal, in a trigger": own(survey.goals.supplied),
+        "misspelt goal, in a trigger": own(usage.goals.supplied),
         "misspelt belief, where it is read": reads,
-        "misspelt belief, where it is added": own(survey.beliefs.supplied),
+        "misspelt belief, where it is added": own(usage.beliefs.supplied),
         "misspelt variable": spelt(node for node in walk(*definitions) if isinstance(node, Variable)),
-        "misspelt internal action": own(survey.internal_calls),
+        "misspelt internal action": own(usage.internal_calls),
     }
     for kind, nodes in named.items():
         for node in (node for node in nodes if len(node.name) > 1 and node.name[0] != "_"):
@@ -103,7 +103,7 @@ def mistakes(path: Path, chance: random.Random) -> Iterator[tuple[str, Edit]]:
             more = (text.index("(", end) + 1, 0, "0, ") if node.args else (end, 0, "(0)")
             yield f"{kind} with an argument too many", more
             yield f"{kind} that is nowhere else", (offset(node), len(node.name), "unheard_of")
-    for comparison, definition in survey.comparisons:
+    for comparison, definition in usage.comparisons:
         left, right = comparison.operands
         is_own = definition.file == str(path) and comparison.operator not in ("=", "=..")
         if is_own and isinstance(left, Variable) and isinstance(right, Number):
@@ -111,7 +111,7 @@ def mistakes(path: Path, chance: random.Random) -> Iterator[tuple[str, Edit]]:
     first = {}
     for plan in (each for each in definitions if isinstance(each, bdi.Plan)):
         earlier = first.setdefault(signature(plan.trigger), plan)
-        is_plain = f"+!{getattr(plan.trigger.literal, 'key', '')}" not in survey.program.managed
+        is_plain = f"+!{getattr(plan.trigger.literal, 'key', '')}" not in usage.program.managed
         if earlier is not plan and earlier.context is not None and earlier.body and is_plain:
             start = text.rindex(":", 0, offset(earlier.context))
             yield "context lost, above a like plan", (start, text.index("<-", start) - start, "")

@@ -1,1 +1,1 @@
-"""Finding mistakes in plan files without running them."""
+"""The checker behind `bdi check`, which finds mistakes in plan files without running them."""

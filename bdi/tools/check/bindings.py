@@ -1,4 +1,4 @@
-"""Which variables can have a value at each point of a definition, following the order in which it is worked out."""
+"""Tracks which variables can have a value at each point of a definition, in the order in which it is evaluated."""
 
 from __future__ import annotations
 
@@ -38,19 +38,22 @@ _UNDER_NOT = "`not` gives no variable a value"
 
 
 class Bindings:
-    """It errs towards bound: a subgoal, a host's action or either side of a choice may give a value."""
+    """Follows conditions and steps, and collects the uses of variables that can't have a value.
+
+    When in doubt it takes a variable as bound: a subgoal, a host's action or either side of a choice may bind it.
+    """
 
     def __init__(self, vocabulary: Vocabulary, known: Iterable[str] = ()) -> None:
         self._vocabulary = vocabulary
         self.bound = dict.fromkeys(known)
         self.unbound: list[tuple[Variable, str]] = []
-        """Each use that needs a value and can't have one, with the reason if the variable had one before."""
+        """Each use that needs a value and has none, with the reason if the variable was bound in a closed scope."""
         self.in_code: set[str] = set()
         self._lost: dict[str, str] = {}
 
     @contextmanager
-    def apart(self, reason: str = "", kept: list[str] | None = None) -> Iterator[None]:
-        """What is bound inside is not bound after it."""
+    def scope(self, reason: str = "", kept: list[str] | None = None) -> Iterator[None]:
+        """Unbind, on leaving, what was bound inside. `reason` explains a later use, and `kept` collects the names."""
         size = len(self.bound)
         yield
         while len(self.bound) > size:
@@ -60,18 +63,20 @@ class Bindings:
                 kept.append(name)
 
     def bind(self, names: Iterable[str]) -> None:
+        """Mark the variables as bound."""
         self.bound.update(dict.fromkeys(names))
 
     def condition(self, condition: Expression | None) -> None:
+        """Follow a condition, with its parts in the order in which the compiler evaluates them."""
         parts = conjuncts(condition)
         for part in in_workable_order(parts, self.bound) if len(parts) > 1 else parts:
             if is_operation(part, "not"):
-                with self.apart(_UNDER_NOT):
+                with self.scope(_UNDER_NOT):
                     self.condition(part.operands[0])
             elif is_operation(part, "|"):
                 kept: list[str] = []
                 for branch in part.operands:
-                    with self.apart("it gets one only on the other side of the `|`", kept):
+                    with self.scope("it gets one only on the other side of the `|`", kept):
                         self.condition(branch)
                 self.bind(kept)
             elif is_operation(part, *_COMPARISONS) or (isinstance(part, Variable) and part.is_bare):
@@ -82,6 +87,7 @@ class Bindings:
                 self.pattern(part)
 
     def steps(self, steps: Iterable[Step]) -> None:
+        """Follow the steps of a body."""
         for step in steps:
             if isinstance(step, Do | Query):
                 self.condition(step.formula)
@@ -91,7 +97,7 @@ class Bindings:
                 follow = self.pattern if step.operator in ("-", "--") else self.value
                 follow(step.belief)
             elif isinstance(step, Loop):
-                with self.apart(f"the value that it gets inside a `{step.kind}` ends with each pass"):
+                with self.scope(f"the value that it gets inside a `{step.kind}` ends with each pass"):
                     self.condition(step.condition)
                     self.steps(step.body)
             else:
@@ -101,7 +107,7 @@ class Bindings:
         if isinstance(step.goal, Variable):
             self._need(step.goal)
         kept: list[str] = []
-        with self.apart("`!!` gives no values back", kept):
+        with self.scope("`!!` gives no values back", kept):
             self.pattern(step.goal)
         if not step.separate:
             self.bind(kept)
@@ -109,14 +115,17 @@ class Bindings:
     def _choice(self, step: If | Fork) -> None:
         kept: list[str] = []
         for branch in step.branches if isinstance(step, If) else step.strands:
-            with self.apart("it gets one only in another branch", kept):
+            with self.scope("it gets one only in another branch", kept):
                 self.condition(getattr(branch, "condition", None))
                 self.steps(branch.body)
         self.steps(step.otherwise if isinstance(step, If) else ())
         self.bind(kept)
 
     def pattern(self, node: Node, *, defers: list[Node] | None = None) -> None:
-        """A term that is matched. Only what is computed in it needs values: at once, unless that is deferred."""
+        """Follow a term that is matched, which binds its variables.
+
+        Computed parts need values at once, unless `defers` is given to collect them for later.
+        """
         if self._vocabulary.is_computed(node):
             self.value(node) if defers is None else defers.append(node)
         elif isinstance(node, Operation) and node.operator not in FORMULAS:
@@ -130,6 +139,7 @@ class Bindings:
                 self.pattern(child, defers=defers)
 
     def value(self, node: Node) -> None:
+        """Follow a term that is evaluated, so that each of its variables needs a value."""
         if isinstance(node, Operation) and node.operator not in FORMULAS:
             self._code(node)
         elif isinstance(node, Literal) and internal_actions.query_at(node) is not None:
@@ -151,7 +161,7 @@ class Bindings:
     def _internal_action(self, call: Literal) -> None:
         name, args = call.name, call.args
         if (place := internal_actions.query_at(call)) is not None:
-            with self.apart(f"the value that it gets inside {name} ends there"):
+            with self.scope(f"the value that it gets inside {name} ends there"):
                 self.condition(args[place])
                 if place and name != ".eval":
                     self.value(args[0])
@@ -169,7 +179,7 @@ class Bindings:
                 if isinstance(arg := args[at], Variable):
                     self._need(arg)
         kept: list[str] = []
-        with self.apart(f"{name} gives no variable a value", kept):
+        with self.scope(f"{name} gives no variable a value", kept):
             for arg in args:
                 self.pattern(arg)
         if name not in internal_actions.BINDING_NOTHING:
@@ -180,17 +190,19 @@ class Bindings:
             self.value(each)
         if is_atom(performative, "tell", "signal") or (isinstance(content, Variable) and content.is_bare):
             self.value(content)
-        with self.apart("a message gives no values back, except through the fourth argument of .send"):
+        with self.scope("a message gives no values back, except through the fourth argument of .send"):
             self.pattern(content)
 
 
 def bound_by(condition: Expression | None, vocabulary: Vocabulary) -> set[str]:
+    """Return the variables that the condition can bind."""
     bindings = Bindings(vocabulary)
     bindings.condition(condition)
     return set(bindings.bound)
 
 
 def occurrences(*nodes: Node | None) -> Iterator[tuple[str, Node]]:
+    """Yield each use of a variable, also as a namespace, with the node that it is in."""
     for node in walk(*nodes):
         if isinstance(node, Variable):
             yield node.name, node

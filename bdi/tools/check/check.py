@@ -52,16 +52,16 @@ def check(
     for path in paths:
         if not os.path.exists(path):
             raise FileNotFoundError(f"can't read {path}: there is no such file or folder")
-    reader = FileCache({})
-    gathering = Discovery(paths, reader)
-    if paths and not gathering.files:
+    file_cache = FileCache({})
+    discovery = Discovery(paths, file_cache)
+    if paths and not discovery.files:
         raise FileNotFoundError(f"there is no .bdi, .asl or .mas2j file in {', '.join(map(str, paths))}")
     agents = {agent.name: agent for agent in programs if isinstance(agent, Agent)}
     embedded = Group([ProjectAgent(name, agent.library) for name, agent in agents.items()])
     libraries = [each for each in programs if isinstance(each, Library)]
     loaded = Group([ProjectAgent(Path(each.sources[0].file).stem, each) for each in libraries if each.sources])
-    gathering.groups += embedded, loaded
-    gathering.report_on(library for _, library in (*embedded.agents, *loaded.agents))
+    discovery.groups += embedded, loaded
+    discovery.report_on(library for _, library in (*embedded.agents, *loaded.agents))
 
     def hosted(group: Group, name: str, library: Library) -> tuple[Library, Host]:
         if group is embedded:
@@ -70,26 +70,25 @@ def check(
             return library, Host().giving(given, closes=closed)
         try:
             agent = Agent(library, name=name, system=System(world=world()) if world else System(clock="virtual"))
-        except LoadError:  # it is among the findings, and until it is mended the host can't be asked
+        except LoadError:  # it is among the findings, and the host can't be set up until it is fixed
             return library, Host().giving(given, closes=False)
         if setup is not None:
             setup(agent)
         return agent.library, host_of(agent).giving(given, closes=closed)
 
-    return CheckRunner(reader, hosted).findings(gathering)
+    return CheckRunner(file_cache, hosted).findings(discovery)
 
 
 @collector_paused()
 def findings_in(path: str | os.PathLike[str], text: str | None = None) -> list[Finding]:
-    """The findings for one file, in order of place. `text` stands for what the file holds, saved or not.
+    """Return the findings for one file, in order of place. If `text` is given, it replaces the file's content.
 
-    Of the files that it includes, only the errors are given.
+    For the files that it includes, only errors are returned.
     """
     file = os.fspath(path)
-    reader, real = FileCache({} if text is None else {file: text}), os.path.realpath(file)
-    found = CheckRunner(reader, lambda _group, _name, library: (library, Host())).findings(
-        Discovery([Path(file)], reader)
-    )
+    file_cache, real = FileCache({} if text is None else {file: text}), os.path.realpath(file)
+    runner = CheckRunner(file_cache, lambda _group, _name, library: (library, Host()))
+    found = runner.findings(Discovery([Path(file)], file_cache))
     is_here = cache(lambda other: os.path.realpath(other) == real)
     return [
         replace(each, file=file) if is_here(each.file) else each

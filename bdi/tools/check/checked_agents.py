@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 
 from bdi.compiler.program import IDLENESS_EVENTS
 from bdi.model import Plan
@@ -12,17 +13,17 @@ from bdi.model.definitions import Definition, signed_literals
 from bdi.model.syntax import ListOf, Literal, String, Variable, is_atom, walk
 from bdi.tools.check.host import Host
 from bdi.tools.check.spelling import name_of
-from bdi.tools.check.usage_index import SentMessage, UsageIndex, Use, Uses
+from bdi.tools.check.usage_index import SentMessage, UsageIndex, Use, Uses, annotations_of
 
 TELLING, ASKING = ("tell", "signal"), ("askOne", "askAll")
 _FROM_THE_ENGINE = {*[event[1:] for event in IDLENESS_EVENTS], "jag_shutting_down/1", "provider/2", "!kqml_received/4"}
 _READ_BY_THE_ENGINE = {"select__option/4", "delegation::refuse/3", "delegation::cap/3"}
 _LOADING = (".create_agent", ".include")
-_MEETING_AGENTS = (".create_agent", ".df_search", ".df_register", ".df_subscribe", ".all_names")
+_FINDING_AGENTS = (".create_agent", ".df_search", ".df_register", ".df_subscribe", ".all_names")
 
 
 class Inbox:
-    """Uses in other agents' files, by key."""
+    """The messages that other agents' plans can send to an agent, by performative and then by key."""
 
     def __init__(self) -> None:
         self.told: Uses = defaultdict(list)
@@ -31,6 +32,7 @@ class Inbox:
         self.untold: Uses = defaultdict(list)
 
     def receive(self, message: SentMessage) -> None:
+        """Record the message, if its performative and content are written out."""
         if isinstance(message.content, Literal) and isinstance(message.performative, Literal):
             kind = message.performative.name
             boxes = {"achieve": self.posted, "untell": self.untold, **dict.fromkeys(ASKING, self.asked)}
@@ -39,45 +41,47 @@ class Inbox:
                 box[message.content.key].append(Use(message.content, message.definition))
 
     def joined(self, other: Inbox) -> Inbox:
+        """Return a new inbox with the messages of both."""
         both = Inbox()
         for inbox in (self, other):
-            for box, part in zip(both._boxes(), inbox._boxes(), strict=True):
-                for key, uses in part.items():
-                    box[key] += uses
+            for name, box in vars(inbox).items():
+                for key, uses in box.items():
+                    getattr(both, name)[key] += uses
         return both
-
-    def _boxes(self) -> tuple[Uses, ...]:
-        return self.told, self.asked, self.posted, self.untold
 
 
 class CheckedAgent:
+    """One program under check. `names` are the agents that run it, and a fragment is only a part of a program."""
+
     def __init__(self, usage: UsageIndex, names: list[str], host: Host, *, is_fragment: bool = False) -> None:
         self.usage, self.library, self.names, self.host = usage, usage.library, names, host
         self.file = self.library.sources[0].file if self.library.sources else ""
         self.is_fragment = is_fragment
         self.inbox = Inbox()
-        self.company: CheckedSystem
+        self.system: CheckedSystem
 
     @cached_property
     def received(self) -> Inbox:
-        """What is sent to it by name, and what may go to anyone."""
-        return self.inbox.joined(self.company.for_anyone)
+        """The messages sent to this agent by name, and those that may go to any agent."""
+        return self.inbox.joined(self.system.for_anyone)
 
     def is_given(self, key: str, sign: str = "") -> bool:
-        """Whether the host or the engine supplies the belief; or with the sign `!`, the goal."""
+        """Return whether the host or the engine supplies the belief or, if `sign` is `!`, the goal."""
         given = self.host.given
         is_named = sign + key in given or sign + name_of(key) in given or sign + key in _FROM_THE_ENGINE
         return is_named or (not sign and (key in self.host.functions or key in _READ_BY_THE_ENGINE))
 
     def is_in_code(self, key: str) -> bool:
+        """Return whether the name appears in quoted code anywhere in the system, where its role can't be told."""
         name = name_of(key)
-        return name in self.company.in_code or name.rpartition("::")[2] in self.company.in_code
+        return name in self.system.in_code or name.rpartition("::")[2] in self.system.in_code
 
     def may_come_as_data(self, key: str) -> bool:
-        return key in self.company.data or key.rpartition("::")[2] in self.company.data
+        """Return whether the literal is an argument somewhere, and a variable could make it a belief or a goal."""
+        return key in self.system.data or key.rpartition("::")[2] in self.system.data
 
     def is_implicit(self, definition: Definition) -> bool:
-        """Whether it stands in no file. A plan that a goal pattern adds has the place of the pattern's name."""
+        """Return whether the definition was generated and not written, as the plans of a goal pattern are."""
         if not isinstance(definition, Plan) or (lines := self._lines.get(definition.file)) is None:
             return not definition.file
         return (
@@ -90,11 +94,12 @@ class CheckedAgent:
 
     @cached_property
     def has_tests(self) -> bool:
+        """Whether any plan is marked as a test."""
         return any(plan.is_marked("test") for plan in self.library.plans)
 
     @cached_property
     def learns_plans(self) -> bool:
-        """Whether it may get plans that are in none of the files."""
+        """Whether the agent may get plans that are in none of the files."""
         calls = self.usage.internal_calls
         added = [use.literal.args[0] for use in calls.get(".add_plan", ()) if use.literal.args]
         asks_how = any(is_atom(message.performative, "askHow") for message in self.usage.messages)
@@ -102,33 +107,27 @@ class CheckedAgent:
 
     @cached_property
     def is_open(self) -> bool:
-        """Whether something that the checker can't see may give it beliefs and goals."""
+        """Whether something that the checker can't see may give the agent beliefs and goals."""
         if self.is_fragment or self.has_tests or self.usage.errors or ".include" in self.usage.internal_calls:
             return True
         if self.host.is_closed:
             return False
-        company = self.company
-        return bool(self.usage.host_calls) or not company.is_whole(self) or not company.starts(self)
+        system = self.system
+        return bool(self.usage.host_calls) or not system.knows_all_senders(self) or not system.starts(self)
 
     @cached_property
-    def talks(self) -> bool:
+    def communicates(self) -> bool:
+        """Whether the agent sends messages, looks for other agents, or asks for the source of a belief or goal."""
         usage = self.usage
-        if usage.messages or any(name in usage.internal_calls for name in _MEETING_AGENTS):
+        if usage.messages or any(name in usage.internal_calls for name in _FINDING_AGENTS):
             return True
-        heads = [
-            use.literal
-            for uses in (usage.beliefs.wanted, usage.goals.supplied)
-            for each in uses.values()
-            for use in each
-        ]
-        marks = [mark for head in heads if head.annotations for mark in head.annotations.items]
-        return any(
-            isinstance(mark, Literal) and mark.key == "source/1" and not is_atom(mark.args[0], "self") for mark in marks
-        )
+        heads = chain(*usage.beliefs.wanted.values(), *usage.goals.supplied.values())
+        marks = [mark for use in heads for mark in annotations_of(use.literal)]
+        return any(mark.key == "source/1" and not is_atom(mark.args[0], "self") for mark in marks)
 
     @cached_property
     def starts(self) -> bool:
-        """Whether it would do anything if it were left alone."""
+        """Whether the agent would do anything with no input from outside."""
         library, written = self.library, self.usage.beliefs.supplied
         if library.initial_goals or any(self.usage.program.has_plans(f"+{each.head.key}") for each in library.beliefs):
             return True
@@ -138,57 +137,61 @@ class CheckedAgent:
 
 
 class CheckedSystem:
-    """The agents of one system."""
+    """Agents that are checked together. Creating it delivers each one's messages to the others' inboxes."""
 
-    def __init__(self, subjects: Sequence[CheckedAgent], *, is_project: bool, has_unknown_part: bool) -> None:
-        self.subjects, self.is_project = subjects, is_project
-        self.by_name = {name: subject for subject in subjects for name in subject.names}
+    def __init__(self, agents: Sequence[CheckedAgent], *, is_project: bool, has_unknown_part: bool) -> None:
+        self.agents, self.is_project = agents, is_project
+        self.by_name = {name: agent for agent in agents for name in agent.names}
         self.for_anyone = Inbox()
-        self.in_code = {name for subject in subjects for name in subject.usage.in_code}
-        uses_data = any(subject.usage.uses_data_as_code for subject in subjects)
-        self.data = {key for subject in subjects for key in subject.usage.data if uses_data}
-        self._has_strangers = any(name in each.usage.internal_calls for each in subjects for name in _LOADING)
+        self.in_code = {name for agent in agents for name in agent.usage.in_code}
+        uses_data = any(agent.usage.uses_data_as_code for agent in agents)
+        self.data = {key for agent in agents for key in agent.usage.data if uses_data}
+        self._has_unknown_agents = any(name in each.usage.internal_calls for each in agents for name in _LOADING)
         self._has_unknown_part = has_unknown_part
-        for subject in subjects:
-            subject.company = self
-            for message in subject.usage.messages:
+        for agent in agents:
+            agent.system = self
+            for message in agent.usage.messages:
                 receivers = self.receivers(message)
-                self._has_strangers |= receivers is None and not is_project and bool(receiver_names(message))
+                self._has_unknown_agents |= receivers is None and not is_project and bool(receiver_names(message))
                 for inbox in [self.for_anyone] if receivers is None else [each.inbox for each in receivers]:
                     inbox.receive(message)
                 # With nothing waiting for it, the answer to a question comes as a `tell`.
                 if is_atom(message.performative, *ASKING) and isinstance(message.content, Literal):
-                    subject.inbox.told[message.content.key].append(Use(message.content, message.definition))
+                    agent.inbox.told[message.content.key].append(Use(message.content, message.definition))
 
     def receivers(self, message: SentMessage) -> list[CheckedAgent] | None:
-        """None unless they are named, and are all here."""
+        """Return the message's receivers, or None unless they are all named and are all in this system."""
         names = receiver_names(message)
         is_known = names and all(name in self.by_name for name in names)
         return [self.by_name[name] for name in names] if is_known else None
 
     @cached_property
-    def has_everyone(self) -> bool:
-        return not self._has_unknown_part and not self._has_strangers and (self.is_project or self._talkers > 1)
+    def is_complete(self) -> bool:
+        """Whether every agent of the real system is among those that are checked."""
+        return (
+            not self._has_unknown_part and not self._has_unknown_agents and (self.is_project or self._communicating > 1)
+        )
 
-    def is_whole(self, subject: CheckedAgent) -> bool:
-        """Whether all who could tell the subject anything are here."""
-        return self.has_everyone if subject.talks or self.is_project else not self._has_unknown_part
+    def knows_all_senders(self, agent: CheckedAgent) -> bool:
+        """Return whether every agent that could send this one a message is among those that are checked."""
+        return self.is_complete if agent.communicates or self.is_project else not self._has_unknown_part
 
-    def starts(self, subject: CheckedAgent) -> bool:
-        hears = self.is_project or subject.inbox.told or subject.inbox.posted
-        return subject.starts or (bool(hears) and self._anyone_starts)
+    def starts(self, agent: CheckedAgent) -> bool:
+        """Return whether the agent starts by itself, or may be started by another's message."""
+        hears = self.is_project or agent.inbox.told or agent.inbox.posted
+        return agent.starts or (bool(hears) and self._anyone_starts)
 
     @cached_property
-    def _talkers(self) -> int:
-        return sum(bool(each.talks or each.inbox.told or each.inbox.posted) for each in self.subjects)
+    def _communicating(self) -> int:
+        return sum(bool(each.communicates or each.inbox.told or each.inbox.posted) for each in self.agents)
 
     @cached_property
     def _anyone_starts(self) -> bool:
-        return any(subject.starts for subject in self.subjects)
+        return any(agent.starts for agent in self.agents)
 
 
 def receiver_names(message: SentMessage) -> list[str]:
-    """Empty unless they are all written out."""
+    """Return the names of the message's receivers, or an empty list unless they are all written out."""
     nodes = [node for node in walk(message.receiver) if not isinstance(node, ListOf)]
     names = [
         node.value if isinstance(node, String) else node.name for node in nodes if isinstance(node, Literal | String)

@@ -1,4 +1,4 @@
-"""Comments that speak to the checker: `// bdi: ignore NAME` and `// bdi: given at/1, !deliver`."""
+"""Reads the comments that direct the checker: `// bdi: ignore NAME` and `// bdi: given at/1, !deliver`."""
 
 from __future__ import annotations
 
@@ -12,24 +12,24 @@ from bdi.tools.format.token_tree import prose
 _REQUEST = re.compile(r"//\s*bdi:\s*(\S*)\s*((?:[^\s,]+\s*,\s*)*[^\s,]*)")
 _LISTED = re.compile(r"[^\s,]+")
 GIVEN = re.compile(r"(!?(\w+::)?~?|\.)[^\W\dA-Z_][\w.]*(/\d+)?")
-_FARTHEST_LINE = 20
+_MAX_LINES_AHEAD = 20
 
 
 class Comments:
-    """Whatever follows the list of names is for the reader."""
+    """The `// bdi:` comments of one file, and the mistakes in them. Text after a list of names is ignored."""
 
     def __init__(self, file: str, text: str) -> None:
         self._file = file
         self.lines = text.split("\n")
         self.ignored: set[tuple[int, str]] = set()
-        """A line, and the name of a finding."""
+        """The silenced findings, each as a line number and a name."""
         self.given: list[str] | None = None
         self.diagnostics: list[Diagnostic] = []
         for place, comment in _line_comments(text) if "bdi:" in text else ():
             if request := _REQUEST.search(comment):
-                self._obey(request, place)
+                self._apply(request, place)
 
-    def _obey(self, request: re.Match[str], start: Place) -> None:
+    def _apply(self, request: re.Match[str], start: Place) -> None:
         def complain(offset: int, message: str) -> None:
             self.diagnostics.append(
                 Diagnostic("bad-comment", self._file, Place(start.line, start.column + offset), message)
@@ -54,10 +54,10 @@ class Comments:
                     complain(name.start(), f"no finding is named {name[0]}{advice}")
 
     def _line_meant(self, comment: Place) -> int:
-        """Its own; or if it stands alone, the next that has code."""
+        """Return the comment's line or, if the comment is alone on it, the next line that has code."""
         if self.lines[comment.line - 1][: comment.column - 1].strip():
             return comment.line
-        later = range(comment.line + 1, min(comment.line + _FARTHEST_LINE, len(self.lines)) + 1)
+        later = range(comment.line + 1, min(comment.line + _MAX_LINES_AHEAD, len(self.lines)) + 1)
         return next((line for line in later if self.lines[line - 1].strip()[:2] not in ("", "//")), 0)
 
 

@@ -1,4 +1,4 @@
-"""Deadlines and timeouts that no plan can meet."""
+"""Checks for deadlines and timeouts that no plan can meet."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from bdi.model import Goal, Plan
 from bdi.model.syntax import Achieve, Body, Do, Fork, If, Literal, Node, Number, Step
 from bdi.tools.check.checked_agents import CheckedAgent
-from bdi.tools.check.findings import Diagnostic, place_of
+from bdi.tools.check.findings import Diagnostic, place_of, warning
 from bdi.tools.check.internal_actions import PRINTING
 from bdi.tools.check.shadowing import hidden_declarations
 
@@ -16,10 +16,11 @@ _MAX_DEPTH = 50
 _MAX_MENTIONS = 20
 
 
-def short_deadlines(subject: CheckedAgent) -> Iterator[Diagnostic]:
-    times = _Times(subject)
-    hidden = {id(each) for each, _ in hidden_declarations(subject.library)}
-    for goal in subject.library.goals:
+def short_deadlines(agent: CheckedAgent) -> Iterator[Diagnostic]:
+    """Report each constant deadline or timeout that is shorter than the least time its plans take."""
+    times = _Durations(agent)
+    hidden = {id(each) for each, _ in hidden_declarations(agent.library)}
+    for goal in agent.library.goals:
         if id(goal) in hidden:
             continue
         if not isinstance(goal.deadline, Number) or not (goal.begin is None or isinstance(goal.begin, Number)):
@@ -28,35 +29,34 @@ def short_deadlines(subject: CheckedAgent) -> Iterator[Diagnostic]:
         least, plan = times.quickest(goal)
         if begin > deadline:
             fault = f"{goal.head.name} expires at {deadline:g}, before it can begin at {begin:g}"
-            yield Diagnostic("short-deadline", goal.file, goal.deadline, f"{fault}; both are counted from its adoption")
+            yield warning("short-deadline", goal, goal.deadline, fault, "both are counted from its adoption")
         elif plan is not None and begin + least > deadline:
             left = f"{deadline - begin:g} after it begins" if begin else f"{deadline:g}"
             fault = f"{goal.head.name} has {left}, and its quickest plan, at {place_of(plan, goal)}, takes {least:g}"
-            yield Diagnostic(
-                "short-deadline", goal.file, goal.deadline, f"{fault}; allow longer, or add a quicker plan"
-            )
-    for plan in subject.library.plans:
+            yield warning("short-deadline", goal, goal.deadline, fault, "allow longer, or add a quicker plan")
+    for plan in agent.library.plans:
         if isinstance(plan.timeout, Number):
             least = max(_constant(plan.takes), times.of_body(plan.body, 0))
             if least > plan.timeout.value:
                 fault = f"this plan takes {least:g}, and fails after {plan.timeout.value:g}; allow longer"
-                yield Diagnostic("short-deadline", plan.file, plan.timeout, fault)
+                yield warning("short-deadline", plan, plan.timeout, fault)
 
 
 def _constant(amount: Node | None) -> float:
     return min(amount.value, 1e300) if isinstance(amount, Number) else 0
 
 
-class _Times:
-    """Lower bounds, from `takes` and from waits of a constant length."""
+class _Durations:
+    """Lower bounds on how long goals and plans take, from `takes` and from waits of a constant length."""
 
-    def __init__(self, subject: CheckedAgent) -> None:
-        self._subject, self._goals = subject, subject.usage.goals
+    def __init__(self, agent: CheckedAgent) -> None:
+        self._agent, self._goals = agent, agent.usage.goals
         self._least: dict[str, float] = {}
         self._quickest: dict[tuple[str, bool, bool], tuple[float, Plan | None]] = {}
-        self._end_early = {goal.head.key for goal in subject.library.goals if _may_end_early(goal)}
+        self._end_early = {goal.head.key for goal in agent.library.goals if _may_end_early(goal)}
 
     def quickest(self, goal: Goal) -> tuple[float, Plan | None]:
+        """Return the least time that the goal takes, and the plan that takes it, if there is one."""
         case = key, ends_early, has_progress = goal.head.key, _may_end_early(goal), goal.progress is not None
         if case not in self._quickest:
             times = []
@@ -67,6 +67,7 @@ class _Times:
         return self._quickest[case]
 
     def of_body(self, body: Body, depth: int) -> float:
+        """Return the least time that the steps take. `depth` counts the blocks and subgoals around them."""
         total = 0.0
         for step in body if depth < _MAX_DEPTH else ():
             if isinstance(step, Do) and isinstance(step.formula, Literal) and step.formula.name == ".done":
@@ -75,9 +76,9 @@ class _Times:
         return round(total, 9)
 
     def _plans(self, key: str) -> list[Plan]:
-        if self._goals.supplies_any or self._subject.learns_plans or self._subject.is_in_code(key):
+        if self._goals.supplies_any or self._agent.learns_plans or self._agent.is_in_code(key):
             return []
-        return self._subject.usage.program.plans_for(f"+!{key}")
+        return self._agent.usage.program.plans_for(f"+!{key}")
 
     def _of_step(self, step: Step, depth: int) -> float:
         if isinstance(step, If):
@@ -106,7 +107,7 @@ def _may_end_early(goal: Goal) -> bool:
 
 
 def _idle_start(body: Body) -> Body:
-    """The steps before the first that could make a target true."""
+    """Return the steps before the first one that could make a target true."""
     for place, step in enumerate(body):
         if not (isinstance(step, Do) and getattr(step.formula, "name", "") in (".sleep", ".wait", *PRINTING)):
             return body[:place]

@@ -1,4 +1,4 @@
-"""Goals that can't be generated, and alternatives that are all carried out."""
+"""Checks for goals that can't be generated, and for alternatives that would all be carried out."""
 
 from __future__ import annotations
 
@@ -10,21 +10,21 @@ from bdi.model.syntax import Expression, Literal, Variable, all_of, is_operation
 from bdi.terms import operators
 from bdi.tools.check.bindings import bound_by
 from bdi.tools.check.checked_agents import CheckedAgent
-from bdi.tools.check.findings import Diagnostic
+from bdi.tools.check.findings import Diagnostic, warning
 from bdi.tools.check.internal_actions import is_pure_function
 from bdi.tools.check.spelling import Spelling
 
 
-def unbound_heads(subject: CheckedAgent) -> Iterator[Diagnostic]:
-    """Such a declaration is still of use for a goal that is posted."""
-    vocabulary = subject.usage.program.vocabulary
-    motives = {motive.head.key: motive for motive in subject.library.motives}
-    posted = {*subject.usage.goals.wanted, *subject.received.posted}
-    for goal in subject.library.goals:
+def unbound_heads(agent: CheckedAgent) -> Iterator[Diagnostic]:
+    """Report generated goals whose head has a variable that gets no value, unless the goal is also posted."""
+    vocabulary = agent.usage.program.vocabulary
+    motives = {motive.head.key: motive for motive in agent.library.motives}
+    posted = {*agent.usage.goals.wanted, *agent.received.posted}
+    for goal in agent.library.goals:
         key = goal.head.key
-        if not goal.is_generated or key in posted or subject.is_given(key, "!") or subject.is_in_code(key):
+        if not goal.is_generated or key in posted or agent.is_given(key, "!") or agent.is_in_code(key):
             continue
-        if goal.when is None and goal.maintain is None and subject.is_open:
+        if goal.when is None and goal.maintain is None and agent.is_open:
             continue
         bound = bound_by(goal.when, vocabulary)
         if goal.motive is not None and not set(variables(goal.motive)) <= set(variables(goal.when)):
@@ -43,47 +43,48 @@ def unbound_heads(subject: CheckedAgent) -> Iterator[Diagnostic]:
                 advice = "; `not` and comparisons give none, so add a belief that does to its `when`"
             else:
                 advice = Spelling(variables(goal.when)).guess(name) or "; name it in a belief of its `when`"
-            yield Diagnostic(
+            yield warning(
                 "unbound-head",
-                goal.file,
+                goal,
                 variable,
                 f"{goal.head.name} is never generated, because {name} gets no value{advice}",
             )
 
 
-def motives_never_off(subject: CheckedAgent) -> Iterator[Diagnostic]:
+def motives_never_off(agent: CheckedAgent) -> Iterator[Diagnostic]:
+    """Report motives that nothing can turn off, so that achieving one alternative doesn't end the others."""
     alternatives: defaultdict[str, dict[object, Goal]] = defaultdict(dict)
-    posted = subject.usage.goals.wanted
-    for goal in subject.library.goals:
-        # With `drop` or one target, they see to each other's end. One that recurs, or is posted, is meant to be done.
+    posted = agent.usage.goals.wanted
+    for goal in agent.library.goals:
+        # A `drop` or a shared target ends one when the other is achieved. One that recurs or is posted is meant to run.
         is_lasting = goal.drop is None and goal.every is None and goal.maintain is None
         if goal.motive is not None and is_lasting and goal.head.key not in posted:
             alternatives[goal.motive.key].setdefault(signature(goal.target) if goal.target else id(goal), goal)
-    steadiness = _Steadiness(subject)
-    for motive in subject.library.motives:
+    changes = _ChangeSearch(agent)
+    for motive in agent.library.motives:
         goals = list(alternatives[motive.head.key].values())
-        if len(goals) > 1 and not steadiness.can_go_off(motive):
+        if len(goals) > 1 and not changes.can_go_off(motive):
             names = " and ".join(goal.head.name for goal in goals[:2])
             cause = "nothing can make its conditions false" if motive.when or motive.intensity else "it has no `when`"
             fault = f"{motive.head.name} is never off, because {cause}, so {names} are both carried out"
-            yield Diagnostic(
-                "motive-never-off",
-                motive.file,
-                motive.head,
-                f"{fault}; give it a `when` that achieving one makes false",
+            yield warning(
+                "motive-never-off", motive, motive.head, fault, "give it a `when` that achieving one makes false"
             )
 
 
-class _Steadiness:
-    def __init__(self, subject: CheckedAgent) -> None:
-        self._subject = subject
+class _ChangeSearch:
+    """Finds out whether anything can change the beliefs that a motive depends on."""
+
+    def __init__(self, agent: CheckedAgent) -> None:
+        self._agent = agent
         self._rules: defaultdict[str, list[Belief]] = defaultdict(list)
-        for rule in subject.library.beliefs:
+        for rule in agent.library.beliefs:
             if rule.condition is not None:
                 self._rules[rule.head.key].append(rule)
         self._steady: set[tuple[str, bool | None]] = set()
 
     def can_go_off(self, motive: Motive) -> bool:
+        """Return whether some change of beliefs could make the motive's `when` false or lower its intensity."""
         # An intensity can fall by a change either way, which None stands for.
         pending: list[tuple[Expression | None, bool | None]] = [(motive.when, True)]
         pending += [(motive.intensity.value, None), (motive.intensity.condition, None)] if motive.intensity else []
@@ -103,17 +104,17 @@ class _Steadiness:
         return False
 
     def _can_change(self, key: str, sign: bool | None) -> bool:
-        subject, usage = self._subject, self._subject.usage
-        if subject.is_given(key) or subject.is_in_code(key) or usage.uses_data_as_code:
+        agent, usage = self._agent, self._agent.usage
+        if agent.is_given(key) or agent.is_in_code(key) or usage.uses_data_as_code:
             return True
-        if key in subject.received.told or key in subject.received.untold:
+        if key in agent.received.told or key in agent.received.untold:
             return True
-        if subject.is_open and key not in self._rules:
+        if agent.is_open and key not in self._rules:
             return True
         is_replaced = key in usage.program.singles and key in usage.changed
         return key in usage.removed or is_replaced or (sign is not True and key in usage.changed)
 
 
 def _is_opaque(literal: Literal) -> bool:
-    """Whether there is no telling which beliefs its answer depends on."""
+    """Return whether the beliefs that the literal depends on can't be told from the text."""
     return ("." in literal.name and not is_pure_function(literal)) or literal.has_variable_namespace

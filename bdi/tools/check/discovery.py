@@ -1,4 +1,4 @@
-"""From the files and folders that were named to the systems of agents that they belong to."""
+"""Finds the files to check, and groups them into the systems of agents that they belong to."""
 
 from __future__ import annotations
 
@@ -34,30 +34,33 @@ class Group:
     agents: list[ProjectAgent] = field(default_factory=list)
     is_project: bool = False
     has_unknown_part: bool = False
-    """A Java environment, or an agent that can't be loaded."""
+    """It has a Java environment, or an agent that can't be loaded."""
     fragments: set[int] = field(default_factory=set)
-    """The identities of libraries that are only a part of an agent."""
-    settings: set[int] = field(default_factory=set)
-    """The same, for those that can't be loaded whole, and are read just for the sake of the files they include."""
+    """The `id` of each library that is only a part of an agent."""
+    partial: set[int] = field(default_factory=set)
+    """The `id` of each library that can't be loaded whole, and is read only as context for the files it includes."""
 
 
 class Discovery:
-    """A project that lists a named file, or a file that includes it, is read too, but is not reported on."""
+    """The groups of agents for some files and folders.
 
-    def __init__(self, paths: Sequence[Path], reader: FileCache) -> None:
-        self._reader = reader
+    A project that lists one of the files, or a file that includes one, is read too, but is not reported on.
+    """
+
+    def __init__(self, paths: Sequence[Path], file_cache: FileCache) -> None:
+        self._file_cache = file_cache
         self._neighbours = cache(_files_in)
         self._included_by = cache(self._included_names)
         self._in_projects: set[str] = set()
         self._in_broken_projects: set[Path] = set()
         self.groups: list[Group] = []
         self.errors: list[Diagnostic] = []
-        """Why a file that is reported on can't be loaded."""
+        """The load errors of the files that are reported on."""
         named = [path for path in paths if not os.path.isdir(path)]
         found = [file for path in paths if os.path.isdir(path) for file in plan_files_in(path, _SUFFIXES)]
         self.files = list({os.path.realpath(file): file for file in [*found, *named]}.values())
         self.reported = set(map(os.path.realpath, self.files))
-        """Real paths. They include what those files include, and a named project's agents."""
+        """The real paths of the files to report on, with what they include and the agents of a named project."""
         projects = list(filter(_is_project, self.files))
         plan_files = [file for file in self.files if not _is_project(file)]
         for project in projects:
@@ -68,6 +71,7 @@ class Discovery:
         self._add_loose([file for file in plan_files if os.path.realpath(file) not in self._in_projects], set(named))
 
     def report_on(self, libraries: Iterable[Library]) -> None:
+        """Report on the libraries' files too, except for those that come with bdi."""
         self.reported |= {file for file in _sources(libraries) if not _is_bundled(file)}
 
     def _add_project(self, path: Path, *, is_reported: bool) -> None:
@@ -80,7 +84,7 @@ class Discovery:
                 raise LoadError(f"can't read {folders[0] / file}: there is no such file")
             files.add(os.path.realpath(found))
             try:
-                return self._reader.library(found, folders)
+                return self._file_cache.library(found, folders)
             except LoadError as error:
                 errors.append(Diagnostic.of(error, str(found)))
                 return Library()
@@ -103,7 +107,7 @@ class Discovery:
         self.errors += [each for each in errors if is_reported or os.path.realpath(each.file) in self.reported]
 
     def _add_loose(self, files: list[Path], named: set[Path]) -> None:
-        """The named files make one system. So do those of each folder."""
+        """Group the files that are in no project: the named ones make one system, and so do those of each folder."""
         includers = self._includers(files)
         asked_for = {os.path.realpath(file) for file in files}
         groups: defaultdict[Path | None, Group] = defaultdict(Group)
@@ -119,7 +123,7 @@ class Discovery:
             group = groups[None if file in named else file.parent]
             group.has_unknown_part |= not self._in_broken_projects.isdisjoint(Path(real).parents)
             try:
-                library = self._reader.library(file)
+                library = self._file_cache.library(file)
             except LoadError as error:
                 group.has_unknown_part = True
                 diagnostic = Diagnostic.of(error, str(file))
@@ -127,11 +131,11 @@ class Discovery:
                     self.errors.append(diagnostic)
                 parts = [part for part in includers if includers[part]]
                 is_includer = any(file in includers[part] for part in parts) and not is_test_file(file)
-                if is_includer and (setting := self._reader.partial(file, parts)) is not None:
-                    group.agents.append(ProjectAgent(file.stem, setting))
-                    group.fragments.add(id(setting))
-                    group.settings.add(id(setting))
-                    covered |= _sources([setting])
+                if is_includer and (includer := self._file_cache.partial(file, parts)) is not None:
+                    group.agents.append(ProjectAgent(file.stem, includer))
+                    group.fragments.add(id(includer))
+                    group.partial.add(id(includer))
+                    covered |= _sources([includer])
                 continue
             group.agents.append(ProjectAgent(file.stem, library))
             if includers[file]:
@@ -143,7 +147,10 @@ class Discovery:
         self.groups += groups.values()
 
     def _includers(self, files: list[Path]) -> defaultdict[Path, list[Path]]:
-        """By a look at their text, so that no neighbour is parsed for nothing."""
+        """Map each file to the nearby files that include it.
+
+        They are searched as text, which is quicker than parsing.
+        """
         above = {Path(os.path.normpath(file.parent / "..")): None for file in files}
         beside = [file for parent in above for folder in _folders_in(parent) for file in self._neighbours(folder)]
         near = [file for file in [*beside, *self._around(files, _LEVELS_TO_AN_INCLUDER)] if not _is_project(file)]
@@ -164,14 +171,16 @@ class Discovery:
         return found
 
     def _included_names(self, file: Path) -> list[str]:
-        return [name for name in _INCLUDED.findall(self._reader.text(file)) if "\0" not in name]
+        return [name for name in _INCLUDED.findall(self._file_cache.text(file)) if "\0" not in name]
 
     def _around(self, files: Iterable[Path], levels: int) -> list[Path]:
+        """Return the plan files and projects in the files' folders, and in the folders above, up to `levels` in all."""
         folders = {Path(os.path.normpath(file.parent / ("../" * up))): None for file in files for up in range(levels)}
         return [file for folder in folders for file in self._neighbours(folder)]
 
 
 def _includers_first(files: list[Path], includers: dict[Path, list[Path]]) -> list[Path]:
+    """Return the files and their includers, each after those that include it."""
     ordered: dict[Path, None] = {}
     seen: set[Path] = set()
     pending = files[::-1]
@@ -193,6 +202,7 @@ def _is_project(path: Path) -> bool:
 
 
 def is_test_file(path: Path) -> bool:
+    """Return whether the file is named as a file of tests."""
     return path.name.startswith("test_")
 
 

@@ -1,4 +1,4 @@
-"""Plan files as the checker reads them: some have unsaved text, and none is parsed again while unchanged."""
+"""Loads plan files for the checker. It uses an editor's unsaved text, and parses a file again only if it changed."""
 
 from __future__ import annotations
 
@@ -14,38 +14,40 @@ from bdi.model.definitions import Definition
 from bdi.model.errors import Placed
 from bdi.tools.check.usage_index import UsageIndex
 
-_FILES_KEPT = 64
+_MAX_FILES_KEPT = 64
 _kept: dict[tuple[str, ...], UsageIndex] = {}
 
 
 class FileCache:
+    """The files of one run of the checker. `unsaved` maps a file to the text that replaces its content."""
+
     def __init__(self, unsaved: Mapping[str, str]) -> None:
         self._unsaved = {os.path.realpath(file): plain_text(text) for file, text in unsaved.items()}
-        self._surveys: dict[int, UsageIndex] = {}
+        self._indexes: dict[int, UsageIndex] = {}
         self.texts: dict[str, str] = {}
-        """Of each file that has been parsed, by the name that its definitions have for it."""
+        """The text of each file that has been parsed, by the file name in its definitions."""
 
     def unsaved(self, file: str | Path) -> str | None:
+        """Return the file's unsaved text, if it has any."""
         return self._unsaved.get(os.path.realpath(file)) if self._unsaved else None
 
     def text(self, file: str | Path) -> str:
-        """Empty if the file can't be read."""
+        """Return the file's text, or "" if it can't be read."""
         try:
             return text_of(Path(file), None) if (unsaved := self.unsaved(file)) is None else unsaved
         except LoadError:
             return ""
 
     def library(self, path: Path, folders: Sequence[Path] = ()) -> Library:
-        """Raises `LoadError`."""
+        """Load the file and its includes, which are also looked for in `folders`. Raise `LoadError` on failure."""
         key = (str(path), os.getcwd(), os.environ.get(SEARCH_PATH, ""), *map(str, folders))
         usage = _kept.pop(key, None)
         if usage is None or any(self.text(each.file) != each.text or not each.text for each in usage.library.sources):
             usage = UsageIndex(self._load(path, folders))
-        _kept[key] = self._surveys[id(usage.library)] = usage
-        for old in list(_kept)[:-_FILES_KEPT]:
+        _kept[key] = self._indexes[id(usage.library)] = usage
+        for old in list(_kept)[:-_MAX_FILES_KEPT]:
             _kept.pop(old, None)
-        self.texts.update({source.file: source.text for source in usage.library.sources})
-        return usage.library
+        return self.usage(usage.library).library
 
     def partial(self, path: Path, included: Sequence[Path]) -> Library | None:
         """Load a file without the includes that are missing. One may be among `included`, in another folder."""
@@ -56,10 +58,11 @@ class FileCache:
             return None
 
     def usage(self, library: Library) -> UsageIndex:
-        if id(library) not in self._surveys:
-            self._surveys[id(library)] = UsageIndex(library)
-            self.texts.update({source.file: source.text for source in library.sources})
-        return self._surveys[id(library)]
+        """Return the library's index of uses, which is built only once."""
+        if id(library) not in self._indexes:
+            self._indexes[id(library)] = UsageIndex(library)
+        self.texts.update({source.file: source.text for source in library.sources})
+        return self._indexes[id(library)]
 
     def _load(self, path: Path, folders: Sequence[Path]) -> Library:
         loader, text = _Loader(self, folders), self.unsaved(path)
@@ -68,16 +71,20 @@ class FileCache:
 
 
 class _Loader(Loader):
-    def __init__(self, reader: FileCache, folders: Sequence[Path]) -> None:
+    """A loader that parses a file's unsaved text in place of what is on disk."""
+
+    def __init__(self, file_cache: FileCache, folders: Sequence[Path]) -> None:
         super().__init__(folders)
-        self._reader = reader
+        self._file_cache = file_cache
 
     def parse(self, text: str, file: str, *rest: Any, **options: Any) -> list[Definition]:
-        unsaved = self._reader.unsaved(file)
+        unsaved = self._file_cache.unsaved(file)
         return super().parse(text if unsaved is None else unsaved, file, *rest, **options)
 
 
 class _PartialLoader(_Loader):
+    """A loader that skips the includes that it can't find."""
+
     def find(self, name: str, asking_file: str, asked_at: Placed | None) -> Path:
         try:
             return super().find(name, asking_file, asked_at)

@@ -1,4 +1,4 @@
-"""What the checker reports."""
+"""The findings that the checker reports, and their names."""
 
 from __future__ import annotations
 
@@ -25,9 +25,10 @@ _WORD = re.compile(r"""[-+^!?@~]*(?:\w*::)?~?\.?\w+(?:\.\w+)*|"[^"]*"|'[^']*'|\S
 
 @dataclass(frozen=True, slots=True, order=True)
 class Finding:
-    """Lines and columns count from 1, in characters. The end is the place just after the last character.
+    """A mistake at a place in a file.
 
-    With an `error` the program would be refused. With a `warning` it would run, but probably not as was meant.
+    Lines and columns count from 1, in characters. The end is the place just after the last character. With an `error`
+    the program would be refused. With a `warning` it would run, but probably not as was meant.
     """
 
     file: str
@@ -44,7 +45,7 @@ class Finding:
 
 
 class Diagnostic(NamedTuple):
-    """A finding as a check raises it, before it is set against the text of its file."""
+    """What a check yields. It becomes a `Finding` once the end of its place has been found in the file's text."""
 
     name: str
     file: str
@@ -54,17 +55,24 @@ class Diagnostic(NamedTuple):
 
     @classmethod
     def of(cls, error: LoadError, file: str, name: str = "load-error") -> Diagnostic:
+        """Convert a load error. `file` is used if the error names none."""
         return cls(name, error.file or file, error, error.cause, "error")
 
     def placed(self, lines: list[str]) -> Finding:
+        """Return the finding, which spans the word at this place in the file's lines."""
         line, column = max(self.at.line, 1), max(self.at.column, 1)
         word = _WORD.match(lines[line - 1], column - 1) if line <= len(lines) else None
         end = word.end() + 1 if word else column + 1
         return Finding(self.file, line, column, line, end, self.severity, self.name, self.message)
 
 
+def warning(name: str, definition: Definition, at: Placed, *parts: str) -> Diagnostic:
+    """Make a warning at a place in the definition. The parts of its message are the fault and any advice."""
+    return Diagnostic(name, definition.file, at, "; ".join(parts))
+
+
 def place_of(definition: Definition, seen_from: Definition, at: Placed | None = None) -> str:
-    """For a message about `seen_from` that points to another place."""
+    """Describe where a definition, or `at` within it, is. The file is left out if it is that of `seen_from`."""
     line = (at or definition).line
     if not definition.file:
         return "the project file"

@@ -24,42 +24,41 @@ _GIVING = {"believe": "", "adopt": "!", "achieve": "!"}
 
 @dataclass(frozen=True)
 class Host:
+    """What the checker knows that an agent's host provides."""
+
     actions: Mapping[str, HostAction | int | None] | None = None
-    """None if they are not known."""
+    """The host's actions by name, or None if they are not known."""
     functions: frozenset[str] = frozenset()
     given: frozenset[str] = frozenset()
-    """As in a `given` comment: `at/1`, `!deliver/2`, or either with no number."""
+    """The beliefs and goals that it gives, as in a `given` comment: `at/1`, `!deliver/2`, or with no number."""
     is_closed: bool = False
-    """It gives no other beliefs or goals."""
+    """Whether it is known to give no other beliefs or goals."""
     percepts: frozenset[str] = frozenset()
     """Those of the given beliefs that are known to come only as percepts."""
 
     def giving(self, names: Iterable[str], *, closes: bool) -> Host:
+        """Return a host that also gives these beliefs and goals, and with `closes`, no others."""
         return replace(self, given=self.given | set(names), is_closed=self.is_closed or closes)
 
 
 def host_of(agent: Agent) -> Host:
+    """Describe the host of an agent that has been set up."""
     agent_host, world = agent._agent_host, agent.system.world
     functions = frozenset(agent_host.bindings.names()[1])
     given = {f"!{goal.name}/{len(goal.values)}" for goal in agent.goals}
     given |= {key for key, relation in agent.core.beliefs.items() if any(True for _ in relation)}
     given -= {belief.head.key for belief in agent.library.beliefs}
-    percepts = {key for key, _ in agent.core.perceived or ()} | (
-        set() if world is None else _percepts(world, agent.name)
-    )
+    percepts = {key for key, _ in agent.core.perceived or ()}
+    if world is not None:
+        percepts |= _percepts(world, agent.name)
     own = {key for key, relation in agent.core.beliefs.items() if any(SELF[0] in fact.annots for fact in relation)}
     actions = {**agent_host.bindings.actions, **dict.fromkeys(agent_host.bindings.names()[2])}
-    return Host(
-        actions,
-        functions,
-        frozenset(given | percepts),
-        world is not None,
-        frozenset(percepts - own - set(map(name_of, own))),
-    )
+    only_perceived = percepts - own - set(map(name_of, own))
+    return Host(actions, functions, frozenset(given | percepts), world is not None, frozenset(only_perceived))
 
 
 def _percepts(world: World[Any], agent: str) -> set[str]:
-    """The first ones, and as there may be others later, the names in the world's source."""
+    """Return the world's first percepts, and the names in its source, which may become percepts later."""
     from bdi.host.percepts import fact_of
     from bdi.host.world import World
 
@@ -73,7 +72,7 @@ def _percepts(world: World[Any], agent: str) -> set[str]:
 
 
 def names_in_python(path: Path) -> set[str]:
-    """The beliefs and goals that a Python file could give: a host has to spell them out as strings."""
+    """Return the beliefs and goals that a Python file could give, going by its string constants."""
     try:
         nodes = list(ast.walk(ast.parse(path.read_bytes())))
     except (OSError, SyntaxError, ValueError):
@@ -84,7 +83,7 @@ def names_in_python(path: Path) -> set[str]:
 
 
 def _with_arities(nodes: list[ast.AST]) -> Iterator[tuple[ast.AST, str]]:
-    """The names in `agent.believe("at", place)` and `("at", place)`."""
+    """Yield the node and the key of the name in each `agent.believe("at", place)` and `("at", place)`."""
     for node in nodes:
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _GIVING:
             sign, parts = _GIVING[node.func.attr], node.args

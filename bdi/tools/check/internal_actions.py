@@ -24,11 +24,12 @@ _INPUTS = {
 
 
 def is_pure_function(call: Literal) -> bool:
+    """Return whether the call is of a `math.` function that always gives the same result."""
     return call.name.startswith("math.") and call.name != "math.random"
 
 
 def query_at(call: Literal) -> int | None:
-    """The argument that is a condition, whose variables keep no value afterwards."""
+    """Return the position of the argument that is a condition, if any. Its variables keep no value afterwards."""
     if call.key in (".eval/2", ".min/3", ".max/3"):
         return 1
     builtin = CATALOGUE.actions.get(call.name)
@@ -36,7 +37,7 @@ def query_at(call: Literal) -> int | None:
 
 
 def inputs(call: Literal) -> range:
-    """The arguments that can't be a variable with no value."""
+    """Return the positions of the arguments that can't be an unbound variable."""
     places, builtin = range(len(call.args)), CATALOGUE.actions.get(call.name)
     if builtin and builtin.form is Form.VALUE and call.name not in _TAKING_OPEN_TERMS:
         return range(0) if call.name.startswith((".set.", ".map.")) else places[:-1]

@@ -16,8 +16,9 @@ from bdi.model.definitions import Definition, signed_literals
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Achieve, Do, Expression, Literal, String, Variable, walk
 from bdi.tools.check.checked_agents import CheckedAgent
-from bdi.tools.check.findings import Diagnostic, place_of
+from bdi.tools.check.findings import Diagnostic, place_of, warning
 from bdi.tools.check.spelling import Spelling, name_of
+from bdi.tools.check.usage_index import annotations_of
 
 _MAX_DEPTH = 50
 _FAILURE_ANNOTATIONS = ("code/1", "code_line/1", "code_src/1", "error/1", "error_msg/1", "outcome/1", "source/1")
@@ -27,30 +28,28 @@ _ERRORS_IN_DOUBT = (
 )
 
 
-def unhandled_interruptions(subject: CheckedAgent) -> Iterator[Diagnostic]:
+def unhandled_interruptions(agent: CheckedAgent) -> Iterator[Diagnostic]:
     """Report each plan that a pause, a `drop` or an alternative can leave in doubt, if no failure plan handles that."""
-    search = _InterruptionSearch(subject)
-    for plan in subject.library.plans if not subject.learns_plans else ():
-        if trigger_key(plan.trigger) not in subject.usage.program.managed:
+    search = _InterruptionSearch(agent)
+    for plan in agent.library.plans if not agent.learns_plans else ():
+        if trigger_key(plan.trigger) not in agent.usage.program.managed:
             continue
         for cause, remedy, step, owner in islice(search.risks(plan), 1):
             call = f"{step.full_name}({', '.join('_' * len(step.args))})" if step.args else step.full_name
             fault = f"{cause} can leave the outcome of {step.name}, at {place_of(owner, plan, step)}, unknown"
-            yield Diagnostic("unhandled-interruption", plan.file, plan, f"{fault}; {remedy}, or `repeatable {call}.`")
+            yield warning("unhandled-interruption", plan, plan, fault, f"{remedy}, or `repeatable {call}.`")
 
 
-def misspelt_failures(subject: CheckedAgent) -> Iterator[Diagnostic]:
+def misspelt_failures(agent: CheckedAgent) -> Iterator[Diagnostic]:
     """Report each annotation of a failure plan that no failure has, as in `-!g[outcome(unkown)]`."""
-    usage = subject.usage
-    heads = [
-        plan for plan in subject.library.plans if plan.trigger.operator == "-!" and plan.trigger.literal.annotations
-    ]
+    usage = agent.usage
+    heads = [plan for plan in agent.library.plans if plan.trigger.operator == "-!" and plan.trigger.literal.annotations]
     # A program can give a failure annotations of its own, through `.fail` or on the goal that it posts.
     givers = [uses for name, uses in usage.internal_calls.items() if name.startswith(".fail")]
     given = walk(*[use.literal for uses in (*givers, *usage.goals.wanted.values()) for use in uses if heads])
     own = {node.name for node in given if isinstance(node, Literal)}
     for plan in heads:
-        for each in _annotations(plan.trigger.literal):
+        for each in annotations_of(plan.trigger.literal):
             value = _constant(each.args[0]) if each.args else None
             at: Expression = each
             meant = [] if each.name in own else Spelling(_FAILURE_ANNOTATIONS).slips(each.key)
@@ -60,27 +59,27 @@ def misspelt_failures(subject: CheckedAgent) -> Iterator[Diagnostic]:
                 at, meant = each.args[0], Spelling(_ERRORS_IN_DOUBT).slips(value)
             if meant:
                 fault = f"no failure has {written(each)}, so this plan never runs; did you mean {name_of(meant[0])}?"
-                yield Diagnostic("misspelt", plan.file, at, fault)
+                yield warning("misspelt", plan, at, fault)
 
 
-def unused_repeatables(subject: CheckedAgent) -> Iterator[Diagnostic]:
+def unused_repeatables(agent: CheckedAgent) -> Iterator[Diagnostic]:
     """Report each `repeatable` that names no action of the program's, and is close to one."""
     arities: dict[str, set[int]] = {}
-    for call, _ in subject.usage.host_calls:
+    for call, _ in agent.usage.host_calls:
         arities.setdefault(call.literal.full_name, set()).add(len(call.literal.args))
-    for each in subject.library.repeatables:
+    for each in agent.library.repeatables:
         if each.name in arities and each.arity not in arities[each.name]:
             fault = f"{each.name} is called with {min(arities[each.name])} argument(s), counting its results"
-            yield Diagnostic("wrong-arity", each.file, each, fault)
+            yield warning("wrong-arity", each, each, fault)
         elif each.name not in arities and (advice := did_you_mean(each.name, arities)):
-            yield Diagnostic("misspelt", each.file, each, f"no plan calls {each.name}{advice}")
+            yield warning("misspelt", each, each, f"no plan calls {each.name}{advice}")
 
 
 class _InterruptionSearch:
     """Finds what can stop a plan, which of its steps that leaves in doubt, and whether a failure plan handles it."""
 
-    def __init__(self, subject: CheckedAgent) -> None:
-        self._subject, self._program, library = subject, subject.usage.program, subject.library
+    def __init__(self, agent: CheckedAgent) -> None:
+        self._agent, self._program, library = agent, agent.usage.program, agent.library
         self._goals: dict[str, Goal] = {f"+!{goal.head.key}": goal for goal in reversed(library.goals)}
         self._has_urgency = (
             any(goal.urgent or goal.urgent_from or goal.maintain for goal in library.goals)
@@ -121,7 +120,7 @@ class _InterruptionSearch:
             return self._handled[id(plan), error]
         self._handled[id(plan), error] = True  # a goal that posts itself adds no other way to fail
         event = trigger_key(plan.trigger)
-        posters = [use.definition for use in self._subject.usage.goals.wanted.get(event[2:], ())]
+        posters = [use.definition for use in self._agent.usage.goals.wanted.get(event[2:], ())]
         # A plan that runs for another's need fails that plan, and its own goal's failure plans don't run.
         callers: list[Definition] = [*_linked(self._needing, plan.ensures)]
         is_caught = (depth > 0 or error != "dropped") and self._has_handler(event[2:], error)
@@ -160,7 +159,7 @@ class _InterruptionSearch:
         """Return whether the step can be cut short or, in a plan that starts over, be repeated."""
         if not is_outward(step) or step.key in self._program.shared[declared_repeatable]:
             return False
-        host = self._subject.host
+        host = self._agent.host
         if step.name.startswith(".") or host.actions is None:
             return starts_over or not step.name.startswith(".")
         action = host.actions.get(step.full_name)
@@ -169,12 +168,12 @@ class _InterruptionSearch:
     def _has_handler(self, key: str, error: str) -> bool:
         """Return whether a failure plan for the goal can match a failure with this error and an unknown outcome."""
         values = {"error/1": error, "outcome/1": "unknown"}
-        posts = self._subject.usage.goals.wanted.get(key, ())
-        known = {*_FAILURE_ANNOTATIONS, *[each.key for post in posts for each in _annotations(post.literal)]}
+        posts = self._agent.usage.goals.wanted.get(key, ())
+        known = {*_FAILURE_ANNOTATIONS, *[each.key for post in posts for each in annotations_of(post.literal)]}
         return any(
             all(
                 each.key in known and (each.key not in values or _constant(each.args[0]) in (None, values[each.key]))
-                for each in _annotations(plan.trigger.literal)
+                for each in annotations_of(plan.trigger.literal)
             )
             for plan in self._program.plans_for(f"-!{key}")
         )
@@ -183,10 +182,6 @@ class _InterruptionSearch:
 def _linked(plans: Mapping[tuple[bool, str], list[Plan]], condition: Expression | None) -> list[Plan]:
     """Return the plans that are listed under any literal of an `ensures` or a `needs`."""
     return [plan for sign, literal in signed_literals(condition) for plan in plans.get((sign, literal.key), ())]
-
-
-def _annotations(head: Literal | Variable) -> list[Literal]:
-    return [each for each in (head.annotations.items if head.annotations else ()) if isinstance(each, Literal)]
 
 
 def _constant(node: Expression) -> str | None:

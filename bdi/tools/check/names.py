@@ -1,75 +1,80 @@
-"""Beliefs and goals that are named in one place and missing from the other: unwritten, misspelt, or with no plan."""
+"""Checks for beliefs and goals that are never written, never posted, misspelt, or have no plan."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from bdi.explain.condition_text import written
-from bdi.model import Belief, Goal
+from bdi.model import Belief
 from bdi.model.definitions import signed_literals
 from bdi.model.syntax import Achieve, walk
 from bdi.tools.check.checked_agents import CheckedAgent
-from bdi.tools.check.findings import Diagnostic, place_of
-from bdi.tools.check.head_constants import Heads
-from bdi.tools.check.spelling import Spelling, arity_of, name_of
-from bdi.tools.check.usage_index import Ledger, Use
+from bdi.tools.check.findings import Diagnostic, place_of, warning
+from bdi.tools.check.spelling import ArgumentConstants, Spelling, arity_of, name_of
+from bdi.tools.check.usage_index import Use, UseTable
 
 
-def unmatched_names(subject: CheckedAgent) -> Iterator[Diagnostic]:
-    yield from _Beliefs(subject).diagnostics()
-    yield from _Goals(subject).diagnostics()
-    yield from _needs_with_no_plan(subject)
+def unmatched_names(agent: CheckedAgent) -> Iterator[Diagnostic]:
+    """Report each belief, goal or need that is used in one place and missing from the other."""
+    yield from _BeliefCheck(agent).diagnostics()
+    yield from _GoalCheck(agent).diagnostics()
+    yield from _needs_with_no_plan(agent)
 
 
-def alarm_at(name: str, use: Use, message: str) -> Diagnostic:
-    return Diagnostic(name, use.definition.file, use.literal, message)
+def warning_at(name: str, use: Use, message: str) -> Diagnostic:
+    """Make a warning at the place of a use."""
+    return warning(name, use.definition, use.literal, message)
 
 
 def wrong_arity(use: Use, other: str, where: str) -> Diagnostic:
+    """Make a warning that the use has another number of arguments than the key `other` has at `where`."""
     literal = use.literal
     count = f"{len(literal.args)} argument{'' if len(literal.args) == 1 else 's'}"
-    return alarm_at("wrong-arity", use, f"{literal.full_name} has {count} here, but {arity_of(other)} {where}")
+    return warning_at("wrong-arity", use, f"{literal.full_name} has {count} here, but {arity_of(other)} {where}")
 
 
-class _Side(ABC):
-    """What beliefs and goals have in common: a name that is wanted must be supplied, and the other way round."""
+class _NameCheck:
+    """What the checks of beliefs and goals share: a name that is wanted must be supplied, and the other way round."""
 
     SIGN: str
     UNSUPPLIED: str
     UNWANTED: str
 
-    def __init__(self, subject: CheckedAgent, own: Ledger) -> None:
-        self.subject, self.own = subject, own
+    def __init__(self, agent: CheckedAgent, own: UseTable) -> None:
+        self.agent, self.own = agent, own
         self.supplied: dict[str, Sequence[Use]] = dict(own.supplied)
         self.wanted: dict[str, Sequence[Use]] = dict(own.wanted)
-        """Both with what other agents and the host add."""
+        """Like `supplied`, it includes the uses by other agents and the host."""
 
     def given(self) -> dict[str, Sequence[Use]]:
-        names = [name for name in sorted(self.subject.host.given) if name.startswith("!") == bool(self.SIGN)]
+        """Return the keys that the host gives, each with no uses."""
+        names = [name for name in sorted(self.agent.host.given) if name.startswith("!") == bool(self.SIGN)]
         return {name.removeprefix("!"): () for name in names if "/" in name}
 
     @cached_property
     def spelling(self) -> Spelling:
+        """A look-up of similar keys among all that are used."""
         return Spelling({**self.supplied, **self.wanted, **self.own.mentioned})
 
     def where(self, key: str, seen_from: Use) -> str:
+        """Describe where the key is first used, for a message about `seen_from`."""
         uses = self.supplied.get(key) or self.wanted.get(key) or self.own.mentioned.get(key)
         if not uses:
             return "as the host gives it"
         return f"at {place_of(uses[0].definition, seen_from.definition, uses[0].literal)}"
 
     def mistaken(self, key: str, uses: Iterable[Use], meant: str, fault: str) -> Iterator[Diagnostic]:
+        """Report each use of `key` as a misspelling of `meant`, or as having the wrong number of arguments."""
         for use in uses:
             if name_of(meant) == name_of(key):
                 yield wrong_arity(use, meant, self.where(meant, use))
             else:
-                yield alarm_at("misspelt", use, f"{fault.format(name_of(key))}; did you mean {name_of(meant)}?")
+                yield warning_at("misspelt", use, f"{fault.format(name_of(key))}; did you mean {name_of(meant)}?")
 
     def slip_for_supplied(self, key: str, uses: Sequence[Use]) -> list[Diagnostic]:
-        """Of a name that is only wanted and its twin that is only supplied, the rarer is blamed."""
+        """Report a key that is never supplied, if a similar one is. If that is never wanted, blame the rarer."""
         meant = next((other for other in self.spelling.like(key) if other in self.supplied), None)
         if meant is None:
             return []
@@ -78,109 +83,112 @@ class _Side(ABC):
             return list(self.mistaken(meant, bindings, key, self.UNWANTED))
         return list(self.mistaken(key, uses, meant, self.UNSUPPLIED))
 
-    def is_unaccounted(self, key: str) -> bool:
-        subject = self.subject
-        return not (subject.is_given(key, self.SIGN) or subject.is_in_code(key) or subject.may_come_as_data(key))
+    def has_no_outside_use(self, key: str) -> bool:
+        """Return whether the key can't come from the host, from quoted code or through a variable."""
+        agent = self.agent
+        return not (agent.is_given(key, self.SIGN) or agent.is_in_code(key) or agent.may_come_as_data(key))
 
-    def strays(self) -> Iterator[Diagnostic]:
-        """A name that is used once, for nothing, beside its twin that is in full use."""
+    def stray_names(self, is_in_full_use: Callable[[str, Use], bool]) -> Iterator[Diagnostic]:
+        """Report each key that is used once and never wanted, if a similar key `is_in_full_use`."""
         for uses, fault in ((self.own.supplied, self.UNWANTED), (self.own.mentioned, self.UNSUPPLIED)):
             for key in uses:
-                if key not in self.wanted and self.own.count(key) == 1 and self.is_unaccounted(key):
-                    meant = next(
-                        (other for other in self.spelling.like(key) if self.is_in_full_use(other, uses[key][0])), None
-                    )
-                    yield from self.mistaken(key, uses[key], meant, fault) if meant else ()
-
-    @abstractmethod
-    def is_in_full_use(self, key: str, stray: Use) -> bool: ...
+                if key not in self.wanted and self.own.count(key) == 1 and self.has_no_outside_use(key):
+                    meant = [other for other in self.spelling.like(key) if is_in_full_use(other, uses[key][0])]
+                    yield from self.mistaken(key, uses[key], meant[0], fault) if meant else ()
 
 
-class _Beliefs(_Side):
+class _BeliefCheck(_NameCheck):
+    """Compares the beliefs that an agent reads with those that are written."""
+
     SIGN, UNSUPPLIED, UNWANTED = "", "nothing adds {}", "nothing reads {}"
 
-    def __init__(self, subject: CheckedAgent) -> None:
-        super().__init__(subject, subject.usage.beliefs)
-        functions = dict.fromkeys(sorted(subject.host.functions), ())
-        self.supplied = {**functions, **self.given(), **subject.received.told, **self.supplied}
-        self.wanted = {**subject.received.asked, **self.wanted}
+    def __init__(self, agent: CheckedAgent) -> None:
+        super().__init__(agent, agent.usage.beliefs)
+        functions = dict.fromkeys(sorted(agent.host.functions), ())
+        self.supplied = {**functions, **self.given(), **agent.received.told, **self.supplied}
+        self.wanted = {**agent.received.asked, **self.wanted}
 
     def diagnostics(self) -> Iterator[Diagnostic]:
+        """Report beliefs that are misspelt or never written."""
         for key, uses in self.own.wanted.items():
             if key in self.supplied:
                 yield from self._misspelt_values(key, uses)
-            elif self.is_unaccounted(key) and not self._is_function(uses[0]) and not self._is_short_form(uses):
+            elif self.has_no_outside_use(key) and not self._is_function(uses[0]) and not self._is_short_form(uses):
                 yield from self.slip_for_supplied(key, uses) or self._unwritten(key, uses)
-        yield from self.strays()
+        yield from self.stray_names(self._is_in_full_use)
 
-    def is_in_full_use(self, key: str, stray: Use) -> bool:
-        is_supplied = key in self.supplied or not self.is_unaccounted(key)
+    def _is_in_full_use(self, key: str, stray: Use) -> bool:
+        is_supplied = key in self.supplied or not self.has_no_outside_use(key)
         return key in self.wanted and (is_supplied or stray.literal.key not in self.supplied)
 
     def _is_short_form(self, uses: Sequence[Use]) -> bool:
-        """As in `able(A, 0.9) :- able(A)`, which fills in a default for whoever may write the shorter one."""
+        """Return whether the only use is in a rule that fills in a default, as in `able(A, 0.9) :- able(A)`."""
         literal, rule = uses[0]
         if not isinstance(rule, Belief) or rule.condition is not literal or len(uses) > 1:
             return False
         return rule.head.name == literal.name and len(self.own.supplied.get(rule.head.key, ())) == 1
 
     def _is_function(self, use: Use) -> bool:
-        return self.subject.usage.program.vocabulary.is_function(use.literal)
+        return self.agent.usage.program.vocabulary.is_function(use.literal)
 
     def _unwritten(self, key: str, uses: Sequence[Use]) -> Iterator[Diagnostic]:
         is_rare = self.own.count(key) == 1
         if meant := next((other for other in self.spelling.like(key) if is_rare and self.own.count(other) > 1), None):
             yield from self.mistaken(key, uses, meant, "{} is named only here")
-        elif not self.subject.is_open and not self.own.supplies_any:
+        elif not self.agent.is_open and not self.own.supplies_any:
             advice = self.spelling.guess(key) or f"; add it, or if it comes from outside, say `// bdi: given {key}`"
-            if key in self.subject.usage.goals.supplied:
+            if key in self.agent.usage.goals.supplied:
                 advice = f"; it is a goal, which is posted with !{name_of(key)} and is not believed once achieved"
             for use in {use.definition.file: use for use in reversed(uses)}.values():
-                yield alarm_at("never-written", use, f"nothing adds the belief {key}, so it never holds{advice}")
+                yield warning_at("never-written", use, f"nothing adds the belief {key}, so it never holds{advice}")
 
     def _misspelt_values(self, key: str, uses: Sequence[Use]) -> Iterator[Diagnostic]:
-        """As in `door(opne)`, where every door that is written has a constant."""
-        if key.endswith("/0") or key not in self.own.supplied or not self.is_unaccounted(key):
+        """Report a misspelt argument, as in `door(opne)`, if every `door` that is written has a constant there."""
+        if key.endswith("/0") or key not in self.own.supplied or not self.has_no_outside_use(key):
             return
-        told = self.subject.received.told.get(key, [])
-        heads = Heads([use.literal for use in self.own.supplied[key] + told], self.subject.usage.program.vocabulary)
+        told = self.agent.received.told.get(key, [])
+        heads = ArgumentConstants(
+            [use.literal for use in self.own.supplied[key] + told], self.agent.usage.program.vocabulary
+        )
         for use in uses:
-            for place, arg in heads.strangers(use.literal):
+            for place, arg in heads.unmatched(use.literal):
                 if meant := heads.slip(place, arg):
                     message = f"nothing adds {name_of(key)} with {written(arg)} here; did you mean {meant}?"
-                    yield Diagnostic("misspelt", use.definition.file, arg, message)
+                    yield warning("misspelt", use.definition, arg, message)
 
 
-class _Goals(_Side):
+class _GoalCheck(_NameCheck):
+    """Compares the goals that are posted or generated with those that have plans."""
+
     SIGN, UNSUPPLIED, UNWANTED = "!", "there is no plan for !{}", "nothing posts !{}, so this is never used"
 
-    def __init__(self, subject: CheckedAgent) -> None:
-        super().__init__(subject, subject.usage.goals)
-        self._declared = [Use(goal.head, goal) for goal in subject.library.goals]
+    def __init__(self, agent: CheckedAgent) -> None:
+        super().__init__(agent, agent.usage.goals)
         self._pursued: defaultdict[str, list[Use]] = defaultdict(list)
-        for use in self._declared:
-            assert isinstance(use.definition, Goal)
-            if use.definition.is_generated:
-                self._pursued[use.literal.key].append(use)
+        for goal in agent.library.goals:
+            if goal.is_generated:
+                self._pursued[goal.head.key].append(Use(goal.head, goal))
         for key, uses in self.own.wanted.items():
             self._pursued[key] += uses
-        self.wanted = {**self.given(), **subject.received.posted, **self._pursued}
+        self._plans_spelling = Spelling(self.supplied)
+        self.wanted = {**self.given(), **agent.received.posted, **self._pursued}
 
     def diagnostics(self) -> Iterator[Diagnostic]:
-        subject = self.subject
+        """Report goals that are misspelt, have no plan, or are never posted."""
+        agent = self.agent
         for key, uses in self._pursued.items():
-            if subject.is_in_code(key) or self.own.supplies_any:
+            if agent.is_in_code(key) or self.own.supplies_any:
                 continue
             if key in self.supplied:
-                yield from () if subject.learns_plans else self._unmatched(key, uses)
-            elif subject.host.actions is not None or not subject.is_given(key, "!"):
+                yield from () if agent.learns_plans else self._unmatched(key, uses)
+            elif agent.host.actions is not None or not agent.is_given(key, "!"):
                 yield from self.slip_for_supplied(key, uses) or self._with_no_plan(key, uses)
-        strays = list(self.strays())
-        yield from strays
-        yield from self._never_posted({id(each.at) for each in strays})
+        stray_names = list(self.stray_names(self._is_in_full_use))
+        yield from stray_names
+        yield from self._never_posted({id(each.at) for each in stray_names})
 
-    def is_in_full_use(self, key: str, stray: Use) -> bool:
-        """A plan that posts its twin is a short form of it."""
+    def _is_in_full_use(self, key: str, stray: Use) -> bool:
+        """Return whether the stray use may be a slip for the key. It is not if its plan posts that goal."""
         posted = [step.goal for step in walk(stray.definition) if isinstance(step, Achieve)]
         is_short_form = name_of(key) == stray.literal.full_name and any(
             getattr(goal, "key", "") == key for goal in posted
@@ -192,37 +200,33 @@ class _Goals(_Side):
         )
 
     def _with_no_plan(self, key: str, uses: Sequence[Use]) -> Iterator[Diagnostic]:
-        if not self.subject.learns_plans:
+        if not self.agent.learns_plans:
             guess = self._plans_spelling.guess(key)
             for use in uses:
                 bare = use.literal.model_copy(update={"annotations": None})
                 advice = guess or f"; write one that starts +!{written(bare)}"
-                if self.subject.usage.program.has_plans(f"+{key}"):
+                if self.agent.usage.program.has_plans(f"+{key}"):
                     advice = f"; the plan for +{name_of(key)} lacks its `!`"
-                yield alarm_at("no-plan", use, f"there is no plan for the goal {key}{advice}")
-
-    @cached_property
-    def _plans_spelling(self) -> Spelling:
-        return Spelling(self.supplied)
+                yield warning_at("no-plan", use, f"there is no plan for the goal {key}{advice}")
 
     def _unmatched(self, key: str, uses: Sequence[Use]) -> Iterator[Diagnostic]:
-        heads = Heads([use.literal for use in self.supplied[key]], self.subject.usage.program.vocabulary)
+        heads = ArgumentConstants([use.literal for use in self.supplied[key]], self.agent.usage.program.vocabulary)
         for use in uses:
-            for place, arg in heads.strangers(use.literal):
+            for place, arg in heads.unmatched(use.literal):
                 fault = f"no plan for !{name_of(key)} takes {written(arg)} here"
                 if meant := heads.slip(place, arg):
-                    yield Diagnostic("misspelt", use.definition.file, arg, f"{fault}; did you mean {meant}?")
+                    yield warning("misspelt", use.definition, arg, fault, f"did you mean {meant}?")
                 else:
-                    yield Diagnostic("no-plan", use.definition.file, arg, f"{fault}; write one, or give another value")
+                    yield warning("no-plan", use.definition, arg, fault, "write one, or give another value")
 
     def _never_posted(self, blamed: set[int]) -> Iterator[Diagnostic]:
-        subject = self.subject
-        if subject.is_open:
+        agent = self.agent
+        if agent.is_open:
             return
-        unposted = {use.literal.key: use for use in reversed(self._declared)}
+        unposted = {goal.head.key: Use(goal.head, goal) for goal in reversed(agent.library.goals)}
         # A spare plan is no mistake in a library, nor where there may yet be a host to post its goal.
-        for key, uses in self.own.supplied.items() if subject.host.is_closed else ():
-            if uses[0].definition.file == subject.file and ".recognise" not in subject.usage.internal_calls:
+        for key, uses in self.own.supplied.items() if agent.host.is_closed else ():
+            if uses[0].definition.file == agent.file and ".recognise" not in agent.usage.internal_calls:
                 unposted.setdefault(key, uses[0])
         for key, use in unposted.items():
             plans = self.own.supplied.get(key, ())
@@ -230,22 +234,20 @@ class _Goals(_Side):
             is_blamed = id(use.literal) in blamed or any(
                 other not in self.supplied for other in self.spelling.like(key)
             )
-            if key not in self.wanted and self.is_unaccounted(key) and not serves_needs and not is_blamed:
+            if key not in self.wanted and self.has_no_outside_use(key) and not serves_needs and not is_blamed:
                 advice = f"post it, give it a `when`, or if it comes from outside, say `// bdi: given !{key}`"
-                yield alarm_at("never-posted", use, f"nothing posts or generates the goal {key}; {advice}")
+                yield warning_at("never-posted", use, f"nothing posts or generates the goal {key}; {advice}")
 
 
-def _needs_with_no_plan(subject: CheckedAgent) -> Iterator[Diagnostic]:
-    plans = subject.library.plans
+def _needs_with_no_plan(agent: CheckedAgent) -> Iterator[Diagnostic]:
+    plans = agent.library.plans
     ensured = {(sign, each.key) for plan in plans for sign, each in signed_literals(plan.ensures)}
-    # The meta-plans can have another agent see to it.
-    if subject.learns_plans or ".recipe" in subject.usage.internal_calls:
+    # With `.recipe`, the bundled cooperation plans can ask another agent to meet a need.
+    if agent.learns_plans or ".recipe" in agent.usage.internal_calls:
         return
     for plan in plans:
         for sign, need in signed_literals(plan.needs):
             if (sign, need.key) not in ensured:
                 text = ("" if sign else "not ") + written(need)
                 advice = "give a plan that clause, or move this to the context"
-                yield Diagnostic(
-                    "no-plan", plan.file, need, f"no plan `ensures {text}`, so nothing brings it about; {advice}"
-                )
+                yield warning("no-plan", plan, need, f"no plan `ensures {text}`, so nothing brings it about; {advice}")

@@ -1,4 +1,4 @@
-"""Running every check on each agent, and settling which of their alarms are reported."""
+"""Runs every check on each agent, and decides which of the results are reported."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from bdi.model import Library
-from bdi.tools.check.calls import names_as_numbers, refusals, unanswered_calls
+from bdi.tools.check.calls import load_errors, names_as_numbers, unanswered_calls
 from bdi.tools.check.checked_agents import CheckedAgent, CheckedSystem
 from bdi.tools.check.comments import Comments
 from bdi.tools.check.deadlines import short_deadlines
@@ -26,16 +26,16 @@ from bdi.tools.check.updates import removed_percepts, replaced_facts
 from bdi.tools.check.variables import misused_variables
 
 
-def _deadlocks(subject: CheckedAgent) -> Iterator[Diagnostic]:
-    """networkx is slow to import."""
-    if subject.library.resources:
-        from bdi.tools.check.deadlocks import deadlocks
+def _deadlocks(agent: CheckedAgent) -> Iterator[Diagnostic]:
+    """Report possible deadlocks. The search is imported only if needed, since networkx is slow to import."""
+    if agent.library.resources:
+        from bdi.tools.check.deadlocks import DeadlockSearch
 
-        yield from deadlocks(subject.library)
+        yield from DeadlockSearch(agent.library).diagnostics()
 
 
 _CHECKS = (
-    *(refusals, unanswered_calls, unmatched_names, misused_variables, reassignments, fixed_comparisons),
+    *(load_errors, unanswered_calls, unmatched_names, misused_variables, reassignments, fixed_comparisons),
     *(names_as_numbers, shadowed_plans, shadowed_declarations, replaced_facts, removed_percepts),
     *(short_deadlines, unbound_heads, motives_never_off, _deadlocks),
     *(unhandled_interruptions, misspelt_failures, unused_repeatables),
@@ -43,83 +43,79 @@ _CHECKS = (
 
 
 class CheckRunner:
-    """`hosted` gives an agent's library as its host leaves it, and what is known of that host."""
+    """Runs the checks. `hosted` returns an agent's library as its host leaves it, and what is known of that host."""
 
-    def __init__(self, reader: FileCache, hosted: Callable[[Group, str, Library], tuple[Library, Host]]) -> None:
-        self._reader, self._hosted = reader, hosted
+    def __init__(self, file_cache: FileCache, hosted: Callable[[Group, str, Library], tuple[Library, Host]]) -> None:
+        self._file_cache, self._hosted = file_cache, hosted
         self._real = cache(os.path.realpath)
-        self._comments = cache(lambda file: Comments(file, reader.texts.get(file) or reader.text(file)))
+        self._comments = cache(lambda file: Comments(file, file_cache.texts.get(file) or file_cache.text(file)))
 
-    def findings(self, gathering: Discovery) -> list[Finding]:
-        verdicts: defaultdict[str, list[tuple[bool, dict[object, Diagnostic]]]] = defaultdict(list)
-        for group in gathering.groups:
-            company = CheckedSystem(
-                self._subjects(group), is_project=group.is_project, has_unknown_part=group.has_unknown_part
+    def findings(self, discovery: Discovery) -> list[Finding]:
+        """Check every group, and return the findings that are not silenced, in order of place."""
+        by_file: defaultdict[str, list[tuple[bool, dict[object, Diagnostic]]]] = defaultdict(list)
+        for group in discovery.groups:
+            system = CheckedSystem(
+                self._agents_of(group), is_project=group.is_project, has_unknown_part=group.has_unknown_part
             )
-            messages = MessageCheck(company)
-            for subject in company.subjects:
-                files = {self._real(source.file) for source in subject.library.sources} & gathering.reported
-                if id(subject.library) in group.settings:
-                    files.discard(self._real(subject.file))
-                for file, diagnostics in self._examine(subject, messages, files).items():
-                    verdicts[file].append((file == self._real(subject.file), diagnostics))
-        alarms_left = {self._identity(diagnostic): diagnostic for diagnostic in gathering.errors}
-        for views in verdicts.values():
-            alarms_left |= _agreed(views)
-        heard = [diagnostic for diagnostic in alarms_left.values() if not self._is_silenced(diagnostic)]
-        return sorted(diagnostic.placed(self._comments(diagnostic.file).lines) for diagnostic in heard)
+            messages = MessageCheck(system)
+            for agent in system.agents:
+                files = {self._real(source.file) for source in agent.library.sources} & discovery.reported
+                if id(agent.library) in group.partial:
+                    files.discard(self._real(agent.file))
+                for file, diagnostics in self._examine(agent, messages, files).items():
+                    by_file[file].append((file == self._real(agent.file), diagnostics))
+        agreed = {self._identity(diagnostic): diagnostic for diagnostic in discovery.errors}
+        for views in by_file.values():
+            agreed |= _agreed(views)
+        reported = [diagnostic for diagnostic in agreed.values() if not self._is_silenced(diagnostic)]
+        return sorted(diagnostic.placed(self._comments(diagnostic.file).lines) for diagnostic in reported)
 
-    def _is_silenced(self, diagnostic: Diagnostic) -> bool:
-        return (
-            diagnostic.severity != "error"
-            and (diagnostic.at.line, diagnostic.name) in self._comments(diagnostic.file).ignored
-        )
+    def _is_silenced(self, found: Diagnostic) -> bool:
+        return found.severity != "error" and (found.at.line, found.name) in self._comments(found.file).ignored
 
-    def _subjects(self, group: Group) -> Sequence[CheckedAgent]:
-        """One for all the copies of an agent."""
+    def _agents_of(self, group: Group) -> Sequence[CheckedAgent]:
+        """Return one checked agent for each library in the group, however many agents run it."""
         copies: dict[int, tuple[Library, list[str]]] = {}
         for name, library in group.agents:
             copies.setdefault(id(library), (library, []))[1].append(name)
-        subjects = []
+        agents = []
         for original, names in copies.values():
-            is_setting = id(original) in group.settings
-            library, host = (original, Host()) if is_setting else self._hosted(group, names[0], original)
-            usage = self._reader.usage(library)
+            is_partial = id(original) in group.partial
+            library, host = (original, Host()) if is_partial else self._hosted(group, names[0], original)
+            usage = self._file_cache.usage(library)
             for place, source in enumerate(library.sources):
                 given = self._comments(source.file).given
                 host = host if given is None else host.giving(given, closes=place == 0)
-            subjects.append(
+            agents.append(
                 CheckedAgent(usage, names, host, is_fragment=id(original) in group.fragments or not library.sources)
             )
-        return subjects
+        return agents
 
     def _examine(
-        self, subject: CheckedAgent, messages: MessageCheck, files: set[str]
+        self, agent: CheckedAgent, messages: MessageCheck, files: set[str]
     ) -> dict[str, dict[object, Diagnostic]]:
+        """Run the checks on an agent, and return the results for each of `files`."""
         found: dict[str, dict[object, Diagnostic]] = {file: {} for file in files}
-        if files:
-            diagnostics = [diagnostic for each in (*_CHECKS, messages.diagnostics) for diagnostic in each(subject)]
-            diagnostics += [
-                diagnostic
-                for source in subject.library.sources
-                for diagnostic in self._comments(source.file).diagnostics
-            ]
-            for diagnostic in diagnostics:
+        for check in (*_CHECKS, messages.diagnostics, self._bad_comments) if files else ():
+            for diagnostic in check(agent):
                 if (file := self._real(diagnostic.file)) in found:
                     found[file].setdefault(self._identity(diagnostic), diagnostic)
         return found
+
+    def _bad_comments(self, agent: CheckedAgent) -> Iterator[Diagnostic]:
+        for source in agent.library.sources:
+            yield from self._comments(source.file).diagnostics
 
     def _identity(self, diagnostic: Diagnostic) -> object:
         return self._real(diagnostic.file), diagnostic.at.line, diagnostic.at.column, diagnostic.name
 
 
 def _agreed(views: list[tuple[bool, dict[object, Diagnostic]]]) -> dict[object, Diagnostic]:
-    """A warning stands only if it holds for every agent made from the file; or with none, that includes it."""
-    judges = [diagnostics for is_main, diagnostics in views if is_main] or [diagnostics for _, diagnostics in views]
-    errors = {
-        key: diagnostic
-        for _, diagnostics in views
-        for key, diagnostic in diagnostics.items()
-        if diagnostic.severity == "error"
-    }
-    return errors | {key: diagnostic for key, diagnostic in judges[0].items() if all(key in other for other in judges)}
+    """Merge what several agents' checks found in one file. Each view says whether that is the agent's main file.
+
+    Every error is kept. A warning is kept if all the agents made from the file have it or, if there are none, all that
+    include the file.
+    """
+    deciding = [diagnostics for is_main, diagnostics in views if is_main] or [diagnostics for _, diagnostics in views]
+    errors = {key: each for _, diagnostics in views for key, each in diagnostics.items() if each.severity == "error"}
+    return errors | {key: each for key, each in deciding[0].items() if all(key in other for other in deciding)}

@@ -24,55 +24,62 @@ from bdi.model.syntax import (
     walk,
 )
 from bdi.tools.check.checked_agents import CheckedAgent
-from bdi.tools.check.findings import Diagnostic, place_of
+from bdi.tools.check.findings import Diagnostic, place_of, warning
 from bdi.tools.check.internal_actions import is_pure_function
 
 _MAX_STEPS = 1000
-"""In the search for one plan."""
+"""The limit on the search for a plan that covers another."""
 _MATCHING = ("=", ".member", ".my_name")
 
 Held = TypeVar("Held")
 
 
-def shadowed_plans(subject: CheckedAgent) -> Iterator[Diagnostic]:
-    usage = subject.usage
+def shadowed_plans(agent: CheckedAgent) -> Iterator[Diagnostic]:
+    """Report each plan that is never chosen, because an earlier one applies whenever it does."""
+    usage = agent.usage
     if "select__option/4" in usage.beliefs.supplied:
         return
-    varying = _varying_rules(subject.library)
+    varying = _varying_rules(agent.library)
     removes_plans = ".remove_plan" in usage.internal_calls
     # A managed goal goes on to its other plans when one fails, and weighs them all.
-    plain = [plan for plan in subject.library.plans if trigger_key(plan.trigger) not in usage.program.managed]
+    plain = [plan for plan in agent.library.plans if trigger_key(plan.trigger) not in usage.program.managed]
     groups: list[tuple[Sequence[Plan], Collection[str]]] = [(plain, ())]
     for plans, outer in groups:
-        tree = _Branch[Plan]()
+        tree = _TreeNode[Plan]()
         for plan in plans:
             if plan.sub_plans:
                 groups.append((plan.sub_plans, {*outer, *variables(plan.trigger, plan.context)}))
-            if subject.is_implicit(plan):
+            if agent.is_implicit(plan):
                 continue
             parts = _parts(plan, outer)
             earlier = _covering(tree, parts)
             # To write a plan above an include is the way to override the included one.
-            if earlier is not None and plan.file in (earlier.file, subject.file):
-                yield _alarm(plan, earlier, outer)
+            if earlier is not None and plan.file in (earlier.file, agent.file):
+                yield _diagnostic(plan, earlier, outer)
             elif earlier is None and not _may_vary(plan.context, varying) and not (removes_plans and plan.label):
                 _insert(tree, plan, parts)
 
 
-def shadowed_declarations(subject: CheckedAgent) -> Iterator[Diagnostic]:
-    for later, earlier in hidden_declarations(subject.library):
-        if later.file in (earlier.file, subject.file):
+def shadowed_declarations(agent: CheckedAgent) -> Iterator[Diagnostic]:
+    """Report each `goal` or `belief` declaration that an earlier one hides."""
+    for later, earlier in hidden_declarations(agent.library):
+        if later.file in (earlier.file, agent.file):
             fault = f"this declaration is never used: the one at {place_of(earlier, later)} matches whenever it does"
             advice = "put all the clauses in one, or the narrower first"
-            yield Diagnostic("shadowed-declaration", later.file, later.head, f"{fault}; {advice}")
+            yield warning("shadowed-declaration", later, later.head, fault, advice)
 
 
 def hidden_declarations(library: Library) -> Iterator[tuple[Goal | Lifetime, Goal | Lifetime]]:
-    """Each with the one that hides it. Only heads count, and one that generates goals is always used for those."""
-    tree = _Branch[Goal | Lifetime]()
+    """Yield each declaration whose head an earlier one covers, with that one.
+
+    A declaration that generates goals is never hidden, since it is always used for those.
+    """
+    tree = _TreeNode[Goal | Lifetime]()
     declarations: tuple[Goal | Lifetime, ...] = (*library.goals, *library.lifetimes)
     for each in declarations:
-        parts = [_Part(type(each).__name__, each.head.model_copy(update={"annotations": None}), set(), matches=True)]
+        parts = [
+            _FlatTerm(type(each).__name__, each.head.model_copy(update={"annotations": None}), set(), matches=True)
+        ]
         earlier = _covering(tree, parts)
         if earlier is None:
             _insert(tree, each, parts)
@@ -80,15 +87,15 @@ def hidden_declarations(library: Library) -> Iterator[tuple[Goal | Lifetime, Goa
             yield each, earlier
 
 
-def _alarm(plan: Plan, earlier: Plan, outer: Collection[str]) -> Diagnostic:
+def _diagnostic(plan: Plan, earlier: Plan, outer: Collection[str]) -> Diagnostic:
     is_mutual = _covering(_alone(plan, outer), _parts(earlier, outer)) is not None
     advice = "join them, or tell their contexts apart" if is_mutual else "move this one above it"
     fault = f"this plan is never chosen: the one at {place_of(earlier, plan)} applies whenever it does"
-    return Diagnostic("shadowed-plan", plan.file, plan.trigger, f"{fault}; {advice}")
+    return warning("shadowed-plan", plan, plan.trigger, fault, advice)
 
 
 def _varying_rules(library: Library) -> set[str]:
-    """The keys of the rules that may vary, by themselves or through other rules."""
+    """Return the keys of the rules whose answers may vary, by themselves or through other rules."""
     users: dict[str, list[str]] = {}
     for rule in library.beliefs:
         for node in walk(rule.condition):
@@ -101,7 +108,7 @@ def _varying_rules(library: Library) -> set[str]:
 
 
 def _may_vary(condition: Expression | None, varying_rules: Collection[str]) -> bool:
-    """Whether asking twice could give two answers. A name with a dot inside is the host's, or the clock's."""
+    """Return whether asking twice could give two answers. A name with a dot inside is the host's, or the clock's."""
     return any(
         "random" in node.name or node.name.find(".") > 0 or node.key in varying_rules
         for node in walk(condition)
@@ -110,12 +117,14 @@ def _may_vary(condition: Expression | None, varying_rules: Collection[str]) -> b
 
 
 class _Var(NamedTuple):
+    """The symbol for a variable."""
+
     name: str | int
     """Each `_` has a number."""
 
 
-class _Part:
-    """A term as symbols in prefix order. If it `matches`, its new variables may stand for anything."""
+class _FlatTerm:
+    """A term as a list of symbols in prefix order. If it `matches`, its new variables may stand for anything."""
 
     def __init__(self, mark: str, node: Expression, seen: set[str | int], *, matches: bool) -> None:
         self.matches = matches
@@ -167,57 +176,60 @@ class _Part:
         return len(self.symbols) - 1
 
 
-def _parts(plan: Plan, outer: Collection[str]) -> list[_Part]:
+def _parts(plan: Plan, outer: Collection[str]) -> list[_FlatTerm]:
+    """Flatten the plan's trigger, annotations and context. `outer` has the variables of the plans around it."""
     head, seen = plan.trigger.literal, set[str | int](outer)
     marks = head.annotations
     mark = plan.trigger.operator + ("::" if head.namespace not in (None, "default") else "")
-    parts = [_Part(mark, head.model_copy(update={"annotations": None}) if marks else head, seen, matches=True)]
+    parts = [_FlatTerm(mark, head.model_copy(update={"annotations": None}) if marks else head, seen, matches=True)]
     for annotation in () if marks is None else [marks] if marks.tail else marks.items:
-        parts.append(_Part("annotation", annotation, seen, matches=True))
+        parts.append(_FlatTerm("annotation", annotation, seen, matches=True))
     for part in conjuncts(plan.context):
         word = part.operator if isinstance(part, Operation) else getattr(part, "name", "")
         matches = word in _MATCHING or (isinstance(part, Literal) and "." not in word)
-        parts.append(_Part("condition", part, seen, matches=matches))
+        parts.append(_FlatTerm("condition", part, seen, matches=matches))
     return parts
 
 
-class _Branch(Generic[Held]):
+class _TreeNode(Generic[Held]):
+    """A node of the discrimination tree. It holds the definition whose path ends here, if any."""
+
     __slots__ = ("by_symbol", "by_variable", "held")
 
     def __init__(self) -> None:
-        self.by_symbol: dict[Hashable, _Branch[Held]] = {}
-        self.by_variable: dict[int, _Branch[Held]] = {}
+        self.by_symbol: dict[Hashable, _TreeNode[Held]] = {}
+        self.by_variable: dict[int, _TreeNode[Held]] = {}
         """Variables are numbered in the order of their first use."""
         self.held: Held | None = None
 
 
-def _insert(branch: _Branch[Held], held: Held, parts: list[_Part]) -> None:
+def _insert(branch: _TreeNode[Held], held: Held, parts: list[_FlatTerm]) -> None:
     numbers: dict[Hashable, int] = {}
     for part in parts:
         for place, symbol in enumerate(part.symbols):
             if place in part.firsts and part.matches:
                 numbers[symbol] = len(numbers)
             if symbol in numbers:
-                branch = branch.by_variable.setdefault(numbers[symbol], _Branch())
+                branch = branch.by_variable.setdefault(numbers[symbol], _TreeNode())
             else:
-                branch = branch.by_symbol.setdefault(_as_new(part, place) or symbol, _Branch())
+                branch = branch.by_symbol.setdefault(_as_new(part, place) or symbol, _TreeNode())
     branch.held = held
 
 
-def _as_new(part: _Part, place: int) -> Hashable:
-    """A new variable in a test, as in `not p(_)`, covers only the same new variable."""
+def _as_new(part: _FlatTerm, place: int) -> Hashable:
+    """Return a symbol for a variable's first use, so that in a test such as `not p(_)` it covers only its like."""
     return ("new", part.firsts[place]) if place in part.firsts else None
 
 
-def _alone(plan: Plan, outer: Collection[str]) -> _Branch[Plan]:
-    tree = _Branch[Plan]()
+def _alone(plan: Plan, outer: Collection[str]) -> _TreeNode[Plan]:
+    tree = _TreeNode[Plan]()
     _insert(tree, plan, _parts(plan, outer))
     return tree
 
 
-def _covering(tree: _Branch[Held], parts: list[_Part]) -> Held | None:
-    """A plan whose trigger is as general as this one's, and each of whose other parts is as general as one here."""
-    pending: list[tuple[_Branch[Held], _Part, int, tuple[list[Hashable], ...]]] = [(tree, parts[0], 0, ())]
+def _covering(tree: _TreeNode[Held], parts: list[_FlatTerm]) -> Held | None:
+    """Return a definition in the tree whose first part covers the first here, and whose others each cover one here."""
+    pending: list[tuple[_TreeNode[Held], _FlatTerm, int, tuple[list[Hashable], ...]]] = [(tree, parts[0], 0, ())]
     for _ in range(_MAX_STEPS):
         if not pending:
             break

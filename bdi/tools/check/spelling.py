@@ -1,62 +1,70 @@
-"""The name that was probably meant. A look-up costs the same however many names there are."""
+"""Finds the name or constant that was probably meant. A look-up costs the same however many names there are."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import zip_longest
 
+from bdi.compiler.vocabulary import Vocabulary
+from bdi.model.syntax import Expression, ListOf, Literal, Number, String
+
 _MAX_NAME_LENGTH = 64
 _MAX_CANDIDATES = 20
-_COMPARISONS_ALLOWED = 20_000
+_MAX_COMPARISONS = 20_000
 _SHORTEST_SLIP = 4
 _MARK = re.compile(r"\d+|(?<=_)[a-zA-Z](?![a-z])|(?<=[a-z])[A-Z](?![a-z])|^[a-zA-Z](?=[_A-Z])")
 """What tells the members of a family apart, as in `door1`, `pos_x` and `goalA`."""
 
 
 def name_of(key: str) -> str:
+    """Return the name in a key such as `at/1`."""
     return key.rpartition("/")[0] or key
 
 
 def arity_of(key: str) -> str:
+    """Return the number in a key such as `at/1`, or "" for a plain name."""
     return key.rpartition("/")[2] if "/" in key else ""
 
 
 def suggesting(name: str) -> str:
+    """Return "; did you mean NAME?", or "" if the name is empty."""
     return f"; did you mean {name}?" if name else ""
 
 
 class Spelling:
-    """Of keys such as `at/1`, or of plain names."""
+    """An index of keys such as `at/1`, or of plain names, for finding those that are similar to another."""
 
     def __init__(self, known: Collection[str]) -> None:
         self._known = known
-        self._comparisons_left = _COMPARISONS_ALLOWED
+        self._comparisons_left = _MAX_COMPARISONS
 
     def other_arities(self, key: str) -> list[str]:
+        """Return the keys with the same name and another number of arguments."""
         return [other for other in self._by_name.get(name_of(key), ()) if other != key]
 
     def slips(self, key: str) -> list[str]:
-        """Those with as many arguments, whose name is one slip of the fingers away."""
+        """Return the keys with as many arguments whose name is one typing mistake away."""
         near = {other: None for each in _shortened(key) for other in self._by_shortened.get(each, ())}
         return [other for other in near if _is_slip(name_of(key), name_of(other))]
 
     def like(self, key: str) -> list[str]:
+        """Return the keys that differ in their number of arguments, or by one typing mistake."""
         return [*self.other_arities(key), *self.slips(key)]
 
     def guess(self, key: str) -> str:
-        """An ending for a message, or nothing."""
+        """Return a suggestion of the likeliest name, to end a message with, or ""."""
         return suggesting(self.likeliest(key))
 
     def likeliest(self, key: str) -> str:
-        """A name, or nothing. It reaches further than `slips`, while there is time for that."""
+        """Return the closest name, or "". It looks further than `slips`, until its budget of comparisons is spent."""
         close = [name_of(other) for other in self.slips(key)]
         self._comparisons_left -= len(self._by_name)
         if not close and self._comparisons_left > 0 and len(key) <= _MAX_NAME_LENGTH:
             name = name_of(key)
-            others = [other for other in self._by_name if other != name and not _are_kin(name, other)]
+            others = [other for other in self._by_name if other != name and not _differ_on_purpose(name, other)]
             close = get_close_matches(name, others, n=1, cutoff=0.8)
         return close[0] if close else ""
 
@@ -77,28 +85,28 @@ class Spelling:
         return found
 
 
-def _folded(name: str) -> str:
+def _normalised(name: str) -> str:
     return name.lower().replace("_", "")
 
 
 def _shortened(key: str) -> Iterator[tuple[str, str]]:
-    """Two names that are one slip apart are the same once each has lost at most one letter."""
-    name, arity = _folded(name_of(key)), arity_of(key)
+    """Yield the name, and it with each letter left out. Two names that are one slip apart share one of these."""
+    name, arity = _normalised(name_of(key)), arity_of(key)
     yield name, arity
     for at, letter in enumerate(name if len(name) <= _MAX_NAME_LENGTH else ""):
         if letter.isalpha():
             yield name[:at] + name[at + 1 :], arity
 
 
-def _are_kin(one: str, other: str) -> bool:
-    """They differ on purpose: by a sign, a namespace, a number or a one-letter part."""
+def _differ_on_purpose(one: str, other: str) -> bool:
+    """Return whether the names differ only by a sign, a namespace, a number or a one-letter part."""
     return _MARK.sub("", one.rpartition("::")[2].lstrip("~")) == _MARK.sub("", other.rpartition("::")[2].lstrip("~"))
 
 
 def _is_slip(one: str, other: str) -> bool:
-    if _are_kin(one, other):
+    if _differ_on_purpose(one, other):
         return False
-    one, other = _folded(one), _folded(other)
+    one, other = _normalised(one), _normalised(other)
     if one == other:
         return True
     same = next(at for at, (ours, theirs) in enumerate(zip_longest(one, other)) if ours != theirs)
@@ -109,3 +117,43 @@ def _is_slip(one: str, other: str) -> bool:
     if not same or max(len(one), len(other)) < _SHORTEST_SLIP:
         return False
     return ours[1:] == theirs or ours == theirs[1:] or ours[1:] == theirs[1:]
+
+
+class ArgumentConstants:
+    """The constants that some literals with one key, such as a goal's plans' heads, have for each argument."""
+
+    def __init__(self, heads: Sequence[Literal], vocabulary: Vocabulary) -> None:
+        self._heads, self._vocabulary = heads, vocabulary
+        self._forms: dict[int, tuple[dict[str | None, None], Spelling]] = {}
+
+    def unmatched(self, literal: Literal) -> Iterator[tuple[int, Expression]]:
+        """Yield the position and value of each argument of the literal that none of the heads can match."""
+        for place, arg in enumerate(literal.args):
+            form = self._form(arg)
+            # A term with arguments may be a call of the host's function.
+            if form and not (isinstance(arg, Literal) and arg.args):
+                forms = self._at(place)[0]
+                if form not in forms and None not in forms:
+                    yield place, arg
+
+    def slip(self, place: int, arg: Expression) -> str:
+        """Return the constant that the argument is probably a misspelling of, or ""."""
+        slips = self._at(place)[1].slips(self._form(arg) or "") if isinstance(arg, Literal | String) else []
+        return name_of(slips[0]) if slips else ""
+
+    def _at(self, place: int) -> tuple[dict[str | None, None], Spelling]:
+        if place not in self._forms:
+            forms = dict.fromkeys(self._form(head.args[place]) for head in self._heads)
+            self._forms[place] = forms, Spelling(list(filter(None, forms)))
+        return self._forms[place]
+
+    def _form(self, node: Expression) -> str | None:
+        """Return the term's constant or outermost shape, or None if it could be anything."""
+        if isinstance(node, Number):
+            return repr(node.value).removesuffix(".0")
+        if isinstance(node, String):
+            return f"{node.value}/0"
+        if isinstance(node, ListOf):
+            return "[|]" if node.items else None if node.tail else "[]"
+        is_plain = isinstance(node, Literal) and self._vocabulary.is_belief(node) and not node.args
+        return node.key if isinstance(node, Literal) and (is_plain or node.key in ("true/0", "false/0")) else None

@@ -1,4 +1,4 @@
-"""One pass over a program: where it reads, writes, posts and sends each name."""
+"""Indexes where a program reads, writes, posts and sends each name."""
 
 from __future__ import annotations
 
@@ -39,6 +39,8 @@ _NAME = re.compile(r"~?[^\W\d]\w*")
 
 
 class Use(NamedTuple):
+    """A literal, and the definition that it is in."""
+
     literal: Literal
     definition: Definition
 
@@ -47,7 +49,7 @@ Uses: TypeAlias = "defaultdict[str, list[Use]]"
 
 
 class SentMessage(NamedTuple):
-    """With no `receiver` it goes to all. A `performative` or a `content` that is a variable could be anything."""
+    """A message that a plan sends. With no `receiver` it goes to all, and a variable could be anything."""
 
     receiver: Expression | None
     performative: Expression
@@ -55,39 +57,47 @@ class SentMessage(NamedTuple):
     definition: Definition
 
 
-class Ledger:
-    """For beliefs: what is written, and what is read. For goals: what has a plan, and what is posted. All by key."""
+class UseTable:
+    """The uses of beliefs, or of goals, by key.
+
+    A belief is supplied where it is written, and wanted where it is read. A goal is supplied by a plan, and wanted
+    where it is posted.
+    """
 
     def __init__(self) -> None:
         self.supplied: Uses = defaultdict(list)
         self.wanted: Uses = defaultdict(list)
         self.mentioned: Uses = defaultdict(list)
-        """Named in a way that needs no supply, as by `-belief` or `-!goal`."""
+        """Uses that need no supply, such as `-belief` and `-!goal`."""
         self.supplies_any = False
+        """Whether a plan has a variable as its head, and so answers any key."""
 
     def count(self, key: str) -> int:
+        """Return the number of uses of the key, of any kind."""
         return sum(len(uses.get(key, ())) for uses in (self.supplied, self.wanted, self.mentioned))
 
 
 class UsageIndex:
+    """All the uses of names in a library, and the compiler's errors, collected in one pass."""
+
     def __init__(self, library: Library) -> None:
         self.library = library
         self.program = Program(library, CATALOGUE)
-        self.beliefs, self.goals = Ledger(), Ledger()
+        self.beliefs, self.goals = UseTable(), UseTable()
         self.changed: set[str] = set()
         """The beliefs that a step adds or removes, or that a plan for a test goal answers."""
         self.removed: set[str] = set()
-        """Those that a step removes, or that lapse."""
+        """The beliefs that a step removes, or that have a lifetime."""
         self.data: set[str] = set()
         """The keys of the literals that stand as arguments."""
         self.in_code: set[str] = set()
-        """Names whose part can't be told: those in braces, in text that is read as code, or in an open namespace."""
+        """Names whose role can't be told: those in braces, in text that is read as code, or in a variable namespace."""
         self.uses_data_as_code = False
-        """It adds, posts or sends what is in a variable, so any of its `data` may turn up as a belief or a goal."""
+        """Whether it adds, posts or sends a variable's value, so that any `data` may become a belief or a goal."""
         self.messages: list[SentMessage] = []
         self.comparisons: list[tuple[Operation, Definition]] = []
         self.internal_calls: Uses = defaultdict(list)
-        """By name."""
+        """The calls of internal actions, by name."""
         self.host_calls: list[tuple[HostCall, Definition]] = []
         self.errors: list[tuple[LoadError, Definition]] = []
         checker = Checker(CATALOGUE, {function.name for function in library.functions})
@@ -228,6 +238,11 @@ class UsageIndex:
                 if isinstance(node, Literal):
                     self.data.add(node.key)
                 self._terms(children(node))
+
+
+def annotations_of(head: Literal | Variable) -> list[Literal]:
+    """Return the head's annotations that are literals."""
+    return [each for each in (head.annotations.items if head.annotations else ()) if isinstance(each, Literal)]
 
 
 def _code_in_text(call: Literal) -> list[str]:

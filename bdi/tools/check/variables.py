@@ -1,4 +1,4 @@
-"""Variables that are used with no value, or only once."""
+"""Checks for variables that are used with no value, or only once."""
 
 from __future__ import annotations
 
@@ -19,16 +19,17 @@ _NOT_CLAUSES = ("head", "trigger", "label", "context", "when", "motive", "body",
 _TRUTHS = ("True", "False")
 
 
-def misused_variables(subject: CheckedAgent) -> Iterator[Diagnostic]:
-    library, vocabulary = subject.library, subject.usage.program.vocabulary
-    refused = {id(definition) for _, definition in subject.usage.errors}
+def misused_variables(agent: CheckedAgent) -> Iterator[Diagnostic]:
+    """Report variables that are unbound where a value is needed, are used only once, or are misspelt."""
+    library, vocabulary = agent.library, agent.usage.program.vocabulary
+    refused = {id(definition) for _, definition in agent.usage.errors}
     # A motive's `reconsider` and `on_deliberate` see the variables of its goals.
     of_goals: defaultdict[str, set[str]] = defaultdict(set)
     for goal in library.goals:
         of_goals[goal.motive.key if goal.motive else ""].update(variables(goal.head, goal.when, goal.motive))
     deliberated = {each.head.key: variables(each.reconsider, *each.on_deliberate or ()) for each in library.motives}
     for definition in (*library.beliefs, *library.initial_goals, *library.motives, *library.goals, *library.plans):
-        if id(definition) in refused or subject.is_implicit(definition):
+        if id(definition) in refused or agent.is_implicit(definition):
             continue
         uses: dict[str, list[Node]] = {}
         for name, node in occurrences(definition):
@@ -47,7 +48,7 @@ def misused_variables(subject: CheckedAgent) -> Iterator[Diagnostic]:
             _follow_plan(bindings, definition)
         elif isinstance(definition, Belief):
             _follow_rule(bindings, definition)
-        yield from _alarms(definition, uses, bindings, shared)
+        yield from _diagnostics(definition, uses, bindings, shared)
 
 
 def _follow_rule(bindings: Bindings, rule: Belief) -> None:
@@ -63,7 +64,7 @@ def _follow_plan(bindings: Bindings, plan: Plan) -> None:
     bindings.condition(plan.context)
     _follow_clauses(bindings, plan, ())
     for sub_plan in plan.sub_plans:
-        with bindings.apart():
+        with bindings.scope():
             _follow_plan(bindings, sub_plan)
     bindings.steps(plan.body)
 
@@ -78,7 +79,7 @@ def _follow_clauses(bindings: Bindings, definition: Definition, of_goals: Collec
     for field, clause in vars(definition).items():
         if field in _NOT_CLAUSES or not clause or not isinstance(clause, Node | tuple):
             continue
-        with bindings.apart("a value that it gets in one clause is not seen outside that clause"):
+        with bindings.scope("a value that it gets in one clause is not seen outside that clause"):
             bindings.bind(of_goals if field in ("reconsider", "on_deliberate") else ())
             if field in CONDITION_FIELDS[type(definition)]:
                 bindings.condition(getattr(definition, field))
@@ -94,7 +95,7 @@ def _follow_clauses(bindings: Bindings, definition: Definition, of_goals: Collec
                 bindings.steps(clause)
 
 
-def _alarms(
+def _diagnostics(
     definition: Definition, uses: dict[str, list[Node]], bindings: Bindings, shared: set[str]
 ) -> Iterator[Diagnostic]:
     file, spelling = definition.file, Spelling(uses)
@@ -133,15 +134,16 @@ def _for_unbound(name: str, uses: dict[str, list[Node]]) -> str:
 
 
 def _is_lone_in_a_fact(definition: Definition) -> bool:
-    """As in `likes(John, mary)` or `!go(Home)`, where a name was probably meant."""
+    """Return whether it is a fact or initial goal with one variable, as in `likes(John, mary)`."""
     is_fact = isinstance(definition, InitialGoal) or (isinstance(definition, Belief) and definition.condition is None)
     return is_fact and len(variables(definition)) == 1
 
 
 def _argument_names(definition: Definition) -> Collection[str]:
-    """The variables that may be there just to name an argument.
+    """Return the variables that may be there only to name an argument.
 
-    A declaration's head has them. AgentSpeak's custom adds any head, and any pattern with several arguments.
+    Those in a declaration's head may. In an `.asl` file, so may those in any head or in a pattern with several
+    arguments, as is the custom in AgentSpeak.
     """
     if isinstance(definition, Goal | Motive):
         return variables(definition.head)

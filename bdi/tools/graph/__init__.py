@@ -1,1 +1,1 @@
-"""What can be told about a program without running it."""
+"""The goal-plan tree and the possible conflicts that `bdi graph` draws."""

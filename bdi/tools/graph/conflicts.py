@@ -1,4 +1,4 @@
-"""Every conflict that could arise among a program's goals and plans, as edges added to its goal-plan tree."""
+"""Finds every conflict that could arise among a program's goals and plans, and adds it to the goal-plan tree."""
 
 from __future__ import annotations
 
@@ -23,17 +23,20 @@ _PRE_CONDITIONS = ("context", "needs")
 
 
 def conflict_graph(program: Program) -> Tree:
-    """The tree, with `excludes` edges where the filter keeps two apart, and `undoes` edges where nothing does."""
+    """Return the program's goal-plan tree, with an edge for each possible conflict.
+
+    The edge is `excludes` where the lifecycle's filter keeps the two apart, and `undoes` where nothing does.
+    """
     tree = goal_plan_tree(program.library)
     statements = list(_statements(program, tree))
-    rivals = _Rivals(program, statements)
+    index = _ConflictIndex(program, statements)
     _link_needs(tree, statements)
     overlap, count = Overlap(tree), 0
     order = {statement: place for place, statement in enumerate(statements)}
     for effect in statements:
         if effect.clause in (*_PRE_CONDITIONS, "while"):
             continue
-        for other in sorted(set(rivals.of(effect)), key=order.__getitem__):
+        for other in sorted(set(index.of(effect)), key=order.__getitem__):
             kind = _kind(effect, other)
             is_mirror_image = kind == "excludes" and other.clause != "while" and order[other] < order[effect]
             if kind and not is_mirror_image and overlap.is_possible(effect.node, other.node):
@@ -75,8 +78,8 @@ def _link_needs(tree: Tree, statements: list[Statement]) -> None:
                 link(tree, need.node, provider.node, "needs", need.text)
 
 
-class _Rivals:
-    """Holds every statement at once in the lifecycle's graph of claims, and asks that what is inconsistent."""
+class _ConflictIndex:
+    """Holds every statement at once in the lifecycle's graph of claims, to ask which are inconsistent."""
 
     def __init__(self, program: Program, statements: list[Statement]) -> None:
         self._exclusions = Exclusions(program)
@@ -91,6 +94,7 @@ class _Rivals:
             self._alike.setdefault(topic, {}).setdefault(shape, []).append(statement)
 
     def of(self, effect: Statement) -> Iterator[Statement]:
+        """Yield the statements that may be inconsistent with the effect."""
         for claim in self._claims.opposing(effect.claim):
             yield from self._claims.holders(claim)
         # The lifecycle compares values that it knows. Here they may be unknown as yet, and so may differ.

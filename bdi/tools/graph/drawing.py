@@ -1,4 +1,4 @@
-"""A conflict graph as Mermaid or DOT. A program's text appears only in labels, and is escaped there."""
+"""Writes a conflict graph as Mermaid or DOT. A program's text appears only in labels, and is escaped there."""
 
 from __future__ import annotations
 
@@ -12,12 +12,16 @@ _MAX_LINE_LENGTH = 80
 
 
 class Shape(NamedTuple):
+    """How a kind of node is drawn in each format."""
+
     fill: str
     dot: str
     mermaid: str
 
 
 class Stroke(NamedTuple):
+    """How a kind of edge is drawn in each format."""
+
     colour: str
     dot: str
     mermaid: str
@@ -39,6 +43,7 @@ _STROKES = {
 
 
 def as_dot(graph: Tree) -> str:
+    """Return the graph in Graphviz's DOT language."""
     lines = [
         "digraph plans {",
         "  rankdir=LR",
@@ -55,6 +60,7 @@ def as_dot(graph: Tree) -> str:
 
 
 def as_mermaid(graph: Tree) -> str:
+    """Return the graph as a Mermaid flowchart."""
     lines = ["flowchart LR"]
     for name, data in _nodes(graph):
         lines.append(f"  {name}{_SHAPES[data['kind']].mermaid % _mermaid_text(data['lines'])}:::{data['kind']}")
@@ -82,17 +88,17 @@ def _edges(graph: Tree) -> Iterator[tuple[str, str, Stroke, list[str]]]:
         yield names[start], names[end], _STROKES.get(data["kind"], _PLAIN), data["label"].splitlines()
 
 
-def _legible(line: str) -> str:
+def _printable(line: str) -> str:
     line = line if len(line) <= _MAX_LINE_LENGTH else line[: _MAX_LINE_LENGTH - 3] + "..."
     return "".join(char if char.isprintable() else "?" for char in line)
 
 
 def _dot_text(lines: list[str]) -> str:
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
-    return "\\n".join(_legible(line).translate(escapes) for line in lines)
+    return "\\n".join(_printable(line).translate(escapes) for line in lines)
 
 
 def _mermaid_text(lines: list[str]) -> str:
-    """A label is read as HTML and as Markdown, so all but the plainest characters go as their codes."""
+    """Escape a label. Mermaid reads it as HTML and Markdown, so all but the plainest characters become codes."""
     special = re.compile(r"^[-+]|[^\w (),.!?+/=-]|(?<![^\W_])_|_(?![^\W_])")
-    return "<br>".join(special.sub(lambda match: f"#{ord(match[0])};", _legible(line)) for line in lines)
+    return "<br>".join(special.sub(lambda match: f"#{ord(match[0])};", _printable(line)) for line in lines)

@@ -1,4 +1,4 @@
-"""Which goals and plans can be under way at the same time, without one being part of the other."""
+"""Works out which goals and plans can be under way at the same time, without one being part of the other."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ _SEQUENTIAL = ("alternative", "plan", "subgoal", "needs")
 
 
 class Overlap:
-    """Whatever can be reached only through one motive, or through a goal with only one instance, happens in turn."""
+    """Tells which nodes of a goal-plan tree can run at the same time.
+
+    Two can't if both are reached only through the same motive, or the same goal, and that has only one instance.
+    """
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
@@ -30,29 +33,27 @@ class Overlap:
             members = groups.nodes[group]["members"] - {_START}
             flow.add_edges_from((_START, node) for node in members if tree.nodes[node]["kind"] != "plan")
         self._dominators = dominators = networkx.immediate_dominators(flow, _START)
-        self._threads: dict[str, str] = {}
-        """For each node that has one, the outermost unique motive or goal that every way to it passes through."""
+        self._sequences: dict[str, str] = {}
+        """For each node that has one, the outermost unique motive or goal that every path to it passes through."""
         for _, node in networkx.bfs_edges(flow, _START):
-            if dominators[node] in self._threads:
-                self._threads[node] = self._threads[dominators[node]]
+            if dominators[node] in self._sequences:
+                self._sequences[node] = self._sequences[dominators[node]]
             elif self._is_unique(node):
-                self._threads[node] = node
+                self._sequences[node] = node
 
     def is_possible(self, one: str, other: str) -> bool:
-        """A node overlaps itself if two instances of it can."""
-        return one not in self._threads or self._threads[one] != self._threads.get(other)
+        """Return whether the nodes can run at the same time. For one node, that means two instances of it."""
+        return one not in self._sequences or self._sequences[one] != self._sequences.get(other)
 
-    def ways_through(self, node: str) -> Iterator[str]:
-        """The node, and then each that every way to it passes through, innermost first."""
+    def dominators_of(self, node: str) -> Iterator[str]:
+        """Yield the node, and then each node that every path to it passes through, innermost first."""
         while node != _START:
             yield node
             node = self._dominators[node]
 
     def _starts_by_itself(self, node: str) -> bool:
-        tree = self._tree
-        if tree.nodes[node]["kind"] != "goal":
-            return False
-        return ANY_GOAL in tree or self._is_spawned(node) or self._own_starts(node) > 0
+        is_goal = self._tree.nodes[node]["kind"] == "goal"
+        return is_goal and (ANY_GOAL in self._tree or self._is_spawned(node) or self._own_starts(node) > 0)
 
     def _is_spawned(self, node: str) -> bool:
         return any(data["kind"] == "spawns" for _, _, data in self._tree.in_edges(node, data=True))
@@ -62,6 +63,7 @@ class Overlap:
         return initial + sum(goal.is_generated and goal.motive is None for goal in declarations(self._tree, node))
 
     def _is_unique(self, node: str) -> bool:
+        """Return whether the node is a motive or a goal that has at most one instance at a time."""
         data = self._tree.nodes[node]
         if data["kind"] == "motive":
             return not variables(*data["heads"])
@@ -72,4 +74,4 @@ class Overlap:
             return True
         if ANY_GOAL in self._tree or self._is_spawned(node) or self._own_starts(node) > 1:
             return False
-        return all(node in self.ways_through(poster) for poster in self._flow.predecessors(node) if poster != _START)
+        return all(node in self.dominators_of(poster) for poster in self._flow.predecessors(node) if poster != _START)

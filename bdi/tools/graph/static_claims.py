@@ -1,4 +1,4 @@
-"""What each goal and plan says about beliefs and other goals, as claims whose unknown values are left open."""
+"""Turns what goals and plans say about beliefs and other goals into claims, with unknown values left open."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ from bdi.tools.graph.tree import head_text
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Statement:
+    """One literal that a goal or a plan needs or brings about, with the node of the tree that it belongs to."""
+
     node: str
     clause: str
     """`target`, `ensures`, `while`, `needs`, `context`, `goal` for a goal's own name, or an update's operator."""
@@ -30,6 +32,8 @@ class Statement:
 
 
 class Statements:
+    """Reads the statements of a program's goals and plans."""
+
     def __init__(self, program: Program) -> None:
         self._vocabulary = program.vocabulary
         self._rules: dict[str, list[Belief]] = {}
@@ -38,14 +42,17 @@ class Statements:
                 self._rules.setdefault(belief.head.key, []).append(belief)
 
     def of_goal(self, node: str, goal: Goal) -> Iterator[Statement]:
+        """Yield the statements in the goal's `target`, or else its `maintain`."""
         known = set(variables(goal.head, goal.when, goal.motive))
         yield from self._claimed(node, "target", goal.maintain if goal.target is None else goal.target, known)
 
     def name_of_goal(self, node: str, head: Literal) -> Statement:
+        """Return the statement that a goal with this head is being pursued."""
         claim = claim_of("goal", head.key, tuple(map(self._pattern, head.args)))
         return Statement(node, "goal", claim, f"!{head_text(head)}", frozenset())
 
     def of_plan(self, node: str, plan: Plan) -> Iterator[Statement]:
+        """Yield the statements in the plan's clauses, its context and its belief updates."""
         known = set(variables(plan.trigger, plan.context))
         yield from self._claimed(node, "ensures", plan.ensures, known)
         yield from self._claimed(node, "while", plan.in_condition, known)
@@ -58,13 +65,13 @@ class Statements:
                 yield self._statement(node, step.operator, positive, step.belief, set(variables(step.belief)))
 
     def _claimed(self, node: str, clause: str, condition: Expression | None, known: set[str]) -> Iterator[Statement]:
-        """As the lifecycle does, take only the literals that are joined by `&`."""
+        """Yield a statement for each literal that is joined by `&`. The lifecycle claims only those too."""
         for positive, belief in signed_literals(condition):
             if self._vocabulary.is_belief(belief):
                 yield self._statement(node, clause, positive, belief, known)
 
     def _read_by_context(self, plan: Plan) -> Iterator[tuple[bool, Literal, set[str]]]:
-        """The literals that it rests on, through any rules, each with the variables that can't take just any value."""
+        """Yield each belief that the context reads, through any rules, with its sign and constrained variables."""
         clauses: list[tuple[Expression | None, Expression, bool]] = [(plan.context, plan.trigger.literal, True)]
         opened: set[tuple[bool, str]] = set()
         for whole, head, sign in clauses:

@@ -22,6 +22,7 @@ ANY_GOAL = "goal *"
 
 
 def goal_plan_tree(library: Library) -> Tree:
+    """Build the library's goal-plan tree, with its resources."""
     tree: Tree = networkx.MultiDiGraph()
     for motive in library.motives:
         _add_posts(tree, _add(tree, "motive", motive.head, motive), motive)
@@ -50,17 +51,17 @@ def goal_plan_tree(library: Library) -> Tree:
 
 
 def link(tree: Tree, start: str, end: str, kind: str, label: str = "") -> None:
-    """Saying the same thing twice makes one edge."""
+    """Add an edge, unless there is already one with the same ends, kind and label."""
     tree.add_edge(start, end, (kind, label), kind=kind, label=label)
 
 
 def head_text(head: Literal | Variable) -> str:
-    """Annotations are left out, since one node stands for the heads with and without them."""
+    """Return the head as written, but without annotations, which don't make a node of their own."""
     return written(head.model_copy(update={"annotations": None}))
 
 
 def _add(tree: Tree, kind: str, head: Literal | Variable, definition: Definition | None, sign: str = "") -> str:
-    """There is one node for each name and number of arguments. Its `heads` are all the ways that it is written."""
+    """Add a head to the node for its name and number of arguments, creating that if need be, and return the node."""
     node = f"{kind} {sign}{head.key if isinstance(head, Literal) else '*'}"
     if node not in tree:
         tree.add_node(node, kind=kind, lines=[sign], heads=[], definitions=[])
@@ -71,7 +72,7 @@ def _add(tree: Tree, kind: str, head: Literal | Variable, definition: Definition
 
 
 def _title(heads: Sequence[Literal | Variable]) -> str:
-    """The most general head. One instance must not stand for several, as go(home) would for go(work)."""
+    """Return the most general head, or the key if there are several instances, such as go(home) and go(work)."""
     if not isinstance(heads[0], Literal):
         return "(any)"
     general = [head for head in heads if all(isinstance(arg, Variable) for arg in getattr(head, "args", ()))]
@@ -109,4 +110,5 @@ def _add_uses(tree: Tree, user: str, resources: Iterable[Literal]) -> None:
 
 
 def declarations(tree: Tree, node: str) -> list[Goal]:
+    """Return the `goal` declarations behind a node."""
     return [each for each in tree.nodes[node]["definitions"] if isinstance(each, Goal)]
