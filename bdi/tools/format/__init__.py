@@ -1,1 +1,1 @@
-"""Plan files, laid out again: `bdi fmt`."""
+"""The formatter behind `bdi fmt`."""

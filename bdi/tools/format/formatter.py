@@ -1,4 +1,4 @@
-"""Text in, formatted text out, with a check that it is still the same program."""
+"""Formats a plan file's text, and checks that the result is still the same program."""
 
 from __future__ import annotations
 
@@ -13,14 +13,17 @@ from bdi.model.errors import LoadError
 from bdi.model.syntax import signature
 from bdi.tools.format.line_breaking import printed
 from bdi.tools.format.style import apply_style
-from bdi.tools.format.words import TokenStream
+from bdi.tools.format.tokens import TokenStream
 
 BOM = "\ufeff"
 LINE_END = re.compile(r"\r\n?|\n")
 
 
 def formatted(text: str, file: str = "<source>") -> str:
-    """Keeps a BOM, and ends every line as the first one ends. Raises `LoadError` if the text doesn't parse."""
+    """Return the formatted text, or raise `LoadError` if it doesn't parse.
+
+    A BOM is kept, and every line ends as the first one does.
+    """
     plain = plain_text(text)
     try:
         with collector_paused():
@@ -31,6 +34,7 @@ def formatted(text: str, file: str = "<source>") -> str:
 
 
 def with_line_ends_of(original: str, text: str) -> str:
+    """Return the text with each line ending as the first line of `original` does."""
     line_end = LINE_END.search(original)
     return text.replace("\n", line_end[0]) if line_end else text
 
@@ -38,19 +42,19 @@ def with_line_ends_of(original: str, text: str) -> str:
 def _laid_out(text: str) -> str:
     meaning = _meaning(text)
     try:
-        words = apply_style(TokenStream(text))
+        tokens = apply_style(TokenStream(text))
     except RecursionError:
         raise LoadError("its brackets are nested too deeply to format") from None
-    result = printed(words)
+    result = printed(tokens)
     if result != text and not _means(result, meaning):
         raise LoadError("formatting would change what this file means, which is a fault in bdi fmt")
     return result
 
 
 def _meaning(text: str) -> list[tuple[Any, ...]]:
-    """Each definition and directive, without its place. No include is read.
+    """Return each definition and directive without its place, for comparison. No include is read.
 
-    The grammar alone is not enough: it takes many a missing `.` for a clause, and the text would be joined up.
+    Parsing alone is not enough: the grammar takes many a missing `.` for a clause, and the text would be joined up.
     """
     return [
         (item.parts[1], signature(item.parts[2])) if item.kind == "directive" else signature(define(item, ""))

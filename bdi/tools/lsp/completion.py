@@ -1,4 +1,4 @@
-"""What can be written at the cursor. A name is put there and the item is closed off, to see what the name would be."""
+"""Lists what can be written at the cursor, by putting a dummy name there and seeing what kind of name it would be."""
 
 from __future__ import annotations
 
@@ -28,6 +28,8 @@ _OFFERED = {
 
 
 class _Choice(NamedTuple):
+    """One completion to offer."""
+
     name: str
     icon: Icon
     detail: str | None = None
@@ -35,6 +37,7 @@ class _Choice(NamedTuple):
 
 
 def completions(documents: Documents, document: Document, cursor: int) -> list[types.CompletionItem]:
+    """Return the completions at an offset in the document."""
     text = document.text
     begun = _BEGUN_NAME.search(text, max(0, cursor - MAX_NAME_LENGTH), cursor)
     start = begun.start() if begun else cursor
@@ -60,7 +63,7 @@ def completions(documents: Documents, document: Document, cursor: int) -> list[t
 
 
 def _is_in_prose(before: str) -> bool:
-    """Whether what follows is in a comment or between quotes."""
+    """Return whether the end of the text is in a comment or between quotes."""
     return any(match.end() > len(before) for match in prose().finditer(before + _PROBE))
 
 
@@ -92,7 +95,7 @@ def _choices(program: list[Document], start: int) -> Iterator[_Choice]:
 def _names(
     program: list[Document], start: int, place: Kind, weakest: MentionRole = MentionRole.USES
 ) -> Iterator[_Choice]:
-    """The program's own, apart from the one that is being typed at `start`."""
+    """Yield the program's own names that fit the place, apart from the one that is being typed at `start`."""
     kinds = _OFFERED.get(place, (place,))
     for document in program:
         for each in document.outline.mentions:
@@ -106,7 +109,7 @@ def _names(
 
 
 def _values(place: Kind, item: OutlineItem | None) -> Iterator[_Choice]:
-    """The item's variables, and the standard library."""
+    """Yield the item's variables, and the internal actions and functions that fit the place."""
     for mention in item.mentions if item else ():
         if mention.kind is Kind.VARIABLE:
             yield _Choice(mention.name, Icon.Variable)

@@ -1,4 +1,4 @@
-"""The checker's findings, as an editor shows them."""
+"""Converts the checker's findings to the protocol's diagnostics."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.Diagnos
 
 
 def diagnostics(documents: Documents, document: Document) -> list[types.Diagnostic]:
-    """A finding in another file is shown on the include that leads to it."""
+    """Check the document. A finding in another file is shown on the include that leads to that file."""
     shown = []
     for finding in findings_in(document.path, document.text):
         diagnostic = types.Diagnostic(

@@ -22,9 +22,9 @@ from bdi.tools.lsp.outline import Kind, Mention, Outline
 
 
 class Document:
-    """One text. Offsets count characters in `text`; positions are in the units that the editor counts in.
+    """The text of one file. Offsets count characters in `text`, and positions are in the editor's units.
 
-    The lines are its own, since pygls also ends one at a form feed or U+2028, and editors don't.
+    It splits the lines itself, since pygls also ends one at a form feed or U+2028, and editors don't.
     """
 
     def __init__(self, uri: str, source: str, codec: PositionCodec) -> None:
@@ -38,9 +38,11 @@ class Document:
 
     @cached_property
     def outline(self) -> Outline:
+        """The items and mentions in the text."""
         return Outline(self.text)
 
     def offset(self, position: types.Position) -> int:
+        """Convert an editor's position to an offset."""
         if position.line >= len(self._lines):
             return len(self.text)
         line = self._lines[position.line]
@@ -49,20 +51,23 @@ class Document:
         return self._starts[position.line] + min(column, len(line) - 1)
 
     def offset_of(self, line: int, column: int) -> int:
-        """Both count from 1, as in the language's messages."""
+        """Convert a line and a column, which count from 1 as in findings, to an offset."""
         at = min(line, len(self._lines)) - 1
         return self._starts[at] + min(column, len(self._lines[at])) - 1
 
     def position(self, offset: int) -> types.Position:
+        """Convert an offset to an editor's position."""
         at = bisect_right(self._starts, offset) - 1
         line, column = self._lines[at], offset - self._starts[at]
         units = column if line.isascii() else self._codec.client_num_units(line[:column])
         return types.Position(at, units + self._bom_units * (at == 0))
 
     def range(self, start: int, end: int) -> types.Range:
+        """Convert two offsets to an editor's range."""
         return types.Range(self.position(start), self.position(end))
 
     def included_by(self, mention: Mention) -> Path | None:
+        """Return the real path of the file that an include names, or None if it can't be found."""
         try:
             return _real(Loader().find(mention.name, str(self.path), None))
         except (LoadError, ValueError):
@@ -70,7 +75,7 @@ class Document:
 
 
 def path_of(uri: str) -> Path:
-    """A buffer that has never been saved gets a name in the current folder."""
+    """Return the path for a URI. A buffer that has never been saved gets a name in the current folder."""
     return Path(to_fs_path(uri) or uri.replace("/", "_"))
 
 
@@ -79,20 +84,22 @@ def _real(path: Path) -> Path:
 
 
 class Documents:
-    """A file is parsed again only if its text has changed."""
+    """The documents of a workspace. A file is parsed again only if its text has changed."""
 
     def __init__(self, workspace: Callable[[], Workspace]) -> None:
         self._workspace = workspace
         self._known: dict[str, Document] = {}
 
     def open(self, uri: str) -> Document:
+        """Return the document as the editor has it now."""
         return self._document(uri, self._workspace().get_text_document(uri).source)
 
     def forget(self, uri: str) -> None:
+        """Drop what is cached for a document that has been closed."""
         self._known.pop(uri, None)
 
     def at(self, path: Path | None) -> Document | None:
-        """As the editor has it, or else as it is on disk."""
+        """Return the file as the editor has it, or else as it is on disk. Return None if it can't be read."""
         if path is None:
             return None
         path = _real(path)
@@ -104,17 +111,16 @@ class Documents:
             return None
 
     def with_includes(self, *documents: Document) -> list[Document]:
-        found = dict.fromkeys(documents)
-        pending = list(documents)
-        for document in pending:
+        """Return the documents, followed by all that they include, directly or not."""
+        found = list(documents)
+        for document in found:
             for included in map(self.at, self._includes(document)):
                 if included and included not in found:
-                    found[included] = None
-                    pending.append(included)
-        return pending
+                    found.append(included)
+        return found
 
     def program_of(self, document: Document) -> list[Document]:
-        """The document, the files in the workspace that include it, and all that any of those include."""
+        """Return the document, the files in the workspace that include it, and all that any of those include."""
         others = [each for each in map(self.at, self._workspace_paths()) if each]
         found = [document]
         for part in found:

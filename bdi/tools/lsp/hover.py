@@ -14,6 +14,7 @@ MAX_EXCERPT_LENGTH = 1000
 
 
 def description(documents: Documents, document: Document, mention: Mention) -> str | None:
+    """Return the help for a keyword or an internal action, or the definitions of a program's own name."""
     if mention.kind is Kind.CLAUSE:
         return glossary.CLAUSES.get(mention.within, {}).get(mention.name)
     if mention.kind is Kind.DECLARATION:
@@ -31,7 +32,7 @@ def description(documents: Documents, document: Document, mention: Mention) -> s
 
 
 def _excerpt(found: Found, asking: Document) -> str:
-    """The item with the comment above it. A plan is shown without its body, unless the name is in that."""
+    """Return the item with the comment above it. A plan's body is left out, unless the name is in it."""
     text, item = found.document.text, found.mention.item
     end = item.end if found.mention.start > item.head_end else item.head_end
     excerpt = text[_start_of_comment(text, item.start) : end].rstrip()
@@ -52,6 +53,6 @@ def _start_of_comment(text: str, start: int) -> int:
 
 
 def _fenced(code: str) -> str:
-    """With a fence that nothing in the code can close."""
+    """Return the code in a Markdown fence that nothing in the code can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     return f"{fence}bdi\n{code}\n{fence}"

@@ -1,4 +1,4 @@
-"""Where a name is defined and used, and the list of a file's items."""
+"""Finds where a name is defined and used, and lists a file's items."""
 
 from __future__ import annotations
 
@@ -21,15 +21,19 @@ _SYMBOL_KINDS = {
 
 
 class Found(NamedTuple):
+    """A mention, and the document that it is in."""
+
     document: Document
     mention: Mention
 
     @property
     def location(self) -> types.Location:
+        """The mention's place, as the protocol gives it."""
         return types.Location(self.document.uri, self.document.range(self.mention.start, self.mention.end))
 
 
 def references(documents: Documents, document: Document, mention: Mention) -> list[Found]:
+    """Return every mention of the same thing: in its item for a variable, and otherwise in the whole program."""
     if mention.kind is Kind.VARIABLE:
         same = [mention] if mention.name == "_" else filter(mention.means, mention.item.mentions)
         return [Found(document, each) for each in same]
@@ -37,7 +41,10 @@ def references(documents: Documents, document: Document, mention: Mention) -> li
 
 
 def definitions(documents: Documents, document: Document, mention: Mention) -> list[Found]:
-    """Declarations, plans, rules and facts, or else the steps that add a belief. For a variable, its first use."""
+    """Return the name's declarations, plans, rules and facts, or else the steps that add the belief.
+
+    For a variable, return its first use.
+    """
     if mention.kind is Kind.VARIABLE:
         return references(documents, document, mention)[:1]
     if mention.kind not in NAMED:
@@ -58,6 +65,7 @@ def _defining(found: list[Found]) -> list[Found]:
 
 
 def symbols(document: Document) -> list[types.DocumentSymbol]:
+    """Return the document's items for an editor's outline, with sub-plans inside their plans."""
     outermost: list[types.DocumentSymbol] = []
     for item in document.outline.items:
         if item.subject is None:

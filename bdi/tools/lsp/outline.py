@@ -1,4 +1,4 @@
-"""What a file names and where: its items, and each mention of a goal, a belief, a variable and so on."""
+"""Finds what a file names and where: its items, and each mention of a goal, a belief, a variable and so on."""
 
 from __future__ import annotations
 
@@ -37,6 +37,8 @@ class Kind(enum.StrEnum):
 
 
 class MentionRole(enum.IntEnum):
+    """What a mention does with its name. A later role is a better answer to "go to definition"."""
+
     USES = enum.auto()
     ADDS = enum.auto()
     DEFINES = enum.auto()
@@ -67,6 +69,8 @@ class OutlineItem:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Mention:
+    """One occurrence of a name, between two offsets in the text."""
+
     kind: Kind
     name: str
     start: int
@@ -79,7 +83,10 @@ class Mention:
     """For a clause, the kind of definition. For a clause's value, its keyword."""
 
     def means(self, other: Mention) -> bool:
-        """A name with no namespace may be in any, since that depends on how its file is included."""
+        """Return whether both name the same thing.
+
+        A name with no namespace may be in any, since that depends on how its file is included.
+        """
         if self.name != other.name:
             return False
         if self.kind in NAMED and other.kind in NAMED:
@@ -90,6 +97,8 @@ class Mention:
 
 
 class _Context(NamedTuple):
+    """What a literal would be a mention of, at some place in the tree."""
+
     kind: Kind
     role: MentionRole = MentionRole.USES
     within: str = ""
@@ -100,7 +109,7 @@ _Work = list[tuple[Any, _Context]]
 
 
 class Outline:
-    """`text` has `\\n` for its line ends, and need not parse."""
+    """The items and mentions of a text, which need not parse. Its line ends must be line feeds."""
 
     def __init__(self, text: str) -> None:
         self.items: list[OutlineItem] = []
@@ -112,12 +121,15 @@ class Outline:
             self._read(tree)
 
     def at(self, offset: int) -> Mention | None:
-        """The name that the offset is in, or else just behind."""
+        """Return the mention that the offset is in, or else the one that ends there."""
         touching = [mention for mention in self.mentions if mention.start <= offset <= mention.end]
         return max(touching, key=lambda mention: mention.start, default=None)
 
     def _read(self, top: Tree) -> None:
-        """With a list of work and no recursion, since nothing has yet limited how deep the text is nested."""
+        """Record a top-level item.
+
+        There is no recursion, since nothing has yet limited how deeply the text is nested.
+        """
         self._owner = None
         if top.data == "sub_plans" and self.items:
             self._owner = self.items[-1].outermost or self.items[-1]
@@ -128,7 +140,7 @@ class Outline:
                 work += reversed(self._parts(node, context))
 
     def _parts(self, node: Tree, context: _Context) -> _Work:
-        """Notes what the node itself names, and gives each of its parts with what it stands as."""
+        """Record what the node itself names, and return its children, each with its context."""
         parts: list[Any] = node.children
         if node.data in ("plan", "belief", "initial_goal", "directive", "declaration"):
             self._open_item(node)

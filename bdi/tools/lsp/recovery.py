@@ -1,4 +1,4 @@
-"""Parsing text that is still being written: what is open at a mistake is closed, and reading starts again below."""
+"""Parses text that is still being written. At a mistake it closes what is open, and goes on from the next item."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ MAX_STACK_DEPTH = 1000
 
 _UNINDENTED = re.compile(r"^\S", re.MULTILINE)
 # What is missing is made up from the first of these that the parser takes.
-_SUPPLIES = ("$END", "DOT", "RPAR", "RSQB", "RBRACE", "NAME", "GOAL_TRIGGER", "LBRACE", "LPAR")
+_FILLERS = ("$END", "DOT", "RPAR", "RSQB", "RBRACE", "NAME", "GOAL_TRIGGER", "LBRACE", "LPAR")
 
 
 def items_in(text: str) -> Iterator[tuple[int, Tree]]:
-    """Each top-level item, with the offset that its tokens' places count from. A token that was made up is empty."""
+    """Yield each top-level item, with the offset that its tokens' places count from. A made-up token is empty."""
     start = 0
     for _ in range(MAX_MISTAKES):
         parser, mistake = _read(text[start:])
@@ -38,7 +38,7 @@ def items_in(text: str) -> Iterator[tuple[int, Tree]]:
 
 
 def _read(text: str) -> tuple[InteractiveParser, int | None]:
-    """The parser as the first mistake left it, and where that is."""
+    """Parse up to the first mistake, and return the parser and the mistake's offset, if there is one."""
     parser = concrete_parser().parse_interactive(text)
     try:
         for token in parser.iter_parse():
@@ -50,8 +50,9 @@ def _read(text: str) -> tuple[InteractiveParser, int | None]:
 
 
 def _closed(parser: InteractiveParser) -> list[Tree]:
+    """Feed the parser made-up tokens until it finishes, and return the items."""
     for _ in range(2 * MAX_STACK_DEPTH):
-        for kind in _SUPPLIES:
+        for kind in _FILLERS:
             with suppress(lark.UnexpectedToken):
                 if tree := parser.feed_token(Token(kind, "")):
                     return list(tree.children)

@@ -1,4 +1,4 @@
-"""The language server: each request of the protocol, handed to the module that answers it."""
+"""The language server, which hands each request of the protocol to the module that answers it."""
 
 from __future__ import annotations
 
@@ -17,11 +17,13 @@ from bdi.tools.lsp.documents import Document, Documents
 from bdi.tools.lsp.hover import description
 from bdi.tools.lsp.outline import Kind, Mention, MentionRole
 
-PAUSE_IN_TYPING = 0.2
+CHECK_DELAY = 0.2
 """Seconds without a change, after which a text is checked."""
 
 
 class Server(LanguageServer):
+    """A pygls server that keeps the workspace's documents and schedules their checks."""
+
     def __init__(self) -> None:
         super().__init__("bdi", version("bdi"), types.TextDocumentSyncKind.Full)
         self.documents = Documents(lambda: self.workspace)
@@ -29,10 +31,12 @@ class Server(LanguageServer):
         self._checks: dict[str, asyncio.TimerHandle] = {}
 
     def check(self, uri: str, delay: float = 0) -> None:
+        """Check the document after a delay and publish its findings, in place of any check that is waiting."""
         self.cancel_check(uri)
         self._checks[uri] = asyncio.get_running_loop().call_later(delay, self._publish, uri)
 
     def cancel_check(self, uri: str) -> None:
+        """Cancel the document's check, if one is waiting."""
         if waiting := self._checks.pop(uri, None):
             waiting.cancel()
 
@@ -41,9 +45,10 @@ class Server(LanguageServer):
         checked = self.workspace.get_text_document(uri).version
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, checked))
 
-    def pointed_at(
+    def mention_at(
         self, params: types.HoverParams | types.DefinitionParams | types.ReferenceParams
     ) -> tuple[Document, Mention | None]:
+        """Return the document of a request, and the mention at its position."""
         document = self.documents.open(params.text_document.uri)
         return document, document.outline.at(document.offset(params.position))
 
@@ -53,23 +58,26 @@ server = Server()
 
 @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
 def opened(params: types.DidOpenTextDocumentParams) -> None:
+    """Check a document that has been opened."""
     server.check(params.text_document.uri)
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
 def changed(params: types.DidChangeTextDocumentParams) -> None:
-    server.check(params.text_document.uri, PAUSE_IN_TYPING)
+    """Check a document once the typing pauses."""
+    server.check(params.text_document.uri, CHECK_DELAY)
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
 def saved(params: types.DidSaveTextDocumentParams) -> None:
-    """The checker reads the other files of a program from disk, so any open one may now have other findings."""
+    """Check every open document, since the checker reads a program's other files from disk."""
     for document in server.workspace.text_documents.values():
         server.check(document.uri)
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
 def closed(params: types.DidCloseTextDocumentParams) -> None:
+    """Forget a document, and clear its findings."""
     uri = params.text_document.uri
     server.cancel_check(uri)
     server.documents.forget(uri)
@@ -78,6 +86,7 @@ def closed(params: types.DidCloseTextDocumentParams) -> None:
 
 @server.feature(types.SHUTDOWN)
 def shut_down(params: None) -> None:
+    """Cancel the checks that are waiting, and note that the editor asked for the shutdown."""
     server.was_shut_down = True
     for document in server.workspace.text_documents.values():
         server.cancel_check(document.uri)
@@ -85,7 +94,8 @@ def shut_down(params: None) -> None:
 
 @server.feature(types.TEXT_DOCUMENT_DEFINITION)
 def definition(params: types.DefinitionParams) -> list[types.Location]:
-    document, mention = server.pointed_at(params)
+    """Return where the name is defined or, for an include, the start of its file."""
+    document, mention = server.mention_at(params)
     if mention is None:
         return []
     if mention.kind is Kind.FILE:
@@ -96,7 +106,8 @@ def definition(params: types.DefinitionParams) -> list[types.Location]:
 
 @server.feature(types.TEXT_DOCUMENT_REFERENCES)
 def references(params: types.ReferenceParams) -> list[types.Location]:
-    document, mention = server.pointed_at(params)
+    """Return where the name is used."""
+    document, mention = server.mention_at(params)
     found = navigation.references(server.documents, document, mention) if mention else []
     wants_all = params.context.include_declaration
     return [each.location for each in found if wants_all or each.mention.role is not MentionRole.DEFINES]
@@ -104,7 +115,8 @@ def references(params: types.ReferenceParams) -> list[types.Location]:
 
 @server.feature(types.TEXT_DOCUMENT_HOVER)
 def hover(params: types.HoverParams) -> types.Hover | None:
-    document, mention = server.pointed_at(params)
+    """Return the description of the name under the pointer."""
+    document, mention = server.mention_at(params)
     if mention is None or not (text := description(server.documents, document, mention)):
         return None
     return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), document.range(mention.start, mention.end))
@@ -112,18 +124,20 @@ def hover(params: types.HoverParams) -> types.Hover | None:
 
 @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[".", "!", "?"]))
 def completion(params: types.CompletionParams) -> list[types.CompletionItem]:
+    """Return what can be written at the cursor."""
     document = server.documents.open(params.text_document.uri)
     return completions(server.documents, document, document.offset(params.position))
 
 
 @server.feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
 def symbols(params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
+    """Return the document's outline."""
     return navigation.symbols(server.documents.open(params.text_document.uri))
 
 
 @server.feature(types.TEXT_DOCUMENT_FORMATTING)
 def formatting(params: types.DocumentFormattingParams) -> list[types.TextEdit]:
-    """One edit, from the first difference to the last. Text that doesn't parse has its finding, and is left alone."""
+    """Return one edit, from the first difference to the last. Text that doesn't parse is left alone."""
     document = server.documents.open(params.text_document.uri)
     before = document.text
     try:
