@@ -1,4 +1,4 @@
-"""For one observation: each goal that could have led to it, had that goal just been posted. Worked out bottom up."""
+"""Finds, bottom up, each goal that could have led to one observation if that goal had just been posted."""
 
 from __future__ import annotations
 
@@ -11,28 +11,32 @@ from bdi.recognition.recipes import RecipeNode
 from bdi.terms.term import Terms, Var
 from bdi.terms.unification import Trail, detached, undo, unify_all
 
-_KEPT_FOR_A_STEP = 2
+_MAX_USES_OF_A_STEP = 2
 
 
 class Descent(NamedTuple):
-    """A plan that has run unseen up to `place`, where `inner` goes on. The last has no place: it is the observation."""
+    """A chain of plans from a goal down to an observation.
+
+    The plan has run unseen up to `node`, where `inner` goes on. The last link is the observation, and has no node.
+    """
 
     cost: float
     unseen: int
-    place: RecipeNode | None
+    node: RecipeNode | None
     values: Terms
     head: Terms
     inner: Descent | None = None
     is_linked: bool = True
-    """False if it stands for too many to keep, so that nothing is known of its variables."""
+    """False if it stands for more chains than are kept, so that nothing is known of its variables."""
 
 
-def matched(place: RecipeNode, values: Terms, args: Terms) -> Terms | None:
-    """The plan's variables once the step has these arguments, or None if it can't have them."""
-    return unified(place.recipe.filled(place.args, values), args, values)
+def matched(node: RecipeNode, values: Terms, args: Terms) -> Terms | None:
+    """Return the plan's values once the step has these arguments, or None if it can't have them."""
+    return unified(node.recipe.filled(node.args, values), args, values)
 
 
 def unified(one: Terms, other: Terms, values: Terms) -> Terms | None:
+    """Return `values` as they are once the two tuples are unified, or None. No variable is left bound."""
     if one == other:
         return values
     trail: Trail = []
@@ -45,7 +49,10 @@ def unified(one: Terms, other: Terms, values: Terms) -> Terms | None:
 
 
 def chart(grammar: Grammar, key: str, args: Terms) -> dict[str, list[Descent]]:
-    """By the key of an event, or of the action itself, the likeliest first. Each step is used a few times at most."""
+    """Return the descents to an action, likeliest first, by the key of the event that starts them.
+
+    Each step is used a few times at most, which bounds the work.
+    """
     found: dict[str, list[Descent]] = defaultdict(list)
     taken: dict[RecipeNode, list[Descent]] = {}
     full: set[RecipeNode] = set()
@@ -57,27 +64,27 @@ def chart(grammar: Grammar, key: str, args: Terms) -> dict[str, list[Descent]]:
         found[key].append(inner)
         shape = key, *[(inner.head.index(arg),) if type(arg) is Var else arg for arg in inner.head]
         offers[shape] = offers.get(shape, 0) + 1
-        if offers[shape] > _KEPT_FOR_A_STEP:
+        if offers[shape] > _MAX_USES_OF_A_STEP:
             continue
-        for place in grammar.places.get(key, ()):
-            if place in full:
+        for node in grammar.nodes.get(key, ()):
+            if node in full:
                 continue
-            recipe = place.recipe
-            if (values := matched(place, recipe.fresh(), inner.head)) is None:
+            recipe = node.recipe
+            if (values := matched(node, recipe.fresh(), inner.head)) is None:
                 continue
-            earlier, head, is_linked = taken.setdefault(place, []), recipe.filled(recipe.head, values), True
-            if len(earlier) >= _KEPT_FOR_A_STEP:
+            earlier, head, is_linked = taken.setdefault(node, []), recipe.filled(recipe.head, values), True
+            if len(earlier) >= _MAX_USES_OF_A_STEP:
                 if not recipe.slots or not recipe.head:
-                    full.add(place)
-                if place in full or any(each.head == head for each in earlier):
+                    full.add(node)
+                if node in full or any(each.head == head for each in earlier):
                     continue
                 # One that fits any caller stands for the rest, so that no goal is lost.
-                full.add(place)
+                full.add(node)
                 values, is_linked = recipe.fresh(), False
                 head = recipe.filled(recipe.head, values)
-            way = grammar.ways[recipe.start][place]
-            cost = inner.cost + way.cost + recipe.cost
-            descent = Descent(cost, inner.unseen + way.unseen, place, values, head, inner, is_linked)
+            path = grammar.paths[recipe.start][node]
+            cost = inner.cost + path.cost + recipe.cost
+            descent = Descent(cost, inner.unseen + path.unseen, node, values, head, inner, is_linked)
             earlier.append(descent)
             serial += 1
             heapq.heappush(heap, (cost, serial, recipe.key, descent))

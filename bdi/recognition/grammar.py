@@ -1,4 +1,4 @@
-"""A program's recipes, indexed, with what it costs to get from one visible step to another unseen."""
+"""Indexes a program's recipes, and computes what it costs to get from one visible step to another unseen."""
 
 from __future__ import annotations
 
@@ -17,15 +17,15 @@ from bdi.recognition.recipe_reader import RecipeReader
 from bdi.recognition.recipes import Recipe, RecipeNode, recipe_for_goal
 
 UNSEEN = 3.0
-"""For each action that was done and not seen: about 1 in 20."""
+"""The cost of an action that was done and not seen, which has a chance of about 1 in 20."""
 _EXCEPTIONAL = 3.0
-"""For a failure plan or a handler."""
+"""The cost of running a failure plan or a handler."""
 _MAX_UNSEEN = 6
 """Passing a whole goal unseen costs no more than this many actions, even if it never ends."""
 
 
 class UnseenPath(NamedTuple):
-    """To a place, with nothing seen in between."""
+    """The likeliest path to a node of a recipe with nothing observed on it. `unseen` counts the missed actions."""
 
     cost: float
     unseen: int
@@ -34,28 +34,30 @@ class UnseenPath(NamedTuple):
 
 
 class Grammar:
+    """A program's plans as recipes, by the key of the event that each is for."""
+
     def __init__(self, program: Program) -> None:
         self._program = program
         self._plans = [plan for plan in _with_sub_plans(program.library.plans) if _head(plan)]
         self._answered = {_event(plan) for plan in self._plans}
         self._answered |= {key for plan in self._plans for key, _ in _needs(plan.ensures)}
         self.recipes: dict[str, list[Recipe]] = defaultdict(list)
-        self.places: dict[str, list[RecipeNode]] = defaultdict(list)
+        self.nodes: dict[str, list[RecipeNode]] = defaultdict(list)
         """By key, the steps that do an action or post an event."""
         for plan in self._plans:
             self._add(plan)
         for recipes in self.recipes.values():
             for recipe in recipes:
                 recipe.cost += math.log(len(recipes))
-        self._passes = dict.fromkeys(self.recipes, (UNSEEN * _MAX_UNSEEN, _MAX_UNSEEN))
-        self._settle_passes()
-        self.ways: OnDemand[RecipeNode, dict[RecipeNode, UnseenPath]] = OnDemand(self._ways_from)
-        """From a place to each step that can follow it, and to the end. The likeliest come first."""
+        self._unseen_costs = dict.fromkeys(self.recipes, (UNSEEN * _MAX_UNSEEN, _MAX_UNSEEN))
+        self._compute_unseen_costs()
+        self.paths: OnDemand[RecipeNode, dict[RecipeNode, UnseenPath]] = OnDemand(self._paths_from)
+        """For a node, the paths to each step that can follow it and to the end. The likeliest come first."""
         self.tops: OnDemand[str, Recipe] = OnDemand(_top)
 
     @cached_property
     def top_level(self) -> list[str]:
-        """The goals that an agent has for their own sake, and the events whose own plans act."""
+        """The keys of the goals that an agent has for their own sake, and of the events whose own plans act."""
         import networkx
 
         library = self._program.library
@@ -87,39 +89,40 @@ class Grammar:
                 recipe = Recipe(key, subject.full_name, plan, its_cost)
                 RecipeReader(recipe, subject, self._program.vocabulary, self._answered.__contains__).read(body, needs)
                 self.recipes[key].append(recipe)
-                for place in recipe.places:
-                    self.places[place.key].append(place)
+                for node in recipe.nodes:
+                    self.nodes[node.key].append(node)
 
-    def _settle_passes(self) -> None:
-        """The least that it costs for each goal to go by wholly unseen."""
+    def _compute_unseen_costs(self) -> None:
+        """Compute the least cost for each goal to be carried out with none of its actions seen."""
         pending = {recipe: None for recipes in self.recipes.values() for recipe in recipes}
         while pending:
             recipe, _ = pending.popitem()
-            way = self._ways_from(recipe.start)[recipe.end]
-            if recipe.cost + way.cost < self._passes[recipe.key][0]:
-                self._passes[recipe.key] = recipe.cost + way.cost, way.unseen
-                pending |= {place.recipe: None for place in self.places.get(recipe.key, ())}
+            path = self._paths_from(recipe.start)[recipe.end]
+            if recipe.cost + path.cost < self._unseen_costs[recipe.key][0]:
+                self._unseen_costs[recipe.key] = recipe.cost + path.cost, path.unseen
+                pending |= {node.recipe: None for node in self.nodes.get(recipe.key, ())}
 
-    def _ways_from(self, origin: RecipeNode) -> dict[RecipeNode, UnseenPath]:
+    def _paths_from(self, origin: RecipeNode) -> dict[RecipeNode, UnseenPath]:
+        """Return the cheapest path from the node to each later step and to the end, by Dijkstra's algorithm."""
         found: dict[RecipeNode, UnseenPath] = {}
         heap = [(edge.cost, at, 0, edge.to, edge.freed) for at, edge in enumerate(origin.edges)]
         heapq.heapify(heap)
         serial = len(heap)
         while heap:
-            cost, _, unseen, place, freed = heapq.heappop(heap)
-            if place in found:
+            cost, _, unseen, node, freed = heapq.heappop(heap)
+            if node in found:
                 continue
-            found[place] = UnseenPath(cost, unseen, place, freed)
-            more, missed = self._passes.get(place.key, (UNSEEN, 1) if place.key and not place.is_call else (0, 0))
-            for edge in place.edges:
+            found[node] = UnseenPath(cost, unseen, node, freed)
+            more, missed = self._unseen_costs.get(node.key, (UNSEEN, 1) if node.key and not node.is_call else (0, 0))
+            for edge in node.edges:
                 serial += 1
                 heapq.heappush(heap, (cost + more + edge.cost, serial, unseen + missed, edge.to, freed | edge.freed))
-        return {place: way for place, way in found.items() if place.key or place is origin.recipe.end}
+        return {node: path for node, path in found.items() if node.key or node is origin.recipe.end}
 
 
 def _is_reaction_that_acts(key: str, recipes: list[Recipe]) -> bool:
     is_goal_or_need = key[1] in "! "
-    return not is_goal_or_need and any(not place.is_call for recipe in recipes for place in recipe.places)
+    return not is_goal_or_need and any(not node.is_call for recipe in recipes for node in recipe.nodes)
 
 
 def _top(key: str) -> Recipe:
@@ -133,14 +136,14 @@ def _head(plan: Plan) -> Literal | None:
 
 
 def _event(plan: Plan) -> str:
-    """A failure plan is one more way for its goal to go on."""
+    """Return the key of the plan's event. A failure plan counts as one more plan for its goal."""
     operator, head = plan.trigger.operator, _head(plan)
     assert head is not None
     return f"{operator if len(operator) == 1 else '+' + operator[1]}{head.key}"
 
 
 def _needs(condition: Expression | None) -> list[tuple[str, Literal]]:
-    """Each literal, with the key under which the plans that ensure it are found."""
+    """Return each literal of the condition, with the key under which the plans that ensure it are found."""
     signed = signed_literals(condition)
     return [(f"{'+' if is_positive else '-'} {each.key}", each) for is_positive, each in signed]
 

@@ -1,4 +1,4 @@
-"""From a plan's body to its recipe."""
+"""Builds the graph of a recipe from a plan's body."""
 
 from __future__ import annotations
 
@@ -28,50 +28,51 @@ from bdi.recognition.recipes import SPEECH_ACTS, Edge, Recipe, RecipeNode
 from bdi.terms.literals import literal
 from bdi.terms.term import NIL, Term, Terms, Text, Var, make_list
 
-_EITHER = math.log(2)
+_COIN_TOSS = math.log(2)
 
 
 class RecipeReader:
-    """Makes one recipe. `is_answered` says whether there are plans for an event."""
+    """Fills in one recipe. `is_answered` says whether there are plans for an event."""
 
     def __init__(self, recipe: Recipe, head: Literal, vocabulary: Vocabulary, is_answered: Callable[[str], bool]):
         self._recipe = recipe
         self._vocabulary = vocabulary
         self._is_answered = is_answered
         recipe.head = self._terms(head.args)
-        self._met = set(variables(head, recipe.plan and recipe.plan.context))
+        self._seen_variables = set(variables(head, recipe.plan and recipe.plan.context))
 
     def read(self, body: Body, needs: Iterable[tuple[str, Literal]] = ()) -> None:
+        """Add the body's steps to the recipe, after an optional step for each of the plan's needs."""
         here = self._recipe.start
         for key, need in needs:
-            here = self._perhaps(here, key, need)
+            here = self._optional_call(here, key, need)
         self._body(here, body).edges.append(Edge(self._recipe.end, 0))
 
     def _body(self, here: RecipeNode, body: Body) -> RecipeNode:
         for step in body:
             here = self._step(here, step)
-            self._met.update(variables(step))
+            self._seen_variables.update(variables(step))
         return here
 
     def _step(self, here: RecipeNode, step: Step) -> RecipeNode:
         match step:
             case Achieve(goal=Literal() as goal):
-                return self._place(here, f"+!{goal.key}", goal.full_name, goal.args)
+                return self._add_step(here, f"+!{goal.key}", goal.full_name, goal.args)
             case Do(formula=Literal() as act) if act.name[:1] == "." and act.name[1:] in SPEECH_ACTS:
                 args = act.args[: SPEECH_ACTS[act.name[1:]]]
                 if act.name == ".send":
                     return self._message(here, args)
-                return self._place(here, f"{act.name[1:]}/{len(args)}", act.name[1:], args)
+                return self._add_step(here, f"{act.name[1:]}/{len(args)}", act.name[1:], args)
             case Do(formula=Literal() as act) if self._is_action(act):
-                return self._place(here, act.key, act.full_name, act.args)
+                return self._add_step(here, act.key, act.full_name, act.args)
             case Query(formula=Literal() as test):
-                return self._perhaps(here, f"+?{test.key}", test)
+                return self._optional_call(here, f"+?{test.key}", test)
             case Update(belief=Literal() as belief):
-                return self._perhaps(here, f"{'-' if step.operator in ('-', '--') else '+'}{belief.key}", belief)
+                return self._optional_call(here, f"{'-' if step.operator in ('-', '--') else '+'}{belief.key}", belief)
             case If():
                 return self._choice(here, [*[branch.body for branch in step.branches], step.otherwise])
             case Loop():
-                return self._loop(here, [step.body], set(variables(step)) - self._met)
+                return self._loop(here, [step.body], set(variables(step)) - self._seen_variables)
             case Fork():
                 return self._loop(here, [(each,) for strand in step.strands for each in strand.body], set())
         return here
@@ -80,51 +81,53 @@ class RecipeReader:
         return self._vocabulary.is_belief(act) and act.name not in self._vocabulary.catalogue.actions
 
     def _message(self, here: RecipeNode, args: Sequence[Expression]) -> RecipeNode:
-        """To a list of agents, it is seen once for each."""
+        """Add a `.send`. One that may go to a list of agents may be seen once for each."""
         if not isinstance(args[0], ListOf | Variable):
-            return self._place(here, "send/3", "send", args)
-        one = self._place(here, "send/3", "send", args, _EITHER)
-        each = self._place(here, "send/3", "send", (Variable(name="_"), *args[1:]), 2 * _EITHER)
-        each.edges.append(Edge(each, _EITHER))
-        return self._meeting(one, each)
+            return self._add_step(here, "send/3", "send", args)
+        one = self._add_step(here, "send/3", "send", args, _COIN_TOSS)
+        each = self._add_step(here, "send/3", "send", (Variable(name="_"), *args[1:]), 2 * _COIN_TOSS)
+        each.edges.append(Edge(each, _COIN_TOSS))
+        return self._join(one, each)
 
-    def _place(self, here: RecipeNode, key: str, name: str, args: Sequence[Expression], cost: float = 0) -> RecipeNode:
-        place = RecipeNode(self._recipe, key, name, self._terms(args))
-        self._recipe.places.append(place)
-        here.edges.append(Edge(place, cost))
-        return place
+    def _add_step(
+        self, here: RecipeNode, key: str, name: str, args: Sequence[Expression], cost: float = 0
+    ) -> RecipeNode:
+        node = RecipeNode(self._recipe, key, name, self._terms(args))
+        self._recipe.nodes.append(node)
+        here.edges.append(Edge(node, cost))
+        return node
 
     def _fork_from(self, here: RecipeNode, cost: float) -> RecipeNode:
-        here.edges.append(Edge(place := RecipeNode(self._recipe), cost))
-        return place
+        here.edges.append(Edge(node := RecipeNode(self._recipe), cost))
+        return node
 
-    def _meeting(self, *ends: RecipeNode) -> RecipeNode:
-        meeting = RecipeNode(self._recipe)
+    def _join(self, *ends: RecipeNode) -> RecipeNode:
+        joined = RecipeNode(self._recipe)
         for end in ends:
-            end.edges.append(Edge(meeting, 0))
-        return meeting
+            end.edges.append(Edge(joined, 0))
+        return joined
 
-    def _perhaps(self, here: RecipeNode, key: str, subject: Literal) -> RecipeNode:
+    def _optional_call(self, here: RecipeNode, key: str, subject: Literal) -> RecipeNode:
         if not self._is_answered(key):
             return here
-        call = self._place(here, key, subject.full_name, subject.args, _EITHER)
-        return self._meeting(call, self._fork_from(here, _EITHER))
+        call = self._add_step(here, key, subject.full_name, subject.args, _COIN_TOSS)
+        return self._join(call, self._fork_from(here, _COIN_TOSS))
 
     def _choice(self, here: RecipeNode, bodies: Sequence[Body]) -> RecipeNode:
-        return self._meeting(*[self._body(self._fork_from(here, math.log(len(bodies))), body) for body in bodies])
+        return self._join(*[self._body(self._fork_from(here, math.log(len(bodies))), body) for body in bodies])
 
     def _loop(self, here: RecipeNode, bodies: Sequence[Body], local: set[str]) -> RecipeNode:
         top = self._fork_from(here, 0)
-        last = self._choice(self._fork_from(top, _EITHER), bodies) if bodies else top
+        last = self._choice(self._fork_from(top, _COIN_TOSS), bodies) if bodies else top
         freed = frozenset([at for at, name in enumerate(self._recipe.slots) if name in local])
         last.edges.append(Edge(top, 0, freed))
-        return self._fork_from(top, _EITHER)
+        return self._fork_from(top, _COIN_TOSS)
 
     def _terms(self, nodes: Sequence[Expression]) -> Terms:
         return tuple(map(self._term, nodes))
 
     def _term(self, node: Expression) -> Term:
-        """What is worked out at run time could be anything. Annotations are not seen."""
+        """Convert an argument, without its annotations. A value that is computed at run time becomes a variable."""
         match node:
             case Number():
                 return node.value

@@ -1,4 +1,4 @@
-"""A plan as an onlooker sees it: a graph of its visible steps and its subgoals.
+"""Plans as an observer sees them: each is a graph of its visible steps and its subgoals, called a recipe.
 
 A cost is minus the logarithm of a probability, so costs add up and the least is the likeliest.
 """
@@ -13,19 +13,24 @@ from bdi.terms.term import LOOSE, Terms, Var, named_var
 from bdi.terms.unification import resolve
 
 SPEECH_ACTS = {"send": 3, "broadcast": 2, "delegate": 2}
-"""Each with the number of its arguments that are seen."""
+"""The internal actions that can be observed, each with the number of its arguments that are seen."""
 
 
 class Edge(NamedTuple):
+    """A link to a node that can come next, with the cost of taking it."""
+
     to: RecipeNode
     cost: float
     freed: frozenset[int] = frozenset()
-    """The variables whose values end on the way, with a pass through a loop."""
+    """The positions of the variables that lose their values here, at the end of a pass through a loop."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class RecipeNode:
-    """`key` is that of an action, as in `grab/1`, or an event, as in `+!go/1`. It is empty where ways part or meet."""
+    """A step of a recipe or, if `key` is empty, a point where branches split or join.
+
+    The key is that of an action, as in `grab/1`, or of an event, as in `+!go/1`.
+    """
 
     recipe: Recipe
     key: str = ""
@@ -35,12 +40,13 @@ class RecipeNode:
 
     @property
     def is_call(self) -> bool:
+        """Whether the step raises an event, and so runs other plans."""
         return self.key[:1] in ("+", "-")
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Recipe:
-    """One body. The terms in it share the variables in `slots`, which never get values themselves."""
+    """The graph of one body. Its terms share the variables in `slots`, which never get values themselves."""
 
     key: str
     name: str
@@ -49,8 +55,8 @@ class Recipe:
     head: Terms = ()
     slots: dict[str, Var] = field(default_factory=dict)
     positions: dict[int, int] = field(default_factory=dict)
-    """Of each slot among the values, by its identity."""
-    places: list[RecipeNode] = field(default_factory=list)
+    """Each slot's position among the values, by the `id` of its variable."""
+    nodes: list[RecipeNode] = field(default_factory=list)
     start: RecipeNode = field(init=False)
     end: RecipeNode = field(init=False)
 
@@ -58,10 +64,11 @@ class Recipe:
         self.start, self.end = RecipeNode(self), RecipeNode(self)
 
     def fresh(self) -> Terms:
+        """Return a new, unbound value for each slot."""
         return tuple([Var() for _ in self.slots])
 
     def filled(self, terms: Terms, values: Terms) -> Terms:
-        """Some of its terms, with these values for its variables."""
+        """Return some of the recipe's terms, with `values` in place of its slots."""
         found = []
         for term in terms:
             if id(term) in self.positions:
@@ -72,6 +79,7 @@ class Recipe:
         return tuple(found)
 
     def slot(self, name: str) -> Var:
+        """Return the recipe's variable with this name, adding it if it is new."""
         if name not in self.slots:
             self.slots[name] = named_var(name)
             self.positions[id(self.slots[name])] = len(self.positions)
@@ -79,9 +87,9 @@ class Recipe:
 
 
 def recipe_for_goal(key: str, name: str, arity: int) -> Recipe:
-    """Stands above a hypothesis. Its only step is the goal, and its variables are the goal's arguments."""
+    """Make the root of a hypothesis: a recipe whose only step is the goal, with a slot for each argument."""
     recipe = Recipe("", name, None)
     call = RecipeNode(recipe, key, name, tuple([recipe.slot(f"{at}") for at in range(arity)]), [Edge(recipe.end, 0)])
-    recipe.places.append(call)
+    recipe.nodes.append(call)
     recipe.start.edges.append(Edge(call, 0))
     return recipe

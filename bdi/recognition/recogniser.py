@@ -1,4 +1,4 @@
-"""Following observations one at a time, with the few likeliest readings of each goal."""
+"""Follows observations one at a time, and keeps the few likeliest readings of them for each goal."""
 
 from __future__ import annotations
 
@@ -16,22 +16,26 @@ from bdi.terms.literals import literal, literal_parts
 from bdi.terms.term import Term, TermError
 from bdi.terms.unification import detached
 
-_READINGS_KEPT = 3
+_MAX_READINGS = 3
 _MARGIN = 7.0
 """A reading that is this much costlier than its goal's best is not kept."""
-_AFRESH = 7.0
-"""For a goal that is taken up again with other arguments."""
+_RESTART = 7.0
+"""The cost of taking a goal up again, with other arguments."""
 _UNEXPLAINED = 25.0
-"""For each observation that a goal's plans can't lead to."""
+"""The cost of each observation that a goal's plans can't lead to."""
 
 
 class Reading(NamedTuple):
+    """One explanation of the observations: the stack of plans that the agent would now have, and its cost."""
+
     cost: float
     unseen: int
     top: PlanLevel
 
 
 class GoalCandidate(NamedTuple):
+    """A goal that explains some of the observations, with its readings, likeliest first."""
+
     key: str
     readings: list[Reading]
     explained: int
@@ -39,16 +43,20 @@ class GoalCandidate(NamedTuple):
 
     @property
     def goal(self) -> Term:
+        """The goal, with the arguments that its likeliest reading gives it."""
         *_, root = outwards(self.readings[0].top)
-        return literal(root.place.name, detached(root.values))
+        return literal(root.node.name, detached(root.values))
 
     def left_out(self, observed: list[Term]) -> list[Term]:
+        """Return the observations that the goal doesn't explain."""
         return [each for at, each in enumerate(observed) if not self.explained >> at & 1]
 
 
 class Recogniser:
+    """Ranks the goals that could explain a sequence of observed actions."""
+
     def __init__(self, grammar: Grammar, priors: Mapping[str, float] | None = None) -> None:
-        """`priors` has a weight for each goal to consider, by a key such as `go/1`."""
+        """Consider the goals in `priors`, which gives a weight for keys such as `go/1`, or else all top-level goals."""
         self.grammar = grammar
         self.observed: list[Term] = []
         self._candidates: dict[str, GoalCandidate] = {}
@@ -64,13 +72,13 @@ class Recogniser:
         self._costs = {f"+!{key}": -math.log(weight) for key, weight in priors.items()}
 
     def observe(self, observation: Term) -> None:
-        """Only the goals that can lead to it are looked at."""
+        """Take in the next action that was seen. Only the goals that can lead to it are updated."""
         name, args, _ = literal_parts(observation)
         if not name or name[0] in "+-":
             raise TermError(f"{observation!r} is not an action")
         name = name[1:] if name[0] == "." and name[1:] in SPEECH_ACTS else name
         # The host may have an action with the name of a speech act.
-        is_known = f"{name}/{len(args)}" in self.grammar.places
+        is_known = f"{name}/{len(args)}" in self.grammar.nodes
         args = detached(args if is_known else args[: SPEECH_ACTS.get(name)])
         found, bit = chart(self.grammar, f"{name}/{len(args)}", args), 1 << len(self.observed)
         self.observed.append(literal(name, args))
@@ -79,12 +87,12 @@ class Recogniser:
             if key in self._costs:
                 before = self._candidates.get(key) or GoalCandidate(key, [], 0)
                 # A goal that explains less than another is kept, but not followed as closely.
-                room = _READINGS_KEPT if before.explained.bit_count() == most else 1
+                room = _MAX_READINGS if before.explained.bit_count() == most else 1
                 if readings := self._advanced(before, found, room):
                     self._candidates[key] = GoalCandidate(key, readings, before.explained | bit)
 
     def ranked(self) -> list[tuple[float, GoalCandidate]]:
-        """Each goal that explains some of what was seen, with its probability. Ties go to source order."""
+        """Return each goal that explains some of what was seen, with its probability. Ties go by source order."""
         count, scored = len(self.observed), []
         for key in self._costs:
             if (candidate := self._candidates.get(key)) is not None:
@@ -97,13 +105,14 @@ class Recogniser:
         return [(weight / total, candidate) for weight, (_, candidate) in zip(weights, scored, strict=True)]
 
     def _advanced(self, candidate: GoalCandidate, found: Mapping[str, list[Descent]], room: int) -> list[Reading]:
+        """Return the candidate's likeliest readings after an observation, at most `room` of them."""
         grammar, key, readings = self.grammar, candidate.key, candidate.readings
         top = grammar.tops[key]
         start = Advance(
-            0, 0, PlanLevel(top.start, top.fresh(), None), grammar.ways[top.start][top.places[0]], found[key]
+            0, 0, PlanLevel(top.start, top.fresh(), None), grammar.paths[top.start][top.nodes[0]], found[key]
         )
         options = [
-            (readings[0].cost + _AFRESH, readings[0].unseen, start) if readings else (self._costs[key], 0, start)
+            (readings[0].cost + _RESTART, readings[0].unseen, start) if readings else (self._costs[key], 0, start)
         ]
         for reading in readings:
             options += [
@@ -121,13 +130,13 @@ class Recogniser:
             if rank + 1 < len(move.descents):
                 heapq.heappush(heap, (base + move.descents[rank + 1].cost, at, rank + 1))
             descent = move.descents[rank]
-            level = entered(grammar, move.level, move.way, descent)
-            if level is not None and not any(_same_places(level, each.top) for each in kept):
+            level = entered(grammar, move.level, move.path, descent)
+            if level is not None and not any(_same_nodes(level, each.top) for each in kept):
                 kept.append(Reading(cost, unseen + descent.unseen, level))
         return kept
 
 
-def _same_places(one: PlanLevel | None, other: PlanLevel | None) -> bool:
-    while one is not other and one is not None and other is not None and one.place is other.place:
+def _same_nodes(one: PlanLevel | None, other: PlanLevel | None) -> bool:
+    while one is not other and one is not None and other is not None and one.node is other.node:
         one, other = one.outer, other.outer
     return one is other

@@ -1,4 +1,4 @@
-"""Checks that a world keeps the contract, by playing it."""
+"""Checks that a world keeps the contract of `bdi.World`, by playing it."""
 
 from __future__ import annotations
 
@@ -33,12 +33,12 @@ def check_world(
     _check_moves(kind, moves)
     given = dict(parameters or {})
     try:
-        travelled = pickle.loads(pickle.dumps(kind.parameter_model(**given).model_dump()))
+        unpickled = pickle.loads(pickle.dumps(kind.parameter_model(**given).model_dump()))
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise ContractError(f"the parameters must survive pickling, to reach a worker: {error}") from error
     for seed in seeds:
         first = _Game(kind(seed, **given), seed, agents).play(moves, steps)
-        again = _Game(kind(seed, **travelled), seed, agents).play(moves, steps)
+        again = _Game(kind(seed, **unpickled), seed, agents).play(moves, steps)
         _require_same(
             first, again, f"two games with seed {seed} differ; draw only from Random(seed), and share no state"
         )
@@ -58,6 +58,11 @@ def _check_moves(kind: type[World[Any]], moves: Sequence[Move]) -> None:
 
 
 class _Game:
+    """One game of random moves, which logs all that the agents perceive.
+
+    If it `is_watched`, the world's read-only methods are called and checked before each step.
+    """
+
     def __init__(self, world: World[Any], seed: int, agents: int, *, is_watched: bool = False) -> None:
         _require(hasattr(world, "parameters"), "__init__ must call super().__init__(seed, **parameters)")
         self._world, self._seed, self._is_watched = world, seed, is_watched
@@ -68,6 +73,7 @@ class _Game:
             self._simulation.add(f"agent{number}", self._perceive)
 
     def play(self, moves: Sequence[Move], steps: int) -> list[Any]:
+        """Play up to `steps` steps and return the log. Raise `ContractError` for any fault of the world's."""
         try:
             self._play(moves, steps)
         except Exception as error:
@@ -81,14 +87,14 @@ class _Game:
             self._perceive(world.percepts(name))
         for _ in range(steps):
             if self._is_watched:
-                self._look()
+                self._check_queries()
             if world.is_over():
                 break
             for body in simulation.bodies.values():
                 if not body.requests:
                     body.request(Request(random.choice(moves), self._note_outcome))
             simulation.wait_until(math.inf)
-        self._look()
+        self._check_queries()
         self._log += [world.is_over(), *(world.measures(name) for name in simulation.bodies)]
         if not world.is_over():
             self._check_idling()
@@ -100,7 +106,7 @@ class _Game:
     def _perceive(self, percepts: Iterable[Percept]) -> None:
         self._log.append((self._simulation.now(), _checked(percepts)))
 
-    def _look(self) -> None:
+    def _check_queries(self) -> None:
         world = self._world
         _require(isinstance(world.picture(), str), "picture must give text")
         _require(world.is_over() is not None, "is_over must give True or False")

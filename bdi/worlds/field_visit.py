@@ -24,6 +24,8 @@ Amount = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
 class FieldVisitParameters(Parameters):
+    """The settings of the field-visit world."""
+
     episodes: int = Field(300, ge=1, le=100_000)
     periods: int = Field(30, ge=1, le=10_000, description="periods in an episode")
     discount: Chance = Field(0.9, description="what a reward is worth for each period that it lies ahead")
@@ -38,7 +40,7 @@ class FieldVisitParameters(Parameters):
 
 
 def lesson_draws(seed: int) -> Iterator[float]:
-    """The lesson's random numbers: a linear congruential generator, started from a hash of the seed."""
+    """Yield the lesson's random numbers, from a linear congruential generator started at a hash of the seed."""
     state = seed
     for shift, factor in (16, 2246822507), (13, 3266489909), (16, 1):
         state = (state ^ state >> shift) * factor % _WORD
@@ -61,12 +63,15 @@ class _Region:
 
     @property
     def is_done(self) -> bool:
+        """Whether all the episodes have been played."""
         return len(self.returns) == self._given.episodes
 
     def classes(self) -> tuple[int, ...]:
+        """Return each subscriber's class of delay since its last visit, from 0 to 2."""
         return tuple(min(delay // _PERIODS_A_CLASS, len(_CLASSES) - 1) for delay in self.delays)
 
     def spend_period(self, visited: int | None) -> None:
+        """Play one period, in which the crew visits the subscriber with this index, or nobody."""
         given, state = self._given, self.classes()
         self.states[state] += 1
         self.pairs.add((state, visited))
@@ -99,9 +104,10 @@ class _Region:
 
 
 class FieldVisit(World[FieldVisitParameters]):
-    """Percepts: `delay(Subscriber, Class)`, `reward(Last)` and `episode(Number)`. Both numbers count from 1.
+    """The field-visit world, in which each agent has a region of its own.
 
-    Seed 0 plays the lesson's episodes, and each later seed those that follow. Each agent has a region of its own.
+    The percepts are `delay(Subscriber, Class)`, `reward(Last)` and `episode(Number)`. Subscribers and episodes count
+    from 1. Seed 0 plays the lesson's episodes, and each later seed those that follow.
     """
 
     parameter_model = FieldVisitParameters
@@ -138,11 +144,11 @@ class FieldVisit(World[FieldVisitParameters]):
         return self.is_over_for(agent)
 
     def score(self, agent: str) -> float:
-        """The mean return. An episode that was not played to its end counts as 0."""
+        """Return the mean of the episodes' returns. An episode that was not played to its end counts as 0."""
         return sum(self._regions[agent].returns) / self.parameters.episodes
 
     def returns(self, agent: str) -> list[float]:
-        """Of each finished episode, in order."""
+        """Return the discounted sum of rewards of each finished episode, in order."""
         return list(self._regions[agent].returns)
 
     def measures(self, agent: str) -> dict[str, float]:

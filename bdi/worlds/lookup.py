@@ -1,4 +1,4 @@
-"""A world's class from its name, and its parameters from what a user gave."""
+"""Finds a world's class by its name, and validates the parameters that a user gave for it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from bdi.worlds import BUNDLED
 
 
 class ParameterError(ValueError):
-    """`key` is empty if the fault lies in no one parameter."""
+    """A world's parameter is unknown or invalid. `key` names it, and is empty if no single one is at fault."""
 
     def __init__(self, key: str, cause: str, *, is_unknown: bool = False) -> None:
         super().__init__(cause)
@@ -24,7 +24,10 @@ class ParameterError(ValueError):
 
 
 def imported(name: str, what: str, folder: str = "") -> Any:
-    """What `package.module:name` names. The module is installed, or lies in the folder."""
+    """Import what `package.module:name` names, from an installed module or one in the folder.
+
+    `what` says what kind of thing it is, for the message of a `LoadError`.
+    """
     module, _, attribute = name.partition(":")
     if not all(part.isidentifier() for part in (*module.split("."), attribute)):
         raise LoadError(f"give a {what} as package.module:{'Class' if what == 'world' else 'function'}, not {name}")
@@ -37,6 +40,7 @@ def imported(name: str, what: str, folder: str = "") -> Any:
 
 
 def world_class(name: str, folder: str = "") -> type[World[Any]]:
+    """Return the class for a bundled world's name or for `package.module:Class`, or raise `LoadError`."""
     if ":" not in BUNDLED.get(name, name):
         advice = did_you_mean(name, BUNDLED) or f"; give {', '.join(BUNDLED)} or package.module:Class"
         raise LoadError(f"there is no world {name}{advice}")
@@ -49,10 +53,12 @@ def world_class(name: str, folder: str = "") -> type[World[Any]]:
 
 
 def undefined_members(kind: type[World[Any]]) -> list[str]:
+    """Return the names that a world must define and this class doesn't."""
     return sorted(kind.__abstractmethods__ | (set() if hasattr(kind, "actions") else {"actions"}))
 
 
 def parameters_of(kind: type[World[Any]], name: str, given: Mapping[str, Any]) -> Parameters:
+    """Validate the parameters given for a world, and raise `ParameterError` for the first that is wrong."""
     try:
         return kind.parameter_model.model_validate(given)
     except ValidationError as error:

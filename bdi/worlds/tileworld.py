@@ -28,6 +28,8 @@ Range = Annotated[tuple[PositiveInt, PositiveInt], AfterValidator(_in_order)]
 
 
 class TileworldParameters(Parameters):
+    """The settings of the Tileworld."""
+
     gamma: float = Field(16, ge=0.01, le=1e6, description="ticks that a move takes: how fast the world changes")
     planning_time: float = Field(1, ge=0, le=1e6, description="what `think` takes, in moves")
     holes: int = Field(1000, ge=1, le=100_000, description="holes in a game")
@@ -40,13 +42,15 @@ class TileworldParameters(Parameters):
     score: Range = Field((1, 10), description="what a hole is worth")
 
     @model_validator(mode="after")
-    def _room_to_play(self) -> Self:
+    def _check_obstacles(self) -> Self:
         if self.obstacles > (most := self.width * self.height - 2):
             raise ValueError(f"a grid of {self.width} by {self.height} has room for at most {most} obstacles")
         return self
 
 
 class Hole(NamedTuple):
+    """A hole, with the ticks at which it opens and closes."""
+
     number: int
     birth: int
     expiry: int
@@ -55,7 +59,10 @@ class Hole(NamedTuple):
 
 
 class Tileworld(World[TileworldParameters]):
-    """Percepts: `at(Cell)`, `hole(Number, Cell, Score)`, and `filled(Number)` after a move that filled one."""
+    """The Tileworld, in which an agent fills a hole by moving onto it.
+
+    The percepts are `at(Cell)`, `hole(Number, Cell, Score)`, and `filled(Number)` after a move that filled one.
+    """
 
     parameter_model = TileworldParameters
     actions = {"move": 1, "wait": 0, "think": 0}
@@ -69,7 +76,7 @@ class Tileworld(World[TileworldParameters]):
         self.total_score = sum(hole.score for hole in self._unborn)
         self._redraw = Random(seed + _REDRAW_SEED_OFFSET)
         self._open: dict[int, Hole] = {}
-        """By cell, oldest first."""
+        """The holes that are open, by cell, oldest first."""
         self._expiries: list[tuple[int, Hole]] = []
         self._places: dict[str, int] = {}
         self._scores: dict[str, int] = {}
@@ -91,7 +98,7 @@ class Tileworld(World[TileworldParameters]):
         return self.parameters.gamma * (self.parameters.planning_time if action[0] == "think" else 1)
 
     def idle_time(self, agent: str) -> float:
-        """Doing nothing is waiting. On an empty board, all the waits until the next birth are taken at once."""
+        """Return the time of one `wait` or, on an empty board, of all the waits until the next hole opens."""
         gamma = self.parameters.gamma
         if self._open or not self._unborn:
             return gamma
@@ -117,7 +124,7 @@ class Tileworld(World[TileworldParameters]):
         self._now = now
         while self._unborn and self._unborn[0].birth <= now:
             self._expire(self._unborn[0].birth)
-            self._dig(self._unborn.popleft())
+            self._open_hole(self._unborn.popleft())
         self._expire(now)
 
     def is_over(self) -> bool:
@@ -127,7 +134,7 @@ class Tileworld(World[TileworldParameters]):
         return self._scores[agent]
 
     def measures(self, agent: str) -> dict[str, float]:
-        """A state is the agent's cell, and a pair is a move out of one."""
+        """Return the score, its share of all holes' worth, and how many cells (states) and moves (pairs) were tried."""
         moves = self._moves_made[agent]
         return {
             "score": self.score(agent),
@@ -146,14 +153,11 @@ class Tileworld(World[TileworldParameters]):
 
     def picture(self) -> str:
         width = self.parameters.width
-        cells = ["##"] * (width * self.parameters.height)
-        for cell in self._grid.free:
-            cells[cell] = " ."
-        for cell, hole in self._open.items():
-            cells[cell] = f"{min(hole.score, 99):2}"
-        for cell in self._places.values():
-            cells[cell] = " @"
-        return "\n".join("".join(cells[start : start + width]) for start in range(0, len(cells), width))
+        marks = dict.fromkeys(self._grid.free, " .")
+        marks |= {cell: f"{min(hole.score, 99):2}" for cell, hole in self._open.items()}
+        marks |= dict.fromkeys(self._places.values(), " @")
+        rows = range(self.parameters.height)
+        return "\n".join("".join(marks.get(width * y + x, "##") for x in range(width)) for y in rows)
 
     def _draw_holes(self) -> list[Hole]:
         given, random, birth, holes = self.parameters, Random(self.seed), 0, []
@@ -163,8 +167,8 @@ class Tileworld(World[TileworldParameters]):
             holes.append(Hole(number, birth, expiry, random.randint(*given.score), random.choice(self._grid.free)))
         return holes
 
-    def _dig(self, hole: Hole) -> None:
-        """A hole that finds no cell vacant is lost."""
+    def _open_hole(self, hole: Hole) -> None:
+        """Open the hole, in another cell if its own is taken. If no cell is vacant, it is lost."""
         occupied = set(self._places.values())
         if len(self._open) + len(occupied) >= len(self._grid.free):
             return
@@ -182,5 +186,5 @@ class Tileworld(World[TileworldParameters]):
 
 @lru_cache(4)
 def _grid(width: int, height: int, obstacles: int, layout: int, start: int) -> Grid:
-    """Games on one layout share its shortest paths."""
+    """Return the grid for a layout. It is cached, so that games on one layout share its shortest paths."""
     return Grid(width, height, frozenset(Random(layout).sample(range(width * height), obstacles)) - {start})

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from bdi.terms.values import Structure
-from bdi.worlds.vacuum.geometry import HEADINGS, RIGHT_OF, ROW, Square, coordinates, spread
+from bdi.worlds.vacuum.geometry import HEADINGS, RIGHT_OF, ROW, Square, coordinates, reachable_poses
 
 _LIKELY = 0.45
 """An unknown square is *open* if its chance of lying within the walls is at least this."""
@@ -22,7 +22,7 @@ def openings(
     walls: Sequence[float],
     slack: float,
 ) -> list[Structure]:
-    """The unknown squares that take at most `slack` more actions to try than the nearest open one.
+    """Return the unknown squares that take at most `slack` more actions to try than the nearest open one.
 
     `walls` is the least and the greatest length of a side, and the chance that a square is furniture. Each result is
     `opening(Square, Heading, Actions, Kind)`. Kind is `doubtful(Chance)` for a square that is not open, and otherwise
@@ -30,20 +30,20 @@ def openings(
     it, how many of the two beside it are not open, how many of those are blocked, and how many of the two diagonally
     ahead are not open.
     """
-    chart, found, limit = _Chart(floor, blocked, *walls), [], math.inf
-    for (square, facing), way in spread((start, heading), chart.floor):
+    known, found, limit = _KnownMap(floor, blocked, *walls), [], math.inf
+    for (square, facing), way in reachable_poses((start, heading), known.floor):
         if len(way) > limit:
             break
-        if chance := chart.chance(ahead := square + facing):
+        if chance := known.chance(ahead := square + facing):
             if chance >= _LIKELY:
                 limit = min(limit, len(way) + slack)
-            kind = chart.surroundings(ahead, facing) if chance >= _LIKELY else Structure("doubtful", (chance,))
+            kind = known.surroundings(ahead, facing) if chance >= _LIKELY else Structure("doubtful", (chance,))
             found.append(Structure("opening", (ahead, facing, len(way) + 1, kind)))
     return found
 
 
 def has_furniture(floor: Collection[Square], blocked: Collection[Square], least_side: int) -> bool:
-    """Whether some blocked square can't be part of a wall."""
+    """Return whether some blocked square can't be part of a wall."""
     width, height = (max(length, least_side) for length in _extent(floor))
     return any(x < width and y < height for x, y in map(coordinates, blocked))
 
@@ -52,7 +52,9 @@ def _extent(floor: Collection[Square]) -> tuple[int, int]:
     return max(square % ROW for square in floor) + 1, max(floor) // ROW + 1
 
 
-class _Chart:
+class _KnownMap:
+    """The squares that an agent has tried, and what they imply about where the walls are."""
+
     def __init__(
         self, floor: Collection[Square], blocked: Collection[Square], least: float, most: float, furniture: float
     ) -> None:
@@ -64,15 +66,17 @@ class _Chart:
         self._rows = _chances_within(height, sum(y == height for _, y in bumps), *sides)
 
     def chance(self, square: Square) -> float:
-        """That it lies within the walls; 0 if it has been tried."""
+        """Return the chance that the square lies within the walls, or 0 if it has been tried."""
         if square < 0 or square in self.floor or square in self._blocked:
             return 0
         return self._columns[square % ROW] * self._rows[square // ROW]
 
     def is_open(self, square: Square) -> bool:
+        """Return whether the square is untried, and likely enough to lie within the walls."""
         return self.chance(square) >= _LIKELY
 
     def surroundings(self, square: Square, heading: int) -> Structure:
+        """Return the `open(...)` term, as `openings` describes it, for entering the square with this heading."""
         sides = square + RIGHT_OF[heading], square - RIGHT_OF[heading]
         lane = 0
         while self.is_open(square + (lane + 1) * heading):
@@ -93,7 +97,7 @@ class _Chart:
 
 @lru_cache(1024)
 def _chances_within(seen: int, bumps: int, least: int, most: int, furniture: float) -> tuple[float, ...]:
-    """For each coordinate, the chance that the room reaches so far.
+    """Return, for each coordinate, the chance that the room reaches so far.
 
     All lengths were equally likely at first. One beyond the floor seen needs each bump at its edge to be furniture.
     """

@@ -18,11 +18,12 @@ ACTIONS = {"f": "forward", "r": "right", "l": "left"}
 
 
 def coordinates(square: Square) -> tuple[int, int]:
-    """Its x and y, neither of which may be negative."""
+    """Return the square's x and y. Neither may be negative."""
     return square % ROW, square // ROW
 
 
 def connected(start: Square, floor: Container[Square]) -> frozenset[Square]:
+    """Return the squares that can be reached from `start` over the floor, with `start` itself."""
     found, queue = {start}, [start]
     for square in queue:
         for heading in HEADINGS:
@@ -32,8 +33,8 @@ def connected(start: Square, floor: Container[Square]) -> frozenset[Square]:
     return frozenset(found)
 
 
-def spread(start: Pose, floor: Container[Square]) -> Iterator[tuple[Pose, str]]:
-    """Each pose that can be reached, nearest first, with the initials of the fewest actions that lead to it."""
+def reachable_poses(start: Pose, floor: Container[Square]) -> Iterator[tuple[Pose, str]]:
+    """Yield each pose that can be reached, nearest first, with the initials of the fewest actions to it."""
     ways, queue = {start: ""}, [start]
     for pose in queue:
         way = ways[pose]

@@ -1,28 +1,31 @@
-"""What an agent that knew the room and its dirt would score."""
+"""Computes what an agent that knew the room and its dirt would score."""
 
 from __future__ import annotations
 
 import heapq
 from functools import cache, lru_cache
 
-from bdi.worlds.vacuum.geometry import EAST, HEADINGS, RIGHT_OF, Pose, spread
+from bdi.worlds.vacuum.geometry import EAST, HEADINGS, RIGHT_OF, Pose, reachable_poses
 from bdi.worlds.vacuum.rooms import HOME, Room
 
 DIRT_REWARD = 100
 _EFFORT = 40_000
-"""Divided by the square of the number of pieces, how many partial tours of each length are kept."""
+"""The width of the beam is this, divided by the square of the number of pieces of dirt."""
 
 
 @lru_cache(64)
 def ideal_score(room: Room, most_actions: int) -> int:
-    """Held and Karp's search for the best tour, as a beam search: exact for few pieces, and always a real tour."""
+    """Return the score of the best tour that a beam version of Held and Karp's search finds.
+
+    It is exact for a few pieces of dirt, and is always the score of a real tour.
+    """
     pieces = sorted(room.dirt)
     width = max(1, _EFFORT // (len(pieces) ** 2 or 1))
 
     @cache
     def onward(start: Pose) -> tuple[int, list[tuple[int, list[tuple[Pose, int]]]]]:
-        """The actions to get home, and for each piece, its bit and the actions to suck it up in each useful heading."""
-        lengths = {pose: len(way) for pose, way in spread(start, room.floor)}
+        """Return the actions to get home, and for each piece its bit and the actions to clean it in each heading."""
+        lengths = {pose: len(way) for pose, way in reachable_poses(start, room.floor)}
         arrivals = []
         for number, square in enumerate(pieces):
             costs = {heading: lengths[square, heading] + 1 for heading in HEADINGS}

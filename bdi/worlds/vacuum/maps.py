@@ -12,7 +12,10 @@ _MAX_DRAWN_SIDE_LENGTH = MAX_SIDE_LENGTH + 2
 
 
 def checked_map(given: str) -> str:
-    """The text of a map that has no mistake, from its file's name, or from the text itself if that has a line break."""
+    """Return the text of a map, or raise `ValueError` for a mistake in it.
+
+    `given` is the text itself if it has a line break, and otherwise the name of a file.
+    """
     file, text = ("<map>", given) if "\n" in given else (given, _read(given))
     try:
         parse_map(text)
@@ -22,7 +25,7 @@ def checked_map(given: str) -> str:
 
 
 def parse_map(text: str) -> Room:
-    """With no `H`, home is the first square of floor."""
+    """Return the room that the text draws, or raise `LoadError`. With no `H`, home is the first square of floor."""
     if len(text) > _MAX_CHARACTERS:
         raise LoadError(f"a map has at most {_MAX_CHARACTERS} characters")
     marks = _marks(text)
@@ -41,7 +44,7 @@ def parse_map(text: str) -> Room:
 
 
 def _marks(text: str) -> dict[Place, str]:
-    """Blank lines before and after the rows are skipped, and so is indentation that they share."""
+    """Return the mark at each place, skipping blank lines around the rows and the indentation that they share."""
     lines = [line.rstrip() for line in text.rstrip().split("\n")]
     top = next((number for number, line in enumerate(lines, 1) if line), 1)
     first = lines[top - 1]

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from bdi.worlds.vacuum.geometry import ACTIONS, spread
+from bdi.worlds.vacuum.geometry import ACTIONS, reachable_poses
 
 
 def route(floor: Collection[int], start: int, heading: int, end: int, last_heading: int | None = None) -> list[str]:
-    """The fewest actions that lead to a square, over known floor. The square itself need not be known."""
+    """Return the fewest actions that lead to a square over known floor. The square itself need not be known."""
     if start == end:
         return []
-    for (square, facing), way in spread((start, heading), set(floor)):
+    for (square, facing), way in reachable_poses((start, heading), set(floor)):
         if square + facing == end and last_heading in (None, facing):
             return [ACTIONS[initial] for initial in way + "f"]
     raise ValueError(f"no known floor leads from {start} to {end}")
 
 
 def nearest_unknown(floor: Collection[int], blocked: Collection[int], start: int, heading: int) -> list[int]:
-    """The unknown square that takes the fewest actions to try, as a list: it is empty if there is none."""
+    """Return a list of the one unknown square that takes the fewest actions to try, or an empty list."""
     known = {*floor, *blocked}
-    for (square, facing), _ in spread((start, heading), set(floor)):
+    for (square, facing), _ in reachable_poses((start, heading), set(floor)):
         if square + facing not in known:
             return [square + facing]
     return []

@@ -1,4 +1,4 @@
-"""Rooms drawn from a seed: their size, shape, furniture and dirt."""
+"""Generates rooms from a seed: their size, shape, furniture and dirt."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _CLUSTER_RADIUS = 1.5
 
 
 class Room(NamedTuple):
-    """Squares are counted from home."""
+    """A room's floor and its dirty squares, which are numbered from home."""
 
     floor: frozenset[Square]
     dirt: frozenset[Square]
@@ -31,12 +31,15 @@ class Room(NamedTuple):
 def draw_room(
     seed: int, width: int | None, height: int | None, shape: Shape, furniture: float, dirt: float, placement: Placement
 ) -> Room:
-    """Each part takes its random numbers whatever the parameters, so that changing one leaves the others alone."""
+    """Generate the room for a seed.
+
+    Each part takes its random numbers whatever the parameters are, so that changing one leaves the others alone.
+    """
     random = Random(seed)
     drawn_width, drawn_height = random.randint(*_SIDES), random.randint(*_SIDES)
     width, height = width or drawn_width, height or drawn_height
     squares = [ROW * y + x for y in range(height) for x in range(width)]
-    luck = {square: random.random() for square in squares}
+    draws = {square: random.random() for square in squares}
     is_inside = _outline(shape, width, height, Random(f"shape {seed}"))
     outline = connected(HOME, {square for square in squares if is_inside(*coordinates(square))})
     floor = _furnish(squares, outline, furniture, random)
@@ -45,7 +48,7 @@ def draw_room(
         return Room(floor, _numbered_layout(squares, seed))
     weights = _weights(placement, squares, Random(f"dirt {seed}"))
     chances = _chances(weights, dirt)
-    return Room(floor, frozenset(square for square in squares if luck[square] < chances[square]))
+    return Room(floor, frozenset(square for square in squares if draws[square] < chances[square]))
 
 
 def _outline(shape: Shape, width: int, height: int, random: Random) -> Callable[[int, int], bool]:
@@ -63,7 +66,7 @@ def _outline(shape: Shape, width: int, height: int, random: Random) -> Callable[
 
 
 def _furnish(squares: list[Square], outline: frozenset[Square], furniture: float, random: Random) -> frozenset[Square]:
-    """The floor that can be reached from home. If no draw leaves half of the room, the one that leaves most."""
+    """Place furniture, and return the floor that can be reached. Retry until that is half of the room, if it can."""
     largest = frozenset([HOME])
     for _ in range(_MAX_DRAWS):
         free = {square for square in squares if random.random() >= furniture}
@@ -74,7 +77,7 @@ def _furnish(squares: list[Square], outline: frozenset[Square], furniture: float
 
 
 def _weights(placement: Placement, squares: list[Square], random: Random) -> dict[Square, float]:
-    """Dirt thins out with the distance from its sources: a few spots, or the straight way to the farthest square."""
+    """Weigh each square by its nearness to a source of dirt: a few spots, or the line to the farthest square."""
     if placement == "uniform":
         return dict.fromkeys(squares, 1)
     sources: list[tuple[float, float]]
@@ -88,7 +91,7 @@ def _weights(placement: Placement, squares: list[Square], random: Random) -> dic
 
 
 def _chances(weights: dict[Square, float], mean: float) -> dict[Square, float]:
-    """In proportion to the weights, except that what would exceed 1 goes to the lighter squares."""
+    """Return chances in proportion to the weights, with this mean. Any excess over 1 goes to lighter squares."""
     chances, dirt_left = {}, mean * len(weights)
     heaviest_first = sorted(weights, key=weights.__getitem__, reverse=True)
     weights_left = [*accumulate(weights[square] for square in reversed(heaviest_first))]
@@ -100,7 +103,7 @@ def _chances(weights: dict[Square, float], mean: float) -> dict[Square, float]:
 
 
 def _numbered_layout(squares: list[Square], number: int) -> frozenset[Square]:
-    """All layouts in order, those with least dirt first: 0 is clean, the next have one dirty square, and so on."""
+    """Return the dirt with this number among all layouts: 0 is clean, the next have one piece, and so on."""
     number, pieces = number % 2 ** len(squares), 0
     while number >= (layouts := math.comb(len(squares), pieces)):
         number, pieces = number - layouts, pieces + 1

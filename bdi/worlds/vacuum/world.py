@@ -22,6 +22,8 @@ _CLEANERS = {EAST: "@>", SOUTH: "@v", WEST: "<@", NORTH: "@^"}
 
 
 class VacuumParameters(Parameters):
+    """The settings of the vacuum world."""
+
     width: int | None = Field(None, ge=1, le=MAX_SIDE_LENGTH, description="from 8 to 15, by the seed, if left out")
     height: int | None = Field(None, ge=1, le=MAX_SIDE_LENGTH, description="from 8 to 15, by the seed, if left out")
     shape: Shape = "rectangle"
@@ -32,7 +34,7 @@ class VacuumParameters(Parameters):
     most_actions: int = Field(1000, ge=1, le=10_000, description="after these the agent is switched off")
 
     @model_validator(mode="after")
-    def _one_source_of_rooms(self) -> Self:
+    def _check_map_is_alone(self) -> Self:
         for name in _DRAWN if self.map else ():
             if getattr(self, name) != VacuumParameters.model_fields[name].default:
                 raise ValueError(f"a map gives the whole room, so {name} can't be set beside it")
@@ -41,6 +43,8 @@ class VacuumParameters(Parameters):
 
 @dataclass(slots=True)
 class _Cleaner:
+    """The state of one agent's vacuum cleaner."""
+
     square: Square = HOME
     heading: int = EAST
     has_bumped: bool = False
@@ -51,11 +55,15 @@ class _Cleaner:
     pairs: set[tuple[Pose, str]] = field(default_factory=set)
 
     def squares_seen(self) -> set[Square]:
+        """Return the squares that the cleaner has been on."""
         return {self.square, *(square for (square, _), _ in self.pairs)}
 
 
 class Vacuum(World[VacuumParameters]):
-    """Percepts: `touch(B)`, `dirt(B)` and `home(B)`, each 0 or 1. Agents share the dirt and never collide."""
+    """The vacuum world, in which agents share the dirt and never collide.
+
+    The percepts are `touch(B)`, `dirt(B)` and `home(B)`, where B is 0 or 1.
+    """
 
     parameter_model = VacuumParameters
     actions = {"forward": 0, "left": 0, "right": 0, "suck": 0, "off": 0}
@@ -101,7 +109,7 @@ class Vacuum(World[VacuumParameters]):
         return True
 
     def idle_time(self, agent: str) -> float:
-        """An agent that stops acting is switched off when its time is up, so that it can't dodge the penalty."""
+        """Return the time left. An agent that stops acting is switched off then, so that it can't dodge the penalty."""
         return math.inf if self._cleaners[agent].is_off else self.parameters.most_actions + 1 - self._now
 
     def advance(self, now: float) -> None:
@@ -124,7 +132,7 @@ class Vacuum(World[VacuumParameters]):
         return DIRT_REWARD * cleaner.cleaned - cleaner.actions - _STRANDED_PENALTY * self._is_stranded(cleaner)
 
     def measures(self, agent: str) -> dict[str, float]:
-        """A state is a square and a heading."""
+        """Return the score, the ideal score, and counts that include the states tried: squares with a heading."""
         cleaner, all_states = self._cleaners[agent], len(self.room.floor) * len(HEADINGS)
         return {
             "score": self.score(agent),
@@ -144,7 +152,7 @@ class Vacuum(World[VacuumParameters]):
         return {function.__name__: function for function in functions}
 
     def picture(self) -> str:
-        """Floor that an agent has been on is blank."""
+        """Draw the room. Floor that an agent has been on is blank."""
         marks = dict.fromkeys(self.room.floor, " .")
         for cleaner in self._cleaners.values():
             marks |= dict.fromkeys(cleaner.squares_seen(), "  ")
