@@ -56,7 +56,7 @@ class Checker:
             if isinstance(definition, _DECLARATIONS):
                 _require_values_to_order(definition)
             calls = self.node(definition)
-            for amount in definition.amounts().values() if definition.RANGES else ():
+            for amount in definition.amounts().values() if definition.NUMBERS else ():
                 self._note_if_host_function(amount)
             return calls
         except LoadError as error:

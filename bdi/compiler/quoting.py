@@ -6,12 +6,12 @@ from collections import Counter
 from typing import Any
 
 from bdi.compiler.runtime import untrusted
-from bdi.language.clauses import FIELDS, READERS
 from bdi.language.definitions import define_plan
 from bdi.language.limits import require_within_limits
 from bdi.language.parser import Clause
 from bdi.language.steps import from_body, require_literal
 from bdi.model import Belief, Plan
+from bdi.model.clauses import ClauseKind
 from bdi.model.syntax import (
     Expression,
     Held,
@@ -39,12 +39,13 @@ _SUB_PLANS = "sub_plans"
 def quoted_plan(plan: Plan) -> Operation:
     """As if it were written in braces."""
     clauses = []
-    for keyword in READERS["plan"]:
-        if (value := getattr(plan, FIELDS.get(keyword, keyword))) is not None:
-            if keyword != "uses":
-                is_body = isinstance(value, tuple)
-                value = (from_body(value) if is_body else Literal(name=value) if isinstance(value, str) else value,)
-            clauses.append(Literal(name=keyword, args=value))
+    for clause in sorted(Plan.CLAUSES.values(), key=lambda clause: clause.kind):
+        if (value := getattr(plan, clause.field)) is not None:
+            if clause.kind is ClauseKind.STEPS:
+                value = from_body(value)
+            elif isinstance(value, str):
+                value = Literal(name=value)
+            clauses.append(Literal(name=clause.keyword, args=value if isinstance(value, tuple) else (value,)))
     if plan.goal_condition is not None:
         clauses.append(Literal(name=_GOAL_CONDITION, args=(plan.goal_condition,)))
     if plan.sub_plans:

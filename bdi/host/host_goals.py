@@ -12,14 +12,13 @@ from bdi.compiler.program import Program
 from bdi.core import intention_control
 from bdi.core.intention import Intention
 from bdi.host.clause_keywords import as_number, clause_of
-from bdi.language.clauses import READERS, read_clauses
+from bdi.language.clauses import read_clauses
 from bdi.lifecycle.cycle import Reasoner
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import GoalMessage
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED
 from bdi.model import Goal, Library
-from bdi.model.definitions import out_of_range
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
 from bdi.terms.literals import SELF
@@ -27,7 +26,7 @@ from bdi.terms.term import Terms
 
 HostGoal: TypeAlias = LiveGoal | Intention
 
-_ADOPTABLE = READERS["goal"].keys() - {"for", "when", "maintain", "every"}
+_ADOPTABLE = {keyword: clause for keyword, clause in Goal.CLAUSES.items() if not clause.generates}
 _BY_HOST = Reason("dropped_by_host")
 
 
@@ -65,10 +64,11 @@ def read_goal_clauses(clauses: Mapping[str, Any]) -> tuple[dict[str, float], tup
         value = as_number(keyword, given)
         if keyword not in _ADOPTABLE:
             raise TypeError(f"adopt has no clause {keyword}{did_you_mean(keyword, _ADOPTABLE)}")
-        if keyword in Goal.RANGES and isinstance(value, Real) and not isinstance(value, bool):
-            low, high = Goal.RANGES[keyword]
+        clause = _ADOPTABLE[keyword]
+        if clause.limits and isinstance(value, Real) and not isinstance(value, bool):
+            low, high = clause.limits
             if not low <= float(value) <= high:
-                raise ValueError(out_of_range(keyword, value, (low, high)))
+                raise ValueError(clause.out_of_range(value))
             amounts[keyword] = value if isinstance(value, int) else float(value)
         else:
             written.append(clause_of(keyword, value))

@@ -8,15 +8,16 @@ from typing import Any
 
 from bdi.host.actions import HostAction
 from bdi.host.clause_keywords import clause_of, expression_of
-from bdi.language.clauses import FIELDS, READERS, read_clauses
+from bdi.language.clauses import read_clauses
 from bdi.language.definitions import define
 from bdi.language.parser import parse_items
 from bdi.model import Library, LoadError, Plan
+from bdi.model.clauses import ClauseKind
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Body, Do, Literal, Variable, rewritten, variables
 from bdi.terms.term import Terms, Var
 
-_HANDLERS = ("on_pause", "on_resume", "cleanup")
+_HANDLERS = [clause.keyword for clause in Plan.clauses_of_kind(ClauseKind.STEPS)]
 
 
 class PlanStep(HostAction):
@@ -51,9 +52,9 @@ def with_plan(
     fields: dict[str, Any] = {"body": _call(name, body, known, variables(head.trigger))}
     written = []
     for given, value in clauses.items():
-        keyword = {"while_": "while", FIELDS["while"]: "while"}.get(given, given)
-        if keyword not in READERS["plan"]:
-            raise TypeError(f"a plan has no clause {given}{did_you_mean(given, READERS['plan'])}")
+        keyword = "while" if given in ("while_", "in_condition") else given
+        if keyword not in Plan.CLAUSES:
+            raise TypeError(f"a plan has no clause {given}{did_you_mean(given, Plan.CLAUSES)}")
         if keyword in _HANDLERS and callable(value):
             handler = actions[f"{name}.{keyword}"] = PlanStep(value)
             fields[keyword] = _call(f"{name}.{keyword}", handler, known, ())

@@ -5,36 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from bdi.language.clauses import READERS, read_clauses
+from bdi.language.clauses import read_clauses
 from bdi.language.limits import MAX_SUB_PLAN_DEPTH, require_within_limits
 from bdi.language.parser import Clause, Item
 from bdi.language.steps import require_literal, to_body
 from bdi.model.definitions import (
+    KINDS,
     Belief,
     Conflict,
     Definition,
-    Goal,
     InitialGoal,
-    Lifetime,
-    Motive,
     Plan,
     Repeatable,
-    Resource,
-    Single,
     Trigger,
 )
 from bdi.model.errors import LoadError, Placed, did_you_mean
 from bdi.model.syntax import Expression, Literal, Node, Variable, is_atom, is_operation
 from bdi.model.unchecked import unchecked
 from bdi.terms.operators import GOAL_TRIGGERS
-
-_DECLARATIONS: dict[str, type[Definition]] = {
-    "motive": Motive,
-    "goal": Goal,
-    "single": Single,
-    "belief": Lifetime,
-    "resource": Resource,
-}
 
 
 def with_sub_plans(items: Iterable[Item]) -> Iterator[Item]:
@@ -104,8 +92,8 @@ def define_plan(
 
 
 def _declaration(kind: Any, subjects: list[Any], clauses: list[Clause], file: str) -> Definition:
-    if kind not in READERS or kind == "plan":
-        advice = did_you_mean(kind, READERS.keys() - {"plan"}) or "; is a `.` missing after it?"
+    if kind not in KINDS or kind == "plan":
+        advice = did_you_mean(kind, KINDS.keys() - {"plan"}) or "; is a `.` missing after it?"
         raise LoadError(f"{kind} is not a kind of declaration{advice}", kind)
     heads = [_named(head, f"a {kind}") for _, head in subjects]
     marks = [mark for mark, _ in subjects if mark]
@@ -124,7 +112,7 @@ def _declaration(kind: Any, subjects: list[Any], clauses: list[Clause], file: st
         return unchecked(Repeatable, name=heads[0].full_name, arity=len(heads[0].args), **fields)
     if kind == "belief" and "lasts" not in fields:
         raise LoadError(f"say how long it lasts, or state it as a fact without `{kind}`", kind)
-    return unchecked(_DECLARATIONS[kind], head=heads[0], **fields).verified()
+    return unchecked(KINDS[kind], head=heads[0], **fields).verified()
 
 
 def _named(expression: Expression, role: str) -> Literal:

@@ -9,7 +9,21 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from bdi.model import Belief, Conflict, Estimate, Goal, InitialGoal, Lifetime, Motive, Plan, Resource, Single, Trigger
+from bdi.model import (
+    Belief,
+    ConditionalValue,
+    Conflict,
+    Goal,
+    InitialGoal,
+    Lifetime,
+    Motive,
+    Plan,
+    Resource,
+    Single,
+    Trigger,
+)
+from bdi.model.clauses import ClauseKind
+from bdi.model.definitions import Definition
 from bdi.model.syntax import (
     Achieve,
     AnyNode,
@@ -32,12 +46,17 @@ CURRENT = "this_ns"
 
 _AROUND_LITERALS = operators.LOGIC | operators.PREFIX | operators.BLOCKS | {operators.PLAN, ":-"}
 
+
+def _condition_clauses(kind: type[Definition]) -> tuple[str, ...]:
+    return tuple(clause.field for clause in kind.clauses_of_kind(ClauseKind.CONDITION))
+
+
 CONDITION_FIELDS: dict[type[Node], tuple[str, ...]] = {
     Belief: ("condition",),
-    Motive: ("when", "reconsider"),
-    Goal: ("when", "maintain", "target", "drop", "urgent"),
-    Plan: ("context", "goal_condition", "in_condition", "ensures", "needs"),
-    Estimate: ("condition",),
+    Motive: _condition_clauses(Motive),
+    Goal: _condition_clauses(Goal),
+    Plan: ("context", "goal_condition", *_condition_clauses(Plan)),
+    ConditionalValue: ("condition",),
     Branch: ("condition",),
     Loop: ("condition",),
     Query: ("formula",),

@@ -10,8 +10,9 @@ from bdi.compiler.program import Program
 from bdi.compiler.queries import First
 from bdi.core.failure import FailedElsewhere, Failure
 from bdi.lifecycle.claims import Role, Want, claim_of
-from bdi.model import Estimate
-from bdi.model.definitions import Definition, out_of_range, signed_literals
+from bdi.model import ConditionalValue
+from bdi.model.clauses import ClauseKind
+from bdi.model.definitions import Definition, signed_literals
 from bdi.model.syntax import Expression, Literal, Node, Number, Variable, rewritten, variables, walk
 from bdi.model.unchecked import unchecked
 from bdi.terms.numbers import RichNumber, is_datetime
@@ -36,11 +37,14 @@ class Clauses:
     def condition(self, condition: Expression | None) -> First | None:
         return None if condition is None else self.queries.first(condition, self._inputs)
 
-    def amounts(self, *fields: str) -> Amounts:
-        """The numeric clauses that were given, by name. An estimate with an `if` is not among them."""
+    def amounts(self, *conditional: str) -> Amounts:
+        """Compile each plain numeric clause that was given, and each of these `conditional` ones that has no `if`."""
+        fields = [*conditional, *[clause.field for clause in self._definition.clauses_of_kind(ClauseKind.NUMBER)]]
         given: dict[str, Any] = {field: getattr(self._definition, field) for field in fields}
-        given = {field: v.value if isinstance(v, Estimate) and not v.condition else v for field, v in given.items()}
-        nodes = {field: v for field, v in given.items() if isinstance(v, Node) and not isinstance(v, Estimate)}
+        given = {
+            field: v.value if isinstance(v, ConditionalValue) and not v.condition else v for field, v in given.items()
+        }
+        nodes = {field: v for field, v in given.items() if isinstance(v, Node) and not isinstance(v, ConditionalValue)}
         fixed = {field: node.value for field, node in nodes.items() if isinstance(node, Number)}
         computed: dict[str, Any] = {field: node for field, node in nodes.items() if field not in fixed}
         if not computed:
@@ -56,7 +60,7 @@ class Clauses:
 
     def reading(self, field: str) -> Reading | None:
         """An estimate's value now. One with no range of its own is clamped to [0, 1]."""
-        estimate: Estimate | None = getattr(self._definition, field)
+        estimate: ConditionalValue | None = getattr(self._definition, field)
         if estimate is None:
             return None
         evaluate = self.queries.first(estimate.condition, self._inputs, [estimate.value])
@@ -69,7 +73,7 @@ class Clauses:
 
     def checked(self, field: str, value: Term) -> float:
         definition = self._definition
-        limits = definition.RANGES.get(field)
+        limits = definition.NUMBERS[field].limits
         if type(value) is int or type(value) is float:
             if limits is None:
                 return min(1, max(0, value))
@@ -80,7 +84,7 @@ class Clauses:
         if field == "commit" and value == "bold":
             return math.inf
         shown = "a variable with no value" if show(value) == "_" else show(value)
-        message = out_of_range(field, shown, limits) if limits else f"{field} must be a number, but it is {shown}"
+        message = definition.NUMBERS[field].out_of_range(shown)
         if is_datetime(value):
             message = f"{field} can't be the point in time {display(value)}; subtract clock.now for the seconds left"
         line = getattr(definition, field).line or definition.line

@@ -21,7 +21,6 @@ from bdi.model.unchecked import unchecked
 from bdi.terms.term import Terms
 
 _NEEDS = {"+": "needs ", "-": "needs not "}
-_GOAL_TIMES = ("every", "begin", "deadline", "due", "urgent_from", "urgent_until", "patience", "backoff")
 
 
 def as_variables(names: Sequence[str]) -> list[Variable]:
@@ -40,7 +39,7 @@ class PlanSpec:
         name = plan.label.name if plan.label and plan.label.name else f"+!{self.head.name}"
         self.reference = {"name": name, "file": plan.file, "line": plan.line}
         self._clauses = clauses = Clauses(program, plan, name, self.variables)
-        self.amounts = clauses.amounts("cost", "reliability", "learn", "takes", "timeout", "settles")
+        self.amounts = clauses.amounts()
         self.in_condition = clauses.condition(plan.in_condition)
         self.ensures = clauses.condition(plan.ensures)
         self.needs = clauses.wants(clauses.literals(plan.needs, Role.AIM))
@@ -128,7 +127,7 @@ class MotiveSpec:
         level = [motive.intensity.value] if motive.intensity else []
         self.feel = clauses.queries.first(all_of(matches, motive.when, felt), inputs, [*results, *level])
         """The motive's variables, then its intensity if it has one; or None while it is not felt at all."""
-        self.amounts = clauses.amounts("threshold", "urgent_at", "commit")
+        self.amounts = clauses.amounts()
         self.priority = clauses.reading("priority")
         others = [
             motive.priority,
@@ -155,7 +154,7 @@ class GoalSpec:
         self.motive = None if goal.motive is None else specs.motives[goal.motive.key]
         self.variables = variables(goal.head, goal.when, goal.motive)
         self.clauses = clauses = Clauses(specs.program, goal, self.name, self.variables)
-        self.amounts = clauses.amounts("priority", "utility", "retry", "enough", *_GOAL_TIMES)
+        self.amounts = clauses.amounts("priority", "utility")
         self.priority = clauses.reading("priority") if goal.priority and goal.priority.condition else None
         self.utility = clauses.reading("utility") if goal.utility and goal.utility.condition else None
         self.progress = clauses.reading("progress")
@@ -276,7 +275,16 @@ class Specs:
         amounts, wants = plan.amounts(None, ()), plan.wants(None, ())
         if any(self.exclusions.can_fail(topic) for (topic, _), _ in wants):
             return None
-        return Option(plan, (plan,), (), (), amounts, wants, amounts.get("reliability", 1), is_shared=True)
+        return Option(
+            plan,
+            (plan,),
+            (),
+            (),
+            amounts,
+            wants,
+            amounts.get("reliability", Plan.default("reliability")),
+            is_shared=True,
+        )
 
     def _goal_specs(self, key: str) -> list[GoalSpec]:
         declared = [GoalSpec(self, goal, waits=True) for goal in self._declarations.get(key, ())]

@@ -2,8 +2,8 @@
 
 from bdi.model.definitions import (
     Belief,
+    ConditionalValue,
     Conflict,
-    Estimate,
     Function,
     Goal,
     InitialGoal,
@@ -18,8 +18,11 @@ from bdi.model.definitions import (
 from bdi.model.errors import LoadError
 from bdi.model.library import Library
 
+Estimate = ConditionalValue
+
 __all__ = [
     "Belief",
+    "ConditionalValue",
     "Conflict",
     "Estimate",
     "Function",

@@ -1,18 +1,18 @@
 """What a plan file defines: beliefs, motives, goals, plans and the declarations about them.
 
-A field has the name of its clause, except where that is a word of Python's: `for` is `motive`, and `while` is
-`in_condition`. A field that was not given is `None`, and the lifecycle supplies the default.
+A clause is declared once, by the `ClauseInfo` on its field. A clause that was not given is `None` in the model.
 """
 
 from __future__ import annotations
 
-import math
 import typing
+from functools import partial
 from operator import itemgetter
-from typing import Annotated, ClassVar, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 from pydantic import BeforeValidator, model_validator
 
+from bdi.model.clauses import ANY_NUMBER, AT_LEAST_ONE, NOT_NEGATIVE, SHARE, ClauseInfo, ClauseKind
 from bdi.model.errors import LoadError
 from bdi.model.syntax import (
     Body,
@@ -31,10 +31,10 @@ from bdi.model.syntax import (
 )
 from bdi.terms.operators import ARITHMETIC, FIELD
 
-SHARE = (0.0, 1.0)
-NOT_NEGATIVE = (0.0, math.inf)
-AT_LEAST_ONE = (1.0, math.inf)
-ANY_NUMBER = (-math.inf, math.inf)
+_condition = partial(ClauseInfo, ClauseKind.CONDITION)
+_number = partial(ClauseInfo, ClauseKind.NUMBER)
+_number_if = partial(ClauseInfo, ClauseKind.NUMBER_IF)
+_steps = partial(ClauseInfo, ClauseKind.STEPS)
 
 
 def _as_expression(value: object) -> object:
@@ -44,30 +44,54 @@ def _as_expression(value: object) -> object:
 Amount: TypeAlias = Annotated[Expression, BeforeValidator(_as_expression)]
 
 
-class Estimate(Node):
+class ConditionalValue(Node):
     """`value`, or `value if condition`: the latter follows the beliefs, and is 0 while it has no solution."""
 
     value: Amount
     condition: Expression | None = None
 
 
-def _as_estimate(value: object) -> object:
+def _as_conditional_value(value: object) -> object:
     return {"value": value} if isinstance(value, int | float) else value
 
 
-Estimated: TypeAlias = Annotated[Estimate, BeforeValidator(_as_estimate)]
+ConditionalAmount: TypeAlias = Annotated[ConditionalValue, BeforeValidator(_as_conditional_value)]
 
 
 class Definition(Node):
-    """Something that stands on its own in a file."""
+    """Something that stands on its own in a file, such as a plan or a declaration."""
 
-    RANGES: ClassVar[dict[str, tuple[float, float]]] = {}
-    CLAMPED: ClassVar[tuple[str, ...]] = ()
-    """The clauses whose number is brought into [0, 1]."""
+    CLAUSES: ClassVar[dict[str, ClauseInfo]] = {}
+    """The clauses that its fields declare, by keyword."""
+    NUMBERS: ClassVar[dict[str, ClauseInfo]] = {}
+    """Those of them that take a number. Each one's field is named after its keyword."""
 
     file: str = ""
 
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        cls.CLAUSES = {
+            clause.keyword: clause._replace(field=name)
+            for name, field in cls.model_fields.items()
+            for clause in field.metadata
+            if isinstance(clause, ClauseInfo)
+        }
+        cls.NUMBERS = {each.field: each for each in cls.clauses_of_kind(ClauseKind.NUMBER, ClauseKind.NUMBER_IF)}
+
+    @classmethod
+    def clauses_of_kind(cls, *kinds: ClauseKind) -> list[ClauseInfo]:
+        """Return the clauses of these kinds, in the order of their fields."""
+        return [clause for clause in cls.CLAUSES.values() if clause.kind in kinds]
+
+    @classmethod
+    def default(cls, keyword: str) -> float:
+        """Return the number that stands for a clause that was not given."""
+        value = cls.NUMBERS[keyword].default
+        assert isinstance(value, int | float)
+        return value
+
     def error(self, cause: str, at: Node | None = None) -> LoadError:
+        """Build an error that is placed at the node, or at this definition if the node has no place."""
         return LoadError(cause, at if at is not None and at.line else self, self.file)
 
     @model_validator(mode="after")
@@ -75,31 +99,26 @@ class Definition(Node):
         return self.verified()
 
     def verified(self) -> Self:
-        """Raise `LoadError` for what is wrong with it, beyond the types of its fields."""
-        for clause, amount in self.amounts().items():
-            limits = self.RANGES.get(clause, ANY_NUMBER)
+        """Return the definition, or raise `LoadError` for what is wrong with it beyond the types of its fields."""
+        for keyword, amount in self.amounts().items():
+            clause = self.NUMBERS[keyword]
+            low, high = clause.limits or ANY_NUMBER
             if isinstance(amount, String | ListOf):
-                raise self.error(f"{clause} must be a number, not a {amount.kind}", amount)
+                raise self.error(f"{keyword} must be a number, not a {amount.kind}", amount)
             if isinstance(amount, Operation) and amount.operator not in (*ARITHMETIC, FIELD):
-                raise self.error(f"{clause} must be a number, not a condition or a step", amount)
-            if isinstance(amount, Number) and not limits[0] <= amount.value <= limits[1]:
-                raise self.error(out_of_range(clause, amount.value, limits), amount)
+                raise self.error(f"{keyword} must be a number, not a condition or a step", amount)
+            if isinstance(amount, Number) and not low <= amount.value <= high:
+                raise self.error(clause.out_of_range(amount.value), amount)
         return self
 
     def amounts(self) -> dict[str, Expression]:
-        """What is given for each clause that takes a number."""
+        """Return the expression of each numeric clause that was given, by keyword."""
         found = {}
-        for clause in (*self.RANGES, *self.CLAMPED):
-            amount = self.__dict__[clause]
+        for keyword in self.NUMBERS:
+            amount = self.__dict__[keyword]
             if amount is not None and not isinstance(amount, str):
-                found[clause] = amount.value if isinstance(amount, Estimate) else amount
+                found[keyword] = amount.value if isinstance(amount, ConditionalValue) else amount
         return found
-
-
-def out_of_range(clause: str, value: object, limits: tuple[float, float]) -> str:
-    low, high = limits
-    allowed = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
-    return f"{clause} must be {allowed}, but it is {value}"
 
 
 class Belief(Definition):
@@ -110,6 +129,8 @@ class Belief(Definition):
 
 
 class InitialGoal(Definition):
+    """`!goal.`: a goal that is posted when the agent starts."""
+
     goal: Literal
 
 
@@ -125,55 +146,107 @@ class Function(Definition):
 
 
 class Motive(Definition):
-    RANGES = {"priority": SHARE, "threshold": SHARE, "urgent_at": SHARE, "commit": AT_LEAST_ONE}
-    CLAMPED = ("intensity",)
+    """A reason to act. Its goals are alternatives, and one is active at a time."""
 
     head: Literal
-    priority: Estimated | None = None
-    when: Expression | None = None
-    intensity: Estimated | None = None
-    threshold: Amount | None = None
-    urgent_at: Amount | None = None
-    commit: typing.Literal["bold"] | Amount | None = None
-    reconsider: Expression | None = None
-    on_deliberate: Body | None = None
+    priority: Annotated[ConditionalAmount | None, _number_if("priority P", "the rank of its goals", SHARE, 0.5)] = None
+    when: Annotated[Expression | None, _condition("when C", "its intensity is 0 unless C holds")] = None
+    intensity: Annotated[ConditionalAmount | None, _number_if("intensity E", "how strongly it is felt", default=1)] = (
+        None
+    )
+    threshold: Annotated[
+        Amount | None,
+        _number("threshold T", "it generates goals while its intensity is at least T, and above 0", SHARE, 0),
+    ] = None
+    urgent_at: Annotated[Amount | None, _number("urgent_at T", "its goals turn urgent at this intensity", SHARE)] = None
+    commit: Annotated[
+        typing.Literal["bold"] | Amount | None,
+        _number(
+            "commit K",
+            "weigh the alternatives only every K actions, or only when the plan ends",
+            AT_LEAST_ONE,
+            words=("bold",),
+        ),
+    ] = None
+    reconsider: Annotated[
+        Expression | None, _condition("reconsider C", "weigh the alternatives at once when C gains a solution")
+    ] = None
+    on_deliberate: Annotated[
+        Body | None, _steps("on_deliberate { }", "runs after each weighing, and sees the winner's variables")
+    ] = None
 
 
 class Goal(Definition):
-    RANGES = {
-        **dict.fromkeys(("priority", "utility", "enough"), SHARE),
-        **dict.fromkeys(("every", "begin", "deadline", "urgent_from", "urgent_until"), NOT_NEGATIVE),
-        **dict.fromkeys(("patience", "retry", "backoff"), NOT_NEGATIVE),
-        "due": ANY_NUMBER,
-    }
-    CLAMPED = ("progress",)
+    """A goal's declaration: when it arises, when it is achieved, and how it is ranked and timed."""
 
     head: Literal
-    motive: Literal | None = None
-    priority: Estimated | None = None
-    when: Expression | None = None
-    maintain: Expression | None = None
-    every: Amount | None = None
-    target: Expression | None = None
-    drop: Expression | None = None
-    utility: Estimated | None = None
-    begin: Amount | None = None
-    deadline: Amount | None = None
-    due: Amount | None = None
-    urgent_from: Amount | None = None
-    urgent_until: Amount | None = None
-    urgent: Expression | None = None
-    preempts: typing.Literal["utility", "priority"] | None = None
-    patience: Amount | None = None
-    retry: typing.Literal["forever"] | Amount | None = None
-    backoff: Amount | None = None
-    progress: Estimated | None = None
-    enough: Amount | None = None
-    uses: tuple[Literal, ...] = ()
+    motive: Annotated[
+        Literal | None,
+        ClauseInfo(ClauseKind.MOTIVE, "for M", "its motive, whose goals are alternatives", generates=True),
+    ] = None
+    priority: Annotated[
+        ConditionalAmount | None, _number_if("priority P", "its rank, if it has no `for`", SHARE, 0.5)
+    ] = None
+    when: Annotated[
+        Expression | None, _condition("when C", "create one goal for each solution of C", generates=True)
+    ] = None
+    maintain: Annotated[
+        Expression | None, _condition("maintain C", "create the goal whenever C is false", generates=True)
+    ] = None
+    every: Annotated[
+        Amount | None,
+        _number("every T", "create it again T after it ended, if it is still wanted", NOT_NEGATIVE, generates=True),
+    ] = None
+    target: Annotated[
+        Expression | None, _condition("target C", "it is achieved when C holds", default="when a plan ends well")
+    ] = None
+    drop: Annotated[Expression | None, _condition("drop C", "it is abandoned when C holds")] = None
+    utility: Annotated[
+        ConditionalAmount | None, _number_if("utility U", "the worth of achieving it", SHARE, "its priority")
+    ] = None
+    begin: Annotated[
+        Amount | None, _number("begin T", "it is not Ready until T after it was adopted", NOT_NEGATIVE)
+    ] = None
+    deadline: Annotated[Amount | None, _number("deadline T", "it expires T after it was adopted", NOT_NEGATIVE)] = None
+    due: Annotated[Amount | None, _number("due T", "a deadline, as a time on the clock", ANY_NUMBER)] = None
+    urgent_from: Annotated[
+        Amount | None, _number("urgent_from T", "it turns urgent T after it was adopted", NOT_NEGATIVE)
+    ] = None
+    urgent_until: Annotated[
+        Amount | None, _number("urgent_until T", "the end of its critical period", NOT_NEGATIVE, "the deadline")
+    ] = None
+    urgent: Annotated[Expression | None, _condition("urgent C", "it turns urgent when C holds")] = None
+    preempts: Annotated[
+        typing.Literal["utility", "priority"] | None,
+        ClauseInfo(
+            ClauseKind.WORD,
+            "preempts",
+            "once urgent, it is weighed against its blockers by that alone",
+            default="either is enough",
+            words=("utility", "priority"),
+        ),
+    ] = None
+    patience: Annotated[
+        Amount | None,
+        _number("patience T", "how long it waits with no plan to run, if it has no deadline", NOT_NEGATIVE, 60),
+    ] = None
+    retry: Annotated[
+        typing.Literal["forever"] | Amount | None,
+        _number("retry N", "when every plan has failed, start over up to N times", NOT_NEGATIVE, 0, ("forever",)),
+    ] = None
+    backoff: Annotated[Amount | None, _number("backoff T", "the time between tries", NOT_NEGATIVE, 0)] = None
+    progress: Annotated[ConditionalAmount | None, _number_if("progress E", "the share that is achieved so far")] = None
+    enough: Annotated[
+        Amount | None, _number("enough P", "at the deadline, progress of at least P counts as achieved", SHARE, 1)
+    ] = None
+    uses: Annotated[
+        tuple[Literal, ...], ClauseInfo(ClauseKind.RESOURCES, "uses R, ...", "resources that each of its plans holds")
+    ] = ()
 
     @property
     def is_generated(self) -> bool:
-        return any(clause is not None for clause in (self.motive, self.when, self.maintain, self.every))
+        """True if the agent creates this goal by itself."""
+        return any(getattr(self, clause.field) is not None for clause in self.CLAUSES.values() if clause.generates)
 
     def verified(self) -> Self:
         super().verified()
@@ -183,19 +256,14 @@ class Goal(Definition):
 
 
 class Trigger(Node):
+    """The event that a plan answers, as in `+!go(X)`."""
+
     operator: typing.Literal["+", "-", "+!", "-!", "+?", "-?", "^!", "^?"]
     literal: Literal | Variable
 
 
 class Plan(Definition):
-    RANGES = {
-        **dict.fromkeys(("cost", "reliability"), SHARE),
-        **dict.fromkeys(("learn", "takes", "timeout", "settles"), NOT_NEGATIVE),
-    }
-    CLAUSES: ClassVar[tuple[str, ...]] = (
-        *("in_condition", "ensures", "needs", "uses", "cost", "reliability", "learn", "takes", "timeout"),
-        *("settles", "resume", "on_pause", "on_resume", "cleanup"),
-    )
+    """How to answer an event: a trigger, a context, clauses and a body."""
 
     label: Literal | None = None
     trigger: Trigger
@@ -205,28 +273,65 @@ class Plan(Definition):
     """After `<:`. The plan ends when this holds, and not before."""
     sub_plans: tuple[Plan, ...] = ()
 
-    in_condition: Expression | None = None
-    ensures: Expression | None = None
-    needs: Expression | None = None
-    uses: tuple[Literal, ...] | None = None
-    cost: Amount | None = None
-    reliability: Amount | None = None
-    learn: Amount | None = None
-    takes: Amount | None = None
-    timeout: Amount | None = None
-    settles: Amount | None = None
-    resume: typing.Literal["continue", "restart"] | None = None
-    on_pause: Body | None = None
-    on_resume: Body | None = None
-    cleanup: Body | None = None
+    in_condition: Annotated[
+        Expression | None,
+        _condition("while C", "must hold to start, and before every step. While it is false the plan is paused"),
+    ] = None
+    ensures: Annotated[
+        Expression | None,
+        _condition("ensures C", "what the plan brings about. It decides conflicts, and is checked at the end"),
+    ] = None
+    needs: Annotated[
+        Expression | None,
+        _condition("needs C", "each literal that is false is first made true by a plan that `ensures` it"),
+    ] = None
+    uses: Annotated[
+        tuple[Literal, ...] | None,
+        ClauseInfo(ClauseKind.RESOURCES, "uses R, ...", "resources that the plan holds while it runs"),
+    ] = None
+    cost: Annotated[Amount | None, _number("cost C", "what running it costs, for its net utility", SHARE, 0)] = None
+    reliability: Annotated[
+        Amount | None, _number("reliability R", "its chance of success, for its net utility", SHARE, 1)
+    ] = None
+    learn: Annotated[
+        Amount | None,
+        _number("learn N", "reliability follows experience, with the stated one counting as N trials", NOT_NEGATIVE),
+    ] = None
+    takes: Annotated[
+        Amount | None,
+        _number("takes T", "how long it should take. It doesn't apply once it can't meet the deadline", NOT_NEGATIVE),
+    ] = None
+    timeout: Annotated[
+        Amount | None, _number("timeout T", "it fails once it has run for T without a pause", NOT_NEGATIVE)
+    ] = None
+    settles: Annotated[
+        Amount | None,
+        _number("settles T", "how long after its last step the target or `ensures` may take to hold", NOT_NEGATIVE, 1),
+    ] = None
+    resume: Annotated[
+        typing.Literal["continue", "restart"] | None,
+        ClauseInfo(
+            ClauseKind.WORD,
+            "resume",
+            "after a pause, go on from the same step; or end at the pause and start over",
+            default="`continue`",
+            words=("continue", "restart"),
+        ),
+    ] = None
+    on_pause: Annotated[Body | None, _steps("on_pause { }", "runs when the plan is paused, for any reason")] = None
+    on_resume: Annotated[Body | None, _steps("on_resume { }", "runs before a paused plan goes on")] = None
+    cleanup: Annotated[
+        Body | None, _steps("cleanup { }", "runs exactly once when a plan that has started ends, for any reason")
+    ] = None
 
     @property
     def has_clauses(self) -> bool:
+        """True if any clause was given, which makes its goal a managed one."""
         clauses: tuple[object, ...] = _clauses_of(self.__dict__)
         return clauses.count(None) < len(clauses)
 
     def is_marked(self, annotation: str) -> bool:
-        """Whether the label has an annotation such as `atomic`."""
+        """Return True if the label has an annotation such as `atomic`."""
         marks = self.label.annotations.items if self.label and self.label.annotations else ()
         return any(is_atom(mark, annotation) for mark in marks)
 
@@ -246,16 +351,16 @@ class Plan(Definition):
         return self
 
 
-_clauses_of = itemgetter(*Plan.CLAUSES)
+_clauses_of = itemgetter(*[clause.field for clause in Plan.CLAUSES.values()])
 
 
 def signed_literals(condition: Expression | None) -> list[tuple[bool, Literal]]:
-    """The conjuncts that are a literal or its negation."""
+    """Return the conjuncts that are a literal or its negation, each as `signed_literal` gives it."""
     return list(filter(None, map(signed_literal, conjuncts(condition))))
 
 
 def signed_literal(condition: Expression) -> tuple[bool, Literal] | None:
-    """`p` as (True, p) and `not p` as (False, p). Any other condition gives None."""
+    """Return (True, p) for `p`, (False, p) for `not p`, and None for any other condition."""
     positive = not is_operation(condition, "not")
     inner = condition.operands[0] if isinstance(condition, Operation) and not positive else condition
     if isinstance(inner, Literal) and "." not in inner.name and not is_atom(inner, "true", "false"):
@@ -267,16 +372,21 @@ class Single(Definition):
     """At most one such belief, for each value of the variables in `per`."""
 
     head: Literal
-    per: tuple[Variable, ...] = ()
+    per: Annotated[
+        tuple[Variable, ...],
+        ClauseInfo(ClauseKind.VARIABLES, "per X, ...", "one such belief for each value of these arguments"),
+    ] = ()
 
     @property
     def key_positions(self) -> tuple[int, ...]:
+        """The positions of the arguments that `per` names."""
         keys = variables(*self.per)
         return tuple(at for at, arg in enumerate(self.head.args) if isinstance(arg, Variable) and arg.name in keys)
 
     def verified(self) -> Self:
-        super().verified()
-        _require_variables(self, self.head)
+        for arg in self.head.args:
+            if not isinstance(arg, Variable):
+                raise self.error(f"each argument of {self.head.name} must be a variable here", arg)
         for key in self.per:
             if key.name not in variables(self.head):
                 raise self.error(f"{key.name} is not an argument of {self.head.name}", key)
@@ -284,19 +394,21 @@ class Single(Definition):
 
 
 class Lifetime(Definition):
-    """`belief head lasts T`"""
-
-    RANGES = {"lasts": NOT_NEGATIVE}
+    """`belief head lasts T`: such a belief is forgotten after a time."""
 
     head: Literal
-    lasts: Amount
+    lasts: Annotated[Amount, _number("lasts T", "it is forgotten T after it was last added", NOT_NEGATIVE)]
 
 
 class Resource(Definition):
-    RANGES = {"capacity": AT_LEAST_ONE}
+    """Something that plans hold while they run, by naming it in `uses`."""
+
+    RANGES: ClassVar = {"capacity": AT_LEAST_ONE}
 
     head: Literal
-    capacity: Amount | None = None
+    capacity: Annotated[Amount | None, _number("capacity N", "how many plans can hold it at once", AT_LEAST_ONE, 1)] = (
+        None
+    )
 
 
 class Repeatable(Definition):
@@ -313,13 +425,24 @@ class Conflict(Definition):
     members: tuple[Literal, ...]
 
     def verified(self) -> Self:
-        super().verified()
         if len(self.members) < 2:
             raise self.error("a conflict needs at least two members, with a comma between them")
         return self
 
 
-def _require_variables(definition: Definition, head: Literal) -> None:
-    for arg in head.args:
-        if not isinstance(arg, Variable):
-            raise definition.error(f"each argument of {head.name} must be a variable here", arg)
+def out_of_range(keyword: str, value: object, _: object) -> str:
+    """Return the message for a capacity that is out of range."""
+    return Resource.CLAUSES[keyword].out_of_range(value)
+
+
+KINDS: dict[str, type[Definition]] = {
+    "motive": Motive,
+    "goal": Goal,
+    "plan": Plan,
+    "single": Single,
+    "belief": Lifetime,
+    "resource": Resource,
+    "conflict": Conflict,
+    "repeatable": Repeatable,
+}
+"""Plans, and each kind of declaration by the word that starts it."""

@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -9,9 +11,9 @@ import pytest
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, Text
 
 import bdi
-from bdi.language.clauses import READERS
 from bdi.language.goal_patterns import ARITIES
 from bdi.language.loader import DIRECTIVES
+from bdi.model.definitions import KINDS
 from bdi.tools.format.token_tree import concrete_parser
 from bdi.tools.lsp import glossary
 from bdi.tools.lsp.highlighting import BdiLexer
@@ -19,8 +21,8 @@ from bdi.tools.lsp.outline import Kind, Outline
 
 ROOT = Path(__file__).parents[2]
 EXTENSION = ROOT / "editors/vscode"
-DECLARATIONS = READERS.keys() - {"plan"}
-CLAUSES = {word for readers in READERS.values() for word in readers}
+DECLARATIONS = KINDS.keys() - {"plan"}
+CLAUSES = {word for model in KINDS.values() for word in model.CLAUSES}
 DIRECTIVE_WORDS = {*DIRECTIVES, "begin", "end"} - ARITIES.keys()
 
 
@@ -35,7 +37,15 @@ def lexed(text):
 
 def test_the_glossary_has_every_word_and_no_other():
     assert glossary.DECLARATIONS.keys() == DECLARATIONS
-    assert {kind: set(each) for kind, each in glossary.CLAUSES.items()} == {k: set(v) for k, v in READERS.items()}
+    assert glossary.CLAUSES["goal"]["retry"] == (
+        "`retry N`, `retry forever`: when every plan has failed, start over up to N times. "
+        "Its value is at least 0. Default: 0."
+    )
+
+
+def test_finding_the_lexer_imports_no_model():
+    program = "import sys, bdi.tools.lsp.highlighting; sys.exit('pydantic' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
 
 
 @pytest.mark.parametrize(("clause", "words"), glossary.CLAUSE_VALUES.items())

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import bdi
 from bdi.host.loading import program_for
-from bdi.language.clauses import READERS
 from bdi.lifecycle.specs import Specs
+from bdi.model.definitions import KINDS
 
 ROOT = Path(__file__).parents[2]
 MARKS = r"""( ) [ ] { } , . ; : :- <- <: ! !! ? + - ^ * ** / & | && != =< () = == \== =.. < > +< -+"""
@@ -19,7 +19,7 @@ MARKS += """ |&| ||| @ ~ :: " ' /* //"""
 WORDS = (
     "not if else elif for while mod div begin end true false goal motive X _ Ns::p a 1 .5 1e999 .print \u00e9 \0 \\ #"
 )
-PIECES = [*MARKS.split(), *WORDS.split(), "\n", *(clause for clauses in READERS.values() for clause in clauses)]
+PIECES = [*MARKS.split(), *WORDS.split(), "\n", *(clause for model in KINDS.values() for clause in model.CLAUSES)]
 
 RULES = {
     "item": [
@@ -80,7 +80,10 @@ RULES = {
         "{ <literal> :- <condition> }",
     ],
     "value": ["<number>", "0.5", "<condition>", "<term>", "<number> if <condition>", "{ <body> }"],
-    **{f"{kind}_clause": ["", *(f"{each} <value>" for each in READERS[kind])] for kind in ("plan", "goal", "motive")},
+    **{
+        f"{kind}_clause": ["", *(f"{each} <value>" for each in KINDS[kind].CLAUSES)]
+        for kind in ("plan", "goal", "motive")
+    },
 }
 
 

@@ -9,14 +9,24 @@ from typing import Any
 from pygments.lexer import RegexLexer, bygroups, words
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Text, Whitespace
 
-from bdi.tools.lsp.glossary import BLOCKS, CLAUSES, DECLARATIONS
-
 _groups: Any = bygroups  # it has no types
 
 _NAME = r"[^\W\d][\w\u0300-\u036f]*"
 _DIRECTIVE = r"begin(?=\s+\w)|end(?=\s*\})|(?:include|namespace|register_function)(?=\s*\()"
 # No word is reserved: `cost 3` is a clause, but `cost(3)` is a belief.
 _BEFORE_A_TERM = r"""(?=\s+(?!(?:div|mod)\b)(?:[\w"'({\[~!]|[-.]\w))"""
+
+
+class _GlossaryWords:
+    """The words of one of the glossary's tables. The glossary imports pydantic, so it waits until a lexer is made."""
+
+    def __init__(self, table: str) -> None:
+        self._table = table
+
+    def __iter__(self) -> Iterator[str]:
+        from bdi.tools.lsp import glossary
+
+        yield from getattr(glossary, self._table)
 
 
 def _name(_: RegexLexer, match: re.Match[str]) -> Iterator[tuple[int, Any, str]]:
@@ -54,11 +64,11 @@ class BdiLexer(RegexLexer):
             (rf"([-+^]?!!?)((?:\w*::)?~?)(?![A-Z_])({_NAME})", _groups(Operator, Name.Namespace, Name.Function)),
             (r"\w*::", Name.Namespace),
             (rf"\.{_NAME}(\.\w+)*|{_NAME}(\.\w+)+", _dotted),
-            (words(BLOCKS, suffix=r"\b"), Keyword),
+            (words(_GlossaryWords("BLOCKS"), suffix=r"\b"), Keyword),
             (words(("not", "div", "mod"), suffix=r"\b"), Operator.Word),
             (words(("true", "false"), suffix=r"\b"), Keyword.Constant),
-            (words(tuple(DECLARATIONS), suffix=_BEFORE_A_TERM), Keyword.Declaration),
-            (words({word for clauses in CLAUSES.values() for word in clauses}, suffix=_BEFORE_A_TERM), Keyword),
+            (words(_GlossaryWords("DECLARATIONS"), suffix=_BEFORE_A_TERM), Keyword.Declaration),
+            (words(_GlossaryWords("CLAUSE_KEYWORDS"), suffix=_BEFORE_A_TERM), Keyword),
             (_NAME, _name),
             (r"<-|:-|<:|=\.\.|\\==|[-+*/<>=&|!?~^:]", Operator),
             (r"[()\[\]{},;.]", Punctuation),
