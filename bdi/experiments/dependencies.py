@@ -26,10 +26,14 @@ _PART_OF_BDI = ("bdi", "pydantic")
 _PLAN_FILE = re.compile(r'"([^"\n]+\.(?:asl|bdi))"')
 _imported: dict[str, str] = {}
 """The digest of each module of the user's that this process has run with."""
+_folders: set[str] = set()
+"""The folders of specs that this process has added to `sys.path`."""
 _lock = threading.Lock()
 
 
 class Imports(NamedTuple):
+    """The code that a world or a policy imports, directly or not."""
+
     modules: dict[str, str]
     """A digest of the file of each module of the user's."""
     libraries: dict[str, list[str]]
@@ -72,17 +76,34 @@ def plan_files_named_in(library: Library) -> list[str]:
     return digests
 
 
+def prefer_folder(folder: str) -> None:
+    """Make the modules beside a spec importable, in preference to those of the same name beside earlier specs."""
+    with _lock:
+        if folder not in sys.path:
+            sys.path.append(folder)
+            _folders.add(folder)
+        if folder in _folders and folder != next(each for each in sys.path if each in _folders):
+            others = [each for each in sys.path if each in _folders and each != folder]
+            sys.path[:] = [*(each for each in sys.path if each not in others), *others]
+            if any(PathFinder.find_spec(name.partition(".")[0], [folder]) for name in _imported):
+                _unload()
+
+
 def unload_if_edited(modules: Mapping[str, str]) -> None:
-    """Have the user's modules imported afresh, if one of these has changed since this process last used it."""
+    """Unload the user's modules, if the digest of one of these has changed since this process last used it."""
     with _lock:
         if any(_imported.get(name, digest) != digest for name, digest in modules.items()):
-            for name in _imported.keys() - {"__main__"}:
-                while name:  # its packages hold it as an attribute
-                    sys.modules.pop(name, None)
-                    name = name.rpartition(".")[0]
-            _imported.clear()
-            importlib.invalidate_caches()
+            _unload()
         _imported.update(modules)
+
+
+def _unload() -> None:
+    for name in _imported.keys() - {"__main__"}:
+        while name:  # its packages hold it as an attribute
+            sys.modules.pop(name, None)
+            name = name.rpartition(".")[0]
+    _imported.clear()
+    importlib.invalidate_caches()
 
 
 def _specs_along(name: str) -> Iterator[ModuleSpec]:

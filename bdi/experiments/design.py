@@ -1,4 +1,4 @@
-"""From a spec to the runs that it asks for. Every mistake that can be found without running is found here."""
+"""Turns a spec into the runs that it asks for, and refuses every mistake that can be found without running them."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ import math
 import os
 import pickle
 import re
-import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bdi.experiments.dependencies import Imports, imports_of, plan_files_named_in, unload_if_edited
+from bdi.experiments.dependencies import Imports, imports_of, plan_files_named_in, prefer_folder, unload_if_edited
 from bdi.experiments.jobs import AGENT, Job
 from bdi.experiments.spec import MAX_RUNS, FigureSpec, GridSpec, KeyPath, Spec, SpecFile
 from bdi.host.agent import Agent
@@ -46,6 +45,8 @@ class Point(NamedTuple):
 
 
 class Figure(NamedTuple):
+    """One plot and one table of the report. `x` is the parameter along its axis, and `varied` lists all that vary."""
+
     name: str
     title: str
     x: str | None
@@ -56,6 +57,8 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True)
 class Experiment:
+    """A checked spec, expanded into its figures and their runs."""
+
     title: str
     spec: Spec
     text: str
@@ -64,43 +67,48 @@ class Experiment:
     findings: Callable[[Any], Any] | None
 
     def jobs(self) -> dict[str, Job]:
-        """By key, so a run that several figures share is there once."""
+        """Return all the runs by key, so that a run that several figures share is there once."""
         return {job.key: job for figure in self.figures for point in figure.points for job in point.jobs}
 
 
 def load_experiment(spec: str | os.PathLike[str], *, quick: bool = False) -> Experiment:
-    """A bundled experiment's name, or a spec file. Raises `LoadError`, with the place of the mistake."""
+    """Load a bundled experiment by name, or a spec file. Raise `LoadError`, with its place, for a mistake."""
     name = os.fspath(spec)
     path = BUNDLED_SPECS.get(name, Path(name))
     if not path.suffix and not os.path.isfile(path):
         advice = did_you_mean(name, BUNDLED_SPECS) or f"; give {', '.join(BUNDLED_SPECS)} or a .toml file"
         raise LoadError(f"there is no experiment {name}{advice}")
-    return _Designer(SpecFile(path), quick).experiment()
+    return _ExperimentBuilder(SpecFile(path), quick).experiment()
 
 
 class _Axis(NamedTuple):
+    """The values that one parameter takes, and the keys at which the spec gives them."""
+
     keys: KeyPath
     values: list[Any]
 
 
-class _Designer:
+class _ExperimentBuilder:
+    """Checks a spec against its world and its agents, and expands it into jobs."""
+
     def __init__(self, file: SpecFile, quick: bool) -> None:
         self._file, self._spec, self._quick = file, file.spec, quick
         self._folder = str(file.path.resolve().parent)
-        if self._folder not in sys.path:
-            sys.path.append(self._folder)
+        prefer_folder(self._folder)
         self._imports: dict[str, Imports] = {}
-        unload_if_edited(self._modules_of([self._spec.world, *(each.policy for each in self._spec.agents.values())]))
+        policies = [each.policy for each in self._spec.agents.values()]
+        unload_if_edited(self._modules_of([self._spec.world, self._spec.findings, *policies]))
         with self._at("world"):
-            self._kind = world_class(self._spec.world, self._folder)
+            self._world_class = world_class(self._spec.world, self._folder)
         self._world_digest = _digest(
-            metadata.version("bdi"), self._spec.world, *self._code_of(self._spec.world, self._kind)
+            metadata.version("bdi"), self._spec.world, *self._code_of(self._spec.world, self._world_class)
         )
         self._players = {name: self._player(name) for name in self._spec.agents}
         self._tried: set[str] = set()
         self._runs = 0
 
     def experiment(self) -> Experiment:
+        """Return the experiment, with a figure for each of the spec's, or else one figure of everything."""
         spec, findings = self._spec, None
         self._require_known(("baseline",), "agent", spec.baseline, spec.agents)
         if spec.findings is not None:
@@ -162,15 +170,16 @@ class _Designer:
             yield Point(agent, settings, jobs)
 
     def _parameters(self, settings: dict[str, Any], axes: dict[str, _Axis]) -> dict[str, Any]:
-        """As the world's model leaves them: a file that one names has been read, from beside the spec."""
+        """Validate the settings with the world's model, which reads any file that they name from beside the spec."""
         try:
             with chdir(self._folder):
-                return parameters_of(self._kind, self._spec.world, settings).model_dump()
+                return parameters_of(self._world_class, self._spec.world, settings).model_dump()
         except ParameterError as error:
             cause = f"{error.key}: {error}" if error.key and not error.is_unknown else str(error)
             raise self._file.error(axes[error.key].keys if error.key in axes else ("world",), cause) from None
 
     def _player(self, name: str) -> tuple[bytes | str, str]:
+        """Return an agent's pickled library or its policy's name, and a digest of its code."""
         agent, here = self._spec.agents[name], ("agents", name)
         if agent.policy is not None:
             code = self._code_of(agent.policy, self._function((*here, "policy"), agent.policy, "policy"))
@@ -214,7 +223,7 @@ class _Designer:
         self._tried.add(agent)
         player, _ = self._players[agent]
         try:
-            with self._kind(seed, **parameters) as world:
+            with self._world_class(seed, **parameters) as world:
                 if isinstance(player, str):
                     world.join(AGENT)
                 else:
@@ -242,7 +251,7 @@ class _Designer:
 
     @contextmanager
     def _at(self, *keys: str | int) -> Iterator[None]:
-        """A mistake that has no place of its own gets that of the key."""
+        """Give a `LoadError` that has no place of its own the place of these keys in the spec."""
         try:
             yield
         except LoadError as error:
@@ -254,7 +263,7 @@ def _digest(*parts: object) -> str:
 
 
 def _source_of(definition: Any) -> str:
-    """The text of its module, so that editing a world or a policy makes its old runs stale."""
+    """Return the text of the definition's module, so that editing a world or a policy makes its old runs stale."""
     try:
         return inspect.getsource(inspect.getmodule(definition) or definition)
     except (OSError, TypeError):

@@ -19,8 +19,10 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import contextmanager
+from multiprocessing.context import SpawnContext, SpawnProcess
+from typing import Any
 
-from bdi.experiments.jobs import Job, JobOutcome, failed, perform
+from bdi.experiments.jobs import Job, JobOutcome, failed, run_job
 from bdi.host.ctrl_c import MAX_WAIT
 
 _MAX_SUBMITTED = 512
@@ -30,9 +32,10 @@ _MAX_WORKERS_ON_WINDOWS = 61
 
 
 def on_executor(executor: Executor, jobs: Iterable[Job]) -> Generator[JobOutcome, None, None]:
-    """A run's own errors come back as its outcome, so an exception is the executor's, and the run gets a second try.
+    """Run the jobs on an executor, and yield their outcomes as they finish.
 
-    Dask raises one if a worker dies just as its result is being fetched.
+    A run's own errors come back in its outcome. An exception is therefore the executor's, and the job is tried once
+    more: Dask raises one if a worker dies just as its result is being fetched.
     """
     waiting, tried_again = deque(jobs), set()
     for job, future in _finished(executor, waiting, _MAX_SUBMITTED):
@@ -44,7 +47,10 @@ def on_executor(executor: Executor, jobs: Iterable[Job]) -> Generator[JobOutcome
 
 
 def on_processes(workers: int | None, jobs: Iterable[Job]) -> Generator[JobOutcome, None, None]:
-    """A dying worker takes its pool along. The runs that were under way are then made singly, to find the cause."""
+    """Run the jobs on a pool of processes, and yield their outcomes as they finish.
+
+    A worker that dies breaks the whole pool. The jobs that were running are then run one by one, to find the cause.
+    """
     waiting = deque(jobs)
     workers = min(workers or os.cpu_count() or 1, len(waiting))
     if sys.platform == "win32":
@@ -65,6 +71,7 @@ def on_processes(workers: int | None, jobs: Iterable[Job]) -> Generator[JobOutco
 
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
+    """Connect to the Dask scheduler at the address, and yield an executor for its cluster."""
     from distributed import Client
     from distributed.comm.addressing import get_address_host_port
 
@@ -74,13 +81,13 @@ def dask_executor(address: str) -> Iterator[Executor]:
 
 
 def _finished(
-    executor: Executor, waiting: deque[Job], most: int, *, until_broken: bool = False
+    executor: Executor, waiting: deque[Job], max_submitted: int, *, until_broken: bool = False
 ) -> Iterator[tuple[Job, Future[JobOutcome]]]:
     under_way: dict[Future[JobOutcome], Job] = {}
     is_broken = False
     try:
         while True:
-            while waiting and len(under_way) < most and not is_broken:
+            while waiting and len(under_way) < max_submitted and not is_broken:
                 job = waiting.popleft()
                 under_way[_submitted(executor, job)] = job
             if not under_way:
@@ -94,9 +101,9 @@ def _finished(
 
 
 def _submitted(executor: Executor, job: Job) -> Future[JobOutcome]:
-    """An executor that has gone, such as a lost cluster, fails the run as if it had gone a moment later."""
+    """Submit the job. If the executor refuses it, as a lost cluster does, return a future that has failed."""
     try:
-        return executor.submit(perform, job)
+        return executor.submit(run_job, job)
     except Exception as error:
         refused: Future[JobOutcome] = Future()
         refused.set_exception(error)
@@ -114,21 +121,35 @@ def _outcome(job: Job, future: Future[JobOutcome]) -> JobOutcome:
         return failed(job.key, error)
 
 
+class _RecordingContext(SpawnContext):
+    """Keeps the processes that it makes, since a `ProcessPoolExecutor` has no public way to reach its workers."""
+
+    def __init__(self) -> None:
+        self.processes: list[SpawnProcess] = []
+
+    def Process(self, **options: Any) -> SpawnProcess:  # type: ignore[override]  # noqa: N802
+        """Make a worker's process, as `multiprocessing.Process` does."""
+        self.processes.append(SpawnProcess(**options))
+        return self.processes[-1]
+
+
 @contextmanager
 def _pool(workers: int) -> Iterator[Executor]:
-    """Spawned, since forking a process that has threads is unsafe."""
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _become_worker) as pool:
+    """Yield a pool of spawned processes (forking with threads is unsafe). An exception terminates them."""
+    context = _RecordingContext()
+    with ProcessPoolExecutor(workers, context, _become_worker) as pool:
         try:
             yield pool
         except BaseException:
             # Leaving the block waits for the runs under way, and one of them may never end.
-            for process in list(pool._processes.values()):
-                process.terminate()
+            for process in context.processes:
+                if process.is_alive():
+                    process.terminate()
             raise
 
 
 def _become_worker() -> None:
-    """Ctrl-C is the parent's to deal with, and a worker ends with its parent even if that is killed."""
+    """Leave Ctrl-C to the parent process, and exit when the parent does, even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def follow_parent() -> None:

@@ -1,4 +1,4 @@
-"""One run, as it travels to a worker and as its outcome comes back."""
+"""One run of an experiment: what is sent to a worker, what the worker does, and what it sends back."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import time
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from bdi.experiments.dependencies import unload_if_edited
+from bdi.experiments.dependencies import prefer_folder, unload_if_edited
 from bdi.host.agent import Agent
 from bdi.host.simulation import play
 from bdi.host.system import System
@@ -20,6 +20,8 @@ AGENT = "agent"
 
 
 class Job(NamedTuple):
+    """All that a worker needs to run one agent in one world with one seed."""
+
     key: str
     """A digest of all that the outcome depends on."""
     world: str
@@ -34,6 +36,8 @@ class Job(NamedTuple):
 
 
 class JobOutcome(NamedTuple):
+    """The measures of a finished run, or the error by which it failed."""
+
     key: str
     measures: dict[str, float]
     error: str = ""
@@ -41,12 +45,15 @@ class JobOutcome(NamedTuple):
 
 
 def failed(key: str, error: BaseException) -> JobOutcome:
+    """Return the outcome of a run that raised an error."""
     return JobOutcome(key, {}, f"{type(error).__name__}: {error}")
 
 
-def perform(job: Job) -> JobOutcome:
+def run_job(job: Job) -> JobOutcome:
+    """Make the run and return its outcome. An exception, or a measure that is NaN or infinite, fails the run."""
     start = time.thread_time()
     try:
+        prefer_folder(job.folder)
         unload_if_edited(job.modules)
         with world_class(job.world, job.folder)(job.seed, **job.parameters) as world:
             measures = {name: float(value) for name, value in _measures(job, world).items()}
@@ -70,6 +77,6 @@ def _measures(job: Job, world: World[Any]) -> dict[str, float]:
 
 @lru_cache(32)
 def _library(pickled: bytes) -> Library:
-    """A worker compiles each program once."""
+    """Unpickle a library. It is cached, so that a worker compiles each program once."""
     library: Library = pickle.loads(pickled)
     return library

@@ -12,7 +12,7 @@ from bdi.experiments.jobs import JobOutcome
 
 
 class RunJournal:
-    """A JSON object to a line. A line that a crash cut short is passed over, and its run is made again."""
+    """A file with one JSON outcome a line. A line that a crash cut short is skipped, and its run is made again."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -27,10 +27,12 @@ class RunJournal:
             self._append("")
 
     def has_finished(self, key: str) -> bool:
+        """Return True if the run with this key has been made, and did not fail."""
         return key in self.outcomes and not self.outcomes[key].error
 
-    def keep(self, outcome: JobOutcome) -> None:
-        self._append(json.dumps(outcome._asdict()))
+    def add(self, outcome: JobOutcome) -> None:
+        """Append the outcome to the file. It replaces any earlier outcome of the same run."""
+        self._append(json.dumps(outcome._asdict(), allow_nan=False))
         self.outcomes[outcome.key] = outcome
 
     def _append(self, line: str) -> None:

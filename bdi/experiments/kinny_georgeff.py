@@ -1,7 +1,7 @@
-"""What Kinny and Georgeff say of their figures 1 to 10, each claim put to the runs of the Tileworld experiment.
+"""Tests each claim that Kinny and Georgeff make about their figures 1 to 10 against the Tileworld experiment's runs.
 
-One agent is *ahead* of another at some gamma if the 95% interval of their difference, seed by seed, lies above 0.
-It is *better* if it is ahead somewhere and behind nowhere.
+One agent is *ahead* of another at some gamma if the 95% interval of their difference, seed by seed, lies above 0. It is
+*better* if it is ahead somewhere and behind nowhere.
 """
 
 from __future__ import annotations
@@ -25,10 +25,12 @@ _SAME_SHAPE = 0.05
 
 
 class _TooLittleDataError(Exception):
-    pass
+    """The runs are not enough to judge a claim."""
 
 
 def findings(results: Results) -> list[Finding]:
+    """Return a verdict and its evidence for each of the paper's claims."""
+
     def curve(agent: str, planning_time: float = 1) -> Curve:
         found = results.curve(agent, "gamma", planning_time=planning_time)
         if len(found) < 2 or any(len(seeds) < 2 for seeds in found.values()):
@@ -126,7 +128,7 @@ def _in_order(family: list[Curve]) -> Verdict:
 
 
 def _same_shape(family: list[Curve]) -> Verdict:
-    """Each is slid so that it falls to 0.5 where the one with the most points does."""
+    """Judge whether the curves coincide, once each is shifted to cross 0.5 where the one with most points does."""
     finest = max(family, key=len)
     worst = 0.0
     for curve in family:
@@ -191,7 +193,7 @@ def _means(curve: Curve) -> dict[float, float]:
 
 
 def _crossing(curve: Curve, level: float) -> float:
-    """The gamma at which it first falls to the level, read off straight lines on a log scale."""
+    """Return the gamma at which the curve first falls to the level, interpolated on a log scale."""
     for (low, above), (high, below) in pairwise(_means(curve).items()):
         if above > level >= below:
             return low * math.pow(high / low, (above - level) / (above - below))

@@ -23,6 +23,7 @@ Series = dict[str, list[Point]]
 
 
 def draw(results: Results, figure: Figure, path: Path) -> None:
+    """Save a figure as a PNG file: curves if `x` has three or more numbers, and otherwise bars."""
     spec = results.experiment.spec
     # A user's text is not to be read as TeX.
     with matplotlib.rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
@@ -74,7 +75,7 @@ def _x(figure: Figure, point: Point) -> Any:
 
 
 def _series(results: Results, figure: Figure) -> Series:
-    """By label: the agent, and what tells the curve from its others."""
+    """Group the figure's points by their label in the legend: the agent, and the varied parameters other than `x`."""
     series: Series = {}
     for point in figure.points:
         pinned = results.experiment.spec.agents[point.agent].set

@@ -17,6 +17,7 @@ _COVERAGE = {"states": "all_states", "pairs": "all_pairs"}
 
 
 def write_report(results: Results, path: Path, has_plots: bool) -> None:
+    """Write the Markdown report: a summary, the failed runs, the claims, and a table for each figure."""
     sections = [*_opening(results), *_failures(results), *_findings(results)]
     for figure in results.experiment.figures:
         sections.append(f"## {_text(figure.title or figure.name)}")
@@ -27,6 +28,7 @@ def write_report(results: Results, path: Path, has_plots: bool) -> None:
 
 
 def describe_failure(point: Point, seed: int, outcome: JobOutcome) -> str:
+    """Return one line with a failed run's agent, parameters, seed and error."""
     return ", ".join([point.agent, *_settings(point, point.settings), f"seed {seed}: {outcome.error}"])
 
 
@@ -126,5 +128,5 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _text(text: str) -> str:
-    """On one line, and safe from being read as Markdown or HTML."""
+    """Return the text on one line, escaped so that it is not read as Markdown or HTML."""
     return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))

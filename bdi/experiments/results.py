@@ -17,7 +17,7 @@ _T_95 = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
 
 
 class Estimate(NamedTuple):
-    """`margin` is half of the mean's 95% interval. What there are too few runs for is NaN."""
+    """A mean over runs. `margin` is half of its 95% interval. A field is NaN if there are too few runs for it."""
 
     mean: float
     sd: float
@@ -26,6 +26,7 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, values: Collection[float]) -> Estimate:
+        """Estimate the mean of the values."""
         if len(values) < 2:
             return cls(next(iter(values), math.nan), math.nan, math.nan, len(values))
         sd, freedom = stdev(values), len(values) - 1
@@ -34,48 +35,54 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of_gain(cls, ours: dict[int, float], theirs: dict[int, float]) -> Estimate:
-        """Seed by seed, over the seeds that both have."""
+        """Estimate the mean of `ours` minus `theirs`, seed by seed, over the seeds that both have."""
         return cls.of([value - theirs[seed] for seed, value in ours.items() if seed in theirs])
 
 
 class Finding(NamedTuple):
+    """A claim about an experiment, whether the runs support it, and the evidence."""
+
     claim: str
     holds: bool | None
-    """None if the runs can't tell."""
+    """None if the runs are not enough to decide."""
     evidence: str
 
 
 @dataclass(frozen=True)
 class Results:
+    """An experiment, and the outcome of each of its runs by key."""
+
     experiment: Experiment
     outcomes: dict[str, JobOutcome]
 
     def points(self) -> list[Point]:
-        """Of all figures. Those that figures share come once."""
+        """Return the points of all figures. A point that several figures share comes once."""
         every = (point for figure in self.experiment.figures for point in figure.points)
         return list({(point.agent, *(job.key for job in point.jobs)): point for point in every}.values())
 
     def runs(self) -> list[tuple[Point, int, JobOutcome]]:
-        """Each agent's runs with their seeds, in the spec's order."""
+        """Return the point, the seed and the outcome of each run, in the spec's order."""
         every = ((point, job) for point in self.points() for job in point.jobs)
         return list(
             {(point.agent, job.key): (point, job.seed, self.outcomes[job.key]) for point, job in every}.values()
         )
 
     def failures(self) -> list[tuple[Point, int, JobOutcome]]:
+        """Return the runs that failed, in the form that `runs` has."""
         return [run for run in self.runs() if run[2].error]
 
     def values(self, point: Point, measure: str | None = None) -> dict[int, float]:
-        """By seed, without the runs that failed."""
+        """Return a measure (by default the spec's) at the point, by seed, without the runs that failed."""
         measure = measure or self.experiment.spec.measure
         measured = ((job.seed, self.outcomes[job.key].measures) for job in point.jobs)
         return {seed: measures[measure] for seed, measures in measured if measure in measures}
 
     def estimate(self, point: Point, measure: str | None = None) -> Estimate:
+        """Estimate the mean of a measure (by default the spec's) over the point's seeds."""
         return Estimate.of(self.values(point, measure).values())
 
     def curve(self, agent: str, x: str, **settings: Any) -> dict[Any, dict[int, float]]:
-        """The measure by the parameter `x` and then by seed, where the other parameters are as given."""
+        """Return the agent's measure by the parameter `x` and then by seed, where the others are as in `settings`."""
         found: dict[Any, dict[int, float]] = {}
         for point in self.points():
             if point.agent == agent and all(point.settings.get(key) == value for key, value in settings.items()):
@@ -84,5 +91,5 @@ class Results:
 
 
 def shown(value: Any) -> str:
-    """A parameter's value, as a spec has it."""
+    """Return a parameter's value as text: a string as it is, and anything else as JSON."""
     return value if isinstance(value, str) else json.dumps(value, default=str)

@@ -40,16 +40,22 @@ Seeds = Annotated[list[int], BeforeValidator(_seeds)]
 
 
 class _Table(BaseModel):
+    """A table of a spec file. Unknown keys and values of the wrong type are refused."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
 
 class GridSpec(_Table):
+    """The seeds, the fixed parameters and the varied parameters of a sweep."""
+
     seeds: Seeds | None = None
     set: dict[str, Any] = {}
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
 
 
 class AgentSpec(_Table):
+    """One agent: a plan file with any more beliefs, or a Python policy."""
+
     file: str | None = None
     policy: str | None = None
     believe: list[str] = []
@@ -65,6 +71,8 @@ class AgentSpec(_Table):
 
 
 class FigureSpec(GridSpec):
+    """One figure. What it leaves out comes from the top of the spec."""
+
     title: str = ""
     agents: Annotated[list[str], Field(min_length=1)] | None = None
     x: str | None = None
@@ -72,6 +80,8 @@ class FigureSpec(GridSpec):
 
 
 class Spec(GridSpec):
+    """A whole spec file, as docs/experiments.md describes it."""
+
     title: str = ""
     world: str
     measure: str = "score"
@@ -90,6 +100,8 @@ _TABLES: dict[str | int, type[_Table]] = {"agents": AgentSpec, "figures": Figure
 
 
 class SpecFile:
+    """A spec file that has been read and validated, and can point to the place of any of its keys."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.text = text_of(path, None)
@@ -99,7 +111,7 @@ class SpecFile:
         self.spec = self._validated(self._parsed())
 
     def error(self, keys: KeyPath, cause: str) -> LoadError:
-        """At the key or, if the file lacks it, at the nearest table around it."""
+        """Return an error placed at the key or, if the file lacks that, at the nearest table around it."""
         whole = tomllib.loads(self.text)
         while keys and not _has(whole, keys):
             keys = keys[:-1]
@@ -118,7 +130,7 @@ class SpecFile:
             raise self._error_at(at, f"this is not TOML: {cause}{self._stray_character(at)}") from None
 
     def _stray_character(self, at: Place) -> str:
-        """A no-break space or a curly quote, from a web page or a word processor, looks like the real thing."""
+        """Name the character at a place if it is not ASCII, since a no-break space or a curly quote is hard to see."""
         found = self._lines[at.line - 1][at.column - 1 : at.column]
         return "" if found.isascii() else f"; there is a {unicodedata.name(found, 'stray character').lower()} here"
 
@@ -139,7 +151,7 @@ class SpecFile:
         raise self.error(keys, f"{name}: {first['msg'].removeprefix('Value error, ')}")
 
     def _place(self, keys: KeyPath) -> Place:
-        """tomllib keeps no places, so this looks for the shortest start of the file that has the key."""
+        """Find a key's place from the shortest start of the file that has it, since tomllib keeps no places."""
         end = bisect_left(range(len(self._lines) + 1), True, key=lambda count: _has(self._start(count)[1], keys))
         first = self._start(end - 1)[0]
         word = next(key for key in reversed(keys) if isinstance(key, str))

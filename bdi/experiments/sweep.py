@@ -12,7 +12,9 @@ from pathlib import Path
 from bdi.experiments.design import Experiment
 from bdi.experiments.executors import on_executor, on_processes
 from bdi.experiments.journal import RunJournal
+from bdi.experiments.report import write_report
 from bdi.experiments.results import Results
+from bdi.experiments.tables import write_tables
 
 
 def run_experiment(
@@ -24,7 +26,10 @@ def run_experiment(
     progress: Callable[[int, int], object] = lambda done, total: None,
     plots: bool = True,
 ) -> Results:
-    """With no executor, the runs go to a pool of `workers` processes. Runs that failed before are tried again."""
+    """Make the runs that `out` lacks or that failed before, write the tables, plots and report, and return results.
+
+    With no executor, the runs go to a pool of `workers` processes. `progress` is given the runs done and their total.
+    """
     if plots and not find_spec("matplotlib"):
         raise ModuleNotFoundError("plots need matplotlib: install bdi[plots]", name="matplotlib")
     folder = Path(out)
@@ -34,12 +39,9 @@ def run_experiment(
     progress(len(jobs) - len(to_do), len(jobs))
     with closing(on_executor(executor, to_do) if executor else on_processes(workers, to_do)) as outcomes:
         for done, outcome in enumerate(outcomes, len(jobs) - len(to_do) + 1):
-            journal.keep(outcome)
+            journal.add(outcome)
             progress(done, len(jobs))
     results = Results(experiment, {key: journal.outcomes[key] for key in jobs})
-    from bdi.experiments.report import write_report
-    from bdi.experiments.tables import write_tables
-
     write_tables(results, folder)
     if plots:
         from bdi.experiments.plots import draw

@@ -14,6 +14,7 @@ _OWN_COLUMNS = ("agent", "seed", "error", "measure", "mean", "sd", "margin", "ru
 
 
 def write_tables(results: Results, folder: Path) -> None:
+    """Write runs.csv and summary.csv into the folder."""
     points, runs = results.points(), results.runs()
     parameters = list({key: None for point in points for key in point.settings})
     measures = list({key: None for _, _, outcome in runs for key in outcome.measures})
@@ -48,7 +49,7 @@ def _write(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> 
 
 
 def _cell(value: Any) -> str | float:
-    """Text that a spreadsheet might take for a formula, a number or a date gets an apostrophe before it."""
+    """Return a CSV cell. Text that a spreadsheet might take for a formula, a number or a date gets an apostrophe."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if type(value) in (int, float):

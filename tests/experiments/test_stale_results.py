@@ -1,5 +1,6 @@
 """A run is made again after an edit to anything that it depends on, and only then."""
 
+import json
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -43,20 +44,26 @@ def project(tmp_path, monkeypatch):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text)
     write_player("import helper")
+    for name in project_modules():  # other tests import benchmarks/tables.py
+        monkeypatch.delitem(sys.modules, name)
     yield
-    for name in [name for name in sys.modules if name.split(".")[0] in ("game", "helper", "tables", "player")]:
+    for name in project_modules():
         del sys.modules[name]
+
+
+def project_modules():
+    return [name for name in sys.modules if name.split(".")[0] in ("game", "guess", "helper", "tables", "player")]
 
 
 def write_player(statement):
     Path("player.py").write_text(f"def make(seed):\n    {statement}\n    return lambda _: ('say', helper.NUMBER)")
 
 
-def sweep():
+def sweep(spec="spec.toml"):
     """Return the scores, and how many runs were reused."""
     done = []
     with ThreadPoolExecutor(1) as executor:
-        experiment = load_experiment("spec.toml")
+        experiment = load_experiment(spec)
         results = run_experiment(experiment, "out", executor=executor, plots=False, progress=lambda *n: done.append(n))
     return [outcome.error or outcome.measures["score"] for _, _, outcome in results.runs()], done[0][0]
 
@@ -90,11 +97,30 @@ def test_editing_another_file(file, text, after):
     assert sweep() == after
 
 
-def test_a_journal_from_the_first_release_is_resumed(monkeypatch):
+def test_specs_in_two_folders_each_use_the_modules_beside_them(tmp_path_factory):
+    other = tmp_path_factory.mktemp("other")
+    shutil.copytree(".", other, dirs_exist_ok=True)
+    (other / "game/rules.py").write_text("FACTOR = 3")
+    first = load_experiment("spec.toml")
+    assert sweep(other / "spec.toml") == ([3, 15], 0)
+    with ThreadPoolExecutor(1) as executor:
+        results = run_experiment(first, "out", executor=executor, plots=False)
+    assert [outcome.measures["score"] for _, _, outcome in results.runs()] == [1, 5]
+    assert sweep() == ([1, 5], 2)
+
+
+def test_a_folder_that_the_first_release_wrote_opens_whole(monkeypatch):
+    """Commit 0c6216b wrote `results-1/out`, with two runs that failed since their score was NaN."""
     monkeypatch.setattr("importlib.metadata.version", lambda _: "0.1.0")
-    shutil.copytree(Path(__file__).with_name("results-1"), ".", dirs_exist_ok=True)
-    assert sweep() == ([7, 5], 2)
-    del sys.modules["guess"]
+    old = Path(__file__).with_name("results-1")
+    shutil.copytree(old, ".", dirs_exist_ok=True)
+    failed = "ValueError: the measure score is nan"
+    assert sweep() == ([7, failed, 3.5, failed, 5, 6, 2.5, 3.5], 6)
+    for name in ("out/runs.csv", "out/summary.csv"):
+        assert Path(name).read_text("utf-8") == (old / name).read_text("utf-8")
+    journal = Path("out/journal.jsonl").read_text()
+    assert journal.startswith((old / "out/journal.jsonl").read_text())
+    assert len([json.loads(line, parse_constant=pytest.fail) for line in journal.splitlines()]) == 8 + 2
 
 
 def test_a_pool_on_windows_has_at_most_61_workers(monkeypatch):

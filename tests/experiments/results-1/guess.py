@@ -1,7 +1,12 @@
 import bdi
 
 
+class Settings(bdi.Parameters):
+    factor: float = 1
+
+
 class Guess(bdi.World):
+    parameter_model = Settings
     actions = {"say": 1}
     said = None
 
@@ -15,8 +20,8 @@ class Guess(bdi.World):
         return self.said is not None
 
     def score(self, agent):
-        return self.said
+        return self.said * self.parameters.factor + self.seed
 
 
 def make(seed):
-    return lambda _: ("say", 7)
+    return lambda _: ("say", float("nan") if seed else 7)
