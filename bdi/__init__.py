@@ -14,7 +14,6 @@ if TYPE_CHECKING:
         GoalEvent,
         PrintEvent,
     )
-    from bdi.explain.trace_reader import TraceError
     from bdi.host.agent import Agent
     from bdi.host.goal_handle import AdoptedGoal, GoalFailed
     from bdi.host.loading import load, parse
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
     from bdi.terms.values import ANY, Structure
     from bdi.tools.check.check import check
     from bdi.tools.check.findings import Finding
+    from bdi.trace.fields import TraceError
     from bdi.trace.writer import TraceWriter
     from bdi.viewer.page import view
 
@@ -97,7 +97,7 @@ _HOMES = {
     "host.messages": "LIMITED Message",
     "host.loading": "load parse",
     "host.queries": "QueryError",
-    "explain.trace_reader": "TraceError",
+    "trace.fields": "TraceError",
     "host.plan_recognition": "Hypothesis Recognition recognise",
     "host.replay": "Divergence replay",
     "host.simulation": "play",

@@ -14,6 +14,7 @@ from bdi.lifecycle.states import LIVE
 from bdi.terms.literals import literal_parts
 from bdi.terms.term import Term
 from bdi.terms.unification import detached, unifiable
+from bdi.trace.fields import origin_of
 from bdi.trace.state_records import Data
 
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
 FAILURES_KEPT = 32
 _MAX_FAILURES_OF_A_GOAL = 6
-_EARLIEST_UNIX_TIME = 1e9
 _AT_ONCE = 0.25
 """In seconds. On the real clock, time passes between one cycle and the next."""
 
@@ -41,6 +41,9 @@ class GoalHistory:
 
     id: int
     label: str
+    predicate: str
+    need: Data | None
+    """For the goal of bringing about a plan's `needs`: the `literal`, and whether it is `positive`."""
     last: StateChange
     since: float
     before: StateChange | None = None
@@ -56,9 +59,9 @@ class GoalHistory:
     """Known for a live goal, which the host may have given clauses of its own."""
 
     @classmethod
-    def begun(cls, identity: int, label: str, move: StateChange) -> GoalHistory:
-        """Return the history of a goal whose first known change is `move`."""
-        history = cls(identity, label, move, move.t)
+    def begun(cls, record: Data, move: StateChange) -> GoalHistory:
+        """Return the history of the goal that a `goal` record names, whose first known change is `move`."""
+        history = cls(record["id"], record["goal"], record.get("predicate", ""), record.get("need"), move, move.t)
         history.add(move)
         return history
 
@@ -197,11 +200,6 @@ class AgentView(ABC):
 def _is_restart(last: StateChange, choice: StateChange) -> bool:
     is_afresh = "whole_net_utility" not in choice.reason and choice.t - last.t < _AT_ONCE
     return last.reason["kind"] == "in_condition_false" and last.reason["plan"] == choice.reason["plan"] and is_afresh
-
-
-def origin_of(began: float) -> float:
-    """Return the time that is shown as t=0: the start of a run on the real clock, and otherwise 0."""
-    return began if began > _EARLIEST_UNIX_TIME else 0
 
 
 def matches(pattern: Term, goal: Term) -> bool:

@@ -78,12 +78,12 @@ def _obstacle(option: Data, resources: set[str]) -> str:
     phrases = []
     for blocker in option.get("blockers", ()):
         rival = brief(blocker["goal"])
-        for claim in blocker["over"]:
-            if claim.startswith("motive "):
+        for claim, (kind, name) in zip(blocker["over"], blocker["kinds"], strict=True):
+            if kind == "motive":
                 phrases.append(f"waits for {rival}, its active alternative for {claim}")
-            elif claim.startswith("!"):
+            elif kind == "goal":
                 phrases.append(f"is declared to conflict with {rival}")
-            elif claim.partition("(")[0] in resources:
+            elif kind == "literal" and name in resources:
                 needs.setdefault(claim, []).append(rival)
             else:
                 phrases.append(f"conflicts with {rival}, which claims {claim}")

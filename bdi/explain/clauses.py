@@ -25,7 +25,7 @@ from bdi.trace.state_records import Data
 
 def goal_term(view: AgentView, history: GoalHistory) -> Term | None:
     """Return the literal that the goal pursues, or None if it can't be read back from a trace."""
-    text = history.label.removeprefix("needs ").removeprefix("not ") if _is_need(history) else history.label
+    text: str = history.need["literal"] if history.need else history.label
     return view.term(history.standing.get("pursues", text))
 
 
@@ -34,8 +34,8 @@ def options_lines(view: AgentView, history: GoalHistory, probe: Probe, now: floa
     goal = goal_term(view, history)
     if goal is None:
         return ["Its plans can't be tried: it has a value that a trace can't bring back."]
-    if _is_need(history):
-        return need_lines(probe, goal, positive=not history.label.startswith("needs not "))
+    if history.need:
+        return need_lines(probe, goal, positive=history.need["positive"])
     deadline = history.standing.get("deadline", history.last.reason.get("deadline"))
     time_left = None if deadline is None else deadline - now
     return plan_lines(probe, goal, time_left=time_left, failed=bool(history.failures))
@@ -44,7 +44,7 @@ def options_lines(view: AgentView, history: GoalHistory, probe: Probe, now: floa
 def guarded_lines(view: AgentView, history: GoalHistory, probe: Probe) -> list[str]:
     """Say which of the goal's plans an earlier plan's guard leaves out."""
     goal = goal_term(view, history)
-    return [] if goal is None or _is_need(history) else left_out_lines(probe, goal)
+    return [] if goal is None or history.need else left_out_lines(probe, goal)
 
 
 def has_other_plans(view: AgentView, history: GoalHistory) -> bool:
@@ -84,7 +84,7 @@ def restart_lines(view: AgentView, history: GoalHistory) -> list[str]:
 
 def may_have_overlooked(view: AgentView, history: GoalHistory) -> bool:
     """Tell quickly whether `overlooked_lines` could have anything to say of the goal."""
-    return history.label.partition("(")[0] in view.program.shared[rereading_goals]
+    return history.predicate in view.program.shared[rereading_goals]
 
 
 def overlooked_lines(view: AgentView, history: GoalHistory, probe: Probe) -> list[str]:
@@ -131,7 +131,7 @@ def unmet_lines(view: AgentView, history: GoalHistory, probe: Probe, plan: Plan 
 def declaration_of(view: AgentView, history: GoalHistory, probe: Probe) -> tuple[Goal, Values] | None:
     """Return the goal's declaration and the values of its variables, if they can be found."""
     goal, spec = goal_term(view, history), history.spec
-    if goal is None or _is_need(history):
+    if goal is None or history.need:
         return None
     args = literal_parts(goal)[1]
     try:
@@ -157,7 +157,3 @@ def plan_of(view: AgentView, named: Data | None) -> Plan | None:
 def target_of(declaration: Goal) -> Expression | None:
     """Return the condition that achieves a declared goal: its `target`, or else its `maintain`."""
     return declaration.maintain if declaration.target is None else declaration.target
-
-
-def _is_need(history: GoalHistory) -> bool:
-    return history.label.startswith("needs ")

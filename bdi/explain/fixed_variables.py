@@ -27,9 +27,9 @@ def read_again(clause: Expression | None, earlier: Expression | None, head: Node
 
 
 def rereading_goals(program: Program) -> set[str]:
-    """Return the names of the goals with a target or `drop` that reads again what their `when` has read."""
+    """Return the keys of the goals with a target or `drop` that reads again what their `when` has read."""
     return {
-        goal.head.full_name
+        goal.head.key
         for goal in program.library.goals
         if any(read_again(clause, goal.when, goal.head) for clause in (goal.target, goal.maintain, goal.drop))
     }

@@ -20,7 +20,7 @@ from bdi.messaging.member import Member
 from bdi.terms.literals import literal, literal_parts
 from bdi.terms.term import Term, Var
 from bdi.terms.unification import detached
-from bdi.trace.state_records import Data, StateRecords, claims_of, safely_shown
+from bdi.trace.state_records import Data, StateRecords, claims_of, predicate_of, safely_shown
 
 if TYPE_CHECKING:
     from bdi.lifecycle.goals import LiveGoal
@@ -93,7 +93,7 @@ class LiveView(AgentView):
     def history_of(self, goal: LiveGoal) -> GoalHistory:
         """Return the history of a live goal, as far as the engine remembers it."""
         present = StateChange(goal.since, goal.state, self.records.reason(goal.reason))
-        history = self._remembered(goal.id) or GoalHistory.begun(goal.id, self._label(goal.label), present)
+        history = self._remembered(goal.id) or self._begun(goal.id, goal.label, present)
         history.standing, history.spec = self.records.standing(goal), goal.spec
         return history
 
@@ -148,14 +148,16 @@ class LiveView(AgentView):
             if history is None:
                 # If the move before it is forgotten, this one still says where it came from.
                 first = move if previous is None else StateChange(t, previous, self.records.reason(previous_reason))
-                history = GoalHistory.begun(identity, self._label(label), first)
+                history = self._begun(identity, label, first)
                 if previous is None:
                     continue
             history.add(move)
         return history
 
-    def _label(self, label: Label) -> str:
-        return label.prefix + self._shown(literal(label.name, label.args))
+    def _begun(self, identity: int, label: Label, move: StateChange) -> GoalHistory:
+        text = label.prefix + self._shown(literal(label.name, label.args))
+        record = {"id": identity, "goal": text, "predicate": predicate_of(label), "need": self.records.need(label)}
+        return GoalHistory.begun(record, move)
 
     def _shown(self, term: Term) -> str:
         """Return a term's text, and remember the term so that `term` need not parse it."""

@@ -11,10 +11,9 @@ from operator import itemgetter
 from typing import NoReturn
 
 from bdi.compiler.program import Program
-from bdi.explain.agent_view import FAILURES_KEPT, AgentView, GoalHistory, StateChange, key_of, origin_of
+from bdi.explain.agent_view import FAILURES_KEPT, AgentView, GoalHistory, StateChange, key_of
 from bdi.explain.condition_probe import Probe, Unknown
 from bdi.explain.term_text import read_term
-from bdi.explain.trace_reader import Numbered, began_at, numbered_records
 from bdi.explain.traced_beliefs import BeliefLog, TracedBeliefs
 from bdi.model import Library, LoadError
 from bdi.model.errors import did_you_mean
@@ -23,8 +22,9 @@ from bdi.terms.literals import literal_parts
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Term
 from bdi.terms.unification import is_ground
-from bdi.trace.fields import SIGNS_OF_DAMAGE, TraceError, damaged
+from bdi.trace.fields import SIGNS_OF_DAMAGE, TraceError, damaged, origin_of
 from bdi.trace.programs import changed
+from bdi.trace.reader import Numbered, began_at, numbered_records
 from bdi.trace.state_records import Data, safely_shown
 
 _MAX_ENDED_GOALS = 200
@@ -246,7 +246,7 @@ class TraceView(AgentView):
     def _move(self, record: Data, move: StateChange) -> None:
         history = self.alive.get(record["id"])
         if history is None:
-            history = self.alive[record["id"]] = GoalHistory.begun(record["id"], record["goal"], move)
+            history = self.alive[record["id"]] = GoalHistory.begun(record, move)
             self._by_label.setdefault(history.label, {})[history.id] = history
         else:
             self._add(history, move)

@@ -9,10 +9,10 @@ from itertools import islice
 from bdi.explain.questions import absent, known_goals, knows, no_such_goal, present_or_past
 from bdi.explain.sentences import MAX_LISTED, introduced
 from bdi.explain.term_text import read_goal
-from bdi.explain.trace_reader import numbered_records
 from bdi.explain.trace_view import TraceView, read_views
 from bdi.terms.term import Term
 from bdi.trace.fields import damage_reported
+from bdi.trace.reader import numbered_records
 
 
 def why_traced(path: str | os.PathLike[str], text: str, at: float = math.inf, agent: str | None = None) -> str:

@@ -47,7 +47,7 @@ class KeptTrace:
             self.close()
 
     def as_html(self, name: str) -> str:
-        from bdi.explain.trace_reader import records_in
+        from bdi.trace.reader import records_in
         from bdi.viewer.page import View
 
         with self._runner.reading():

@@ -12,8 +12,6 @@ from functools import partial
 from typing import Any, NoReturn
 
 from bdi.compiler import frames
-from bdi.explain.trace_reader import TraceError, numbered_records
-from bdi.explain.version_1 import DEFAULTS_HAVE_CHANGED
 from bdi.host.action_outcomes import Cancel, Pending
 from bdi.host.agent import Agent
 from bdi.host.agent_host import AgentHost
@@ -25,6 +23,9 @@ from bdi.model import Library
 from bdi.persistence.terms import SnapshotError
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Terms
+from bdi.trace.fields import TraceError
+from bdi.trace.reader import numbered_records
+from bdi.trace.version_1 import DEFAULTS_HAVE_CHANGED
 from bdi.trace.writer import FORMAT_VERSION, TraceWriter
 
 Record = dict[str, Any]

@@ -9,6 +9,9 @@ from bdi.core.failure import Failure
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Terms
 
+CLAIM_KINDS = {"motive ": "motive", "!": "goal", "not ": "negation", "": "literal"}
+"""What a claim is on, by the prefix of its label."""
+
 
 class Label(NamedTuple):
     """Names a goal, a motive or a claim without keeping it alive. The text is made only if someone asks."""
@@ -46,8 +49,14 @@ class BlockerFigures(NamedTuple):
 
     def as_data(self) -> dict[str, Any]:
         goal, over, priority, net_utility, urgent = self
-        claims = list(map(str, over))
-        return {"goal": str(goal), "over": claims, "priority": priority, "net_utility": net_utility, "urgent": urgent}
+        return {
+            "goal": str(goal),
+            "over": list(map(str, over)),
+            "priority": priority,
+            "net_utility": net_utility,
+            "urgent": urgent,
+            "kinds": [[CLAIM_KINDS[claim.prefix], claim.name] for claim in over],
+        }
 
 
 class OptionFigures(NamedTuple):

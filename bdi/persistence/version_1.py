@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from itertools import count
 from typing import Any, NamedTuple, TypeAlias
 
+from bdi.lifecycle.reasons import CLAIM_KINDS
 from bdi.persistence.terms import TermReader
 from bdi.terms.literals import SELF, literal, literal_parts, split_name
 from bdi.terms.printing import show_literal
@@ -147,9 +148,9 @@ class _Upgrade:
             name, args, prefix = value.value
             return prefix + show_literal(_term(name), self.terms.terms(_terms(args)))
         if value.tag == "blocker's figures":
-            return dict(
-                zip(("goal", "over", "priority", "net_utility", "urgent"), self.plain(value.value), strict=True)
-            )
+            kinds = [[CLAIM_KINDS[claim.value[2]], _term(claim.value[0])] for claim in value.value[1]]
+            names = ("goal", "over", "priority", "net_utility", "urgent", "kinds")
+            return dict(zip(names, [*self.plain(value.value), kinds], strict=True))
         if value.tag == "option's figures":
             figures = zip(
                 ("plan", "net_utility", "whole_net_utility", "blockers"), self.plain(value.value), strict=True

@@ -29,12 +29,18 @@ _FIELDS: dict[str, dict[str, tuple[type, ...]]] = {
 _WANTED = {int: "a whole number", float: "a number", str: "text", dict: "an object", list: "a list"}
 _STATES = frozenset(State)
 MAX_TIME = 1e300
+_EARLIEST_UNIX_TIME = 1e9
 SIGNS_OF_DAMAGE = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, AssertionError, RecursionError)
 """What reading the parts of a record raises, if they are not as a writer makes them."""
 
 
 class TraceError(ValueError):
     """A file can't be read as a trace. The message has the place and the cause."""
+
+
+def origin_of(began: float) -> float:
+    """Return the time that is shown as t=0: the start of a run on the real clock, and otherwise 0."""
+    return began if began > _EARLIEST_UNIX_TIME else 0
 
 
 def fault_in(record: Data) -> str | None:

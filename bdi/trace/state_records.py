@@ -45,6 +45,11 @@ def label_text(label: Label) -> str:
         return f"{label.prefix}{label.name}(...)"
 
 
+def predicate_of(label: Label) -> str:
+    """Return a goal's name and arity, as in `deliver/1` or `needs open/0`."""
+    return f"{label.prefix}{label.name}/{len(label.args)}"
+
+
 class StateRecords:
     """Makes records of one agent's state. `shown` turns a term into text, and `max_frames` bounds a stack."""
 
@@ -76,6 +81,12 @@ class StateRecords:
                 for level in data["stack"]:
                     level.pop("has_failure_plan", None)
         return data
+
+    def need(self, label: Label) -> Data | None:
+        """Return the literal that a goal is to make true or false for a plan's `needs`, or None for another goal."""
+        if not label.prefix:
+            return None
+        return {"literal": self._shown(literal(label.name, label.args)), "positive": label.prefix == "needs "}
 
     def standing(self, goal: LiveGoal) -> Data:
         """Return what is true of a managed goal beside its state: its times, priority, claims and plan."""

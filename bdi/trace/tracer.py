@@ -21,7 +21,7 @@ from bdi.lifecycle.states import LIVE, State
 from bdi.terms.literals import SELF, literal
 from bdi.terms.term import Terms
 from bdi.trace.programs import ProgramVersion
-from bdi.trace.state_records import Data, StateRecords, label_text, safely_shown
+from bdi.trace.state_records import Data, StateRecords, label_text, predicate_of, safely_shown
 from bdi.trace.strict_json import encode_json
 
 if TYPE_CHECKING:
@@ -143,8 +143,9 @@ class Tracer:
             self._changed_goals.pop(goal, None)
         rest = f'"reason": {last[1]}}}\n'
         if previous is None:
-            predicate = f"{goal.label.prefix}{goal.label.name}/{len(goal.label.args)}"
-            rest = f'"predicate": {encode_basestring(predicate)}, {rest}'
+            if goal.label.prefix:
+                rest = f'"need": {encode_json(self._records.need(goal.label))}, {rest}'
+            rest = f'"predicate": {encode_basestring(predicate_of(goal.label))}, {rest}'
             if goal.posters:
                 rest = f'"intention": {next(iter(goal.posters)).intention.id}, {rest}'
         if previous is state:

@@ -14,7 +14,7 @@ from importlib import resources
 from pathlib import Path
 
 from bdi.core.executor import logger
-from bdi.explain.trace_reader import Numbered, numbered_records
+from bdi.trace.reader import Numbered, numbered_records
 from bdi.viewer.page_data import page_data
 
 _SCRIPTS = (

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 
-from bdi.explain.agent_view import origin_of
 from bdi.explain.sentences import failure_phrase
-from bdi.explain.trace_reader import Numbered, began_at
 from bdi.explain.trace_view import TracedProgram, TracedPrograms
 from bdi.explain.why_timeline import TimelineView, WorkBudget
-from bdi.trace.fields import SIGNS_OF_DAMAGE, damaged
+from bdi.trace.fields import SIGNS_OF_DAMAGE, damaged, origin_of
+from bdi.trace.reader import Numbered, began_at
 from bdi.trace.state_records import Data
 from bdi.viewer.lanes import Lanes
 from bdi.viewer.tables import NEVER, NONE, Tables

@@ -23,6 +23,13 @@ def _unpacked(_in_a_scratch_folder):
         Path(name).write_bytes(content)
 
 
+def is_within(old, new):
+    """Whether the new value is the old one, but for fields that were added."""
+    if isinstance(old, dict):
+        return all(name in new and is_within(value, new[name]) for name, value in old.items())
+    return len(old) == len(new) and all(map(is_within, old, new)) if isinstance(old, list) else old == new
+
+
 @pytest.mark.parametrize("name", TRACES)
 def test_every_record_is_read_with_all_that_it_had(name):
     _, *written = map(json.loads, FILES[name].splitlines())
@@ -30,7 +37,7 @@ def test_every_record_is_read_with_all_that_it_had(name):
     assert (header["version"], header["migrated_from"]) == (2, 1)
     for old, new in zip(written, read, strict=True):
         old.pop("facts", None)
-        assert old.items() <= new.items()
+        assert is_within(old, new)
 
 
 @pytest.mark.parametrize("name", TRACES)
@@ -71,6 +78,18 @@ def test_a_failure_is_linked_to_the_intention_that_it_ended():
     records = list(read_trace("loops.trace.jsonl"))
     endings = {each["id"]: each["t"] for each in records if each.get("outcome") == "failed"}
     assert endings == {each["intention"]: each["t"] for each in records if each["kind"] == "failure"} == {1: 3, 3: 2}
+
+
+def test_needs_and_claims_are_taken_apart():
+    over = ["van(1)", "not open", "!sleep", "motive eat(bread)"]
+    reason = {"kind": "conflict", "options": [{"blockers": [{"goal": "g", "over": over}]}]}
+    move = {"t": 0, "agent": "a", "kind": "goal", "goal": "needs not at(x)", "id": 1, "from": None, "to": "new"}
+    lines = map(json.dumps, [{"kind": "header", "version": 1}, move | {"reason": reason}])
+    Path("old.jsonl").write_text("\n".join(lines) + "\n")
+    _, record = read_trace("old.jsonl")
+    assert record["need"] == {"literal": "at(x)", "positive": False}
+    kinds = [["literal", "van"], ["negation", "open"], ["goal", "sleep"], ["motive", "eat"]]
+    assert record["reason"]["options"][0]["blockers"][0]["kinds"] == kinds
 
 
 def test_a_bare_infinity_is_read():

@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 from bdi.cli.agent_files import gather
 from bdi.cli.main import UsageError
 from bdi.cli.worlds import make_world
-from bdi.explain.trace_reader import Numbered, numbered_records
-from bdi.explain.version_1 import DEFAULTS_HAVE_CHANGED
 from bdi.host.world import World
 from bdi.model import LoadError
 from bdi.trace.fields import SIGNS_OF_DAMAGE, TraceError, damaged
+from bdi.trace.reader import Numbered, numbered_records
+from bdi.trace.version_1 import DEFAULTS_HAVE_CHANGED
 from bdi.worlds import BUNDLED
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 from bdi.cli.main import UsageError
-from bdi.explain.trace_reader import TraceError
 from bdi.host.loading import load
 from bdi.host.replay import Divergence, replay
+from bdi.trace.fields import TraceError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from bdi.explain.trace_reader import TraceError
+    from bdi.trace.fields import TraceError
     from bdi.viewer.page import view
 
     if arguments.out and Path(arguments.out).suffix.lower() not in (".html", ".htm"):

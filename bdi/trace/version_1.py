@@ -1,7 +1,7 @@
 """The migration of traces and recordings from format 1, which bdi 0.1 wrote, to the current format.
 
-Format 1 has only the text of each change of belief, and does not say which intention a failure is in.
-Both are worked out here from the records around them.
+Format 1 has only the text of beliefs, goals and claims, and does not say which intention a failure is in.
+The rest is worked out here, from that text and from the records around it.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
+from bdi.lifecycle.reasons import CLAIM_KINDS
 from bdi.trace.fields import SIGNS_OF_DAMAGE, damaged
 from bdi.trace.state_records import Data, is_declined
 from bdi.trace.writer import FORMAT_VERSION
@@ -77,8 +78,8 @@ class _Agent:
             self._annotations, self._facts_to_come = {}, int(record.pop("facts"))
         elif kind == "belief":
             self._migrate_belief(record)
-        elif kind == "goal" and record.get("from") is None:
-            record["predicate"] = _parts(record["goal"])[0]
+        elif kind in ("goal", "decision"):
+            _migrate_goal(record)
         elif kind == "intention":
             self._note_stack(record["id"], record.get("stack", []))
         elif kind == "step_failed":
@@ -129,6 +130,22 @@ class _Agent:
         if stack:
             self._stacks[identity] = stack
             self._by_outermost[stack[-1]["goal"]].add(identity)
+
+
+def _migrate_goal(record: Data) -> None:
+    if record["kind"] == "goal" and record.get("from") is None:
+        record["predicate"] = _parts(record["goal"])[0]
+        if need := re.fullmatch("needs (not )?(.*)", record["goal"], re.DOTALL):
+            record["need"] = {"literal": need[2], "positive": not need[1]}
+    reason = record["reason"]
+    for option in (reason, reason.get("passed_over", {}), *reason.get("options", ())):
+        for blocker in option.get("blockers", ()):
+            blocker["kinds"] = list(map(_kind_and_name, blocker["over"]))
+
+
+def _kind_and_name(claim: str) -> list[str]:
+    prefix = next(prefix for prefix in CLAIM_KINDS if claim.startswith(prefix))
+    return [CLAIM_KINDS[prefix], claim.removeprefix(prefix).partition("(")[0].replace("'", "")]
 
 
 def _parts(text: str) -> tuple[str, str, list[str]]:
