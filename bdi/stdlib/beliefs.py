@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bdi.beliefs.annotations import match_stored
+from bdi.beliefs.index import Fact
 from bdi.beliefs.relation import Relation
 from bdi.beliefs.store import STORED, index_name
 from bdi.compiler.builtins import Form
@@ -40,10 +41,7 @@ def count(_: Mind, solutions: list[Terms]) -> int:
 @action(".eval")
 def evaluate(core: Mind, truth: Term, condition: Term) -> bool:
     """`.eval(Truth, Condition)`: `true` if the condition has a solution, and otherwise `false`. It binds no more."""
-    mark = len(core.trail)
-    holds = any(True for _ in core.solve(condition))
-    undo(core.trail, mark)
-    return core.unify(truth, TRUE if holds else FALSE)
+    return core.unify(truth, TRUE if has_solution(core, condition) else FALSE)
 
 
 @action(".belief", Form.SEARCH, takes_pattern=True)
@@ -90,6 +88,22 @@ def perceive(_: Mind) -> None:
     """`.perceive`: end this turn. Percepts are not polled: any that have come are taken in between turns."""
 
 
+def has_solution(core: Mind, condition: Term) -> bool:
+    """Return True if the condition holds. No variable stays bound."""
+    mark = len(core.trail)
+    holds = any(True for _ in core.solve(condition))
+    undo(core.trail, mark)
+    return holds
+
+
+def stored_belief(core: Mind, key: str, args: Terms, annots: Terms) -> Fact | None:
+    """Return the first belief that matches the arguments and has all of these annotations."""
+    for fact in core.beliefs[key].candidates(args):
+        if unifiable(args, detached(fact.args)) and all(annot in fact.annots for annot in annots):
+            return fact
+    return None
+
+
 def _assert(core: Mind, added: Term, order: int | None) -> None:
     name, args, annots = sourced_parts(added)
     key = f"{name}/{len(args)}"
@@ -98,7 +112,7 @@ def _assert(core: Mind, added: Term, order: int | None) -> None:
 
 
 def _relations_for(core: Mind, pattern: Term) -> list[Relation]:
-    """A variable with no namespace before it stands for the beliefs of the default one."""
+    """List the relations that an unbound pattern covers. With no namespace, those are the default namespace's."""
     if type(pattern) is not Var and pattern.args[0] != ANY_NAMESPACE:
         return list(core.beliefs.values())
     return [relation for relation in core.beliefs.values() if split_name(relation.name)[0] == "default"]

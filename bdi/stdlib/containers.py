@@ -16,7 +16,6 @@ from typing import TypeVar
 from bdi.compiler.builtins import Form
 from bdi.messaging.member import Member
 from bdi.stdlib.arguments import members_of, refuse, succeed_if
-from bdi.stdlib.container_readers import note_change, note_read
 from bdi.stdlib.registry import action
 from bdi.terms.containers import Keyed, MapTerm, PriorityQueueTerm, QueueTerm, SetTerm
 from bdi.terms.term import LOOSE, Container, Term, Var, make_list
@@ -25,7 +24,31 @@ from bdi.terms.unification import resolve, unify_each
 Kind = TypeVar("Kind", bound=Container)
 
 
+def note_read(core: Member, container: Container) -> None:
+    """If a condition is being watched, have it checked again when a step changes this container."""
+    if core.watch is None:
+        return
+    readers, wake = core.registry.container_readers, core.watch.notify
+    if wake not in readers:
+        core.look_again_when(readers)
+        readers[wake] = {}
+    readers[wake][container] = None
+
+
+def _note_change(core: Member, container: Container) -> None:
+    """Notify the watched conditions that have read this container.
+
+    A change that a watched condition makes notifies none, or two such conditions could wake each other for ever.
+    """
+    if core.watch is not None:
+        note_read(core, container)
+    elif readers := core.registry.container_readers:
+        for wake in [wake for wake, read in readers.items() if container in read]:
+            wake()
+
+
 def _as(kind: type[Kind], core: Member, term: Term) -> Kind:
+    """Return the term if it is this kind of container. An unbound variable is bound to a new set or map."""
     if type(term) is Var and issubclass(kind, Keyed):
         core.unify(term, made := kind())
         return made
@@ -40,12 +63,12 @@ def _to_read(kind: type[Kind], core: Member, term: Term) -> Kind:
 
 
 def _to_change(kind: type[Kind], core: Member, term: Term) -> Kind:
-    note_change(core, container := _as(kind, core, term))
+    _note_change(core, container := _as(kind, core, term))
     return container
 
 
 def _copied(term: Term) -> Term:
-    """Terms are copied on the way in and out, so that no binding reaches what is stored."""
+    """Copy a term on its way into or out of a container, so that no later binding changes what is stored."""
     return resolve(term, {})
 
 

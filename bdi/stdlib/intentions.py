@@ -82,9 +82,9 @@ def current_intention(core: Reasoner) -> Term:
 def suspend(core: Reasoner, goal: Term = None) -> None:
     """`.suspend(Goal)`: stop each intention with that goal until `.resume`. With no argument, the current one."""
     chosen = list(pursuits(core.intention))[:1] if goal is None else _plain(core, goal)
-    for pursuit in chosen:
-        if not pursuit.intention.is_suspended:
-            core.note_states(pursuit.call, "suspended", reason=_SUSPENDED)
+    for stacked in chosen:
+        if not stacked.intention.is_suspended:
+            core.note_states(stacked.call, "suspended", reason=_SUSPENDED)
     for each in [core.intention] if goal is None else _intentions(chosen):
         if each.owner is None:
             core.suspend(each)
@@ -263,6 +263,7 @@ def _goal_of(goal: LiveGoal) -> Term:
 def _answers(
     core: Reasoner, goal: Term, identity: Term, plain: Iterable[StackedGoal], managed: Iterable[LiveGoal]
 ) -> Iterator[None]:
+    """Unify the goal and the intention's id with those of each plain and managed goal in turn."""
     found: Iterable[tuple[Term, Term]] = chain(
         ((frames.goal_of(each.call), each.intention.id) for each in plain),
         ((_goal_of(each), each.run.intention.id if each.run and each.run.intention else Var()) for each in managed),
@@ -276,12 +277,12 @@ def _intentions(found: Iterable[StackedGoal]) -> list[Intention]:
 
 
 def _outermost(found: Iterable[StackedGoal]) -> Iterator[StackedGoal]:
-    """One for each intention. Ending it in a forked intention ends that one's strands too."""
+    """Yield the outermost goal of each intention. Skip an intention that has ended meanwhile, as a fork's child can."""
     return (each for each in {each.intention: each for each in found}.values() if not each.intention.has_ended)
 
 
 def _is_event(intention: Intention) -> bool:
-    """Whether it is no more than an event that has no plan yet."""
+    """Return True if the intention is only an event that has no plan yet."""
     is_call = frames.event_of(intention.frame) is not None and intention.wait is None
     return is_call and intention.owner is intention.parent is None and all(p.plan is None for p in pursuits(intention))
 
@@ -299,6 +300,7 @@ def _why_stopped(intention: Intention) -> Term | None:
 
 
 def _would_post(core: Reasoner, intention: Intention, goal: Term) -> bool:
+    """Return True if the intention's current plan has a top-level step that posts the goal."""
     site = next((site for site in map(frames.site_of, frames.stack(intention.frame)) if site and site.plan), None)
     if site is None or site.plan is None:
         return False
@@ -310,6 +312,7 @@ def _would_post(core: Reasoner, intention: Intention, goal: Term) -> bool:
 
 
 def _hold(core: Reasoner, goal: LiveGoal, *, is_held: bool) -> None:
+    """Suspend or resume a managed goal."""
     if goal.is_held != is_held:
         goal.is_held = is_held
         goal_index(core).dirty[goal] = None
@@ -322,7 +325,7 @@ def _end(core: Reasoner, goals: Iterable[LiveGoal], state: State, reason: Reason
 
 
 def _drop(core: Reasoner, intentions: Iterable[Intention], goals: Iterable[LiveGoal] = ()) -> None:
-    """An intention that works for a managed goal ends with that goal."""
+    """Drop intentions and managed goals. For an intention that runs a managed goal's plan, drop that goal."""
     goals = list(goals)
     for each in list(intentions):
         if each.owner is None or each.parent is not None:
@@ -333,7 +336,7 @@ def _drop(core: Reasoner, intentions: Iterable[Intention], goals: Iterable[LiveG
 
 
 def _drop_others(core: Reasoner, *, started: bool) -> None:
-    """Handlers such as `cleanup` are left to finish."""
+    """Drop the other intentions and goals that have, or have not, started. Handlers such as `cleanup` go on."""
     root = core.intention
     while root.parent is not None:
         root = root.parent

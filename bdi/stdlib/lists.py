@@ -21,7 +21,7 @@ from bdi.stdlib.arguments import (
     unify_rows,
     whole,
 )
-from bdi.stdlib.container_readers import note_read
+from bdi.stdlib.containers import note_read
 from bdi.stdlib.registry import action, function
 from bdi.stdlib.regular_expressions import replace_all
 from bdi.terms.containers import SetTerm
@@ -226,6 +226,7 @@ def difference(_: Mind, left: Term, right: Term) -> Term:
 
 
 def as_sorted_set(items: Iterable[Term]) -> Term:
+    """Return a list term of the items in the standard order, with no repeats."""
     distinct = dict.fromkeys(items)
     return make_list(sorted(distinct, key=ordering_for(distinct)))
 
@@ -257,7 +258,7 @@ def _sliceable(sequence: Term) -> tuple[Sequence[Term], Callable[..., Term]]:
 
 
 def _sizes(part: Term, most: int) -> Iterable[int]:
-    """The lengths that could match the part, longest first."""
+    """Return the lengths up to `most` that a sequence could have and still match the part, longest first."""
     items, tail = split_list(part)
     if type(tail) is Var:
         return range(most, len(items) - 1, -1)

@@ -15,16 +15,15 @@ from bdi.lifecycle.reasons import Reason
 from bdi.messaging.mail import Mail
 from bdi.messaging.member import Member
 from bdi.stdlib.annotations import with_nested_source
+from bdi.stdlib.beliefs import has_solution, stored_belief
 from bdi.stdlib.intentions import goals_matching
 from bdi.terms import operators
 from bdi.terms.literals import from_outsider, has_source, literal, literal_parts, outside_source
 from bdi.terms.term import Struct, Term, Terms, Text, Var, agent_name, mark_as_outsiders, one_or_many, subterms
-from bdi.terms.unification import detached, undo, unifiable
 
 if TYPE_CHECKING:
     from bdi.lifecycle.goals import LiveGoal
 
-_QUESTIONS = ("askOne", "askAll")
 _FORMULAS = (operators.LOGIC | operators.RELATIONS) - {"=.."}
 
 
@@ -83,12 +82,9 @@ def _tell(core: Member, mail: Mail) -> None:
 
 def _untell(core: Member, mail: Mail) -> None:
     for key, args, annots in _literals(mail):
-        relation = core.beliefs[key]
-        for fact in list(relation.candidates(args)):
-            if unifiable(args, detached(fact.args)) and all(annot in fact.annots for annot in annots):
-                require_own_belief(core, key, fact.args, annots)
-                core.withdraw(relation, fact, annots)
-                break
+        if (fact := stored_belief(core, key, args, annots)) is not None:
+            require_own_belief(core, key, fact.args, annots)
+            core.withdraw(core.beliefs[key], fact, annots)
 
 
 def _achieve(core: Member, mail: Mail) -> None:
@@ -121,9 +117,7 @@ def _withdraw(core: Member, goal: LiveGoal, sender: str) -> None:
 
 def _ask(core: Member, mail: Mail) -> None:
     """Run the plan for a question that the beliefs don't answer. There is no mailbox to send an answer to."""
-    mark = len(core.trail)
-    is_answered = any(True for _ in core.solve(mail.content))
-    undo(core.trail, mark)
+    is_answered = has_solution(core, mail.content)
     if mail.performative == "askOne" and not is_answered and literal_parts(mail.content)[0] not in _FORMULAS:
         ((key, args, annots),) = _literals(mail, "+?")
         if core.program.has_plans(key):
@@ -135,5 +129,6 @@ HANDLERS: dict[str, Callable[[Member, Mail], None]] = {
     "untell": _untell,
     "achieve": _achieve,
     "unachieve": _unachieve,
-    **dict.fromkeys(_QUESTIONS, _ask),
+    "askOne": _ask,
+    "askAll": _ask,
 }

@@ -23,6 +23,7 @@ from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
 from bdi.stdlib import outsiders
 from bdi.stdlib.annotations import remove_sources, with_nested_source
+from bdi.stdlib.beliefs import stored_belief
 from bdi.stdlib.delegation import undertake
 from bdi.stdlib.intentions import drop_desire
 from bdi.terms import operators
@@ -42,7 +43,7 @@ from bdi.terms.term import (
     one_or_many,
     struct,
 )
-from bdi.terms.unification import detached, resolve, undo, unifiable
+from bdi.terms.unification import resolve, undo
 
 _RECEIVED = "+!kqml_received/4"
 _ANNOTATIONS = attrgetter("annots")
@@ -149,11 +150,8 @@ def _untell(core: Member, mail: Mail) -> None:
     for key, args, annots in _literals(core, mail):
         if key == ":-/2":
             plan_library.remove_rule(core, struct(":-", args))
-        relation = core.beliefs[key]
-        for fact in list(relation.candidates(args)):
-            if unifiable(args, detached(fact.args)) and all(annot in fact.annots for annot in annots):
-                core.withdraw(relation, fact, annots)
-                break
+        if (fact := stored_belief(core, key, args, annots)) is not None:
+            core.withdraw(core.beliefs[key], fact, annots)
 
 
 def _achieve(core: Member, mail: Mail) -> None:
