@@ -1,21 +1,29 @@
-"""An intention's wait for an async or a blocking action, and what happens when that is interrupted."""
+"""An intention's wait for an async or a blocking action, and what happens when the action is interrupted."""
 
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from bdi.compiler.frames import BOTTOM
 from bdi.core.intention import Intention, Wait
 from bdi.core.mind import Mind
 from bdi.core.scheduler import Timer
 from bdi.host.action_outcomes import CANCELLED, INTERRUPTED, NOT_STARTED, Cancel, Outcome, Pending
+from bdi.messaging.member import Member
 from bdi.terms.literals import literal
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Term, Terms
 
-if TYPE_CHECKING:
-    from bdi.host.agent_host import AgentHost
+
+class Launcher(Protocol):
+    """What an `ActionCall` needs of its `AgentHost`."""
+
+    core: Member
+    is_pausing: bool
+
+    def launch(self, call: ActionCall, pending: Pending) -> Cancel:
+        """Start the action, and return a function that cancels it."""
 
 
 class ActionCall(Wait):
@@ -25,13 +33,13 @@ class ActionCall(Wait):
     repeatable action is called again, and any other fails its step with an unknown outcome.
     """
 
-    __slots__ = ("_cancel", "_is_late", "_pending", "_agent_host", "_stand_in", "_timer", "args", "name")
+    __slots__ = ("_cancel", "_is_late", "_pending", "_launcher", "_stand_in", "_timer", "args", "name")
 
     is_action = True
     core: Mind
 
-    def __init__(self, agent_host: AgentHost, name: str, args: Terms, pending: Pending) -> None:
-        self._agent_host = agent_host
+    def __init__(self, launcher: Launcher, name: str, args: Terms, pending: Pending) -> None:
+        self._launcher = launcher
         self.name = name
         self.args = args
         self._pending = pending
@@ -40,19 +48,19 @@ class ActionCall(Wait):
         """None unless the action is in flight."""
         self._timer: Timer | None = None
         self._stand_in: Intention | None = None
-        """From when it is interrupted until it has stopped."""
+        """Holds the plan's claims from when the action is interrupted until it has stopped."""
 
     def start(self) -> None:
         if self.intention.has_ended:  # the function dropped its own goal before it gave an awaitable
             return
-        self._cancel = self._agent_host.launch(self, self._pending)
+        self._cancel = self._launcher.launch(self, self._pending)
         if self._pending.timeout < math.inf:
             self._timer = self.core.scheduler.at(self.core.now() + self._pending.timeout, ActionCall._time_is_up, self)
 
     def pause(self) -> None:
         if self._cancel is not None and self._stand_in is None:
             self._stand_in = self._leave_stand_in()
-            if not (self._agent_host.is_pausing and self.action_in_doubt()):
+            if not (self._launcher.is_pausing and self.action_in_doubt()):
                 self._cancel()
 
     def resume(self) -> None:
@@ -66,7 +74,7 @@ class ActionCall(Wait):
             self.core.hold_until_ended(self.intention, self._stand_in)
 
     def stop_waiting_for_it(self) -> None:
-        """Cancel the action if it was interrupted, and has only been left to finish because the host is stopping."""
+        """Cancel an interrupted action that was left to finish only because the host was pausing the agent."""
         if self._cancel is not None and self._stand_in is not None and self.action_in_doubt():
             self._cancel()
 
@@ -80,7 +88,7 @@ class ActionCall(Wait):
         return self.core.unrepeatable(self.name, len(self.args))
 
     def finish(self, outcome: Outcome) -> None:
-        """Take the outcome of the action, which has really stopped."""
+        """Take the outcome of the action once it has really stopped, and continue, repeat or fail its step."""
         core, intention, was_interrupted = self.core, self.intention, self._stand_in is not None
         self._cancel = None
         if self._timer is not None:
@@ -125,7 +133,7 @@ class ActionCall(Wait):
 
     def _leave_stand_in(self) -> Intention:
         """Start an intention that holds the plan's claims, and keeps its handlers waiting, until the action stops."""
-        core, run = self._agent_host.core, self.intention.owner
+        core, run = self._launcher.core, self.intention.owner
         stand_in = core.start(BOTTOM)
         stand_in.wait = wait = Unwinding(self.describe())
         wait.core, wait.intention = core, stand_in
@@ -137,7 +145,7 @@ class ActionCall(Wait):
 
 
 class Unwinding(Wait):
-    """What a stand-in waits for. Only its `ActionCall` ends it."""
+    """A stand-in intention's wait for a cancelled action to stop. Only the `ActionCall` ends it."""
 
     __slots__ = ("action",)
 

@@ -1,4 +1,4 @@
-"""What came of calling the host's code, as data: all that the agent learns from it, and all that a replay needs."""
+"""The result of calling the host's code, as data. It is all that the agent learns, and all that a replay needs."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _RAN = "ran, but "
 
 
 class Outcome(NamedTuple):
+    """The values that a call of the host's code gave, or what went wrong with it."""
+
     values: Terms = ()
     places: tuple[int, ...] = ()
     """The argument that each value is for."""
@@ -29,6 +31,7 @@ class Outcome(NamedTuple):
 
     @classmethod
     def of(cls, error: BaseException) -> Outcome:
+        """Build the outcome of a call that raised this exception."""
         if isinstance(error, BadArgumentError):
             return cls(problem=str(error))
         if isinstance(error, BadResultError):
@@ -45,11 +48,12 @@ class Outcome(NamedTuple):
         return self.problem.startswith("raised ")
 
     def failure(self, name: str, args: Terms, error: str = "action_failed") -> Failure:
+        """Build the failure of the step that made this call."""
         message = f"{show_literal(name, args)} {self.problem}"
         return Failure(error, message, code=literal(name, args), exception=self.exception)
 
     def apply(self, core: Mind, name: str, args: Terms) -> Failure | None:
-        """Bind an action's results, or say why its step fails."""
+        """Bind an action's results to its arguments. Return the step's failure, or None if it succeeded."""
         if self.problem.startswith(_RAN):  # a retry would repeat what it has done
             return self.failure(name, args).in_doubt_about(core.unrepeatable(name, len(args)))
         if self.problem:
@@ -71,7 +75,7 @@ Cancel: TypeAlias = Callable[[], object]
 
 
 class Pending(NamedTuple):
-    """An action that takes time. `launch` starts it, and gives a way to cancel it."""
+    """An action that takes time. `launch` starts it, and returns a function that cancels it."""
 
     may_run_on: bool
     """Cancelling it may do nothing, as with a thread. A task, by contrast, unwinds."""

@@ -1,4 +1,4 @@
-"""Where actions that take time are run: as asyncio tasks, or on threads."""
+"""Runs the actions that take time, as asyncio tasks or on threads."""
 
 from __future__ import annotations
 
@@ -26,7 +26,12 @@ _PARENTS_OBJECTS: list[object] = []
 
 
 class Workers:
-    """Tasks go to the host's event loop if that is what runs the agents, and otherwise to a loop of our own."""
+    """The tasks and threads of a system's actions.
+
+    Tasks go to the host's event loop if that is what runs the agents, and otherwise to a loop of this object's own.
+    `task`, `future` and `thread` each start `call`, turn its result into an outcome with `read`, and give that to
+    `report`. They return a function that cancels the call.
+    """
 
     def __init__(self, may_use_running_loop: Callable[[], bool], defer: Callable[[Callable[[], None]], None]) -> None:
         """`defer` has a function called before the agents' next round."""
@@ -34,7 +39,7 @@ class Workers:
         self._may_use_running_loop = may_use_running_loop
         self._tasks: set[asyncio.Task[Any]] = set()
         self.own_tasks: set[asyncio.Task[Any]] = set()
-        """They make progress only during `pump`."""
+        """The tasks in the workers' own loop. They make progress only during `pump`."""
         self._own_loop: asyncio.AbstractEventLoop | None = None
         self._shut_own_loop: weakref.finalize[Any, Workers] | None = None
         self._is_waiting = self._is_creating_task = False
@@ -44,10 +49,12 @@ class Workers:
 
     @property
     def has_tasks_in_running_loop(self) -> bool:
+        """Whether any action's task belongs to the event loop that this thread is running."""
         loop = running_loop()
         return any(task.get_loop() is loop for task in self._tasks)
 
     def task(self, call: Callable[[], Awaitable[Any]], read: Read, report: Report) -> Cancel:
+        """Run an async action as a task."""
         loop, tasks = running_loop(), self._tasks
         if loop is None or not self._may_use_running_loop():
             loop, tasks = self._own_loop or self._make_loop(), self.own_tasks
@@ -67,6 +74,7 @@ class Workers:
         return partial(call_in, loop, task.cancel)
 
     def future(self, call: Callable[[], Any], read: Read, report: Report) -> Cancel:
+        """Follow a `concurrent.futures.Future` that an action has returned."""
         try:
             future = call()
             if isinstance(future, Future):
@@ -79,7 +87,7 @@ class Workers:
         return lambda: None
 
     def thread(self, call: Callable[[], Any], read: Read, report: Report) -> Cancel:
-        """A thread each and no pool, so that one which hangs holds up neither the others nor the program's exit."""
+        """Run a blocking action on a new daemon thread. With no pool, one that hangs delays no other, nor the exit."""
 
         def work() -> None:
             try:
@@ -96,7 +104,7 @@ class Workers:
         return lambda: None
 
     def pump(self, seconds: float, interruption: threading.Event) -> None:
-        """Run our own loop for one turn, and on for so long unless `interrupt` is called."""
+        """Run the workers' own loop for one turn, and then for so many seconds, or until `interrupt` is called."""
         loop = self._own_loop
         assert loop is not None
         self._is_waiting = seconds > 0
@@ -112,6 +120,7 @@ class Workers:
             alarm.cancel()
 
     def interrupt(self) -> None:
+        """Make a `pump` that is waiting return early. Any thread may call this."""
         if self._is_waiting and (loop := self._own_loop) is not None:
             self._is_waiting = False
             call_in(loop, loop.stop)
@@ -160,6 +169,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def running_loop() -> asyncio.AbstractEventLoop | None:
+    """Return the event loop that this thread is running, or None."""
     try:
         return asyncio.get_running_loop()
     except RuntimeError:
@@ -167,7 +177,7 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
 
 
 def call_in(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:
-    """Soon, from any thread. A loop that has been closed has nobody left to tell."""
+    """Have a loop call a function soon, from any thread. Do nothing if the loop has been closed."""
     with suppress(RuntimeError):
         (loop.call_soon if running_loop() is loop else loop.call_soon_threadsafe)(callback)
 
@@ -182,7 +192,7 @@ def _outcome(ended: asyncio.Task[Any] | Future[Any], read: Read) -> Outcome:
 
 
 def _shut(loop: asyncio.AbstractEventLoop) -> None:
-    """When the agents are gone, or the program ends, with actions in flight."""
+    """Cancel a loop's tasks and close it. This runs when the agents are collected, or the program ends."""
     if loop.is_running() or loop.is_closed():
         return
     if (tasks := asyncio.all_tasks(loop)) and running_loop() is None:

@@ -1,4 +1,4 @@
-"""The host's actions, functions and predicates: from a plan's terms to Python, and from the result to an outcome."""
+"""Calls the host's actions, functions and predicates: terms become Python values, and results become outcomes."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ PLAIN_RESULTS = frozenset({type(None), bool, int, float, str, list, tuple})
 
 
 class HostAction:
-    """The arguments of a step that the function does not take are where its results go."""
+    """A Python function that plans call as a step. The step's arguments that it doesn't take receive its results."""
 
     must_give_values = True
 
@@ -59,11 +59,12 @@ class HostAction:
         return self._is_cancellable and (self._is_slow or self.signature.gives_future)
 
     def fits(self, count: int, with_variables: int) -> bool:
-        """Whether a step with so many arguments, so many of them with variables, could be a call of it."""
+        """Return True if a step with `count` arguments, `with_variables` of which hold variables, could call it."""
         counts = self.signature.counts
         return count in counts or (self.signature.may_give_values and 0 < count - counts[-1] <= with_variables)
 
     def perform(self, args: Terms) -> Outcome | Pending:
+        """Call a plain action and return its outcome. For one that takes time, return a `Pending` that starts it."""
         try:
             function, values, places, is_required = self.prepare(args)
             if self._is_slow:
@@ -108,11 +109,12 @@ class HostAction:
         return cancel
 
     def prepare(self, args: Terms) -> Prepared:
+        """Convert a step's arguments for the call. Raise `BadArgumentError` if one doesn't fit its annotation."""
         inputs, places = self.split(args)
         return self.function, self.signature.values(inputs), places, len(inputs) < len(args) and self.must_give_values
 
     def split(self, args: Terms) -> tuple[Terms, tuple[int, ...]]:
-        """What the function is given, and the places of the arguments that take its results."""
+        """Return the arguments that the function is given, and the places of those that take its results."""
         counts = self.signature.counts
         if len(args) in counts and Var not in map(type, args):
             return args, ()
@@ -125,6 +127,8 @@ class HostAction:
 
 
 class HostFunction:
+    """A pure Python function that expressions and conditions can call."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.signature = signature_of(function)
@@ -132,6 +136,7 @@ class HostFunction:
             raise TypeError("a condition can't wait, so what it calls can't be async; make that an action")
 
     def evaluate(self, args: Terms) -> Outcome:
+        """Call the function, and return its result or its error as an outcome."""
         try:
             return Outcome((to_term(self.signature.result(self.function(*self.signature.values(args)))),))
         except Exception as error:
@@ -139,7 +144,7 @@ class HostFunction:
 
 
 class HostPredicate(HostFunction):
-    """Its outcome's values are its solutions, each as a list of all its arguments."""
+    """A host function that can bind variables. Each value of its outcome is a solution: a list of all arguments."""
 
     def evaluate(self, args: Terms) -> Outcome:
         try:

@@ -1,4 +1,4 @@
-"""The agent, as a host program sees it."""
+"""`Agent`, the class through which a host program gives an agent code, beliefs and goals, and runs it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,6 @@ from bdi.core.executor import logger
 from bdi.host import queries
 from bdi.host.actions import HostAction, HostFunction, HostPredicate
 from bdi.host.agent_host import AgentHost
-from bdi.host.batches import batching
 from bdi.host.goal_handle import AdoptedGoal, live_goals
 from bdi.host.host_goals import check_clauses
 from bdi.host.loading import load, parse
@@ -45,7 +44,7 @@ class ActionSettings(TypedDict, total=False):
 
 
 class Agent:
-    """What changes or reads an agent is safe from any thread, and from inside an action."""
+    """An agent made from a library of plans. Its methods for input and queries are safe from any thread or action."""
 
     on_created: ClassVar[list[Callable[[Agent], None]]] = []
     """Each is called with every new agent: for tools that watch them all."""
@@ -60,7 +59,7 @@ class Agent:
         system: System | None = None,
         **limits: Any,
     ) -> None:
-        """The limits are `System`'s `max_pending` and `grace`."""
+        """Create an agent in `system`, or in a new system. The limits are that `System`'s `max_pending` and `grace`."""
         if not isinstance(library, Library):
             raise TypeError("Agent takes a Library; for a file or for text, use Agent.from_file or Agent.from_source")
         if system is not None and (clock is not None or limits):
@@ -77,11 +76,12 @@ class Agent:
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str], *, name: str | None = None, **options: Any) -> Self:
-        """Named after the file, unless a name is given. The options are those of `Agent`."""
+        """Create an agent from a plan file, named after it unless a name is given. The options are `Agent`'s."""
         return cls(load(path), name=name or Path(path).stem, **options)
 
     @classmethod
     def from_source(cls, text: str, **options: Any) -> Self:
+        """Create an agent from the text of a plan file. The options are `Agent`'s."""
         return cls(parse(text), **options)
 
     def __repr__(self) -> str:
@@ -92,12 +92,12 @@ class Agent:
 
     @property
     def library(self) -> Library:
-        """What it was given, with the plans that were written in Python."""
+        """The library that the agent was given, together with its plans that were written in Python."""
         return self._agent_host.library
 
     @property
     def core(self) -> Member:
-        """For bdi's own tools. It is not part of the public interface."""
+        """The engine's state for this agent. It is for bdi's own tools, and is not part of the public interface."""
         return self._agent_host.core
 
     # The host's code.
@@ -137,7 +137,7 @@ class Agent:
     @overload
     def predicate(self, /, *, name: str | None = None) -> Callable[[Function], Function]: ...
     def predicate(self, function: Any = None, /, *, name: str | None = None) -> Any:
-        """A condition that can bind. It gets `bdi.ANY` for what is unbound, and gives a row for each solution."""
+        """Let conditions call a function that binds. It gets `bdi.ANY` for what is unbound, and gives solutions."""
         if function is None:
             return partial(self.predicate, name=name)
         self._agent_host.add_function(_name_for(function, name), HostPredicate(function))
@@ -222,14 +222,15 @@ class Agent:
 
         They take effect when the outermost block ends, and until then nobody sees them. If it raises, none does.
         """
-        return batching(self._agent_host)
+        return self._agent_host.batching()
 
     def query(self, condition: str, /, **values: Any) -> list[dict[str, Any]]:
-        """The variables' values for each solution. Pass data as keywords, never inside the condition's text."""
+        """Return the variables' values for each solution. Pass data as keywords, never in the condition's text."""
         with self._runner.reading(self._agent_host):
             return queries.solutions(self.core, condition, values)
 
     def holds(self, condition: str, /, **values: Any) -> bool:
+        """Return True if the condition has a solution. Pass data as keywords, as for `query`."""
         with self._runner.reading(self._agent_host):
             return queries.holds(self.core, condition, values)
 
@@ -248,7 +249,7 @@ class Agent:
             known = {plan.trigger.literal.key for plan in self.library.plans if plan.trigger.literal.kind == "literal"}
             raise ValueError(f"{self.name} has no plan for the goal {key}{did_you_mean(key, known)}")
         goal = AdoptedGoal(agent_host, name, args, clauses)
-        agent_host.give(agent_host.welcome, goal)
+        agent_host.give(agent_host.queue_goal, goal)
         return goal
 
     async def achieve(self, name: str, /, *values: Any, **clauses: Any) -> AdoptedGoal:
@@ -260,24 +261,24 @@ class Agent:
             await goal.wait()
         finally:
             if not goal.state.has_ended:
-                self._runner.submit(goal._withdraw)
+                self._runner.submit(self._agent_host.withdraw_goal, goal)
         return goal
 
     @property
     def goals(self) -> list[AdoptedGoal]:
-        """Those that have not ended, whoever posted them."""
+        """The goals that have not ended, whether the host or a plan posted them."""
         with self._runner.reading(self._agent_host):
             return live_goals(self._agent_host)
 
     def why(self, goal: str | AdoptedGoal) -> str:
-        """Why the latest such goal is in the state that it is in, or why none was ever created."""
+        """Explain why the latest such goal is in its present state, or why none was ever created."""
         from bdi.explain.why import why
 
         with self._runner.reading(self._agent_host):
             return why(self.core, str(goal))
 
     def options(self, name: str, /, *values: Any) -> list[PlanOption]:
-        """The plans that apply to a goal now, with their net utilities and the one that would be chosen."""
+        """List the plans that apply to a goal now, with their net utilities and the one that would be chosen."""
         from bdi.lifecycle.option_preview import preview
 
         key, args = fact_of((name, *values))
@@ -287,15 +288,15 @@ class Agent:
     # Running. These run the whole of the agent's system.
 
     def step(self) -> bool:
-        """One cycle, for a host with a loop of its own. True if there is more to do at once."""
+        """Run one cycle, for a host with a loop of its own. Return True if there is more to do at once."""
         return self.system.step()
 
     def run(self, seconds: float = math.inf, *, keep_waiting: bool = False) -> None:
-        """Until nothing more can happen, or for so long on the agent's clock. See `System.run`."""
+        """Run until nothing more can happen, or for so long on the agent's clock. See `System.run`."""
         self.system.run(seconds, keep_waiting=keep_waiting)
 
     def snapshot(self) -> str:
-        """Its whole state, as JSON text."""
+        """Return the agent's whole state as JSON text."""
         return self._own_system().snapshot()
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -303,7 +304,7 @@ class Agent:
         self._own_system().save(path)
 
     def restore(self, data: str | bytes) -> list[str]:
-        """Replace its state with a snapshot's. The result says what could not go on as it was."""
+        """Replace the agent's state with a snapshot's. Return a note on each thing that could not go on as it was."""
         return self._own_system().restore(data)
 
     def _own_system(self) -> System:
@@ -312,7 +313,7 @@ class Agent:
         return system_of(self)
 
     def record(self, path: str | os.PathLike[str]) -> AbstractContextManager[None]:
-        """See `System.record`."""
+        """Return a block that writes a trace with the run's inputs, for `bdi.replay`. See `System.record`."""
         return self.system.record(path)
 
     async def __aenter__(self) -> Self:
@@ -323,11 +324,11 @@ class Agent:
         await self.system.__aexit__(*details)
 
     def close(self) -> None:
-        """Drop its goals, run `cleanup`, and stop for good. Its beliefs can still be read."""
+        """Drop the agent's goals, run `cleanup`, and stop it for good. Its beliefs can still be read."""
         self.system._close([self._agent_host])
 
     async def aclose(self) -> None:
-        """As `close`, in the host's event loop."""
+        """Close the agent as `close` does, in the host's event loop, and wait until it has stopped."""
         await self.system._aclose([self._agent_host])
 
 

@@ -1,8 +1,9 @@
-"""The engine's side of an `Agent`. Whoever calls it holds the kernel still."""
+"""The engine's side of an `Agent`: it holds the host's code, and turns the host's calls into changes of the core."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any
@@ -14,14 +15,15 @@ from bdi.host import host_goals, pause_and_close
 from bdi.host.action_calls import ActionCall
 from bdi.host.action_outcomes import Cancel, Outcome, Pending
 from bdi.host.actions import HostAction, HostFunction
-from bdi.host.batches import HostCall, open_batch
+from bdi.host.batches import Change, batching, open_batch
 from bdi.host.bindings import HostBindings
-from bdi.host.host_goals import HostGoal
+from bdi.host.host_goals import HostGoal, TrackedGoal
 from bdi.host.inputs import is_input
 from bdi.host.loading import host_calls
 from bdi.host.percepts import Fact, Given, Percepts, View
 from bdi.host.required_calls import program_with, require_answers
 from bdi.lifecycle.modules import belief_revision
+from bdi.lifecycle.states import State
 from bdi.messaging.mail import Mail
 from bdi.messaging.member import Member
 from bdi.model import Library
@@ -29,13 +31,18 @@ from bdi.terms.literals import SELF
 from bdi.terms.term import Term, Terms
 
 if TYPE_CHECKING:
-    from bdi.host.goal_handle import AdoptedGoal
     from bdi.host.runner import Runner
 
 _NOTHING: frozenset[str] = frozenset()
 
 
 class AgentHost:
+    """Connects one agent's core to the host program.
+
+    `give`, `give_all`, `ask_to_drop` and the methods that register code can be called from any thread. The rest are
+    called through the `Runner`, which keeps the agents from running meanwhile.
+    """
+
     def __init__(self, runner: Runner, name: str, library: Library, seed: int) -> None:
         self.runner = runner
         self.name = name
@@ -44,19 +51,20 @@ class AgentHost:
         self.core.examine = _examine
         self.bindings = HostBindings(self)
         self.is_stale = False
-        """The host has registered something that the mind has not been told of."""
+        """The host has registered something that the core has not been told of."""
         self.has_beliefs = self.has_started = self.is_closed = False
         self.is_pausing = False
         """The host is leaving `async with`, so actions that are not repeatable are left to finish."""
         self.percepts = Percepts()
         self.calls: dict[int, ActionCall] = {}
         """The actions in flight."""
-        self.waiting_goals: list[AdoptedGoal] = []
+        self.waiting_goals: list[TrackedGoal] = []
         """Adopted before the start."""
         self.held: dict[HostGoal, None] = {}
         """What was paused because the host stopped running the agent."""
 
     def enter_world(self) -> None:
+        """Give the agent a body in the system's world, and the world's actions and functions."""
         simulation = self.runner.simulation
         assert simulation is not None
         self.bindings.body = simulation.add(self.name, self._see)
@@ -67,49 +75,63 @@ class AgentHost:
         self.is_stale = True
 
     def add_actions(self, actions: Mapping[str, HostAction]) -> None:
+        """Register actions by name. This is allowed after the agent has started."""
         with self.runner.lock:
             self.bindings.actions.update(actions)
             self._note_change()
 
     def add_function(self, name: str, function: HostFunction) -> None:
+        """Register a function or a predicate. Raise `RuntimeError` if the agent has started."""
         self._require_unstarted(f"the function {name}")
         self.bindings.functions[name] = function
         self.is_stale = True
 
     def add_plan(self, library: Library, actions: Mapping[str, HostAction]) -> None:
+        """Take a library that has one more Python plan, and register the actions that the plan calls."""
         self._require_unstarted("plans")
         self.library = library
         self.add_actions(actions)
 
     def set_filter(self, accepts: Callable[[Terms], Outcome]) -> None:
+        """Register the function that decides whether each message is accepted."""
         self.bindings.accepts = accepts
         self._note_change()
 
     def free_name(self, wanted: str) -> str:
-        """For a Python plan, and for the action that is its body."""
+        """Return `wanted`, numbered if it is taken, as the name of a Python plan and of the action that it calls."""
         taken = self.bindings.actions.keys() | {call.literal.full_name for _, call in host_calls(self.library)}
         taken |= {plan.label.name for plan in self.library.plans if plan.label is not None}
         return next(name for name in chain([wanted], (f"{wanted}_{n}" for n in count(2))) if name not in taken)
 
     def knows_goal(self, key: str) -> bool:
+        """Return True if the agent has a plan or a declaration for the goal with this key, such as `go/1`."""
         program = self.core.program if self.has_started else program_with(self.library, _NOTHING, _NOTHING)
         return f"+!{key}" in program.managed or program.has_plans(f"+!{key}")
 
     def give(self, change: Callable[..., object], *args: Any) -> None:
-        """Input from the host, on any thread."""
+        """Have one change made to the agent, as input from the host. Any thread may call this."""
         self.give_all(((change, args),))
 
-    def give_all(self, calls: Sequence[HostCall]) -> None:
+    def give_all(self, calls: Sequence[Change]) -> None:
         """Have the calls taken as one change, or add them to the batch that the caller is in."""
         if not self.core.is_alive:
             raise RuntimeError(f"{self.name} has {'been closed' if self.is_closed else 'been killed'}")
-        if (batch := open_batch(self)) is not None:
+        if (batch := open_batch(self.core)) is not None:
             batch.calls += calls
         else:
             self.runner.require_room(self)
             self.runner.submit(self._take, calls)
 
-    def _take(self, calls: Sequence[HostCall]) -> None:
+    def batching(self) -> AbstractContextManager[None]:
+        """Return a block whose calls the agent takes as one change."""
+        return batching(self.core, self.give_all, self._discard)
+
+    def _discard(self, calls: Sequence[Change]) -> None:
+        for change, args in calls:
+            if change == self.queue_goal:  # or whoever holds the goal would wait for ever
+                self.ask_to_drop(*args)
+
+    def _take(self, calls: Sequence[Change]) -> None:
         if self.is_stale or not self.has_beliefs or self.core.beliefs.needs_sweep:
             self.prepare()
         core = self.core
@@ -127,7 +149,7 @@ class AgentHost:
             self.judge(not self.runner.is_hosted and self.runner.scheduler.is_time_up is None)
 
     def _needs_judging(self) -> bool:
-        """What comes before the first step is one change, and what an action does is part of its plan's turn."""
+        """Return True if an input's change must be acted on now. Before the start, or inside an action, it waits."""
         core, scheduler = self.core, self.runner.scheduler
         is_running = self.has_started and core.is_alive and not scheduler.is_stopped
         return is_running and scheduler.running is not core and core.has_unjudged_change
@@ -145,14 +167,54 @@ class AgentHost:
         if self.has_started:
             raise RuntimeError(f"register {what} before the agent's first step")
 
-    def welcome(self, goal: AdoptedGoal) -> None:
+    def queue_goal(self, goal: TrackedGoal) -> None:
+        """Post an adopted goal now, or keep it until the agent starts, or until asyncio next runs the agents."""
         if self.is_closed or (self.has_started and not self.runner.is_hosted):
-            goal._post()
+            self.post_goal(goal)
+        elif self.has_started:
+            self.runner.arriving.append((self, goal))
         else:
-            (self.runner.arriving if self.has_started else self.waiting_goals).append(goal)
+            self.waiting_goals.append(goal)
+
+    def unposted_goals(self) -> list[TrackedGoal]:
+        """List the goals that have been adopted, and neither posted nor dropped."""
+        arriving = [goal for owner, goal in self.runner.arriving if owner is self]
+        return [goal for goal in self.waiting_goals + arriving if not goal.state.has_ended]
+
+    def post_goal(self, goal: TrackedGoal) -> None:
+        """Post an adopted goal, unless it has been dropped. An error in posting it fails the goal."""
+        if goal.state.has_ended:
+            return
+        if self.is_closed or not self.core.is_alive:
+            goal.mark_ended(State.DROPPED, None)
+            return
+        try:
+            goal.follow(self.adopt(goal.name, goal.args, goal.clauses or {}))
+        except Exception as error:
+            goal.mark_ended(State.FAILED, Failure.of(error))
+            self.core.report(Failure.of(error))
+
+    def ask_to_drop(self, goal: TrackedGoal) -> None:
+        """Have a goal dropped, from any thread. Inside a batch, that is part of the batch."""
+        if (batch := open_batch(self.core)) is not None:
+            batch.calls.append((self.drop_goal, (goal,)))
+        else:
+            self.runner.submit(self.drop_goal, goal)
+
+    def drop_goal(self, goal: TrackedGoal) -> None:
+        """Drop a goal, whether or not it has been posted."""
+        if goal.posted is None:
+            goal.mark_ended(State.DROPPED, None)
+        elif not goal.state.has_ended:
+            self.drop(goal.posted)
+
+    def withdraw_goal(self, goal: TrackedGoal) -> None:
+        """Drop a goal, unless the host has also adopted it through another handle."""
+        if not goal.let_go_if_shared():
+            self.drop_goal(goal)
 
     def prepare(self) -> None:
-        """Before anything else is done with the mind. Compiling is put off until here, and so is done once."""
+        """Bring the core up to date before it is read or changed. Compiling waits for this, and so happens once."""
         self.configure_if_stale()
         if not self.has_beliefs:
             self.take_in_program()
@@ -160,11 +222,13 @@ class AgentHost:
             self.core.sweep_beliefs()
 
     def configure_if_stale(self) -> None:
+        """Tell the core of any code that the host has registered since it was last told."""
         if self.is_stale:
             self.configure(self.library, *self.bindings.names(), self.bindings.repeatable())
             self.is_stale = False
 
     def start(self) -> None:
+        """Check that the host supplies all that the plans call, and post the initial and the adopted goals."""
         if self.has_started:
             return
         self.prepare()
@@ -173,11 +237,11 @@ class AgentHost:
             self._see(self.runner.simulation.world.percepts(self.name))
         self.post_initial_goals()
         if self.waiting_goals:
-            self.runner.arriving += self.waiting_goals
+            self.runner.arriving += [(self, goal) for goal in self.waiting_goals]
             self.waiting_goals = []
 
     def start_as_child_of(self, parent: AgentHost) -> None:
-        """With the parent's actions, functions and filter for messages."""
+        """Start an agent that a plan has created, with its creator's actions, functions and filter for messages."""
         self.bindings.inherit(parent.bindings)
         vocabulary = parent.core.program.vocabulary
         predicates = [name for name in parent.core.functions if name in vocabulary.catalogue.actions]
@@ -187,6 +251,7 @@ class AgentHost:
         self.start()
 
     def perceive(self, view: View) -> None:
+        """Update the agent's percepts to match a whole view."""
         perceived = self.core.perceived
         gone, new = self.percepts.changes(view, perceived)
         if fading := self.core.program.shared[_fading]:  # these are added again, which renews them
@@ -207,7 +272,7 @@ class AgentHost:
 
     @property
     def backlog(self) -> int:
-        """How much input it has been given and has not yet taken up."""
+        """The amount of input that the agent has been given and has not yet dealt with."""
         core = self.core
         messages = 0 if core.engine is None else len(core.engine.messages)
         return len(core.runnable) + len(core.mailbox) + len(self.waiting_goals) + messages
@@ -224,6 +289,7 @@ class AgentHost:
         filters: bool,
         repeatable: Sequence[str] = (),
     ) -> None:
+        """Connect the host's code to the core by name. Before the start, also compile the library to fit that code."""
         self.library, self.core.repeatable = library, dict.fromkeys(repeatable)
         self.bindings.connect(actions, keys, predicates, filters)
         if not self.has_started:
@@ -231,11 +297,13 @@ class AgentHost:
 
     @is_input
     def take_in_program(self) -> None:
+        """Add the program's initial beliefs."""
         self.has_beliefs = True
         belief_revision.take_in_program(self.core)
 
     @is_input
     def post_initial_goals(self) -> None:
+        """Post the program's initial goals, and start generating goals."""
         self.has_started = True
         belief_revision.post_initial_goals(self.core)
         if any(goal.is_generated for goal in self.library.goals):
@@ -243,14 +311,17 @@ class AgentHost:
 
     @is_input
     def believe(self, key: str, args: Terms) -> None:
+        """Add a belief with the source `self`."""
         self.core.believe(key, args, SELF)
 
     @is_input
     def forget(self, key: str, pattern: Terms) -> None:
+        """Remove every belief that matches."""
         self.core.abolish(key, pattern)
 
     @is_input
     def change_percepts(self, gone: Sequence[Fact], new: Sequence[Fact]) -> None:
+        """Remove the percepts that have gone, and add the new ones."""
         belief_revision.change_percepts(self.core, gone, new)
 
     @is_input
@@ -264,20 +335,24 @@ class AgentHost:
 
     @is_input
     def receive(self, sender: str, performative: str, content: Term) -> None:
+        """Put an outsider's message in the mailbox."""
         scheduler = self.runner.scheduler
         self.core.deliver(Mail(sender, performative, content), None if scheduler.running else scheduler.time())
 
     @is_input
     def adopt(self, name: str, args: Terms, clauses: Mapping[str, Any]) -> HostGoal:
+        """Post a goal with these clauses, and return it."""
         return host_goals.post(self.core, name, args, clauses)
 
     @is_input
-    def drop(self, pursuit: HostGoal) -> None:
-        host_goals.drop(self.core, pursuit)
+    def drop(self, goal: HostGoal) -> None:
+        """Drop a goal that has been posted."""
+        host_goals.drop(self.core, goal)
         pause_and_close.take_effect(self.core)
 
     @is_input
     def finish_call(self, number: int, outcome: Outcome) -> None:
+        """Give the outcome of an action in flight to the step that waits for it."""
         self.runner.calls_in_flight -= 1
         call = self.calls.pop(number)
         spared = pause_and_close.spared_for(call) if self.is_pausing else ()
@@ -287,14 +362,16 @@ class AgentHost:
 
     @is_input
     def pause_all(self) -> None:
+        """Pause every goal, except those that must first let an action finish."""
         self.is_pausing = True
         spared = {goal for call in self.calls.values() for goal in pause_and_close.spared_for(call)}
         pause_and_close.pause(
-            self.core, self.held, [each for each in pause_and_close.own_pursuits(self.core) if each not in spared]
+            self.core, self.held, [each for each in pause_and_close.own_goals(self.core) if each not in spared]
         )
 
     @is_input
     def resume_all(self) -> None:
+        """End a pause. Cancel any action that was left to finish and has not."""
         self.is_pausing = False
         for call in self.calls.values():  # the grace has run out
             pause_and_close.pause(self.core, self.held, pause_and_close.spared_for(call))
@@ -303,11 +380,13 @@ class AgentHost:
 
     @is_input
     def drop_all(self) -> None:
+        """Drop every goal, as the first step of closing the agent."""
         self.is_closed, self.is_pausing = True, False
         pause_and_close.drop_all(self.core)
 
     @is_input
     def halt(self) -> None:
+        """Stop the agent for good, and remove it from its system."""
         self.core.halt()
 
 
@@ -318,7 +397,7 @@ def _examine(core: Member, failure: Failure) -> list[str]:
 
 
 def _recompile(core: Member, program: Program) -> None:
-    """Nothing has run yet, so there are no goals, and each intention is still just the call for an event."""
+    """Switch an agent that has not run to another program. Its intentions are still only events with no plan."""
     if program is core.program:
         return
     core.engine = None
@@ -330,4 +409,5 @@ def _recompile(core: Member, program: Program) -> None:
 
 
 def _fading(program: Program) -> frozenset[str]:
+    """Return the keys of the beliefs that have a lifetime."""
     return frozenset([lifetime.head.key for lifetime in program.library.lifetimes])

@@ -1,4 +1,4 @@
-"""Running the agents in the host's asyncio loop, a short slice at a time. With nothing to do, nothing is scheduled."""
+"""Runs the agents in the host's asyncio loop, a short slice at a time. While they are idle, nothing is scheduled."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from bdi.collector import patient_collector
 from bdi.core.executor import logger
 from bdi.host.action_workers import call_in
 from bdi.host.runner import BEING_RUN, Runner
-from bdi.host.sync_runner import Rest
+from bdi.host.sync_runner import IdleTime
 
 SLICE_SECONDS = 0.001
 """Well under what the host may be kept waiting: the tasks that a slice starts, and its last turn, come on top."""
@@ -25,21 +25,23 @@ _POLL_SECONDS = 0.01
 
 
 async def import_ahead(has_managed_goals: bool) -> None:
-    """What the engine imports on first use would stall the loop for tenths of a second."""
+    """Import on a thread what the engine would import at first use, which would stall the loop noticeably."""
     for module in ["bdi.lifecycle.engine", "bdi.explain.why", *(["networkx"] if has_managed_goals else [])]:
         if module not in sys.modules:
             await asyncio.to_thread(import_module, module)
 
 
 class AsyncioRunner:
+    """Runs a system in the current event loop, from when it is created until `end`."""
+
     def __init__(self, runner: Runner, on_stop: Callable[[], None]) -> None:
-        """`on_stop` is called if the agents stop the system themselves."""
+        """Start running the agents. `on_stop` is called if they stop the system themselves."""
         self._runner = runner
         self._on_stop = on_stop
         self._loop = asyncio.get_running_loop()
-        self._rest = Rest(runner)
+        self._idle_time = IdleTime(runner)
         self._slice_in_context = partial(contextvars.copy_context().run, self._run_slice)
-        """Or actions would see the context variables of whichever request happened to wake the agents."""
+        """Without a context of its own, an action would see the context variables of whoever woke the agents."""
         self._is_due = self._has_ended = self._is_collector_patient = False
         self._alarm: asyncio.TimerHandle | None = None
         self._slice_ends = math.inf
@@ -54,7 +56,7 @@ class AsyncioRunner:
         self._wake()
 
     async def until(self, condition: Callable[[], bool]) -> None:
-        """It is looked at after each slice."""
+        """Wait until the condition is true. It is checked after each slice."""
         future = self._loop.create_future()
         self._awaited[future] = condition
         self._wake()
@@ -64,12 +66,13 @@ class AsyncioRunner:
             del self._awaited[future]
 
     def end(self) -> None:
+        """Stop running the agents, and let those that were paused go on when they are next run."""
         runner = self._runner
         self._has_ended = True
         self._set_alarm(math.inf)
         self._keep_collector_patient(False)
         with runner.working():
-            runner.end_pause()
+            runner.stopper.end_pause()
             runner.thread, runner.is_hosted, runner.wake = None, False, self._other_wake
         runner.free_loop_if_ended()
 
@@ -98,7 +101,7 @@ class AsyncioRunner:
             (patient_collector.__enter__ if is_wanted else patient_collector.__exit__)()
 
     def _work(self) -> bool:
-        """True if the agents have more to do at once."""
+        """Run one slice, and schedule the next. Return True if the agents have more to do at once."""
         runner, scheduler = self._runner, self._runner.scheduler
         self._is_due = False
         runner.has_news.clear()
@@ -114,7 +117,7 @@ class AsyncioRunner:
         for future, condition in self._awaited.items():
             if not future.done() and condition():
                 future.set_result(None)
-        seconds = 0 if runner.has_work else self._rest.seconds()
+        seconds = 0 if runner.has_work else self._idle_time.seconds()
         if runner.has_own_tasks:  # left over from `run` or `step`
             runner.workers.pump(0, runner.has_news)
             seconds = min(_POLL_SECONDS, seconds or 0)
@@ -124,13 +127,13 @@ class AsyncioRunner:
         return runner.has_work
 
     def _give_up_on_newcomer(self, error: Exception) -> None:
-        """An agent that joined the running system can't start. There is no caller to raise that to."""
+        """Log the error and close an agent that joined the running system but can't start."""
         runner = self._runner
         if not runner.unstarted:
             raise error
         agent_host = runner.unstarted[0]
         logger.error("[%s] %s", agent_host.name, error)
-        runner.begin_stopping([agent_host], True, 0)
+        runner.stopper.begin([agent_host], 0, closes=True)
 
     def _set_alarm(self, seconds: float) -> None:
         if self._alarm is not None:

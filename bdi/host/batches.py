@@ -7,47 +7,49 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
-if TYPE_CHECKING:
-    from bdi.host.agent_host import AgentHost
-    from bdi.host.runner import Runner
+from bdi.messaging.member import Member
+from bdi.messaging.registry import AgentRegistry
 
-HostCall: TypeAlias = tuple[Callable[..., object], tuple[Any, ...]]
+Change: TypeAlias = tuple[Callable[..., object], tuple[Any, ...]]
+TakesChanges: TypeAlias = Callable[[list[Change]], None]
 
 
 @dataclass(slots=True, eq=False)
 class Batch:
-    agent_host: AgentHost
+    """The calls that have been collected so far in one `with agent.batch():` block."""
+
+    core: Member
     thread: int | None = field(default_factory=threading.get_ident)
     """None once its block has ended. A task that the block started still sees it then."""
-    calls: list[HostCall] = field(default_factory=list)
+    calls: list[Change] = field(default_factory=list)
 
 
 _BATCHES: ContextVar[tuple[Batch, ...]] = ContextVar("batches", default=())
 """Those that this thread or task is in, innermost first."""
 
 
-def open_batch(agent_host: AgentHost) -> Batch | None:
+def open_batch(core: Member) -> Batch | None:
+    """Return the innermost batch that this thread or task has open for the agent, or None."""
     for batch in _BATCHES.get():
-        if batch.agent_host is agent_host and batch.thread == threading.get_ident():
+        if batch.core is core and batch.thread == threading.get_ident():
             return batch
     return None
 
 
-def require_no_batch(runner: Runner) -> None:
+def require_no_batch(registry: AgentRegistry) -> None:
+    """Raise `RuntimeError` if this thread or task has a batch open for any agent of the system."""
     for batch in _BATCHES.get():
-        if batch.agent_host.runner is runner and batch.thread == threading.get_ident():
-            raise RuntimeError(
-                f"{batch.agent_host.name} gets a batch only when its block ends; do this after the block"
-            )
+        if batch.core.registry is registry and batch.thread == threading.get_ident():
+            raise RuntimeError(f"{batch.core.name} gets a batch only when its block ends; do this after the block")
 
 
 @contextmanager
-def batching(agent_host: AgentHost) -> Iterator[None]:
-    """Give the block's calls to the agent, or to an enclosing batch, at its end. If it raises, discard them."""
-    batch, outer = Batch(agent_host), _BATCHES.get()
-    _BATCHES.set((batch, *outer))
+def batching(core: Member, give: TakesChanges, discard: TakesChanges) -> Iterator[None]:
+    """Collect the block's calls, and pass them to `give` at its end, or to `discard` if anything raises."""
+    batch = Batch(core)
+    _BATCHES.set((batch, *_BATCHES.get()))
     try:
         try:
             yield
@@ -55,9 +57,7 @@ def batching(agent_host: AgentHost) -> Iterator[None]:
             batch.thread = None
             _BATCHES.set(tuple([each for each in _BATCHES.get() if each is not batch]))
         if batch.calls:
-            agent_host.give_all(batch.calls)
+            give(batch.calls)
     except BaseException:
-        for change, args in batch.calls:
-            if change == agent_host.welcome:  # or whoever holds the goal would wait for ever
-                args[0].drop()
+        discard(batch.calls)
         raise

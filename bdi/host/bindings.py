@@ -1,4 +1,4 @@
-"""The code that the host has supplied to one agent, and the agent's calls of it. A journal hears each call."""
+"""The actions, functions and message filter that the host has supplied to one agent, and the agent's calls of them."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ _FILTER = "the filter for messages"
 
 
 class HostBindings:
+    """One agent's host code, by name. `connect` makes it callable from the agent's plans."""
+
     __slots__ = ("_agent_host", "accepts", "actions", "body", "functions")
 
     def __init__(self, agent_host: AgentHost) -> None:
@@ -36,12 +38,13 @@ class HostBindings:
         self.body: Body | None = None
 
     def inherit(self, parent: HostBindings) -> None:
+        """Take on the code of the agent that created this one. A name that is here already is kept."""
         self.actions = parent.actions | self.actions
         self.functions = parent.functions | self.functions
         self.accepts = parent.accepts
 
     def names(self) -> tuple[list[str], list[str], list[str], bool]:
-        """The arguments of `connect`: all that a replay needs to know of them."""
+        """Return the arguments for `connect`. They are only names, so a recording can hold them."""
         keys = [
             f"{name}/{arity}"
             for name, function in self.functions.items()
@@ -58,6 +61,7 @@ class HostBindings:
         return [*actions, *self.functions]
 
     def connect(self, actions: Iterable[str], keys: Iterable[str], predicates: Sequence[str], filters: bool) -> None:
+        """Give the core a callable for each of these actions, functions and predicates, and for the filter."""
         core = self._agent_host.core
         steps = {name: self._step_for(name) for name in actions}
         functions = {name: partial(self._evaluate, name) for name in {key.rpartition("/")[0] for key in keys}}
@@ -126,5 +130,5 @@ class HostBindings:
 
 
 def _absent(_: Terms) -> Outcome:
-    """An agent from a replay has the names of the host's code, and nothing behind them."""
+    """Fail a call in a replayed agent, which has the names of the host's code but not the code."""
     return Outcome(problem="can't be called in a replay")

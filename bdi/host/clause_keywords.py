@@ -1,4 +1,4 @@
-"""Clauses that are given as Python keywords."""
+"""Reads the clauses of goals and plans that are given as Python keywords, such as `priority=0.5`."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from bdi.terms.values import to_term
 
 
 def clause_of(keyword: str, value: Any) -> Clause:
-    """A number is itself, text is read as it would be in a plan file, and a list is several values."""
+    """Turn a keyword into a clause. Text is read as it would be in a plan file, and a list is several values."""
     values = value if isinstance(value, list | tuple) else [value]
     if not values:
         raise ValueError(f"{keyword} needs at least one value")
@@ -29,6 +29,7 @@ def as_number(keyword: str, value: Any) -> Any:
 
 
 def expression_of(keyword: str, value: Any) -> Expression:
+    """Turn a number, a bool or plan-file text into an expression. Errors name the keyword."""
     value = as_number(keyword, value)
     if isinstance(value, bool):
         return Literal(name=str(value).lower())

@@ -8,13 +8,10 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from traceback import walk_stack
 from types import FrameType
-from typing import TYPE_CHECKING, Self
-
-if TYPE_CHECKING:
-    from bdi.host.runner import Runner
+from typing import Protocol, Self
 
 MAX_WAIT = 0.1 if sys.platform == "win32" else 3600
 """The seconds that one blocking call may last. On Windows, Ctrl-C is not seen until a wait for a lock returns."""
@@ -24,11 +21,20 @@ class InterruptibleEvent(threading.Event):
     """An event whose `wait` can be interrupted by Ctrl-C on every platform."""
 
     def wait(self, timeout: float | None = None) -> bool:
+        """Wait until the event is set, and return True, or until the time-out, and return False."""
         ends = math.inf if timeout is None else time.monotonic() + timeout
         while not super().wait(min(MAX_WAIT, ends - time.monotonic())):
             if time.monotonic() >= ends:
                 return False
         return True
+
+
+class Interruptible(Protocol):
+    """What `DelayedCtrlC` needs of a `Runner`."""
+
+    is_working: bool
+    is_busy: bool
+    wake: Callable[[], None]
 
 
 class DelayedCtrlC:
@@ -37,7 +43,7 @@ class DelayedCtrlC:
     A second Ctrl-C, or one during a plain action, is raised at once. A handler that the host has set is left alone.
     """
 
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Interruptible) -> None:
         self.is_pending = False
         self._runner = runner
         self._process = os.getpid()

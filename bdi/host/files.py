@@ -1,4 +1,4 @@
-"""Finding users' files, and replacing one safely."""
+"""Finds plan files in a folder, and replaces a file atomically."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _BINARY = getattr(os, "O_BINARY", 0)
 
 
 def plan_files_in(folder: str | os.PathLike[str], suffixes: tuple[str, ...] = PLAN_SUFFIXES) -> Iterator[Path]:
-    """At any depth, in order of name. What is hidden, such as `.venv`, is passed over."""
+    """Yield the plan files at any depth, in order of name. Skip hidden files and folders, such as `.venv`."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
@@ -25,7 +25,7 @@ def plan_files_in(folder: str | os.PathLike[str], suffixes: tuple[str, ...] = PL
 
 
 def replace_file(path: str | os.PathLike[str], data: bytes) -> None:
-    """Whenever the process or the machine dies, the file is either the old one or the new, and whole.
+    """Write a file so that, even if the process or the machine dies, it is whole: either the old one or the new.
 
     A symbolic link stays one, and a file that was there keeps its mode and, where that is allowed, its owner.
     """

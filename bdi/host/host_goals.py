@@ -1,8 +1,8 @@
-"""Posting and dropping goals for the host. A managed goal is a `LiveGoal`, and a plain one is just an intention."""
+"""Posts, tracks and drops the host's goals. A managed goal is a `LiveGoal`, and a plain one is just an intention."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -10,6 +10,7 @@ from bdi.compiler.checks import Checker
 from bdi.compiler.frames import BOTTOM
 from bdi.compiler.program import Program
 from bdi.core import intention_control
+from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.host.clause_keywords import as_number, clause_of
 from bdi.language.clauses import read_clauses
@@ -17,11 +18,13 @@ from bdi.lifecycle.cycle import Reasoner
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import GoalMessage
 from bdi.lifecycle.reasons import Reason
-from bdi.lifecycle.states import DROPPED
+from bdi.lifecycle.states import DROPPED, State
+from bdi.messaging.member import Member
 from bdi.model import Goal, Library
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
 from bdi.terms.literals import SELF
+from bdi.terms.printing import show_literal
 from bdi.terms.term import Terms
 
 HostGoal: TypeAlias = LiveGoal | Intention
@@ -31,6 +34,7 @@ _BY_HOST = Reason("dropped_by_host")
 
 
 def post(core: Reasoner, name: str, args: Terms, clauses: Mapping[str, Any]) -> HostGoal:
+    """Post a goal for the host. It is managed if the program manages it, or if it is given any clause."""
     key = f"+!{name}/{len(args)}"
     if key not in core.program.managed and not clauses:
         return core.start((core.code[key], BOTTOM, SELF, *args))
@@ -42,11 +46,12 @@ def post(core: Reasoner, name: str, args: Terms, clauses: Mapping[str, Any]) -> 
     return engine.subgoals.post(spec, values, args, SELF, amounts)
 
 
-def drop(core: Reasoner, pursuit: HostGoal) -> None:
-    if isinstance(pursuit, LiveGoal):
-        core.lifecycle().send(GoalMessage("DELETE", pursuit, _BY_HOST, DROPPED))
+def drop(core: Reasoner, goal: HostGoal) -> None:
+    """Drop a managed goal or a plain one."""
+    if isinstance(goal, LiveGoal):
+        core.lifecycle().send(GoalMessage("DELETE", goal, _BY_HOST, DROPPED))
     else:
-        intention_control.drop(core, pursuit)
+        intention_control.drop(core, goal)
 
 
 def check_clauses(program: Program, clauses: Mapping[str, Any], supplied: Collection[str]) -> None:
@@ -58,7 +63,7 @@ def check_clauses(program: Program, clauses: Mapping[str, Any], supplied: Collec
 
 
 def read_goal_clauses(clauses: Mapping[str, Any]) -> tuple[dict[str, float], tuple[tuple[str, Any], ...]]:
-    """The clauses that are numbers, and the rest as fields of a declaration."""
+    """Split `adopt`'s keywords into the clauses that are numbers, and the rest as fields of a declaration."""
     amounts, written = {}, []
     for keyword, given in clauses.items():
         value = as_number(keyword, given)
@@ -73,3 +78,87 @@ def read_goal_clauses(clauses: Mapping[str, Any]) -> tuple[dict[str, float], tup
         else:
             written.append(clause_of(keyword, value))
     return amounts, tuple(read_clauses("goal", written).items()) if written else ()
+
+
+class TrackedGoal:
+    """The engine's side of an `AdoptedGoal`: it follows a goal from before it is posted until after it has ended."""
+
+    __slots__ = ("_core", "_state", "_waiters", "args", "clauses", "failure", "name", "posted")
+
+    def __init__(self, core: Member, name: str, args: Terms, clauses: Mapping[str, Any] | None) -> None:
+        self._core = core
+        self.name = name
+        self.args = args
+        self.clauses = clauses
+        """None if it only follows a goal, which the host did not adopt through it."""
+        self.posted: HostGoal | None = None
+        self.failure: Failure | None = None
+        self._state = State.NEW
+        self._waiters: tuple[Callable[[], None], ...] = ()
+
+    def __str__(self) -> str:
+        return show_literal(self.name, self.args)
+
+    @property
+    def state(self) -> State:
+        """The goal's lifecycle state. A plain goal is `active` from when it is posted until it ends."""
+        posted = self.posted
+        return posted.state if isinstance(posted, LiveGoal) and not self._state.has_ended else self._state
+
+    def let_go_if_shared(self) -> bool:
+        """Stop following the goal, and return True, if the host has also adopted it through another handle."""
+        posted = self.posted
+        if isinstance(posted, LiveGoal) and any(
+            each is not self and each.clauses is not None for each in trackers_of(posted)
+        ):
+            posted.done_callbacks = [each for each in posted.done_callbacks if each != self._goal_ended]
+            return True
+        return False
+
+    def follow(self, posted: HostGoal) -> None:
+        """Start following the goal or the intention that has been posted."""
+        self.posted, self._state = posted, State.ACTIVE
+        if isinstance(posted, LiveGoal):
+            posted.done_callbacks = posted.done_callbacks or []
+            posted.done_callbacks.append(self._goal_ended)
+        else:
+            posted.done_callbacks += (self._intention_ended,)
+
+    def mark_ended(self, state: State, failure: Failure | None) -> None:
+        """Record how the goal ended, unless that is known already, and call the waiters."""
+        if not self._state.has_ended:
+            self._state, self.failure = state, failure
+            waiters, self._waiters = self._waiters, ()
+            for notify in waiters:
+                notify()
+
+    def add_waiter(self, notify: Callable[[], None]) -> None:
+        """Have a function called when the goal ends, or at once if it has."""
+        if self.state.has_ended:
+            notify()
+        else:
+            self._waiters += (notify,)
+
+    def remove_waiter(self, notify: Callable[[], None]) -> None:
+        """Undo `add_waiter`."""
+        self._waiters = tuple([each for each in self._waiters if each is not notify])
+
+    def mark_lost(self) -> None:
+        """Count the goal as dropped, because a restore has replaced the agent's goals."""
+        self.posted = None
+        self.mark_ended(State.DROPPED, None)
+
+    def _goal_ended(self, goal: LiveGoal) -> None:
+        self.mark_ended(goal.state, goal.failure)
+
+    def _intention_ended(self, intention: Intention, failure: Failure | None) -> None:
+        if intention.was_dropped or not self._core.is_alive:
+            self.mark_ended(State.DROPPED, None)
+        else:
+            self.mark_ended(State.ACHIEVED if failure is None else State.FAILED, failure)
+
+
+def trackers_of(goal: HostGoal) -> list[TrackedGoal]:
+    """List the handles that follow a goal."""
+    owners = [getattr(callback, "__self__", None) for callback in goal.done_callbacks or ()]
+    return [owner for owner in owners if isinstance(owner, TrackedGoal)]

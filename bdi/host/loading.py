@@ -1,4 +1,4 @@
-"""Loading libraries, and sharing what is compiled from one among all the agents that use it."""
+"""Loads and checks libraries, and shares what is compiled from one among all the agents that use it."""
 
 from __future__ import annotations
 
@@ -46,14 +46,14 @@ def load(path: str | os.PathLike[str], folders: Sequence[Path] = ()) -> Library:
 
 @collector_paused()
 def parse(text: str) -> Library:
-    """As `load`, from text. Includes are found from the current folder."""
+    """Read a library from text, as `load` does from a file. Includes are found from the current folder."""
     library = parse_library(text)
     host_calls(library)
     return library
 
 
 def load_once(file: str, folders: Sequence[Path]) -> Library:
-    """From the first folder that has the file. Agents made from one unchanged file share its library."""
+    """Load a file from the first folder that has it. While the file is unchanged, return the same library."""
     path = next((folder / file for folder in folders if os.path.isfile(folder / file)), None)
     return load(folders[0] / file) if path is None else _load_version(path, tuple(folders), path.stat().st_mtime_ns)
 
@@ -64,6 +64,7 @@ def _load_version(path: Path, folders: tuple[Path, ...], _modified: int) -> Libr
 
 
 def program_for(library: Library, functions: frozenset[str]) -> Program:
+    """Return the shared program for a library, given the keys of the host's functions."""
     return _program(_Same(library), functions)
 
 

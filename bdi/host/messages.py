@@ -1,4 +1,4 @@
-"""Messages as the host sees them."""
+"""Messages between the host and an agent: those that it delivers from outside, and those that its filter is shown."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ _LIMITED = Outcome((Atom("limited"),))
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """A message as the filter of `Agent.accept` sees it. The content is a Python value."""
+
     sender: str
     performative: str
     content: Any
@@ -55,6 +57,7 @@ def require_sync(callback: object, role: str) -> None:
 
 
 def as_filter(accepts: Callable[[Message], object]) -> Callable[[Terms], Outcome]:
+    """Wrap the host's filter, so that it takes a message as terms and returns an outcome."""
     require_sync(accepts, "a filter")
 
     def check(parts: Terms) -> Outcome:

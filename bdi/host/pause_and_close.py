@@ -1,8 +1,12 @@
-"""Pausing or dropping all that an agent is doing. Handlers run on meanwhile, and so each of these is repeated."""
+"""Pauses or closes agents. Handlers run meanwhile and may start more work, so pausing and dropping are repeated."""
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from bdi.core.intention import Intention
 from bdi.host import host_goals
@@ -16,8 +20,111 @@ from bdi.lifecycle.reasons import Reason
 from bdi.messaging.delegation import STOPPING
 from bdi.messaging.member import Member
 
+if TYPE_CHECKING:
+    from bdi.host.agent_host import AgentHost
+
 _PAUSED = Reason("held")
 _RESUMED = Reason("poster_changed")
+
+
+@dataclass(slots=True)
+class Stop:
+    """The progress of pausing or closing one agent."""
+
+    agent_host: AgentHost
+    closes: bool
+    grace_ends: float
+    newest_stopped: int | None = None
+    """The id of its newest intention when its goals were last paused or dropped."""
+    handler: Intention | None = None
+    """One of the handlers that its closing waits for."""
+
+    def is_settled(self) -> bool:
+        """Return True if the agent has no action or handler left to wait for, or its grace has run out."""
+        return time.monotonic() >= self.grace_ends or not (self.agent_host.calls or self.running_handler())
+
+    def running_handler(self) -> Intention | None:
+        """Return one of the agent's handlers that has not ended, such as a `cleanup`."""
+        return next((each for each in self.agent_host.core.intentions.values() if each.turns_left is not None), None)
+
+    def stop_new_work(self) -> None:
+        """Pause or drop the agent's goals, if it may have begun any since that was last done."""
+        core = self.agent_host.core
+        has_news = core.mailbox or (core.engine and core.engine.messages)
+        if self.newest_stopped is None or has_news or next(reversed(core.intentions), 0) > self.newest_stopped:
+            (self.agent_host.drop_all if self.closes else self.agent_host.pause_all)()
+            self.newest_stopped = next(reversed(core.intentions), 0)
+
+
+class Stopper:
+    """Takes a system's agents through being paused or closed, a little between each round and the next."""
+
+    def __init__(self) -> None:
+        self.stops: dict[object, Stop] = {}
+        """By the core of each agent that is being paused or closed."""
+        self.grace_ends = math.inf
+        """No agent's grace ends before this time."""
+        self._to_check: dict[object, None] = {}
+        """The cores whose stop may have got further even if they have not run."""
+
+    def begin(self, agent_hosts: Iterable[AgentHost], grace: float, *, closes: bool) -> None:
+        """Start to pause or close these agents. Each has `grace` real seconds for its actions and handlers."""
+        grace_ends = time.monotonic() + grace
+        self.grace_ends = min(self.grace_ends, grace_ends) if self.stops else grace_ends
+        for agent_host in agent_hosts:
+            core = agent_host.core
+            if core.is_alive:
+                was_closing = core in self.stops and self.stops[core].closes
+                self.stops[core] = Stop(agent_host, closes or was_closing, grace_ends)
+                self._to_check[core] = None
+            elif closes:
+                core.halt()  # a snapshot of version 1 can have agents that were closed
+            if closes:
+                agent_host.is_closed = True
+                for goal in agent_host.waiting_goals:
+                    agent_host.drop_goal(goal)
+
+    def go_on(self, awake: Iterable[object]) -> None:
+        """Pause or drop what these agents have begun, and halt those that are closed. The rest have not changed."""
+        cores, self._to_check = self._to_check | dict.fromkeys(awake), {}
+        if (now := time.monotonic()) >= self.grace_ends:
+            cores |= dict.fromkeys(self.stops)
+            ends = (stop.grace_ends for stop in self.stops.values() if stop.grace_ends > now)
+            self.grace_ends = min(ends, default=math.inf)
+        for stop in filter(None, map(self.stops.get, cores)):
+            stop.stop_new_work()
+            if stop.closes and stop.is_settled():
+                self._finish(stop)
+                stop.agent_host.halt()
+            elif stop.closes:
+                self._check_later(stop)
+
+    def are_settled(self) -> bool:
+        """Return True if none of the agents has an action or a handler left to wait for."""
+        return all(stop.is_settled() for stop in self.stops.values())
+
+    def end_pause(self) -> None:
+        """Let the paused agents go on when they are next run."""
+        for stop in [stop for stop in self.stops.values() if not stop.closes]:
+            self._finish(stop)
+            stop.agent_host.resume_all()
+
+    def _check_later(self, stop: Stop) -> None:
+        """Look at a closing agent again when an action or a handler may have ended. Neither need wake the agent."""
+        core = stop.agent_host.core
+        if stop.agent_host.calls:
+            self._to_check[core] = None
+        elif (stop.handler is None or stop.handler.has_ended) and (handler := stop.running_handler()) is not None:
+            stop.handler = handler
+            handler.done_callbacks += (lambda *_: self._to_check.setdefault(core),)
+
+    def _finish(self, stop: Stop) -> None:
+        agent_host = stop.agent_host
+        del self.stops[agent_host.core]
+        self._to_check.pop(agent_host.core, None)
+        late = [call.describe() for call in agent_host.calls.values()]
+        if late := late or ["a handler"] * (stop.running_handler() is not None):
+            agent_host.core.log_warning(f"stopped without waiting any longer for {', '.join(late[:5])}")
 
 
 def spared_for(call: ActionCall) -> list[LiveGoal]:
@@ -33,26 +140,26 @@ def spared_for(call: ActionCall) -> list[LiveGoal]:
 def pause(core: Reasoner, held: dict[HostGoal, None], pausing: Iterable[HostGoal]) -> None:
     """Pause these goals and intentions, and add them to `held`. No goal is generated from now on."""
     _stop_generating(core)
-    for pursuit in pausing:
-        if isinstance(pursuit, Intention):
-            if pursuit not in held:
-                held[pursuit] = None
-                core.pause(pursuit)
-        elif not pursuit.is_held:
-            held[pursuit] = None
-            pursuit.is_held = True
-            core.lifecycle().send(GoalMessage("REVIEW", pursuit, _PAUSED))
+    for goal in pausing:
+        if isinstance(goal, Intention):
+            if goal not in held:
+                held[goal] = None
+                core.pause(goal)
+        elif not goal.is_held:
+            held[goal] = None
+            goal.is_held = True
+            core.lifecycle().send(GoalMessage("REVIEW", goal, _PAUSED))
     take_effect(core)
 
 
 def resume_all(core: Reasoner, held: dict[HostGoal, None]) -> None:
-    """Nothing goes on until the next cycle, so this is done as soon as the pause is complete, and leaves no mark."""
-    for pursuit in held:
-        if isinstance(pursuit, LiveGoal):
-            pursuit.is_held = False
-            core.lifecycle().send(GoalMessage("REVIEW", pursuit, _RESUMED))
-        elif not pursuit.has_ended:
-            core.resume(pursuit)
+    """Resume what `pause` held. No plan goes on until the next cycle, so this is done once the pause is complete."""
+    for goal in held:
+        if isinstance(goal, LiveGoal):
+            goal.is_held = False
+            core.lifecycle().send(GoalMessage("REVIEW", goal, _RESUMED))
+        elif not goal.has_ended:
+            core.resume(goal)
     held.clear()
     if core.engine is not None:
         core.engine.generator.is_paused = False
@@ -60,16 +167,17 @@ def resume_all(core: Reasoner, held: dict[HostGoal, None]) -> None:
 
 
 def drop_all(core: Member) -> None:
+    """Drop every goal, stop generating goals, and discard the mail that no handler or partner can be waiting for."""
     _stop_generating(core)
     # A handler may be waiting for an answer, or a partner for the word that this agent has stopped.
     core.mailbox[:] = [mail for mail in core.mailbox if mail.in_reply_to or mail.performative in STOPPING]
-    for pursuit in own_pursuits(core):
-        host_goals.drop(core, pursuit)
+    for goal in own_goals(core):
+        host_goals.drop(core, goal)
     take_effect(core)
 
 
-def own_pursuits(core: Reasoner) -> list[HostGoal]:
-    """What the agent does for its own sake: no subgoal, and no handler."""
+def own_goals(core: Reasoner) -> list[HostGoal]:
+    """List the agent's top-level goals and intentions. Subgoals and handlers are left out."""
     goals = [goal for goal in core.engine.goals() if goal.is_independent] if core.engine else []
     intentions = [
         intention
@@ -81,24 +189,12 @@ def own_pursuits(core: Reasoner) -> list[HostGoal]:
     return [*goals, *intentions]
 
 
-def newest_intention(core: Reasoner) -> int:
-    return next(reversed(core.intentions), 0)
-
-
-def has_begun_more(core: Member, since: int) -> bool:
-    """Whether it may have a goal or an intention that it did not have when that was its newest."""
-    return newest_intention(core) > since or bool(core.mailbox or (core.engine and core.engine.messages))
-
-
-def is_running_handlers(core: Reasoner) -> bool:
-    return any(intention.turns_left is not None for intention in core.intentions.values())
-
-
 def _stop_generating(core: Reasoner) -> None:
     if core.engine is not None:
         core.engine.generator.is_paused = True
 
 
 def take_effect(core: Reasoner) -> None:
+    """Have the goal manager act now on the messages that it has been sent."""
     if core.engine is not None:
         core.engine.manager.drain()

@@ -1,4 +1,4 @@
-"""Facts as the host gives them, and the difference between one view of the world and the next."""
+"""Turns the host's facts into terms, and finds the difference between one view of the world and the next."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ _PLAIN_FORMAT = 2
 
 
 def fact_of(parts: Given) -> Fact:
+    """Convert `(name, value, ...)`, or a bare name, to a predicate's key and its arguments."""
     if isinstance(parts, str):
         parts = (parts,)
     name = parts[0] if isinstance(parts, list | tuple) and parts else None
@@ -30,7 +31,7 @@ def fact_of(parts: Given) -> Fact:
 
 
 class Percepts:
-    """Only what is new in a view is turned into terms, or compared as terms."""
+    """One agent's latest view, kept so that only what is new in the next is converted or compared as terms."""
 
     __slots__ = ("_applied", "_given")
 
@@ -39,7 +40,7 @@ class Percepts:
         self._applied: View = {}
 
     def view(self, percepts: Iterable[Given]) -> View:
-        """On the caller's thread. The result shares nothing that the caller may go on to change."""
+        """Convert percepts to a view, on the caller's thread. It shares nothing that the caller may later change."""
         given: list[Any] = percepts if isinstance(percepts, list) else list(percepts)
         try:
             # Bytes tell True from 1, and exist for lists. The tuples themselves would do neither.
@@ -53,7 +54,7 @@ class Percepts:
         return view
 
     def changes(self, view: View, perceived: Mapping[Fact, None]) -> tuple[list[Fact], list[Fact]]:
-        """What has gone and what is new, given what the agent still believes that it perceives."""
+        """Return the facts that have gone and those that are new, given what the agent believes that it perceives."""
         last, self._applied = self._applied, view
         if len(last) != len(perceived):  # the agent has forgotten some, or two were the same fact
             facts = dict.fromkeys(view.values())

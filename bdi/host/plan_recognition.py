@@ -1,4 +1,4 @@
-"""Plan recognition, for the host."""
+"""`bdi.recognise`, which infers the goals that would explain observed acts, and the objects that it returns."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ class Hypothesis:
 
     @property
     def goal(self) -> str:
-        """A reaction to an event has its sign, as in `+alarm`."""
+        """The goal as text. A reaction to an event has its sign, as in `+alarm`."""
         key = self._candidate.key
         return ("" if key[1] == "!" else key[: 1 + (key[1] == "?")]) + show(self._candidate.goal)
 
@@ -61,7 +61,7 @@ class Hypothesis:
 
     @property
     def path(self) -> list[PlanInUse]:
-        """From the goal's own plan down to the one with the latest act that it explains."""
+        """The plans in use, from the goal's own down to the one with the latest act that it explains."""
         path = []
         for place, values, *_ in outwards(self._top):
             recipe = place.recipe
@@ -82,10 +82,12 @@ class Hypothesis:
 
     @property
     def may_be_over(self) -> bool:
+        """Whether the goal's plan could have ended with the acts seen so far."""
         return self._outlook[1]
 
     @property
     def unexplained(self) -> list[str]:
+        """The observed acts that this hypothesis doesn't account for."""
         return list(map(show, self._candidate.left_out(self._recogniser.observed[: self._count])))
 
     @cached_property
@@ -101,7 +103,7 @@ class Recognition(Sequence[Hypothesis]):
         self._ranked: list[Hypothesis] | None = None
 
     def observe(self, observation: Observation) -> None:
-        """Text as in a plan file, a `Structure`, or a tuple of a name and values. Raises ValueError for a non-act."""
+        """Add an act: plan-file text, a `Structure`, or `(name, value, ...)`. Raise `ValueError` for anything else."""
         try:
             self._recogniser.observe(_term(observation))
         except (LoadError, TermError, RecursionError) as error:
@@ -135,7 +137,10 @@ def recognise(
     *,
     goals: Iterable[str] | Mapping[str, float] | None = None,
 ) -> Recognition:
-    """Which goals would explain these acts? `goals` are those to consider, as in `go/1`, perhaps each with a weight."""
+    """Rank the goals that would explain these acts.
+
+    `goals` are those to consider, as in `go/1`. A mapping also gives each one's weight.
+    """
     if isinstance(observed, str) or isinstance(goals, str):
         raise TypeError("observed and goals are lists; put a single one in brackets")
     if isinstance(library, Agent):

@@ -1,4 +1,4 @@
-"""Jason's `.mas2j` project files: the list of agents. What one asks of Java is refused by name."""
+"""Reads the agents from Jason's `.mas2j` project files. Whatever needs Java is refused by name."""
 
 from __future__ import annotations
 
@@ -46,12 +46,16 @@ _BELIEF_BASES = (_INDEXED, "jason.bb.DefaultBeliefBase")
 
 
 class ProjectAgent(NamedTuple):
+    """The name and the library of one agent that is to be created."""
+
     name: str
     library: Library
 
 
 @dataclass
 class Project:
+    """The agents of a project, and the folders in which their plan files are looked for."""
+
     agents: list[ProjectAgent] = field(default_factory=list)
     plan_folders: list[Path] = field(default_factory=list)
     environment: LoadError | None = None
@@ -59,6 +63,7 @@ class Project:
 
 
 def numbered(name: str, library: Library, copies: int | None) -> list[ProjectAgent]:
+    """List so many copies of an agent, named `name1`, `name2` and so on. With None, list one under the plain name."""
     return (
         [ProjectAgent(name, library)]
         if copies is None
@@ -67,7 +72,7 @@ def numbered(name: str, library: Library, copies: int | None) -> list[ProjectAge
 
 
 def read_project(path: Path, load: Load = load_once) -> Project:
-    """`load` is given the name of each agent's file, and the folders to look in."""
+    """Read a project file, or raise `LoadError`. `load` is given each agent's file, and the folders to look in."""
     text = text_of(path, None)
     if len(text) > MAX_PROJECT_SIZE:
         raise LoadError(f"{path} is larger than the limit of {MAX_PROJECT_SIZE // 10**6} MB for a project")
@@ -175,7 +180,7 @@ def _with_initial(library: Library, kind: str, value: Token) -> Library:
 
 
 def _tokens(tree: Tree[Token]) -> list[Token]:
-    """The tree's own, and the name of its Java class. The class's arguments, of any depth, aren't needed."""
+    """List the tree's own tokens, and the name of its Java class without the class's arguments."""
     classes = [
         child.children[0] if isinstance(child, Tree) and child.data == "java" else child for child in tree.children
     ]

@@ -1,4 +1,4 @@
-"""The host's questions about an agent's beliefs."""
+"""Evaluates the conditions that the host gives to `Agent.query` and `Agent.holds`."""
 
 from __future__ import annotations
 
@@ -27,12 +27,14 @@ class QueryError(Exception):
 
 
 def solutions(core: Knowledge, condition: str, values: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return the variables' values for each solution of a condition. `values` binds some of them beforehand."""
     names, every, _ = _compiled(core.program, condition, tuple(values))
     rows = _evaluated(lambda *args: list(every(*args)), core, condition, values)
     return [dict(zip(names, map(to_python, row), strict=True)) for row in rows]
 
 
 def holds(core: Knowledge, condition: str, values: Mapping[str, Any]) -> bool:
+    """Return True if the condition has a solution. `values` binds some of its variables beforehand."""
     _, _, first = _compiled(core.program, condition, tuple(values))
     return _evaluated(first, core, condition, values) is not None
 

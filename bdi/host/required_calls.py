@@ -1,4 +1,4 @@
-"""Fitting a library to the host's code: the program that it compiles to, and whether each call can be answered."""
+"""Checks that the host supplies every action and function that a library calls, and compiles the library to fit."""
 
 from __future__ import annotations
 
@@ -21,13 +21,13 @@ from bdi.terms.unification import unify_each
 
 
 def program_with(library: Library, functions: frozenset[str], predicates: frozenset[str]) -> Program:
-    """`functions` are keys, those of the predicates among them. `predicates` are names."""
+    """Return the program for a library, given the keys of the host's functions and the names of its predicates."""
     program = program_for(library, functions)
     return _with_predicates(program, predicates) if predicates else program
 
 
 def require_answers(program: Program, actions: Mapping[str, HostAction | int | None]) -> None:
-    """Raise `LoadError` unless every call can be answered. An action is the host's, or a number of arguments."""
+    """Raise `LoadError` unless the host supplies all that the plans call, with the right numbers of arguments."""
     require_host_calls(program, actions)
     for shape, (definition, step) in program.shared[_steps].items():
         if cause := wrong_count(actions[shape.name], shape):
@@ -35,7 +35,7 @@ def require_answers(program: Program, actions: Mapping[str, HostAction | int | N
 
 
 def wrong_count(action: HostAction | int | None, shape: CallShape) -> str | None:
-    """Why such a step can't be a call of the action, if it can't."""
+    """Return why such a step has the wrong number of arguments, or None. A world's action is given as its arity."""
     name, count, with_variables = shape
     if action is None or (count == action if isinstance(action, int) else action.fits(count, with_variables)):
         return None
@@ -44,12 +44,15 @@ def wrong_count(action: HostAction | int | None, shape: CallShape) -> str | None
 
 
 class CallShape(NamedTuple):
+    """A step's name, its number of arguments, and how many of those hold variables."""
+
     name: str
     arguments: int
     with_variables: int
 
     @classmethod
     def of(cls, step: Literal) -> CallShape:
+        """Return the shape of a step."""
         with_variables = sum(any(isinstance(node, Variable) for node in walk(arg)) for arg in step.args)
         return cls(step.full_name, len(step.args), with_variables)
 
@@ -64,7 +67,7 @@ def _steps(program: Program) -> dict[CallShape, tuple[Definition, Literal]]:
 
 @lru_cache(32)
 def _with_predicates(program: Program, names: frozenset[str]) -> Program:
-    """To the compiler, a predicate is an internal action that searches."""
+    """Return the program with each of the host's predicates compiled as an internal action that searches."""
     vocabulary = program.vocabulary
     searches = {name: Builtin(name, partial(_search, name), Form.SEARCH, range(MAX_ARGUMENTS + 1)) for name in names}
     catalogue = replace(vocabulary.catalogue, actions={**vocabulary.catalogue.actions, **searches})

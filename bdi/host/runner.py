@@ -1,4 +1,4 @@
-"""The engine's side of a `System`: who may touch the agents and when, and one stretch of their work."""
+"""The engine's side of a `System`: it decides when the host's calls may change the agents, and runs their rounds."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -16,15 +15,14 @@ from typing import TYPE_CHECKING, Any
 from bdi.core.clocks import Clock
 from bdi.core.executor import logger
 from bdi.host.ctrl_c import InterruptibleEvent
-from bdi.host.pause_and_close import has_begun_more, is_running_handlers, newest_intention
+from bdi.host.host_goals import TrackedGoal
+from bdi.host.pause_and_close import Stopper
 from bdi.host.simulation import Simulation
 from bdi.messaging.registry import AgentRegistry
 
 if TYPE_CHECKING:
-    from bdi.core.intention import Intention
     from bdi.host.action_workers import Workers
     from bdi.host.agent_host import AgentHost
-    from bdi.host.goal_handle import AdoptedGoal
     from bdi.host.inputs import Journal
 
 SECONDS_TO_WAIT_FOR_ROOM = 5
@@ -36,45 +34,34 @@ class Overloaded(RuntimeError):  # noqa: N818 - it reads as what happened
     """Input came faster than the agent could take it. The call that raises this has changed nothing."""
 
 
-@dataclass(slots=True)
-class _Stopping:
-    """The progress of pausing or closing one agent."""
-
-    agent_host: AgentHost
-    grace_ends: float
-    swept: int | None = None
-    """Its newest intention when its goals were last paused or dropped."""
-    handler: Intention | None = None
-    """One of the handlers that its closing waits for."""
-
-
 class Runner:
-    def __init__(self, registry: AgentRegistry, clock: Clock, simulation: Simulation | None, most_pending: int) -> None:
+    """Keeps the host's calls, from any thread, apart from the agents' own work.
+
+    A call that can't be made at once waits in an inbox until before the next round. `sync_runner` and `asyncio_runner`
+    decide when to call `work`.
+    """
+
+    def __init__(self, registry: AgentRegistry, clock: Clock, simulation: Simulation | None, max_pending: int) -> None:
         self.registry = registry
         self.scheduler = registry.scheduler
         self.clock = clock
         self.simulation = simulation
-        self.most_pending = most_pending
+        self.max_pending = max_pending
         self.journal: Journal | None = None
         self.is_muted = False
-        """What would be inputs follow, for now, from the agents' own plans."""
+        """Inputs are not recorded for now, because the agents' own plans are making them."""
         self.unstarted: deque[AgentHost] = deque()
-        self.arriving: deque[AdoptedGoal] = deque()
+        self.arriving: deque[tuple[AgentHost, TrackedGoal]] = deque()
         """Adopted, and to be posted before a coming round."""
-        self.stopping: dict[AgentHost, bool] = {}
-        """The agents that are being paused, or if True, closed."""
-        self._stops: dict[object, _Stopping] = {}
-        """How far each of those has got, by its mind."""
-        self._to_check: dict[object, None] = {}
-        """The minds whose stop may have got further even if they have not run."""
-        self.grace_ends = math.inf
-        """No agent's grace ends before this time."""
+        self.stopper = Stopper()
+        self.stopping = self.stopper.stops
+        """The agents that are being paused or closed."""
         self.ends_when_empty = False
         """No agent is expected after the present ones: the system was closed, or was made for one agent."""
         self.calls_in_flight = 0
         self.call_numbers = count()
         self.thread: int | None = None
-        """The one that is running the agents, or waiting to. Calls from any other are left in the inbox for it."""
+        """The thread that is running the agents, or waiting to. Calls from any other are left in the inbox for it."""
         self.is_hosted = False
         """That thread is the host's event loop."""
         self.is_busy = False
@@ -88,6 +75,7 @@ class Runner:
 
     @cached_property
     def workers(self) -> Workers:
+        """The tasks and threads for actions that take time. They are made at first use, which imports asyncio."""
         from bdi.host.action_workers import Workers
 
         return Workers(lambda: self.is_hosted or self.thread is None, self._defer)
@@ -99,34 +87,38 @@ class Runner:
 
     @property
     def has_own_tasks(self) -> bool:
+        """Whether any action is a task in the workers' own event loop, which runs only when it is pumped."""
         return bool(self.calls_in_flight and self.workers.own_tasks)
 
     @property
     def has_tasks_in_running_loop(self) -> bool:
+        """Whether any action is a task in the event loop that this thread is running."""
         return bool(self.calls_in_flight) and self.workers.has_tasks_in_running_loop
 
     @property
     def has_work(self) -> bool:
+        """Whether a round would have something to do now."""
         scheduler = self.scheduler
         return bool(scheduler.awake or self._inbox or self.unstarted or self.arriving or scheduler.is_behind)
 
     def next_time(self) -> float:
-        """When a timer or the world's next step is due, or infinity."""
+        """Return when a timer or the world's next step is due, or infinity."""
         return min(self.scheduler.next_time(), math.inf if self.simulation is None else self.simulation.next_time())
 
-    def require_undriven(self) -> None:
+    def require_not_running(self) -> None:
+        """Raise `RuntimeError` if something is running the agents already."""
         with self.working():
             if self.thread is not None:
                 raise RuntimeError(BEING_RUN)
 
     def require_room(self, agent_host: AgentHost) -> None:
-        """Before taking input. Another thread waits a while for the agent to catch up."""
+        """Raise `Overloaded` if the agent has too much input waiting. Another thread first waits for it to catch up."""
         gives_up = math.inf
-        while len(self._inbox) + len(self.arriving) + agent_host.backlog >= self.most_pending:
+        while len(self._inbox) + len(self.arriving) + agent_host.backlog >= self.max_pending:
             gives_up = min(gives_up, time.monotonic() + SECONDS_TO_WAIT_FOR_ROOM)
             if self.thread in (None, threading.get_ident()) or time.monotonic() > gives_up:
                 raise Overloaded(
-                    f"{agent_host.name} has {self.most_pending} inputs that it has not dealt with yet; "
+                    f"{agent_host.name} has {self.max_pending} inputs that it has not dealt with yet; "
                     "let it run, or raise max_pending"
                 )
             time.sleep(0.001)
@@ -175,7 +167,7 @@ class Runner:
 
     @contextmanager
     def reading(self, *agent_hosts: AgentHost) -> Iterator[None]:
-        """Keep the agents still, with the changes that were submitted made. What is done inside is not recorded."""
+        """Hold the lock for a block that reads these agents, after making the waiting changes. Nothing is recorded."""
         with self.lock:
             was_busy, self.is_busy = self.is_busy, True
             journal = self.journal
@@ -192,6 +184,7 @@ class Runner:
 
     @contextmanager
     def working(self) -> Iterator[None]:
+        """Hold the lock for a block that runs or changes the agents. Raise `RuntimeError` inside another such block."""
         with self.lock:
             if self.is_working or self.is_busy:
                 raise RuntimeError("this can't be done from inside one of the agent's own actions or callbacks")
@@ -199,13 +192,14 @@ class Runner:
             try:
                 yield
             except (KeyboardInterrupt, SystemExit):
-                self._mend_queues()
+                self._repair_queues()
                 raise
             finally:
                 self.is_working = self.is_busy = False
 
     @contextmanager
     def unrecorded_inputs(self) -> Iterator[None]:
+        """Leave the block's inputs out of a recording, because a replay's plans will make them again."""
         was_muted, self.is_muted = self.is_muted, True
         try:
             yield
@@ -223,111 +217,55 @@ class Runner:
                     if self._inbox:
                         scheduler.horizon = self._inbox[0][0]
                 if self.stopping:
-                    self._go_on_stopping(scheduler.awake)
+                    self.stopper.go_on(scheduler.awake)
                     ran = scheduler.awake  # the round adds those that its timers wake, and starts a new list
                     one_round()
-                    self._go_on_stopping(ran + scheduler.awake)
+                    self.stopper.go_on(ran + scheduler.awake)
                     return
                 one_round()
                 if not scheduler.awake or (is_time_up is not None and is_time_up()):
                     return
 
     def start_newcomers(self) -> None:
+        """Start the agents that have been created since the last round."""
         while self.unstarted:
             if not (agent_host := self.unstarted[0]).is_closed and agent_host.core.is_alive:
                 agent_host.start()
             self.unstarted.popleft()
 
     def take_in(self, is_time_up: Callable[[], bool] | None = None) -> None:
+        """Start new agents, make the waiting changes, and post adopted goals, until `is_time_up` says to stop."""
         self.start_newcomers()
         self._read_in_order(is_time_up)
         # One weighing of goals can't be cut short, so within a slice it is given few new ones.
         managed = 0
         while self.arriving:
-            goal = self.arriving.popleft()
-            goal._post()
+            agent_host, goal = self.arriving.popleft()
+            agent_host.post_goal(goal)
             managed += goal.state != "active"
             if is_time_up is not None and (managed >= _GOALS_IN_A_SLICE or is_time_up()):
                 return
 
-    def begin_stopping(self, agent_hosts: Iterable[AgentHost], closes: bool, grace: float) -> None:
-        grace_ends = time.monotonic() + grace
-        self.grace_ends = min(self.grace_ends, grace_ends) if self.stopping else grace_ends
-        for agent_host in agent_hosts:
-            if agent_host.core.is_alive:
-                self.stopping[agent_host] = closes or self.stopping.get(agent_host, False)
-                self._stops[agent_host.core] = _Stopping(agent_host, grace_ends)
-                self._to_check[agent_host.core] = None
-            elif closes:
-                agent_host.core.halt()  # a snapshot of version 1 can have agents that were closed
-            if closes:
-                agent_host.is_closed = True
-                for goal in agent_host.waiting_goals:
-                    goal._drop()
-
     def halt_settled(self) -> None:
         """Without running a round, finish closing the agents that have no handler or action to wait for."""
         with self.working():
-            self._go_on_stopping(())
+            self.stopper.go_on(())
         self.free_loop_if_ended()
-
-    def is_settled(self, agent_host: AgentHost) -> bool:
-        is_late = time.monotonic() >= self._stops[agent_host.core].grace_ends
-        return is_late or not (agent_host.calls or is_running_handlers(agent_host.core))
 
     def free_loop_if_ended(self) -> None:
         """Close the event loop of the async actions, once there will be no more of them."""
         if self.ends_when_empty and not self.registry.members and self.has_workers and not self.workers.own_tasks:
             self.workers.close_loop()
 
-    def end_pause(self) -> None:
-        for agent_host in [each for each, closes in self.stopping.items() if not closes]:
-            self._stop_waiting_for(agent_host)
-            agent_host.resume_all()
-
-    def _mend_queues(self) -> None:
-        """A round that was cut short leaves agents and intentions that think they are in line for the next."""
+    def _repair_queues(self) -> None:
+        """Queue again the agents and intentions that were left out of their queues when a round was interrupted."""
         awake = set(map(id, self.scheduler.awake))
         for member in self.registry.members.values():
-            in_line = {*member.runnable, *member.locked_out}
-            member.runnable += [each for each in member.intentions.values() if each.is_queued and each not in in_line]
+            queued = {*member.runnable, *member.locked_out}
+            member.runnable += [each for each in member.intentions.values() if each.is_queued and each not in queued]
             if id(member) not in awake:
                 member.is_awake = False
                 member.mark_dirty()
-
-    def _go_on_stopping(self, awake: Iterable[object]) -> None:
-        """Pause or drop what these agents have begun, and halt those that are closed. The rest have not changed."""
-        cores, self._to_check = self._to_check | dict.fromkeys(awake), {}
-        if (now := time.monotonic()) >= self.grace_ends:
-            cores |= dict.fromkeys(self._stops)
-            ends = (stop.grace_ends for stop in self._stops.values() if stop.grace_ends > now)
-            self.grace_ends = min(ends, default=math.inf)
-        for stop in filter(None, map(self._stops.get, cores)):
-            agent_host, core, closes = stop.agent_host, stop.agent_host.core, self.stopping[stop.agent_host]
-            if stop.swept is None or has_begun_more(core, stop.swept):
-                (agent_host.drop_all if closes else agent_host.pause_all)()
-                stop.swept = newest_intention(core)
-            if closes and self.is_settled(agent_host):
-                self._stop_waiting_for(agent_host)
-                agent_host.halt()
-            elif closes:
-                self._check_later(stop)
-
-    def _check_later(self, stop: _Stopping) -> None:
-        """Look at a closing agent again when an action or a handler may have ended. Neither need wake the agent."""
-        core = stop.agent_host.core
-        if stop.agent_host.calls:
-            self._to_check[core] = None
-        elif stop.handler is None or stop.handler.has_ended:
-            stop.handler = next(each for each in core.intentions.values() if each.turns_left is not None)
-            stop.handler.done_callbacks += (lambda *_: self._to_check.setdefault(core),)
-
-    def _stop_waiting_for(self, agent_host: AgentHost) -> None:
-        del self.stopping[agent_host], self._stops[agent_host.core]
-        self._to_check.pop(agent_host.core, None)
-        late = [call.describe() for call in agent_host.calls.values()]
-        if late := late or ["a handler"] * is_running_handlers(agent_host.core):
-            agent_host.core.log_warning(f"stopped without waiting any longer for {', '.join(late[:5])}")
 
     def read_inbox(self) -> None:
         """Make the changes that are waiting, even those that should come after a round, because they will be read."""

@@ -57,7 +57,7 @@ def restore(system: System, data: str | bytes) -> list[str]:
             agent_host.percepts, agent_host.waiting_goals = Percepts(), []
         notes = [*found.notes, *_losses(system, found, before), *mended]
         for handle in [handle for name in found.names.values() if name in before for handle in before[name].handles]:
-            handle._lose()
+            handle.mark_lost()
     runner.wake()
     for note in notes:
         logger.warning("%s", note)

@@ -1,4 +1,4 @@
-"""Calling the host's Python functions with terms: their number of arguments, and the types that they take and give."""
+"""Reads the signatures of the host's functions, and converts arguments and results to their annotated types."""
 
 from __future__ import annotations
 
@@ -41,6 +41,8 @@ def read_signature(function: Callable[..., Any]) -> inspect.Signature:
 
 
 class Signature:
+    """How many arguments a host function takes, and the types of those and of its result."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         try:
@@ -62,7 +64,7 @@ class Signature:
         self.is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
 
     def values(self, args: Terms, *, may_be_unbound: bool = False) -> list[Any]:
-        """The arguments as the function wants them. Raises `BadArgumentError`."""
+        """Convert terms to the Python values that the function takes. Raise `BadArgumentError` if one doesn't fit."""
         values = list(map(to_python, args))
         for place, name, annotation in self._annotated:
             for at in range(len(values))[place]:
@@ -104,6 +106,7 @@ class Signature:
 
     @cached_property
     def gives_bool(self) -> bool:
+        """Whether the annotated result is `bool`, or a union that includes it."""
         is_union = get_origin(self._result_type) in (Union, UnionType)
         return bool in get_args(self._result_type) if is_union else self._result_type is bool
 
@@ -125,7 +128,7 @@ class Signature:
         return found
 
     def _resolved(self, annotation: Any) -> Any:
-        """One at a time, so that a name which exists only for type checkers costs only its own argument's check."""
+        """Evaluate one annotation, so that a name which exists only for type checkers affects no other argument."""
         if isinstance(annotation, type):
             return annotation
         function = inspect.unwrap(self._function.func if isinstance(self._function, partial) else self._function)
@@ -136,12 +139,13 @@ class Signature:
             return Any
 
     def describe_counts(self) -> str:
+        """Return the number of arguments in words, such as "2", "1 to 3" or "at least 1"."""
         fewest, most = self.counts[0], self.counts[-1]
         return f"{fewest}" if fewest == most else f"at least {fewest}" if self.takes_any else f"{fewest} to {most}"
 
 
 def signature_of(function: Callable[..., Any]) -> Signature:
-    """Many agents often share one function."""
+    """Return a function's signature. That of a plain function is cached, since many agents often share one."""
     return (
         _shared_signature(function)
         if inspect.isfunction(function) and not function.__closure__
@@ -191,7 +195,7 @@ def _complaint(name: str, error: ValidationError) -> str:
 
 
 def _fields(annotation: Any) -> list[str]:
-    """Of a record class, which a term such as `pos(3, 4)` fills in order."""
+    """List the fields of a record class, which a term such as `pos(3, 4)` fills in order."""
     if not isinstance(annotation, type) or annotation is Structure:
         return []
     if issubclass(annotation, BaseModel):
@@ -203,7 +207,7 @@ def _fields(annotation: Any) -> list[str]:
 
 @lru_cache(1024)
 def _adapter(annotation: Any) -> TypeAdapter[tuple[Any]]:
-    """For a tuple of one, because a model or a dataclass on its own refuses a configuration."""
+    """Return a validator for a tuple of one such value. A bare model or dataclass would refuse the configuration."""
     try:
         adapter = TypeAdapter(tuple[annotation], config=ConfigDict(arbitrary_types_allowed=True))
         adapter.rebuild()

@@ -17,12 +17,14 @@ from bdi.terms.values import to_terms
 
 
 class Request(NamedTuple):
+    """An action that an agent has asked the world for, and the function to call with its result."""
+
     action: Move
     on_done: Callable[[bool | Exception], None]
 
 
 class Body:
-    """One agent's place in the world."""
+    """One agent in the world: its queue of actions, and the function that gives it percepts."""
 
     def __init__(self, name: str, perceive: Callable[[Iterable[Percept]], None]) -> None:
         self.name = name
@@ -32,11 +34,13 @@ class Body:
         """When its first request is done, or with none, when it next perceives. None until that is worked out."""
 
     def request(self, request: Request) -> None:
+        """Queue an action behind the agent's others."""
         if not self.requests:
             self.due = None
         self.requests.append(request)
 
     def withdraw(self, request: Request) -> None:
+        """Remove an action from the queue, if it has not been carried out."""
         if request in self.requests:
             if self.requests[0] is request:
                 self.due = None
@@ -44,6 +48,8 @@ class Body:
 
 
 class Simulation:
+    """A clock that steps a world from one moment at which an agent acts or perceives to the next."""
+
     def __init__(self, world: World[Any]) -> None:
         self.world = world
         self.bodies: dict[str, Body] = {}
@@ -51,15 +57,17 @@ class Simulation:
         self._now: float = 0
 
     def now(self) -> float:
+        """Return the world's time."""
         return self._now
 
     def add(self, name: str, perceive: Callable[[Iterable[Percept]], None]) -> Body:
+        """Put an agent into the world, and return its body."""
         self.world.join(name)
         body = self.bodies[name] = Body(name, perceive)
         return body
 
     def next_time(self) -> float:
-        """When an action next ends or an agent next perceives, or infinity."""
+        """Return when an action next ends or an agent next perceives, or infinity."""
         for body in self.bodies.values():
             while body.due is None:
                 self._schedule(body)
@@ -151,6 +159,7 @@ class WorldAction(Wait):
 
 
 def raise_errors(outcome: bool | Exception) -> None:
+    """Raise an action's outcome if it is an exception. Use it as a `Request`'s `on_done`."""
     if isinstance(outcome, Exception):
         raise outcome
 

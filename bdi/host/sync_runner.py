@@ -1,4 +1,4 @@
-"""Running the agents on the caller's thread, and deciding how long they can rest."""
+"""Runs the agents on the caller's thread, and decides how long to wait when they are idle."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ _SECONDS_OF_STANDSTILL = 5
 _JUMPS_BEFORE_ADVICE = 200_000
 
 
-class Rest:
-    """Real seconds for which agents that have no work can be left. Simulated time jumps instead."""
+class IdleTime:
+    """Works out how long idle agents can be left. A simulated clock is moved on, in place of waiting."""
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
@@ -31,7 +31,7 @@ class Rest:
         """A simulated time, and the real time at which the clock goes there even with actions in flight."""
 
     def seconds(self, limit: float = math.inf) -> float | None:
-        """None if nothing more can happen of itself before the limit."""
+        """Return the real seconds to wait, or None if nothing more can happen by itself before the time `limit`."""
         runner, simulation = self._runner, self._runner.simulation
         with runner.working():
             due = runner.next_time()
@@ -47,7 +47,7 @@ class Rest:
                 runner.clock.wait_until(target, runner.has_news)
                 if limit == math.inf and simulation is None and not runner.is_hosted:
                     self._count_jump(target)
-        return max(0, min(seconds, runner.grace_ends - time.monotonic()) if runner.stopping else seconds)
+        return max(0, min(seconds, runner.stopper.grace_ends - time.monotonic()) if runner.stopping else seconds)
 
     def _count_jump(self, now: float) -> None:
         self._jumps_with_no_limit += 1
@@ -59,7 +59,7 @@ class Rest:
             )
 
     def _stalled_for(self, target: float, now: float) -> float:
-        """A real action takes no simulated time, unless it really takes as long as was left until the target."""
+        """Return the real seconds before the clock may jump to the target. It waits only for actions in flight."""
         if not self._runner.calls_in_flight:
             return 0
         if self._stall[0] != target:
@@ -68,12 +68,13 @@ class Rest:
 
 
 class _Standstill:
-    """Says why a run to a simulated time is not getting there. It may be a long computation, so it goes on."""
+    """Warns when a run to a simulated time is not getting there. It may be a long computation, so the run goes on."""
 
     def __init__(self) -> None:
         self._time, self._tells_at = math.nan, math.inf
 
     def note(self, now: float) -> None:
+        """Take the clock's reading, and warn once if it has stayed the same for several real seconds."""
         if now != self._time:
             self._time, self._tells_at = now, time.monotonic() + _SECONDS_OF_STANDSTILL
         elif time.monotonic() > self._tells_at:
@@ -86,11 +87,12 @@ class _Standstill:
 
 
 def step(runner: Runner, rounds: Iterable[object] = _ONE_ROUND) -> bool:
+    """Run so many rounds without waiting. Return True if there is more to do at once."""
     if runner.thread is not None:
-        runner.require_undriven()
+        runner.require_not_running()
     runner.work(rounds)
     if runner.has_own_tasks:
-        with _driven(runner):
+        with _running(runner):
             # An action that needs no waiting takes one turn of the loop to run, and one to report.
             for _ in range(2):
                 runner.workers.pump(0, runner.has_news)
@@ -98,12 +100,13 @@ def step(runner: Runner, rounds: Iterable[object] = _ONE_ROUND) -> bool:
 
 
 def run(runner: Runner, seconds: float, is_over: Callable[[], bool], *, keep_waiting: bool = False) -> None:
-    clock, rest = runner.clock, Rest(runner)
+    """Run the agents for so long on their clock, or until nothing more can happen, or until `is_over` is true."""
+    clock, idle_time = runner.clock, IdleTime(runner)
     limit = clock.now() + seconds
-    standstill = _Standstill() if rest.jumps and limit < math.inf else None
+    standstill = _Standstill() if idle_time.jumps and limit < math.inf else None
 
     def work() -> float | None:
-        """Until it has to wait, for as many real seconds as it gives. None if the run is over."""
+        """Run rounds until the agents have to wait. Return the real seconds to wait, or None if the run is over."""
         while True:
             runner.has_news.clear()
             runner.work(ctrl_c.rounds(_ROUNDS_AT_A_TIME))
@@ -116,13 +119,13 @@ def run(runner: Runner, seconds: float, is_over: Callable[[], bool], *, keep_wai
                     return None
                 idle: float | None = 0
             else:
-                idle = rest.seconds(limit)
+                idle = idle_time.seconds(limit)
             if idle is None:
                 is_world_over = runner.simulation and runner.simulation.world.is_over()
                 if not keep_waiting or clock.now() >= limit or is_world_over:
                     return None
                 idle = limit - clock.now()
-                if rest.jumps and idle < math.inf:
+                if idle_time.jumps and idle < math.inf:
                     clock.wait_until(limit, runner.has_news)
                     continue
             if idle:
@@ -130,7 +133,7 @@ def run(runner: Runner, seconds: float, is_over: Callable[[], bool], *, keep_wai
             if runner.has_own_tasks:
                 runner.workers.pump(0, runner.has_news)
 
-    with DelayedCtrlC(runner) as ctrl_c, _driven(runner):
+    with DelayedCtrlC(runner) as ctrl_c, _running(runner):
         if runner.has_tasks_in_running_loop:
             raise RuntimeError("this would block the event loop, where the agent has actions; use `async with`")
         while True:
@@ -140,16 +143,16 @@ def run(runner: Runner, seconds: float, is_over: Callable[[], bool], *, keep_wai
                 return
             if runner.has_own_tasks:
                 runner.workers.pump(idle, runner.has_news)
-            elif rest.jumps or idle == math.inf:
+            elif idle_time.jumps or idle == math.inf:
                 runner.has_news.wait(idle)
             else:
                 clock.wait_until(clock.now() + idle, runner.has_news)
 
 
 @contextmanager
-def _driven(runner: Runner) -> Iterator[None]:
+def _running(runner: Runner) -> Iterator[None]:
     with runner.lock:
-        runner.require_undriven()
+        runner.require_not_running()
         runner.thread = threading.get_ident()
     try:
         yield

@@ -1,4 +1,4 @@
-"""Agents that share a clock, and perhaps a world."""
+"""`System`, a group of agents that share a clock, can message each other, and may share a world."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ NOTEBOOK_SWITCH = "BDI_NOTEBOOK_TRACE"
 
 
 class System:
-    """Give it to each `Agent` as `system=`. Agents take their cycles in a fixed order, on the thread that runs it."""
+    """A group of agents that take their cycles in a fixed order, on one thread. Give it to each as `system=`."""
 
     def __init__(
         self,
@@ -94,8 +94,8 @@ class System:
             agent.subscribe(callback)
 
     def step(self) -> bool:
-        """One cycle for each agent that has something to do. True if there is more to do at once."""
-        require_no_batch(self._runner)
+        """Run one cycle of each agent that has something to do. Return True if there is more to do at once."""
+        require_no_batch(self.registry)
         if not self._runner.has_workers:  # setting a signal handler would double the cost of a short step
             return sync_runner.step(self._runner)
         with DelayedCtrlC(self._runner):
@@ -104,16 +104,16 @@ class System:
         return has_more
 
     def run(self, seconds: float = math.inf, *, keep_waiting: bool = False) -> None:
-        """Until nothing more can happen, `.stopMAS`, the end of the world, or for so long on the clock.
+        """Run until nothing more can happen, `.stopMAS`, the end of the world, or for so long on the clock.
 
         With `keep_waiting`, having nothing to do does not end it: it waits for other threads' calls, until `close`.
         """
-        require_no_batch(self._runner)
+        require_no_batch(self.registry)
         if not self.scheduler.is_stopped:
             sync_runner.run(self._runner, seconds, self._is_over, keep_waiting=keep_waiting)
 
     def next_time(self) -> float:
-        """For a host with its own loop: when `step` next has something to do, by the clock, or infinity."""
+        """Return the clock's time at which `step` next has something to do, or infinity."""
         runner = self._runner
         with runner.reading():
             if self.scheduler.is_stopped or (self.world is not None and self.world.is_over()):
@@ -137,7 +137,7 @@ class System:
         return timer
 
     def fingerprint(self) -> Hashable:
-        """Equal for two systems at rest whose agents will behave alike. It is good for this process only."""
+        """Return a value that is equal for two idle systems that will behave alike. It holds in this process only."""
         from bdi.persistence.fingerprint import fingerprint
 
         with self._runner.reading(*self._agent_hosts()):
@@ -149,12 +149,12 @@ class System:
         self._close(self._agent_hosts())
 
     async def aclose(self) -> None:
-        """As `close`, in the host's event loop."""
+        """Close the system as `close` does, in the host's event loop, and wait until its agents have stopped."""
         self._runner.ends_when_empty = True
         await self._aclose(self._agent_hosts())
 
     def snapshot(self) -> str:
-        """The agents' whole state, as JSON text. Raises `SnapshotError`, naming any value that can't be saved."""
+        """Return the agents' whole state as JSON text. Raise `SnapshotError`, naming any value that can't be saved."""
         from bdi.host import saving
 
         return saving.snapshot(self)
@@ -166,7 +166,7 @@ class System:
         saving.save(self, path)
 
     def restore(self, data: str | bytes) -> list[str]:
-        """Replace the agents' state with a snapshot's. The result says what could not go on as it was."""
+        """Replace the agents' state with a snapshot's. Return a note on each thing that could not go on as it was."""
         from bdi.host import saving
 
         notes = saving.restore(self, data)
@@ -175,7 +175,7 @@ class System:
         return notes
 
     def record(self, path: str | os.PathLike[str]) -> AbstractContextManager[None]:
-        """While inside this, write a trace that also has the run's inputs, so that `bdi.replay` can repeat it."""
+        """Return a block that writes a trace with the run's inputs, so that `bdi.replay` can repeat the run."""
         from bdi.host.recording import recording
 
         return recording(self, path)
@@ -201,14 +201,14 @@ class System:
             return
         try:
             with runner.working():
-                runner.begin_stopping(self._agent_hosts(), False, self.grace)
-            await hosting.until(lambda: all(map(runner.is_settled, runner.stopping)))
+                runner.stopper.begin(self._agent_hosts(), self.grace, closes=False)
+            await hosting.until(runner.stopper.are_settled)
         finally:
             self._hosting = None
             hosting.end()
 
     def _keep_trace(self) -> None:
-        """From the agents as they stand now."""
+        """Start a new trace in memory for a notebook, from the agents as they are now."""
         from bdi.host.notebook import KeptTrace
 
         with self._runner.lock:
@@ -258,7 +258,7 @@ class System:
     def _begin_closing(self, agent_hosts: Iterable[AgentHost]) -> None:
         if self.scheduler.is_stopped:  # one agent's `cleanup` can't run unless the others are closed too
             agent_hosts = self._agent_hosts()
-        self._runner.begin_stopping(agent_hosts, True, self.grace)
+        self._runner.stopper.begin(agent_hosts, self.grace, closes=True)
         are_all_stopping = len(self._runner.stopping) >= len(self.agents)
         self._is_closed = are_all_stopping and all(agent_host.is_closed for agent_host in self._agent_hosts())
         if self._is_closed and self.scheduler.is_stopped:  # `cleanup` is owed after `.stopMAS` too

@@ -27,7 +27,10 @@ OwnParameters = TypeVar("OwnParameters", bound=Parameters)
 
 
 class World(ABC, Generic[OwnParameters]):
-    """An agent does one action at a time. It takes effect when its `duration` is up, and the agent then perceives."""
+    """The base class of environments.
+
+    An agent does one action at a time. It takes effect when its `duration` is up, and the agent then perceives.
+    """
 
     parameter_model: ClassVar[type[Parameters]] = Parameters
     actions: ClassVar[Mapping[str, int]]
@@ -46,28 +49,30 @@ class World(ABC, Generic[OwnParameters]):
         """Free whatever the world has opened. An experiment uses each world that it makes in a `with` block."""
 
     def join(self, agent: str) -> None:
-        """Called for each agent before it first perceives."""
+        """Add an agent to the world. It is called once for each, before the agent first perceives."""
 
     @abstractmethod
     def percepts(self, agent: str) -> Iterable[Percept]:
-        """All that the agent perceives now."""
+        """Return all that the agent perceives now."""
 
     @abstractmethod
     def act(self, agent: str, action: Move) -> bool:
-        """Carry the action out. False fails the agent's step."""
+        """Carry the action out. Return False to fail the agent's step."""
 
     def duration(self, agent: str, action: Move) -> float:
+        """Return how long the action takes, in the world's time."""
         return 1
 
     def idle_time(self, agent: str) -> float:
-        """How long an agent that does nothing goes before it perceives again. Infinity if nothing would change."""
+        """Return how long an idle agent goes before it perceives again, or infinity if nothing would change."""
         return math.inf
 
     def advance(self, now: float) -> None:
         """Do whatever happens of itself, up to and including this time."""
 
     @abstractmethod
-    def is_over(self) -> bool: ...
+    def is_over(self) -> bool:
+        """Return True if the world has ended, which ends the run."""
 
     def is_over_for(self, agent: str) -> bool:
         """Return True if the agent's own game has ended, though others may play on."""
@@ -78,15 +83,17 @@ class World(ABC, Generic[OwnParameters]):
         return False
 
     @abstractmethod
-    def score(self, agent: str) -> float: ...
+    def score(self, agent: str) -> float:
+        """Return the agent's performance so far."""
 
     def measures(self, agent: str) -> dict[str, float]:
+        """Return the named figures that a run reports for the agent."""
         return {"score": self.score(agent)}
 
     def functions(self) -> Mapping[str, Callable[..., Any]]:
-        """Pure functions that plans may call, such as a distance. They must not give the world's state away."""
+        """Return pure functions that plans may call, such as a distance. They must not give the world's state away."""
         return {}
 
     def picture(self) -> str:
-        """The world as lines of text, for watching."""
+        """Draw the world as lines of text, for watching."""
         return ""
