@@ -11,16 +11,8 @@ from bdi.tools.graph.tree import Tree
 _MAX_LINE_LENGTH = 80
 
 
-class Shape(NamedTuple):
-    """How a kind of node is drawn in each format."""
-
-    fill: str
-    dot: str
-    mermaid: str
-
-
-class Stroke(NamedTuple):
-    """How a kind of edge is drawn in each format."""
+class DrawingStyle(NamedTuple):
+    """How a kind of node or edge is drawn in each format."""
 
     colour: str
     dot: str
@@ -28,17 +20,17 @@ class Stroke(NamedTuple):
 
 
 _SHAPES = {
-    "motive": Shape("#eadcf8", "shape=hexagon", '{{"%s"}}'),
-    "goal": Shape("#d6e8fb", "shape=ellipse", '(["%s"])'),
-    "event": Shape("#fdf3d0", "shape=parallelogram", '[/"%s"/]'),
-    "plan": Shape("#f4f4f4", "shape=box", '["%s"]'),
-    "resource": Shape("#dcf2dc", "shape=cylinder", '[("%s")]'),
+    "motive": DrawingStyle("#eadcf8", "shape=hexagon", '{{"%s"}}'),
+    "goal": DrawingStyle("#d6e8fb", "shape=ellipse", '(["%s"])'),
+    "event": DrawingStyle("#fdf3d0", "shape=parallelogram", '[/"%s"/]'),
+    "plan": DrawingStyle("#f4f4f4", "shape=box", '["%s"]'),
+    "resource": DrawingStyle("#dcf2dc", "shape=cylinder", '[("%s")]'),
 }
-_PLAIN = Stroke("#444444", "", "-->")
+_PLAIN = DrawingStyle("#444444", "", "-->")
 _STROKES = {
-    "uses": Stroke("#2e7d32", "style=dotted arrowhead=none", "-.-"),
-    "excludes": Stroke("#c62828", "dir=both arrowhead=tee arrowtail=tee constraint=false", "x--x"),
-    "undoes": Stroke("#d96b00", "style=dashed constraint=false", "-.->"),
+    "uses": DrawingStyle("#2e7d32", "style=dotted arrowhead=none", "-.-"),
+    "excludes": DrawingStyle("#c62828", "dir=both arrowhead=tee arrowtail=tee constraint=false", "x--x"),
+    "undoes": DrawingStyle("#d96b00", "style=dashed constraint=false", "-.->"),
 }
 
 
@@ -52,7 +44,7 @@ def as_dot(graph: Tree) -> str:
     ]
     for name, data in _nodes(graph):
         shape = _SHAPES[data["kind"]]
-        lines.append(f'  {name} [label="{_dot_text(data["lines"])}" fillcolor="{shape.fill}" {shape.dot}]')
+        lines.append(f'  {name} [label="{_dot_text(data["lines"])}" fillcolor="{shape.colour}" {shape.dot}]')
     for start, end, stroke, label in _edges(graph):
         style = f'color="{stroke.colour}" fontcolor="{stroke.colour}" {stroke.dot}'.strip()
         lines.append(f'  {start} -> {end} [label="{_dot_text(label)}" {style}]')
@@ -70,7 +62,7 @@ def as_mermaid(graph: Tree) -> str:
         lines.append(f"  {start} {stroke.mermaid}{text} {end}")
         if stroke is not _PLAIN:
             coloured.setdefault(stroke.colour, []).append(str(place))
-    lines += [f"  classDef {kind} fill:{shape.fill},color:#000" for kind, shape in _SHAPES.items()]
+    lines += [f"  classDef {kind} fill:{shape.colour},color:#000" for kind, shape in _SHAPES.items()]
     lines += [f"  linkStyle {','.join(places)} stroke:{colour}" for colour, places in coloured.items()]
     return "\n".join([*lines, ""])
 
@@ -82,7 +74,7 @@ def _nodes(graph: Tree) -> Iterator[tuple[str, dict[str, Any]]]:
     return ((f"n{place}", graph.nodes[node]) for place, node in enumerate(graph))
 
 
-def _edges(graph: Tree) -> Iterator[tuple[str, str, Stroke, list[str]]]:
+def _edges(graph: Tree) -> Iterator[tuple[str, str, DrawingStyle, list[str]]]:
     names = {node: f"n{place}" for place, node in enumerate(graph)}
     for start, end, data in graph.edges(data=True):
         yield names[start], names[end], _STROKES.get(data["kind"], _PLAIN), data["label"].splitlines()

@@ -10,10 +10,10 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from bdi.host.world import Move, Parameters, Percept, World
-from bdi.worlds.vacuum import frontier, navigation
 from bdi.worlds.vacuum.geometry import EAST, HEADINGS, NORTH, RIGHT_OF, ROW, SOUTH, WEST, Pose, Square
 from bdi.worlds.vacuum.ideal import DIRT_REWARD, ideal_score
 from bdi.worlds.vacuum.maps import checked_map, parse_map
+from bdi.worlds.vacuum.plan_functions import has_furniture, nearest_unknown, openings, route
 from bdi.worlds.vacuum.rooms import HOME, MAX_SIDE_LENGTH, Placement, Shape, draw_room
 
 _STRANDED_PENALTY = 1000
@@ -148,8 +148,7 @@ class Vacuum(World[VacuumParameters]):
         }
 
     def functions(self) -> Mapping[str, Callable[..., Any]]:
-        functions = navigation.route, navigation.nearest_unknown, frontier.openings, frontier.has_furniture
-        return {function.__name__: function for function in functions}
+        return {function.__name__: function for function in (route, nearest_unknown, openings, has_furniture)}
 
     def picture(self) -> str:
         """Draw the room. Floor that an agent has been on is blank."""
