@@ -18,6 +18,8 @@ _DELAY_CLASSES = 3
 
 
 class Encoding(NamedTuple):
+    """The actions that a learner chooses from, and the functions that turn percepts into observations and rewards."""
+
     moves: Sequence[Move]
     """Action `n` is `moves[n]`."""
     observation_space: spaces.Space[Any]
@@ -27,6 +29,7 @@ class Encoding(NamedTuple):
 
 
 def bundled_encoding(world: World[Any]) -> Encoding:
+    """Return the encoding of a bundled world. Raise ValueError for any other."""
     if isinstance(world, Tileworld):
         return _tileworld(world)
     if isinstance(world, Vacuum):

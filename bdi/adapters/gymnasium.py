@@ -1,17 +1,20 @@
-"""Gymnasium, both ways. Importing this registers bdi/Tileworld-v0, bdi/Vacuum-v0 and bdi/FieldVisit-v0."""
+"""A world as a Gymnasium environment, and a Gymnasium environment as a world.
+
+Importing this module registers bdi/Tileworld-v0, bdi/Vacuum-v0 and bdi/FieldVisit-v0.
+"""
 
 from __future__ import annotations
 
-import weakref
 from typing import Any
 
 import gymnasium
 from pydantic import field_validator
 
 from bdi.adapters.encodings import Encoding
+from bdi.adapters.environment_world import EnvironmentParameters, EnvironmentWorld
 from bdi.adapters.lockstep import Lockstep
 from bdi.adapters.spaces import action_in, observation_percepts
-from bdi.host.world import Move, Parameters, Percept, World
+from bdi.host.world import Move, Percept, World
 from bdi.model.errors import did_you_mean
 from bdi.worlds import BUNDLED
 
@@ -21,7 +24,7 @@ _AGENT = "agent"
 
 
 class WorldEnv(gymnasium.Env[Any, Any]):
-    """A world with one agent in it. The seed given to `reset` is the world's."""
+    """A world with one agent in it, as a Gymnasium environment."""
 
     metadata = {"render_modes": ["ansi"], "render_fps": 12}
 
@@ -37,24 +40,22 @@ class WorldEnv(gymnasium.Env[Any, Any]):
         self.render_mode = render_mode
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        """Start a new world with this seed, and return the first observation and an empty info."""
         super().reset(seed=seed)
         self._game.start(int(self.np_random.integers(2**31)) if seed is None else seed)
         return self._game.observation(_AGENT), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        game = self._game
-        reward = game.step({_AGENT: action})[_AGENT]
-        return game.observation(_AGENT), reward, game.terminated(_AGENT), game.truncated(_AGENT), game.info(_AGENT)
+        """Do the action, and return the observation, reward, terminated, truncated and info."""
+        return self._game.transition(_AGENT, self._game.step({_AGENT: action})[_AGENT])
 
     def render(self) -> Any:
-        return self._game.world.picture() if self.render_mode == "ansi" else None
+        """Return the world's picture if the render mode is `ansi`."""
+        return self._game.render(self.render_mode)
 
 
-class GymnasiumParameters(Parameters):
-    env: Any
-    """A registered id, or an environment."""
-    options: dict[str, Any] = {}
-    """For `gymnasium.make`."""
+class GymnasiumParameters(EnvironmentParameters):
+    """`env` is a registered id or an environment, and `options` are for `gymnasium.make`."""
 
     @field_validator("env")
     @classmethod
@@ -68,26 +69,23 @@ class GymnasiumParameters(Parameters):
         return env
 
 
-class GymnasiumWorld(World[GymnasiumParameters]):
-    """One episode. Percepts: `observation(...)`, `reward(Last)` and `turn(Number)`. The action is `act(Action)`."""
+class GymnasiumWorld(EnvironmentWorld[GymnasiumParameters]):
+    """One episode of a Gymnasium environment, as a world for one agent.
+
+    The percepts are `observation(...)`, `reward(Last)` and `turn(Number)`. The action is `act(Action)`.
+    """
 
     parameter_model = GymnasiumParameters
-    actions = {"act": 1}
 
     def __init__(self, seed: int = 0, **parameters: Any) -> None:
         super().__init__(seed, **parameters)
         given = self.parameters
-        self.env = gymnasium.make(given.env, **given.options) if isinstance(given.env, str) else given.env
-        # An environment that was passed in is its owner's to close.
-        self._close = weakref.finalize(self, self.env.close if isinstance(given.env, str) else lambda: None)
+        self._use(gymnasium.make(given.env, **given.options) if isinstance(given.env, str) else given.env)
         self._view = observation_percepts(*self.env.reset(seed=seed))
         self._last_picture = ""
         self._reward = self._return = 0.0
         self._steps = 0
         self._is_over = self._has_agent = False
-
-    def __exit__(self, *_: object) -> None:
-        self._close()
 
     def join(self, agent: str) -> None:
         if self._has_agent:

@@ -16,6 +16,8 @@ from bdi.worlds.lookup import world_class
 
 
 class Lockstep:
+    """A world and its encoding, behind the operations that Gymnasium's and PettingZoo's environments share."""
+
     def __init__(
         self,
         world: str | type[World[Any]],
@@ -23,24 +25,26 @@ class Lockstep:
         encoding: Encoding | None,
         agents: Iterable[str],
     ) -> None:
-        self._kind = world_class(world) if isinstance(world, str) else world
-        self._parameters = self._kind.parameter_model(**parameters).model_dump()
+        self._world_class = world_class(world) if isinstance(world, str) else world
+        self._parameters = self._world_class.parameter_model(**parameters).model_dump()
         self._agents = list(agents)
         self.start(0)
         self.encoding = encoding or bundled_encoding(self.world)
         self.action_space: spaces.Space[Any] = spaces.Discrete(len(self.encoding.moves))
 
     def start(self, seed: int) -> None:
-        self.world = self._kind(seed, **self._parameters)
+        """Begin an episode in a new world."""
+        self.world = self._world_class(seed, **self._parameters)
         self._simulation = Simulation(self.world)
         for agent in self._agents:
             self._simulation.add(agent, lambda percepts: None)
 
     def observation(self, agent: str) -> Any:
+        """Return the agent's percepts, encoded."""
         return self.encoding.observe(list(self.world.percepts(agent)))
 
     def step(self, actions: Mapping[str, Any]) -> dict[str, float]:
-        """Go on until every action is done, and give each agent's reward."""
+        """Do each agent's numbered action, run the world until all are done, and return each agent's reward."""
         world, bodies, reward = self.world, self._simulation.bodies, self.encoding.reward
         moves = {agent: self.encoding.moves[action_in(self.action_space, action)] for agent, action in actions.items()}
         if world.is_over():
@@ -56,13 +60,15 @@ class Lockstep:
         }
 
     def has_ended(self, agent: str) -> bool:
-        return self.world.is_over() or self.world.is_over_for(agent) or self.truncated(agent)
+        """Return True if the episode is over for the agent, or its time has run out."""
+        return self.world.is_over() or self.world.is_over_for(agent) or self.world.is_out_of_time(agent)
 
-    def terminated(self, agent: str) -> bool:
-        return self.has_ended(agent) and not self.truncated(agent)
+    def transition(self, agent: str, reward: float) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Return the result of a step for one agent: observation, reward, terminated, truncated and info."""
+        has_ended, is_truncated = self.has_ended(agent), self.world.is_out_of_time(agent)
+        info = self.world.measures(agent) if has_ended else {}
+        return self.observation(agent), reward, has_ended and not is_truncated, is_truncated, info
 
-    def truncated(self, agent: str) -> bool:
-        return self.world.is_out_of_time(agent)
-
-    def info(self, agent: str) -> dict[str, Any]:
-        return self.world.measures(agent) if self.has_ended(agent) else {}
+    def render(self, mode: str | None) -> str | None:
+        """Return the world's picture if the render mode is `ansi`."""
+        return self.world.picture() if mode == "ansi" else None

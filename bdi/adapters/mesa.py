@@ -15,7 +15,7 @@ from bdi.model import Library
 
 
 class BDIAgent(mesa.Agent):  # type: ignore[misc]
-    """In each step it perceives, and then reasons until it has acted or has nothing more to do.
+    """A Mesa agent that in each step perceives, and then reasons until it has acted or has nothing more to do.
 
     Its clock is the model's count of steps, and its seed is drawn from the model's random numbers.
     """
@@ -34,10 +34,11 @@ class BDIAgent(mesa.Agent):  # type: ignore[misc]
             self.core.action(self._noted(getattr(self, name)), name=name)
 
     def percepts(self) -> Iterable[Percept]:
-        """All that it perceives now, as `(name, value, ...)`."""
+        """Return all that the agent perceives now, each as `(name, value, ...)`. Subclasses override this."""
         return ()
 
     def step(self) -> None:
+        """Perceive, and run up to `most_cycles` cycles, stopping after the first in which the agent acts."""
         self._clock.advance(self.model.steps - self._clock.now())
         self.core.perceive(self.percepts())
         self._has_acted, self._is_stepping = False, True
@@ -51,7 +52,7 @@ class BDIAgent(mesa.Agent):  # type: ignore[misc]
             self.core.close()
 
     def remove(self) -> None:
-        """Its goals are dropped and their `cleanup` runs: at once or, from one of its own actions, after that."""
+        """Leave the model, drop all goals and run their `cleanup`: at once or, from its own action, after the step."""
         super().remove()
         self._is_removed = True
         if not self._is_stepping:

@@ -1,9 +1,8 @@
-"""PettingZoo, both ways: any of its environments as a world, and a world as a parallel environment."""
+"""A PettingZoo environment as a world, and a world as a parallel PettingZoo environment."""
 
 from __future__ import annotations
 
 import math
-import weakref
 from collections.abc import Mapping
 from copy import deepcopy
 from random import Random
@@ -14,17 +13,15 @@ from pettingzoo.utils.conversions import parallel_to_aec
 from pydantic import field_validator
 
 from bdi.adapters.encodings import Encoding
+from bdi.adapters.environment_world import EnvironmentParameters, EnvironmentWorld
 from bdi.adapters.lockstep import Lockstep
 from bdi.adapters.spaces import action_in, observation_percepts
-from bdi.host.world import Move, Parameters, Percept, World
+from bdi.host.world import Move, Percept, World
 from bdi.worlds.lookup import imported
 
 
-class PettingZooParameters(Parameters):
-    env: Any
-    """An environment, or `package.module:function` for a function that makes one."""
-    options: dict[str, Any] = {}
-    """For that function."""
+class PettingZooParameters(EnvironmentParameters):
+    """`env` is an environment, or `package.module:function` for a function that makes one from `options`."""
 
     @field_validator("env")
     @classmethod
@@ -34,7 +31,7 @@ class PettingZooParameters(Parameters):
         return env
 
 
-class PettingZooWorld(World[PettingZooParameters]):
+class PettingZooWorld(EnvironmentWorld[PettingZooParameters]):
     """One episode, in turns. A parallel environment steps when every player has had its turn.
 
     Percepts: `player(Name)`, `observation(...)`, `reward(Last)`, and only in its turn `turn(Number)`.
@@ -42,15 +39,12 @@ class PettingZooWorld(World[PettingZooParameters]):
     """
 
     parameter_model = PettingZooParameters
-    actions = {"act": 1}
 
     def __init__(self, seed: int = 0, **parameters: Any) -> None:
         super().__init__(seed, **parameters)
         given = self.parameters
         env = imported(given.env, "environment")(**given.options) if isinstance(given.env, str) else given.env
-        self.env = parallel_to_aec(env) if isinstance(env, ParallelEnv) else env
-        # An environment that was passed in is its owner's to close.
-        self._close = weakref.finalize(self, env.close if isinstance(given.env, str) else lambda: None)
+        self._use(parallel_to_aec(env) if isinstance(env, ParallelEnv) else env)
         self.env.reset(seed=seed)
         self._random = Random(seed)
         self._players: dict[str, Any] = {}
@@ -60,11 +54,8 @@ class PettingZooWorld(World[PettingZooParameters]):
         """The agents' players that have not terminated or been truncated. Some may have yet to enter the game."""
         self._turn = self._now = 0
 
-    def __exit__(self, *_: object) -> None:
-        self._close()
-
     def join(self, agent: str) -> None:
-        """An agent plays the player of its own name, or else the first that is free."""
+        """Give the agent the player of its own name, or else the first player that is free."""
         every = getattr(self.env, "possible_agents", self.env.agents)
         free = [player for player in every if player not in self._players.values()]
         if not free or self._turn:
@@ -138,7 +129,7 @@ class PettingZooWorld(World[PettingZooParameters]):
 
 
 class WorldParallelEnv(ParallelEnv):  # type: ignore[misc]
-    """A world with several agents in it. The seed given to `reset` is the world's."""
+    """A world with several agents in it, as a parallel PettingZoo environment."""
 
     metadata = {"name": "bdi", "render_modes": ["ansi"]}
 
@@ -160,12 +151,15 @@ class WorldParallelEnv(ParallelEnv):  # type: ignore[misc]
         self._seeds = Random()
 
     def observation_space(self, agent: str) -> Any:
+        """Return the agent's own copy of the observation space."""
         return self._spaces[agent][0]
 
     def action_space(self, agent: str) -> Any:
+        """Return the agent's own copy of the action space."""
         return self._spaces[agent][1]
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Start a new world with this seed, and return each agent's first observation and an empty info."""
         if seed is not None:
             self._seeds.seed(seed)
         self._game.start(self._seeds.getrandbits(31) if seed is None else seed)
@@ -173,12 +167,14 @@ class WorldParallelEnv(ParallelEnv):  # type: ignore[misc]
         return {agent: self._game.observation(agent) for agent in self.agents}, {agent: {} for agent in self.agents}
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
+        """Do the actions, and return the observations, rewards, terminations, truncations and infos, by agent."""
         game, agents = self._game, self.agents
         gone = set(self.possible_agents).difference(agents)
         rewards = game.step({agent: action for agent, action in actions.items() if agent not in gone})
         self.agents = [agent for agent in agents if not game.has_ended(agent)]
-        parts = game.observation, rewards.get, game.terminated, game.truncated, game.info
-        return tuple({agent: part(agent) for agent in agents} for part in parts)
+        transitions = {agent: game.transition(agent, rewards[agent]) for agent in agents}
+        return tuple({agent: each[part] for agent, each in transitions.items()} for part in range(5))
 
     def render(self) -> str | None:
-        return self._game.world.picture() if self.render_mode == "ansi" else None
+        """Return the world's picture if the render mode is `ansi`."""
+        return self._game.render(self.render_mode)

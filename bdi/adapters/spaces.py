@@ -1,4 +1,4 @@
-"""Between Gymnasium's spaces, which PettingZoo shares, and the plain values that plans work with."""
+"""Converts between values in Gymnasium's spaces, which PettingZoo shares, and the plain values that plans use."""
 
 from __future__ import annotations
 
@@ -13,22 +13,23 @@ from bdi.host.world import Percept
 
 def observation_percepts(observation: Any, info: Mapping[str, Any]) -> list[Percept]:
     """Make `observation(Value)`, or for a dictionary `observation(Key, Value)`, and the same for an action mask."""
-    mask = [("observation", "action_mask", plain(info["action_mask"]))] if "action_mask" in info else []
+    mask = [("observation", "action_mask", _plain(info["action_mask"]))] if "action_mask" in info else []
     if isinstance(observation, Mapping):
-        return [*(("observation", key, plain(value)) for key, value in observation.items()), *mask]
-    return [("observation", plain(observation)), *mask]
+        return [*(("observation", key, _plain(value)) for key, value in observation.items()), *mask]
+    return [("observation", _plain(observation)), *mask]
 
 
-def plain(value: Any) -> Any:
-    """Arrays and tuples become lists, and a dictionary a list of `[Key, Value]`."""
+def _plain(value: Any) -> Any:
+    """Convert arrays and tuples to lists, and a dictionary to a list of `[Key, Value]`."""
     if isinstance(value, numpy.ndarray | numpy.generic):
         return value.tolist()
     if isinstance(value, Mapping):
-        return [[key, plain(item)] for key, item in value.items()]
-    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+        return [[key, _plain(item)] for key, item in value.items()]
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def action_in(space: spaces.Space[Any], value: Any) -> Any:
+    """Convert a plain value to an action of the space. Raise ValueError if it is not in the space."""
     try:
         action = _typed(space, value)
         if space.contains(action):

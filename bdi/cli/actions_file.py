@@ -19,10 +19,10 @@ _MODULE_NAME = "bdi_actions"
 
 
 class ActionsFile:
-    """Each public function is an action, and each public method of a class or an object `pkg` is `pkg.method`.
+    """A Python file whose public functions are actions. A method of its class or object `pkg` is `pkg.method`.
 
-    What the file only imports, and its objects, count if the plans name them. One that the plans use as a number
-    is a function. If there is a `setup(agent)`, it is called for each agent, and can register anything else.
+    What the file only imports, and its objects, count if the plans name them. One that the plans use as a number is a
+    function. If there is a `setup(agent)`, it is called for each agent, and can register anything else.
     """
 
     def __init__(self, path: str) -> None:
@@ -38,6 +38,7 @@ class ActionsFile:
         self._public = {name: value for name, value in names.items() if not name.startswith("_")}
 
     def install(self, agent: Agent) -> None:
+        """Register the file's actions and functions on the agent, and then call its `setup`."""
         if id(agent.library) not in self._functions_used:
             self._functions_used[id(agent.library)] = agent.library, used_as_functions(agent.library)
         in_expressions = self._functions_used[id(agent.library)][1]
@@ -56,7 +57,7 @@ class ActionsFile:
             self._guarded(lambda: self._setup(agent))
 
     def advice(self, missing: str) -> str:
-        """For an action or a function that the plans use, and that the file has not supplied."""
+        """Return advice on how to supply an action or a function that the plans use and the file lacks."""
         missing = missing.removeprefix(".")
         owner, dot, member = missing.rpartition(".")
         if inspect.ismodule(self._public.get(owner)):
@@ -95,7 +96,7 @@ class ActionsFile:
         return self._guarded(kind)
 
     def _guarded(self, work: Callable[[], Any]) -> Any:
-        """The user's own Python failed, so they get its traceback, without our part of it."""
+        """Run the user's code. If it raises, raise a `UsageError` with the user's part of the traceback."""
         try:
             return work()
         except Exception as error:
@@ -107,7 +108,7 @@ class ActionsFile:
 
 
 def _members(owner: object) -> dict[str, Any]:
-    """Without its properties, whose code must not be run just to look at them."""
+    """Return an object's public callables by name, without running its properties."""
     members = inspect.getmembers_static(owner, lambda each: callable(each) or isinstance(each, classmethod))
     return {name: getattr(owner, name) for name, _ in members if not name.startswith("_")}
 

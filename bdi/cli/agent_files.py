@@ -17,8 +17,8 @@ from bdi.model import Belief, LoadError
 
 
 @collector_paused()
-def gather(files: Sequence[str], beliefs: Sequence[str]) -> Project:
-    """The beliefs follow each program's own, and so replace those that are `single`."""
+def load_agents(files: Sequence[str], beliefs: Sequence[str]) -> Project:
+    """Load the agents that the files name. `beliefs` come after each agent's own, and so replace a `single` one."""
     whole = Project()
     for file in files:
         if file.lower().endswith(".mas2j"):
@@ -41,7 +41,8 @@ def gather(files: Sequence[str], beliefs: Sequence[str]) -> Project:
     return whole
 
 
-def stand_in_needed(environment: LoadError, agents: Iterable[Agent]) -> LoadError:
+def java_environment_error(environment: LoadError, agents: Iterable[Agent]) -> LoadError:
+    """Add advice to the error about a project's Java environment: which actions to supply in its place."""
     needed = {key: None for agent in agents for key in missing_host_calls(agent.core.program, ())}
     environment.cause += ". Give --world, or --actions FILE.py with "
     environment.cause += f"the actions {', '.join(needed)}" if needed else "a setup(agent) that supplies the percepts"

@@ -18,7 +18,7 @@ from bdi.core.events import ActionEvent, Event, GoalEvent
 from bdi.host.system import System
 from bdi.lifecycle.states import State
 
-MOMENTS_A_SECOND = 12
+DEFAULT_SPEED = 12
 _MAX_ENDED_SHOWN = 6
 _MAX_AGENTS_SHOWN = 3
 _STYLES = {
@@ -33,31 +33,31 @@ _PICTURE_STYLES = {r"[.#]+": "dim", r"\d+": "bold yellow", "@": "bold cyan"}
 
 
 def watch(
-    system: System, seconds: float = math.inf, *, speed: float = MOMENTS_A_SECOND, console: Console | None = None
+    system: System, seconds: float = math.inf, *, speed: float = DEFAULT_SPEED, console: Console | None = None
 ) -> None:
-    """`system.run(seconds)`, drawn on standard error unless a console is given.
+    """Run the system for `seconds`, and draw it on standard error unless a console is given.
 
     A clock that jumps is slowed to `speed` jumps a second. With no terminal it is not, and only the end is drawn.
     """
     console = console or Console(stderr=True)
     is_live = console.is_terminal and not console.is_dumb_terminal
     view = _View(system, 1 / speed if is_live and not isinstance(system.clock, RealClock) else 0)
-    system.subscribe(view.take)
+    system.subscribe(view.on_event)
     if not is_live:
         system.run(seconds)
-        view.look()
+        view.read_world()
         console.print(view)
         return
     # What the agents print scrolls by above the view, unless it is meant for a file.
-    with Live(view, console=console, refresh_per_second=2 * MOMENTS_A_SECOND, redirect_stdout=sys.stdout.isatty()):
+    with Live(view, console=console, refresh_per_second=2 * DEFAULT_SPEED, redirect_stdout=sys.stdout.isatty()):
         view.is_live = True
-        view.look()
+        view.read_world()
         system.run(seconds)
-        view.look()
+        view.read_world()
 
 
 class _View:
-    """Rich draws it on a thread of its own, so drawing reads only copies, and never the system."""
+    """The display. Rich draws it on a thread of its own, so drawing reads only copies, and never the system."""
 
     def __init__(self, system: System, pause: float) -> None:
         self.is_live = False
@@ -71,11 +71,12 @@ class _View:
         self._ended: deque[GoalEvent] = deque(maxlen=_MAX_ENDED_SHOWN)
         self._outcomes: Counter[str] = Counter()
 
-    def take(self, event: Event) -> None:
+    def on_event(self, event: Event) -> None:
+        """Record an event. If the clock has moved, first pause so that the viewer can follow."""
         if self.is_live and event.t > self._now:
             if self._pause:
                 time.sleep(self._pause)
-            self.look()
+            self.read_world()
         if isinstance(event, ActionEvent):
             self._actions[event.agent] = event.action
         elif isinstance(event, GoalEvent):
@@ -86,7 +87,8 @@ class _View:
                 self._ended.appendleft(event)
                 self._outcomes[event.state] += 1
 
-    def look(self) -> None:
+    def read_world(self) -> None:
+        """Copy the time, the world's picture and the agents' measures for drawing."""
         system = self._system
         self._now = system.clock.now()
         if system.world is not None:
@@ -137,7 +139,7 @@ class _View:
 
 
 def _live_states() -> list[State]:
-    """Those nearest to running come first."""
+    """Return the states of goals that have not ended, those nearest to running first."""
     return [state for state in reversed(State) if not state.has_ended]
 
 
@@ -146,5 +148,5 @@ def _line(text: str) -> Text:
 
 
 def _printable(text: str) -> str:
-    """A program's text must not steer the terminal."""
+    """Replace control characters, so that a program's text can't control the terminal."""
     return text if text.isprintable() else "".join(char if char.isprintable() else "?" for char in text)

@@ -6,7 +6,8 @@ import argparse
 import gc
 import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -23,8 +24,26 @@ class UsageError(Exception):
     """The command line asks for something that can't be done."""
 
 
+@contextmanager
+def usage_errors(kind: type[Exception]) -> Iterator[None]:
+    """Turn an error of this kind into a `UsageError` with the same message."""
+    try:
+        yield
+    except kind as error:
+        raise UsageError(str(error)) from None
+
+
+@contextmanager
+def writing(path: object) -> Iterator[None]:
+    """Turn an `OSError` into a `UsageError` that says that the path can't be written."""
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(f"can't write {path}: {error.strerror}") from None
+
+
 class _Version(argparse.Action):
-    """argparse's own needs the version beforehand, and looking it up would slow every command."""
+    """The `--version` option. argparse's own needs the version beforehand, and finding it would slow every command."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
         print(f"bdi {import_module('importlib.metadata').version('bdi')}")

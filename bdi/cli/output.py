@@ -38,11 +38,14 @@ def guarded_output() -> Iterator[list[OSError]]:
 
 
 class _GuardedStream:
+    """A stream that catches errors in writing, and discards all output after the first."""
+
     def __init__(self, stream: IO[Any], errors: list[OSError]) -> None:
         self._stream = stream
         self._errors = errors
 
     def write(self, data: str | bytes) -> int:
+        """Write to the stream, or give it up if that fails."""
         try:
             return self._stream.write(data)
         except OSError as error:
@@ -50,6 +53,7 @@ class _GuardedStream:
             return len(data)
 
     def flush(self) -> None:
+        """Flush the stream, or give it up if that fails."""
         try:
             self._stream.flush()
         except OSError as error:

@@ -13,6 +13,7 @@ from bdi.worlds.lookup import ParameterError, parameters_of, world_class
 
 
 def make_world(name: str, settings: Sequence[str], seed: int) -> World[Any]:
+    """Make the named world from `KEY=VALUE` settings. Raise `UsageError` for a wrong setting."""
     kind, given = world_class(name), dict(map(_setting, settings))
     try:
         parameters_of(kind, name, given)

@@ -10,10 +10,11 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from bdi.cli.main import UsageError
+from bdi.cli.main import UsageError, usage_errors
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `bdi check`."""
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="a plan file, a Jason .mas2j project, or a folder")
     add("--actions", metavar="FILE.py", help="the Python functions that the plans may call")
@@ -25,6 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Check the files and print the findings. Return 1 if there are any."""
     from bdi.tools.check.check import check
     from bdi.tools.check.comments import GIVEN
     from bdi.tools.check.host import names_in_python
@@ -47,10 +49,8 @@ def execute(arguments: argparse.Namespace) -> int:
         setup = ActionsFile(arguments.actions).install
         given += names_in_python(Path(arguments.actions))
     files = [file if Path(file).exists() else re.sub(r"#\d+$", "", file) for file in arguments.files]
-    try:
+    with usage_errors(FileNotFoundError):
         findings = check(*files, world=world, setup=setup, given=given, closed=arguments.closed or bool(setup))
-    except FileNotFoundError as error:
-        raise UsageError(str(error)) from None
     if arguments.json:
         print(json.dumps([asdict(finding) for finding in findings], indent=1))
     elif findings:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rich.console import Console
 
-from bdi.cli.live_display import MOMENTS_A_SECOND, watch
+from bdi.cli.live_display import DEFAULT_SPEED, watch
 from bdi.cli.main import UsageError
 from bdi.cli.worlds import make_world
 from bdi.host.agent import Agent
@@ -16,6 +16,8 @@ from bdi.host.system import System
 
 
 class _Demo(NamedTuple):
+    """A world's default agent, the measure to report, and the world's settings."""
+
     agent: str
     measure: str
     settings: list[str]
@@ -29,14 +31,16 @@ _DEMOS = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `bdi demo`."""
     parser.add_argument("world", nargs="?", default="tileworld", choices=list(_DEMOS))
     parser.add_argument("--agent", metavar="NAME", help="another of the world's bundled agents")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter of the world")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
-    parser.add_argument("--speed", type=float, default=MOMENTS_A_SECOND, metavar="N", help="moves shown each second")
+    parser.add_argument("--speed", type=float, default=DEFAULT_SPEED, metavar="N", help="moves shown each second")
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Show the game, and then print the agent's score beside a random agent's."""
     if not arguments.speed >= 0.1:
         raise UsageError("--speed must be at least 0.1")
     demo = _DEMOS[arguments.world]

@@ -16,6 +16,7 @@ _LINES_OF_PROGRESS = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `bdi experiment`."""
     add = parser.add_argument
     add("spec", metavar="NAME|SPEC.toml", help="tileworld, vacuum, field-visit, or a spec file")
     add("--out", required=True, metavar="DIR", help="for the results; runs that it already has are not made again")
@@ -26,6 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Run the experiment. Return 1 if any run failed."""
     from bdi.experiments import load_experiment, run_experiment
     from bdi.experiments.report import describe_failure
 
@@ -67,7 +69,7 @@ def _cluster(address: str, stack: ExitStack) -> Executor:
 
 @contextmanager
 def _progress() -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal, and otherwise a line now and then."""
+    """Yield a callback that shows progress: as a bar on a terminal, and otherwise as a line now and then."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

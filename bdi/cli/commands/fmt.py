@@ -16,12 +16,14 @@ WOULD_CHANGE = 1
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `bdi fmt`."""
     parser.add_argument("files", nargs="+", metavar="FILE", help="a plan file, a folder of them, or - for a pipe")
     parser.add_argument("--check", action="store_true", help="write nothing; name the files that would change")
     parser.add_argument("--diff", action="store_true", help="write nothing; show what would change")
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Format each file. Return 1 if `--check` or `--diff` found a change, and 2 if a file was refused."""
     status = 0
     for name in dict.fromkeys(_files(arguments.files)):
         try:
@@ -67,7 +69,7 @@ def _format(name: str, arguments: argparse.Namespace) -> int:
 
 
 def _read(name: str, shown: str) -> str:
-    """With its BOM and its own line ends."""
+    """Return a file's text with its BOM and its own line ends."""
     from bdi.language.limits import MAX_FILE_SIZE
     from bdi.language.loader import decode, text_of
 
@@ -95,7 +97,7 @@ def _write(name: str, before: str, after: str) -> None:
 
 
 def _show(text: str) -> None:
-    """As bytes, so that neither the terminal's encoding nor the system's line ends alter it."""
+    """Print the text as bytes, so that neither the terminal's encoding nor the system's line ends alter it."""
     sys.stdout.buffer.write(text.encode())
     sys.stdout.buffer.flush()
 

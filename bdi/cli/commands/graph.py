@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from bdi.cli.main import UsageError
+from bdi.cli.main import UsageError, writing
 from bdi.host.files import PLAN_SUFFIXES
 from bdi.host.loading import load, program_for
 from bdi.model import LoadError
@@ -14,12 +14,14 @@ _FORMAT_BY_SUFFIX = {".mmd": "mermaid", ".mermaid": "mermaid", ".dot": "dot", ".
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `bdi graph`."""
     parser.add_argument("file", metavar="FILE", help="a plan file")
     parser.add_argument("--out", type=Path, metavar="FILE", help="a .mmd or .dot file, in place of standard output")
     parser.add_argument("--format", choices=["mermaid", "dot"], help="by default as --out's suffix says, or mermaid")
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Print the graph, or write it to `--out`."""
     from bdi.tools.graph.conflicts import conflict_graph
     from bdi.tools.graph.drawing import FORMATS
 
@@ -32,11 +34,9 @@ def execute(arguments: argparse.Namespace) -> int:
         raise error.locate(arguments.file, "") from None
     if out is None:
         print(drawing, end="")
-        return 0
-    try:
-        out.write_text(drawing, encoding="utf-8")
-    except OSError as error:
-        raise UsageError(f"can't write {out}: {error.strerror}") from None
+    else:
+        with writing(out):
+            out.write_text(drawing, encoding="utf-8")
     return 0
 
 

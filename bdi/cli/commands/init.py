@@ -25,10 +25,12 @@ _NEXT_COMMANDS = (
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `bdi init`."""
     parser.add_argument("folder", metavar="DIR", help="made if it is not there; no file in it is ever overwritten")
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Write the starter files, and print the commands to try next."""
     folder = Path(arguments.folder)
     if taken := [name for name in _FILES if os.path.lexists(folder / name)]:
         raise UsageError(f"{folder} already has {', '.join(taken)}, so nothing was written; name another folder")
@@ -40,12 +42,12 @@ def execute(arguments: argparse.Namespace) -> int:
         raise UsageError(f"can't write in {folder}: {error.strerror}") from None
     width = max(map(len, _FILES))
     print("Wrote:", *[f"  {name:{width}}  {purpose}" for name, purpose in _FILES.items()], sep="\n")
-    print("Next:", *[f"  {command}" for command in (*_going_to(folder), *_NEXT_COMMANDS)], sep="\n")
+    print("Next:", *[f"  {command}" for command in (*_cd_command(folder), *_NEXT_COMMANDS)], sep="\n")
     return 0
 
 
 def _write(folder: Path) -> None:
-    """All of the files or none, so that the command can be given again."""
+    """Write all of the files or none, so that the command can be given again after a failure."""
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as undo:
         for name in _FILES:
@@ -55,7 +57,7 @@ def _write(folder: Path) -> None:
         undo.pop_all()
 
 
-def _going_to(folder: Path) -> list[str]:
+def _cd_command(folder: Path) -> list[str]:
     if folder.samefile("."):
         return []
     path = os.path.join(".", folder) if str(folder).startswith("-") else str(folder)

@@ -9,10 +9,12 @@ from bdi.cli.main import UsageError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `bdi lsp`."""
     parser.add_argument("--stdio", action="store_true", help="has no effect, but some editors pass it")
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Serve until the editor exits. Return 1 if it did so without asking for a shutdown."""
     if find_spec("pygls") is None:
         raise UsageError("bdi lsp needs pygls, which comes with the lsp extra: pip install 'bdi[lsp]'")
     from bdi.tools.lsp.server import server

@@ -6,13 +6,14 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from bdi.cli.main import UsageError
+from bdi.cli.main import UsageError, usage_errors
 
 if TYPE_CHECKING:
     from bdi.host.plan_recognition import Recognition
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `bdi recognise`."""
     parser.add_argument("file", metavar="FILE", help="the plans of the agent that is watched")
     parser.add_argument(
         "acts", nargs="*", metavar="ACT", help="as in a plan file; with none, one a line from the input"
@@ -22,11 +23,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Print the likeliest goals for the acts. Return 1 if no goal explains them."""
     from bdi.host.plan_recognition import recognise
 
     if arguments.top < 1:
         raise UsageError("--top must be at least 1")
-    try:
+    with usage_errors(ValueError):
         hypotheses = recognise(arguments.file, arguments.acts, goals=arguments.goal)
         if arguments.acts:
             _show(hypotheses, arguments.top)
@@ -34,8 +36,6 @@ def execute(arguments: argparse.Namespace) -> int:
             hypotheses.observe(line)
             print(f"after {line.strip()}:")
             _show(hypotheses, arguments.top)
-    except ValueError as error:
-        raise UsageError(str(error)) from None
     return 0 if hypotheses else 1
 
 

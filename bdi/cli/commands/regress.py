@@ -11,8 +11,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bdi.cli.agent_files import gather
-from bdi.cli.main import UsageError
+from bdi.cli.agent_files import load_agents
+from bdi.cli.main import UsageError, writing
 from bdi.cli.worlds import make_world
 from bdi.host.world import World
 from bdi.model import LoadError
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `bdi regress`."""
     add = parser.add_argument
     add("trace", metavar="TRACE", help="from agent.record, bdi run --record, or bdi run --trace")
     add("--out", metavar="FILE.py", help="a new file for the test; otherwise it is printed")
@@ -34,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Write the test. Return 1 if it fails as it stands."""
     if not arguments.until >= 0:
         raise UsageError("--until must be at least 0")
     if arguments.out and Path(arguments.out).exists():
@@ -46,10 +48,11 @@ def execute(arguments: argparse.Namespace) -> int:
         raise UsageError(f"{arguments.trace}: {error}") from None
     except SIGNS_OF_DAMAGE as error:
         raise UsageError(str(damaged(arguments.trace, error))) from None
-    try:
-        Path(arguments.out).write_text(source, encoding="utf-8") if arguments.out else print(source, end="")
-    except OSError as error:
-        raise UsageError(f"can't write {arguments.out}: {error.strerror}") from None
+    with writing(arguments.out):
+        if arguments.out:
+            Path(arguments.out).write_text(source, encoding="utf-8")
+        else:
+            print(source, end="")
     if problem:
         print(f"The test fails as it stands, at {problem}", file=sys.stderr)
     return int(bool(problem))
@@ -64,7 +67,7 @@ def _test(arguments: argparse.Namespace) -> tuple[str, str]:
         raise ValueError("it doesn't have what came from outside; make it with agent.record, or bdi run --record")
     run = _run_in(records, "inputs" in header, arguments)
     if "inputs" not in header:
-        run.libraries = dict(gather(header["files"], header.get("believe", ())).agents)
+        run.libraries = dict(load_agents(header["files"], header.get("believe", ())).agents)
     if not run.libraries:
         raise ValueError("it has no agent")
     words = re.sub(r"[^A-Za-z0-9]+", "_", Path(arguments.out or arguments.trace).stem).removeprefix("test_")
@@ -76,7 +79,7 @@ def _test(arguments: argparse.Namespace) -> tuple[str, str]:
 
 
 def _whole_instants(path: str) -> Numbered:
-    """If the trace is cut off, its last instant may be too, and a test of half an instant can't pass."""
+    """Yield the trace's records, but not its last instant if it is cut off: a test of half an instant can't pass."""
     warnings: list[str] = []
     records = numbered_records(path, warnings.append)
     yield next(records)

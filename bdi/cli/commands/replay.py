@@ -13,6 +13,7 @@ from bdi.trace.fields import TraceError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `bdi replay`."""
     parser.add_argument("trace", metavar="TRACE", help="written by bdi run --record, or by agent.record")
     parser.add_argument(
         "files", nargs="*", metavar="[AGENT=]FILE", help="plans to try in place of the recorded ones of that agent"
@@ -20,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Replay the recording. Return 1 if the replay differs from it."""
     named = (given.rpartition("=") for given in arguments.files)
     libraries = {name or Path(file).stem: load(file) for name, _, file in named}
     try:

@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 
 from bdi.cli.actions_file import ActionsFile
-from bdi.cli.agent_files import gather, stand_in_needed
-from bdi.cli.main import UsageError
+from bdi.cli.agent_files import java_environment_error, load_agents
+from bdi.cli.main import UsageError, usage_errors
 from bdi.collector import patient_collector
 from bdi.explain.unfinished_goals import unfinished, why_nothing_happened
 from bdi.host.agent import Agent
@@ -26,6 +26,7 @@ _MAX_UNFINISHED_SHOWN = 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `bdi run`."""
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="a plan file, FILE#N for N agents, or a Jason .mas2j project")
     add("--actions", metavar="FILE.py", help="Python functions that the plans may call")
@@ -43,8 +44,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Run the agents once for each seed. Return the status that a plan set, or else 1 if a failure was unhandled."""
     _require_consistent(arguments)
-    project = gather(arguments.files, arguments.believe)
+    project = load_agents(arguments.files, arguments.believe)
     measures: list[dict[str, float]] = []
     status = 0
     for seed in range(arguments.seed, arguments.seed + arguments.runs):
@@ -52,7 +54,7 @@ def execute(arguments: argparse.Namespace) -> int:
         system.plan_folders += project.plan_folders
         with patient_collector:
             agents = [Agent(library, name=name, system=system) for name, library in project.agents]
-        with _written_down(system, arguments):
+        with _tracing(system, arguments):
             actions = _give_actions(agents, project, arguments)
             with _advice_on_missing_actions(agents, actions):
                 _run(system, arguments)
@@ -71,7 +73,7 @@ def execute(arguments: argparse.Namespace) -> int:
 def _give_actions(agents: list[Agent], project: Project, arguments: argparse.Namespace) -> ActionsFile | None:
     actions = ActionsFile(arguments.actions) if arguments.actions else None
     if actions is None and project.environment is not None and not arguments.world:
-        raise stand_in_needed(project.environment, agents)
+        raise java_environment_error(project.environment, agents)
     if actions is not None:
         for agent in agents:
             actions.install(agent)
@@ -135,7 +137,7 @@ def _system(arguments: argparse.Namespace, seed: int) -> System:
 
 
 @contextmanager
-def _written_down(system: System, arguments: argparse.Namespace) -> Iterator[None]:
+def _tracing(system: System, arguments: argparse.Namespace) -> Iterator[None]:
     """Write the trace or the recording, if one was asked for. Raise UsageError if any of it is lost."""
     with ExitStack() as stack:
         try:
@@ -149,10 +151,8 @@ def _written_down(system: System, arguments: argparse.Namespace) -> Iterator[Non
         except OSError as error:
             raise UsageError(f"can't write {arguments.trace or arguments.record}: {error.strerror}") from None
         yield
-        try:
+        with usage_errors(OSError):
             stack.close()
-        except OSError as error:
-            raise UsageError(str(error)) from None
 
 
 def _list_unfinished(agents: Sequence[Agent]) -> None:

@@ -18,6 +18,7 @@ from bdi.cli.main import COULD_NOT_RUN, UsageError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `bdi test`."""
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="a plan file, FILE::TEST, or a folder with test_*.bdi or test_*.asl")
     add("-k", metavar="WORDS", help="only the tests whose names match, as in pytest")
@@ -28,11 +29,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Run the tests with pytest. Return 1 if any failed, and 2 if they could not be run."""
     import pytest
 
     from bdi.testing import plugin
 
-    folder, paths = _spelt_for_pytest(arguments.paths or ["."])
+    folder, paths = _paths_for_pytest(arguments.paths or ["."])
     for path in paths:
         file = Path(folder, path.partition("::")[0])
         if not file.is_dir() and not (file.is_file() and file.suffix in plugin.PLAN_SUFFIXES):
@@ -55,8 +57,8 @@ def execute(arguments: argparse.Namespace) -> int:
     return int(status) if status <= pytest.ExitCode.TESTS_FAILED else COULD_NOT_RUN
 
 
-def _spelt_for_pytest(paths: list[str]) -> tuple[str, list[str]]:
-    """A folder to work in, and the paths from there. pytest takes `[` and `::` in a path to be naming a test."""
+def _paths_for_pytest(paths: list[str]) -> tuple[str, list[str]]:
+    """Return a folder to work in and the paths from there, since pytest reads `[` or `::` as naming a test."""
     odd = [path for path in paths if ("[" in path or "::" in path) and os.path.exists(path)]
     if not odd:
         return ".", paths
@@ -77,7 +79,7 @@ def _options(arguments: argparse.Namespace) -> list[str]:
 
 
 class _Reporter:
-    """In place of pytest's own output, which is about Python and differs from run to run."""
+    """A pytest plugin that replaces pytest's own output, which is about Python and differs from run to run."""
 
     def __init__(self, out: TextIO, name: str, *, names_each: bool) -> None:
         self.__name__ = name  # pytest registers a plugin under this
@@ -86,29 +88,33 @@ class _Reporter:
         self._names_each = names_each
 
     def pytest_collectreport(self, report: Any) -> None:
+        """Print why a file could not be collected."""
         if report.failed:
             print(report.longreprtext, file=sys.stderr)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        """Count a test's outcome, and print it if it failed or `-v` was given."""
         if report.when != "call" and report.passed:
             return
         self.tally[report.outcome] += 1
         if report.failed:
-            told = [text.rstrip() for title, text in report.sections if title != "Captured stdout call"]
-            details = indent("\n\n".join([report.longreprtext, *told]), "  ")
+            sections = [text.rstrip() for title, text in report.sections if title != "Captured stdout call"]
+            details = indent("\n\n".join([report.longreprtext, *sections]), "  ")
             self._say(f"FAILED {report.nodeid}\n{details}\n")
         elif self._names_each:
             self._say(f"{report.outcome} {report.nodeid}")
 
     def pytest_internalerror(self, excrepr: object) -> None:
+        """Print an error in pytest itself."""
         print(excrepr, file=sys.stderr)
 
     def pytest_unconfigure(self, config: Any) -> None:
+        """Print the coverage report, if there is one."""
         if (coverage := config.pluginmanager.get_plugin("bdi-coverage")) is not None and self.tally:
             print(*coverage.lines(), sep="\n", file=self._out)
 
     def _say(self, text: str) -> None:
-        """Printing exits if the reader of a pipe has gone, which pytest would take for a fault of its own."""
+        """Print a line. If the reader of a pipe has gone, stop pytest, which would report the exit as its own fault."""
         import pytest
 
         try:

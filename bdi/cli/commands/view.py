@@ -5,30 +5,28 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from bdi.cli.main import UsageError
+from bdi.cli.main import UsageError, usage_errors, writing
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `bdi view`."""
     parser.add_argument("trace", metavar="TRACE", help="written by bdi run --trace")
     parser.add_argument("--out", metavar="PAGE.html", help="otherwise the page is beside the trace, with its name")
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Write the page, and print its address."""
     from bdi.trace.fields import TraceError
     from bdi.viewer.page import view
 
     if arguments.out and Path(arguments.out).suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"--out names a page, so it must end in .html, and {arguments.out} does not")
-    try:
+    with usage_errors(TraceError):
         page = view(arguments.trace)
-    except TraceError as error:
-        raise UsageError(str(error)) from None
     out = Path(arguments.out or Path(arguments.trace).with_suffix(".html"))
-    try:
+    with writing(out):
         if out.exists() and out.samefile(arguments.trace):
             raise UsageError(f"the page would overwrite the trace {out}; give another --out")
         page.save(out)
-    except OSError as error:
-        raise UsageError(f"can't write {out}: {error.strerror}") from None
     print(out.resolve().as_uri())
     return 0

@@ -5,10 +5,11 @@ from __future__ import annotations
 import argparse
 import math
 
-from bdi.cli.main import UsageError
+from bdi.cli.main import UsageError, usage_errors
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `bdi why`."""
     parser.add_argument("trace", metavar="TRACE", help="written by bdi run --trace")
     parser.add_argument(
         "goal", metavar="GOAL", help="or a motive, as in a plan file; it may have variables: 'deliver(_)'"
@@ -18,12 +19,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Print the explanation."""
     from bdi.explain.why_traced import why_traced
 
     if not arguments.at >= 0:
         raise UsageError("--at must be at least 0")
-    try:
+    with usage_errors(ValueError):
         print(why_traced(arguments.trace, arguments.goal, arguments.at, arguments.agent))
-    except ValueError as error:
-        raise UsageError(str(error)) from None
     return 0
