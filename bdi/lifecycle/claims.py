@@ -18,7 +18,7 @@ from bdi.compiler.program import Program
 from bdi.compiler.queries import First, match_inputs
 from bdi.core.failure import FailedElsewhere, Failure
 from bdi.lifecycle.reasons import Label
-from bdi.model.definitions import Resource, out_of_range
+from bdi.model.definitions import Resource
 from bdi.model.syntax import Number
 from bdi.terms.literals import opposite
 from bdi.terms.numbers import NUMBERS
@@ -117,7 +117,7 @@ class Exclusions:
             if (result := evaluate(core, *claim[1])) is not None:
                 if isinstance(result[0], NUMBERS) and 1 <= result[0] < math.inf:
                     return int(result[0])
-                message = out_of_range("capacity", show(result[0]), Resource.RANGES["capacity"])
+                message = Resource.CLAUSES["capacity"].out_of_range(show(result[0]))
                 raise FailedElsewhere(Failure("out_of_range", message, resource.file, resource.line))
         return 1
 

@@ -18,13 +18,10 @@ from bdi.model.definitions import (
 from bdi.model.errors import LoadError
 from bdi.model.library import Library
 
-Estimate = ConditionalValue
-
 __all__ = [
     "Belief",
     "ConditionalValue",
     "Conflict",
-    "Estimate",
     "Function",
     "Goal",
     "InitialGoal",

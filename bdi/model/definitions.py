@@ -403,8 +403,6 @@ class Lifetime(Definition):
 class Resource(Definition):
     """Something that plans hold while they run, by naming it in `uses`."""
 
-    RANGES: ClassVar = {"capacity": AT_LEAST_ONE}
-
     head: Literal
     capacity: Annotated[Amount | None, _number("capacity N", "how many plans can hold it at once", AT_LEAST_ONE, 1)] = (
         None
@@ -428,11 +426,6 @@ class Conflict(Definition):
         if len(self.members) < 2:
             raise self.error("a conflict needs at least two members, with a comma between them")
         return self
-
-
-def out_of_range(keyword: str, value: object, _: object) -> str:
-    """Return the message for a capacity that is out of range."""
-    return Resource.CLAUSES[keyword].out_of_range(value)
 
 
 KINDS: dict[str, type[Definition]] = {

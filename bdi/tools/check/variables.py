@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from functools import cache, partial
 
 from bdi.language.namespaces import CONDITION_FIELDS
-from bdi.model import Belief, Estimate, Goal, InitialGoal, Motive, Plan
+from bdi.model import Belief, ConditionalValue, Goal, InitialGoal, Motive, Plan
 from bdi.model.definitions import Definition
 from bdi.model.syntax import Achieve, Do, ListOf, Literal, Node, variables, walk
 from bdi.tools.check.bindings import Bindings, occurrences
@@ -83,7 +83,7 @@ def _follow_clauses(bindings: Bindings, definition: Definition, of_goals: Collec
             bindings.bind(of_goals if field in ("reconsider", "on_deliberate") else ())
             if field in CONDITION_FIELDS[type(definition)]:
                 bindings.condition(getattr(definition, field))
-            elif isinstance(clause, Estimate):
+            elif isinstance(clause, ConditionalValue):
                 bindings.condition(clause.condition)
                 bindings.value(clause.value)
             elif isinstance(clause, Node):
