@@ -170,6 +170,16 @@ Body: TypeAlias = tuple[Step, ...]
 
 
 _SCALARS = frozenset({type(None), int, str})
+# This never changes: see `signature`.
+_NAMES_OF_FORMAT_1 = """
+    annotations args arity backoff begin belief between body branches capacity cleanup commit condition context cost
+    deadline drop due enough ensures every formula goal goal_condition head in_condition intensity items kind label
+    lasts learn literal maintain members motive name namespace needs negated on_deliberate on_pause on_resume
+    operands operator otherwise patience per predicate preempts priority progress reconsider reliability resume
+    retry separate settles strands sub_plans tail takes target term threshold timeout trigger urgent urgent_at
+    urgent_from urgent_until uses utility value when
+"""
+_FIELDS_OF_FORMAT_1 = frozenset(_NAMES_OF_FORMAT_1.split())
 
 
 def is_variable_name(name: str) -> bool:
@@ -238,15 +248,17 @@ def variables(*nodes: Node | None) -> tuple[str, ...]:
 
 
 def signature(*nodes: Node | None) -> tuple[Any, ...]:
-    """Equal for nodes that are written alike, wherever they stand."""
-    return tuple(
-        [
-            len(value) if type(value) is tuple else isinstance(value, Node) or value
-            for node in walk(*nodes)
-            for field, value in node.__dict__.items()
-            if field not in ("line", "column", "file")
-        ]
-    )
+    """Return a key that is equal for nodes that are written alike, wherever they stand.
+
+    Snapshots store checksums of it, so a field that is newer than their first format counts only where it is given.
+    """
+    parts = []
+    for node in walk(*nodes):
+        for field, value in node.__dict__.items():
+            if field in _FIELDS_OF_FORMAT_1 or (value is not None and field not in ("line", "column", "file")):
+                part = len(value) if type(value) is tuple else isinstance(value, Node) or value
+                parts.append(part if field in _FIELDS_OF_FORMAT_1 else (field, part))
+    return tuple(parts)
 
 
 def conjuncts(condition: Expression | None) -> list[Expression]:
