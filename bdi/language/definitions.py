@@ -19,7 +19,7 @@ from bdi.model.definitions import (
     Repeatable,
     Trigger,
 )
-from bdi.model.errors import LoadError, Placed, did_you_mean
+from bdi.model.errors import LoadError, did_you_mean, place_of
 from bdi.model.syntax import Expression, Literal, Node, Variable, is_atom, is_operation
 from bdi.model.unchecked import unchecked
 from bdi.terms.operators import GOAL_TRIGGERS
@@ -46,11 +46,12 @@ def define(item: Item, file: str) -> Definition:
         head, condition = item.parts
         require_within_limits([head] if condition is None else item.parts)
         head = _named(head, "a belief")
-        return unchecked(Belief, head=head, condition=condition, file=file, line=head.line, column=head.column)
+        rule = {} if condition is None else {"condition": condition}
+        return unchecked(Belief, head=head, file=file, line=head.line, column=head.column, **rule)
     require_within_limits(_nodes(item.parts))
     if item.kind == "initial_goal":
         mark, goal = item.parts
-        return unchecked(InitialGoal, goal=_named(goal, "an initial goal"), **_place(mark, file))
+        return unchecked(InitialGoal, goal=_named(goal, "an initial goal"), file=file, **place_of(mark))
     kind, *subjects, clauses = item.parts
     return _declaration(kind, subjects, clauses, file)
 
@@ -77,18 +78,16 @@ def define_plan(
 ) -> Plan:
     if not is_operation(trigger, "+", "-", *GOAL_TRIGGERS) or len(trigger.operands) != 1:
         raise LoadError("a plan starts with a trigger, such as +belief or +!goal", trigger)
-    operator: Any = trigger.operator
     literal = require_literal(trigger.operands[0], "a trigger")
-    return unchecked(
-        Plan,
-        label=None if label is None else _named(label, "a label"),
-        trigger=unchecked(Trigger, operator=operator, literal=literal, line=trigger.line, column=trigger.column),
-        context=None if is_atom(context, "true") else context,
-        body=to_body(steps),
-        **read_clauses("plan", clauses),
-        **_place(trigger, file),
+    parts = {
+        "label": None if label is None else _named(label, "a label"),
+        "trigger": unchecked(Trigger, operator=trigger.operator, literal=literal, **place_of(trigger)),
+        "context": None if is_atom(context, "true") else context,
+        "body": to_body(steps),
         **scope,
-    ).verified()
+    }
+    given = {field: part for field, part in parts.items() if part}
+    return unchecked(Plan, **given, **read_clauses("plan", clauses), file=file, **place_of(trigger)).verified()
 
 
 def _declaration(kind: Any, subjects: list[Any], clauses: list[Clause], file: str) -> Definition:
@@ -97,7 +96,7 @@ def _declaration(kind: Any, subjects: list[Any], clauses: list[Clause], file: st
         raise LoadError(f"{kind} is not a kind of declaration{advice}", kind)
     heads = [_named(head, f"a {kind}") for _, head in subjects]
     marks = [mark for mark, _ in subjects if mark]
-    fields = read_clauses(kind, clauses) | _place(kind, file)
+    fields = {**read_clauses(kind, clauses), "file": file, **place_of(kind)}
     if kind == "conflict":
         if marks and len(marks) != len(heads):
             raise LoadError("a conflict is between effects or between !goals, not a mix of the two", marks[0])
@@ -120,10 +119,6 @@ def _named(expression: Expression, role: str) -> Literal:
     if not isinstance(literal, Literal):
         raise LoadError(f"{role} can't be the variable {literal.name}; a name starts in lower case", literal)
     return literal
-
-
-def _place(at: Placed, file: str) -> dict[str, Any]:
-    return {"file": file, "line": at.line, "column": at.column}
 
 
 def _nodes(parts: Sequence[Any]) -> list[Node]:

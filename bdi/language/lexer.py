@@ -1,7 +1,10 @@
 """Finding the grammar's tokens, and feeding them to lark's parser.
 
-It finds what lark's contextual lexer does, in a third of the time: one match takes a token and the space before it,
-and the punctuation that no rule keeps is given no place.
+It finds what lark's contextual lexer does, but one match takes a token and the space before it, and the punctuation
+that no rule keeps is given no place.
+
+This file and `parse_table` use lark's inner parts, so pyproject.toml pins lark to the minor versions that were tested.
+With them a program of 500 plans and 500 beliefs loads in 100 ms, and with plain lark in 200 ms.
 """
 
 from __future__ import annotations

@@ -9,29 +9,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from bdi.language import goal_patterns
 from bdi.language.definitions import define, with_sub_plans
 from bdi.language.limits import MAX_BLOCK_DEPTH, MAX_FILE_SIZE, MAX_INCLUDE_DEPTH, MAX_INCLUDES
 from bdi.language.namespaces import CURRENT, DEFAULT, as_condition, in_namespace
 from bdi.language.parser import Item, parse_items
-from bdi.model import (
-    Belief,
-    Conflict,
-    Function,
-    Goal,
-    InitialGoal,
-    Library,
-    Lifetime,
-    Motive,
-    Plan,
-    Repeatable,
-    Resource,
-    Single,
-)
+from bdi.model import Belief, Function, Library
 from bdi.model.definitions import Definition
-from bdi.model.errors import LoadError, Place, Placed, did_you_mean
+from bdi.model.errors import LoadError, Place, Placed, did_you_mean, place_of
 from bdi.model.library import Source
 from bdi.model.syntax import Expression, Literal, Number, String, Variable, is_atom
 from bdi.model.unchecked import unchecked
@@ -40,19 +27,8 @@ SEARCH_PATH = "BDI_PATH"
 """The environment variable that lists more folders to look for includes in."""
 
 DIRECTIVES = ("include", "namespace", "register_function", *goal_patterns.ARITIES)
-_FIELDS: dict[type, str] = {
-    Belief: "beliefs",
-    InitialGoal: "initial_goals",
-    Motive: "motives",
-    Goal: "goals",
-    Plan: "plans",
-    Single: "singles",
-    Lifetime: "lifetimes",
-    Resource: "resources",
-    Conflict: "conflicts",
-    Function: "functions",
-    Repeatable: "repeatables",
-}
+_FIELDS = {get_args(info.annotation)[0]: name for name, info in Library.model_fields.items()}
+"""The field of a library that holds each kind of definition."""
 
 
 def read_library(path: str | os.PathLike[str], folders: Sequence[Path] = ()) -> Library:
@@ -237,7 +213,7 @@ def _namespace_name(name: Expression) -> str:
 
 
 def _function(call: Literal, file: str) -> Function:
-    place: dict[str, Any] = {"file": file, "line": call.line, "column": call.column}
+    place = {"file": file, **place_of(call)}
     match call.args:
         case (String(value=name),):
             return Function(name=name, **place)

@@ -1,7 +1,7 @@
 """lark's LALR table, with the reductions that build nothing skipped.
 
 Each level of precedence is a rule, so a lone `1` would be reduced eight times on its way to being an argument.
-The next token already says where that chain ends, and a shortcut state goes straight there.
+The next token already says where that chain ends, and a shortcut state goes straight there. `lexer` gives the gain.
 """
 
 from __future__ import annotations

@@ -17,7 +17,7 @@ from platformdirs import user_cache_path
 from bdi.language.lexer import Feeder
 from bdi.language.limits import MAX_NESTING_DEPTH, MAX_NUMBER_LENGTH, require_within_limits, too_deep
 from bdi.language.syntax_errors import explain
-from bdi.model.errors import LoadError
+from bdi.model.errors import LoadError, place_of
 from bdi.model.syntax import (
     Expression,
     ListOf,
@@ -93,10 +93,6 @@ def build_parser(name: str, grammar: Path = GRAMMAR, **options: Any) -> lark.Lar
     return lark.Lark(grammar.read_text(encoding="utf-8"), parser="lalr", cache=tables, **options)
 
 
-def _at(first: Token | Node) -> dict[str, Any]:
-    return {"line": first.line, "column": first.column}
-
-
 def _unescape(match: re.Match[str]) -> str:
     code = match[1]
     return chr(int(code, 8)) if code[0] in "01234567" else _ESCAPED.get(code, match[0])
@@ -104,7 +100,7 @@ def _unescape(match: re.Match[str]) -> str:
 
 def _pieces(template: String) -> Expression:
     """The text of `.puts`, as a list of its fixed parts and its variables, so that those are in the plan's tree."""
-    parts, place = _INTERPOLATION.split(template.value), _at(template)
+    parts, place = _INTERPOLATION.split(template.value), place_of(template)
     pieces = [
         unchecked(Variable, name=part, **place)
         if at % 2 and is_variable_name(part)
@@ -119,26 +115,26 @@ def _field(path: str, token: Any) -> Expression:
     variable, *names = path.split(".")
     if len(names) > MAX_NESTING_DEPTH:
         raise too_deep(token)
-    node: Expression = unchecked(Variable, name=variable, **_at(token))
+    node: Expression = unchecked(Variable, name=variable, **place_of(token))
     for name in names:
-        operands = (node, unchecked(String, value=name, **_at(token)))
-        node = unchecked(Operation, operator=operators.FIELD, operands=operands, **_at(token))
+        operands = (node, unchecked(String, value=name, **place_of(token)))
+        node = unchecked(Operation, operator=operators.FIELD, operands=operands, **place_of(token))
     return node
 
 
 def _key(node: Expression) -> Expression:
     """Read a name before a record's `:` as its text, so that it is never taken for a function."""
     is_name = type(node) is Literal and not node.args and not node.annotations and node.name not in ("true", "false")
-    return unchecked(String, value=node.full_name, **_at(node)) if is_name and type(node) is Literal else node
+    return unchecked(String, value=node.full_name, **place_of(node)) if is_name and type(node) is Literal else node
 
 
 def _none(node: Node) -> Node:
     is_none = type(node) is Variable and node.name == "None"
-    return unchecked(Literal, name="bdi.none", **_at(node)) if is_none else node
+    return unchecked(Literal, name="bdi.none", **place_of(node)) if is_none else node
 
 
-def _sequence(first: Token | Node, steps: list[Expression] | None) -> Operation:
-    return unchecked(Operation, operator=operators.SEQUENCE, operands=tuple(steps or ()), **_at(first))
+def _sequence(first: Any, steps: list[Expression] | None) -> Operation:
+    return unchecked(Operation, operator=operators.SEQUENCE, operands=tuple(steps or ()), **place_of(first))
 
 
 _all_parts: Any = staticmethod(list)
@@ -194,7 +190,7 @@ class _Nodes:
 
     def list(self, parts: Any) -> ListOf:
         bracket, items, _, tail = parts
-        return unchecked(ListOf, items=tuple(items or ()), tail=tail, **_at(bracket))
+        return unchecked(ListOf, items=tuple(items or ()), tail=tail, **place_of(bracket))
 
     def number(self, parts: Any) -> Number:
         (token,) = parts
@@ -212,8 +208,8 @@ class _Nodes:
     def prefix(self, parts: Any) -> Expression:
         operator, operand = parts
         if isinstance(operand, Number) and operator in ("+", "-"):
-            return unchecked(Number, value=-operand.value if operator == "-" else operand.value, **_at(operator))
-        return unchecked(Operation, operator="".join(operator.split()), operands=(operand,), **_at(operator))
+            return unchecked(Number, value=-operand.value if operator == "-" else operand.value, **place_of(operator))
+        return unchecked(Operation, operator="".join(operator.split()), operands=(operand,), **place_of(operator))
 
     trigger = prefix
 
@@ -231,7 +227,7 @@ class _Nodes:
         raise too_deep(leftmost)
 
     def block(self, parts: Any) -> Operation:
-        return unchecked(Operation, operator=str(parts[0]), operands=tuple(parts[1:]), **_at(parts[0]))
+        return unchecked(Operation, operator=str(parts[0]), operands=tuple(parts[1:]), **place_of(parts[0]))
 
     def braces(self, parts: Any) -> Operation:
         return _sequence(*parts)
@@ -242,13 +238,13 @@ class _Nodes:
 
     def label(self, parts: Any) -> Any:
         at, label = parts
-        return unchecked(Literal, name="", annotations=label, **_at(at)) if isinstance(label, ListOf) else label
+        return unchecked(Literal, name="", annotations=label, **place_of(at)) if isinstance(label, ListOf) else label
 
     def goal_condition(self, parts: Any) -> Any:
         return parts[1]
 
     def clause(self, parts: Any) -> Clause:
-        return Clause(str(parts[0]), tuple(parts[1:]), **_at(parts[0]))
+        return Clause(str(parts[0]), tuple(parts[1:]), **place_of(parts[0]))
 
     def value(self, parts: Any) -> tuple[Expression, Expression | None]:
         return parts[0], parts[2]
@@ -258,10 +254,10 @@ class _Nodes:
         require_within_limits(operands)
         operands[::2] = map(_key, operands[::2])
         operands = [each if is_operation(each, operators.RECORD) else rewritten(each, _none) for each in operands]
-        return unchecked(Operation, operator=operators.RECORD, operands=tuple(operands), **_at(brace))
+        return unchecked(Operation, operator=operators.RECORD, operands=tuple(operands), **place_of(brace))
 
     def quoted_rule(self, parts: Any) -> Operation:
-        return unchecked(Operation, operator=":-", operands=tuple(parts[1:]), **_at(parts[0]))
+        return unchecked(Operation, operator=":-", operands=tuple(parts[1:]), **place_of(parts[0]))
 
     def quoted_head(self, parts: Any) -> tuple[Expression | None, Expression]:
         return (None, self.prefix(parts)) if isinstance(parts[0], Token) else (parts[0], parts[1])
@@ -274,19 +270,19 @@ class _Nodes:
         for condition in (condition for clause in clauses for _, condition in clause.values if condition):
             raise LoadError("a plan's clause can't have an `if`", condition)
         held = [
-            unchecked(Literal, name=clause.keyword, args=tuple(value for value, _ in clause.values), **_at(clause))
+            unchecked(Literal, name=clause.keyword, args=tuple(value for value, _ in clause.values), **place_of(clause))
             for clause in clauses
         ]
         lone_variable = steps and len(steps) == 1 and isinstance(steps[0], Variable)
         body = steps[0] if lone_variable else _sequence(brace, steps)
         operands = (
-            label or unchecked(ListOf, **_at(brace)),
+            label or unchecked(ListOf, **place_of(brace)),
             trigger,
-            context or unchecked(Literal, name="true", **_at(brace)),
+            context or unchecked(Literal, name="true", **place_of(brace)),
             body,
             *held,
         )
-        return unchecked(Operation, operator=operators.PLAN, operands=operands, **_at(brace))
+        return unchecked(Operation, operator=operators.PLAN, operands=operands, **place_of(brace))
 
     def quoted_belief_plan(self, parts: Any) -> Operation:
         brace, trigger, context, steps = parts

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
-from bdi.model.errors import LoadError
+from bdi.model.errors import LoadError, place_of
 from bdi.model.syntax import (
     Achieve,
     Body,
@@ -49,7 +48,7 @@ def require_literal(expression: Expression, role: str) -> Literal | Variable:
 
 
 def _step(expression: Expression) -> Step:
-    place: dict[str, Any] = {"line": expression.line, "column": expression.column}
+    place = place_of(expression)
     if isinstance(expression, Literal | Variable):
         return unchecked(Do, formula=expression, **place)
     if not isinstance(expression, Operation):
@@ -63,28 +62,22 @@ def _step(expression: Expression) -> Step:
         return _update(expression)
     if operator == "if":
         branches = [
-            unchecked(Branch, condition=condition, body=to_body([body]), line=condition.line, column=condition.column)
+            unchecked(Branch, condition=condition, body=to_body([body]), **place_of(condition))
             for condition, body in zip(operands[::2], operands[1::2], strict=False)
         ]
         return unchecked(If, branches=tuple(branches), otherwise=to_body(operands[2 * len(branches) :]), **place)
     if operator in ("for", "while"):
-        return unchecked(
-            Loop,
-            kind="for" if operator == "for" else "while",
-            condition=operands[0],
-            body=to_body(operands[1:]),
-            **place,
-        )
+        return unchecked(Loop, kind=operator, condition=operands[0], body=to_body(operands[1:]), **place)
     if operator in operators.RELATIONS | operators.LOGIC | {operators.FIELD}:
         return unchecked(Do, formula=expression, **place)
     if operator in operators.FORKS:
         strands = [unchecked(Strand, body=to_body([operand]), **place) for operand in operands]
-        return unchecked(Fork, kind="|&|" if operator == "|&|" else "|||", strands=tuple(strands), **place)
+        return unchecked(Fork, kind=operator, strands=tuple(strands), **place)
     raise LoadError("this can't be a step; is a `;` missing before a + or a -?", expression)
 
 
 def _update(expression: Operation) -> Step:
-    operator: Any = "+" if expression.operator == "+<" else expression.operator
+    operator = "+" if expression.operator == "+<" else expression.operator
     (belief,) = expression.operands
     if (
         is_operation(belief, "+", "-")
@@ -93,8 +86,8 @@ def _update(expression: Operation) -> Step:
     ):
         operator, belief = operator + belief.operator, belief.operands[0]
     is_code = is_operation(belief, ":-", operators.PLAN, *operators.GOAL_TRIGGERS) and operator in ("+", "-", "+>")
-    subject: Any = belief if is_code else require_literal(belief, "a belief")
-    return unchecked(Update, operator=operator, belief=subject, line=expression.line, column=expression.column)
+    subject = belief if is_code else require_literal(belief, "a belief")
+    return unchecked(Update, operator=operator, belief=subject, **place_of(expression))
 
 
 def from_body(steps: Iterable[Step]) -> Operation:

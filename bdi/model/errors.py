@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 
 class Placed(Protocol):
@@ -21,6 +21,11 @@ class Place(NamedTuple):
     @classmethod
     def of(cls, text: str, offset: int) -> Place:
         return cls(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
+
+
+def place_of(at: Placed) -> dict[str, Any]:
+    """Return the `line` and `column` fields for a node that stands where this does."""
+    return {"line": at.line, "column": at.column}
 
 
 class LoadError(Exception):

@@ -1,7 +1,8 @@
 """Making a model without pydantic's validation, for code that gives each field its right type by construction.
 
-Validating the first instance of a class builds its schema, which takes longer than loading a small program.
-`model_construct` avoids that too, but is several times slower than this.
+This fills pydantic's own slots, so pyproject.toml pins pydantic to the minor versions that were tested. Validating
+the first instance of a class builds its schema, and a three-line program then loads in 45 ms in place of 3. The public
+`model_construct` avoids that too, but with it a program of 500 plans and 500 beliefs loads in 150 ms in place of 100.
 """
 
 from __future__ import annotations
@@ -21,7 +22,8 @@ _set_fields, _set_given, _set_extra, _set_private = (
 
 
 def unchecked(kind: type[_Model], /, **fields: Any) -> _Model:
-    defaults, names = _blank(kind)
+    """Build a model from these fields and the defaults of the others, with no validation."""
+    defaults, names = _defaults_and_given(kind, *fields)
     model = _new(kind)
     _set_fields(model, defaults | fields)
     _set_given(model, names)
@@ -31,6 +33,10 @@ def unchecked(kind: type[_Model], /, **fields: Any) -> _Model:
 
 
 @cache
-def _blank(kind: type[BaseModel]) -> tuple[dict[str, Any], set[str]]:
-    """The models are frozen, so they can share one set of names."""
-    return {name: field.default for name, field in kind.model_fields.items()}, set(kind.model_fields)
+def _defaults_and_given(kind: type[BaseModel], *given: str) -> tuple[dict[str, Any], set[str]]:
+    """Return the defaults, and a set for `model_fields_set`, which frozen models can share.
+
+    A node's `kind` counts as set, so that a dump with `exclude_unset` can be read back.
+    """
+    defaults = {name: field.default for name, field in kind.model_fields.items()}
+    return defaults, {*given, *(defaults.keys() & {"kind"})}
