@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from bdi.host.system import System
     from bdi.host.world import Parameters, World
     from bdi.lifecycle.states import State
-    from bdi.messaging.member import MessageEvent
+    from bdi.messaging.mailbox import MessageEvent
     from bdi.model import Goal, Library, LoadError, Motive, Plan
     from bdi.persistence.terms import SnapshotError
     from bdi.terms.values import ANY, Structure

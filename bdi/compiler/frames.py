@@ -14,6 +14,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
+from bdi.compiler.agent_protocol import AgentProtocol
 from bdi.model import Plan
 from bdi.terms.literals import literal
 from bdi.terms.term import LOOSE, Term
@@ -83,8 +84,8 @@ def finish(_: Any, frame: Frame) -> Frame:
     return caller
 
 
-def _end(core: Any, _: Frame) -> None:
-    core.complete(core.intention)
+def _end(core: AgentProtocol, _: Frame) -> None:
+    core.complete()
 
 
 def _unnamed(_: Any, frame: Frame) -> Frame:
@@ -163,7 +164,7 @@ def tail_frame(call: Frame, site: Site) -> Frame:
     return (finish, call, site)
 
 
-def tail_frame_past_markers(core: Any, call: Frame, site: Site) -> Frame:
+def tail_frame_past_markers(core: AgentProtocol, call: Frame, site: Site) -> Frame:
     """As `tail_frame`, where markers may stand between the plans. Those of a call that is left out are run now."""
     caller = call[1]
     while caller[0] in _PASSED_MARKERS:
@@ -186,13 +187,13 @@ def tail_frame_past_markers(core: Any, call: Frame, site: Site) -> Frame:
     return frame
 
 
-def leave_atomic(core: Any, frame: Frame) -> Frame:
-    core.unlock(core.intention)
+def leave_atomic(core: AgentProtocol, frame: Frame) -> Frame:
+    core.unlock()
     caller: Frame = frame[1]
     return caller
 
 
-def enter_atomic(core: Any, call: Frame) -> Frame:
+def enter_atomic(core: AgentProtocol, call: Frame) -> Frame:
     return under(call, leave_atomic) if core.lock() else call
 
 
@@ -209,13 +210,13 @@ def note_open_arguments(call: Frame) -> Frame:
     return call
 
 
-def leave_observed(core: Any, frame: Frame) -> Frame:
+def leave_observed(core: AgentProtocol, frame: Frame) -> Frame:
     core.note_states(frame[2], "achieved", "finished")
     caller: Frame = frame[1]
     return caller
 
 
-def enter_observed(core: Any, call: Frame) -> Frame:
+def enter_observed(core: AgentProtocol, call: Frame) -> Frame:
     """For a goal whose states are events that `^!` plans answer."""
     core.note_states(call, "executing")
     return under(call, leave_observed, (call[0], BOTTOM, *call[2:]))
@@ -233,7 +234,7 @@ def under(call: Frame, marker: Code, *values: Any) -> Frame:
     return (call[0], (marker, call[1], *values), *call[2:])
 
 
-def caller_past_markers(core: Any, call: Frame) -> Frame:
+def caller_past_markers(core: AgentProtocol, call: Frame) -> Frame:
     caller: Frame = call[1]
     while caller[0] is open_arguments or caller[0] is leave_atomic or caller[0] is leave_observed:
         caller = caller[0](core, caller)

@@ -8,6 +8,7 @@ from functools import cache
 from itertools import islice
 from typing import Any, NoReturn
 
+from bdi.compiler.agent_protocol import AgentProtocol
 from bdi.compiler.builtins import Builtin, Form
 from bdi.terms.literals import INDIRECT, derived_from, literal, literal_parts, qualified, split_name
 from bdi.terms.operators import GOAL_TRIGGERS, PLAN, SEQUENCE
@@ -106,14 +107,14 @@ def tolerant(builtin: Builtin) -> Builtin:
     """As part of a condition, an internal action that is given the wrong kind of term is false, with a warning."""
     run, false = builtin.run, None if builtin.form is Form.VALUE else False
 
-    def test(core: Any, *args: Term) -> Any:
+    def test(core: AgentProtocol, *args: Term) -> Any:
         try:
             return run(core, *args)
         except TermError as error:
             core.warn(builtin.name, error)
             return false
 
-    def search(core: Any, *args: Term) -> Iterator[None]:
+    def search(core: AgentProtocol, *args: Term) -> Iterator[None]:
         mark = len(core.trail)
         try:
             yield from run(core, *args)
@@ -145,7 +146,7 @@ def arguments_of(term: Term, name: str, arity: int, trail: Trail) -> Terms | Non
     return tuple(map(deref, args)) if unify(LooseStruct(name, args), term, trail) else None
 
 
-def take_apart(core: Any, whole: Term, parts: Term) -> bool:
+def take_apart(core: AgentProtocol, whole: Term, parts: Term) -> bool:
     """Match `whole =.. parts`. As in Jason, it is false, with a warning, for terms of the wrong kind."""
     try:
         return _take_apart(whole, parts, core.trail)

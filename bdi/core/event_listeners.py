@@ -6,8 +6,16 @@ from collections.abc import Iterable
 from itertools import count
 from typing import Protocol
 
-from bdi.terms.term import Term
+from bdi.terms.literals import INDIRECT, literal_parts
+from bdi.terms.term import Struct, Term, Var, deref
 from bdi.terms.term_index import IndexEntry, TermIndex
+
+
+class ConditionWatcher(Protocol):
+    order: int
+
+    def recheck(self) -> None:
+        """Evaluate a watched condition again."""
 
 
 class EventListener(Protocol):
@@ -40,3 +48,12 @@ class ListenerIndex:
 
     def candidates(self, event: Term) -> list[EventListener]:
         return [entry.item for entry in self._index.candidates(event)]
+
+
+def event_key(trigger: Struct) -> str:
+    """As in `+!go/1`; or just the operator, if the name is not known."""
+    subject = deref(trigger.args[0])
+    if type(subject) is Var or (isinstance(subject, Struct) and subject.name == INDIRECT):
+        return trigger.name
+    name, args, _ = literal_parts(subject)
+    return f"{trigger.name}{name}/{len(args)}"

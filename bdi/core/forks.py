@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from bdi.compiler.frames import BOTTOM, Code, Frame, unnamed_call
 from bdi.core import intention_control
-from bdi.core.executor import Executor
+from bdi.core.agent_core import AgentCore
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention, Wait
 from bdi.terms.term import Terms
@@ -101,6 +101,6 @@ class ForkWait(Wait):
             self.core.lock_holder = heir
 
 
-def _join(core: Executor, frame: Frame) -> Frame:
+def _join(core: AgentCore, frame: Frame) -> Frame:
     frame[2].results[core.intention] = frame[3]
     return BOTTOM

@@ -6,7 +6,7 @@ from bdi.beliefs.watching import Watch
 from bdi.compiler import frames
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.core import intention_control
-from bdi.core.believer import Believer
+from bdi.core.agent_core import AgentCore
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.terms.literals import SELF, literal_parts
@@ -18,7 +18,7 @@ from bdi.terms.unification import detached, undo
 class Guard:
     """It lasts as long as its marker is on the intention's stack."""
 
-    def __init__(self, core: Believer, intention: Intention) -> None:
+    def __init__(self, core: AgentCore, intention: Intention) -> None:
         self.core = core
         self.intention = intention
         self.order = next(core.scheduler.serial)
@@ -45,7 +45,7 @@ class Guard:
 
 
 class Deadline(Guard):
-    def __init__(self, core: Believer, intention: Intention, seconds: float) -> None:
+    def __init__(self, core: AgentCore, intention: Intention, seconds: float) -> None:
         super().__init__(core, intention)
         self._timer = core.scheduler.at(core.now() + seconds, Deadline._expire, self)
 
@@ -69,17 +69,17 @@ class Deadline(Guard):
 class Scope(Guard):
     """`terms` are the scope's own, and the goal condition if there is one."""
 
-    def __init__(self, core: Believer, intention: Intention, terms: Terms, listens_for: tuple[str, ...]) -> None:
+    def __init__(self, core: AgentCore, intention: Intention, terms: Terms, listens_for: tuple[str, ...]) -> None:
         super().__init__(core, intention)
         self._term, *self._condition = detached(terms)
         self._events = listens_for
-        self._watch = Watch(self, core.look_again)
+        self._watch = Watch(self, core.mark_stale)
         self.reactions: dict[Intention, None] = {}
         """The intentions that its sub-plans for beliefs are running in."""
         for event_key in listens_for:
             core.listen(event_key, self)
         if self._condition:
-            core.look_again(self)
+            core.mark_stale(self)
 
     def cancel(self) -> None:
         super().cancel()
@@ -88,10 +88,10 @@ class Scope(Guard):
         for event_key in self._events:
             self.core.stop_listening(event_key, self)
 
-    def look(self) -> None:
+    def recheck(self) -> None:
         core, mark = self.core, len(self.core.trail)
         try:
-            holds = core.observe(self._watch, lambda _: any(True for _ in core.solve(self._condition[0])))
+            holds = core.evaluate_watched(self._watch, lambda _: any(True for _ in core.solve(self._condition[0])))
         except Exception as error:
             if (call := self.call()) is not None:
                 intention_control.fail(core, self.intention, call, Failure.of(error, self.intention.frame))

@@ -10,7 +10,7 @@ from bdi.core.failure import Failure, raise_failure
 from bdi.terms.term import Atom, Term, Text
 
 if TYPE_CHECKING:
-    from bdi.core.executor import Executor
+    from bdi.core.agent_core import AgentCore
 
 
 class Intention:
@@ -55,7 +55,7 @@ class Intention:
 
 
 class Wait:
-    """Something that an intention waits for. It ends the wait with `Executor.wake` or `Executor.wake_to_fail`."""
+    """Something that an intention waits for. It ends the wait with `AgentCore.wake` or `AgentCore.wake_to_fail`."""
 
     __slots__ = ("intention", "core", "order")
 
@@ -66,7 +66,7 @@ class Wait:
     """Its intention has no steps. It only keeps others waiting until some interrupted work has stopped."""
 
     intention: Intention
-    core: Executor
+    core: AgentCore
     order: int
     """Waits for the same thing are served in this order, which is that in which they began."""
 

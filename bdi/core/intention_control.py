@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from bdi.compiler import frames
 from bdi.compiler.frames import EventKind, Frame
-from bdi.core.executor import Executor
+from bdi.core.agent_core import AgentCore
 from bdi.core.failure import Failure
+from bdi.core.failure_handling import abandon, handle_failure
 from bdi.core.intention import Intention
 
 
@@ -21,7 +22,7 @@ class StackedGoal(NamedTuple):
     plan: Frame | None
 
 
-def pursuits(intention: Intention) -> Iterator[StackedGoal]:
+def stacked_goals(intention: Intention) -> Iterator[StackedGoal]:
     """Innermost first. A plan that ended by posting its own goal again is gone once that goal has a plan."""
     above: StackedGoal | None = None
     plan = None
@@ -38,7 +39,7 @@ def pursuits(intention: Intention) -> Iterator[StackedGoal]:
         plan = None
 
 
-def succeed(core: Executor, intention: Intention, call: Frame) -> None:
+def succeed(core: AgentCore, intention: Intention, call: Frame) -> None:
     """Go on as if the call's plan had ended well."""
     if call is intention.frame and core.program.observes:
         core.note_states(call, "achieved", "finished")
@@ -47,29 +48,29 @@ def succeed(core: Executor, intention: Intention, call: Frame) -> None:
     _carry_on(core, intention)
 
 
-def fail(core: Executor, intention: Intention, call: Frame, failure: Failure) -> None:
+def fail(core: AgentCore, intention: Intention, call: Frame, failure: Failure) -> None:
     failure.in_doubt_about(intention.action_in_doubt())
     _cut_back(core, intention, call)
-    core.fail(intention, call, failure)
+    handle_failure(core, intention, call, failure)
     _carry_on(core, intention)
 
 
-def drop(core: Executor, intention: Intention) -> None:
-    for pursuit in list(pursuits(intention)) if core.program.observes else ():
+def drop(core: AgentCore, intention: Intention) -> None:
+    for pursuit in list(stacked_goals(intention)) if core.program.observes else ():
         core.note_states(pursuit.call, "dropped", "finished")
     intention.was_dropped = not intention.has_ended or intention.was_dropped
     core.complete(intention)
 
 
-def _cut_back(core: Executor, intention: Intention, call: Frame) -> None:
+def _cut_back(core: AgentCore, intention: Intention, call: Frame) -> None:
     core.stop_waiting(intention)
     for frame in frames.stack(intention.frame):
         if frame is call:
             return
-        core.abandon(intention, frame)
+        abandon(core, intention, frame)
 
 
-def _carry_on(core: Executor, intention: Intention) -> None:
+def _carry_on(core: AgentCore, intention: Intention) -> None:
     core.unsuspend(intention)
     if not intention.blocks:
         core.go_on(intention)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from bdi.compiler import frames
 from bdi.compiler.frames import Frame, Site
 from bdi.compiler.plan_table import PlanEntry, label_of
-from bdi.core.believer import Believer
+from bdi.core.agent_core import AgentCore
 from bdi.core.intention import Intention
-from bdi.core.intention_control import pursuits
+from bdi.core.intention_control import stacked_goals
 from bdi.core.plan_library import plan_term
 from bdi.terms import operators
 from bdi.terms.literals import literal, literal_parts, merged
@@ -15,8 +15,10 @@ from bdi.terms.term import Term, Terms, Text, make_list, named_var, struct
 from bdi.terms.unification import detached
 
 
-def stack_term(core: Believer, intention: Intention) -> Term:
-    levels = [(each.event.operator, frames.goal_of(each.call), each.plan) for each in pursuits(intention) if each.plan]
+def stack_term(core: AgentCore, intention: Intention) -> Term:
+    levels = [
+        (each.event.operator, frames.goal_of(each.call), each.plan) for each in stacked_goals(intention) if each.plan
+    ]
     if intention.owner is not None and intention is intention.owner.intention:
         goal = intention.owner.goal
         own = [frame for frame in frames.stack(intention.frame) if _site(frame) and not frames.event_of(frame[1])]
@@ -37,7 +39,7 @@ def _site(frame: Frame) -> Site | None:
     return site if site is not None and site.plan is not None else None
 
 
-def _level(core: Believer, trigger: Term, frame: Frame, site: Site, *, is_done: bool) -> Term:
+def _level(core: AgentCore, trigger: Term, frame: Frame, site: Site, *, is_done: bool) -> Term:
     """`is_done` says that the step at the site is over."""
     plan, table = site.plan, core.program.table
     assert plan is not None

@@ -13,7 +13,7 @@ from bdi.terms.term import Struct, Term, Terms
 from bdi.terms.unification import detached
 
 if TYPE_CHECKING:
-    from bdi.core.believer import Believer
+    from bdi.core.agent_core import AgentCore
 
 _DOTTED = re.compile(r"[\w:~]+(\.\w+)+")
 _STARTS_AS_A_NAME = re.compile(r"~?\w")
@@ -40,16 +40,16 @@ def sourced_parts(term: Term) -> tuple[str, Terms, Terms]:
     return str(name), args, with_source(annots, from_outsider(sender))
 
 
-def require_own_belief(core: Believer, key: str, args: Terms, annots: Terms) -> None:
+def require_own_belief(core: AgentCore, key: str, args: Terms, annots: Terms) -> None:
     """Refuse an outsider's update that would replace, renew or annotate what another source has told the agent."""
-    if (len(annots) == 1 and key not in core._declared) or (sender := outside_source(annots)) is None:
+    if (len(annots) == 1 and key not in core.updates.declared) or (sender := outside_source(annots)) is None:
         return
     relation, args = core.beliefs[key], detached(args)
     if (same := relation.find(args)) is not None:
         is_renewed = any(lifetime.head.key == key for lifetime in core.program.library.lifetimes)
         others = [same] if (is_renewed or len(annots) > 1) and outside_source(same.annots) is None else []
     else:
-        rivals = core._rivals(relation, args) if key in core.program.singles else []
+        rivals = core.updates.rivals(relation, args) if key in core.program.singles else []
         others = [rival for rival in rivals if sources_in(tuple(rival.annots)) != from_outsider(sender)]
     if others:
         role = f"a change to {show_literal(relation.name, others[0].args)}, which has another source"

@@ -13,7 +13,7 @@ from bdi.compiler.quoting import Unquoter, is_code
 from bdi.compiler.rules import is_rule
 from bdi.compiler.runtime import untrusted
 from bdi.compiler.sub_plans import trigger_key
-from bdi.core.waits import event_key
+from bdi.core.event_listeners import event_key
 from bdi.language.loader import Loader
 from bdi.language.parser import parse_expression
 from bdi.model import Belief, Library, Plan
@@ -26,22 +26,22 @@ from bdi.terms.term import Nil, Struct, Term, TermError, Terms, Text, one_or_man
 from bdi.terms.unification import detached, resolve, unifiable
 
 if TYPE_CHECKING:
-    from bdi.core.believer import Believer
+    from bdi.core.agent_core import AgentCore
 
 
-def own_program(core: Believer) -> OwnProgram:
+def own_program(core: AgentCore) -> OwnProgram:
     if not isinstance(core.program, OwnProgram):
         core.use(OwnProgram(core.program))
     assert isinstance(core.program, OwnProgram)
     return core.program
 
 
-def place_of_step(core: Believer) -> tuple[str, int]:
+def place_of_step(core: AgentCore) -> tuple[str, int]:
     sites = map(frames.site_of, frames.stack(core.intention.frame))
     return next(((site.file, site.line) for site in sites if site and site.line), ("", 0))
 
 
-def add_plans(core: Believer, plans: Term, source: Term, *, in_front: bool = False) -> None:
+def add_plans(core: AgentCore, plans: Term, source: Term, *, in_front: bool = False) -> None:
     """Each is a plan in braces, or its text. If one is at fault, none is added."""
     found = [plan for term in one_or_many(resolve(plans)) for plan in _plans_in(core, term)]
     for plan in found:
@@ -50,7 +50,7 @@ def add_plans(core: Believer, plans: Term, source: Term, *, in_front: bool = Fal
         add_plan(core, plan, struct("source", detached((source,))), in_front=in_front)
 
 
-def add_plan(core: Believer, plan: Plan, source: Term = SELF[0], *, in_front: bool = False) -> None:
+def add_plan(core: AgentCore, plan: Plan, source: Term = SELF[0], *, in_front: bool = False) -> None:
     """A plan that the agent has already just gains a source."""
     program = own_program(core)
     table, label = program.table, label_of(plan)
@@ -63,7 +63,7 @@ def add_plan(core: Believer, plan: Plan, source: Term = SELF[0], *, in_front: bo
         raise TermError(f"there is another plan with the label {label} already")
 
 
-def remove_plans(core: Believer, labels: Term, source: Term) -> None:
+def remove_plans(core: AgentCore, labels: Term, source: Term) -> None:
     """Each is a label or a plan. It loses the source, and goes when it has none left."""
     for term in one_or_many(resolve(labels)):
         entry = _entry_named(core, term)
@@ -76,14 +76,14 @@ def remove_plans(core: Believer, labels: Term, source: Term) -> None:
                 _tell_lifecycle(core, entry)
 
 
-def plan_term(core: Believer, entry: PlanEntry) -> Term:
+def plan_term(core: AgentCore, entry: PlanEntry) -> Term:
     (term,) = core.program.quoter(entry.plan)(core) or ()
     label = term.args[0]
     _, args, annots = ("", (), ()) if isinstance(label, Nil) else literal_parts(label)
     return struct(operators.PLAN, (literal(entry.label, args, merged(annots, entry.sources)), *term.args[1:]))
 
 
-def relevant_plans(core: Believer, trigger: Term) -> list[Term]:
+def relevant_plans(core: AgentCore, trigger: Term) -> list[Term]:
     """The plans whose trigger matches. As in Jason, a trigger with no source stands for one from any source."""
     event, table = require_trigger(core, trigger), core.program.table
     key = event_key(event)
@@ -103,7 +103,7 @@ def as_trigger(term: Term) -> Struct | None:
     return term if is_trigger else None
 
 
-def require_trigger(core: Believer, term: Term) -> Struct:
+def require_trigger(core: AgentCore, term: Term) -> Struct:
     """From a trigger in braces, or its text."""
     if type(term) is Text:
         _require_trusted(term, "read as a trigger")
@@ -114,7 +114,7 @@ def require_trigger(core: Believer, term: Term) -> Struct:
     return trigger
 
 
-def add_rule(core: Believer, rule: Term | Belief, *, in_front: bool = True) -> None:
+def add_rule(core: AgentCore, rule: Term | Belief, *, in_front: bool = True) -> None:
     if not isinstance(rule, Belief):
         rule = Unquoter(rule, *place_of_step(core)).rule()
         check(core, rule)
@@ -126,24 +126,24 @@ def add_rule(core: Believer, rule: Term | Belief, *, in_front: bool = True) -> N
         core.beliefs[key].notify_watchers()
 
 
-def remove_rule(core: Believer, term: Term) -> None:
+def remove_rule(core: AgentCore, term: Term) -> None:
     if (rule := own_program(core).twin_of(Unquoter(term, "", 0).rule())) is not None:
         own_program(core).remove_rule(rule)
         core.beliefs[rule.head.key].notify_watchers()
 
 
-def rule_terms(core: Believer, key: str) -> list[Term]:
+def rule_terms(core: AgentCore, key: str) -> list[Term]:
     return [term for rule in _rules(core, key) for term in core.program.quoter(rule)(core) or ()]
 
 
-def check(core: Believer, definition: Definition) -> None:
+def check(core: AgentCore, definition: Definition) -> None:
     supplied = {*core.functions, *getattr(core, "actions", ())}
     Checker(core.program.vocabulary.catalogue, supplied=supplied).definition(definition)
     if isinstance(definition, Plan) and definition.uses:
         Library(plans=(definition,), resources=core.program.library.resources)
 
 
-def _plans_in(core: Believer, term: Term) -> Iterator[Plan]:
+def _plans_in(core: AgentCore, term: Term) -> Iterator[Plan]:
     if type(term) is not Text:
         yield _as_new(Unquoter(term, *place_of_step(core)).plan())
         return
@@ -173,7 +173,7 @@ def _as_new(plan: Plan) -> Plan:
     return plan.model_copy(update={"label": label.model_copy(update=changes)})
 
 
-def _entry_named(core: Believer, term: Term) -> PlanEntry | None:
+def _entry_named(core: AgentCore, term: Term) -> PlanEntry | None:
     table = core.program.table
     if is_code(term, operators.PLAN) or as_trigger(term) is not None:
         plan = Unquoter(term, "", 0).plan()
@@ -194,9 +194,9 @@ def _answers(head: Term, event: Term) -> bool:
     return unifiable((head,), (literal(name, args, (*annots, *sources) if is_open else annots),))
 
 
-def _tell_lifecycle(core: Believer, entry: PlanEntry) -> None:
-    core.plans_changed([trigger_key(part.trigger) for _, part in entry.parts])
+def _tell_lifecycle(core: AgentCore, entry: PlanEntry) -> None:
+    core.lifecycle.plans_changed([trigger_key(part.trigger) for _, part in entry.parts])
 
 
-def _rules(core: Believer, key: str) -> list[Belief]:
+def _rules(core: AgentCore, key: str) -> list[Belief]:
     return [rule for _, rule in core.program.clauses_of(key) if rule is not None and is_rule(rule)]

@@ -13,15 +13,15 @@ from bdi.core.clocks import Clock
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class Sleeper(Protocol):
+class Scheduled(Protocol):
     is_awake: bool
 
     def take_round(self) -> bool:
         """Run one cycle. Return True if the agent has more work."""
 
 
-class Judge(Protocol):
-    def judge(self, in_full: bool) -> None:
+class ChangeProcessor(Protocol):
+    def process_changes(self, in_full: bool) -> None:
         """Act on the conditions that have changed, and on the times that have come. Take no step of a plan."""
 
 
@@ -54,7 +54,7 @@ class Scheduler:
 
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
-        self.awake: list[Sleeper] = []
+        self.awake: list[Scheduled] = []
         self.is_stopped = False
         self.steps: dict[Callable[[], None], None] | None = None
         """In a world, whatever wants to know of its next step. Time there moves in steps, not seconds."""
@@ -67,9 +67,9 @@ class Scheduler:
         """
         self.is_behind = False
         """The last round left timers that are due."""
-        self.running: Sleeper | None = None
+        self.running: Scheduled | None = None
         """The agent that is in the middle of its cycle."""
-        self.dirty_agents: dict[Judge, None] | None = None
+        self.dirty_agents: dict[ChangeProcessor, None] | None = None
         """While late timers fire, the agents whose conditions they have changed."""
         self.mail_times: Callable[[], Iterable[float]] = tuple
         """Gives, for each agent with unread messages, when the first of them arrived. Later timers wait for those."""
@@ -95,7 +95,7 @@ class Scheduler:
         self._latest_reading = max(self._latest_reading, self.time())
         return self._latest_reading
 
-    def wake(self, agent: Sleeper) -> None:
+    def wake(self, agent: Scheduled) -> None:
         if not agent.is_awake:
             agent.is_awake = True
             self.awake.append(agent)
@@ -176,7 +176,7 @@ class Scheduler:
     def _fire(self, until: float, now: float, *, is_in_round: bool) -> None:
         """Fire timers in order. What those of one past moment have changed is judged as of that moment."""
         outer, is_time_up = self.horizon, self.is_time_up if is_in_round else None
-        dirty_agents: dict[Judge, None] = {}
+        dirty_agents: dict[ChangeProcessor, None] = {}
         try:
             while (time := self.next_time()) <= until:
                 timer = self._timers[0][2]
@@ -191,7 +191,7 @@ class Scheduler:
                 if dirty_agents and self.next_time() > time:
                     self.dirty_agents = None
                     for agent in () if self.is_stopped else dirty_agents:
-                        agent.judge(in_full=is_time_up is None)
+                        agent.process_changes(in_full=is_time_up is None)
                     dirty_agents.clear()
                 if is_time_up is not None and is_time_up():
                     return

@@ -6,16 +6,17 @@ import math
 from typing import TYPE_CHECKING
 
 from bdi.beliefs.watching import Watch
+from bdi.core.event_listeners import event_key
 from bdi.core.failure import Failure
 from bdi.core.intention import Wait
 from bdi.core.scheduler import Timer
-from bdi.terms.literals import INDIRECT, literal, literal_parts
+from bdi.terms.literals import literal
 from bdi.terms.printing import show
-from bdi.terms.term import Struct, Term, Var, deref, struct
+from bdi.terms.term import Term, struct
 from bdi.terms.unification import unify
 
 if TYPE_CHECKING:
-    from bdi.core.believer import Believer
+    from bdi.core.agent_core import AgentCore
 
 
 class Sleep(Wait):
@@ -56,7 +57,7 @@ class TimedWait(Sleep):
 
     __slots__ = ("_elapsed", "_since", "awaited")
 
-    core: Believer
+    core: AgentCore
 
     def __init__(self, awaited: Term, since: float, seconds: float = math.inf, elapsed: Term | None = None) -> None:
         super().__init__(seconds)
@@ -97,7 +98,7 @@ class ConditionWait(TimedWait):
 
     def start(self) -> None:
         super().start()
-        self._watch = Watch(self, self.core.look_again)
+        self._watch = Watch(self, self.core.mark_stale)
         self._test()
 
     def cancel(self) -> None:
@@ -105,13 +106,13 @@ class ConditionWait(TimedWait):
         self._watch.cancel()
         self.core.stale_waits.pop(self, None)
 
-    def look(self) -> None:
+    def recheck(self) -> None:
         if self.is_in_time:
             self._test()
 
     def _test(self) -> None:
         try:
-            holds = self.core.observe(self._watch, lambda core: any(True for _ in core.solve(self.awaited)))
+            holds = self.core.evaluate_watched(self._watch, lambda core: any(True for _ in core.solve(self.awaited)))
         except Exception as error:
             self.fail(Failure.of(error, self.intention.frame))
         else:
@@ -145,12 +146,3 @@ class EventWait(TimedWait):
         # These bindings must outlast whatever search the event comes in the middle of.
         if self.is_in_time and unify(self.pattern, event, []):
             self.succeed()
-
-
-def event_key(trigger: Struct) -> str:
-    """As in `+!go/1`; or just the operator, if the name is not known."""
-    subject = deref(trigger.args[0])
-    if type(subject) is Var or (isinstance(subject, Struct) and subject.name == INDIRECT):
-        return trigger.name
-    name, args, _ = literal_parts(subject)
-    return f"{trigger.name}{name}/{len(args)}"

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from bdi.beliefs.store import STORED, BeliefBase
 from bdi.compiler.program import Program
 from bdi.core.clocks import VirtualClock
-from bdi.core.knowledge import Knowledge
+from bdi.core.evaluator import Evaluator
 from bdi.core.scheduler import Scheduler
 from bdi.terms.term import Term, TermError
 
@@ -23,7 +23,7 @@ class Unknown(BaseException):
     """
 
 
-class Probe(Knowledge):
+class Probe(Evaluator):
     """An agent's beliefs, rules, functions and time. A condition that reaches for more raises `Unknown`."""
 
     def __init__(

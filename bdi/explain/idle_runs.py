@@ -9,10 +9,10 @@ from bdi.explain.live_view import LiveView
 from bdi.explain.plans import goal_keys, pattern_of
 from bdi.explain.questions import absent, posted_keys
 from bdi.explain.sentences import MAX_LISTED, listed, place
-from bdi.lifecycle.cycle import Reasoner
+from bdi.messaging.mailbox import MemberCore
 
 
-def idleness(core: Reasoner, *, did_any_plan_run: bool) -> Iterator[str]:
+def idleness(core: MemberCore, *, did_any_plan_run: bool) -> Iterator[str]:
     """Yield remarks on an agent that has had no managed goal.
 
     Once plans have run, only goals that nothing posts get one.

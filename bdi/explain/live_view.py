@@ -12,11 +12,10 @@ from bdi.core.intention import Intention
 from bdi.explain.agent_view import AgentView, GoalHistory, StateChange, key_of, matches
 from bdi.explain.condition_probe import Probe
 from bdi.explain.term_text import read_term
-from bdi.lifecycle.cycle import Reasoner
 from bdi.lifecycle.goal_index import goal_index
 from bdi.lifecycle.reasons import Label
 from bdi.lifecycle.states import ACTIVE, LIVE
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.terms.literals import literal, literal_parts
 from bdi.terms.term import Term, Var
 from bdi.terms.unification import detached
@@ -28,47 +27,47 @@ if TYPE_CHECKING:
 
 _MAX_FRAMES = 200_000
 _THIS_MOMENT = -1
-_READ_BY_CONDITIONS = ("intentions", "intention", "engine", "runnable", "goal_index", "watchers")
+_READ_BY_CONDITIONS = ("intentions", "intention", "lifecycle", "runnable", "goal_index", "watchers")
 
 
 class LiveView(AgentView):
     """A live agent as it stands now. Make a new view after the agent has run."""
 
-    def __init__(self, core: Reasoner) -> None:
+    def __init__(self, core: MemberCore) -> None:
         self._core = core
         self._terms: dict[str, Term] = {}
-        self._history: Any = core.engine.history if core.engine else ()
+        self._history: Any = core.lifecycle.engine.history if core.lifecycle.engine else ()
         self.records = StateRecords(core, _MAX_FRAMES, self._shown)
         self.name, self.program, self.now, self.began = core.name, core.program, core.now(), core.began
-        self.is_settled = core.engine is not None and not core.engine.has_work
+        self.is_settled = core.lifecycle.engine is not None and not core.lifecycle.engine.has_work
         believed = [key for key, relation in core.beliefs.items() if relation.loose or relation.primary]
         readable = {name: getattr(core, name) for name in _READ_BY_CONDITIONS}
         self.probe = Probe(core.name, core.program, core.beliefs, believed, self.now, core.functions, readable)
 
     @property
     def specs(self) -> Specs:
-        return super().specs if self._core.engine is None else self._core.engine.specs
+        return super().specs if self._core.lifecycle.engine is None else self._core.lifecycle.engine.specs
 
     def term(self, text: str) -> Term | None:
         return self._terms[text] if text in self._terms else read_term(text)
 
     def has_forgotten(self, goal: Term) -> bool:
-        if self._core.engine is None:
+        if self._core.lifecycle.engine is None:
             return False
         name, args, _ = literal_parts(goal)
         labels = {entry[1]: entry[2] for entry in self._history} | {
-            each.id: each.label for each in self._core.engine.each_goal()
+            each.id: each.label for each in self._core.lifecycle.engine.each_goal()
         }
         known = sum(
             not label.prefix and label.name == name and len(label.args) == len(args) for label in labels.values()
         )
-        return known < self._core.engine.subgoals.made.get(f"+!{key_of(goal)}", 0)
+        return known < self._core.lifecycle.engine.subgoals.made.get(f"+!{key_of(goal)}", 0)
 
     def probe_at(self, position: int) -> Probe | None:
         return self.probe if position == _THIS_MOMENT else None
 
     def rests_until(self, spec: GoalSpec, goal: Term, ended: GoalHistory | None, every: float) -> float:
-        engine = self._core.engine
+        engine = self._core.lifecycle.engine
         cue = engine.generator.cues.get((spec.key, literal_parts(goal)[1])) if engine and goal is not None else None
         return -math.inf if cue is None else cue.rests_until
 
@@ -126,16 +125,16 @@ class LiveView(AgentView):
         ]
 
     def undertaken(self, partner: str, identity: str) -> tuple[AgentView, Data] | None:
-        other = self._core.registry.members.get(partner) if isinstance(self._core, Member) else None
-        if other is None or identity not in other.undertakings:
+        other = self._core.mailbox.registry.members.get(partner)
+        if other is None or identity not in other.mailbox.delegated_goals:
             return None
         view = LiveView(other)
-        return view, view.intention(other.undertakings[identity].intention)
+        return view, view.intention(other.mailbox.delegated_goals[identity].intention)
 
     @cached_property
     def _claims(self) -> dict[str, list[LiveGoal]]:
         found: dict[str, list[LiveGoal]] = {}
-        engine = self._core.engine
+        engine = self._core.lifecycle.engine
         for goal in sorted([*engine.queues[ACTIVE], *engine.waiting]) if engine else ():
             for claim in claims_of(goal):
                 found.setdefault(claim, []).append(goal)

@@ -8,7 +8,7 @@ from bdi.compiler.builtins import Catalogue
 from bdi.compiler.expressions import constant_of
 from bdi.compiler.program import Program
 from bdi.core.clocks import VirtualClock
-from bdi.core.knowledge import Knowledge
+from bdi.core.evaluator import Evaluator
 from bdi.core.scheduler import Scheduler
 from bdi.language.parser import parse_expression
 from bdi.model import Library, LoadError
@@ -63,5 +63,5 @@ def term_of(node: Expression) -> Term:
 
 
 @cache
-def _empty_context() -> Knowledge:
-    return Knowledge("", Program(Library(), Catalogue({}, {})), Scheduler(VirtualClock()), 0)
+def _empty_context() -> Evaluator:
+    return Evaluator("", Program(Library(), Catalogue({}, {})), Scheduler(VirtualClock()), 0)

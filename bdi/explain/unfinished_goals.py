@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from bdi.lifecycle.cycle import Reasoner
+from bdi.messaging.mailbox import MemberCore
 
 MAX_EXPLAINED = 20
 
 
-def why_nothing_happened(cores: Sequence[Reasoner]) -> Iterator[tuple[str, str]]:
+def why_nothing_happened(cores: Sequence[MemberCore]) -> Iterator[tuple[str, str]]:
     """Yield agents' names, each with a remark, if no plan has run or no declared goal has been created."""
-    if any(core.engine and core.engine.history for core in cores):
+    if any(core.lifecycle.engine and core.lifecycle.engine.history for core in cores):
         return
     did_any_plan_run = any(core._last_id for core in cores)
     for core in {id(core.program): core for core in reversed(cores)}.values():
@@ -21,9 +21,9 @@ def why_nothing_happened(cores: Sequence[Reasoner]) -> Iterator[tuple[str, str]]
             yield from ((core.name, line) for line in idleness(core, did_any_plan_run=did_any_plan_run))
 
 
-def unfinished(core: Reasoner) -> Iterator[str]:
+def unfinished(core: MemberCore) -> Iterator[str]:
     """Yield an explanation of each unfinished goal. After the first few, each is only named."""
-    goals = core.engine.goals() if core.engine else []
+    goals = core.lifecycle.engine.goals() if core.lifecycle.engine else []
     intentions = [intention for intention in core.intentions.values() if intention.owner is intention.parent is None]
     if not goals and not intentions:
         return

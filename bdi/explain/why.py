@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from bdi.core.executor import logger
+from bdi.core.evaluator import logger
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.explain.condition_text import brief
@@ -14,7 +14,7 @@ from bdi.explain.goal_status import GoalStatus
 from bdi.explain.live_view import LiveView
 from bdi.explain.questions import answer, known_goals, knows, no_such_goal
 from bdi.explain.term_text import read_goal
-from bdi.lifecycle.cycle import Reasoner
+from bdi.messaging.mailbox import MemberCore
 from bdi.terms.literals import literal
 from bdi.terms.term import Terms
 from bdi.trace.state_records import safely_shown
@@ -26,7 +26,7 @@ _MAX_LOOK_UPS_UNASKED = 10_000
 _MAX_FACTS_UNASKED = 500
 
 
-def why(core: Reasoner, text: str) -> str:
+def why(core: MemberCore, text: str) -> str:
     """Explain the goals that match the text. Raise ValueError if it is no goal, or none that the program has."""
     view, goal = LiveView(core), read_goal(text)
     if not knows(view, goal):
@@ -35,7 +35,7 @@ def why(core: Reasoner, text: str) -> str:
 
 
 def why_adopted(
-    core: Reasoner, name: str, args: Terms, state: str, posted: LiveGoal | Intention | None, failure: Failure | None
+    core: MemberCore, name: str, args: Terms, state: str, posted: LiveGoal | Intention | None, failure: Failure | None
 ) -> str:
     """Explain a goal that the host adopted.
 
@@ -56,7 +56,7 @@ def why_adopted(
     return f"{label} was {state}: {'its plan ended well' if state == 'achieved' else 'its plan was stopped'}."
 
 
-def causes(core: Reasoner, failure: Failure) -> list[str]:
+def causes(core: MemberCore, failure: Failure) -> list[str]:
     """Explain a failure that is being reported: what its conditions lack, or what kept a goal past its deadline."""
     if failure.error not in (*ERRORS_OF_CONDITIONS, "expired"):
         return []

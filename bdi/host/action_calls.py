@@ -6,11 +6,12 @@ import math
 from typing import Protocol
 
 from bdi.compiler.frames import BOTTOM
+from bdi.core.agent_core import AgentCore
 from bdi.core.intention import Intention, Wait
-from bdi.core.mind import Mind
+from bdi.core.plan_steps import call_again
 from bdi.core.scheduler import Timer
 from bdi.host.action_outcomes import CANCELLED, INTERRUPTED, NOT_STARTED, Cancel, Outcome, Pending
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.terms.literals import literal
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Term, Terms
@@ -19,7 +20,7 @@ from bdi.terms.term import Term, Terms
 class Launcher(Protocol):
     """What an `ActionCall` needs of its `AgentHost`."""
 
-    core: Member
+    core: MemberCore
     is_pausing: bool
 
     def launch(self, call: ActionCall, pending: Pending) -> Cancel:
@@ -36,7 +37,7 @@ class ActionCall(Wait):
     __slots__ = ("_cancel", "_is_late", "_pending", "_launcher", "_stand_in", "_timer", "args", "name")
 
     is_action = True
-    core: Mind
+    core: AgentCore
 
     def __init__(self, launcher: Launcher, name: str, args: Terms, pending: Pending) -> None:
         self._launcher = launcher
@@ -105,7 +106,7 @@ class ActionCall(Wait):
         elif is_cancelled and self._is_late:
             self._fail_as_late()
         elif is_cancelled and was_interrupted and (outcome == NOT_STARTED or not self.action_in_doubt()):
-            core.call_again(intention, self.name, self.args)
+            call_again(core, intention, self.name, self.args)
         elif is_cancelled and was_interrupted:
             self._fail_in_doubt(INTERRUPTED, "interrupted")
         elif outcome == CANCELLED or (outcome.has_raised and was_interrupted and not self._pending.may_run_on):
@@ -140,7 +141,9 @@ class ActionCall(Wait):
         stand_in.blocks += 1
         if run is not None:
             may_run_on = self._pending.may_run_on
-            core.lifecycle().runs.outlast(run, stand_in, wait.action, may_run_on=may_run_on, may_be_late=not may_run_on)
+            core.lifecycle.ensure_engine().runs.outlast(
+                run, stand_in, wait.action, may_run_on=may_run_on, may_be_late=not may_run_on
+            )
         return stand_in
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from bdi.core.agent_core import AgentCore
 from bdi.core.failure import Failure
-from bdi.core.mind import Mind
 from bdi.host.signatures import BadArgumentError, BadResultError
 from bdi.terms.literals import literal
 from bdi.terms.printing import show, show_literal
@@ -52,7 +52,7 @@ class Outcome(NamedTuple):
         message = f"{show_literal(name, args)} {self.problem}"
         return Failure(error, message, code=literal(name, args), exception=self.exception)
 
-    def apply(self, core: Mind, name: str, args: Terms) -> Failure | None:
+    def apply(self, core: AgentCore, name: str, args: Terms) -> Failure | None:
         """Bind an action's results to its arguments. Return the step's failure, or None if it succeeded."""
         if self.problem.startswith(_RAN):  # a retry would repeat what it has done
             return self.failure(name, args).in_doubt_about(core.unrepeatable(name, len(args)))

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict, TypeVar, Unpack, overload
 
+from bdi.core.evaluator import logger
 from bdi.core.events import Event
-from bdi.core.executor import logger
 from bdi.host import queries
 from bdi.host.actions import HostAction, HostFunction, HostPredicate
 from bdi.host.agent_host import AgentHost
@@ -22,7 +22,7 @@ from bdi.host.messages import Message, as_filter, outside_mail, require_sync
 from bdi.host.percepts import Given, fact_of
 from bdi.host.python_plans import PlanStep, with_plan
 from bdi.host.system import ClockChoice, Subscriber, System
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.model import Library
 from bdi.model.errors import did_you_mean
 from bdi.stdlib import CATALOGUE
@@ -96,7 +96,7 @@ class Agent:
         return self._agent_host.library
 
     @property
-    def core(self) -> Member:
+    def core(self) -> MemberCore:
         """The engine's state for this agent. It is for bdi's own tools, and is not part of the public interface."""
         return self._agent_host.core
 
@@ -283,7 +283,7 @@ class Agent:
 
         key, args = fact_of((name, *values))
         with self._runner.reading(self._agent_host):
-            return preview(self.core.lifecycle(), f"+!{key}", args)
+            return preview(self.core.lifecycle.ensure_engine(), f"+!{key}", args)
 
     # Running. These run the whole of the agent's system.
 

@@ -25,7 +25,7 @@ from bdi.host.required_calls import program_with, require_answers
 from bdi.lifecycle.modules import belief_revision
 from bdi.lifecycle.states import State
 from bdi.messaging.mail import Mail
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore, new_core
 from bdi.model import Library
 from bdi.terms.literals import SELF
 from bdi.terms.term import Term, Terms
@@ -47,7 +47,7 @@ class AgentHost:
         self.runner = runner
         self.name = name
         self.library = library
-        self.core = Member(name, program_with(library, _NOTHING, _NOTHING), runner.registry, seed)
+        self.core = new_core(name, program_with(library, _NOTHING, _NOTHING), runner.registry, seed)
         self.core.examine = _examine
         self.bindings = HostBindings(self)
         self.is_stale = False
@@ -152,7 +152,7 @@ class AgentHost:
         """Return True if an input's change must be acted on now. Before the start, or inside an action, it waits."""
         core, scheduler = self.core, self.runner.scheduler
         is_running = self.has_started and core.is_alive and not scheduler.is_stopped
-        return is_running and scheduler.running is not core and core.has_unjudged_change
+        return is_running and scheduler.running is not core and core.lifecycle.has_pending_changes
 
     def _end_call(self, number: int, outcome: Outcome) -> None:
         self.finish_call(number, outcome)
@@ -245,14 +245,14 @@ class AgentHost:
         self.bindings.inherit(parent.bindings)
         vocabulary = parent.core.program.vocabulary
         predicates = [name for name in parent.core.functions if name in vocabulary.catalogue.actions]
-        keys, filters = sorted(vocabulary.host_functions), parent.core.accepts is not None
+        keys, filters = sorted(vocabulary.host_functions), parent.core.mailbox.accepts is not None
         self.configure(self.library, list(self.bindings.actions), keys, predicates, filters, [*parent.core.repeatable])
         self.is_stale = False
         self.start()
 
     def perceive(self, view: View) -> None:
         """Update the agent's percepts to match a whole view."""
-        perceived = self.core.perceived
+        perceived = self.core.updates.perceived
         gone, new = self.percepts.changes(view, perceived)
         if fading := self.core.program.shared[_fading]:  # these are added again, which renews them
             new[:0] = [fact for fact in view.values() if fact[0] in fading and fact in perceived]
@@ -274,8 +274,8 @@ class AgentHost:
     def backlog(self) -> int:
         """The amount of input that the agent has been given and has not yet dealt with."""
         core = self.core
-        messages = 0 if core.engine is None else len(core.engine.messages)
-        return len(core.runnable) + len(core.mailbox) + len(self.waiting_goals) + messages
+        messages = 0 if core.lifecycle.engine is None else len(core.lifecycle.engine.messages)
+        return len(core.runnable) + len(core.mailbox.unread) + len(self.waiting_goals) + messages
 
     # What the host can do to the agent.
 
@@ -307,17 +307,17 @@ class AgentHost:
         self.has_started = True
         belief_revision.post_initial_goals(self.core)
         if any(goal.is_generated for goal in self.library.goals):
-            self.core.lifecycle()
+            self.core.lifecycle.ensure_engine()
 
     @is_input
     def believe(self, key: str, args: Terms) -> None:
         """Add a belief with the source `self`."""
-        self.core.believe(key, args, SELF)
+        self.core.updates.believe(key, args, SELF)
 
     @is_input
     def forget(self, key: str, pattern: Terms) -> None:
         """Remove every belief that matches."""
-        self.core.abolish(key, pattern)
+        self.core.updates.abolish(key, pattern)
 
     @is_input
     def change_percepts(self, gone: Sequence[Fact], new: Sequence[Fact]) -> None:
@@ -331,13 +331,13 @@ class AgentHost:
     @is_input
     def judge(self, in_full: bool) -> None:
         """Act on the conditions that the inputs so far have changed."""
-        self.core.judge(in_full)
+        self.core.lifecycle.process_changes(in_full)
 
     @is_input
     def receive(self, sender: str, performative: str, content: Term) -> None:
         """Put an outsider's message in the mailbox."""
         scheduler = self.runner.scheduler
-        self.core.deliver(Mail(sender, performative, content), None if scheduler.running else scheduler.time())
+        self.core.mailbox.deliver(Mail(sender, performative, content), None if scheduler.running else scheduler.time())
 
     @is_input
     def adopt(self, name: str, args: Terms, clauses: Mapping[str, Any]) -> HostGoal:
@@ -387,20 +387,20 @@ class AgentHost:
     @is_input
     def halt(self) -> None:
         """Stop the agent for good, and remove it from its system."""
-        self.core.halt()
+        self.core.mailbox.close()
 
 
-def _examine(core: Member, failure: Failure) -> list[str]:
+def _examine(core: MemberCore, failure: Failure) -> list[str]:
     from bdi.explain.why import causes
 
     return causes(core, failure)
 
 
-def _recompile(core: Member, program: Program) -> None:
+def _recompile(core: MemberCore, program: Program) -> None:
     """Switch an agent that has not run to another program. Its intentions are still only events with no plan."""
     if program is core.program:
         return
-    core.engine = None
+    core.lifecycle.engine = None
     core.use(program)
     for intention in core.intentions.values():
         event = frames.event_of(intention.frame)

@@ -14,7 +14,7 @@ from itertools import repeat
 from time import perf_counter
 
 from bdi.collector import patient_collector
-from bdi.core.executor import logger
+from bdi.core.evaluator import logger
 from bdi.host.action_workers import call_in
 from bdi.host.runner import BEING_RUN, Runner
 from bdi.host.sync_runner import IdleTime

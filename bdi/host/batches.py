@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.registry import AgentRegistry
 
 Change: TypeAlias = tuple[Callable[..., object], tuple[Any, ...]]
@@ -20,7 +20,7 @@ TakesChanges: TypeAlias = Callable[[list[Change]], None]
 class Batch:
     """The calls that have been collected so far in one `with agent.batch():` block."""
 
-    core: Member
+    core: MemberCore
     thread: int | None = field(default_factory=threading.get_ident)
     """None once its block has ended. A task that the block started still sees it then."""
     calls: list[Change] = field(default_factory=list)
@@ -30,7 +30,7 @@ _BATCHES: ContextVar[tuple[Batch, ...]] = ContextVar("batches", default=())
 """Those that this thread or task is in, innermost first."""
 
 
-def open_batch(core: Member) -> Batch | None:
+def open_batch(core: MemberCore) -> Batch | None:
     """Return the innermost batch that this thread or task has open for the agent, or None."""
     for batch in _BATCHES.get():
         if batch.core is core and batch.thread == threading.get_ident():
@@ -41,12 +41,12 @@ def open_batch(core: Member) -> Batch | None:
 def require_no_batch(registry: AgentRegistry) -> None:
     """Raise `RuntimeError` if this thread or task has a batch open for any agent of the system."""
     for batch in _BATCHES.get():
-        if batch.core.registry is registry and batch.thread == threading.get_ident():
+        if batch.core.mailbox.registry is registry and batch.thread == threading.get_ident():
             raise RuntimeError(f"{batch.core.name} gets a batch only when its block ends; do this after the block")
 
 
 @contextmanager
-def batching(core: Member, give: TakesChanges, discard: TakesChanges) -> Iterator[None]:
+def batching(core: MemberCore, give: TakesChanges, discard: TakesChanges) -> Iterator[None]:
     """Collect the block's calls, and pass them to `give` at its end, or to `discard` if anything raises."""
     batch = Batch(core)
     _BATCHES.set((batch, *_BATCHES.get()))

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from bdi.core.agent_core import Action
 from bdi.core.failure import FailedElsewhere, HostError
-from bdi.core.mind import Action
 from bdi.host.action_calls import ActionCall
 from bdi.host.action_outcomes import DONE, FAILED, INTERRUPTED, Outcome, Pending
 from bdi.host.actions import HostAction, HostFunction, HostPredicate
@@ -68,7 +68,7 @@ class HostBindings:
         for name in predicates:
             steps[name], functions[name] = partial(self._first_solution, name), partial(self._solve, name)
         core.actions, core.functions = steps, functions
-        core.accepts = self._accepts if filters else None
+        core.mailbox.accepts = self._accepts if filters else None
 
     def _step_for(self, name: str) -> Action:
         body = self.body

@@ -64,7 +64,7 @@ class AdoptedGoal(TrackedGoal):
         from bdi.host.action_workers import call_in
 
         if not self.state.has_ended:
-            require_no_batch(self._core.registry)
+            require_no_batch(self._core.mailbox.registry)
             loop, runner = asyncio.get_running_loop(), self._agent_host.runner
             ended = loop.create_future()
 
@@ -83,7 +83,7 @@ class AdoptedGoal(TrackedGoal):
 def live_goals(agent_host: AgentHost) -> list[AdoptedGoal]:
     """Return a handle on each managed or top-level plain goal that has not ended, making those that are missing."""
     core = agent_host.core
-    managed: list[HostGoal] = [*core.engine.goals()] if core.engine else []
+    managed: list[HostGoal] = [*core.lifecycle.engine.goals()] if core.lifecycle.engine else []
     plain = [each for each in own_goals(core) if isinstance(each, Intention)]
     handles = [*[_handle_on(agent_host, each) for each in managed + plain], *agent_host.unposted_goals()]
     return [handle for handle in handles if isinstance(handle, AdoptedGoal)]
@@ -92,7 +92,10 @@ def live_goals(agent_host: AgentHost) -> list[AdoptedGoal]:
 def unfinished_handles(agent_host: AgentHost) -> list[TrackedGoal]:
     """List the existing handles whose goals have not ended."""
     core = agent_host.core
-    goals: list[HostGoal] = [*(core.engine.goals() if core.engine else ()), *core.intentions.values()]
+    goals: list[HostGoal] = [
+        *(core.lifecycle.engine.goals() if core.lifecycle.engine else ()),
+        *core.intentions.values(),
+    ]
     return [handle for goal in goals for handle in trackers_of(goal)] + agent_host.unposted_goals()
 
 

@@ -14,12 +14,11 @@ from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.host.clause_keywords import as_number, clause_of
 from bdi.language.clauses import read_clauses
-from bdi.lifecycle.cycle import Reasoner
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import GoalMessage
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED, State
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.model import Goal, Library
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
@@ -33,23 +32,23 @@ _ADOPTABLE = {keyword: clause for keyword, clause in Goal.CLAUSES.items() if not
 _BY_HOST = Reason("dropped_by_host")
 
 
-def post(core: Reasoner, name: str, args: Terms, clauses: Mapping[str, Any]) -> HostGoal:
+def post(core: MemberCore, name: str, args: Terms, clauses: Mapping[str, Any]) -> HostGoal:
     """Post a goal for the host. It is managed if the program manages it, or if it is given any clause."""
     key = f"+!{name}/{len(args)}"
     if key not in core.program.managed and not clauses:
         return core.start((core.code[key], BOTTOM, SELF, *args))
     amounts, amendments = read_goal_clauses(clauses)
-    engine = core.lifecycle()
+    engine = core.lifecycle.ensure_engine()
     spec, values = engine.specs.choose(core, key, args)
     if amendments or (amounts and not spec.waits):
         spec = engine.specs.amended(spec, amendments)
     return engine.subgoals.post(spec, values, args, SELF, amounts)
 
 
-def drop(core: Reasoner, goal: HostGoal) -> None:
+def drop(core: MemberCore, goal: HostGoal) -> None:
     """Drop a managed goal or a plain one."""
     if isinstance(goal, LiveGoal):
-        core.lifecycle().send(GoalMessage("DELETE", goal, _BY_HOST, DROPPED))
+        core.lifecycle.ensure_engine().send(GoalMessage("DELETE", goal, _BY_HOST, DROPPED))
     else:
         intention_control.drop(core, goal)
 
@@ -85,7 +84,7 @@ class TrackedGoal:
 
     __slots__ = ("_core", "_state", "_waiters", "args", "clauses", "failure", "name", "posted")
 
-    def __init__(self, core: Member, name: str, args: Terms, clauses: Mapping[str, Any] | None) -> None:
+    def __init__(self, core: MemberCore, name: str, args: Terms, clauses: Mapping[str, Any] | None) -> None:
         self._core = core
         self.name = name
         self.args = args

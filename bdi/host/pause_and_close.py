@@ -12,13 +12,12 @@ from bdi.core.intention import Intention
 from bdi.host import host_goals
 from bdi.host.action_calls import ActionCall
 from bdi.host.host_goals import HostGoal
-from bdi.lifecycle.cycle import Reasoner
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import GoalMessage
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Reason
 from bdi.messaging.delegation import STOPPING
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 
 if TYPE_CHECKING:
     from bdi.host.agent_host import AgentHost
@@ -50,7 +49,7 @@ class Stop:
     def stop_new_work(self) -> None:
         """Pause or drop the agent's goals, if it may have begun any since that was last done."""
         core = self.agent_host.core
-        has_news = core.mailbox or (core.engine and core.engine.messages)
+        has_news = core.mailbox.unread or (core.lifecycle.engine and core.lifecycle.engine.messages)
         if self.newest_stopped is None or has_news or next(reversed(core.intentions), 0) > self.newest_stopped:
             (self.agent_host.drop_all if self.closes else self.agent_host.pause_all)()
             self.newest_stopped = next(reversed(core.intentions), 0)
@@ -78,7 +77,7 @@ class Stopper:
                 self.stops[core] = Stop(agent_host, closes or was_closing, grace_ends)
                 self._to_check[core] = None
             elif closes:
-                core.halt()  # a snapshot of version 1 can have agents that were closed
+                core.mailbox.close()  # a snapshot of version 1 can have agents that were closed
             if closes:
                 agent_host.is_closed = True
                 for goal in agent_host.waiting_goals:
@@ -137,7 +136,7 @@ def spared_for(call: ActionCall) -> list[LiveGoal]:
     return [goal for goal in goals if goal.is_independent and would_end]
 
 
-def pause(core: Reasoner, held: dict[HostGoal, None], pausing: Iterable[HostGoal]) -> None:
+def pause(core: MemberCore, held: dict[HostGoal, None], pausing: Iterable[HostGoal]) -> None:
     """Pause these goals and intentions, and add them to `held`. No goal is generated from now on."""
     _stop_generating(core)
     for goal in pausing:
@@ -148,37 +147,37 @@ def pause(core: Reasoner, held: dict[HostGoal, None], pausing: Iterable[HostGoal
         elif not goal.is_held:
             held[goal] = None
             goal.is_held = True
-            core.lifecycle().send(GoalMessage("REVIEW", goal, _PAUSED))
+            core.lifecycle.ensure_engine().send(GoalMessage("REVIEW", goal, _PAUSED))
     take_effect(core)
 
 
-def resume_all(core: Reasoner, held: dict[HostGoal, None]) -> None:
+def resume_all(core: MemberCore, held: dict[HostGoal, None]) -> None:
     """Resume what `pause` held. No plan goes on until the next cycle, so this is done once the pause is complete."""
     for goal in held:
         if isinstance(goal, LiveGoal):
             goal.is_held = False
-            core.lifecycle().send(GoalMessage("REVIEW", goal, _RESUMED))
+            core.lifecycle.ensure_engine().send(GoalMessage("REVIEW", goal, _RESUMED))
         elif not goal.has_ended:
             core.resume(goal)
     held.clear()
-    if core.engine is not None:
-        core.engine.generator.is_paused = False
+    if core.lifecycle.engine is not None:
+        core.lifecycle.engine.generator.is_paused = False
         core.mark_dirty()
 
 
-def drop_all(core: Member) -> None:
+def drop_all(core: MemberCore) -> None:
     """Drop every goal, stop generating goals, and discard the mail that no handler or partner can be waiting for."""
     _stop_generating(core)
     # A handler may be waiting for an answer, or a partner for the word that this agent has stopped.
-    core.mailbox[:] = [mail for mail in core.mailbox if mail.in_reply_to or mail.performative in STOPPING]
+    core.mailbox.unread[:] = [mail for mail in core.mailbox.unread if mail.in_reply_to or mail.performative in STOPPING]
     for goal in own_goals(core):
         host_goals.drop(core, goal)
     take_effect(core)
 
 
-def own_goals(core: Reasoner) -> list[HostGoal]:
+def own_goals(core: MemberCore) -> list[HostGoal]:
     """List the agent's top-level goals and intentions. Subgoals and handlers are left out."""
-    goals = [goal for goal in core.engine.goals() if goal.is_independent] if core.engine else []
+    goals = [goal for goal in core.lifecycle.engine.goals() if goal.is_independent] if core.lifecycle.engine else []
     intentions = [
         intention
         for intention in core.intentions.values()
@@ -189,12 +188,12 @@ def own_goals(core: Reasoner) -> list[HostGoal]:
     return [*goals, *intentions]
 
 
-def _stop_generating(core: Reasoner) -> None:
-    if core.engine is not None:
-        core.engine.generator.is_paused = True
+def _stop_generating(core: MemberCore) -> None:
+    if core.lifecycle.engine is not None:
+        core.lifecycle.engine.generator.is_paused = True
 
 
-def take_effect(core: Reasoner) -> None:
+def take_effect(core: MemberCore) -> None:
     """Have the goal manager act now on the messages that it has been sent."""
-    if core.engine is not None:
-        core.engine.manager.drain()
+    if core.lifecycle.engine is not None:
+        core.lifecycle.engine.manager.drain()

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from bdi.compiler.checks import Checker
 from bdi.compiler.program import Program
 from bdi.compiler.queries import Every, First
+from bdi.core.evaluator import Evaluator
 from bdi.core.failure import FailedElsewhere, Failure
-from bdi.core.knowledge import Knowledge
 from bdi.host.loading import no_such_internal
 from bdi.language.parser import parse_expression
 from bdi.model import LoadError
@@ -26,20 +26,20 @@ class QueryError(Exception):
     """A condition could not be worked out, as when it divides by zero or calls a function that raises."""
 
 
-def solutions(core: Knowledge, condition: str, values: Mapping[str, Any]) -> list[dict[str, Any]]:
+def solutions(core: Evaluator, condition: str, values: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Return the variables' values for each solution of a condition. `values` binds some of them beforehand."""
     names, every, _ = _compiled(core.program, condition, tuple(values))
     rows = _evaluated(lambda *args: list(every(*args)), core, condition, values)
     return [dict(zip(names, map(to_python, row), strict=True)) for row in rows]
 
 
-def holds(core: Knowledge, condition: str, values: Mapping[str, Any]) -> bool:
+def holds(core: Evaluator, condition: str, values: Mapping[str, Any]) -> bool:
     """Return True if the condition has a solution. `values` binds some of its variables beforehand."""
     _, _, first = _compiled(core.program, condition, tuple(values))
     return _evaluated(first, core, condition, values) is not None
 
 
-def _evaluated(code: Callable[..., Result], core: Knowledge, condition: str, values: Mapping[str, Any]) -> Result:
+def _evaluated(code: Callable[..., Result], core: Evaluator, condition: str, values: Mapping[str, Any]) -> Result:
     mark = len(core.trail)
     try:
         return code(core, *map(to_term, values.values()))

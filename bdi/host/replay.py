@@ -237,7 +237,11 @@ class _Replay(io.TextIOBase):
         if name == "drop":
             kind, number = args[0]
             return (
-                ({goal.id: goal for goal in core.lifecycle().goals()} if kind == "goal" else core.intentions)[number],
+                (
+                    {goal.id: goal for goal in core.lifecycle.ensure_engine().goals()}
+                    if kind == "goal"
+                    else core.intentions
+                )[number],
             )
         if name == "configure" and (other := self._libraries.get(agent_host.name)) is not None:
             in_python = args[0].plans[len(self._joined[agent_host.name].plans) :]

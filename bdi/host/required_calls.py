@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bdi.compiler.builtins import Builtin, Form
 from bdi.compiler.program import Program
-from bdi.core.knowledge import Knowledge
+from bdi.core.evaluator import Evaluator
 from bdi.host.actions import HostAction
 from bdi.host.loading import host_calls, program_for, require_host_calls
 from bdi.host.signatures import MAX_ARGUMENTS
@@ -74,5 +74,5 @@ def _with_predicates(program: Program, names: frozenset[str]) -> Program:
     return Program(program.library, catalogue, vocabulary.host_functions)
 
 
-def _search(name: str, core: Knowledge, *args: Term) -> Iterator[None]:
+def _search(name: str, core: Evaluator, *args: Term) -> Iterator[None]:
     return unify_each(make_list(args), core.functions[name](*args), core.trail)

@@ -24,7 +24,7 @@ class Holdings:
 
     def __init__(self, agent_host: AgentHost) -> None:
         self._core = core = agent_host.core
-        self._beliefs, self._mail = core.beliefs, list(core.mailbox)
+        self._beliefs, self._mail = core.beliefs, list(core.mailbox.unread)
         self._is_untouched, self._had_started = not agent_host.has_beliefs, agent_host.has_started
         self.handles = unfinished_handles(agent_host)
 

@@ -13,7 +13,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from bdi.core.clocks import Clock
-from bdi.core.executor import logger
+from bdi.core.evaluator import logger
 from bdi.host.ctrl_c import InterruptibleEvent
 from bdi.host.host_goals import TrackedGoal
 from bdi.host.pause_and_close import Stopper

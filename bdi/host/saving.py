@@ -9,13 +9,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from bdi.compiler.checks import Checker
-from bdi.core.executor import logger
+from bdi.core.evaluator import logger
 from bdi.explain.condition_text import written
 from bdi.host.files import replace_file
 from bdi.host.percepts import Percepts
 from bdi.host.required_calls import CallShape, require_answers, wrong_count
 from bdi.host.restore_warnings import Holdings, not_posted
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.model import Plan
 from bdi.model.syntax import Literal, Node, walk
 from bdi.persistence import restoring, schema
@@ -90,7 +90,7 @@ def _require_no_bystander(system: System, found: restoring.Match) -> None:
 
 
 def _require_actions(
-    system: System, member: Member, then: schema.Program, plan: Plan | None, file: str, steps: Sequence[Node]
+    system: System, member: MemberCore, then: schema.Program, plan: Plan | None, file: str, steps: Sequence[Node]
 ) -> None:
     """Refuse the restore if the steps that a plan has left need host code that it had, and that is gone."""
     actions, vocabulary = system.agents[member.name]._agent_host.bindings.actions, member.program.vocabulary

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from bdi.collector import patient_collector
 from bdi.core.clocks import VirtualClock
-from bdi.core.executor import logger
+from bdi.core.evaluator import logger
 from bdi.host.ctrl_c import DelayedCtrlC
 from bdi.host.runner import Runner
 

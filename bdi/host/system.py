@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from bdi.core.clocks import Clock, RealClock, VirtualClock
+from bdi.core.evaluator import logger
 from bdi.core.events import Event
-from bdi.core.executor import logger
 from bdi.core.scheduler import Scheduler, Timer, needs_round
 from bdi.host import sync_runner
 from bdi.host.agent_host import AgentHost
@@ -25,7 +25,7 @@ from bdi.host.runner import Runner
 from bdi.host.simulation import Simulation
 from bdi.host.world import World
 from bdi.language.loader import SEARCH_PATH
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.registry import AgentRegistry
 from bdi.model import Library, LoadError
 from bdi.stdlib import performatives
@@ -289,7 +289,7 @@ class System:
         if self._runner.thread is not None:
             self._runner.wake()
 
-    def _create_agent(self, creator: Member, name: str, file: str | None) -> None:
+    def _create_agent(self, creator: MemberCore, name: str, file: str | None) -> None:
         parent = self.agents[creator.name]
         beside = [Path(source.file).parent for source in parent.library.sources]
         folders = [*beside, *self.plan_folders, *map(Path, os.environ.get(SEARCH_PATH, "").split(os.pathsep)), Path()]

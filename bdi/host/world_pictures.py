@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from bdi.core.executor import logger
+from bdi.core.evaluator import logger
 from bdi.host.simulation import Simulation
 from bdi.trace.state_records import Data
 from bdi.trace.writer import TraceWriter

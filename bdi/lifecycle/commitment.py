@@ -86,7 +86,7 @@ class Commitment:
         motive.cues_watch = motive.cues_watch or Watch(motive, self.stale.mark)
         before = motive.cues
         motive.cues = frozenset(
-            self._engine.core.observe(motive.cues_watch, reconsider, *values_for_deliberation(goal, motive))
+            self._engine.core.evaluate_watched(motive.cues_watch, reconsider, *values_for_deliberation(goal, motive))
         )
         return not motive.cues <= before
 

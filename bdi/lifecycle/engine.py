@@ -8,8 +8,8 @@ from itertools import chain
 from typing import Any, TypeAlias
 
 from bdi.beliefs.watching import Watch
+from bdi.core.agent_core import AgentCore
 from bdi.core.failure import Failure
-from bdi.core.mind import Mind
 from bdi.lifecycle.commitment import Commitment
 from bdi.lifecycle.conflicts import Conflicts
 from bdi.lifecycle.goal_results import GoalResults
@@ -43,7 +43,7 @@ _ENTRIES_KEPT = 1024
 class Engine:
     """Made for an agent's first managed goal."""
 
-    def __init__(self, core: Mind) -> None:
+    def __init__(self, core: AgentCore) -> None:
         self.core = core
         self.specs: Specs = core.program.shared[Specs]
         self.cycles = 0
@@ -250,7 +250,7 @@ class Engine:
     def holds(self, watch: Watch[Any], condition: Callable[..., object], values: Terms) -> bool:
         """Evaluate and watch a goal's or a plan's condition. While a reading is of the wrong kind, it is false."""
         try:
-            return self.core.observe(watch, condition, *values) is not None
+            return self.core.evaluate_watched(watch, condition, *values) is not None
         except BadValueError as error:
             self.report_bad_value(error)
             return False

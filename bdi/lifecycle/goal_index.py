@@ -20,7 +20,8 @@ from bdi.terms.term_index import IndexEntry, TermIndex
 from bdi.terms.unification import resolve
 
 if TYPE_CHECKING:
-    from bdi.lifecycle.cycle import Reasoner
+    from bdi.core.agent_core import AgentCore
+    from bdi.lifecycle.cycle import Lifecycle
     from bdi.lifecycle.goals import LiveGoal
 
 _SPARE_WATCHERS = 64
@@ -28,7 +29,7 @@ _NO_GOAL = IndexEntry(0, literal("[no goal]"), None)
 """Stands for a change to an intention with no goal. Only the watchers whose pattern is a variable are told of it."""
 
 
-def goal_index(core: Reasoner) -> GoalIndex:
+def goal_index(core: AgentCore[Lifecycle]) -> GoalIndex:
     """Get the agent's index, and build it if this is the first time."""
     if not isinstance(core.goal_index, GoalIndex):
         core.goal_index = GoalIndex(core)
@@ -36,7 +37,7 @@ def goal_index(core: Reasoner) -> GoalIndex:
 
 
 class GoalIndex:
-    def __init__(self, core: Reasoner) -> None:
+    def __init__(self, core: AgentCore[Lifecycle]) -> None:
         self._core = core
         self._onlookers = core.watchers = {} if core.watchers is None else core.watchers
         self._plain: TermIndex[tuple[Intention, Frame]] = TermIndex()
@@ -51,7 +52,7 @@ class GoalIndex:
         """The goals that have changed since the watchers were last told, by `id`."""
         self.dirty: dict[Any, None] = dict.fromkeys(core.intentions.values())
         """The intentions and managed goals that have changed since they were filed."""
-        self.dirty |= dict.fromkeys(core.engine.each_goal() if core.engine else ())
+        self.dirty |= dict.fromkeys(core.lifecycle.engine.each_goal() if core.lifecycle.engine else ())
         self._file_watchers()
 
     def intentions(self, pattern: Term) -> Iterator[Intention]:
@@ -79,7 +80,7 @@ class GoalIndex:
         notify, pattern = core.watch.notify, resolve(pattern, {})
         patterns = self._onlookers.get(notify, ())
         if not patterns:
-            core.look_again_when(self._onlookers)
+            core.recheck_when(self._onlookers)
         self._onlookers[notify] = (*patterns, pattern)
         self._watchers.add(next(self._serial), pattern, notify)
 

@@ -232,5 +232,5 @@ def _pursue(core: Any, frame: Frame) -> Frame | None:
     _, then, spec, values, args = frame
     if _holds(core, spec, values):
         return BOTTOM
-    core.engine.subgoals.post_child(spec, values, args, SELF, (_pursue, then, SELF, *detached(args)))
+    core.lifecycle.engine.subgoals.post_child(spec, values, args, SELF, (_pursue, then, SELF, *detached(args)))
     return None

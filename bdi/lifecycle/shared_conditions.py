@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeAlias
 from bdi.beliefs.watching import Owner, Watch
 from bdi.compiler.program import Program
 from bdi.compiler.queries import Every, First, Queries, match_inputs
-from bdi.core.believer import Believer
+from bdi.core.agent_core import AgentCore
 from bdi.lifecycle.specs import GoalSpec, PlanSpec, as_variables
 from bdi.lifecycle.work_set import WorkSet
 from bdi.model.syntax import Expression, Literal, all_of, conjuncts, operation, variables
@@ -66,7 +66,7 @@ class NotShareableError(Exception):
 
 
 class SharedConditions:
-    def __init__(self, core: Believer) -> None:
+    def __init__(self, core: AgentCore) -> None:
         self._core = core
         self.answers: dict[Hashable, Answer] = {}
         self.stale: WorkSet[Answer] = WorkSet(core)
@@ -75,7 +75,7 @@ class SharedConditions:
         """Give a watch that hears what `follow(mind, *args)` subscribes to, or the old one if that can't be done."""
         shared = Watch(watch.owner, watch.on_change)
         try:
-            self._core.observe(shared, follow, *args)
+            self._core.evaluate_watched(shared, follow, *args)
         except NotShareableError:
             shared.cancel()
             return watch
@@ -130,12 +130,12 @@ class SharedConditions:
 
     def _evaluate(self, answer: Answer) -> frozenset[Hashable] | None:
         try:
-            return self._core.observe(answer.watch, self._rows, answer)
+            return self._core.evaluate_watched(answer.watch, self._rows, answer)
         except Exception:
             # The parts run in another order than the condition does. Any real error shows when a goal evaluates that.
             return None
 
-    def _rows(self, core: Believer, answer: Answer) -> frozenset[Hashable]:
+    def _rows(self, core: AgentCore, answer: Answer) -> frozenset[Hashable]:
         split = _split(core.program, answer.clause)
         if split is None:
             raise NotShareableError

@@ -13,7 +13,7 @@ from typing import Any
 
 from bdi.beliefs.index import Fact, Index
 from bdi.beliefs.watching import Watch
-from bdi.core.mind import Mind
+from bdi.core.agent_core import AgentCore
 from bdi.lifecycle.generation_specs import Generation, generations
 from bdi.lifecycle.goals import LiveMotive
 from bdi.lifecycle.time_budget import TimeBudget
@@ -104,7 +104,7 @@ class Feed:
 class Solutions:
     """Puts each source that has come or gone on `changed`."""
 
-    def __init__(self, core: Mind, changed: WorkSet[WhenSolution]) -> None:
+    def __init__(self, core: AgentCore, changed: WorkSet[WhenSolution]) -> None:
         self._core = core
         self._changed = changed
         self.stale: WorkSet[JoinBranch] = WorkSet(core)
@@ -172,7 +172,7 @@ class Solutions:
         if feed.is_alive and (fact is None or core.beliefs[feed.step.predicate].find(fact.args) is fact):
             core.passed_over = errors
             try:
-                rows = core.observe(watch, feed.step.rows, *feed.row, pinned=fact)
+                rows = core.evaluate_watched(watch, feed.step.rows, *feed.row, pinned=fact)
             except Exception as error:
                 errors.append(error)
             finally:

@@ -7,7 +7,7 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from bdi.core.believer import Believer
+from bdi.core.agent_core import AgentCore
 from bdi.lifecycle.time_budget import PORTION, TimeBudget
 
 Item = TypeVar("Item")
@@ -22,7 +22,7 @@ class WorkSet(dict[Item, None]):
 
     __slots__ = ("_key", "_core", "mark")
 
-    def __init__(self, core: Believer, key: Callable[[Item], Any] | None = None) -> None:
+    def __init__(self, core: AgentCore, key: Callable[[Item], Any] | None = None) -> None:
         self._core = core
         self._key = key
         self.mark = self._mark

@@ -24,7 +24,7 @@ from bdi.terms.unification import detached, resolve
 
 if TYPE_CHECKING:
     from bdi.lifecycle.goals import Principal
-    from bdi.messaging.member import Member
+    from bdi.messaging.mailbox import MemberCore
 
 JOINT = "job"
 """How the id of every message of a delegation starts."""
@@ -43,7 +43,7 @@ class Delegation(Sleep):
     __slots__ = ("goal", "id", "is_paused", "may_have_effects", "partner", "principal", "terms")
 
     keeps_lock = False
-    core: Member
+    core: MemberCore
 
     def __init__(self, identity: str, partner: str, goal: Term, limit: float, principal: Principal | None) -> None:
         super().__init__(limit)
@@ -58,10 +58,12 @@ class Delegation(Sleep):
 
     def start(self) -> None:
         name, args, _ = literal_parts(self.goal)
-        self.may_have_effects = bool(self.core.addressee(self.partner).unrepeatable_under(f"+!{name}/{len(args)}"))
+        self.may_have_effects = bool(
+            self.core.mailbox.addressee(self.partner).unrepeatable_under(f"+!{name}/{len(args)}")
+        )
         super().start()
-        self.core.registry.delegations[self.id] = self
-        self.core.registry.waits.add(self.id, (self.partner,))
+        self.core.mailbox.registry.delegations[self.id] = self
+        self.core.mailbox.registry.waits.add(self.id, (self.partner,))
         if self.principal is not None:
             self.principal.heirs = self.principal.heirs or {}
             self.principal.heirs[self.revise] = None
@@ -117,7 +119,7 @@ class Delegation(Sleep):
     def notice_of_departure(self, name: str, why: str) -> Mail:
         """Make the message that fails this step because the partner is gone."""
         message = f"{name} is gone, so it won't achieve {show(self.goal)}"
-        return bad_news(name, self.id, self.goal, "partner_gone", message, _PARTLY_DONE)
+        return failure_reply(name, self.id, self.goal, "partner_gone", message, _PARTLY_DONE)
 
     def _present_terms(self) -> Terms:
         it = self.principal
@@ -125,14 +127,14 @@ class Delegation(Sleep):
 
     def _tell(self, performative: str) -> None:
         core, terms = self.core, () if performative in STOPPING else self.terms
-        is_awaited = self.principal is not None and core.is_alive and self.partner in core.registry.members
+        is_awaited = self.principal is not None and core.is_alive and self.partner in core.mailbox.registry.members
         if performative in STOPPING and is_awaited:
             terms = (Text(partner_stop.await_stop(core, self.intention, self.partner, self.goal)),)
         _send(core, self.partner, Mail(core.name, performative, self.goal, self.id, terms=terms))
 
     def _end(self) -> None:
         Sleep.cancel(self)
-        del self.core.registry.delegations[self.id]
+        del self.core.mailbox.registry.delegations[self.id]
         if self.principal is not None and self.principal.heirs:
             self.principal.heirs.pop(self.revise, None)
 
@@ -142,10 +144,10 @@ class Delegation(Sleep):
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Undertaking:
+class DelegatedGoal:
     """A goal that is pursued for another agent. To the managed goals of its intention, it stands for their parent."""
 
-    core: Member
+    core: MemberCore
     id: str
     asker: str
     goal: Term
@@ -165,14 +167,14 @@ class Undertaking:
 
     def begin(self, terms: Terms) -> None:
         core = self.core
-        core.undertakings[self.id] = core.mandates[self.intention] = self
+        core.mailbox.delegated_goals[self.id] = core.mailbox.delegated_intentions[self.intention] = self
         self.intention.done_callbacks += (self.conclude,)
         self._accept(terms)
         if self.latest < math.inf:
-            self.alarm = core.scheduler.at(self.latest, Undertaking.run_out, self)
+            self.alarm = core.scheduler.at(self.latest, DelegatedGoal.run_out, self)
 
     def take(self, mail: Mail) -> None:
-        if self.intention not in self.core.mandates:  # it has been given up
+        if self.intention not in self.core.mailbox.delegated_intentions:  # it has been given up
             return
         if mail.performative == "withdraw":
             self._drop()
@@ -208,7 +210,7 @@ class Undertaking:
 
     def _hand_down(self, intention: Intention) -> None:
         if hasattr(intention.wait, "child"):
-            self.core.lifecycle().subgoals.inherit_again(intention.wait)  # type: ignore[arg-type]
+            self.core.lifecycle.ensure_engine().subgoals.inherit_again(intention.wait)  # type: ignore[arg-type]
         for strand in getattr(intention.wait, "strands", ()):
             self._hand_down(strand)
 
@@ -223,14 +225,14 @@ class Undertaking:
         cause = cause if len(cause) <= _MAX_CAUSE_LENGTH else f"... {cause[-_MAX_CAUSE_LENGTH // 2 :]}"
         error = CIRCLE if failure.error == CIRCLE else "delegation_failed"
         message = f"{core.name} could not achieve {show(self.goal)}: {cause.removesuffix('.')}"
-        _send(core, self.asker, bad_news(core.name, self.id, self.goal, error, message, failure.in_doubt))
+        _send(core, self.asker, failure_reply(core.name, self.id, self.goal, error, message, failure.in_doubt))
 
     def _give_up(self, message: str) -> None:
         """Drop the goal part of the way through, and tell the asker once its handlers have run."""
-        news = bad_news(self.core.name, self.id, self.goal, "delegation_failed", message, _PARTLY_DONE)
+        news = failure_reply(self.core.name, self.id, self.goal, "delegation_failed", message, _PARTLY_DONE)
         if teller := partner_stop.then_tell(self.core, self.intention, self._drop, self.asker, news):
             # Until then the asker may still ask it to stop, and must wait for the same handlers.
-            self.intention, self.core.undertakings[self.id] = teller, self
+            self.intention, self.core.mailbox.delegated_goals[self.id] = teller, self
             teller.done_callbacks += (self._told,)
 
     def _told(self, *_: object) -> None:
@@ -244,18 +246,18 @@ class Undertaking:
         """False if it has ended already."""
         if self.alarm is not None:
             self.alarm.cancel()
-        self.core.mandates.pop(self.intention, None)
-        return self.core.undertakings.pop(self.id, None) is not None
+        self.core.mailbox.delegated_intentions.pop(self.intention, None)
+        return self.core.mailbox.delegated_goals.pop(self.id, None) is not None
 
 
-def bad_news(sender: str, identity: str, goal: Term, error: str, message: str, in_doubt: str = "") -> Mail:
+def failure_reply(sender: str, identity: str, goal: Term, error: str, message: str, in_doubt: str = "") -> Mail:
     """Make the mail that fails a delegation. `in_doubt` is the action whose outcome is unknown, if there is one."""
     content = struct("impossible", (*detached((_bare(goal),)), Atom(error), Text(message)))
     return Mail(sender, "refuse" if error == "refused" else "failed", content, identity, terms=(Text(in_doubt),))
 
 
-def refuse(core: Member, request: Mail, error: str, message: str) -> None:
-    _send(core, request.sender, bad_news(core.name, request.id, request.content, error, message))
+def refuse(core: MemberCore, request: Mail, error: str, message: str) -> None:
+    _send(core, request.sender, failure_reply(core.name, request.id, request.content, error, message))
 
 
 def _bare(goal: Term) -> Term:
@@ -263,8 +265,8 @@ def _bare(goal: Term) -> Term:
     return literal(*literal_parts(goal)[:2]) if getattr(goal, "annots", None) else goal
 
 
-def _send(core: Member, name: str, mail: Mail) -> None:
+def _send(core: MemberCore, name: str, mail: Mail) -> None:
     """A partner that is gone needs no telling."""
-    partner = core.registry.members.get(name)
+    partner = core.mailbox.registry.members.get(name)
     if partner is not None and partner.is_alive:
-        core.send(name, mail)
+        core.mailbox.send(name, mail)

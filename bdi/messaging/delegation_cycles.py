@@ -12,17 +12,23 @@ from bdi.terms.term import LOOSE, Terms
 from bdi.terms.unification import detached, unbound, unify_all
 
 if TYPE_CHECKING:
-    from bdi.messaging.member import Member
+    from bdi.messaging.mailbox import MemberCore
 
 
 class _Waiter(NamedTuple):
-    core: Member
+    core: MemberCore
     intention: Intention
     awaited: _Waiter | None
 
 
 def circle(
-    asker: Member, intention: Intention, receiver: Member, name: str, args: Terms, *, across_agents: bool = False
+    asker: MemberCore,
+    intention: Intention,
+    receiver: MemberCore,
+    name: str,
+    args: Terms,
+    *,
+    across_agents: bool = False,
 ) -> str | None:
     """Describes the circle, if the receiver already pursues the goal that the intention wants, and waits for it."""
     for waiter in _waiters(asker, intention):
@@ -39,7 +45,7 @@ def circle(
     return None
 
 
-def _waiters(core: Member, intention: Intention) -> Iterator[_Waiter]:
+def _waiters(core: MemberCore, intention: Intention) -> Iterator[_Waiter]:
     """The intention, and all that can't go on until it ends, in any agent."""
     pending, seen = [_Waiter(core, intention, None)], {intention}
     for waiter in pending:
@@ -50,13 +56,13 @@ def _waiters(core: Member, intention: Intention) -> Iterator[_Waiter]:
                 pending.append(_Waiter(agent, other, waiter))
 
 
-def _waiting_for(core: Member, intention: Intention) -> list[tuple[Member, Intention]]:
+def _waiting_for(core: MemberCore, intention: Intention) -> list[tuple[MemberCore, Intention]]:
     if intention.parent is not None:
         return [(core, intention.parent)]
     if intention.owner is not None:
         return [(core, poster.intention) for poster in intention.owner.goal.posters]
-    undertaking = core.mandates.get(intention)
-    delegation = None if undertaking is None else core.registry.delegations.get(undertaking.id)
+    undertaking = core.mailbox.delegated_intentions.get(intention)
+    delegation = None if undertaking is None else core.mailbox.registry.delegations.get(undertaking.id)
     return [] if delegation is None else [(delegation.core, delegation.intention)]
 
 
@@ -65,7 +71,7 @@ def _pursues(intention: Intention, name: str, args: Terms) -> bool:
         return _is_variant(goal.args, args)
     return any(
         each.event[:2] == ("+!", name) and each.plan is not None and _is_variant(each.call[3:], args)
-        for each in intention_control.pursuits(intention)
+        for each in intention_control.stacked_goals(intention)
     )
 
 

@@ -9,11 +9,11 @@ from bdi.messaging.mail import Mail
 from bdi.terms.term import Struct, Text, agent_name
 
 if TYPE_CHECKING:
-    from bdi.messaging.member import Member
+    from bdi.messaging.mailbox import MemberCore
 
 
 class Directory:
-    def __init__(self, members: Mapping[str, Member]) -> None:
+    def __init__(self, members: Mapping[str, MemberCore]) -> None:
         self._members = members
         self.providers: dict[str, dict[str, None]] = {}
         self.subscribers: dict[str, dict[str, None]] = {}
@@ -45,7 +45,9 @@ class Directory:
         self._services.setdefault(agent, {})[service] = None
 
     def _announce(self, subscriber: str, provider: str, service: str) -> None:
-        self._members[subscriber].deliver(Mail("df", "tell", Struct("provider", (agent_name(provider), Text(service)))))
+        self._members[subscriber].mailbox.deliver(
+            Mail("df", "tell", Struct("provider", (agent_name(provider), Text(service))))
+        )
 
 
 def _discard(table: dict[str, dict[str, None]], key: str, item: str) -> None:

@@ -13,7 +13,7 @@ from bdi.terms.printing import show
 from bdi.terms.term import Atom, Term, Terms, make_list
 
 if TYPE_CHECKING:
-    from bdi.messaging.member import Member
+    from bdi.messaging.mailbox import MemberCore
 
 AWAITED = "ask"
 """How the id of a question starts if its sender waits for the answer. Other ids start with `mid`."""
@@ -55,7 +55,7 @@ class ReplyWait(Sleep):
 
     __slots__ = ("answer", "answers", "asked", "is_to_list", "question")
 
-    core: Member
+    core: MemberCore
 
     def __init__(self, question: Mail, asked: list[str], answer: Term, seconds: float, is_to_list: bool) -> None:
         super().__init__(seconds)
@@ -67,8 +67,8 @@ class ReplyWait(Sleep):
         self.is_to_list = is_to_list
 
     def start(self) -> None:
-        self.core.registry.questions[self.question.id] = self
-        self.core.registry.waits.add(self.question.id, self.asked)
+        self.core.mailbox.registry.questions[self.question.id] = self
+        self.core.mailbox.registry.waits.add(self.question.id, self.asked)
         super().start()
         if not self.asked:
             self._conclude(make_list(()))
@@ -78,7 +78,7 @@ class ReplyWait(Sleep):
 
     def cancel(self) -> None:
         super().cancel()
-        self.core.registry.questions.pop(self.question.id, None)
+        self.core.mailbox.registry.questions.pop(self.question.id, None)
 
     def take(self, sender: str, content: Term) -> None:
         # The one who was asked may have passed the question on.

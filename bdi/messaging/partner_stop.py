@@ -13,7 +13,7 @@ from bdi.messaging.mail import AWAITED, Mail, ReplyWait
 from bdi.terms.term import Atom, Term, Var
 
 if TYPE_CHECKING:
-    from bdi.messaging.member import Member
+    from bdi.messaging.mailbox import MemberCore
 
 
 class PartnerStopping(ReplyWait):
@@ -30,7 +30,7 @@ class PartnerStopping(ReplyWait):
         self._conclude(Atom("gone"))
 
 
-def await_stop(core: Member, delegator: Intention, partner: str, goal: Term) -> str:
+def await_stop(core: MemberCore, delegator: Intention, partner: str, goal: Term) -> str:
     """Start an intention that holds the delegating plan's claims. Return the id of the reply that ends it."""
     stand_in = core.start(BOTTOM)
     question = Mail(core.name, "askOne", goal, f"{AWAITED}-{core.name}-{stand_in.id}")
@@ -39,23 +39,25 @@ def await_stop(core: Member, delegator: Intention, partner: str, goal: Term) -> 
     stand_in.blocks += 1
     wait.start()
     if delegator.owner is not None:
-        core.lifecycle().runs.outlast(delegator.owner, stand_in, "delegated work", may_run_on=True, may_be_late=True)
+        core.lifecycle.ensure_engine().runs.outlast(
+            delegator.owner, stand_in, "delegated work", may_run_on=True, may_be_late=True
+        )
     return question.id
 
 
-def stopped(core: Member, identity: str) -> Mail:
+def stopped(core: MemberCore, identity: str) -> Mail:
     """Make the reply that `await_stop` waits for."""
     return Mail(core.name, "tell", Atom("stopped"), in_reply_to=identity)
 
 
 def then_tell(
-    core: Member, worker: Intention | None, stop: Callable[[], object], receiver: str, mail: Mail
+    core: MemberCore, worker: Intention | None, stop: Callable[[], object], receiver: str, mail: Mail
 ) -> Intention | None:
     """Call `stop`, which pauses or drops the worker, and send the mail once its handlers and actions have ended.
 
     Return the intention that will send it, or None if it has been sent already.
     """
-    engine, newest = core.engine, next(reversed(core.intentions), 0)
+    engine, newest = core.lifecycle.engine, next(reversed(core.intentions), 0)
     handlers = []
     if engine is not None and worker is not None:
         child = getattr(worker.wait, "child", None)
@@ -78,13 +80,13 @@ def then_tell(
     return teller
 
 
-def tell_partner(core: Member, frame: Frame) -> Frame:
+def tell_partner(core: MemberCore, frame: Frame) -> Frame:
     """The code of a frame that sends a mail to an agent, unless that is gone."""
     _, then, receiver, mail = frame
-    partner = core.registry.members.get(receiver)
+    partner = core.mailbox.registry.members.get(receiver)
     if partner is not None and mail.in_reply_to:  # that work has stopped is no news for subscribers
-        partner.deliver(mail)
+        partner.mailbox.deliver(mail)
     elif partner is not None:
-        core.send(receiver, mail)
+        core.mailbox.send(receiver, mail)
     rest: Frame = then
     return rest

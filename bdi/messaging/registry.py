@@ -7,16 +7,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from bdi.core.scheduler import Scheduler, needs_round
 from bdi.messaging.delegation import Delegation
 from bdi.messaging.directory import Directory
 from bdi.messaging.mail import Mail, ReplyWait
+from bdi.messaging.mailbox import MemberCore, stop
 from bdi.messaging.wait_index import WaitIndex
-
-if TYPE_CHECKING:
-    from bdi.messaging.member import Member
 
 
 @dataclass(slots=True)
@@ -33,8 +31,8 @@ class AgentRegistry:
     def __init__(
         self,
         scheduler: Scheduler,
-        read: Callable[[Member, Mail], None],
-        create: Callable[[Member, str, str | None], None],
+        read: Callable[[MemberCore, Mail], None],
+        create: Callable[[MemberCore, str, str | None], None],
         forget: Callable[[str], None],
     ) -> None:
         self.scheduler = scheduler
@@ -42,7 +40,7 @@ class AgentRegistry:
         self.read = read
         self._create = create
         self._forget = forget
-        self.members: dict[str, Member] = {}
+        self.members: dict[str, MemberCore] = {}
         self.directory = Directory(self.members)
         self.delegations: dict[str, Delegation] = {}
         """By id, those that are waiting for an answer."""
@@ -64,8 +62,8 @@ class AgentRegistry:
         return self.failures_of_the_dead + sum(member.unhandled_failures for member in self.members.values())
 
     def _mail_times(self) -> Iterator[float]:
-        awake = cast("list[Member]", self.scheduler.awake)
-        return (member.mailbox[0].arrived for member in awake if member.mailbox)
+        awake = cast("list[MemberCore]", self.scheduler.awake)
+        return (member.mailbox.unread[0].arrived for member in awake if member.mailbox.unread)
 
     def next_id(self, prefix: str) -> str:
         self.messages_numbered += 1
@@ -83,14 +81,14 @@ class AgentRegistry:
                 numbers.reached += 1
         return name
 
-    def add_offspring(self, parent: Member, name: str, file: str | None) -> Member:
+    def add_offspring(self, parent: MemberCore, name: str, file: str | None) -> MemberCore:
         self._create(parent, name, file)
         child = self.members[name]
         child.made_from = next((str(Path(source.file).resolve()) for source in child.program.library.sources), "")
         return child
 
     @needs_round
-    def remove(self, member: Member, why: str = "was killed") -> None:
+    def remove(self, member: MemberCore, why: str = "was killed") -> None:
         """Stop an agent for good, free its name, and tell the agents that are waiting for it."""
         name = member.name
         if self.members.get(name) is not member:
@@ -101,12 +99,12 @@ class AgentRegistry:
         if member.made_from is None:
             self.departed.append(name)
         self._forget(name)
-        member.stop()
+        stop(member)
         self.failures_of_the_dead += member.unhandled_failures
         waits = [self.delegations.get(identity) or self.questions.get(identity) for identity in self.waits.pop(name)]
         for wait in sorted(filter(None, waits), key=attrgetter("order")):
             # As mail, so that an answer that is on its way comes first.
-            wait.core.deliver(wait.notice_of_departure(name, why))
+            wait.core.mailbox.deliver(wait.notice_of_departure(name, why))
 
     def _free_number(self, name: str) -> None:
         self._numbers.pop(name, None)

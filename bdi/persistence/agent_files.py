@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 
 
-def folder_of(member: Member) -> str:
+def folder_of(member: MemberCore) -> str:
     """Return the real folder of the agent's plan file, or "" if it has no file."""
     files = [source.file for source in member.program.library.sources[:1]]
     return next((str(Path(file).resolve().parent) for file in files if not file.startswith("<")), "")

@@ -9,7 +9,8 @@ import json
 
 from bdi.beliefs.watching import Watch
 from bdi.compiler.program import OnDemand, Program
-from bdi.messaging.member import Member
+from bdi.core.agent_core import AgentCore
+from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.registry import AgentRegistry
 from bdi.persistence import fields, schema
 from bdi.persistence.definitions import DefinitionWriter
@@ -42,13 +43,17 @@ class Writer:
                     agent.clock_readings[name_of(watch)] = watch.read_at
             elif timer.callback is control._stop:
                 timers[timer.order] = schema.Timer(kind="stop", time=timer.time)
-            elif timer.callback == registry.remove and isinstance(victim := timer.argument, Member) and victim.is_alive:
+            elif (
+                timer.callback == registry.remove
+                and isinstance(victim := timer.argument, AgentCore)
+                and victim.is_alive
+            ):
                 agents[victim.name].timers[timer.order] = schema.Timer(kind="kill", time=timer.time)
         system = schema.System(
             time=scheduler.clock.now(),
             agents=list(members),
             awake=[
-                each.name for each in scheduler.awake if isinstance(each, Member) and members.get(each.name) is each
+                each.name for each in scheduler.awake if isinstance(each, AgentCore) and members.get(each.name) is each
             ],
             departed=registry.departed,
             is_stopped=scheduler.is_stopped,
@@ -65,9 +70,9 @@ class Writer:
             system=system, agents=agents, services=services, timers=timers, definitions=self.definitions, terms=terms
         )
 
-    def agent(self, member: Member) -> schema.AgentState:
+    def agent(self, member: MemberCore) -> schema.AgentState:
         """Describe a whole agent."""
-        out, engine = AgentWriter(member, self.terms, self.programs[member.program]), member.engine
+        out, engine = AgentWriter(member, self.terms, self.programs[member.program]), member.lifecycle.engine
         intentions = IntentionWriter(out)
         state = schema.AgentState(
             agent=out.agent(),
@@ -78,7 +83,7 @@ class Writer:
                 for order, (key, relation) in enumerate(member.beliefs.items())
             },
             intentions={number: intentions.intention(each) for number, each in member.intentions.items()},
-            mail={place: out.mail(mail) for place, mail in enumerate(member.mailbox)},
+            mail={place: out.mail(mail) for place, mail in enumerate(member.mailbox.unread)},
             timers={timer.order: out.timed_event(timer) for timer in member.timed_events},
         )
         state.beliefs = {key: rows for key, each in member.beliefs.items() if (rows := out.beliefs(each, each))}

@@ -11,7 +11,7 @@ from bdi.compiler.program import InitialFact, Program
 from bdi.compiler.rules import is_rule
 from bdi.compiler.sub_plans import trigger_key
 from bdi.lifecycle.modules.belief_revision import take_in
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.model import Belief, InitialGoal
 from bdi.model.syntax import signature
 from bdi.persistence.learned import as_loaded
@@ -48,7 +48,7 @@ def new_goals(then: Outline, program: Program) -> list[InitialGoal]:
     return [each for each in program.library.initial_goals if _checksum_of_text(each) not in known]
 
 
-def apply_edited_facts(member: Member, then: Outline, record: ProgramRecord) -> Iterator[str]:
+def apply_edited_facts(member: MemberCore, then: Outline, record: ProgramRecord) -> Iterator[str]:
     """Add and remove the facts that the file has gained and lost. Yield a note for each predicate left alone."""
     program, nothing = as_loaded(member.program), StatedFacts(text=0, size=0, values=0)
     old = _inferred(member, then, record) if then.facts is None else then.facts
@@ -63,7 +63,7 @@ def apply_edited_facts(member: Member, then: Outline, record: ProgramRecord) -> 
             if before.text != after.text:
                 constants = _constants(stated)
                 for fact in [fact for fact in relation if constants.get(fact.args) != tuple(fact.annots)]:
-                    member.withdraw(relation, fact, fact.annots)
+                    member.updates.withdraw(relation, fact, fact.annots)
                 to_add += [fact for fact in stated if fact.args is None or relation.find(fact.args) is None]
         elif before.text != after.text and not _is_as_stated(relation, after):
             yield f"the file's facts for {key} have been edited, but the agent has changed them too, so its own stay"
@@ -73,7 +73,7 @@ def apply_edited_facts(member: Member, then: Outline, record: ProgramRecord) -> 
         relation.renumber({fact.args: fact.order for fact in reversed(stated) if fact.args is not None})
 
 
-def _inferred(member: Member, then: Outline, record: ProgramRecord) -> dict[str, StatedFacts]:
+def _inferred(member: MemberCore, then: Outline, record: ProgramRecord) -> dict[str, StatedFacts]:
     """Work out what the old file stated, from the beliefs that came from it and the facts that both files have."""
     program, known, names = as_loaded(member.program), set(then.initial), set(then.names)
     found = dict(program.shared[outline].facts)

@@ -18,9 +18,9 @@ REGISTRY = _fields("exit_status messages_numbered failures_of_the_dead")
 AGENT = _fields(
     "seed began unhandled_failures verbosity is_alive",
     last_intention="_last_id",
-    sleeping_with="_sleeping_with",
     has_changes="is_dirty",
 )
+CYCLE = _fields("", sleeping_with="_sleeping_with")
 FAILURE = _fields("error message file line is_intended in_doubt goal_id")
 MAIL = _fields("performative id in_reply_to arrived")
 INTENTION = _fields("pauses is_suspended is_in_line is_atomic turns_left")

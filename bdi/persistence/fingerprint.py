@@ -20,7 +20,7 @@ from bdi.lifecycle.handlers import Handler
 from bdi.lifecycle.modules.goal_generator import Cue
 from bdi.lifecycle.options import Option, Run
 from bdi.lifecycle.specs import GoalSpec, MotiveSpec, PlanSpec
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.registry import AgentRegistry
 from bdi.model.syntax import Node
 from bdi.terms.numbers import RichNumber
@@ -42,12 +42,19 @@ def fingerprint(registry: AgentRegistry) -> Hashable:
     return registry.scheduler.clock.now(), *agents, shared, *walk.contents()
 
 
-def _parts(core: Member) -> Iterator[Any]:
-    yield core.name, core.program, core.mailbox, list(core.perceived), list(core.intentions.values()), core.lock_holder
+def _parts(core: MemberCore) -> Iterator[Any]:
+    yield (
+        core.name,
+        core.program,
+        core.mailbox.unread,
+        list(core.updates.perceived),
+        list(core.intentions.values()),
+        core.lock_holder,
+    )
     yield [(key, facts) for key in sorted(core.beliefs) if (facts := list(core.beliefs[key]))]
     if core.generator is not None:
         yield hash(core.random.getstate()[1])
-    if (engine := core.engine) is not None:
+    if (engine := core.lifecycle.engine) is not None:
         goals, cues = engine.goals(), engine.generator.cues
         yield goals, list(engine.motives.motives.values()), cues, engine.plans.experience
         # Whether each goal will be spent when it ends.

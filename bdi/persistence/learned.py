@@ -10,7 +10,7 @@ from bdi.compiler.own_program import OwnProgram
 from bdi.compiler.program import Program
 from bdi.compiler.sub_plans import SCOPE, ScopedPlan, flattened, trigger_key
 from bdi.core.plan_library import own_program
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.model import Belief, Function, Plan
 from bdi.model.syntax import Literal, signature
 from bdi.persistence import schema
@@ -51,7 +51,7 @@ def write_learned(program: Program, terms: TermWriter) -> dict[str, Any]:
     }
 
 
-def read_learned(member: Member, record: schema.Program, terms: TermReader) -> None:
+def read_learned(member: MemberCore, record: schema.Program, terms: TermReader) -> None:
     """Give an agent that has its file's plans and rules the ones that it had."""
     if record.plans or record.plans_gained or record.added_rules or record.removed_rules or record.functions:
         _read_plans(own_program(member), record, terms)
@@ -60,7 +60,7 @@ def read_learned(member: Member, record: schema.Program, terms: TermReader) -> N
         member.program.announce(event)
 
 
-def keep_sub_plans(member: Member, running: Iterable[schema.PlanDefinition]) -> None:
+def keep_sub_plans(member: MemberCore, running: Iterable[schema.PlanDefinition]) -> None:
     """Have the agent learn the sub-plans that its running plans were written with, if an edit has removed them."""
     for record in running:
         parts = _by_position(member.program, record) if record.sub_plans is None else map(plan_from, record.sub_plans)
@@ -97,7 +97,7 @@ def _read_plans(program: OwnProgram, record: schema.Program, terms: TermReader) 
     table._count = count + max([record.plans_gained, *[abs(learned.number) for learned in record.plans]])
 
 
-def _read_rules(member: Member, program: OwnProgram, record: schema.Program) -> None:
+def _read_rules(member: MemberCore, program: OwnProgram, record: schema.Program) -> None:
     for removed in map(Belief.model_validate, record.removed_rules):
         if (rule := program.twin_of(removed)) is not None:
             program.remove_rule(rule)

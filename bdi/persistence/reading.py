@@ -14,7 +14,7 @@ from bdi.core.waits import ConditionWait
 from bdi.lifecycle.claims import Holding
 from bdi.lifecycle.reasons import Label
 from bdi.messaging.mail import Mail
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.model import Plan
 from bdi.model.syntax import Node
 from bdi.persistence import fields, schema
@@ -28,7 +28,7 @@ from bdi.terms.literals import PERCEPT, SELF, literal_parts, merged
 from bdi.terms.term import Term, Terms
 
 Value = TypeVar("Value")
-StepCheck: TypeAlias = Callable[[Member, schema.Program, Plan | None, str, Sequence[Node]], None]
+StepCheck: TypeAlias = Callable[[MemberCore, schema.Program, Plan | None, str, Sequence[Node]], None]
 """Is given an agent, a plan that is under way (or None for a handler), its file, and the steps that it has left."""
 
 
@@ -77,7 +77,7 @@ def mail_from(record: schema.Mail, terms: TermReader) -> Mail:
 class AgentReader:
     """Fills a blank agent with what it has learned and believes, and helps to read its intentions and goals."""
 
-    def __init__(self, reader: Reader, member: Member, name: str, state: schema.AgentState) -> None:
+    def __init__(self, reader: Reader, member: MemberCore, name: str, state: schema.AgentState) -> None:
         self.shared, self.member, self.state, self._name = reader, member, state, name
         self.term, self.terms = reader.terms.term, reader.terms.terms
         reader.place = ("agents", name, "program")
@@ -107,6 +107,7 @@ class AgentReader:
         member, state = self.member, self.state
         self.at("agent")
         load(member, state.agent, fields.AGENT)
+        load(member.lifecycle, state.agent, fields.CYCLE)
         member.made_from, member.beliefs.front.order = state.program.file, state.agent.newest_belief
         member.namespace_properties = {
             name: dict(map(self.pair, each)) for name, each in state.agent.namespaces.items()
@@ -119,10 +120,10 @@ class AgentReader:
             member.beliefs[key]._last = predicate.last
         for key, rows in self.each("beliefs"):
             self._read_beliefs(key, rows)
-        if member.perceived:
-            facts = {each: member.beliefs[each[0]].find(each[1]) for each in member.perceived}
-            member.perceived = dict.fromkeys(sorted(facts, key=lambda each: -getattr(facts[each], "order", 0)))
-        member.mailbox = [self.mail(mail) for _, mail in self.each("mail")]
+        if member.updates.perceived:
+            facts = {each: member.beliefs[each[0]].find(each[1]) for each in member.updates.perceived}
+            member.updates.perceived = dict.fromkeys(sorted(facts, key=lambda each: -getattr(facts[each], "order", 0)))
+        member.mailbox.unread = [self.mail(mail) for _, mail in self.each("mail")]
         for order, timer in self.each("timers"):
             self._read_timer(timer, schema.Alarm(time=timer.time, order=order))
 
@@ -138,9 +139,9 @@ class AgentReader:
                 assert fact is not None
                 fact.annots = merged(tuple(fact.annots), annots)
             if row.get("is_perceived"):
-                member.perceived[relation.key, args] = None
-            if "expires" in row and (timer := self.timer(row["expires"], member._fade, (relation, fact))):
-                sooner, member.expiries[fact] = member.expiries.get(fact), timer
+                member.updates.perceived[relation.key, args] = None
+            if "expires" in row and (timer := self.timer(row["expires"], member.updates.expire, (relation, fact))):
+                sooner, member.updates.expiries[fact] = member.updates.expiries.get(fact), timer
                 if sooner is not None:
                     sooner.cancel()
         orders = [row["order"] for row in rows]
@@ -149,7 +150,7 @@ class AgentReader:
     def _read_timer(self, record: schema.Timer, alarm: schema.Alarm) -> None:
         require(record.kind != "stop", "only the system can have a time to stop")
         if record.kind == "kill":
-            self.timer(alarm, self.member.registry.remove, self.member)
+            self.timer(alarm, self.member.mailbox.registry.remove, self.member)
             return
         event = object.__new__(TimedEvent)
         event.core, event.operator, event.subject = self.member, record.kind, self.literal(record.subject)

@@ -20,7 +20,7 @@ from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.states import ACTIVE, NEW, PREVENTED, READY, SUSPENDED, State
 from bdi.lifecycle.subgoals import ChildWait
 from bdi.lifecycle.wait_queues import QueueKey, WaitQueues
-from bdi.messaging.delegation import Delegation, Undertaking
+from bdi.messaging.delegation import DelegatedGoal, Delegation
 from bdi.persistence import fields, schema
 from bdi.persistence.fields import InvalidStateError, loaded, require
 from bdi.persistence.reading import AgentReader
@@ -34,20 +34,20 @@ _ABOUT_A_RUN = ("ADD-W-Q", "PLAN-ENDED", "PLAN-FAILED", "POSTED-AGAIN")
 def read_ties(reader: AgentReader, goals: dict[int, LiveGoal]) -> None:
     """Tie each intention that waits for a subgoal, or has delegated, to what it inherits from."""
     member, waits = reader.member, []
-    mandates: dict[Intention, Undertaking | None] = {}
+    mandates: dict[Intention, DelegatedGoal | None] = {}
     for number, record in reader.each("intentions"):
         intention = member.intentions[number]
         if intention.parent is not None:
             require(intention.owner is None, "a strand is a plan's own intention")
             intention.owner = intention.parent.owner
         mandate = mandates[intention] = (
-            mandates[intention.parent] if intention.parent else member.mandates.get(intention)
+            mandates[intention.parent] if intention.parent else member.mailbox.delegated_intentions.get(intention)
         )
         if isinstance(record.wait, schema.SubgoalWait):
             event = frames.event_of(intention.frame)
             child, is_need = goals[record.wait.goal], record.frames and record.frames[-1].kind == "need posted"
             require(is_need or (event and event.key() == child.spec.key), "it waits for a subgoal that it didn't post")
-            wait = intention.wait = ChildWait(member.lifecycle(), intention, mandate)
+            wait = intention.wait = ChildWait(member.lifecycle.ensure_engine(), intention, mandate)
             wait.core, wait.order, wait.child = member, reader.order(record.wait.order), child
         elif isinstance(intention.wait, Delegation):
             intention.wait.principal = mandate if intention.owner is None else intention.owner.goal
@@ -71,7 +71,7 @@ class GoalReader:
 
     def __init__(self, reader: AgentReader) -> None:
         self._reader, self._member = reader, reader.member
-        self._engine = reader.member.lifecycle()
+        self._engine = reader.member.lifecycle.ensure_engine()
         self.goals: dict[int, LiveGoal] = {}
 
     def read(self, record: schema.Lifecycle) -> None:

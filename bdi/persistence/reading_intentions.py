@@ -10,10 +10,10 @@ from bdi.compiler.frames import BOTTOM, Frame
 from bdi.core import forks, goal_scopes, waits
 from bdi.core.failure import Failure, raise_failure
 from bdi.core.intention import Intention, Wait
-from bdi.core.mind import act_again
+from bdi.core.plan_steps import act_again, call_again
 from bdi.lifecycle import runs
 from bdi.messaging import partner_stop
-from bdi.messaging.delegation import Delegation, Undertaking
+from bdi.messaging.delegation import DelegatedGoal, Delegation
 from bdi.messaging.mail import ReplyWait
 from bdi.model import Plan
 from bdi.persistence import fields, schema
@@ -86,7 +86,7 @@ class IntentionReader:
                 require(record.turn != "locked out" or holder not in (None, number), "nothing locks it out")
                 intention.is_queued = True
                 lines[record.turn or "next"].append(intention)
-        member.runnable, member._turns_owed = lines["owed"] + lines["next"], len(lines["owed"])
+        member.runnable, member.lifecycle._turns_owed = lines["owed"] + lines["next"], len(lines["owed"])
 
     def _read_purpose(self, intention: Intention, record: schema.Intention) -> None:
         """Tie it to the intention that forked it, or to the agent that it works for."""
@@ -100,14 +100,14 @@ class IntentionReader:
         if record.question is not None:
             intention.done_callbacks += (performatives.Answering(member, reader.mail(record.question)),)
         if (saved := record.undertaking) is not None:
-            it = Undertaking(
+            it = DelegatedGoal(
                 member, goal=reader.literal(saved.goal), intention=intention, **loaded(saved, fields.UNDERTAKING)
             )
-            require(member.undertakings.setdefault(it.id, it) is it, "two undertakings have the same id")
-            it.alarm = reader.timer(saved.alarm, Undertaking.run_out, it)
+            require(member.mailbox.delegated_goals.setdefault(it.id, it) is it, "two undertakings have the same id")
+            it.alarm = reader.timer(saved.alarm, DelegatedGoal.run_out, it)
             intention.done_callbacks += (it._told if saved.is_given_up else it.conclude,)
             if not saved.is_given_up:
-                member.mandates[intention] = it
+                member.mailbox.delegated_intentions[intention] = it
 
     def _frame(self, record: schema.Frame, intention: Intention, whole: schema.Intention) -> Frame:
         reader, parent = self._reader, intention.frame
@@ -236,7 +236,7 @@ class IntentionReader:
         return wait
 
     def _timed_wait(self, record: schema.TimedWait) -> waits.Sleep:
-        reader, registry = self._reader, self._member.registry
+        reader, registry = self._reader, self._member.mailbox.registry
         if isinstance(record, schema.DelegationWait):
             delegation = Delegation(record.id, record.partner, reader.literal(record.goal), 0, None)
             load(delegation, record, fields.DELEGATION)
@@ -256,7 +256,7 @@ class IntentionReader:
             self._listeners += [(record.order, listener.key, listener)][: record.state != "paused"]
             return listener
         watcher = waits.ConditionWait(awaited, record.since, 0, elapsed)
-        watcher._watch = Watch(watcher, self._member.look_again)
+        watcher._watch = Watch(watcher, self._member.mark_stale)
         if record.state != "paused":
             reader.watched_waits.append((watcher, record.state == "changed"))
         return watcher
@@ -277,7 +277,7 @@ def end_lost_actions(reader: AgentReader) -> list[str]:
             member.wake_to_fail(intention, Failure("interrupted", message).in_doubt_about(in_doubt))
             notes.append(f"{message}; its step fails")
         else:
-            member.call_again(intention, record.name, reader.terms(record.args))
+            call_again(member, intention, record.name, reader.terms(record.args))
     return notes
 
 

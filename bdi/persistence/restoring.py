@@ -9,12 +9,13 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from bdi.collector import collector_paused
+from bdi.core.agent_core import AgentCore
 from bdi.core.clocks import Clock, VirtualClock
 from bdi.core.failure import Failure
 from bdi.core.scheduler import Timer
 from bdi.lifecycle.goals import LiveGoal
 from bdi.messaging.directory import Directory
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore, add_parts
 from bdi.messaging.registry import AgentRegistry
 from bdi.messaging.wait_index import WaitIndex
 from bdi.model import InitialGoal, LoadError
@@ -30,7 +31,7 @@ from bdi.persistence.terms import SnapshotError
 from bdi.persistence.watches import rebuild_watches
 from bdi.stdlib import control
 
-_GIVEN_BY_HOST = ("functions", "actions", "repeatable", "subscribers", "accepts", "tracer", "examine", "made_from")
+_GIVEN_BY_HOST = ("functions", "actions", "repeatable", "subscribers", "tracer", "examine", "made_from")
 _MIN_LIKENESS = 0.5
 
 
@@ -66,7 +67,7 @@ def match(registry: AgentRegistry, state: schema.State) -> Match:
     return found
 
 
-def restore(registry: AgentRegistry, found: Match, check: StepCheck) -> tuple[list[Member], list[str]]:
+def restore(registry: AgentRegistry, found: Match, check: StepCheck) -> tuple[list[MemberCore], list[str]]:
     """Return the restored agents, and notes on what could not go on as it was.
 
     Raise `SnapshotError`, with the agents as they were, if the records are unsound or `check` raises it.
@@ -117,7 +118,7 @@ def _outline(state: schema.State, name: str) -> schema.Outline:
     return outline
 
 
-def _doubts(member: Member, name_then: str, likeness: float) -> Iterator[str]:
+def _doubts(member: MemberCore, name_then: str, likeness: float) -> Iterator[str]:
     if not likeness and member.name != name_then:
         raise SnapshotError(
             f"the snapshot is of {name_then}, whose program has no plan, goal or belief in common with {member.name}'s"
@@ -127,7 +128,7 @@ def _doubts(member: Member, name_then: str, likeness: float) -> Iterator[str]:
         yield f"[{member.name}] the snapshot may be of another program: the two share {share} of their names"
 
 
-def _member(registry: AgentRegistry, found: Match, name: str, notes: list[str]) -> Member:
+def _member(registry: AgentRegistry, found: Match, name: str, notes: list[str]) -> MemberCore:
     """Return the agent for a saved one. One that a plan created is made again, with its creator's actions."""
     if found.names[name] in registry.members:
         return registry.members[found.names[name]]
@@ -150,18 +151,25 @@ def _member(registry: AgentRegistry, found: Match, name: str, notes: list[str]) 
         raise SnapshotError(f"an agent in the snapshot can't be made again: {error}") from None
 
 
-def _clear(registry: AgentRegistry, members: list[Member]) -> list[Timer]:
+def _clear(registry: AgentRegistry, members: list[MemberCore]) -> list[Timer]:
     """Make the agents blank. Return the host's own timers, which a restore leaves alone."""
     timers = [timer for timer in registry.scheduler.pending() if _is_hosts(timer)]
     registry.scheduler.clear()
     registry.delegations, registry.questions, registry.container_readers = {}, {}, {}
     registry.directory, registry.waits = Directory(registry.members), WaitIndex(registry)
     for member in members:
-        given = {name: getattr(member, name) for name in _GIVEN_BY_HOST}
-        Member.__init__(member, member.name, as_loaded(member.program), registry, member.seed)
-        for name, value in given.items():
-            setattr(member, name, value)
+        _make_blank(member)
     return timers
+
+
+def _make_blank(member: MemberCore) -> None:
+    """Reset an agent in place, with new parts, and keep only what the host has given it."""
+    given, mailbox = {name: getattr(member, name) for name in _GIVEN_BY_HOST}, member.mailbox
+    AgentCore.__init__(member, member.name, as_loaded(member.program), member.scheduler, member.seed)
+    add_parts(member, mailbox.registry)
+    member.mailbox.accepts = mailbox.accepts
+    for name, value in given.items():
+        setattr(member, name, value)
 
 
 def _is_hosts(timer: Timer) -> bool:
@@ -186,7 +194,7 @@ def _read_agent(reader: AgentReader) -> dict[int, LiveGoal]:
     return goals
 
 
-def _read_system(registry: AgentRegistry, state: schema.State, reader: Reader, members: dict[str, Member]) -> None:
+def _read_system(registry: AgentRegistry, state: schema.State, reader: Reader, members: dict[str, MemberCore]) -> None:
     scheduler = registry.scheduler
     load(registry, state.system, fields.REGISTRY)
     registry.departed, scheduler.is_stopped = list(state.system.departed), state.system.is_stopped
@@ -201,15 +209,15 @@ def _read_system(registry: AgentRegistry, state: schema.State, reader: Reader, m
     scheduler.serial = count(max(reader.orders) + 1)
 
 
-def _wake(registry: AgentRegistry, state: schema.State, members: dict[str, Member], others: list[Any]) -> None:
+def _wake(registry: AgentRegistry, state: schema.State, members: dict[str, MemberCore], others: list[Any]) -> None:
     """Put the agents that were awake in line, in the order that they were in, and any other that has work."""
     registry.scheduler.awake = []
     for name, member in members.items():
-        engine, member.is_awake = member.engine, False
+        engine, member.is_awake = member.lifecycle.engine, False
         member.is_dirty = state.agents[name].agent.has_changes or bool(
             member.stale_waits or (engine and engine.has_work)
         )
-    busy = [each for each in members.values() if each.is_dirty or each.runnable or each.mailbox]
+    busy = [each for each in members.values() if each.is_dirty or each.runnable or each.mailbox.unread]
     for member in (*[members[name] for name in state.system.awake], *busy):
         registry.scheduler.wake(member)
     registry.scheduler.awake += others
@@ -219,7 +227,7 @@ def _reconcile(reader: AgentReader, then: schema.Outline, errors: list[Exception
     """Deal with what can't go on as it was, and yield the notes."""
     member = reader.member
     if any(goal.is_generated for goal in member.program.library.goals) and member.is_alive:
-        member.lifecycle()
+        member.lifecycle.ensure_engine()
     for error in errors:
         member.report(Failure.of(error))
     for key in dict.fromkeys(goal.declaration for goal in reader.state.goals.values()):
@@ -234,7 +242,7 @@ def _reconcile(reader: AgentReader, then: schema.Outline, errors: list[Exception
 def _undone_on_error(registry: AgentRegistry) -> Iterator[None]:
     """Put the agents back as they were if reading fails. Reading replaces their collections, and never changes one."""
     before, scheduler = dict(registry.members), registry.scheduler
-    slots = [name for kind in Member.__mro__ for name in vars(kind).get("__slots__", ())]
+    slots = [name for kind in AgentCore.__mro__ for name in vars(kind).get("__slots__", ())]
     kept: list[tuple[object, dict[str, Any]]] = [(each, dict(vars(each))) for each in (registry, scheduler)]
     kept += [(each, {name: getattr(each, name) for name in slots}) for each in before.values()]
     scheduler.awake, scheduler._timers = list(scheduler.awake), list(scheduler._timers)
@@ -242,7 +250,7 @@ def _undone_on_error(registry: AgentRegistry) -> Iterator[None]:
         yield
     except Exception:
         for member in [member for name, member in registry.members.items() if name not in before]:
-            Member.__init__(member, member.name, member.program, registry, member.seed)
+            _make_blank(member)
             member.made_from = ""
             registry.remove(member)
         for each, attributes in kept:

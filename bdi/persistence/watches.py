@@ -22,7 +22,7 @@ from bdi.lifecycle.modules.goal_generator import Cue
 from bdi.lifecycle.modules.motive_updater import feel, read_worth
 from bdi.lifecycle.specs import CandidatePlan
 from bdi.lifecycle.work_set import WorkSet
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.persistence import fields, schema
 from bdi.persistence.reading import AgentReader
 from bdi.persistence.watch_names import name_of
@@ -41,7 +41,7 @@ def rebuild_watches(
                 member.stale_waits[wait] = None
         if lifecycle is None:
             return []
-        engine = member.lifecycle()
+        engine = member.lifecycle.ensure_engine()
         for number, record in reader.each("goals"):
             _watch_goal(engine, goals[number], record, is_edited=is_edited)
         for motive in engine.motives.motives.values():
@@ -93,9 +93,9 @@ def _watch_goal(engine: Engine, goal: LiveGoal, record: schema.Goal, *, is_edite
                 _share(engine, goal, name)
 
 
-def _has_changed(core: Member, goal: LiveGoal, name: str) -> bool:
+def _has_changed(core: MemberCore, goal: LiveGoal, name: str) -> bool:
     """Evaluate one of a goal's conditions, and return True if the goal's state doesn't fit the answer."""
-    spec, run, engine = goal.spec, goal.run, core.lifecycle()
+    spec, run, engine = goal.spec, goal.run, core.lifecycle.ensure_engine()
     if name == "options":
         kept = goal.urgent_from, goal in engine.monitor.due
         options = engine.plans.options(core, goal, engine.specs.ways[spec.topic])
@@ -126,11 +126,11 @@ def _share(engine: Engine, goal: LiveGoal, name: str) -> None:
 
 
 def _watch_motive(engine: Engine, motive: LiveMotive, *, is_edited: bool) -> None:
-    def is_felt_anew(core: Member) -> bool:
+    def is_felt_anew(core: MemberCore) -> bool:
         feel(core, now := copy(motive))
         return (now.intensity, now.priority) != (motive.intensity, motive.priority)
 
-    def has_new_cue(core: Member, goal: LiveGoal) -> bool:
+    def has_new_cue(core: MemberCore, goal: LiveGoal) -> bool:
         reconsider = goal.spec.deliberation.reconsider
         return reconsider is not None and not motive.cues.issuperset(
             reconsider(core, *values_for_deliberation(goal, motive))
@@ -142,14 +142,14 @@ def _watch_motive(engine: Engine, motive: LiveMotive, *, is_edited: bool) -> Non
         engine.commitment.stale[motive] = None
 
 
-def _holds(core: Member, condition: Any) -> bool:
+def _holds(core: MemberCore, condition: Any) -> bool:
     return any(True for _ in core.solve(condition))
 
 
 def _test(core: Any, watch: Watch[Any], evaluate: Callable[..., bool], *args: Any) -> bool:
     """Have a watch hear of changes to what `evaluate` reads, and return its answer, or True for an error."""
     try:
-        return bool(core.observe(watch, evaluate, *args))
+        return bool(core.evaluate_watched(watch, evaluate, *args))
     except Exception:
         return True
     finally:
@@ -159,7 +159,7 @@ def _test(core: Any, watch: Watch[Any], evaluate: Callable[..., bool], *args: An
 class _PastClock:
     """Gives each watched condition the time at which it was last evaluated."""
 
-    def __init__(self, member: Member, readings: dict[str, float], time: float) -> None:
+    def __init__(self, member: MemberCore, readings: dict[str, float], time: float) -> None:
         self._member, self._readings, self._time = member, readings, time
 
     def now(self) -> float:
@@ -171,7 +171,7 @@ class _PastClock:
 
 
 @contextmanager
-def _as_it_was(member: Member, readings: dict[str, float], time: float) -> Iterator[None]:
+def _as_it_was(member: MemberCore, readings: dict[str, float], time: float) -> Iterator[None]:
     """Turn the clock back, and keep conditions from using up random numbers or telling subscribers."""
     scheduler = member.scheduler
     kept = scheduler.clock, member.generator, member.subscribers

@@ -17,7 +17,7 @@ from bdi.lifecycle.claims import Claims
 from bdi.lifecycle.reasons import Label
 from bdi.lifecycle.specs import GoalSpec
 from bdi.messaging.mail import Mail
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.persistence import fields, schema
 from bdi.persistence.agent_files import folder_of
 from bdi.persistence.definitions import DefinitionWriter
@@ -44,7 +44,7 @@ def mail_record(mail: Mail, terms: TermWriter) -> schema.Mail:
 class AgentWriter:
     """Describes an agent's counters, program, beliefs, mail and timers, and helps with its intentions and goals."""
 
-    def __init__(self, member: Member, terms: TermWriter, definitions: DefinitionWriter) -> None:
+    def __init__(self, member: MemberCore, terms: TermWriter, definitions: DefinitionWriter) -> None:
         self.member = member
         self._writer = terms
         self.term, self.terms = terms.term, terms.terms
@@ -59,6 +59,7 @@ class AgentWriter:
             lock_holder=id_of(member.lock_holder),
             namespaces=namespaces,
             **saved(member, fields.AGENT),
+            **saved(member.lifecycle, fields.CYCLE),
         )
 
     def program(self) -> schema.Program:
@@ -75,7 +76,7 @@ class AgentWriter:
 
     def beliefs(self, relation: Relation, facts: Iterable[Fact]) -> list[schema.Belief]:
         """Describe some facts of a predicate."""
-        rows, terms, perceived, expiries = [], self.terms, self.member.perceived, self.member.expiries
+        rows, terms, perceived, expiries = [], self.terms, self.member.updates.perceived, self.member.updates.expiries
         for fact in facts:
             try:
                 row: schema.Belief = {"order": fact.order, "args": terms(fact.args)}
@@ -125,7 +126,7 @@ class AgentWriter:
 
     def declaration(self, spec: GoalSpec) -> str:
         """Return the key of a goal's declaration."""
-        return self.definitions.goal(spec, self.member.lifecycle().specs)
+        return self.definitions.goal(spec, self.member.lifecycle.ensure_engine().specs)
 
     def annotations(self, annots: Terms) -> schema.Terms | None:
         """Write annotations, or return None for the usual one."""

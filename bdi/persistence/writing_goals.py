@@ -32,7 +32,7 @@ class GoalWriter:
     """Describes the lifecycle of one agent."""
 
     def __init__(self, writer: AgentWriter) -> None:
-        self._out, self._engine = writer, writer.member.lifecycle()
+        self._out, self._engine = writer, writer.member.lifecycle.ensure_engine()
 
     def lifecycle(self) -> schema.Lifecycle:
         """Describe the counters for managed goals, and the work in hand."""

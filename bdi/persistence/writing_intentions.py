@@ -13,17 +13,17 @@ from bdi.compiler.frames import Frame
 from bdi.compiler.program import is_announcing
 from bdi.compiler.unit import block_of, continuations
 from bdi.core import forks, goal_scopes, waits
-from bdi.core.executor import Release
+from bdi.core.agent_core import Release
 from bdi.core.failure import raise_failure
 from bdi.core.intention import Intention, Wait
-from bdi.core.mind import act_again
+from bdi.core.plan_steps import act_again
 from bdi.lifecycle import runs
 from bdi.lifecycle.handlers import Handler
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.specs import GoalSpec
 from bdi.lifecycle.subgoals import ChildWait
 from bdi.messaging import partner_stop
-from bdi.messaging.delegation import Delegation, Undertaking
+from bdi.messaging.delegation import DelegatedGoal, Delegation
 from bdi.messaging.mail import ReplyWait
 from bdi.persistence import fields, schema
 from bdi.persistence.fields import saved
@@ -38,11 +38,11 @@ class IntentionWriter:
     def __init__(self, writer: AgentWriter) -> None:
         self._out, self._member = writer, writer.member
         self._turns = dict.fromkeys(self._member.locked_out, "locked out")
-        self._turns |= dict.fromkeys(self._member.runnable[: self._member._turns_owed], "owed")
+        self._turns |= dict.fromkeys(self._member.runnable[: self._member.lifecycle._turns_owed], "owed")
 
     def intention(self, intention: Intention) -> schema.Intention:
         """Describe an intention, with its frames and its wait."""
-        engine, stack = self._member.engine, list(frames.stack(intention.frame))[-2::-1]
+        engine, stack = self._member.lifecycle.engine, list(frames.stack(intention.frame))[-2::-1]
         record = schema.Intention(
             frames=[self._frame(frame) for frame in stack],
             wait=None if intention.wait is None else self._wait(intention.wait),
@@ -58,11 +58,11 @@ class IntentionWriter:
                 record.holds_up.append(callback.held.id)
             elif isinstance(callback, performatives.Answering):
                 record.question = self._out.mail(callback.question)
-            elif isinstance(it := getattr(callback, "__self__", None), Undertaking) and it.intention is intention:
+            elif isinstance(it := getattr(callback, "__self__", None), DelegatedGoal) and it.intention is intention:
                 record.undertaking = schema.Undertaking(
                     goal=self._out.term(it.goal),
                     alarm=alarm_of(it.alarm),
-                    is_given_up=intention not in self._member.mandates,
+                    is_given_up=intention not in self._member.mailbox.delegated_intentions,
                     **saved(it, fields.UNDERTAKING),
                 )
         return record
@@ -197,7 +197,7 @@ class IntentionWriter:
         return schema.Handler(
             goal=self._out.label(handler.label),
             alarm=alarm_of(handler.timer),
-            claims=self._out.claims(self._member.lifecycle().handlers._winding_down, handler),
+            claims=self._out.claims(self._member.lifecycle.ensure_engine().handlers._winding_down, handler),
             waiters=waiters,
             **saved(handler, fields.HANDLER),
         )

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from bdi.compiler.builtins import Form
-from bdi.core.mind import Mind
+from bdi.core.agent_core import AgentCore
 from bdi.stdlib.registry import action
 from bdi.stdlib.type_tests import is_literal
 from bdi.terms import operators
@@ -18,26 +18,26 @@ from bdi.terms.unification import resolve
 
 
 @action(".add_annot", Form.VALUE)
-def add_annotation(core: Mind, term: Term, annotation: Term) -> Term:
+def add_annotation(core: AgentCore, term: Term, annotation: Term) -> Term:
     """`.add_annot(Literal, Annotation, Result)`: the literal with one more annotation."""
     return _reannotated(core, term, lambda annots: merged(annots, (annotation,)))
 
 
 @action(".add_nested_source", Form.VALUE)
-def add_nested_source(core: Mind, term: Term, source: Term) -> Term:
+def add_nested_source(core: AgentCore, term: Term, source: Term) -> Term:
     """`.add_nested_source(Literal, Agent, Result)`: `p[source(ann)]` becomes `p[source(Agent)[source(ann)]]`."""
     return _reannotated(core, term, lambda annots: with_nested_source(annots, source))
 
 
 @action(".remove_source_annot", Form.VALUE)
-def remove_sources(core: Mind, term: Term) -> Term:
+def remove_sources(core: AgentCore, term: Term) -> Term:
     """`.remove_source_annot(Literal, Result)`: the literal, or a plan's label, with no `source` annotations."""
     return _reannotated(core, term, _unsourced)
 
 
 @action(".rename_apart", Form.VALUE)
 @action(".copy_term", Form.VALUE)
-def copy_term(_: Mind, term: Term) -> Term:
+def copy_term(_: AgentCore, term: Term) -> Term:
     """`.copy_term(Term, Copy)`, `.rename_apart(Term, Copy)`: the term with new variables for those with no value."""
     return resolve(term, {})
 
@@ -47,7 +47,7 @@ def with_nested_source(annots: Terms, source: Term) -> Terms:
     return merged(_unsourced(annots), (struct("source", (source,), tuple(filter(_is_source, annots))),))
 
 
-def _reannotated(core: Mind, term: Term, change: Callable[[Terms], Terms]) -> Term:
+def _reannotated(core: AgentCore, term: Term, change: Callable[[Terms], Terms]) -> Term:
     """Apply `change` to the annotations of a literal, of a plan's label, or of each item in a list."""
     if isinstance(term, LISTS):
         return make_list([_reannotated(core, item, change) for item in term])

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from bdi.compiler.builtins import Form
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.stdlib.arguments import members_of, refuse, succeed_if
 from bdi.stdlib.registry import action
 from bdi.terms.containers import Keyed, MapTerm, PriorityQueueTerm, QueueTerm, SetTerm
@@ -24,30 +24,30 @@ from bdi.terms.unification import resolve, unify_each
 Kind = TypeVar("Kind", bound=Container)
 
 
-def note_read(core: Member, container: Container) -> None:
+def note_read(core: MemberCore, container: Container) -> None:
     """If a condition is being watched, have it checked again when a step changes this container."""
     if core.watch is None:
         return
-    readers, wake = core.registry.container_readers, core.watch.notify
+    readers, wake = core.mailbox.registry.container_readers, core.watch.notify
     if wake not in readers:
-        core.look_again_when(readers)
+        core.recheck_when(readers)
         readers[wake] = {}
     readers[wake][container] = None
 
 
-def _note_change(core: Member, container: Container) -> None:
+def _note_change(core: MemberCore, container: Container) -> None:
     """Notify the watched conditions that have read this container.
 
     A change that a watched condition makes notifies none, or two such conditions could wake each other for ever.
     """
     if core.watch is not None:
         note_read(core, container)
-    elif readers := core.registry.container_readers:
+    elif readers := core.mailbox.registry.container_readers:
         for wake in [wake for wake, read in readers.items() if container in read]:
             wake()
 
 
-def _as(kind: type[Kind], core: Member, term: Term) -> Kind:
+def _as(kind: type[Kind], core: MemberCore, term: Term) -> Kind:
     """Return the term if it is this kind of container. An unbound variable is bound to a new set or map."""
     if type(term) is Var and issubclass(kind, Keyed):
         core.unify(term, made := kind())
@@ -57,12 +57,12 @@ def _as(kind: type[Kind], core: Member, term: Term) -> Kind:
     return term
 
 
-def _to_read(kind: type[Kind], core: Member, term: Term) -> Kind:
+def _to_read(kind: type[Kind], core: MemberCore, term: Term) -> Kind:
     note_read(core, container := _as(kind, core, term))
     return container
 
 
-def _to_change(kind: type[Kind], core: Member, term: Term) -> Kind:
+def _to_change(kind: type[Kind], core: MemberCore, term: Term) -> Kind:
     _note_change(core, container := _as(kind, core, term))
     return container
 
@@ -73,20 +73,20 @@ def _copied(term: Term) -> Term:
 
 
 @action(".set.create")
-def create_set(core: Member, result: Term) -> bool:
+def create_set(core: MemberCore, result: Term) -> bool:
     """`.set.create(Set)`: a new, empty set."""
     return type(result) is Var and core.unify(result, SetTerm())
 
 
 @action(".set.add")
-def add_to_set(core: Member, target: Term, item: Term) -> None:
+def add_to_set(core: MemberCore, target: Term, item: Term) -> None:
     """`.set.add(Set, Item)`: put the item in."""
     _to_change(SetTerm, core, target).put(_copied(item))
 
 
 @action(".set.union")
 @action(".set.add_all")
-def add_all_to_set(core: Member, target: Term, items: Term) -> None:
+def add_all_to_set(core: MemberCore, target: Term, items: Term) -> None:
     """`.set.add_all(Set, Items)`, `.set.union(Set, Items)`: put in the items of a list or a set."""
     changed = _to_change(SetTerm, core, target)
     for item in members_of(items):
@@ -94,13 +94,13 @@ def add_all_to_set(core: Member, target: Term, items: Term) -> None:
 
 
 @action(".set.remove")
-def remove_from_set(core: Member, target: Term, item: Term) -> None:
+def remove_from_set(core: MemberCore, target: Term, item: Term) -> None:
     """`.set.remove(Set, Item)`: take the item out, if it is there."""
     _to_change(SetTerm, core, target).remove(item)
 
 
 @action(".set.difference")
-def remove_all_from_set(core: Member, target: Term, items: Term) -> None:
+def remove_all_from_set(core: MemberCore, target: Term, items: Term) -> None:
     """`.set.difference(Set, Items)`: take out the items of a list or a set."""
     changed = _to_change(SetTerm, core, target)
     for item in members_of(items):
@@ -108,7 +108,7 @@ def remove_all_from_set(core: Member, target: Term, items: Term) -> None:
 
 
 @action(".set.intersection")
-def keep_in_set(core: Member, target: Term, items: Term) -> None:
+def keep_in_set(core: MemberCore, target: Term, items: Term) -> None:
     """`.set.intersection(Set, Items)`: keep only the items of a list or a set."""
     changed = _to_change(SetTerm, core, target)
     for item in changed.entries.keys() - members_of(items):
@@ -116,37 +116,37 @@ def keep_in_set(core: Member, target: Term, items: Term) -> None:
 
 
 @action(".set.clear")
-def clear_set(core: Member, target: Term) -> None:
+def clear_set(core: MemberCore, target: Term) -> None:
     """`.set.clear(Set)`: take everything out."""
     _to_change(SetTerm, core, target).clear()
 
 
 @action(".set.copy", Form.VALUE)
-def copy_set(core: Member, source: Term) -> Term:
+def copy_set(core: MemberCore, source: Term) -> Term:
     """`.set.copy(Set, Copy)`: a new set with the same items."""
     return _to_read(SetTerm, core, source).copy()
 
 
 @action(".set.to_list", Form.VALUE)
-def set_to_list(core: Member, source: Term) -> Term:
+def set_to_list(core: MemberCore, source: Term) -> Term:
     """`.set.to_list(Set, List)`: the items."""
     return make_list(map(_copied, _to_read(SetTerm, core, source)))
 
 
 @action(".map.create")
-def create_map(core: Member, result: Term) -> bool:
+def create_map(core: MemberCore, result: Term) -> bool:
     """`.map.create(Map)`: a new, empty map."""
     return type(result) is Var and core.unify(result, MapTerm())
 
 
 @action(".map.put")
-def put(core: Member, target: Term, key: Term, value: Term) -> None:
+def put(core: MemberCore, target: Term, key: Term, value: Term) -> None:
     """`.map.put(Map, Key, Value)`: give the key this value, in place of any other."""
     _to_change(MapTerm, core, target).put(_copied(key), _copied(value))
 
 
 @action(".map.get")
-def get(core: Member, source: Term, key: Term, value: Term, default: Term = None) -> bool:
+def get(core: MemberCore, source: Term, key: Term, value: Term, default: Term = None) -> bool:
     """`.map.get(Map, Key, Value)`, `.map.get(Map, Key, Value, Default)`: with no default, a missing key fails."""
     stored = _to_read(MapTerm, core, source).entries.get(key)
     found = default if stored is None else _copied(stored)
@@ -154,13 +154,13 @@ def get(core: Member, source: Term, key: Term, value: Term, default: Term = None
 
 
 @action(".map.remove", Form.VALUE)
-def remove_from_map(core: Member, target: Term, key: Term) -> Term:
+def remove_from_map(core: MemberCore, target: Term, key: Term) -> Term:
     """`.map.remove(Map, Key, Value)`: take the key out, and give its value. It fails if the key is missing."""
     return _copied(_to_change(MapTerm, core, target).remove(key))
 
 
 @action(".map.key", Form.SEARCH)
-def keys(core: Member, source: Term, key: Term) -> Iterator[None]:
+def keys(core: MemberCore, source: Term, key: Term) -> Iterator[None]:
     """`.map.key(Map, Key)`: a solution for each matching key."""
     searched = _to_read(MapTerm, core, source)
     if type(key) not in LOOSE:
@@ -169,26 +169,26 @@ def keys(core: Member, source: Term, key: Term) -> Iterator[None]:
 
 
 @action(".map.value", Form.SEARCH)
-def values(core: Member, source: Term, value: Term) -> Iterator[None]:
+def values(core: MemberCore, source: Term, value: Term) -> Iterator[None]:
     """`.map.value(Map, Value)`: a solution for each matching value, in the order of the keys."""
     searched = _to_read(MapTerm, core, source)
     return unify_each(value, [_copied(searched.entries[key]) for key in searched], core.trail)
 
 
 @action(".map.clear")
-def clear_map(core: Member, target: Term) -> None:
+def clear_map(core: MemberCore, target: Term) -> None:
     """`.map.clear(Map)`: take everything out."""
     _to_change(MapTerm, core, target).clear()
 
 
 @action(".map.copy", Form.VALUE)
-def copy_map(core: Member, source: Term) -> Term:
+def copy_map(core: MemberCore, source: Term) -> Term:
     """`.map.copy(Map, Copy)`: a new map with the same keys and values."""
     return _to_read(MapTerm, core, source).copy()
 
 
 @action(".queue.create")
-def create_queue(core: Member, result: Term, order: Term = None) -> bool:
+def create_queue(core: MemberCore, result: Term, order: Term = None) -> bool:
     """`.queue.create(Queue)`: first in, first out. `.queue.create(Queue, priority)`: the least item comes out first."""
     if order is not None and order != "priority":
         refuse(order, "a kind of queue: only `priority` is")
@@ -196,13 +196,13 @@ def create_queue(core: Member, result: Term, order: Term = None) -> bool:
 
 
 @action(".queue.add")
-def add_to_queue(core: Member, target: Term, item: Term) -> None:
+def add_to_queue(core: MemberCore, target: Term, item: Term) -> None:
     """`.queue.add(Queue, Item)`: put the item in."""
     _to_change(QueueTerm, core, target).add(_copied(item))
 
 
 @action(".queue.add_all")
-def add_all_to_queue(core: Member, target: Term, items: Term) -> None:
+def add_all_to_queue(core: MemberCore, target: Term, items: Term) -> None:
     """`.queue.add_all(Queue, List)`: put in each item."""
     changed = _to_change(QueueTerm, core, target)
     for item in members_of(items):
@@ -210,30 +210,30 @@ def add_all_to_queue(core: Member, target: Term, items: Term) -> None:
 
 
 @action(".queue.head", Form.VALUE)
-def head(core: Member, source: Term) -> Term:
+def head(core: MemberCore, source: Term) -> Term:
     """`.queue.head(Queue, Item)`: the item that comes out next. It fails if there is none."""
     return _copied(source.first()) if _to_read(QueueTerm, core, source) else None
 
 
 @action(".queue.remove", Form.VALUE)
-def remove_from_queue(core: Member, target: Term) -> Term:
+def remove_from_queue(core: MemberCore, target: Term) -> Term:
     """`.queue.remove(Queue, Item)`: take out the next item. It fails if there is none."""
     return _copied(target.pop()) if _to_change(QueueTerm, core, target) else None
 
 
 @action(".queue.clear")
-def clear_queue(core: Member, target: Term) -> None:
+def clear_queue(core: MemberCore, target: Term) -> None:
     """`.queue.clear(Queue)`: take everything out."""
     _to_change(QueueTerm, core, target).items.clear()
 
 
 @action(".queue.copy", Form.VALUE)
-def copy_queue(core: Member, source: Term) -> Term:
+def copy_queue(core: MemberCore, source: Term) -> Term:
     """`.queue.copy(Queue, Copy)`: a new queue of the same kind, with the same items."""
     return _to_read(QueueTerm, core, source).copy()
 
 
 @action(".queue.to_list", Form.VALUE)
-def queue_to_list(core: Member, source: Term) -> Term:
+def queue_to_list(core: MemberCore, source: Term) -> Term:
     """`.queue.to_list(Queue, List)`: the items, the next one first. A priority queue gives the rest in heap order."""
     return make_list(map(_copied, _to_read(QueueTerm, core, source)))

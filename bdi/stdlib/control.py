@@ -7,7 +7,7 @@ from bdi.compiler.own_program import OwnProgram
 from bdi.core.failure import FailedElsewhere, Failure
 from bdi.core.scheduler import Scheduler, needs_round
 from bdi.messaging.mail import Mail
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.stdlib.arguments import duration, text_of, whole
 from bdi.stdlib.registry import action
 from bdi.terms.printing import display
@@ -16,7 +16,7 @@ from bdi.terms.unification import detached
 
 
 @action(".fail")
-def fail(_: Member, *annotations: Term) -> bool:
+def fail(_: MemberCore, *annotations: Term) -> bool:
     """Fail. With arguments, as in `.fail(error(timeout), error_msg("slow"))`, the failure has those annotations."""
     if not annotations:
         return False
@@ -28,19 +28,19 @@ def fail(_: Member, *annotations: Term) -> bool:
 
 
 @action(".my_name", Form.VALUE)
-def my_name(core: Member) -> Term:
+def my_name(core: MemberCore) -> Term:
     """`.my_name(Name)`: the agent's name."""
     return agent_name(core.name)
 
 
 @action(".all_names", Form.VALUE)
-def all_names(core: Member) -> Term:
+def all_names(core: MemberCore) -> Term:
     """`.all_names(Names)`: the names of all agents, oldest first."""
-    return make_list([agent_name(name) for name in core.registry.members])
+    return make_list([agent_name(name) for name in core.mailbox.registry.members])
 
 
 @action(".create_agent", ends_turn=True, step_only=True)
-def create_agent(core: Member, name: Term, file: Term = None, options: Term = NIL) -> None:
+def create_agent(core: MemberCore, name: Term, file: Term = None, options: Term = NIL) -> None:
     """`.create_agent(Name, "file.asl")`: start an agent, with this one's actions.
 
     The file is looked for beside this agent's own. A name that is taken gets a number, and a variable is bound
@@ -48,16 +48,16 @@ def create_agent(core: Member, name: Term, file: Term = None, options: Term = NI
     """
     if options != NIL:
         raise TermError(f"{display(options)} asks for Java classes, which an agent can't have here")
-    chosen = core.registry.free_name("agent" if type(name) is Var else text_of(name))
-    core.registry.add_offspring(core, chosen, None if file is None else text_of(file))
+    chosen = core.mailbox.registry.free_name("agent" if type(name) is Var else text_of(name))
+    core.mailbox.registry.add_offspring(core, chosen, None if file is None else text_of(file))
     if type(name) is Var:
         core.unify(name, Text(chosen))
 
 
 @action(".clone", ends_turn=True, step_only=True)
-def clone(core: Member, name: Term) -> None:
+def clone(core: MemberCore, name: Term) -> None:
     """`.clone(Name)`: start an agent with this one's present beliefs, rules and plans, and no intentions."""
-    copy = core.registry.add_offspring(core, core.registry.free_name(text_of(name)), None)
+    copy = core.mailbox.registry.add_offspring(core, core.mailbox.registry.free_name(text_of(name)), None)
     library = core.program.library
     copy.use(core.program.copy() if isinstance(core.program, OwnProgram) else core.program)
     copy.made_from = next((source.file for source in library.sources), "")
@@ -69,43 +69,43 @@ def clone(core: Member, name: Term) -> None:
         copy.beliefs[key]._last = relation._last
     copy.beliefs.front.order = core.beliefs.front.order
     if any(goal.is_generated for goal in library.goals):
-        copy.lifecycle()
+        copy.lifecycle.ensure_engine()
 
 
 @action(".kill_agent", ends_turn=True, step_only=True)
-def kill_agent(core: Member, name: Term, milliseconds: Term = 0) -> bool:
+def kill_agent(core: MemberCore, name: Term, milliseconds: Term = 0) -> bool:
     """`.kill_agent(Name)`: stop an agent for good. It fails if there is none of that name.
 
     With a second argument, the agent has that many milliseconds, and gets the signal `+jag_shutting_down(T)`.
     """
-    target = core.registry.members.get(text_of(name))
+    target = core.mailbox.registry.members.get(text_of(name))
     if target is not None and duration(milliseconds) > 0:
         _signal_shutdown(target, core, milliseconds)
-        core.scheduler.at(core.now() + milliseconds / 1000, core.registry.remove, target)
+        core.scheduler.at(core.now() + milliseconds / 1000, core.mailbox.registry.remove, target)
     elif target is not None:
-        core.registry.remove(target)
+        core.mailbox.registry.remove(target)
     return target is not None
 
 
 @action(".stopMAS", ends_turn=True, step_only=True)
-def stop_system(core: Member, milliseconds: Term = 0, status: Term = 0) -> None:
+def stop_system(core: MemberCore, milliseconds: Term = 0, status: Term = 0) -> None:
     """Stop every agent, and end the run.
 
     Given milliseconds, the agents have that long, and get the signal `+jag_shutting_down(Milliseconds)`. A second
     argument is the exit status of `bdi run`.
     """
     is_at_once = duration(milliseconds) == 0
-    core.registry.exit_status = 0 if isinstance(status, Symbolic) else whole(status)
+    core.mailbox.registry.exit_status = 0 if isinstance(status, Symbolic) else whole(status)
     if is_at_once:
         _stop(core.scheduler)
         return
-    for member in core.registry.members.values():
+    for member in core.mailbox.registry.members.values():
         _signal_shutdown(member, core, milliseconds)
     core.scheduler.at(core.now() + milliseconds / 1000, _stop, core.scheduler)
 
 
-def _signal_shutdown(member: Member, sender: Member, time_left: Term) -> None:
-    member.deliver(Mail(sender.name, "signal", Struct("jag_shutting_down", (time_left,))))
+def _signal_shutdown(member: MemberCore, sender: MemberCore, time_left: Term) -> None:
+    member.mailbox.deliver(Mail(sender.name, "signal", Struct("jag_shutting_down", (time_left,))))
 
 
 @needs_round

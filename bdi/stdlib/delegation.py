@@ -7,10 +7,10 @@ import math
 from bdi.compiler.frames import BOTTOM
 from bdi.compiler.runtime import PlanFailure
 from bdi.core.failure import Failure
-from bdi.messaging.delegation import CIRCLE, JOINT, Delegation, Undertaking, refuse
+from bdi.messaging.delegation import CIRCLE, JOINT, DelegatedGoal, Delegation, refuse
 from bdi.messaging.delegation_cycles import circle
 from bdi.messaging.mail import Mail
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.stdlib.arguments import duration, text_of
 from bdi.stdlib.messages import name_in
 from bdi.stdlib.registry import action
@@ -25,28 +25,28 @@ _CAP = "delegation::cap"
 
 
 @action(".delegate", ends_turn=True, step_only=True)
-def delegate(core: Member, to: Term, goal: Term, limit: Term = None) -> None:
+def delegate(core: MemberCore, to: Term, goal: Term, limit: Term = None) -> None:
     """`.delegate(Agent, Goal, Seconds)`: have the agent achieve the goal, and wait for it as for a subgoal.
 
     The step fails if the agent refuses, fails or dies, or has not answered after that many seconds.
     """
-    name, registry = name_in(to, "a partner"), core.registry
-    partner = None if name not in registry.members and name in registry.departed else core.addressee(name)
+    name, registry = name_in(to, "a partner"), core.mailbox.registry
+    partner = None if name not in registry.members and name in registry.departed else core.mailbox.addressee(name)
     literal_parts(goal)
     seconds = math.inf if limit is None else duration(limit)
     if partner is None or not partner.is_alive:
         raise PlanFailure("partner_gone", f"{name} is gone, so it won't achieve {show(goal)}")
     core.note_step(".delegate", 2 if limit is None else 3)
     owner = core.intention.owner
-    principal = core.mandate() if owner is None else owner.goal
-    core.wait_for(Delegation(core.registry.next_id(JOINT), partner.name, goal, seconds, principal))
+    principal = core.mailbox.running_delegated_goal() if owner is None else owner.goal
+    core.wait_for(Delegation(core.mailbox.registry.next_id(JOINT), partner.name, goal, seconds, principal))
 
 
-def undertake(core: Member, request: Mail, annots: Terms) -> None:
+def undertake(core: MemberCore, request: Mail, annots: Terms) -> None:
     """Start on a goal that another agent has delegated, with these annotations, or reply with a refusal."""
     name, args, _ = literal_parts(request.content)
     goal = literal(name, args)
-    asking = core.registry.delegations.get(request.id)
+    asking = core.mailbox.registry.delegations.get(request.id)
     if asking is None:  # withdrawn already
         return None
     if (found := circle(asking.core, asking.intention, core, name, args)) is not None:
@@ -54,7 +54,7 @@ def undertake(core: Member, request: Mail, annots: Terms) -> None:
     if (depth := _depth(asking)) > MAX_CHAIN_LENGTH:
         return refuse(core, request, CIRCLE, f"{show(goal)} is at the end of more than {MAX_CHAIN_LENGTH} delegations")
     try:
-        if core.accepts is not None and not core.accepts(request):
+        if core.mailbox.accepts is not None and not core.mailbox.accepts(request):
             return refuse(core, request, "refused", f"{core.name} refuses {show(goal)}")
         for reason in _policy(core, _REFUSE, request)[:1]:
             return refuse(core, request, "refused", f"{core.name} refuses {show(goal)}: {text_of(reason)}")
@@ -63,18 +63,18 @@ def undertake(core: Member, request: Mail, annots: Terms) -> None:
         refuse(core, request, "refused", f"{core.name} can't weigh {show(goal)}: {Failure.of(error).message}")
         raise
     intention = core.start((core.code[f"+!{name}/{len(args)}"], BOTTOM, annots, *args))
-    return Undertaking(core, request.id, request.sender, goal, intention, depth, *caps).begin(request.terms)
+    return DelegatedGoal(core, request.id, request.sender, goal, intention, depth, *caps).begin(request.terms)
 
 
 def _depth(asking: Delegation) -> int:
     """Count the delegations in the chain that ends with this one."""
     above = asking.principal
-    while above is not None and not isinstance(above, Undertaking):
+    while above is not None and not isinstance(above, DelegatedGoal):
         above = next((poster.principal for poster in getattr(above, "posters", ())), None)
     return 1 if above is None else above.depth + 1
 
 
-def _caps(core: Member, request: Mail) -> tuple[float, float, bool]:
+def _caps(core: MemberCore, request: Mail) -> tuple[float, float, bool]:
     """Return the limits that `delegation::cap` sets: latest deadline, highest priority, and if it may be urgent."""
     latest, highest, may_be_urgent = math.inf, 1.0, True
     for cap in _policy(core, _CAP, request):
@@ -90,7 +90,7 @@ def _caps(core: Member, request: Mail) -> tuple[float, float, bool]:
     return latest, highest, may_be_urgent
 
 
-def _policy(core: Member, predicate: str, request: Mail) -> list[Term]:
+def _policy(core: MemberCore, predicate: str, request: Mail) -> list[Term]:
     """List the last argument of each solution of `predicate(Asker, Goal, _)`."""
     key = f"{predicate}/3"
     if key not in core.beliefs and key not in core.program.vocabulary.derived:

@@ -2,32 +2,32 @@
 
 from __future__ import annotations
 
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.stdlib.arguments import text_of
 from bdi.stdlib.registry import action
 from bdi.terms.term import Term, agent_name, make_list
 
 
 @action(".df_register")
-def register(core: Member, service: Term, _type: Term = None) -> None:
+def register(core: MemberCore, service: Term, _type: Term = None) -> None:
     """`.df_register(Service)`: offer the service."""
-    core.registry.directory.register(core.name, text_of(service))
+    core.mailbox.registry.directory.register(core.name, text_of(service))
 
 
 @action(".df_deregister")
-def deregister(core: Member, service: Term, _type: Term = None) -> None:
+def deregister(core: MemberCore, service: Term, _type: Term = None) -> None:
     """`.df_deregister(Service)`: stop offering the service."""
-    core.registry.directory.deregister(core.name, text_of(service))
+    core.mailbox.registry.directory.deregister(core.name, text_of(service))
 
 
 @action(".df_search")
-def search(core: Member, service: Term, agents_or_type: Term, agents: Term = None) -> bool:
+def search(core: MemberCore, service: Term, agents_or_type: Term, agents: Term = None) -> bool:
     """`.df_search(Service, Agents)`: those who offer the service, in the order that they registered."""
-    providers = core.registry.directory.providers.get(text_of(service), ())
+    providers = core.mailbox.registry.directory.providers.get(text_of(service), ())
     return core.unify(agents_or_type if agents is None else agents, make_list(map(agent_name, providers)))
 
 
 @action(".df_subscribe")
-def subscribe(core: Member, service: Term, _type: Term = None) -> None:
+def subscribe(core: MemberCore, service: Term, _type: Term = None) -> None:
     """`.df_subscribe(Service)`: be told `provider(Agent, "service")` for each that offers it, now or later."""
-    core.registry.directory.subscribe(core.name, text_of(service))
+    core.mailbox.registry.directory.subscribe(core.name, text_of(service))

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from bdi.core.mind import Mind
+from bdi.core.agent_core import AgentCore
 from bdi.stdlib.arguments import string_of
 from bdi.stdlib.registry import action
 from bdi.stdlib.regular_expressions import matches
@@ -16,7 +16,7 @@ MAX_ENTRIES = 100_000
 
 
 @action(".list_files")
-def list_files(core: Mind, folder: Term, second: Term, third: Term = None) -> bool:
+def list_files(core: AgentCore, folder: Term, second: Term, third: Term = None) -> bool:
     """`.list_files(Folder, Paths)`, `.list_files(Folder, Pattern, Paths)`: the files in and below a folder, sorted.
 
     The pattern is a regular expression for a file's whole name. A folder that doesn't exist has no files, and links

@@ -7,8 +7,8 @@ from itertools import chain, islice
 
 from bdi.compiler.builtins import Form
 from bdi.compiler.runtime import collect
-from bdi.core.mind import Mind
-from bdi.messaging.member import Member
+from bdi.core.agent_core import AgentCore
+from bdi.messaging.mailbox import MemberCore
 from bdi.stdlib.arguments import (
     is_number,
     items_of,
@@ -44,7 +44,7 @@ from bdi.terms.unification import detached, undo, unify_each
 
 
 @action(".member", Form.SEARCH, takes_pattern=True)
-def member(core: Member, item: Term, collection: Term) -> Iterator[None]:
+def member(core: MemberCore, item: Term, collection: Term) -> Iterator[None]:
     """`.member(Item, Collection)`: a solution for each matching item of a list, a set or a queue."""
     if type(collection) is Cons:
         if type(item) not in LOOSE:
@@ -65,7 +65,7 @@ def _occurrences(item: Term, cell: Term) -> Iterator[None]:
 
 @action(".length", Form.VALUE)
 @function(".length")
-def length(core: Member, collection: Term) -> int | None:
+def length(core: MemberCore, collection: Term) -> int | None:
     """`.length(Collection, N)`: the size of a list, a string, a set, a map, a queue or a record. Other terms fail."""
     if isinstance(collection, LISTS):
         size = 0
@@ -82,13 +82,13 @@ def length(core: Member, collection: Term) -> int | None:
 
 
 @action(".empty")
-def empty(core: Member, collection: Term) -> bool:
+def empty(core: MemberCore, collection: Term) -> bool:
     """`.empty(Collection)`: its `.length` is 0."""
     return not isinstance(collection, Cons) and length(core, collection) == 0
 
 
 @action(".nth", Form.SEARCH)
-def nth(core: Member, index: Term, sequence: Term, item: Term) -> Iterator[None]:
+def nth(core: MemberCore, index: Term, sequence: Term, item: Term) -> Iterator[None]:
     """`.nth(Index, Sequence, Item)`: the item of a list or a string at an index, counted from 0.
 
     With no value for the index, a solution for each matching item. An index outside the sequence is an error.
@@ -106,7 +106,7 @@ def nth(core: Member, index: Term, sequence: Term, item: Term) -> Iterator[None]
 
 
 @action(".range", Form.SEARCH)
-def range_(core: Mind, value: Term, first: Term, last: Term, step: Term = 1) -> Iterator[None]:
+def range_(core: AgentCore, value: Term, first: Term, last: Term, step: Term = 1) -> Iterator[None]:
     """`.range(N, First, Last)`, `.range(N, First, Last, Step)`: a solution for each whole number, `Last` included.
 
     If `N` has a value, it only has to lie from `First` up to `Last`.
@@ -121,7 +121,7 @@ def range_(core: Mind, value: Term, first: Term, last: Term, step: Term = 1) -> 
 
 
 @action(".concat")
-def concat(core: Mind, first: Term, second: Term, *more: Term) -> bool:
+def concat(core: AgentCore, first: Term, second: Term, *more: Term) -> bool:
     """`.concat(A, B, ..., Whole)`: lists joined into one list, or any other terms joined into a string."""
     parts = [first, second, *more]
     result = parts.pop()
@@ -139,7 +139,7 @@ def concat(core: Mind, first: Term, second: Term, *more: Term) -> bool:
 
 
 @action(".delete")
-def delete(core: Mind, what: Term, second: Term, third: Term, fourth: Term = None) -> bool:
+def delete(core: AgentCore, what: Term, second: Term, third: Term, fourth: Term = None) -> bool:
     """`.delete(Item, List, Rest)`: the list without the first item that matches, and any others like that one.
 
     `.delete(Index, Sequence, Rest)` and `.delete(From, Before, Sequence, Rest)` take a list or a string, and leave
@@ -166,7 +166,7 @@ def _without(sequence: Term, start: int, end: int) -> Term:
 
 
 @action(".reverse", Form.VALUE)
-def reverse(_: Mind, sequence: Term) -> Term:
+def reverse(_: AgentCore, sequence: Term) -> Term:
     """`.reverse(Sequence, Reversed)`: a list or a string, backwards. An open list keeps its tail at the end."""
     if type(sequence) is Text:
         return Text(sequence[::-1])
@@ -174,7 +174,7 @@ def reverse(_: Mind, sequence: Term) -> Term:
 
 
 @action(".sort", Form.VALUE)
-def sort(_: Mind, items: Term) -> Term:
+def sort(_: AgentCore, items: Term) -> Term:
     """`.sort(List, Sorted)`: in the standard order, with repeats kept.
 
     That order is numbers, strings, lists (item by item), literals (by namespace, name, sign, arguments and
@@ -186,18 +186,18 @@ def sort(_: Mind, items: Term) -> Term:
 
 
 @action(".min", has_template=True)
-def least(core: Mind, first: Term, second: Term, third: Term = None) -> bool:
+def least(core: AgentCore, first: Term, second: Term, third: Term = None) -> bool:
     """`.min(List, Least)`, `.min(Template, Condition, Least)`: the first in the standard order. Fails if none."""
     return _extreme(min, core, first, second, third)
 
 
 @action(".max", has_template=True)
-def greatest(core: Mind, first: Term, second: Term, third: Term = None) -> bool:
+def greatest(core: AgentCore, first: Term, second: Term, third: Term = None) -> bool:
     """`.max(List, Greatest)`, `.max(Template, Condition, Greatest)`: the last in the standard order. Fails if none."""
     return _extreme(max, core, first, second, third)
 
 
-def _extreme(choose: Callable[..., Term], core: Mind, first: Term, second: Term, third: Term) -> bool:
+def _extreme(choose: Callable[..., Term], core: AgentCore, first: Term, second: Term, third: Term) -> bool:
     if third is None:
         values, result = items_of(first), second
     else:
@@ -206,20 +206,20 @@ def _extreme(choose: Callable[..., Term], core: Mind, first: Term, second: Term,
 
 
 @action(".union", Form.VALUE)
-def union(_: Mind, left: Term, right: Term) -> Term:
+def union(_: AgentCore, left: Term, right: Term) -> Term:
     """`.union(A, B, List)`: the items of either list, sorted and with no repeats."""
     return as_sorted_set(items_of(left) + items_of(right))
 
 
 @action(".intersection", Form.VALUE)
-def intersection(_: Mind, left: Term, right: Term) -> Term:
+def intersection(_: AgentCore, left: Term, right: Term) -> Term:
     """`.intersection(A, B, List)`: the items of both lists, sorted and with no repeats."""
     others = set(items_of(right))
     return as_sorted_set([item for item in items_of(left) if item in others])
 
 
 @action(".difference", Form.VALUE)
-def difference(_: Mind, left: Term, right: Term) -> Term:
+def difference(_: AgentCore, left: Term, right: Term) -> Term:
     """`.difference(A, B, List)`: the items of A that are not in B, sorted and with no repeats."""
     others = set(items_of(right))
     return as_sorted_set([item for item in items_of(left) if item not in others])
@@ -232,21 +232,21 @@ def as_sorted_set(items: Iterable[Term]) -> Term:
 
 
 @action(".prefix", Form.SEARCH)
-def prefix(core: Mind, part: Term, sequence: Term) -> Iterator[None]:
+def prefix(core: AgentCore, part: Term, sequence: Term) -> Iterator[None]:
     """`.prefix(Part, Sequence)`: a solution for each beginning of a list or a string, longest first."""
     items, build = _sliceable(sequence)
     return unify_each(part, (build(items[:size]) for size in _sizes(part, len(items))), core.trail)
 
 
 @action(".suffix", Form.SEARCH)
-def suffix(core: Mind, part: Term, sequence: Term) -> Iterator[None]:
+def suffix(core: AgentCore, part: Term, sequence: Term) -> Iterator[None]:
     """`.suffix(Part, Sequence)`: a solution for each ending of a list or a string, longest first."""
     items, build = _sliceable(sequence)
     return unify_each(part, (build(items[len(items) - size :]) for size in _sizes(part, len(items))), core.trail)
 
 
 @action(".sublist", Form.SEARCH)
-def sublist(core: Mind, part: Term, sequence: Term) -> Iterator[None]:
+def sublist(core: AgentCore, part: Term, sequence: Term) -> Iterator[None]:
     """`.sublist(Part, List)`: a solution for each run of neighbouring items, by start and longest first, then `[]`."""
     items = items_of(sequence)
     runs = (items[at : at + size] for at in range(len(items)) for size in _sizes(part, len(items) - at) if size)

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import reduce
 from operator import add
 
-from bdi.core.mind import Mind
+from bdi.core.agent_core import AgentCore
 from bdi.stdlib.arguments import is_number, items_of
 from bdi.stdlib.registry import function
 from bdi.terms.arithmetic import divide
@@ -24,7 +24,7 @@ from bdi.terms.term import Term, TermError, Text, operand
 def _of_one_number(name: str, compute: Callable[[float], float], meaning: str) -> None:
     """Register the function `math.<name>` of one number. `meaning` is its row in the reference."""
 
-    def run(_: Mind, term: Term) -> float:
+    def run(_: AgentCore, term: Term) -> float:
         try:
             result = compute(operand(term))
         except ValueError:
@@ -64,19 +64,19 @@ _of_one_number("atan", math.atan, "the angle with this tangent")
 
 
 @function("math.pi")
-def pi(_: Mind) -> float:
+def pi(_: AgentCore) -> float:
     """`math.pi`: 3.14159..."""
     return math.pi
 
 
 @function("math.e")
-def e(_: Mind) -> float:
+def e(_: AgentCore) -> float:
     """`math.e`: 2.71828..."""
     return math.e
 
 
 @function("math.min")
-def least(_: Mind, first: Term, second: Term = None) -> Term:
+def least(_: AgentCore, first: Term, second: Term = None) -> Term:
     """`math.min(X, Y)`, `math.min(List)`: the least. Of no numbers, it is the largest float."""
     if second is None:
         return min(_numbers(first), default=sys.float_info.max)
@@ -84,7 +84,7 @@ def least(_: Mind, first: Term, second: Term = None) -> Term:
 
 
 @function("math.max")
-def greatest(_: Mind, first: Term, second: Term = None) -> Term:
+def greatest(_: AgentCore, first: Term, second: Term = None) -> Term:
     """`math.max(X, Y)`, `math.max(List)`: the greatest. Of no numbers, it is the smallest float above 0."""
     if second is None:
         return max(_numbers(first), default=math.ulp(0))
@@ -92,19 +92,19 @@ def greatest(_: Mind, first: Term, second: Term = None) -> Term:
 
 
 @function("math.sum")
-def total(_: Mind, items: Term) -> Term:
+def total(_: AgentCore, items: Term) -> Term:
     """`math.sum(List)`: the sum."""
     return _sum(_numbers(items))
 
 
 @function("math.average")
-def average(_: Mind, items: Term) -> Term:
+def average(_: AgentCore, items: Term) -> Term:
     """`math.average(List)`: the mean, or `NaN` if there are no numbers."""
     return _mean(_numbers(items))
 
 
 @function("math.mean")
-def mean(_: Mind, items: Term) -> Term:
+def mean(_: AgentCore, items: Term) -> Term:
     """`math.mean(List)`: the mean. Having no numbers is an error."""
     if not (values := _numbers(items)):
         raise TermError("math.mean needs at least one number")
@@ -112,7 +112,7 @@ def mean(_: Mind, items: Term) -> Term:
 
 
 @function("math.median")
-def median(_: Mind, items: Term) -> Term:
+def median(_: AgentCore, items: Term) -> Term:
     """`math.median(List)`: the middle number, or the mean of the middle two. Every item must be a number."""
     if not (values := sorted(map(operand, items_of(items)))):
         raise TermError("math.median needs at least one number")
@@ -120,7 +120,7 @@ def median(_: Mind, items: Term) -> Term:
 
 
 @function("math.std_dev")
-def standard_deviation(_: Mind, items: Term) -> float:
+def standard_deviation(_: AgentCore, items: Term) -> float:
     """`math.std_dev(List)`: the standard deviation of a sample."""
     values = _numbers(items)
     centre = _mean(values)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from bdi.messaging.mail import AWAITED, Mail, ReplyWait
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.stdlib.arguments import duration
 from bdi.stdlib.registry import action
 from bdi.terms.term import LISTS, Atom, Term, TermError, Text, one_or_many
@@ -14,7 +14,9 @@ QUESTIONS = frozenset({"askOne", "askAll", "askHow"})
 
 
 @action(".send", ends_turn=True, step_only=True)
-def send(core: Member, to: Term, performative: Term, content: Term, reply: Term = None, timeout: Term = None) -> None:
+def send(
+    core: MemberCore, to: Term, performative: Term, content: Term, reply: Term = None, timeout: Term = None
+) -> None:
     """`.send(Receiver, Performative, Content)`: send a message to an agent, or to each in a list.
 
     The performatives are `tell`, `untell`, `achieve`, `unachieve`, `askOne`, `askAll`, `tellHow`, `untellHow`,
@@ -25,28 +27,28 @@ def send(core: Member, to: Term, performative: Term, content: Term, reply: Term 
     if core.intention.owner is not None and kind not in QUESTIONS:  # asking again does no harm
         core.note_step(".send", 3 if reply is None else 4)
     if reply is None and isinstance(to, Text):
-        core.send(str(to), Mail(core.name, kind, content))
+        core.mailbox.send(str(to), Mail(core.name, kind, content))
         return
     is_to_list = isinstance(to, LISTS)
-    receivers = [core.addressee(name_in(each, "a receiver")).name for each in one_or_many(to)]
+    receivers = [core.mailbox.addressee(name_in(each, "a receiver")).name for each in one_or_many(to)]
     if reply is not None and kind in QUESTIONS:
-        mail = Mail(core.name, kind, content, core.registry.next_id(AWAITED))
+        mail = Mail(core.name, kind, content, core.mailbox.registry.next_id(AWAITED))
         seconds = math.inf if timeout is None else duration(timeout) / 1000
         core.wait_for(ReplyWait(mail, receivers.copy(), reply, seconds, is_to_list))
     else:
         mail = Mail(core.name, kind, content, in_reply_to="" if reply is None else name_in(reply, "a message's id"))
     for receiver in receivers:
-        core.send(receiver, mail)
+        core.mailbox.send(receiver, mail)
 
 
 @action(".broadcast", ends_turn=True, step_only=True)
-def broadcast(core: Member, performative: Term, content: Term) -> None:
+def broadcast(core: MemberCore, performative: Term, content: Term) -> None:
     """`.broadcast(Performative, Content)`: send a message to every other agent."""
     mail = Mail(core.name, name_in(performative, "a performative"), content)
     core.note_step(".broadcast", 2)
-    for receiver in core.registry.members:
+    for receiver in core.mailbox.registry.members:
         if receiver != core.name:
-            core.send(receiver, mail)
+            core.mailbox.send(receiver, mail)
 
 
 def name_in(term: Term, role: str) -> str:

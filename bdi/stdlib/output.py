@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 
 from bdi.compiler.builtins import Form
-from bdi.core.mind import Mind
+from bdi.core.agent_core import AgentCore
 from bdi.stdlib.arguments import string_of, whole
 from bdi.stdlib.java_formats import formatted
 from bdi.stdlib.registry import action
@@ -20,13 +20,13 @@ _VERBOSITY_NEEDED = {"severe": 0, "warning": 0, "info": 1, "fine": 2, "finer": 3
 
 @action(".print", ends_turn=True)
 @action(".println", ends_turn=True)
-def print_(core: Mind, *terms: Term) -> None:
+def print_(core: AgentCore, *terms: Term) -> None:
     """`.print(Term, ...)`, `.println(Term, ...)`: write the terms, with nothing between them, as one line."""
     core.say("".join(map(display, terms)))
 
 
 @action(".puts", ends_turn=True)
-def puts(core: Mind, template: Term, result: Term = None) -> bool:
+def puts(core: AgentCore, template: Term, result: Term = None) -> bool:
     """`.puts("x is #{X}")`: print the text with the values of the plan's variables put in.
 
     `.puts(Text, Result)` gives that text and prints nothing. The text must be written in the call itself.
@@ -42,7 +42,7 @@ def puts(core: Mind, template: Term, result: Term = None) -> bool:
 
 
 @action(".printf", ends_turn=True)
-def printf(core: Mind, template: Term, *values: Term) -> None:
+def printf(core: AgentCore, template: Term, *values: Term) -> None:
     """`.printf(Format, Value, ...)`: print by a Java format, such as `"%-8s %,.2f"`.
 
     The conversions are `s`, `b`, `d`, `x`, `f`, `e`, `g`, their capitals, `%n` and `%%`.
@@ -51,7 +51,7 @@ def printf(core: Mind, template: Term, *values: Term) -> None:
 
 
 @action(".log", ends_turn=True)
-def log(core: Mind, level: Term, *terms: Term) -> None:
+def log(core: AgentCore, level: Term, *terms: Term) -> None:
     """`.log(Level, Term, ...)`: print, if `.verbose` lets that level through.
 
     The levels are `severe`, `warning`, `info`, `fine`, `finer` and `finest`. Any other name counts as `info`.
@@ -61,13 +61,13 @@ def log(core: Mind, level: Term, *terms: Term) -> None:
 
 
 @action(".verbose")
-def verbose(core: Mind, level: Term) -> None:
+def verbose(core: AgentCore, level: Term) -> None:
     """`.verbose(N)`: `.log` prints down to `warning` at 0, `info` at 1 (as at the start), and `fine` at 2."""
     core.verbosity = whole(level) if whole(level) in (0, 2) else 1
 
 
 @action(".version", Form.VALUE)
-def version(_: Mind) -> Term:
+def version(_: AgentCore) -> Term:
     """`.version(Text)`: the version of bdi."""
     from importlib import metadata
 

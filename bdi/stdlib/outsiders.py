@@ -13,7 +13,7 @@ from bdi.core.outsider_terms import is_plain_name, require_own_belief, sourced_p
 from bdi.lifecycle.messages import GoalMessage
 from bdi.lifecycle.reasons import Reason
 from bdi.messaging.mail import Mail
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.stdlib.annotations import with_nested_source
 from bdi.stdlib.beliefs import has_solution, stored_belief
 from bdi.stdlib.intentions import goals_matching
@@ -72,27 +72,27 @@ def _literals(mail: Mail, operator: str = "") -> Iterator[tuple[str, Terms, Term
         yield f"{operator}{name}/{len(args)}", args, annots
 
 
-def _tell(core: Member, mail: Mail) -> None:
+def _tell(core: MemberCore, mail: Mail) -> None:
     beliefs = list(_literals(mail))
     for belief in beliefs:
         require_own_belief(core, *belief)
     for belief in beliefs:
-        core.believe(*belief)
+        core.updates.believe(*belief)
 
 
-def _untell(core: Member, mail: Mail) -> None:
+def _untell(core: MemberCore, mail: Mail) -> None:
     for key, args, annots in _literals(mail):
         if (fact := stored_belief(core, key, args, annots)) is not None:
             require_own_belief(core, key, fact.args, annots)
-            core.withdraw(core.beliefs[key], fact, annots)
+            core.updates.withdraw(core.beliefs[key], fact, annots)
 
 
-def _achieve(core: Member, mail: Mail) -> None:
+def _achieve(core: MemberCore, mail: Mail) -> None:
     for goal in list(_literals(mail, "+!")):
         core.post(*goal, frames.request_from(agent_name(mail.sender)))
 
 
-def _unachieve(core: Member, mail: Mail) -> None:
+def _unachieve(core: MemberCore, mail: Mail) -> None:
     for term in one_or_many(mail.content):
         plain, managed = goals_matching(core, literal(*literal_parts(term)[:2]))
         for stacked in plain:
@@ -102,9 +102,9 @@ def _unachieve(core: Member, mail: Mail) -> None:
             _withdraw(core, goal, str(mail.sender))
 
 
-def _withdraw(core: Member, goal: LiveGoal, sender: str) -> None:
+def _withdraw(core: MemberCore, goal: LiveGoal, sender: str) -> None:
     """Take back one request for a managed goal. The goal goes on while anyone else wants it."""
-    engine, sources, (own,) = core.lifecycle(), sources_in(goal.annots), from_outsider(sender)
+    engine, sources, (own,) = core.lifecycle.ensure_engine(), sources_in(goal.annots), from_outsider(sender)
     if not goal.is_independent or own not in sources:
         return
     if len(sources) > 1:
@@ -115,7 +115,7 @@ def _withdraw(core: Member, goal: LiveGoal, sender: str) -> None:
         engine.send(GoalMessage("REGROUP", goal, Reason("poster_changed")))
 
 
-def _ask(core: Member, mail: Mail) -> None:
+def _ask(core: MemberCore, mail: Mail) -> None:
     """Run the plan for a question that the beliefs don't answer. There is no mailbox to send an answer to."""
     is_answered = has_solution(core, mail.content)
     if mail.performative == "askOne" and not is_answered and literal_parts(mail.content)[0] not in _FORMULAS:
@@ -124,7 +124,7 @@ def _ask(core: Member, mail: Mail) -> None:
             core.start((core.code[key], BOTTOM, annots, *args))
 
 
-HANDLERS: dict[str, Callable[[Member, Mail], None]] = {
+HANDLERS: dict[str, Callable[[MemberCore, Mail], None]] = {
     "tell": _tell,
     "untell": _untell,
     "achieve": _achieve,

@@ -18,7 +18,7 @@ from bdi.core.intention import Intention
 from bdi.messaging import partner_stop
 from bdi.messaging.delegation import JOINT, STOPPING
 from bdi.messaging.mail import AWAITED, GONE, Mail, Verdict
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
 from bdi.stdlib import outsiders
@@ -50,29 +50,29 @@ _ANNOTATIONS = attrgetter("annots")
 _SIGNAL = (Atom("signal"),)
 
 
-def read(core: Member, mail: Mail) -> None:
+def read(core: MemberCore, mail: Mail) -> None:
     """Act on one message: pass on an answer, take part in a delegation, or run the performative's handler."""
     if mail.in_reply_to and mail.in_reply_to.startswith(AWAITED):
         _take_answer(core, mail)
     elif mail.id and mail.id.startswith(JOINT):
         _read_delegation(core, mail)
-    elif (core.accepts is not None or type(mail.sender) is Atom) and not _admit(core, mail):
-        if (question := core.registry.questions.get(mail.id)) is not None:
+    elif (core.mailbox.accepts is not None or type(mail.sender) is Atom) and not _admit(core, mail):
+        if (question := core.mailbox.registry.questions.get(mail.id)) is not None:
             question.give_up_on(core.name, "refuses the question")
     elif core.program.shared[_has_own_reader]:
-        mail = replace(mail, id=mail.id or core.registry.next_id("mid"))
+        mail = replace(mail, id=mail.id or core.mailbox.registry.next_id("mid"))
         args = (_sender(core, mail), Atom(mail.performative), mail.content, Atom(mail.id))
         core.start((_read_by_own_plans, BOTTOM, SELF, *args))
     else:
         (outsiders.HANDLERS if type(mail.sender) is Atom else HANDLERS)[mail.performative](core, mail)
 
 
-def _admit(core: Member, mail: Mail) -> bool:
+def _admit(core: MemberCore, mail: Mail) -> bool:
     """Return True if the host's filter accepts the message. An outsider that it trusts is then read as a member."""
     is_outsiders = type(mail.sender) is Atom
     if is_outsiders:
-        outsiders.require_free_name(mail.sender, core.registry.members)
-    verdict = Verdict.LIMITED if core.accepts is None else core.accepts(mail)
+        outsiders.require_free_name(mail.sender, core.mailbox.registry.members)
+    verdict = Verdict.LIMITED if core.mailbox.accepts is None else core.mailbox.accepts(mail)
     if is_outsiders and verdict is Verdict.LIMITED:
         outsiders.require_allowed(mail)
         outsiders.mark_all(mail.content, str(mail.sender))
@@ -81,13 +81,13 @@ def _admit(core: Member, mail: Mail) -> bool:
     return bool(verdict)
 
 
-def _read_delegation(core: Member, mail: Mail) -> None:
+def _read_delegation(core: MemberCore, mail: Mail) -> None:
     """Act on a message about a delegation. Ignore it if this agent's side of the delegation has ended."""
     if mail.performative == "delegate":
         undertake(core, mail, _literals(core, mail)[0][2])
         return
     is_answer = mail.performative in ("achieved", "failed", "refuse")
-    side = core.registry.delegations.get(mail.id) if is_answer else core.undertakings.get(mail.id)
+    side = core.mailbox.registry.delegations.get(mail.id) if is_answer else core.mailbox.delegated_goals.get(mail.id)
     if mail.performative in STOPPING and len(mail.terms) == 1:
         reply = partner_stop.stopped(core, str(mail.terms[0]))
         partner_stop.then_tell(
@@ -127,7 +127,7 @@ def _sourced(annots: Terms, source: Terms) -> Terms:
     return with_nested_source(annots, source[0].args[0]) if annots else source
 
 
-def _literals(core: Member, mail: Mail, operator: str = "") -> Sequence[tuple[str, Terms, Terms]]:
+def _literals(core: MemberCore, mail: Mail, operator: str = "") -> Sequence[tuple[str, Terms, Terms]]:
     """List the key, the arguments and the annotations of the content, or of each item if it is a list."""
     content, source = mail.content, SELF if mail.sender == core.name else _source(mail.sender)
     if type(content) is Struct:
@@ -141,52 +141,52 @@ def _key(operator: str, name: str, arity: int) -> str:
     return f"{operator}{name}/{arity}"
 
 
-def _tell(core: Member, mail: Mail) -> None:
+def _tell(core: MemberCore, mail: Mail) -> None:
     for belief in _literals(core, mail):
-        core.believe(*belief)
+        core.updates.believe(*belief)
 
 
-def _untell(core: Member, mail: Mail) -> None:
+def _untell(core: MemberCore, mail: Mail) -> None:
     for key, args, annots in _literals(core, mail):
         if key == ":-/2":
             plan_library.remove_rule(core, struct(":-", args))
         if (fact := stored_belief(core, key, args, annots)) is not None:
-            core.withdraw(core.beliefs[key], fact, annots)
+            core.updates.withdraw(core.beliefs[key], fact, annots)
 
 
-def _achieve(core: Member, mail: Mail) -> None:
+def _achieve(core: MemberCore, mail: Mail) -> None:
     for goal in _literals(core, mail, "+!"):
         core.post(*goal)
 
 
-def _unachieve(core: Member, mail: Mail) -> None:
+def _unachieve(core: MemberCore, mail: Mail) -> None:
     for goal in one_or_many(mail.content):
         drop_desire(core, goal)
 
 
-def _signal(core: Member, mail: Mail) -> None:
+def _signal(core: MemberCore, mail: Mail) -> None:
     for key, args, annots in _literals(core, mail):
         core.raise_event("+", literal(key.rpartition("/")[0], args, merged(annots, _SIGNAL)))
 
 
-def _sender(core: Member, mail: Mail) -> Atom:
+def _sender(core: MemberCore, mail: Mail) -> Atom:
     return mail.sender if type(mail.sender) is Atom else agent_name("self" if mail.sender == core.name else mail.sender)
 
 
-def _tell_how(core: Member, mail: Mail) -> None:
+def _tell_how(core: MemberCore, mail: Mail) -> None:
     plan_library.add_plans(core, mail.content, _sender(core, mail))
 
 
-def _untell_how(core: Member, mail: Mail) -> None:
+def _untell_how(core: MemberCore, mail: Mail) -> None:
     plan_library.remove_plans(core, mail.content, _sender(core, mail))
 
 
-def _ask_how(core: Member, mail: Mail) -> None:
+def _ask_how(core: MemberCore, mail: Mail) -> None:
     plans = [remove_sources(core, plan) for plan in plan_library.relevant_plans(core, mail.content)]
     _reply(core, mail, "tellHow", make_list(plans))
 
 
-def _answers(core: Member, question: Term) -> Generator[Term]:
+def _answers(core: MemberCore, question: Term) -> Generator[Term]:
     """Yield the question with each solution put in, and with the belief's annotations other than `source(self)`."""
     name, args, annots = literal_parts(question)
     mark = len(core.trail)
@@ -198,7 +198,7 @@ def _answers(core: Member, question: Term) -> Generator[Term]:
         undo(core.trail, mark)
 
 
-def _annotations_of_solutions(core: Member, question: Term) -> Iterator[Terms]:
+def _annotations_of_solutions(core: MemberCore, question: Term) -> Iterator[Terms]:
     """Yield, for each solution, the belief's annotations that the question doesn't name."""
     name, args, annots = literal_parts(question)
     vocabulary = core.program.vocabulary
@@ -210,12 +210,12 @@ def _annotations_of_solutions(core: Member, question: Term) -> Iterator[Terms]:
     return map(_ANNOTATIONS, core.stored_facts(name, args))
 
 
-def _reply(core: Member, mail: Mail, performative: str, content: Term) -> None:
-    if mail.sender in core.registry.members:
-        core.send(mail.sender, Mail(core.name, performative, content, "", mail.id))
+def _reply(core: MemberCore, mail: Mail, performative: str, content: Term) -> None:
+    if mail.sender in core.mailbox.registry.members:
+        core.mailbox.send(mail.sender, Mail(core.name, performative, content, "", mail.id))
 
 
-def _ask_one(core: Member, mail: Mail) -> None:
+def _ask_one(core: MemberCore, mail: Mail) -> None:
     for answer in (answers := _answers(core, mail.content)):
         answers.close()
         _reply(core, mail, "tell", answer)
@@ -230,7 +230,7 @@ def _ask_one(core: Member, mail: Mail) -> None:
 class Answering:
     """A callback that replies to `askOne` when the plan for its test goal has ended."""
 
-    def __init__(self, core: Member, question: Mail) -> None:
+    def __init__(self, core: MemberCore, question: Mail) -> None:
         self.core = core
         self.question = question
 
@@ -244,13 +244,13 @@ class Answering:
             _reply(self.core, self.question, "untell" if failure else "tell", self.question.content)
 
 
-def _ask_all(core: Member, mail: Mail) -> None:
+def _ask_all(core: MemberCore, mail: Mail) -> None:
     _reply(core, mail, "tell", make_list(collect(_answers(core, mail.content))))
 
 
-def _take_answer(core: Member, mail: Mail) -> None:
+def _take_answer(core: MemberCore, mail: Mail) -> None:
     """Give an answer to the step that waits for it. Ignore it if the question timed out or its plan has ended."""
-    wait = core.registry.questions.get(mail.in_reply_to)
+    wait = core.mailbox.registry.questions.get(mail.in_reply_to)
     if wait is None or wait.core is not core:
         return
     if mail.performative == GONE:
@@ -275,7 +275,7 @@ def _with_source(answer: Term, source: Terms) -> Term:
     return literal(name, args, _sourced(annots, source))
 
 
-class _Handlers(dict[str, Callable[[Member, Mail], None]]):
+class _Handlers(dict[str, Callable[[MemberCore, Mail], None]]):
     """The handler for each performative. Looking up an unknown one raises `TermError`."""
 
     def __missing__(self, performative: str) -> NoReturn:

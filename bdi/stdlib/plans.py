@@ -9,8 +9,8 @@ from bdi.compiler.builtins import Form
 from bdi.compiler.quoting import is_code
 from bdi.compiler.rules import is_rule
 from bdi.core import plan_library
-from bdi.core.mind import Mind
-from bdi.core.waits import event_key
+from bdi.core.agent_core import AgentCore
+from bdi.core.event_listeners import event_key
 from bdi.language.loader import Loader
 from bdi.lifecycle.modules import belief_revision
 from bdi.model import Belief, Function, InitialGoal, Plan
@@ -25,7 +25,7 @@ _SELF = Atom("self")
 
 
 @action(".add_plan", ends_turn=True)
-def add_plan(core: Mind, plans: Term, source: Term = _SELF, place: Term = None) -> None:
+def add_plan(core: AgentCore, plans: Term, source: Term = _SELF, place: Term = None) -> None:
     """`.add_plan(Plan, Source, begin)`: add a plan in braces, the text of one, or a list of them.
 
     It goes behind the others, unless the third argument is `begin`. The source is `self` unless one is given.
@@ -34,13 +34,13 @@ def add_plan(core: Mind, plans: Term, source: Term = _SELF, place: Term = None) 
 
 
 @action(".remove_plan", ends_turn=True)
-def remove_plan(core: Mind, labels: Term, source: Term = _SELF) -> None:
+def remove_plan(core: AgentCore, labels: Term, source: Term = _SELF) -> None:
     """`.remove_plan(Label, Source)`: take the source from a plan, or from a list of them. One with none left goes."""
     plan_library.remove_plans(core, labels, source)
 
 
 @action(".relevant_plans")
-def relevant_plans(core: Mind, trigger: Term, plans: Term, labels: Term = None) -> bool:
+def relevant_plans(core: AgentCore, trigger: Term, plans: Term, labels: Term = None) -> bool:
     """`.relevant_plans({+!goal}, Plans, Labels)`: the plans whose trigger matches, and their labels."""
     found = plan_library.relevant_plans(core, trigger)
     answer = make_list([make_list(found), make_list([plan.args[0] for plan in found])])
@@ -48,7 +48,7 @@ def relevant_plans(core: Mind, trigger: Term, plans: Term, labels: Term = None) 
 
 
 @action(".relevant_plan", Form.SEARCH)
-def relevant_plan(core: Mind, trigger: Term, plan: Term) -> Iterator[None]:
+def relevant_plan(core: AgentCore, trigger: Term, plan: Term) -> Iterator[None]:
     """`.relevant_plan({+!goal}, Plan)`: each plan whose trigger matches; or, given a plan, its trigger."""
     if type(trigger) is Var and is_code(plan, operators.PLAN):
         return unify_each(trigger, (plan.args[1],), core.trail)
@@ -56,7 +56,7 @@ def relevant_plan(core: Mind, trigger: Term, plan: Term) -> Iterator[None]:
 
 
 @action(".plan_label", Form.SEARCH)
-def plan_label(core: Mind, plan: Term, label: Term) -> Iterator[None]:
+def plan_label(core: AgentCore, plan: Term, label: Term) -> Iterator[None]:
     """`.plan_label(Plan, Label)`: the plan with that label, the label of that plan, or each plan with its label."""
     table = core.program.table
     if type(label) is Var and is_code(plan, operators.PLAN):
@@ -70,7 +70,7 @@ def plan_label(core: Mind, plan: Term, label: Term) -> Iterator[None]:
 
 
 @action(".list_plans", ends_turn=True)
-def list_plans(core: Mind, trigger: Term = None) -> None:
+def list_plans(core: AgentCore, trigger: Term = None) -> None:
     """Print every plan, or with `.list_plans({+!goal})` those for one trigger."""
     every = (plan_library.plan_term(core, entry) for entry in core.program.table.in_order())
     for plan in every if trigger is None else plan_library.relevant_plans(core, trigger):
@@ -78,7 +78,7 @@ def list_plans(core: Mind, trigger: Term = None) -> None:
 
 
 @action(".relevant_rules", Form.VALUE)
-def relevant_rules(core: Mind, head: Term) -> Term:
+def relevant_rules(core: AgentCore, head: Term) -> Term:
     """`.relevant_rules(Head, Rules)`: the rules whose head matches."""
     key = event_key(struct("+", (head,)))[1:]
     rules = [
@@ -90,7 +90,7 @@ def relevant_rules(core: Mind, head: Term) -> Term:
 
 
 @action(".list_rules", ends_turn=True)
-def list_rules(core: Mind) -> None:
+def list_rules(core: AgentCore) -> None:
     """Print every rule."""
     for key in sorted(core.program.vocabulary.derived):
         for rule in plan_library.rule_terms(core, key):
@@ -98,7 +98,7 @@ def list_rules(core: Mind) -> None:
 
 
 @action(".include", ends_turn=True, step_only=True)
-def include(core: Mind, file: Term, namespace: Term = DEFAULT_NAMESPACE) -> None:
+def include(core: AgentCore, file: Term, namespace: Term = DEFAULT_NAMESPACE) -> None:
     """`.include("file.asl", Namespace)`: take in a file's beliefs, rules, plans and goals.
 
     If the namespace is a variable, it is given a new name.
@@ -127,20 +127,22 @@ def include(core: Mind, file: Term, namespace: Term = DEFAULT_NAMESPACE) -> None
 
 
 @action(".namespace", Form.SEARCH)
-def namespace(core: Mind, name: Term) -> Iterator[None]:
+def namespace(core: AgentCore, name: Term) -> Iterator[None]:
     """`.namespace(Name)`: each namespace that has a belief in it."""
     names = dict.fromkeys(["default", *[split_name(key)[0] for key in core.predicates()]])
     return unify_each(name, [Atom(each) for each in names if not each.startswith("#")], core.trail)
 
 
 @action(".namespace_set_prop")
-def namespace_set_prop(core: Mind, name: Term, key: Term, value: Term) -> None:
+def namespace_set_prop(core: AgentCore, name: Term, key: Term, value: Term) -> None:
     """`.namespace_set_prop(Namespace, Key, Value)`: keep a value with a namespace."""
     core.namespace_properties.setdefault(literal_parts(name)[0], {})[Atom(literal_parts(key)[0])] = value
 
 
 @action(".namespace_get_prop", Form.SEARCH)
-def namespace_get_prop(core: Mind, name: Term, key: Term, value: Term = None, default: Term = None) -> Iterator[None]:
+def namespace_get_prop(
+    core: AgentCore, name: Term, key: Term, value: Term = None, default: Term = None
+) -> Iterator[None]:
     """`.namespace_get_prop(Namespace, Key, Value, Default)`: the value for the key, or each key with its value."""
     kept = core.namespace_properties.get(literal_parts(name)[0], {})
     pairs = list(kept.items())

@@ -11,7 +11,7 @@ from random import Random
 from typing import Any
 
 from bdi.compiler.builtins import Form
-from bdi.core.mind import Mind
+from bdi.core.agent_core import AgentCore
 from bdi.stdlib.arguments import items_of, limited, refuse, whole
 from bdi.stdlib.registry import action, function
 from bdi.terms.term import LISTS, Term, Var, make_list, number
@@ -19,7 +19,7 @@ from bdi.terms.unification import unify_each
 
 
 @action(".random", Form.SEARCH)
-def random(core: Mind, first: Term, second: Term = None, third: Term = None) -> Iterator[None]:
+def random(core: AgentCore, first: Term, second: Term = None, third: Term = None) -> Iterator[None]:
     """`.random(X)`: a number from 0 to below 1. `.random(List, Item)`: one of the items; it fails if there are none.
 
     `.random(X, N)` and `.random(List, Item, N)` have N solutions, or with 0, as many as are asked for.
@@ -36,13 +36,13 @@ def random(core: Mind, first: Term, second: Term = None, third: Term = None) -> 
 
 
 @function("math.random")
-def random_below(core: Mind, limit: Term = 1) -> float:
+def random_below(core: AgentCore, limit: Term = 1) -> float:
     """`math.random`, `math.random(Limit)`: a number from 0 to below the limit, which is 1 if left out."""
     return core.random.random() * number(limit)
 
 
 @action(".shuffle", Form.VALUE)
-def shuffle(core: Mind, items: Term) -> Term:
+def shuffle(core: AgentCore, items: Term) -> Term:
     """`.shuffle(List, Shuffled)`: the items in a random order."""
     shuffled = items_of(items)
     core.random.shuffle(shuffled)
@@ -50,7 +50,7 @@ def shuffle(core: Mind, items: Term) -> Term:
 
 
 @action(".set_random_seed")
-def set_random_seed(core: Mind, seed: Term) -> None:
+def set_random_seed(core: AgentCore, seed: Term) -> None:
     """`.set_random_seed(N)`: start this agent's generator again from N, whatever the run's seed.
 
     From then on `.random` and `math.random` give the numbers that Jason gives for that seed.

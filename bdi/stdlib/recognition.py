@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bdi.core.mind import Mind
+from bdi.core.agent_core import AgentCore
 from bdi.stdlib.arguments import items_of
 from bdi.stdlib.registry import action
 from bdi.terms.literals import literal_parts
@@ -10,7 +10,7 @@ from bdi.terms.term import Term, TermError, make_list, struct
 
 
 @action(".recognise")
-def recognise(core: Mind, observed: Term, hypotheses: Term, goals: Term = None) -> bool:
+def recognise(core: AgentCore, observed: Term, hypotheses: Term, goals: Term = None) -> bool:
     """`.recognise(Acts, Hypotheses, Goals)`: which goals in this agent's library would explain a list of acts.
 
     Each is `hypothesis(Goal, Probability, Expected, Unexplained)`, and the likeliest is first. Given a list of goals,

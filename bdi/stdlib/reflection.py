@@ -14,7 +14,7 @@ from bdi.compiler.program import OnDemand, Program
 from bdi.compiler.queries import First
 from bdi.compiler.quoting import is_code
 from bdi.compiler.runtime import PlanFailure
-from bdi.core.mind import Mind
+from bdi.core.agent_core import AgentCore
 from bdi.model import Plan
 from bdi.model.definitions import signed_literal, signed_literals
 from bdi.model.syntax import Achieve, Expression, ListOf, Literal, Number, all_of, conjuncts, operation
@@ -28,7 +28,7 @@ from bdi.terms.unification import detached, undo, unify, unify_each
 
 
 @action(".recipe", Form.SEARCH)
-def recipe(core: Mind, goal: Term, found: Term) -> Iterator[None]:
+def recipe(core: AgentCore, goal: Term, found: Term) -> Iterator[None]:
     """`.recipe(Goal, Recipe)`: the recipe of each plan whose trigger matches the goal."""
     name, args, _ = literal_parts(goal)
     book: _RecipeBook = core.program.shared[_RecipeBook]
@@ -37,7 +37,7 @@ def recipe(core: Mind, goal: Term, found: Term) -> Iterator[None]:
 
 
 @action(".recipe_for", Form.SEARCH)
-def recipe_for(core: Mind, effect: Term, goal: Term, found: Term) -> Iterator[None]:
+def recipe_for(core: AgentCore, effect: Term, goal: Term, found: Term) -> Iterator[None]:
     """`.recipe_for(Effect, Goal, Recipe)`: each recipe that has the effect, `p` or `not p`, and the goal it is for."""
     effect = deref(effect)
     is_positive = not is_code(effect, "not")
@@ -53,7 +53,7 @@ def recipe_for(core: Mind, effect: Term, goal: Term, found: Term) -> Iterator[No
 
 
 @action(".figure", Form.VALUE)
-def figure(core: Mind, expression: Term, default: Term) -> Term:
+def figure(core: AgentCore, expression: Term, default: Term) -> Term:
     """`.figure(Expression, Default, N)`: a recipe's cost or reliability as a number, or the default if it has none."""
     mark = len(core.trail)
     try:
@@ -65,7 +65,7 @@ def figure(core: Mind, expression: Term, default: Term) -> Term:
 
 
 @action(".fail_with", step_only=True)
-def fail_with(_: Mind, error: Term, *words: Term) -> None:
+def fail_with(_: AgentCore, error: Term, *words: Term) -> None:
     """`.fail_with(Error, A, B, ...)`: fail with that `error`, and the rest joined as its `error_msg`."""
     message = "".join(map(text_of, map(deref, words)))
     raise PlanFailure(literal_parts(error)[0], message or show(error))
@@ -87,7 +87,7 @@ class _RecipeBook:
                 assert isinstance(head, Literal)
                 self.ensuring.setdefault((is_positive, effect.key), {})[head.key] = None
 
-    def recipes(self, core: Mind, key: str) -> Iterator[Terms]:
+    def recipes(self, core: AgentCore, key: str) -> Iterator[Terms]:
         """Yield the goal and the recipe of each plan for a goal's key, with new variables."""
         for build in self._plans[key]:
             head, *parts = _built(core, build)
@@ -110,7 +110,7 @@ class _RecipeBook:
         return self._program.queries(file, "recipe").first(None, (), [operation(SEQUENCE, ListOf(items=parts))])
 
 
-def _built(core: Mind, quoter: First) -> list[Term]:
+def _built(core: AgentCore, quoter: First) -> list[Term]:
     (quoted,) = quoter(core) or ()
     return list(quoted.args[0])
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 from bdi.compiler.builtins import Form
 from bdi.compiler.expressions import constant_of
-from bdi.core.mind import Mind
+from bdi.core.agent_core import AgentCore
 from bdi.language.parser import parse_expression
-from bdi.messaging.member import Member
+from bdi.messaging.mailbox import MemberCore
 from bdi.model import LoadError
 from bdi.model.syntax import Number, Operation, is_operation, walk
 from bdi.stdlib.arguments import is_number, string_of, succeed_if, text_of, unify_rows, whole
@@ -26,7 +26,7 @@ from bdi.terms.unification import unify_each
 
 
 @action(".substring", Form.SEARCH)
-def substring(core: Mind, part: Term, text: Term, start: Term = None, end: Term = None) -> Iterator[None]:
+def substring(core: AgentCore, part: Term, text: Term, start: Term = None, end: Term = None) -> Iterator[None]:
     """`.substring(Part, Text)`: the text holds the part. Other terms than strings are taken as they are written.
 
     `.substring(Part, Text, Start)` and `.substring(Part, Text, Start, Last)` have a solution for each place where
@@ -55,25 +55,25 @@ def _places(part: str, text: str) -> Iterator[int]:
 
 
 @action(".replace", Form.VALUE)
-def replace(_: Mind, text: Term, pattern: Term, replacement: Term) -> Term:
+def replace(_: AgentCore, text: Term, pattern: Term, replacement: Term) -> Term:
     """`.replace(Text, Pattern, New, Result)`: each match of a regular expression replaced. `$1` is its first group."""
     return Text(replace_all(text_of(text), string_of(pattern), string_of(replacement)))
 
 
 @action(".lower_case", Form.VALUE)
-def lower_case(_: Mind, text: Term) -> Term:
+def lower_case(_: AgentCore, text: Term) -> Term:
     """`.lower_case(Text, Lower)`: the text in small letters."""
     return Text(text_of(text).lower())
 
 
 @action(".upper_case", Form.VALUE)
-def upper_case(_: Mind, text: Term) -> Term:
+def upper_case(_: AgentCore, text: Term) -> Term:
     """`.upper_case(Text, Upper)`: the text in capitals."""
     return Text(text_of(text).upper())
 
 
 @action(".term2string")
-def term2string(core: Member, term: Term, text: Term) -> bool:
+def term2string(core: MemberCore, term: Term, text: Term) -> bool:
     """`.term2string(Term, Text)`: the term as it is written, or with no value for `Term`, the text read as a term.
 
     Text that is not a term is read as an atom. An agent's name is written and read with no quotes.
@@ -83,13 +83,13 @@ def term2string(core: Member, term: Term, text: Term) -> bool:
     if type(text) is Var:
         raise TermError(".term2string needs a value for one of its arguments")
     written = text_of(text)
-    read = agent_name(written) if written in core.registry.members else _read(core, written)
+    read = agent_name(written) if written in core.mailbox.registry.members else _read(core, written)
     if (sender := outsider_of(text)) is not None:
         mark_all(read, sender)
     return core.unify(term, read)
 
 
-def _read(core: Mind, text: str) -> Term:
+def _read(core: AgentCore, text: str) -> Term:
     try:
         expression = parse_expression(text)
     except LoadError:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import re
 
+from bdi.core.agent_core import AgentCore
 from bdi.core.failure import Failure
-from bdi.core.mind import Mind
 from bdi.core.outsider_terms import sourced_parts
 from bdi.core.plan_library import as_trigger, require_trigger
 from bdi.core.waits import ConditionWait, EventWait, Sleep
@@ -24,19 +24,19 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 @function("clock.now")
-def now(core: Mind) -> float:
+def now(core: AgentCore) -> float:
     """The clock, in seconds: Unix time, virtual time, or a world's ticks."""
     return core.read_clock()
 
 
 @action(".sleep", ends_turn=True, step_only=True)
-def sleep(core: Mind, seconds: Term) -> None:
+def sleep(core: AgentCore, seconds: Term) -> None:
     """`.sleep(Seconds)`: wait. The time does not pass while the plan is paused."""
     core.wait_for(Sleep(duration(seconds)))
 
 
 @action(".wait", ends_turn=True, step_only=True)
-def wait(core: Mind, awaited: Term, timeout: Term = math.inf, elapsed: Term = None) -> None:
+def wait(core: AgentCore, awaited: Term, timeout: Term = math.inf, elapsed: Term = None) -> None:
     """`.wait(Milliseconds)`, `.wait(Condition)` or `.wait({+event})`, where the event may be a goal, `{+!g}`.
 
     A second argument is a time-out in milliseconds, at which the step fails. With a third, it never fails, and
@@ -57,7 +57,7 @@ def wait(core: Mind, awaited: Term, timeout: Term = math.inf, elapsed: Term = No
 
 
 @action(".at")
-def at(core: Mind, when: Term, trigger: Term) -> None:
+def at(core: AgentCore, when: Term, trigger: Term) -> None:
     """`.at("now +3 s", {+!goal})`: raise the event later. The unit is `ms` (or none), `s`, `m`, `h` or `d`."""
     match = _LATER.fullmatch(when) if isinstance(when, Text) else None
     if match is None:
@@ -71,7 +71,7 @@ def at(core: Mind, when: Term, trigger: Term) -> None:
 class TimedEvent:
     """An event that `.at` has planned. Creating one sets its timer."""
 
-    def __init__(self, core: Mind, operator: str, subject: Term, seconds: float) -> None:
+    def __init__(self, core: AgentCore, operator: str, subject: Term, seconds: float) -> None:
         self.core = core
         self.operator = operator
         self.subject = subject

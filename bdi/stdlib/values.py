@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bdi.compiler.builtins import Form
-from bdi.core.mind import Mind
+from bdi.core.agent_core import AgentCore
 from bdi.stdlib.arguments import is_number, refuse, string_of, unify_rows
 from bdi.stdlib.registry import action, function
 from bdi.terms.numbers import as_decimal, from_decimal
@@ -18,7 +18,7 @@ from bdi.terms.values import from_text_form
 
 
 @action(".field", Form.SEARCH)
-def field(core: Mind, record: Term, key: Term, value: Term) -> Iterator[None]:
+def field(core: AgentCore, record: Term, key: Term, value: Term) -> Iterator[None]:
     """`.field(Record, Key, Value)`: a solution for each matching field. Use it for a field that may be missing."""
     if type(record) is not Record:
         refuse(record, "a record")
@@ -28,30 +28,30 @@ def field(core: Mind, record: Term, key: Term, value: Term) -> Iterator[None]:
 
 
 @function("bdi.none")
-def none(_: Mind) -> Term:
+def none(_: AgentCore) -> Term:
     """`bdi.none`: Python's `None`, as in `Order.note == bdi.none`. In a record, it can be written `None`."""
     return Opaque(None)
 
 
 @function("bdi.decimal")
-def decimal(_: Mind, value: Term) -> Term:
+def decimal(_: AgentCore, value: Term) -> Term:
     """`bdi.decimal("10.10")`, `bdi.decimal(Number)`: an exact decimal."""
     return from_decimal(as_decimal(value)) if is_number(value) else from_text_form("bdi.decimal", string_of(value))
 
 
 @function("bdi.datetime")
-def datetime(_: Mind, text: Term) -> Term:
+def datetime(_: AgentCore, text: Term) -> Term:
     """`bdi.datetime("2030-01-31T12:00:00Z")`: a `datetime`, which compares with `clock.now`."""
     return from_text_form("bdi.datetime", string_of(text))
 
 
 @function("bdi.date")
-def date(_: Mind, text: Term) -> Term:
+def date(_: AgentCore, text: Term) -> Term:
     """`bdi.date("2030-01-31")`: a `date`."""
     return from_text_form("bdi.date", string_of(text))
 
 
 @function("bdi.uuid")
-def uuid(_: Mind, text: Term) -> Term:
+def uuid(_: AgentCore, text: Term) -> Term:
     """`bdi.uuid(Text)`: a `UUID`."""
     return from_text_form("bdi.uuid", string_of(text))

@@ -9,7 +9,7 @@ from typing import TypeVar
 from bdi.core.events import ActionEvent, BeliefEvent, DecisionEvent, Event, GoalEvent
 from bdi.core.lazy_events import Entry, action_event, belief_event
 from bdi.lifecycle.state_changes import move_event
-from bdi.messaging.member import MessageEvent, message_event
+from bdi.messaging.mailbox import MessageEvent, message_event
 
 Kind = TypeVar("Kind", bound=Event)
 _MAKERS = {

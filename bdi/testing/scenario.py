@@ -16,7 +16,7 @@ from bdi.host.agent import Agent
 from bdi.host.goal_handle import AdoptedGoal
 from bdi.host.percepts import Given, fact_of
 from bdi.host.world import World
-from bdi.messaging.member import MessageEvent
+from bdi.messaging.mailbox import MessageEvent
 from bdi.model import Library
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Expression, variables
@@ -251,7 +251,7 @@ class Scenario:
     def notice(self, name: str, /, *values: Any, instead_of: Given | None = None) -> None:
         """Add one percept and keep the others, except those that match `instead_of`."""
         self._require_belief(name, len(values))
-        view = [(key.rpartition("/")[0], *map(to_python, args)) for key, args in self._agent.core.perceived]
+        view = [(key.rpartition("/")[0], *map(to_python, args)) for key, args in self._agent.core.updates.perceived]
         if instead_of is not None:
             gone = (instead_of,) if isinstance(instead_of, str) else instead_of
             self._require_belief(gone[0], len(gone) - 1)

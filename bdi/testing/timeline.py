@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from bdi.core.events import ActionEvent, BeliefEvent, DecisionEvent, Event, FailureEvent, GoalEvent, PrintEvent
-from bdi.messaging.member import MessageEvent
+from bdi.messaging.mailbox import MessageEvent
 from bdi.testing.event_log import FakeEnded, Warned
 from bdi.testing.names import plain
 from bdi.testing.timeline_summary import TimelineLine, shortened

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TextIO, TypeAlias
 
-from bdi.core.executor import logger
+from bdi.core.evaluator import logger
 from bdi.trace import version_1
 from bdi.trace.fields import MAX_TIME, TraceError, fault_in, fault_in_header, origin_of
 from bdi.trace.state_records import Data

@@ -14,8 +14,8 @@ from bdi.core.failure import Failure
 from bdi.core.forks import ForkWait
 from bdi.core.intention import Intention
 from bdi.core.waits import ConditionWait
-from bdi.lifecycle.cycle import Reasoner
 from bdi.messaging.delegation import Delegation
+from bdi.messaging.mailbox import MemberCore
 from bdi.terms.literals import SELF, literal
 from bdi.terms.printing import show
 from bdi.terms.term import Term, Terms, make_list
@@ -53,7 +53,7 @@ def predicate_of(label: Label) -> str:
 class StateRecords:
     """Makes records of one agent's state. `shown` turns a term into text, and `max_frames` bounds a stack."""
 
-    def __init__(self, core: Reasoner, max_frames: int, shown: Callable[[Term], str] = safely_shown) -> None:
+    def __init__(self, core: MemberCore, max_frames: int, shown: Callable[[Term], str] = safely_shown) -> None:
         self._core = core
         self._max_frames = max_frames
         self._shown = shown
@@ -117,7 +117,7 @@ class StateRecords:
         # While it waits for a managed goal, the call of that goal is on top.
         frame = intention.frame if child is None else intention.frame[1]
         data: Data = {"id": intention.id, "stack": self._stack(frame), **_place(frame)}
-        if undertaking := getattr(core, "mandates", {}).get(intention):
+        if undertaking := core.mailbox.delegated_intentions.get(intention):
             data["undertaken"] = {"for": undertaking.asker, "id": undertaking.id}
         if intention.pauses:
             return data | {"status": "suspended" if intention.is_suspended else "paused"}
@@ -167,7 +167,7 @@ class StateRecords:
 
     def _handlers(self, waiter: Run | Intention) -> Data:
         """Describe the first of the handlers that a run or an intention waits for."""
-        engine = self._core.engine
+        engine = self._core.lifecycle.engine
         for handler in engine.handlers.awaited.get(waiter, ()) if engine else ():
             named = {"clause": handler.clause, "goal": str(handler.label), "file": handler.file, "line": handler.line}
             is_in_line = engine is not None and handler.intention in engine.handlers.awaited

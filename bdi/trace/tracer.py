@@ -16,8 +16,8 @@ from bdi.core.clocks import RealClock
 from bdi.core.events import ActionEvent, BeliefEvent, DecisionEvent, Event, FailureEvent, GoalEvent
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
-from bdi.lifecycle.cycle import Reasoner
 from bdi.lifecycle.states import LIVE, State
+from bdi.messaging.mailbox import MemberCore
 from bdi.terms.literals import SELF, literal
 from bdi.terms.term import Terms
 from bdi.trace.programs import ProgramVersion
@@ -40,7 +40,7 @@ class Tracer:
     those that changed, so work that is over by then costs no more than its moves.
     """
 
-    def __init__(self, writer: TraceWriter, core: Reasoner) -> None:
+    def __init__(self, writer: TraceWriter, core: MemberCore) -> None:
         self.writer = writer
         self._core = core
         self._name = encode_basestring(core.name)
@@ -227,8 +227,10 @@ class Tracer:
         """The agent may have run before the trace began."""
         core = self._core
         start: Data = {"began": core.began}
-        goals = core.engine.goals() if core.engine else []
-        past = Counter(core.engine.subgoals.made if core.engine else {}) - Counter(goal.spec.topic for goal in goals)
+        goals = core.lifecycle.engine.goals() if core.lifecycle.engine else []
+        past = Counter(core.lifecycle.engine.subgoals.made if core.lifecycle.engine else {}) - Counter(
+            goal.spec.topic for goal in goals
+        )
         if ended := [topic.removeprefix("+!") for topic in past if topic.startswith("+!")]:
             start["ended"] = ended
         self._write("start", start)
@@ -258,7 +260,7 @@ class Tracer:
             if goal in self._names:
                 self._write("standing", {"id": goal.id, **self._records.standing(goal)})
         # Handlers go on without a word to those who wait for them.
-        for waiter in self._core.engine.handlers.awaited if self._core.engine else ():
+        for waiter in self._core.lifecycle.engine.handlers.awaited if self._core.lifecycle.engine else ():
             if isinstance(waiter, Intention):
                 self.touched(waiter)
             else:

@@ -11,9 +11,9 @@ from typing import Any, TextIO
 
 from bdi.compiler.own_program import OwnProgram
 from bdi.compiler.program import Program
+from bdi.core.evaluator import logger
 from bdi.core.events import Event
-from bdi.core.executor import logger
-from bdi.lifecycle.cycle import Reasoner
+from bdi.messaging.mailbox import MemberCore
 from bdi.trace.programs import ProgramVersion, changes_between, parts_of
 from bdi.trace.state_records import Data
 from bdi.trace.strict_json import encode_json
@@ -75,7 +75,7 @@ class TraceWriter:
         tracer.finish()
         self._tracers.remove(tracer)
 
-    def follow(self, core: Reasoner) -> None:
+    def follow(self, core: MemberCore) -> None:
         """For `subscribe`. Beside the agent's events, record what `bdi why` needs."""
         if core.tracer is not None:
             raise ValueError(f"{core.name} is being traced already")

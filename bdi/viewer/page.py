@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 
-from bdi.core.executor import logger
+from bdi.core.evaluator import logger
 from bdi.trace.reader import Numbered, numbered_records
 from bdi.viewer.page_data import page_data
 

@@ -77,7 +77,7 @@ class Oracle:
         self.core.subscribers += (self.note,)
         for name in ACTIONS:
             self.agent.action(lambda plan, name=name: self.act(name, str(plan)), name=name)
-        self.engine = self.core.lifecycle()
+        self.engine = self.core.lifecycle.ensure_engine()
         schedule = self.engine.scheduler.schedule
 
         def schedule_and_check():

@@ -133,7 +133,7 @@ def traced_run(random, program, path):
 
 def apply_input(agent, kind, argument):
     """`drop` and `hold` pick a live goal by its place. A second `hold` lets it go."""
-    engine = agent.core.engine
+    engine = agent.core.lifecycle.engine
     if kind in ("believe", "forget"):
         name, _, value = argument.rstrip(")").partition("(")
         getattr(agent, kind)(name, *filter(None, value.split(",")))

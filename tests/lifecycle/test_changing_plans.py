@@ -7,7 +7,7 @@ def change_plans(agent, *, added="", kept=slice(None)):
     library = agent.core.program.library
     plans = (*library.plans[kept], *parse(added).plans)
     agent.core.use(program_for(library.model_copy(update={"plans": plans}), frozenset()))
-    agent.core.engine.use_program()
+    agent.core.lifecycle.engine.use_program()
 
 
 def test_a_goal_with_no_plan_takes_one_that_is_added(start):
@@ -24,7 +24,7 @@ def test_a_removed_plan_is_no_longer_an_option(start):
     change_plans(outcome.agent, kept=slice(1))
     outcome.agent.run()
     assert outcome.printed == []
-    assert outcome.agent.core.engine.goals()[0].state == "new"
+    assert outcome.agent.core.lifecycle.engine.goals()[0].state == "new"
 
 
 def test_a_remainder_goes_on_and_a_failed_plan_stays_failed(start):

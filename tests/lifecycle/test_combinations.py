@@ -9,7 +9,7 @@ def at(outcome):
 
 
 def live(outcome):
-    return {str(goal.label): str(goal.state) for goal in outcome.agent.core.engine.goals()}
+    return {str(goal.label): str(goal.state) for goal in outcome.agent.core.lifecycle.engine.goals()}
 
 
 # Preemption.

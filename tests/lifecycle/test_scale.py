@@ -92,10 +92,10 @@ def test_managed_recursion_goes_ten_thousand_deep(capsys, interference):
     agent = bdi.Agent.from_source(DEEP, name="a", clock="virtual")
     top = agent.adopt("down", 10_000)
     agent.run(0.5)
-    assert len(agent.core.engine.goals()) == 10_001
+    assert len(agent.core.lifecycle.engine.goals()) == 10_001
     top.drop() if interference == "dropped" else agent.adopt("alarm")
     agent.run()
-    assert agent.core.engine.goals() == []
+    assert agent.core.lifecycle.engine.goals() == []
     assert (top.state, capsys.readouterr().out) == (
         ("dropped", "") if interference == "dropped" else ("achieved", "[a] alarm\n[a] bottom\n")
     )
@@ -127,6 +127,6 @@ def test_the_room_that_a_crowd_needed_is_given_back_when_it_has_gone(start):
     """
     agent = start(source).agent
     agent.run()
-    engine = agent.core.engine
+    engine = agent.core.lifecycle.engine
     tables = [*engine.queues.values(), engine.scheduler.prevented.tickets, engine.runs.working_for]
     assert max(map(sys.getsizeof, [*tables, agent.core.intentions])) < 1000

@@ -49,7 +49,7 @@ def test_no_step_is_taken_in_the_middle_of_a_weighing(capsys):
     agent.system.scheduler.is_time_up = lambda: True
     printed = []
     while agent.step():
-        printed.append((agent.core.engine.is_cut, capsys.readouterr().out))
+        printed.append((agent.core.lifecycle.engine.is_cut, capsys.readouterr().out))
     assert {text for is_cut, text in printed if is_cut} == {""}
     assert "hello" in "".join(text for _, text in printed)
 
@@ -59,17 +59,17 @@ def test_input_that_keeps_coming_does_not_put_off_the_end_of_a_weighing():
     numbers = itertools.count(400)
     for _ in range(100):
         agent.step()
-        if not agent.core.engine.is_cut:
+        if not agent.core.lifecycle.engine.is_cut:
             break
         for number in itertools.islice(numbers, 100):
             agent.believe("order", number)
-    assert not agent.core.engine.is_cut
+    assert not agent.core.lifecycle.engine.is_cut
     assert any(getattr(event, "state", "") == "active" for event in events)
 
 
 def test_a_snapshot_in_the_middle_of_a_weighing_goes_on_with_it():
     (whole, expected), (agent, events) = crowd(100, is_hurried=False), crowd(100, is_hurried=True)
-    while agent.step() and agent.core.engine.is_cut:
+    while agent.step() and agent.core.lifecycle.engine.is_cut:
         agent.restore(agent.snapshot())
     agent.system.scheduler.is_time_up = None
     whole.run()

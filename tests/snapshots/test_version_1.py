@@ -43,9 +43,12 @@ def contents(system):
     return {
         name: {
             "beliefs": sorted(f"{key} {it.args} {it.annots}" for key, facts in core.beliefs.items() for it in facts),
-            "goals": [f"{goal.label} {goal.state}" for goal in (core.engine.goals() if core.engine else ())],
+            "goals": [
+                f"{goal.label} {goal.state}"
+                for goal in (core.lifecycle.engine.goals() if core.lifecycle.engine else ())
+            ],
             "intentions": list(core.intentions),
-            "messages": len(core.mailbox),
+            "messages": len(core.mailbox.unread),
         }
         for name, core in cores.items()
     }

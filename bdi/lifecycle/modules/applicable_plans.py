@@ -115,7 +115,7 @@ class ApplicablePlans:
         goal.options = ()
         watch = goal.options_watch = goal.options_watch or Watch(goal, self.stale.mark)
         try:
-            goal.options = self._engine.core.observe(watch, self.options, goal, ways)
+            goal.options = self._engine.core.evaluate_watched(watch, self.options, goal, ways)
         except BadValueError as error:
             if not watch.reads or not (spec.waits or goal.is_interrupted):  # there is no better reading to wait for
                 raise
@@ -128,7 +128,7 @@ class ApplicablePlans:
     ) -> tuple[Option, ...]:
         """List the goal's options: its remainder, if that can go on, and each solution of each plan that applies."""
         if goal.begin > goal.created and core.now() < goal.begin:
-            core.look_again_at(goal.begin)
+            core.recheck_at(goal.begin)
             return ()
         run = goal.run
         found = [run.option] if run is not None and _may_go_on(core, run) else []
@@ -202,7 +202,7 @@ class ApplicablePlans:
         durations = {each: each.amounts["takes"] * each.share_left for each in options if "takes" in each.amounts}
         feasible = {each: seconds for each, seconds in durations.items() if now <= goal.deadline - seconds}
         if feasible:
-            self._engine.core.look_again_at(math.nextafter(goal.deadline - max(feasible.values()), math.inf))
+            self._engine.core.recheck_at(math.nextafter(goal.deadline - max(feasible.values()), math.inf))
             if "urgent_from" not in goal.amounts:
                 goal.urgent_from = goal.deadline - 2 * min(feasible.values())
                 self._engine.monitor.due[goal] = None

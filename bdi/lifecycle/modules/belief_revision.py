@@ -9,8 +9,8 @@ from typing import NamedTuple
 from bdi.compiler.expressions import constant_of
 from bdi.compiler.frames import Frame, Site, finish, unnamed_call
 from bdi.compiler.program import InitialFact, Program
+from bdi.core.agent_core import AgentCore
 from bdi.core.failure import Failure
-from bdi.core.mind import Mind
 from bdi.model import Belief, InitialGoal
 from bdi.model.syntax import Literal
 from bdi.terms.literals import PERCEPT, literal_parts, with_source
@@ -19,28 +19,30 @@ from bdi.terms.term import Term, Terms
 _ORDER = attrgetter("order")
 
 
-def take_in_program(core: Mind) -> None:
+def take_in_program(core: AgentCore) -> None:
     take_in(core, core.program.facts)
     if core.program.notices_idleness:
         core.mark_dirty()
 
 
-def take_in(core: Mind, facts: Iterable[InitialFact]) -> None:
+def take_in(core: AgentCore, facts: Iterable[InitialFact]) -> None:
     """A belief that has to be worked out may call for those before it."""
     added = []
     for fact in facts:
         try:
             args, annots = _worked_out(core, fact)
-            added.append((fact.order, fact.key, core.store(core.beliefs[fact.key], args, annots, fact.order), annots))
+            added.append(
+                (fact.order, fact.key, core.updates.store(core.beliefs[fact.key], args, annots, fact.order), annots)
+            )
         except Exception as error:
             core.report(Failure.of(error))
     # As in Jason, the last belief's event comes first.
     for _, key, stored, annots in sorted(added, key=itemgetter(0), reverse=True):
         if stored is not None:
-            core.react(core.program.reactions[key][0], stored, annots)
+            core.updates.react(core.program.reactions[key][0], stored, annots)
 
 
-def post_initial_goals(core: Mind, goals: Iterable[InitialGoal] | None = None) -> None:
+def post_initial_goals(core: AgentCore, goals: Iterable[InitialGoal] | None = None) -> None:
     postings = core.program.shared[_own_goals] if goals is None else _prepared(core.program, goals)
     for initial, key, caller, known in postings:
         try:
@@ -71,29 +73,29 @@ def _prepared(program: Program, goals: Iterable[InitialGoal]) -> list[_Posting]:
     return postings
 
 
-def change_percepts(core: Mind, gone: Iterable[tuple[str, Terms]], new: Iterable[tuple[str, Terms]]) -> None:
+def change_percepts(core: AgentCore, gone: Iterable[tuple[str, Terms]], new: Iterable[tuple[str, Terms]]) -> None:
     for percept in gone:
         relation = core.beliefs[percept[0]]
-        core.perceived.pop(percept, None)
+        core.updates.perceived.pop(percept, None)
         if (fact := relation.find(percept[1])) is not None:
-            core.withdraw(relation, fact, PERCEPT)
+            core.updates.withdraw(relation, fact, PERCEPT)
     for percept in new:
-        core.believe(*percept, PERCEPT)
-        core.perceived[percept] = None
+        core.updates.believe(*percept, PERCEPT)
+        core.updates.perceived[percept] = None
 
 
-def look_at_waits(core: Mind) -> None:
+def look_at_waits(core: AgentCore) -> None:
     while core.stale_waits:
         for wait in sorted(core.stale_waits, key=_ORDER):
             if core.stale_waits.pop(wait, False) is None:
-                wait.look()
+                wait.recheck()
 
 
-def _worked_out(core: Mind, fact: InitialFact) -> tuple[Terms, Terms]:
+def _worked_out(core: AgentCore, fact: InitialFact) -> tuple[Terms, Terms]:
     return _evaluated(core, fact.belief, fact.belief.head) if fact.args is None else (fact.args, fact.annots)
 
 
-def _evaluated(core: Mind, definition: Belief | InitialGoal, literal: Literal) -> tuple[Terms, Terms]:
+def _evaluated(core: AgentCore, definition: Belief | InitialGoal, literal: Literal) -> tuple[Terms, Terms]:
     (term,) = core.program.evaluator(definition, literal)(core) or ()
     return _parts(term)
 

@@ -151,7 +151,7 @@ class GoalGenerator:
             if not source.motive.is_on:
                 source.watch.cancel()
                 return False
-        return is_wanted is None or core.observe(source.watch, is_wanted, *source.values) is not None
+        return is_wanted is None or core.evaluate_watched(source.watch, is_wanted, *source.values) is not None
 
     def _act_on(self, cue: Cue) -> None:
         engine, key = self._engine, (cue.generation.spec.key, cue.args)

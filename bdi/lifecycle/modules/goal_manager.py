@@ -98,7 +98,7 @@ class GoalManager:
             goal.was_prevented = True
             engine.scheduler.prevented.join(goal, contests)
         engine.scheduler.suspect(goal)
-        engine.core.goal_blocked(goal)
+        engine.core.mailbox.goal_blocked(goal)
 
     def _delete(self, goal: LiveGoal, reason: Reason, state: State) -> None:
         if reason.details:

@@ -60,7 +60,9 @@ class MotiveUpdater:
         priority, utility = amounts.get("priority"), amounts.get("utility")
         if spec.priority or spec.utility:
             goal.worth_watch = goal.worth_watch or Watch(goal, self.stale_goals.mark)
-            priority, utility = self._engine.core.observe(goal.worth_watch, read_worth, goal, priority, utility)
+            priority, utility = self._engine.core.evaluate_watched(
+                goal.worth_watch, read_worth, goal, priority, utility
+            )
         if priority is None and goal.motive is not None:
             priority = goal.motive.priority
         elif priority is None:
@@ -91,7 +93,7 @@ class MotiveUpdater:
     def _refresh(self, motive: LiveMotive) -> None:
         engine, before = self._engine, (motive.is_on, motive.priority, motive.is_urgent)
         try:
-            engine.core.observe(motive.watch, feel, motive)
+            engine.core.evaluate_watched(motive.watch, feel, motive)
         except Exception as error:
             motive.intensity, motive.is_on = 0, False
             engine.core.report(Failure.of(error))

@@ -48,7 +48,7 @@ def host_of(agent: Agent) -> Host:
     given = {f"!{goal.name}/{len(goal.values)}" for goal in agent.goals}
     given |= {key for key, relation in agent.core.beliefs.items() if any(True for _ in relation)}
     given -= {belief.head.key for belief in agent.library.beliefs}
-    percepts = {key for key, _ in agent.core.perceived or ()}
+    percepts = {key for key, _ in agent.core.updates.perceived or ()}
     if world is not None:
         percepts |= _percepts(world, agent.name)
     own = {key for key, relation in agent.core.beliefs.items() if any(SELF[0] in fact.annots for fact in relation)}

@@ -8,7 +8,7 @@ from itertools import islice
 
 from bdi.compiler.outward_steps import is_outward
 from bdi.compiler.sub_plans import trigger_key
-from bdi.core.mind import declared_repeatable
+from bdi.core.agent_core import declared_repeatable
 from bdi.explain.condition_text import written
 from bdi.host.actions import HostAction
 from bdi.model import Goal, Plan

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 
 from bdi.compiler.program import Program
+from bdi.core.agent_core import AgentCore
 from bdi.core.clocks import VirtualClock
-from bdi.core.mind import Mind
 from bdi.core.scheduler import Scheduler
 from bdi.lifecycle.claims import Claims, Exclusions, Role
 from bdi.model import LoadError
@@ -83,7 +83,7 @@ class _ConflictIndex:
 
     def __init__(self, program: Program, statements: list[Statement]) -> None:
         self._exclusions = Exclusions(program)
-        core = Mind("analysis", program, Scheduler(VirtualClock()), 0)
+        core = AgentCore("analysis", program, Scheduler(VirtualClock()), 0)
         self._claims: Claims[Statement] = Claims(core, self._exclusions)
         self._alike: dict[str, dict[Hashable, list[Statement]]] = {}
         """By topic, in groups that say the same of their arguments."""

@@ -28,7 +28,7 @@ Result = TypeVar("Result")
 _SECONDS_BETWEEN_LOOKS = 1
 
 
-class Knowledge:
+class Evaluator:
     # An agent has too many attributes for CPython to share their layout, so without slots each would be a slow look-up.
     __slots__ = (
         *("name", "scheduler", "seed", "generator", "beliefs", "indexes", "trail", "watch", "functions"),
@@ -50,12 +50,7 @@ class Knowledge:
         """While this is a list, an error in one solution of a condition goes there, and spoils no other."""
         self.functions: Mapping[str, Callable[..., Term]] = {}
         self.subscribers: tuple[Callable[[Event], None], ...] = ()
-        self.use(program)
-
-    def use(self, program: Program) -> None:
-        self.program = program
-        self.code = program.code
-        self.rules = program.rules
+        self.program, self.code, self.rules = program, program.code, program.rules
 
     @property
     def random(self) -> random.Random:
@@ -161,7 +156,7 @@ class Knowledge:
             return resolve(result)
         raise TermError(f"{term!r} has no value")
 
-    def observe(
+    def evaluate_watched(
         self, watch: Watch[Any], evaluate: Callable[..., Result], *args: Any, pinned: Fact | None = None
     ) -> Result:
         """`evaluate(self, *args)`, after which the watch hears of the next change to anything that it read."""
@@ -177,7 +172,7 @@ class Knowledge:
         finally:
             self.indexes, self.watch = outer
 
-    def look_again_at(self, time: float) -> None:
+    def recheck_at(self, time: float) -> None:
         """The condition being watched may have another answer by then."""
         if self.watch is not None:
             self.watch.read_at = self.scheduler.time()
@@ -188,9 +183,9 @@ class Knowledge:
         if self.watch is None:
             return self.now()
         if self.scheduler.steps is None:
-            self.look_again_at(self.now() + _SECONDS_BETWEEN_LOOKS)
+            self.recheck_at(self.now() + _SECONDS_BETWEEN_LOOKS)
         else:
-            self.look_again_when(self.scheduler.steps)
+            self.recheck_when(self.scheduler.steps)
         return self.scheduler.time_for_conditions()
 
     def compare_with_clock(self, comparison: Callable[..., bool], *operands: Term) -> bool:
@@ -199,10 +194,10 @@ class Knowledge:
             return comparison(self, *operands, self.read_clock())
         holds_at, now = partial(comparison, self, *operands), self.scheduler.time_for_conditions()
         if (time := time_of_change(holds_at, now)) is not None:
-            self.look_again_at(time)
+            self.recheck_at(time)
         return holds_at(now)
 
-    def look_again_when(self, signal: dict[Callable[[], None], None]) -> None:
+    def recheck_when(self, signal: dict[Callable[[], None], None]) -> None:
         """The condition being watched reads something other than beliefs, which calls `signal`'s keys as it changes."""
         if self.watch is not None:
             self.watch.other_reads += (_Subscription(signal, self.watch.notify),)

@@ -1,0 +1,517 @@
+"""The core of an agent: it starts, runs, blocks and ends intentions, and holds the agent's other parts."""
+
+from __future__ import annotations
+
+import sys
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Generic, TypeAlias
+
+from typing_extensions import TypeVar
+
+from bdi.compiler import frames
+from bdi.compiler.agent_protocol import AgentProtocol, StepProtocol
+from bdi.compiler.frames import BOTTOM, Frame, finish
+from bdi.compiler.outward_steps import outward_steps
+from bdi.compiler.program import Program
+from bdi.compiler.runtime import PlanFailure
+from bdi.core.belief_updates import BeliefUpdates
+from bdi.core.evaluator import Evaluator, logger
+from bdi.core.event_listeners import ConditionWatcher, EventListener, ListenerIndex
+from bdi.core.events import FailureEvent, PrintEvent
+from bdi.core.failure import FailedElsewhere, Failure, raise_failure
+from bdi.core.failure_handling import handle_failure
+from bdi.core.intention import Intention, Wait
+from bdi.core.parts import GoalTracker, LifecycleProtocol, MailboxProtocol
+from bdi.core.scheduler import Scheduler, Timer
+from bdi.terms.literals import literal, literal_parts, merged
+from bdi.terms.term import Atom, Term, Terms, Text, struct
+from bdi.terms.term_index import MAX_UNINDEXED
+from bdi.terms.unification import detached, resolve, undo
+
+MAX_GOALS = 2_000_000
+"""The most goals that one stack may hold. Each is two frames: its call, and the rest of its plan."""
+
+Action: TypeAlias = Callable[[Terms], bool | Wait]
+"""One of the host's actions. It returns whether it succeeded, or a wait that will say so."""
+
+LifecycleT = TypeVar("LifecycleT", bound=LifecycleProtocol, default=LifecycleProtocol, covariant=True)
+MailboxT = TypeVar("MailboxT", bound=MailboxProtocol, default=MailboxProtocol, covariant=True)
+
+_TURN = (None,) * 1000  # the most frames in a turn; a tuple is quicker to go through than a range
+_TURNS_BETWEEN_DEPTH_CHECKS = 2003  # a prime, so that intentions that take turns are each checked
+_NO_REASON = Text("")
+_NO_INTENTION = Intention(0, BOTTOM)
+
+
+class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
+    """One agent's running state.
+
+    `messaging.mailbox.new_core` makes one and gives it its `steps`, `lifecycle` and `mailbox`. Here those are known
+    only by their protocols. Higher packages name their classes as the type arguments: see `MemberCore`.
+    """
+
+    __slots__ = (
+        *("updates", "steps", "lifecycle", "mailbox", "is_alive", "made_from", "began", "is_awake", "is_dirty"),
+        *("intentions", "runnable", "intention", "lock_holder", "locked_out", "_last_id", "_full_turns"),
+        *("stale_waits", "event_waits", "_listener_indexes", "was_noticed", "goal_index", "watchers"),
+        *("unhandled_failures", "recent_failures", "tracer", "examine"),
+        *("actions", "repeatable", "verbosity", "timed_events", "namespace_properties"),
+    )
+
+    steps: StepProtocol
+    lifecycle: LifecycleT
+    mailbox: MailboxT
+
+    def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
+        super().__init__(name, program, scheduler, seed)
+        self.updates = BeliefUpdates(self)
+        self.is_alive = True
+        self.made_from: str | None = None
+        """For an agent that a plan created, its plan file, or "" if it has none."""
+        self.began = self.now()
+        self.is_awake = self.is_dirty = False
+        """`is_dirty` means that a watched condition may have changed, or a time has come, since the last cycle."""
+
+        self.intentions: dict[int, Intention] = {}
+        self.runnable: list[Intention] = []
+        self.intention = _NO_INTENTION
+        """The intention that is taking its turn, or took the last."""
+        self.lock_holder: Intention | None = None
+        """The atomic intention that shuts the others out."""
+        self.locked_out: list[Intention] = []
+        self._last_id = self._full_turns = 0
+
+        self.stale_waits: dict[ConditionWatcher, None] = {}
+        """The waits whose conditions have to be evaluated again."""
+        self.event_waits: dict[str, dict[EventListener, None]] = {}
+        """The listeners for each event, or for all events of an operator."""
+        self._listener_indexes: dict[str, ListenerIndex] | None = None
+        """For the entries of `event_waits` that have been offered an event while they had many listeners."""
+        self.was_noticed = False
+        """A watch, a wait or a plan has reacted to the belief update that is under way, which so ends the turn."""
+        self.goal_index: GoalTracker | None = None
+        """Made when the agent's goals are first searched."""
+        self.watchers: dict[Callable[[], None], Any] | None = None
+        """The watched conditions that have read its goals or intentions, each with the patterns that it asked by."""
+
+        self.unhandled_failures = 0
+        self.recent_failures: deque[tuple[float, int, Frame, Failure]] | tuple[()] = ()
+        """Each with its time, the id of its intention, and the frame that failed."""
+        self.tracer: Any = None
+        """While a trace is being written."""
+        self.examine: Callable[[Any, Failure], list[str]] | None = None
+        """Says what the conditions behind a failure lacked."""
+
+        self.actions: Mapping[str, Action] = {}
+        self.repeatable: Collection[str] = ()
+        """The names of the actions that the host has made repeatable. The program may declare others."""
+        self.verbosity = 1
+        self.timed_events: dict[Timer, None] = {}
+        """The events that `.at` has yet to raise."""
+        self.namespace_properties: dict[str, dict[Term, Term]] = {}
+
+    def use(self, program: Program) -> None:
+        """Run this program from now on."""
+        self.program, self.code, self.rules = program, program.code, program.rules
+        self.updates.use(program)
+
+    def take_round(self) -> bool:
+        """Run one cycle, or one for each unread message. Return True if the agent has more work."""
+        if self.mailbox.unread:
+            self.mailbox.read_all()
+        elif self.is_alive:
+            self.lifecycle.cycle()
+        return self.is_alive if self.runnable or self.is_dirty or self.mailbox.unread else False
+
+    def say(self, text: str) -> None:
+        """Print a line under the agent's name."""
+        sys.stdout.write(f"[{self.name}] {text}\n")
+        if self.subscribers:
+            self.publish(PrintEvent(self.now(), self.name, text))
+
+    # Starting and running intentions.
+
+    def start(self, frame: Frame) -> Intention:
+        """Start an intention whose stack is this frame."""
+        identity = self._last_id = self._last_id + 1
+        intention = self.intentions[identity] = Intention(identity, frame)
+        if self.goal_index is not None:
+            self.goal_index.dirty[intention] = None
+        self.enqueue(intention)
+        return intention
+
+    def post(self, key: str, args: Terms, annots: Terms, caller: Frame = BOTTOM) -> object:
+        """Run `!!goal`. Return the new intention, or the goal if it is a managed one."""
+        program, poster = self.program, self.intention
+        if poster.owner is not None and not (poster.is_queued or poster.blocks):  # it is taking its turn
+            poster.owner.note_call(self.unrepeatable_under(key), is_hosts=False)
+        if key in program.managed:
+            posted = self.lifecycle.post(key, args, annots)
+        elif not program.announces or self.code[key] is program.choosers[key]:
+            posted = self.start((self.code[key], caller, annots) + detached(args))
+        else:
+            posted = self.intention = self.start((program.choosers[key], caller, annots) + detached(args))
+            try:
+                posted.frame = self.steps.goal_posted(posted.frame)
+            finally:
+                self.intention = poster
+        if self.tracer is not None:
+            self.tracer.posted(key, args, posted)
+        return posted
+
+    def pursue(self, key: str, call: Frame) -> None:
+        """Run `!goal` for a managed goal. A subgoal of delegated work inherits from the agent that asked."""
+        (self.mailbox if self.mailbox.delegated_intentions else self.lifecycle).pursue(key, call)
+
+    def raise_event(self, operator: str, subject: Term) -> object:
+        """Raise an event in an intention of its own, without changing any belief. Return what that started."""
+        name, args, annots = literal_parts(subject)
+        key = f"{operator}{name}/{len(args)}"
+        if operator == "+!":
+            return self.post(key, args, annots)
+        if len(operator) == 1:
+            self.offer_event(key, name, args, annots)
+        return self.start((self.code[key], BOTTOM, annots, *detached(args))) if self.program.has_plans(key) else None
+
+    def enqueue(self, intention: Intention) -> None:
+        """Give the intention a turn in the next cycle, unless it is blocked."""
+        if not intention.blocks and not intention.is_queued:
+            intention.is_queued = True
+            self.runnable.append(intention)
+            if not self.is_awake:
+                self.scheduler.wake(self)
+
+    def take_turn(self, intention: Intention) -> None:
+        """Run the intention's frames until one of them ends the turn."""
+        self.intention = intention
+        frame: Any = intention.frame
+        try:
+            if intention.turns_left is not None:
+                intention.turns_left -= 1
+                if intention.turns_left < 0:
+                    raise FailedElsewhere(Failure("endless_handler", "this handler keeps running and does not end"))
+            for _ in _TURN:
+                frame = frame[0](self, frame)
+                if frame is None:
+                    break
+            else:
+                intention.frame = frame
+                self._check_depth(frame)
+        except Exception as error:
+            handle_failure(self, intention, frame, Failure.of(error, frame))
+        if self.trail:
+            self.trail.clear()
+        if not intention.blocks:
+            self.go_on(intention)
+
+    def go_on(self, intention: Intention) -> None:
+        """Queue the intention's next turn. If it has no steps left, end it now, before anything can pause it."""
+        frame = intention.frame
+        if frame[0] is finish or frame is BOTTOM:
+            while frame[0] is finish:
+                frame = frame[1][1]
+            if frame is BOTTOM:
+                self.complete(intention)
+                return
+        self.enqueue(intention)
+
+    def _check_depth(self, frame: Frame) -> None:
+        """Fail a recursion that never ends, which would take all of the host's memory within a minute."""
+        self._full_turns += 1
+        is_due = self._full_turns % _TURNS_BETWEEN_DEPTH_CHECKS == 0
+        if is_due and any(islice(frames.stack(frame), 2 * MAX_GOALS, None)):
+            raise PlanFailure("stack_overflow", f"subgoals are more than {MAX_GOALS:,} deep; does the recursion end?")
+
+    # Blocking intentions.
+
+    def wait_for(self, wait: Wait) -> None:
+        """Block the running intention, whose frame must be stored already."""
+        intention = wait.intention = self.intention
+        wait.core, wait.order = self, next(self.scheduler.serial)
+        intention.wait = wait
+        intention.blocks += 1
+        if not wait.keeps_lock:
+            self._yield_lock(intention)
+        if self.program.observes and not wait.is_action:
+            self.note_top(intention, "waiting", wait.reason())
+        wait.start()
+
+    def wake(self, intention: Intention) -> None:
+        """Let the intention go on, because what it waited for has happened."""
+        wait, intention.wait = intention.wait, None
+        intention.blocks -= 1
+        if self.goal_index is not None:
+            self.goal_index.dirty[intention] = None
+        if intention.owner is not None and wait is not None and wait.is_action:
+            self.lifecycle.action_finished(intention)
+        if self.program.observes and not intention.blocks:
+            if wait is None or not wait.is_action:
+                self.note_top(intention, "executing")
+            elif intention.frame[0] is not raise_failure:
+                self.note_action_done(intention, wait.step())
+        if not intention.blocks:
+            self.go_on(intention)
+
+    def wake_to_fail(self, intention: Intention, failure: Failure) -> None:
+        """End the intention's wait, and fail the step that waited."""
+        intention.frame = (raise_failure, intention.frame, failure)
+        self.wake(intention)
+
+    def stop_waiting(self, intention: Intention) -> None:
+        """Cancel the intention's wait, if it has one."""
+        if self.goal_index is not None and not intention.has_ended:
+            self.goal_index.dirty[intention] = None
+        if intention.wait is not None:
+            wait, intention.wait = intention.wait, None
+            intention.blocks -= 1
+            wait.cancel()
+
+    def hold(self, intention: Intention) -> None:
+        """Keep the intention from its next step until `release`. What it is waiting for goes on meanwhile."""
+        intention.blocks += 1
+        self._yield_lock(intention)
+        if self.goal_index is not None:
+            self.goal_index.dirty[intention] = None
+        if self.tracer is not None:
+            self.tracer.touched(intention)
+
+    def release(self, intention: Intention) -> None:
+        """Undo one `hold`."""
+        intention.blocks -= 1
+        if self.goal_index is not None:
+            self.goal_index.dirty[intention] = None
+        if self.tracer is not None:
+            self.tracer.touched(intention)
+        self.enqueue(intention)
+
+    def hold_until_ended(self, intention: Intention, other: Intention) -> None:
+        """Hold the intention until the other one has ended."""
+        if not other.has_ended:
+            self.hold(intention)
+            other.done_callbacks += (Release(self, intention),)
+
+    def pause(self, intention: Intention) -> None:
+        """Hold the intention, and interrupt what it is waiting for."""
+        self.hold(intention)
+        intention.pauses += 1
+        if intention.pauses == 1 and intention.wait is not None:
+            intention.wait.pause()
+
+    def resume(self, intention: Intention) -> None:
+        """Undo one `pause`."""
+        intention.pauses -= 1
+        self.release(intention)
+        if not intention.pauses and intention.wait is not None:
+            intention.wait.resume()
+
+    def suspend(self, intention: Intention) -> None:
+        """Pause the intention for the program's own `.suspend`. An atomic one lets the others run meanwhile."""
+        if not intention.is_suspended:
+            intention.is_suspended = True
+            intention.pauses += 1
+            self.hold(intention)
+            if intention.wait is not None:
+                intention.wait.suspend()
+
+    def unsuspend(self, intention: Intention) -> None:
+        """Undo `suspend`, if the intention is suspended."""
+        if intention.is_suspended:
+            intention.is_suspended = intention.is_in_line = False
+            intention.pauses -= 1
+            self.release(intention)
+            if intention.wait is not None:
+                intention.wait.unsuspend()
+
+    def lock(self) -> bool:
+        """Make the running intention atomic. Return False if it is so already."""
+        if self.intention.is_atomic:
+            return False
+        self.intention.is_atomic = True
+        self.lock_holder = self.intention
+        return True
+
+    def unlock(self, intention: Intention | None = None) -> None:
+        """End the atomic plan of this intention, or of the running one."""
+        intention = intention or self.intention
+        intention.is_atomic = False
+        self._yield_lock(intention)
+
+    def _yield_lock(self, intention: Intention) -> None:
+        if self.lock_holder is intention:
+            self.lock_holder = None
+            if self.locked_out:
+                self.runnable += self.locked_out
+                self.locked_out = []
+                self.scheduler.wake(self)
+
+    # Ending intentions.
+
+    def complete(self, intention: Intention | None = None, failure: Failure | None = None) -> None:
+        """End this intention, or the running one: with its plans done, or cut short, or by a failure."""
+        intention = intention or self.intention
+        if intention.has_ended:
+            return
+        if self.tracer is not None:
+            self.tracer.ending(intention, failure)
+        intention.has_ended = True
+        intention.blocks += 1
+        intention.frame = BOTTOM
+        del self.intentions[intention.id]
+        if intention.wait is not None:
+            self.stop_waiting(intention)
+        if self.lock_holder is intention:
+            self._yield_lock(intention)
+        if failure is not None and intention.owner is None and intention.parent is None:
+            self.report(failure)
+        if self.goal_index is not None:
+            self.goal_index.ended(intention)
+        intention.owner = None
+        if intention.done_callbacks:
+            done_callbacks, intention.done_callbacks = intention.done_callbacks, ()
+            for callback in done_callbacks:
+                callback(intention, failure)
+
+    def report(self, failure: Failure) -> None:
+        """Log and count a failure that no plan has handled, unless the program asked for it."""
+        if failure.is_intended:
+            return
+        if self.examine is not None:
+            failure.causes = self.examine(self, failure)
+        self.unhandled_failures += 1
+        logger.error("[%s] %s", self.name, failure)
+        if self.subscribers:
+            self.publish(
+                FailureEvent(self.now(), self.name, failure.error, failure.message, failure.file, failure.line)
+            )
+
+    # Conditions and events that something waits for.
+
+    def mark_dirty(self) -> None:
+        """Have the next cycle look at what has changed."""
+        self.is_dirty = self.was_noticed = True
+        if not self.is_awake:
+            self.scheduler.wake(self)
+        if self.scheduler.dirty_agents is not None:
+            self.scheduler.dirty_agents[self.lifecycle] = None
+
+    def mark_stale(self, wait: ConditionWatcher) -> None:
+        """Have the wait's condition evaluated again."""
+        self.stale_waits[wait] = None
+        self.mark_dirty()
+
+    def offer_event(self, event_key: str, name: str, args: Terms, annots: Terms) -> None:
+        """Offer an event to whatever listens for it."""
+        operator = event_key[: 2 if event_key[1] in "!?" else 1]
+        if event_key in self.event_waits or operator in self.event_waits:
+            self.was_noticed = True
+            event = literal(name, detached(args), annots)
+            for listener in [*self._listeners(event_key, event), *self._listeners(operator, event)]:
+                listener.offer(operator, literal(name, detached(args), annots))
+
+    def _listeners(self, event_key: str, event: Term) -> Collection[EventListener]:
+        listeners = self.event_waits.get(event_key, ())
+        if len(listeners) <= MAX_UNINDEXED:
+            return listeners
+        indexes = self._listener_indexes = self._listener_indexes or {}
+        if event_key not in indexes:
+            indexes[event_key] = ListenerIndex(listeners)
+        return indexes[event_key].candidates(event)
+
+    def listen(self, event_key: str, listener: EventListener) -> None:
+        """Offer the listener each event with this key from now on."""
+        self.event_waits.setdefault(event_key, {})[listener] = None
+        if self._listener_indexes and event_key in self._listener_indexes:
+            self._listener_indexes[event_key].add(listener)
+        if event_key[1:2] in ("!", "?"):
+            self.program.announce(event_key)
+
+    def stop_listening(self, event_key: str, listener: EventListener) -> None:
+        """Undo `listen`."""
+        listeners = self.event_waits.get(event_key, {})
+        listeners.pop(listener, None)
+        if self._listener_indexes and event_key in self._listener_indexes:
+            self._listener_indexes[event_key].discard(listener)
+            if not listeners:
+                del self._listener_indexes[event_key]
+        if not listeners:
+            self.event_waits.pop(event_key, None)
+
+    # The events that tell `^!` plans of a goal's states.
+
+    def note_states(self, call: Frame, *states: str, reason: Term = _NO_REASON) -> None:
+        """Raise `^!goal[state(S)[reason(R)]]` for each state, if the call is a goal's and there are plans for that."""
+        event = frames.event_of(call)
+        if event is None or event.operator not in ("+!", "-!", "+?", "-?"):
+            return
+        key = event.key(f"^{event.operator[1]}")
+        if self.program.has_plans(key) and event.key("+!") not in self.program.managed:
+            for state in states:
+                annots = merged(call[2], (literal("state", (Atom(state),), (struct("reason", (reason,)),)),))
+                self.start((self.code[key], BOTTOM, annots, *detached(call[3:])))
+
+    def note_top(self, intention: Intention, state: str, reason: Term = _NO_REASON) -> None:
+        """Raise the event for a new state of the intention's innermost goal."""
+        for call in islice(filter(frames.event_of, frames.stack(intention.frame)), 1):
+            self.note_states(call, state, reason=reason)
+
+    def note_action_done(self, intention: Intention, action: Term) -> None:
+        """End the plans whose last step this was. As in Jason, each goal that is left is then `executing` again."""
+        while intention.frame[0] in (finish, frames.leave_observed, frames.open_arguments):
+            intention.frame = intention.frame[0](self, intention.frame)
+        for call in filter(frames.event_of, frames.stack(intention.frame)):
+            self.note_states(call, "executing", reason=struct("action_executed", detached((action,))))
+
+    # The host's actions, and which of them are safe to call again.
+
+    def action_named(self, name: str, args: Terms) -> Action:
+        """Return one of the host's actions, or fail the step that calls it with these arguments."""
+        if name not in self.actions:
+            raise PlanFailure("action_failed", "is not an action that the agent has", literal(name, args))
+        return self.actions[name]
+
+    def consult(self, name: str, args: Terms) -> Iterator[None]:
+        """Call one of the host's actions as part of a condition, and yield once if it succeeds."""
+        mark = len(self.trail)
+        outcome = self.action_named(name, args)(tuple(map(resolve, args)))
+        if isinstance(outcome, Wait):
+            raise PlanFailure("action_failed", "takes time, so it can't be part of a condition", literal(name, args))
+        if outcome:
+            yield
+        undo(self.trail, mark)
+
+    def unrepeatable(self, name: str, arity: int) -> str:
+        """Return the action's key, as in `pay/1`, if the engine must not call it again on its own; otherwise ""."""
+        key = f"{name}/{arity}"
+        return "" if name in self.repeatable or key in self.program.shared[declared_repeatable] else key
+
+    def unrepeatable_under(self, event_key: str) -> str:
+        """Return the key of a step that is not repeatable, and that the plans for the event can lead to; or ""."""
+        steps = self.program.shared[outward_steps][event_key]
+        return next(filter(None, [self.unrepeatable(step.full_name, len(step.args)) for step in steps]), "")
+
+    def note_step(self, name: str, arity: int) -> None:
+        """Note that the running plan has taken a step that others can see, such as `.send`."""
+        if self.intention.owner is not None:
+            self.intention.owner.note_call(self.unrepeatable(name, arity), is_hosts=False)
+
+
+@dataclass(slots=True, eq=False)
+class Release:
+    """The callback of `hold_until_ended`, which lets the held intention go on."""
+
+    core: AgentCore
+    held: Intention
+
+    def __call__(self, *_: object) -> None:
+        self.core.release(self.held)
+
+
+def declared_repeatable(program: Program) -> frozenset[str]:
+    """Return the keys of the actions that the program declares to be repeatable."""
+    return frozenset([f"{each.name}/{each.arity}" for each in program.library.repeatables])
+
+
+_CHECKED_BY_MYPY: type[AgentProtocol] = AgentCore

@@ -1,0 +1,194 @@
+"""An agent's mailbox: sending and reading messages, and keeping the goals that other agents have delegated to it."""
+
+from __future__ import annotations
+
+from bisect import insort
+from collections.abc import Callable
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import TYPE_CHECKING, TypeAlias
+
+from bdi.compiler.frames import Frame
+from bdi.compiler.program import Program
+from bdi.compiler.runtime import PlanFailure
+from bdi.core.agent_core import AgentCore
+from bdi.core.events import Event
+from bdi.core.failure import Failure
+from bdi.core.intention import Intention
+from bdi.core.plan_steps import PlanSteps
+from bdi.lifecycle.cycle import Lifecycle
+from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.reasons import Reason
+from bdi.lifecycle.states import DROPPED, FAILED
+from bdi.messaging.deadlock import deadlock
+from bdi.messaging.delegation import CIRCLE, DelegatedGoal
+from bdi.messaging.delegation_cycles import circle
+from bdi.messaging.mail import Mail, Verdict
+from bdi.model.errors import did_you_mean
+from bdi.terms.printing import show
+from bdi.terms.term import LOOSE
+from bdi.terms.unification import detached, resolve
+
+if TYPE_CHECKING:
+    from bdi.lifecycle.goals import LiveGoal
+    from bdi.messaging.registry import AgentRegistry
+
+_MAX_NAMES_COMPARED = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class MessageEvent(Event):
+    """The agent sent a message."""
+
+    kind = "message"
+
+    receiver: str
+    performative: str
+    content: str
+
+
+def message_event(t: float, agent: str, receiver: str, mail: Mail) -> MessageEvent:
+    """Make the event for a message that was sent."""
+    return MessageEvent(t, agent, receiver, mail.performative, show(mail.content))
+
+
+class Mailbox:
+    """The part of an agent's core that connects it to the other agents of its system."""
+
+    __slots__ = ("_core", "accepts", "delegated_goals", "delegated_intentions", "registry", "unread")
+
+    def __init__(self, core: MemberCore, registry: AgentRegistry) -> None:
+        self._core = core
+        self.registry = registry
+        self.unread: list[Mail] = []
+        self.delegated_goals: dict[str, DelegatedGoal] = {}
+        """The goals that the agent pursues for others, by id."""
+        self.delegated_intentions: dict[Intention, DelegatedGoal] = {}
+        """The same goals, by their intentions."""
+        self.accepts: Callable[[Mail], Verdict] | None = None
+        """The host's filter of messages."""
+
+    def read_all(self) -> None:
+        """Read each message and run a cycle for it. As in Jason, the plan for one sees none of those behind it."""
+        core = self._core
+        lifecycle, scheduler = core.lifecycle, core.scheduler
+        if lifecycle.engine is not None and lifecycle.engine.is_cut:
+            if core.is_alive:
+                lifecycle.cycle()
+            return
+        batch, self.unread = self.unread, []
+        for taken, mail in enumerate(batch, 1):
+            if not core.is_alive or scheduler.is_stopped:
+                return
+            if scheduler.has_timer_before(mail.arrived) and scheduler.next_time() <= core.now():
+                self.unread[:0] = batch[taken - 1 :]  # the next round fires that timer first
+                return
+            # What the message changes counts as of the time at which it arrived.
+            horizon, scheduler.horizon = scheduler.horizon, mail.arrived
+            try:
+                self.registry.read(core, mail)
+            except Exception as error:
+                failure = Failure.of(error)
+                failure.message = f"{failure.message}, in a message from {mail.sender} ({mail.performative})"
+                core.report(failure)
+            if core.is_dirty and core.is_alive:
+                lifecycle.process_changes(in_full=scheduler.is_time_up is None)
+            scheduler.horizon = horizon
+            lifecycle.cycle()
+            if scheduler.is_time_up is not None and taken < len(batch) and scheduler.is_time_up():
+                self.unread[:0] = batch[taken:]
+                return
+
+    def send(self, receiver: str, mail: Mail) -> None:
+        """Send a message to the agent with that name, or fail the step if there is none."""
+        core = self._core
+        if type(mail.content) in LOOSE:
+            content = resolve(mail.content, {})
+            mail = Mail(mail.sender, mail.performative, content, mail.id, mail.in_reply_to, mail.terms)
+        found = self.registry.members.get(receiver)
+        (self.addressee(receiver) if found is None or receiver == "self" else found).mailbox.deliver(mail)
+        if core.subscribers:
+            core.tell((message_event, core.scheduler.clock.now(), core.name, receiver, mail), (mail.content,))
+
+    def addressee(self, name: str) -> MemberCore:
+        """Return the agent with that name, which may be `self`, or fail the step if there is none."""
+        members = self.registry.members
+        found = self._core if name == "self" else members.get(name)
+        if found is None:
+            advice = did_you_mean(name, members) if len(members) <= _MAX_NAMES_COMPARED else ""
+            raise PlanFailure("receiver_not_found", f"there is no agent named {name}{advice}")
+        return found
+
+    def deliver(self, mail: Mail, arrived: float | None = None) -> None:
+        """Put a message in the mailbox. The host's may have `arrived` earlier, and waited for the agents to stop."""
+        core = self._core
+        if arrived is None:
+            mail.arrived = core.scheduler.clock.now()
+            self.unread.append(mail)
+        else:
+            mail.arrived = arrived
+            insort(self.unread, mail, key=attrgetter("arrived"))
+        if not core.is_awake:
+            core.scheduler.wake(core)
+
+    def close(self) -> None:
+        """Take the agent out of its system, because the host has closed it."""
+        self.registry.remove(self._core, "was closed")
+
+    def running_delegated_goal(self) -> DelegatedGoal | None:
+        """Return the delegated goal that the running intention works for, if there is one."""
+        intention = self._core.intention
+        while intention.parent is not None:
+            intention = intention.parent
+        return self.delegated_intentions.get(intention)
+
+    def pursue(self, key: str, call: Frame) -> None:
+        """Run `!goal` for a managed goal, which inherits from the delegated goal that it serves, if there is one."""
+        core = self._core
+        engine, (name, _, _) = core.lifecycle.ensure_engine(), key[2:].rpartition("/")
+        # Joining a goal that is alive can close a cycle too.
+        is_alive = engine.alive and (key, detached(call[3:])) in engine.alive
+        if is_alive and (found := circle(core, core.intention, core, name, call[3:], across_agents=True)):
+            raise PlanFailure(CIRCLE, found)
+        engine.subgoals.pursue(key, call, self.running_delegated_goal())
+
+    def goal_blocked(self, goal: LiveGoal) -> None:
+        """Fail a managed goal that has begun to wait, if it waits through other agents for itself."""
+        if (
+            self.delegated_intentions
+            and goal.posters
+            and not goal.is_independent
+            and (found := deadlock(self._core, goal))
+        ):
+            reason = Reason("failed_by_circle", {"failure": Failure(CIRCLE, found)})
+            self._core.lifecycle.ensure_engine().send(GoalMessage("DELETE", goal, reason, FAILED))
+
+
+MemberCore: TypeAlias = AgentCore[Lifecycle, Mailbox]
+"""The type of an agent's core for the packages that know the classes of all its parts."""
+
+
+def new_core(name: str, program: Program, registry: AgentRegistry, seed: int) -> MemberCore:
+    """Make the core of an agent of this registry's system, with all its parts."""
+    core: MemberCore = AgentCore(name, program, registry.scheduler, seed)
+    add_parts(core, registry)
+    return core
+
+
+def add_parts(core: MemberCore, registry: AgentRegistry) -> None:
+    """Give a core the parts that it can't make itself, because they depend on it."""
+    core.steps, core.lifecycle, core.mailbox = PlanSteps(core), Lifecycle(core), Mailbox(core, registry)
+
+
+def stop(core: MemberCore) -> None:
+    """Stop an agent for good, at once. No plan runs after this, not even a `cleanup`."""
+    core.is_alive = False
+    if (engine := core.lifecycle.engine) is not None:
+        for goal in engine.goals():
+            engine.messages.append(GoalMessage("DELETE", goal, Reason("agent_killed"), DROPPED))
+        engine.manager.drain()
+        engine.generator.stop()
+    while core.intentions:
+        core.complete(next(iter(core.intentions.values())))
+    for timer in (*core.updates.expiries.values(), *core.timed_events):
+        timer.cancel()
