@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Generator, Sequence
+from collections import deque
+from collections.abc import Generator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -70,11 +71,9 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
         report.sections += [
             (f"bdi: {', '.join(each.scenarios)}"[:60], each.report()) for each in systems if each.events
         ]
-    if systems and report.when == "teardown":
-        for system in systems:
-            system.stop_tasks()
-        sys.modules["bdi.testing.scenario_system"].RECENT.clear()
     if report.when == "teardown":
+        while systems:
+            systems.popleft().stop_tasks()
         _unused_faults().clear()
     return report
 
@@ -94,6 +93,5 @@ def _unused_faults() -> dict[InjectedFault, None]:
     return getattr(sys.modules.get("bdi.testing.fault_injection"), "UNUSED", {})
 
 
-def _recent_systems() -> Sequence[ScenarioSystem]:
-    module = sys.modules.get("bdi.testing.scenario_system")
-    return () if module is None else list(module.RECENT)
+def _recent_systems() -> deque[ScenarioSystem]:
+    return getattr(sys.modules.get("bdi.testing.scenario_system"), "RECENT", deque())

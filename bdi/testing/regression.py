@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from traceback import walk_tb
 from typing import Any, NamedTuple
 
 from bdi.explain.condition_text import written
@@ -51,10 +52,8 @@ def _problem(source: str, name: str) -> str:
             exec(compile(source, "<test>", "exec"), names)
             names[name]()
     except Exception as error:
-        frames = error.__traceback__
-        while frames is not None and frames.tb_frame.f_code.co_filename != "<test>":
-            frames = frames.tb_next
-        line = 1 if frames is None else frames.tb_lineno
+        lines = (line for frame, line in walk_tb(error.__traceback__) if frame.f_code.co_filename == "<test>")
+        line = next(lines, 1)
         return f"line {line}: {str(error) or source.splitlines()[line - 1].strip()[:_MAX_LINE_LENGTH]}"
     return ""
 

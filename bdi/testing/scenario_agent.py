@@ -18,6 +18,7 @@ class ScenarioAgent(Agent):
     system: ScenarioSystem
 
     def action(self, function: Any = None, /, *, name: str | None = None, **options: Any) -> Any:
+        """Register a real action, and make it the scenario's fake for that name if the plans call it."""
         if function is None:
             return partial(self.action, name=name, **options)
         super().action(function, name=name, **options)
@@ -28,6 +29,7 @@ class ScenarioAgent(Agent):
         return function
 
     def plan(self, trigger: str, context: str | None = None, *, blocking: bool = False, **clauses: Any) -> Any:
+        """Register a plan written in Python. Its coroutines run in virtual time, and it never runs on a thread."""
         clauses = {keyword: self._in_virtual_time(value) for keyword, value in clauses.items()}
         register = super().plan(trigger, context, **clauses | ({"cancellable": False} if blocking else {}))
         self.system.keeps_hidden_state = True
