@@ -66,9 +66,10 @@ class Agent:
             raise ValueError(f"an agent in a system uses the system's {', '.join(limits) or 'clock'}")
         self.name = name
         self.system = system or System(clock=clock, seed=seed or 0, **limits)
-        self._runner = self.system._runner
-        self._agent_host = AgentHost(self._runner, name, library, self.system.seed if seed is None else seed)
-        self.system._admit(self)
+        self._runner = self.system.runner
+        self.agent_host = AgentHost(self._runner, name, library, self.system.seed if seed is None else seed)
+        """For bdi's own tools. It is not part of the public interface."""
+        self.system.admit(self)
         if system is None:
             self._runner.ends_when_empty = True
         for callback in self.on_created:
@@ -88,17 +89,17 @@ class Agent:
         return f"<agent {self.name}>"
 
     def _repr_html_(self) -> str | None:
-        return self.system._shown(self.name)
+        return self.system.as_html(self.name)
 
     @property
     def library(self) -> Library:
         """The library that the agent was given, together with its plans that were written in Python."""
-        return self._agent_host.library
+        return self.agent_host.library
 
     @property
     def core(self) -> MemberCore:
         """The engine's state for this agent. It is for bdi's own tools, and is not part of the public interface."""
-        return self._agent_host.core
+        return self.agent_host.core
 
     # The host's code.
 
@@ -118,7 +119,7 @@ class Agent:
         """
         if function is None:
             return partial(self.action, name=name, **options)
-        self._agent_host.add_actions({_name_for(function, name): HostAction(function, **options)})
+        self.agent_host.add_actions({_name_for(function, name): HostAction(function, **options)})
         return function
 
     @overload
@@ -129,7 +130,7 @@ class Agent:
         """Let expressions and conditions call a function. It must be pure."""
         if function is None:
             return partial(self.function, name=name)
-        self._agent_host.add_function(_name_for(function, name), HostFunction(function))
+        self.agent_host.add_function(_name_for(function, name), HostFunction(function))
         return function
 
     @overload
@@ -140,7 +141,7 @@ class Agent:
         """Let conditions call a function that binds. It gets `bdi.ANY` for what is unbound, and gives solutions."""
         if function is None:
             return partial(self.predicate, name=name)
-        self._agent_host.add_function(_name_for(function, name), HostPredicate(function))
+        self.agent_host.add_function(_name_for(function, name), HostPredicate(function))
         return function
 
     def plan(
@@ -159,7 +160,7 @@ class Agent:
 
         def register(function: Function) -> Function:
             agent_host, body = (
-                self._agent_host,
+                self.agent_host,
                 PlanStep(function, blocking=blocking, repeatable=repeatable, cancellable=cancellable),
             )
             agent_host.add_plan(*with_plan(agent_host.library, body, trigger, context, clauses, agent_host.free_name))
@@ -172,7 +173,7 @@ class Agent:
 
         False drops the message, True trusts it in full, and `bdi.LIMITED` keeps the limits on an outsider.
         """
-        self._agent_host.set_filter(as_filter(accepts))
+        self.agent_host.set_filter(as_filter(accepts))
         return accepts
 
     def subscribe(self, callback: Subscriber) -> None:
@@ -181,7 +182,7 @@ class Agent:
         from bdi.trace.writer import TraceWriter
 
         if isinstance(callback, TraceWriter):
-            self.system._trace(self, callback)
+            self.system.trace_into(self, callback)
             return
 
         def guarded(event: Event) -> None:
@@ -196,24 +197,24 @@ class Agent:
 
     def believe(self, name: str, /, *values: Any) -> None:
         """Add a belief. The values are data, and are never parsed."""
-        self._agent_host.give(self._agent_host.believe, *fact_of((name, *values)))
+        self.agent_host.give(self.agent_host.believe, *fact_of((name, *values)))
 
     def forget(self, name: str, /, *values: Any) -> None:
         """Remove every belief that matches. `bdi.ANY` matches any value."""
-        self._agent_host.give(self._agent_host.forget, *fact_of((name, *values)))
+        self.agent_host.give(self.agent_host.forget, *fact_of((name, *values)))
 
     def perceive(self, percepts: Iterable[Given]) -> None:
         """Give the whole current view, as `(name, value, ...)`. Percepts that are not in it are forgotten."""
         if isinstance(percepts, str | Mapping):
             raise TypeError("perceive takes all of the percepts, as in [('at', 'base')]")
-        self._agent_host.give(self._agent_host.perceive, self._agent_host.percepts.view(percepts))
+        self.agent_host.give(self.agent_host.perceive, self.agent_host.percepts.view(percepts))
 
     def receive(self, sender: str, performative: str, content: Any) -> None:
         """Deliver a message from outside the system. The content is data: a name, a `Structure`, or a list of them.
 
         Raises `PermissionError` for what an outsider may not send: see docs/trust.md.
         """
-        agent_host = self._agent_host
+        agent_host = self.agent_host
         mail = outside_mail(sender, performative, content, self.system.agents, agent_host.bindings.accepts is not None)
         agent_host.give(agent_host.receive, mail.sender, mail.performative, mail.content)
 
@@ -222,16 +223,16 @@ class Agent:
 
         They take effect when the outermost block ends, and until then nobody sees them. If it raises, none does.
         """
-        return self._agent_host.batching()
+        return self.agent_host.batching()
 
     def query(self, condition: str, /, **values: Any) -> list[dict[str, Any]]:
         """Return the variables' values for each solution. Pass data as keywords, never in the condition's text."""
-        with self._runner.reading(self._agent_host):
+        with self._runner.reading(self.agent_host):
             return queries.solutions(self.core, condition, values)
 
     def holds(self, condition: str, /, **values: Any) -> bool:
         """Return True if the condition has a solution. Pass data as keywords, as for `query`."""
-        with self._runner.reading(self._agent_host):
+        with self._runner.reading(self.agent_host):
             return queries.holds(self.core, condition, values)
 
     # Goals.
@@ -239,7 +240,7 @@ class Agent:
     def adopt(self, name: str, /, *values: Any, **clauses: Any) -> AdoptedGoal:
         """Post a goal. The keywords are goal clauses: numbers, or for a condition, its text."""
         key, args = fact_of((name, *values))
-        agent_host = self._agent_host
+        agent_host = self.agent_host
         check_clauses(
             self.core.program,
             clauses,
@@ -261,20 +262,20 @@ class Agent:
             await goal.wait()
         finally:
             if not goal.state.has_ended:
-                self._runner.submit(self._agent_host.withdraw_goal, goal)
+                self._runner.submit(self.agent_host.withdraw_goal, goal)
         return goal
 
     @property
     def goals(self) -> list[AdoptedGoal]:
         """The goals that have not ended, whether the host or a plan posted them."""
-        with self._runner.reading(self._agent_host):
-            return live_goals(self._agent_host)
+        with self._runner.reading(self.agent_host):
+            return live_goals(self.agent_host)
 
     def why(self, goal: str | AdoptedGoal) -> str:
         """Explain why the latest such goal is in its present state, or why none was ever created."""
         from bdi.explain.why import why
 
-        with self._runner.reading(self._agent_host):
+        with self._runner.reading(self.agent_host):
             return why(self.core, str(goal))
 
     def options(self, name: str, /, *values: Any) -> list[PlanOption]:
@@ -282,7 +283,7 @@ class Agent:
         from bdi.lifecycle.option_preview import preview
 
         key, args = fact_of((name, *values))
-        with self._runner.reading(self._agent_host):
+        with self._runner.reading(self.agent_host):
             return preview(self.core.lifecycle.ensure_engine(), f"+!{key}", args)
 
     # Running. These run the whole of the agent's system.
@@ -325,11 +326,11 @@ class Agent:
 
     def close(self) -> None:
         """Drop the agent's goals, run `cleanup`, and stop it for good. Its beliefs can still be read."""
-        self.system._close([self._agent_host])
+        self.system.close_agents([self.agent_host])
 
     async def aclose(self) -> None:
         """Close the agent as `close` does, in the host's event loop, and wait until it has stopped."""
-        await self.system._aclose([self._agent_host])
+        await self.system.aclose_agents([self.agent_host])
 
 
 def _name_for(function: Any, name: str | None) -> str:

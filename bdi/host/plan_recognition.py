@@ -144,7 +144,7 @@ def recognise(
     if isinstance(observed, str) or isinstance(goals, str):
         raise TypeError("observed and goals are lists; put a single one in brackets")
     if isinstance(library, Agent):
-        with library._agent_host.runner.reading(library._agent_host):
+        with library.agent_host.runner.reading(library.agent_host):
             grammar = library.core.program.shared[Grammar]
     else:
         grammar = program_for(library if isinstance(library, Library) else load(library), frozenset()).shared[Grammar]

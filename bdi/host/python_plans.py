@@ -21,7 +21,11 @@ _HANDLERS = [clause.keyword for clause in Plan.clauses_of_kind(ClauseKind.STEPS)
 
 
 class PlanStep(HostAction):
-    """After the function's own arguments come the trigger's other variables. Those with no value take its result."""
+    """The action that is a Python plan's body or handler.
+
+    Its step passes the function's own arguments, and then the trigger's other variables. Those of them that have no
+    value take the function's result.
+    """
 
     must_give_values = False
     given = 0
@@ -43,7 +47,7 @@ def with_plan(
     clauses: Mapping[str, Any],
     free_name: Callable[[str], str],
 ) -> tuple[Library, dict[str, HostAction]]:
-    """The library with the plan behind its others, and the actions that the plan calls."""
+    """Return the library with this plan added behind the others, and the actions that the plan calls."""
     head = _head(trigger)
     condition = None if context is None else expression_of("context", context)
     known = variables(head.trigger, condition)
@@ -86,7 +90,7 @@ def _head(trigger: str) -> Plan:
 
 
 def _call(name: str, action: PlanStep, known: tuple[str, ...], results: tuple[str, ...]) -> Body:
-    """A parameter `drop_off` is the variable `DropOff`."""
+    """Build the step that calls the action. A parameter `drop_off` gets the plan's variable `DropOff`."""
     by_spelling = {_spelling(variable): variable for variable in known}
     taken = []
     for parameter in action.signature.parameters:

@@ -42,12 +42,12 @@ class HeldClock(RealClock):
 
 @contextmanager
 def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
-    runner = system._runner
+    runner = system.runner
     if system.world is not None:
         raise ValueError("a run in a world can't be recorded; its seed repeats it")
     if runner.journal is not None:
         raise RuntimeError("the agents are being recorded already")
-    if any(agent_host.has_beliefs for agent_host in system._agent_hosts()):
+    if any(agent_host.has_beliefs for agent_host in system.agent_hosts()):
         raise RuntimeError(
             "start recording before the agents are given anything, asked, run or restored; "
             "to go on from a snapshot, call restore first thing inside `with record(...)`"

@@ -85,7 +85,7 @@ class _Replay(io.TextIOBase):
         self._decoder = Decoder()
         self._clock = HeldClock()
         self._system = System(clock=self._clock, seed=header.get("seed", 0))
-        self._system._runner.journal = self
+        self._system.runner.journal = self
         self._agents: dict[str, Agent] = {}
         """The latest of each name that has had an input, even if it has left the system."""
         self._callers: dict[int, AgentHost] = {}
@@ -110,19 +110,19 @@ class _Replay(io.TextIOBase):
                 raise error from None
         if unused := self._libraries.keys() - self._joined.keys():
             raise TraceError(f"{self._path} has no agent {min(unused)}; it has {', '.join(self._joined)}")
-        system._runner.journal = system.scheduler.is_time_up = None
-        system._runner.unstarted.clear()
+        system.runner.journal = system.scheduler.is_time_up = None
+        system.runner.unstarted.clear()
         system.scheduler.horizon = math.inf
         system.scheduler.is_stopped = True  # there are no actions to go on with
         # The caller has no other way to reach those that were closed.
         system.agents = {
-            name: agent for name, agent in self._agents.items() if agent._agent_host.is_closed
+            name: agent for name, agent in self._agents.items() if agent.agent_host.is_closed
         } | system.agents
         return system
 
     def write(self, line: str) -> int:
         record = json.loads(line)
-        if record["kind"] not in _COMPARED or self._system._runner.journal is not self:
+        if record["kind"] not in _COMPARED or self._system.runner.journal is not self:
             return len(line)
         if self._old_moves is not None and record["kind"] in _MOVES:
             self._require_none(self._old_moves.add(record))
@@ -161,7 +161,7 @@ class _Replay(io.TextIOBase):
 
     def _launch(self, caller: Agent | None, *_: object) -> Cancel:
         assert caller is not None
-        self._callers[self._launches] = caller._agent_host
+        self._callers[self._launches] = caller.agent_host
         self._launches += 1
         return lambda: None
 
@@ -229,7 +229,7 @@ class _Replay(io.TextIOBase):
         else:
             if agent in system.agents:
                 self._agents[agent] = system.agents[agent]
-            agent_host = self._agents[agent]._agent_host
+            agent_host = self._agents[agent].agent_host
             INPUTS[name](agent_host, *self._in_this_run(name, agent_host, args))
 
     def _in_this_run(self, name: str, agent_host: AgentHost, args: tuple[Any, ...]) -> tuple[Any, ...]:

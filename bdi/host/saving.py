@@ -32,18 +32,18 @@ def snapshot(system: System) -> str:
     with _between_cycles(system):
         if _is_closed_for_good(system):
             raise SnapshotError("the agents have been closed, so there is nothing to save; save before closing")
-        system._runner.take_in()
+        system.runner.take_in()
         return snapshots.write(system.registry)
 
 
 def restore(system: System, data: str | bytes) -> list[str]:
-    runner = system._runner
+    runner = system.runner
     if not isinstance(data, str | bytes):
         raise TypeError(snapshots.NOT_A_PATH)
     with _between_cycles(system):
         _make_ready(system)
         found = restoring.match(system.registry, snapshots.read(data))
-        before = {agent_host.name: Holdings(agent_host) for agent_host in system._agent_hosts()}
+        before = {agent_host.name: Holdings(agent_host) for agent_host in system.agent_hosts()}
         _require_no_bystander(system, found)
         if runner.journal is not None:
             # The agents' clock is held, and takes its time from this one at each input.
@@ -52,7 +52,7 @@ def restore(system: System, data: str | bytes) -> list[str]:
         with _traced_afresh(system):
             members, mended = restoring.restore(system.registry, found, partial(_require_actions, system))
         for member in members:
-            agent_host = system.agents[member.name]._agent_host
+            agent_host = system.agents[member.name].agent_host
             agent_host.has_beliefs = agent_host.has_started = True
             agent_host.percepts, agent_host.waiting_goals = Percepts(), []
         notes = [*found.notes, *_losses(system, found, before), *mended]
@@ -65,15 +65,15 @@ def restore(system: System, data: str | bytes) -> list[str]:
 
 
 def _is_closed_for_good(system: System) -> bool:
-    return system._is_closed and system._runner.ends_when_empty
+    return system.is_closed and system.runner.ends_when_empty
 
 
 def _make_ready(system: System) -> None:
-    if system._runner.calls_in_flight:
+    if system.runner.calls_in_flight:
         raise SnapshotError("actions are in flight; restore into a new agent, or before running this one")
     if _is_closed_for_good(system):
         raise SnapshotError("the agent has been closed; restore into a new one")
-    for agent_host in system._agent_hosts():
+    for agent_host in system.agent_hosts():
         agent_host.configure_if_stale()
         if not agent_host.has_started:
             require_answers(agent_host.core.program, agent_host.bindings.actions)
@@ -82,7 +82,7 @@ def _make_ready(system: System) -> None:
 def _require_no_bystander(system: System, found: restoring.Match) -> None:
     """A restore replaces all of the system's timers, so one that it leaves out would never wake."""
     names = {*found.names.values(), *found.state.system.departed}
-    for agent_host in system._agent_hosts():
+    for agent_host in system.agent_hosts():
         if agent_host.name not in names and agent_host.core.made_from is None and agent_host.has_started:
             raise SnapshotError(
                 f"{agent_host.name} has begun to run, and is not in the snapshot; restore first, or add it afterwards"
@@ -93,7 +93,7 @@ def _require_actions(
     system: System, member: MemberCore, then: schema.Program, plan: Plan | None, file: str, steps: Sequence[Node]
 ) -> None:
     """Refuse the restore if the steps that a plan has left need host code that it had, and that is gone."""
-    actions, vocabulary = system.agents[member.name]._agent_host.bindings.actions, member.program.vocabulary
+    actions, vocabulary = system.agents[member.name].agent_host.bindings.actions, member.program.vocabulary
     had = then.host_names
     causes = [
         (node, f"the function {node.key} is gone")
@@ -146,7 +146,7 @@ def _traced_afresh(system: System) -> Iterator[None]:
 
 def system_of(agent: Agent) -> System:
     """An agent's snapshot is its system's, which may also have the agents that its plans created."""
-    if agent._agent_host.is_closed:
+    if agent.agent_host.is_closed:
         raise SnapshotError(f"{agent.name} has been closed; save before closing, and restore into a new agent")
     others = [each.name for each in agent.system.agents.values() if each is not agent and each.core.made_from is None]
     if others:
@@ -157,15 +157,15 @@ def system_of(agent: Agent) -> System:
 def save(system: System, path: str | os.PathLike[str]) -> None:
     """Write a snapshot to a file. Saves from several threads reach the disk in the order of their snapshots."""
     with ExitStack() as writing:
-        with system._runner.lock:
+        with system.runner.lock:
             text = snapshot(system)
-            writing.enter_context(system._save_lock)
+            writing.enter_context(system.save_lock)
         replace_file(path, text.encode())
 
 
 @contextmanager
 def _between_cycles(system: System) -> Iterator[None]:
-    runner = system._runner
+    runner = system.runner
     with runner.lock:
         if system.world is not None:
             raise SnapshotError("a world's state can't be saved, so its agents have no snapshots")

@@ -72,19 +72,19 @@ class System:
         self.scheduler = Scheduler(self.clock)
         self.scheduler.steps = None if self.simulation is None else self.simulation.on_step
         self.registry = AgentRegistry(self.scheduler, performatives.read, self._create_agent, self._forget_agent)
-        self._runner = Runner(self.registry, self.clock, self.simulation, max_pending)
+        self.runner = Runner(self.registry, self.clock, self.simulation, max_pending)
         self._subscribers: tuple[Subscriber, ...] = ()
         self._hosting: AsyncioRunner | None = None
-        self._is_closed = False
+        self.is_closed = False
         self._first_names: set[str] = set()
         """The agents that the host made before any had left. It is likely to make them again before a restore."""
-        self._save_lock = threading.Lock()
+        self.save_lock = threading.Lock()
         self._kept_trace: KeptTrace | None = None
         if _is_in_a_notebook() and os.environ.get(NOTEBOOK_SWITCH) != "0":
             self._keep_trace()
 
     def _repr_html_(self) -> str | None:
-        return self._shown("system")
+        return self.as_html("system")
 
     def subscribe(self, callback: Subscriber) -> None:
         """Have the callback given the events of every agent, present and future."""
@@ -96,11 +96,11 @@ class System:
     def step(self) -> bool:
         """Run one cycle of each agent that has something to do. Return True if there is more to do at once."""
         require_no_batch(self.registry)
-        if not self._runner.has_workers:  # setting a signal handler would double the cost of a short step
-            return sync_runner.step(self._runner)
-        with DelayedCtrlC(self._runner):
-            has_more = sync_runner.step(self._runner)
-            self._runner.free_loop_if_ended()
+        if not self.runner.has_workers:  # setting a signal handler would double the cost of a short step
+            return sync_runner.step(self.runner)
+        with DelayedCtrlC(self.runner):
+            has_more = sync_runner.step(self.runner)
+            self.runner.free_loop_if_ended()
         return has_more
 
     def run(self, seconds: float = math.inf, *, keep_waiting: bool = False) -> None:
@@ -110,11 +110,11 @@ class System:
         """
         require_no_batch(self.registry)
         if not self.scheduler.is_stopped:
-            sync_runner.run(self._runner, seconds, self._is_over, keep_waiting=keep_waiting)
+            sync_runner.run(self.runner, seconds, self._is_over, keep_waiting=keep_waiting)
 
     def next_time(self) -> float:
         """Return the clock's time at which `step` next has something to do, or infinity."""
-        runner = self._runner
+        runner = self.runner
         with runner.reading():
             if self.scheduler.is_stopped or (self.world is not None and self.world.is_over()):
                 return math.inf
@@ -131,27 +131,27 @@ class System:
             except Exception:
                 logger.exception("a callback for the time %s failed", time)
 
-        with self._runner.lock:
+        with self.runner.lock:
             timer = self.scheduler.at(time, call)
-        self._runner.wake()
+        self.runner.wake()
         return timer
 
     def fingerprint(self) -> Hashable:
         """Return a value that is equal for two idle systems that will behave alike. It holds in this process only."""
         from bdi.persistence.fingerprint import fingerprint
 
-        with self._runner.reading(*self._agent_hosts()):
+        with self.runner.reading(*self.agent_hosts()):
             return fingerprint(self.registry)
 
     def close(self) -> None:
         """Drop every goal, and run `cleanup`. If something is running the agents, this returns at once."""
-        self._runner.ends_when_empty = True
-        self._close(self._agent_hosts())
+        self.runner.ends_when_empty = True
+        self.close_agents(self.agent_hosts())
 
     async def aclose(self) -> None:
         """Close the system as `close` does, in the host's event loop, and wait until its agents have stopped."""
-        self._runner.ends_when_empty = True
-        await self._aclose(self._agent_hosts())
+        self.runner.ends_when_empty = True
+        await self.aclose_agents(self.agent_hosts())
 
     def snapshot(self) -> str:
         """Return the agents' whole state as JSON text. Raise `SnapshotError`, naming any value that can't be saved."""
@@ -184,9 +184,9 @@ class System:
         from bdi.host.asyncio_runner import AsyncioRunner, import_ahead
 
         if self._hosting is None:
-            await import_ahead(any(each.core.program.managed or each.library.resources for each in self._agent_hosts()))
-        if self._hosting is None or self._runner.thread != threading.get_ident():
-            self._hosting = AsyncioRunner(self._runner, self.close)
+            await import_ahead(any(each.core.program.managed or each.library.resources for each in self.agent_hosts()))
+        if self._hosting is None or self.runner.thread != threading.get_ident():
+            self._hosting = AsyncioRunner(self.runner, self.close)
         elif not self._hosting.users:
             raise RuntimeError("the agents are still being paused, by an `async with` that has not ended")
         self._hosting.users += 1
@@ -194,31 +194,51 @@ class System:
 
     async def __aexit__(self, *_: object) -> None:
         """Pause the plans, and wait until their actions have stopped and their `on_pause` has run."""
-        runner, hosting = self._runner, self._hosting
+        runner, hosting = self.runner, self._hosting
         assert hosting is not None
         hosting.users -= 1
         if hosting.users:
             return
         try:
             with runner.working():
-                runner.stopper.begin(self._agent_hosts(), self.grace, closes=False)
+                runner.stopper.begin(self.agent_hosts(), self.grace, closes=False)
             await hosting.until(runner.stopper.are_settled)
         finally:
             self._hosting = None
             hosting.end()
 
-    def _keep_trace(self) -> None:
-        """Start a new trace in memory for a notebook, from the agents as they are now."""
-        from bdi.host.notebook import KeptTrace
+    # For `Agent` and bdi's own tools. Like `runner`, these are not part of the public interface.
 
-        with self._runner.lock:
-            if self._kept_trace is not None:
-                self._kept_trace.close()
-            self._kept_trace = KeptTrace(self._runner)
-            for agent in self.agents.values():
-                self._trace(agent, self._kept_trace.writer)
+    def agent_hosts(self) -> list[AgentHost]:
+        """List the engine's side of each agent."""
+        return [agent.agent_host for agent in list(self.agents.values())]
 
-    def _trace(self, agent: Agent, writer: Any) -> None:
+    def admit(self, agent: Agent) -> None:
+        """Add a new agent to the system. It starts before the next round."""
+        with self.runner.lock:
+            if agent.name in self.agents:
+                raise ValueError(f"there is an agent named {agent.name} already")
+            if self.runner.journal is not None and not self.runner.is_muted:
+                self.runner.journal.note(agent.name, "join", (agent.library, agent.core.seed))
+            if self.simulation is not None:
+                agent.agent_host.enter_world()
+            self.agents[agent.name] = agent
+            self.registry.members[agent.name] = agent.core
+            self.runner.unstarted.append(agent.agent_host)
+            self.is_closed = False
+            if not self.runner.is_muted:
+                self.runner.ends_when_empty = False
+                if not self.registry.departed:
+                    self._first_names.add(agent.name)
+        if self._kept_trace is not None and self._kept_trace.writer.is_open:
+            self.trace_into(agent, self._kept_trace.writer)
+        for callback in self._subscribers:
+            agent.subscribe(callback)
+        if self.runner.thread is not None:
+            self.runner.wake()
+
+    def trace_into(self, agent: Agent, writer: Any) -> None:
+        """Have a writer trace an agent, and the world if there is one."""
         if self._kept_trace is not None and writer is not self._kept_trace.writer:
             self._kept_trace.give_way()
         writer.follow(agent.core)
@@ -227,24 +247,20 @@ class System:
 
             draw_into(writer, self.simulation)
 
-    def _shown(self, name: str) -> str | None:
-        """None leaves it to `repr`."""
+    def as_html(self, name: str) -> str | None:
+        """Return the trace that a notebook keeps, as a page. Outside a notebook return None, so that `repr` is used."""
         return None if self._kept_trace is None else self._kept_trace.as_html(name)
 
-    def _is_over(self) -> bool:
-        return self.scheduler.is_stopped or (self._is_closed and not self._runner.stopping)
-
-    def _agent_hosts(self) -> list[AgentHost]:
-        return [agent._agent_host for agent in list(self.agents.values())]
-
-    def _close(self, agent_hosts: list[AgentHost]) -> None:
-        runner = self._runner
+    def close_agents(self, agent_hosts: list[AgentHost]) -> None:
+        """Close these agents. Unless something else is running the system, run it until they have stopped."""
+        runner = self.runner
         runner.submit(self._begin_closing, agent_hosts)
         if runner.thread is None and not (runner.is_working or runner.is_busy or runner.has_tasks_in_running_loop):
             sync_runner.run(runner, math.inf, lambda: not runner.stopping)
 
-    async def _aclose(self, agent_hosts: list[AgentHost]) -> None:
-        runner = self._runner
+    async def aclose_agents(self, agent_hosts: list[AgentHost]) -> None:
+        """Close these agents in the host's event loop, and wait until they have stopped."""
+        runner = self.runner
         if runner.thread is None and not (runner.is_working or runner.is_busy):
             runner.submit(self._begin_closing, agent_hosts)
             runner.halt_settled()
@@ -252,55 +268,46 @@ class System:
                 return
         async with self:
             assert self._hosting is not None
-            self._close(agent_hosts)
+            self.close_agents(agent_hosts)
             await self._hosting.until(lambda: not any(agent_host.core.is_alive for agent_host in agent_hosts))
+
+    def _keep_trace(self) -> None:
+        """Start a new trace in memory for a notebook, from the agents as they are now."""
+        from bdi.host.notebook import KeptTrace
+
+        with self.runner.lock:
+            if self._kept_trace is not None:
+                self._kept_trace.close()
+            self._kept_trace = KeptTrace(self.runner)
+            for agent in self.agents.values():
+                self.trace_into(agent, self._kept_trace.writer)
+
+    def _is_over(self) -> bool:
+        return self.scheduler.is_stopped or (self.is_closed and not self.runner.stopping)
 
     def _begin_closing(self, agent_hosts: Iterable[AgentHost]) -> None:
         if self.scheduler.is_stopped:  # one agent's `cleanup` can't run unless the others are closed too
-            agent_hosts = self._agent_hosts()
-        self._runner.stopper.begin(agent_hosts, self.grace, closes=True)
-        are_all_stopping = len(self._runner.stopping) >= len(self.agents)
-        self._is_closed = are_all_stopping and all(agent_host.is_closed for agent_host in self._agent_hosts())
-        if self._is_closed and self.scheduler.is_stopped:  # `cleanup` is owed after `.stopMAS` too
+            agent_hosts = self.agent_hosts()
+        self.runner.stopper.begin(agent_hosts, self.grace, closes=True)
+        are_all_stopping = len(self.runner.stopping) >= len(self.agents)
+        self.is_closed = are_all_stopping and all(agent_host.is_closed for agent_host in self.agent_hosts())
+        if self.is_closed and self.scheduler.is_stopped:  # `cleanup` is owed after `.stopMAS` too
             self.scheduler.is_stopped = False
-            if self._runner.journal is not None:
-                self._runner.journal.note("", "go_on", ())
-
-    def _admit(self, agent: Agent) -> None:
-        with self._runner.lock:
-            if agent.name in self.agents:
-                raise ValueError(f"there is an agent named {agent.name} already")
-            if self._runner.journal is not None and not self._runner.is_muted:
-                self._runner.journal.note(agent.name, "join", (agent.library, agent.core.seed))
-            if self.simulation is not None:
-                agent._agent_host.enter_world()
-            self.agents[agent.name] = agent
-            self.registry.members[agent.name] = agent.core
-            self._runner.unstarted.append(agent._agent_host)
-            self._is_closed = False
-            if not self._runner.is_muted:
-                self._runner.ends_when_empty = False
-                if not self.registry.departed:
-                    self._first_names.add(agent.name)
-        if self._kept_trace is not None and self._kept_trace.writer.is_open:
-            self._trace(agent, self._kept_trace.writer)
-        for callback in self._subscribers:
-            agent.subscribe(callback)
-        if self._runner.thread is not None:
-            self._runner.wake()
+            if self.runner.journal is not None:
+                self.runner.journal.note("", "go_on", ())
 
     def _create_agent(self, creator: MemberCore, name: str, file: str | None) -> None:
         parent = self.agents[creator.name]
         beside = [Path(source.file).parent for source in parent.library.sources]
         folders = [*beside, *self.plan_folders, *map(Path, os.environ.get(SEARCH_PATH, "").split(os.pathsep)), Path()]
         library = Library() if file is None else load_once(file, folders)
-        with self._runner.unrecorded_inputs():
+        with self.runner.unrecorded_inputs():
             from bdi.host.agent import Agent
 
-            child = Agent(library, name=name, system=self)._agent_host
-            self._runner.unstarted.pop()
+            child = Agent(library, name=name, system=self).agent_host
+            self.runner.unstarted.pop()
             try:
-                child.start_as_child_of(parent._agent_host)
+                child.start_as_child_of(parent.agent_host)
             except LoadError:
                 self.registry.remove(child.core)
                 raise

@@ -487,7 +487,7 @@ class Scenario:
             self.system.calls.append(call)
             return FakeExecution(self.system, call, terms, self._fakes, self._faults)
 
-        self._agent._agent_host.add_actions({name: FakeAction(begin, self.settings.get(name, {}))})
+        self._agent.agent_host.add_actions({name: FakeAction(begin, self.settings.get(name, {}))})
 
     def _made_by(self, method: str, program: object, options: dict[str, Any]) -> Self:
         self.system.script[:] = [ScriptCall(method, (program,), options)]

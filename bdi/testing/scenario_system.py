@@ -85,9 +85,9 @@ class ScenarioSystem(System):
         self.scheduler.on_warning = self._note_warning
         RECENT.append(self)
 
-    def _admit(self, agent: Agent) -> None:
+    def admit(self, agent: Agent) -> None:
         """Add the agent, record its events, and give it a scenario. Agents that plans create come here too."""
-        super()._admit(agent)
+        super().admit(agent)
         agent.subscribe(self._record)
         if len(subscribers := agent.core.subscribers) == 1:
             agent.core.subscribers = Diary(subscribers[0], self.events.entries)
@@ -124,13 +124,13 @@ class ScenarioSystem(System):
         try:
             if self._loop is not None:
                 self._loop.catch_up()
-            sync_runner.step(self._runner, self._rounds(max_cycles))
+            sync_runner.step(self.runner, self._rounds(max_cycles))
         finally:
             self.is_in_cycle = False
         self.check()
 
     def _rounds(self, max_cycles: int) -> Iterator[None]:
-        runner, scheduler, problems, checks = self._runner, self.scheduler, self.problems, self.checks
+        runner, scheduler, problems, checks = self.runner, self.scheduler, self.problems, self.checks
         for _ in range(max_cycles):
             self.cycles += 1
             yield

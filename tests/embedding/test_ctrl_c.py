@@ -32,7 +32,7 @@ def run_until_pressed(agent, presses):
 
     def trace(frame, event, _):
         is_in_engine = frame.f_globals.get("__name__", "").startswith(("bdi.lifecycle", "bdi.core"))
-        if event == "line" and is_in_engine and agent.system._runner.is_working and next(lines) in presses:
+        if event == "line" and is_in_engine and agent.system.runner.is_working and next(lines) in presses:
             signal.raise_signal(signal.SIGINT)
         return trace
 

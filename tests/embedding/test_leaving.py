@@ -84,7 +84,7 @@ def test_an_agent_that_has_left_is_freed(end):
     system.run(1)
     end(agent)
     system.run(5)
-    reference = weakref.ref(agent._agent_host)
+    reference = weakref.ref(agent.agent_host)
     del agent
     gc.collect()
     assert reference() is None

@@ -43,7 +43,7 @@ class Host:
 
 def host_of(agent: Agent) -> Host:
     """Describe the host of an agent that has been set up."""
-    agent_host, world = agent._agent_host, agent.system.world
+    agent_host, world = agent.agent_host, agent.system.world
     functions = frozenset(agent_host.bindings.names()[1])
     given = {f"!{goal.name}/{len(goal.values)}" for goal in agent.goals}
     given |= {key for key, relation in agent.core.beliefs.items() if any(True for _ in relation)}
