@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from functools import cache
 from itertools import islice
+from typing import NamedTuple, TypeAlias
 
 from bdi.compiler.outward_steps import is_outward
 from bdi.compiler.sub_plans import trigger_key
@@ -75,6 +77,19 @@ def unused_repeatables(agent: CheckedAgent) -> Iterator[Diagnostic]:
             yield warning("misspelt", each, each, f"no plan calls {each.name}{advice}")
 
 
+_Risk: TypeAlias = tuple[Literal, Plan]
+"""A step whose outcome can be left unknown, and the plan that it is in."""
+
+
+class _Call(NamedTuple):
+    """A subgoal or a need, by its key, and what happens to its plans when the plan above is stopped."""
+
+    key: str
+    starts_over: bool
+    is_resumed: bool
+    """If so, a subgoal's own failure plan gets to handle the interruption."""
+
+
 class _InterruptionSearch:
     """Finds what can stop a plan, which of its steps that leaves in doubt, and whether a failure plan handles it."""
 
@@ -89,13 +104,15 @@ class _InterruptionSearch:
         bold = {motive.head.key for motive in library.motives if motive.commit == "bold"}
         goals_of_motive = Counter(goal.motive.key for goal in library.goals if goal.motive)
         self._replaceable = {key for key, count in goals_of_motive.items() if count > 1} - bold
-        self._ensuring: defaultdict[tuple[bool, str], list[Plan]] = defaultdict(list)
-        self._needing: defaultdict[tuple[bool, str], list[Plan]] = defaultdict(list)
+        self._ensuring: defaultdict[str, list[Plan]] = defaultdict(list)
+        self._needing: defaultdict[str, list[Plan]] = defaultdict(list)
         for plan in library.plans:
             for plans, condition in (self._ensuring, plan.ensures), (self._needing, plan.needs):
-                for sign, literal in signed_literals(condition):
-                    plans[sign, literal.key].append(plan)
-        self._handled: dict[tuple[int, str], bool] = {}
+                for key in _keys(condition):
+                    plans[key].append(plan)
+        self._has_handler = cache(self._find_handler)
+        self._handled: dict[object, bool] = {}
+        self._risks: dict[_Call, _Risk | None] = {}
 
     def risks(self, plan: Plan) -> Iterator[tuple[str, str, Literal, Plan]]:
         """Yield each unhandled risk: what can stop the plan, the remedy, the step in doubt, and that step's plan."""
@@ -107,25 +124,25 @@ class _InterruptionSearch:
         can_be_replaced = starts_over and goal and goal.motive and goal.motive.key in self._replaceable
         if (can_be_paused or can_be_replaced) and not may_repeat and not self._is_handled(plan, "interrupted"):
             cause = "a pause" if can_be_paused else "an alternative that replaces it"
-            for step, owner in self._steps_at_risk(plan, starts_over=starts_over, is_resumed=not starts_over):
-                yield cause, f"write a plan for -!{name}[error(interrupted)]", step, owner
+            if risk := self._first_risk(plan, starts_over=starts_over, is_resumed=not starts_over):
+                yield cause, f"write a plan for -!{name}[error(interrupted)]", *risk
         if goal is not None and goal.drop is not None and not may_repeat and not self._is_handled(plan, "dropped"):
             remedy = f"handle error(dropped) in a -! plan of a goal that posts !{name}"
-            for step, owner in self._steps_at_risk(plan, starts_over=False, is_resumed=False):
-                yield "its goal's `drop`", remedy, step, owner
+            if risk := self._first_risk(plan, starts_over=False, is_resumed=False):
+                yield "its goal's `drop`", remedy, *risk
 
     def _is_handled(self, plan: Plan, error: str, depth: int = 0) -> bool:
         """Return whether a failure plan catches this error from the plan, in whichever way the plan was started."""
-        if (id(plan), error) in self._handled:
-            return self._handled[id(plan), error]
-        self._handled[id(plan), error] = True  # a goal that posts itself adds no other way to fail
-        event = trigger_key(plan.trigger)
+        event, effects = trigger_key(plan.trigger), _keys(plan.ensures)
+        if (case := (event, effects, error, depth > 0)) in self._handled:
+            return self._handled[case]
+        self._handled[case] = True  # a goal that posts itself adds no other way to fail
         posters = [use.definition for use in self._agent.usage.goals.wanted.get(event[2:], ())]
         # A plan that runs for another's need fails that plan, and its own goal's failure plans don't run.
-        callers: list[Definition] = [*_linked(self._needing, plan.ensures)]
+        callers: list[Definition] = [each for key in effects for each in self._needing[key]]
         is_caught = (depth > 0 or error != "dropped") and self._has_handler(event[2:], error)
         callers += [] if is_caught else posters
-        self._handled[id(plan), error] = is_handled = (
+        self._handled[case] = is_handled = (
             event.startswith("+!")
             and (is_caught or bool(callers))
             and depth < _MAX_DEPTH
@@ -133,27 +150,40 @@ class _InterruptionSearch:
         )
         return is_handled
 
-    def _steps_at_risk(self, top: Plan, *, starts_over: bool, is_resumed: bool) -> Iterator[tuple[Literal, Plan]]:
-        """Yield the steps that stopping the plan can leave in doubt, in its subgoals and its needs too.
+    def _first_risk(self, top: Plan, *, starts_over: bool, is_resumed: bool) -> _Risk | None:
+        """Find a step that stopping the plan can leave in doubt, in its subgoals and its needs too.
 
-        If the plan `is_resumed`, a subgoal's own failure plan gets to handle the interruption.
+        The answer for each call is kept, so that a chain of subgoals is not searched again from each of its plans.
         """
-        plans, seen = [(top, starts_over, is_resumed)], {id(top)}
-        for plan, counts_all, is_kept in plans:
-            # Work on a need is never resumed, and only the action that it is in can be in doubt.
-            found = [(each, counts_all and plan is not top, False) for each in _linked(self._ensuring, plan.needs)]
+        queue = [_Call("", starts_over, is_resumed)]
+        callers: dict[_Call, _Call] = {}
+        for call in queue:
+            plans = self._program.plans_for(call.key) if call.key[:2] == "+!" else self._ensuring[call.key]
+            found = [self._risks[call]] if call in self._risks else self._contents(plans if call.key else [top], call)
+            for each in found:
+                if isinstance(each, _Call):
+                    if each not in callers:
+                        callers[each] = call
+                        queue.append(each)
+                elif each is not None:
+                    while call.key:
+                        self._risks[call], call = each, callers[call]
+                    return each
+        self._risks.update(dict.fromkeys(callers))
+        return None
+
+    def _contents(self, plans: list[Plan], call: _Call) -> Iterator[_Risk | _Call]:
+        """Yield the plans' own steps that are at risk, and their subgoals and needs."""
+        for plan in plans:
+            # The top plan's work on a need is never resumed, and only the action that it is in can be in doubt.
+            yield from (_Call(key, call.starts_over and bool(call.key), False) for key in _keys(plan.needs))
             for node in walk(*plan.body):
                 if isinstance(node, Do) and isinstance(node.formula, Literal):
-                    if self._is_at_risk(node.formula, counts_all):
+                    if self._is_at_risk(node.formula, call.starts_over):
                         yield node.formula, plan
                 elif isinstance(node, Achieve) and isinstance(node.goal, Literal) and not node.separate:
-                    is_caught = is_kept and self._has_handler(node.goal.key, "interrupted")
-                    sub_plans = () if is_caught else self._program.plans_for(f"+!{node.goal.key}")
-                    found += [(each, counts_all, is_kept) for each in sub_plans]
-            for each in found:
-                if id(each[0]) not in seen:
-                    seen.add(id(each[0]))
-                    plans.append(each)
+                    is_caught = call.is_resumed and self._has_handler(node.goal.key, "interrupted")
+                    yield from () if is_caught else [call._replace(key=f"+!{node.goal.key}")]
 
     def _is_at_risk(self, step: Literal, starts_over: bool) -> bool:
         """Return whether the step can be cut short or, in a plan that starts over, be repeated."""
@@ -165,7 +195,7 @@ class _InterruptionSearch:
         action = host.actions.get(step.full_name)
         return isinstance(action, HostAction) and not action.is_repeatable and (starts_over or action.can_be_cut_short)
 
-    def _has_handler(self, key: str, error: str) -> bool:
+    def _find_handler(self, key: str, error: str) -> bool:
         """Return whether a failure plan for the goal can match a failure with this error and an unknown outcome."""
         values = {"error/1": error, "outcome/1": "unknown"}
         posts = self._agent.usage.goals.wanted.get(key, ())
@@ -179,9 +209,9 @@ class _InterruptionSearch:
         )
 
 
-def _linked(plans: Mapping[tuple[bool, str], list[Plan]], condition: Expression | None) -> list[Plan]:
-    """Return the plans that are listed under any literal of an `ensures` or a `needs`."""
-    return [plan for sign, literal in signed_literals(condition) for plan in plans.get((sign, literal.key), ())]
+def _keys(condition: Expression | None) -> tuple[str, ...]:
+    """Return a key such as `not lit/0` for each literal of an `ensures` or a `needs`."""
+    return tuple(("" if sign else "not ") + literal.key for sign, literal in signed_literals(condition))
 
 
 def _constant(node: Expression) -> str | None:
