@@ -19,7 +19,7 @@ from bdi.tools.lsp import glossary
 from bdi.tools.lsp.highlighting import BdiLexer
 from bdi.tools.lsp.outline import Kind, Outline
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 EXTENSION = ROOT / "editors/vscode"
 DECLARATIONS = KINDS.keys() - {"plan"}
 CLAUSES = {word for model in KINDS.values() for word in model.CLAUSES}
@@ -103,7 +103,7 @@ def test_in_the_bundled_plans_the_lexers_keywords_are_the_parsers():
     for path in [
         *ROOT.glob("bdi/plans/**/*.bdi"),
         *ROOT.glob("examples/**/*.bdi"),
-        *ROOT.glob("tests/formatting/*.bdi"),
+        *ROOT.glob("tests/tools/format/*.bdi"),
     ]:
         text = path.read_text(encoding="utf-8")
         tokens = list(BdiLexer().get_tokens_unprocessed(text))

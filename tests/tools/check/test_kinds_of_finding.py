@@ -331,3 +331,9 @@ def test_only_a_failure_plan_that_can_match_handles_an_interruption(tmp_path, an
 def test_a_failure_may_have_annotations_that_the_program_gives_it(tmp_path):
     text = "!go. +!go <- .fail(outcome(lost), error(timeouts)). -!go[outcome(lost), error(timeouts)]."
     assert findings_in(tmp_path / "a.bdi", text) == []
+
+
+def test_each_plan_above_a_shared_action_has_its_finding(tmp_path):
+    text = "up. !a. !b. !c.\n+!a while up <- !x.\n+!b while up <- !y.\n+!c while up <- !z.\n"
+    found = findings_in(tmp_path / "a.bdi", text + "+!x <- !z; !y. +!y <- !x; pay. +!z <- !z.")
+    assert [(each.line, each.name) for each in found] == [(2, "unhandled-interruption"), (3, "unhandled-interruption")]

@@ -13,7 +13,7 @@ from bdi.tools.check.check import findings_in
 from bdi.tools.format.formatter import formatted
 from bdi.tools.format.token_tree import concrete_parser
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 FILES = sorted(
     path
     for folder in ("bdi/plans", "examples", "tests", "benchmarks")

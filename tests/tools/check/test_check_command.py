@@ -14,7 +14,7 @@ import bdi
 from bdi.tools.check.check import findings_in
 from bdi.worlds import BUNDLED
 
-ROOT = Path(__file__).parent.parent.parent
+ROOT = Path(__file__).parents[3]
 
 
 @pytest.fixture

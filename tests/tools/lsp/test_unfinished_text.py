@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-SAMPLE = (Path(__file__).parents[1] / "formatting/every_construct.bdi").read_text(encoding="utf-8")
+SAMPLE = (Path(__file__).parents[1] / "format/every_construct.bdi").read_text(encoding="utf-8")
 
 
 def ask_everything(editor):
