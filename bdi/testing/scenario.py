@@ -90,9 +90,7 @@ class Scenario:
         max_cycles: int = MAX_CYCLES,
     ) -> None:
         self.system = ScenarioSystem(self._attach, seed, world, start, max_cycles)
-        self._is_adding = True
         ScenarioAgent(library, name=name, system=self.system)
-        self._is_adding = False
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str], **options: Any) -> Self:
@@ -142,12 +140,7 @@ class Scenario:
                 raise TypeError("an agent that is not from a file needs a name")
             name = Path(program).stem
         library = program if isinstance(program, Library) else Library() if program is None else library_at(program)
-        first = next(iter(self.system.scenarios.values()))
-        first._is_adding = True
-        try:
-            return self[ScenarioAgent(library, name=name, system=self.system).name]
-        finally:
-            first._is_adding = False
+        return self[ScenarioAgent(library, name=name, system=self.system).name]
 
     @_scripted
     def fake(self, /, action: str, function: Callable[..., Any] | None = None, **options: Any) -> None:
@@ -458,7 +451,7 @@ class Scenario:
         """Return a scenario for an agent that joins the system. One that a plan creates shares the first's fakes."""
         is_first = not self.system.scenarios
         scenario = self if is_first else object.__new__(type(self))
-        scenario._bind(self.system, agent, [] if self._is_adding else self._fakes)
+        scenario._bind(self.system, agent, [] if isinstance(agent, ScenarioAgent) else self._fakes)
         scenario.address = None if is_first else agent.name
         return scenario
 
