@@ -82,12 +82,12 @@ class Grammar:
         head = _head(plan)
         assert head is not None
         cost = _EXCEPTIONAL if plan.trigger.operator in ("-!", "-?") else 0
-        for key, subject in [(_event(plan), head), *_needs(plan.ensures)]:
+        for key, callee in [(_event(plan), head), *_needs(plan.ensures)]:
             bodies = [(plan.body, cost, _needs(plan.needs))]
             bodies += [(body, _EXCEPTIONAL, []) for body in (plan.on_pause, plan.on_resume, plan.cleanup) if body]
             for body, its_cost, needs in bodies:
-                recipe = Recipe(key, subject.full_name, plan, its_cost)
-                RecipeReader(recipe, subject, self._program.vocabulary, self._answered.__contains__).read(body, needs)
+                recipe = Recipe(key, callee.full_name, plan, its_cost)
+                RecipeReader(recipe, callee, self._program.vocabulary, self._answered.__contains__).read(body, needs)
                 self.recipes[key].append(recipe)
                 for node in recipe.nodes:
                     self.nodes[node.key].append(node)

@@ -107,10 +107,10 @@ class RecipeReader:
             end.edges.append(Edge(joined, 0))
         return joined
 
-    def _optional_call(self, here: RecipeNode, key: str, subject: Literal) -> RecipeNode:
+    def _optional_call(self, here: RecipeNode, key: str, callee: Literal) -> RecipeNode:
         if not self._is_answered(key):
             return here
-        call = self._add_step(here, key, subject.full_name, subject.args, _COIN_TOSS)
+        call = self._add_step(here, key, callee.full_name, callee.args, _COIN_TOSS)
         return self._join(call, self._fork_from(here, _COIN_TOSS))
 
     def _choice(self, here: RecipeNode, bodies: Sequence[Body]) -> RecipeNode:

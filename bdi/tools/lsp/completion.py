@@ -14,7 +14,7 @@ from bdi.stdlib import CATALOGUE
 from bdi.tools.format.token_tree import prose
 from bdi.tools.lsp import glossary
 from bdi.tools.lsp.documents import Document, Documents
-from bdi.tools.lsp.outline import Kind, MentionRole, Outline, OutlineItem
+from bdi.tools.lsp.outline import FileOutline, Kind, MentionRole, OutlineItem
 
 MAX_NAME_LENGTH = 200
 
@@ -71,7 +71,7 @@ def _choices(program: list[Document], start: int) -> Iterator[_Choice]:
     document = program[0]
     item = next((each.outermost or each for each in reversed(document.outline.items) if each.start <= start), None)
     before = document.text[item.start if item else 0 : start]
-    probe = Outline(before + _PROBE).at(len(before) + len(_PROBE))
+    probe = FileOutline(before + _PROBE).at(len(before) + len(_PROBE))
     if probe is None:  # after an earlier mistake in the item there is no telling what fits
         yield from _names(program, start, Kind.TERM)
         yield from _values(Kind.ACTION, item)

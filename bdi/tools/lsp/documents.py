@@ -18,7 +18,7 @@ from bdi.host.files import plan_files_in
 from bdi.language.loader import Loader, plain_text, text_of
 from bdi.model import LoadError
 from bdi.tools.format.formatter import BOM
-from bdi.tools.lsp.outline import Kind, Mention, Outline
+from bdi.tools.lsp.outline import FileOutline, Kind, Mention
 
 
 class Document:
@@ -37,9 +37,9 @@ class Document:
         self._bom_units = codec.client_num_units(BOM) * source.startswith(BOM)
 
     @cached_property
-    def outline(self) -> Outline:
+    def outline(self) -> FileOutline:
         """The items and mentions in the text."""
-        return Outline(self.text)
+        return FileOutline(self.text)
 
     def offset(self, position: types.Position) -> int:
         """Convert an editor's position to an offset."""

@@ -46,6 +46,8 @@ def _dotted(_: RegexLexer, match: re.Match[str]) -> Iterator[tuple[int, Any, str
 
 
 class BdiLexer(RegexLexer):
+    """Highlights plan files, both `.bdi` and `.asl`."""
+
     name = "bdi"
     aliases = ["bdi", "agentspeak"]
     filenames = ["*.bdi", "*.asl"]

@@ -108,7 +108,7 @@ _CONDITION, _STEP, _DATA = _Context(Kind.BELIEF), _Context(Kind.ACTION), _Contex
 _Work = list[tuple[Any, _Context]]
 
 
-class Outline:
+class FileOutline:
     """The items and mentions of a text, which need not parse. Its line ends must be line feeds."""
 
     def __init__(self, text: str) -> None:

@@ -17,7 +17,7 @@ from bdi.model.definitions import KINDS
 from bdi.tools.format.token_tree import concrete_parser
 from bdi.tools.lsp import glossary
 from bdi.tools.lsp.highlighting import BdiLexer
-from bdi.tools.lsp.outline import Kind, Outline
+from bdi.tools.lsp.outline import FileOutline, Kind
 
 ROOT = Path(__file__).parents[3]
 EXTENSION = ROOT / "editors/vscode"
@@ -111,12 +111,14 @@ def test_in_the_bundled_plans_the_lexers_keywords_are_the_parsers():
         assert Text not in {kind for _, kind, _ in tokens}
         coloured = {(at, word) for at, kind, word in tokens if kind in (Keyword, Keyword.Declaration)}
         parsed = {
-            (each.start, each.name) for each in Outline(text).mentions if each.kind in (Kind.CLAUSE, Kind.DECLARATION)
+            (each.start, each.name)
+            for each in FileOutline(text).mentions
+            if each.kind in (Kind.CLAUSE, Kind.DECLARATION)
         }
         assert {word for _, word in coloured ^ parsed} <= set(glossary.BLOCKS), path
 
 
 def test_a_field_is_read_from_a_variable():
     assert lexed("Order.customer.name") == [(Name.Variable, "Order"), (Name.Attribute, ".customer.name")]
-    mentions = Outline("+!g(Order) <- pay(Order.amount).").mentions
+    mentions = FileOutline("+!g(Order) <- pay(Order.amount).").mentions
     assert [(each.name, each.end - each.start) for each in mentions if each.kind is Kind.VARIABLE] == [("Order", 5)] * 2
