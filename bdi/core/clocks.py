@@ -1,4 +1,4 @@
-"""The engine reads time from a clock that it is given, and from nowhere else."""
+"""The clocks that an agent can be given. The engine reads time from nowhere else."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ from typing import Protocol
 
 
 class Clock(Protocol):
+    """A source of time, and a way to wait for it."""
+
     def now(self) -> float:
-        """Seconds. It never goes back."""
+        """Return the time in seconds. It never goes back."""
 
     def wait_until(self, moment: float, interruption: threading.Event) -> None:
         """Return when that time has come, or sooner if the event is set."""
@@ -22,26 +24,31 @@ class RealClock:
         self._offset = time.time() - time.monotonic()
 
     def now(self) -> float:
+        """Return the Unix time, in seconds."""
         return self._offset + time.monotonic()
 
     def wait_until(self, moment: float, interruption: threading.Event) -> None:
+        """Sleep until that time, or until the event is set."""
         interruption.wait(min(max(0.0, moment - self.now()), threading.TIMEOUT_MAX))
 
 
 class VirtualClock:
-    """Stands still while there is work to do, and then jumps to the next thing due."""
+    """A clock that stands still while there is work to do, and then jumps to the next thing that is due."""
 
     def __init__(self, start: float = 0) -> None:
         self._now = start
 
     def now(self) -> float:
+        """Return the simulated time, in seconds."""
         return self._now
 
     def advance(self, seconds: float) -> None:
+        """Move the time forward by so many seconds."""
         if seconds < 0:
             raise ValueError("a clock can't go back")
         self._now += seconds
 
     def wait_until(self, moment: float, interruption: threading.Event) -> None:
+        """Jump to that time, unless the event is set."""
         if not interruption.is_set():
             self._now = max(self._now, moment)

@@ -1,4 +1,4 @@
-"""Why a plan failed, as data, and the search for a plan that handles it."""
+"""Why a plan failed, as data: the annotations that a failure plan sees, and the report if there is none."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ UNKNOWN_OUTCOME = Struct("outcome", (Atom("unknown"),))
 
 
 class HostError(Exception):
-    """The host's own code raised the exception that this one is from."""
+    """Wraps an exception that the host's own code raised, which is its `__cause__`."""
 
 
 class Level(NamedTuple):
@@ -35,6 +35,8 @@ class Level(NamedTuple):
 
 @dataclass(slots=True)
 class Failure:
+    """One failure of a step or a goal. `error` is its kind, as in a failure plan's `error(...)` annotation."""
+
     error: str
     message: str
     file: str = ""
@@ -54,7 +56,7 @@ class Failure:
 
     @classmethod
     def of(cls, error: Exception, frame: Frame | None = None) -> Failure:
-        """`frame` is the one whose code raised the error."""
+        """Make the failure for an exception. `frame` is the one whose code raised it."""
         if isinstance(error, FailedElsewhere):
             failure = error.failure
         elif isinstance(error, PlanFailure):
@@ -87,7 +89,7 @@ class Failure:
 
     @property
     def annotations(self) -> Terms:
-        """What a failure plan's trigger can ask about, in the standard order."""
+        """The annotations that a failure plan's trigger can ask about, in the standard order."""
         usual: Terms = (
             struct("code", (Atom("no_code") if self.code is None else self.code,)),
             Struct("code_line", (self.line,)),
@@ -103,10 +105,11 @@ class Failure:
         return merged(tuple([annot for annot in usual if annot.name not in replaced]), self.given)
 
     def annotating(self, annots: Terms) -> Terms:
-        """Those of the goal that failed, and its own."""
+        """Return the annotations of the goal that failed, merged with the failure's own."""
         return self.annotations + SELF if annots is SELF and not self.given else merged(annots, self.annotations)
 
     def note_stack(self, frame: Frame | None) -> None:
+        """Add the goals on this stack to those that the report lists."""
         room = _MAX_GOALS_SHOWN + 1 - len(self.levels)
         self.levels += islice(_levels(frame, None if self.levels else (self.file, self.line)), max(room, 0))
 
@@ -124,14 +127,14 @@ class Failure:
 
 
 class FailedElsewhere(Exception):  # noqa: N818 - it carries a failure that has a name already
-    """Brings a failure into the intention that was waiting for its outcome."""
+    """Carries a failure into the intention that was waiting for its outcome."""
 
     def __init__(self, failure: Failure) -> None:
         self.failure = failure
 
 
 def raise_failure(_: object, frame: Frame) -> None:
-    """The code of a frame that fails its intention's step, with the failure that the frame holds."""
+    """Run a frame that holds a failure, by failing its intention's step with it."""
     raise FailedElsewhere(frame[2])
 
 

@@ -1,4 +1,7 @@
-"""`|&|` and `|||`: each strand is an intention, and the one that forked waits for them."""
+"""Parallel steps, `|&|` and `
+
+|`. Each strand is an intention, and the one that forked waits for them.
+"""
 
 from __future__ import annotations
 
@@ -14,11 +17,15 @@ from bdi.terms.unification import detached, unify
 
 
 class ForkWait(Wait):
-    """Strands work on copies of the variables. The values of those that end well are brought back, the last first."""
+    """Waits for all strands of a fork, or for one.
+
+    Strands work on copies of the variables. The values of those that succeed are brought back, the last first.
+    """
 
     __slots__ = ("_codes", "_in_doubt", "_needs_all", "strands", "_values", "results")
 
     keeps_lock = False
+    core: AgentCore
 
     def __init__(self, needs_all: bool, codes: Sequence[Code], values: Terms) -> None:
         self._needs_all = needs_all
@@ -95,7 +102,7 @@ class ForkWait(Wait):
             intention_control.drop(self.core, self.intention)
 
     def _pass_lock(self) -> None:
-        """The strands of an atomic plan run one after another, and nothing else comes between them."""
+        """Run the strands of an atomic plan one after another, with nothing else between them."""
         heir = self.strands[0] if self.strands else self.intention
         if self.intention.is_atomic and self.core.lock_holder is None and not heir.pauses:
             self.core.lock_holder = heir

@@ -16,7 +16,7 @@ from bdi.terms.unification import detached, undo
 
 
 class Guard:
-    """It lasts as long as its marker is on the intention's stack."""
+    """Watches over a goal for as long as its marker is on the intention's stack."""
 
     def __init__(self, core: AgentCore, intention: Intention) -> None:
         self.core = core
@@ -28,10 +28,11 @@ class Guard:
         self.cancel()
 
     def cancel(self) -> None:
+        """Stop watching."""
         self.intention.done_callbacks = tuple([each for each in self.intention.done_callbacks if each is not self])
 
     def call(self) -> Frame | None:
-        """That of the goal, or None if the goal is over."""
+        """Return the goal's call frame, or cancel the guard and return None if the goal is over."""
         call = None
         for frame in frames.stack_of_plans(self.intention.frame):
             if frame[0] is frames.leave_guarded and frame[2] is self:
@@ -45,6 +46,8 @@ class Guard:
 
 
 class Deadline(Guard):
+    """Fails a goal when the time of its `hard_deadline` annotation is up."""
+
     def __init__(self, core: AgentCore, intention: Intention, seconds: float) -> None:
         super().__init__(core, intention)
         self._timer = core.scheduler.at(core.now() + seconds, Deadline._expire, self)
@@ -67,7 +70,10 @@ class Deadline(Guard):
 
 
 class Scope(Guard):
-    """`terms` are the scope's own, and the goal condition if there is one."""
+    """Runs a plan's sub-plans for belief events, and ends the plan when its goal condition holds.
+
+    `terms` are the term that holds the plan's variables and then, if there is one, the goal condition.
+    """
 
     def __init__(self, core: AgentCore, intention: Intention, terms: Terms, listens_for: tuple[str, ...]) -> None:
         super().__init__(core, intention)
@@ -89,6 +95,7 @@ class Scope(Guard):
             self.core.stop_listening(event_key, self)
 
     def recheck(self) -> None:
+        """Evaluate the goal condition again, and finish the plan if it holds."""
         core, mark = self.core, len(self.core.trail)
         try:
             holds = core.evaluate_watched(self._watch, lambda _: any(True for _ in core.solve(self._condition[0])))
@@ -101,7 +108,7 @@ class Scope(Guard):
                 self.finish()
 
     def finish(self) -> None:
-        """The plan has succeeded, and whatever its sub-plans were doing ends with it."""
+        """End the plan with success, along with whatever its sub-plans were doing."""
         for reaction in list(self.reactions):
             self.core.complete(reaction)
         if (call := self.call()) is not None:
@@ -110,10 +117,11 @@ class Scope(Guard):
 
     @property
     def pattern(self) -> Term:
-        """Its sub-plans do their own matching."""
+        """A pattern for any event, since the sub-plans do their own matching."""
         return Var()
 
     def offer(self, operator: str, event: Term) -> None:
+        """Start an intention for the sub-plans that answer the event."""
         if self.intention.has_ended:
             self.cancel()
             return
@@ -128,6 +136,6 @@ class Scope(Guard):
 
 
 def in_scope(_: object, frame: Frame) -> Frame:
-    """Marks the intention of a sub-plan for a belief, so that `.done` can find its scope."""
+    """Run the marker under a sub-plan for a belief, by which `.done` finds its scope."""
     caller: Frame = frame[1]
     return caller

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from bdi.compiler.agent_protocol import AgentProtocol
 from bdi.compiler.frames import Frame
 from bdi.core.failure import Failure, raise_failure
 from bdi.terms.term import Atom, Term, Text
-
-if TYPE_CHECKING:
-    from bdi.core.agent_core import AgentCore
 
 
 class Intention:
@@ -55,7 +54,7 @@ class Intention:
 
 
 class Wait:
-    """Something that an intention waits for. It ends the wait with `AgentCore.wake` or `AgentCore.wake_to_fail`."""
+    """Something that an intention waits for. It ends the wait with the core's `wake` or `wake_to_fail`."""
 
     __slots__ = ("intention", "core", "order")
 
@@ -66,28 +65,34 @@ class Wait:
     """Its intention has no steps. It only keeps others waiting until some interrupted work has stopped."""
 
     intention: Intention
-    core: AgentCore
+    core: AgentProtocol
+    """The agent. Each kind of wait declares the type that it needs."""
     order: int
     """Waits for the same thing are served in this order, which is that in which they began."""
 
+    @abstractmethod
     def start(self) -> None:
-        raise NotImplementedError
+        """Begin to wait, or go on after a pause."""
 
+    @abstractmethod
     def cancel(self) -> None:
-        raise NotImplementedError
+        """Stop waiting, without waking the intention."""
 
     def pause(self) -> None:
+        """Interrupt the wait, because its plan is paused."""
         self.cancel()
 
     def resume(self) -> None:
+        """Undo `pause`."""
         self.start()
 
     def suspend(self) -> None:
-        """By `.suspend`. As in Jason, times and events go on; but what is being done for the intention stops."""
+        """Act on `.suspend`. As in Jason, times and events go on, but work that is done for the intention stops."""
         if not self.keeps_lock:
             self.pause()
 
     def unsuspend(self) -> None:
+        """Undo `suspend`."""
         if not self.keeps_lock:
             self.resume()
 
@@ -104,9 +109,9 @@ class Wait:
         return Text(self.describe())
 
     def reason(self) -> Term:
-        """What `.suspended` says of it."""
+        """Return the reason that `.suspended` gives for it."""
         return Atom("act") if self.is_action else Text(self.describe())
 
+    @abstractmethod
     def describe(self) -> str:
-        """Completes "it waits for ..."."""
-        raise NotImplementedError
+        """Return the words that complete "it waits for ..."."""

@@ -23,7 +23,10 @@ class StackedGoal(NamedTuple):
 
 
 def stacked_goals(intention: Intention) -> Iterator[StackedGoal]:
-    """Innermost first. A plan that ended by posting its own goal again is gone once that goal has a plan."""
+    """Yield the goals and events on the intention's stack, innermost first.
+
+    A plan that ended by posting its own goal again is left out once that goal has a plan.
+    """
     above: StackedGoal | None = None
     plan = None
     for frame in frames.stack(intention.frame):
@@ -40,7 +43,7 @@ def stacked_goals(intention: Intention) -> Iterator[StackedGoal]:
 
 
 def succeed(core: AgentCore, intention: Intention, call: Frame) -> None:
-    """Go on as if the call's plan had ended well."""
+    """Cut the stack back to a call, and go on as if its plan had ended well."""
     if call is intention.frame and core.program.observes:
         core.note_states(call, "achieved", "finished")
     _cut_back(core, intention, call)
@@ -49,6 +52,7 @@ def succeed(core: AgentCore, intention: Intention, call: Frame) -> None:
 
 
 def fail(core: AgentCore, intention: Intention, call: Frame, failure: Failure) -> None:
+    """Cut the stack back to a call, and fail that goal."""
     failure.in_doubt_about(intention.action_in_doubt())
     _cut_back(core, intention, call)
     handle_failure(core, intention, call, failure)
@@ -56,6 +60,7 @@ def fail(core: AgentCore, intention: Intention, call: Frame, failure: Failure) -
 
 
 def drop(core: AgentCore, intention: Intention) -> None:
+    """End the intention at once, with no failure plan."""
     for pursuit in list(stacked_goals(intention)) if core.program.observes else ():
         core.note_states(pursuit.call, "dropped", "finished")
     intention.was_dropped = not intention.has_ended or intention.was_dropped

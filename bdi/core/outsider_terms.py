@@ -21,7 +21,7 @@ _STARTS_AS_A_NAME = re.compile(r"~?\w")
 
 @lru_cache(4096)
 def is_plain_name(name: str) -> bool:
-    """Tell a belief's or a goal's name from that of an operator, a plan, a rule or an internal action."""
+    """Return whether this can name a belief or a goal, and not an operator, a plan or an internal action."""
     return _STARTS_AS_A_NAME.match(name) is not None and _DOTTED.fullmatch(name) is None
 
 

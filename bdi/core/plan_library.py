@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 
 def own_program(core: AgentCore) -> OwnProgram:
+    """Return the agent's program, after giving it a copy of its own if it still shares one."""
     if not isinstance(core.program, OwnProgram):
         core.use(OwnProgram(core.program))
     assert isinstance(core.program, OwnProgram)
@@ -37,12 +38,13 @@ def own_program(core: AgentCore) -> OwnProgram:
 
 
 def place_of_step(core: AgentCore) -> tuple[str, int]:
+    """Return the file and the line of the step that is running."""
     sites = map(frames.site_of, frames.stack(core.intention.frame))
     return next(((site.file, site.line) for site in sites if site and site.line), ("", 0))
 
 
 def add_plans(core: AgentCore, plans: Term, source: Term, *, in_front: bool = False) -> None:
-    """Each is a plan in braces, or its text. If one is at fault, none is added."""
+    """Add a plan or a list of them, each in braces or as text. If one has an error, none is added."""
     found = [plan for term in one_or_many(resolve(plans)) for plan in _plans_in(core, term)]
     for plan in found:
         check(core, plan)
@@ -51,7 +53,7 @@ def add_plans(core: AgentCore, plans: Term, source: Term, *, in_front: bool = Fa
 
 
 def add_plan(core: AgentCore, plan: Plan, source: Term = SELF[0], *, in_front: bool = False) -> None:
-    """A plan that the agent has already just gains a source."""
+    """Add a plan. One that the agent has already just gains the source."""
     program = own_program(core)
     table, label = program.table, label_of(plan)
     same = table.entries[table.labels[label]] if label in table.labels else None if label else table.twin_of(plan)
@@ -64,7 +66,7 @@ def add_plan(core: AgentCore, plan: Plan, source: Term = SELF[0], *, in_front: b
 
 
 def remove_plans(core: AgentCore, labels: Term, source: Term) -> None:
-    """Each is a label or a plan. It loses the source, and goes when it has none left."""
+    """Take the source from each plan, given by its label or in braces, and remove those that have none left."""
     for term in one_or_many(resolve(labels)):
         entry = _entry_named(core, term)
         if entry is not None and struct("source", (source,)) in entry.sources:
@@ -77,6 +79,7 @@ def remove_plans(core: AgentCore, labels: Term, source: Term) -> None:
 
 
 def plan_term(core: AgentCore, entry: PlanEntry) -> Term:
+    """Return a plan as a term, with its sources among its label's annotations."""
     (term,) = core.program.quoter(entry.plan)(core) or ()
     label = term.args[0]
     _, args, annots = ("", (), ()) if isinstance(label, Nil) else literal_parts(label)
@@ -84,7 +87,7 @@ def plan_term(core: AgentCore, entry: PlanEntry) -> Term:
 
 
 def relevant_plans(core: AgentCore, trigger: Term) -> list[Term]:
-    """The plans whose trigger matches. As in Jason, a trigger with no source stands for one from any source."""
+    """Return the plans whose trigger matches. As in Jason, a trigger with no source matches any source."""
     event, table = require_trigger(core, trigger), core.program.table
     key = event_key(event)
     if key == event.name:
@@ -96,7 +99,7 @@ def relevant_plans(core: AgentCore, trigger: Term) -> list[Term]:
 
 
 def as_trigger(term: Term) -> Struct | None:
-    """`{+b}` reads as a body of one step, and `{+!g}` as a trigger. Both stand for an event."""
+    """Return the term as a trigger, or None. `{+b}` is parsed as a body of one step, and counts too."""
     if is_code(term, operators.SEQUENCE) and len(term.args) == 1:
         term = term.args[0]
     is_trigger = isinstance(term, Struct) and len(term.args) == 1 and term.name in {"+", "-", *operators.GOAL_TRIGGERS}
@@ -104,7 +107,7 @@ def as_trigger(term: Term) -> Struct | None:
 
 
 def require_trigger(core: AgentCore, term: Term) -> Struct:
-    """From a trigger in braces, or its text."""
+    """Return the trigger that is given in braces or as text, or raise TermError."""
     if type(term) is Text:
         _require_trusted(term, "read as a trigger")
         (term,) = core.program.queries("", "trigger").first(None, (), [parse_expression(f"{{{term}}}")])(core) or ()
@@ -115,6 +118,7 @@ def require_trigger(core: AgentCore, term: Term) -> Struct:
 
 
 def add_rule(core: AgentCore, rule: Term | Belief, *, in_front: bool = True) -> None:
+    """Add a rule, unless the agent has it already."""
     if not isinstance(rule, Belief):
         rule = Unquoter(rule, *place_of_step(core)).rule()
         check(core, rule)
@@ -127,16 +131,19 @@ def add_rule(core: AgentCore, rule: Term | Belief, *, in_front: bool = True) -> 
 
 
 def remove_rule(core: AgentCore, term: Term) -> None:
+    """Remove a rule, if the agent has it."""
     if (rule := own_program(core).twin_of(Unquoter(term, "", 0).rule())) is not None:
         own_program(core).remove_rule(rule)
         core.beliefs[rule.head.key].notify_watchers()
 
 
 def rule_terms(core: AgentCore, key: str) -> list[Term]:
+    """Return a predicate's rules as terms."""
     return [term for rule in _rules(core, key) for term in core.program.quoter(rule)(core) or ()]
 
 
 def check(core: AgentCore, definition: Definition) -> None:
+    """Check a new plan or rule as loading a file would, and raise an error if it can't be used."""
     supplied = {*core.functions, *getattr(core, "actions", ())}
     Checker(core.program.vocabulary.catalogue, supplied=supplied).definition(definition)
     if isinstance(definition, Plan) and definition.uses:
@@ -162,7 +169,7 @@ def _require_trusted(text: Text, role: str) -> None:
 
 
 def _as_new(plan: Plan) -> Plan:
-    """Without what another agent's table added to its label."""
+    """Return the plan without what another agent's table added to its label."""
     label = plan.label
     if label is None:
         return plan

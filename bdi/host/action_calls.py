@@ -156,6 +156,8 @@ class Unwinding(Wait):
     is_transient = True
     """It does not outlive the process, so a snapshot leaves it out."""
 
+    core: AgentCore
+
     def __init__(self, action: str) -> None:
         self.action = action
 

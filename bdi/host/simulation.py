@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from bdi.core.agent_core import AgentCore
 from bdi.core.failure import Failure
 from bdi.core.intention import Wait
 from bdi.host.world import Move, Percept, Policy, World
@@ -130,6 +131,8 @@ class WorldAction(Wait):
     __slots__ = ("_body", "_request")
 
     is_action = True
+
+    core: AgentCore
 
     def __init__(self, body: Body, action: Move) -> None:
         self._body = body

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from bdi.compiler.frames import BOTTOM, Frame, finish
 from bdi.compiler.runtime import PlanFailure
+from bdi.core.agent_core import AgentCore
 from bdi.core.intention import Intention, Wait
 from bdi.core.outsider_terms import sources_in
 from bdi.lifecycle.claims import Role, claim_of
@@ -37,6 +38,8 @@ class ChildWait(Wait):
 
     keeps_lock = False
     child: LiveGoal
+
+    core: AgentCore
 
     def __init__(self, engine: Engine, intention: Intention, mandate: Principal | None = None) -> None:
         self._engine = engine

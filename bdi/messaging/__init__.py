@@ -1,1 +1,1 @@
-"""Many agents: who there is, their mail, and the directory of services."""
+"""Agents among others: their names, their messages, delegation, and the directory of services."""

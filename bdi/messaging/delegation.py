@@ -1,4 +1,4 @@
-"""Delegation as a joint intention: the half that asks, and the half that undertakes.
+"""Delegation as a joint intention: the half that asks, and the half that does the work.
 
 The two halves share an id, and speak only by mail. Each ends once, and the one that ends first tells the other.
 """
@@ -8,15 +8,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from bdi.core import intention_control
 from bdi.core.failure import Failure
-from bdi.core.intention import Intention
+from bdi.core.intention import Intention, Wait
 from bdi.core.scheduler import Timer
-from bdi.core.waits import Sleep
+from bdi.core.waits import Sleep, TimedWait, TimeLimit
 from bdi.messaging import partner_stop
 from bdi.messaging.mail import Mail
+from bdi.messaging.replies import ReplyWait
 from bdi.terms.literals import literal, literal_parts
 from bdi.terms.printing import show
 from bdi.terms.term import Atom, Term, Terms, Text, struct
@@ -37,16 +38,16 @@ _PARTLY_DONE = "partly done"
 _MAX_CAUSE_LENGTH = 1000
 
 
-class Delegation(Sleep):
-    """The step `.delegate`, waiting. The limit on its partner's silence does not run while it is paused."""
+class Delegation(Wait):
+    """The wait of a `.delegate` step. The limit on its partner's silence does not run while it is paused."""
 
-    __slots__ = ("goal", "id", "is_paused", "may_have_effects", "partner", "principal", "terms")
+    __slots__ = ("goal", "id", "is_paused", "limit", "may_have_effects", "partner", "principal", "terms")
 
     keeps_lock = False
     core: MemberCore
 
     def __init__(self, identity: str, partner: str, goal: Term, limit: float, principal: Principal | None) -> None:
-        super().__init__(limit)
+        self.limit = TimeLimit(limit)
         self.id = identity
         self.partner = partner
         self.goal = goal
@@ -57,28 +58,30 @@ class Delegation(Sleep):
         """False if the partner has no step for this goal that would be unsafe to take again."""
 
     def start(self) -> None:
-        name, args, _ = literal_parts(self.goal)
-        self.may_have_effects = bool(
-            self.core.mailbox.addressee(self.partner).unrepeatable_under(f"+!{name}/{len(args)}")
-        )
-        super().start()
-        self.core.mailbox.registry.delegations[self.id] = self
-        self.core.mailbox.registry.waits.add(self.id, (self.partner,))
+        mailbox, (name, args, _) = self.core.mailbox, literal_parts(self.goal)
+        self.may_have_effects = bool(mailbox.addressee(self.partner).unrepeatable_under(f"+!{name}/{len(args)}"))
+        self.limit.start(self.core, Delegation.time_is_up, self)
+        mailbox.registry.delegations[self.id] = self
+        mailbox.registry.waits.add(self.id, (self.partner,))
         if self.principal is not None:
             self.principal.heirs = self.principal.heirs or {}
             self.principal.heirs[self.revise] = None
         self._tell("delegate")
 
     def revise(self) -> None:
+        """Tell the partner if the deadline, priority, utility or urgency that it inherits has changed."""
         if (terms := self._present_terms()) != self.terms:
             self.terms = terms
             self._tell("revise")
 
     def pause(self) -> None:
-        """It can be paused for two reasons at once, and the partner hears only of the first and the last."""
+        """Tell the partner of the first pause and the last resumption, since pauses can overlap."""
         if self.is_paused != bool(self.intention.pauses):
             self.is_paused = not self.is_paused
-            (Sleep.cancel if self.is_paused else Sleep.start)(self)
+            if self.is_paused:
+                self.limit.stop(self.core)
+            else:
+                self.limit.start(self.core, Delegation.time_is_up, self)
             self._tell("suspend" if self.is_paused else "resume")
 
     resume = pause
@@ -88,18 +91,23 @@ class Delegation(Sleep):
         self._tell("withdraw")
 
     def time_is_up(self) -> None:
+        """Withdraw the goal and fail the step, because the partner has been silent for too long."""
         self.cancel()
-        message = f"{self.partner} said nothing of {show(self.goal)} for {self.seconds:g} s"
+        message = f"{self.partner} said nothing of {show(self.goal)} for {self.limit.seconds:g} s"
         self._fail(Failure("partner_silent", message).in_doubt_about(self.action_in_doubt()))
 
     def action_in_doubt(self) -> str:
-        arity = 2 if self.seconds == math.inf else 3
+        arity = 2 if self.limit.seconds == math.inf else 3
         return self.core.unrepeatable(".delegate", arity) if self.may_have_effects else ""
+
+    def reason(self) -> Term:
+        return self.limit.reason(self.intention)
 
     def describe(self) -> str:
         return f"{self.partner} to achieve {show(self.goal)}"
 
     def take(self, mail: Mail) -> None:
+        """End the step with the partner's answer."""
         self._end()
         if mail.performative != "achieved":
             _, error, message = mail.content.args
@@ -133,7 +141,7 @@ class Delegation(Sleep):
         _send(core, self.partner, Mail(core.name, performative, self.goal, self.id, terms=terms))
 
     def _end(self) -> None:
-        Sleep.cancel(self)
+        self.limit.stop(self.core)
         del self.core.mailbox.registry.delegations[self.id]
         if self.principal is not None and self.principal.heirs:
             self.principal.heirs.pop(self.revise, None)
@@ -143,9 +151,13 @@ class Delegation(Sleep):
         self.core.wake_to_fail(self.intention, failure)
 
 
+LimitedWait: TypeAlias = Sleep | TimedWait | ReplyWait | Delegation
+"""The kinds of wait that have a `TimeLimit`."""
+
+
 @dataclass(slots=True, eq=False, repr=False)
 class DelegatedGoal:
-    """A goal that is pursued for another agent. To the managed goals of its intention, it stands for their parent."""
+    """A goal that is pursued for another agent. Its intention's managed goals inherit from it as from a parent."""
 
     core: MemberCore
     id: str
@@ -166,6 +178,7 @@ class DelegatedGoal:
     alarm: Timer | None = None
 
     def begin(self, terms: Terms) -> None:
+        """Record the goal, on these terms, and set the timer for the latest deadline that the agent allows."""
         core = self.core
         core.mailbox.delegated_goals[self.id] = core.mailbox.delegated_intentions[self.intention] = self
         self.intention.done_callbacks += (self.conclude,)
@@ -174,6 +187,7 @@ class DelegatedGoal:
             self.alarm = core.scheduler.at(self.latest, DelegatedGoal.run_out, self)
 
     def take(self, mail: Mail) -> None:
+        """Act on a message from the asker: withdraw, suspend, resume or revise."""
         if self.intention not in self.core.mailbox.delegated_intentions:  # it has been given up
             return
         if mail.performative == "withdraw":
@@ -189,6 +203,7 @@ class DelegatedGoal:
                 tell()
 
     def conclude(self, intention: Intention, failure: Failure | None) -> None:
+        """Tell the asker how the goal's intention has ended."""
         core = self.core
         if not self._end() or not core.is_alive:
             return
@@ -200,6 +215,7 @@ class DelegatedGoal:
             _send(core, self.asker, Mail(core.name, "achieved", self.goal, self.id))
 
     def run_out(self) -> None:
+        """Give the goal up, because the time that this agent allows for it is over."""
         self._give_up(f"{self.core.name} ran out of the time that it allows for {show(self.goal)}")
 
     def _accept(self, terms: Terms) -> None:
@@ -243,7 +259,7 @@ class DelegatedGoal:
         intention_control.drop(self.core, self.intention)
 
     def _end(self) -> bool:
-        """False if it has ended already."""
+        """Forget the goal. Return False if it has ended already."""
         if self.alarm is not None:
             self.alarm.cancel()
         self.core.mailbox.delegated_intentions.pop(self.intention, None)
@@ -257,6 +273,7 @@ def failure_reply(sender: str, identity: str, goal: Term, error: str, message: s
 
 
 def refuse(core: MemberCore, request: Mail, error: str, message: str) -> None:
+    """Answer a request to delegate with a refusal."""
     _send(core, request.sender, failure_reply(core.name, request.id, request.content, error, message))
 
 
@@ -266,7 +283,7 @@ def _bare(goal: Term) -> Term:
 
 
 def _send(core: MemberCore, name: str, mail: Mail) -> None:
-    """A partner that is gone needs no telling."""
+    """Send a message to a partner, unless it is gone."""
     partner = core.mailbox.registry.members.get(name)
     if partner is not None and partner.is_alive:
         core.mailbox.send(name, mail)

@@ -1,41 +1,43 @@
-"""Who offers which service, and who wants to hear of it."""
+"""The directory of services, which is Jason's `df`."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from bdi.messaging.mail import Mail
 from bdi.terms.term import Struct, Text, agent_name
 
-if TYPE_CHECKING:
-    from bdi.messaging.mailbox import MemberCore
-
 
 class Directory:
-    def __init__(self, members: Mapping[str, MemberCore]) -> None:
-        self._members = members
+    """Records which agents offer each service, and tells the agents that have subscribed to it."""
+
+    def __init__(self, deliver: Callable[[str, Mail], None]) -> None:
+        self._deliver = deliver
         self.providers: dict[str, dict[str, None]] = {}
         self.subscribers: dict[str, dict[str, None]] = {}
         self._services: dict[str, dict[str, None]] = {}
         """For each agent, the services that it offers or has subscribed to."""
 
     def register(self, agent: str, service: str) -> None:
+        """Note that the agent offers the service, and tell its subscribers."""
         self._add(self.providers, agent, service)
         for subscriber in self.subscribers.get(service, ()):
-            self._announce(subscriber, agent, service)
+            self._tell_of(subscriber, agent, service)
 
     def deregister(self, agent: str, service: str) -> None:
+        """Note that the agent no longer offers the service."""
         _discard(self.providers, service, agent)
         if agent not in self.subscribers.get(service, ()):
             _discard(self._services, agent, service)
 
     def subscribe(self, agent: str, service: str) -> None:
+        """Tell the agent of each provider of the service, now and as they register."""
         self._add(self.subscribers, agent, service)
         for provider in self.providers.get(service, ()):
-            self._announce(agent, provider, service)
+            self._tell_of(agent, provider, service)
 
     def forget(self, agent: str) -> None:
+        """Remove the agent's offers and subscriptions."""
         for service in self._services.pop(agent, ()):
             _discard(self.providers, service, agent)
             _discard(self.subscribers, service, agent)
@@ -44,10 +46,8 @@ class Directory:
         table.setdefault(service, {})[agent] = None
         self._services.setdefault(agent, {})[service] = None
 
-    def _announce(self, subscriber: str, provider: str, service: str) -> None:
-        self._members[subscriber].mailbox.deliver(
-            Mail("df", "tell", Struct("provider", (agent_name(provider), Text(service))))
-        )
+    def _tell_of(self, subscriber: str, provider: str, service: str) -> None:
+        self._deliver(subscriber, Mail("df", "tell", Struct("provider", (agent_name(provider), Text(service)))))
 
 
 def _discard(table: dict[str, dict[str, None]], key: str, item: str) -> None:

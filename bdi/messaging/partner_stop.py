@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.core.intention import Intention
-from bdi.messaging.mail import AWAITED, Mail, ReplyWait
+from bdi.messaging.mail import AWAITED, Mail
+from bdi.messaging.replies import ReplyWait
 from bdi.terms.term import Atom, Term, Var
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ def then_tell(
 
 
 def tell_partner(core: MemberCore, frame: Frame) -> Frame:
-    """The code of a frame that sends a mail to an agent, unless that is gone."""
+    """Run a frame that holds a message, by sending it to its agent unless that is gone."""
     _, then, receiver, mail = frame
     partner = core.mailbox.registry.members.get(receiver)
     if partner is not None and mail.in_reply_to:  # that work has stopped is no news for subscribers

@@ -12,8 +12,9 @@ from typing import Any, cast
 from bdi.core.scheduler import Scheduler, needs_round
 from bdi.messaging.delegation import Delegation
 from bdi.messaging.directory import Directory
-from bdi.messaging.mail import Mail, ReplyWait
+from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore, stop
+from bdi.messaging.replies import ReplyWait
 from bdi.messaging.wait_index import WaitIndex
 
 
@@ -26,7 +27,10 @@ class _Numbers:
 
 
 class AgentRegistry:
-    """What needs the layers above is passed in: reading a message, and making or dropping an `Agent`."""
+    """The agents of one system, and the questions and delegations that are open between them.
+
+    What needs the packages above is passed in: reading a message, and making or dropping an `Agent`.
+    """
 
     def __init__(
         self,
@@ -41,14 +45,7 @@ class AgentRegistry:
         self._create = create
         self._forget = forget
         self.members: dict[str, MemberCore] = {}
-        self.directory = Directory(self.members)
-        self.delegations: dict[str, Delegation] = {}
-        """By id, those that are waiting for an answer."""
-        self.questions: dict[str, ReplyWait] = {}
-        """The same, for questions."""
-        self.waits = WaitIndex(self)
-        self.container_readers: dict[Callable[[], None], Any] = {}
-        """What wakes each watched condition, with the sets, maps and queues that it read. Agents can share those."""
+        self.clear()
         self._numbers: dict[str, _Numbers] = {}
         """For each name that has been wanted twice."""
         self.messages_numbered = 0
@@ -57,8 +54,24 @@ class AgentRegistry:
         self.departed: list[str] = []
         """The host's own agents that have been killed or closed. A restore removes them again."""
 
+    def clear(self) -> None:
+        """Start with no services, questions or delegations. The tables are replaced, so a restore can be undone."""
+        self.directory = Directory(lambda name, mail: self.members[name].mailbox.deliver(mail))
+        self.delegations: dict[str, Delegation] = {}
+        """The delegations that are waiting for an answer, by id."""
+        self.questions: dict[str, ReplyWait] = {}
+        """The questions that are waiting for an answer, by id."""
+        self.waits = WaitIndex(self._open_waits)
+        self.container_readers: dict[Callable[[], None], Any] = {}
+        """What wakes each watched condition, with the sets, maps and queues that it read. Agents can share those."""
+
+    def _open_waits(self) -> Iterator[tuple[str, str]]:
+        yield from ((identity, name) for identity, question in self.questions.items() for name in question.asked)
+        yield from ((identity, delegation.partner) for identity, delegation in self.delegations.items())
+
     @property
     def unhandled_failures(self) -> int:
+        """The number of failures that no plan has handled, in all the agents that there have been."""
         return self.failures_of_the_dead + sum(member.unhandled_failures for member in self.members.values())
 
     def _mail_times(self) -> Iterator[float]:
@@ -66,6 +79,7 @@ class AgentRegistry:
         return (member.mailbox.unread[0].arrived for member in awake if member.mailbox.unread)
 
     def next_id(self, prefix: str) -> str:
+        """Return a new id for a message."""
         self.messages_numbered += 1
         return f"{prefix}{self.messages_numbered}"
 
@@ -82,6 +96,7 @@ class AgentRegistry:
         return name
 
     def add_offspring(self, parent: MemberCore, name: str, file: str | None) -> MemberCore:
+        """Create an agent for one of the parent's plans, from a plan file or with no plans."""
         self._create(parent, name, file)
         child = self.members[name]
         child.made_from = next((str(Path(source.file).resolve()) for source in child.program.library.sources), "")

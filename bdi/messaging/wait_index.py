@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from bdi.messaging.registry import AgentRegistry
+from collections.abc import Callable, Iterable
 
 _MIN_ENTRIES = 100
 
 
 class WaitIndex:
-    """Entries are not removed when a wait ends. The index is rebuilt instead, each time that it doubles in size."""
+    """Finds the waits for an agent that has gone.
 
-    def __init__(self, registry: AgentRegistry) -> None:
-        self._registry = registry
+    Entries are not removed when a wait ends. The index is rebuilt instead, each time that it doubles in size.
+    """
+
+    def __init__(self, open_waits: Callable[[], Iterable[tuple[str, str]]]) -> None:
+        """`open_waits` yields the id of each open wait, with the name of each agent that it waits for."""
+        self._open_waits = open_waits
         self._ids: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self._room = _MIN_ENTRIES
 
@@ -33,11 +33,8 @@ class WaitIndex:
         return self._ids.pop(name, ())
 
     def rebuild(self) -> None:
-        """Index the society's waits afresh."""
+        """Index the open waits afresh."""
         self._ids.clear()
-        for identity, question in self._registry.questions.items():
-            for name in question.asked:
-                self._ids[name][identity] = None
-        for identity, delegation in self._registry.delegations.items():
-            self._ids[delegation.partner][identity] = None
+        for identity, name in self._open_waits():
+            self._ids[name][identity] = None
         self._room = _MIN_ENTRIES + sum(map(len, self._ids.values()))

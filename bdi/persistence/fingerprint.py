@@ -15,6 +15,7 @@ from bdi.core.failure import Failure
 from bdi.core.goal_scopes import Guard
 from bdi.core.intention import Intention, Wait
 from bdi.core.scheduler import Timer
+from bdi.core.waits import TimeLimit
 from bdi.lifecycle.goals import LiveGoal, LiveMotive
 from bdi.lifecycle.handlers import Handler
 from bdi.lifecycle.modules.goal_generator import Cue
@@ -27,7 +28,7 @@ from bdi.terms.numbers import RichNumber
 from bdi.terms.printing import show
 from bdi.terms.term import Opaque, Symbolic
 
-_OPENED = (Intention, Wait, LiveGoal, LiveMotive, Option, Run, Handler, Guard, Cue, Fact)
+_OPENED = (Intention, Wait, TimeLimit, LiveGoal, LiveMotive, Option, Run, Handler, Guard, Cue, Fact)
 # Serial numbers, which matter only by their order, and what is kept only to explain. Any other field counts.
 _IGNORED = frozenset({"id", "born", "wanted_since", "order", "since", "reason", "core", "__weakref__", "__dict__"})
 _ITSELF = (int, float, bool, str, type(None))

@@ -13,8 +13,8 @@ from bdi.core.intention import Intention, Wait
 from bdi.core.plan_steps import act_again, call_again
 from bdi.lifecycle import runs
 from bdi.messaging import partner_stop
-from bdi.messaging.delegation import DelegatedGoal, Delegation
-from bdi.messaging.mail import ReplyWait
+from bdi.messaging.delegation import DelegatedGoal, Delegation, LimitedWait
+from bdi.messaging.replies import ReplyWait
 from bdi.model import Plan
 from bdi.persistence import fields, schema
 from bdi.persistence.definitions import steps_after
@@ -31,6 +31,13 @@ class LostAction(Wait):
     __slots__ = ("record",)
 
     record: schema.ActionWait
+
+    def start(self) -> None: ...
+
+    def cancel(self) -> None: ...
+
+    def describe(self) -> str:
+        return self.record.description
 
 
 def ended_intention(number: int = 0) -> Intention:
@@ -230,12 +237,12 @@ class IntentionReader:
             return fork
         assert isinstance(record, schema.TimedWait)
         wait = self._timed_wait(record)
-        load(wait, record, fields.TIMED_WAIT)
-        wait._timer = reader.timer(record.alarm, type(wait).time_is_up, wait)
-        reader.order(record.order)
+        load(wait.limit, record, fields.TIME_LIMIT)
+        wait.limit.timer = reader.timer(record.alarm, type(wait).time_is_up, wait)
+        wait.order = reader.order(record.order)
         return wait
 
-    def _timed_wait(self, record: schema.TimedWait) -> waits.Sleep:
+    def _timed_wait(self, record: schema.TimedWait) -> LimitedWait:
         reader, registry = self._reader, self._member.mailbox.registry
         if isinstance(record, schema.DelegationWait):
             delegation = Delegation(record.id, record.partner, reader.literal(record.goal), 0, None)

@@ -14,10 +14,8 @@ from bdi.core.clocks import Clock, VirtualClock
 from bdi.core.failure import Failure
 from bdi.core.scheduler import Timer
 from bdi.lifecycle.goals import LiveGoal
-from bdi.messaging.directory import Directory
 from bdi.messaging.mailbox import MemberCore, add_parts
 from bdi.messaging.registry import AgentRegistry
-from bdi.messaging.wait_index import WaitIndex
 from bdi.model import InitialGoal, LoadError
 from bdi.persistence import edits, fields, schema
 from bdi.persistence.agent_files import file_for, folder_of
@@ -155,8 +153,7 @@ def _clear(registry: AgentRegistry, members: list[MemberCore]) -> list[Timer]:
     """Make the agents blank. Return the host's own timers, which a restore leaves alone."""
     timers = [timer for timer in registry.scheduler.pending() if _is_hosts(timer)]
     registry.scheduler.clear()
-    registry.delegations, registry.questions, registry.container_readers = {}, {}, {}
-    registry.directory, registry.waits = Directory(registry.members), WaitIndex(registry)
+    registry.clear()
     for member in members:
         _make_blank(member)
     return timers

@@ -23,8 +23,8 @@ from bdi.lifecycle.options import Run
 from bdi.lifecycle.specs import GoalSpec
 from bdi.lifecycle.subgoals import ChildWait
 from bdi.messaging import partner_stop
-from bdi.messaging.delegation import DelegatedGoal, Delegation
-from bdi.messaging.mail import ReplyWait
+from bdi.messaging.delegation import DelegatedGoal, Delegation, LimitedWait
+from bdi.messaging.replies import ReplyWait
 from bdi.persistence import fields, schema
 from bdi.persistence.fields import saved
 from bdi.persistence.terms import SnapshotError
@@ -143,7 +143,7 @@ class IntentionWriter:
         return schema.NeedFrame(kind="need", declaration=self._out.declaration(first), values=terms, args=args)
 
     def _wait(self, wait: Wait) -> schema.Wait:
-        if isinstance(wait, waits.Sleep):
+        if isinstance(wait, LimitedWait):
             return self._timed_wait(wait)
         if isinstance(wait, ChildWait):
             return schema.SubgoalWait(kind="subgoal", order=wait.order, goal=wait.child.id)
@@ -159,8 +159,9 @@ class IntentionWriter:
             kind="action", description=wait.describe(), name=call.name, args=self._out.terms(call.args)
         )
 
-    def _timed_wait(self, wait: waits.Sleep) -> schema.Wait:
-        timed, member = saved(wait, fields.TIMED_WAIT) | {"alarm": alarm_of(wait._timer)}, self._member
+    def _timed_wait(self, wait: LimitedWait) -> schema.Wait:
+        timed = saved(wait.limit, fields.TIME_LIMIT) | {"order": wait.order, "alarm": alarm_of(wait.limit.timer)}
+        member = self._member
         if isinstance(wait, Delegation):
             timed |= saved(wait, fields.DELEGATION)
             return schema.DelegationWait(kind="delegation", goal=self._out.term(wait.goal), **timed)

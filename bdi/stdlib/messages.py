@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 
-from bdi.messaging.mail import AWAITED, Mail, ReplyWait
+from bdi.messaging.mail import AWAITED, Mail
 from bdi.messaging.mailbox import MemberCore
+from bdi.messaging.replies import ReplyWait
 from bdi.stdlib.arguments import duration
 from bdi.stdlib.registry import action
 from bdi.terms.term import LISTS, Atom, Term, TermError, Text, one_or_many

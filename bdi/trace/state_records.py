@@ -14,7 +14,7 @@ from bdi.core.failure import Failure
 from bdi.core.forks import ForkWait
 from bdi.core.intention import Intention
 from bdi.core.waits import ConditionWait
-from bdi.messaging.delegation import Delegation
+from bdi.messaging.delegation import Delegation, LimitedWait
 from bdi.messaging.mailbox import MemberCore
 from bdi.terms.literals import SELF, literal
 from bdi.terms.printing import show
@@ -131,8 +131,8 @@ class StateRecords:
                 data["delegated"] = {"to": wait.partner, "id": wait.id, "goal": self._shown(wait.goal)}
             if isinstance(wait, ForkWait):
                 data["strands"] = [self.intention(strand) for strand in wait.strands]
-            if math.isfinite(until := getattr(wait, "ends_at", math.inf)):
-                data["until"] = until
+            if isinstance(wait, LimitedWait) and wait.limit.timer is not None:
+                data["until"] = wait.limit.timer.time
             return data
         if intention.blocks:
             return data | {"status": "held"} | self._handlers(intention)
