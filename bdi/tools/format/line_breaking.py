@@ -14,7 +14,7 @@ MAX_ALIGNED_DISTANCE = 8
 
 
 @dataclass(slots=True)
-class _Line:
+class _OutputLine:
     """A line of output, as it is being built."""
 
     pieces: list[str] = field(default_factory=list)
@@ -35,7 +35,7 @@ class _Printer:
     """Fills `lines` with tokens, one at a time and in order."""
 
     def __init__(self, tokens: list[SourceToken]) -> None:
-        self.lines = [_Line()]
+        self.lines = [_OutputLine()]
         self._margin = 0
         self._line_starts: set[SourceToken] = set()
         for index, token in enumerate(tokens):
@@ -94,7 +94,7 @@ class _Printer:
                 self._write_behind(comment, on_own_line)
                 continue
             if self._continues_end_comment(comment):
-                self.lines.append(_Line(end_comment=comment))
+                self.lines.append(_OutputLine(end_comment=comment))
             else:
                 self._new_line(indent - min(outdent, 0), comment.line_ends > 1 and (allows_blank or on_own_line))
                 self._write_comment(comment)
@@ -123,7 +123,7 @@ class _Printer:
 
     def _new_line(self, indent: int, after_blank: bool) -> None:
         if self.lines[-1].width or self.lines[-1].end_comment:
-            self.lines += [_Line(), _Line()] if after_blank else [_Line()]
+            self.lines += [_OutputLine(), _OutputLine()] if after_blank else [_OutputLine()]
         self._write(" " * indent)
 
     def _write(self, text: str) -> None:
@@ -151,7 +151,7 @@ class _Printer:
         if shift and min(indents, default=0) >= 0:
             rest = [" " * indent + line.lstrip() for indent, line in zip(indents, rest, strict=True)]
         self._write(first)
-        self.lines += [_Line([line], len(line)) for line in rest]
+        self.lines += [_OutputLine([line], len(line)) for line in rest]
 
 
 def _flat_gap(token: SourceToken) -> str:
@@ -161,7 +161,7 @@ def _flat_gap(token: SourceToken) -> str:
     return "".join(f" {comment.text}" for comment in token.comments) + " " * (token.text not in ("", *",;.)]"))
 
 
-def _with_end_comments(lines: list[_Line]) -> list[str]:
+def _with_end_comments(lines: list[_OutputLine]) -> list[str]:
     """Return the lines' texts with their `//` comments. Those that the author lined up stay lined up."""
     texts = ["".join(line.pieces) for line in lines]
     groups: list[list[tuple[int, Comment]]] = []
