@@ -19,7 +19,7 @@ _MIN_FOLDED = 3
 _MAX_EARLY_WARNINGS = 10
 
 
-class _Line(NamedTuple):
+class _TimelineLine(NamedTuple):
     """One line of a timeline. Warnings and failures have `is_warning`, and are the last to be left out."""
 
     t: float
@@ -30,7 +30,7 @@ class _Line(NamedTuple):
 def timeline(events: Iterable[Event], shows_agents: bool, max_lines: int | None = None) -> str:
     """Return the events as text, a line for each. With `max_lines`, shorten it to about that many."""
     lines = [
-        _Line(event.t, f"[{event.agent}] " * shows_agents + text, isinstance(event, Warned | FailureEvent))
+        _TimelineLine(event.t, f"[{event.agent}] " * shows_agents + text, isinstance(event, Warned | FailureEvent))
         for event in events
         if (text := _describe(event))
     ]
@@ -66,7 +66,7 @@ def _describe(event: Event) -> str | None:
     return None
 
 
-def _shortened(lines: Sequence[_Line], max_lines: int) -> Sequence[_Line]:
+def _shortened(lines: Sequence[_TimelineLine], max_lines: int) -> Sequence[_TimelineLine]:
     """Return about `max_lines` lines, by folding repeats and then, if that is not enough, cutting the start.
 
     Repeats go first, because what happened only once is more likely to matter.
@@ -91,12 +91,12 @@ def _first_and_last(kinds: Sequence[str], firsts: int) -> set[int]:
     return {place for each in places.values() for place in (*each[:firsts], each[-1])}
 
 
-def _without_the_rest(lines: Sequence[_Line], kept: set[int], what: str) -> list[_Line]:
-    result: list[_Line] = []
+def _without_the_rest(lines: Sequence[_TimelineLine], kept: set[int], what: str) -> list[_TimelineLine]:
+    result: list[_TimelineLine] = []
     for is_kept, places in groupby(range(len(lines)), kept.__contains__):
         run = [lines[place] for place in places]
         if is_kept or len(run) < _MIN_FOLDED:
             result += run
         else:
-            result.append(_Line(run[0].t, f"({len(run):,} lines {what}, up to t={run[-1].t:.10g})"))
+            result.append(_TimelineLine(run[0].t, f"({len(run):,} lines {what}, up to t={run[-1].t:.10g})"))
     return result
