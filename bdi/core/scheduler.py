@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from itertools import count
 from typing import Any, Protocol, TypeVar
 
@@ -55,6 +55,8 @@ class Scheduler:
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
         self.awake: list[Scheduled] = []
+        self.only: Container[object] | None = None
+        """If it is set, a round runs only these agents. The others stay awake for a later one."""
         self.is_stopped = False
         self.steps: dict[Callable[[], None], None] | None = None
         """In a world, whatever wants to know of its next step. Time there moves in steps, not seconds."""
@@ -156,6 +158,9 @@ class Scheduler:
             else:
                 self.is_behind = False
             agents, self.awake = self.awake, []
+            if self.only is not None:
+                self.awake = [agent for agent in agents if agent not in self.only]
+                agents = [agent for agent in agents if agent in self.only]
             for agent in agents:
                 try:
                     # It counts as awake while it runs, so that nothing puts it in line meanwhile.

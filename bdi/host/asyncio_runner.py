@@ -17,7 +17,7 @@ from bdi.collector import patient_collector
 from bdi.core.evaluator import logger
 from bdi.host.action_workers import call_in
 from bdi.host.runner import BEING_RUN, Runner
-from bdi.host.sync_runner import IdleTime
+from bdi.host.sync_runner import IdleTime, step
 
 SLICE_SECONDS = 0.001
 """Well under what the host may be kept waiting: the tasks that a slice starts, and its last turn, come on top."""
@@ -29,6 +29,22 @@ async def import_ahead(has_managed_goals: bool) -> None:
     for module in ["bdi.lifecycle.engine", "bdi.explain.why", *(["networkx"] if has_managed_goals else [])]:
         if module not in sys.modules:
             await asyncio.to_thread(import_module, module)
+
+
+async def run_closing_agents(runner: Runner) -> None:
+    """Run only the agents that are being closed, until they have stopped or can get no further without the others."""
+    scheduler, idle_time = runner.scheduler, IdleTime(runner)
+    while runner.thread is None:
+        runner.has_news.clear()
+        scheduler.only = runner.stopping
+        try:
+            step(runner)
+            seconds = idle_time.seconds() if runner.stopper.can_go_on_alone() else None
+        finally:
+            scheduler.only = None
+        if seconds is None or scheduler.is_behind:  # a timer can't fire before another agent has read its mail
+            return
+        await asyncio.sleep(min(seconds, _POLL_SECONDS))
 
 
 class AsyncioRunner:

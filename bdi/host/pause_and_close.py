@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bdi.core.intention import Intention
+from bdi.core.waits import Sleep
 from bdi.host import host_goals
 from bdi.host.action_calls import ActionCall
 from bdi.host.host_goals import HostGoal
@@ -16,8 +17,9 @@ from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import GoalMessage
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Reason
-from bdi.messaging.delegation import STOPPING
+from bdi.messaging.delegation import STOPPING, Delegation
 from bdi.messaging.mailbox import MemberCore
+from bdi.messaging.replies import ReplyWait
 
 if TYPE_CHECKING:
     from bdi.host.agent_host import AgentHost
@@ -45,6 +47,14 @@ class Stop:
     def running_handler(self) -> Intention | None:
         """Return one of the agent's handlers that has not ended, such as a `cleanup`."""
         return next((each for each in self.agent_host.core.intentions.values() if each.turns_left is not None), None)
+
+    def can_go_on_alone(self) -> bool:
+        """Return True if the agent awaits no answer, and has work to do, or an action or a `.sleep` to wait for."""
+        core = self.agent_host.core
+        waits = [each.wait for each in core.intentions.values() if each.wait is not None]
+        if any(isinstance(wait, ReplyWait | Delegation) for wait in waits):
+            return False
+        return core.is_awake or bool(self.agent_host.calls) or any(type(w) is Sleep or w.is_action for w in waits)
 
     def stop_new_work(self) -> None:
         """Pause or drop the agent's goals, if it may have begun any since that was last done."""
@@ -101,6 +111,10 @@ class Stopper:
     def are_settled(self) -> bool:
         """Return True if none of the agents has an action or a handler left to wait for."""
         return all(stop.is_settled() for stop in self.stops.values())
+
+    def can_go_on_alone(self) -> bool:
+        """Return True if some agents are still stopping, and each can get further without the other agents."""
+        return bool(self.stops) and all(stop.can_go_on_alone() for stop in self.stops.values())
 
     def end_pause(self) -> None:
         """Let the paused agents go on when they are next run."""

@@ -94,7 +94,8 @@ class Recorder:
         if not scheduler.awake and scheduler.next_time() > self._runner.clock.now() and not scheduler.is_behind:
             scheduler.horizon = math.inf
             return
-        self.note("", "round", ())
+        closing = [stop.agent_host.name for stop in self._runner.stopping.values()]
+        self.note("", "round", () if scheduler.only is None else (closing,))
         is_time_up, looks, is_cut = scheduler.is_time_up, 0, False
 
         def look() -> bool:

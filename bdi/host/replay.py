@@ -201,8 +201,11 @@ class _Replay(io.TextIOBase):
         if name in (None, "answer", "cut"):
             self._diverge(agent, "nothing more happens")
         args = self._take()
-        if name == "round":
+        if name == "round":  # its argument, if it has one, names the only agents that ran
+            scheduler, members = self._system.scheduler, self._system.registry.members
+            scheduler.only = [members.get(each) for each in args[0]] if args else None
             self.round()
+            scheduler.only = None
             return
         try:
             self._apply(str(name), agent, args)

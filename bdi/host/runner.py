@@ -99,6 +99,8 @@ class Runner:
     def has_work(self) -> bool:
         """Whether a round would have something to do now."""
         scheduler = self.scheduler
+        if scheduler.only is not None:
+            return bool(self._inbox) or any(agent in scheduler.only for agent in scheduler.awake)
         return bool(scheduler.awake or self._inbox or self.unstarted or self.arriving or scheduler.is_behind)
 
     def next_time(self) -> float:
@@ -235,6 +237,9 @@ class Runner:
 
     def take_in(self, is_time_up: Callable[[], bool] | None = None) -> None:
         """Start new agents, make the waiting changes, and post adopted goals, until `is_time_up` says to stop."""
+        if self.scheduler.only is not None:
+            self._read_in_order(is_time_up)
+            return
         self.start_newcomers()
         self._read_in_order(is_time_up)
         # One weighing of goals can't be cut short, so within a slice it is given few new ones.

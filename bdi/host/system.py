@@ -264,6 +264,10 @@ class System:
         if runner.thread is None and not (runner.is_working or runner.is_busy):
             runner.submit(self._begin_closing, agent_hosts)
             runner.halt_settled()
+            if 0 < len(runner.stopping) < len(self.agents):
+                from bdi.host.asyncio_runner import run_closing_agents
+
+                await run_closing_agents(runner)
             if not any(agent_host.core.is_alive for agent_host in agent_hosts):  # so the other agents need not be run
                 return
         async with self:

@@ -176,6 +176,75 @@ def test_closing_others_does_not_extend_an_agents_grace():
     asyncio.run(main())
 
 
+BYSTANDER = "!work. +!work on_pause { +paused } <- .wait(go); +ran; .wait(never). +?price(3). +!help."
+
+
+def closer_and_bystander(system, cleanup):
+    closer = bdi.Agent.from_source(f"!g. +!g cleanup {{ {cleanup}; +tidy }} <- .wait(never).", name="a", system=system)
+
+    @closer.action
+    async def release():
+        await asyncio.sleep(0.001)
+
+    bystander = bdi.Agent.from_source(BYSTANDER, name="b", system=system)
+    system.run()
+    bystander.believe("go")
+    return closer, bystander
+
+
+@pytest.mark.parametrize("clock", ["real", "virtual"])
+@pytest.mark.parametrize("cleanup", ["true", "release", ".sleep(0.01)", ".send(b, tell, bye); release"])
+def test_aclose_neither_runs_nor_pauses_the_other_agents(clock, cleanup):
+    system = bdi.System(clock=clock)
+    closer, bystander = closer_and_bystander(system, cleanup)
+    newcomer = bdi.Agent.from_source("!g. +!g <- +ran.", system=system)
+    asyncio.run(closer.aclose())
+    assert closer.holds("tidy")
+    assert list(system.agents) == ["b", "agent"]
+    assert not bystander.holds("ran | paused")
+    assert not newcomer.holds("ran")
+    system.run()
+    assert bystander.holds("ran & not paused")
+    assert newcomer.holds("ran")
+
+
+@pytest.mark.parametrize(
+    "cleanup",
+    [
+        ".send(b, askOne, price(_), price(3))",
+        ".send(b, askOne, price(_), price(3), 20000)",
+        ".send(b, tell, bye); .sleep(1)",
+    ],
+)
+def test_aclose_runs_the_other_agents_if_cleanup_waits_for_them(cleanup):
+    closer, _ = closer_and_bystander(bdi.System(clock="virtual"), cleanup)
+    asyncio.run(closer.aclose())
+    assert closer.holds("tidy")
+
+
+def test_two_agents_can_aclose_at_once_and_leave_a_third_alone():
+    async def main():
+        await asyncio.gather(closer.aclose(), second.aclose())
+
+    system = bdi.System()
+    second = bdi.Agent.from_source("!g. +!g cleanup { .sleep(0.02); +tidy } <- .wait(never).", system=system)
+    closer, bystander = closer_and_bystander(system, "release")
+    asyncio.run(main())
+    assert closer.holds("tidy")
+    assert second.holds("tidy")
+    assert not bystander.holds("ran | paused")
+
+
+def test_a_recording_repeats_an_aclose_that_left_the_others_alone(tmp_path):
+    system = bdi.System(clock="virtual")
+    with system.record(path := tmp_path / "run.jsonl"):
+        closer, _ = closer_and_bystander(system, "release")
+        asyncio.run(closer.aclose())
+    replayed = bdi.replay(path).agents
+    assert replayed["a"].holds("tidy")
+    assert not replayed["b"].holds("ran")
+
+
 def calls_made(work, size):
     count = 0
 
