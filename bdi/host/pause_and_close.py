@@ -18,6 +18,7 @@ from bdi.lifecycle.messages import GoalMessage
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Reason
 from bdi.messaging.delegation import STOPPING, Delegation
+from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.replies import ReplyWait
 
@@ -182,11 +183,18 @@ def resume_all(core: MemberCore, held: dict[HostGoal, None]) -> None:
 def drop_all(core: MemberCore) -> None:
     """Drop every goal, stop generating goals, and discard the mail that no handler or partner can be waiting for."""
     _stop_generating(core)
-    # A handler may be waiting for an answer, or a partner for the word that this agent has stopped.
-    core.mailbox.unread[:] = [mail for mail in core.mailbox.unread if mail.in_reply_to or mail.performative in STOPPING]
+    core.mailbox.unread[:] = [mail for mail in core.mailbox.unread if _is_awaited(core, mail)]
     for goal in own_goals(core):
         host_goals.drop(core, goal)
     take_effect(core)
+
+
+def _is_awaited(core: MemberCore, mail: Mail) -> bool:
+    """Return True if a handler may be waiting for this message, or a partner for the reply that the agent stopped."""
+    delegation = core.mailbox.registry.delegations.get(mail.id)
+    return (
+        bool(mail.in_reply_to) or mail.performative in STOPPING or (delegation is not None and delegation.core is core)
+    )
 
 
 def own_goals(core: MemberCore) -> list[HostGoal]:

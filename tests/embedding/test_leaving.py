@@ -214,6 +214,7 @@ def test_aclose_neither_runs_nor_pauses_the_other_agents(clock, cleanup):
         ".send(b, askOne, price(_), price(3))",
         ".send(b, askOne, price(_), price(3), 20000)",
         ".send(b, tell, bye); .sleep(1)",
+        ".delegate(b, help)",
     ],
 )
 def test_aclose_runs_the_other_agents_if_cleanup_waits_for_them(cleanup):
