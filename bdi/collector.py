@@ -15,7 +15,7 @@ PATIENT_THRESHOLD = 50_000
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For work that makes many objects and no garbage, where looking for some would double the time."""
+    """Turn the collector off, for work that makes many objects and no garbage. It would double the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -25,14 +25,14 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-class _Patience:
-    """While any thread is inside it, the collector lets more objects be made between its passes."""
+class _RaisedThreshold:
+    """A context in which the collector runs less often. Several threads can be inside it at once."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._users = 0
         self._hosts_threshold: int | None = None
-        """None unless it has been raised."""
+        """The threshold to go back to, or None if it has not been raised."""
 
     def __enter__(self) -> None:
         with self._lock:
@@ -51,4 +51,4 @@ class _Patience:
                     gc.set_threshold(threshold)
 
 
-patient_collector = _Patience()
+patient_collector = _RaisedThreshold()

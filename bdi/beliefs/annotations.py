@@ -1,4 +1,4 @@
-"""Indexes on annotations, for when a thousand agents have each told the same belief, or one of their own."""
+"""Indexes on annotations, for a belief with many sources, or many beliefs that differ by their source."""
 
 from __future__ import annotations
 
@@ -42,15 +42,17 @@ class IndexedAnnotations:
         return self._find(annot) is not None
 
     def add(self, annot: Term) -> None:
+        """Add the annotation, unless it is there already."""
         if annot not in self:
             self._index.add(order_key(annot), annot, None)
 
     def discard(self, annot: Term) -> None:
+        """Remove the annotation, if it is there."""
         if (entry := self._find(annot)) is not None:
             self._index.remove(entry)
 
     def candidates(self, pattern: Term) -> Iterator[Term]:
-        """Give, in order, at least those that unify with the pattern."""
+        """Yield, in order, the annotations that may unify with the pattern."""
         return (entry.term for entry in self._index.candidates(resolve(pattern)))
 
     def _find(self, annot: Term) -> IndexEntry[None] | None:
@@ -78,6 +80,7 @@ class FactsByAnnotation:
             self._entries[fact] = self._index.add(fact.order, term, fact)
 
     def candidates(self, args: Terms, annots: Terms) -> Iterator[Fact]:
+        """Yield, in order, the facts that may match these arguments and annotations."""
         return (entry.item for entry in self._index.candidates(resolve(struct("", args, annots))))
 
 
@@ -109,7 +112,7 @@ def without_annotations(own: Annotations, removed: Terms) -> Annotations:
 
 
 def match_stored(patterns: Terms, own: Annotations, trail: Trail) -> Iterator[None]:
-    """Give a solution for each way of finding every pattern among a fact's annotations."""
+    """Yield once for each way of finding every pattern among a fact's annotations."""
     if isinstance(own, tuple):
         return match_annotations(patterns, own, trail)
     if len(patterns) == 1 and not is_rest(patterns[0]):

@@ -35,13 +35,17 @@ class Fact:
 
 
 def unstored_fact(args: Terms, annots: Annotations, order: int = 0) -> Fact:
+    """Make a fact that belongs to no relation."""
     fact = Fact()
     fact.args, fact.annots, fact.order = args, annots, order
     return fact
 
 
 class Listener(Protocol):
-    def notify(self, fact: Fact) -> None: ...
+    """Something that is told when a fact that it looked for comes, changes or goes."""
+
+    def notify(self, fact: Fact) -> None:
+        """Take note that this fact has come, changed or gone."""
 
 
 class Index(dict[Any, Bucket]):
@@ -70,17 +74,18 @@ class Index(dict[Any, Bucket]):
         return self.search(key) if type(key) in LOOSE else ()
 
     def search(self, key: Any) -> Iterable[Fact]:
-        """Each fact that unifies with the key, with the bindings in place."""
+        """Yield each fact that unifies with the key, while the bindings are in place."""
         return self.matching(key, self.candidates(key)) if self or self.relation.loose else ()
 
     def candidates(self, key: Any) -> Iterable[Fact]:
+        """Return, in order, the facts that may unify with the key. Nothing is bound."""
         index, known = self.narrowed(key)
         found = index.get(known, ())
         loose = self.relation.loose
         return sorted([*found, *loose.values()], key=ORDER) if loose else found
 
     def narrowed(self, key: Any) -> tuple[Index, Any]:
-        """The index and the key for just those values that are plain."""
+        """Return the index on just those positions where the key has a plain value, and the key for that index."""
         if type(key) is not tuple:
             key = resolve(key)
             return (self.relation.index(()), ()) if type(key) in LOOSE else (self, key)
@@ -93,6 +98,7 @@ class Index(dict[Any, Bucket]):
         return self.relation.index(tuple(positions)), known[0] if len(known) == 1 else tuple(known)
 
     def matching(self, key: Any, facts: Iterable[Fact]) -> Iterator[Fact]:
+        """Yield those of the facts that unify with the key, while the bindings are in place."""
         relation = self.relation
         trail = relation.trail
         mark = len(trail)
@@ -106,7 +112,7 @@ class Index(dict[Any, Bucket]):
                 undo(trail, mark)
 
     def fill(self, facts: list[Fact]) -> None:
-        """They come in order."""
+        """Put these facts, which must be in order, into their buckets."""
         groups: defaultdict[Any, list[Fact]] = defaultdict(list)
         if self.positions:
             for key, fact in zip(map(self.key_of, map(_ARGS, facts)), facts, strict=True):
@@ -126,6 +132,7 @@ def _bucket(facts: Sequence[Fact]) -> Bucket:
 
 
 def with_fact(bucket: Bucket, fact: Fact) -> Bucket:
+    """Return the bucket with the fact added: in front if its order is negative. It may change in place."""
     if isinstance(bucket, tuple):
         return _bucket((fact,) + bucket if fact.order < 0 else bucket + (fact,))
     bucket[fact] = None
@@ -135,6 +142,7 @@ def with_fact(bucket: Bucket, fact: Fact) -> Bucket:
 
 
 def without_fact(bucket: Bucket, fact: Fact) -> Bucket:
+    """Return the bucket with the fact removed. It may change in place."""
     if isinstance(bucket, tuple):
         place = bucket.index(fact)
         return bucket[:place] + bucket[place + 1 :]

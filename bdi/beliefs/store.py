@@ -21,13 +21,13 @@ _NAMES_BETWEEN_SWEEPS = 1024
 
 
 def index_name(key: str, positions: Positions) -> str:
-    """`link/2:0` names the index of `link/2` on its first argument."""
+    """Return the name of a predicate's index. `link/2:0` is the index of `link/2` on its first argument."""
     return f"{key}:{','.join(map(str, positions))}"
 
 
 @lru_cache(4096)
 def whole_index_name(name: str, arity: int) -> str:
-    """The index of a predicate's stored facts on all of their arguments."""
+    """Return the name of the index of a predicate's stored facts on all of their arguments."""
     return index_name(f"{name}/{arity}", tuple(range(arity))) + STORED
 
 
@@ -83,6 +83,7 @@ class Indexes(dict[str, Any]):
         return index
 
     def named(self, name: str) -> Index:
+        """Return the index itself, never a proxy, and build it if it is new."""
         index = self._by_name.get(name)
         if index is None:
             key, _, positions = name.removesuffix(STORED).rpartition(":")
@@ -91,19 +92,22 @@ class Indexes(dict[str, Any]):
         return index
 
     def forget_names(self) -> None:
+        """Empty the table, so that each name is looked up again in the belief base."""
         self.clear()
         self._by_name.clear()
 
     def derive(self, key: str, solutions: Derivation) -> None:
+        """Answer every later look-up of this predicate by calling `solutions`, which asks its rules."""
         self.derivations = {**self.derivations, key: solutions}
         self.clear()
 
     def deriving(self, name: str) -> Deriving | None:
+        """Return a proxy that asks the rules, if `derive` was called for the index's predicate, or None."""
         solutions = self.derivations.get(name.rpartition(":")[0])
         return None if solutions is None or name.endswith(STORED) else Deriving(self.named(name), solutions)
 
     def withdraw(self, relation: Relation) -> None:
-        """While a relation has loose facts, a hit in one of its indexes is not the whole answer."""
+        """Drop a relation's indexes from the table at its first loose fact, since a hit is then not all."""
         if len(relation.loose) == 1:
             for name, index in self._by_name.items():
                 if index.relation is relation:
@@ -111,7 +115,7 @@ class Indexes(dict[str, Any]):
 
 
 class IndexProxy:
-    """Answers compiled code in place of an index."""
+    """The base of the objects that answer compiled code's look-ups in place of an index."""
 
     __slots__ = ()
 
@@ -119,11 +123,12 @@ class IndexProxy:
         raise NotImplementedError
 
     def get(self, key: Any, _: object) -> Iterable[Fact]:
+        """Look the key up. Compiled code calls this as it would `dict.get`."""
         return self[key]
 
 
 class Searching(IndexProxy):
-    """Takes the slow way for every key."""
+    """An index proxy for a relation with loose facts. It searches by unification for every key."""
 
     __slots__ = ("_index",)
 
@@ -135,7 +140,7 @@ class Searching(IndexProxy):
 
 
 class Deriving(IndexProxy):
-    """Asks the rules."""
+    """An index proxy that asks a predicate's rules."""
 
     __slots__ = ("_index", "_solutions")
 

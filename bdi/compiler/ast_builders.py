@@ -15,67 +15,81 @@ _UNPLACED_HOLDERS = frozenset({ast.arguments, ast.comprehension, ast.withitem})
 
 
 def constant(value: Any) -> ast.expr:
+    """Build a constant."""
     return ast.Constant(value)
 
 
 def name(identifier: str) -> ast.expr:
+    """Build a read of a local or a global."""
     return ast.Name(identifier, _LOAD)
 
 
 def attribute(value: ast.expr, *path: str) -> ast.expr:
+    """Build `value.a.b`."""
     for part in path:
         value = ast.Attribute(value, part, _LOAD)
     return value
 
 
 def core(*path: str) -> ast.expr:
-    """An attribute of the first parameter of every generated function: the agent that runs it."""
+    """Build `core.a.b`. `core` is the first parameter of every generated function: the agent that runs it."""
     return attribute(name("core"), *path)
 
 
 def item(value: ast.expr, key: ast.expr | int | str) -> ast.expr:
+    """Build `value[key]`."""
     return ast.Subscript(value, key if isinstance(key, ast.expr) else constant(key), _LOAD)
 
 
 def call(function: ast.expr, *args: ast.expr) -> ast.expr:
+    """Build `function(*args)`."""
     return ast.Call(function, list(args), [])
 
 
 def pack(*items: ast.expr) -> ast.expr:
+    """Build a tuple."""
     return ast.Tuple(list(items), _LOAD)
 
 
 def spread(value: ast.expr) -> ast.expr:
+    """Build `*value`."""
     return ast.Starred(value, _LOAD)
 
 
 def compare(left: ast.expr, operator: type[ast.cmpop], right: ast.expr) -> ast.expr:
+    """Build a comparison, such as `left < right`."""
     return ast.Compare(left, [operator()], [right])
 
 
 def is_not_none(value: ast.expr) -> ast.expr:
+    """Build `value is not None`."""
     return compare(value, ast.IsNot, constant(None))
 
 
 def every(*tests: ast.expr) -> ast.expr:
+    """Build `a and b`, or `True` if there are no tests."""
     if not tests:
         return constant(True)
     return tests[0] if len(tests) == 1 else ast.BoolOp(ast.And(), list(tests))
 
 
 def either(*tests: ast.expr) -> ast.expr:
+    """Build `a or b`."""
     return tests[0] if len(tests) == 1 else ast.BoolOp(ast.Or(), list(tests))
 
 
 def negation(test: ast.expr) -> ast.expr:
+    """Build `not test`."""
     return ast.UnaryOp(ast.Not(), test)
 
 
 def choice(test: ast.expr, then: ast.expr, otherwise: ast.expr) -> ast.expr:
+    """Build `then if test else otherwise`."""
     return ast.IfExp(test, then, otherwise)
 
 
 def bind(identifier: str, value: ast.expr) -> ast.expr:
+    """Build `(identifier := value)`."""
     return ast.NamedExpr(ast.Name(identifier, _STORE), value)
 
 
@@ -86,46 +100,57 @@ def _target(names: str | Sequence[str]) -> ast.expr:
 
 
 def assign(names: str | Sequence[str], value: ast.expr) -> ast.stmt:
+    """Build `name = value`, or `a, b = value`."""
     return ast.Assign([_target(names)], value)
 
 
 def set_attribute(owner: ast.expr, field: str, value: ast.expr) -> ast.stmt:
+    """Build `owner.field = value`."""
     return ast.Assign([ast.Attribute(owner, field, _STORE)], value)
 
 
 def do(value: ast.expr) -> ast.stmt:
+    """Build a statement that only evaluates the value."""
     return ast.Expr(value)
 
 
 def when(test: ast.expr, body: list[ast.stmt], otherwise: list[ast.stmt] | None = None) -> ast.stmt:
+    """Build an `if` statement."""
     return ast.If(test, body or [ast.Pass()], otherwise or [])
 
 
 def each(names: str | Sequence[str], values: ast.expr, body: list[ast.stmt]) -> ast.stmt:
+    """Build a `for` statement."""
     return ast.For(_target(names), values, body or [ast.Pass()], [])
 
 
 def give(value: ast.expr) -> ast.stmt:
+    """Build `return value`."""
     return ast.Return(value)
 
 
 def produce(value: ast.expr) -> ast.stmt:
+    """Build `yield value`."""
     return ast.Expr(ast.Yield(value))
 
 
 def throw(error: ast.expr) -> ast.stmt:
+    """Build `raise error`."""
     return ast.Raise(error, None)
 
 
 def attempt(body: list[ast.stmt], kind: ast.expr, error: str, handler: list[ast.stmt]) -> ast.stmt:
+    """Build `try: body`, with `except kind as error: handler`."""
     return ast.Try(body, [ast.ExceptHandler(kind, error, handler)], [], [])
 
 
 def finally_(body: list[ast.stmt], last: list[ast.stmt]) -> ast.stmt:
+    """Build `try: body`, with `finally: last`."""
     return ast.Try(body, [], [], last)
 
 
 def function(identifier: str, parameters: Sequence[str], body: list[ast.stmt]) -> ast.stmt:
+    """Build a `def` statement."""
     arguments = ast.arguments([], [ast.arg(parameter) for parameter in parameters], None, [], [], None, [])
     define: Any = ast.FunctionDef  # its fields differ between versions of Python
     definition: ast.stmt = define(name=identifier, args=arguments, body=body, decorator_list=[])
@@ -140,12 +165,13 @@ def located(node: _Located, at: Placed) -> _Located:
 
 
 def module(statements: list[ast.stmt]) -> ast.Module:
+    """Build a module, and give a line and a column to each node that has none."""
     _hand_down_places(statements, 1, 0)
     return ast.Module(statements, [])
 
 
 def _hand_down_places(values: Iterable[Any], line: int, column: int) -> None:
-    """As `ast.fix_missing_locations`, which would take as long as all the rest of compiling."""
+    """Do what `ast.fix_missing_locations` does, which would take as long as all the rest of compiling."""
     for value in values:
         kind = type(value)
         if kind in _PLACED:

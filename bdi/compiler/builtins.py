@@ -21,6 +21,8 @@ class Form(enum.Enum):
 
 @dataclass(frozen=True, slots=True)
 class Builtin:
+    """An internal action or a function of the standard library, and how the compiler is to call it."""
+
     name: str
     run: Callable[..., Any]
     form: Form
@@ -40,14 +42,18 @@ class Builtin:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Catalogue:
+    """The standard library's internal actions and functions, by name."""
+
     actions: Mapping[str, Builtin]
     functions: Mapping[str, Builtin]
     left_out: Mapping[str, str] = field(default_factory=dict)
-    """Jason's internal actions that there are not, each with the reason."""
+    """Jason's internal actions that are not available here, each with the reason."""
 
     def has(self, name: str) -> bool:
+        """Return True if the name is the standard library's, even if it is one that was left out."""
         return name in self.actions or name in self.functions or name in self.left_out
 
     def function(self, name: str, arity: int) -> Builtin | None:
+        """Return the function that has this name and takes this many arguments, or None."""
         found = self.functions.get(name)
         return found if found and arity in found.arities else None

@@ -38,7 +38,7 @@ class HostCall(NamedTuple):
 
 
 class Checker:
-    """Each method raises `LoadError` at the first mistake, and otherwise lists the calls that need the host.
+    """Checks calls and conditions. Each method raises `LoadError` at the first mistake.
 
     Once the host's names are known, give them as `supplied`: any other `.name` is then a mistake.
     """
@@ -52,6 +52,7 @@ class Checker:
         self._calls: list[HostCall] = []
 
     def definition(self, definition: Definition) -> list[HostCall]:
+        """Check a definition, and return the calls in it that the host must answer."""
         try:
             if isinstance(definition, _DECLARATIONS):
                 _require_values_to_order(definition)
@@ -64,11 +65,13 @@ class Checker:
             raise
 
     def node(self, node: Node) -> list[HostCall]:
+        """Check a step or a term, and return the calls in it that the host must answer."""
         self._calls = []
         self._node(node)
         return self._calls
 
     def condition(self, node: Node) -> list[HostCall]:
+        """Check a condition, and return the calls in it that the host must answer."""
         self._calls = []
         self._condition(node)
         return self._calls
@@ -135,7 +138,7 @@ class Checker:
                 self._node(operand)
 
     def _note_if_host_function(self, number: Node) -> None:
-        """Where a number must be, a name can only be a function's."""
+        """Note a name that stands where a number must, since it can only be a function's."""
         if isinstance(number, Literal) and not self._catalogue.function(number.name, len(number.args)):
             self._calls.append(HostCall(number, is_step=False))
 
@@ -175,7 +178,10 @@ class Checker:
 
 
 def _require_values_to_order(declaration: Definition) -> None:
-    """A variable with no value is above every number. Plans and rules keep that, as in Jason."""
+    """Refuse a declaration that orders a variable which nothing gives a value.
+
+    Such a variable is above every number. Plans and rules keep that, as in Jason.
+    """
     nodes = list(walk(declaration))
     uses = Counter(node.name for node in nodes if isinstance(node, Variable))
     for node in nodes:

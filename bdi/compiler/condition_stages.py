@@ -1,4 +1,4 @@
-"""A condition becomes a list of stages. Here they are nested into loops and tests.
+"""The stages that a condition is compiled to, and nesting them into Python's loops and tests.
 
 Every stage takes back its own bindings before the one outside it moves on, so stages combine freely.
 """
@@ -18,7 +18,7 @@ from bdi.terms.unification import undo
 
 
 class Test(NamedTuple):
-    """Go on if this is true. If it `binds`, it may have bound variables by then, but not if it is false."""
+    """A stage that goes on if its test is true. If it `binds`, it may have bound variables, but not when false."""
 
     test: ast.expr
     binds: bool = False
@@ -27,13 +27,15 @@ class Test(NamedTuple):
 
 
 class Let(NamedTuple):
+    """A stage that assigns a value to a local."""
+
     local: str
     value: ast.expr
     may_raise: bool = False
 
 
 class Each(NamedTuple):
-    """Go on once for each item."""
+    """A stage that goes on once for each item."""
 
     target: str | Sequence[str]
     items: ast.expr
@@ -45,7 +47,7 @@ Stage: TypeAlias = Test | Let | Each
 
 
 def for_each_solution(unit: Unit, stages: Sequence[Stage], body: list[ast.stmt]) -> list[ast.stmt]:
-    """The agent may choose to pass over a solution in which there is an error, and go on with the others."""
+    """Build code that runs the body for each solution. The agent may pass over one that has an error."""
     return _nested(stages, body, unit, partial(_guarded_against_errors, unit))
 
 
@@ -72,7 +74,7 @@ def _nested(
 
 
 def first_solution(unit: Unit, stages: Sequence[Stage]) -> tuple[list[ast.stmt], ast.expr]:
-    """Statements to run, and then a test of whether there is a solution. The solution's bindings stay."""
+    """Return statements that search for a solution, and a test of whether one was found. Its bindings stay."""
     if not any(isinstance(stage, Each) for stage in stages):
         test = as_test(stages)
         tests = [stage for stage in stages if isinstance(stage, Test)]
@@ -102,7 +104,10 @@ def first_solution(unit: Unit, stages: Sequence[Stage]) -> tuple[list[ast.stmt],
 
 
 def passing_over_errors(unit: Unit, search: list[ast.stmt], found: ast.expr) -> list[ast.stmt]:
-    """Let an error in one solution spoil no other. It is logged if a solution is found, and otherwise raised."""
+    """Wrap a search so that an error in one solution spoils no other.
+
+    The error is logged if a solution is found, and otherwise raised.
+    """
     outer, errors = unit.local("outer"), unit.local("errors")
     return [
         py.assign(outer, py.core("passed_over")),
@@ -113,7 +118,7 @@ def passing_over_errors(unit: Unit, search: list[ast.stmt], found: ast.expr) -> 
 
 
 def as_test(stages: Sequence[Stage]) -> ast.expr:
-    """Stages with no loop among them, as one expression. No term is None, so an assignment is always true."""
+    """Join stages with no loop among them into one expression. No term is None, so an assignment counts as true."""
     return py.every(
         *[
             py.is_not_none(py.bind(stage.local, stage.value)) if isinstance(stage, Let) else stage.test
@@ -124,15 +129,17 @@ def as_test(stages: Sequence[Stage]) -> ast.expr:
 
 
 def is_pure_test(stages: Sequence[Stage]) -> bool:
+    """Return True if the stages neither loop nor bind a variable."""
     return not any(isinstance(stage, Each) or (isinstance(stage, Test) and stage.binds) for stage in stages)
 
 
 def set_mark(unit: Unit, mark: str) -> ast.stmt:
+    """Build code that keeps the trail's length in the local `mark`."""
     return py.assign(mark, unit.call(len, py.core("trail")))
 
 
 def undo_to(unit: Unit, mark: str) -> ast.expr:
-    """An expression that takes back bindings, and is false."""
+    """Build an expression that undoes the bindings made since `mark`. Its value is false."""
     grown = py.compare(unit.call(len, py.core("trail")), ast.Gt, py.name(mark))
     return py.every(grown, unit.call(undo, py.core("trail"), py.name(mark)))
 

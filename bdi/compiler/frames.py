@@ -25,7 +25,7 @@ Code: TypeAlias = Callable[[Any, Frame], Frame | None]
 
 
 class EventKind(NamedTuple):
-    """What a call frame's code answers to, as in `+!`, `go`, 1."""
+    """The kind of event that a call frame's code answers, as in `+!`, `go`, 1."""
 
     operator: str
     name: str
@@ -33,11 +33,13 @@ class EventKind(NamedTuple):
 
     @classmethod
     def of(cls, key: str) -> EventKind:
+        """Read a key such as `+!go/1`."""
         signature, _, arity = key.rpartition("/")
         width = 2 if signature[1:2] in ("!", "?") else 1
         return cls(signature[:width], signature[width:], int(arity))
 
     def key(self, operator: str = "") -> str:
+        """Return the key, as in `+!go/1`, perhaps with another operator."""
         return f"{operator or self.operator}{self.name}/{self.arity}"
 
 
@@ -54,32 +56,37 @@ class Site(NamedTuple):
 
 
 def event_of(frame: Frame) -> EventKind | None:
+    """Return the kind of event of a call frame, or None for any other frame."""
     event: EventKind | None = frame[0].__dict__.get("event")
     return event
 
 
 def answers_to(event: EventKind, code: Code) -> Code:
+    """Mark the code as the one for this kind of event, and return it."""
     code.__dict__["event"] = event
     return code
 
 
 def site_of(frame: Frame) -> Site | None:
+    """Return where a continuation stands in the source, or None for any other frame."""
     site: Site | None = frame[2] if frame[0] is finish else frame[0].__dict__.get("site")
     return site
 
 
 def goal_of(call: Frame) -> Term:
-    """A call frame's literal, with its annotations."""
+    """Return a call frame's literal, with its annotations."""
     return resolve(literal(call[0].event.name, call[3:], call[2]))
 
 
 def stack(frame: Frame | None) -> Iterator[Frame]:
+    """Yield the frame and each one beneath it."""
     while frame is not None:
         yield frame
         frame = frame[1]
 
 
 def finish(_: Any, frame: Frame) -> Frame:
+    """Go on with the plan's caller. This is the code of the frame after a plan's last step."""
     caller: Frame = frame[1][1]
     return caller
 
@@ -97,24 +104,27 @@ BOTTOM: Frame = (_end, None)
 
 
 def unnamed_call(caller: Frame = BOTTOM) -> Frame:
-    """Stands where the call would, under a body that no event chose: a managed goal's plan, or a block."""
+    """Build the call frame for a body that no event chose: a managed goal's plan, or a block."""
     return (_unnamed, caller)
 
 
 def is_unnamed_call(frame: Frame) -> bool:
+    """Return True if `unnamed_call` built the frame."""
     return frame[0] is _unnamed
 
 
 def requested(_: Any, __: Frame) -> Frame:
-    """Marks the bottom of an intention that an outsider asked for, and so may withdraw."""
+    """Go on to the bottom. This marker says that an outsider asked for the intention, and so may withdraw it."""
     return BOTTOM
 
 
 def request_from(outsider: Term) -> Frame:
+    """Build the lowest frame of an intention that an outsider asked for."""
     return (requested, BOTTOM, outsider)
 
 
 def requester_of(frame: Frame) -> Term | None:
+    """Return the outsider who asked for the intention that has this stack, or None."""
     return next((each[2] for each in stack(frame) if each[0] is requested), None)
 
 
@@ -143,7 +153,7 @@ def stack_of_plans(top: Frame | None) -> Iterator[Frame]:
 
 
 def tail_frame(call: Frame, site: Site) -> Frame:
-    """The continuation for a plan's last step.
+    """Build the continuation for a plan's last step.
 
     Plans with nothing left to do stay on the stack, for failure plans and `.intend` to find. Only the latest
     call of each goal is kept among them, so goals that end by posting each other run in constant memory.
@@ -165,7 +175,7 @@ def tail_frame(call: Frame, site: Site) -> Frame:
 
 
 def tail_frame_past_markers(core: AgentProtocol, call: Frame, site: Site) -> Frame:
-    """As `tail_frame`, where markers may stand between the plans. Those of a call that is left out are run now."""
+    """Do as `tail_frame`, where markers may stand between the plans. Run those of a dropped call now."""
     caller = call[1]
     while caller[0] in _PASSED_MARKERS:
         caller = caller[1]
@@ -188,22 +198,25 @@ def tail_frame_past_markers(core: AgentProtocol, call: Frame, site: Site) -> Fra
 
 
 def leave_atomic(core: AgentProtocol, frame: Frame) -> Frame:
+    """Release the agent's lock. This marker stands under an atomic plan."""
     core.unlock()
     caller: Frame = frame[1]
     return caller
 
 
 def enter_atomic(core: AgentProtocol, call: Frame) -> Frame:
+    """Take the agent's lock. Return the call, over a marker that releases the lock if it was not held before."""
     return under(call, leave_atomic) if core.lock() else call
 
 
 def open_arguments(_: Any, frame: Frame) -> Frame:
-    """Marks the variables that had no value when the plan started, so that a failure plan finds them free."""
+    """Go on with the caller. This marker holds the call's free variables, which a failure plan finds free."""
     caller: Frame = frame[1]
     return caller
 
 
 def note_open_arguments(call: Frame) -> Frame:
+    """Return the call, over an `open_arguments` marker if its arguments have variables with no value."""
     for arg in call[3:]:
         if type(arg) in LOOSE and (variables := tuple(unbound(call[3:]))):
             return under(call, open_arguments, variables)
@@ -211,30 +224,32 @@ def note_open_arguments(call: Frame) -> Frame:
 
 
 def leave_observed(core: AgentProtocol, frame: Frame) -> Frame:
+    """Raise the `^!` events for a goal that has been achieved. `enter_observed` puts this marker in place."""
     core.note_states(frame[2], "achieved", "finished")
     caller: Frame = frame[1]
     return caller
 
 
 def enter_observed(core: AgentProtocol, call: Frame) -> Frame:
-    """For a goal whose states are events that `^!` plans answer."""
+    """Raise the `^!` event for a goal that starts, and return its call over a `leave_observed` marker."""
     core.note_states(call, "executing")
     return under(call, leave_observed, (call[0], BOTTOM, *call[2:]))
 
 
 def leave_guarded(_: Any, frame: Frame) -> Frame:
-    """Marks a goal that something watches over, such as a deadline."""
+    """Cancel what watched over a goal that has ended, such as a deadline. The marker holds it."""
     frame[2].cancel()
     caller: Frame = frame[1]
     return caller
 
 
 def under(call: Frame, marker: Code, *values: Any) -> Frame:
-    """The call, with a marker between it and its caller."""
+    """Return the call, with a marker between it and its caller."""
     return (call[0], (marker, call[1], *values), *call[2:])
 
 
 def caller_past_markers(core: AgentProtocol, call: Frame) -> Frame:
+    """Run the markers that a plan put under its own call, and return the frame beneath them."""
     caller: Frame = call[1]
     while caller[0] is open_arguments or caller[0] is leave_atomic or caller[0] is leave_observed:
         caller = caller[0](core, caller)

@@ -13,12 +13,12 @@ SENDING = (".send", ".broadcast", ".delegate")
 
 
 def outward_steps(program: Program) -> OnDemand[str, list[Literal]]:
-    """By event, as in `+!pay/1`: the actions and messages in its plans, and in those of the events that they raise."""
+    """Map each event, as in `+!pay/1`, to the actions and messages that its plans can lead to."""
     return OnDemand(lambda key: _reachable(program, program.plans_for(key)))
 
 
 def is_outward(step: Literal) -> bool:
-    """Whether the step is an action of the host's, or a message."""
+    """Return True if the step is an action of the host's, or sends a message."""
     return step.name in SENDING or not (step.name.startswith(".") or step.key in ("true/0", "false/0"))
 
 

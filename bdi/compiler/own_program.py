@@ -23,6 +23,8 @@ from bdi.terms.term import Terms
 
 
 class OwnProgram(Program):
+    """A program that one agent can change. It uses the shared program's code for whatever has not changed."""
+
     def __init__(self, shared: Program) -> None:
         self.__dict__.update(shared.__dict__)
         self.table, self.managed, self._announced = shared.table.copy(), set(shared.managed), set(shared._announced)
@@ -55,6 +57,7 @@ class OwnProgram(Program):
         return self._library
 
     def add_plan(self, plan: Plan, sources: Terms, *, in_front: bool) -> PlanEntry:
+        """Add a plan in front of the others or behind them, and return its entry."""
         entry = self.table.add(plan, sources, in_front=in_front)
         if plan.has_clauses:
             self.managed.add(trigger_key(plan.trigger))
@@ -62,6 +65,7 @@ class OwnProgram(Program):
         return entry
 
     def remove_plan(self, entry: PlanEntry) -> None:
+        """Remove a plan, with its sub-plans."""
         self.table.remove(entry)
         for _, part in entry.parts:
             self._attempts.get(trigger_key(part.trigger), {}).pop(id(part), None)
@@ -69,6 +73,7 @@ class OwnProgram(Program):
         self._plans_changed(entry)
 
     def add_function(self, function: Function) -> None:
+        """Register a function that a rule works out."""
         self._adapt_to(function)
 
     def clauses_of(self, key: str) -> list[tuple[int, Belief | None]]:
@@ -77,7 +82,7 @@ class OwnProgram(Program):
         return self._clauses[key]
 
     def twin_of(self, rule: Belief) -> Belief | None:
-        """The rule that is written alike."""
+        """Return the rule that is written like this one, or None."""
         return self._contents(rule.head.key).get(signature(rule))
 
     def _contents(self, key: str) -> dict[tuple[Any, ...], Belief]:
@@ -86,6 +91,7 @@ class OwnProgram(Program):
         return self._rules_by_content[key]
 
     def add_rule(self, rule: Belief, order: int) -> None:
+        """Add a rule: in front of its predicate's others if `order` is negative, and otherwise behind."""
         key, clauses = rule.head.key, self.clauses_of(rule.head.key)
         self._contents(key)[signature(rule)] = rule
         place = 0 if order < 0 else len(clauses)
@@ -97,6 +103,7 @@ class OwnProgram(Program):
             self.vocabulary = replace(self.vocabulary, derived=self.vocabulary.derived | {key})
 
     def remove_rule(self, rule: Belief) -> None:
+        """Remove a rule, which must be the very object that the program holds."""
         clauses = self.clauses_of(rule.head.key)
         place = next(place for place, (_, each) in enumerate(clauses) if each is rule)
         is_followed_by_mark = clauses[place + 1 : place + 2] == [(clauses[place][0], None)]
@@ -127,7 +134,7 @@ class OwnProgram(Program):
 
     def _adapt_to(self, definition: Definition) -> None:
         before = self.vocabulary, set(self._announced)
-        self._take_note(definition)
+        self._enable_features_for(definition)
         if (self.vocabulary, self._announced) != before:
             self._forget_all()
 

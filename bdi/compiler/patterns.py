@@ -1,4 +1,4 @@
-"""Code that matches a value against a pattern.
+"""Compiling patterns into code that matches a value against them.
 
 A pattern's new variables become plain locals. General unification is left for values that turn out to be loose.
 """
@@ -36,14 +36,18 @@ _MAX_UNROLLED_ANNOTATIONS = 5
 
 
 def introduces_variables(node: Node, scope: VariableScope) -> bool:
+    """Return True if the node has a `_`, or a variable that is not in the scope."""
     return not scope.knows(node) or any(type(inner) is Variable and inner.name == "_" for inner in walk(node))
 
 
 def is_open(node: Node, scope: VariableScope) -> TypeGuard[Variable]:
+    """Return True if the node is a variable that a rule's caller wants a value for, and that has none yet."""
     return isinstance(node, Variable) and node.name in scope.open and node.is_bare
 
 
 class Patterns:
+    """Compiles patterns into one unit. A pattern's new variables are entered in the scope."""
+
     def __init__(self, unit: Unit, expressions: Expressions) -> None:
         self._unit = unit
         self._expressions = expressions
@@ -51,7 +55,10 @@ class Patterns:
     def match(
         self, pattern: Expression, value: ast.expr, scope: VariableScope, postponed: list[Expression] | None = None
     ) -> list[Stage]:
-        """Given `postponed`, arithmetic on variables that are not bound yet is put there, to be tested later."""
+        """Compile a match of the value against the pattern.
+
+        Given `postponed`, arithmetic on variables that are not bound yet is put there, to be tested later.
+        """
         is_new = introduces_variables(pattern, scope)
         if isinstance(pattern, Variable) and pattern.is_bare and is_new:
             if pattern.name == "_":
@@ -89,10 +96,12 @@ class Patterns:
         scope: VariableScope,
         postponed: list[Expression] | None = None,
     ) -> list[Stage]:
+        """Compile a match of each value against its pattern."""
         pairs = zip(patterns, values, strict=True)
         return [stage for pattern, value in pairs for stage in self.match(pattern, value, scope, postponed)]
 
     def annotations(self, pattern: Named, annots: ast.expr, scope: VariableScope) -> list[Stage]:
+        """Compile a search for each of the pattern's annotations among `annots`."""
         if pattern.annotations is None:
             return []
         items = distinct_annotations(pattern, self._unit.vocabulary)
@@ -125,6 +134,7 @@ class Patterns:
         return [Each(local, annots), Test(py.either(is_other_kind, is_named)), *self.match(pattern, annot, scope)]
 
     def is_loose(self, value: ast.expr) -> ast.expr:
+        """Build a test of whether the value needs unification."""
         return py.compare(self._unit.call(type, value), ast.In, self._unit.ref(LOOSE))
 
     def _held(self, value: ast.expr, hint: str = "value") -> tuple[list[Stage], str]:

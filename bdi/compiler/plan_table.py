@@ -28,6 +28,8 @@ class PlanEntry(NamedTuple):
 
 
 class PlanTable:
+    """A program's plans, by their place in the order, by label and by event."""
+
     def __init__(self, plans: Iterable[Plan]) -> None:
         self.entries: dict[int, PlanEntry] = {}
         self.places: dict[int, int] = {}
@@ -42,6 +44,7 @@ class PlanTable:
             self.add(plan)
 
     def copy(self) -> PlanTable:
+        """Return a table with the same plans, which can be changed on its own."""
         table = copy(self)
         table.entries, table.places, table.labels = dict(self.entries), dict(self.places), dict(self.labels)
         table.by_event = {key: dict(plans) for key, plans in self.by_event.items()}
@@ -49,9 +52,11 @@ class PlanTable:
         return table
 
     def in_order(self) -> list[PlanEntry]:
+        """Return the entries in the order in which plans are tried."""
         return [self.entries[place] for place in sorted(self.entries)]
 
     def add(self, plan: Plan, sources: Terms = SELF, *, in_front: bool = False) -> PlanEntry:
+        """Add a plan in front of the others or behind them, and return its entry."""
         self._count += 1
         place = -self._count if in_front else self._count
         label = label_of(plan) or f"{GIVEN_LABEL}{self._count}"
@@ -65,6 +70,7 @@ class PlanTable:
         return entry
 
     def remove(self, entry: PlanEntry) -> None:
+        """Remove a plan, with its sub-plans."""
         del self.entries[entry.place]
         self._contents.get(trigger_key(entry.plan.trigger), {}).pop(content_of(entry.plan), None)
         if self.labels.get(entry.label) == entry.place:
@@ -77,7 +83,7 @@ class PlanTable:
                 del self.by_event[key]
 
     def twin_of(self, plan: Plan) -> PlanEntry | None:
-        """The plan that is written alike, whatever its label."""
+        """Return the entry of the plan that is written like this one, whatever its label, or None."""
         key = trigger_key(plan.trigger)
         if key not in self._contents:
             places = [place for _, place, _ in self.by_event.get(key, ())]
@@ -85,13 +91,14 @@ class PlanTable:
         return self.entries.get(self._contents[key].get(content_of(plan), 0))
 
     def plans_for(self, event_key: str) -> list[Plan]:
-        """In order, with the plans whose trigger is a variable."""
+        """Return the plans for an event in order, including those whose trigger is a variable."""
         open_ended = self.by_event.get(EventKind.of(event_key).operator, {})
         found = {order: plan for order, plan in open_ended.items() if _may_answer(plan, event_key)}
         found |= self.by_event.get(event_key, {})
         return [found[order] for order in sorted(found)]
 
     def has_plans(self, event_key: str) -> bool:
+        """Return True if `plans_for` would give any plan."""
         if event_key in self.by_event:
             return True
         open_ended = self.by_event.get(event_key[: 2 if event_key[1:2] in ("!", "?") else 1])
@@ -99,15 +106,17 @@ class PlanTable:
 
 
 def content_of(plan: Plan) -> tuple[Any, ...]:
+    """Return a key that is equal for plans that are written alike, whatever their labels."""
     return signature(plan.model_copy(update={"label": None}))
 
 
 def label_of(plan: Plan) -> str:
+    """Return the name of the plan's label, or "" if it was written without one."""
     return plan.label.full_name if plan.label is not None and plan.label.name else ""
 
 
 def _may_answer(plan: Plan, event_key: str) -> bool:
-    """A trigger with a variable namespace still fixes the rest of the name, and one with none is in the default one."""
+    """Return True if a trigger that is a variable, or has one for its namespace, can match the event."""
     head, event = plan.trigger.literal, EventKind.of(event_key)
     if not isinstance(head, Literal):
         return not event.name.startswith(SCOPE) and (head.namespace is not None or "::" not in event.name)

@@ -29,7 +29,7 @@ Search: TypeAlias = Callable[..., Iterator[None]]
 
 
 class Queries:
-    """Compiles for one file. `title` is what a traceback or a profile calls the code."""
+    """Compiles conditions and blocks for one file. `title` is what a traceback or a profile calls the code."""
 
     def __init__(self, vocabulary: Vocabulary, file: str, title: str) -> None:
         self._vocabulary = vocabulary
@@ -37,7 +37,7 @@ class Queries:
         self._title = title
 
     def first(self, condition: Expression | None, inputs: Sequence[str], results: Sequence[Expression] = ()) -> First:
-        """Copies of the results for the first solution, or None. Nothing stays bound."""
+        """Compile a function that returns copies of the results for the first solution, or None."""
         if not conjuncts(condition) and (constants := constants_of(results, self._vocabulary)) is not None:
             return lambda *_: constants
         conditions, scope = self._start(inputs)
@@ -52,7 +52,7 @@ class Queries:
     def every(
         self, condition: Expression, inputs: Sequence[str], results: Sequence[Expression], *, is_context: bool = False
     ) -> Every:
-        """Copies of the results for each solution. Nothing stays bound.
+        """Compile a function that returns copies of the results for each solution. Nothing stays bound.
 
         In a plan's context, a solution with an error in it is passed over if there are others.
         """
@@ -65,14 +65,14 @@ class Queries:
         return every
 
     def search(self, condition: Expression, inputs: Sequence[str]) -> Search:
-        """An item for each solution, with the inputs' variables bound."""
+        """Compile a generator that yields for each solution, while the variables in the inputs are bound."""
         conditions, scope = self._start(inputs)
         body = for_each_solution(conditions.unit, conditions.stages(condition, scope), [py.produce(py.pack())])
         search: Search = _build(conditions.unit, inputs, body, condition)
         return search
 
     def block(self, steps: Body, inputs: Sequence[str], plan: Plan | None = None, event_key: str = "") -> Code:
-        """The code for a frame `(code, call, *inputs)`. Given a plan, the steps are that plan's body."""
+        """Compile steps into the code for a frame `(code, call, *inputs)`. Given a plan, they are its body."""
         conditions, scope = self._start(inputs)
         unit, at = conditions.unit, plan or (steps[0] if steps else Node())
         body = [py.assign(["_", "call", *scope.values()], py.name("frame")), *note_frame(conditions, "frame")]
@@ -88,7 +88,7 @@ class Queries:
 
 
 def match_inputs(patterns: Sequence[Expression]) -> tuple[Expression, list[str]]:
-    """A condition that matches each pattern against an input of its own, and the names of those inputs."""
+    """Return a condition that matches each pattern against an input of its own, and the names of the inputs."""
     inputs = input_names(len(patterns))
     matches = [
         operation("=", pattern, unchecked(Variable, name=name)) for pattern, name in zip(patterns, inputs, strict=True)

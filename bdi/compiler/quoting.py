@@ -1,4 +1,4 @@
-"""Plans and rules as terms, and terms as plans and rules."""
+"""Converting plans and rules into terms, and terms into plans and rules."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ _SUB_PLANS = "sub_plans"
 
 
 def quoted_plan(plan: Plan) -> Operation:
-    """As if it were written in braces."""
+    """Return the plan as an expression, as if it were written in braces."""
     clauses = []
     for clause in sorted(Plan.CLAUSES.values(), key=lambda clause: clause.kind):
         if (value := getattr(plan, clause.field)) is not None:
@@ -56,10 +56,12 @@ def quoted_plan(plan: Plan) -> Operation:
 
 
 def quoted_rule(rule: Belief) -> Operation:
+    """Return the rule as an expression, as if it were written in braces."""
     return operation(":-", rule.head, rule.condition or Literal(name="true"))
 
 
 def is_code(term: Term, operator: str) -> bool:
+    """Return True if the term is code in braces with this operator, such as `<-` or `:-`."""
     return isinstance(term, Struct) and term.name == operator
 
 
@@ -74,10 +76,12 @@ class Unquoter:
         self._names: dict[int, str] = {}
 
     def plan(self) -> Plan:
+        """Return the term as a plan. Raise `TermError` or `LoadError` if it is not one."""
         return self._plan(self._term)
 
     def rule(self) -> Belief:
-        head, condition = map(self._shallow, self._term.args)
+        """Return a `:-` term as a rule. Raise `TermError` or `LoadError` if its head is no literal."""
+        head, condition = map(self._limited_node, self._term.args)
         head = require_literal(head, "the head of a rule")
         if not isinstance(head, Literal) or head.has_variable_namespace:
             raise TermError("the head of a rule can't be a variable with no value")
@@ -85,10 +89,10 @@ class Unquoter:
 
     def _plan(self, term: Term) -> Plan:
         if isinstance(term, Struct) and term.name in operators.GOAL_TRIGGERS:
-            return define_plan(None, self._shallow(term), None, (), (), self._file)
+            return define_plan(None, self._limited_node(term), None, (), (), self._file)
         if not is_code(term, operators.PLAN) or len(term.args) < 4:
             raise TermError(f"{show(term)} is not a plan")
-        label, trigger, context, body = map(self._shallow, term.args[:4])
+        label, trigger, context, body = map(self._limited_node, term.args[:4])
         if isinstance(label, String):
             label = Literal(name=label.value)
         if isinstance(trigger, Operation) and trigger.operator == operators.SEQUENCE and len(trigger.operands) == 1:
@@ -98,15 +102,17 @@ class Unquoter:
             if keyword == _SUB_PLANS:
                 scope["sub_plans"] = tuple(map(self._plan, values))
             elif keyword == _GOAL_CONDITION:
-                scope["goal_condition"] = self._shallow(values[0])
+                scope["goal_condition"] = self._limited_node(values[0])
             else:
-                clauses.append(Clause(keyword, tuple([(self._shallow(each), None) for each in values]), **self._place))
+                clauses.append(
+                    Clause(keyword, tuple([(self._limited_node(each), None) for each in values]), **self._place)
+                )
         named = label if isinstance(label, Literal) else None
         return define_plan(
             named, trigger, None if is_atom(context, "true") else context, clauses, [body], self._file, **scope
         )
 
-    def _shallow(self, term: Term) -> Expression:
+    def _limited_node(self, term: Term) -> Expression:
         node = self._node(term)
         require_within_limits([node])
         return node
@@ -164,7 +170,7 @@ class Unquoter:
         return ListOf(items=self._nodes(annots)) if annots else None
 
     def _name(self, variable: Var) -> str:
-        """Two variables from different places may have one name."""
+        """Return a name that only this variable has. Two variables from different places may share their own."""
         if id(variable) not in self._names:
             name = variable.name if is_variable_name(variable.name) and variable.name.isidentifier() else "_"
             if name == "_" and self._uses[id(variable)] == 1:

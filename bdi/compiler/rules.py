@@ -1,7 +1,7 @@
-"""Rules to generators.
+"""Compiling rules into generators.
 
 A predicate's generator is given a continuation, `(code, outer continuation, *variables)`, and its arguments.
-It yields whatever is to be tried next: a call of another rule, or its continuation. `support.solve` drives it.
+It yields whatever is to be tried next: a call of another rule, or its continuation. `runtime.solve` drives it.
 """
 
 from __future__ import annotations
@@ -34,6 +34,7 @@ class Facts(NamedTuple):
 
 
 def compile_predicate(vocabulary: Vocabulary, key: RuleKey, clauses: Sequence[Belief | Facts]) -> Any:
+    """Compile a predicate's rules and ranges of facts into a generator function that tries them in order."""
     rules = [clause for clause in clauses if isinstance(clause, Belief)]
     file = rules[0].file if rules else ""
     groups = []
@@ -47,6 +48,8 @@ def compile_predicate(vocabulary: Vocabulary, key: RuleKey, clauses: Sequence[Be
 
 
 class _Predicate:
+    """Compiles those of a predicate's rules that stand together in one file."""
+
     def __init__(self, vocabulary: Vocabulary, file: str, key: RuleKey) -> None:
         self._key, self._is_annotated, self._outputs = key
         self._unit = Unit(vocabulary, file, self._key)
@@ -56,6 +59,7 @@ class _Predicate:
         self._args = [f"Arg.{place}" for place in range(int(self._key.rpartition("/")[2]))]
 
     def compile(self, clauses: Sequence[Belief | Facts], following: object | None) -> Any:
+        """Compile the clauses into a generator function, which then goes on to `following`, if there is one."""
         unit = self._unit
         parameters = ["then", *self._args, *(["annots"] if self._is_annotated else [])]
         body: list[ast.stmt] = []
@@ -106,7 +110,7 @@ class _Predicate:
         return [Each("_", self._unit.call(match_stored, py.name("annots"), annots, py.core("trail")))]
 
     def _conjunction(self, stages: list[Stage], parts: Sequence[Expression], scope: VariableScope) -> list[ast.stmt]:
-        """The stages, then the parts, then the continuation `then`."""
+        """Compile the stages, then the parts, then a call of the continuation `then`."""
         for place, part in enumerate(parts):
             if is_full(stages):
                 rest = self._continuation(parts[place:], scope, set(scope))
@@ -166,11 +170,11 @@ def _succeed(continuation: str = "then") -> ast.stmt:
 
 
 def list_arguments(heads: Iterable[Literal]) -> frozenset[int]:
-    """Where some head has `[]` or `[H|T]`."""
+    """Return the positions at which some head has `[]` or `[H|T]`."""
     places = [(at, arg) for head in heads for at, arg in enumerate(head.args) if isinstance(arg, ListOf)]
     return frozenset([at for at, arg in places if not arg.items or arg.tail is not None])
 
 
 def is_rule(belief: Belief) -> bool:
-    """As in Jason, an initial belief with variables in it is a rule that always holds."""
+    """Return True if the belief has a condition or, as Jason counts that as a rule too, a variable."""
     return belief.condition is not None or any(type(node) is Variable for node in walk(belief.head))

@@ -67,16 +67,18 @@ def untrusted(term: Term, sender: str, role: str) -> PlanFailure:
 
 
 def blamed(error: TermError, step: Term) -> TermError:
-    """The error, with the step that a failure plan sees as its `code(...)`."""
+    """Note on the error the step that a failure plan sees as its `code(...)`, and return the error."""
     error.__dict__.setdefault("code", resolve(step))
     return error
 
 
 def no_value(variable: str) -> NoReturn:
+    """Raise the error for arithmetic on a variable that has no value."""
     raise TermError(f"{variable} has no value, and a number is needed")
 
 
 def is_true(term: Term) -> bool:
+    """Return the truth, by Python's rules, of a function's result that stands as a condition."""
     return bool(to_python(term))
 
 
@@ -88,15 +90,18 @@ def truth_of(field: Term) -> bool:
 
 
 def raise_if_bad_value(error: TermError) -> None:
+    """Raise the error again if it is one that must not just make a context false."""
     if isinstance(error, BadValueError):
         raise error
 
 
 def first_values(rows: Iterable[Terms]) -> Term:
+    """Return a list term of each row's first value."""
     return make_list([row[0] for row in rows])
 
 
 def required(value: Term, function: str) -> Term:
+    """Return a function's result, or raise `TermError` if it has none."""
     if value is None:
         raise TermError(f"{function} has no value for these arguments")
     return value
@@ -104,7 +109,7 @@ def required(value: Term, function: str) -> Term:
 
 @cache
 def tolerant(builtin: Builtin) -> Builtin:
-    """As part of a condition, an internal action that is given the wrong kind of term is false, with a warning."""
+    """Return the builtin for use in a condition, where a term of the wrong kind makes it false, with a warning."""
     run, false = builtin.run, None if builtin.form is Form.VALUE else False
 
     def test(core: AgentProtocol, *args: Term) -> Any:
@@ -126,7 +131,7 @@ def tolerant(builtin: Builtin) -> Builtin:
 
 
 def as_cons(term: Term, trail: Trail) -> Cons | None:
-    """The term as a list cell. A variable with no value becomes one."""
+    """Return the term if it is a list cell, and otherwise None. A variable with no value is bound to a new cell."""
     term = deref(term)
     if type(term) is Var:
         term.ref = cons(Var(), Var())
@@ -136,7 +141,7 @@ def as_cons(term: Term, trail: Trail) -> Cons | None:
 
 
 def arguments_of(term: Term, name: str, arity: int, trail: Trail) -> Terms | None:
-    """The term's arguments, if it has this name and arity. A variable with no value becomes such a term."""
+    """Return the term's arguments if it has this name and arity, or None. A free variable is bound to such a term."""
     term = deref(term)
     if isinstance(term, Struct) and term.name != INDIRECT:
         return tuple(map(deref, term.args)) if term.name == name and len(term.args) == arity else None
@@ -156,7 +161,7 @@ def take_apart(core: AgentProtocol, whole: Term, parts: Term) -> bool:
 
 
 def _take_apart(whole: Term, parts: Term, trail: Trail) -> bool:
-    """`whole =.. [Namespace, Name, Arguments, Annotations]`, either way round. The namespace may be left out.
+    """Match `whole =.. [Namespace, Name, Arguments, Annotations]` either way round. The namespace is optional.
 
     The parts of a plan are its label, trigger, context and body.
     """
@@ -216,6 +221,7 @@ def _give_up(choices: list[Any], why: str) -> NoReturn:
 
 
 def collect(solutions: Iterable[Any]) -> list[Any]:
+    """Return the solutions as a list. Fail the plan if there are more than `MAX_SOLUTIONS`."""
     found = list(islice(solutions, MAX_SOLUTIONS + 1))
     if len(found) > MAX_SOLUTIONS:
         raise PlanFailure("too_many_solutions", f"a condition has more than {MAX_SOLUTIONS:,} solutions, the limit")
@@ -223,5 +229,5 @@ def collect(solutions: Iterable[Any]) -> list[Any]:
 
 
 def loop_rows(solutions: Iterable[Terms]) -> Term:
-    """What a `for` loop has left to do, as a term, so that its frames stay plain data."""
+    """Return a `for` loop's solutions as a list term, so that its frames stay plain data."""
     return make_list([struct("row", values) for values in collect(solutions)])

@@ -40,18 +40,20 @@ class ScopedPlan(Plan):
 
 
 class _Scope(NamedTuple):
+    """A plan's scope: its term, and the events that its sub-plans answer."""
+
     term: Literal
     events: frozenset[str]
 
     def answers(self, kind: str, goal: Named) -> bool:
-        """Whether it has a sub-plan for the goal, or for its failure or its states."""
+        """Return True if it has a sub-plan for the goal, or for its failure or its states."""
         if not isinstance(goal, Literal):
             return any(event[1:2] == kind for event in self.events)
         return any(event[1:] in (kind, kind + goal.key) for event in self.events)
 
 
 def trigger_key(trigger: Trigger) -> str:
-    """As in `+!go/1`; or just the operator, if the name is not known."""
+    """Return the trigger's key, as in `+!go/1`; or just its operator, if the name is not known."""
     head = trigger.literal
     return trigger.operator + (head.key if isinstance(head, Literal) and not head.has_variable_namespace else "")
 
@@ -110,7 +112,7 @@ def _in_scopes(step: Node, scopes: tuple[_Scope, ...]) -> Node:
 
 
 def _as_goal(test: Literal | Variable) -> Literal | Variable:
-    """A test goal can't carry the scope, because then no belief would match it."""
+    """Rename a test goal to be posted as a subgoal. With the scope as its annotation, no belief would match it."""
     return test.model_copy(update={"name": f"?{test.name}"}) if isinstance(test, Literal) else test
 
 

@@ -20,11 +20,12 @@ _TAKE_CODE = operators.LOGIC | operators.FORKS | operators.BLOCKS | {operators.S
 
 
 def input_names(count: int) -> list[str]:
+    """Return the names of the variables that stand for the values of a shape."""
     return [f"Value.{place}" for place in range(count)]
 
 
 def shape_of(term: Term, values: list[Term], vocabulary: Vocabulary) -> Shape:
-    """The shape of a condition or a step. The values taken out of it are appended to `values`."""
+    """Return the shape of a condition or a step, and append the values taken out of it to `values`."""
     term = deref(term)
     if type(term) is Var or (isinstance(term, Struct) and term.name == INDIRECT):
         return _value(term, values)
@@ -49,6 +50,7 @@ def require_trusted_condition(condition: Term, vocabulary: Vocabulary) -> None:
 
 
 def expression_of(shape: Shape) -> Expression:
+    """Build the expression for a shape, with a variable of `input_names` in place of each value."""
     if isinstance(shape, int):
         return Variable(name=f"Value.{shape}")
     name, parts, extra = shape
@@ -71,7 +73,7 @@ def _value(term: Term, values: list[Term]) -> int:
 
 
 def _operand(term: Term, values: list[Term], vocabulary: Vocabulary) -> Shape:
-    """An outsider's term stays a value, so that it is checked when its turn comes, as a step or as a condition."""
+    """Return an operand's shape. An outsider's term stays a value, so that it is checked when it is run."""
     return shape_of(term, values, vocabulary) if outsider_of(term) is None else _value(term, values)
 
 
@@ -86,7 +88,7 @@ def _argument(term: Term, values: list[Term], vocabulary: Vocabulary) -> Shape:
 
 
 def holds_code(term: Term, vocabulary: Vocabulary) -> bool:
-    """Whether there is arithmetic or a function in the term, still to be worked out."""
+    """Return True if the term has arithmetic or a function's call that is still to be worked out."""
     term = deref(term)
     if isinstance(term, Cons):
         return any(holds_code(item, vocabulary) for item in term)

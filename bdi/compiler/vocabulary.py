@@ -12,6 +12,8 @@ from bdi.terms.operators import COMPUTED
 
 @dataclass(frozen=True, slots=True)
 class Vocabulary:
+    """Which names are functions, rules and plans in one program, and which features it needs."""
+
     catalogue: Catalogue
     host_functions: frozenset[str]
     """Keys such as `distance/2`."""
@@ -29,6 +31,7 @@ class Vocabulary:
     """Whether every step gets a frame after it, so that a plan can be resumed wherever another program left it."""
 
     def names_function(self, name: str, arity: int) -> bool:
+        """Return True if the host, a rule or the standard library supplies such a function."""
         if self.host_functions or self.rule_functions:
             key = f"{name}/{arity}"
             if key in self.host_functions or key in self.rule_functions:
@@ -36,13 +39,15 @@ class Vocabulary:
         return name in self.catalogue.functions and self.catalogue.function(name, arity) is not None
 
     def is_function(self, node: Node) -> bool:
+        """Return True if the node is a call of a function."""
         return isinstance(node, Literal) and self.names_function(node.name, len(node.args))
 
     def is_computed(self, node: Node) -> bool:
+        """Return True if the node has to be worked out: arithmetic, a field, a record or a function's call."""
         return (isinstance(node, Operation) and node.operator in COMPUTED) or self.is_function(node)
 
     def is_belief(self, node: Node) -> bool:
-        """Whether, as a condition, the node is a look-up among facts and rules."""
+        """Return True if, as a condition, the node is a look-up among facts and rules."""
         return (
             isinstance(node, Literal)
             and "." not in node.name

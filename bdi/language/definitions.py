@@ -1,4 +1,4 @@
-"""Parsed items to the model's definitions."""
+"""Turning parsed items into the model's definitions."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from bdi.terms.operators import GOAL_TRIGGERS
 
 
 def with_sub_plans(items: Iterable[Item]) -> Iterator[Item]:
-    """The items, with each group of sub-plans made the last part of the plan that it follows."""
+    """Yield the items, with each group of sub-plans appended to the parts of the plan that it follows."""
     last = None
     for item in items:
         if item.kind != "sub_plans":
@@ -40,6 +40,7 @@ def with_sub_plans(items: Iterable[Item]) -> Iterator[Item]:
 
 
 def define(item: Item, file: str) -> Definition:
+    """Turn a parsed item into a checked definition, or raise `LoadError`."""
     if item.kind == "plan":
         return _plan(item, file, 0)
     if item.kind == "belief":
@@ -76,6 +77,7 @@ def define_plan(
     file: str,
     **scope: Any,
 ) -> Plan:
+    """Build a checked plan from its parsed parts. `scope` may give its `goal_condition` and `sub_plans`."""
     if not is_operation(trigger, "+", "-", *GOAL_TRIGGERS) or len(trigger.operands) != 1:
         raise LoadError("a plan starts with a trigger, such as +belief or +!goal", trigger)
     literal = require_literal(trigger.operands[0], "a trigger")
@@ -122,7 +124,7 @@ def _named(expression: Expression, role: str) -> Literal:
 
 
 def _nodes(parts: Sequence[Any]) -> list[Node]:
-    """Without those of sub-plans."""
+    """Return the nodes among an item's parts, without those of its sub-plans."""
     found = []
     for part in parts:
         if isinstance(part, Node):

@@ -56,6 +56,7 @@ _IN_SEQUENCE = """
 
 
 def apply_pattern(pattern: Expression, inner: Sequence[Definition], file: str) -> list[Definition]:
+    """Return the definitions inside a pattern's block, rewritten, together with the plans that it adds."""
     if not isinstance(pattern, Literal) or pattern.name not in ARITIES:
         raise LoadError(f"this is not a goal pattern; they are {', '.join(ARITIES)}", pattern)
     name, args = pattern.name, pattern.args
@@ -65,18 +66,18 @@ def apply_pattern(pattern: Expression, inner: Sequence[Definition], file: str) -
         return [*_in_sequence(pattern, file), *inner]
     goal = require_literal(args[0], "a pattern's goal")
 
-    def written(text: str) -> list[Definition]:
+    def plans_from(text: str) -> list[Definition]:
         return _filled(text, pattern, dict(zip("GAB", args, strict=False)), file)
 
     if name == "dg":
         checked = [_checked(each, goal) for each in inner]
-        return [*written(_HOLDS + " " + _PURSUED_ELSEWHERE), *checked, *written(_ACHIEVED)]
+        return [*plans_from(_HOLDS + " " + _PURSUED_ELSEWHERE), *checked, *plans_from(_ACHIEVED)]
     if name == "ebdg":
         checked = [_tried_once(_checked(each, goal), goal, place) for place, each in enumerate(inner, 1)]
-        return [*written(_HOLDS), *checked, *written(_RETRY + " " + _EXCLUSIVE)]
+        return [*plans_from(_HOLDS), *checked, *plans_from(_RETRY + " " + _EXCLUSIVE)]
     is_given = name in ("bc", "mg") and len(args) == 2
     base = args[1] if is_given else pattern.model_copy(update={"name": _BUILT_ON[name], "args": (goal,)})
-    return [*apply_pattern(base, inner, file), *written(_AFTER[name])]
+    return [*apply_pattern(base, inner, file), *plans_from(_AFTER[name])]
 
 
 def _in_sequence(pattern: Literal, file: str) -> list[Definition]:
@@ -123,7 +124,7 @@ def _may_match(one: Expression, other: Expression) -> bool:
 
 
 def _checked(plan: Definition, goal: Literal | Variable) -> Definition:
-    """A plan for the goal fails unless the goal is believed at its end."""
+    """Make a plan for the goal fail unless the goal is believed at its end."""
     if not (isinstance(plan, Plan) and _is_plan_for(plan, goal)):
         return plan
     return plan.model_copy(update={"body": plan.body + to_body([operation("?", plan.trigger.literal)])})

@@ -20,27 +20,31 @@ import lark
 from lark import Token
 from lark.parsers.lalr_parser_state import ParseConf
 
-from bdi.language.limits import MAX_JOINTS, MAX_NESTING_DEPTH, too_deep, too_long
+from bdi.language.limits import MAX_NESTING_DEPTH, MAX_SEPARATORS, too_deep, too_long
 from bdi.language.parse_table import Shortcuts
 from bdi.model.errors import Place
 
 _END = "$END"
 # What is far past a limit is refused here, before the rest of it has been read.
 _MAX_STACK_DEPTH = 25 * MAX_NESTING_DEPTH  # a level of nesting takes a dozen places at most
-_JOINTS = frozenset({"SEMICOLON", "AND", "BAR", "BOTH", "EITHER", "IF", "_ELIF", "FOR", "WHILE"})
+_SEPARATORS = frozenset({"SEMICOLON", "AND", "BAR", "BOTH", "EITHER", "IF", "_ELIF", "FOR", "WHILE"})
 _FULL_STOP = "DOT"
-_COUNTED = _JOINTS | {_FULL_STOP}
+_COUNTED = _SEPARATORS | {_FULL_STOP}
 
 
 class _Scanner(NamedTuple):
+    """A compiled pattern for the next token, and the kind of token that each of its groups stands for."""
+
     match: Callable[[str, int], Any]
     """It always matches. Group 1 is what was skipped, and the last group says which token follows, if any."""
     kinds: dict[int, str | None]
 
 
 class Feeder:
+    """Scans text, and feeds its tokens to lark's LALR parser."""
+
     def __init__(self, parser: lark.Lark) -> None:
-        """The parser has lark's basic lexer, whose terminals are in the order in which they are tried."""
+        """Wrap a parser that has lark's basic lexer, whose terminals are in the order in which they are tried."""
         self._parser = parser
         self._patterns = {str(each.name): each.pattern.to_regexp() for each in parser.parser.lexer.terminals}
         self._before_skipped = list(takewhile(lambda name: name not in parser.lexer_conf.ignore, self._patterns))
@@ -55,12 +59,13 @@ class Feeder:
         self._table.states = self._rows
 
     def parse(self, text: str, start: str) -> Any:
+        """Parse the text from the rule `start`. Raise lark's errors, or `LoadError` if a limit is passed."""
         parser = self._parser.parse_interactive("", start)
         state, rows, unplaced = parser.parser_state, self._rows, self._unplaced
         state.parse_conf = ParseConf(self._table, rows.callbacks, start)
         feed, stack, new = state.feed_token, state.state_stack, str.__new__
         scan, kinds = self._scanner(None)
-        position, line, line_start, line_end, joints = 0, 1, 0, -1, 0
+        position, line, line_start, line_end, separators = 0, 1, 0, -1, 0
         try:
             while True:
                 found = scan(text, position)
@@ -71,8 +76,8 @@ class Feeder:
                         return feed(Token(_END, ""), True)
                 position = found.end()
                 if kind in _COUNTED:
-                    joints = 0 if kind == _FULL_STOP else joints + 1
-                    if joints > MAX_JOINTS:
+                    separators = 0 if kind == _FULL_STOP else separators + 1
+                    if separators > MAX_SEPARATORS:
                         raise too_long(Place.of(text, found.end(1)))
                 if kind in unplaced:
                     feed(unplaced[kind])
@@ -92,7 +97,10 @@ class Feeder:
             raise lark.UnexpectedToken(_placed(found, kind), error.expected, interactive_parser=parser) from None  # type: ignore[no-untyped-call]
 
     def _in_context(self, text: str, found: Any, kind: str | None, accepted: Collection[str]) -> tuple[Any, str | None]:
-        """A word such as `mod` is a name where no operator can stand. At the end of the text there is no kind."""
+        """Scan again for only the accepted tokens, since `mod` is a name where no operator can stand.
+
+        At the end of the text the kind is None.
+        """
         at = found.end(1)
         if kind is None:
             if at < len(text):
@@ -112,7 +120,7 @@ class Feeder:
 
 
 def _placed(found: re.Match[str], kind: str | None) -> Token:
-    """The end of the text is placed after the last token."""
+    """Build the token for an error. The end of the text is placed after the last token."""
     text, at = found.string, found.start() if kind is None else found.end(1)
     value, (line, column) = text[found.end(1) : found.end()], Place.of(text, at)
     return Token(kind or _END, value, at, line, column, line, column + len(value))

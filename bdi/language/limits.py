@@ -14,21 +14,23 @@ MAX_SUB_PLAN_DEPTH = 20
 MAX_NESTING_DEPTH = 80
 MAX_NUMBER_LENGTH = 1000
 # The time to compile a definition can grow as the product of these two.
-MAX_JOINTS = 2000
+MAX_SEPARATORS = 2000
 """The marks between steps and between conditions, and the blocks, in one definition."""
 MAX_VARIABLES = 1000
 
 
 def too_deep(at: Placed) -> LoadError:
+    """Build the error for a term that is nested past `MAX_NESTING_DEPTH`."""
     return LoadError(f"this is nested more than {MAX_NESTING_DEPTH} levels deep", at)
 
 
 def too_long(at: Placed) -> LoadError:
-    return LoadError(f"one definition can have at most {MAX_JOINTS:,} steps and conditions; split it", at)
+    """Build the error for a definition with more than `MAX_SEPARATORS` steps and conditions."""
+    return LoadError(f"one definition can have at most {MAX_SEPARATORS:,} steps and conditions; split it", at)
 
 
 def require_within_limits(parts: list[Node]) -> None:
-    """For the parts of one definition."""
+    """Raise `LoadError` if one definition's parts are nested too deeply or have too many variables."""
     level, size = parts, 0
     for _ in range(MAX_NESTING_DEPTH):
         parents, level = level, []

@@ -1,4 +1,4 @@
-"""Plan files, and the files that they include, to a `Library`."""
+"""Loading plan files, and the files that they include, into a `Library`."""
 
 from __future__ import annotations
 
@@ -32,12 +32,13 @@ _FIELDS = {get_args(info.annotation)[0]: name for name, info in Library.model_fi
 
 
 def read_library(path: str | os.PathLike[str], folders: Sequence[Path] = ()) -> Library:
-    """`folders` are searched for an include that is not beside the file that asks for it."""
+    """Load a plan file. An include that is not beside the file that asks for it is looked for in `folders`."""
     loader = Loader(folders)
     return loader.library(loader.read(Path(path), None, DEFAULT))
 
 
 def parse_library(text: str, file: str = "<source>") -> Library:
+    """Load a program from its text. `file` is the name that errors give."""
     loader = Loader()
     if len(text) > MAX_FILE_SIZE:
         raise _too_large(file, None)
@@ -55,7 +56,10 @@ class _File:
 
 
 class Loader:
-    """`serials` number the namespaces that have no name of their own, or a hidden one."""
+    """Reads one program: a file or a text, with its directives and includes.
+
+    `serials` number the namespaces that have no name of their own, or a hidden one.
+    """
 
     def __init__(self, folders: Sequence[Path] = (), serials: Iterator[int] | None = None) -> None:
         self._folders = [*folders, *map(Path, filter(None, os.environ.get(SEARCH_PATH, "").split(os.pathsep)))]
@@ -66,12 +70,14 @@ class Loader:
         self._characters_read = 0
 
     def library(self, definitions: Sequence[Definition]) -> Library:
+        """Gather the definitions, and the texts that were read, into a checked library."""
         fields: defaultdict[str, list[Any]] = defaultdict(list, sources=list(self._sources.values()))
         for definition in definitions:
             fields[_FIELDS[type(definition)]].append(definition)
         return unchecked(Library, **{name: tuple(group) for name, group in fields.items()}).verified()
 
     def find(self, name: str, asking_file: str, asked_at: Placed | None) -> Path:
+        """Return the path of an included file. If there is none, return the first path tried, for `read` to refuse."""
         if "://" in name and not name.startswith("file:"):
             raise LoadError("an include is a file, and is not fetched from an address; save a copy of it", asked_at)
         name = name.replace("\\", "/").removeprefix("file:")
@@ -91,6 +97,7 @@ class Loader:
         return found or paths[0]
 
     def read(self, path: Path, asked_at: Placed | None, namespace: str) -> list[Definition]:
+        """Return a file's definitions, placed in the namespace. A file that was already read there gives none."""
         if "\0" in str(path):
             raise LoadError(f"{str(path)!r} can't be the name of a file", asked_at)
         if path.suffix.lower() == ".py":
@@ -118,7 +125,10 @@ class Loader:
         return definitions
 
     def parse(self, text: str, file: str, namespace: str = DEFAULT, *, directives: bool = True) -> list[Definition]:
-        """Text that an agent made or was sent is read without `directives`, so that it can't have files read."""
+        """Return a text's definitions, placed in the namespace.
+
+        Text that an agent made or was sent is read without `directives`, so that it can't have files read.
+        """
         self._sources[file] = unchecked(Source, file=file, text=text)
         try:
             parsed = parse_items(text)
@@ -133,7 +143,7 @@ class Loader:
             raise LoadError("there is not enough memory to load this", None, file) from None
 
     def _block(self, file: _File, namespace: str, opened: tuple[Literal, ...]) -> list[Definition]:
-        """Up to the end of the file, or to the `{ end }` of the last directive that was `opened`."""
+        """Read up to the end of the file, or to the `{ end }` of the last directive that was `opened`."""
         if len(opened) > MAX_BLOCK_DEPTH:
             raise LoadError(f"directives are nested more than {MAX_BLOCK_DEPTH} deep", opened[-1])
         definitions = []
@@ -145,12 +155,14 @@ class Loader:
                     raise LoadError("this { end } has no { begin ... }", item.parts[2])
                 return definitions
             else:
-                definitions += self._obey(item, file, namespace, opened)
+                definitions += self._run_directive(item, file, namespace, opened)
         if opened:
             raise LoadError("this { begin ... } has no { end }", opened[-1])
         return definitions
 
-    def _obey(self, directive: Item, file: _File, namespace: str, opened: tuple[Literal, ...]) -> list[Definition]:
+    def _run_directive(
+        self, directive: Item, file: _File, namespace: str, opened: tuple[Literal, ...]
+    ) -> list[Definition]:
         _, keyword, call = directive.parts
         if keyword not in (None, "begin"):
             raise LoadError(f"expected `begin`, but found `{keyword}`", keyword)
@@ -177,6 +189,7 @@ class Loader:
         return self.read(self.find(call.args[0].value, file.name, call.args[0]), call.args[0], namespace)
 
     def new_namespace(self) -> str:
+        """Return the name of a namespace that has not been used."""
         return f"ns{next(self._serials)}"
 
     def _declare_namespace(self, call: Literal, file: _File) -> str:
@@ -223,6 +236,7 @@ def _function(call: Literal, file: str) -> Function:
 
 
 def text_of(path: Path, asked_at: Placed | None) -> str:
+    """Read a file's text as `decode` gives it. Raise `LoadError`, placed at `asked_at`, if it can't be read."""
     try:
         mode = path.stat().st_mode
         if not stat.S_ISREG(mode) and not stat.S_ISDIR(mode):  # reading might never end
@@ -234,6 +248,7 @@ def text_of(path: Path, asked_at: Placed | None) -> str:
 
 
 def decode(data: bytes, file: str, asked_at: Placed | None = None) -> str:
+    """Decode a file's bytes as UTF-8, with plain line ends. Raise `LoadError` if they are too many, or not UTF-8."""
     if len(data) > MAX_FILE_SIZE:
         raise _too_large(file, asked_at)
     try:
@@ -249,10 +264,11 @@ def _too_large(what: str, at: Placed | None) -> LoadError:
 
 
 def plain_text(text: str) -> str:
+    """Remove a byte order mark, and turn every line end into a line feed."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse_belief(text: str, file: str = "<source>") -> Belief | None:
-    """With or without its full stop. None if the text is sound, but is not just one belief or rule."""
+    """Parse one belief or rule, with or without its full stop. Return None if the text is anything else valid."""
     given = parse_library(f"{text.rstrip().removesuffix('.')}.", file)
     return given.beliefs[0] if len(given.beliefs) == len(list(given.definitions())) == 1 else None

@@ -74,12 +74,15 @@ _NAMING_FIELDS: dict[type[Node], tuple[str, ...]] = {
 
 
 def as_condition(node: Expression, current: str, local: Mapping[str, str]) -> Expression:
-    """The node, placed as if it stood as a condition and not as an argument."""
+    """Return the node in the namespace that it would have as a condition, and not as an argument."""
     return in_namespace(Query(formula=node), current, local).formula
 
 
 def in_namespace(node: AnyNode, current: str, local: Mapping[str, str]) -> AnyNode:
-    """`local` gives the hidden name of each namespace that the file has declared to be its own."""
+    """Return a copy of the node with its literals in their namespaces.
+
+    `local` gives the hidden name of each namespace that the file has declared to be its own.
+    """
 
     def placed(part: Any) -> Any:
         if type(part) is tuple:

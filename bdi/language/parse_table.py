@@ -44,7 +44,7 @@ class Shortcuts(dict[int, Row]):
         return row
 
     def _own_row(self, state: int) -> Row:
-        """After a rule is reduced, the next state also tells which one lies below it on the stack."""
+        """Return the table's row, with each state after a reduction also encoding the one below it on the stack."""
         if state not in self._own_rows:
             row = {}
             for symbol, (action, target) in self._table[state].items():
@@ -72,5 +72,5 @@ class Shortcuts(dict[int, Row]):
 
 
 def _plain(name: str) -> str:
-    """Some of lark's names are tokens, which are slow to look up."""
+    """Return the name as an interned `str`. Some of lark's names are tokens, which are slow to look up."""
     return sys.intern(str(name))

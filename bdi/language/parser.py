@@ -1,4 +1,4 @@
-"""Text to syntax nodes, with lark."""
+"""Parsing text into syntax nodes, with lark."""
 
 from __future__ import annotations
 
@@ -59,11 +59,13 @@ class Item(NamedTuple):
 
 
 def parse_items(text: str) -> list[Item]:
+    """Parse a file's text into its top-level items, or raise `LoadError`."""
     items: list[Item] = _parse(text, "start")
     return items
 
 
 def parse_expression(text: str) -> Expression:
+    """Parse one term or condition, or raise `LoadError`."""
     expression: Expression = _parse(text, "expression")
     require_within_limits([expression])
     return expression
@@ -82,7 +84,7 @@ def _parser() -> Feeder:
 
 
 def build_parser(name: str, grammar: Path = GRAMMAR, **options: Any) -> lark.Lark:
-    """A parser for the grammar, with lark's options. Its tables are cached under the name."""
+    """Build lark's LALR parser for a grammar. Its tables are cached on disk under the name."""
     # lark's own choice of folder is the shared temporary one, which is no place to load a pickle from.
     tables: str | bool = False
     # With no home folder, platformdirs raises RuntimeError, or in older versions gives a path that starts with `~`.
@@ -99,7 +101,7 @@ def _unescape(match: re.Match[str]) -> str:
 
 
 def _pieces(template: String) -> Expression:
-    """The text of `.puts`, as a list of its fixed parts and its variables, so that those are in the plan's tree."""
+    """Split the text of `.puts` into a list of fixed parts and variables, so that those are in the plan's tree."""
     parts, place = _INTERPOLATION.split(template.value), place_of(template)
     pieces = [
         unchecked(Variable, name=part, **place)
@@ -145,7 +147,7 @@ def _item(kind: str) -> Any:
 
 
 class _Nodes:
-    """Called by the parser as it finishes each rule of the grammar."""
+    """lark's transformer: it has a method for each rule of the grammar, which builds the rule's node."""
 
     start = clauses = body = subject = items = _all_parts
     belief = _item("belief")
@@ -155,6 +157,7 @@ class _Nodes:
     declaration = _item("declaration")
 
     def literal(self, parts: list[Any]) -> Expression:
+        """Build a literal, a variable, or a field such as `Order.amount`."""
         prefix, negation, token, args, annotations = parts
         first = prefix or negation or token
         name = sys.intern(token.value if token.isascii() else unicodedata.normalize("NFC", token.value))
@@ -181,18 +184,22 @@ class _Nodes:
         return node.model_copy(update={"negated": bool(negation), "namespace": namespace})
 
     def directive(self, parts: list[Any]) -> Item:
+        """Build the item for `{ include(...) }` and its like."""
         if is_operation(parts[-1], operators.FIELD):
             raise LoadError("a directive starts with a name, such as include", parts[-1])
         return Item("directive", parts)
 
     def arguments(self, parts: list[Any]) -> tuple[Expression, ...]:
+        """Return a literal's arguments."""
         return tuple(parts[1:])
 
     def list(self, parts: Any) -> ListOf:
+        """Build a list."""
         bracket, items, _, tail = parts
         return unchecked(ListOf, items=tuple(items or ()), tail=tail, **place_of(bracket))
 
     def number(self, parts: Any) -> Number:
+        """Build a number."""
         (token,) = parts
         if len(token) > MAX_NUMBER_LENGTH:
             raise LoadError(f"a number can have at most {MAX_NUMBER_LENGTH} digits", token)
@@ -201,11 +208,13 @@ class _Nodes:
         )
 
     def string(self, parts: Any) -> String:
+        """Build a string, and read its escapes."""
         (token,) = parts
         value = _ESCAPE.sub(_unescape, token[1:-1]) if "\\" in token else token[1:-1]
         return unchecked(String, value=value, line=token.line, column=token.column)
 
     def prefix(self, parts: Any) -> Expression:
+        """Build an operation of one operand. A sign before a number becomes part of it."""
         operator, operand = parts
         if isinstance(operand, Number) and operator in ("+", "-"):
             return unchecked(Number, value=-operand.value if operator == "-" else operand.value, **place_of(operator))
@@ -214,11 +223,12 @@ class _Nodes:
     trigger = prefix
 
     def chain(self, parts: Any) -> Operation:
+        """Build an operation whose operands are joined by one operator."""
         first, operator, operands = parts[0], parts[1].value, tuple(parts[::2])
         return unchecked(Operation, operator=operator, operands=operands, line=first.line, column=first.column)
 
     def infix(self, parts: Any) -> Operation:
-        """A long sum grows deep without filling the parser's stack."""
+        """Build an operation of two operands. Its depth is checked, since a long sum never fills the stack."""
         leftmost = parts[0]
         for _ in range(MAX_NESTING_DEPTH):
             if type(leftmost) is not Operation or not leftmost.operands:
@@ -227,29 +237,37 @@ class _Nodes:
         raise too_deep(leftmost)
 
     def block(self, parts: Any) -> Operation:
+        """Build an `if`, a `for` or a `while`."""
         return unchecked(Operation, operator=str(parts[0]), operands=tuple(parts[1:]), **place_of(parts[0]))
 
     def braces(self, parts: Any) -> Operation:
+        """Build the sequence of the steps in braces."""
         return _sequence(*parts)
 
     def group(self, parts: Any) -> Any:
+        """Return what stands in round brackets, as a sequence if it is several steps."""
         bracket, steps = parts
         return steps[0] if len(steps) == 1 else _sequence(bracket, steps)
 
     def label(self, parts: Any) -> Any:
+        """Return a plan's label. `@[atomic]` has annotations and an empty name."""
         at, label = parts
         return unchecked(Literal, name="", annotations=label, **place_of(at)) if isinstance(label, ListOf) else label
 
     def goal_condition(self, parts: Any) -> Any:
+        """Return the condition after `<:`."""
         return parts[1]
 
     def clause(self, parts: Any) -> Clause:
+        """Build a clause from its keyword and values."""
         return Clause(str(parts[0]), tuple(parts[1:]), **place_of(parts[0]))
 
     def value(self, parts: Any) -> tuple[Expression, Expression | None]:
+        """Return one value of a clause, and its `if` condition or None."""
         return parts[0], parts[2]
 
     def record(self, parts: Any) -> Operation:
+        """Build a record from its keys and values."""
         brace, *operands = parts
         require_within_limits(operands)
         operands[::2] = map(_key, operands[::2])
@@ -257,12 +275,15 @@ class _Nodes:
         return unchecked(Operation, operator=operators.RECORD, operands=tuple(operands), **place_of(brace))
 
     def quoted_rule(self, parts: Any) -> Operation:
+        """Build a rule in braces."""
         return unchecked(Operation, operator=":-", operands=tuple(parts[1:]), **place_of(parts[0]))
 
     def quoted_head(self, parts: Any) -> tuple[Expression | None, Expression]:
+        """Return the label, or None, and the trigger of a plan in braces."""
         return (None, self.prefix(parts)) if isinstance(parts[0], Token) else (parts[0], parts[1])
 
     def quoted_plan(self, parts: Any) -> Operation:
+        """Build a plan in braces, or just its trigger if it has nothing else."""
         brace, (label, trigger), context, clauses, steps = parts
         if label is None and context is None and steps is None and not clauses:
             assert isinstance(trigger, Operation)
@@ -285,6 +306,7 @@ class _Nodes:
         return unchecked(Operation, operator=operators.PLAN, operands=operands, **place_of(brace))
 
     def quoted_belief_plan(self, parts: Any) -> Operation:
+        """Build a plan in braces for a belief's event, or a record of one field, which looks the same."""
         brace, trigger, context, steps = parts
         if not (is_operation(trigger, "+", "-") and len(trigger.operands) == 1):
             if steps is None:
@@ -293,5 +315,6 @@ class _Nodes:
         return self.quoted_plan([brace, (None, trigger), context, [], steps])
 
     def quoted_unguarded_belief_plan(self, parts: Any) -> Operation:
+        """Build a plan in braces for a belief's event that has no context."""
         brace, trigger, steps = parts
         return self.quoted_belief_plan([brace, trigger, None, steps])

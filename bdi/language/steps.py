@@ -1,4 +1,4 @@
-"""Bodies, from the operator trees that the parser gives and that code in braces is held as; and back."""
+"""Converting between a body's steps and the operator trees that the parser gives for them."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ from bdi.terms import operators
 
 
 def to_body(expressions: Iterable[Expression]) -> Body:
+    """Turn operator trees into steps. Nested sequences are flattened, and `true` is dropped."""
     steps: list[Step] = []
     for expression in expressions:
         if is_operation(expression, operators.SEQUENCE):
@@ -40,6 +41,7 @@ def to_body(expressions: Iterable[Expression]) -> Body:
 
 
 def require_literal(expression: Expression, role: str) -> Literal | Variable:
+    """Return the expression if it is a literal or a variable. Otherwise raise `LoadError`, naming its `role`."""
     if not isinstance(expression, Literal | Variable):
         raise LoadError(f"{role} must be a literal, such as at(home)", expression)
     if isinstance(expression, Literal) and "." in expression.name:
@@ -91,7 +93,7 @@ def _update(expression: Operation) -> Step:
 
 
 def from_body(steps: Iterable[Step]) -> Operation:
-    """The reverse of `to_body`."""
+    """Turn steps back into a sequence of operator trees, as code in braces is held."""
     return operation(operators.SEQUENCE, *map(_expression, steps))
 
 

@@ -1,4 +1,4 @@
-"""lark's complaints, put in the user's terms."""
+"""Turning lark's syntax errors into messages in the user's terms."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ import lark
 from bdi.model.errors import LoadError, Place
 
 
-class _Slip(NamedTuple):
+class _Advice(NamedTuple):
+    """Advice for a common mistake."""
+
     advice: str
     is_certain: bool = False
     """Then the advice is the whole message."""
@@ -19,42 +21,43 @@ class _Slip(NamedTuple):
 _CLOSERS = {"RPAR": "`)`", "RSQB": "`]`", "RBRACE": "`}`", "DOT": "`.`"}
 _SEPARATORS = {"SEMICOLON": "`;`", "COMMA": "`,`"}
 # Each pattern has \0 where the parser stopped. The first that matches gives the advice.
-_SLIPS = {
-    r"\0[!\\]=|[!\\]\0=": _Slip("write \\== for `is not equal to`", is_certain=True),
-    r"\0=<|=\0<": _Slip("write <= for `is at most`", is_certain=True),
-    r"\0&&|&\0&": _Slip("write & for `and`", is_certain=True),
-    r"\0\|\||\|\0\|": _Slip("write | for `or`", is_certain=True),
-    r"\0\(\)|\(\0\)": _Slip("leave out the brackets when there are no arguments", is_certain=True),
-    r"\0<-\d|<-\d[^;]*\0<-": _Slip("`<-` starts a body; to compare with a negative number, leave a space: T < -2"),
-    r"\burgent(\s+when)?(\s+[a-z_]+)?\s*\0": _Slip("urgent takes a condition, as in `urgent frost` or `urgent true`"),
-    r"else\s+\0if\b": _Slip("write elif for `else if`"),
-    r"[^.\s]\s*\n\+\0!": _Slip("is a `.` missing before this plan?"),
-    r"[:&|]\s*\0!": _Slip("write not for negation"),
-    r"\b\d+(ms|s|m|min|h)\s*\0": _Slip("a time is a number of seconds, with no unit"),
-    r"\bgoal\s[^\n]*,\s*[a-z_]+\s+\0": _Slip("no commas go between clauses"),
-    r"\b(uses|cost|ensures)\s[^:\n]*\0:": _Slip("the context comes before the other clauses"),
-    r"\s:\s[^<\n]*\0,": _Slip("write & for `and`"),
+_COMMON_MISTAKES = {
+    r"\0[!\\]=|[!\\]\0=": _Advice("write \\== for `is not equal to`", is_certain=True),
+    r"\0=<|=\0<": _Advice("write <= for `is at most`", is_certain=True),
+    r"\0&&|&\0&": _Advice("write & for `and`", is_certain=True),
+    r"\0\|\||\|\0\|": _Advice("write | for `or`", is_certain=True),
+    r"\0\(\)|\(\0\)": _Advice("leave out the brackets when there are no arguments", is_certain=True),
+    r"\0<-\d|<-\d[^;]*\0<-": _Advice("`<-` starts a body; to compare with a negative number, leave a space: T < -2"),
+    r"\burgent(\s+when)?(\s+[a-z_]+)?\s*\0": _Advice("urgent takes a condition, as in `urgent frost` or `urgent true`"),
+    r"else\s+\0if\b": _Advice("write elif for `else if`"),
+    r"[^.\s]\s*\n\+\0!": _Advice("is a `.` missing before this plan?"),
+    r"[:&|]\s*\0!": _Advice("write not for negation"),
+    r"\b\d+(ms|s|m|min|h)\s*\0": _Advice("a time is a number of seconds, with no unit"),
+    r"\bgoal\s[^\n]*,\s*[a-z_]+\s+\0": _Advice("no commas go between clauses"),
+    r"\b(uses|cost|ensures)\s[^:\n]*\0:": _Advice("the context comes before the other clauses"),
+    r"\s:\s[^<\n]*\0,": _Advice("write & for `and`"),
 }
 
 
 def explain(error: lark.UnexpectedInput, text: str) -> LoadError:
+    """Build the `LoadError` for a syntax error, with advice if it is a common mistake."""
     if isinstance(error, lark.UnexpectedToken) and error.token.type == "$END":
         last = error.token
         place = Place(last.end_line or 1, last.end_column or 1)
         return LoadError(f"the text ends too soon: expected {_expected(error)}", place)
     position = error.pos_in_stream or 0
     marked = f"{text[max(0, position - 200) : position]}\0{text[position : position + 10]}"
-    slip = next((slip for pattern, slip in _SLIPS.items() if re.search(pattern, marked)), None)
-    if slip is not None and slip.is_certain:
-        return LoadError(slip.advice, error)
+    mistake = next((mistake for pattern, mistake in _COMMON_MISTAKES.items() if re.search(pattern, marked)), None)
+    if mistake is not None and mistake.is_certain:
+        return LoadError(mistake.advice, error)
     if not isinstance(error, lark.UnexpectedToken):
         return LoadError(stray(text, position), error)
-    hint = f"; {slip.advice}" if slip else ""
+    hint = f"; {mistake.advice}" if mistake else ""
     return LoadError(f"expected {_expected(error)}, but found `{error.token[:40]}`{hint}", error)
 
 
 def stray(text: str, position: int) -> str:
-    """What is wrong with a character that starts no token."""
+    """Say what is wrong with a character that starts no token."""
     character = text[position]
     if character == '"':
         return "this string has no closing quote on its line"

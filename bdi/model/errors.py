@@ -7,19 +7,26 @@ from typing import Any, NamedTuple, Protocol
 
 
 class Placed(Protocol):
-    @property
-    def line(self) -> int: ...
+    """Anything with a place in a file, such as a node or a token."""
 
     @property
-    def column(self) -> int: ...
+    def line(self) -> int:
+        """The line, counted from 1."""
+
+    @property
+    def column(self) -> int:
+        """The column, counted from 1."""
 
 
 class Place(NamedTuple):
+    """A line and a column."""
+
     line: int
     column: int
 
     @classmethod
     def of(cls, text: str, offset: int) -> Place:
+        """Return the place of the character at this offset in the text."""
         return cls(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
 
 
@@ -58,7 +65,7 @@ class LoadError(Exception):
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A suggestion to put at the end of a message, or nothing."""
+    """Return `; did you mean X?` for the known word that is closest, or "" if none is close."""
     from difflib import get_close_matches
 
     close = get_close_matches(word, sorted(known), n=1)

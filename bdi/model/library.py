@@ -1,4 +1,4 @@
-"""A whole program."""
+"""The library: all the definitions of one program."""
 
 from __future__ import annotations
 
@@ -53,10 +53,12 @@ class Library(BaseModel):
     sources: tuple[Source, ...] = ()
 
     def definitions(self) -> Iterator[Definition]:
+        """Yield every definition, one kind after another."""
         for field, group in self:
             yield from () if field == "sources" else group
 
     def with_source_line(self, error: LoadError) -> LoadError:
+        """Give the error the text of the line that it points at, and return it."""
         for source in self.sources:
             if source.file == error.file:
                 error.locate(source.file, source.text)
@@ -67,7 +69,7 @@ class Library(BaseModel):
         return self.verified()
 
     def verified(self) -> Self:
-        """Raise `LoadError` unless what the definitions refer to is declared, and only once."""
+        """Return the library, or raise `LoadError` if something is used but not declared, or declared twice."""
         try:
             _declared_once("single", self.singles)
             motives = _declared_once("motive", self.motives)

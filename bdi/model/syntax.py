@@ -26,11 +26,15 @@ AnyNode = TypeVar("AnyNode", bound=Node)
 
 
 class Number(Node):
+    """A number as it was written."""
+
     kind: typing.Literal["number"] = "number"
     value: int | float
 
 
 class String(Node):
+    """A string, with its escapes read."""
+
     kind: typing.Literal["string"] = "string"
     value: str
 
@@ -42,12 +46,16 @@ class Held(String):
 
 
 class ListOf(Node):
+    """A list: `[a, b]`, or `[a, b | Tail]`."""
+
     kind: typing.Literal["list"] = "list"
     items: tuple[Expression, ...] = ()
     tail: Expression | None = None
 
 
 class Named(Node):
+    """What literals and variables share: a name, with perhaps a `~`, a namespace and annotations."""
+
     name: str
     negated: bool = False
     namespace: str | None = None
@@ -55,14 +63,18 @@ class Named(Node):
 
     @property
     def has_variable_namespace(self) -> bool:
+        """True for a name such as `Ns::p`."""
         return self.namespace is not None and is_variable_name(self.namespace)
 
 
 class Variable(Named):
+    """A variable. `_` is a new one at each use."""
+
     kind: typing.Literal["variable"] = "variable"
 
     @property
     def is_bare(self) -> bool:
+        """True if it has no `~`, namespace or annotations."""
         return not self.negated and self.namespace is None and self.annotations is None
 
 
@@ -74,6 +86,7 @@ class Literal(Named):
 
     @property
     def full_name(self) -> str:
+        """The name with its namespace and sign, as in `ns::~open`."""
         if self.namespace is None and not self.negated:
             return self.name
         return qualified(self.name, negated=self.negated, namespace=self.namespace)
@@ -112,7 +125,7 @@ class Do(Node):
 
 
 class Query(Node):
-    """`?condition`"""
+    """A test goal: `?condition`."""
 
     kind: typing.Literal["query"] = "query"
     formula: Expression
@@ -138,23 +151,31 @@ class Update(Node):
 
 
 class Branch(Node):
+    """One `if` or `elif` of an `If`."""
+
     condition: Expression
     body: Body
 
 
 class If(Node):
+    """An `if` step, with its `elif`s. `otherwise` is the `else`."""
+
     kind: typing.Literal["if"] = "if"
     branches: tuple[Branch, ...] = Field(min_length=1)
     otherwise: Body = ()
 
 
 class Loop(Node):
+    """A `for` or `while` step."""
+
     kind: typing.Literal["for", "while"]
     condition: Expression
     body: Body
 
 
 class Strand(Node):
+    """One of the bodies of a `Fork`."""
+
     body: Body
 
 
@@ -183,18 +204,22 @@ _FIELDS_OF_FORMAT_1 = frozenset(_NAMES_OF_FORMAT_1.split())
 
 
 def is_variable_name(name: str) -> bool:
+    """Return True if the name starts with a capital or `_`."""
     return name[:1].isupper() or name[:1] == "_"
 
 
 def is_operation(node: Node | None, *names: str) -> typing.TypeGuard[Operation]:
+    """Return True if the node is an operation with one of these operators."""
     return isinstance(node, Operation) and node.operator in names
 
 
 def is_atom(node: Node | None, *names: str) -> typing.TypeGuard[Literal]:
+    """Return True if the node is a literal with no arguments and one of these names."""
     return isinstance(node, Literal) and not node.args and node.full_name in names
 
 
 def children(node: Node) -> list[Node]:
+    """Return the nodes directly inside this one."""
     # Every pass over a program comes through here, so the commonest kinds are answered first.
     if type(node) is Literal:
         return [*node.args] if node.annotations is None else [node.annotations, *node.args]
@@ -214,7 +239,7 @@ def children(node: Node) -> list[Node]:
 
 
 def walk(*nodes: Node | None) -> Iterator[Node]:
-    """The nodes and everything inside them, outermost first."""
+    """Yield the nodes and everything inside them, outermost first."""
     pending = [node for node in reversed(nodes) if node is not None]
     while pending:
         node = pending.pop()
@@ -223,7 +248,7 @@ def walk(*nodes: Node | None) -> Iterator[Node]:
 
 
 def rewritten(node: AnyNode, change: Callable[[Any], Any]) -> AnyNode:
-    """A copy in which each node, innermost first, is replaced by what `change` makes of it."""
+    """Return a copy in which each node, innermost first, is replaced by what `change` makes of it."""
     fields: dict[str, Any] = {}
     for field, value in node.__dict__.items():
         if isinstance(value, Node):
@@ -235,7 +260,7 @@ def rewritten(node: AnyNode, change: Callable[[Any], Any]) -> AnyNode:
 
 
 def variables(*nodes: Node | None) -> tuple[str, ...]:
-    """The names of the variables in the nodes, in order of first use. Each `_` is its own, and is left out."""
+    """Return the names of the variables in the nodes, in order of first use, without `_`."""
     names: dict[str, None] = {}
     for node in walk(*nodes):
         if type(node) is Variable or type(node) is Literal:
@@ -262,6 +287,7 @@ def signature(*nodes: Node | None) -> tuple[Any, ...]:
 
 
 def conjuncts(condition: Expression | None) -> list[Expression]:
+    """Return the parts of a condition that `&` joins, without any `true`."""
     if condition is None or is_atom(condition, "true"):
         return []
     if is_operation(condition, "&"):
@@ -270,12 +296,13 @@ def conjuncts(condition: Expression | None) -> list[Expression]:
 
 
 def operation(operator: str, *operands: Expression) -> Operation:
-    """An operation that takes its place from its first operand."""
+    """Build an operation, placed where its first operand is."""
     line, column = (operands[0].line, operands[0].column) if operands else (0, 0)
     return unchecked(Operation, operator=operator, operands=operands, line=line, column=column)
 
 
 def all_of(*conditions: Expression | None) -> Expression:
+    """Join the conditions with `&`. With none, return `true`."""
     parts = [part for condition in conditions for part in conjuncts(condition)]
     if not parts:
         return unchecked(Literal, name="true")

@@ -14,6 +14,7 @@ _MAX_EXACT_POWER_LENGTH = 100_000
 
 
 def divide(left: Term, right: Term) -> Term:
+    """Return `left / right`. It is an int if the division is exact, and an infinity or NaN if `right` is 0."""
     dividend, divisor = operand(left), operand(right)
     if divisor == 0:
         return math.copysign(math.inf, dividend) if dividend and dividend is not NAN else NAN
@@ -26,7 +27,7 @@ def divide(left: Term, right: Term) -> Term:
 
 
 def quotient(left: Term, right: Term) -> Term:
-    """`div`: the whole parts divided, toward zero."""
+    """Return `left div right`: the whole parts divided, and rounded toward zero."""
     left, right = operand(left), operand(right)
     dividend, divisor = int(left), int(right)
     if divisor == 0:
@@ -38,7 +39,7 @@ def quotient(left: Term, right: Term) -> Term:
 
 
 def remainder(left: Term, right: Term) -> Term:
-    """`mod`: it has the sign of the left side."""
+    """Return `left mod right`, which has the sign of `left`."""
     if type(left) is int and type(right) is int and left >= 0 and right > 0:
         return left % right
     dividend, divisor = operand(left), operand(right)
@@ -51,6 +52,7 @@ def remainder(left: Term, right: Term) -> Term:
 
 
 def power(left: Term, right: Term) -> Term:
+    """Return `left ** right`. Whole numbers stay exact unless the result would be huge."""
     base, exponent = operand(left), operand(right)
     are_whole = isinstance(base, int) and isinstance(exponent, int)
     if are_whole and 0 <= exponent <= _MAX_EXACT_POWER_LENGTH / (base.bit_length() or 1):

@@ -14,7 +14,7 @@ from bdi.terms.term import Container, Symbolic, Term, deref, order_key
 
 
 class Keyed(Symbolic, Container):
-    """Entries that are looked up by hashing, and listed in the standard order."""
+    """The base of sets and maps. Entries are looked up by hashing, and listed in the standard order."""
 
     __slots__ = ("_sorted", "entries")
 
@@ -39,23 +39,29 @@ class Keyed(Symbolic, Container):
     __hash__ = object.__hash__
 
     def put(self, key: Term, value: Term = None) -> None:
+        """Add the key, or replace its value."""
         if key not in self.entries:
             self._sorted = None
         self.entries[key] = value
 
     def remove(self, key: Term) -> Term | None:
+        """Remove the key and return its value, or None if it is not there."""
         self._sorted = None
         return self.entries.pop(key, None)
 
     def clear(self) -> None:
+        """Remove every entry."""
         self._sorted = None
         self.entries.clear()
 
     def copy(self) -> Keyed:
+        """Return a new container with the same entries."""
         return type(self)(self.entries.items())
 
 
 class SetTerm(Keyed):
+    """A set: the keys are its members."""
+
     __slots__ = ()
     kind = "set"
 
@@ -64,6 +70,8 @@ class SetTerm(Keyed):
 
 
 class MapTerm(Keyed):
+    """A map from terms to terms."""
+
     __slots__ = ()
     kind = "map"
 
@@ -72,7 +80,7 @@ class MapTerm(Keyed):
 
 
 class QueueTerm(Symbolic, Container):
-    """First in, first out."""
+    """A queue whose items leave in the order in which they came."""
 
     __slots__ = ("items",)
     kind = "queue"
@@ -90,20 +98,24 @@ class QueueTerm(Symbolic, Container):
         return "[" + ", ".join(map(show, self)) + "]"
 
     def add(self, item: Term) -> None:
+        """Put the item in the queue."""
         self.items.append(item)
 
     def first(self) -> Term:
+        """Return the item that would leave next."""
         return self.items[0]
 
     def pop(self) -> Term:
+        """Remove and return the next item."""
         return self.items.popleft()
 
     def copy(self) -> QueueTerm:
+        """Return a new queue with the same items."""
         return type(self)(self)
 
 
 class PriorityQueueTerm(QueueTerm):
-    """Least first, in the standard order. The items are a heap, in which all but numbers are wrapped for that order."""
+    """A queue whose least item, in the standard order, leaves first. Its items are a heap."""
 
     __slots__ = ()
 
@@ -125,7 +137,7 @@ class PriorityQueueTerm(QueueTerm):
 
 
 class _Ordered:
-    """A term whose `<` is the standard order. Its own `<` would refuse a string against a number."""
+    """Wraps a term so that `<` is the standard order. The term's own `<` would refuse a string against a number."""
 
     __slots__ = ("key", "term")
 

@@ -36,22 +36,25 @@ ANY_NAMESPACE = Atom("")
 
 
 def qualified(name: str, *, negated: bool = False, namespace: str | None = None) -> str:
+    """Return a literal's full name, as in `ns::~open`. The default namespace is left out."""
     signed = f"~{name}" if negated else f"{name}"
     return signed if namespace in (None, "default") else f"{namespace}::{signed}"
 
 
 def split_name(name: str) -> tuple[str, bool, str]:
-    """The namespace, the sign and the bare name."""
+    """Split a full name into its namespace, whether it is negated, and its bare name."""
     namespace, _, signed = name.rpartition("::")
     return namespace or "default", signed.startswith("~"), signed.removeprefix("~")
 
 
 def opposite(name: str) -> str:
+    """Return the full name with its strong negation added or removed."""
     namespace, negated, bare = split_name(name)
     return qualified(bare, negated=not negated, namespace=namespace)
 
 
 def literal(name: str, args: Terms = (), annots: Terms = ()) -> Term:
+    """Build a literal: an `Atom` if it is only a bare name, and otherwise a `Struct`."""
     if args or annots or name.startswith("~") or "::" in name:
         return struct(name, args, annots)
     atom = Atom(name)
@@ -61,7 +64,7 @@ def literal(name: str, args: Terms = (), annots: Terms = ()) -> Term:
 
 
 def literal_parts(term: Term) -> tuple[str, Terms, Terms]:
-    """The name, arguments and annotations of a term that must be a literal."""
+    """Return a literal's name, arguments and annotations. Raise `TermError` for any other term."""
     if isinstance(term, Struct) and term.name != INDIRECT:
         return term.name, term.args, term.annots
     term = deref(term)
@@ -77,7 +80,7 @@ def literal_parts(term: Term) -> tuple[str, Terms, Terms]:
 
 
 def indirect(namespace: Term, negated: Term, inner: Term, annots: Terms) -> Term:
-    """`namespace::~inner[annots]`, as an ordinary literal if enough is known by now."""
+    """Build `namespace::~inner[annots]`. It is an ordinary literal once its namespace and `inner` have values."""
     namespace, inner = deref(namespace), deref(inner)
     if type(inner) is Var or type(namespace) is Var:
         return LooseStruct(INDIRECT, (namespace, negated, inner), annots)
@@ -91,7 +94,7 @@ def indirect(namespace: Term, negated: Term, inner: Term, annots: Terms) -> Term
 
 
 def merged(annots: Terms, more: Terms) -> Terms:
-    """Both sets of annotations, in the standard order, with any open rest last."""
+    """Return the union of two tuples of annotations, in the standard order, with any open rest last."""
     both = annots + more
     if len(both) < 2:
         return both
@@ -106,10 +109,12 @@ def _place(annot: Term) -> tuple[Any, ...]:
 
 
 def is_rest(annot: Term) -> bool:
+    """Return True if the annotation stands for the `Rest` of `p[a | Rest]`."""
     return isinstance(annot, Struct) and annot.name == REST
 
 
 def has_source(annots: Iterable[Term]) -> bool:
+    """Return True if one of the annotations is a `source(...)`."""
     for annot in annots:  # noqa: SIM110 - a generator would take three times as long
         if isinstance(annot, Struct) and annot.name == "source":
             return True
@@ -117,7 +122,7 @@ def has_source(annots: Iterable[Term]) -> bool:
 
 
 def with_source(annots: Terms, source: Terms = SELF) -> Terms:
-    """The annotations, with `source` added unless they name one."""
+    """Return the annotations, with `source` added unless they have one."""
     if not annots:
         return source
     return merged(annots, () if has_source(annots) else source)

@@ -40,10 +40,10 @@ class NotANumber(RichNumber, float):
     def __hash__(self) -> int:
         return 0
 
-    def _stay(self, other: object = 0) -> Any:
+    def _give_nan(self, other: object = 0) -> Any:
         return self if isinstance(other, NUMBERS) else NotImplemented
 
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = __pos__ = __abs__ = _stay
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = __pos__ = __abs__ = _give_nan
 
 
 NAN = NotANumber("nan")
@@ -141,6 +141,7 @@ def _seconds_of(value: datetime | timedelta) -> float:
 
 
 def is_datetime(term: object) -> bool:
+    """Return True if the term is a point in time that came from a `datetime`."""
     return isinstance(term, Seconds) and isinstance(term.value, datetime)
 
 

@@ -39,7 +39,7 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\
 
 
 def show(term: Term) -> str:
-    """The term as it would be written in a plan file."""
+    """Return the term as it would be written in a plan file."""
     term = deref(term)
     if type(term) is int:
         return _whole_number(term)
@@ -64,7 +64,7 @@ def show(term: Term) -> str:
 
 
 def display(term: Term) -> str:
-    """As `show`, but for people: a string or a date is just its text, and a decimal keeps its trailing zeros."""
+    """Return the term as `.print` writes it: a string or a date is just its text, and a decimal keeps its zeros."""
     term = deref(term)
     if type(term) is Text:
         return str(term)
@@ -80,7 +80,7 @@ def display(term: Term) -> str:
 
 
 def brief(term: Term) -> str:
-    """As `show`, but cut short to fit in a message."""
+    """Return the term as `show` does, but cut short to fit in a message."""
     shown = show(term)
     return shown if len(shown) <= _MAX_BRIEF else f"{shown[:_MAX_BRIEF]}..."
 
@@ -103,6 +103,7 @@ def _object(value: object) -> str:
 
 
 def show_literal(name: str, args: Terms) -> str:
+    """Return the text of a literal with this full name and these arguments."""
     return f"{_full_name(name)}({_joined(args)})" if args else _full_name(name)
 
 
@@ -145,7 +146,7 @@ def _decimal(value: Exact) -> str:
 
 
 def show_float(value: float) -> str:
-    """As Java writes a double."""
+    """Return a float's text as Java writes a double."""
     if not math.isfinite(value):
         return str(Decimal(value))
     if not value or 1e-3 <= abs(value) < 1e7:
@@ -186,7 +187,7 @@ def _annotations(annots: Terms) -> str:
 
 
 def _code(term: Term) -> str:
-    """What stands between the braces of a plan, a rule, a trigger or a body."""
+    """Return the text between the braces of a plan, a rule, a trigger or a body."""
     term = deref(term)
     if not isinstance(term, Struct):
         return show(term)

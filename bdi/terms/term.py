@@ -32,7 +32,7 @@ class BadValueError(TermError):
 
 
 class Symbolic:
-    """Any term that is not a number: it has a place in the standard order, and refuses arithmetic."""
+    """The base of every term that is not a number. It has a place in the standard order, and refuses arithmetic."""
 
     __slots__ = ()
 
@@ -84,6 +84,8 @@ class Text(Symbolic, str):
 
 
 class Atom(Text):
+    """A name with no arguments, such as `kitchen`."""
+
     __slots__ = ()
 
     is_agents_name = False
@@ -158,6 +160,8 @@ class Struct(Symbolic):
 
 
 class LooseStruct(Struct):
+    """A `Struct` that has annotations or a loose argument, and so needs unification."""
+
     __slots__ = ()
 
 
@@ -205,6 +209,8 @@ class Cons(Symbolic):
 
 
 class LooseCons(Cons):
+    """A list cell whose head or tail is loose, and so needs unification."""
+
     __slots__ = ()
 
 
@@ -253,6 +259,7 @@ class Record(Symbolic):
         return self._hash
 
     def sorted_fields(self) -> list[tuple[Term, Term]]:
+        """Return the (key, value) pairs, in the standard order of their keys."""
         return sorted(self.fields.items(), key=lambda field: order_key(field[0]))
 
 
@@ -275,6 +282,7 @@ _NUMBERS = frozenset({int, float})
 
 
 def deref(term: Term) -> Term:
+    """Follow bound variables to the term that they stand for, which may be a variable with no value."""
     while type(term) is Var:
         value = term.ref
         if value is None:
@@ -284,6 +292,7 @@ def deref(term: Term) -> Term:
 
 
 def named_var(name: str) -> Var:
+    """Make a variable with no value, which prints as this name."""
     variable = Var()
     variable.name = name
     return variable
@@ -311,6 +320,7 @@ def operand(term: Term) -> Term:
 
 
 def struct(name: str, args: Terms, annots: Terms = ()) -> Struct:
+    """Build a `Struct`, or a `LooseStruct` if it needs unification."""
     if annots:
         return LooseStruct(name, args, annots)
     for arg in args:
@@ -329,6 +339,7 @@ def mark_as_outsiders(term: Term, sender: str) -> Term:
 
 
 def cons(head: Term, tail: Term) -> Cons:
+    """Build a list cell, which is a `LooseCons` if it needs unification."""
     cell = LooseCons() if type(head) in LOOSE or type(tail) in LOOSE else Cons()
     cell.head = head
     cell.tail = tail
@@ -336,18 +347,19 @@ def cons(head: Term, tail: Term) -> Cons:
 
 
 def make_list(items: Iterable[Term], tail: Term = NIL) -> Term:
+    """Build a list of the items, followed by `tail`."""
     for item in reversed(items if isinstance(items, (list, tuple)) else list(items)):
         tail = cons(item, tail)
     return tail
 
 
 def one_or_many(term: Term) -> list[Term]:
-    """For where either one term or a list of them may stand."""
+    """Return a list's items, or any other term as the only item."""
     return list(term) if isinstance(term, LISTS) else [term]
 
 
 def split_list(term: Term) -> tuple[list[Term], Term]:
-    """A list's items, and what follows the last of them: `NIL`, unless the list is open-ended."""
+    """Return a list's items, and what follows the last of them: `NIL`, unless the list is open-ended."""
     items = []
     term = deref(term)
     while isinstance(term, Cons):
@@ -374,7 +386,7 @@ def subterms(term: Term) -> list[Term]:
 
 
 def order_key(term: Term) -> tuple[Any, ...]:
-    """Sorts as Jason does: numbers, strings, lists, literals (by namespace, name, sign, arguments), variables."""
+    """Return a key for Jason's standard order: numbers, strings, lists, literals, other values, variables."""
     if type(term) is Var:
         term = deref(term)
     if not isinstance(term, Symbolic):
@@ -393,12 +405,13 @@ def order_key(term: Term) -> tuple[Any, ...]:
 
 
 def ordering_for(terms: Iterable[Term]) -> Callable[[Term], Any] | None:
-    """The key to sort these by. Numbers need none."""
+    """Return the key function that sorts these terms, or None if they are all plain numbers."""
     return None if _NUMBERS.issuperset(map(type, terms)) else order_key
 
 
 @lru_cache(4096)
 def name_key(name: str) -> tuple[Any, ...]:
+    """Return the part of `order_key` that a literal's full name gives: its namespace, name and sign."""
     namespace, _, signed = name.rpartition("::")
     return 3, namespace or "default", signed.removeprefix("~"), signed.startswith("~")
 

@@ -29,6 +29,8 @@ _RANK = attrgetter("rank")
 
 @dataclass(slots=True, eq=False)
 class IndexEntry(Generic[Item]):
+    """An item in a `TermIndex`, with the term that it is filed under and its place in the order."""
+
     rank: Any
     term: Term
     item: Item
@@ -56,6 +58,7 @@ class TermIndex(Generic[Item]):
         return entry
 
     def remove(self, entry: IndexEntry[Item]) -> None:
+        """Remove an entry that `add` returned."""
         _remove(self.entries, entry)
         if not self.entries:
             self._groups = None
@@ -89,11 +92,13 @@ class _Group(Generic[Item]):
         self.tables: dict[Paths, dict[Hashable, list[IndexEntry[Item]]]] = {}
 
     def add(self, entry: IndexEntry[Item], features: Features) -> None:
+        """File the entry in each table that has been built."""
         insort(self.entries, entry, key=_RANK)
         for paths, table in self.tables.items():
             insort(table.setdefault(_key(features, paths), []), entry, key=_RANK)
 
     def remove(self, entry: IndexEntry[Item], features: Features) -> None:
+        """Take the entry out of each table that has been built."""
         _remove(self.entries, entry)
         for paths, table in self.tables.items():
             _remove(entries := table[key := _key(features, paths)], entry)
@@ -101,6 +106,7 @@ class _Group(Generic[Item]):
                 del table[key]
 
     def agreeing(self, own_paths: Paths, features: Features) -> list[IndexEntry[Item]] | None:
+        """Return the entries that equal the features at every path that both have, or None."""
         paths = tuple(filter(features.__contains__, own_paths))
         table = self.tables.get(paths)
         if table is None:

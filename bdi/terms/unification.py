@@ -46,12 +46,16 @@ _IRREGULAR = frozenset({INDIRECT, SEQUENCE})
 
 
 def undo(trail: Trail, mark: int) -> None:
+    """Unbind the variables that were bound since the trail had the length `mark`."""
     while len(trail) > mark:
         trail.pop().ref = None
 
 
 def unify(pattern: Term, value: Term, trail: Trail) -> bool:
-    """Make two terms equal. The pattern's annotations need only be among the value's."""
+    """Bind variables to make two terms equal, and return True if that can be done.
+
+    The pattern's annotations need only be among the value's.
+    """
     if type(value) not in LOOSE:
         if type(pattern) is Var and pattern.ref is None:
             pattern.ref = value
@@ -67,6 +71,7 @@ def unify(pattern: Term, value: Term, trail: Trail) -> bool:
 
 
 def unify_all(patterns: Terms, values: Terms, trail: Trail) -> bool:
+    """Unify each pattern with its value. If one fails, undo them all and return False."""
     mark, place = len(trail), 0
     for pattern in patterns:
         value = values[place]
@@ -78,6 +83,7 @@ def unify_all(patterns: Terms, values: Terms, trail: Trail) -> bool:
 
 
 def unifiable(patterns: Terms, values: Terms) -> bool:
+    """Return True if each pattern unifies with its value. Nothing stays bound."""
     trail: Trail = []
     matches = unify_all(patterns, values, trail)
     undo(trail, 0)
@@ -85,7 +91,7 @@ def unifiable(patterns: Terms, values: Terms) -> bool:
 
 
 def unify_each(pattern: Term, values: Iterable[Term], trail: Trail) -> Iterator[None]:
-    """A solution for each value that the pattern matches."""
+    """Yield once for each value that the pattern unifies with, while the bindings are in place."""
     mark = len(trail)
     is_free = type(pattern) is Var and pattern.ref is None
     for value in values:
@@ -100,7 +106,7 @@ def unify_each(pattern: Term, values: Iterable[Term], trail: Trail) -> Iterator[
 
 
 def match_annotations(patterns: Terms, annots: Terms, trail: Trail) -> Iterator[None]:
-    """A solution for each way of finding every pattern among the annotations."""
+    """Yield once for each way of finding every pattern among the annotations."""
     if not patterns:
         yield
     elif is_rest(patterns[0]):
@@ -181,7 +187,7 @@ def _steps(steps: Terms) -> Terms:
 
 
 def _unify_bodies(pattern: Terms, value: Terms, trail: Trail) -> bool:
-    """A last step that is a variable with no value takes the rest of the other body, as a list's tail does."""
+    """Unify two bodies. A last step that is a free variable takes the rest of the other, as a list's tail does."""
     ends = [len(steps) - 1 for steps in (pattern, value) if steps and type(deref(steps[-1])) is Var]
     if not ends:
         return len(pattern) == len(value) and unify_all(pattern, value, trail)
@@ -212,7 +218,7 @@ def _among(patterns: Terms, annots: Terms, trail: Trail) -> bool:
 
 
 def _among_open(patterns: Terms, unused: list[Term], rest: Term, trail: Trail) -> bool:
-    """`p[a, b] = p[b | Rest]`: the patterns that find no match go to the rest."""
+    """Match annotations against ones with an open rest. In `p[a, b] = p[b | Rest]`, `Rest` takes `a`."""
     unmatched = []
     for pattern in patterns:
         if is_rest(pattern):
@@ -244,7 +250,7 @@ def _unify_indirect(open_literal: Struct, other: Term, trail: Trail) -> bool:
 
 
 def unbound(terms: Iterable[Term]) -> Iterator[Var]:
-    """Each occurrence of a variable with no value."""
+    """Yield each occurrence in the terms of a variable with no value."""
     pending = [term for term in terms if type(term) in LOOSE]
     while pending:
         term = deref(pending.pop())
@@ -258,11 +264,12 @@ def unbound(terms: Iterable[Term]) -> Iterator[Var]:
 
 
 def is_ground(term: Term) -> bool:
+    """Return True if the term holds no variable without a value."""
     return type(term) not in LOOSE or next(unbound((term,)), None) is None
 
 
 def resolve(term: Term, renamed: dict[int, Var] | None = None) -> Term:
-    """The term with its variables' values put in. Given `renamed`, those with no value become new ones."""
+    """Return the term with its variables' values put in. Given `renamed`, free variables become new ones."""
     while type(term) is Var:
         if term.ref is None:
             return term if renamed is None else _renamed(term, renamed)
@@ -297,6 +304,7 @@ def _resolved(terms: Terms, renamed: dict[int, Var] | None) -> Terms:
 
 
 def resolve_annotations(annots: Terms, renamed: dict[int, Var] | None = None) -> Terms:
+    """Resolve each annotation. If an open rest is bound to a list, its items take its place."""
     annots = _resolved(annots, renamed)
     if annots and is_rest(annots[-1]) and isinstance(annots[-1].args[0], LISTS):
         return (*annots[:-1], *split_list(annots[-1].args[0])[0])
@@ -304,7 +312,7 @@ def resolve_annotations(annots: Terms, renamed: dict[int, Var] | None = None) ->
 
 
 def detached(terms: Terms) -> Terms:
-    """Copies that no later binding, or undoing of one, can change. Variables that they shared stay shared."""
+    """Return copies that no later binding or undoing can change. Variables that the terms shared stay shared."""
     for term in terms:
         if type(term) in LOOSE:
             return _resolved(terms, {})

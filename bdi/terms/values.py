@@ -43,6 +43,8 @@ from bdi.terms.term import (
 
 
 class _Any:
+    """The type of `ANY`."""
+
     def __repr__(self) -> str:
         return "bdi.ANY"
 
@@ -76,10 +78,14 @@ class _EnumInt(RichNumber, int):
 
 
 class _EnumFloat(RichNumber, float):
+    """As `_EnumInt`, for a member whose value is a float."""
+
     member: Enum
 
 
 class _EnumTuple(Cons):
+    """As `_EnumInt`, for a member whose value is a tuple."""
+
     member: Enum
 
 
@@ -103,6 +109,7 @@ def from_text_form(function: str, text: str) -> Term:
 
 
 def to_term(value: object) -> Term:
+    """Convert a Python value to a term. An object with no other meaning becomes an `Opaque`."""
     kind = type(value)
     if kind is int:
         return value
@@ -218,7 +225,7 @@ def _to_record(value: Any, fields: Iterable[tuple[Any, Any]]) -> Record:
 
 
 def _from_record(record: Record, with_classes: bool) -> Any:
-    """Build a new object each time, so that whoever changes it changes no belief."""
+    """Convert a record to a new Python object, so that whoever changes the object changes no belief."""
     fields = {to_python(key): to_python(value, with_classes) for key, value in record.fields.items()}
     template = record.template
     if template is None or not with_classes:
@@ -239,6 +246,7 @@ def _from_record(record: Record, with_classes: bool) -> Any:
 
 
 def to_terms(values: tuple[object, ...] | list[object]) -> tuple[Term, ...]:
+    """Convert each Python value to a term."""
     return tuple([to_term(value) for value in values])
 
 
