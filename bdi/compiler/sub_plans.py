@@ -16,7 +16,6 @@ from bdi.model.syntax import (
     Achieve,
     Branch,
     Do,
-    Expression,
     If,
     ListOf,
     Literal,
@@ -31,12 +30,6 @@ from bdi.model.syntax import (
 )
 
 SCOPE = "#scope"
-
-
-class ScopedPlan(Plan):
-    scope_terms: tuple[Expression, ...]
-    """The scope, and the goal condition if there is one."""
-    listens_for: tuple[str, ...]
 
 
 class _Scope(NamedTuple):
@@ -64,7 +57,7 @@ def flattened(plan: Plan, name: str = "", outer: tuple[_Scope, ...] = ()) -> Ite
     A scope is named after what its plan says, so that a restored one finds its sub-plans wherever they have moved.
     """
     opens_scope = bool(plan.sub_plans) or plan.goal_condition is not None
-    if (not opens_scope and not outer) or type(plan) is ScopedPlan:
+    if (not opens_scope and not outer) or plan.scope_terms:
         yield 0, plan
         return
     name = name or f"_{zlib.crc32(repr(signature(plan)).encode(errors='backslashreplace')):08x}"
@@ -78,12 +71,10 @@ def flattened(plan: Plan, name: str = "", outer: tuple[_Scope, ...] = ()) -> Ite
         body = (If(branches=(Branch(condition=operation("not", plan.goal_condition), body=body, **place),), **place),)
     trigger = _sub_trigger(plan.trigger, outer[-1].term) if outer else plan.trigger
     fields: dict[str, Any] = dict(plan) | {"trigger": trigger, "body": body, "sub_plans": ()}
-    listens_for = tuple(sorted(event for event in own.events if event[1:2] not in ("!", "?")))
-    terms = (term,) if plan.goal_condition is None else (term, plan.goal_condition)
-    yield (
-        len(outer),
-        ScopedPlan(**fields, scope_terms=terms, listens_for=listens_for) if opens_scope else Plan(**fields),
-    )
+    if opens_scope:
+        fields["scope_terms"] = (term,) if plan.goal_condition is None else (term, plan.goal_condition)
+        fields["listens_for"] = tuple(sorted(event for event in own.events if event[1:2] not in ("!", "?")))
+    yield len(outer), Plan(**fields)
     for place_inside, sub_plan in enumerate(plan.sub_plans):
         yield from flattened(sub_plan, f"{name}_{place_inside}", (*outer, own))
 

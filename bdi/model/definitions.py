@@ -324,6 +324,11 @@ class Plan(Definition):
         Body | None, _steps("cleanup { }", "runs exactly once when a plan that has started ends, for any reason")
     ] = None
 
+    scope_terms: tuple[Expression, ...] | None = None
+    """Set by the compiler on its copy of a plan with sub-plans or a goal condition: see `compiler.sub_plans`."""
+    listens_for: tuple[str, ...] | None = None
+    """Set along with `scope_terms`: the belief events that its sub-plans answer."""
+
     @property
     def has_clauses(self) -> bool:
         """True if any clause was given, which makes its goal a managed one."""

@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 from bdi.compiler.frames import Code, EventKind, Site
 from bdi.compiler.program import OnDemand, Program
 from bdi.compiler.queries import Queries
-from bdi.compiler.sub_plans import ScopedPlan, trigger_key
+from bdi.compiler.sub_plans import trigger_key
 from bdi.compiler.triggers import compile_attempt
 from bdi.compiler.unit import block_of, continuations
 from bdi.lifecycle.specs import GoalSpec, MotiveSpec, PlanSpec, Specs
@@ -36,11 +36,6 @@ _Units: TypeAlias = dict[tuple[int, str, str | None, bool], dict[tuple[int, ...]
 def source_of(node: Node) -> dict[str, Any]:
     """Return a definition as JSON."""
     return node.model_dump(mode="json", exclude_none=True)
-
-
-def plan_from(source: dict[str, Any]) -> Plan:
-    """Validate a plan's JSON."""
-    return (ScopedPlan if "scope_terms" in source else Plan).model_validate(source)
 
 
 class DefinitionWriter:
@@ -147,7 +142,7 @@ class DefinitionReader:
         if isinstance(steps := self._table[key], schema.StepsDefinition):
             return _STEPS.validate_python(steps.source)
         record = self.record(key, schema.PlanDefinition)
-        saved = plan_from(record.source)
+        saved = Plan.model_validate(record.source)
         if record.twin is not None and (twins := _alike(self._program, saved)):
             return twins[min(record.twin, len(twins) - 1)]
         return saved

@@ -8,13 +8,13 @@ from typing import Any
 
 from bdi.compiler.own_program import OwnProgram
 from bdi.compiler.program import Program
-from bdi.compiler.sub_plans import SCOPE, ScopedPlan, flattened, trigger_key
+from bdi.compiler.sub_plans import SCOPE, flattened, trigger_key
 from bdi.core.plan_library import own_program
 from bdi.messaging.mailbox import MemberCore
 from bdi.model import Belief, Function, Plan
 from bdi.model.syntax import Literal, signature
 from bdi.persistence import schema
-from bdi.persistence.definitions import plan_from, source_of
+from bdi.persistence.definitions import source_of
 from bdi.persistence.terms import TermReader, TermWriter
 from bdi.terms.literals import SELF
 
@@ -63,7 +63,11 @@ def read_learned(member: MemberCore, record: schema.Program, terms: TermReader) 
 def keep_sub_plans(member: MemberCore, running: Iterable[schema.PlanDefinition]) -> None:
     """Have the agent learn the sub-plans that its running plans were written with, if an edit has removed them."""
     for record in running:
-        parts = _by_position(member.program, record) if record.sub_plans is None else map(plan_from, record.sub_plans)
+        parts = (
+            _by_position(member.program, record)
+            if record.sub_plans is None
+            else map(Plan.model_validate, record.sub_plans)
+        )
         for part in reversed(list(parts)):
             known = member.program.table.by_event.get(trigger_key(part.trigger), {}).values()
             if signature(part) not in map(signature, known):
@@ -72,8 +76,8 @@ def keep_sub_plans(member: MemberCore, running: Iterable[schema.PlanDefinition])
 
 def _by_position(program: Program, record: schema.PlanDefinition) -> list[Plan]:
     """List today's sub-plans for a plan from version 1, which named a scope after the plan's place in the file."""
-    plan = plan_from(record.source)
-    scope = plan.scope_terms[0] if isinstance(plan, ScopedPlan) else None
+    plan = Plan.model_validate(record.source)
+    scope = plan.scope_terms[0] if plan.scope_terms else None
     if not isinstance(scope, Literal) or not (found := re.fullmatch(rf"{SCOPE}(\d+)", scope.name)):
         return []
     heads = signature(plan.trigger, plan.context)
@@ -86,7 +90,7 @@ def _by_position(program: Program, record: schema.PlanDefinition) -> list[Plan]:
 def _read_plans(program: OwnProgram, record: schema.Program, terms: TermReader) -> None:
     table, count = program.table, program.table._count
     for learned in record.plans:
-        plan, sources = plan_from(learned.source), terms.terms(learned.sources or [])
+        plan, sources = Plan.model_validate(learned.source), terms.terms(learned.sources or [])
         if learned.number:
             table._count = count + abs(learned.number) - 1
             program.add_plan(plan, sources, in_front=learned.number < 0)
