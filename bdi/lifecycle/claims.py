@@ -119,7 +119,7 @@ class Exclusions:
                     return int(result[0])
                 message = Resource.CLAUSES["capacity"].out_of_range(show(result[0]))
                 raise FailedElsewhere(Failure("out_of_range", message, resource.file, resource.line))
-        return 1
+        return int(Resource.default("capacity"))
 
     def can_fail(self, topic: str) -> bool:
         """Whether `check` has anything to work out for a claim with no arguments."""

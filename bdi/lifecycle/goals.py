@@ -16,6 +16,7 @@ from bdi.lifecycle.options import Option, Run
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.specs import GoalSpec, MotiveSpec
 from bdi.lifecycle.states import NEW, SUSPENDED, State
+from bdi.model import Goal
 from bdi.terms.term import Terms
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from bdi.lifecycle.subgoals import ChildWait
     from bdi.lifecycle.when_solutions import WhenSolution
 
-DEFAULT_PRIORITY = 0.5
+DEFAULT_PRIORITY = Goal.default("priority")
 UNPROTECTED = -1
 _ABOVE_EVERY_PRIORITY = 2
 _PARENTS = attrgetter("parents")

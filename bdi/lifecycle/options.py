@@ -11,12 +11,15 @@ from bdi.beliefs.watching import Watch
 from bdi.compiler import frames
 from bdi.core.intention import Intention
 from bdi.lifecycle.claims import Want
+from bdi.model import Plan
 from bdi.terms.term import Terms
 from bdi.terms.unification import detached
 
 if TYPE_CHECKING:
     from bdi.lifecycle.goals import LiveGoal
     from bdi.lifecycle.specs import GoalSpec, PlanSpec
+
+_DEFAULT_COST = Plan.default("cost")
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -48,7 +51,7 @@ class Option:
 
     def net_utility(self, utility: float, *, whole: bool = False) -> float:
         """The paper's formula 9. Rounding lets figures that are equal on paper tie."""
-        cost = self.amounts.get("cost", 0)
+        cost = self.amounts.get("cost", _DEFAULT_COST)
         if self.run is not None and cost and not whole:
             cost *= self.run.share_left()
         return (self.reliability * (utility + 1 - cost) * 5e11 + 0.5) // 1 / 1e12

@@ -86,9 +86,7 @@ class Definition(Node):
     @classmethod
     def default(cls, keyword: str) -> float:
         """Return the number that stands for a clause that was not given."""
-        value = cls.NUMBERS[keyword].default
-        assert isinstance(value, int | float)
-        return value
+        return typing.cast(float, cls.NUMBERS[keyword].default)
 
     def error(self, cause: str, at: Node | None = None) -> LoadError:
         """Build an error that is placed at the node, or at this definition if the node has no place."""

@@ -16,6 +16,7 @@ from bdi.lifecycle.shared_conditions import MIN_GOALS_TO_SHARE
 from bdi.lifecycle.specs import CandidatePlan, CandidatePlans, PlanSpec
 from bdi.lifecycle.states import ACTIVE, NEW, PREVENTED, READY, SUSPENDED
 from bdi.lifecycle.work_set import BY_AGE, WorkSet
+from bdi.model import Plan
 from bdi.model.syntax import Literal
 from bdi.terms.literals import literal
 from bdi.terms.printing import show
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 _PLAN_APPLIES = Reason("plan_applies")
 _OPTIONS_CHANGED = Reason("options_changed")
+
+_DEFAULT_RELIABILITY = Plan.default("reliability")
 
 
 class ApplicablePlans:
@@ -184,7 +187,7 @@ class ApplicablePlans:
         if wants:
             self._engine.specs.exclusions.check(core, wants)
         amounts = plan.amounts(core, values)
-        reliability = amounts.get("reliability", 1)
+        reliability = amounts.get("reliability", _DEFAULT_RELIABILITY)
         if plan in self.experience:
             (successes, trials), weight = self.experience[plan], amounts["learn"]
             reliability = (weight * reliability + successes) / (weight + trials)

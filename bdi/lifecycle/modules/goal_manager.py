@@ -25,6 +25,7 @@ from bdi.lifecycle.states import (
     SUSPENDED,
     State,
 )
+from bdi.model import Goal
 
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
@@ -259,7 +260,7 @@ class GoalManager:
             return
         if not engine.plans.refresh(goal):
             return
-        retries = inf if goal.spec.goal.retry == "forever" else goal.amounts.get("retry", 0)
+        retries = inf if goal.spec.goal.retry == "forever" else goal.amounts.get("retry", Goal.default("retry"))
         if not goal.options and goal.retries + 1 > retries:
             moves.end(goal, FAILED, Reason("every_plan_failed", reason.details))
             return
@@ -267,7 +268,7 @@ class GoalManager:
             engine.core.log_warning(f"{failure.message}, again" if is_same_again else str(failure))
         if not goal.options:
             goal.retries += 1
-            now, backoff = engine.core.now(), goal.amounts.get("backoff", 0)
+            now, backoff = engine.core.now(), goal.amounts.get("backoff", Goal.default("backoff"))
             if not backoff and retries == inf and goal.retries > _RETRIES_IN_AN_INSTANT and goal.begin == now:
                 backoff = 1  # or a simulated clock would never move again
             goal.failed, goal.begin = None, now + backoff

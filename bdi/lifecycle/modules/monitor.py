@@ -18,14 +18,15 @@ from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, EXPIRED, FAILED, LIV
 from bdi.lifecycle.subgoals import ChildWait
 from bdi.lifecycle.time_budget import TimeBudget
 from bdi.lifecycle.work_set import BY_AGE, WorkSet
+from bdi.model import Goal, Plan
 from bdi.terms.printing import show
 from bdi.terms.term import Terms
 
 if TYPE_CHECKING:
     from bdi.lifecycle.engine import Engine
 
-DEFAULT_PATIENCE = 60
-DEFAULT_SETTLES = 1
+DEFAULT_PATIENCE = Goal.default("patience")
+DEFAULT_SETTLES = Plan.default("settles")
 
 
 class Monitor:
@@ -164,7 +165,7 @@ class Monitor:
             details["progress"] = round(goal.spec.progress(self._engine.core, goal.values), 12)
         if goal.is_running and goal.run is not None and goal.run.is_finishing:
             self._end(goal, ACHIEVED, TARGET_HOLDS)
-        elif details.get("progress", -1) >= goal.amounts.get("enough", 1):
+        elif details.get("progress", -1) >= goal.amounts.get("enough", Goal.default("enough")):
             self._end(goal, ACHIEVED, Reason("enough_progress", details))
         else:
             self._end(goal, EXPIRED, Reason("deadline", details))

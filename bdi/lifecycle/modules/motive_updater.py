@@ -13,6 +13,7 @@ from bdi.lifecycle.specs import MotiveSpec
 from bdi.lifecycle.states import ACTIVE, PREVENTED, READY
 from bdi.lifecycle.time_budget import TimeBudget
 from bdi.lifecycle.work_set import BY_AGE, WorkSet
+from bdi.model import Motive
 from bdi.terms.term import Terms
 
 if TYPE_CHECKING:
@@ -114,13 +115,17 @@ def feel(core: Any, motive: LiveMotive) -> None:
         motive.values = spec.bind_head(core, *motive.args) or ()
     if felt is not None or (not spec.needs_when and len(motive.values) == len(spec.variables)):
         motive.amounts = spec.amounts(core, motive.values)
-        motive.priority = spec.priority(core, motive.values) if spec.priority else DEFAULT_PRIORITY
-    motive.intensity = (
-        0 if felt is None else spec.clauses.checked("intensity", felt[-1]) if spec.motive.intensity else 1
-    )
+        motive.priority = spec.priority(core, motive.values) if spec.priority else Motive.default("priority")
+    if felt is None:
+        motive.intensity = 0
+    elif spec.motive.intensity:
+        motive.intensity = spec.clauses.checked("intensity", felt[-1])
+    else:
+        motive.intensity = Motive.default("intensity")
     # Rounded, so that 1 - 0.9 reaches a threshold of 0.1.
     motive.intensity = round(motive.intensity, 12)
-    motive.is_on = motive.intensity > 0 and motive.intensity >= motive.amounts.get("threshold", 0)
+    threshold = motive.amounts.get("threshold", Motive.default("threshold"))
+    motive.is_on = motive.intensity > 0 and motive.intensity >= threshold
 
 
 def read_worth(
