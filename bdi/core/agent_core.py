@@ -18,8 +18,8 @@ from bdi.compiler.outward_steps import outward_steps
 from bdi.compiler.program import Program
 from bdi.compiler.runtime import PlanFailure
 from bdi.core.belief_updates import BeliefUpdates
-from bdi.core.evaluator import Evaluator, logger
-from bdi.core.event_listeners import ConditionWatcher, EventListener, ListenerIndex
+from bdi.core.evaluator import NOTHING_BOUND, Evaluator, logger
+from bdi.core.event_listeners import ConditionWatcher, EventListener, Listeners
 from bdi.core.events import FailureEvent, PrintEvent
 from bdi.core.failure import FailedElsewhere, Failure, raise_failure
 from bdi.core.failure_handling import handle_failure
@@ -28,7 +28,6 @@ from bdi.core.parts import GoalTracker, LifecycleProtocol, MailboxProtocol
 from bdi.core.scheduler import Scheduler, Timer
 from bdi.terms.literals import literal, literal_parts, merged
 from bdi.terms.term import Atom, Term, Terms, Text, struct
-from bdi.terms.term_index import MAX_UNINDEXED
 from bdi.terms.unification import detached, resolve, undo
 
 MAX_GOALS = 2_000_000
@@ -56,7 +55,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
     __slots__ = (
         *("updates", "steps", "lifecycle", "mailbox", "is_alive", "made_from", "began", "is_awake", "is_dirty"),
         *("intentions", "runnable", "intention", "lock_holder", "locked_out", "_last_id", "_full_turns"),
-        *("stale_waits", "event_waits", "_listener_indexes", "was_noticed", "goal_index", "watchers"),
+        *("stale_waits", "event_waits", "was_noticed", "goal_index", "watchers"),
         *("unhandled_failures", "recent_failures", "tracer", "examine"),
         *("actions", "repeatable", "verbosity", "timed_events", "namespace_properties"),
     )
@@ -86,10 +85,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
 
         self.stale_waits: dict[ConditionWatcher, None] = {}
         """The waits whose conditions have to be evaluated again."""
-        self.event_waits: dict[str, dict[EventListener, None]] = {}
+        self.event_waits: dict[str, Listeners] = {}
         """The listeners for each event, or for all events of an operator."""
-        self._listener_indexes: dict[str, ListenerIndex] | None = None
-        """For the entries of `event_waits` that have been offered an event while they had many listeners."""
         self.was_noticed = False
         """A watch, a wait or a plan has reacted to the belief update that is under way, which so ends the turn."""
         self.goal_index: GoalTracker | None = None
@@ -102,10 +99,10 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         """Each with its time, the id of its intention, and the frame that failed."""
         self.tracer: Any = None
         """While a trace is being written."""
-        self.examine: Callable[[Any, Failure], list[str]] | None = None
+        self.examine: Callable[[AgentCore[LifecycleT, MailboxT], Failure], list[str]] | None = None
         """Says what the conditions behind a failure lacked."""
 
-        self.actions: Mapping[str, Action] = {}
+        self.actions: Mapping[str, Action] = NOTHING_BOUND
         self.repeatable: Collection[str] = ()
         """The names of the actions that the host has made repeatable. The program may declare others."""
         self.verbosity = 1
@@ -405,39 +402,26 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
     def offer_event(self, event_key: str, name: str, args: Terms, annots: Terms) -> None:
         """Offer an event to whatever listens for it."""
         operator = event_key[: 2 if event_key[1] in "!?" else 1]
-        if event_key in self.event_waits or operator in self.event_waits:
+        if found := [self.event_waits[key] for key in (event_key, operator) if key in self.event_waits]:
             self.was_noticed = True
             event = literal(name, detached(args), annots)
-            for listener in [*self._listeners(event_key, event), *self._listeners(operator, event)]:
+            for listener in [each for listeners in found for each in listeners.candidates(event)]:
                 listener.offer(operator, literal(name, detached(args), annots))
-
-    def _listeners(self, event_key: str, event: Term) -> Collection[EventListener]:
-        listeners = self.event_waits.get(event_key, ())
-        if len(listeners) <= MAX_UNINDEXED:
-            return listeners
-        indexes = self._listener_indexes = self._listener_indexes or {}
-        if event_key not in indexes:
-            indexes[event_key] = ListenerIndex(listeners)
-        return indexes[event_key].candidates(event)
 
     def listen(self, event_key: str, listener: EventListener) -> None:
         """Offer the listener each event with this key from now on."""
-        self.event_waits.setdefault(event_key, {})[listener] = None
-        if self._listener_indexes and event_key in self._listener_indexes:
-            self._listener_indexes[event_key].add(listener)
+        if event_key not in self.event_waits:
+            self.event_waits[event_key] = Listeners()
+        self.event_waits[event_key].add(listener)
         if event_key[1:2] in ("!", "?"):
             self.program.announce(event_key)
 
     def stop_listening(self, event_key: str, listener: EventListener) -> None:
         """Undo `listen`."""
-        listeners = self.event_waits.get(event_key, {})
-        listeners.pop(listener, None)
-        if self._listener_indexes and event_key in self._listener_indexes:
-            self._listener_indexes[event_key].discard(listener)
+        if (listeners := self.event_waits.get(event_key)) is not None:
+            listeners.discard(listener)
             if not listeners:
-                del self._listener_indexes[event_key]
-        if not listeners:
-            self.event_waits.pop(event_key, None)
+                del self.event_waits[event_key]
 
     # The events that tell `^!` plans of a goal's states.
 

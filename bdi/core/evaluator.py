@@ -6,6 +6,7 @@ import logging
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from types import MappingProxyType
 from typing import Any, TypeVar
 
 from bdi.beliefs.index import Fact, unstored_fact
@@ -25,10 +26,14 @@ from bdi.terms.unification import detached, resolve, undo, unify, unify_each
 logger = logging.getLogger("bdi")
 
 Result = TypeVar("Result")
-_SECONDS_BETWEEN_LOOKS = 1
+NOTHING_BOUND: Mapping[str, Any] = MappingProxyType({})
+"""The actions, or the functions, of all the agents that the host has given none."""
+_SECONDS_BETWEEN_RECHECKS = 1
 
 
 class Evaluator:
+    """What a condition can read: one agent's beliefs, rules, functions, clock and random numbers."""
+
     # An agent has too many attributes for CPython to share their layout, so without slots each would be a slow look-up.
     __slots__ = (
         *("name", "scheduler", "seed", "generator", "beliefs", "indexes", "trail", "watch", "functions"),
@@ -40,7 +45,7 @@ class Evaluator:
         self.scheduler = scheduler
         self.seed = seed
         self.generator: random.Random | None = None
-        """Made for the first random number."""
+        """Made when the first random number is needed."""
         self.beliefs = BeliefBase()
         self.indexes: Any = self.beliefs.indexes
         self.trail = self.beliefs.trail
@@ -48,18 +53,20 @@ class Evaluator:
         """The watch whose condition is being evaluated."""
         self.passed_over: list[Exception] | None = None
         """While this is a list, an error in one solution of a condition goes there, and spoils no other."""
-        self.functions: Mapping[str, Callable[..., Term]] = {}
+        self.functions: Mapping[str, Callable[..., Term]] = NOTHING_BOUND
         self.subscribers: tuple[Callable[[Event], None], ...] = ()
         self.program, self.code, self.rules = program, program.code, program.rules
 
     @property
     def random(self) -> random.Random:
+        """The agent's own generator of random numbers, which follows from its seed and its name."""
         if self.generator is None:
             # Seeding from text doesn't depend on the process's hash seed.
             self.generator = random.Random(f"{self.seed}/{self.name}")
         return self.generator
 
     def now(self) -> float:
+        """Return the time on the agent's clock, in seconds."""
         return self.scheduler.clock.now()
 
     def publish(self, event: Event) -> None:
@@ -80,10 +87,11 @@ class Evaluator:
             self.scheduler.on_warning(self.name, text)
 
     def warn(self, condition: str, error: Exception) -> None:
-        """Part of a condition was given the wrong kind of term."""
+        """Log that part of a condition is taken as false, because it was given the wrong kind of term."""
         self.log_warning(f"{condition} is taken as false: {error}")
 
     def pass_over(self, error: TermError) -> bool:
+        """Keep the error of one solution in `passed_over` and return False, or raise it if that is None."""
         if self.passed_over is None:
             raise error
         if not self.passed_over:  # one is enough to report
@@ -98,10 +106,11 @@ class Evaluator:
         self.log_warning(f"{file}:{line}: {error}, so that solution is passed over")
 
     def unify(self, pattern: Term, value: Term) -> bool:
+        """Unify two terms, and return whether they match. The bindings go on the agent's trail."""
         return unify(pattern, value, self.trail)
 
     def solve(self, condition: Term) -> Iterator[None]:
-        """An item for each solution of a condition that is given as a term, with its variables bound."""
+        """Yield once for each solution of a condition that is given as a term, with its variables bound."""
         condition = resolve(condition)
         if type(condition) is Var or (isinstance(condition, Struct) and condition.name == INDIRECT):
             return self._any_belief(condition)
@@ -113,13 +122,13 @@ class Evaluator:
         self.beliefs.sweep(self.program.vocabulary.derived)
 
     def predicates(self) -> list[str]:
-        """The keys of those that have a fact or a rule."""
+        """Return the keys of the predicates that have a fact or a rule."""
         stored = [key for key, relation in self.beliefs.items() if relation.primary or relation.loose]
         derived = filter(self.program.clauses_of, sorted(self.program.vocabulary.derived))
         return list(dict.fromkeys([*stored, *derived]))
 
     def _any_belief(self, pattern: Term) -> Iterator[None]:
-        """The name, or the namespace, is a variable: every fact is tried. Rules are, if the name is known."""
+        """Solve a pattern whose name or namespace is a variable. Rules are tried only if the name is known."""
         namespace, _, inner = pattern.args if isinstance(pattern, Struct) else ("", 0, pattern)
         bare = None if type(inner) is Var else split_name(literal_parts(inner)[0])[2]
         for key in self.predicates():
@@ -132,25 +141,25 @@ class Evaluator:
                     yield from self.solve(pattern) if literal_parts(pattern)[0] == name else ()
 
     def stored_facts(self, name: str, args: Terms) -> Iterable[Fact]:
-        """Those that match, each with its bindings in place. Rules are not used."""
+        """Yield the facts that match, each with its bindings in place. Rules are not used."""
         facts: Iterable[Fact] = self.indexes[whole_index_name(name, len(args))][args[0] if len(args) == 1 else args]
         return facts
 
     def derived_facts(self, key: str, args: Terms) -> Iterator[Fact]:
-        """Each solution of a predicate's rules and facts, as if it were a fact."""
+        """Yield each solution of a predicate's rules and facts, as if it were a fact."""
         annots = Var()
         for _ in solve(self.rules[f"{key}[]"](self, SOLUTION, *args, (struct(REST, (annots,)),))):
             yield unstored_fact(tuple(map(resolve, args)), tuple(resolve(annots)))
 
     def value_by_rule(self, predicate: str, args: Terms) -> Term:
-        """A registered function: the last argument of the predicate's first solution."""
+        """Return the value of a function that a predicate defines: its first solution's last argument."""
         result, mark = Var(), len(self.trail)
         value = next((detached((result,))[0] for _ in self.solve(literal(predicate, (*args, result)))), None)
         undo(self.trail, mark)
         return required(None if type(value) is Var else value, predicate)
 
     def evaluated(self, term: Term) -> Term:
-        """The term, with any arithmetic that was kept for later worked out."""
+        """Return the term, with any arithmetic that was kept for later worked out."""
         result = Var()
         for _ in self.solve(struct("=", (result, term))):
             return resolve(result)
@@ -159,7 +168,7 @@ class Evaluator:
     def evaluate_watched(
         self, watch: Watch[Any], evaluate: Callable[..., Result], *args: Any, pinned: Fact | None = None
     ) -> Result:
-        """`evaluate(self, *args)`, after which the watch hears of the next change to anything that it read."""
+        """Return `evaluate(self, *args)`, and notify the watch of the next change to anything that it read."""
         watch.cancel()
         watch.stale = False
         outer, mark = (self.indexes, self.watch), len(self.trail)
@@ -173,23 +182,23 @@ class Evaluator:
             self.indexes, self.watch = outer
 
     def recheck_at(self, time: float) -> None:
-        """The condition being watched may have another answer by then."""
+        """Have the condition that is being watched, if there is one, evaluated again at that time."""
         if self.watch is not None:
             self.watch.read_at = self.scheduler.time()
             self.watch.other_reads += (self.scheduler.at(time, self.watch.notify),)
 
     def read_clock(self) -> float:
-        """Return the time. A watched condition that reads it is looked at again in a second, or at a world's step."""
+        """Return the time. A watched condition that reads it is rechecked in a second, or at a world's next step."""
         if self.watch is None:
             return self.now()
         if self.scheduler.steps is None:
-            self.recheck_at(self.now() + _SECONDS_BETWEEN_LOOKS)
+            self.recheck_at(self.now() + _SECONDS_BETWEEN_RECHECKS)
         else:
             self.recheck_when(self.scheduler.steps)
         return self.scheduler.time_for_conditions()
 
     def compare_with_clock(self, comparison: Callable[..., bool], *operands: Term) -> bool:
-        """Test an ordering that reads the clock. A watched condition is looked at again just when that changes."""
+        """Evaluate a comparison with the clock. A watched condition is rechecked just when its answer changes."""
         if self.watch is None or self.scheduler.steps is not None:
             return comparison(self, *operands, self.read_clock())
         holds_at, now = partial(comparison, self, *operands), self.scheduler.time_for_conditions()
@@ -198,12 +207,14 @@ class Evaluator:
         return holds_at(now)
 
     def recheck_when(self, signal: dict[Callable[[], None], None]) -> None:
-        """The condition being watched reads something other than beliefs, which calls `signal`'s keys as it changes."""
+        """Add the condition that is being watched to `signal`, whose owner calls each key when it changes."""
         if self.watch is not None:
             self.watch.other_reads += (_Subscription(signal, self.watch.notify),)
 
 
 class _Subscription:
+    """A watch's entry in a signal, which it cancels when it is evaluated again."""
+
     __slots__ = ("_callback", "_signal")
 
     def __init__(self, signal: dict[Callable[[], None], None], callback: Callable[[], None]) -> None:

@@ -1,4 +1,4 @@
-"""Finds the waits that an event may end, without offering it to every wait for such an event."""
+"""What waits for a condition or an event, and finding the listeners that an event may concern."""
 
 from __future__ import annotations
 
@@ -8,50 +8,72 @@ from typing import Protocol
 
 from bdi.terms.literals import INDIRECT, literal_parts
 from bdi.terms.term import Struct, Term, Var, deref
-from bdi.terms.term_index import IndexEntry, TermIndex
+from bdi.terms.term_index import MAX_UNINDEXED, IndexEntry, TermIndex
 
 
 class ConditionWatcher(Protocol):
+    """A wait for a condition, or a plan's goal condition."""
+
     order: int
+    """Those that are stale at once are evaluated in this order."""
 
     def recheck(self) -> None:
-        """Evaluate a watched condition again."""
+        """Evaluate the condition again, and act if it holds."""
 
 
 class EventListener(Protocol):
+    """A wait for an event, or a plan with sub-plans for events."""
+
     @property
     def pattern(self) -> Term:
-        """It has no use for an event that doesn't unify with this."""
+        """A term that every event which concerns the listener unifies with."""
 
-    def offer(self, operator: str, event: Term) -> None: ...
+    def offer(self, operator: str, event: Term) -> None:
+        """Act on an event, if it matches."""
 
 
-class ListenerIndex:
-    """The listeners for one kind of event, in the order in which they began to listen."""
+class Listeners:
+    """The listeners for one kind of event, in the order in which they began to listen.
+
+    They are indexed by their patterns once an event comes while there are many of them.
+    """
 
     __slots__ = ("_entries", "_index", "_serial")
 
-    def __init__(self, listeners: Iterable[EventListener]) -> None:
-        self._index: TermIndex[EventListener] = TermIndex()
-        self._entries: dict[EventListener, IndexEntry[EventListener]] = {}
+    def __init__(self) -> None:
+        self._entries: dict[EventListener, IndexEntry[EventListener] | None] = {}
+        self._index: TermIndex[EventListener] | None = None
         self._serial = count()
-        for listener in listeners:
-            self.add(listener)
+
+    def __contains__(self, listener: object) -> bool:
+        return listener in self._entries
+
+    def __len__(self) -> int:
+        return len(self._entries)
 
     def add(self, listener: EventListener) -> None:
-        if listener not in self._entries:
+        """Add a listener, unless it is there already."""
+        if self._entries.setdefault(listener) is None and self._index is not None:
             self._entries[listener] = self._index.add(next(self._serial), listener.pattern, listener)
 
     def discard(self, listener: EventListener) -> None:
-        if listener in self._entries:
-            self._index.remove(self._entries.pop(listener))
+        """Remove a listener, if it is there."""
+        if (entry := self._entries.pop(listener, None)) is not None and self._index is not None:
+            self._index.remove(entry)
 
-    def candidates(self, event: Term) -> list[EventListener]:
+    def candidates(self, event: Term) -> Iterable[EventListener]:
+        """Return the listeners that the event may match."""
+        if len(self._entries) <= MAX_UNINDEXED:
+            return self._entries
+        if self._index is None:
+            self._index = TermIndex()
+            for listener in self._entries:
+                self.add(listener)
         return [entry.item for entry in self._index.candidates(event)]
 
 
 def event_key(trigger: Struct) -> str:
-    """As in `+!go/1`; or just the operator, if the name is not known."""
+    """Return a trigger's key, as in `+!go/1`; or just its operator, if its name is not known."""
     subject = deref(trigger.args[0])
     if type(subject) is Var or (isinstance(subject, Struct) and subject.name == INDIRECT):
         return trigger.name

@@ -9,6 +9,8 @@ from typing import Any, ClassVar
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """Something that an agent did, or that happened to it, at time `t`."""
+
     kind: ClassVar[str]
 
     t: float
@@ -41,7 +43,7 @@ class DecisionEvent(Event):
 
 @dataclass(frozen=True, slots=True)
 class BeliefEvent(Event):
-    """`change` is `+` or `-`."""
+    """A belief was added or removed. `change` is `+` or `-`."""
 
     kind = "belief"
 
@@ -60,6 +62,8 @@ class ActionEvent(Event):
 
 @dataclass(frozen=True, slots=True)
 class PrintEvent(Event):
+    """A plan printed a line."""
+
     kind = "print"
 
     text: str
@@ -67,7 +71,7 @@ class PrintEvent(Event):
 
 @dataclass(frozen=True, slots=True)
 class FailureEvent(Event):
-    """A failure that no plan handled."""
+    """A plan failed, and no plan handled the failure."""
 
     kind = "failure"
 
