@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
+from bdi.collector import collector_paused
 from bdi.compiler.checks import Checker
 from bdi.core.evaluator import logger
 from bdi.explain.condition_text import written
@@ -36,6 +37,7 @@ def snapshot(system: System) -> str:
         return snapshots.write(system.registry)
 
 
+@collector_paused()
 def restore(system: System, data: str | bytes) -> list[str]:
     runner = system.runner
     if not isinstance(data, str | bytes):

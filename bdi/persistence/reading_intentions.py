@@ -16,13 +16,14 @@ from bdi.messaging import partner_stop
 from bdi.messaging.delegation import DelegatedGoal, Delegation, LimitedWait
 from bdi.messaging.replies import ReplyWait
 from bdi.model import Plan
+from bdi.model.syntax import Body, variables
 from bdi.persistence import fields, schema
 from bdi.persistence.definitions import steps_after
 from bdi.persistence.fields import load, loaded, require
 from bdi.persistence.reading import AgentReader
 from bdi.stdlib import performatives
 from bdi.terms.literals import SELF
-from bdi.terms.term import Cons, Nil, Struct, Term, Var
+from bdi.terms.term import Nil, Struct, Term, Var, split_list
 
 
 class LostAction(Wait):
@@ -161,10 +162,7 @@ class IntentionReader:
         for name in site.variables:
             value = reader.term(record.variables[name])
             if name.startswith("rows@"):
-                require(
-                    isinstance(value, Nil) or (isinstance(value, Cons) and isinstance(value.head, Struct)),
-                    "a loop has no rows",
-                )
+                _require_rows(value, steps, record, int(name.removeprefix("rows@")))
             values.append(_boxed(value) if name in site.outputs else value)
         return code, call, *values
 
@@ -286,6 +284,18 @@ def end_lost_actions(reader: AgentReader) -> list[str]:
         else:
             call_again(member, intention, record.name, reader.terms(record.args))
     return notes
+
+
+def _require_rows(rows: Term, body: Body, frame: schema.StepFrame, depth: int) -> None:
+    """Check the solutions that a `for` loop has left. Each has its condition's variables, and those from outside it."""
+    step: Any = body[frame.path[0]]
+    for branch, place in zip(frame.path[1:depth:2], frame.path[2 : depth + 1 : 2], strict=True):
+        parts = getattr(step, "branches", None) or getattr(step, "strands", None) or [step]
+        step = (parts[branch].body if branch < len(parts) else step.otherwise)[place]
+    names = {name for name in variables(step) if f"{name}@{depth}" in frame.variables} | {*variables(step.condition)}
+    items, tail = split_list(rows)
+    are_whole = all(isinstance(row, Struct) and len(row.args) == len(names) for row in items)
+    require(are_whole and isinstance(tail, Nil), "a loop's solutions don't fit it")
 
 
 def _boxed(value: Term) -> Var:

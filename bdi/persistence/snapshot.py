@@ -24,17 +24,16 @@ NOT_A_PATH = "restore takes the text of a snapshot; for a file, pass Path(path).
 _LIKE_A_PATH = re.compile(r"[\w./\\~][\w./\\~: -]*")
 
 
+@collector_paused()
 def write(registry: AgentRegistry) -> str:
     """Make a snapshot, between two cycles. This changes nothing."""
     try:
-        with collector_paused():
-            state = _canonical(schema.as_json(Writer().state(registry)))
+        state = _canonical(_as_json(Writer().state(registry)))
     except RecursionError:
         raise SnapshotError("a term is nested too deeply to be saved") from None
     return f'{{"format":"{FORMAT}","version":{FORMAT_VERSION},"checksum":{zlib.crc32(state.encode())},"state":{state}}}'
 
 
-@collector_paused()
 def read(text: str | bytes) -> schema.State:
     """Return the records in a snapshot of any version, or raise `SnapshotError`."""
     document = _document(text)
@@ -90,6 +89,14 @@ def _document(text: str | bytes) -> dict[str, Any]:
     return document
 
 
+def _as_json(state: schema.State) -> dict[str, Any]:
+    """Return the records as data. Beliefs are data already, and copying a million of them would double the time."""
+    data = state.model_dump(exclude_defaults=True, exclude={"agents": {"__all__": {"beliefs"}}})
+    for name, agent in state.agents.items():
+        data["agents"][name] |= {"beliefs": agent.beliefs} if agent.beliefs else {}
+    return data
+
+
 def _canonical(state: object) -> str:
     """Write JSON that is the same after a store has indented it, or reordered its keys."""
-    return json.dumps(state, sort_keys=True, separators=(",", ":"), check_circular=False)
+    return json.dumps(state, sort_keys=True, separators=(",", ":"), check_circular=False, default=schema.as_json)

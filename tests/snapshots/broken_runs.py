@@ -95,4 +95,4 @@ if __name__ == "__main__":
         try:
             check_generated(seed)
         except (AssertionError, bdi.SnapshotError) as error:
-            print(seed, type(error).__name__, str(error)[:150].partition("\n")[0])
+            print(seed, type(error).__name__, str(error)[:150].partition("\n")[0], file=sys.stderr)

@@ -110,7 +110,7 @@ def check_damaged(seed, count):
                 assert not [each for each in run.events if each.kind == "failure" and PYTHON_ERROR.match(each.message)]
                 run.new_system().restore(system.snapshot())
                 continue
-            assert "damaged at state" in message or "agent" in message
+            assert re.search("damaged at state|agent|is not in the snapshot", message)
             assert system.snapshot() == before
         except Exception as error:
             error.add_note(what)
@@ -124,4 +124,10 @@ if __name__ == "__main__":
         try:
             check_damaged(seed, 40)
         except Exception as error:
-            print(seed, traceback.extract_tb(error.__traceback__)[-1].name, f"{error!r:.200}", *error.__notes__)
+            print(
+                seed,
+                traceback.extract_tb(error.__traceback__)[-1].name,
+                f"{error!r:.200}",
+                *error.__notes__,
+                file=sys.stderr,
+            )

@@ -65,6 +65,38 @@ def test_a_paused_remainder_is_not_replaced_by_its_edited_plan(deployed, clauses
     assert outcome.printed == ["old"]
 
 
+@pytest.mark.parametrize("target", ["target paid(I)", ""])
+@pytest.mark.parametrize("ending", ["+paid(I)", ".fail"])
+@pytest.mark.parametrize("head", ["repay(I)", "refund(I, card)"])
+def test_a_declaration_with_a_new_head_does_not_repeat_a_live_goal(deployed, head, ending, target):
+    source = f"""goal refund(I) when req(I) {target}. +!refund(I) <- .print(pay, I); .sleep(20); {ending}.
+                 req(1). !more. +!more <- .sleep(7); +req(2). +!x. +!y."""
+    edited = source.replace("refund(I)", head)
+    assert deployed(source, edited).printed == ["pay2"]
+    assert deployed(source, edited, edited).printed == []
+
+
+SCOPED = "!go(1). +!go(N) <- .sleep(20); !sub; +bell; .sleep(1). { +!sub <- .print(old, N). +bell <- .print(old). }"
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        ["+!a <- !sub. { +!sub <- .print(other). } " + SCOPED],
+        [SCOPED.replace("old", "new")],
+        [SCOPED.replace("old", "new"), "+!go(_)."],
+    ],
+)
+def test_a_plan_that_is_moved_or_edited_keeps_its_sub_plans(deployed, later):
+    assert deployed(SCOPED, *later).printed == ["old1", "old"]
+
+
+def test_nested_loops_go_on(deployed):
+    loop = "for (.member(B, [1, 2])) { .sleep(2); .print(K, A, B) }"
+    source = f"!go(k). +!go(K) <- if (false) {{ }} else {{ for (.member(A, [a, b])) {{ true; {loop} }} }}."
+    assert deployed(source, source).printed == ["kb1", "kb2"]
+
+
 def test_a_plan_that_was_removed_is_finished(deployed):
     outcome = deployed("resource van. !a. !b. +!a <- .sleep(9); .print(a). +!b uses van <- .sleep(10); .print(b).", "")
     assert (outcome.printed, outcome.failures) == (["a", "b"], [])

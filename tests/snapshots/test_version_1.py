@@ -67,6 +67,15 @@ def test_it_opens_whole_and_goes_on_as_the_unbroken_run(monkeypatch, file):
         assert entry["printed"] + printed == all_printed, entry["cycle"]
 
 
+def test_actions_that_were_in_flight_are_not_called_again(capsys):
+    agent, calls = bdi.Agent.from_file(ARCHIVE.parent / "paying.bdi", clock="virtual"), []
+    agent.action(calls.append, name="charge")
+    notes = agent.restore((ARCHIVE.parent / "v1-paying.json").read_bytes())
+    agent.run()
+    assert (calls, ["was interrupted" in note for note in notes]) == ([], [True, True])
+    assert sorted(capsys.readouterr().out.split()[1::2]) == ["interrupted", "interrupted", "tidy"]
+
+
 def moments(file):
     system, printed = new_system(file)
     for cycle in range(MOST_CYCLES):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +12,11 @@ from bdi.core.scheduler import Timer
 from bdi.lifecycle.generation_specs import Generation
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.reasons import DROP_HOLDS, TARGET_HOLDS, Reason
+from bdi.lifecycle.specs import GoalSpec
 from bdi.lifecycle.time_budget import TimeBudget
 from bdi.lifecycle.when_solutions import Solutions, WhenSolution
 from bdi.lifecycle.work_set import WorkSet
+from bdi.model.syntax import signature
 from bdi.terms.literals import SELF
 from bdi.terms.term import Terms
 
@@ -56,6 +58,9 @@ class GoalGenerator:
         self.agendas = solutions.stale, solutions.outdated, self.stale_sources, self.stale_cues
         self._arrivals: dict[Cue, Any] = {}
         """For each new cue, the rank of its first source."""
+        self._stand_ins: dict[tuple[str, Terms], LiveGoal] = {}
+        """By the key of a cue, a goal from before an edit that is doing its work under an old declaration."""
+        self._stood_for: dict[LiveGoal, list[tuple[str, Terms]]] = {}
 
     def generate(self, budget: TimeBudget | None) -> None:
         if self._solutions.stale or self._solutions.outdated or self.stale_sources:
@@ -71,13 +76,35 @@ class GoalGenerator:
         errors = list(self._update_cues(None))
         for motive in list(engine.motives.motives.values()):
             engine.motives.let_go(motive)
+        self._find_stand_ins()
         self.stale_cues.clear()
         for key, cue in sorted(self.cues.items(), key=lambda entry: entry[1].order):
-            if cue.sources and (key in engine.alive or cue.rests_until > engine.core.now()):
+            if cue.sources and (key in engine.alive or key in self._stand_ins or cue.rests_until > engine.core.now()):
                 self._act_on(cue)
             else:
                 self.stale_cues.mark(cue)
         return errors
+
+    def _find_stand_ins(self) -> None:
+        """Keep a declaration that an edit has renamed, or given other arguments, from doing live goals' work again."""
+        engine = self._engine
+        specs = {goal.spec for goal in engine.each_goal() if goal.spec.waits}
+        old = {spec for spec in specs if not any(_is_alike(spec, each) for each in engine.specs.goals[spec.key][:-1])}
+        doing = {self._work_of(goal.spec, goal.values): goal for goal in engine.goals() if goal.spec in old}
+        doing.pop(None, None)
+        for key, cue in self.cues.items() if doing else ():
+            works = [self._work_of(source.generation.spec, source.values) for source in cue.sources]
+            if goal := next((doing[work] for work in works if work in doing), None):
+                self._stand_ins[key], cue.wanted_since = goal, min(cue.wanted_since, goal.born)
+                self._stood_for.setdefault(goal, []).append(key)
+
+    def _work_of(self, spec: GoalSpec, values: Terms) -> Hashable:
+        """Return what two goals for the same work have in common: their target, or else the solution of one `when`."""
+        try:
+            aims = spec.aims(self._engine.core, values)
+        except Exception:  # the goal reports it, if it is created
+            return None
+        return frozenset(aims) or (spec.goal.when and (signature(spec.goal.when), values))
 
     def stop(self) -> None:
         """Cancel the timers and watches, which would keep an agent that has ended in memory and its system running."""
@@ -90,9 +117,13 @@ class GoalGenerator:
 
     def note_end(self, goal: LiveGoal) -> None:
         """A goal that has ended is spent, if it has been wanted without a break since it was created."""
-        cue = self.cues.get((goal.spec.topic, goal.label.args))
-        if cue is None:
-            return
+        for key in ((goal.spec.topic, goal.label.args), *self._stood_for.pop(goal, ())):
+            if self._stand_ins.get(key) is goal:
+                del self._stand_ins[key]
+            if key in self.cues:
+                self._spend(self.cues[key], goal)
+
+    def _spend(self, cue: Cue, goal: LiveGoal) -> None:
         self.stale_cues[cue] = None
         # A motive that is still felt, or a `when` that flickered, is no consent to repeat an action that is in doubt.
         is_in_doubt = goal.reason.action_in_doubt and goal.spec.goal.maintain is None
@@ -159,7 +190,7 @@ class GoalGenerator:
             cue.timer.cancel()
         if not cue.sources:
             del self.cues[key]
-        elif key in engine.alive:
+        elif key in engine.alive or key in self._stand_ins:
             return
         elif cue.rests_until <= engine.core.now():
             if not cue.is_sorted:
@@ -170,6 +201,10 @@ class GoalGenerator:
             engine.subgoals.create(source.generation.spec, source.values, cue.args, SELF, reason)
         elif cue.rests_until < math.inf:
             cue.timer = engine.core.scheduler.at(cue.rests_until, self.stale_cues.mark, cue)
+
+
+def _is_alike(one: GoalSpec, other: GoalSpec) -> bool:
+    return one.variables == other.variables and signature(one.goal.head) == signature(other.goal.head)
 
 
 def _preference(source: WhenSolution) -> tuple[object, ...]:
