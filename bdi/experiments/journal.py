@@ -9,6 +9,10 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from bdi.experiments.jobs import JobOutcome
+from bdi.model.errors import LoadError, Place
+
+FORMAT_VERSION = 1
+"""That of each line. A line that doesn't state it has format 1."""
 
 
 class RunJournal:
@@ -19,9 +23,13 @@ class RunJournal:
         self.outcomes: dict[str, JobOutcome] = {}
         path.touch()
         kept, reader = path.read_bytes(), TypeAdapter(JobOutcome)
-        for line in kept.splitlines():
+        for number, line in enumerate(kept.splitlines(), 1):
             with suppress(ValueError):
-                outcome = reader.validate_json(line)
+                fields = json.loads(line) if line.startswith(b"{") else {}
+                if (version := fields.pop("version", 1)) != FORMAT_VERSION:
+                    cause = f"these results have format {version!r:.20}, and this bdi reads {FORMAT_VERSION}"
+                    raise LoadError(cause, Place(number, 1), str(path))
+                outcome = reader.validate_python(fields)
                 self.outcomes[outcome.key] = outcome
         if kept and not kept.endswith(b"\n"):
             self._append("")
@@ -32,7 +40,7 @@ class RunJournal:
 
     def add(self, outcome: JobOutcome) -> None:
         """Append the outcome to the file. It replaces any earlier outcome of the same run."""
-        self._append(json.dumps(outcome._asdict(), allow_nan=False))
+        self._append(json.dumps({"version": FORMAT_VERSION, **outcome._asdict()}, allow_nan=False))
         self.outcomes[outcome.key] = outcome
 
     def _append(self, line: str) -> None:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from inspect import Parameter, Signature
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 from bdi.host.actions import PLAIN_RESULTS, HostAction, Prepared
 from bdi.host.clause_keywords import as_number
@@ -36,6 +36,19 @@ class Effects(NamedTuple):
 
 
 _NO_EFFECTS = Effects()
+
+
+class FakeOptions(TypedDict, total=False):
+    """The keywords of `Scenario.fake`, for editors and type checkers."""
+
+    when: str | None
+    takes: float | str
+    adds: Beliefs
+    removes: Beliefs
+    during: Beliefs
+    returns: Any
+    fails: bool | int
+    call: int | None
 
 
 class Fake:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeAlias, TypeVar, Unpack
 
 from bdi.core.events import ActionEvent, Event, FailureEvent, GoalEvent, PrintEvent
 from bdi.host.agent import Agent
@@ -23,7 +23,7 @@ from bdi.model.syntax import Expression, variables
 from bdi.terms.term import Terms
 from bdi.terms.values import ANY, Structure, to_python
 from bdi.testing.call_patterns import FakeCall, Pattern
-from bdi.testing.fakes import Fake, FakeAction, FakeExecution, call_number, seconds_in, tabulated
+from bdi.testing.fakes import Fake, FakeAction, FakeExecution, FakeOptions, call_number, seconds_in, tabulated
 from bdi.testing.fault_injection import InjectedFault
 from bdi.testing.function_text import function_text
 from bdi.testing.library_cache import library_at, library_of
@@ -143,11 +143,8 @@ class Scenario:
         return self[ScenarioAgent(library, name=name, system=self.system).name]
 
     @_scripted
-    def fake(self, /, action: str, function: Callable[..., Any] | None = None, **options: Any) -> None:
-        """Say what an action such as `drive(P)` does. Of the fakes that match a call, the latest counts.
-
-        The keywords are those of `Fake`: `when`, `takes`, `adds`, `removes`, `during`, `returns`, `fails` and `call`.
-        """
+    def fake(self, /, action: str, function: Callable[..., Any] | None = None, **options: Unpack[FakeOptions]) -> None:
+        """Say what an action such as `drive(P)` does. Of the fakes that match a call, the latest counts."""
         self.install(Fake(action, function, **options))
 
     def install(self, fake: Fake) -> None:

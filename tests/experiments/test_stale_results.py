@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from bdi import LoadError
 from bdi.experiments import executors, load_experiment, run_experiment
 
 WORLD = """
@@ -130,3 +131,11 @@ def test_a_pool_on_windows_has_at_most_61_workers(monkeypatch):
     monkeypatch.setattr(executors, "sys", type("Windows", (), {"platform": "win32"}))
     assert len(list(executors.on_processes(128, jobs))) == 100
     assert sizes == [61]
+
+
+def test_results_of_a_later_format_are_refused_and_left_as_they_are():
+    Path("out").mkdir()
+    Path("out/journal.jsonl").write_text('{"version": 2}')
+    with pytest.raises(LoadError, match=r"journal\.jsonl:1:1: these results have format 2"):
+        sweep()
+    assert Path("out/journal.jsonl").read_text() == '{"version": 2}'
