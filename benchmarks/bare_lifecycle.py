@@ -8,24 +8,27 @@ no intention, no cycle, and no record of why.
 from __future__ import annotations
 
 import heapq
+import math
 import time
 from collections import deque
+from types import SimpleNamespace
+from typing import Any
 
 import networkx
 
-from bdi.lifecycle.machine import MOVE_TO
-from bdi.lifecycle.states import ACHIEVED, ACTIVE, NEW, READY, State
+from bdi.lifecycle.machine import move_to
+from bdi.lifecycle.states import ACHIEVED, ACTIVE, LIVE, NEW, READY, State
 
 PLANS = (("arm", 0.2), (None, 0.6))
 """The resource that each uses, and its cost."""
 
 
 class Goal:
-    __slots__ = ("deadline", "id", "resource", "state", "utility")
+    __slots__ = ("deadline", "id", "patience_ends", "resource", "state", "utility")
 
     def __init__(self, identity: int, deadline: float, utility: float) -> None:
         self.id, self.deadline, self.utility = identity, deadline, utility
-        self.state = NEW
+        self.state, self.patience_ends = NEW, math.inf
         self.resource: str | None = None
 
 
@@ -33,14 +36,16 @@ def bare_seconds(goals: int) -> float:
     graph: networkx.DiGraph[object] = networkx.DiGraph()
     messages: deque[tuple[Goal, State]] = deque()
     deadlines: list[tuple[float, int, Goal]] = []
+    base: Any = SimpleNamespace(queues={state: {} for state in LIVE}, waiting={})
     started = time.process_time()
     for identity in range(goals):
         goal = Goal(identity, 1000, 0.7)
         heapq.heappush(deadlines, (goal.deadline, identity, goal))
+        base.queues[NEW][goal] = None
         messages.append((goal, READY))
         while messages:
             goal, state = messages.popleft()
-            MOVE_TO[state](goal)
+            move_to(goal, state, base)
             if state is READY:
                 most = -1.0
                 for resource, cost in PLANS:

@@ -141,7 +141,7 @@ class ActionCall(Wait):
         stand_in.blocks += 1
         if run is not None:
             may_run_on = self._pending.may_run_on
-            core.lifecycle.ensure_engine().runs.outlast(
+            core.lifecycle.ensure_engine().execution.outlast(
                 run, stand_in, wait.action, may_run_on=may_run_on, may_be_late=not may_run_on
             )
         return stand_in

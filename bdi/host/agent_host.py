@@ -22,6 +22,7 @@ from bdi.host.inputs import is_input
 from bdi.host.loading import host_calls
 from bdi.host.percepts import Fact, Given, Percepts, View
 from bdi.host.required_calls import program_with, require_answers
+from bdi.lifecycle.initial_goals import post_initial_goals
 from bdi.lifecycle.modules import belief_revision
 from bdi.lifecycle.states import State
 from bdi.messaging.mail import Mail
@@ -305,7 +306,7 @@ class AgentHost:
     def post_initial_goals(self) -> None:
         """Post the program's initial goals, and start generating goals."""
         self.has_started = True
-        belief_revision.post_initial_goals(self.core)
+        post_initial_goals(self.core)
         if any(goal.is_generated for goal in self.library.goals):
             self.core.lifecycle.ensure_engine()
 

@@ -15,7 +15,7 @@ from bdi.core.intention import Intention
 from bdi.host.clause_keywords import as_number, clause_of
 from bdi.language.clauses import read_clauses
 from bdi.lifecycle.goals import LiveGoal
-from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.messages import End
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED, State
 from bdi.messaging.mailbox import MemberCore
@@ -48,7 +48,7 @@ def post(core: MemberCore, name: str, args: Terms, clauses: Mapping[str, Any]) -
 def drop(core: MemberCore, goal: HostGoal) -> None:
     """Drop a managed goal or a plain one."""
     if isinstance(goal, LiveGoal):
-        core.lifecycle.ensure_engine().send(GoalMessage("DELETE", goal, _BY_HOST, DROPPED))
+        core.lifecycle.ensure_engine().send(End(goal, _BY_HOST, DROPPED))
     else:
         intention_control.drop(core, goal)
 

@@ -14,7 +14,7 @@ from bdi.host import host_goals
 from bdi.host.action_calls import ActionCall
 from bdi.host.host_goals import HostGoal
 from bdi.lifecycle.goals import LiveGoal
-from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.messages import Review
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Reason
 from bdi.messaging.delegation import STOPPING, Delegation
@@ -162,7 +162,7 @@ def pause(core: MemberCore, held: dict[HostGoal, None], pausing: Iterable[HostGo
         elif not goal.is_held:
             held[goal] = None
             goal.is_held = True
-            core.lifecycle.ensure_engine().send(GoalMessage("REVIEW", goal, _PAUSED))
+            core.lifecycle.ensure_engine().send(Review(goal, _PAUSED))
     take_effect(core)
 
 
@@ -171,12 +171,12 @@ def resume_all(core: MemberCore, held: dict[HostGoal, None]) -> None:
     for goal in held:
         if isinstance(goal, LiveGoal):
             goal.is_held = False
-            core.lifecycle.ensure_engine().send(GoalMessage("REVIEW", goal, _RESUMED))
+            core.lifecycle.ensure_engine().send(Review(goal, _RESUMED))
         elif not goal.has_ended:
             core.resume(goal)
     held.clear()
     if core.lifecycle.engine is not None:
-        core.lifecycle.engine.generator.is_paused = False
+        core.lifecycle.engine.is_paused = False
         core.mark_dirty()
 
 
@@ -212,10 +212,10 @@ def own_goals(core: MemberCore) -> list[HostGoal]:
 
 def _stop_generating(core: MemberCore) -> None:
     if core.lifecycle.engine is not None:
-        core.lifecycle.engine.generator.is_paused = True
+        core.lifecycle.engine.is_paused = True
 
 
 def take_effect(core: MemberCore) -> None:
     """Have the goal manager act now on the messages that it has been sent."""
     if core.lifecycle.engine is not None:
-        core.lifecycle.engine.manager.drain()
+        core.lifecycle.engine.drain()

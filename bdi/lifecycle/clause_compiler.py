@@ -1,4 +1,4 @@
-"""Compiling the clauses of one motive, goal or plan."""
+"""Compiles the clauses of one motive, goal or plan to functions of the agent and the definition's variables."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 
 from bdi.compiler.program import Program
 from bdi.compiler.queries import First
+from bdi.core.evaluator import Evaluator
 from bdi.core.failure import FailedElsewhere, Failure
-from bdi.lifecycle.claims import Role, Want, claim_of
+from bdi.lifecycle.claims import Kind, Role, Want, claim_of, topic_of
 from bdi.model import ConditionalValue
 from bdi.model.clauses import ClauseKind
 from bdi.model.definitions import Definition, signed_literals
@@ -20,12 +21,14 @@ from bdi.terms.printing import display, show
 from bdi.terms.term import Term, Terms, number
 
 # Each takes the agent, and the values of the definition's variables.
-Amounts: TypeAlias = Callable[[Any, Terms], Mapping[str, float]]
-Wants: TypeAlias = Callable[[Any, Terms], tuple[Want, ...]]
-Reading: TypeAlias = Callable[[Any, Terms], float]
+Amounts: TypeAlias = Callable[[Evaluator, Terms], Mapping[str, float]]
+Wants: TypeAlias = Callable[[Evaluator, Terms], tuple[Want, ...]]
+Reading: TypeAlias = Callable[[Evaluator, Terms], float]
 
 
 class Clauses:
+    """The compiler for one definition's clauses. `inputs` are the names of its variables."""
+
     def __init__(self, program: Program, definition: Definition, title: str, inputs: Sequence[str]) -> None:
         self.queries = program.queries(definition.file, title)
         self._vocabulary = program.vocabulary
@@ -35,6 +38,7 @@ class Clauses:
         """So far, no amount or want has needed working out."""
 
     def condition(self, condition: Expression | None) -> First | None:
+        """Compile a condition, if there is one."""
         return None if condition is None else self.queries.first(condition, self._inputs)
 
     def amounts(self, *conditional: str) -> Amounts:
@@ -52,26 +56,27 @@ class Clauses:
         self.are_fixed = False
         evaluate = self.queries.first(None, self._inputs, list(computed.values()))
 
-        def amounts(core: Any, values: Terms) -> Mapping[str, float]:
+        def amounts(core: Evaluator, values: Terms) -> Mapping[str, float]:
             results = zip(computed, evaluate(core, *values) or (), strict=True)
             return fixed | {field: self.checked(field, result) for field, result in results}
 
         return amounts
 
     def reading(self, field: str) -> Reading | None:
-        """An estimate's value now. One with no range of its own is clamped to [0, 1]."""
+        """Compile a clause whose value follows the beliefs, if it was given. The value is 0 while its `if` is false."""
         estimate: ConditionalValue | None = getattr(self._definition, field)
         if estimate is None:
             return None
         evaluate = self.queries.first(estimate.condition, self._inputs, [estimate.value])
 
-        def read(core: Any, values: Terms) -> float:
+        def read(core: Evaluator, values: Terms) -> float:
             result = evaluate(core, *values)
             return 0 if result is None else self.checked(field, result[0])
 
         return read
 
     def checked(self, field: str, value: Term) -> float:
+        """Return a clause's value as a number, or raise if it is out of range. With no range, clamp it to [0, 1]."""
         definition = self._definition
         limits = definition.NUMBERS[field].limits
         if type(value) is int or type(value) is float:
@@ -90,8 +95,8 @@ class Clauses:
         line = getattr(definition, field).line or definition.line
         raise FailedElsewhere(Failure("out_of_range", message, definition.file, line))
 
-    def wants(self, *groups: Iterable[tuple[str, Literal, Role]]) -> Wants:
-        """Each entry is the kind of claim, the literal that it is about, and the role that it is claimed in."""
+    def wants(self, *groups: Iterable[tuple[Kind, Literal, Role]]) -> Wants:
+        """Compile claims, each given as its kind, the literal that it is about, and the role that it is claimed in."""
         entries = [entry for group in groups for entry in group]
         args = [arg for _, literal, _ in entries for arg in literal.args]
         if not args:
@@ -99,9 +104,9 @@ class Clauses:
             return lambda _core, _values: fixed
         self.are_fixed = False
         evaluate = self.queries.first(None, self._inputs, args)
-        shapes = [(claim_of(kind, literal.key, ())[0], len(literal.args), role) for kind, literal, role in entries]
+        shapes = [(topic_of(kind, literal.key), len(literal.args), role) for kind, literal, role in entries]
 
-        def wants(core: Any, values: Terms) -> tuple[Want, ...]:
+        def wants(core: Evaluator, values: Terms) -> tuple[Want, ...]:
             flat, start, found = evaluate(core, *values) or (), 0, []
             for topic, arity, role in shapes:
                 found.append(((topic, flat[start : start + arity]), role))
@@ -110,8 +115,8 @@ class Clauses:
 
         return wants
 
-    def literals(self, condition: Expression | None, role: Role) -> list[tuple[str, Literal, Role]]:
-        """The conjuncts of a condition that are beliefs, or the negations of beliefs."""
+    def literals(self, condition: Expression | None, role: Role) -> list[tuple[Kind, Literal, Role]]:
+        """List the claims that a condition makes: its conjuncts that are beliefs, or the negations of beliefs."""
         signed = signed_literals(condition)
         return [
             ("+" if positive else "-", rewritten(literal, self._open_if_unknown), role)
@@ -120,7 +125,7 @@ class Clauses:
         ]
 
     def _open_if_unknown(self, node: Node) -> Node:
-        """Arithmetic on a clause's own variables has no value until the clause holds, so it claims any value."""
+        """Replace arithmetic that has no value until the clause holds by `_`, so that it claims any value."""
         is_unknown = self._vocabulary.is_computed(node) and not set(variables(node)) <= set(self._inputs)
         has_gap = self._vocabulary.is_computed(node) and any(
             isinstance(n, Variable) and n.name == "_" for n in walk(node)

@@ -1,30 +1,29 @@
-"""When a motive's goals are weighed against each other: `commit`, `reconsider` and `on_deliberate`."""
+"""Decides when a motive's goals are weighed against each other, from `commit`, `reconsider` and `on_deliberate`."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from bdi.beliefs.watching import Watch
 from bdi.compiler.frames import unnamed_call
-from bdi.lifecycle.goals import LiveGoal, LiveMotive
-from bdi.lifecycle.handlers import unfinished
+from bdi.lifecycle.goal_base import GoalBase
+from bdi.lifecycle.goals import LiveGoal, LiveMotive, unfinished
+from bdi.lifecycle.handlers import Handlers
 from bdi.lifecycle.work_set import WorkSet
 from bdi.terms.term import Terms
 from bdi.terms.unification import detached
 
-if TYPE_CHECKING:
-    from bdi.lifecycle.engine import Engine
-
 
 class Commitment:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self.weighed: WorkSet[LiveMotive] = WorkSet(engine.core, _age_of_active_goal)
-        self.stale: WorkSet[LiveMotive] = WorkSet(engine.core, _age_of_active_goal)
+    """Keeps each motive committed to its Active goal until the motive's clauses say to weigh the alternatives."""
+
+    def __init__(self, base: GoalBase, handlers: Handlers) -> None:
+        self._base, self._core = base, base.core
+        self._handlers = handlers
+        self.weighed: WorkSet[LiveMotive] = WorkSet(base.core, _age_of_active_goal)
+        self.stale: WorkSet[LiveMotive] = WorkSet(base.core, _age_of_active_goal)
         """Motives whose `reconsider` may have gained a solution."""
 
     def begin(self, goal: LiveGoal) -> None:
-        """The goal's plan is about to take a step, or its motive has just been weighed."""
+        """Commit the goal's motive to it, because its plan is about to take a step or it has just won a weighing."""
         motive = goal.motive
         if motive is not None and not motive.is_committed:
             motive.is_committed = motive.spec.motive.commit is not None
@@ -32,11 +31,13 @@ class Commitment:
             self._gained_cue(goal)
 
     def end(self, motive: LiveMotive) -> None:
+        """End the motive's commitment, because its goal has stopped."""
         motive.is_committed = False
         if motive.cues_watch is not None:
             motive.cues_watch.cancel()
 
     def count_action(self, goal: LiveGoal) -> None:
+        """Count a finished action for the goal and its ancestors, and weigh each motive that reaches its `commit`."""
         for each in (goal, *goal.ancestors()):
             motive = each.motive
             if motive is not None and motive.is_committed and "commit" in motive.amounts:
@@ -44,16 +45,21 @@ class Commitment:
                 if motive.actions_taken >= motive.amounts["commit"]:
                     self._weigh_now(each, motive)
 
+    def note_weighing(self, motive: LiveMotive) -> None:
+        """Note that the filter is weighing the motive's goals, so that `conclude` commits to the winner."""
+        self.weighed[motive] = None
+
     def reconsider(self) -> None:
+        """Weigh the goals of each motive whose `reconsider` has gained a solution."""
         for motive in self.stale.take():
             if motive.active is not None and motive.active.is_running:
-                self._engine.attempt(self._reconsider, motive.active, motive)
+                self._base.attempt(self._reconsider, motive.active, motive)
 
     def conclude(self) -> None:
-        """Commit to each winner, and have it wait for `on_deliberate`."""
+        """Commit each motive that was weighed to its winner, and have that wait for `on_deliberate`."""
         for motive in self.weighed.take():
             if motive.active is not None and motive.active.is_running:
-                self._engine.attempt(self._conclude, motive.active, motive)
+                self._base.attempt(self._conclude, motive.active, motive)
 
     def _reconsider(self, goal: LiveGoal, motive: LiveMotive) -> None:
         if self._gained_cue(goal):
@@ -62,11 +68,11 @@ class Commitment:
     def _weigh_now(self, goal: LiveGoal, motive: LiveMotive) -> None:
         motive.is_committed = False
         self.weighed[motive] = None
-        self._engine.scheduler.prevented.open_for_motive(goal)
-        self._engine.core.mark_dirty()
+        self._base.prevented.open_for_motive(goal)
+        self._core.mark_dirty()
 
     def _conclude(self, goal: LiveGoal, motive: LiveMotive) -> None:
-        handlers = self._engine.handlers
+        handlers = self._handlers
         self.begin(goal)
         on_deliberate = goal.spec.deliberation.on_deliberate
         if on_deliberate is None:
@@ -86,7 +92,7 @@ class Commitment:
         motive.cues_watch = motive.cues_watch or Watch(motive, self.stale.mark)
         before = motive.cues
         motive.cues = frozenset(
-            self._engine.core.evaluate_watched(motive.cues_watch, reconsider, *values_for_deliberation(goal, motive))
+            self._core.evaluate_watched(motive.cues_watch, reconsider, *values_for_deliberation(goal, motive))
         )
         return not motive.cues <= before
 

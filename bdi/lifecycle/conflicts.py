@@ -1,12 +1,13 @@
-"""Who stands in a goal's way, according to the graph of claims."""
+"""Finds the goals that block a goal's options, from the graph of claims."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from bdi.lifecycle.claims import Claim, Claims, Exclusions, Role, Rule, Want, is_counted
+from bdi.core.evaluator import Evaluator
+from bdi.lifecycle.claims import Claim, Claims, Exclusions, Role, Rule, Want
 from bdi.lifecycle.goals import LiveGoal, dependants
 from bdi.lifecycle.options import Option
 
@@ -15,7 +16,7 @@ ENOUGH_BLOCKERS = 16
 
 
 class Contest(NamedTuple):
-    """A goal can't have what it wants while `holders` hold `claim`, or if that has several places, fill them."""
+    """One conflict: a goal can't have what it wants while `holders` hold `claim`, or fill all its places."""
 
     want: Want
     claim: Claim
@@ -25,7 +26,7 @@ class Contest(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """An option, and what stands in its way."""
+    """An option, with the conflicts that it has and the goals that would have to stop for it."""
 
     option: Option
     net_utility: float
@@ -34,19 +35,22 @@ class Candidate(NamedTuple):
 
     @property
     def running_blockers(self) -> list[LiveGoal]:
+        """The blockers that are running a plan."""
         return [blocker for blocker in self.blockers if blocker.is_running]
 
 
 class Conflicts:
-    def __init__(self, core: Any, exclusions: Exclusions) -> None:
+    """Answers the filter's questions about one agent's claims."""
+
+    def __init__(self, core: Evaluator, exclusions: Exclusions) -> None:
         self._core = core
         self._exclusions = exclusions
         self.claims: Claims[LiveGoal] = Claims(core, exclusions)
 
-    def survey(self, goal: LiveGoal) -> tuple[Option | None, float, list[Candidate]]:
-        """The best option that has no blocker, and its net utility. If there is none: what blocks each option.
+    def best_free_option(self, goal: LiveGoal) -> tuple[Option | None, float, list[Candidate]]:
+        """Return the best option that has no blocker, or None; its net utility; and the blocked ones that were tried.
 
-        A remainder comes first among the options, so it wins a tie.
+        If none is free, all were tried. A remainder comes first among the options, so it wins a tie.
         """
         over_aims = self.contests(goal, goal.aims, _needs_all(goal)) if goal.aims else []
         best, most, blocked = None, -1.0, []
@@ -63,6 +67,7 @@ class Conflicts:
         return best, most, blocked
 
     def candidates(self, goal: LiveGoal, *, are_all_needed: bool = False) -> list[Candidate]:
+        """List each option of the goal with its blockers. Unless `are_all_needed`, a long list may be cut short."""
         are_all_needed = are_all_needed or _needs_all(goal)
         over_aims = self.contests(goal, goal.aims, are_all_needed)
         return [self._candidate(goal, option, over_aims, are_all_needed) for option in goal.options]
@@ -73,23 +78,25 @@ class Conflicts:
         return Candidate(option, option.net_utility(goal.utility), contests, blockers)
 
     def contests(self, goal: LiveGoal, wants: Iterable[Want], are_all_needed: bool = False) -> list[Contest]:
+        """List the conflicts that the goal would have if it made these claims."""
         found: list[Contest] = []
         most = None if are_all_needed else ENOUGH_BLOCKERS
         for want in wants:
             claim = want[0]
-            if not is_counted(claim):
-                found += islice(self._over_a_literal(goal, want, most), most)
+            if not claim[0].is_counted:
+                found += islice(self._literal_contests(goal, want, most), most)
             elif (holders := self.claims.holders(claim)) and (contest := self._for_a_place(goal, want, holders)):
                 found.append(contest)
         return found
 
     def is_opposed_by_family(self, goal: LiveGoal, claim: Claim) -> bool:
+        """Return True if the goal, an ancestor or a descendant holds a claim that is inconsistent with this one."""
         family = _family(goal)
         return any(
             holder in family for opposed in self.claims.opposing(claim) for holder in self.claims.holders(opposed)
         )
 
-    def _over_a_literal(self, goal: LiveGoal, want: Want, most: int | None) -> Iterator[Contest]:
+    def _literal_contests(self, goal: LiveGoal, want: Want, most: int | None) -> Iterator[Contest]:
         family = None
         for rule, opposed in self.claims.opposing_by_rule(want[0]):
             family = family or _family(goal)
@@ -99,7 +106,7 @@ class Conflicts:
                 yield Contest(want, opposed, found, rule)
 
     def _objects(self, holder: LiveGoal, held: Claim, role: Role) -> bool:
-        """A waiting goal objects only to other goals' aims."""
+        """Return True if the holder objects to a claim in this role. A waiting goal objects only to others' aims."""
         return self.claims.clashes(held, holder, role) if holder.is_running else role is Role.AIM
 
     def _for_a_place(self, goal: LiveGoal, want: Want, holders: Collection[LiveGoal]) -> Contest | None:
@@ -122,21 +129,22 @@ def only(claim: Claim) -> Rule:
 
 
 def _needs_all(goal: LiveGoal) -> bool:
-    """Whether it might displace its blockers, and so must know every one."""
+    """Return True if the goal might displace its blockers, and so must know every one."""
     return goal.is_urgent or (goal.motive is not None and goal.rival is not None)
 
 
 def worth(goal: LiveGoal) -> tuple[float, float, float, int]:
+    """Return a key that sorts goals from the one that should give way first to the one that should last."""
     return goal.protection(), goal.priority, goal.net_utility(whole=True), -goal.id
 
 
 def are_part_of(rival: LiveGoal, goals: Sequence[LiveGoal]) -> bool:
-    """Whether they would all stop if the rival did."""
+    """Return True if all these goals would stop if the rival did."""
     return {rival, *dependants([rival])}.issuperset(goals) if rival.children else all(goal is rival for goal in goals)
 
 
 def _blockers(contests: list[Contest], most: int | None) -> list[LiveGoal]:
-    """The goals that would have to stop. Of a resource's holders, those are the least worthy that free a place."""
+    """List the goals that would have to stop. Of a resource's holders, those are the least worthy that free a place."""
     if len(contests) == 1 and len(contests[0].holders) == 1:
         return contests[0].holders
     found = {holder: None for contest in contests if not contest.capacity for holder in contest.holders}
@@ -151,7 +159,7 @@ def _blockers(contests: list[Contest], most: int | None) -> list[LiveGoal]:
 
 
 def _places(holders: list[LiveGoal]) -> list[LiveGoal]:
-    """Those that fill a place in a resource. The others share an ancestor's."""
+    """List the holders that fill a place in a resource. The others share an ancestor's."""
     if len(holders) < 2:
         return holders
     all_of_them = set(holders)

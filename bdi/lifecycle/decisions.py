@@ -9,41 +9,42 @@ from typing import Any
 from bdi.lifecycle.claims import label_of
 from bdi.lifecycle.conflicts import ENOUGH_BLOCKERS, Candidate, Contest, are_part_of
 from bdi.lifecycle.goals import UNPROTECTED, LiveGoal
-from bdi.lifecycle.messages import GoalMessage, Kind
+from bdi.lifecycle.messages import Activate, Decision, Preempt, Prevent, ReplaceAlternative
 from bdi.lifecycle.options import Option
 from bdi.lifecycle.reasons import BlockerFigures, OptionFigures, Reason
 from bdi.lifecycle.specs import PlanSpec
 
 
-def activate(goal: LiveGoal, option: Option, net_utility: float, blocked: list[Candidate]) -> GoalMessage:
+def activate(goal: LiveGoal, option: Option, net_utility: float, blocked: list[Candidate]) -> Activate:
+    """Make the message that starts a free option. Its reason names a better one that is `blocked`, if any."""
     if option.run is None and not blocked:
-        return GoalMessage("ADD-I-Q", goal, _unopposed(option.plan, net_utility), option)
+        return Activate(goal, _unopposed(option.plan, net_utility), option)
     details = _figures(goal, Candidate(option, net_utility, (), ())).stated()
     if blocked and (best := max(blocked, key=attrgetter("net_utility"))).net_utility > net_utility:
         details["passed_over"] = _figures(goal, best)
-    return GoalMessage("ADD-I-Q", goal, Reason("free_plan", details), option)
+    return Activate(goal, Reason("free_plan", details), option)
 
 
-def displace(kind: Kind, goal: LiveGoal, chosen: Candidate, why: str) -> GoalMessage:
-    return GoalMessage(kind, goal, Reason(why, _figures(goal, chosen).stated()), chosen)
+def displace(kind: type[ReplaceAlternative | Preempt], goal: LiveGoal, chosen: Candidate, why: str) -> Decision:
+    """Make the message that starts an option at the expense of its blockers."""
+    return kind(goal, Reason(why, _figures(goal, chosen).stated()), chosen)
 
 
-def prevent(goal: LiveGoal, candidates: list[Candidate], why: str, **details: Any) -> GoalMessage:
+def prevent(goal: LiveGoal, candidates: list[Candidate], why: str, **details: Any) -> Prevent:
+    """Make the message that refuses a goal, with the figures for each of its options."""
     awaited = [contest for each in candidates for contest in _worth_waiting_on(goal, each)]
     options = tuple([_figures(goal, each) for each in candidates])
-    return GoalMessage(
-        "PREVENTED", goal, Reason(why, {"priority": goal.priority, "options": options, **details}), awaited
-    )
+    return Prevent(goal, Reason(why, {"priority": goal.priority, "options": options, **details}), awaited)
 
 
 @lru_cache(256)
 def _unopposed(plan: PlanSpec, net_utility: float) -> Reason:
-    """Many goals are given the same reason, and can share it."""
+    """Make the reason for an option that nothing opposed. Many goals share one."""
     return Reason("free_plan", {"plan": plan.reference, "net_utility": net_utility})
 
 
 def _worth_waiting_on(goal: LiveGoal, candidate: Candidate) -> list[Contest]:
-    """The contests whose end could change the answer."""
+    """List the contests whose end could change the filter's answer."""
     if goal.is_urgent:
         return list(candidate.contests)
     if (rival := goal.rival) is not None:

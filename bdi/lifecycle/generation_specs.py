@@ -21,6 +21,8 @@ from bdi.model.unchecked import unchecked
 
 
 class Generation:
+    """The compiled conditions of one declaration that generates goals."""
+
     def __init__(self, program: Program, spec: GoalSpec, number: int) -> None:
         self.spec = spec
         self.number = number
@@ -40,12 +42,13 @@ class Generation:
 
 
 def generations(program: Program) -> list[Generation]:
+    """Compile the program's declarations that generate goals, in source order."""
     specs: Specs = program.shared[Specs]
     return [Generation(program, spec, number) for number, spec in enumerate(specs.generated())]
 
 
 def motive_instances(spec: GoalSpec) -> list[Expression]:
-    """If the goal's `when` doesn't say which instances of its motive there are, the motive's own conditions do."""
+    """Return the conditions that find the instances of the goal's motive, unless the goal's `when` finds them."""
     goal = spec.goal
     if spec.motive is None or goal.motive is None or set(variables(goal.motive)) <= set(variables(goal.when)):
         return []
@@ -61,7 +64,7 @@ def _apart(node: Node) -> Node:
 
 
 def readings(program: Program, maintained: Expression | None) -> list[Expression]:
-    """That each `single` belief in the condition has a value: no reading is not a bad reading."""
+    """Return tests that each `single` belief in a `maintain` has a value, since no reading is not a bad reading."""
     found: list[Expression] = []
     for node in walk(maintained):
         if isinstance(node, Literal) and node.key in program.singles:

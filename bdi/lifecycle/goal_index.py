@@ -30,16 +30,18 @@ _NO_GOAL = IndexEntry(0, literal("[no goal]"), None)
 
 
 def goal_index(core: AgentCore[Lifecycle]) -> GoalIndex:
-    """Get the agent's index, and build it if this is the first time."""
+    """Return the agent's index of goals, which is built on the first call."""
     if not isinstance(core.goal_index, GoalIndex):
         core.goal_index = GoalIndex(core)
     return core.goal_index
 
 
 class GoalIndex:
+    """An agent's plain and managed goals by pattern, and the conditions that watch them."""
+
     def __init__(self, core: AgentCore[Lifecycle]) -> None:
         self._core = core
-        self._onlookers = core.watchers = {} if core.watchers is None else core.watchers
+        self._watching = core.watchers = {} if core.watchers is None else core.watchers
         self._plain: TermIndex[tuple[Intention, Frame]] = TermIndex()
         self._managed: TermIndex[LiveGoal] = TermIndex()
         self._calls: dict[Intention, dict[int, IndexEntry[tuple[Intention, Frame]]]] = {}
@@ -56,16 +58,17 @@ class GoalIndex:
         self._file_watchers()
 
     def intentions(self, pattern: Term) -> Iterator[Intention]:
-        """Give, oldest first, at least the intentions whose stacks have an event that matches the pattern."""
+        """Yield, oldest first, at least the intentions whose stacks have an event that matches the pattern."""
         self._update()
         return (each for each, _ in groupby(entry.item[0] for entry in self._plain.candidates(resolve(pattern))))
 
     def managed(self, pattern: Term) -> Iterator[LiveGoal]:
-        """Give, oldest first, at least the live managed goals that match the pattern."""
+        """Yield, oldest first, at least the live managed goals that match the pattern."""
         self._update()
         return (entry.item for entry in self._managed.candidates(resolve(pattern)))
 
     def by_id(self, identity: int) -> LiveGoal | None:
+        """Return the live managed goal with this id, or None."""
         self._update()
         return self._goals[identity].item if identity in self._goals else None
 
@@ -75,13 +78,13 @@ class GoalIndex:
         if core.watch is None:
             return
         self._update()
-        if len(self._watchers.entries) > 4 * len(self._onlookers) + _SPARE_WATCHERS:
+        if len(self._watchers.entries) > 4 * len(self._watching) + _SPARE_WATCHERS:
             self._file_watchers()
         notify, pattern = core.watch.notify, resolve(pattern, {})
-        patterns = self._onlookers.get(notify, ())
+        patterns = self._watching.get(notify, ())
         if not patterns:
-            core.recheck_when(self._onlookers)
-        self._onlookers[notify] = (*patterns, pattern)
+            core.recheck_when(self._watching)
+        self._watching[notify] = (*patterns, pattern)
         self._watchers.add(next(self._serial), pattern, notify)
 
     def ended(self, pursuer: Intention | LiveGoal) -> None:
@@ -98,19 +101,19 @@ class GoalIndex:
 
     def notify_watchers(self) -> None:
         """Tell the watchers of the goals that have changed. This is done after each turn, and when a goal ends."""
-        if self._onlookers:
+        if self._watching:
             self._update()
         if self._changed:
             told = {entry for goal in self._changed.values() for entry in self._watchers.candidates(goal)}
             self._changed.clear()
             for entry in sorted(told, key=attrgetter("rank")):
                 self._watchers.remove(entry)
-                if entry.item in self._onlookers:
+                if entry.item in self._watching:
                     entry.item()
 
     def _file_watchers(self) -> None:
         self._watchers = TermIndex()
-        for notify, patterns in self._onlookers.items():
+        for notify, patterns in self._watching.items():
             for pattern in patterns or (Var(),):
                 self._watchers.add(next(self._serial), pattern, notify)
 
@@ -138,7 +141,7 @@ class GoalIndex:
             self._note([entry])
 
     def _file_stack(self, intention: Intention) -> None:
-        """Frames never change, so all that lies under a call that is filed already is filed too."""
+        """File the intention's new calls. Frames never change, so all below a filed call are filed too."""
         calls = self._calls.setdefault(intention, {})
         new, kept = [], 0
         for frame in frames.stack(intention.frame):
@@ -157,17 +160,17 @@ class GoalIndex:
         self._note_stack(intention, calls.values())
 
     def _note_stack(self, intention: Intention, calls: Iterable[IndexEntry[Any]]) -> None:
-        if self._onlookers:
+        if self._watching:
             self._note(calls)
             own = self._goals.get(intention.owner.goal.id) if intention.owner else None
             self._note([own or _NO_GOAL])
 
     def _note(self, entries: Iterable[IndexEntry[Any]]) -> None:
-        if self._onlookers:
+        if self._watching:
             self._changed |= {id(entry.term): entry.term for entry in entries}
 
 
 def _managed_term(goal: LiveGoal) -> Term:
-    """A goal that has posted itself again is known both by its first arguments and by its latest."""
+    """Return the term to file a goal under. One that has posted itself again matches its first and latest arguments."""
     args = [now if now == first else Var() for now, first in zip(goal.args, goal.label.args, strict=True)]
     return literal(goal.spec.name, tuple(args), goal.annots)

@@ -1,45 +1,62 @@
-"""Letting go of a goal that has ended, and telling all who wait for it how it did."""
+"""Forgets a goal that has ended, and tells all who wait for it how it did."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
 from bdi.compiler.frames import BOTTOM
 from bdi.core.failure import Failure
-from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.goal_base import GoalBase
+from bdi.lifecycle.goals import LiveGoal, Poster
+from bdi.lifecycle.handlers import Handlers
+from bdi.lifecycle.modules.action_execution import ActionExecution
+from bdi.lifecycle.modules.goal_generator import GoalGenerator
+from bdi.lifecycle.modules.monitor import Monitor
+from bdi.lifecycle.modules.motive_updater import MotiveUpdater
 from bdi.lifecycle.specs import Specs
 from bdi.lifecycle.states import ACHIEVED, EXPIRED, FAILED
-from bdi.lifecycle.subgoals import ChildWait
 from bdi.terms.literals import literal
 from bdi.terms.term import LOOSE, Terms
 from bdi.terms.unification import detached, is_ground, unify_all
 
-if TYPE_CHECKING:
-    from bdi.lifecycle.engine import Engine
-
-_GOALS_BETWEEN_TIDYINGS = 64
+GOALS_BETWEEN_TIDYINGS = 64
 
 
 class GoalResults:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._core = engine.core
-        self._next_tidying = _GOALS_BETWEEN_TIDYINGS
+    """Does what follows the end of a goal, for the goal manager."""
+
+    def __init__(
+        self,
+        base: GoalBase,
+        motives: MotiveUpdater,
+        generator: GoalGenerator,
+        monitor: Monitor,
+        execution: ActionExecution,
+        handlers: Handlers,
+    ) -> None:
+        self._base, self._core, self._ask = base, base.core, base.ask
+        self._motives, self._generator, self._monitor, self._execution, self._handlers = (
+            motives,
+            generator,
+            monitor,
+            execution,
+            handlers,
+        )
+        self._ended_since_tidying = 0
 
     def retire(self, goal: LiveGoal) -> None:
-        engine = self._engine
-        goal.stop_watching()
+        """Remove an ended goal from every table, and give its result or its failure to its posters and callbacks."""
+        base = self._base
+        self._monitor.forget(goal)
         goal.options, goal.suspended_by = (), None
-        engine.monitor.due.pop(goal, None)
         if goal.spec.is_unique:
             key = (goal.spec.topic, goal.label.args)
-            engine.alive[key] = tuple([same for same in engine.alive[key] if same is not goal])
-            if not engine.alive[key]:
-                del engine.alive[key]
-            engine.generator.note_end(goal)
+            base.alive[key] = tuple([same for same in base.alive[key] if same is not goal])
+            if not base.alive[key]:
+                del base.alive[key]
+            self._generator.note_end(goal)
         if goal.motive is not None:
-            engine.motives.leave(goal, goal.motive)
+            self._motives.leave(goal, goal.motive)
         if goal.posters:
             for poster in list(goal.posters):
                 self._deliver(goal, poster)
@@ -51,29 +68,16 @@ class GoalResults:
             done_callbacks, goal.done_callbacks = goal.done_callbacks, ()
             for callback in done_callbacks:
                 callback(goal)
-        if engine.subgoals.last_id >= self._next_tidying and not any(engine.queues.values()):
-            self._next_tidying = engine.subgoals.last_id + _GOALS_BETWEEN_TIDYINGS
-            self._tidy()
+        self._ended_since_tidying += 1
+        if self._ended_since_tidying >= GOALS_BETWEEN_TIDYINGS and not any(base.queues.values()):
+            self._ended_since_tidying = 0
+            self._ask.free_memory()
 
-    def _tidy(self) -> None:
-        """A dict that has emptied keeps the room that it needed for a crowd, until it is cleared."""
-        engine = self._engine
-        tables: list[dict[Any, Any]] = [*engine.queues.values(), engine.waiting, engine.alive, engine.runs.working_for]
-        tables += engine.scheduler.arrivals, engine.scheduler.suspects, engine.generator.cues
-        for waiters in (engine.scheduler.prevented, engine.execution.blocked):
-            tables += waiters.lines, waiters.tickets
-        for table in tables:
-            if not table:
-                table.clear()
-        engine.conflicts.claims.tidy()
-        if len(self._core.intentions) < _GOALS_BETWEEN_TIDYINGS:
-            self._core.intentions = dict(self._core.intentions.items())
-
-    def _deliver(self, goal: LiveGoal, poster: ChildWait) -> None:
+    def _deliver(self, goal: LiveGoal, poster: Poster) -> None:
         core, intention = self._core, poster.intention
         poster.detach()
         if goal.handlers:
-            self._engine.handlers.hold(intention, goal.handlers)
+            self._handlers.hold(intention, goal.handlers)
         call = intention.frame
         if goal.state is ACHIEVED:
             if goal.spec.target is not None or goal.result is not goal.label.args:
@@ -83,10 +87,10 @@ class GoalResults:
         else:
             # Only Failed and Expired are for the goal's own failure plans.
             intention.frame = call if goal.state in (FAILED, EXPIRED) else call[1]
-            failure = failure_of(goal, self._engine.specs)
+            failure = failure_of(goal, self._base.specs)
             core.wake_to_fail(intention, replace(failure, levels=failure.levels[:-1]))
 
-    def _answer(self, goal: LiveGoal, poster: ChildWait, asked: Terms) -> None:
+    def _answer(self, goal: LiveGoal, poster: Poster, asked: Terms) -> None:
         core, spec = self._core, goal.spec
         if spec.need:
             return
@@ -96,21 +100,21 @@ class GoalResults:
                 result = spec.answer(core, *result) or result
             unify_all(asked, result, core.trail)
         if poster.run is not None and spec.target is not None:
-            self._engine.runs.establish(poster.run, spec, goal.label.args, goal.values)
+            self._execution.establish(poster.run, spec, goal.label.args, goal.values)
 
     def _fail_alone(self, goal: LiveGoal) -> None:
-        """With nobody waiting, a failure goes to a plan of its own."""
-        core, failure, key = self._core, failure_of(goal, self._engine.specs), f"-{goal.spec.key[1:]}"
+        """Run the failure plan for a goal that nobody waits for, or report the failure if there is none."""
+        core, failure, key = self._core, failure_of(goal, self._base.specs), f"-{goal.spec.key[1:]}"
         if not core.program.has_plans(key):
             core.report(failure)
             return
         intention = core.start((core.code[key], BOTTOM, failure.annotating(goal.annots), *goal.label.args))
         intention.failure = failure
-        self._engine.handlers.hold(intention, goal.handlers)
+        self._handlers.hold(intention, goal.handlers)
 
 
 def failure_of(goal: LiveGoal, specs: Specs) -> Failure:
-    """Give the failure of a goal that has ended in any way but being achieved."""
+    """Return the failure of a goal that has ended in any way but being achieved."""
     return _cause(goal, specs).in_doubt_about(goal.reason.details.get("in_doubt", ""))
 
 
@@ -123,7 +127,7 @@ def _cause(goal: LiveGoal, specs: Specs) -> Failure:
         return Failure("expired", message, declaration.file, declaration.line, goal_id=goal.id)
     if goal.state is not FAILED:
         return Failure(str(goal.state), f"{goal.label} was {goal.state}")
-    kind = "applicable" if specs.ways[goal.spec.topic].each else "relevant"
+    kind = "applicable" if specs.candidates[goal.spec.topic].each else "relevant"
     message, code = f"{goal.label} has no {kind} plan", literal(goal.spec.name, goal.label.args)
     if goal.reason.kind == "out_of_patience":
         message += f" after {goal.reason.details['patience']:g} s, which is its `patience`"

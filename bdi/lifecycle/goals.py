@@ -1,4 +1,4 @@
-"""What an agent keeps about each live motive and goal."""
+"""The records that an agent keeps of its live motives, goals and handlers."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import TYPE_CHECKING, Protocol
+from typing import Final, Protocol, TypeAlias
 
 from bdi.beliefs.watching import Watch
 from bdi.core.failure import Failure
+from bdi.core.intention import Intention
 from bdi.core.scheduler import Timer
 from bdi.lifecycle.claims import Want
 from bdi.lifecycle.options import Option, Run
@@ -19,10 +20,8 @@ from bdi.lifecycle.states import NEW, SUSPENDED, State
 from bdi.model import Goal
 from bdi.terms.term import Terms
 
-if TYPE_CHECKING:
-    from bdi.lifecycle.handlers import Handler
-    from bdi.lifecycle.subgoals import ChildWait
-    from bdi.lifecycle.when_solutions import WhenSolution
+Waiter: TypeAlias = Run | Intention
+"""What a handler can hold up: a plan that has yet to go on, or an intention."""
 
 DEFAULT_PRIORITY = Goal.default("priority")
 UNPROTECTED = -1
@@ -42,6 +41,43 @@ class Principal(Protocol):
     """Called when one of the above has changed, for the work that it has delegated."""
 
 
+class Poster(Protocol):
+    """An intention's wait for a managed goal that it has posted."""
+
+    intention: Intention
+    run: Run | None
+    """The run that the intention works for, if it works for one."""
+    parent: LiveGoal | None
+    principal: Principal | None
+
+    @property
+    def serves(self) -> Handler | None:
+        """The handler that waits for the goal, directly or through its ancestors."""
+
+    def detach(self) -> None:
+        """Stop being one of the goal's posters."""
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Handler:
+    """A running `cleanup`, `on_pause`, `on_resume` or `on_deliberate`, or interrupted work that has yet to stop."""
+
+    intention: Intention
+    clause: str
+    label: Label
+    """The label of the goal that it is for."""
+    file: str
+    line: int
+    timer: Timer | None = None
+    is_overdue: bool = False
+    waiters: dict[Waiter, None] = field(default_factory=dict)
+
+
+def unfinished(handlers: Iterable[Handler]) -> tuple[Handler, ...]:
+    """Return those of the handlers that are still running, each once."""
+    return tuple({handler: None for handler in handlers if not handler.intention.has_ended})
+
+
 @dataclass(slots=True, eq=False, repr=False)
 class LiveMotive:
     """One motive, or for a motive with parameters, one instance of it."""
@@ -56,8 +92,8 @@ class LiveMotive:
     is_on: bool = False
 
     goals: dict[LiveGoal, None] = field(default_factory=dict)
-    sources: dict[WhenSolution, None] = field(default_factory=dict)
-    """The goal generator's reasons to create a goal for it."""
+    has_sources: bool = False
+    """The goal generator has a solution of a `when` for it."""
     active: LiveGoal | None = None
     dirty_urgency: dict[LiveGoal, None] = field(default_factory=dict)
     """Goals that will turn urgent once no alternative is active."""
@@ -72,10 +108,12 @@ class LiveMotive:
 
     @property
     def label(self) -> Label:
+        """The motive's name and arguments."""
         return Label(self.spec.motive.head.full_name, self.args)
 
     @property
     def is_urgent(self) -> bool:
+        """Whether its intensity has reached its `urgent_at`."""
         return self.is_on and self.intensity >= self.amounts.get("urgent_at", math.inf)
 
 
@@ -83,23 +121,23 @@ class LiveMotive:
 class LiveGoal:
     """The paper's goal record. It is also the model that the state machine moves."""
 
-    id: int
-    spec: GoalSpec
-    label: Label
-    values: Terms
-    """Of the declaration's variables."""
+    id: Final[int]
+    spec: Final[GoalSpec]
+    label: Final[Label]
+    values: Final[Terms]
+    """The values of the declaration's variables."""
     args: Terms
     """What plans are chosen by. They change only when a plan ends by posting its own goal again."""
     result: Terms
     annots: Terms
     amounts: Mapping[str, float]
     reason: Reason
-    born: int
+    born: Final[int]
     """The number of the first cycle that saw it."""
-    created: float
+    created: Final[float]
     since: float
     begin: float
-    posters: dict[ChildWait, None]
+    posters: dict[Poster, None]
 
     state: State = NEW
     is_running: bool = False
@@ -108,7 +146,7 @@ class LiveGoal:
     is_interrupted: bool = False
     was_prevented: bool = False
     is_held: bool = False
-    """By `.suspend`."""
+    """It has been suspended by `.suspend` or by the host."""
     is_independent: bool = False
     """The agent wants it for its own sake, whether or not a plan waits for it."""
 
@@ -141,6 +179,7 @@ class LiveGoal:
     done_callbacks: list[Callable[[LiveGoal], None]] | tuple[()] = ()
     heirs: dict[Callable[[], None], None] | None = None
 
+    # Each of these is set by one module: the options' watch by APU, the worth's by MU, and the rest by DTUM.
     alarm: Timer | None = None
     options_watch: Watch[LiveGoal] | None = None
     target_watch: Watch[LiveGoal] | None = None
@@ -156,64 +195,59 @@ class LiveGoal:
 
     @property
     def rank(self) -> tuple[int, float, float, int]:
-        """The ready queue's order: a handler's subgoals, the paper's RED1 to RED4, then priority, utility and age."""
+        """The key that orders Ready goals: a handler's subgoals, the paper's RED1 to RED4, priority, utility, age."""
         category = 1 if self.is_urgent else 2 if self.is_interrupted else 3 if self.was_prevented else 4
         return category if self.serves is None else 0, -self.priority, -self.utility, self.id
 
     @property
     def rival(self) -> LiveGoal | None:
-        """Its Active alternative."""
+        """The other goal of its motive that is Active, if there is one."""
         return None if self.motive is None or self.motive.active is self else self.motive.active
 
     @property
     def is_committed(self) -> bool:
-        """No alternative may replace it, however good."""
+        """Whether no alternative may replace it, however good."""
         if self.run is not None and self.run.unrepeatable and self.run.action_in_doubt():
             return True
         return self.is_running and self.motive is not None and (self.motive.is_committed or self.serves is not None)
 
     @property
     def parents(self) -> list[LiveGoal]:
+        """The goals whose plans wait for it."""
         return [poster.parent for poster in self.posters if poster.parent is not None]
 
-    def tell_heirs(self) -> None:
+    def notify_heirs(self) -> None:
+        """Tell the work that it has delegated that its deadline, worth or urgency has changed."""
         for tell in self.heirs or ():
             tell()
 
     def ancestors(self) -> Iterator[LiveGoal]:
+        """Yield the goals that wait for this one, directly or not, nearest first."""
         return _reachable(self, _PARENTS)
 
     def descendants(self) -> Iterator[LiveGoal]:
+        """Yield the goals that this one waits for, directly or not, nearest first."""
         return _reachable(self, _CHILDREN)
 
     def net_utility(self, *, whole: bool = False) -> float:
-        """Of the plan that it is running."""
+        """Return the net utility of what is left of its plan, or of the `whole` plan. It is 0 if it has none."""
         return 0 if self.run is None else self.run.option.net_utility(self.utility, whole=whole)
 
     def protection(self) -> float:
-        """The priority that a goal must be above to suspend this one, for its own sake or a descendant's."""
+        """Return the priority that a goal must be above to suspend this one, for its own sake or a descendant's."""
         if not self.children:
             return self.own_protection()
         return max(goal.own_protection() for goal in (self, *self.descendants()))
 
     def own_protection(self) -> float:
+        """Return its `protection`, leaving its descendants aside."""
         if self.serves is not None and not self.serves.is_overdue:
             return _ABOVE_EVERY_PRIORITY
         return self.priority if self.is_urgent else UNPROTECTED
 
-    def stop_watching(self) -> None:
-        if self.alarm is not None:
-            self.alarm.cancel()
-            self.alarm = None
-        if self.options_watch or self.target_watch or self.drop_watch or self.urgent_watch or self.worth_watch:
-            watches = self.options_watch, self.target_watch, self.drop_watch, self.urgent_watch, self.worth_watch
-            for watch in filter(None, watches):
-                watch.cancel()
-            self.options_watch = self.target_watch = self.drop_watch = self.urgent_watch = self.worth_watch = None
-
 
 def dependants(goals: Iterable[LiveGoal], *, pausing: bool = True) -> list[LiveGoal]:
-    """The descendants that nobody else keeps going if these goals' plans pause, or else end. The deepest come first."""
+    """List, deepest first, the descendants that must stop if these goals' plans pause or, unless `pausing`, end."""
     found = list(goals)
     stopping, roots = set(found), len(found)
     for place, parent in enumerate(found):

@@ -6,39 +6,39 @@ Its priority and utility follow beliefs too, so the motives updater sets those.
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 from bdi.lifecycle.claims import Role, claim_of
-from bdi.lifecycle.goals import LiveGoal
-from bdi.lifecycle.handlers import Handler
+from bdi.lifecycle.goal_base import GoalBase
+from bdi.lifecycle.goals import Handler, LiveGoal, Poster
+from bdi.lifecycle.handlers import Handlers
+from bdi.lifecycle.modules.motive_updater import MotiveUpdater
 from bdi.lifecycle.states import ACTIVE, NEW
-
-if TYPE_CHECKING:
-    from bdi.lifecycle.engine import Engine
-    from bdi.lifecycle.subgoals import ChildWait
 
 
 class Inheritance:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    """Keeps each subgoal's deadline, urgency and place in a motive in step with the plans that wait for it."""
 
-    def begin(self, goal: LiveGoal, poster: ChildWait | None) -> None:
-        """For a new goal, which has one poster at most."""
+    def __init__(self, base: GoalBase, motives: MotiveUpdater, handlers: Handlers) -> None:
+        self._base, self._core, self._ask = base, base.core, base.ask
+        self._motives, self._handlers = motives, handlers
+
+    def begin(self, goal: LiveGoal, poster: Poster | None) -> None:
+        """Give a new goal what it inherits from its poster, if it has one."""
         if poster is None or poster.principal is None:
             goal.deadline = _own_deadline(goal)
-            goal.serves = None if poster is None else poster.handler
+            goal.serves = None if poster is None else poster.serves
         else:
             goal.deadline, goal.serves, goal.is_urgent = _deadline(goal), poster.serves, poster.principal.is_urgent
         if goal.motive_key is not None and self.is_misplaced(goal):
             self.place(goal)
 
-    def hand_down(self, top: LiveGoal, joined: ChildWait | None) -> None:
+    def hand_down(self, top: LiveGoal, joined: Poster | None) -> None:
         """Update the goal and its subgoals after a change to its posters. `joined` is given if it only gained that."""
-        engine, pending = self._engine, [top]
+        pending = [top]
         for goal in pending:
             deadline, serves = _deadline(goal, joined if goal is top else None), self._handler_served(goal)
             if serves is not goal.serves:
-                engine.scheduler.reopen(goal, with_ancestors=True)
+                self._base.wake_waiters(goal, with_ancestors=True)
             elif deadline == goal.deadline:
                 continue
             pending += goal.children
@@ -46,13 +46,17 @@ class Inheritance:
             if deadline != goal.deadline:
                 self._set_deadline(goal, deadline)
         if top.is_independent and top.state is NEW:
-            engine.monitor.stop_waiting(top)
-        if engine.core.tracer is not None:
+            self._ask.stop_patience(top)
+        if self._core.tracer is not None:
             for goal in pending:
-                engine.core.tracer.restated(goal)
+                self._core.tracer.restated(goal)
 
     def is_misplaced(self, goal: LiveGoal) -> bool:
-        """A goal is a part of an ancestor's plan, and so no rival to it, even if they are for the same motive."""
+        """Return True if the goal must join or leave its motive's alternatives.
+
+        Goals of one motive normally exclude each other. A subgoal is the exception: it can run while an ancestor does,
+        even if both serve the same motive.
+        """
         if goal.motive_key is None:
             return False
         is_part = any(above.motive_key == goal.motive_key for above in goal.ancestors())
@@ -60,7 +64,7 @@ class Inheritance:
 
     def place(self, goal: LiveGoal) -> None:
         """Put a misplaced goal among its motive's alternatives, or take it out. It must not be Active."""
-        motives = self._engine.motives
+        motives = self._motives
         if goal.motive is None:
             assert goal.motive_key is not None
             motive = goal.motive = motives.motive(*goal.motive_key)
@@ -71,21 +75,21 @@ class Inheritance:
             goal.motive, goal.aims = None, goal.aims[1:]
 
     def _handler_served(self, goal: LiveGoal) -> Handler | None:
-        if goal.serves is None and not self._engine.handlers.subgoals:
+        if goal.serves is None and not self._handlers.subgoals:
             return None
         return next(filter(None, [poster.serves for poster in goal.posters]), None)
 
     def _set_deadline(self, goal: LiveGoal, deadline: float) -> None:
-        engine = self._engine
         goal.deadline = deadline
-        goal.tell_heirs()
+        goal.notify_heirs()
         if "urgent_from" not in goal.amounts:
             goal.urgent_from = math.inf  # it came from what a plan `takes`
-        engine.monitor.due[goal] = engine.plans.stale[goal] = None
+        self._ask.check_times(goal)
+        self._ask.check_options(goal)
         if deadline != math.inf:
-            engine.monitor.stop_waiting(goal)
+            self._ask.stop_patience(goal)
         elif not goal.is_running and (goal.state is ACTIVE or (goal.state is NEW and not goal.is_independent)):
-            engine.monitor.begin_waiting(goal)
+            self._ask.start_patience(goal)
 
 
 def _own_deadline(goal: LiveGoal) -> float:
@@ -94,8 +98,8 @@ def _own_deadline(goal: LiveGoal) -> float:
     return min(amounts["due"], deadline) if "due" in amounts else deadline
 
 
-def _deadline(goal: LiveGoal, joined: ChildWait | None = None) -> float:
-    """Its own, or if that is earlier, the last of those of the goals that wait for it."""
+def _deadline(goal: LiveGoal, joined: Poster | None = None) -> float:
+    """Return the goal's own deadline or, if it is earlier, the last of those of the goals that wait for it."""
     own = _own_deadline(goal)
     if goal.is_independent or not goal.posters:
         return own

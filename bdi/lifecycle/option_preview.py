@@ -8,6 +8,7 @@ from typing import Any
 from bdi.lifecycle.conflicts import Candidate
 from bdi.lifecycle.engine import Engine
 from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.messages import Activate, Prevent
 from bdi.lifecycle.options import Option
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.terms.literals import SELF
@@ -31,7 +32,7 @@ class PlanOption:
 
 
 def preview(engine: Engine, key: str, args: Terms) -> list[PlanOption]:
-    """For the latest such goal that is alive, or else for one that is posted now."""
+    """List the options of the latest such goal that is alive, or else of one as it would be if it were posted now."""
     core = engine.core
     for goal in reversed(engine.goals()):
         if goal.spec.key == key and not goal.spec.need and goal.label.args == args:
@@ -55,7 +56,7 @@ def _weighed(engine: Engine, goal: LiveGoal, *, is_plain: bool) -> list[PlanOpti
     kept = goal.options, goal.urgent_from
     try:
         goal.options = engine.plans.options(
-            engine.core, goal, engine.specs.ways[goal.spec.topic], heeds_guards=not is_plain
+            engine.core, goal, engine.specs.candidates[goal.spec.topic], heeds_guards=not is_plain
         )
         chosen = _choice(engine, goal, is_plain=is_plain)
         return [_described(goal, each, chosen, is_plain=is_plain) for each in engine.conflicts.candidates(goal)]
@@ -69,8 +70,9 @@ def _choice(engine: Engine, goal: LiveGoal, *, is_plain: bool) -> Option | None:
     if is_plain or not goal.options:
         return next(iter(goal.options), None)
     decision = engine.filter.decide(goal)
-    chosen = decision.subject.option if isinstance(decision.subject, Candidate) else decision.subject
-    return chosen if isinstance(chosen, Option) else None
+    if isinstance(decision, Prevent):
+        return None
+    return decision.option if isinstance(decision, Activate) else decision.chosen.option
 
 
 def _described(goal: LiveGoal, candidate: Candidate, chosen: Option | None, *, is_plain: bool) -> PlanOption:

@@ -41,16 +41,17 @@ class Option:
     run: Run | None = None
 
     def for_goal(self, args: Terms) -> Option:
-        """A goal's own copy of a shared option."""
+        """Return a goal's own copy of a shared option."""
         values = detached(args)
         return Option(self.plan, self.key, values, values, self.amounts, self.wants, self.reliability)
 
     @property
     def share_left(self) -> float:
+        """The share of the plan's steps that are left to do. It is 1 unless the option is a remainder."""
         return 1 if self.run is None else self.run.share_left()
 
     def net_utility(self, utility: float, *, whole: bool = False) -> float:
-        """The paper's formula 9. Rounding lets figures that are equal on paper tie."""
+        """Return the paper's formula 9 for what is left, or the `whole` plan. Rounding makes equal figures tie."""
         cost = self.amounts.get("cost", _DEFAULT_COST)
         if self.run is not None and cost and not whole:
             cost *= self.run.share_left()
@@ -94,11 +95,11 @@ class Run:
     established_limit: int = 64
     """How many of those it keeps before it forgets the ones that no longer hold."""
     lacked: tuple[tuple[int, ...], ...] = ()
-    """Before each errand since it was launched, the places in `established` of what was false."""
+    """Before each attempt to meet a need since it was launched, the places in `established` of what was false."""
 
     @property
     def has_started(self) -> bool:
-        """Until it has taken a step there is no remainder to keep, and nothing for a handler to undo."""
+        """Whether the plan has taken a step. Until then there is no remainder to keep, and nothing to undo."""
         intention = self.intention
         return intention is not None and (intention.frame[0] is not self.option.plan.body or intention.wait is not None)
 
@@ -132,7 +133,7 @@ class Run:
         )
 
     def share_left(self) -> float:
-        """The share of the plan's top-level steps that are not finished."""
+        """Return the share of the plan's top-level steps that are not finished."""
         intention, steps = self.intention, len(self.option.plan.plan.body)
         if intention is None or not steps:
             return 1

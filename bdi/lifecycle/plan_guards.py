@@ -9,19 +9,19 @@ from bdi.model.syntax import Expression, ListOf, Literal, Variable, conjuncts, s
 
 
 def competes(plan: Plan) -> bool:
-    """Whether the plan states figures to be weighed by, and so is an option whatever the earlier plans' guards say."""
+    """Return True if the plan states figures to be weighed by, and so is an option whatever earlier guards say."""
     return plan.cost is not None or plan.reliability is not None or plan.learn is not None
 
 
 def rules_out(earlier: Plan, later: Plan) -> bool:
-    """Whether the later plan is no option while the earlier one's head and context hold."""
+    """Return True if the later plan is no option while the earlier one's head and context hold."""
     if competes(later):
         return False
     return bool(conjuncts(earlier.context)) or not _covers(earlier.trigger.literal, later.trigger.literal, {})
 
 
 def _covers(general: Expression, other: Expression, values: dict[str, tuple[Any, ...]]) -> bool:
-    """Whether the first pattern matches all that the second does. `values` has what its variables stand for."""
+    """Return True if the first pattern matches all that the second does. `values` has what its variables stand for."""
     if isinstance(general, Variable) and general.is_bare:
         value = (id(other),) if isinstance(other, Variable) and other.name == "_" else signature(other)
         return general.name == "_" or values.setdefault(general.name, value) == value

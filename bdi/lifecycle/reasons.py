@@ -25,6 +25,8 @@ class Label(NamedTuple):
 
 
 class Reason(NamedTuple):
+    """Why a goal moved or the filter decided as it did. docs/traces.md lists the kinds and their details."""
+
     kind: str
     details: Mapping[str, Any] = {}
 
@@ -35,11 +37,13 @@ class Reason(NamedTuple):
         return str(self.details.get("in_doubt", "" if failure is None else failure.in_doubt))
 
     def as_data(self) -> dict[str, Any]:
-        """With nothing in it but what JSON can hold."""
+        """Return the reason with nothing in it but what JSON can hold."""
         return _plain_fields({"kind": self.kind, **self.details})
 
 
 class BlockerFigures(NamedTuple):
+    """A goal that blocked an option, as the filter saw it. `over` names the claims in conflict."""
+
     goal: Label
     over: tuple[Label, ...]
     priority: float
@@ -48,6 +52,7 @@ class BlockerFigures(NamedTuple):
     urgent: bool
 
     def as_data(self) -> dict[str, Any]:
+        """Return the figures as JSON can hold them."""
         goal, over, priority, net_utility, urgent = self
         return {
             "goal": str(goal),
@@ -69,6 +74,7 @@ class OptionFigures(NamedTuple):
     blockers: tuple[BlockerFigures, ...] | None
 
     def stated(self) -> dict[str, Any]:
+        """Return the figures by name, without those that don't apply."""
         stated: dict[str, Any] = {"plan": self.plan, "net_utility": self.net_utility}
         if self.whole_net_utility is not None:
             stated["whole_net_utility"] = self.whole_net_utility
@@ -86,7 +92,7 @@ POSTERS_PAUSED = Reason("poster_paused")
 
 
 def _plain_fields(fields: dict[str, Any]) -> dict[str, Any]:
-    """In place."""
+    """Turn the values into what JSON can hold, in place."""
     for name, value in fields.items():
         if type(value) in _PLAIN:
             fields[name] = _PLAIN[type(value)](value)

@@ -8,19 +8,14 @@ an answer changes in a way that matters to it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from bdi.beliefs.watching import Owner, Watch
 from bdi.compiler.program import Program
 from bdi.compiler.queries import Every, First, Queries, match_inputs
-from bdi.core.agent_core import AgentCore
 from bdi.lifecycle.specs import GoalSpec, PlanSpec, as_variables
-from bdi.lifecycle.work_set import WorkSet
 from bdi.model.syntax import Expression, Literal, all_of, conjuncts, operation, variables
-from bdi.terms.term import LOOSE, Terms
 
 MIN_GOALS_TO_SHARE = 16
 """In a shorter queue, splitting a condition would cost more than it saves."""
@@ -30,6 +25,8 @@ Clause: TypeAlias = tuple[GoalSpec | PlanSpec, str]
 
 
 class Split(NamedTuple):
+    """A condition compiled in two parts: one for each goal, and one that goals have in common."""
+
     inputs: First
     """Takes a goal's variables, or for a plan its arguments, and gives those that the condition uses."""
     own: Every
@@ -38,130 +35,8 @@ class Split(NamedTuple):
     common: Every
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Answer:
-    """What a whole condition, or its common part, gives for some inputs. It lasts while it has watchers."""
-
-    clause: Clause
-    is_common: bool
-    inputs: Terms
-    watch: Watch[Answer] = field(init=False)
-    rows: frozenset[Hashable] | None = None
-    """Of each solution, the values that a plan's claims depend on. None if there was an error."""
-    watchers: dict[Watch[Any], None] = field(default_factory=dict)
-
-
-@dataclass(slots=True, eq=False, repr=False)
-class AnswerSubscription:
-    conditions: SharedConditions
-    answer: Answer
-    watch: Watch[Any]
-
-    def cancel(self) -> None:
-        self.conditions.unsubscribe(self.answer, self.watch)
-
-
-class NotShareableError(Exception):
-    """The condition has to be watched directly."""
-
-
-class SharedConditions:
-    def __init__(self, core: AgentCore) -> None:
-        self._core = core
-        self.answers: dict[Hashable, Answer] = {}
-        self.stale: WorkSet[Answer] = WorkSet(core)
-
-    def replace(self, watch: Watch[Owner], follow: Callable[..., None], *args: Any) -> Watch[Owner]:
-        """Give a watch that hears what `follow(mind, *args)` subscribes to, or the old one if that can't be done."""
-        shared = Watch(watch.owner, watch.on_change)
-        try:
-            self._core.evaluate_watched(shared, follow, *args)
-        except NotShareableError:
-            shared.cancel()
-            return watch
-        watch.cancel()
-        return shared
-
-    def follow(self, clause: Clause, values: Terms) -> None:
-        """Have the watch that is being evaluated told when the clause's answer changes."""
-        split = _split(self._core.program, clause)
-        if split is None:
-            raise NotShareableError
-        if (inputs := split.inputs(self._core, *values)) is not None:
-            self._subscribe(clause, inputs, is_common=False)
-
-    def update(self) -> None:
-        """Evaluate the answers whose beliefs have changed, and tell the watchers of those that now differ."""
-        for answer in self.stale.take():
-            if answer.watchers and answer.watch.stale:
-                self._refresh(answer)
-
-    def unsubscribe(self, answer: Answer, watch: Watch[Any]) -> None:
-        if answer.watchers.pop(watch, False) is None and not answer.watchers:
-            del self.answers[_key(answer.clause, answer.inputs, answer.is_common)]
-            self.stale.pop(answer, None)
-            answer.watch.cancel()
-
-    def _subscribe(self, clause: Clause, inputs: Terms, *, is_common: bool) -> Hashable:
-        watch = self._core.watch
-        assert watch is not None
-        _require_plain([inputs])
-        answer = self.answers.get(key := _key(clause, inputs, is_common))
-        if answer is None:
-            answer = self.answers[key] = Answer(clause, is_common, inputs)
-            answer.watch = Watch(answer, self.stale.mark)
-        if watch not in answer.watchers:
-            answer.watchers[watch] = None
-            watch.other_reads += (AnswerSubscription(self, answer, watch),)
-            if answer.watch.stale:
-                self._refresh(answer, unless=watch)
-            elif self._evaluate(answer) != answer.rows:
-                raise NotShareableError  # it depends on chance, or on a function of the host's
-        if answer.rows is None:
-            raise NotShareableError
-        return answer.rows
-
-    def _refresh(self, answer: Answer, unless: Watch[Any] | None = None) -> None:
-        self.stale.pop(answer, None)
-        before, answer.rows = answer.rows, self._evaluate(answer)
-        if answer.rows is None or answer.rows != before:
-            for watch in [each for each in answer.watchers if each is not unless]:
-                watch.notify()
-
-    def _evaluate(self, answer: Answer) -> frozenset[Hashable] | None:
-        try:
-            return self._core.evaluate_watched(answer.watch, self._rows, answer)
-        except Exception:
-            # The parts run in another order than the condition does. Any real error shows when a goal evaluates that.
-            return None
-
-    def _rows(self, core: AgentCore, answer: Answer) -> frozenset[Hashable]:
-        split = _split(core.program, answer.clause)
-        if split is None:
-            raise NotShareableError
-        if answer.is_common:
-            return frozenset(_require_plain(split.common(core, *answer.inputs)))
-        own = _require_plain(split.own(core, *answer.inputs))
-        found = [
-            (row[split.passed :], self._subscribe(answer.clause, row[: split.passed], is_common=True)) for row in own
-        ]
-        return frozenset([(row, common) for row, common in found if common])
-
-
-def _require_plain(rows: list[Terms]) -> list[Terms]:
-    """Terms with variables can't be compared from one evaluation to the next."""
-    if not all(LOOSE.isdisjoint(map(type, row)) for row in rows):
-        raise NotShareableError
-    return rows
-
-
-def _key(clause: Clause, inputs: Terms, is_common: bool) -> Hashable:
-    """A condition can tell 1 from 1.0, and an atom from a string."""
-    return clause, is_common, inputs, tuple([type(value).__name__ for value in inputs])
-
-
 @lru_cache(1024)
-def _split(program: Program, clause: Clause) -> Split | None:
+def split_clause(program: Program, clause: Clause) -> Split | None:
     """Compile the clause in two parts. Return None if no two goals could share anything."""
     spec, name = clause
     if isinstance(spec, GoalSpec):

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from bdi.compiler.frames import Code
 from bdi.compiler.program import OnDemand, Program
 from bdi.compiler.queries import Every, First, match_inputs
 from bdi.compiler.term_shapes import input_names
-from bdi.lifecycle.claims import Exclusions, Role
+from bdi.core.evaluator import Evaluator
+from bdi.lifecycle.claims import Exclusions, Role, Topic, topic_of
 from bdi.lifecycle.clause_compiler import Clauses
 from bdi.lifecycle.options import Option
 from bdi.lifecycle.plan_guards import rules_out
@@ -20,18 +21,22 @@ from bdi.model.syntax import Expression, Literal, Variable, all_of, conjuncts, o
 from bdi.model.unchecked import unchecked
 from bdi.terms.term import Terms
 
-_NEEDS = {"+": "needs ", "-": "needs not "}
+_NO_AGENT = cast("Evaluator", None)
+"""Enough for clauses that are all constants."""
 
 
 def as_variables(names: Sequence[str]) -> list[Variable]:
+    """Make a variable's node for each name."""
     return [unchecked(Variable, name=name) for name in names]
 
 
 class PlanSpec:
+    """A plan for a managed goal, with its clauses compiled."""
+
     def __init__(self, program: Program, plan: Plan) -> None:
         self.plan = plan
         self.is_retired = False
-        """An edit of the file has removed or replaced the plan. A run of it that is under way goes on."""
+        """An edit of the file has removed or replaced the plan. A run of it that is under candidate goes on."""
         self.successor: Plan | None = None
         """For a retired plan, its edited version."""
         self.head = plan.trigger.literal
@@ -59,7 +64,7 @@ class PlanSpec:
         used = variables(
             plan.trigger, *plan.body, *handlers, plan.ensures, plan.in_condition, plan.needs, *(plan.uses or ())
         )
-        self.telling = [place for place, variable in enumerate(self.variables) if variable in used]
+        self.key_places = [place for place, variable in enumerate(self.variables) if variable in used]
         """The places of the variables that tell one option of this plan from another."""
         self.in_body = [place for place, variable in enumerate(self.variables) if variable in variables(*plan.body)]
         """The places of the variables that its steps use."""
@@ -69,11 +74,12 @@ class PlanSpec:
 
     @cached_property
     def body(self) -> Code:
+        """The plan's steps, compiled when they are first needed."""
         key = f"+!{self.head.key}" if isinstance(self.head, Literal) else ""
         return self._clauses.queries.block(self.plan.body, self.variables, self.plan, key)
 
-    def way(self, patterns: Sequence[Expression], *, by_term: bool = False) -> CandidatePlan:
-        """Compile the plan as a way to achieve the goals whose arguments match these patterns."""
+    def as_candidate(self, patterns: Sequence[Expression], *, by_term: bool = False) -> CandidatePlan:
+        """Compile the test of whether the plan applies to the goals whose arguments match these patterns."""
         matches, inputs = match_inputs(patterns)
         in_condition, queries = self.plan.in_condition, self._clauses.queries
         holds = None if in_condition is None else operation("not", operation("not", in_condition))
@@ -85,7 +91,7 @@ class PlanSpec:
 
 
 class CandidatePlan(NamedTuple):
-    """A plan for a goal. If it is `by_term`, `solutions` takes the goal as one term, not as its arguments."""
+    """A plan that may apply to a goal. If it is `by_term`, `solutions` takes the whole goal, not its arguments."""
 
     plan: PlanSpec
     solutions: Every
@@ -100,9 +106,9 @@ class CandidatePlans:
 
     def __init__(self, each: list[CandidatePlan | Option]) -> None:
         self.each = each
-        options = tuple([way for way in each if isinstance(way, Option)])
+        options = tuple([candidate for candidate in each if isinstance(candidate, Option)])
         self.options = options if len(options) == len(each) else None
-        """If they all do."""
+        """Their options, if none of them needs anything worked out."""
         self.rules_out: OnDemand[tuple[PlanSpec, PlanSpec], bool] = OnDemand(lambda pair: _rules_out(*pair))
         """By an earlier and a later plan: whether the later is no option while the earlier one's guard holds."""
 
@@ -116,6 +122,8 @@ class Deliberation(NamedTuple):
 
 
 class MotiveSpec:
+    """A motive's declaration, with its clauses compiled."""
+
     def __init__(self, program: Program, motive: Motive) -> None:
         self.motive = motive
         self.variables = variables(motive.head, motive.when)
@@ -139,17 +147,22 @@ class MotiveSpec:
 
 
 class GoalSpec:
-    """`waits` is false for a goal that nobody declared: with no applicable plan it fails at once."""
+    """A goal's declaration, with its clauses compiled.
 
-    def __init__(self, specs: Specs, goal: Goal, *, waits: bool, sign: str = "", is_amended: bool = False) -> None:
+    `waits` is false for a goal that nobody declared, which fails at once if no plan applies.
+    """
+
+    def __init__(
+        self, specs: Specs, goal: Goal, *, waits: bool, need: Topic | None = None, is_amended: bool = False
+    ) -> None:
         self.goal = goal
         self.name = goal.head.full_name
         self.key = f"+!{goal.head.key}"
         self.waits = waits
         self.is_amended = is_amended
-        self.need = _NEEDS[sign] if sign else ""
-        """For the goal of bringing about a plan's `needs`, whose claim has a `sign`: what its label starts with."""
-        self.topic = f"{sign} {goal.head.key}" if sign else self.key
+        self.need = "" if need is None else f"needs {need.label.prefix}"
+        """For the goal of bringing about a plan's `needs`: what its label starts with."""
+        self.topic: str = need or self.key
         """What its plans are found by: an event, or for a need, the topic of a claim."""
         self.motive = None if goal.motive is None else specs.motives[goal.motive.key]
         self.variables = variables(goal.head, goal.when, goal.motive)
@@ -169,7 +182,7 @@ class GoalSpec:
         self.aims = clauses.wants(clauses.literals(self.target_condition, Role.AIM))
         self.uses = clauses.wants([("resource", resource, Role.USED) for resource in goal.uses])
         self.motive_args = clauses.queries.first(None, self.variables, goal.motive.args if goal.motive else ())
-        self.is_declared_to_conflict = f"goal {goal.head.key}" in specs.exclusions.pairs
+        self.is_declared_to_conflict = topic_of("goal", goal.head.key) in specs.exclusions.pairs
         in_clauses = variables(*[node for field, node in goal if field != "head" and hasattr(node, "line")], *goal.uses)
         self.reads_arguments = self.is_declared_to_conflict or bool(set(in_clauses) & set(variables(goal.head)))
         self.has_aims = self.target is not None or self.is_declared_to_conflict or self.motive is not None
@@ -177,8 +190,8 @@ class GoalSpec:
         self.has_uses = bool(goal.uses)
         self.takes_any_arguments = _are_the_variables(goal.head.args, self.variables)
 
-    def values_for(self, core: Any, args: Terms) -> Terms | None:
-        """The declaration's variables for a goal that was posted, or None if its head doesn't match."""
+    def values_for(self, core: Evaluator, args: Terms) -> Terms | None:
+        """Return the values of the declaration's variables for a posted goal, or None if its head doesn't match."""
         with_when, without = self._binders
         return with_when(core, *args) or without(core, *args)
 
@@ -190,12 +203,13 @@ class GoalSpec:
 
     @cached_property
     def answer(self) -> First:
-        """The goal's arguments, with any that are still open filled in from its target."""
+        """A query that fills in the goal's open arguments from its target."""
         matches, inputs = match_inputs(self.goal.head.args)
         return self.clauses.queries.first(all_of(matches, self.target_condition), inputs, as_variables(inputs))
 
     @cached_property
     def deliberation(self) -> Deliberation:
+        """The `reconsider` and `on_deliberate` of the goal's motive, compiled to see this goal's variables."""
         assert self.motive is not None
         motive, queries = self.motive.motive, self.motive.clauses.queries
         own = [place for place, name in enumerate(self.motive.variables) if name not in self.variables]
@@ -207,6 +221,8 @@ class GoalSpec:
 
 
 class Specs:
+    """All of a program's motives, goals and plans. Most are compiled when they are first needed."""
+
     def __init__(self, program: Program) -> None:
         self.program = program
         self.exclusions = Exclusions(program)
@@ -217,16 +233,18 @@ class Specs:
         for goal in program.library.goals:
             self._declarations.setdefault(f"+!{goal.head.key}", []).append(goal)
         self._plans: dict[int, PlanSpec] = {}
-        self.ways: OnDemand[str, CandidatePlans] = OnDemand(lambda topic: CandidatePlans(self._ways_for(topic)))
+        self.candidates: OnDemand[str, CandidatePlans] = OnDemand(
+            lambda topic: CandidatePlans(self._candidates_for(topic))
+        )
         """By the `topic` of a goal's spec."""
         self.goals: OnDemand[str, list[GoalSpec]] = OnDemand(self._goal_specs)
         """By event key: the declarations in source order, and last the spec for a goal that matches none."""
-        self.needs: OnDemand[str, GoalSpec] = OnDemand(self._need_spec)
+        self.needs: OnDemand[Topic, GoalSpec] = OnDemand(self._need_spec)
         """By the topic of a claim."""
         self.amended = lru_cache(256)(self._amended)
 
     def with_plans_of(self, program: Program) -> Specs:
-        """For one agent whose plans have changed. Its declarations, and the plans that remain, keep their specs."""
+        """Return the specs for an agent whose plans have changed. Declarations, and plans that remain, keep theirs."""
         specs = Specs(program)
         specs.exclusions, specs.motives = self.exclusions, self.motives
         specs.has_takes |= self.has_takes
@@ -236,11 +254,13 @@ class Specs:
         return specs
 
     def generated(self) -> list[GoalSpec]:
+        """List the declarations that generate goals, in source order."""
         keys = [key for key, goals in self._declarations.items() if any(goal.is_generated for goal in goals)]
         found = {id(spec.goal): spec for key in keys for spec in self.goals[key]}
         return [found[id(goal)] for goal in self.program.library.goals if goal.is_generated]
 
-    def choose(self, core: Any, key: str, args: Terms) -> tuple[GoalSpec, Terms]:
+    def choose(self, core: Evaluator, key: str, args: Terms) -> tuple[GoalSpec, Terms]:
+        """Return the first declaration whose head matches a posted goal, and the values of its variables."""
         for spec in self.goals[key]:
             if spec.takes_any_arguments:
                 return spec, args
@@ -249,7 +269,7 @@ class Specs:
         raise AssertionError("the last spec matches any arguments")
 
     def _amended(self, spec: GoalSpec, clauses: tuple[tuple[str, Any], ...]) -> GoalSpec:
-        """The spec for a goal that the host adopts with clauses of its own."""
+        """Make the spec for a goal that the host adopts with clauses of its own."""
         return GoalSpec(self, Goal.model_validate(dict(spec.goal) | dict(clauses)), waits=True, is_amended=True)
 
     def _plan(self, plan: Plan) -> PlanSpec:
@@ -257,22 +277,22 @@ class Specs:
             self._plans[id(plan)] = PlanSpec(self.program, plan)
         return self._plans[id(plan)]
 
-    def _ways_for(self, key: str) -> list[CandidatePlan | Option]:
-        if not key.startswith("+!"):
-            return self._ways_to_ensure(key)
-        ways: list[CandidatePlan | Option] = []
+    def _candidates_for(self, key: str) -> list[CandidatePlan | Option]:
+        if isinstance(key, Topic):
+            return self._candidates_to_ensure(key)
+        candidates: list[CandidatePlan | Option] = []
         for plan in map(self._plan, self.program.plans_for(key)):
             head = plan.head
             if isinstance(head, Literal) and head.annotations is None and not head.has_variable_namespace:
-                ways.append(self._shared_option(plan, head) or plan.way(head.args))
+                candidates.append(self._shared_option(plan, head) or plan.as_candidate(head.args))
             else:
-                ways.append(plan.way([head], by_term=True))
-        return ways
+                candidates.append(plan.as_candidate([head], by_term=True))
+        return candidates
 
     def _shared_option(self, plan: PlanSpec, head: Literal) -> Option | None:
         if not plan.is_fixed or not _are_the_variables(head.args, plan.variables):
             return None
-        amounts, wants = plan.amounts(None, ()), plan.wants(None, ())
+        amounts, wants = plan.amounts(_NO_AGENT, ()), plan.wants(_NO_AGENT, ())
         if any(self.exclusions.can_fail(topic) for (topic, _), _ in wants):
             return None
         return Option(
@@ -290,24 +310,22 @@ class Specs:
         declared = [GoalSpec(self, goal, waits=True) for goal in self._declarations.get(key, ())]
         return [*declared, GoalSpec(self, unchecked(Goal, head=_any_literal(key[2:])), waits=False)]
 
-    def _ways_to_ensure(self, topic: str) -> list[CandidatePlan | Option]:
-        sign, _, key = topic.partition(" ")
-        ways: list[CandidatePlan | Option] = []
+    def _candidates_to_ensure(self, topic: Topic) -> list[CandidatePlan | Option]:
+        candidates: list[CandidatePlan | Option] = []
         for plan in self.program.library.plans:
             for positive, effect in signed_literals(plan.ensures):
-                if effect.key == key and positive == (sign == "+"):
-                    ways.append(self._plan(plan).way(effect.args))
-        return ways
+                if effect.key == topic.key and positive == (topic.kind == "+"):
+                    candidates.append(self._plan(plan).as_candidate(effect.args))
+        return candidates
 
-    def _need_spec(self, topic: str) -> GoalSpec:
-        sign, _, key = topic.partition(" ")
-        head = _any_literal(key)
-        goal = unchecked(Goal, head=head, target=head if sign == "+" else operation("not", head))
-        return GoalSpec(self, goal, waits=False, sign=sign)
+    def _need_spec(self, topic: Topic) -> GoalSpec:
+        head = _any_literal(topic.key)
+        goal = unchecked(Goal, head=head, target=head if topic.kind == "+" else operation("not", head))
+        return GoalSpec(self, goal, waits=False, need=topic)
 
 
 def _rules_out(earlier: PlanSpec, later: PlanSpec) -> bool:
-    """The plans for a need may be for different goals, and then they have no order."""
+    """Return True if the earlier plan's guard rules out the later. Plans for different goals have no order."""
     heads = earlier.head, later.head
     is_same_goal = len({head.key for head in heads if isinstance(head, Literal)}) < 2
     return is_same_goal and earlier is not later and rules_out(earlier.plan, later.plan)

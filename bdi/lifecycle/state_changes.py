@@ -3,33 +3,50 @@
 from __future__ import annotations
 
 from math import inf
-from typing import TYPE_CHECKING
 
 from bdi.core.events import DecisionEvent, GoalEvent
 from bdi.core.failure import Failure
-from bdi.lifecycle.goals import LiveGoal, dependants
-from bdi.lifecycle.handlers import unfinished
-from bdi.lifecycle.machine import MOVE_TO
-from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.commitment import Commitment
+from bdi.lifecycle.goal_base import GoalBase
+from bdi.lifecycle.goal_results import GoalResults
+from bdi.lifecycle.goals import LiveGoal, dependants, unfinished
+from bdi.lifecycle.machine import move_to
+from bdi.lifecycle.messages import End, Review, Unsuspend
+from bdi.lifecycle.modules.action_execution import ActionExecution
+from bdi.lifecycle.modules.applicable_plans import ApplicablePlans
+from bdi.lifecycle.modules.monitor import Monitor
 from bdi.lifecycle.options import Option, Run
 from bdi.lifecycle.reasons import NO_PLAN, NOT_WANTED, POSTERS_PAUSED, Label, Reason
-from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, FAILED, LIVE, NEW, PREVENTED, READY, SUSPENDED, State
+from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, FAILED, NEW, PREVENTED, READY, SUSPENDED, State
 from bdi.terms.unification import unify_all
-
-if TYPE_CHECKING:
-    from bdi.lifecycle.engine import Engine
 
 
 class StateChanges:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._core = engine.core
-        self._scheduler = engine.core.scheduler
-        self._claims = engine.conflicts.claims
+    """The goal manager's means of changing a goal's state. Nothing else has them."""
+
+    def __init__(
+        self,
+        base: GoalBase,
+        plans: ApplicablePlans,
+        monitor: Monitor,
+        execution: ActionExecution,
+        commitment: Commitment,
+        results: GoalResults,
+    ) -> None:
+        self._base, self._core, self._ask = base, base.core, base.ask
+        self._plans, self._monitor, self._execution, self._commitment, self._results = (
+            plans,
+            monitor,
+            execution,
+            commitment,
+            results,
+        )
+        self._scheduler = base.core.scheduler
+        self._claims = base.conflicts.claims
 
     def activate(self, goal: LiveGoal, reason: Reason, option: Option) -> None:
-        """To the running queue, from Ready or from waiting. It has no more use for its other options."""
-        engine, run = self._engine, goal.run
+        """Have a Ready or a waiting goal run this option, and give it the option's claims."""
+        base, run = self._base, goal.run
         if run is None or run.option is not option:
             if run is not None:
                 self.discard(goal)
@@ -41,10 +58,10 @@ class StateChanges:
             goal.options_watch.cancel()
             goal.options_watch = None
         if goal.state is ACTIVE:
-            del engine.waiting[goal]
-            engine.queues[ACTIVE][goal] = None
-            engine.monitor.stop_waiting(goal)
-            engine.scheduler.reopen(goal)
+            del base.waiting[goal]
+            base.queues[ACTIVE][goal] = None
+            self._ask.stop_patience(goal)
+            base.wake_waiters(goal)
             self.note(goal, reason)
         else:
             self.move(goal, ACTIVE, reason)
@@ -52,67 +69,68 @@ class StateChanges:
             self._claims.hold(goal, wants)
         if goal.motive is not None:
             goal.motive.active = goal
-            engine.scheduler.prevented.open_for_motive(goal)
-        engine.runs.starting[run] = None
+            base.prevented.open_for_motive(goal)
+        self._ask.launch(run)
         if goal.children:
             # Its subgoals were interrupted with it, and should not lose their turn to goals that were not.
             if not run.owes_on_resume:
-                engine.attempt(engine.runs.launch, goal, run)
-            engine.messages += [GoalMessage("REVIEW", child, reason) for child in goal.children if not run.is_going]
+                base.attempt(self._execution.launch, goal, run)
+            base.messages += [Review(child, reason) for child in goal.children if not run.is_going]
 
     def wait(self, goal: LiveGoal, reason: Reason) -> None:
-        """To the waiting queue: still Active, but with no plan running."""
-        engine = self._engine
+        """Pause an Active goal's plan, and put the goal in the waiting queue."""
         self.stop(goal)
         if goal.aims:
             self._claims.hold(goal, goal.aims)
         if goal.motive is not None:
             goal.motive.active = goal
-        engine.queues[ACTIVE].pop(goal, None)
-        engine.waiting[goal] = engine.execution.may_resume[goal] = None
-        engine.monitor.begin_waiting(goal)
+        self._base.queues[ACTIVE].pop(goal, None)
+        self._base.waiting[goal] = None
+        self._ask.try_to_resume(goal)
+        self._ask.start_patience(goal)
         self.note(goal, reason)
 
     def suspend(self, goal: LiveGoal, reason: Reason, by: LiveGoal | None) -> None:
+        """Pause the goal's plan and make it Suspended. If `by` is given, that lasts until that goal stops running."""
         goal.is_interrupted = goal.is_interrupted or goal.state is ACTIVE
         if goal.state is not SUSPENDED:
             self.stop(goal)
             self.move(goal, SUSPENDED, reason)
-            self._engine.plans.stale[goal] = None
         elif goal.suspended_by is None and goal.reason.kind != reason.kind:
             self.note(goal, reason)
         if by is not None:
             goal.suspended_by = by
             by.victims = by.victims or []
             by.victims.append(goal)
-            self._engine.scheduler.suspect(goal)
+            self._base.note_wait(goal)
 
     def send_back(self, goal: LiveGoal, reason: Reason, *, is_fresh: bool = False) -> None:
-        """To Ready if the goal has an option, and otherwise to New. A goal that can't wait for one fails."""
-        engine = self._engine
-        is_fresh = is_fresh or engine.plans.refresh(goal)
+        """Make the goal Ready if it has an option, and otherwise New. A goal that can't wait for an option fails."""
+        is_fresh = is_fresh or self._plans.refresh(goal)
         if goal.options:
             self.make_ready(goal, reason)
             return
         if is_fresh and not (goal.spec.waits or goal.is_interrupted):
-            engine.attempt(engine.monitor.check_outcome, goal)
-            engine.messages.append(GoalMessage("DELETE", goal, NO_PLAN, FAILED))
+            self._base.attempt(self._monitor.check_outcome, goal)
+            self._base.enqueue(End(goal, NO_PLAN, FAILED))
         if goal.state is not NEW:
             self.move(goal, NEW, reason)
 
     def make_ready(self, goal: LiveGoal, reason: Reason) -> None:
+        """Put a goal that has an option in the filter's queue."""
         if goal.state is not READY:
             self.move(goal, READY, reason)
-        self._engine.scheduler.arrivals[goal] = None
+        self._ask.queue_for_filter(goal)
         if (goal.spec.urgent or goal.motive or goal.urgent_from < inf) and not goal.is_urgent:
-            self._engine.monitor.dirty_urgency[goal] = None
+            self._ask.check_urgency(goal)
 
     def end(self, goal: LiveGoal, state: State, reason: Reason) -> None:
-        engine, run = self._engine, goal.run
+        """End the goal in this state: discard its plan, give up its claims, and tell those who wait for it."""
+        run = goal.run
         if run is not None:
             if state is ACHIEVED and (run.has_ended or run.is_finishing):
                 if run.option.plan.learns:
-                    engine.plans.learn(run.option, succeeded=True)
+                    self._plans.learn(run.option, succeeded=True)
                 if goal.label.args is not goal.args and len(run.option.args) == len(goal.args) and not goal.spec.need:
                     unify_all(goal.args, run.option.args, self._core.trail)
             elif run.unrepeatable and state is not ACHIEVED and (action := run.action_in_doubt()):
@@ -124,20 +142,20 @@ class StateChanges:
         self.move(goal, state, reason)
         if goal.handlers:
             _pass_handlers_up(goal)
-        engine.outcomes.retire(goal)
+        self._results.retire(goal)
 
     def stop(self, goal: LiveGoal) -> None:
         """Pause the goal's plan, its subgoals first, and give up its claims. The caller then moves it."""
         run = goal.run
         if run is not None and goal.is_running:
             if run.is_finishing:
-                self._engine.monitor.alerted[goal] = None
+                self._ask.check_outcome(goal)
             is_kept = run.has_started and not run.option.plan.restarts
             if run.unrepeatable and not (run.is_finishing or _may_repeat(run)):
                 self._fail_if_it_would_repeat(goal, run, is_kept=is_kept)
             if goal.children:
                 self._stop_subgoals(goal, are_kept=is_kept)
-            self._engine.runs.pause(run)
+            self._execution.pause(run)
             if is_kept:
                 run.paused_in_doubt = run.action_in_doubt()
                 self._drop_substitutes(goal, run.paused_in_doubt)
@@ -145,7 +163,7 @@ class StateChanges:
                 self.discard(goal)
         self._release(goal)
         if goal.state is ACTIVE and goal.alarm is not None:
-            self._engine.monitor.due[goal] = None
+            self._ask.check_times(goal)
 
     def discard(self, goal: LiveGoal) -> None:
         """End the goal's plan for good, its subgoals first."""
@@ -155,54 +173,40 @@ class StateChanges:
             run, goal.run = goal.run, None
             if goal.target_watch is not None and goal.spec.target is None:  # it was for what the plan ensures
                 goal.target_watch.cancel()
-            self._engine.runs.discard(run)
+            self._execution.discard(run)
 
     def free_victims(self, goal: LiveGoal) -> None:
+        """Release the goals that this one has suspended."""
         victims, goal.victims = goal.victims, ()
         for victim in victims:
             if victim.suspended_by is goal:
-                self._engine.messages.append(
-                    GoalMessage("RELEASE", victim, Reason("blocker_stopped", {"by": goal.label}))
-                )
+                self._base.enqueue(Unsuspend(victim, Reason("blocker_stopped", {"by": goal.label})))
 
     def move(self, goal: LiveGoal, state: State, reason: Reason) -> None:
-        """Fire the machine, and change queues."""
-        engine, previous = self._engine, goal.state
-        MOVE_TO[state](goal)
+        """Change the goal's state through the machine, and record why."""
+        previous = goal.state
+        move_to(goal, state, self._base)
         if self._core.goal_index is not None:
             self._core.goal_index.dirty[goal] = None
         now = goal.since = self._scheduler.clock.now()
-        try:
-            del engine.queues[previous][goal]
-        except KeyError:
-            del engine.waiting[goal]
-            engine.execution.blocked.leave(goal)
-        if state in LIVE:
-            engine.queues[state][goal] = None
-        if previous is PREVENTED:
-            engine.scheduler.prevented.leave(goal)
-        if state is NEW and not goal.is_independent:
-            engine.monitor.begin_waiting(goal)
-        elif goal.patience_ends < inf:
-            engine.monitor.stop_waiting(goal)
-        engine.history.append((now, goal.id, goal.label, previous, goal.reason, state, reason))
+        self._base.history.append((now, goal.id, goal.label, previous, goal.reason, state, reason))
         goal.reason = reason
         if self._core.subscribers:
             self.publish(goal, previous, reason, now)
 
     def note(self, goal: LiveGoal, reason: Reason) -> None:
-        """Something has happened that leaves the goal's state as it is."""
+        """Record something that has happened to the goal and leaves its state as it is."""
         now, state = self._core.now(), goal.state
         if self._core.goal_index is not None:
             self._core.goal_index.dirty[goal] = None
-        self._engine.history.append((now, goal.id, goal.label, state, goal.reason, state, reason))
+        self._base.history.append((now, goal.id, goal.label, state, goal.reason, state, reason))
         if state is PREVENTED or reason.kind != "turned_urgent":
             goal.reason = reason
         if self._core.subscribers:
             self.publish(goal, state, reason, now)
 
     def publish(self, goal: LiveGoal, previous: State | None, reason: Reason, now: float) -> None:
-        """`previous` is None for a goal that has just been created."""
+        """Tell the observers of a move. `previous` is None for a goal that has just been created."""
         core = self._core
         if core.tracer is not None:
             core.tracer.moved(goal, previous, reason)
@@ -215,7 +219,7 @@ class StateChanges:
         for other in goal.motive.goals if action and goal.motive is not None else ():
             if other is not goal and other.label.args == goal.label.args:
                 reason = Reason("alternative_in_doubt", {"by": goal.label, "in_doubt": action})
-                self._engine.messages.append(GoalMessage("DELETE", other, reason, DROPPED))
+                self._base.enqueue(End(other, reason, DROPPED))
 
     def _fail_if_it_would_repeat(self, goal: LiveGoal, run: Run, *, is_kept: bool) -> None:
         """Fail a goal whose plan, or whose work on a need, would start over after this pause and repeat an action."""
@@ -229,7 +233,7 @@ class StateChanges:
             return
         goal.failure = Failure("interrupted", message, plan.plan.file, plan.plan.line).in_doubt_about(action)
         reason = Reason("outcome_unknown", {"failure": goal.failure, "plan": plan.reference})
-        self._engine.messages.append(GoalMessage("DELETE", goal, reason, FAILED))
+        self._base.enqueue(End(goal, reason, FAILED))
 
     def _stop_subgoals(self, goal: LiveGoal, *, are_kept: bool) -> None:
         for child in () if are_kept else dependants([goal], pausing=False):
@@ -244,18 +248,19 @@ class StateChanges:
             self.free_victims(goal)
         if goal.state is not ACTIVE:
             return
-        for line in self._claims.release(goal):
-            line.open()
+        for queue in self._claims.release(goal):
+            queue.open()
         motive = goal.motive
         if motive is not None and motive.active is goal:
             motive.active = None
-            self._engine.commitment.end(motive)
-            self._engine.monitor.dirty_urgency |= motive.dirty_urgency
+            self._commitment.end(motive)
+            for alternative in motive.dirty_urgency:
+                self._ask.check_urgency(alternative)
             motive.dirty_urgency.clear()
 
 
 def _may_repeat(run: Run) -> bool:
-    """Whether the author has agreed that the plan may start over, whatever it has called."""
+    """Return True if the author has agreed that the plan may start over, whatever it has called."""
     goal = run.goal.spec.goal
     return run.option.plan.plan.resume == "restart" or goal.every is not None or goal.maintain is not None
 
@@ -268,6 +273,7 @@ def _pass_handlers_up(child: LiveGoal) -> None:
 def move_event(
     t: float, agent: str, label: Label, number: int, previous: State | None, state: State, reason: Reason
 ) -> GoalEvent | DecisionEvent:
+    """Make the event that subscribers get for a move, or for a decision that left the state as it was."""
     if previous is state:
         return DecisionEvent(t, agent, str(label), number, reason.as_data())
     return GoalEvent(t, agent, str(label), number, previous, state, reason.as_data())

@@ -1,9 +1,8 @@
-"""Posting goals: creating or joining them, and the ties between a goal and the plans that wait for it."""
+"""Creates and joins goals, and ties each to the plans that wait for it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from bdi.compiler.frames import BOTTOM, Frame, finish
 from bdi.compiler.runtime import PlanFailure
@@ -11,19 +10,20 @@ from bdi.core.agent_core import AgentCore
 from bdi.core.intention import Intention, Wait
 from bdi.core.outsider_terms import sources_in
 from bdi.lifecycle.claims import Role, claim_of
+from bdi.lifecycle.goal_base import GoalBase
 from bdi.lifecycle.goal_loops import finished_lap
-from bdi.lifecycle.goals import LiveGoal, Principal
-from bdi.lifecycle.handlers import Handler
-from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.goals import Handler, LiveGoal, Principal
+from bdi.lifecycle.handlers import Handlers
+from bdi.lifecycle.inheritance import Inheritance
+from bdi.lifecycle.messages import Created, Regroup, Review, TurnUrgent
+from bdi.lifecycle.modules.action_execution import ActionExecution
+from bdi.lifecycle.modules.motive_updater import MotiveUpdater
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.specs import GoalSpec
 from bdi.terms.literals import literal, merged, outside_source
 from bdi.terms.term import Terms
 from bdi.terms.unification import detached, resolve, unify_all
-
-if TYPE_CHECKING:
-    from bdi.lifecycle.engine import Engine
 
 _POSTED = Reason("posted")
 _POSTER_CHANGED = Reason("poster_changed")
@@ -34,24 +34,25 @@ _NO_AMOUNTS: Mapping[str, float] = {}
 class ChildWait(Wait):
     """An intention waits, at the call frame of a managed goal, for that goal to end."""
 
-    __slots__ = ("_engine", "child", "handler", "parent", "principal", "run")
+    __slots__ = ("_base", "_handlers", "child", "handler", "parent", "principal", "run")
 
     keeps_lock = False
     child: LiveGoal
 
     core: AgentCore
 
-    def __init__(self, engine: Engine, intention: Intention, mandate: Principal | None = None) -> None:
-        self._engine = engine
+    def __init__(self, base: GoalBase, handlers: Handlers, intention: Intention, mandate: Principal | None) -> None:
+        self._base, self._handlers = base, handlers
         self.intention = intention
         run = intention.owner
         self.run: Run | None = run
         self.parent: LiveGoal | None = None if run is None else run.goal
         self.principal: Principal | None = self.parent or mandate
-        self.handler = engine.handlers.running.get(intention) if run is None else None
+        self.handler = handlers.running.get(intention) if run is None else None
 
     @property
     def serves(self) -> Handler | None:
+        """The handler that waits for the child, directly or through its ancestors."""
         return self.handler if self.parent is None else self.parent.serves
 
     def is_worthiest(self) -> bool:
@@ -63,16 +64,18 @@ class ChildWait(Wait):
         return not any(other is not None and (other.priority, other.utility) >= worth for other in others)
 
     def attach(self, child: LiveGoal) -> None:
+        """Become one of the child's posters."""
         self.child = child
         child.posters[self] = None
         if self.parent is not None:
             children = self.parent.children = self.parent.children or {}
             children[child] = children.get(child, 0) + 1
         elif self.handler is not None:
-            self._engine.handlers.subgoals[self.handler] = child
+            self._handlers.subgoals[self.handler] = child
 
     def detach(self) -> None:
-        engine, child, parent = self._engine, self.child, self.parent
+        """Stop being one of the child's posters."""
+        child, parent = self.child, self.parent
         del child.posters[self]
         if parent is not None:
             assert parent.children
@@ -80,23 +83,23 @@ class ChildWait(Wait):
             if not parent.children[child]:
                 del parent.children[child]
             if child.protection() > parent.own_protection():
-                engine.scheduler.reopen(parent, with_ancestors=True)
+                self._base.wake_waiters(parent, with_ancestors=True)
         elif self.handler is not None:
-            del engine.handlers.subgoals[self.handler]
+            del self._handlers.subgoals[self.handler]
 
     def start(self) -> None:
-        """The goal was sent on its way when it was posted."""
+        """Do nothing, since the goal was started when it was posted."""
 
     def pause(self) -> None:
-        self._engine.send(GoalMessage("REVIEW", self.child, _POSTER_CHANGED))
+        self._base.send(Review(self.child, _POSTER_CHANGED))
 
     resume = pause
 
     def cancel(self) -> None:
         self.detach()
         if self.is_worthiest():
-            self._engine.motives.stale_goals[self.child] = None
-        self._engine.send(GoalMessage("REGROUP", self.child, _POSTER_CHANGED))
+            self._base.ask.check_worth(self.child)
+        self._base.send(Regroup(self.child, _POSTER_CHANGED))
 
     def describe(self) -> str:
         return f"its subgoal {self.child.label}"
@@ -110,17 +113,27 @@ class ChildWait(Wait):
 
 
 class Subgoals:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._core = engine.core
+    """Posts one agent's managed goals, whether for a plan, the host or the goal generator."""
+
+    def __init__(
+        self,
+        base: GoalBase,
+        motives: MotiveUpdater,
+        execution: ActionExecution,
+        inheritance: Inheritance,
+        handlers: Handlers,
+    ) -> None:
+        self._base, self._core, self._ask = base, base.core, base.ask
+        self._motives, self._execution, self._inheritance, self._handlers = motives, execution, inheritance, handlers
         self.last_id = 0
         self.made: dict[str, int] = {}
         """How many goals there have been, by topic. `why` can then tell none from none that it remembers."""
+        base.ask.post_child = self.post_child
 
     def post(
         self, spec: GoalSpec, values: Terms, args: Terms, annots: Terms, amounts: Mapping[str, float] | None = None
     ) -> LiveGoal:
-        """A goal that nobody waits for. `amounts` are the host's, and come before the declaration's."""
+        """Create or join a goal that nobody waits for. `amounts` are the host's, and override the declaration's."""
         # Clauses of the host's own would be lost on a goal that is alive already.
         goal = None if amounts or spec.is_amended else self._joinable(spec, args)
         if goal is None:
@@ -129,16 +142,16 @@ class Subgoals:
             goal.annots = merged(goal.annots, sources_in(annots))
         if not goal.is_independent:
             goal.is_independent = True
-            self._engine.motives.stale_goals[goal] = None
-            self._engine.send(GoalMessage("REGROUP", goal, _POSTER_CHANGED))
+            self._ask.check_worth(goal)
+            self._base.send(Regroup(goal, _POSTER_CHANGED))
         return goal
 
     def pursue(self, key: str, call: Frame, mandate: Principal | None = None) -> None:
-        """`!goal`, in the intention that is running."""
+        """Run `!goal` in the running intention. A plan that ends by posting its own goal starts that goal again."""
         intention = self._core.intention
         run: Run | None = intention.owner
         args = detached(call[3:])
-        spec, values = self._engine.specs.choose(self._core, key, args)
+        spec, values = self._base.specs.choose(self._core, key, args)
         lap: list[Run] = []
         if run is not None and intention is run.intention:
             if call[1] is BOTTOM:
@@ -149,15 +162,16 @@ class Subgoals:
             run = lap[-1]
             unify_all(run.goal.args, run.option.args, self._core.trail)
             run.goal.result, run.goal.args = tuple(map(resolve, run.goal.result)), tuple(map(resolve, call[3:]))
-            self._engine.runs.post_again(lap, _POSTED_AGAIN)
+            self._execution.post_again(lap, _POSTED_AGAIN)
         else:
             self.post_child(spec, values, args, call[2], call, mandate)
 
     def post_child(
         self, spec: GoalSpec, values: Terms, args: Terms, annots: Terms, call: Frame, mandate: Principal | None = None
     ) -> None:
+        """Create or join a goal, and have the running intention wait for it at the frame `call`."""
         core = self._core
-        wait = ChildWait(self._engine, core.intention, mandate)
+        wait = ChildWait(self._base, self._handlers, core.intention, mandate)
         parent = wait.parent
         child = None if spec.target is None else self._joinable(spec, args)
         if child is not None and parent is not None and (child is parent or child in parent.ancestors()):
@@ -182,7 +196,8 @@ class Subgoals:
         poster: ChildWait | None = None,
         amounts: Mapping[str, float] | None = None,
     ) -> LiveGoal:
-        engine, now = self._engine, self._core.scheduler.clock.now()
+        """Create a goal and announce it to the goal manager. An error in its clauses fails it."""
+        base, now = self._base, self._core.scheduler.clock.now()
         self.last_id += 1
         self.made[spec.topic] = self.made.get(spec.topic, 0) + 1
         label = Label(spec.name, detached(args), spec.need)
@@ -196,7 +211,7 @@ class Subgoals:
             annots,
             _NO_AMOUNTS,
             reason,
-            engine.cycles,
+            base.cycles,
             now,
             now,
             now,
@@ -208,17 +223,18 @@ class Subgoals:
             poster.attach(goal)
         if spec.is_unique:
             key = (spec.topic, label.args)
-            engine.alive[key] = (*engine.alive.get(key, ()), goal)
-        engine.send(("CREATED", goal, reason, None))
+            base.alive[key] = (*base.alive.get(key, ()), goal)
+        base.send(Created(goal, reason))
         if self._core.goal_index is not None:
             self._core.goal_index.dirty[goal] = None
         try:
             self.read_clauses(goal, poster, amounts)
         except Exception as error:
-            engine.clause_failed(goal, error)
+            base.clause_failed(goal, error)
         return goal
 
     def read_clauses(self, goal: LiveGoal, poster: ChildWait | None, given: Mapping[str, float] | None) -> None:
+        """Set a new goal's times, claims, priority and utility from its clauses and its poster."""
         spec = goal.spec
         amounts = spec.amounts(self._core, goal.values)
         amounts = goal.amounts = {**amounts, **given} if given else amounts
@@ -228,23 +244,23 @@ class Subgoals:
             goal.urgent_from = goal.created + amounts["urgent_from"]
         if spec.has_aims:
             self._read_aims(goal)
-        self._engine.inheritance.begin(goal, poster)
-        self._engine.motives.value(goal)
+        self._inheritance.begin(goal, poster)
+        self._motives.value(goal)
 
     def _read_aims(self, goal: LiveGoal) -> None:
         core, spec = self._core, goal.spec
         if spec.target is not None:
             goal.aims = spec.aims(core, goal.values)
         if spec.is_declared_to_conflict:
-            goal.aims += ((claim_of("goal", spec.key[2:], goal.label.args), Role.AIM),)
+            goal.aims += ((claim_of("goal", spec.goal.head.key, goal.label.args), Role.AIM),)
         if goal.aims:
-            self._engine.specs.exclusions.check(core, goal.aims)
+            self._base.specs.exclusions.check(core, goal.aims)
         if spec.motive is not None:
             goal.motive_key = spec.motive, spec.motive_args(core, *goal.values) or ()
 
     def _joinable(self, spec: GoalSpec, args: Terms) -> LiveGoal | None:
         if spec.target is not None:
-            for goal in self._engine.alive.get((spec.topic, args), ()):
+            for goal in self._base.alive.get((spec.topic, args), ()):
                 if goal.spec is spec or goal.spec.target_condition == spec.target_condition:
                     return goal
         return None
@@ -254,18 +270,18 @@ class Subgoals:
         self.inherit_again(wait, has_joined=True)
 
     def inherit_again(self, wait: ChildWait, *, has_joined: bool = False) -> None:
-        """The child has gained this poster, or the poster's terms have changed."""
-        engine, parent, child = self._engine, wait.principal, wait.child
-        engine.send(GoalMessage("REGROUP", child, _POSTER_CHANGED, wait if has_joined else None))
+        """Update what a child inherits, because it has gained this poster or the poster's terms have changed."""
+        parent, child = wait.principal, wait.child
+        self._base.send(Regroup(child, _POSTER_CHANGED, wait if has_joined else None))
         differs = parent is not None and (parent.priority, parent.utility) != (child.priority, child.utility)
         if differs and (not has_joined or wait.is_worthiest()):
-            engine.motives.stale_goals[child] = None
+            self._ask.check_worth(child)
         if parent is not None and parent.is_urgent:
-            engine.send(GoalMessage("URGENT", child, Reason("turned_urgent", {"cause": "parent"})))
+            self._base.send(TurnUrgent(child, Reason("turned_urgent", {"cause": "parent"})))
 
 
 def _is_same_goal(run: Run, spec: GoalSpec, args: Terms) -> bool:
-    """With other arguments it is the same goal only if nothing about the goal or the plan depends on them."""
+    """Return True if the run's goal can go on as this one. Other arguments will do only if nothing depends on them."""
     goal = run.goal
     if spec.key != goal.spec.key or goal.spec.need:
         return False

@@ -10,11 +10,14 @@ _PIECES_FOR_AN_ARRIVAL = 16
 
 
 class TimeIsUp(Exception):  # noqa: N818 - it is no error
-    """All that is left to do is still on the agendas."""
+    """The time slice is over. All that is left to do is still in the work sets."""
 
 
 class TimeBudget:
-    """For one slice. It allows for all that came in since the last, so that a busy host can't put off the end."""
+    """The work that one time slice may do.
+
+    It always allows for what has arrived since the last slice, so that a busy host can't put off the cycle's end.
+    """
 
     __slots__ = ("_is_time_up", "_left")
 
@@ -23,7 +26,7 @@ class TimeBudget:
         self._left = PORTION + _PIECES_FOR_AN_ARRIVAL * arrivals
 
     def spend(self, pieces: int) -> None:
-        """Before doing so many."""
+        """Charge `pieces` of work to this time slice. Raise `TimeIsUp` if the slice is over."""
         if self._left <= 0:
             if self._is_time_up():
                 raise TimeIsUp

@@ -1,7 +1,7 @@
-"""Blocked goals wait in lines, so that a claim coming free costs the same however many goals want it.
+"""Queues of blocked goals, so that a claim coming free costs the same however many goals want it.
 
-Goals in one line are blocked by the same claims, and stand in the order that the filter would take them.
-When one of those claims is released the line *opens*: goals are called from its head, one at a time, until the
+The goals in one queue are blocked by the same claims, and are in the order in which the filter would take them.
+When one of those claims is released the queue *opens*: goals are taken from its head, one at a time, until the
 head is sure to be refused again.
 """
 
@@ -12,34 +12,36 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bdi.lifecycle.claims import Claim, Role, Rule, Want, is_counted
+from bdi.lifecycle.claims import Claim, Role, Rule, Topic, Want
 from bdi.lifecycle.conflicts import Conflicts, Contest, are_part_of, only
 from bdi.lifecycle.goals import LiveGoal, LiveMotive
 from bdi.lifecycle.states import ACTIVE
 
-# A motive has two lines: for goals that step 4 of the filter refused, and for those that must outdo their rival.
+# A motive has two queues: for goals that step 4 of the filter refused, and for those that must outdo their rival.
 _OUTWEIGHED, _OUTDONE = "outweighed", "outdone"
 
 
 class QueueKey(NamedTuple):
-    """What the goals in a line have in common."""
+    """What the goals in a queue have in common."""
 
     rule: Rule
-    """That of their contests."""
+    """The claims that block them."""
     role: Role
     only: LiveGoal | LiveMotive | str | None = None
-    """The one goal that the line is for, the one motive, or the kind of refusal."""
+    """The one goal that the queue is for, the one motive, or the kind of refusal."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class QueueEntry:
+    """A goal's place in a wait queue."""
+
     order: tuple[float, ...]
     goal: LiveGoal | None
     """None once it has left."""
     want: Want
-    line: WaitQueue
+    queue: WaitQueue
     is_late: bool = False
-    """It is among its line's latecomers."""
+    """It is among its queue's latecomers."""
 
     def __lt__(self, other: QueueEntry) -> bool:
         return self.order < other.order
@@ -47,44 +49,50 @@ class QueueEntry:
 
 @dataclass(slots=True, eq=False, repr=False)
 class WaitQueue:
+    """The goals that are blocked by the same claims, best first."""
+
     waiters: WaitQueues
     key: QueueKey
     heap: list[QueueEntry] = field(default_factory=list)
     latecomers: list[QueueEntry] = field(default_factory=list)
-    """Refused since the line opened. They are not called again until something else is released."""
+    """Refused since the queue opened. They are not taken again until something else is released."""
     by_claim: dict[Claim, dict[QueueEntry, None]] = field(default_factory=dict)
-    """In the line for a `single` belief, who wants each value."""
+    """In the queue for a `single` belief, who wants each value."""
     is_open: bool = False
     size: int = 0
 
     def open(self) -> None:
+        """Have the queue's goals filtered again, because something that blocked them has changed."""
         self.admit_latecomers()
         self.is_open = True
-        self.waiters.open_lines[self] = None
+        self.waiters.opened[self] = None
 
     def head(self) -> QueueEntry | None:
-        """Return the first ticket, leaving latecomers aside."""
+        """Return the first entry, leaving latecomers aside."""
         while self.heap and self.heap[0].goal is None:
             heapq.heappop(self.heap)
         return self.heap[0] if self.heap else None
 
     def admit_latecomers(self) -> None:
+        """Give the goals that were refused since the queue opened their places in it."""
         while self.latecomers:
             self.latecomers[-1].is_late = False
             heapq.heappush(self.heap, self.latecomers.pop())
 
 
 class WaitQueues:
-    def __init__(self, conflicts: Conflicts, singles: Iterable[str]) -> None:
-        self.lines: dict[QueueKey, WaitQueue] = {}
-        self.open_lines: dict[WaitQueue, None] = {}
+    """A set of wait queues. A goal has an entry in one for each claim that it waits for."""
+
+    def __init__(self, conflicts: Conflicts, singles: Iterable[Topic]) -> None:
+        self.by_key: dict[QueueKey, WaitQueue] = {}
+        self.opened: dict[WaitQueue, None] = {}
         self._conflicts = conflicts
         self._singles = frozenset(singles)
-        self.tickets: dict[LiveGoal, tuple[QueueEntry, ...]] = {}
-        self.called_from: dict[LiveGoal, WaitQueue] = {}
+        self.entries: dict[LiveGoal, tuple[QueueEntry, ...]] = {}
+        self.taken_from: dict[LiveGoal, WaitQueue] = {}
 
     def join(self, goal: LiveGoal, contests: Iterable[Contest]) -> None:
-        """Wait for the contested claims. A goal with a motive also waits to be weighed against its next alternative."""
+        """Queue the goal for the contested claims. One with a motive also waits to meet its next rival."""
         self.leave(goal)
         awaited = [(self._key(goal, each), each.want) for each in contests if not _is_motive(each.want)]
         if goal.motive is not None:
@@ -93,65 +101,67 @@ class WaitQueues:
                 (QueueKey(only(claim), role, _OUTWEIGHED if goal.reason.kind == _OUTWEIGHED else _OUTDONE), want)
             )
         # Its options may want different values of one belief, and any of those may be the one that comes free.
-        self.tickets[goal] = tuple([self.enter(goal, want, key) for key, want in dict.fromkeys(awaited)])
+        self.entries[goal] = tuple([self.enter(goal, want, key) for key, want in dict.fromkeys(awaited)])
 
     def reorder(self, goal: LiveGoal) -> None:
-        """Take the place that the goal's new worth gives it."""
-        old = self.tickets.get(goal, ())
-        self.tickets[goal] = tuple([self.enter(goal, ticket.want, ticket.line.key) for ticket in old])
-        for ticket in old:
-            self._tear_up(ticket)
+        """Move the goal to the places that its new worth gives it."""
+        old = self.entries.get(goal, ())
+        self.entries[goal] = tuple([self.enter(goal, entry.want, entry.queue.key) for entry in old])
+        for entry in old:
+            self._remove(entry)
 
     def leave(self, goal: LiveGoal) -> None:
-        for ticket in self.tickets.pop(goal, ()):
-            self._tear_up(ticket)
+        """Take the goal out of all its queues."""
+        for entry in self.entries.pop(goal, ()):
+            self._remove(entry)
 
     def open_for_motive(self, goal: LiveGoal) -> None:
         """Have the goal's alternatives weighed against it."""
         for refusal in (_OUTWEIGHED, _OUTDONE):
-            if line := self.lines.get(QueueKey(only(goal.aims[0][0]), Role.AIM, refusal)):
-                line.open()
+            if queue := self.by_key.get(QueueKey(only(goal.aims[0][0]), Role.AIM, refusal)):
+                queue.open()
 
-    def call_next(self) -> list[LiveGoal]:
-        """The goals that might now get through. Say `answered` for each, once it has been filtered."""
-        called = []
-        lines = sorted(self.open_lines, key=self._rank) if len(self.open_lines) > 1 else [*self.open_lines]
-        self.open_lines.clear()
-        for line in lines:
-            ticket = line.head()
-            head = None if ticket is None else ticket.goal
-            contests = [] if ticket is None or head is None else self._sure_refusal(line.key, head, ticket.want)
+    def take_next(self) -> list[LiveGoal]:
+        """Take out and return the goals that might now get through. Call `mark_filtered` for each afterwards."""
+        taken = []
+        queues = sorted(self.opened, key=self._rank) if len(self.opened) > 1 else [*self.opened]
+        self.opened.clear()
+        for queue in queues:
+            entry = queue.head()
+            head = None if entry is None else entry.goal
+            contests = [] if entry is None or head is None else self._sure_refusal(queue.key, head, entry.want)
             if head is not None and not contests:
                 goals = [head]
-                self.called_from[head] = line
+                self.taken_from[head] = queue
             else:
-                goals = self._close(line, contests)
+                goals = self._close(queue, contests)
             for goal in goals:
                 self.leave(goal)
-            called += goals
-        return called
+            taken += goals
+        return taken
 
-    def _rank(self, line: WaitQueue) -> tuple[object, ...]:
-        """Order lines by their heads, so that the order in which they opened doesn't matter."""
-        ticket = line.head()
-        if ticket is None or ticket.goal is None:
+    def _rank(self, queue: WaitQueue) -> tuple[object, ...]:
+        """Order queues by their heads, so that the order in which they opened doesn't matter."""
+        entry = queue.head()
+        if entry is None or entry.goal is None:
             return ()
-        return ticket.goal.rank, self.tickets[ticket.goal].index(ticket)
+        return entry.goal.rank, self.entries[entry.goal].index(entry)
 
-    def answered(self, goal: LiveGoal) -> None:
-        line = self.called_from.pop(goal, None)
-        if line is not None and line.is_open and line.size:
-            self.open_lines[line] = None
+    def mark_filtered(self, goal: LiveGoal) -> None:
+        """Note that a goal from `take_next` has been filtered, so that the one behind it can be taken."""
+        queue = self.taken_from.pop(goal, None)
+        if queue is not None and queue.is_open and queue.size:
+            self.opened[queue] = None
 
-    def _close(self, line: WaitQueue, contests: list[Contest]) -> list[LiveGoal]:
-        """Returns those who want the very value that blocks the rest."""
-        line.is_open = False
-        line.admit_latecomers()
-        tickets = sorted([ticket for each in contests for ticket in line.by_claim.get(each.claim, ())])
-        return [ticket.goal for ticket in tickets if ticket.goal]
+    def _close(self, queue: WaitQueue, contests: list[Contest]) -> list[LiveGoal]:
+        """Close the queue, and return those in it who want the very value that blocks the rest."""
+        queue.is_open = False
+        queue.admit_latecomers()
+        entries = sorted([entry for each in contests for entry in queue.by_claim.get(each.claim, ())])
+        return [entry.goal for entry in entries if entry.goal]
 
     def _sure_refusal(self, key: QueueKey, goal: LiveGoal, want: Want) -> list[Contest]:
-        """What blocks the head of a line, if the filter is sure to refuse it and all behind it."""
+        """Return what blocks the head of a queue, if the filter is sure to refuse it and all behind it."""
         rival = goal.rival
         if _is_motive(want):
             if rival is None or key.only == _OUTWEIGHED:
@@ -168,53 +178,53 @@ class WaitQueues:
         claim, role = contest.want
         # What it or its family holds doesn't block it, so its blockers may not be those of other goals.
         is_apart = goal.children or goal.serves or (goal.state is ACTIVE and goal.aims) or contest.rule.kind == "some"
-        if is_apart or (goal.posters and not is_counted(claim) and self._conflicts.is_opposed_by_family(goal, claim)):
+        if is_apart or (goal.posters and not claim[0].is_counted and self._conflicts.is_opposed_by_family(goal, claim)):
             return QueueKey(contest.rule, role, goal)
         # For a goal with a rival, a claim that passes to that rival is as good as free.
         return QueueKey(contest.rule, role, goal.motive if goal.rival else None)
 
     def enter(self, goal: LiveGoal, want: Want, key: QueueKey) -> QueueEntry:
-        """Make a ticket for the goal in the line with this key. The caller puts it in `tickets`."""
-        line = self.lines.get(key)
-        if line is None:
-            line = self.lines[key] = WaitQueue(self, key)
-            self._conflicts.claims.add_waiter(line, key.rule)
-        ticket = QueueEntry((-_best(goal), *goal.rank) if _is_motive(want) else goal.rank, goal, want, line)
-        line.size += 1
-        if line.is_open:
-            ticket.is_late = True
-            line.latecomers.append(ticket)
+        """Make a entry for the goal in the queue with this key. The caller puts it in `entries`."""
+        queue = self.by_key.get(key)
+        if queue is None:
+            queue = self.by_key[key] = WaitQueue(self, key)
+            self._conflicts.claims.add_waiter(queue, key.rule)
+        entry = QueueEntry((-_best(goal), *goal.rank) if _is_motive(want) else goal.rank, goal, want, queue)
+        queue.size += 1
+        if queue.is_open:
+            entry.is_late = True
+            queue.latecomers.append(entry)
         else:
-            heapq.heappush(line.heap, ticket)
+            heapq.heappush(queue.heap, entry)
         if want[0][0] in self._singles:
-            line.by_claim.setdefault(want[0], {})[ticket] = None
-        return ticket
+            queue.by_claim.setdefault(want[0], {})[entry] = None
+        return entry
 
-    def _tear_up(self, ticket: QueueEntry) -> None:
-        line, claim = ticket.line, ticket.want[0]
-        ticket.goal = None
-        line.size -= 1
-        if line.by_claim and claim in line.by_claim:
-            del line.by_claim[claim][ticket]
-            if not line.by_claim[claim]:
-                del line.by_claim[claim]
-        if not line.size:
-            del self.lines[line.key]
-            self.open_lines.pop(line, None)
-            self._conflicts.claims.remove_waiter(line, line.key.rule)
-            line.heap.clear()
-            line.latecomers.clear()
-        elif len(line.heap) > 2 * line.size + 16:
-            line.heap[:] = [kept for kept in line.heap if kept.goal is not None]
-            heapq.heapify(line.heap)
+    def _remove(self, entry: QueueEntry) -> None:
+        queue, claim = entry.queue, entry.want[0]
+        entry.goal = None
+        queue.size -= 1
+        if queue.by_claim and claim in queue.by_claim:
+            del queue.by_claim[claim][entry]
+            if not queue.by_claim[claim]:
+                del queue.by_claim[claim]
+        if not queue.size:
+            del self.by_key[queue.key]
+            self.opened.pop(queue, None)
+            self._conflicts.claims.remove_waiter(queue, queue.key.rule)
+            queue.heap.clear()
+            queue.latecomers.clear()
+        elif len(queue.heap) > 2 * queue.size + 16:
+            queue.heap[:] = [kept for kept in queue.heap if kept.goal is not None]
+            heapq.heapify(queue.heap)
 
 
 def _is_motive(want: Want) -> bool:
-    return want[0][0].startswith("motive")
+    return want[0][0].kind == "motive"
 
 
 def _yields_with(rival: LiveGoal, contest: Contest) -> bool:
-    """Whether the contest might end if the rival were replaced."""
+    """Return True if the contest might end if the rival were replaced."""
     if contest.capacity:
         return any(are_part_of(rival, [holder]) for holder in contest.holders)
     return are_part_of(rival, contest.holders)

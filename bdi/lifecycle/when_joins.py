@@ -92,7 +92,13 @@ class Join:
         if isinstance(first.condition, Literal) and (first.facts_only or self._is_stored(first.condition)):
             self.predicates[first.condition.key] = None
             return (self._step(parts, bound, first.condition),)
-        return tuple([step for way in self._ways(first, bound) for step in self._steps(way + rest, bound)])
+        return tuple(
+            [
+                step
+                for conjunction in self._alternatives(first, bound)
+                for step in self._steps(conjunction + rest, bound)
+            ]
+        )
 
     def _step(self, parts: list[_JoinPart], inputs: tuple[str, ...], literal: Literal | None) -> JoinStep:
         number = self._step_count = self._step_count + 1
@@ -134,12 +140,12 @@ class Join:
         # A rule that is called with known arguments is cheap to ask again, unless it has none to narrow its search.
         return is_open or not variables(condition)
 
-    def _ways(self, part: _JoinPart, bound: tuple[str, ...]) -> list[list[_JoinPart]]:
+    def _alternatives(self, part: _JoinPart, bound: tuple[str, ...]) -> list[list[_JoinPart]]:
         """Return the conjunctions that a disjunction, or a call of a rule, stands for."""
         call = part.condition
         if is_operation(call, "|"):
-            ways = [in_workable_order(conjuncts(branch), bound) for branch in call.operands]
-            return [[part._replace(condition=each) for each in way] for way in ways]
+            alternatives = [in_workable_order(conjuncts(branch), bound) for branch in call.operands]
+            return [[part._replace(condition=each) for each in conjunction] for conjunction in alternatives]
         assert isinstance(call, Literal)
         self.predicates[call.key] = None
         callers = (*part.callers, call.key)

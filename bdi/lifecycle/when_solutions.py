@@ -32,7 +32,7 @@ class WhenSolution:
 
     step = None
     place: int
-    """Among its branch's children."""
+    """Its place among its branch's children."""
 
     def __init__(self, branch: JoinBranch, row: Terms, on_change: Callable[[WhenSolution], None]) -> None:
         self.branch, self.row = branch, row
@@ -64,6 +64,8 @@ class WhenSolution:
 
 
 class JoinBranch:
+    """One step of a `when` for one fact, with what its rows lead to."""
+
     __slots__ = ("children", "fact", "feed", "watch")
 
     def __init__(self, feed: Feed, fact: Fact | None) -> None:
@@ -75,10 +77,12 @@ class JoinBranch:
 
 
 class Feed:
+    """One step of a `when` for one row of the step before. It hears of each fact that comes or goes."""
+
     __slots__ = ("_mark", "branches", "generation", "index", "is_alive", "key", "parent", "place", "row", "step")
 
     place: int
-    """Among its parent's children."""
+    """Its place among its parent's children."""
 
     def __init__(
         self,
@@ -96,13 +100,14 @@ class Feed:
         self.is_alive = True
 
     def notify(self, fact: Fact | None) -> None:
+        """Have the branch for a fact that has come or gone solved again."""
         if fact not in self.branches:
             self.branches[fact] = JoinBranch(self, fact)
         self._mark(self.branches[fact])
 
 
 class Solutions:
-    """Puts each source that has come or gone on `changed`."""
+    """The solutions of all of an agent's `when` clauses. Each that comes or goes is added to `changed`."""
 
     def __init__(self, core: AgentCore, changed: WorkSet[WhenSolution]) -> None:
         self._core = core

@@ -1,4 +1,4 @@
-"""What a module has to look at again. While its agendas are empty, a module does nothing."""
+"""The sets of things that a module has to look at again. While they are empty, the module does nothing."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ BY_AGE = attrgetter("id")
 class WorkSet(dict[Item, None]):
     """A set of things to look at again. They are taken in the order of `key`, or else as they were added.
 
-    An agenda that watches add to needs a key, because a restore doesn't keep the order in which watches are told.
+    A set that watches add to needs a key, because a restore doesn't keep the order in which watches are told.
     """
 
     __slots__ = ("_key", "_core", "mark")
@@ -33,12 +33,12 @@ class WorkSet(dict[Item, None]):
         self._core.mark_dirty()
 
     def take(self, budget: TimeBudget | None = None) -> Iterator[Item]:
-        """Empty it, including of what is added meanwhile."""
+        """Remove and yield every item, including those that are added meanwhile."""
         while self:
             yield from self.portion(budget)
 
     def portion(self, budget: TimeBudget | None) -> list[Item]:
-        """Take all that it has, or at a pace, the first few."""
+        """Remove and return all the items or, under a budget, the first few."""
         if budget is None or len(self) <= PORTION:
             items = [*self]
             self.clear()

@@ -1,12 +1,13 @@
-"""Finding a goal that waits, through other agents, for itself."""
+"""Finds a goal that waits, through other agents, for itself."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import groupby
+from typing import TYPE_CHECKING, TypeAlias
 
 from bdi.core import intention_control
 from bdi.core.intention import Intention
+from bdi.lifecycle.wait_for import WaitForGraph
 from bdi.terms.printing import show_literal
 from bdi.terms.term import LOOSE, Terms
 from bdi.terms.unification import detached, unbound, unify_all
@@ -15,13 +16,10 @@ if TYPE_CHECKING:
     from bdi.messaging.mailbox import MemberCore
 
 
-class _Waiter(NamedTuple):
-    core: MemberCore
-    intention: Intention
-    awaited: _Waiter | None
+_Node: TypeAlias = "tuple[MemberCore, Intention]"
 
 
-def circle(
+def delegation_cycle(
     asker: MemberCore,
     intention: Intention,
     receiver: MemberCore,
@@ -30,14 +28,12 @@ def circle(
     *,
     across_agents: bool = False,
 ) -> str | None:
-    """Describes the circle, if the receiver already pursues the goal that the intention wants, and waits for it."""
-    for waiter in _waiters(asker, intention):
-        if waiter.core is receiver and _pursues(waiter.intention, name, args):
-            names: list[str] = []
-            link: _Waiter | None = waiter
-            while link is not None:
-                names += [link.core.name] if names[-1:] != [link.core.name] else []
-                link = link.awaited
+    """Describe the cycle, if the receiver already pursues the goal that the intention wants, and waits for it."""
+    graph = WaitForGraph["_Node", None]((asker, intention), lambda node: [(each, None) for each in _waiting_for(*node)])
+    for core, waiter in graph.edges:
+        if core is receiver and _pursues(waiter, name, args):
+            path = reversed(graph.path_to((core, waiter)))
+            names = [each for each, _ in groupby(member.name for member, _ in path)]
             if across_agents and len(names) == 1:
                 continue
             names += [receiver.name] if asker is not receiver or len(names) == 1 else []
@@ -45,18 +41,8 @@ def circle(
     return None
 
 
-def _waiters(core: MemberCore, intention: Intention) -> Iterator[_Waiter]:
-    """The intention, and all that can't go on until it ends, in any agent."""
-    pending, seen = [_Waiter(core, intention, None)], {intention}
-    for waiter in pending:
-        yield waiter
-        for agent, other in _waiting_for(waiter.core, waiter.intention):
-            if other not in seen:
-                seen.add(other)
-                pending.append(_Waiter(agent, other, waiter))
-
-
-def _waiting_for(core: MemberCore, intention: Intention) -> list[tuple[MemberCore, Intention]]:
+def _waiting_for(core: MemberCore, intention: Intention) -> list[_Node]:
+    """List the intentions, in any agent, that wait directly for this one."""
     if intention.parent is not None:
         return [(core, intention.parent)]
     if intention.owner is not None:
@@ -76,7 +62,7 @@ def _pursues(intention: Intention, name: str, args: Terms) -> bool:
 
 
 def _is_variant(one: Terms, other: Terms) -> bool:
-    """Whether they differ only in the names of their variables."""
+    """Return True if the terms differ only in the names of their variables."""
     if len(one) != len(other) or LOOSE.isdisjoint(map(type, (*one, *other))):
         return one == other
     one, other = detached(one), detached(other)

@@ -17,12 +17,12 @@ from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.core.plan_steps import PlanSteps
 from bdi.lifecycle.cycle import Lifecycle
-from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.messages import End
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED, FAILED
 from bdi.messaging.deadlock import deadlock
 from bdi.messaging.delegation import CIRCLE, DelegatedGoal
-from bdi.messaging.delegation_cycles import circle
+from bdi.messaging.delegation_cycles import delegation_cycle
 from bdi.messaging.mail import Mail, Verdict
 from bdi.model.errors import did_you_mean
 from bdi.terms.printing import show
@@ -148,7 +148,7 @@ class Mailbox:
         engine, (name, _, _) = core.lifecycle.ensure_engine(), key[2:].rpartition("/")
         # Joining a goal that is alive can close a cycle too.
         is_alive = engine.alive and (key, detached(call[3:])) in engine.alive
-        if is_alive and (found := circle(core, core.intention, core, name, call[3:], across_agents=True)):
+        if is_alive and (found := delegation_cycle(core, core.intention, core, name, call[3:], across_agents=True)):
             raise PlanFailure(CIRCLE, found)
         engine.subgoals.pursue(key, call, self.running_delegated_goal())
 
@@ -161,7 +161,7 @@ class Mailbox:
             and (found := deadlock(self._core, goal))
         ):
             reason = Reason("failed_by_circle", {"failure": Failure(CIRCLE, found)})
-            self._core.lifecycle.ensure_engine().send(GoalMessage("DELETE", goal, reason, FAILED))
+            self._core.lifecycle.ensure_engine().send(End(goal, reason, FAILED))
 
 
 MemberCore: TypeAlias = AgentCore[Lifecycle, Mailbox]
@@ -185,9 +185,9 @@ def stop(core: MemberCore) -> None:
     core.is_alive = False
     if (engine := core.lifecycle.engine) is not None:
         for goal in engine.goals():
-            engine.messages.append(GoalMessage("DELETE", goal, Reason("agent_killed"), DROPPED))
-        engine.manager.drain()
-        engine.generator.stop()
+            engine.messages.append(End(goal, Reason("agent_killed"), DROPPED))
+        engine.drain()
+        engine.stop()
     while core.intentions:
         core.complete(next(iter(core.intentions.values())))
     for timer in (*core.updates.expiries.values(), *core.timed_events):

@@ -40,7 +40,7 @@ def await_stop(core: MemberCore, delegator: Intention, partner: str, goal: Term)
     stand_in.blocks += 1
     wait.start()
     if delegator.owner is not None:
-        core.lifecycle.ensure_engine().runs.outlast(
+        core.lifecycle.ensure_engine().execution.outlast(
             delegator.owner, stand_in, "delegated work", may_run_on=True, may_be_late=True
         )
     return question.id
@@ -65,7 +65,7 @@ def then_tell(
         handlers = [*engine.handlers.awaited.get(worker, ()), *(child.handlers if child else ())]
     stop()
     if engine is not None:
-        engine.manager.drain()
+        engine.drain()
     started = takewhile(lambda each: each.id > newest, reversed(core.intentions.values()))
     awaited = [each for each in started if each.turns_left is not None or (each.wait and each.wait.is_stand_in)]
     awaited += [handler.intention for handler in handlers if not handler.intention.has_ended]

@@ -25,7 +25,7 @@ from bdi.lifecycle.specs import GoalSpec, MotiveSpec, PlanSpec, Specs
 from bdi.model import Goal, Motive, Plan
 from bdi.model.syntax import Body, Fork, If, Loop, Named, Node, signature, variables, walk
 from bdi.persistence import schema
-from bdi.persistence.fields import require
+from bdi.persistence.fields import read_topic, require
 
 Kind = TypeVar("Kind", bound=schema.Record)
 _STEPS: TypeAdapter[Body] = TypeAdapter(Body, config={"defer_build": True})
@@ -199,7 +199,7 @@ class DefinitionReader:
         specs: Specs = self._program.shared[Specs]
         if isinstance(implied := self._table[key], schema.ImpliedGoal):
             require((implied.kind == "need") != implied.topic.startswith("+!"), f"{implied.topic} is not a topic")
-            return specs.needs[implied.topic] if implied.kind == "need" else specs.goals[implied.topic][-1]
+            return specs.needs[read_topic(implied.topic)] if implied.kind == "need" else specs.goals[implied.topic][-1]
         record = self.record(key, schema.Declaration)
         saved, motive = Goal.model_validate(record.source), self.motives[record.motive] if record.motive else None
         if record.twin is not None:

@@ -5,7 +5,9 @@ Each table gives the engine's attribute for a record's field. Renaming an attrib
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast, get_args
+
+from bdi.lifecycle.claims import Kind, Topic, topic_of
 
 Fields: TypeAlias = dict[str, str]
 
@@ -44,7 +46,7 @@ WATCHES = {name: f"{name}_watch" for name in ("options", "target", "drop", "urge
 # For each check that a goal or a motive can be due for, the path from the lifecycle's engine to its agenda.
 GOAL_CHECKS = {
     "options": "plans.stale",
-    "outcome": "monitor.alerted",
+    "outcome": "monitor.dirty_outcomes",
     "times": "monitor.due",
     "urgency": "monitor.dirty_urgency",
     "worth": "motives.stale_goals",
@@ -81,3 +83,10 @@ def require(holds: object, cause: str) -> None:
     """Raise `InvalidStateError` unless the condition holds."""
     if not holds:
         raise InvalidStateError(cause)
+
+
+def read_topic(text: str) -> Topic:
+    """Read the topic of a claim, such as `resource arm/0`."""
+    kind, _, key = text.partition(" ")
+    require(kind in get_args(Kind), f"{text} is not a topic")
+    return topic_of(cast("Kind", kind), key)

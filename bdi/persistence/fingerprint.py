@@ -16,8 +16,7 @@ from bdi.core.goal_scopes import Guard
 from bdi.core.intention import Intention, Wait
 from bdi.core.scheduler import Timer
 from bdi.core.waits import TimeLimit
-from bdi.lifecycle.goals import LiveGoal, LiveMotive
-from bdi.lifecycle.handlers import Handler
+from bdi.lifecycle.goals import Handler, LiveGoal, LiveMotive
 from bdi.lifecycle.modules.goal_generator import Cue
 from bdi.lifecycle.options import Option, Run
 from bdi.lifecycle.specs import GoalSpec, MotiveSpec, PlanSpec

@@ -19,7 +19,7 @@ from bdi.model import Plan
 from bdi.model.syntax import Node
 from bdi.persistence import fields, schema
 from bdi.persistence.definitions import DefinitionReader
-from bdi.persistence.fields import load, loaded, require
+from bdi.persistence.fields import load, loaded, read_topic, require
 from bdi.persistence.learned import keep_sub_plans, read_learned
 from bdi.persistence.terms import TermReader
 from bdi.stdlib.outsiders import as_sender
@@ -221,5 +221,5 @@ class AgentReader:
 
     def holding(self, record: schema.Claim) -> Holding:
         """Read a claim that is held."""
-        claim = record.topic, self.arguments(record.topic, record.args)
+        claim = read_topic(record.topic), self.arguments(record.topic, record.args)
         return Holding(claim, record.is_only_kept, record.order, record.claim_order)

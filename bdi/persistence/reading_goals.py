@@ -12,9 +12,25 @@ from bdi.compiler.sub_plans import trigger_key
 from bdi.core.intention import Intention
 from bdi.lifecycle import reasons
 from bdi.lifecycle.claims import Holding, Role, Rule, Want, claim_of
-from bdi.lifecycle.goals import LiveGoal, LiveMotive
-from bdi.lifecycle.handlers import Handler
-from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.goals import Handler, LiveGoal, LiveMotive
+from bdi.lifecycle.messages import (
+    Created,
+    End,
+    GoalMessage,
+    HandlerOverdue,
+    InConditionFalse,
+    MakeNew,
+    MakeReady,
+    PlanEnded,
+    PlanFailed,
+    PostedAgain,
+    Regroup,
+    Review,
+    RunMessage,
+    Suspend,
+    TurnUrgent,
+    Unsuspend,
+)
 from bdi.lifecycle.options import Option, Run
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.states import ACTIVE, NEW, PREVENTED, READY, SUSPENDED, State
@@ -22,13 +38,19 @@ from bdi.lifecycle.subgoals import ChildWait
 from bdi.lifecycle.wait_queues import QueueKey, WaitQueues
 from bdi.messaging.delegation import DelegatedGoal, Delegation
 from bdi.persistence import fields, schema
-from bdi.persistence.fields import InvalidStateError, loaded, require
+from bdi.persistence.fields import InvalidStateError, loaded, read_topic, require
 from bdi.persistence.reading import AgentReader
 from bdi.persistence.reading_intentions import ended_intention
 
 # The engine tells these from others by identity.
 _REASONS = {reason.kind: reason for reason in (reasons.TARGET_HOLDS, reasons.DROP_HOLDS)}
-_ABOUT_A_RUN = ("ADD-W-Q", "PLAN-ENDED", "PLAN-FAILED", "POSTED-AGAIN")
+_MESSAGES: dict[str, type[GoalMessage]] = {
+    each.kind: each
+    for each in (
+        *(End, MakeNew, MakeReady, Created, TurnUrgent, Suspend, Unsuspend, HandlerOverdue, Review, Regroup),
+        *(InConditionFalse, PlanEnded, PlanFailed, PostedAgain),
+    )
+}
 
 
 def read_ties(reader: AgentReader, goals: dict[int, LiveGoal]) -> None:
@@ -47,7 +69,9 @@ def read_ties(reader: AgentReader, goals: dict[int, LiveGoal]) -> None:
             event = frames.event_of(intention.frame)
             child, is_need = goals[record.wait.goal], record.frames and record.frames[-1].kind == "need posted"
             require(is_need or (event and event.key() == child.spec.key), "it waits for a subgoal that it didn't post")
-            wait = intention.wait = ChildWait(member.lifecycle.ensure_engine(), intention, mandate)
+            wait = intention.wait = ChildWait(
+                member.lifecycle.ensure_engine(), member.lifecycle.ensure_engine().handlers, intention, mandate
+            )
             wait.core, wait.order, wait.child = member, reader.order(record.wait.order), child
         elif isinstance(intention.wait, Delegation):
             intention.wait.principal = mandate if intention.owner is None else intention.owner.goal
@@ -162,7 +186,9 @@ class GoalReader:
             require(goal.motive_key[0] is spec.motive, "it is for another motive than its declaration's")
         if record.is_alternative:
             self._join_motive(goal, record)
-        require(goal.motive or not any(topic[0] == "m" for (topic, _), _ in goal.aims), "it claims another's motive")
+        require(
+            goal.motive or not any(topic.kind == "motive" for (topic, _), _ in goal.aims), "it claims another's motive"
+        )
         return goal
 
     def _join_motive(self, goal: LiveGoal, record: schema.Goal) -> None:
@@ -208,7 +234,7 @@ class GoalReader:
         if number is None or number not in self._member.intentions:
             return None if number is None else ended_intention(number)
         require(self._member.intentions[number].owner is None, "its intention works for another plan too")
-        return self._engine.runs._work_for(run, self._member.intentions[number])
+        return self._engine.execution._work_for(run, self._member.intentions[number])
 
     def _option(self, record: schema.Option | None) -> Option:
         assert record is not None
@@ -224,7 +250,7 @@ class GoalReader:
     def _want(self, record: schema.Want) -> Want:
         topic, args, role = record
         require(topic.startswith("resource ") == (role == "used"), "only a resource can be used")
-        return (topic, self._reader.arguments(topic, args)), Role[role.upper()]
+        return (read_topic(topic), self._reader.arguments(topic, args)), Role[role.upper()]
 
     def _reason(self, record: schema.Reason) -> Reason:
         details = record.details | ({"failure": self._reader.failure(record.failure)} if record.failure else {})
@@ -242,16 +268,18 @@ class GoalReader:
         moved: set[LiveGoal] = set()
         for _, record in self._reader.each("moves"):
             goal, kind = self.goals[record.goal], record.kind
-            subject: Any = goal.run if kind in _ABOUT_A_RUN else self.goals[record.by] if record.by else None
-            require(subject is not None or kind not in _ABOUT_A_RUN, "its goal has no plan")
+            is_about_run = issubclass(_MESSAGES[kind], RunMessage)
+            subject: Any = goal.run if is_about_run else self.goals[record.by] if record.by else None
+            require(subject is not None or not is_about_run, "its goal has no plan")
             require((record.state is not None) == (kind == "DELETE"), "only a goal's end has a state")
+            require((record.by is not None) == (kind == "SUSPEND"), "only a suspension is by another goal")
             require(kind != "PLAN-FAILED" or record.reason.failure, "it has no failure")
             if kind == "CREATED":
                 require(goal.state is NEW and goal not in moved, "its goal has been created already")
                 unannounced.add(goal)
             moved.add(goal)
             subject = State(record.state) if record.state else subject
-            self._engine.messages.append(GoalMessage(kind, goal, self._reason(record.reason), subject))
+            self._engine.messages.append(_MESSAGES[kind](goal, self._reason(record.reason), *filter(None, [subject])))
         for number, _ in self._reader.each("goals"):
             run = self.goals[number].run
             has_ended = run and any(
@@ -294,25 +322,25 @@ class GoalReader:
             if saved.blockages:
                 require(goal.state in (PREVENTED, ACTIVE) and not goal.is_running, "it is blocked, and doesn't wait")
                 tickets = tuple([self._waiters(goal).enter(goal, *self._line(goal, each)) for each in saved.blockages])
-                self._waiters(goal).tickets[goal] = tickets
+                self._waiters(goal).entries[goal] = tickets
                 late += [ticket for ticket, each in zip(tickets, saved.blockages, strict=True) if each.is_late]
         self._reader.at("lifecycle")
         for number, place in record.unblocked:
-            self._waiters(self.goals[number]).tickets[self.goals[number]][place].line.open()
+            self._waiters(self.goals[number]).entries[self.goals[number]][place].queue.open()
         for ticket in late:
-            ticket.is_late = ticket.line.is_open
-        for line in {ticket.line: None for ticket in late}:
+            ticket.is_late = ticket.queue.is_open
+        for line in {ticket.queue: None for ticket in late}:
             line.latecomers = [ticket for ticket in line.heap if ticket.is_late]
             line.heap = sorted([ticket for ticket in line.heap if not ticket.is_late])
 
     def _waiters(self, goal: LiveGoal) -> WaitQueues:
-        return self._engine.execution.blocked if goal.state is ACTIVE else self._engine.scheduler.prevented
+        return self._engine.blocked if goal.state is ACTIVE else self._engine.prevented
 
     def _line(self, goal: LiveGoal, record: schema.Blockage) -> tuple[Want, QueueKey]:
         want, arity = self._want(record.want), int(record.topic.rpartition("/")[2])
         places = None if record.places is None else tuple(record.places)
         require(all(place < arity for place in places or ()), "it waits for an argument that the claim lacks")
-        rule = Rule(record.topic, places, self._reader.terms(record.values), record.rule)
+        rule = Rule(read_topic(record.topic), places, self._reader.terms(record.values), record.rule)
         only = {"common": None, "goal": goal, "motive": goal.motive}.get(record.line, record.line)
         return want, QueueKey(rule, want[1], only)
 
@@ -320,7 +348,7 @@ class GoalReader:
         reader, engine, plans = self._reader, self._engine, self._reader.definitions.plans
         engine.plans.experience = {plans[key]: each for key, each in record.experience.items() if plans[key].learns}
         require(all(0 < trials >= wins for wins, trials in record.experience.values()), "a plan has too few trials")
-        engine.runs.starting |= dict.fromkeys(filter(None, [self.goals[number].run for number in record.starting]))
+        engine.execution.starting |= dict.fromkeys(filter(None, [self.goals[number].run for number in record.starting]))
         suspects = [
             self.goals[number] if kind == "goal" else self._handler_of(number) for kind, number in record.suspects
         ]

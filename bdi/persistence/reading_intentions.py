@@ -11,7 +11,6 @@ from bdi.core import forks, goal_scopes, waits
 from bdi.core.failure import Failure, raise_failure
 from bdi.core.intention import Intention, Wait
 from bdi.core.plan_steps import act_again, call_again
-from bdi.lifecycle import runs
 from bdi.messaging import partner_stop
 from bdi.messaging.delegation import DelegatedGoal, Delegation, LimitedWait
 from bdi.messaging.replies import ReplyWait
@@ -138,7 +137,13 @@ class IntentionReader:
             case schema.NeedFrame():
                 spec = reader.definitions.goals[record.declaration]
                 values = reader.counted(record.values, len(spec.variables), "a goal's values")
-                return runs._pursue, parent, spec, values, reader.arguments(spec.key, record.args)
+                return (
+                    self._member.lifecycle.ensure_engine().execution.pursue_need,
+                    parent,
+                    spec,
+                    values,
+                    reader.arguments(spec.key, record.args),
+                )
         marker = self._marker(record, intention)
         return marker[0], parent, *marker[1:]
 
@@ -201,7 +206,7 @@ class IntentionReader:
             "open arguments": (frames.open_arguments, terms),
             "strand": (forks._join, fork, terms),
             "request": (frames.requested, *terms),
-            "need posted": (runs._pursue, SELF, *terms),
+            "need posted": (self._member.lifecycle.ensure_engine().execution.pursue_need, SELF, *terms),
         }[record.kind]
 
     def _scope(self, record: schema.ScopeFrame, intention: Intention) -> goal_scopes.Scope:

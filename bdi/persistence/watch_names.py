@@ -6,8 +6,8 @@ from typing import Any
 
 from bdi.beliefs.watching import Watch
 from bdi.lifecycle.goals import LiveGoal, LiveMotive
+from bdi.lifecycle.modules.belief_revision import Answer
 from bdi.lifecycle.options import Run
-from bdi.lifecycle.shared_conditions import Answer
 from bdi.lifecycle.when_solutions import JoinBranch, WhenSolution
 from bdi.persistence.fields import WATCHES
 

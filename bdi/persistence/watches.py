@@ -46,8 +46,8 @@ def rebuild_watches(
             _watch_goal(engine, goals[number], record, is_edited=is_edited)
         for motive in engine.motives.motives.values():
             _watch_motive(engine, motive, is_edited=is_edited)
-        for waiters in (engine.scheduler.prevented, engine.execution.blocked) if is_edited else ():
-            for line in waiters.lines.values():
+        for waiters in (engine.prevented, engine.blocked) if is_edited else ():
+            for line in waiters.by_key.values():
                 line.open()
         cues = list(_cues(reader))
         if lifecycle.is_generating and not cues and not lifecycle.is_cut:
@@ -72,8 +72,8 @@ def _watch_goal(engine: Engine, goal: LiveGoal, record: schema.Goal, *, is_edite
         goal.alarm = engine.core.scheduler.at(record.alarm, monitor.due.mark, goal)
     agendas: dict[str, WorkSet[Any]] = {
         "options": engine.plans.stale,
-        "target": monitor.alerted,
-        "drop": monitor.alerted,
+        "target": monitor.dirty_outcomes,
+        "drop": monitor.dirty_outcomes,
         "urgent": monitor.dirty_urgency,
         "worth": engine.motives.stale_goals,
         "while": engine.execution.dirty_guards,
@@ -98,7 +98,7 @@ def _has_changed(core: MemberCore, goal: LiveGoal, name: str) -> bool:
     spec, run, engine = goal.spec, goal.run, core.lifecycle.ensure_engine()
     if name == "options":
         kept = goal.urgent_from, goal in engine.monitor.due
-        options = engine.plans.options(core, goal, engine.specs.ways[spec.topic])
+        options = engine.plans.options(core, goal, engine.specs.candidates[spec.topic])
         goal.urgent_from = kept[0]
         if not kept[1]:
             engine.monitor.due.pop(goal, None)
@@ -118,8 +118,8 @@ def _has_changed(core: MemberCore, goal: LiveGoal, name: str) -> bool:
 def _share(engine: Engine, goal: LiveGoal, name: str) -> None:
     watch = getattr(goal, fields.WATCHES[name])
     if name == "options":
-        ways = [way for way in engine.specs.ways[goal.spec.topic].each if isinstance(way, CandidatePlan)]
-        watch = engine.shared.replace(watch, engine.plans._follow_conditions, goal, ways)
+        ways = [way for way in engine.specs.candidates[goal.spec.topic].each if isinstance(way, CandidatePlan)]
+        watch = engine.revision.replace(watch, engine.plans._follow_conditions, goal, ways)
     elif name in ("target", "drop"):
         watch = engine.monitor._shared(watch, name)
     setattr(goal, fields.WATCHES[name], watch)

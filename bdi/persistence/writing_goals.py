@@ -11,13 +11,12 @@ from operator import attrgetter
 from typing import Any
 
 from bdi.lifecycle.claims import Want
-from bdi.lifecycle.goals import LiveGoal, LiveMotive
-from bdi.lifecycle.handlers import Handler, unfinished
-from bdi.lifecycle.messages import Queued
+from bdi.lifecycle.goals import Handler, LiveGoal, LiveMotive, unfinished
+from bdi.lifecycle.messages import End, GoalMessage, RunMessage, Suspend
+from bdi.lifecycle.modules.belief_revision import AnswerSubscription
 from bdi.lifecycle.modules.goal_generator import Cue
 from bdi.lifecycle.options import Option, Run
 from bdi.lifecycle.reasons import Reason
-from bdi.lifecycle.shared_conditions import AnswerSubscription
 from bdi.lifecycle.states import LIVE
 from bdi.lifecycle.wait_queues import QueueEntry
 from bdi.persistence import fields, schema
@@ -37,22 +36,22 @@ class GoalWriter:
     def lifecycle(self) -> schema.Lifecycle:
         """Describe the counters for managed goals, and the work in hand."""
         engine = self._engine
-        lines = [*engine.scheduler.prevented.open_lines, *engine.scheduler.prevented.called_from.values()]
+        lines = [*engine.prevented.opened, *engine.prevented.taken_from.values()]
         unblocked = []
-        for line in (*lines, *engine.execution.blocked.open_lines):
+        for line in (*lines, *engine.blocked.opened):
             if line.is_open and (
                 ticket := next((it for it in (*line.latecomers, line.head()) if it and it.goal), None)
             ):
                 assert ticket.goal is not None
-                unblocked.append((ticket.goal.id, line.waiters.tickets[ticket.goal].index(ticket)))
+                unblocked.append((ticket.goal.id, line.waiters.entries[ticket.goal].index(ticket)))
         return schema.Lifecycle(
             cycles=engine.cycles,
             last_goal=engine.subgoals.last_id,
             goals_made=engine.subgoals.made,
             experience={self._out.definitions.plan(spec.plan): each for spec, each in engine.plans.experience.items()},
             is_cut=engine.is_cut,
-            is_generating=any(engine.generator.agendas[:-1]),
-            starting=[run.goal.id for run in engine.runs.starting if run.goal.run is run],
+            is_generating=any(engine.generator.work[:-1]),
+            starting=[run.goal.id for run in engine.execution.starting if run.goal.run is run],
             suspects=[
                 ("goal", each.id) if isinstance(each, LiveGoal) else ("handler", each.intention.id)
                 for each in engine.scheduler.suspects
@@ -64,7 +63,7 @@ class GoalWriter:
     def goal(self, goal: LiveGoal) -> schema.Goal:
         """Describe a managed goal, with its run."""
         engine, first_args, key = self._engine, goal.label.args, goal.motive_key
-        tickets = engine.scheduler.prevented.tickets.get(goal) or engine.execution.blocked.tickets.get(goal, ())
+        tickets = engine.prevented.entries.get(goal) or engine.blocked.entries.get(goal, ())
         failed = [(self._out.definitions.plan(each[0].plan), self._key(each)) for each in goal.failed or ()]  # type: ignore[index]
         conditions, checks = self._conditions(goal)
         return schema.Goal(
@@ -105,7 +104,7 @@ class GoalWriter:
             if watch is not None:
                 is_shared = any(isinstance(each, AnswerSubscription) for each in watch.other_reads)
                 conditions[name] = "idle" if watch.stale else "shared" if is_shared else "watched"
-                if is_shared and engine.shared.stale:  # the goal has yet to hear whether the change concerns it
+                if is_shared and engine.revision.stale:  # the goal has yet to hear whether the change concerns it
                     checks.append("options" if name == "options" else "outcome")
         return conditions, checks
 
@@ -139,7 +138,7 @@ class GoalWriter:
         return [self._out.term(Text(each) if type(each) is str else each) for each in key[1:]]
 
     def _blockage(self, ticket: QueueEntry) -> schema.Blockage:
-        rule, _, only = ticket.line.key
+        rule, _, only = ticket.queue.key
         return schema.Blockage(
             want=self._want(ticket.want),
             topic=rule.topic,
@@ -172,13 +171,14 @@ class GoalWriter:
         """Describe a goal that is wanted."""
         return schema.Cue(event=cue.generation.spec.key, args=self._out.terms(cue.args), **saved(cue, fields.CUE))
 
-    def move(self, message: Queued) -> schema.Move | None:
+    def move(self, message: GoalMessage) -> schema.Move | None:
         """Describe a message to the goal manager, or return None if its goal or its run has ended."""
-        kind, goal, reason, subject = message
-        if goal.state not in LIVE or (isinstance(subject, Run) and subject is not goal.run):
+        goal = message.goal
+        if goal.state not in LIVE or (isinstance(message, RunMessage) and message.run is not goal.run):
             return None
-        state, by = str(subject) if kind == "DELETE" else None, subject.id if kind == "SUSPEND" else None
-        return schema.Move(kind=kind, goal=goal.id, reason=self._reason(reason), state=state, by=by)
+        state = str(message.state) if isinstance(message, End) else None
+        by = message.by.id if isinstance(message, Suspend) else None
+        return schema.Move(kind=message.kind, goal=goal.id, reason=self._reason(message.reason), state=state, by=by)
 
     def history(self) -> list[schema.PastMove]:
         """Describe the latest moves and decisions."""

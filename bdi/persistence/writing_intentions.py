@@ -17,8 +17,7 @@ from bdi.core.agent_core import Release
 from bdi.core.failure import raise_failure
 from bdi.core.intention import Intention, Wait
 from bdi.core.plan_steps import act_again
-from bdi.lifecycle import runs
-from bdi.lifecycle.handlers import Handler
+from bdi.lifecycle.goals import Handler
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.specs import GoalSpec
 from bdi.lifecycle.subgoals import ChildWait
@@ -135,7 +134,7 @@ class IntentionWriter:
             return schema.ActionFrame(kind="action", name=first, args=self._out.terms(values[0]))
         if code is partner_stop.tell_partner:
             return schema.SendFrame(kind="send", receiver=first, mail=self._out.mail(values[0]))
-        if code is not runs._pursue:
+        if self._member.lifecycle.engine is None or code != self._member.lifecycle.engine.execution.pursue_need:
             raise SnapshotError(f"a frame of {code.__qualname__} can't be saved")
         if not isinstance(first, GoalSpec):
             return schema.Marker(kind="need posted", terms=self._out.terms(frame[3:]))

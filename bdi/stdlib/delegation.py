@@ -8,7 +8,7 @@ from bdi.compiler.frames import BOTTOM
 from bdi.compiler.runtime import PlanFailure
 from bdi.core.failure import Failure
 from bdi.messaging.delegation import CIRCLE, JOINT, DelegatedGoal, Delegation, refuse
-from bdi.messaging.delegation_cycles import circle
+from bdi.messaging.delegation_cycles import delegation_cycle
 from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore
 from bdi.stdlib.arguments import duration, text_of
@@ -49,7 +49,7 @@ def undertake(core: MemberCore, request: Mail, annots: Terms) -> None:
     asking = core.mailbox.registry.delegations.get(request.id)
     if asking is None:  # withdrawn already
         return None
-    if (found := circle(asking.core, asking.intention, core, name, args)) is not None:
+    if (found := delegation_cycle(asking.core, asking.intention, core, name, args)) is not None:
         return refuse(core, request, CIRCLE, found)
     if (depth := _depth(asking)) > MAX_CHAIN_LENGTH:
         return refuse(core, request, CIRCLE, f"{show(goal)} is at the end of more than {MAX_CHAIN_LENGTH} delegations")

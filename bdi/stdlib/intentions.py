@@ -17,7 +17,7 @@ from bdi.core.intention_control import StackedGoal, stacked_goals
 from bdi.core.intention_terms import stack_term
 from bdi.core.outsider_terms import sourced_parts
 from bdi.lifecycle.goal_index import goal_index
-from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.messages import End, Review
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, FAILED, State
 from bdi.messaging.mailbox import MemberCore
@@ -320,14 +320,12 @@ def _hold(core: MemberCore, goal: LiveGoal, *, is_held: bool) -> None:
     if goal.is_held != is_held:
         goal.is_held = is_held
         goal_index(core).dirty[goal] = None
-        core.lifecycle.ensure_engine().send(
-            GoalMessage("REVIEW", goal, Reason("held" if is_held else "resumed_by_plan"))
-        )
+        core.lifecycle.ensure_engine().send(Review(goal, Reason("held" if is_held else "resumed_by_plan")))
 
 
 def _end(core: MemberCore, goals: Iterable[LiveGoal], state: State, reason: Reason) -> None:
     for goal in goals:
-        core.lifecycle.ensure_engine().send(GoalMessage("DELETE", goal, reason, state))
+        core.lifecycle.ensure_engine().send(End(goal, reason, state))
 
 
 def _drop(core: MemberCore, intentions: Iterable[Intention], goals: Iterable[LiveGoal] = ()) -> None:

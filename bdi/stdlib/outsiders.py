@@ -10,7 +10,7 @@ from bdi.compiler.frames import BOTTOM
 from bdi.compiler.runtime import UNTRUSTED, PlanFailure, untrusted
 from bdi.core import intention_control
 from bdi.core.outsider_terms import is_plain_name, require_own_belief, sourced_parts, sources_in
-from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.messages import Regroup
 from bdi.lifecycle.reasons import Reason
 from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore
@@ -112,7 +112,7 @@ def _withdraw(core: MemberCore, goal: LiveGoal, sender: str) -> None:
     elif outside_source(goal.annots) and (goal.spec.key, goal.label.args) not in engine.generator.cues:
         goal.is_independent = False
         engine.motives.stale_goals[goal] = None
-        engine.send(GoalMessage("REGROUP", goal, Reason("poster_changed")))
+        engine.send(Regroup(goal, Reason("poster_changed")))
 
 
 def _ask(core: MemberCore, mail: Mail) -> None:

@@ -12,6 +12,7 @@ from bdi.core import plan_library
 from bdi.core.agent_core import AgentCore
 from bdi.core.event_listeners import event_key
 from bdi.language.loader import Loader
+from bdi.lifecycle.initial_goals import post_initial_goals
 from bdi.lifecycle.modules import belief_revision
 from bdi.model import Belief, Function, InitialGoal, Plan
 from bdi.stdlib.registry import action
@@ -122,7 +123,7 @@ def include(core: AgentCore, file: Term, namespace: Term = DEFAULT_NAMESPACE) ->
             plan_library.add_rule(core, definition, in_front=False)
     facts = [each for each in definitions if isinstance(each, Belief) and not is_rule(each)]
     belief_revision.take_in(core, [program.fact(fact, program.last_order + 1) for fact in facts])
-    belief_revision.post_initial_goals(core, [each for each in definitions if isinstance(each, InitialGoal)])
+    post_initial_goals(core, [each for each in definitions if isinstance(each, InitialGoal)])
     core.unify(namespace, Atom(name))
 
 

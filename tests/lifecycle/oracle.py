@@ -80,8 +80,8 @@ class Oracle:
         self.engine = self.core.lifecycle.ensure_engine()
         schedule = self.engine.scheduler.schedule
 
-        def schedule_and_check():
-            schedule()
+        def schedule_and_check(budget):
+            schedule(budget)
             require(not self.engine.queues[State.READY], "no goal is left Ready", self.engine.queues[State.READY])
 
         self.engine.scheduler.schedule = schedule_and_check
@@ -312,7 +312,7 @@ class Oracle:
     def check_nothing_is_left(self):
         engine = self.engine
         kept = [engine.alive, engine.conflicts.claims.graph, engine.generator.cues]
-        kept += [engine.scheduler.prevented.lines, engine.execution.blocked.lines]
+        kept += [engine.prevented.by_key, engine.blocked.by_key]
         kept += [motive.goals for motive in engine.motives.motives.values()]
         if not self.core.intentions:
             kept += [engine.handlers.running, engine.handlers.awaited, engine.handlers.subgoals]

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from hypothesis import strategies
 
 import bdi
-from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.messages import End, Review
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import State
 
@@ -144,10 +144,10 @@ def apply_input(agent, kind, argument):
     elif goals := engine and engine.goals():
         goal = goals[argument % len(goals)]
         if kind == "drop":
-            engine.send(GoalMessage("DELETE", goal, Reason("dropped_by_host"), State.DROPPED))
+            engine.send(End(goal, Reason("dropped_by_host"), State.DROPPED))
         else:
             goal.is_held = not goal.is_held
-            engine.send(GoalMessage("REVIEW", goal, Reason("held" if goal.is_held else "resumed")))
+            engine.send(Review(goal, Reason("held" if goal.is_held else "resumed")))
 
 
 def programs():

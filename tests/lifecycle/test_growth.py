@@ -8,7 +8,7 @@ import pytest
 
 import bdi
 from bdi.beliefs import relation
-from bdi.lifecycle import engine
+from bdi.lifecycle import goal_base
 
 with pytest.MonkeyPatch.context() as patch:
     patch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
@@ -40,7 +40,7 @@ def growth_of(work):
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_each_unit_of_work_costs_the_same_at_any_size(name, monkeypatch):
-    monkeypatch.setattr(engine, "_ENTRIES_KEPT", 32)  # `why` reads this history, which must be full at every size
+    monkeypatch.setattr(goal_base, "HISTORY_LENGTH", 32)  # `why` reads this history, which must be full at every size
     monkeypatch.setattr(relation, "_MAX_FACTS_SEARCHED", 8)
     assert growth_of(SHAPES[name].work) < 1.06
 

@@ -128,5 +128,5 @@ def test_the_room_that_a_crowd_needed_is_given_back_when_it_has_gone(start):
     agent = start(source).agent
     agent.run()
     engine = agent.core.lifecycle.engine
-    tables = [*engine.queues.values(), engine.scheduler.prevented.tickets, engine.runs.working_for]
+    tables = [*engine.queues.values(), engine.prevented.entries, engine.execution.working_for]
     assert max(map(sys.getsizeof, [*tables, agent.core.intentions])) < 1000

@@ -83,5 +83,13 @@ def test_the_invariants_hold_if_weighings_are_cut_at_every_chance(monkeypatch, s
         monkeypatch.setattr(module, "PORTION", 1)
     program = random_program(random.Random(seed))
     oracle = Oracle(program, bdi.parse(str(program)))
-    oracle.agent.system.scheduler.is_time_up = lambda: oracle.engine.budget is not None
+    scheduler, deliberate = oracle.agent.system.scheduler, oracle.engine.deliberate
+
+    def deliberate_with_no_time():
+        scheduler.is_time_up = lambda: True
+        has_work = deliberate()
+        scheduler.is_time_up = lambda: False
+        return has_work
+
+    scheduler.is_time_up, oracle.engine.deliberate = lambda: False, deliberate_with_no_time
     assert oracle.play(random_script(random.Random(seed), program))

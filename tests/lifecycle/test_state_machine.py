@@ -1,35 +1,75 @@
-"""The goal's state machine: its quick event against the library's own, and its diagram in the docs."""
+"""The goal's state machine: that it is what runs, and that its diagram is in the docs."""
 
+import random
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from transitions import Machine, MachineError
+from oracle import play
+from random_programs import random_program, random_script
+from transitions import MachineError
 
+import bdi
 from bdi import State
-from bdi.lifecycle.machine import MACHINE, build_machine
+from bdi.lifecycle import state_changes
+from bdi.lifecycle.machine import MACHINE, move_to
+
+TWO_JOBS = "resource arm. !job(1). !job(2). +!job(_) uses arm <- .sleep(1)."
 
 
-def fired(machine, name, state):
-    model = SimpleNamespace(state=state)
+def trigger(goal, state, base):
+    """Make a move with the library's own code."""
+    (name,) = [name for name in MACHINE.events if MACHINE.get_transitions(name, dest=state)]
+    assert MACHINE.events[name].trigger(goal, goal, base)
+
+
+def test_a_callback_that_is_added_to_the_machine_fires():
+    agent, seen = bdi.Agent.from_source(TWO_JOBS, clock="virtual"), []
+    MACHINE.on_enter_ACHIEVED(lambda goal, base: seen.append((str(goal.label), goal.state, base.core.now())))
+    MACHINE.on_exit_PREVENTED(lambda goal, base: seen.append((str(goal.label), goal.state, base.core.now())))
     try:
-        assert machine.events[name].trigger(model)
-    except MachineError:
-        return "refused", model.state
-    return "moved", model.state
+        agent.run()
+    finally:
+        MACHINE.get_state(State.ACHIEVED).on_enter.pop()
+        MACHINE.get_state(State.PREVENTED).on_exit.pop()
+    assert seen == [("job(1)", "achieved", 1), ("job(2)", "prevented", 1), ("job(2)", "achieved", 2)]
 
 
-@pytest.mark.parametrize("name", MACHINE.events)
-def test_the_table_event_agrees_with_a_plain_machine(name):
-    plain = build_machine(Machine)
-    assert type(plain.events[name]) is not type(MACHINE.events[name])
-    assert [fired(MACHINE, name, state) for state in State] == [fired(plain, name, state) for state in State]
+def test_it_is_the_machine_that_keeps_goals_in_their_queues():
+    on_enter = MACHINE.get_state(State.ACTIVE).on_enter
+    kept = on_enter.copy()
+
+    def listed():
+        agent = bdi.Agent.from_source(TWO_JOBS, clock="virtual")
+        agent.run(0.5)
+        return len(agent.core.lifecycle.engine.goals())
+
+    assert listed() == 2
+    on_enter.clear()
+    try:
+        assert listed() == 1
+    finally:
+        on_enter += kept
 
 
-def test_no_move_leaves_an_end():
-    assert {fired(MACHINE, name, state)[0] for name in MACHINE.events for state in State if state.has_ended} == {
-        "refused"
-    }
+def test_the_table_runs_programs_as_the_machine_itself_does(monkeypatch):
+    def traces():
+        programs = {seed: random_program(random.Random(seed)) for seed in range(12)}
+        return repr([play(each, [random_script(random.Random(seed), each)]) for seed, each in programs.items()])
+
+    with_the_table = traces()
+    monkeypatch.setattr(state_changes, "move_to", trigger)
+    assert traces() == with_the_table
+
+
+def test_a_move_that_the_machine_lacks_is_refused():
+    illegal = [(one, other) for one in State for other in State if not MACHINE.get_transitions("", one, other)]
+    assert {(one, other) for one in State if one.has_ended for other in State} < set(illegal)
+    for source, destination in illegal:
+        goal = SimpleNamespace(state=source)
+        with pytest.raises(MachineError):
+            move_to(goal, destination, None)
+        assert goal.state is source
 
 
 def diagram():

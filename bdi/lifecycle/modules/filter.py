@@ -5,15 +5,18 @@ from __future__ import annotations
 from bdi.lifecycle.conflicts import Candidate, Conflicts, are_part_of
 from bdi.lifecycle.decisions import activate, displace, prevent
 from bdi.lifecycle.goals import LiveGoal
-from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.messages import Decision, Preempt, ReplaceAlternative
 
 
 class Filter:
+    """The paper's filter. It only decides, and changes nothing."""
+
     def __init__(self, conflicts: Conflicts) -> None:
         self._conflicts = conflicts
 
-    def decide(self, goal: LiveGoal) -> GoalMessage:
-        best_free, net_utility, candidates = self._conflicts.survey(goal)
+    def decide(self, goal: LiveGoal) -> Decision:
+        """Return the message that says what should happen to a goal that has options."""
+        best_free, net_utility, candidates = self._conflicts.best_free_option(goal)
 
         # 1. There is a plan that conflicts with nothing.
         if best_free is not None:
@@ -26,7 +29,7 @@ class Filter:
             if rival.is_committed:
                 return prevent(goal, candidates, "committed", rival=rival.label)
             if not rival.is_running or best.net_utility > rival.net_utility():
-                return displace("BEST-ALT", goal, best._replace(blockers=[rival]), "better_alternative")
+                return displace(ReplaceAlternative, goal, best._replace(blockers=[rival]), "better_alternative")
             return prevent(goal, candidates, "worse_alternative", rival=rival.label, remainder=rival.net_utility())
 
         # 3. Only an urgent goal may displace others.
@@ -36,28 +39,30 @@ class Filter:
         # 4. Against waiting goals, priority decides. Against running ones, net utility or priority.
         past_waiting = [each for each in candidates if outranks_waiting(goal, each)]
         if unopposed := [each for each in past_waiting if not each.running_blockers]:
-            return displace("BEST-T-GS", goal, best_plan_1(unopposed), "urgent")
+            return displace(Preempt, goal, best_plan_1(unopposed), "urgent")
         if interesting := [each for each in past_waiting if outweighs_running(goal, each)]:
-            return displace("BEST-T-GS", goal, best_plan_2(interesting), "urgent")
+            return displace(Preempt, goal, best_plan_2(interesting), "urgent")
         return prevent(goal, candidates, "outweighed")
 
 
 def best_plan_1(candidates: list[Candidate]) -> Candidate:
-    """By net utility. A remainder comes first among the options, so it wins a tie."""
+    """Return the candidate of highest net utility. A remainder comes first among the options, so it wins a tie."""
     return candidates[0] if len(candidates) == 1 else max(candidates, key=lambda each: each.net_utility)
 
 
 def best_plan_2(candidates: list[Candidate]) -> Candidate:
-    """By the paper's formula 10, which also counts how many goals a plan would disturb."""
+    """Return the best candidate by the paper's formula 10, which also counts how many goals it would disturb."""
     return max(candidates, key=lambda each: round((each.net_utility + 1 / len(each.running_blockers)) / 2, 12))
 
 
 def outranks_waiting(goal: LiveGoal, candidate: Candidate) -> bool:
+    """Return True if the goal has a higher priority than each blocker that is waiting for a plan."""
     waiting = [blocker for blocker in candidate.blockers if not blocker.is_running]
     return all(goal.priority > max(blocker.priority, blocker.protection()) for blocker in waiting)
 
 
 def outweighs_running(goal: LiveGoal, candidate: Candidate) -> bool:
+    """Return True if an urgent goal may suspend the running blockers, by net utility or by priority."""
     running, preempts = candidate.running_blockers, goal.spec.goal.preempts
     if any(goal.priority <= blocker.protection() for blocker in running):
         return False

@@ -3,83 +3,85 @@
 from __future__ import annotations
 
 import heapq
-from typing import TYPE_CHECKING
 
+from bdi.lifecycle.commitment import Commitment
 from bdi.lifecycle.deadlock import Node, break_deadlock
 from bdi.lifecycle.decisions import prevent
+from bdi.lifecycle.goal_base import GoalBase
 from bdi.lifecycle.goals import LiveGoal
-from bdi.lifecycle.messages import GoalMessage
+from bdi.lifecycle.handlers import Handlers
+from bdi.lifecycle.messages import MakeReady, Preempt, ReplaceAlternative
+from bdi.lifecycle.modules.filter import Filter
+from bdi.lifecycle.modules.monitor import Monitor
 from bdi.lifecycle.reasons import Reason
-from bdi.lifecycle.states import ACTIVE, PREVENTED, READY
-from bdi.lifecycle.wait_queues import WaitQueues
+from bdi.lifecycle.states import PREVENTED, READY
+from bdi.lifecycle.time_budget import TimeBudget
 from bdi.lifecycle.work_set import WorkSet
 
-if TYPE_CHECKING:
-    from bdi.lifecycle.engine import Engine
-
 _WAY_MAY_BE_CLEAR = Reason("blocker_changed")
-_DISPLACING = frozenset({"BEST-ALT", "BEST-T-GS"})
+_DISPLACING = frozenset({ReplaceAlternative, Preempt})
 _MAX_DISPLACEMENTS = 3
 
 
 class FilterScheduler:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self.prevented = WaitQueues(engine.conflicts, engine.specs.exclusions.singles)
+    """Decides the order in which goals go to the filter, and looks for deadlock once they all have."""
+
+    def __init__(
+        self, base: GoalBase, filter: Filter, monitor: Monitor, commitment: Commitment, handlers: Handlers
+    ) -> None:
+        self._base, self._ask = base, base.ask
+        self._filter, self._monitor, self._commitment, self._handlers = filter, monitor, commitment, handlers
+        self._prevented = base.prevented
         self.arrivals: dict[LiveGoal, None] = {}
         """Goals that have become Ready, or have changed rank while Ready."""
-        self.suspects: WorkSet[Node] = WorkSet(engine.core)
-        """Those that have begun to wait, and so may have closed a circle."""
+        self.suspects: WorkSet[Node] = WorkSet(base.core)
+        """Goals and handlers that have begun to wait, and so may be in a deadlock."""
         self._queue: list[tuple[tuple[int, float, float, int], LiveGoal]] = []
         self._displacements: dict[LiveGoal, int] = {}
-        self.agendas = self.arrivals, self._queue, self.prevented.open_lines, self.suspects
+        to_filter = self.arrivals, self._queue, base.prevented.opened, self.suspects
+        self.work = *to_filter, commitment.stale, commitment.weighed
+        base.ask.queue_for_filter, base.ask.check_deadlock = self.arrivals.setdefault, self.suspects.setdefault
 
-    def reopen(self, goal: LiveGoal, *, with_ancestors: bool = False) -> None:
-        """An Active goal's worth, protection or family has changed, so whoever waits for it may now win."""
-        engine = self._engine
-        if self.prevented.lines or engine.execution.blocked.lines:
-            for each in (goal, *goal.ancestors()) if with_ancestors else (goal,):
-                for line in engine.conflicts.claims.waiting_for(each):
-                    line.open()
+    def run(self, budget: TimeBudget | None) -> None:
+        """Filter all Ready goals, with those that a `reconsider` calls for, and commit to the motives' winners."""
+        if self._commitment.stale:
+            self._commitment.reconsider()
+        self.schedule(budget)
+        if self._commitment.weighed:
+            self._commitment.conclude()
 
-    def suspect(self, goal: LiveGoal) -> None:
-        """It has begun to wait. That can close a circle only if something that others wait for waits for it."""
-        may_have_parent = len(goal.posters) > 1 or any(poster.parent for poster in goal.posters)
-        if goal.state is ACTIVE or goal.victims or goal.serves or may_have_parent:
-            self.suspects[goal] = None
-
-    def schedule(self) -> None:
-        engine, arrivals = self._engine, self.arrivals
+    def schedule(self, budget: TimeBudget | None) -> None:
+        """Filter goals one at a time until none is Ready. The goal manager acts on each decision before the next."""
+        base, arrivals = self._base, self.arrivals
         while True:
-            if self.prevented.open_lines or engine.monitor.dirty_urgency:
-                self._call_prevented()
+            if self._prevented.opened or self._monitor.dirty_urgency:
+                self._wake_prevented()
             if arrivals or self._queue:
-                goal = self._take_best() if self._queue or len(arrivals) > 1 else arrivals.popitem()[0]
+                goal = self._take_best(budget) if self._queue or len(arrivals) > 1 else arrivals.popitem()[0]
                 if goal is None:
                     continue
                 if goal.state is READY:
                     if goal.motive is not None and not goal.motive.is_committed:
-                        engine.commitment.weighed[goal.motive] = None
-                    verdict = engine.filter.decide(goal)
-                    if verdict.kind in _DISPLACING:
-                        # Preferences that span motives can run in a circle, which would never come to rest.
+                        self._commitment.note_weighing(goal.motive)
+                    decision = self._filter.decide(goal)
+                    if type(decision) in _DISPLACING:
+                        # Preferences that span motives can form a cycle, which would never come to rest.
                         count = self._displacements[goal] = self._displacements.get(goal, 0) + 1
                         if count > _MAX_DISPLACEMENTS:
-                            verdict = prevent(goal, engine.conflicts.candidates(goal), "going_round")
-                    engine.messages.append(verdict)
-                    engine.manager.drain()
-                if self.prevented.called_from:
-                    self.prevented.answered(goal)
+                            decision = prevent(goal, base.conflicts.candidates(goal), "going_round")
+                    base.enqueue(decision)
+                    self._ask.drain_messages()
+                if self._prevented.taken_from:
+                    self._prevented.mark_filtered(goal)
             elif self.suspects:
-                break_deadlock(engine, self.suspects.popitem()[0])
-                engine.manager.drain()
+                break_deadlock(base, self._handlers, self.suspects.popitem()[0])
+                self._ask.drain_messages()
             else:
                 self._displacements.clear()
                 return
 
-    def _take_best(self) -> LiveGoal | None:
-        """None if the best is in the queue again, at a new rank."""
-        budget = self._engine.budget
+    def _take_best(self, budget: TimeBudget | None) -> LiveGoal | None:
+        """Take the best Ready goal off the queue. Return None for an entry that a change of rank has outdated."""
         while True:
             if budget is not None:
                 budget.spend(1)
@@ -90,14 +92,13 @@ class FilterScheduler:
         rank, goal = heapq.heappop(self._queue)
         return None if goal.state is READY and rank != goal.rank else goal
 
-    def _call_prevented(self) -> None:
-        engine = self._engine
-        while self.prevented.open_lines or engine.monitor.dirty_urgency:
-            engine.monitor.check_urgency()
-            engine.manager.drain()
-            for goal in self.prevented.call_next():
+    def _wake_prevented(self) -> None:
+        while self._prevented.opened or self._monitor.dirty_urgency:
+            self._monitor.check_urgency()
+            self._ask.drain_messages()
+            for goal in self._prevented.take_next():
                 if goal.state is PREVENTED:
-                    engine.messages.append(GoalMessage("READY", goal, _WAY_MAY_BE_CLEAR))
-                    engine.manager.drain()
+                    self._base.enqueue(MakeReady(goal, _WAY_MAY_BE_CLEAR))
+                    self._ask.drain_messages()
                 if goal.state is not READY:
-                    self.prevented.answered(goal)
+                    self._prevented.mark_filtered(goal)

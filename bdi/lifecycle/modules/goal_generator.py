@@ -5,23 +5,23 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable, Iterator
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bdi.core.failure import Failure
 from bdi.core.scheduler import Timer
 from bdi.lifecycle.generation_specs import Generation
-from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.goal_base import GoalBase
+from bdi.lifecycle.goals import LiveGoal, LiveMotive
+from bdi.lifecycle.modules.motive_updater import MotiveUpdater
 from bdi.lifecycle.reasons import DROP_HOLDS, TARGET_HOLDS, Reason
 from bdi.lifecycle.specs import GoalSpec
+from bdi.lifecycle.subgoals import Subgoals
 from bdi.lifecycle.time_budget import TimeBudget
 from bdi.lifecycle.when_solutions import Solutions, WhenSolution
 from bdi.lifecycle.work_set import WorkSet
 from bdi.model.syntax import signature
 from bdi.terms.literals import SELF
 from bdi.terms.term import Terms
-
-if TYPE_CHECKING:
-    from bdi.lifecycle.engine import Engine
 
 
 class Cue:
@@ -45,41 +45,45 @@ class Cue:
 
 
 class GoalGenerator:
-    """The cues are its only true state. `restore` works the rest out again."""
+    """Keeps a `Cue` for each goal that is wanted, and creates the goal. `restore` works out all else from the cues."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, base: GoalBase, motives: MotiveUpdater, subgoals: Subgoals) -> None:
+        self._base, self._core = base, base.core
+        self._motives, self._subgoals = motives, subgoals
         self.cues: dict[tuple[str, Terms], Cue] = {}
-        self.stale_cues: WorkSet[Cue] = WorkSet(engine.core, attrgetter("order"))
-        self.is_paused = False
-        """While the host has paused the agent, no goal is created."""
-        self.stale_sources: WorkSet[WhenSolution] = WorkSet(self._engine.core)
-        solutions = self._solutions = Solutions(self._engine.core, self.stale_sources)
-        self.agendas = solutions.stale, solutions.outdated, self.stale_sources, self.stale_cues
+        self.stale_cues: WorkSet[Cue] = WorkSet(base.core, attrgetter("order"))
+        self.stale_sources: WorkSet[WhenSolution] = WorkSet(base.core)
+        solutions = self._solutions = Solutions(base.core, self.stale_sources)
+        self.work = solutions.stale, solutions.outdated, self.stale_sources, self.stale_cues
         self._arrivals: dict[Cue, Any] = {}
         """For each new cue, the rank of its first source."""
         self._stand_ins: dict[tuple[str, Terms], LiveGoal] = {}
         """By the key of a cue, a goal from before an edit that is doing its work under an old declaration."""
         self._stood_for: dict[LiveGoal, list[tuple[str, Terms]]] = {}
+        self._sources: dict[LiveMotive, dict[WhenSolution, None]] = {}
+        base.ask.check_generation = self._motive_switched
 
-    def generate(self, budget: TimeBudget | None) -> None:
+    def run(self, budget: TimeBudget | None) -> None:
+        """Bring the cues up to date, and create each goal that is wanted and is neither alive nor spent."""
+        if self._base.is_paused:
+            return
         if self._solutions.stale or self._solutions.outdated or self.stale_sources:
             for error in self._update_cues(budget):
-                self._engine.core.report(Failure.of(error))
+                self._core.report(Failure.of(error))
         for cue in self.stale_cues.take(budget):
             self._act_on(cue)
 
     def restore(self, cues: Iterable[Cue]) -> list[Exception]:
         """Take in saved cues, find their sources again, and set their timers. Return the errors in conditions."""
-        engine = self._engine
         self.cues = {(cue.generation.spec.key, cue.args): cue for cue in cues}
         errors = list(self._update_cues(None))
-        for motive in list(engine.motives.motives.values()):
-            engine.motives.let_go(motive)
+        self._motives.forget_unused()
         self._find_stand_ins()
         self.stale_cues.clear()
         for key, cue in sorted(self.cues.items(), key=lambda entry: entry[1].order):
-            if cue.sources and (key in engine.alive or key in self._stand_ins or cue.rests_until > engine.core.now()):
+            if cue.sources and (
+                key in self._base.alive or key in self._stand_ins or cue.rests_until > self._core.now()
+            ):
                 self._act_on(cue)
             else:
                 self.stale_cues.mark(cue)
@@ -87,10 +91,10 @@ class GoalGenerator:
 
     def _find_stand_ins(self) -> None:
         """Keep a declaration that an edit has renamed, or given other arguments, from doing live goals' work again."""
-        engine = self._engine
-        specs = {goal.spec for goal in engine.each_goal() if goal.spec.waits}
-        old = {spec for spec in specs if not any(_is_alike(spec, each) for each in engine.specs.goals[spec.key][:-1])}
-        doing = {self._work_of(goal.spec, goal.values): goal for goal in engine.goals() if goal.spec in old}
+        base = self._base
+        specs = {goal.spec for goal in base.each_goal() if goal.spec.waits}
+        old = {spec for spec in specs if not any(_is_alike(spec, each) for each in base.specs.goals[spec.key][:-1])}
+        doing = {self._work_of(goal.spec, goal.values): goal for goal in base.goals() if goal.spec in old}
         doing.pop(None, None)
         for key, cue in self.cues.items() if doing else ():
             works = [self._work_of(source.generation.spec, source.values) for source in cue.sources]
@@ -101,22 +105,20 @@ class GoalGenerator:
     def _work_of(self, spec: GoalSpec, values: Terms) -> Hashable:
         """Return what two goals for the same work have in common: their target, or else the solution of one `when`."""
         try:
-            aims = spec.aims(self._engine.core, values)
+            aims = spec.aims(self._core, values)
         except Exception:  # the goal reports it, if it is created
             return None
         return frozenset(aims) or (spec.goal.when and (signature(spec.goal.when), values))
 
     def stop(self) -> None:
-        """Cancel the timers and watches, which would keep an agent that has ended in memory and its system running."""
+        """Cancel the generator's timers and watches, for good."""
         self._solutions.cancel_watches()
         for cue in self.cues.values():
             if cue.timer is not None:
                 cue.timer.cancel()
-        for motive in self._engine.motives.motives.values():
-            motive.watch.cancel()
 
     def note_end(self, goal: LiveGoal) -> None:
-        """A goal that has ended is spent, if it has been wanted without a break since it was created."""
+        """Mark a goal that has ended as spent, if it has been wanted without a break since it was created."""
         for key in ((goal.spec.topic, goal.label.args), *self._stood_for.pop(goal, ())):
             if self._stand_ins.get(key) is goal:
                 del self._stand_ins[key]
@@ -130,7 +132,7 @@ class GoalGenerator:
         is_wanted_again = cue.wanted_since > goal.born or goal.reason is TARGET_HOLDS or goal.reason is DROP_HOLDS
         if is_in_doubt or not is_wanted_again:
             every = goal.amounts.get("every", None if is_in_doubt else cue.generation.every)
-            cue.rests_until = math.inf if every is None else self._engine.core.now() + every
+            cue.rests_until = math.inf if every is None else self._core.now() + every
 
     def _update_cues(self, budget: TimeBudget | None) -> Iterator[Exception]:
         """Bring the cues in step with the beliefs, queue the new ones in order of arrival, and yield the errors."""
@@ -142,24 +144,23 @@ class GoalGenerator:
             except Exception as error:
                 is_wanted = False
                 yield error
-            self._weigh(source, is_wanted, is_alone)
+            self._update_cue(source, is_wanted, is_alone)
         if self._arrivals:
             for cue in sorted(self._arrivals, key=self._arrivals.__getitem__):
-                cue.order = next(self._engine.core.scheduler.serial)
+                cue.order = next(self._core.scheduler.serial)
                 self.stale_cues[cue] = self.stale_cues.pop(cue)
             self._arrivals = {}
 
-    def _weigh(self, source: WhenSolution, is_wanted: bool, is_alone: bool) -> None:
+    def _update_cue(self, source: WhenSolution, is_wanted: bool, is_alone: bool) -> None:
         if not source.is_alive:
             source.watch.cancel()
             if source.motive is not None:
-                source.motive.sources.pop(source, None)
-                self._engine.motives.let_go(source.motive)
+                self._leave_motive(source, source.motive)
         key = (source.generation.spec.key, source.args)
         cue = self.cues.get(key)
         if cue is None and is_wanted:
-            order = next(self._engine.core.scheduler.serial)
-            cue = self.cues[key] = Cue(source.generation, source.args, self._engine.cycles, order)
+            order = next(self._core.scheduler.serial)
+            cue = self.cues[key] = Cue(source.generation, source.args, self._base.cycles, order)
             if not is_alone:
                 self._arrivals[cue] = source.rank(with_other_reads=True)
         elif is_wanted and cue in self._arrivals:
@@ -174,33 +175,45 @@ class GoalGenerator:
                 cue.sources.pop(source, None)
 
     def _is_wanted(self, source: WhenSolution) -> bool:
-        core, spec, is_wanted = self._engine.core, source.generation.spec, source.generation.is_wanted
+        core, spec, is_wanted = self._core, source.generation.spec, source.generation.is_wanted
         if spec.motive is not None:
             if source.motive is None:
-                source.motive = self._engine.motives.motive(spec.motive, spec.motive_args(core, *source.values) or ())
-                source.motive.sources[source] = None
+                source.motive = self._motives.motive(spec.motive, spec.motive_args(core, *source.values) or ())
+                self._sources.setdefault(source.motive, {})[source] = None
+                source.motive.has_sources = True
             if not source.motive.is_on:
                 source.watch.cancel()
                 return False
         return is_wanted is None or core.evaluate_watched(source.watch, is_wanted, *source.values) is not None
 
+    def _motive_switched(self, motive: LiveMotive) -> None:
+        self.stale_sources |= self._sources.get(motive, {})
+
+    def _leave_motive(self, source: WhenSolution, motive: LiveMotive) -> None:
+        sources = self._sources.get(motive, {})
+        sources.pop(source, None)
+        if not sources:
+            self._sources.pop(motive, None)
+            motive.has_sources = False
+            self._motives.let_go(motive)
+
     def _act_on(self, cue: Cue) -> None:
-        engine, key = self._engine, (cue.generation.spec.key, cue.args)
+        key = (cue.generation.spec.key, cue.args)
         if cue.timer is not None:
             cue.timer.cancel()
         if not cue.sources:
             del self.cues[key]
-        elif key in engine.alive or key in self._stand_ins:
+        elif key in self._base.alive or key in self._stand_ins:
             return
-        elif cue.rests_until <= engine.core.now():
+        elif cue.rests_until <= self._core.now():
             if not cue.is_sorted:
                 cue.sources, cue.is_sorted = dict.fromkeys(sorted(cue.sources, key=_preference)), True
             source = next(iter(cue.sources))
             goal = source.generation.spec.goal
             reason = Reason("generated", {"file": goal.file, "line": goal.line})
-            engine.subgoals.create(source.generation.spec, source.values, cue.args, SELF, reason)
+            self._subgoals.create(source.generation.spec, source.values, cue.args, SELF, reason)
         elif cue.rests_until < math.inf:
-            cue.timer = engine.core.scheduler.at(cue.rests_until, self.stale_cues.mark, cue)
+            cue.timer = self._core.scheduler.at(cue.rests_until, self.stale_cues.mark, cue)
 
 
 def _is_alike(one: GoalSpec, other: GoalSpec) -> bool:

@@ -3,40 +3,43 @@
 from __future__ import annotations
 
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
 
 from bdi.beliefs.watching import Watch
+from bdi.core.evaluator import Evaluator
 from bdi.core.failure import Failure
+from bdi.lifecycle.goal_base import GoalBase
 from bdi.lifecycle.goals import DEFAULT_PRIORITY, LiveGoal, LiveMotive
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.specs import MotiveSpec
-from bdi.lifecycle.states import ACTIVE, PREVENTED, READY
+from bdi.lifecycle.states import PREVENTED
 from bdi.lifecycle.time_budget import TimeBudget
 from bdi.lifecycle.work_set import BY_AGE, WorkSet
 from bdi.model import Motive
 from bdi.terms.term import Terms
-
-if TYPE_CHECKING:
-    from bdi.lifecycle.engine import Engine
 
 _WORTH = attrgetter("priority", "utility")
 _WORTH_CHANGED = Reason("worth_changed")
 
 
 class MotiveUpdater:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self.motives: dict[tuple[MotiveSpec, Terms], LiveMotive] = {}
-        self.stale_motives: WorkSet[LiveMotive] = WorkSet(engine.core)
-        self.stale_goals: WorkSet[LiveGoal] = WorkSet(engine.core, BY_AGE)
+    """Keeps an agent's motives, and works out what they and their goals are worth."""
 
-    def update(self, budget: TimeBudget | None = None) -> None:
+    def __init__(self, base: GoalBase) -> None:
+        self._base, self._core, self._ask = base, base.core, base.ask
+        self.motives: dict[tuple[MotiveSpec, Terms], LiveMotive] = {}
+        self.stale_motives: WorkSet[LiveMotive] = WorkSet(base.core)
+        self.stale_goals: WorkSet[LiveGoal] = WorkSet(base.core, BY_AGE)
+        self.work = self.stale_motives, self.stale_goals
+        base.ask.check_worth = self.stale_goals.setdefault
+
+    def run(self, budget: TimeBudget | None = None) -> None:
+        """Evaluate again the motives, and then the goals' priorities and utilities, whose beliefs have changed."""
         for motive in self.stale_motives.take(budget):
             self._refresh(motive)
-        self._engine.work_through(self.stale_goals, self._revalue, budget)
+        self._base.work_through(self.stale_goals, self._revalue, budget)
 
     def motive(self, spec: MotiveSpec, args: Terms) -> LiveMotive:
-        """The instance with these arguments. It is kept until `let_go` finds that nothing uses it."""
+        """Return the motive's instance for these arguments. It is kept until `let_go` finds that nothing uses it."""
         motive = self.motives.get((spec, args))
         if motive is None:
             motive = self.motives[spec, args] = LiveMotive(spec, args)
@@ -45,15 +48,27 @@ class MotiveUpdater:
         return motive
 
     def leave(self, goal: LiveGoal, motive: LiveMotive) -> None:
+        """Take the goal out of the motive's alternatives."""
         del motive.goals[goal]
         motive.dirty_urgency.pop(goal, None)
         self.let_go(motive)
 
     def let_go(self, motive: LiveMotive) -> None:
-        if not motive.goals and not motive.sources and (motive.spec, motive.args) in self.motives:
+        """Forget the motive, unless it has a goal or a solution of a `when`."""
+        if not motive.goals and not motive.has_sources and (motive.spec, motive.args) in self.motives:
             del self.motives[motive.spec, motive.args]
             motive.watch.cancel()
             self.stale_motives.pop(motive, None)
+
+    def forget_unused(self) -> None:
+        """`let_go` of every motive."""
+        for motive in list(self.motives.values()):
+            self.let_go(motive)
+
+    def stop(self) -> None:
+        """Stop watching the motives' conditions, for good."""
+        for motive in self.motives.values():
+            motive.watch.cancel()
 
     def value(self, goal: LiveGoal) -> None:
         """Set the goal's priority and utility from its clauses, its motive or the worthiest of its parents."""
@@ -61,9 +76,7 @@ class MotiveUpdater:
         priority, utility = amounts.get("priority"), amounts.get("utility")
         if spec.priority or spec.utility:
             goal.worth_watch = goal.worth_watch or Watch(goal, self.stale_goals.mark)
-            priority, utility = self._engine.core.evaluate_watched(
-                goal.worth_watch, read_worth, goal, priority, utility
-            )
+            priority, utility = self._core.evaluate_watched(goal.worth_watch, read_worth, goal, priority, utility)
         if priority is None and goal.motive is not None:
             priority = goal.motive.priority
         elif priority is None:
@@ -77,36 +90,36 @@ class MotiveUpdater:
         goal.utility = goal.priority if utility is None else utility
 
     def _revalue(self, goal: LiveGoal) -> None:
-        engine, before = self._engine, (goal.priority, goal.utility)
+        base, before = self._base, (goal.priority, goal.utility)
         self.value(goal)
         if (goal.priority, goal.utility) == before:
             return
         self.stale_goals |= dict.fromkeys(goal.children)
-        goal.tell_heirs()
+        goal.notify_heirs()
         if goal.state is PREVENTED:
-            engine.plans.reconsider(goal, _WORTH_CHANGED)
-        elif goal.state is READY:
-            engine.scheduler.arrivals[goal] = None
-        elif goal.state is ACTIVE and not goal.is_running:
-            engine.execution.may_resume[goal] = None
-        engine.scheduler.reopen(goal, with_ancestors=goal.is_urgent)
+            base.reconsider(goal, _WORTH_CHANGED)
+        else:
+            base.requeue(goal)
+        base.wake_waiters(goal, with_ancestors=goal.is_urgent)
 
     def _refresh(self, motive: LiveMotive) -> None:
-        engine, before = self._engine, (motive.is_on, motive.priority, motive.is_urgent)
+        before = (motive.is_on, motive.priority, motive.is_urgent)
         try:
-            engine.core.evaluate_watched(motive.watch, feel, motive)
+            self._core.evaluate_watched(motive.watch, feel, motive)
         except Exception as error:
             motive.intensity, motive.is_on = 0, False
-            engine.core.report(Failure.of(error))
+            self._core.report(Failure.of(error))
         if motive.is_on != before[0]:
-            engine.generator.stale_sources |= motive.sources
+            self._ask.check_generation(motive)
         if motive.priority != before[1]:
             self.stale_goals |= motive.goals
         if motive.is_urgent and not before[2]:
-            engine.monitor.dirty_urgency |= motive.goals
+            for goal in motive.goals:
+                self._ask.check_urgency(goal)
 
 
-def feel(core: Any, motive: LiveMotive) -> None:
+def feel(core: Evaluator, motive: LiveMotive) -> None:
+    """Evaluate a motive's clauses, and set its values, priority, intensity and whether it is on."""
     spec = motive.spec
     felt = spec.feel(core, *motive.args)
     if felt is not None:
@@ -129,7 +142,7 @@ def feel(core: Any, motive: LiveMotive) -> None:
 
 
 def read_worth(
-    core: Any, goal: LiveGoal, priority: float | None, utility: float | None
+    core: Evaluator, goal: LiveGoal, priority: float | None, utility: float | None
 ) -> tuple[float | None, float | None]:
     """Return the goal's priority and utility: from its clauses that follow beliefs, or else as they were given."""
     spec = goal.spec

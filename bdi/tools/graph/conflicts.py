@@ -8,7 +8,7 @@ from bdi.compiler.program import Program
 from bdi.core.agent_core import AgentCore
 from bdi.core.clocks import VirtualClock
 from bdi.core.scheduler import Scheduler
-from bdi.lifecycle.claims import Claims, Exclusions, Role
+from bdi.lifecycle.claims import Claims, Exclusions, Role, Topic
 from bdi.model import LoadError
 from bdi.model.syntax import Literal
 from bdi.terms.printing import show
@@ -68,7 +68,7 @@ def _statements(program: Program, tree: Tree) -> Iterator[Statement]:
 
 
 def _link_needs(tree: Tree, statements: list[Statement]) -> None:
-    providers: dict[str, list[Statement]] = {}
+    providers: dict[Topic, list[Statement]] = {}
     for statement in statements:
         if statement.clause == "ensures":
             providers.setdefault(statement.claim[0], []).append(statement)
@@ -85,7 +85,7 @@ class _ConflictIndex:
         self._exclusions = Exclusions(program)
         core = AgentCore("analysis", program, Scheduler(VirtualClock()), 0)
         self._claims: Claims[Statement] = Claims(core, self._exclusions)
-        self._alike: dict[str, dict[Hashable, list[Statement]]] = {}
+        self._alike: dict[Topic, dict[Hashable, list[Statement]]] = {}
         """By topic, in groups that say the same of their arguments."""
         for statement in statements:
             self._claims.hold(statement, [(statement.claim, Role.EFFECT)])
