@@ -12,7 +12,8 @@ from typing import Any
 
 from bdi.cli.main import UsageError
 from bdi.host.agent import Agent
-from bdi.host.loading import host_calls, used_as_functions
+from bdi.host.loading import host_calls
+from bdi.host.required_calls import used_as_functions
 from bdi.model import Library
 
 _MODULE_NAME = "bdi_actions"

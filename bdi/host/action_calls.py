@@ -153,8 +153,6 @@ class Unwinding(Wait):
     __slots__ = ("action",)
 
     is_stand_in = True
-    is_transient = True
-    """It does not outlive the process, so a snapshot leaves it out."""
 
     core: AgentCore
 

@@ -19,9 +19,9 @@ from bdi.host.batches import Change, batching, open_batch
 from bdi.host.bindings import HostBindings
 from bdi.host.host_goals import HostGoal, TrackedGoal
 from bdi.host.inputs import is_input
-from bdi.host.loading import host_calls
+from bdi.host.loading import host_calls, program_for
 from bdi.host.percepts import Fact, Given, Percepts, View
-from bdi.host.required_calls import program_with, require_answers
+from bdi.host.required_calls import require_answers
 from bdi.lifecycle.initial_goals import post_initial_goals
 from bdi.lifecycle.modules import belief_revision
 from bdi.lifecycle.states import State
@@ -33,8 +33,6 @@ from bdi.terms.term import Term, Terms
 
 if TYPE_CHECKING:
     from bdi.host.runner import Runner
-
-_NOTHING: frozenset[str] = frozenset()
 
 
 class AgentHost:
@@ -48,7 +46,7 @@ class AgentHost:
         self.runner = runner
         self.name = name
         self.library = library
-        self.core = new_core(name, program_with(library, _NOTHING, _NOTHING), runner.registry, seed)
+        self.core = new_core(name, program_for(library), runner.registry, seed)
         self.core.examine = _examine
         self.bindings = HostBindings(self)
         self.is_stale = False
@@ -106,7 +104,7 @@ class AgentHost:
 
     def knows_goal(self, key: str) -> bool:
         """Return True if the agent has a plan or a declaration for the goal with this key, such as `go/1`."""
-        program = self.core.program if self.has_started else program_with(self.library, _NOTHING, _NOTHING)
+        program = self.core.program if self.has_started else program_for(self.library)
         return f"+!{key}" in program.managed or program.has_plans(f"+!{key}")
 
     def give(self, change: Callable[..., object], *args: Any) -> None:
@@ -294,7 +292,7 @@ class AgentHost:
         self.library, self.core.repeatable = library, dict.fromkeys(repeatable)
         self.bindings.connect(actions, keys, predicates, filters)
         if not self.has_started:
-            _recompile(self.core, program_with(library, frozenset(keys), frozenset(predicates)))
+            _recompile(self.core, program_for(library, frozenset(keys), frozenset(predicates)))
 
     @is_input
     def take_in_program(self) -> None:

@@ -147,7 +147,7 @@ def recognise(
         with library.agent_host.runner.reading(library.agent_host):
             grammar = library.core.program.shared[Grammar]
     else:
-        grammar = program_for(library if isinstance(library, Library) else load(library), frozenset()).shared[Grammar]
+        grammar = program_for(library if isinstance(library, Library) else load(library)).shared[Grammar]
     priors = goals if goals is None or isinstance(goals, Mapping) else dict.fromkeys(goals, 1.0)
     recognition = Recognition(Recogniser(grammar, priors))
     for observation in observed:

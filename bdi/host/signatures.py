@@ -114,7 +114,9 @@ class Signature:
     def _result_type(self) -> Any:
         annotation = self._resolved(self._signature.return_annotation)
         kind = get_origin(annotation) or annotation
-        if kind in (Awaitable, Coroutine, Future) or getattr(kind, "_asyncio_future_blocking", None) is not None:
+        asyncio = sys.modules.get("asyncio")  # it is slow to import, and no annotation can name it until it has been
+        is_asyncio_future = asyncio is not None and isinstance(kind, type) and issubclass(kind, asyncio.Future)
+        if kind in (Awaitable, Coroutine, Future) or is_asyncio_future:
             annotation = (get_args(annotation) or (Any,))[-1]
         return Any if annotation in _UNCHECKED else annotation
 

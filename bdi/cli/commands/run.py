@@ -17,8 +17,8 @@ from bdi.cli.main import UsageError, usage_errors
 from bdi.collector import patient_collector
 from bdi.explain.unfinished_goals import unfinished, why_nothing_happened
 from bdi.host.agent import Agent
-from bdi.host.loading import missing_host_calls
 from bdi.host.projects import Project
+from bdi.host.required_calls import missing_host_calls
 from bdi.host.system import System
 from bdi.model import LoadError
 
