@@ -9,6 +9,7 @@ from bdi.core.events import DecisionEvent as DecisionEvent
 from bdi.core.events import Event as Event
 from bdi.core.events import FailureEvent as FailureEvent
 from bdi.core.events import GoalEvent as GoalEvent
+from bdi.core.events import MessageEvent as MessageEvent
 from bdi.core.events import PrintEvent as PrintEvent
 from bdi.host.agent import Agent as Agent
 from bdi.host.goal_handle import AdoptedGoal as AdoptedGoal
@@ -29,7 +30,6 @@ from bdi.host.system import System as System
 from bdi.host.world import Parameters as Parameters
 from bdi.host.world import World as World
 from bdi.lifecycle.states import State as State
-from bdi.messaging.mailbox import MessageEvent as MessageEvent
 from bdi.model import Goal as Goal
 from bdi.model import Library as Library
 from bdi.model import LoadError as LoadError

@@ -20,12 +20,12 @@ from bdi.compiler.runtime import PlanFailure
 from bdi.core.belief_updates import BeliefUpdates
 from bdi.core.evaluator import NOTHING_BOUND, Evaluator, logger
 from bdi.core.event_listeners import ConditionWatcher, EventListener, Listeners
-from bdi.core.events import FailureEvent, PrintEvent
 from bdi.core.failure import FailedElsewhere, Failure, raise_failure
 from bdi.core.failure_handling import handle_failure
 from bdi.core.intention import Intention, Wait
 from bdi.core.parts import GoalTracker, LifecycleProtocol, MailboxProtocol
 from bdi.core.scheduler import Scheduler, Timer
+from bdi.observers import NOBODY
 from bdi.terms.literals import literal, literal_parts, merged
 from bdi.terms.term import Atom, Term, Terms, Text, struct
 from bdi.terms.unification import detached, resolve, undo
@@ -56,7 +56,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         *("updates", "steps", "lifecycle", "mailbox", "is_alive", "made_from", "began", "is_awake", "is_dirty"),
         *("intentions", "runnable", "intention", "lock_holder", "locked_out", "_last_id", "_full_turns"),
         *("stale_waits", "event_waits", "was_noticed", "goal_index", "watchers"),
-        *("unhandled_failures", "recent_failures", "tracer", "examine"),
+        *("unhandled_failures", "recent_failures", "observers", "examine"),
         *("actions", "repeatable", "verbosity", "timed_events", "namespace_properties"),
     )
 
@@ -97,8 +97,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         self.unhandled_failures = 0
         self.recent_failures: deque[tuple[float, int, Frame, Failure]] | tuple[()] = ()
         """Each with its time, the id of its intention, and the frame that failed."""
-        self.tracer: Any = None
-        """While a trace is being written."""
+        self.observers = NOBODY
         self.examine: Callable[[AgentCore[LifecycleT, MailboxT], Failure], list[str]] | None = None
         """Says what the conditions behind a failure lacked."""
 
@@ -126,8 +125,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
     def say(self, text: str) -> None:
         """Print a line under the agent's name."""
         sys.stdout.write(f"[{self.name}] {text}\n")
-        if self.subscribers:
-            self.publish(PrintEvent(self.now(), self.name, text))
+        if (hook := self.observers.printed) is not None:
+            hook(self, text)
 
     # Starting and running intentions.
 
@@ -155,8 +154,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
                 posted.frame = self.steps.goal_posted(posted.frame)
             finally:
                 self.intention = poster
-        if self.tracer is not None:
-            self.tracer.posted(key, args, posted)
+        if (hook := self.observers.goal_posted) is not None:
+            hook(self, key, args, posted)
         return posted
 
     def pursue(self, key: str, call: Frame) -> None:
@@ -272,16 +271,16 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         self._yield_lock(intention)
         if self.goal_index is not None:
             self.goal_index.dirty[intention] = None
-        if self.tracer is not None:
-            self.tracer.touched(intention)
+        if (hook := self.observers.intention_changed) is not None:
+            hook(self, intention)
 
     def release(self, intention: Intention) -> None:
         """Undo one `hold`."""
         intention.blocks -= 1
         if self.goal_index is not None:
             self.goal_index.dirty[intention] = None
-        if self.tracer is not None:
-            self.tracer.touched(intention)
+        if (hook := self.observers.intention_changed) is not None:
+            hook(self, intention)
         self.enqueue(intention)
 
     def hold_until_ended(self, intention: Intention, other: Intention) -> None:
@@ -351,8 +350,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         intention = intention or self.intention
         if intention.has_ended:
             return
-        if self.tracer is not None:
-            self.tracer.ending(intention, failure)
+        if (hook := self.observers.intention_ending) is not None:
+            hook(self, intention, failure)
         intention.has_ended = True
         intention.blocks += 1
         intention.frame = BOTTOM
@@ -379,10 +378,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
             failure.causes = self.examine(self, failure)
         self.unhandled_failures += 1
         logger.error("[%s] %s", self.name, failure)
-        if self.subscribers:
-            self.publish(
-                FailureEvent(self.now(), self.name, failure.error, failure.message, failure.file, failure.line)
-            )
+        if (hook := self.observers.failure_unhandled) is not None:
+            hook(self, failure)
 
     # Conditions and events that something waits for.
 

@@ -15,7 +15,6 @@ from bdi.compiler.frames import BOTTOM, Frame
 from bdi.compiler.program import Program
 from bdi.compiler.queries import First, match_inputs
 from bdi.core import plan_library
-from bdi.core.lazy_events import belief_event
 from bdi.core.scheduler import Timer
 from bdi.terms.literals import SELF, literal
 from bdi.terms.term import Terms, number
@@ -66,7 +65,9 @@ class BeliefUpdates:
         core = self._core
         relation, (on_addition, on_removal) = core.beliefs[key], self._reactions[key]
         # This is how a plan keeps a variable, and mostly nothing is there to notice.
-        is_followed = on_addition or on_removal or core.subscribers or core.event_waits or key in self.declared
+        is_followed = (
+            on_addition or on_removal or core.observers.belief_changed or core.event_waits or key in self.declared
+        )
         if not is_followed and annots is SELF and relation.overwrite(args, annots):
             return then
         core.was_noticed = False
@@ -148,7 +149,7 @@ class BeliefUpdates:
             fact = self._annotate(relation, detached(args), annots)
         if is_declared:
             self._renew(relation, fact or relation.find(args))
-        if fact is not None and (core.subscribers or core.event_waits):
+        if fact is not None and (core.observers.belief_changed or core.event_waits):
             self._notify("+", relation, fact, annots, True, order is not None)
         return fact
 
@@ -198,7 +199,7 @@ class BeliefUpdates:
                 self.perceived.pop((relation.key, fact.args), None)
             if self.expiries and fact in self.expiries:
                 self.expiries.pop(fact).cancel()
-        if self._core.subscribers or self._core.event_waits:
+        if self._core.observers.belief_changed or self._core.event_waits:
             self._notify("-", relation, fact, annots, bool(left), False)
 
     def rivals(self, relation: Relation, args: Terms) -> list[Fact]:
@@ -227,11 +228,8 @@ class BeliefUpdates:
         self, change: str, relation: Relation, fact: Fact, annots: Terms, is_believed: bool, goes_last: bool
     ) -> None:
         core = self._core
-        if core.tracer is not None:
-            core.tracer.belief_changed(change, relation, fact, annots, is_believed, goes_last)
-        if len(core.subscribers) > (core.tracer is not None):  # the tracer has no use for the event
-            entry = (belief_event, core.scheduler.clock.now(), core.name, fact.args, change, relation.name, annots)
-            core.tell(entry, fact.args if annots is SELF else fact.args + annots)
+        if (hook := core.observers.belief_changed) is not None:
+            hook(core, change, relation, fact, annots, is_believed, goes_last)
         if core.event_waits:
             core.offer_event(change + relation.key, relation.name, fact.args, annots)
 

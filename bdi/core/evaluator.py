@@ -16,8 +16,6 @@ from bdi.compiler.clock_comparisons import time_of_change
 from bdi.compiler.program import Program
 from bdi.compiler.runtime import SOLUTION, required, solve
 from bdi.compiler.unit import place_in_plan
-from bdi.core.events import Event
-from bdi.core.lazy_events import Diary, Entry, reads_the_same_later
 from bdi.core.scheduler import Scheduler
 from bdi.terms.literals import INDIRECT, REST, literal, literal_parts, split_name
 from bdi.terms.term import Struct, Term, TermError, Terms, Var, struct
@@ -37,7 +35,7 @@ class Evaluator:
     # An agent has too many attributes for CPython to share their layout, so without slots each would be a slow look-up.
     __slots__ = (
         *("name", "scheduler", "seed", "generator", "beliefs", "indexes", "trail", "watch", "functions"),
-        *("subscribers", "program", "code", "rules", "passed_over"),
+        *("program", "code", "rules", "passed_over"),
     )
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
@@ -54,7 +52,6 @@ class Evaluator:
         self.passed_over: list[Exception] | None = None
         """While this is a list, an error in one solution of a condition goes there, and spoils no other."""
         self.functions: Mapping[str, Callable[..., Term]] = NOTHING_BOUND
-        self.subscribers: tuple[Callable[[Event], None], ...] = ()
         self.program, self.code, self.rules = program, program.code, program.rules
 
     @property
@@ -68,17 +65,6 @@ class Evaluator:
     def now(self) -> float:
         """Return the time on the agent's clock, in seconds."""
         return self.scheduler.clock.now()
-
-    def publish(self, event: Event) -> None:
-        for subscriber in self.subscribers:
-            subscriber(event)
-
-    def tell(self, entry: Entry, terms: Terms) -> None:
-        """Publish an event that would show these terms, or leave it to be made when it is read."""
-        if type(diary := self.subscribers) is Diary and reads_the_same_later(terms):
-            diary.entries.append(entry)
-        else:
-            self.publish(entry[0](*entry[1:]))
 
     def log_warning(self, text: str) -> None:
         """Log a warning about this agent, and pass it to the scheduler's `on_warning`."""

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
+
+from bdi.terms.term import Atom, Cons, Nil, Struct, Term, Terms, Text
+
+_SIMPLE = frozenset({int, float, Atom, Text, Nil})
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,3 +83,31 @@ class FailureEvent(Event):
     message: str
     file: str
     line: int
+
+
+@dataclass(frozen=True, slots=True)
+class MessageEvent(Event):
+    """The agent sent a message."""
+
+    kind = "message"
+
+    receiver: str
+    performative: str
+    content: str
+
+
+def reads_the_same_later(terms: Terms) -> bool:
+    """Tell whether the terms' text can be made later: they hold nothing that can change, and are not nested deeply."""
+    for term in terms:
+        if (kind := type(term)) in _SIMPLE:
+            continue
+        if kind is Struct:
+            parts: Iterable[Term] = term.args + term.annots
+        elif kind is Cons:
+            parts = term
+        else:
+            return False
+        for part in parts:
+            if type(part) not in _SIMPLE:
+                return False
+    return True

@@ -27,8 +27,8 @@ def handle_failure(core: AgentCore, intention: Intention, failed: Frame, failure
     core.recent_failures = core.recent_failures or deque(maxlen=_FAILURES_KEPT)
     kept = (failed[0], BOTTOM, *failed[2:]) if failure.error == "stack_overflow" else failed
     core.recent_failures.append((core.now(), intention.id, kept, failure))
-    if core.tracer is not None:
-        core.tracer.failed(intention, failed, failure)
+    if (hook := core.observers.step_failed) is not None:
+        hook(core, intention, failed, failure)
     calls = list(filter(frames.event_of, frames.stack(failed))) if core.program.observes else []
     for call in calls[:1]:
         core.note_states(call, "failed", reason=Atom(failure.error))

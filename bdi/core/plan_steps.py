@@ -16,7 +16,6 @@ from bdi.core.failure_handling import handle_failure
 from bdi.core.forks import ForkWait
 from bdi.core.goal_scopes import Deadline, Scope
 from bdi.core.intention import Intention, Wait
-from bdi.core.lazy_events import action_event
 from bdi.core.outsider_terms import require_own_belief, sourced_parts
 from bdi.terms import operators
 from bdi.terms.literals import literal, literal_parts, outside_source, outsider_of, with_source
@@ -38,8 +37,8 @@ class PlanSteps(StepProtocol):
         intention.frame = then
         args = tuple(map(resolve, args))
         action = core.action_named(name, args)
-        if core.subscribers:
-            core.tell((action_event, core.now(), core.name, args, name), args)
+        if (hook := core.observers.action_started) is not None:
+            hook(core, name, args)
         if intention.owner is not None:
             intention.owner.note_call(core.unrepeatable(name, len(args)), is_hosts=True)
         if core.program.observes:

@@ -10,8 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict, TypeVar, Unpack, overload
 
-from bdi.core.evaluator import logger
-from bdi.core.events import Event
 from bdi.host import queries
 from bdi.host.actions import HostAction, HostFunction, HostPredicate
 from bdi.host.agent_host import AgentHost
@@ -179,19 +177,13 @@ class Agent:
     def subscribe(self, callback: Subscriber) -> None:
         """Have the callback given each of the agent's events. If it raises, that is logged and the agent goes on."""
         require_sync(callback, "a subscriber")
+        from bdi.trace.subscribers import Subscribers
         from bdi.trace.writer import TraceWriter
 
         if isinstance(callback, TraceWriter):
             self.system.trace_into(self, callback)
-            return
-
-        def guarded(event: Event) -> None:
-            try:
-                callback(event)
-            except Exception:
-                logger.exception("[%s] a subscriber failed", self.name)
-
-        self.core.subscribers += (guarded,)
+        else:
+            Subscribers.add(self.core, callback)
 
     # Beliefs and messages.
 

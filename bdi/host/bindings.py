@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from bdi.core.agent_core import Action
 from bdi.core.failure import FailedElsewhere, HostError
@@ -14,6 +14,7 @@ from bdi.host.actions import HostAction, HostFunction, HostPredicate
 from bdi.host.signatures import MAX_ARGUMENTS
 from bdi.host.simulation import Body, WorldAction
 from bdi.messaging.mail import Mail, Verdict
+from bdi.observers import NOBODY
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Atom, Term, Terms, make_list
 from bdi.terms.values import to_python
@@ -21,6 +22,7 @@ from bdi.terms.values import to_python
 if TYPE_CHECKING:
     from bdi.host.agent_host import AgentHost
 
+Answer = TypeVar("Answer", bound=Outcome | Pending)
 _FILTER = "the filter for messages"
 
 
@@ -83,9 +85,8 @@ class HostBindings:
         # Between two steps, the agent can take the calls that the action makes.
         was_busy, runner.is_busy = runner.is_busy, False
         try:
-            outcome: Outcome | Pending = (
-                perform(args) if runner.journal is None else runner.journal.ask(core.name, name, args, perform)
-            )
+            is_direct = runner.observers is NOBODY and runner.replayed_answer is None
+            outcome = perform(args) if is_direct else self._ask(name, args, perform)
         except (KeyboardInterrupt, SystemExit):
             # If the host goes on, the step must not pass for done.
             if core.intention.id in core.intentions and core.intention.wait is None and runner.is_working:
@@ -105,13 +106,21 @@ class HostBindings:
             raise FailedElsewhere(problem)
         return True
 
-    def _ask(self, name: str, args: Terms, answer: Callable[[Terms], Outcome] | None) -> Outcome:
-        journal, answer = self._agent_host.runner.journal, answer or _absent
-        return answer(args) if journal is None else journal.ask(self._agent_host.name, name, args, answer)
+    def _ask(self, name: str, args: Terms, answer: Callable[[Terms], Answer]) -> Answer:
+        """Call the host's code and tell the observers what it gave. A replay answers in its place."""
+        runner = self._agent_host.runner
+        hook = runner.observers.host_answered
+        if hook is None and runner.replayed_answer is None:
+            return answer(args)
+        agent, call = self._agent_host.name, show_literal(name, args)  # before the call, which may change an argument
+        outcome = answer(args) if runner.replayed_answer is None else cast(Answer, runner.replayed_answer(agent, call))
+        if hook is not None:
+            hook(agent, call, outcome)
+        return outcome
 
     def _solve(self, name: str, *args: Term) -> Terms:
         function = self.functions.get(name)
-        outcome = self._ask(name, args, None if function is None else function.evaluate)
+        outcome = self._ask(name, args, _absent if function is None else function.evaluate)
         if outcome.problem:
             raise HostError(f"{show_literal(name, args)} {outcome.problem}") from outcome.exception
         return outcome.values
@@ -123,7 +132,9 @@ class HostBindings:
         return any(self._agent_host.core.unify(make_list(args), row) for row in self._solve(name, *args))
 
     def _accepts(self, mail: Mail) -> Verdict:
-        outcome = self._ask(_FILTER, (Atom(mail.sender), Atom(mail.performative), mail.content), self.accepts)
+        outcome = self._ask(
+            _FILTER, (Atom(mail.sender), Atom(mail.performative), mail.content), self.accepts or _absent
+        )
         if outcome.problem and outcome != FAILED:
             raise HostError(f"{_FILTER} {outcome.problem}") from outcome.exception
         return Verdict.REFUSED if outcome.problem else Verdict.LIMITED if outcome.values else Verdict.TRUSTED

@@ -4,30 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
-
-from bdi.host.action_outcomes import Outcome, Pending
-from bdi.terms.term import Terms
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 if TYPE_CHECKING:
     from bdi.host.agent_host import AgentHost
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-Answer = TypeVar("Answer", bound=Outcome | Pending)
 
 INPUTS: dict[str, Callable[..., Any]] = {}
-
-
-class Journal(Protocol):
-    def note(self, agent: str, name: str, args: tuple[Any, ...]) -> None:
-        """One of the `INPUTS` is about to take effect."""
-
-    def ask(self, agent: str, name: str, args: Terms, answer: Callable[[Terms], Answer]) -> Answer:
-        """The agent calls the host's code."""
-
-    def round(self) -> None:
-        """In place of the scheduler's."""
 
 
 def is_input(
@@ -39,8 +24,8 @@ def is_input(
 
     @wraps(method)
     def noted(agent_host: AgentHost, /, *args: Arguments.args, **keywords: Arguments.kwargs) -> Result:
-        if agent_host.runner.journal is not None and not agent_host.runner.is_muted:
-            agent_host.runner.journal.note(agent_host.name, name, args)
+        if (hook := agent_host.runner.observers.input_received) is not None and not agent_host.runner.is_muted:
+            hook(agent_host.name, name, args)
         return method(agent_host, *args, **keywords)
 
     return noted

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any
 from bdi.core.clocks import RealClock
 from bdi.core.intention import Intention
 from bdi.host.action_outcomes import Outcome, Pending
-from bdi.host.inputs import Answer
 from bdi.lifecycle.goals import LiveGoal
 from bdi.model import Library
 from bdi.persistence.terms import TermReader, TermWriter
 from bdi.terms.numbers import RichNumber
-from bdi.terms.printing import show, show_literal
-from bdi.terms.term import Opaque, Symbolic, Term, Terms
+from bdi.terms.printing import show
+from bdi.terms.term import Opaque, Symbolic, Term
 from bdi.terms.unification import resolve
+from bdi.trace.observer import Observer
 from bdi.trace.writer import FORMAT_VERSION, TraceWriter, trace_file
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
     runner = system.runner
     if system.world is not None:
         raise ValueError("a run in a world can't be recorded; its seed repeats it")
-    if runner.journal is not None:
+    if Recorder.attached_to(runner) is not None:
         raise RuntimeError("the agents are being recorded already")
     if any(agent_host.has_beliefs for agent_host in system.agent_hosts()):
         raise RuntimeError(
@@ -55,62 +55,61 @@ def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
     with trace_file(path, flushes_each_line=True, seed=system.seed, inputs=FORMAT_VERSION) as writer:
         recorder = Recorder(runner, writer)
         with runner.working():
-            runner.journal, system.scheduler.clock = recorder, recorder.clock
+            recorder.attach(runner)
+            system.scheduler.clock = recorder.clock
             for agent in system.agents.values():
-                recorder.note(agent.name, "join", (agent.library, agent.core.seed))
+                recorder.input_received(agent.name, "join", (agent.library, agent.core.seed))
             system.subscribe(writer)
         try:
             yield
         finally:
             with runner.lock:
-                recorder.note("", "end", (not system.scheduler.awake,))
-                runner.journal, system.scheduler.clock = None, system.clock
+                recorder.input_received("", "end", (not system.scheduler.awake,))
+                recorder.detach(runner)
+                system.scheduler.clock = system.clock
                 system._subscribers = tuple([each for each in system._subscribers if each is not writer])
                 writer.close()
 
 
-class Recorder:
+class Recorder(Observer):
+    """Writes a system's inputs to a trace: the host's calls and answers, and where each round began and was cut."""
+
     def __init__(self, runner: Runner, writer: TraceWriter) -> None:
         self._runner = runner
         self._writer = writer
         self.clock = HeldClock(runner.clock.now())
         self._encoder = _Encoder()
+        self._is_time_up: Callable[[], bool] | None = None
+        """The scheduler's own check, which is wrapped during a round."""
+        self._checks, self._is_cut = 0, False
 
-    def note(self, agent: str, name: str, args: tuple[Any, ...]) -> None:
+    def input_received(self, agent: str, name: str, args: tuple[Any, ...]) -> None:
         self.clock.set(now := self._runner.clock.now())
         record = {"t": now, "agent": agent, "kind": "input", "input": name, **self._encoder.encode(args)}
         if (horizon := self._runner.scheduler.horizon) < math.inf:
             record["as_of"] = horizon
         self._writer.write(record)
 
-    def ask(self, agent: str, name: str, args: Terms, answer: Callable[[Terms], Answer]) -> Answer:
-        call = show_literal(name, args)
-        outcome = answer(args)
-        self.note(agent, "answer", (call, outcome))
-        return outcome
+    def host_answered(self, agent: str, call: str, outcome: object) -> None:
+        self.input_received(agent, "answer", (call, outcome))
 
-    def round(self) -> None:
+    def round_started(self) -> None:
         scheduler = self._runner.scheduler
-        if not scheduler.awake and scheduler.next_time() > self._runner.clock.now() and not scheduler.is_behind:
-            scheduler.horizon = math.inf
-            return
-        closing = [stop.agent_host.name for stop in self._runner.stopping.values()]
-        self.note("", "round", () if scheduler.only is None else (closing,))
-        is_time_up, looks, is_cut = scheduler.is_time_up, 0, False
+        self._is_time_up, self._checks, self._is_cut = scheduler.is_time_up, 0, False
+        # A round with nothing to do is left out. The held clock stays where it is, so no timer can fall due in it.
+        if scheduler.awake or scheduler.is_behind or scheduler.next_time() <= self._runner.clock.now():
+            self.input_received("", "round", ())
+            scheduler.is_time_up = self._check_time
 
-        def look() -> bool:
-            nonlocal looks, is_cut
-            looks += 1
-            if not is_cut and is_time_up is not None and is_time_up():
-                is_cut = True
-                self.note("", "cut", (looks,))
-            return is_cut
+    def round_ended(self) -> None:
+        self._runner.scheduler.is_time_up = self._is_time_up
 
-        scheduler.is_time_up = look
-        try:
-            scheduler.round()
-        finally:
-            scheduler.is_time_up = is_time_up
+    def _check_time(self) -> bool:
+        self._checks += 1
+        if not self._is_cut and self._is_time_up is not None and self._is_time_up():
+            self._is_cut = True
+            self.input_received("", "cut", (self._checks,))
+        return self._is_cut
 
 
 class _Encoder:

@@ -6,23 +6,21 @@ import io
 import json
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn
 
 from bdi.compiler import frames
-from bdi.host.action_outcomes import Cancel, Pending
+from bdi.host.action_outcomes import Cancel, Outcome, Pending
 from bdi.host.agent import Agent
 from bdi.host.agent_host import AgentHost
-from bdi.host.inputs import INPUTS, Answer
+from bdi.host.inputs import INPUTS
 from bdi.host.recording import Decoder, HeldClock
 from bdi.host.replay_matching import Mismatch, RecordedMoves
 from bdi.host.system import Subscriber, System
 from bdi.model import Library
 from bdi.persistence.terms import SnapshotError
-from bdi.terms.printing import show_literal
-from bdi.terms.term import Terms
 from bdi.trace.fields import TraceError
 from bdi.trace.reader import numbered_records
 from bdi.trace.version_1 import DEFAULTS_HAVE_CHANGED
@@ -66,7 +64,7 @@ def replay(
 
 
 class _Replay(io.TextIOBase):
-    """It is the system's journal, and also the file that the repeated run's own trace is written to."""
+    """Feeds a recording's inputs to a new system. It is the file for that system's trace, which it compares."""
 
     def __init__(self, path: str | os.PathLike[str], libraries: Mapping[str, Library]) -> None:
         self._path = path
@@ -85,7 +83,7 @@ class _Replay(io.TextIOBase):
         self._decoder = Decoder()
         self._clock = HeldClock()
         self._system = System(clock=self._clock, seed=header.get("seed", 0))
-        self._system.runner.journal = self
+        self._system.runner.replayed_answer = self._answer
         self._agents: dict[str, Agent] = {}
         """The latest of each name that has had an input, even if it has left the system."""
         self._callers: dict[int, AgentHost] = {}
@@ -110,7 +108,7 @@ class _Replay(io.TextIOBase):
                 raise error from None
         if unused := self._libraries.keys() - self._joined.keys():
             raise TraceError(f"{self._path} has no agent {min(unused)}; it has {', '.join(self._joined)}")
-        system.runner.journal = system.scheduler.is_time_up = None
+        system.runner.replayed_answer = system.scheduler.is_time_up = None
         system.runner.unstarted.clear()
         system.scheduler.horizon = math.inf
         system.scheduler.is_stopped = True  # there are no actions to go on with
@@ -122,7 +120,7 @@ class _Replay(io.TextIOBase):
 
     def write(self, line: str) -> int:
         record = json.loads(line)
-        if record["kind"] not in _COMPARED or self._system.runner.journal is not self:
+        if record["kind"] not in _COMPARED or self._system.runner.replayed_answer is None:
             return len(line)
         if self._old_moves is not None and record["kind"] in _MOVES:
             self._require_none(self._old_moves.add(record))
@@ -134,19 +132,17 @@ class _Replay(io.TextIOBase):
         self._advance()
         return len(line)
 
-    def note(self, agent: str, name: str, args: tuple[Any, ...]) -> None:
-        """The replay itself is what makes the inputs."""
-
-    def ask(self, agent: str, name: str, args: Terms, answer: Callable[[Terms], Answer]) -> Answer:
-        call, caller = show_literal(name, args), self._system.agents.get(agent)
+    def _answer(self, agent: str, call: str) -> Outcome | Pending:
+        """Return the recorded outcome of a call of the host's code."""
+        caller = self._system.agents.get(agent)
         while self._next.get("input") in INPUTS:  # what the action did to the agent
             self._apply_next()
         if self._next.get("input") != "answer" or (self._next["agent"], self._next["args"][0]) != (agent, call):
             self._diverge(agent, f"{agent} calls {call}")
-        outcome: Answer = self._take()[1]
+        outcome: Outcome | Pending = self._take()[1]
         return outcome._replace(launch=partial(self._launch, caller)) if isinstance(outcome, Pending) else outcome
 
-    def round(self) -> None:
+    def _round(self) -> None:
         self._looks, self._is_cut = 0, False
         self._system.scheduler.round()
         if self._old_moves is not None:
@@ -191,7 +187,7 @@ class _Replay(io.TextIOBase):
         if name == "end" and self._next.get("args") == [True]:  # the agents were at rest, so these must be too
             for _ in range(_ROUNDS_TO_REST):
                 if self._system.scheduler.awake:
-                    self.round()
+                    self._round()
             if self._system.scheduler.awake:
                 self._diverge(agent, "the agents go on working")
             if self._old_moves is not None:
@@ -204,7 +200,7 @@ class _Replay(io.TextIOBase):
         if name == "round":  # its argument, if it has one, names the only agents that ran
             scheduler, members = self._system.scheduler, self._system.registry.members
             scheduler.only = [members.get(each) for each in args[0]] if args else None
-            self.round()
+            self._round()
             scheduler.only = None
             return
         try:

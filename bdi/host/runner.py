@@ -19,11 +19,12 @@ from bdi.host.host_goals import TrackedGoal
 from bdi.host.pause_and_close import Stopper
 from bdi.host.simulation import Simulation
 from bdi.messaging.registry import AgentRegistry
+from bdi.observers import NOBODY
 
 if TYPE_CHECKING:
+    from bdi.host.action_outcomes import Outcome, Pending
     from bdi.host.action_workers import Workers
     from bdi.host.agent_host import AgentHost
-    from bdi.host.inputs import Journal
 
 SECONDS_TO_WAIT_FOR_ROOM = 5
 BEING_RUN = "the agents are being run already"
@@ -47,7 +48,9 @@ class Runner:
         self.clock = clock
         self.simulation = simulation
         self.max_pending = max_pending
-        self.journal: Journal | None = None
+        self.observers = NOBODY
+        self.replayed_answer: Callable[[str, str], Outcome | Pending] | None = None
+        """In a replay, gives the outcome of an agent's call in place of the host's code."""
         self.is_muted = False
         """Inputs are not recorded for now, because the agents' own plans are making them."""
         self.unstarted: deque[AgentHost] = deque()
@@ -151,8 +154,7 @@ class Runner:
         """Fire the timers from before a call at that time. Return False if a round has to come first."""
         if not self.scheduler.has_timer_before(time) or self.scheduler.is_stopped:
             return True
-        if self.journal is not None:
-            self.journal.note("", "catch_up", (time,))
+        self.note_input("", "catch_up", (time,))
         was_working, self.is_working = self.is_working, True
         try:
             return self.scheduler.catch_up(time)
@@ -172,17 +174,18 @@ class Runner:
         """Hold the lock for a block that reads these agents, after making the waiting changes. Nothing is recorded."""
         with self.lock:
             was_busy, self.is_busy = self.is_busy, True
-            journal = self.journal
+            kept = self.observers, self.replayed_answer
             try:
                 if not was_busy:
                     if not self.is_working:
                         self.read_inbox()
                     for agent_host in agent_hosts:
                         agent_host.prepare()
-                self.journal = None
+                self.observers, self.replayed_answer = NOBODY, None
                 yield
             finally:
-                self.is_busy, self.journal = was_busy, journal
+                self.is_busy = was_busy
+                self.observers, self.replayed_answer = kept
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -211,7 +214,7 @@ class Runner:
     def work(self, rounds: Iterable[object]) -> None:
         """Take in what has come, and run so many rounds, or until the agents rest or the scheduler's time is up."""
         scheduler, is_time_up = self.scheduler, self.scheduler.is_time_up
-        one_round = scheduler.round if self.journal is None else self.journal.round
+        one_round = scheduler.round if self.observers is NOBODY else self._observed_round
         with self.working():
             for _ in rounds:
                 if self._inbox or self.unstarted or self.arriving:
@@ -227,6 +230,21 @@ class Runner:
                 one_round()
                 if not scheduler.awake or (is_time_up is not None and is_time_up()):
                     return
+
+    def _observed_round(self) -> None:
+        observers = self.observers
+        if observers.round_started is not None:
+            observers.round_started()
+        try:
+            self.scheduler.round()
+        finally:
+            if observers.round_ended is not None:
+                observers.round_ended()
+
+    def note_input(self, agent: str, name: str, args: tuple[Any, ...]) -> None:
+        """Tell the observers that the host is about to change an agent, or with no agent's name, the system."""
+        if (hook := self.observers.input_received) is not None:
+            hook(agent, name, args)
 
     def start_newcomers(self) -> None:
         """Start the agents that have been created since the last round."""

@@ -47,10 +47,11 @@ def restore(system: System, data: str | bytes) -> list[str]:
         found = restoring.match(system.registry, snapshots.read(data))
         before = {agent_host.name: Holdings(agent_host) for agent_host in system.agent_hosts()}
         _require_no_bystander(system, found)
-        if runner.journal is not None:
-            # The agents' clock is held, and takes its time from this one at each input.
+        if system.scheduler.clock is not system.clock:
+            # In a recording the agents' clock is held, and takes its time from this one at each input.
             restoring.catch_up(system.clock, found.state)
-            runner.journal.note("", "restore", (data if isinstance(data, str) else data.decode(errors="replace"),))
+        if (hook := runner.observers.input_received) is not None:
+            hook("", "restore", (data if isinstance(data, str) else data.decode(errors="replace"),))
         with _traced_afresh(system):
             members, mended = restoring.restore(system.registry, found, partial(_require_actions, system))
         for member in members:
@@ -129,9 +130,10 @@ def _losses(system: System, found: restoring.Match, before: Mapping[str, Holding
 @contextmanager
 def _traced_afresh(system: System) -> Iterator[None]:
     """A trace has an agent's state as changes to it, so it ends the old agent and starts on the restored one."""
+    from bdi.trace.tracer import Tracer
 
     def let_go() -> dict[str, TraceWriter]:
-        tracers = {name: each.tracer for name, each in system.registry.members.items() if each.tracer is not None}
+        tracers = {name: found for name, each in system.registry.members.items() if (found := Tracer.attached_to(each))}
         for tracer in tracers.values():
             tracer.writer.unfollow(tracer)
         return {name: tracer.writer for name, tracer in tracers.items()}

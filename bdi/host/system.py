@@ -218,8 +218,8 @@ class System:
         with self.runner.lock:
             if agent.name in self.agents:
                 raise ValueError(f"there is an agent named {agent.name} already")
-            if self.runner.journal is not None and not self.runner.is_muted:
-                self.runner.journal.note(agent.name, "join", (agent.library, agent.core.seed))
+            if not self.runner.is_muted:
+                self.runner.note_input(agent.name, "join", (agent.library, agent.core.seed))
             if self.simulation is not None:
                 agent.agent_host.enter_world()
             self.agents[agent.name] = agent
@@ -297,8 +297,7 @@ class System:
         self.is_closed = are_all_stopping and all(agent_host.is_closed for agent_host in self.agent_hosts())
         if self.is_closed and self.scheduler.is_stopped:  # `cleanup` is owed after `.stopMAS` too
             self.scheduler.is_stopped = False
-            if self.runner.journal is not None:
-                self.runner.journal.note("", "go_on", ())
+            self.runner.note_input("", "go_on", ())
 
     def _create_agent(self, creator: MemberCore, name: str, file: str | None) -> None:
         parent = self.agents[creator.name]

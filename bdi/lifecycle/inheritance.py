@@ -47,9 +47,9 @@ class Inheritance:
                 self._set_deadline(goal, deadline)
         if top.is_independent and top.state is NEW:
             self._ask.stop_patience(top)
-        if self._core.tracer is not None:
+        if (hook := self._core.observers.goal_times_changed) is not None:
             for goal in pending:
-                self._core.tracer.restated(goal)
+                hook(self._core, goal)
 
     def is_misplaced(self, goal: LiveGoal) -> bool:
         """Return True if the goal must join or leave its motive's alternatives.

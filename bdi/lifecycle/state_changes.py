@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from math import inf
 
-from bdi.core.events import DecisionEvent, GoalEvent
 from bdi.core.failure import Failure
 from bdi.lifecycle.commitment import Commitment
 from bdi.lifecycle.goal_base import GoalBase
@@ -16,7 +15,7 @@ from bdi.lifecycle.modules.action_execution import ActionExecution
 from bdi.lifecycle.modules.applicable_plans import ApplicablePlans
 from bdi.lifecycle.modules.monitor import Monitor
 from bdi.lifecycle.options import Option, Run
-from bdi.lifecycle.reasons import NO_PLAN, NOT_WANTED, POSTERS_PAUSED, Label, Reason
+from bdi.lifecycle.reasons import NO_PLAN, NOT_WANTED, POSTERS_PAUSED, Reason
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, FAILED, NEW, PREVENTED, READY, SUSPENDED, State
 from bdi.terms.unification import unify_all
 
@@ -191,8 +190,8 @@ class StateChanges:
         now = goal.since = self._scheduler.clock.now()
         self._base.history.append((now, goal.id, goal.label, previous, goal.reason, state, reason))
         goal.reason = reason
-        if self._core.subscribers:
-            self.publish(goal, previous, reason, now)
+        if (hook := self._core.observers.goal_changed) is not None:
+            hook(self._core, goal, previous, reason, now)
 
     def note(self, goal: LiveGoal, reason: Reason) -> None:
         """Record something that has happened to the goal and leaves its state as it is."""
@@ -202,17 +201,8 @@ class StateChanges:
         self._base.history.append((now, goal.id, goal.label, state, goal.reason, state, reason))
         if state is PREVENTED or reason.kind != "turned_urgent":
             goal.reason = reason
-        if self._core.subscribers:
-            self.publish(goal, state, reason, now)
-
-    def publish(self, goal: LiveGoal, previous: State | None, reason: Reason, now: float) -> None:
-        """Tell the observers of a move. `previous` is None for a goal that has just been created."""
-        core = self._core
-        if core.tracer is not None:
-            core.tracer.moved(goal, previous, reason)
-            if len(core.subscribers) == 1:
-                return  # the tracer is the only subscriber, and has no use for the event
-        core.tell((move_event, now, core.name, goal.label, goal.id, previous, goal.state, reason), goal.label.args)
+        if (hook := self._core.observers.goal_changed) is not None:
+            hook(self._core, goal, state, reason, now)
 
     def _drop_substitutes(self, goal: LiveGoal, action: str) -> None:
         """If an action is in doubt, drop the goal's alternatives that have its arguments: they would do the same."""
@@ -268,12 +258,3 @@ def _may_repeat(run: Run) -> bool:
 def _pass_handlers_up(child: LiveGoal) -> None:
     for parent in child.parents:
         parent.handlers = unfinished([*parent.handlers, *child.handlers])
-
-
-def move_event(
-    t: float, agent: str, label: Label, number: int, previous: State | None, state: State, reason: Reason
-) -> GoalEvent | DecisionEvent:
-    """Make the event that subscribers get for a move, or for a decision that left the state as it was."""
-    if previous is state:
-        return DecisionEvent(t, agent, str(label), number, reason.as_data())
-    return GoalEvent(t, agent, str(label), number, previous, state, reason.as_data())

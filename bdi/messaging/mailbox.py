@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import insort
 from collections.abc import Callable
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -12,7 +11,6 @@ from bdi.compiler.frames import Frame
 from bdi.compiler.program import Program
 from bdi.compiler.runtime import PlanFailure
 from bdi.core.agent_core import AgentCore
-from bdi.core.events import Event
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.core.plan_steps import PlanSteps
@@ -25,7 +23,6 @@ from bdi.messaging.delegation import CIRCLE, DelegatedGoal
 from bdi.messaging.delegation_cycles import delegation_cycle
 from bdi.messaging.mail import Mail, Verdict
 from bdi.model.errors import did_you_mean
-from bdi.terms.printing import show
 from bdi.terms.term import LOOSE
 from bdi.terms.unification import detached, resolve
 
@@ -34,22 +31,6 @@ if TYPE_CHECKING:
     from bdi.messaging.registry import AgentRegistry
 
 _MAX_NAMES_COMPARED = 1000
-
-
-@dataclass(frozen=True, slots=True)
-class MessageEvent(Event):
-    """The agent sent a message."""
-
-    kind = "message"
-
-    receiver: str
-    performative: str
-    content: str
-
-
-def message_event(t: float, agent: str, receiver: str, mail: Mail) -> MessageEvent:
-    """Make the event for a message that was sent."""
-    return MessageEvent(t, agent, receiver, mail.performative, show(mail.content))
 
 
 class Mailbox:
@@ -107,8 +88,8 @@ class Mailbox:
             mail = Mail(mail.sender, mail.performative, content, mail.id, mail.in_reply_to, mail.terms)
         found = self.registry.members.get(receiver)
         (self.addressee(receiver) if found is None or receiver == "self" else found).mailbox.deliver(mail)
-        if core.subscribers:
-            core.tell((message_event, core.scheduler.clock.now(), core.name, receiver, mail), (mail.content,))
+        if (hook := core.observers.message_sent) is not None:
+            hook(core, receiver, mail)
 
     def addressee(self, name: str) -> MemberCore:
         """Return the agent with that name, which may be `self`, or fail the step if there is none."""

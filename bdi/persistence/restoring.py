@@ -29,7 +29,7 @@ from bdi.persistence.terms import SnapshotError
 from bdi.persistence.watches import rebuild_watches
 from bdi.stdlib import control
 
-_GIVEN_BY_HOST = ("functions", "actions", "repeatable", "subscribers", "tracer", "examine", "made_from")
+_GIVEN_BY_HOST = ("functions", "actions", "repeatable", "observers", "examine", "made_from")
 _MIN_LIKENESS = 0.5
 
 

@@ -23,6 +23,7 @@ from bdi.lifecycle.modules.motive_updater import feel, read_worth
 from bdi.lifecycle.specs import CandidatePlan
 from bdi.lifecycle.work_set import WorkSet
 from bdi.messaging.mailbox import MemberCore
+from bdi.observers import NOBODY
 from bdi.persistence import fields, schema
 from bdi.persistence.reading import AgentReader
 from bdi.persistence.watch_names import name_of
@@ -172,13 +173,13 @@ class _PastClock:
 
 @contextmanager
 def _as_it_was(member: MemberCore, readings: dict[str, float], time: float) -> Iterator[None]:
-    """Turn the clock back, and keep conditions from using up random numbers or telling subscribers."""
+    """Turn the clock back, and keep conditions from using up random numbers or telling observers."""
     scheduler = member.scheduler
-    kept = scheduler.clock, member.generator, member.subscribers
+    kept = scheduler.clock, member.generator, member.observers
     scheduler.clock, scheduler.clock_may_go_back = _PastClock(member, readings, time), True
-    member.generator, member.subscribers = copy(member.generator), ()
+    member.generator, member.observers = copy(member.generator), NOBODY
     try:
         yield
     finally:
-        scheduler.clock, member.generator, member.subscribers = kept
+        scheduler.clock, member.generator, member.observers = kept
         scheduler.clock_may_go_back = False

@@ -6,14 +6,20 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from bdi.compiler.probes import PROBES
-from bdi.core.events import Event, GoalEvent
 from bdi.explain.condition_text import written
 from bdi.host.agent import Agent
 from bdi.model import Goal, Library, Plan
 from bdi.model.syntax import Achieve, Do, Fork, If, Literal, Loop, Node, Query, Update, walk
+from bdi.observers import Process
+from bdi.trace.observer import Observer
+
+if TYPE_CHECKING:
+    from bdi.core.agent_core import AgentCore
+    from bdi.lifecycle.goals import LiveGoal
+    from bdi.lifecycle.reasons import Reason
+    from bdi.lifecycle.states import State
 
 Key: TypeAlias = tuple[str, int, int, str]
 """A file's real path, a line, a column, and which point there: `plan`, `step`, an arm's number, or a goal's state."""
@@ -30,7 +36,7 @@ class CoveragePoint(NamedTuple):
     """The points that must be reached before this one can be."""
 
 
-class Coverage:
+class Coverage(Observer):
     """Measures every agent that is made between `start` and `stop`, from a library that was not run before."""
 
     def __init__(self) -> None:
@@ -40,12 +46,12 @@ class Coverage:
 
     def start(self) -> None:
         """Measure the agents that are made from now on."""
-        PROBES.append(self._probe)
+        self.attach(Process)
         Agent.on_created.append(self._watch)
 
     def stop(self) -> None:
         """Stop measuring new agents."""
-        PROBES.remove(self._probe)
+        self.detach(Process)
         Agent.on_created.remove(self._watch)
 
     def include(self, library: Library) -> dict[str, list[Key]]:
@@ -75,23 +81,30 @@ class Coverage:
             self.points[key] = CoveragePoint(*point)
             self.hits[key] += hits
 
-    def _probe(self, file: str, node: Node, arm: int | None) -> Callable[[], None]:
-        which = str(arm) if arm is not None else _kind(node)
-        return partial(self._hit, _key(file, node, which))
+    def place_compiled(
+        self, file: str, node: Node, arm: int | None, add: Callable[[Callable[[], object]], None]
+    ) -> None:
+        add(partial(self._hit, _key(file, node, _kind(node) if arm is None else str(arm))))
 
     def _hit(self, key: Key) -> None:
         self.hits[key] += 1
 
     def _watch(self, agent: Agent) -> None:
-        declared = self.include(agent.library)
+        if declared := self.include(agent.library):
+            _OutcomeCounter(declared, self.hits).attach(agent.core)
 
-        def note(event: Event) -> None:
-            if isinstance(event, GoalEvent):
-                for place in declared.get(event.goal.partition("(")[0], ()):
-                    self._hit((*place[:3], event.state))
 
-        if declared:
-            agent.subscribe(note)
+class _OutcomeCounter(Observer):
+    """Counts the states that one agent's declared goals enter."""
+
+    def __init__(self, declared: dict[str, list[Key]], hits: Counter[Key]) -> None:
+        self._declared = declared
+        self._hits = hits
+
+    def goal_changed(self, core: AgentCore, goal: LiveGoal, previous: State | None, reason: Reason, now: float) -> None:
+        if previous is not goal.state and not goal.label.prefix:
+            for place in self._declared.get(goal.label.name, ()):
+                self._hits[(*place[:3], goal.state)] += 1
 
 
 def _key(file: str, node: Node, which: str) -> Key:

@@ -11,12 +11,11 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeAlias, TypeVar, Unpack
 
-from bdi.core.events import ActionEvent, Event, FailureEvent, GoalEvent, PrintEvent
+from bdi.core.events import ActionEvent, Event, FailureEvent, GoalEvent, MessageEvent, PrintEvent
 from bdi.host.agent import Agent
 from bdi.host.goal_handle import AdoptedGoal
 from bdi.host.percepts import Given, fact_of
 from bdi.host.world import World
-from bdi.messaging.mailbox import MessageEvent
 from bdi.model import Library
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Expression, variables

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from bdi.collector import patient_collector
 from bdi.core.clocks import VirtualClock
-from bdi.core.events import Event, FailureEvent
-from bdi.core.lazy_events import Diary
+from bdi.core.events import FailureEvent
 from bdi.host import sync_runner
 from bdi.host.agent import Agent
 from bdi.host.system import System
@@ -65,7 +64,7 @@ class ScenarioSystem(System):
         self.max_cycles = max_cycles
         self.scenarios: dict[str, Scenario] = {}
         """By agent name. An agent that has left stays here, so that a test can ask what it did."""
-        self.events = EventLog()
+        self.events = EventLog(self._check_failure)
         self.calls: list[FakeCall] = []
         self.faults: list[InjectedFault] = []
         self.running_fakes: dict[object, str] = {}
@@ -88,9 +87,7 @@ class ScenarioSystem(System):
     def admit(self, agent: Agent) -> None:
         """Add the agent, record its events, and give it a scenario. Agents that plans create come here too."""
         super().admit(agent)
-        agent.subscribe(self._record)
-        if len(subscribers := agent.core.subscribers) == 1:
-            agent.core.subscribers = Diary(subscribers[0], self.events.entries)
+        self.events.attach(agent.core)
         self.scenarios[agent.name] = self._attach(agent)
 
     @property
@@ -204,11 +201,6 @@ class ScenarioSystem(System):
         """Cancel the coroutines that are still running."""
         if self._loop is not None:
             self._loop.shut_down()
-
-    def _record(self, event: Event) -> None:
-        self.events.append(event)
-        if type(event) is FailureEvent:
-            self._check_failure(event)
 
     def _note_warning(self, agent: str, text: str) -> None:
         if self.is_in_cycle:

@@ -8,8 +8,16 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from bdi.core.events import ActionEvent, BeliefEvent, DecisionEvent, Event, FailureEvent, GoalEvent, PrintEvent
-from bdi.messaging.mailbox import MessageEvent
+from bdi.core.events import (
+    ActionEvent,
+    BeliefEvent,
+    DecisionEvent,
+    Event,
+    FailureEvent,
+    GoalEvent,
+    MessageEvent,
+    PrintEvent,
+)
 from bdi.testing.event_log import FakeEnded, Warned
 from bdi.testing.names import plain
 

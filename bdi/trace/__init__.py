@@ -1,1 +1,1 @@
-"""Writing what agents do to a trace, and the format of its records."""
+"""Observing agents: the interface for it, subscribers, and the writing and reading of traces."""

@@ -1,9 +1,9 @@
-"""Following one agent, for a trace."""
+"""The observer that writes one agent's records to a trace."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 from json.encoder import encode_basestring
 from typing import TYPE_CHECKING
@@ -13,28 +13,31 @@ from bdi.beliefs.relation import Relation
 from bdi.compiler import frames
 from bdi.compiler.frames import Frame
 from bdi.core.clocks import RealClock
-from bdi.core.events import ActionEvent, BeliefEvent, DecisionEvent, Event, FailureEvent, GoalEvent
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
+from bdi.lifecycle.reasons import Label
 from bdi.lifecycle.states import LIVE, State
 from bdi.messaging.mailbox import MemberCore
 from bdi.terms.literals import SELF, literal
 from bdi.terms.term import Terms
+from bdi.trace.observer import Observer
 from bdi.trace.programs import ProgramVersion
 from bdi.trace.state_records import Data, StateRecords, label_text, predicate_of, safely_shown
 from bdi.trace.strict_json import encode_json
 
 if TYPE_CHECKING:
+    from bdi.core.agent_core import AgentCore
     from bdi.lifecycle.goals import LiveGoal
     from bdi.lifecycle.reasons import Reason
+    from bdi.messaging.mail import Mail
     from bdi.trace.writer import TraceWriter
 
 _MAX_FRAMES = 2000
 _MAX_CYCLES_BETWEEN_REPORTS = 200
 
 
-class Tracer:
-    """Follows one agent. It only ever reads from it.
+class Tracer(Observer):
+    """Writes one agent's records to a trace.
 
     Moves are written as they happen. How goals and intentions stand is written when the agent comes to rest, for
     those that changed, so work that is over by then costs no more than its moves.
@@ -57,53 +60,51 @@ class Tracer:
         """The intention whose failure is about to be reported."""
         self._cycles = _MAX_CYCLES_BETWEEN_REPORTS  # so that the first cycle is reported
         self._time, self._start_of_line = -1.0, ""
-        core.tracer = self
-        core.subscribers += (self,)
+        self.attach(core)
         self._catch_up()
 
-    def __call__(self, event: Event) -> None:
-        if type(event) is ActionEvent:
-            self._action_started(event)
-        elif type(event) is FailureEvent and self._unhandled is not None:
-            self.writer(event, self._unhandled)
-            self._unhandled = None
-        elif type(event) not in (BeliefEvent, GoalEvent, DecisionEvent):  # these have methods of their own
-            self.writer(event, self._running())
-
-    def follow_turn(self, intention: Intention) -> None:
-        """Have the agent give the intention its turn. What happens meanwhile is recorded as that intention's."""
+    def turn_started(self, core: AgentCore, intention: Intention) -> None:
         self._is_in_turn = True
-        try:
-            self._core.take_turn(intention)
-        finally:
-            self._is_in_turn = False
 
-    def _action_started(self, event: ActionEvent) -> None:
+    def turn_ended(self, core: AgentCore, intention: Intention) -> None:
+        self._is_in_turn = False
+
+    def action_started(self, core: AgentCore, name: str, args: Terms) -> None:
         """Record the action and flush the trace, because the host's code may take the process down."""
         if self._program is None:
             with self.writer.guard():
                 self._note_program()
-        self.writer(event, self._running())
+        self._write("action", {"action": label_text(Label(name, args))}, self._running())
         self.writer.flush()
 
+    def message_sent(self, core: AgentCore, receiver: str, mail: Mail) -> None:
+        fields = {"receiver": receiver, "performative": mail.performative, "content": safely_shown(mail.content)}
+        self._write("message", fields, self._running())
+
+    def printed(self, core: AgentCore, text: str) -> None:
+        self._write("print", {"text": text}, self._running())
+
+    def failure_unhandled(self, core: AgentCore, failure: Failure) -> None:
+        fields = {"error": failure.error, "message": failure.message, "file": failure.file, "line": failure.line}
+        self._write("failure", fields, self._running() if self._unhandled is None else self._unhandled)
+        self._unhandled = None
+
     def belief_changed(
-        self, change: str, relation: Relation, fact: Fact, annots: Terms, is_believed: bool, goes_last: bool
+        self, core: AgentCore, change: str, relation: Relation, fact: Fact, annots: Terms, is_believed: bool, last: bool
     ) -> None:
-        """Record the annotations that came or went, and how the belief now stands."""
         try:
             bare, changed = safely_shown(literal(relation.name, fact.args)), _annotations_text(annots)
             left = encode_basestring(_annotations_text(tuple(fact.annots))) if is_believed else "null"
-            place = ', "goes_last": true' if goes_last else ""
+            place = ', "goes_last": true' if last else ""
             self.writer.write_line(
-                f'{self._line_at(self._core.now())}"belief", "change": "{change}", '
+                f'{self._line_at(core.scheduler.clock.now())}"belief", "change": "{change}", '
                 f'"belief": {encode_basestring(bare + changed)}, "predicate": {encode_basestring(relation.key)}, '
                 f'"fact": {encode_basestring(bare)}, "annotations": {left}{place}{self._end_of_line()}'
             )
         except Exception as error:
             self.writer.give_up(error)
 
-    def posted(self, key: str, args: Terms, pursuit: Intention | LiveGoal) -> None:
-        """Record that the running intention has posted a goal with `!!`."""
+    def goal_posted(self, core: AgentCore, key: str, args: Terms, posted: Intention | LiveGoal) -> None:
         if (poster := self._running()) is None:
             return
         try:
@@ -111,8 +112,8 @@ class Tracer:
                 by = self._poster_names[poster] = encode_basestring(self._records.purpose(self._core.intention))
             goal = encode_basestring(safely_shown(literal(_goal_name(key), args)))
             self.writer.write_line(
-                f'{self._line_at(self._core.now())}"posted", "goal": {goal}, '
-                f'"{"new_intention" if type(pursuit) is Intention else "id"}": {pursuit.id}, '
+                f'{self._line_at(core.scheduler.clock.now())}"posted", "goal": {goal}, '
+                f'"{"new_intention" if type(posted) is Intention else "id"}": {posted.id}, '
                 f'"by": {by}, "intention": {poster}}}\n'
             )
         except Exception as error:
@@ -120,16 +121,16 @@ class Tracer:
 
     @property
     def is_alive(self) -> bool:
-        return getattr(self._core, "is_alive", True)
+        """Whether the agent has not been killed or closed."""
+        return self._core.is_alive
 
-    def moved(self, goal: LiveGoal, previous: str | None, reason: Reason) -> None:
-        """`previous` is None for a new goal, and the state that it is still in for a decision."""
+    def goal_changed(self, core: AgentCore, goal: LiveGoal, previous: State | None, reason: Reason, now: float) -> None:
         try:
-            self._write_move(goal, previous, reason)
+            self._write_move(goal, previous, reason, now)
         except Exception as error:
             self.writer.give_up(error)
 
-    def _write_move(self, goal: LiveGoal, previous: str | None, reason: Reason) -> None:
+    def _write_move(self, goal: LiveGoal, previous: State | None, reason: Reason, now: float) -> None:
         name, state = self._names.get(goal), goal.state
         if name is None:
             name = self._names[goal] = f'"goal": {encode_basestring(label_text(goal.label))}, "id": {goal.id}'
@@ -149,19 +150,17 @@ class Tracer:
             if goal.posters:
                 rest = f'"intention": {next(iter(goal.posters)).intention.id}, {rest}'
         if previous is state:
-            line = f'{self._line_at(self._core.now())}"decision", {name}, {rest}'
+            line = f'{self._line_at(now)}"decision", {name}, {rest}'
         else:
-            line = f'{self._line_at(goal.since)}"goal", {name}, {_MOVES[previous][state]}, {rest}'
+            line = f'{self._line_at(now)}"goal", {name}, {_MOVES[previous][state]}, {rest}'
         self.writer.write_line(line)
 
-    def failed(self, intention: Intention, frame: Frame, failure: Failure) -> None:
-        """Record that a step has failed, before any failure plan is tried."""
+    def step_failed(self, core: AgentCore, intention: Intention, frame: Frame, failure: Failure) -> None:
         with self.writer.guard():
             self._note_program()
             self._write("step_failed", {"intention": intention.id, **self._records.failure(failure, frame)})
 
-    def touched(self, intention: Intention) -> None:
-        """Note that the intention may have changed, for the next report."""
+    def intention_changed(self, core: AgentCore, intention: Intention) -> None:
         while intention.parent is not None:
             intention = intention.parent
         if intention.owner is not None:
@@ -169,11 +168,10 @@ class Tracer:
         elif not intention.has_ended:
             self._changed_intentions[intention] = None
 
-    def ending(self, intention: Intention, failure: Failure | None) -> None:
-        """Record how the intention ends. Call it while the intention still has its stack and its wait."""
+    def intention_ending(self, core: AgentCore, intention: Intention, failure: Failure | None) -> None:
         self._poster_names.pop(intention.id, None)
         if intention.owner is not None or intention.parent is not None:
-            self.touched(intention)
+            self.intention_changed(core, intention)
         elif failure is not None and not failure.is_intended:
             self._unhandled = intention.id
         if intention.id in self._reported:
@@ -193,38 +191,38 @@ class Tracer:
             frame = frame[1][1]
         return frame is frames.BOTTOM or intention.id == self._running()
 
-    def restated(self, goal: LiveGoal) -> None:
-        """Its deadline or its patience has changed, with no move."""
+    def goal_times_changed(self, core: AgentCore, goal: LiveGoal) -> None:
         self._changed_goals[goal] = None
 
-    def cycled(self, turns: Iterable[Intention]) -> None:
-        core = self._core
+    def cycle_ended(self, core: AgentCore, turns: Sequence[Intention]) -> None:
         for intention in turns:
-            self.touched(intention)
+            self.intention_changed(core, intention)
         self._cycles += 1
         is_at_rest = not core.runnable and not core.is_dirty
         if is_at_rest or self._cycles >= _MAX_CYCLES_BETWEEN_REPORTS:
-            with self.writer.guard():
+            try:
                 self._report()
+            except Exception as error:
+                self.writer.give_up(error)
             self._flush_for_readers()
 
     def finish(self) -> None:
+        """Write how the agent stands and the `end` record, and stop observing it."""
         core = self._core
         for intention in core.intentions.values():
-            self.touched(intention)
+            self.intention_changed(core, intention)
         with self.writer.guard():
             self._report()
         self._write("end", {})
-        core.tracer = None
-        core.subscribers = tuple([each for each in core.subscribers if each is not self])
+        self.detach(core)
 
     def _flush_for_readers(self) -> None:
-        """So that the trace of a service can be asked while it runs."""
+        """Flush on the real clock, so that the trace of a service can be read while it runs."""
         if isinstance(self._core.scheduler.clock, RealClock):
             self.writer.flush()
 
     def _catch_up(self) -> None:
-        """The agent may have run before the trace began."""
+        """Write the `start` record and the agent's present state, since it may have run before the trace began."""
         core = self._core
         start: Data = {"began": core.began}
         goals = core.lifecycle.engine.goals() if core.lifecycle.engine else []
@@ -236,11 +234,11 @@ class Tracer:
         self._write("start", start)
         for relation in core.beliefs.values():
             for fact in reversed(list(relation)):
-                self.belief_changed("+", relation, fact, tuple(fact.annots), is_believed=True, goes_last=False)
+                self.belief_changed(core, "+", relation, fact, tuple(fact.annots), is_believed=True, last=False)
         for intention in core.intentions.values():
-            self.touched(intention)
+            self.intention_changed(core, intention)
         for goal in goals:
-            self.moved(goal, None, goal.reason)
+            self.goal_changed(core, goal, None, goal.reason, goal.since)
 
     def _report(self) -> None:
         self._cycles = 0
@@ -259,10 +257,10 @@ class Tracer:
         for goal in goals:
             if goal in self._names:
                 self._write("standing", {"id": goal.id, **self._records.standing(goal)})
-        # Handlers go on without a word to those who wait for them.
+        # No hook is called for a waiter when the handler that it waits for goes on.
         for waiter in self._core.lifecycle.engine.handlers.awaited if self._core.lifecycle.engine else ():
             if isinstance(waiter, Intention):
-                self.touched(waiter)
+                self.intention_changed(self._core, waiter)
             else:
                 self._changed_goals[waiter.goal] = None
 
@@ -271,8 +269,11 @@ class Tracer:
         if record is not None:
             self._write("program", record)
 
-    def _write(self, kind: str, fields: Data) -> None:
-        self.writer.write({"t": float(self._core.now()), "agent": self._core.name, "kind": kind, **fields})
+    def _write(self, kind: str, fields: Data, intention: int | None = None) -> None:
+        record = {"t": float(self._core.now()), "agent": self._core.name, "kind": kind, **fields}
+        if intention is not None:
+            record["intention"] = intention
+        self.writer.write(record)
 
     def _running(self) -> int | None:
         """Return the id of the intention that is taking its turn, if one is."""
@@ -282,7 +283,7 @@ class Tracer:
         return f', "intention": {self._core.intention.id}}}\n' if self._is_in_turn else "}\n"
 
     def _line_at(self, time: float) -> str:
-        """The commonest records are put together by hand, which takes a fifth of the encoder's time."""
+        """Return the start of a record. The commonest are put together by hand, in a fifth of the encoder's time."""
         if time != self._time:
             self._time, self._start_of_line = time, f'{{"t": {float(time)!r}, "agent": {self._name}, "kind": '
         return self._start_of_line

@@ -65,19 +65,18 @@ class TraceWriter:
         self._program_ids = count()
         self.write({"kind": "header", "version": FORMAT_VERSION, **header})
 
-    def __call__(self, event: Event, intention: int | None = None) -> None:
-        try:
-            self.write(record_of(event) if intention is None else record_of(event) | {"intention": intention})
-        except Exception as error:
-            self.give_up(error)
+    def __call__(self, event: Event) -> None:
+        with self.guard():
+            self.write(record_of(event))
 
     def unfollow(self, tracer: Tracer) -> None:
+        """Finish one agent's part of the trace."""
         tracer.finish()
         self._tracers.remove(tracer)
 
     def follow(self, core: MemberCore) -> None:
-        """For `subscribe`. Beside the agent's events, record what `bdi why` needs."""
-        if core.tracer is not None:
+        """Begin to trace an agent. `subscribe` calls this, since a trace needs more than the agent's events."""
+        if Tracer.attached_to(core) is not None:
             raise ValueError(f"{core.name} is being traced already")
         self._tracers.append(Tracer(self, core))
         if len(self._tracers) > self._max_tracers:  # so that agents that were killed are not kept for ever
@@ -116,7 +115,7 @@ class TraceWriter:
 
     @contextmanager
     def guard(self) -> Iterator[None]:
-        """Whatever goes wrong ends the trace, and not the run."""
+        """Within the block, let any error end the trace, and not the run."""
         try:
             yield
         except Exception as error:

@@ -14,6 +14,7 @@ from random_programs import ACTIONS, apply_input
 
 import bdi
 from bdi import State
+from bdi.trace.subscribers import Publisher
 
 MAX_EVENTS_IN_A_CYCLE = 5000
 MAX_CYCLES_WITHOUT_A_STEP = 300
@@ -74,7 +75,7 @@ class Oracle:
         self.calls = collections.Counter()
         self.activated_after = {}
         self.events_in_cycle = self.cycles_without_a_step = 0
-        self.core.subscribers += (self.note,)
+        Publisher(self.note).attach(self.core)  # a subscriber's failed check would only be logged
         for name in ACTIONS:
             self.agent.action(lambda plan, name=name: self.act(name, str(plan)), name=name)
         self.engine = self.core.lifecycle.ensure_engine()

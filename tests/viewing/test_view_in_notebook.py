@@ -11,6 +11,7 @@ import pytest
 
 import bdi
 from bdi.host import notebook
+from bdi.trace.tracer import Tracer
 
 IN_A_KERNEL = """
 import json, sys
@@ -46,7 +47,7 @@ def test_in_jupyters_kernel(courier, data_in, tmp_path):
 
 def test_elsewhere_nothing_is_kept(courier):
     agent = bdi.Agent.from_source(courier, clock="virtual")
-    assert (agent._repr_html_(), agent.system._repr_html_(), agent.core.subscribers) == (None, None, ())
+    assert (agent._repr_html_(), agent.system._repr_html_(), agent.core.observers.all) == (None, None, ())
 
 
 @pytest.mark.usefixtures("in_a_notebook")
@@ -85,7 +86,7 @@ class TestInANotebook:
         outcome = start("!m. +!m <- for (.range(N, 1, 100)) { !j(N) }. +!j(N) cost 0.1.")
         outcome.agent.run()
         assert len([event for event in outcome.events if getattr(event, "state", "") == "achieved"]) == 100
-        assert outcome.agent.core.tracer is None
+        assert Tracer.attached_to(outcome.agent.core) is None
         assert "Only the first 50 records" in data_in(outcome.agent._repr_html_()).notes[0]
 
     def test_a_restored_agent_is_shown_from_where_it_was_restored(self, courier, data_in):

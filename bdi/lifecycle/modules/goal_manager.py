@@ -170,8 +170,8 @@ class GoalManager:
             if not goal.is_independent:
                 self._ask.start_patience(goal)
         self._base.history.append((goal.since, goal.id, goal.label, None, None, NEW, goal.reason))
-        if self._core.subscribers:
-            self._moves.publish(goal, None, goal.reason, goal.since)
+        if (hook := self._core.observers.goal_changed) is not None:
+            hook(self._core, goal, None, goal.reason, goal.since)
 
     def _add_w_q(self, goal: LiveGoal, message: InConditionFalse) -> None:
         if message.run is goal.run and goal.is_running:

@@ -7,8 +7,8 @@ from math import inf
 from typing import Any
 
 from bdi.beliefs.watching import Watch
+from bdi.core.events import reads_the_same_later
 from bdi.core.failure import Failure
-from bdi.core.lazy_events import reads_the_same_later
 from bdi.lifecycle.goal_base import GoalBase
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import End, MakeNew, TurnUrgent, plan_failed
