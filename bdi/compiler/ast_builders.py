@@ -51,11 +51,6 @@ def pack(*items: ast.expr) -> ast.expr:
     return ast.Tuple(list(items), _LOAD)
 
 
-def spread(value: ast.expr) -> ast.expr:
-    """Build `*value`."""
-    return ast.Starred(value, _LOAD)
-
-
 def compare(left: ast.expr, operator: type[ast.cmpop], right: ast.expr) -> ast.expr:
     """Build a comparison, such as `left < right`."""
     return ast.Compare(left, [operator()], [right])

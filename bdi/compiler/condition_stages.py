@@ -103,6 +103,13 @@ def first_solution(unit: Unit, stages: Sequence[Stage]) -> tuple[list[ast.stmt],
     return [py.assign(found, py.constant(False)), *loops], py.name(found)
 
 
+def answer_and_undo(unit: Unit, stages: Sequence[Stage], answer: Callable[[ast.expr], ast.expr]) -> list[ast.stmt]:
+    """Build a function's body that seeks one solution, and returns `answer(found)` with nothing left bound."""
+    search, found = first_solution(unit, stages)
+    keep = py.assign("answer", answer(found))
+    return [set_mark(unit, "mark"), *search, keep, py.do(undo_to(unit, "mark")), py.give(py.name("answer"))]
+
+
 def passing_over_errors(unit: Unit, search: list[ast.stmt], found: ast.expr) -> list[ast.stmt]:
     """Wrap a search so that an error in one solution spoils no other.
 

@@ -1,6 +1,6 @@
 """An intention's stack, as data.
 
-A frame is a tuple `(code, parent, *values)`, and `code(mind, frame)` returns the frame to run next, or None
+A frame is a tuple `(code, parent, *values)`, and `code(core, frame)` returns the frame to run next, or None
 when the turn is over. Frames never change, and Python's own stack is not involved, so subgoals go to any depth
 and an intention can be stopped between any two steps. There are three kinds:
 

@@ -126,16 +126,12 @@ class Patterns:
         unit = self._unit
         local = unit.local("annotation")
         annot = py.name(local)
-        is_other_kind = py.compare(unit.call(type, annot), ast.IsNot, unit.ref(Struct))
+        is_other_kind = unit.has_type(annot, Struct, ast.IsNot)
         is_named = py.compare(py.attribute(annot, "name"), ast.Eq, py.constant(pattern.full_name))
         if self._is_known(pattern, scope):
             narrowed = py.call(py.attribute(annots, "candidates"), self._expressions.term(pattern, scope))
-            annots = py.choice(py.compare(unit.call(type, annots), ast.Is, unit.ref(tuple)), annots, narrowed)
+            annots = py.choice(unit.has_type(annots, tuple), annots, narrowed)
         return [Each(local, annots), Test(py.either(is_other_kind, is_named)), *self.match(pattern, annot, scope)]
-
-    def is_loose(self, value: ast.expr) -> ast.expr:
-        """Build a test of whether the value needs unification."""
-        return py.compare(self._unit.call(type, value), ast.In, self._unit.ref(LOOSE))
 
     def _held(self, value: ast.expr, hint: str = "value") -> tuple[list[Stage], str]:
         if isinstance(value, ast.Name) and not value.id.startswith("$"):
@@ -149,17 +145,14 @@ class Patterns:
         stages: list[Stage] = []
         if constant is not None and type(constant) not in LOOSE:
             wanted = unit.term(constant)
-            is_var = py.compare(unit.call(type, value), ast.Is, unit.ref(Var))
-            may_unify = is_var if type(constant) in (int, float, Nil) else self.is_loose(value)
+            is_var = unit.has_type(value, Var)
+            may_unify = is_var if type(constant) in (int, float, Nil) else unit.is_loose(value)
         else:
             stages, held = self._held(self._expressions.term(pattern, scope))
             wanted = py.name(held)
-            may_unify = py.either(self.is_loose(wanted), self.is_loose(value))
+            may_unify = py.either(unit.is_loose(wanted), unit.is_loose(value))
         unified = py.every(may_unify, unit.call(unify, wanted, value, py.core("trail")))
-        if type(constant) is Nil:
-            is_equal = py.compare(unit.call(type, value), ast.Is, unit.ref(Nil))
-        else:
-            is_equal = py.compare(wanted, ast.Eq, value)
+        is_equal = unit.has_type(value, Nil) if type(constant) is Nil else py.compare(wanted, ast.Eq, value)
         return [*stages, Test(py.either(is_equal, unified), binds=True)]
 
     def _list(
@@ -170,7 +163,7 @@ class Patterns:
         rest = py.name(local)
         for item in pattern.items:
             cell = unit.local("cell")
-            is_cell = py.compare(unit.call(type, rest), ast.Is, unit.ref(Cons))
+            is_cell = unit.has_type(rest, Cons)
             found = py.choice(is_cell, rest, unit.call(runtime.as_cons, rest, py.core("trail")))
             stages.append(Test(py.is_not_none(py.bind(cell, found)), binds=True))
             stages += self.match(item, py.attribute(py.name(cell), "head"), scope, postponed)
@@ -183,7 +176,7 @@ class Patterns:
         unit, value = self._unit, py.name(local)
         args, name, arity = unit.local("args"), py.constant(pattern.full_name), py.constant(len(pattern.args))
         is_plain_match = py.every(
-            py.compare(unit.call(type, value), ast.Is, unit.ref(Struct)),
+            unit.has_type(value, Struct),
             py.compare(py.attribute(value, "name"), ast.Eq, name),
             py.compare(unit.call(len, py.attribute(value, "args")), ast.Eq, arity),
         )

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from bdi.compiler import ast_builders as py
 from bdi.compiler import runtime
 from bdi.compiler.bodies import Bodies, note_frame
-from bdi.compiler.condition_stages import first_solution, for_each_solution, passing_over_errors, set_mark, undo_to
+from bdi.compiler.condition_stages import (
+    answer_and_undo,
+    for_each_solution,
+    passing_over_errors,
+)
 from bdi.compiler.conditions import Conditions
 from bdi.compiler.expressions import constants_of
 from bdi.compiler.frames import Code, Site
@@ -42,11 +45,10 @@ class Queries:
             return lambda *_: constants
         conditions, scope = self._start(inputs)
         unit = conditions.unit
-        attempt, found = first_solution(unit, conditions.stages(condition, scope, once=True))
+        stages = conditions.stages(condition, scope, once=True)
         row = unit.call(detached, conditions.expressions.terms(results, scope)) if results else py.pack()
-        answer = py.assign("answer", py.choice(found, row, py.constant(None)))
-        body = [set_mark(unit, "mark"), *attempt, answer, py.do(undo_to(unit, "mark")), py.give(py.name("answer"))]
-        first: First = _build(unit, inputs, body, condition or results[0])
+        body = answer_and_undo(unit, stages, lambda found: py.choice(found, row, py.constant(None)))
+        first: First = unit.build(VariableScope.parameters(inputs), body, condition or results[0])
         return first
 
     def every(
@@ -61,14 +63,16 @@ class Queries:
         body = [py.assign("rows", rows)]
         if is_context:
             body = passing_over_errors(conditions.unit, body, py.name("rows"))
-        every: Every = _build(conditions.unit, inputs, [*body, py.give(py.name("rows"))], condition)
+        every: Every = conditions.unit.build(
+            VariableScope.parameters(inputs), [*body, py.give(py.name("rows"))], condition
+        )
         return every
 
     def search(self, condition: Expression, inputs: Sequence[str]) -> Search:
         """Compile a generator that yields for each solution, while the variables in the inputs are bound."""
         conditions, scope = self._start(inputs)
         body = for_each_solution(conditions.unit, conditions.stages(condition, scope), [py.produce(py.pack())])
-        search: Search = _build(conditions.unit, inputs, body, condition)
+        search: Search = conditions.unit.build(VariableScope.parameters(inputs), body, condition)
         return search
 
     def block(self, steps: Body, inputs: Sequence[str], plan: Plan | None = None, event_key: str = "") -> Code:
@@ -77,10 +81,8 @@ class Queries:
         unit, at = conditions.unit, plan or (steps[0] if steps else Node())
         body = [py.assign(["_", "call", *scope.values()], py.name("frame")), *note_frame(conditions, "frame")]
         body += Bodies(conditions, plan, event_key).compile(steps, scope)
-        entry = unit.reserve()
-        unit.define(entry, ["frame"], body, at, Site(self._file, at.line, plan, (), tuple(inputs)))
         unit.note_block(steps, tuple(inputs), plan, event_key, self._file)
-        code: Code = unit.build(entry)
+        code: Code = unit.build(["frame"], body, at, Site(self._file, at.line, plan, (), tuple(inputs)))
         return code
 
     def _start(self, inputs: Sequence[str]) -> tuple[Conditions, VariableScope]:
@@ -94,9 +96,3 @@ def match_inputs(patterns: Sequence[Expression]) -> tuple[Expression, list[str]]
         operation("=", pattern, unchecked(Variable, name=name)) for pattern, name in zip(patterns, inputs, strict=True)
     ]
     return all_of(*matches), inputs
-
-
-def _build(unit: Unit, inputs: Sequence[str], body: list[ast.stmt], at: Node) -> Any:
-    entry = unit.reserve()
-    unit.define(entry, list(VariableScope.of(inputs).values()), body, at)
-    return unit.build(entry)

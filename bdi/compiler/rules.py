@@ -69,10 +69,8 @@ class _Predicate:
             body.append(py.produce(unit.call(following, py.core(), *map(py.name, parameters))))
         while self._pending:
             self._pending.pop()()
-        entry = unit.reserve()
         first_rule = next((clause for clause in clauses if isinstance(clause, Belief)), unchecked(Node))
-        unit.define(entry, parameters, body, first_rule)
-        return unit.build(entry)
+        return unit.build(parameters, body, first_rule)
 
     def _facts(self, span: Facts) -> list[ast.stmt]:
         pattern = unchecked(
@@ -149,7 +147,7 @@ class _Predicate:
         body: list[ast.stmt] = []
         for branch in disjunction.operands:
             body += self._conjunction([], conjuncts(branch), VariableScope.of(inputs))
-        return self._unit.define(self._unit.reserve(), ["then", *VariableScope.of(inputs).values()], body, disjunction)
+        return self._unit.define(self._unit.reserve(), ["then", *VariableScope.parameters(inputs)], body, disjunction)
 
     def _continuation(self, parts: Sequence[Expression], scope: VariableScope, known_before: set[str]) -> ast.expr:
         names = [name for name in variables(*parts) if name in scope]

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from bdi.model import Plan, Trigger
+from bdi.model.errors import place_of
 from bdi.model.syntax import (
     Achieve,
     Branch,
@@ -66,7 +67,7 @@ def flattened(plan: Plan, name: str = "", outer: tuple[_Scope, ...] = ()) -> Ite
     own = _Scope(term, frozenset([trigger_key(sub_plan.trigger) for sub_plan in plan.sub_plans]))
     body = tuple([rewritten(step, lambda node: _in_scopes(node, (*outer, own))) for step in plan.body])
     if plan.goal_condition is not None:
-        place: dict[str, Any] = {"line": plan.goal_condition.line, "column": plan.goal_condition.column}
+        place = place_of(plan.goal_condition)
         body += (Do(formula=Literal(name=".wait", args=(plan.goal_condition,), **place), **place),)
         body = (If(branches=(Branch(condition=operation("not", plan.goal_condition), body=body, **place),), **place),)
     trigger = _sub_trigger(plan.trigger, outer[-1].term) if outer else plan.trigger
@@ -96,7 +97,7 @@ def _in_scopes(step: Node, scopes: tuple[_Scope, ...]) -> Node:
     terms = [scope.term for scope in scopes if scope.answers("?", step.formula)]
     if not terms:
         return step
-    place: dict[str, Any] = {"line": step.line, "column": step.column}
+    place = place_of(step)
     by_plan = Achieve(goal=_annotated(_as_goal(step.formula), terms), **place)
     unknown = Branch(condition=operation("not", step.formula), body=(by_plan,), **place)
     return If(branches=(unknown,), otherwise=(step,), **place)

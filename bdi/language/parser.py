@@ -126,8 +126,9 @@ def _field(path: str, token: Any) -> Expression:
 
 def _key(node: Expression) -> Expression:
     """Read a name before a record's `:` as its text, so that it is never taken for a function."""
-    is_name = type(node) is Literal and not node.args and not node.annotations and node.name not in ("true", "false")
-    return unchecked(String, value=node.full_name, **place_of(node)) if is_name and type(node) is Literal else node
+    if type(node) is not Literal or node.args or node.annotations or node.name in ("true", "false"):
+        return node
+    return unchecked(String, value=node.full_name, **place_of(node))
 
 
 def _none(node: Node) -> Node:

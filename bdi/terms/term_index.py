@@ -47,7 +47,7 @@ class TermIndex(Generic[Item]):
 
     def __init__(self) -> None:
         self.entries: list[IndexEntry[Item]] = []
-        self._groups: dict[Paths, _Group[Item]] | None = None
+        self._groups: dict[Paths, _PathGroup[Item]] | None = None
 
     def add(self, rank: Any, term: Term, item: Item) -> IndexEntry[Item]:
         """File the item, and return the entry that `remove` takes."""
@@ -82,7 +82,7 @@ class TermIndex(Generic[Item]):
         return iter(found[0]) if len(found) == 1 else iter(heapq.merge(*found, key=_RANK))
 
 
-class _Group(Generic[Item]):
+class _PathGroup(Generic[Item]):
     """The entries whose terms have features at the same paths."""
 
     __slots__ = ("entries", "tables")
@@ -116,10 +116,10 @@ class _Group(Generic[Item]):
         return table.get(_key(features, paths))
 
 
-def _file(groups: dict[Paths, _Group[Item]], entry: IndexEntry[Item]) -> None:
+def _file(groups: dict[Paths, _PathGroup[Item]], entry: IndexEntry[Item]) -> None:
     features = _features(entry.term)
     if (paths := tuple(features)) not in groups:
-        groups[paths] = _Group()
+        groups[paths] = _PathGroup()
     groups[paths].add(entry, features)
 
 
