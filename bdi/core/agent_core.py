@@ -50,6 +50,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
 
     `messaging.mailbox.new_core` makes one and gives it its `steps`, `lifecycle` and `mailbox`. Here those are known
     only by their protocols. Higher packages name their classes as the type arguments: see `MemberCore`.
+    Tables that most agents never use are None until then, since a system may have many thousands of agents.
     """
 
     __slots__ = (
@@ -85,7 +86,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
 
         self.stale_waits: dict[ConditionWatcher, None] = {}
         """The waits whose conditions have to be evaluated again."""
-        self.event_waits: dict[str, Listeners] = {}
+        self.event_waits: dict[str, Listeners] | None = None
         """The listeners for each event, or for all events of an operator."""
         self.was_noticed = False
         """A watch, a wait or a plan has reacted to the belief update that is under way, which so ends the turn."""
@@ -107,7 +108,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         self.verbosity = 1
         self.timed_events: dict[Timer, None] = {}
         """The events that `.at` has yet to raise."""
-        self.namespace_properties: dict[str, dict[Term, Term]] = {}
+        self.namespace_properties: dict[str, dict[Term, Term]] | None = None
 
     def use(self, program: Program) -> None:
         """Run this program from now on."""
@@ -136,7 +137,10 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         intention = self.intentions[identity] = Intention(identity, frame)
         if self.goal_index is not None:
             self.goal_index.dirty[intention] = None
-        self.enqueue(intention)
+        intention.is_queued = True  # as `enqueue` does, without its tests: this is on the path of every event
+        self.runnable.append(intention)
+        if not self.is_awake:
+            self.scheduler.wake(self)
         return intention
 
     def post(self, key: str, args: Terms, annots: Terms, caller: Frame = BOTTOM) -> object:
@@ -398,6 +402,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
 
     def offer_event(self, event_key: str, name: str, args: Terms, annots: Terms) -> None:
         """Offer an event to whatever listens for it."""
+        if not self.event_waits:
+            return
         operator = event_key[: 2 if event_key[1] in "!?" else 1]
         if found := [self.event_waits[key] for key in (event_key, operator) if key in self.event_waits]:
             self.was_noticed = True
@@ -407,6 +413,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
 
     def listen(self, event_key: str, listener: EventListener) -> None:
         """Offer the listener each event with this key from now on."""
+        self.event_waits = self.event_waits or {}
         if event_key not in self.event_waits:
             self.event_waits[event_key] = Listeners()
         self.event_waits[event_key].add(listener)
@@ -415,7 +422,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
 
     def stop_listening(self, event_key: str, listener: EventListener) -> None:
         """Undo `listen`."""
-        if (listeners := self.event_waits.get(event_key)) is not None:
+        if self.event_waits and (listeners := self.event_waits.get(event_key)) is not None:
             listeners.discard(listener)
             if not listeners:
                 del self.event_waits[event_key]

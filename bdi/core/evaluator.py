@@ -209,4 +209,5 @@ class _Subscription:
         signal[callback] = None
 
     def cancel(self) -> None:
+        """Remove the entry."""
         self._signal.pop(self._callback, None)

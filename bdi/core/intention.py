@@ -4,12 +4,22 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from bdi.compiler.agent_protocol import AgentProtocol
 from bdi.compiler.frames import Frame
 from bdi.core.failure import Failure, raise_failure
 from bdi.terms.term import Atom, Term, Text
+
+
+class PlanRun(Protocol):
+    """One execution of a managed goal's plan. Higher packages get its class with `lifecycle.options.run_of`."""
+
+    def note_call(self, unrepeatable: str, *, is_hosts: bool) -> None:
+        """Note that the plan has taken a step that others can see. Give its key if it is not repeatable."""
+
+    def note_doubt(self, action: str) -> None:
+        """Note that the plan has gone on without knowing the outcome of this action."""
 
 
 class Intention:

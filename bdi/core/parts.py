@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sized
-from typing import Any, Protocol
+from typing import Protocol
 
 from bdi.compiler.frames import Frame
 from bdi.core.intention import Intention
 from bdi.terms.term import Terms
+
+
+class Pursuer(Protocol):
+    """An intention or a managed goal."""
+
+    @property
+    def id(self) -> int:
+        """Its number. Intentions and goals are counted apart."""
 
 
 class LifecycleProtocol(Protocol):
@@ -49,17 +57,17 @@ class MailboxProtocol(Protocol):
     def pursue(self, key: str, call: Frame) -> None:
         """Run `!goal` for a managed goal, in an agent that has delegated work."""
 
-    def goal_blocked(self, goal: Any) -> None:
+    def goal_blocked(self, goal: Pursuer) -> None:
         """Fail a managed goal that has begun to wait, if it waits through other agents for itself."""
 
 
 class GoalTracker(Protocol):
     """What the core must tell the index of goals: see `lifecycle.goal_index`."""
 
-    dirty: dict[Any, None]
+    dirty: dict[Pursuer, None]
     """The intentions and managed goals that have changed since the index was last read."""
 
-    def ended(self, pursuer: Any) -> None:
+    def ended(self, pursuer: Pursuer) -> None:
         """Take an intention or a managed goal out of the index."""
 
     def notify_watchers(self) -> None:

@@ -144,7 +144,7 @@ def rule_terms(core: AgentCore, key: str) -> list[Term]:
 
 def check(core: AgentCore, definition: Definition) -> None:
     """Check a new plan or rule as loading a file would, and raise an error if it can't be used."""
-    supplied = {*core.functions, *getattr(core, "actions", ())}
+    supplied = {*core.functions, *core.actions}
     Checker(core.program.vocabulary.catalogue, supplied=supplied).definition(definition)
     if isinstance(definition, Plan) and definition.uses:
         Library(plans=(definition,), resources=core.program.library.resources)

@@ -66,8 +66,7 @@ class PlanSteps(StepProtocol):
         event: frames.EventKind = call[0].event
         if event.operator[0] == "+":
             core.note_states(call, "pending")
-        if core.event_waits:
-            core.offer_event(event.key(), event.name, call[3:], call[2])
+        core.offer_event(event.key(), event.name, call[3:], call[2])
         if event.operator == "+!" and (seconds := hard_deadline(call[2])) is not None:
             return frames.under(call, frames.leave_guarded, Deadline(core, intention, seconds))
         return call

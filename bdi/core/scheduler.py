@@ -14,6 +14,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Scheduled(Protocol):
+    """An agent, as the scheduler sees it."""
+
     is_awake: bool
 
     def take_round(self) -> bool:
@@ -21,6 +23,8 @@ class Scheduled(Protocol):
 
 
 class ChangeProcessor(Protocol):
+    """The part of an agent that acts on changes between its cycles."""
+
     def process_changes(self, in_full: bool) -> None:
         """Act on the conditions that have changed, and on the times that have come. Take no step of a plan."""
 
@@ -32,6 +36,8 @@ def needs_round(callback: Function) -> Function:
 
 
 class Timer:
+    """A call of `callback(argument)` that the scheduler will make at `time`."""
+
     __slots__ = ("_scheduler", "argument", "callback", "order", "time")
 
     def __init__(
@@ -44,13 +50,14 @@ class Timer:
         self.argument = argument
 
     def cancel(self) -> None:
+        """Keep the timer from firing."""
         if self.callback is not None:
             self.callback = self.argument = None
             self._scheduler.count_cancelled()
 
 
 class Scheduler:
-    """An agent with nothing to do is not in it at all."""
+    """Holds one system's timers, and its agents that have work. An agent with nothing to do is not in it."""
 
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
@@ -82,7 +89,8 @@ class Scheduler:
         self.clock_may_go_back = False
         """True while a restore evaluates each watched condition as of the time when it was last evaluated."""
         self._latest_reading = -math.inf
-        self._timers: list[tuple[float, int, Timer]] = []
+        self.timers: list[tuple[float, int, Timer]] = []
+        """A heap, by time and order. It may hold timers that have been cancelled."""
         self._cancelled = 0
 
     def time(self) -> float:
@@ -98,6 +106,7 @@ class Scheduler:
         return self._latest_reading
 
     def wake(self, agent: Scheduled) -> None:
+        """Give the agent a cycle in the next round."""
         if not agent.is_awake:
             agent.is_awake = True
             self.awake.append(agent)
@@ -105,40 +114,42 @@ class Scheduler:
     def at(
         self, time: float, callback: Callable[[Any], None], argument: object = None, order: int | None = None
     ) -> Timer:
-        """Set a timer. Timers for one time fire by `order`, which only a restore gives."""
+        """Set a timer that calls `callback(argument)` at that time."""
         timer = Timer(self, time, next(self.serial) if order is None else order, callback, argument)
-        heapq.heappush(self._timers, (time, timer.order, timer))
+        heapq.heappush(self.timers, (time, timer.order, timer))
         return timer
 
     def clear(self) -> None:
         """Forget all timers, and who is awake."""
-        self._timers, self._cancelled, self.awake, self._latest_reading = [], 0, [], -math.inf
+        self.timers, self._cancelled, self.awake, self._latest_reading = [], 0, [], -math.inf
 
     def add_again(self, timer: Timer) -> None:
         """Put back a timer that `clear` has removed, behind the others for its time."""
-        heapq.heappush(self._timers, (timer.time, next(self.serial), timer))
+        heapq.heappush(self.timers, (timer.time, next(self.serial), timer))
 
     def count_cancelled(self) -> None:
+        """Note that a timer was cancelled. Once most are, clear them out of the heap."""
         self._cancelled += 1
-        if self._cancelled > 64 and 2 * self._cancelled > len(self._timers):
-            self._timers[:] = [entry for entry in self._timers if entry[2].callback is not None]
-            heapq.heapify(self._timers)
+        if self._cancelled > 64 and 2 * self._cancelled > len(self.timers):
+            self.timers[:] = [entry for entry in self.timers if entry[2].callback is not None]
+            heapq.heapify(self.timers)
             self._cancelled = 0
 
     def next_time(self) -> float:
-        """When the next timer is due, or infinity."""
-        timers = self._timers
+        """Return the time of the next timer, or infinity."""
+        timers = self.timers
         while timers and timers[0][2].callback is None:
             heapq.heappop(timers)
             self._cancelled -= 1
         return timers[0][0] if timers else math.inf
 
     def has_timer_before(self, time: float) -> bool:
-        return bool(self._timers) and self._timers[0][0] < time and self.next_time() < time
+        """Return whether a timer is due before that time."""
+        return bool(self.timers) and self.timers[0][0] < time and self.next_time() < time
 
     def pending(self) -> list[Timer]:
-        """The timers that have yet to fire, in the order in which they will."""
-        return [timer for _, _, timer in sorted(self._timers) if timer.callback is not None]
+        """Return the timers that have yet to fire, in the order in which they will."""
+        return [timer for _, _, timer in sorted(self.timers) if timer.callback is not None]
 
     def catch_up(self, time: float) -> bool:
         """Fire the timers from before a change at that time. Return False if some have to wait for a round."""
@@ -150,7 +161,7 @@ class Scheduler:
     def round(self) -> None:
         """Fire the timers that are due, up to the horizon, and give each agent that is awake one cycle."""
         try:
-            if self._timers and self._timers[0][0] <= (now := self.clock.now()):
+            if self.timers and self.timers[0][0] <= (now := self.clock.now()):
                 until = min(now, self.horizon, *self.mail_times())
                 self._fire(until, now, is_in_round=True)
                 self.is_behind = self.next_time() <= now
@@ -179,17 +190,17 @@ class Scheduler:
             self.running, self.horizon = None, math.inf
 
     def _fire(self, until: float, now: float, *, is_in_round: bool) -> None:
-        """Fire timers in order. What those of one past moment have changed is judged as of that moment."""
+        """Fire timers in order. What those of one past moment have changed is acted on as of that moment."""
         outer, is_time_up = self.horizon, self.is_time_up if is_in_round else None
         dirty_agents: dict[ChangeProcessor, None] = {}
         try:
             while (time := self.next_time()) <= until:
-                timer = self._timers[0][2]
+                timer = self.timers[0][2]
                 callback = timer.callback
                 assert callback is not None
                 if not is_in_round and hasattr(callback, "needs_round"):
                     return
-                heapq.heappop(self._timers)
+                heapq.heappop(self.timers)
                 timer.callback = None
                 self.horizon, self.dirty_agents = time, dirty_agents if time < now else None
                 callback(timer.argument)

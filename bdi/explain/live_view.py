@@ -13,6 +13,7 @@ from bdi.explain.agent_view import AgentView, GoalHistory, StateChange, key_of, 
 from bdi.explain.condition_probe import Probe
 from bdi.explain.term_text import read_term
 from bdi.lifecycle.goal_index import goal_index
+from bdi.lifecycle.options import run_of
 from bdi.lifecycle.reasons import Label
 from bdi.lifecycle.states import ACTIVE, LIVE
 from bdi.messaging.mailbox import MemberCore
@@ -115,7 +116,7 @@ class LiveView(AgentView):
 
     def intention(self, intention: Intention) -> Data:
         """Return an intention's record, with `within` if it works for a managed goal."""
-        within = {} if intention.owner is None else {"within": intention.owner.goal.id}
+        within = {"within": run.goal.id} if (run := run_of(intention)) else {}
         return self.records.intention(intention) | within
 
     def failures(self) -> list[Data]:

@@ -24,7 +24,7 @@ def why_nothing_happened(cores: Sequence[MemberCore]) -> Iterator[tuple[str, str
 def unfinished(core: MemberCore) -> Iterator[str]:
     """Yield an explanation of each unfinished goal. After the first few, each is only named."""
     goals = core.lifecycle.engine.goals() if core.lifecycle.engine else []
-    intentions = [intention for intention in core.intentions.values() if intention.owner is intention.parent is None]
+    intentions = [intention for intention in core.intentions.values() if not (intention.owner or intention.parent)]
     if not goals and not intentions:
         return
     from bdi.explain.goal_status import GoalStatus

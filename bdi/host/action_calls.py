@@ -11,6 +11,7 @@ from bdi.core.intention import Intention, Wait
 from bdi.core.plan_steps import call_again
 from bdi.core.scheduler import Timer
 from bdi.host.action_outcomes import CANCELLED, INTERRUPTED, NOT_STARTED, Cancel, Outcome, Pending
+from bdi.lifecycle.options import run_of
 from bdi.messaging.mailbox import MemberCore
 from bdi.terms.literals import literal
 from bdi.terms.printing import show_literal
@@ -134,7 +135,7 @@ class ActionCall(Wait):
 
     def _leave_stand_in(self) -> Intention:
         """Start an intention that holds the plan's claims, and keeps its handlers waiting, until the action stops."""
-        core, run = self._launcher.core, self.intention.owner
+        core, run = self._launcher.core, run_of(self.intention)
         stand_in = core.start(BOTTOM)
         stand_in.wait = wait = Unwinding(self.describe())
         wait.core, wait.intention = core, stand_in

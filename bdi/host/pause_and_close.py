@@ -15,7 +15,7 @@ from bdi.host.action_calls import ActionCall
 from bdi.host.host_goals import HostGoal
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import Review
-from bdi.lifecycle.options import Run
+from bdi.lifecycle.options import run_of
 from bdi.lifecycle.reasons import Reason
 from bdi.messaging.delegation import STOPPING, Delegation
 from bdi.messaging.mail import Mail
@@ -143,7 +143,7 @@ class Stopper:
 
 def spared_for(call: ActionCall) -> list[LiveGoal]:
     """List the goals that are paused only once this action has finished, since a pause would end one of their plans."""
-    run: Run | None = call.intention.owner
+    run = run_of(call.intention)
     if run is None or call.intention.wait is not call or not call.action_in_doubt():
         return []
     goals = [run.goal, *run.goal.ancestors()]

@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 from bdi.compiler import frames
 from bdi.compiler.frames import Frame
 from bdi.core.intention import Intention
+from bdi.core.parts import Pursuer
+from bdi.lifecycle.options import run_of
 from bdi.terms.literals import literal
 from bdi.terms.term import Term, Var
 from bdi.terms.term_index import IndexEntry, TermIndex
@@ -87,7 +89,7 @@ class GoalIndex:
         self._watching[notify] = (*patterns, pattern)
         self._watchers.add(next(self._serial), pattern, notify)
 
-    def ended(self, pursuer: Intention | LiveGoal) -> None:
+    def ended(self, pursuer: Pursuer) -> None:
         """Forget an intention or a managed goal."""
         self.dirty.pop(pursuer, None)
         if isinstance(pursuer, Intention):
@@ -135,7 +137,7 @@ class GoalIndex:
             self._goals[goal.id] = self._managed.add(goal.id, _managed_term(goal), goal)
             self._note([self._goals[goal.id]])
 
-    def _remove_goal(self, goal: LiveGoal) -> None:
+    def _remove_goal(self, goal: Pursuer) -> None:
         if (entry := self._goals.pop(goal.id, None)) is not None:
             self._managed.remove(entry)
             self._note([entry])
@@ -162,7 +164,7 @@ class GoalIndex:
     def _note_stack(self, intention: Intention, calls: Iterable[IndexEntry[Any]]) -> None:
         if self._watching:
             self._note(calls)
-            own = self._goals.get(intention.owner.goal.id) if intention.owner else None
+            own = self._goals.get(run.goal.id) if (run := run_of(intention)) else None
             self._note([own or _NO_GOAL])
 
     def _note(self, entries: Iterable[IndexEntry[Any]]) -> None:

@@ -10,7 +10,7 @@ from bdi.compiler import frames
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.compiler.program import Program
 from bdi.core.intention import Intention
-from bdi.lifecycle.options import Run
+from bdi.lifecycle.options import Run, run_of
 from bdi.terms.term import Terms
 from bdi.terms.unification import is_ground
 
@@ -54,7 +54,7 @@ def _callers(intention: Intention, call: Frame) -> Iterator[_Caller]:
             if (event := frames.event_of(frame[1])) is not None:
                 yield _Caller(event.key(), frame[1][3:])
             frame = frame[1][1]
-        run = intention.owner
+        run = run_of(intention)
         if frame is not BOTTOM or run is None or run.intention is not intention:
             return
         yield _Caller(run.goal.spec.topic, run.goal.args, run)

@@ -37,7 +37,7 @@ class Principal(Protocol):
     priority: float
     utility: float
     is_urgent: bool
-    heirs: dict[Callable[[], None], None] | None
+    revision_callbacks: dict[Callable[[], None], None] | None
     """Called when one of the above has changed, for the work that it has delegated."""
 
 
@@ -177,7 +177,7 @@ class LiveGoal:
     handlers: tuple[Handler, ...] = ()
     """What must finish before its next plan, or its next handler, takes a step."""
     done_callbacks: list[Callable[[LiveGoal], None]] | tuple[()] = ()
-    heirs: dict[Callable[[], None], None] | None = None
+    revision_callbacks: dict[Callable[[], None], None] | None = None
 
     # Each of these is set by one module: the options' watch by APU, the worth's by MU, and the rest by DTUM.
     alarm: Timer | None = None
@@ -216,9 +216,9 @@ class LiveGoal:
         """The goals whose plans wait for it."""
         return [poster.parent for poster in self.posters if poster.parent is not None]
 
-    def notify_heirs(self) -> None:
+    def notify_revised(self) -> None:
         """Tell the work that it has delegated that its deadline, worth or urgency has changed."""
-        for tell in self.heirs or ():
+        for tell in self.revision_callbacks or ():
             tell()
 
     def ancestors(self) -> Iterator[LiveGoal]:

@@ -11,7 +11,7 @@ from bdi.lifecycle.claims import Claims, Role, Want
 from bdi.lifecycle.goal_base import GoalBase
 from bdi.lifecycle.goals import Handler, LiveGoal, Waiter, unfinished
 from bdi.lifecycle.messages import HandlerOverdue
-from bdi.lifecycle.options import Run
+from bdi.lifecycle.options import Run, run_of
 from bdi.lifecycle.reasons import Reason
 from bdi.model.definitions import Definition
 
@@ -135,5 +135,5 @@ class Handlers:
 
 
 def _is_urgent(waiter: Waiter) -> bool:
-    run: Run | None = waiter.owner if isinstance(waiter, Intention) else waiter
+    run = run_of(waiter) if isinstance(waiter, Intention) else waiter
     return run is not None and run.goal.is_urgent

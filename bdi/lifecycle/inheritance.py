@@ -81,7 +81,7 @@ class Inheritance:
 
     def _set_deadline(self, goal: LiveGoal, deadline: float) -> None:
         goal.deadline = deadline
-        goal.notify_heirs()
+        goal.notify_revised()
         if "urgent_from" not in goal.amounts:
             goal.urgent_from = math.inf  # it came from what a plan `takes`
         self._ask.check_times(goal)

@@ -149,3 +149,8 @@ class Run:
             return 1
         is_between_steps = own is intention.frame and intention.wait is None and len(site.path) == 1
         return (steps - site.path[0] - is_between_steps) / steps
+
+
+def run_of(intention: Intention) -> Run | None:
+    """Return the run of a managed goal's plan that the intention works for, if there is one."""
+    return intention.owner if isinstance(intention.owner, Run) else None

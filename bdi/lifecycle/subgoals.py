@@ -18,7 +18,7 @@ from bdi.lifecycle.inheritance import Inheritance
 from bdi.lifecycle.messages import Created, Regroup, Review, TurnUrgent
 from bdi.lifecycle.modules.action_execution import ActionExecution
 from bdi.lifecycle.modules.motive_updater import MotiveUpdater
-from bdi.lifecycle.options import Run
+from bdi.lifecycle.options import Run, run_of
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.specs import GoalSpec
 from bdi.terms.literals import literal, merged, outside_source
@@ -41,13 +41,12 @@ class ChildWait(Wait):
 
     core: AgentCore
 
-    def __init__(self, base: GoalBase, handlers: Handlers, intention: Intention, mandate: Principal | None) -> None:
+    def __init__(self, base: GoalBase, handlers: Handlers, intention: Intention, delegated: Principal | None) -> None:
         self._base, self._handlers = base, handlers
         self.intention = intention
-        run = intention.owner
-        self.run: Run | None = run
+        run = self.run = run_of(intention)
         self.parent: LiveGoal | None = None if run is None else run.goal
-        self.principal: Principal | None = self.parent or mandate
+        self.principal: Principal | None = self.parent or delegated
         self.handler = handlers.running.get(intention) if run is None else None
 
     @property
@@ -146,10 +145,10 @@ class Subgoals:
             self._base.send(Regroup(goal, _POSTER_CHANGED))
         return goal
 
-    def pursue(self, key: str, call: Frame, mandate: Principal | None = None) -> None:
+    def pursue(self, key: str, call: Frame, delegated: Principal | None = None) -> None:
         """Run `!goal` in the running intention. A plan that ends by posting its own goal starts that goal again."""
         intention = self._core.intention
-        run: Run | None = intention.owner
+        run = run_of(intention)
         args = detached(call[3:])
         spec, values = self._base.specs.choose(self._core, key, args)
         lap: list[Run] = []
@@ -164,14 +163,14 @@ class Subgoals:
             run.goal.result, run.goal.args = tuple(map(resolve, run.goal.result)), tuple(map(resolve, call[3:]))
             self._execution.post_again(lap, _POSTED_AGAIN)
         else:
-            self.post_child(spec, values, args, call[2], call, mandate)
+            self.post_child(spec, values, args, call[2], call, delegated)
 
     def post_child(
-        self, spec: GoalSpec, values: Terms, args: Terms, annots: Terms, call: Frame, mandate: Principal | None = None
+        self, spec: GoalSpec, values: Terms, args: Terms, annots: Terms, call: Frame, delegated: Principal | None = None
     ) -> None:
         """Create or join a goal, and have the running intention wait for it at the frame `call`."""
         core = self._core
-        wait = ChildWait(self._base, self._handlers, core.intention, mandate)
+        wait = ChildWait(self._base, self._handlers, core.intention, delegated)
         parent = wait.parent
         child = None if spec.target is None else self._joinable(spec, args)
         if child is not None and parent is not None and (child is parent or child in parent.ancestors()):

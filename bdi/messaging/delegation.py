@@ -15,7 +15,7 @@ from bdi.core.failure import Failure
 from bdi.core.intention import Intention, Wait
 from bdi.core.scheduler import Timer
 from bdi.core.waits import Sleep, TimedWait, TimeLimit
-from bdi.messaging import partner_stop
+from bdi.messaging import replies
 from bdi.messaging.mail import Mail
 from bdi.messaging.replies import ReplyWait
 from bdi.terms.literals import literal, literal_parts
@@ -64,8 +64,8 @@ class Delegation(Wait):
         mailbox.registry.delegations[self.id] = self
         mailbox.registry.waits.add(self.id, (self.partner,))
         if self.principal is not None:
-            self.principal.heirs = self.principal.heirs or {}
-            self.principal.heirs[self.revise] = None
+            self.principal.revision_callbacks = self.principal.revision_callbacks or {}
+            self.principal.revision_callbacks[self.revise] = None
         self._tell("delegate")
 
     def revise(self) -> None:
@@ -137,14 +137,14 @@ class Delegation(Wait):
         core, terms = self.core, () if performative in STOPPING else self.terms
         is_awaited = self.principal is not None and core.is_alive and self.partner in core.mailbox.registry.members
         if performative in STOPPING and is_awaited:
-            terms = (Text(partner_stop.await_stop(core, self.intention, self.partner, self.goal)),)
+            terms = (Text(replies.await_stop(core, self.intention, self.partner, self.goal)),)
         _send(core, self.partner, Mail(core.name, performative, self.goal, self.id, terms=terms))
 
     def _end(self) -> None:
         self.limit.stop(self.core)
         del self.core.mailbox.registry.delegations[self.id]
-        if self.principal is not None and self.principal.heirs:
-            self.principal.heirs.pop(self.revise, None)
+        if self.principal is not None and self.principal.revision_callbacks:
+            self.principal.revision_callbacks.pop(self.revise, None)
 
     def _fail(self, failure: Failure) -> None:
         failure.code = detached((self.goal,))[0]
@@ -174,7 +174,7 @@ class DelegatedGoal:
     priority: float = 0
     utility: float = 0
     is_urgent: bool = False
-    heirs: dict[Callable[[], None], None] | None = None
+    revision_callbacks: dict[Callable[[], None], None] | None = None
     alarm: Timer | None = None
 
     def begin(self, terms: Terms) -> None:
@@ -199,7 +199,7 @@ class DelegatedGoal:
         else:
             self._accept(mail.terms)
             self._hand_down(self.intention)
-            for tell in self.heirs or ():
+            for tell in self.revision_callbacks or ():
                 tell()
 
     def conclude(self, intention: Intention, failure: Failure | None) -> None:
@@ -225,6 +225,7 @@ class DelegatedGoal:
         self.is_urgent = bool(is_urgent) and self.may_be_urgent
 
     def _hand_down(self, intention: Intention) -> None:
+        """Pass new terms on to the managed goals that the intention and its strands wait for."""
         if hasattr(intention.wait, "child"):
             self.core.lifecycle.ensure_engine().subgoals.inherit_again(intention.wait)  # type: ignore[arg-type]
         for strand in getattr(intention.wait, "strands", ()):
@@ -246,7 +247,7 @@ class DelegatedGoal:
     def _give_up(self, message: str) -> None:
         """Drop the goal part of the way through, and tell the asker once its handlers have run."""
         news = failure_reply(self.core.name, self.id, self.goal, "delegation_failed", message, _PARTLY_DONE)
-        if teller := partner_stop.then_tell(self.core, self.intention, self._drop, self.asker, news):
+        if teller := replies.then_tell(self.core, self.intention, self._drop, self.asker, news):
             # Until then the asker may still ask it to stop, and must wait for the same handlers.
             self.intention, self.core.mailbox.delegated_goals[self.id] = teller, self
             teller.done_callbacks += (self._told,)

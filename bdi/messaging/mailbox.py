@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import insort
 from collections.abc import Callable
-from operator import attrgetter
+from operator import attrgetter, length_hint
 from typing import TYPE_CHECKING, TypeAlias
 
 from bdi.compiler.frames import Frame
@@ -13,21 +13,21 @@ from bdi.compiler.runtime import PlanFailure
 from bdi.core.agent_core import AgentCore
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
+from bdi.core.parts import Pursuer
 from bdi.core.plan_steps import PlanSteps
 from bdi.lifecycle.cycle import Lifecycle
+from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import End
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED, FAILED
-from bdi.messaging.deadlock import deadlock
 from bdi.messaging.delegation import CIRCLE, DelegatedGoal
-from bdi.messaging.delegation_cycles import delegation_cycle
 from bdi.messaging.mail import Mail, Verdict
+from bdi.messaging.wait_cycles import deadlock, delegation_cycle
 from bdi.model.errors import did_you_mean
 from bdi.terms.term import LOOSE
 from bdi.terms.unification import detached, resolve
 
 if TYPE_CHECKING:
-    from bdi.lifecycle.goals import LiveGoal
     from bdi.messaging.registry import AgentRegistry
 
 _MAX_NAMES_COMPARED = 1000
@@ -57,12 +57,12 @@ class Mailbox:
             if core.is_alive:
                 lifecycle.cycle()
             return
-        batch, self.unread = self.unread, []
-        for taken, mail in enumerate(batch, 1):
+        batch, self.unread = iter(self.unread), []
+        for mail in batch:
             if not core.is_alive or scheduler.is_stopped:
                 return
-            if scheduler.has_timer_before(mail.arrived) and scheduler.next_time() <= core.now():
-                self.unread[:0] = batch[taken - 1 :]  # the next round fires that timer first
+            if scheduler.timers and scheduler.has_timer_before(mail.arrived) and scheduler.next_time() <= core.now():
+                self.unread[:0] = [mail, *batch]  # the next round fires that timer first
                 return
             # What the message changes counts as of the time at which it arrived.
             horizon, scheduler.horizon = scheduler.horizon, mail.arrived
@@ -76,8 +76,8 @@ class Mailbox:
                 lifecycle.process_changes(in_full=scheduler.is_time_up is None)
             scheduler.horizon = horizon
             lifecycle.cycle()
-            if scheduler.is_time_up is not None and taken < len(batch) and scheduler.is_time_up():
-                self.unread[:0] = batch[taken:]
+            if scheduler.is_time_up is not None and length_hint(batch) and scheduler.is_time_up():
+                self.unread[:0] = batch
                 return
 
     def send(self, receiver: str, mail: Mail) -> None:
@@ -133,14 +133,11 @@ class Mailbox:
             raise PlanFailure(CIRCLE, found)
         engine.subgoals.pursue(key, call, self.running_delegated_goal())
 
-    def goal_blocked(self, goal: LiveGoal) -> None:
+    def goal_blocked(self, goal: Pursuer) -> None:
         """Fail a managed goal that has begun to wait, if it waits through other agents for itself."""
-        if (
-            self.delegated_intentions
-            and goal.posters
-            and not goal.is_independent
-            and (found := deadlock(self._core, goal))
-        ):
+        assert isinstance(goal, LiveGoal)
+        is_subgoal = goal.posters and not goal.is_independent
+        if self.delegated_intentions and is_subgoal and (found := deadlock(self._core, goal)):
             reason = Reason("failed_by_circle", {"failure": Failure(CIRCLE, found)})
             self._core.lifecycle.ensure_engine().send(End(goal, reason, FAILED))
 

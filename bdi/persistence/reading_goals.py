@@ -31,7 +31,7 @@ from bdi.lifecycle.messages import (
     TurnUrgent,
     Unsuspend,
 )
-from bdi.lifecycle.options import Option, Run
+from bdi.lifecycle.options import Option, Run, run_of
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.states import ACTIVE, NEW, PREVENTED, READY, SUSPENDED, State
 from bdi.lifecycle.subgoals import ChildWait
@@ -56,25 +56,27 @@ _MESSAGES: dict[str, type[GoalMessage]] = {
 def read_ties(reader: AgentReader, goals: dict[int, LiveGoal]) -> None:
     """Tie each intention that waits for a subgoal, or has delegated, to what it inherits from."""
     member, waits = reader.member, []
-    mandates: dict[Intention, DelegatedGoal | None] = {}
+    delegated_goals: dict[Intention, DelegatedGoal | None] = {}
     for number, record in reader.each("intentions"):
         intention = member.intentions[number]
         if intention.parent is not None:
             require(intention.owner is None, "a strand is a plan's own intention")
             intention.owner = intention.parent.owner
-        mandate = mandates[intention] = (
-            mandates[intention.parent] if intention.parent else member.mailbox.delegated_intentions.get(intention)
+        delegated = delegated_goals[intention] = (
+            delegated_goals[intention.parent]
+            if intention.parent
+            else member.mailbox.delegated_intentions.get(intention)
         )
         if isinstance(record.wait, schema.SubgoalWait):
             event = frames.event_of(intention.frame)
             child, is_need = goals[record.wait.goal], record.frames and record.frames[-1].kind == "need posted"
             require(is_need or (event and event.key() == child.spec.key), "it waits for a subgoal that it didn't post")
             wait = intention.wait = ChildWait(
-                member.lifecycle.ensure_engine(), member.lifecycle.ensure_engine().handlers, intention, mandate
+                member.lifecycle.ensure_engine(), member.lifecycle.ensure_engine().handlers, intention, delegated
             )
             wait.core, wait.order, wait.child = member, reader.order(record.wait.order), child
         elif isinstance(intention.wait, Delegation):
-            intention.wait.principal = mandate if intention.owner is None else intention.owner.goal
+            intention.wait.principal = run.goal if (run := run_of(intention)) else delegated
         posted = [frame for frame in record.frames[-1:] if frame.kind == "need posted"]
         require(not posted or isinstance(intention.wait, ChildWait), "it has posted a need, and doesn't wait for it")
         waits += [intention.wait] if isinstance(intention.wait, ChildWait | Delegation) else []
@@ -82,8 +84,8 @@ def read_ties(reader: AgentReader, goals: dict[int, LiveGoal]) -> None:
         if isinstance(tie, ChildWait):
             tie.attach(tie.child)
         elif tie.principal is not None:
-            tie.principal.heirs = tie.principal.heirs or {}
-            tie.principal.heirs[tie.revise] = None
+            tie.principal.revision_callbacks = tie.principal.revision_callbacks or {}
+            tie.principal.revision_callbacks[tie.revise] = None
     try:
         TopologicalSorter({goal: goal.children for goal in goals.values() if goal.children}).prepare()
     except CycleError:

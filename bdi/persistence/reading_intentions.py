@@ -11,7 +11,7 @@ from bdi.core import forks, goal_scopes, waits
 from bdi.core.failure import Failure, raise_failure
 from bdi.core.intention import Intention, Wait
 from bdi.core.plan_steps import act_again, call_again
-from bdi.messaging import partner_stop
+from bdi.messaging import replies
 from bdi.messaging.delegation import DelegatedGoal, Delegation, LimitedWait
 from bdi.messaging.replies import ReplyWait
 from bdi.model import Plan
@@ -133,7 +133,7 @@ class IntentionReader:
             case schema.ActionFrame():
                 return act_again, parent, record.name, reader.terms(record.args)
             case schema.SendFrame():
-                return partner_stop.tell_partner, parent, record.receiver, reader.mail(record.mail)
+                return replies.tell_partner, parent, record.receiver, reader.mail(record.mail)
             case schema.NeedFrame():
                 spec = reader.definitions.goals[record.declaration]
                 values = reader.counted(record.values, len(spec.variables), "a goal's values")
@@ -253,7 +253,7 @@ class IntentionReader:
             require(registry.delegations.setdefault(record.id, delegation) is delegation, "two delegations have one id")
             return delegation
         if isinstance(record, schema.AnswerWait):
-            kind = ReplyWait if record.kind == "answer" else partner_stop.PartnerStopping
+            kind = ReplyWait if record.kind == "answer" else replies.PartnerStopping
             wait = kind(reader.mail(record.question), record.asked, reader.term(record.answer), 0, record.is_to_list)
             wait.answers = list(reader.terms(record.answers))
             require(registry.questions.setdefault(wait.question.id, wait) is wait, "two questions have one id")

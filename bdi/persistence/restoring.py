@@ -242,7 +242,7 @@ def _undone_on_error(registry: AgentRegistry) -> Iterator[None]:
     slots = [name for kind in AgentCore.__mro__ for name in vars(kind).get("__slots__", ())]
     kept: list[tuple[object, dict[str, Any]]] = [(each, dict(vars(each))) for each in (registry, scheduler)]
     kept += [(each, {name: getattr(each, name) for name in slots}) for each in before.values()]
-    scheduler.awake, scheduler._timers = list(scheduler.awake), list(scheduler._timers)
+    scheduler.awake, scheduler.timers = list(scheduler.awake), list(scheduler.timers)
     try:
         yield
     except Exception:

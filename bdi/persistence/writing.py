@@ -53,7 +53,8 @@ class AgentWriter:
     def agent(self) -> schema.Agent:
         """Describe its counters and settings."""
         member = self.member
-        namespaces = {name: [*map(self.terms, each.items())] for name, each in member.namespace_properties.items()}
+        properties = member.namespace_properties or {}
+        namespaces = {name: [*map(self.terms, each.items())] for name, each in properties.items()}
         return schema.Agent(
             newest_belief=member.beliefs.front.order,
             lock_holder=id_of(member.lock_holder),

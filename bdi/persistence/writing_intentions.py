@@ -21,7 +21,7 @@ from bdi.lifecycle.goals import Handler
 from bdi.lifecycle.options import Run
 from bdi.lifecycle.specs import GoalSpec
 from bdi.lifecycle.subgoals import ChildWait
-from bdi.messaging import partner_stop
+from bdi.messaging import replies
 from bdi.messaging.delegation import DelegatedGoal, Delegation, LimitedWait
 from bdi.messaging.replies import ReplyWait
 from bdi.persistence import fields, schema
@@ -132,7 +132,7 @@ class IntentionWriter:
             return schema.FailureFrame(kind="failure", failure=self._out.failure(first))
         if code is act_again:
             return schema.ActionFrame(kind="action", name=first, args=self._out.terms(values[0]))
-        if code is partner_stop.tell_partner:
+        if code is replies.tell_partner:
             return schema.SendFrame(kind="send", receiver=first, mail=self._out.mail(values[0]))
         if self._member.lifecycle.engine is None or code != self._member.lifecycle.engine.execution.pursue_need:
             raise SnapshotError(f"a frame of {code.__qualname__} can't be saved")
@@ -175,7 +175,7 @@ class IntentionWriter:
                 **timed,
             )
         if isinstance(wait, waits.EventWait):
-            kind, state = "event", "open" if wait in member.event_waits.get(wait.key, ()) else "paused"
+            kind, state = "event", "open" if wait in (member.event_waits or {}).get(wait.key, ()) else "paused"
         elif isinstance(wait, waits.ConditionWait):
             kind, state = (
                 "condition",

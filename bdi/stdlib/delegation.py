@@ -7,10 +7,11 @@ import math
 from bdi.compiler.frames import BOTTOM
 from bdi.compiler.runtime import PlanFailure
 from bdi.core.failure import Failure
+from bdi.lifecycle.options import run_of
 from bdi.messaging.delegation import CIRCLE, JOINT, DelegatedGoal, Delegation, refuse
-from bdi.messaging.delegation_cycles import delegation_cycle
 from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore
+from bdi.messaging.wait_cycles import delegation_cycle
 from bdi.stdlib.arguments import duration, text_of
 from bdi.stdlib.messages import name_in
 from bdi.stdlib.registry import action
@@ -37,12 +38,12 @@ def delegate(core: MemberCore, to: Term, goal: Term, limit: Term = None) -> None
     if partner is None or not partner.is_alive:
         raise PlanFailure("partner_gone", f"{name} is gone, so it won't achieve {show(goal)}")
     core.note_step(".delegate", 2 if limit is None else 3)
-    owner = core.intention.owner
+    owner = run_of(core.intention)
     principal = core.mailbox.running_delegated_goal() if owner is None else owner.goal
     core.wait_for(Delegation(core.mailbox.registry.next_id(JOINT), partner.name, goal, seconds, principal))
 
 
-def undertake(core: MemberCore, request: Mail, annots: Terms) -> None:
+def accept_delegation(core: MemberCore, request: Mail, annots: Terms) -> None:
     """Start on a goal that another agent has delegated, with these annotations, or reply with a refusal."""
     name, args, _ = literal_parts(request.content)
     goal = literal(name, args)

@@ -14,13 +14,14 @@ from bdi.core.failure import Failure
 from bdi.core.goal_scopes import in_scope
 from bdi.core.intention import Intention
 from bdi.core.intention_control import StackedGoal, stacked_goals
-from bdi.core.intention_terms import stack_term
 from bdi.core.outsider_terms import sourced_parts
 from bdi.lifecycle.goal_index import goal_index
 from bdi.lifecycle.messages import End, Review
+from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, FAILED, State
 from bdi.messaging.mailbox import MemberCore
+from bdi.stdlib.intention_terms import stack_term
 from bdi.stdlib.registry import action
 from bdi.terms.literals import literal, merged
 from bdi.terms.printing import show
@@ -86,7 +87,7 @@ def suspend(core: MemberCore, goal: Term = None) -> None:
         if not stacked.intention.is_suspended:
             core.note_states(stacked.call, "suspended", reason=_SUSPENDED)
     for each in [core.intention] if goal is None else _intentions(chosen):
-        if each.owner is None:
+        if not isinstance(each.owner, Run):
             core.suspend(each)
             each.is_in_line = goal is None
         else:
@@ -108,7 +109,7 @@ def resume(core: MemberCore, goal: Term) -> None:
             core.note_top(each, "resumed", Atom("resume_ia"))
             core.note_top(each, "executing" if each.wait is None else "waiting")
             core.unsuspend(each)
-        elif each.owner is not None:
+        elif isinstance(each.owner, Run):
             _hold(core, each.owner.goal, is_held=False)
     for managed in _managed(core, goal):
         _hold(core, managed, is_held=False)
@@ -210,7 +211,7 @@ def done(core: MemberCore, goal: Term = None) -> None:
         scope.finish()
     elif chosen := chosen if goal is not None else list(stacked_goals(current))[:1]:
         intention_control.succeed(core, current, chosen[0].call)
-    elif current.owner is not None and (goal is None or current.owner.goal in _managed(core, goal)):
+    elif isinstance(current.owner, Run) and (goal is None or current.owner.goal in _managed(core, goal)):
         _end(core, [current.owner.goal], ACHIEVED, Reason("succeeded_by_plan"))
 
 
@@ -285,9 +286,7 @@ def _is_event(intention: Intention) -> bool:
     """Return True if the intention is only an event that has no plan yet."""
     is_call = frames.event_of(intention.frame) is not None and intention.wait is None
     return (
-        is_call
-        and intention.owner is intention.parent is None
-        and all(p.plan is None for p in stacked_goals(intention))
+        is_call and not (intention.owner or intention.parent) and all(p.plan is None for p in stacked_goals(intention))
     )
 
 
@@ -332,7 +331,7 @@ def _drop(core: MemberCore, intentions: Iterable[Intention], goals: Iterable[Liv
     """Drop intentions and managed goals. For an intention that runs a managed goal's plan, drop that goal."""
     goals = list(goals)
     for each in list(intentions):
-        if each.owner is None or each.parent is not None:
+        if not isinstance(each.owner, Run) or each.parent is not None:
             intention_control.drop(core, each)
         else:
             goals.append(each.owner.goal)
@@ -344,7 +343,7 @@ def _drop_others(core: MemberCore, *, started: bool) -> None:
     root = core.intention
     while root.parent is not None:
         root = root.parent
-    own = [] if root.owner is None else [root.owner.goal, *root.owner.goal.ancestors()]
+    own = [] if not isinstance(root.owner, Run) else [root.owner.goal, *root.owner.goal.ancestors()]
     spared = {root, *[poster.intention for goal in own for poster in goal.posters]}
     plain = [
         each

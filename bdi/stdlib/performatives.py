@@ -15,7 +15,7 @@ from bdi.compiler.term_shapes import holds_code
 from bdi.core import plan_library
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
-from bdi.messaging import partner_stop
+from bdi.messaging import replies
 from bdi.messaging.delegation import JOINT, STOPPING
 from bdi.messaging.mail import AWAITED, GONE, Mail, Verdict
 from bdi.messaging.mailbox import MemberCore
@@ -24,7 +24,7 @@ from bdi.model.syntax import Literal
 from bdi.stdlib import outsiders
 from bdi.stdlib.annotations import remove_sources, with_nested_source
 from bdi.stdlib.beliefs import stored_belief
-from bdi.stdlib.delegation import undertake
+from bdi.stdlib.delegation import accept_delegation
 from bdi.stdlib.intentions import drop_desire
 from bdi.terms import operators
 from bdi.terms.literals import REST, SELF, is_rest, literal, literal_parts, merged, outsider_of
@@ -84,15 +84,13 @@ def _admit(core: MemberCore, mail: Mail) -> bool:
 def _read_delegation(core: MemberCore, mail: Mail) -> None:
     """Act on a message about a delegation. Ignore it if this agent's side of the delegation has ended."""
     if mail.performative == "delegate":
-        undertake(core, mail, _literals(core, mail)[0][2])
+        accept_delegation(core, mail, _literals(core, mail)[0][2])
         return
     is_answer = mail.performative in ("achieved", "failed", "refuse")
     side = core.mailbox.registry.delegations.get(mail.id) if is_answer else core.mailbox.delegated_goals.get(mail.id)
     if mail.performative in STOPPING and len(mail.terms) == 1:
-        reply = partner_stop.stopped(core, str(mail.terms[0]))
-        partner_stop.then_tell(
-            core, side.intention if side else None, lambda: side and side.take(mail), mail.sender, reply
-        )
+        reply = replies.stopped(core, str(mail.terms[0]))
+        replies.then_tell(core, side.intention if side else None, lambda: side and side.take(mail), mail.sender, reply)
     elif side is not None:
         side.take(mail)
 

@@ -137,6 +137,7 @@ def namespace(core: AgentCore, name: Term) -> Iterator[None]:
 @action(".namespace_set_prop")
 def namespace_set_prop(core: AgentCore, name: Term, key: Term, value: Term) -> None:
     """`.namespace_set_prop(Namespace, Key, Value)`: keep a value with a namespace."""
+    core.namespace_properties = core.namespace_properties or {}
     core.namespace_properties.setdefault(literal_parts(name)[0], {})[Atom(literal_parts(key)[0])] = value
 
 
@@ -145,7 +146,7 @@ def namespace_get_prop(
     core: AgentCore, name: Term, key: Term, value: Term = None, default: Term = None
 ) -> Iterator[None]:
     """`.namespace_get_prop(Namespace, Key, Value, Default)`: the value for the key, or each key with its value."""
-    kept = core.namespace_properties.get(literal_parts(name)[0], {})
+    kept = (core.namespace_properties or {}).get(literal_parts(name)[0], {})
     pairs = list(kept.items())
     if type(key) is not Var and key not in kept:
         # As in Jason, it succeeds with no value for a key that is not there.

@@ -182,7 +182,7 @@ class GoalManager:
         for goal in (top, *top.descendants()):
             if not goal.is_urgent:
                 goal.is_urgent = True
-                goal.notify_heirs()
+                goal.notify_revised()
                 self._moves.note(goal, message.reason if goal is top else _PARENT_IS_URGENT)
                 self._filter_again(goal, goal.reason)
         self._handlers.excuse_urgent()

@@ -95,7 +95,7 @@ class MotiveUpdater:
         if (goal.priority, goal.utility) == before:
             return
         self.stale_goals |= dict.fromkeys(goal.children)
-        goal.notify_heirs()
+        goal.notify_revised()
         if goal.state is PREVENTED:
             base.reconsider(goal, _WORTH_CHANGED)
         else:

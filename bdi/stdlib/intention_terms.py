@@ -9,6 +9,7 @@ from bdi.core.agent_core import AgentCore
 from bdi.core.intention import Intention
 from bdi.core.intention_control import stacked_goals
 from bdi.core.plan_library import plan_term
+from bdi.lifecycle.options import run_of
 from bdi.terms import operators
 from bdi.terms.literals import literal, literal_parts, merged
 from bdi.terms.term import Term, Terms, Text, make_list, named_var, struct
@@ -16,11 +17,12 @@ from bdi.terms.unification import detached
 
 
 def stack_term(core: AgentCore, intention: Intention) -> Term:
+    """Return the list of the intention's plans, innermost first, each with its trigger, steps left and bindings."""
     levels = [
         (each.event.operator, frames.goal_of(each.call), each.plan) for each in stacked_goals(intention) if each.plan
     ]
-    if intention.owner is not None and intention is intention.owner.intention:
-        goal = intention.owner.goal
+    if (run := run_of(intention)) and intention is run.intention:
+        goal = run.goal
         own = [frame for frame in frames.stack(intention.frame) if _site(frame) and not frames.event_of(frame[1])]
         levels += [("+!", literal(goal.spec.name, goal.args, goal.annots), frame) for frame in own[-1:]]
     return make_list(
@@ -40,7 +42,7 @@ def _site(frame: Frame) -> Site | None:
 
 
 def _level(core: AgentCore, trigger: Term, frame: Frame, site: Site, *, is_done: bool) -> Term:
-    """`is_done` says that the step at the site is over."""
+    """Return the `im(...)` term for one plan. `is_done` says that the step at the site is over."""
     plan, table = site.plan, core.program.table
     assert plan is not None
     entry = table.entries.get(table.places.get(id(plan), 0)) or PlanEntry(0, label_of(plan) or "removed", plan, (), ())
