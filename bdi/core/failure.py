@@ -16,6 +16,7 @@ from bdi.terms.literals import SELF, merged
 from bdi.terms.printing import show, show_literal
 from bdi.terms.term import Atom, Struct, Term, TermError, Terms, Text, make_list, struct
 
+_ADVICE_START = "The outcome is unknown, and "
 _MAX_GOALS_SHOWN = 12
 _MAX_GOAL_SHOWN_LENGTH = 200
 UNKNOWN_OUTCOME = Struct("outcome", (Atom("unknown"),))
@@ -80,12 +81,18 @@ class Failure:
             call = f"{name}({', '.join('_' * int(arity))})" if int(arity) else name
             self.in_doubt = action
             self.message += (
-                f". The outcome is unknown, and {name} is not repeatable, so no other plan or retry is tried. "
+                f". {_ADVICE_START}{name} is not repeatable, so no other plan or retry is tried. "
                 f"Handle that in a -! plan, or if it is safe to call again, declare `repeatable {call}.`"
             )
             if self.error == "interrupted" and not name.startswith("."):
                 self.message += " To let it finish during a pause, register it with cancellable=False"
         return self
+
+    @property
+    def advice(self) -> str:
+        """The sentences at the end of the message that say what to do about an unknown outcome, or ""."""
+        start = self.message.find(_ADVICE_START) if self.in_doubt else -1
+        return "" if start < 0 else self.message[start:]
 
     @property
     def annotations(self) -> Terms:

@@ -27,6 +27,7 @@ from bdi.explain.sentences import (
     place,
     plan_named,
     reason_phrase,
+    sentence,
 )
 from bdi.model.syntax import variables
 from bdi.trace.state_records import Data
@@ -46,7 +47,7 @@ def ending_lines(view: AgentView, history: GoalHistory) -> list[str]:
     if kind == "plan_succeeded" and history.plan is not None:
         return [f"{plan_named(history.plan)} ended well."]
     is_declared = kind in ("deadline", "out_of_patience", "enough_progress")
-    lines = [f"{reason_phrase(move.reason)}{declared_at(view, history) if is_declared else ''}."]
+    lines = [sentence(reason_phrase(move.reason) + (declared_at(view, history) if is_declared else ""))]
     if kind == "deadline" and "progress" in move.reason:
         lines.append(f"Its progress, {move.reason['progress']:g}, was not enough.")
     if "in_doubt" in move.reason:
@@ -70,7 +71,7 @@ def plain_failure_lines(view: AgentView, goal: str, level: int, failure: Data, s
     below = [f"{brief(each['goal'])}{place(each)}" for each in stack[:level][::-1] if each["event"] == "+!"]
     phrase = failure_phrase(failure)
     phrase = f"it{phrase.removeprefix(goal)}" if phrase.startswith(f"{goal} has no") else phrase
-    lines = [f"{brief(goal)} failed{when}: {phrase}."]
+    lines = [sentence(f"{brief(goal)} failed{when}: {phrase}")]
     lines += past_causes(view, failure, failure.get("position", 0))
     if below and (level > 1 or failure.get("code") != stack[0]["goal"]):
         lines.append(f"That was in its subgoal {', in '.join(reversed(below[-MAX_LISTED:]))}.")
@@ -88,7 +89,9 @@ def failed_plans(view: AgentView, history: GoalHistory) -> Iterator[str]:
     for move in history.failures:
         failure, plan = move.reason["failure"], move.reason.get("plan")
         title = "A plan" if plan is None else capitalised(plan_named(plan))
-        yield f"{title} failed at {view.time(move.t)}: {failure_phrase(failure)}{_waiting_phrase(move.reason)}."
+        yield sentence(
+            f"{title} failed at {view.time(move.t)}: {failure_phrase(failure, _waiting_phrase(move.reason))}"
+        )
         yield from past_causes(view, failure, move.position)
         if failure["error"] == "unsettled" and move is history.failures[-1]:
             run = history.standing.get("run", {})

@@ -126,11 +126,17 @@ def urgency_phrase(reason: Data) -> str:
     return _URGENCY.get(reason["cause"], str(reason["cause"]))
 
 
-def failure_phrase(failure: Data) -> str:
-    """Return a failure's message with its place, and the Python function that raised it, if one did."""
+def failure_phrase(failure: Data, waiting: str = "") -> str:
+    """Return what failed, where, and what it was `waiting` for. Any advice comes last, as sentences of its own."""
     raiser = failure.get("raised_at")
     origin = f", in {raiser['name']}{place(raiser)}" if raiser else ""
-    return f"{failure['message']}{place(failure)}{origin}"
+    advice = f". {failure['advice']}" if "advice" in failure else ""
+    return f"{failure['message'].removesuffix(advice)}{place(failure)}{origin}{waiting}{advice}"
+
+
+def sentence(text: str) -> str:
+    """Add a full stop, unless the text ends in code that has one, as advice may."""
+    return text if text.endswith(".`") else f"{text}."
 
 
 def lack_lines(lack: Lack, said: str = "") -> list[str]:

@@ -236,9 +236,9 @@ class DelegatedGoal:
         if failure.exception is not None:
             core.log_warning(str(failure))
         place = f" ({failure.file}:{failure.line})" if failure.line else ""
-        cause = " ".join(
-            [f"{failure.message}{place}.", *map(str.strip, core.examine(core, failure) if core.examine else ())]
-        )
+        what = failure.message.removesuffix(f". {failure.advice}") if failure.advice else failure.message
+        causes = map(str.strip, core.examine(core, failure) if core.examine else ())
+        cause = " ".join([f"{what}{place}.", *causes, failure.advice]).rstrip()
         cause = cause if len(cause) <= _MAX_CAUSE_LENGTH else f"... {cause[-_MAX_CAUSE_LENGTH // 2 :]}"
         error = CIRCLE if failure.error == CIRCLE else "delegation_failed"
         message = f"{core.name} could not achieve {show(self.goal)}: {cause.removesuffix('.')}"

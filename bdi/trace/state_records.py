@@ -68,6 +68,8 @@ class StateRecords:
     def failure(self, failure: Failure, frame: Frame | None = None) -> Data:
         """Return the record of a failure. With the frame that failed, it includes the stack."""
         data: Data = {"error": failure.error, "message": failure.message, "file": failure.file, "line": failure.line}
+        if advice := failure.advice:
+            data["advice"] = advice
         if failure.code is not None:
             data["code"] = self._shown(failure.code)
         if failure.exception is not None:

@@ -86,6 +86,8 @@ class Tracer(Observer):
 
     def failure_unhandled(self, core: AgentCore, failure: Failure) -> None:
         fields = {"error": failure.error, "message": failure.message, "file": failure.file, "line": failure.line}
+        if advice := failure.advice:
+            fields["advice"] = advice
         self._write("failure", fields, self._running() if self._unhandled is None else self._unhandled)
         self._unhandled = None
 

@@ -242,3 +242,12 @@ def test_an_error_in_another_solution_is_blamed_only_once_it_has_stopped_the_sea
     assert before in agent.why("g(2)")
     agent.run(1)
     assert after in agent.why("g(2)")
+
+
+@pytest.mark.parametrize("source", [OWED.format("", "timeout 5"), "!r. +!r <- !inner. +!inner timeout 5 <- pay."])
+def test_a_failure_gives_its_place_and_its_wait_before_the_advice(source):
+    for answer in paying(source):
+        (line,) = [line for line in answer.splitlines() if "timed out" in line]
+        what, advice = line.split(". The outcome is unknown, ")
+        assert what.endswith(("timed out (<source>:1), waiting for the action pay", "timed out (<source>:1)"))
+        assert advice.endswith("declare `repeatable pay.`")
