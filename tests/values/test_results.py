@@ -1,5 +1,6 @@
 """A return annotation converts and checks a result, in an application and in a scenario alike."""
 
+import asyncio
 from collections.abc import Iterator
 from concurrent.futures import Future
 from decimal import Decimal
@@ -41,6 +42,20 @@ def register(agent, how, annotation, value):
         function, name="act", **({"blocking": True} if how == "blocking" and isinstance(agent, bdi.Agent) else {})
     )
     return calls
+
+
+@pytest.mark.parametrize("kind", [asyncio.Future, asyncio.Task])
+def test_the_result_of_an_asyncio_future_is_converted_to_its_annotated_type(kind):
+    async def amount():
+        return "350"
+
+    def act() -> kind[int]:
+        return amount()
+
+    agent = bdi.Agent.from_source("!g. +!g <- act(X); +got(X).")
+    agent.action(act)
+    agent.run()
+    assert agent.holds("got(350)")
 
 
 each_way = pytest.mark.parametrize("how", ["plain", "async", "blocking", "future"])
