@@ -16,7 +16,7 @@ from bdi.host.agent_host import AgentHost
 from bdi.host.goal_handle import AdoptedGoal, live_goals
 from bdi.host.host_goals import check_clauses
 from bdi.host.loading import load, parse
-from bdi.host.messages import Message, as_filter, outside_mail, require_sync
+from bdi.host.messages import Message, as_filter, checked_content, require_sync
 from bdi.host.percepts import Given, fact_of
 from bdi.host.python_plans import PlanStep, with_plan
 from bdi.host.system import ClockChoice, Subscriber, System
@@ -24,6 +24,7 @@ from bdi.messaging.mailbox import MemberCore
 from bdi.model import Library
 from bdi.model.errors import did_you_mean
 from bdi.stdlib import CATALOGUE
+from bdi.stdlib.outsiders import as_sender
 
 if TYPE_CHECKING:
     from bdi.lifecycle.option_preview import PlanOption
@@ -207,8 +208,10 @@ class Agent:
         Raises `PermissionError` for what an outsider may not send: see docs/trust.md.
         """
         agent_host = self.agent_host
-        mail = outside_mail(sender, performative, content, self.system.agents, agent_host.bindings.accepts is not None)
-        agent_host.give(agent_host.receive, mail.sender, mail.performative, mail.content)
+        term = checked_content(
+            sender, performative, content, self.system.agents, agent_host.bindings.accepts is not None
+        )
+        agent_host.give(agent_host.receive, as_sender(sender), performative, term)
 
     def batch(self) -> AbstractContextManager[None]:
         """Make the calls in a `with` block one change, so that no condition is judged between them.

@@ -10,9 +10,9 @@ from typing import Any
 
 from bdi.compiler.runtime import PlanFailure
 from bdi.host.action_outcomes import DONE, FAILED, Outcome
-from bdi.messaging.mail import Mail, Verdict
+from bdi.messaging.mail import Verdict
 from bdi.stdlib import outsiders
-from bdi.terms.term import Atom, Terms
+from bdi.terms.term import Atom, Term, Terms
 from bdi.terms.values import to_python, to_term
 
 LIMITED = Verdict.LIMITED
@@ -29,22 +29,22 @@ class Message:
     content: Any
 
 
-def outside_mail(sender: str, performative: str, content: Any, members: Container[str], has_filter: bool) -> Mail:
-    """Build an outsider's message. Raise `PermissionError` if it is already clear that it will be refused."""
+def checked_content(sender: str, performative: str, content: Any, members: Container[str], has_filter: bool) -> Term:
+    """Convert an outsider's content to a term. Raise `PermissionError` if the message is sure to be refused."""
     if not (isinstance(sender, str) and isinstance(performative, str)):
         raise TypeError(f"the sender and the performative are strings, not {sender!r} and {performative!r}")
     if not sender:
         raise ValueError("the sender needs a name")
     if isinstance(content, tuple):
         raise TypeError("a tuple could mean one term or several: give a bdi.Structure, or a list")
-    mail = Mail(outsiders.as_sender(sender), performative, to_term(content))
+    term = to_term(content)
     try:
         outsiders.require_free_name(sender, members)
         if not has_filter:
-            outsiders.require_allowed(mail)
+            outsiders.require_allowed(sender, performative, term)
     except PlanFailure as refusal:
         raise PermissionError(refusal.message) from None
-    return mail
+    return term
 
 
 def require_sync(callback: object, role: str) -> None:

@@ -103,11 +103,10 @@ class Mailbox:
     def deliver(self, mail: Mail, arrived: float | None = None) -> None:
         """Put a message in the mailbox. The host's may have `arrived` earlier, and waited for the agents to stop."""
         core = self._core
-        if arrived is None:
-            mail.arrived = core.scheduler.clock.now()
+        mail.arrived = core.scheduler.clock.now() if arrived is None else arrived
+        if arrived is None or not self.unread or self.unread[-1].arrived <= arrived:
             self.unread.append(mail)
         else:
-            mail.arrived = arrived
             insort(self.unread, mail, key=attrgetter("arrived"))
         if not core.is_awake:
             core.scheduler.wake(core)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from bdi.compiler import frames
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _FORMULAS = (operators.LOGIC | operators.RELATIONS) - {"=.."}
 
 
+@lru_cache(4096, typed=True)
 def as_sender(name: str) -> str:
     """Return the name as the `sender` of an outsider's mail. It is an atom, where a member's is a plain `str`."""
     sender: str = from_outsider(name)[0].args[0]
@@ -40,21 +42,20 @@ def require_free_name(name: str, members: Container[str]) -> None:
         raise PlanFailure(UNTRUSTED, f"an outsider can't be named {name}, which stands for {whose}")
 
 
-def require_allowed(mail: Mail) -> None:
+def require_allowed(sender: str, performative: str, content: Term) -> None:
     """Refuse a message that only a filter can allow."""
-    sender, performative = str(mail.sender), mail.performative
     if performative not in HANDLERS:
         allowed = f"without a filter that allows more, it can send {', '.join(HANDLERS)}"
         raise PlanFailure(UNTRUSTED, f"the outsider {sender} can't send {performative}; {allowed}")
-    for term in one_or_many(mail.content):
+    for term in one_or_many(content):
         if isinstance(term, Text) and not is_plain_name(term):
             raise untrusted(term, sender, "a goal or a belief")
-    for term in subterms(mail.content):
+    for term in subterms(content):
         if isinstance(term, Struct) and not (is_plain_name(term.name) or term.name in _FORMULAS):
             raise untrusted(term, sender, "a plan, a rule, an operator or an internal action")
         # A variable matches anything: a told `trusted(_)` would trust all, and `!login(_)` would know any password.
         if type(term) is Var and performative in ("tell", "achieve"):
-            raise untrusted(mail.content, sender, "a goal or a belief with a variable in it")
+            raise untrusted(content, sender, "a goal or a belief with a variable in it")
 
 
 def mark_all(term: Term, sender: str) -> None:

@@ -74,7 +74,7 @@ def _admit(core: MemberCore, mail: Mail) -> bool:
         outsiders.require_free_name(mail.sender, core.mailbox.registry.members)
     verdict = Verdict.LIMITED if core.mailbox.accepts is None else core.mailbox.accepts(mail)
     if is_outsiders and verdict is Verdict.LIMITED:
-        outsiders.require_allowed(mail)
+        outsiders.require_allowed(str(mail.sender), mail.performative, mail.content)
         outsiders.mark_all(mail.content, str(mail.sender))
     elif is_outsiders:
         mail.sender = str(mail.sender)

@@ -13,7 +13,6 @@ from bdi.explain.condition_text import written
 from bdi.host.action_outcomes import CANCELLED, Outcome, Pending
 from bdi.host.agent import Agent
 from bdi.host.recording import Decoder
-from bdi.messaging.mail import Mail
 from bdi.model import Library
 from bdi.model.syntax import Variable, rewritten
 from bdi.stdlib.outsiders import require_allowed
@@ -163,7 +162,7 @@ class RecordedRun:
             return ScriptCall("perceive", ([_fact(*percept) for percept in view],))
         if name == "receive":
             try:
-                require_allowed(Mail(*args))
+                require_allowed(*args)
             except PlanFailure:
                 raise ValueError(f"{agent} got a message that only a filter allows; use bdi replay") from None
             return ScriptCall(name, (str(args[0]), args[1], to_python(args[2])))

@@ -353,3 +353,26 @@ def test_a_run_that_needed_a_filter_is_not_turned_into_a_test(cli, tmp_path):
     with desk.agent.record(tmp_path / "run.jsonl"):
         desk.send("tellHow", "+!x.")
     assert "only a filter allows" in cli("regress", tmp_path / "run.jsonl").err
+
+
+def test_receiving_compares_as_few_times_however_many_messages_are_unread():
+    comparisons = []
+
+    class Time(float):
+        def __lt__(self, other):
+            comparisons.append(other)
+            return float(self) < float(other)
+
+    class Clock(bdi.VirtualClock):
+        def now(self):
+            return Time(0)
+
+    def cost(unread):
+        agent = bdi.Agent.from_source("", clock=Clock())
+        for number in range(unread):
+            agent.receive("bob", "tell", term("p", number))
+        comparisons.clear()
+        agent.receive("bob", "tell", "last")
+        return len(comparisons)
+
+    assert cost(2000) == cost(2)
