@@ -34,7 +34,7 @@ def migrated_header(header: Data) -> Data:
 
 def migrated_records(records: Iterator[tuple[int, Data]], path: object) -> Iterator[tuple[int, Data]]:
     """Yield the numbered records that follow the header, in the current format."""
-    agents: defaultdict[str, _Agent] = defaultdict(_Agent)
+    agents: defaultdict[str, _AgentRecords] = defaultdict(_AgentRecords)
     held: list[tuple[int, Data]] = []  # a failure is held back until it is known whether it ended an intention
     for number, record in records:
         agent, kind = agents[record["agent"]], record["kind"]
@@ -61,7 +61,7 @@ def _continues(failure: Data, record: Data) -> bool:
     return record["kind"] == "failure" or (record["kind"] == "step_failed" and is_declined(record))
 
 
-class _Agent:
+class _AgentRecords:
     """What the records so far say of one agent's beliefs and intentions."""
 
     def __init__(self) -> None:
