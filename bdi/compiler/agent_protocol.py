@@ -7,6 +7,8 @@ this. Code for a condition uses only the first group of members.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from inspect import get_annotations
 from typing import TYPE_CHECKING, Protocol
 
 from bdi.terms.term import Term, TermError, Terms
@@ -156,3 +158,13 @@ class AgentProtocol(Protocol):
 
     def note_states(self, call: Frame, *states: str) -> None:
         """Raise the events that tell `^!` plans of a goal's new states."""
+
+
+_PARTS = {"intention": RunningIntention, "updates": UpdateProtocol, "steps": StepProtocol}
+
+
+@cache
+def is_declared(member: str, of_part: str = "") -> bool:
+    """Return whether `core.member`, or `core.member.of_part`, is in the protocol."""
+    protocol, name = (_PARTS.get(member, object), of_part) if of_part else (AgentProtocol, member)
+    return name in vars(protocol) or name in get_annotations(protocol)

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
+from bdi.compiler.agent_protocol import is_declared
 from bdi.model.errors import Placed
 
 _Located = TypeVar("_Located", ast.stmt, ast.expr)
@@ -33,6 +34,7 @@ def attribute(value: ast.expr, *path: str) -> ast.expr:
 
 def core(*path: str) -> ast.expr:
     """Build `core.a.b`. `core` is the first parameter of every generated function: the agent that runs it."""
+    assert not path or is_declared(*path), f"declare core.{'.'.join(path)} in agent_protocol.py"
     return attribute(name("core"), *path)
 
 

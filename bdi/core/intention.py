@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 from bdi.compiler.agent_protocol import AgentProtocol
 from bdi.compiler.frames import Frame
@@ -42,7 +42,7 @@ class Intention:
         self.parent: Intention | None = None
         """The one that forked it, which answers for its failure."""
         self.turns_left: int | None = None
-        self.owner: Any = None
+        self.owner: PlanRun | None = None
         """The run of a managed goal's plan that it works for, which answers for its failure."""
         self.failure: Failure | None = None
         """The last one that was given to a failure plan."""

@@ -14,6 +14,7 @@ from bdi.core.failure import Failure
 from bdi.core.forks import ForkWait
 from bdi.core.intention import Intention
 from bdi.core.waits import ConditionWait
+from bdi.lifecycle.options import Run
 from bdi.messaging.delegation import Delegation, LimitedWait
 from bdi.messaging.mailbox import MemberCore
 from bdi.terms.literals import SELF, literal
@@ -22,7 +23,6 @@ from bdi.terms.term import Term, Terms, make_list
 
 if TYPE_CHECKING:
     from bdi.lifecycle.goals import LiveGoal
-    from bdi.lifecycle.options import Run
     from bdi.lifecycle.reasons import Label, Reason
 
 Data: TypeAlias = dict[str, Any]
@@ -147,7 +147,7 @@ class StateRecords:
         """Name what the intention works for: its managed goal, or else its outermost goal or event."""
         while intention.parent is not None:
             intention = intention.parent
-        if intention.owner is not None:
+        if isinstance(intention.owner, Run):
             return label_text(intention.owner.goal.label)
         return outermost_name(self._stack(intention.frame))
 

@@ -15,6 +15,7 @@ from bdi.compiler.frames import Frame
 from bdi.core.clocks import RealClock
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
+from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Label
 from bdi.lifecycle.states import LIVE, State
 from bdi.messaging.mailbox import MemberCore
@@ -165,7 +166,7 @@ class Tracer(Observer):
     def intention_changed(self, core: AgentCore, intention: Intention) -> None:
         while intention.parent is not None:
             intention = intention.parent
-        if intention.owner is not None:
+        if isinstance(intention.owner, Run):
             self._changed_goals[intention.owner.goal] = None
         elif not intention.has_ended:
             self._changed_intentions[intention] = None
