@@ -24,7 +24,7 @@ from bdi.host.plan_recognition import recognise as recognise
 from bdi.host.queries import QueryError as QueryError
 from bdi.host.replay import Divergence as Divergence
 from bdi.host.replay import replay as replay
-from bdi.host.runner import Overloaded as Overloaded
+from bdi.host.running.runner import Overloaded as Overloaded
 from bdi.host.simulation import play as play
 from bdi.host.system import System as System
 from bdi.host.world import Parameters as Parameters

@@ -36,7 +36,7 @@ def test_retrying_for_ever_in_no_time_reaches_the_deadline():
 
 
 def test_a_clock_that_stands_still_is_explained(monkeypatch, caplog):
-    monkeypatch.setattr("bdi.host.sync_runner._SECONDS_OF_STANDSTILL", -1)
+    monkeypatch.setattr("bdi.host.running.sync_runner._SECONDS_OF_STANDSTILL", -1)
     source = "n(0). goal g every 0 when n(N) & N < 300. +!g : n(K) <- -+n(K + 1)."
     bdi.Agent.from_source(source, clock="virtual").run(20)
     assert caplog.text.count("the simulated clock is still at 0") == 1

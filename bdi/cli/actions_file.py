@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from bdi.cli.main import UsageError
+from bdi.host.actions.required_calls import used_as_functions
 from bdi.host.agent import Agent
 from bdi.host.loading import host_calls
-from bdi.host.required_calls import used_as_functions
 from bdi.model import Library
 
 _MODULE_NAME = "bdi_actions"

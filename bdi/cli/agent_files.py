@@ -9,10 +9,10 @@ from pathlib import Path
 
 from bdi.cli.main import UsageError
 from bdi.collector import collector_paused
+from bdi.host.actions.required_calls import missing_host_calls
 from bdi.host.agent import Agent
+from bdi.host.jason_projects import MAX_COPIES, Project, ProjectAgent, numbered, read_project
 from bdi.host.loading import load
-from bdi.host.projects import MAX_COPIES, Project, ProjectAgent, numbered, read_project
-from bdi.host.required_calls import missing_host_calls
 from bdi.language.loader import parse_belief
 from bdi.model import Belief, LoadError
 

@@ -23,7 +23,7 @@ from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any
 
 from bdi.experiments.jobs import Job, JobOutcome, failed, run_job
-from bdi.host.ctrl_c import MAX_WAIT
+from bdi.host.running.ctrl_c import MAX_WAIT
 
 _MAX_SUBMITTED = 512
 _SECONDS_TO_CONNECT = 10

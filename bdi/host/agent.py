@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict, TypeVar, Unpack, overload
 
 from bdi.host import queries
-from bdi.host.actions import HostAction, HostFunction, HostPredicate
+from bdi.host.actions.callables import HostAction, HostFunction, HostPredicate
+from bdi.host.actions.python_plans import PlanStep, with_plan
 from bdi.host.agent_host import AgentHost
 from bdi.host.goal_handle import AdoptedGoal, live_goals
 from bdi.host.host_goals import check_clauses
 from bdi.host.loading import load, parse
 from bdi.host.messages import Message, as_filter, checked_content, require_sync
 from bdi.host.percepts import Given, fact_of
-from bdi.host.python_plans import PlanStep, with_plan
 from bdi.host.system import ClockChoice, Subscriber, System
 from bdi.messaging.mailbox import MemberCore
 from bdi.model import Library

@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING, Any
 from bdi.compiler import frames
 from bdi.compiler.program import Program
 from bdi.core.failure import Failure
-from bdi.host import host_goals, pause_and_close
-from bdi.host.action_calls import ActionCall
-from bdi.host.action_outcomes import Cancel, Outcome, Pending
-from bdi.host.actions import HostAction, HostFunction
+from bdi.host import host_goals
+from bdi.host.actions.bindings import HostBindings
+from bdi.host.actions.callables import HostAction, HostFunction
+from bdi.host.actions.calls import ActionCall
+from bdi.host.actions.outcomes import Cancel, Outcome, Pending
+from bdi.host.actions.required_calls import require_answers
 from bdi.host.batches import Change, batching, open_batch
-from bdi.host.bindings import HostBindings
 from bdi.host.host_goals import HostGoal, TrackedGoal
-from bdi.host.inputs import is_input
 from bdi.host.loading import host_calls, program_for
 from bdi.host.percepts import Fact, Given, Percepts, View
-from bdi.host.required_calls import require_answers
+from bdi.host.recorded_inputs import is_input
+from bdi.host.running import pause_and_close
 from bdi.lifecycle.initial_goals import post_initial_goals
 from bdi.lifecycle.modules import belief_revision
 from bdi.lifecycle.states import State
@@ -32,7 +33,7 @@ from bdi.terms.literals import SELF
 from bdi.terms.term import Term, Terms
 
 if TYPE_CHECKING:
-    from bdi.host.runner import Runner
+    from bdi.host.running.runner import Runner
 
 
 class AgentHost:
@@ -263,6 +264,7 @@ class AgentHost:
         self.perceive(self.percepts.view(percepts))
 
     def launch(self, call: ActionCall, pending: Pending) -> Cancel:
+        """Start an action that takes time, and return a function that cancels it."""
         runner = self.runner
         number = next(runner.call_numbers)
         self.calls[number] = call

@@ -10,7 +10,7 @@ from bdi.core.intention import Intention
 from bdi.host.agent_host import AgentHost
 from bdi.host.batches import require_no_batch
 from bdi.host.host_goals import HostGoal, TrackedGoal, trackers_of
-from bdi.host.pause_and_close import own_goals
+from bdi.host.running.pause_and_close import own_goals
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.states import State
 from bdi.terms.term import Terms
@@ -61,7 +61,7 @@ class AdoptedGoal(TrackedGoal):
         """Wait until the goal ends, and raise `GoalFailed` unless it was achieved. Cancelling this leaves the goal."""
         import asyncio
 
-        from bdi.host.action_workers import call_in
+        from bdi.host.actions.workers import call_in
 
         if not self.state.has_ended:
             require_no_batch(self._core.mailbox.registry)

@@ -13,7 +13,7 @@ from bdi.compiler.builtins import Builtin, Form
 from bdi.compiler.checks import HostCall
 from bdi.compiler.program import Program, check
 from bdi.core.evaluator import Evaluator
-from bdi.host.signatures import MAX_ARGUMENTS
+from bdi.host.actions.signatures import MAX_ARGUMENTS
 from bdi.language.loader import parse_library, read_library
 from bdi.model import Library
 from bdi.model.definitions import Definition

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bdi.compiler.runtime import PlanFailure
-from bdi.host.action_outcomes import DONE, FAILED, Outcome
+from bdi.host.actions.outcomes import DONE, FAILED, Outcome
 from bdi.messaging.mail import Verdict
 from bdi.stdlib import outsiders
 from bdi.terms.term import Atom, Term, Terms

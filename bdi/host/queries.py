@@ -11,7 +11,7 @@ from bdi.compiler.program import Program
 from bdi.compiler.queries import Every, First
 from bdi.core.evaluator import Evaluator
 from bdi.core.failure import FailedElsewhere, Failure
-from bdi.host.required_calls import no_such_internal
+from bdi.host.actions.required_calls import no_such_internal
 from bdi.language.parser import parse_expression
 from bdi.model import LoadError
 from bdi.model.errors import did_you_mean

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from bdi.core.clocks import RealClock
 from bdi.core.intention import Intention
-from bdi.host.action_outcomes import Outcome, Pending
+from bdi.host.actions.outcomes import Outcome, Pending
 from bdi.lifecycle.goals import LiveGoal
 from bdi.model import Library
 from bdi.persistence.terms import TermReader, TermWriter
@@ -23,7 +23,7 @@ from bdi.trace.observer import Observer
 from bdi.trace.writer import FORMAT_VERSION, TraceWriter, trace_file
 
 if TYPE_CHECKING:
-    from bdi.host.runner import Runner
+    from bdi.host.running.runner import Runner
     from bdi.host.system import System
 
 
@@ -37,11 +37,13 @@ class HeldClock(RealClock):
         return self._now
 
     def set(self, time: float) -> None:
+        """Move the clock to this time."""
         self._now = time
 
 
 @contextmanager
 def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
+    """Write the system's trace, with its inputs, to a file while the block runs."""
     runner = system.runner
     if system.world is not None:
         raise ValueError("a run in a world can't be recorded; its seed repeats it")
@@ -113,11 +115,14 @@ class Recorder(Observer):
 
 
 class _Encoder:
+    """Turns the arguments of inputs into JSON data. It writes each library only once."""
+
     def __init__(self) -> None:
         self._libraries: dict[int, tuple[int, Library]] = {}
         self._objects: dict[Opaque, int] = {}
 
     def encode(self, args: tuple[Any, ...]) -> dict[str, Any]:
+        """Return the fields of an input's record that hold these arguments."""
         if not args:
             return {}
         terms = _Terms(self._objects)
@@ -171,6 +176,7 @@ class Decoder:
         self._objects: dict[int, RecordedObject] = {}
 
     def decode(self, record: Mapping[str, Any]) -> tuple[Any, ...]:
+        """Return the arguments of an input record."""
         tables = {"variables": [], "lists": [], "containers": [], "objects": [], **record.get("tables", {})}
         terms = TermReader(tables | {"objects": [each and self._stand_in(**each) for each in tables["objects"]]})
         return tuple(self._value(record.get("args", []), terms))

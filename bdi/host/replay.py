@@ -12,10 +12,10 @@ from functools import partial
 from typing import Any, NoReturn
 
 from bdi.compiler import frames
-from bdi.host.action_outcomes import Cancel, Outcome, Pending
+from bdi.host.actions.outcomes import Cancel, Outcome, Pending
 from bdi.host.agent import Agent
 from bdi.host.agent_host import AgentHost
-from bdi.host.inputs import INPUTS
+from bdi.host.recorded_inputs import INPUTS
 from bdi.host.recording import Decoder, HeldClock
 from bdi.host.replay_matching import Mismatch, RecordedMoves
 from bdi.host.system import Subscriber, System
@@ -91,6 +91,7 @@ class _Replay(io.TextIOBase):
         self._is_cut = False
 
     def run(self, subscriber: Subscriber | None) -> System:
+        """Apply each recorded input in turn, and return the system as it then stands."""
         system = self._system
         system.subscribe(TraceWriter(self))  # type: ignore[arg-type]
         if subscriber is not None:
@@ -119,6 +120,7 @@ class _Replay(io.TextIOBase):
         return system
 
     def write(self, line: str) -> int:
+        """Compare one record of the repeated run with the next recorded one."""
         record = json.loads(line)
         if record["kind"] not in _COMPARED or self._system.runner.replayed_answer is None:
             return len(line)

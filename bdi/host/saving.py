@@ -12,9 +12,9 @@ from bdi.collector import collector_paused
 from bdi.compiler.checks import Checker
 from bdi.core.evaluator import logger
 from bdi.explain.condition_text import written
+from bdi.host.actions.required_calls import CallShape, require_answers, wrong_count
 from bdi.host.files import replace_file
 from bdi.host.percepts import Percepts
-from bdi.host.required_calls import CallShape, require_answers, wrong_count
 from bdi.host.restore_warnings import Holdings, not_posted
 from bdi.messaging.mailbox import MemberCore
 from bdi.model import Plan

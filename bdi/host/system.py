@@ -15,13 +15,13 @@ from bdi.core.clocks import Clock, RealClock, VirtualClock
 from bdi.core.evaluator import logger
 from bdi.core.events import Event
 from bdi.core.scheduler import Scheduler, Timer, needs_round
-from bdi.host import sync_runner
 from bdi.host.agent_host import AgentHost
 from bdi.host.batches import require_no_batch
-from bdi.host.ctrl_c import DelayedCtrlC
 from bdi.host.loading import load_once
 from bdi.host.messages import require_sync
-from bdi.host.runner import Runner
+from bdi.host.running import sync_runner
+from bdi.host.running.ctrl_c import DelayedCtrlC
+from bdi.host.running.runner import Runner
 from bdi.host.simulation import Simulation
 from bdi.host.world import World
 from bdi.language.loader import SEARCH_PATH
@@ -32,8 +32,8 @@ from bdi.stdlib import performatives
 
 if TYPE_CHECKING:
     from bdi.host.agent import Agent
-    from bdi.host.asyncio_runner import AsyncioRunner
-    from bdi.host.notebook import KeptTrace
+    from bdi.host.notebook_trace import KeptTrace
+    from bdi.host.running.asyncio_runner import AsyncioRunner
 
 ClockChoice: TypeAlias = Clock | Literal["real", "virtual"] | None
 Subscriber: TypeAlias = Callable[[Event], object]
@@ -181,7 +181,7 @@ class System:
         return recording(self, path)
 
     async def __aenter__(self) -> Self:
-        from bdi.host.asyncio_runner import AsyncioRunner, import_ahead
+        from bdi.host.running.asyncio_runner import AsyncioRunner, import_ahead
 
         if self._hosting is None:
             await import_ahead(any(each.core.program.managed or each.library.resources for each in self.agent_hosts()))
@@ -265,7 +265,7 @@ class System:
             runner.submit(self._begin_closing, agent_hosts)
             runner.halt_settled()
             if 0 < len(runner.stopping) < len(self.agents):
-                from bdi.host.asyncio_runner import run_closing_agents
+                from bdi.host.running.asyncio_runner import run_closing_agents
 
                 await run_closing_agents(runner)
             if not any(agent_host.core.is_alive for agent_host in agent_hosts):  # so the other agents need not be run
@@ -277,7 +277,7 @@ class System:
 
     def _keep_trace(self) -> None:
         """Start a new trace in memory for a notebook, from the agents as they are now."""
-        from bdi.host.notebook import KeptTrace
+        from bdi.host.notebook_trace import KeptTrace
 
         with self.runner.lock:
             if self._kept_trace is not None:

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from inspect import Parameter, Signature
 from typing import Any, NamedTuple, TypeAlias, TypedDict
 
-from bdi.host.actions import PLAIN_RESULTS, HostAction, Prepared
+from bdi.host.actions.callables import PLAIN_RESULTS, HostAction, Prepared
 from bdi.host.clause_keywords import as_number
 from bdi.model.syntax import Literal, variables
 from bdi.terms.term import FALSE, TRUE, Terms, Var

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from bdi.compiler.runtime import PlanFailure
 from bdi.explain.condition_text import written
-from bdi.host.action_outcomes import CANCELLED, Outcome, Pending
+from bdi.host.actions.outcomes import CANCELLED, Outcome, Pending
 from bdi.host.agent import Agent
 from bdi.host.recording import Decoder
 from bdi.model import Library

@@ -105,7 +105,7 @@ class Scenario:
     @classmethod
     def from_project(cls, path: str | os.PathLike[str], **options: Any) -> Self:
         """Make a scenario with all the agents of a `.mas2j` file, and return that of the first agent."""
-        from bdi.host.projects import read_project
+        from bdi.host.jason_projects import read_project
 
         project = read_project(Path(path))
         (name, library), *others = project.agents

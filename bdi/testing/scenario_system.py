@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from bdi.collector import patient_collector
 from bdi.core.clocks import VirtualClock
 from bdi.core.events import FailureEvent
-from bdi.host import sync_runner
 from bdi.host.agent import Agent
+from bdi.host.running import sync_runner
 from bdi.host.system import System
 from bdi.host.world import World
 from bdi.testing.call_patterns import FakeCall

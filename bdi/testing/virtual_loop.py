@@ -10,7 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from bdi.core.clocks import Clock
-from bdi.host.action_workers import running_loop
+from bdi.host.actions.workers import running_loop
 
 SECONDS_FOR_A_THREAD = 30
 SECONDS_FOR_A_SOCKET = 1

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 import bdi
-from bdi.host import ctrl_c
+from bdi.host.running import ctrl_c
 
 ENDLESS = """
     resource r. goal g retry forever. goal h deadline 5. !g.

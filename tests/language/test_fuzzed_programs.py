@@ -7,7 +7,7 @@ import pytest
 from fuzzing import PIECES, loads, mutated, random_text
 
 import bdi
-from bdi.host.projects import read_project
+from bdi.host.jason_projects import read_project
 from bdi.language import parser
 from bdi.language.loader import parse_library
 from bdi.language.syntax_errors import explain

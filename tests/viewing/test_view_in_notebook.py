@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 import bdi
-from bdi.host import notebook
+from bdi.host import notebook_trace
 from bdi.trace.tracer import Tracer
 
 IN_A_KERNEL = """
@@ -82,7 +82,7 @@ class TestInANotebook:
         assert bdi.replay("run.jsonl").agents["agent"].holds("posted")
 
     def test_when_it_is_full_the_agent_goes_on_untraced(self, data_in, monkeypatch, start):
-        monkeypatch.setattr(notebook, "MAX_RECORDS", 50)
+        monkeypatch.setattr(notebook_trace, "MAX_RECORDS", 50)
         outcome = start("!m. +!m <- for (.range(N, 1, 100)) { !j(N) }. +!j(N) cost 0.1.")
         outcome.agent.run()
         assert len([event for event in outcome.events if getattr(event, "state", "") == "achieved"]) == 100

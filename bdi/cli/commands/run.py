@@ -16,9 +16,9 @@ from bdi.cli.agent_files import java_environment_error, load_agents
 from bdi.cli.main import UsageError, usage_errors
 from bdi.collector import patient_collector
 from bdi.explain.unfinished_goals import unfinished, why_nothing_happened
+from bdi.host.actions.required_calls import missing_host_calls
 from bdi.host.agent import Agent
-from bdi.host.projects import Project
-from bdi.host.required_calls import missing_host_calls
+from bdi.host.jason_projects import Project
 from bdi.host.system import System
 from bdi.model import LoadError
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from bdi.compiler.checks import HostCall
 from bdi.explain.condition_text import written
+from bdi.host.actions.required_calls import CallShape, could_be_a_goal, no_such_internal, wrong_count
 from bdi.host.loading import host_calls
-from bdi.host.required_calls import CallShape, could_be_a_goal, no_such_internal, wrong_count
 from bdi.model import LoadError, Plan
 from bdi.model.definitions import Definition
 from bdi.model.syntax import Expression, Literal, Number, String, is_operation, variables, walk

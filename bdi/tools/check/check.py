@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from bdi.collector import collector_paused
 from bdi.host.agent import Agent
-from bdi.host.projects import ProjectAgent
+from bdi.host.jason_projects import ProjectAgent
 from bdi.host.system import System
 from bdi.model import Library, LoadError
 from bdi.tools.check.comments import GIVEN

@@ -13,7 +13,7 @@ from importlib import resources
 from pathlib import Path
 
 from bdi.host.files import PLAN_SUFFIXES, plan_files_in
-from bdi.host.projects import ProjectAgent, read_project
+from bdi.host.jason_projects import ProjectAgent, read_project
 from bdi.model import Library, LoadError
 from bdi.tools.check.file_cache import FileCache
 from bdi.tools.check.findings import Diagnostic

@@ -15,7 +15,7 @@ from bdi.tools.check.comments import GIVEN
 from bdi.tools.check.spelling import name_of
 
 if TYPE_CHECKING:
-    from bdi.host.actions import HostAction
+    from bdi.host.actions.callables import HostAction
     from bdi.host.agent import Agent
     from bdi.host.world import World
 

@@ -12,7 +12,7 @@ from bdi.compiler.outward_steps import is_outward
 from bdi.compiler.sub_plans import trigger_key
 from bdi.core.agent_core import declared_repeatable
 from bdi.explain.condition_text import written
-from bdi.host.actions import HostAction
+from bdi.host.actions.callables import HostAction
 from bdi.model import Goal, Plan
 from bdi.model.definitions import Definition, signed_literals
 from bdi.model.errors import did_you_mean

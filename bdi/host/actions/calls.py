@@ -10,7 +10,7 @@ from bdi.core.agent_core import AgentCore
 from bdi.core.intention import Intention, Wait
 from bdi.core.plan_steps import call_again
 from bdi.core.scheduler import Timer
-from bdi.host.action_outcomes import CANCELLED, INTERRUPTED, NOT_STARTED, Cancel, Outcome, Pending
+from bdi.host.actions.outcomes import CANCELLED, INTERRUPTED, NOT_STARTED, Cancel, Outcome, Pending
 from bdi.lifecycle.options import run_of
 from bdi.messaging.mailbox import MemberCore
 from bdi.terms.literals import literal

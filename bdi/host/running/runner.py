@@ -14,16 +14,16 @@ from typing import TYPE_CHECKING, Any
 
 from bdi.core.clocks import Clock
 from bdi.core.evaluator import logger
-from bdi.host.ctrl_c import InterruptibleEvent
 from bdi.host.host_goals import TrackedGoal
-from bdi.host.pause_and_close import Stopper
+from bdi.host.running.ctrl_c import InterruptibleEvent
+from bdi.host.running.pause_and_close import Stopper
 from bdi.host.simulation import Simulation
 from bdi.messaging.registry import AgentRegistry
 from bdi.observers import NOBODY
 
 if TYPE_CHECKING:
-    from bdi.host.action_outcomes import Outcome, Pending
-    from bdi.host.action_workers import Workers
+    from bdi.host.actions.outcomes import Outcome, Pending
+    from bdi.host.actions.workers import Workers
     from bdi.host.agent_host import AgentHost
 
 SECONDS_TO_WAIT_FOR_ROOM = 5
@@ -79,7 +79,7 @@ class Runner:
     @cached_property
     def workers(self) -> Workers:
         """The tasks and threads for actions that take time. They are made at first use, which imports asyncio."""
-        from bdi.host.action_workers import Workers
+        from bdi.host.actions.workers import Workers
 
         return Workers(lambda: self.is_hosted or self.thread is None, self._defer)
 

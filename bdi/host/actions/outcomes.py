@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from bdi.core.agent_core import AgentCore
 from bdi.core.failure import Failure
-from bdi.host.signatures import BadArgumentError, BadResultError
+from bdi.host.actions.signatures import BadArgumentError, BadResultError
 from bdi.terms.literals import literal
 from bdi.terms.printing import show, show_literal
 from bdi.terms.term import Terms
 from bdi.terms.unification import unify_all
 
 if TYPE_CHECKING:
-    from bdi.host.action_workers import Workers
+    from bdi.host.actions.workers import Workers
 
 _RAN = "ran, but "
 
@@ -38,7 +38,7 @@ class Outcome(NamedTuple):
             return cls(problem=f"{_RAN}{error}")
         # The traceback starts in the host's own code.
         frames = error.__traceback__
-        while frames is not None and frames.tb_frame.f_globals.get("__package__") == __package__:
+        while frames is not None and frames.tb_frame.f_globals.get("__name__", "").startswith("bdi.host."):
             frames = frames.tb_next
         return cls(problem=f"raised {type(error).__name__}: {error}", exception=error.with_traceback(frames))
 

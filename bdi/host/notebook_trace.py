@@ -1,18 +1,18 @@
-"""In a notebook, each system keeps a trace of itself in memory, so that it can be shown with no set-up."""
+"""Keeps a trace of each system in memory when in a notebook, so that the system can be shown with no set-up."""
 
 from __future__ import annotations
 
 import io
 from contextlib import suppress
 
-from bdi.host.runner import Overloaded, Runner
+from bdi.host.running.runner import Overloaded, Runner
 from bdi.trace.writer import TraceWriter
 
 MAX_RECORDS = 100_000
 
 
 class KeptTrace:
-    """It is the file that its `writer` writes to. When it is full, the agents go on untraced at their full speed."""
+    """A trace in memory, and the file object that its `writer` writes to. Once it is full, tracing stops."""
 
     def __init__(self, runner: Runner) -> None:
         self.has_given_way = False
@@ -23,6 +23,7 @@ class KeptTrace:
         self.writer = TraceWriter(self)  # type: ignore[arg-type]
 
     def write(self, text: str) -> None:
+        """Keep some lines of the trace, and stop tracing if that makes too many."""
         self._pieces.append(text)
         self._records += text.count("\n")
         if self._records > MAX_RECORDS:
@@ -32,9 +33,10 @@ class KeptTrace:
                 self._runner.submit(self.close)  # an agent is in the middle of a cycle
 
     def flush(self) -> None:
-        pass
+        """Do nothing, since the text is in memory."""
 
     def close(self) -> None:
+        """Stop tracing, and keep what has been written."""
         self.writer.is_open = False
         self.writer.close()
 
@@ -47,6 +49,7 @@ class KeptTrace:
             self.close()
 
     def as_html(self, name: str) -> str:
+        """Return the viewer's page for the trace so far."""
         from bdi.trace.reader import records_in
         from bdi.viewer.page import View
 

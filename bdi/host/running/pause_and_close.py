@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from bdi.core.intention import Intention
 from bdi.core.waits import Sleep
 from bdi.host import host_goals
-from bdi.host.action_calls import ActionCall
+from bdi.host.actions.calls import ActionCall
 from bdi.host.host_goals import HostGoal
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import Review

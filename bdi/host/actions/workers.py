@@ -14,8 +14,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from bdi.host.action_outcomes import CANCELLED, Cancel, Outcome, Report
-from bdi.host.ctrl_c import MAX_WAIT
+from bdi.host.actions.outcomes import CANCELLED, Cancel, Outcome, Report
+from bdi.host.running.ctrl_c import MAX_WAIT
 
 Read = Callable[[Any], Outcome]
 _LEFT_IN_PARENT = Outcome(problem="ran, but its result goes to the process that this one was forked from")

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from bdi.core.agent_core import Action
 from bdi.core.failure import FailedElsewhere, HostError
-from bdi.host.action_calls import ActionCall
-from bdi.host.action_outcomes import DONE, FAILED, INTERRUPTED, Outcome, Pending
-from bdi.host.actions import HostAction, HostFunction, HostPredicate
-from bdi.host.signatures import MAX_ARGUMENTS
+from bdi.host.actions.callables import HostAction, HostFunction, HostPredicate
+from bdi.host.actions.calls import ActionCall
+from bdi.host.actions.outcomes import DONE, FAILED, INTERRUPTED, Outcome, Pending
+from bdi.host.actions.signatures import MAX_ARGUMENTS
 from bdi.host.simulation import Body, WorldAction
 from bdi.messaging.mail import Mail, Verdict
 from bdi.observers import NOBODY

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bdi.compiler.checks import HostCall
 from bdi.compiler.program import Program
-from bdi.host.actions import HostAction
+from bdi.host.actions.callables import HostAction
 from bdi.host.loading import host_calls
 from bdi.model import Library
 from bdi.model.definitions import Definition

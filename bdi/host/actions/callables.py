@@ -9,13 +9,13 @@ from concurrent.futures import Future
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from bdi.host.action_outcomes import CANCELLED, DONE, FAILED, NOT_STARTED, Cancel, Outcome, Pending, Report
-from bdi.host.signatures import BadResultError, Signature, signature_of
+from bdi.host.actions.outcomes import CANCELLED, DONE, FAILED, NOT_STARTED, Cancel, Outcome, Pending, Report
+from bdi.host.actions.signatures import BadResultError, Signature, signature_of
 from bdi.terms.term import Terms, Var, make_list
 from bdi.terms.values import from_numpy, to_term, to_terms
 
 if TYPE_CHECKING:
-    from bdi.host.action_workers import Workers
+    from bdi.host.actions.workers import Workers
 
 Prepared: TypeAlias = tuple[Callable[..., Any], Sequence[Any], tuple[int, ...], bool]
 """What to call, its arguments, the places that take its results, and whether it must give any."""

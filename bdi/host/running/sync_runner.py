@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from bdi.collector import patient_collector
 from bdi.core.clocks import VirtualClock
 from bdi.core.evaluator import logger
-from bdi.host.ctrl_c import DelayedCtrlC
-from bdi.host.runner import Runner
+from bdi.host.running.ctrl_c import DelayedCtrlC
+from bdi.host.running.runner import Runner
 
 _ONE_ROUND = range(1)
 _ROUNDS_AT_A_TIME = 50

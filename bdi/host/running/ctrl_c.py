@@ -81,4 +81,4 @@ class DelayedCtrlC:
     def _is_in_plain_action(self, frame: FrameType | None) -> bool:
         modules = (each.f_globals.get("__name__", "") for each, _ in walk_stack(frame))
         innermost = next((name for name in modules if name.startswith("bdi.host.")), "")
-        return innermost == "bdi.host.actions" and self._runner.is_working and not self._runner.is_busy
+        return innermost == "bdi.host.actions.callables" and self._runner.is_working and not self._runner.is_busy

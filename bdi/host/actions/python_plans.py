@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from bdi.host.actions import HostAction
+from bdi.host.actions.callables import HostAction
 from bdi.host.clause_keywords import clause_of, expression_of
 from bdi.language.clauses import read_clauses
 from bdi.language.definitions import define

@@ -15,9 +15,9 @@ from time import perf_counter
 
 from bdi.collector import patient_collector
 from bdi.core.evaluator import logger
-from bdi.host.action_workers import call_in
-from bdi.host.runner import BEING_RUN, Runner
-from bdi.host.sync_runner import IdleTime, step
+from bdi.host.actions.workers import call_in
+from bdi.host.running.runner import BEING_RUN, Runner
+from bdi.host.running.sync_runner import IdleTime, step
 
 SLICE_SECONDS = 0.001
 """Well under what the host may be kept waiting: the tasks that a slice starts, and its last turn, come on top."""

@@ -1,4 +1,4 @@
-"""The points at which the outside reaches an agent. A recording listens at them, and a replay answers at them."""
+"""Marks the ways in which the host changes an agent, so that a recording can note each and a replay can repeat it."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ INPUTS: dict[str, Callable[..., Any]] = {}
 def is_input(
     method: Callable[Concatenate[AgentHost, Arguments], Result],
 ) -> Callable[Concatenate[AgentHost, Arguments], Result]:
-    """Marks a way in which the host changes an agent. Its arguments are data, and it calls no other input."""
+    """Mark a method of `AgentHost` as an input. Its arguments must be data, and it must call no other input."""
     name = method.__name__
     INPUTS[name] = method
 

@@ -1,0 +1,1 @@
+"""The host's Python code that plans call: its actions, functions, predicates and plans."""
