@@ -100,7 +100,8 @@ class Recorder(Observer):
         self._is_time_up, self._checks, self._is_cut = scheduler.is_time_up, 0, False
         # A round with nothing to do is left out. The held clock stays where it is, so no timer can fall due in it.
         if scheduler.awake or scheduler.is_behind or scheduler.next_time() <= self._runner.clock.now():
-            self.input_received("", "round", ())
+            closing = [stop.agent_host.name for stop in self._runner.stopping.values()]
+            self.input_received("", "round", () if scheduler.only is None else (closing,))
             scheduler.is_time_up = self._check_time
 
     def round_ended(self) -> None:
