@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import enum
 import math
-from collections.abc import Collection, Container, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import count, permutations
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from bdi.beliefs.store import BeliefBase
 from bdi.compiler.program import Program
@@ -162,18 +162,25 @@ class Exclusions:
                 excluded(core, *claim[1])
 
 
+class ClaimWaiter(Protocol):
+    """Something that waits for claims to be released: see `wait_queues`."""
+
+    def open(self) -> None:
+        """Note that a claim which may have blocked it has been released, or its holder has changed."""
+
+
 class Claims(Generic[Holder]):
     """The claims that are held. The edge from one to a holder has an `order`, and says if it is `only_kept`."""
 
     def __init__(self, core: Evaluator, exclusions: Exclusions) -> None:
         self._core = core
         self._exclusions = exclusions
-        self._nodes: Container[object] = ()
-        """The graph, once there is one."""
+        self._counts: dict[Claim, int] = {}
+        """How many hold each claim that is held. Asking the graph takes several calls."""
         # The held claims again, indexed as beliefs are, so that a pattern finds its matches without a scan.
         self._held = BeliefBase()
         self._serial = count()
-        self._waiters: dict[Topic, dict[tuple[int, ...] | None, dict[Terms, dict[Any, None]]]] = {}
+        self._waiters: dict[Topic, dict[tuple[int, ...] | None, dict[Terms, dict[ClaimWaiter, None]]]] = {}
         """By the topic, the places and the values of the rule that each waits on."""
 
     @cached_property
@@ -181,24 +188,24 @@ class Claims(Generic[Holder]):
         """The graph. It is made at the first claim, since importing networkx takes longer than many programs run."""
         import networkx
 
-        graph: networkx.DiGraph[Any] = networkx.DiGraph()
-        self._nodes = graph
-        return graph
+        return networkx.DiGraph()
 
     def hold(self, holder: Holder, wants: Iterable[Want]) -> None:
         """Add to the holder's claims."""
         graph = self.graph
         for claim, role in wants:
-            if not claim[0].is_counted and claim not in graph:
+            holders = self._counts.get(claim, 0)
+            if not holders and not claim[0].is_counted:
                 self._held[claim[0]].insert(claim[1], ())
-            if not graph.has_edge(claim, holder):
+            if not holders or not graph.has_edge(claim, holder):
+                self._counts[claim] = holders + 1
                 graph.add_edge(claim, holder, order=next(self._serial), only_kept=role is _KEPT)
             elif role is not _KEPT:
                 graph.add_edge(claim, holder, only_kept=False)
 
     def holdings(self, holder: Holder) -> Iterator[Holding]:
         """Yield what `restore` needs to know of the holder's claims."""
-        for claim, edge in self.graph.pred[holder].items() if holder in self._nodes else ():
+        for claim, edge in self.graph.pred[holder].items() if self._counts and holder in self.graph else ():
             fact = None if claim[0].is_counted else self._held[claim[0]].find(claim[1])
             yield Holding(claim, edge["only_kept"], edge["order"], 0 if fact is None else fact.order)
 
@@ -210,27 +217,31 @@ class Claims(Generic[Holder]):
                 self._held.front.order = min(order, 0)
         for holder, (claim, is_only_kept, order, _) in sorted(holdings, key=lambda each: each[1].order):
             self.graph.add_edge(claim, holder, order=order, only_kept=is_only_kept)
+            self._counts[claim] = self._counts.get(claim, 0) + 1
             self._serial = count(order + 1)
 
-    def release(self, holder: Holder) -> list[Any]:
-        """Give up all of the holder's claims. Return the waiters that any of them may have blocked."""
-        if holder not in self._nodes:
-            return []
-        waiting = self.waiting_for(holder) if self._waiters else []
+    def release(self, holder: Holder) -> None:
+        """Give up all of the holder's claims, and open the waiters that any of them may have blocked."""
+        if not self._counts or holder not in self.graph:
+            return
+        if self._waiters:
+            self.open_waiters(holder)
         graph = self.graph
         gone: list[Hashable] = [holder]
         for claim in graph.predecessors(holder):
-            if len(graph.succ[claim]) == 1:
+            if (holders := self._counts.pop(claim)) > 1:
+                self._counts[claim] = holders - 1
+            else:
                 gone.append(claim)
                 if not claim[0].is_counted:
                     self._unindex(claim)
         graph.remove_nodes_from(gone)
-        return waiting
 
     def tidy(self) -> None:
         """Give back the memory of the graph, if nothing is held."""
-        if self._nodes != () and not self.graph:
+        if not self._counts and "graph" in vars(self):
             self.graph.clear()
+            self._counts.clear()
             self._held.clear()
 
     def _unindex(self, claim: Claim) -> None:
@@ -242,15 +253,15 @@ class Claims(Generic[Holder]):
     def may_oppose(self, wants: Iterable[Want]) -> bool:
         """Return False if the wants are all resources that nobody holds, so that nothing can block them."""
         for claim, role in wants:  # noqa: SIM110 - a generator would take longer than the loop
-            if role is not _USED or claim in self._nodes:
+            if role is not _USED or claim in self._counts:
                 return True
         return False
 
-    def add_waiter(self, waiter: Hashable, rule: Rule) -> None:
-        """Have `release` return the waiter whenever a claim that matches the rule is given up."""
+    def add_waiter(self, waiter: ClaimWaiter, rule: Rule) -> None:
+        """Have the waiter opened whenever a claim that matches the rule is given up."""
         self._waiters.setdefault(rule.topic, {}).setdefault(rule.places, {}).setdefault(rule.values, {})[waiter] = None
 
-    def remove_waiter(self, waiter: Hashable, rule: Rule) -> None:
+    def remove_waiter(self, waiter: ClaimWaiter, rule: Rule) -> None:
         """Undo `add_waiter`."""
         by_places = self._waiters[rule.topic]
         by_values = by_places[rule.places]
@@ -260,21 +271,22 @@ class Claims(Generic[Holder]):
         if not any(by_places.values()):
             del self._waiters[rule.topic]
 
-    def waiting_for(self, holder: Holder) -> list[Any]:
-        """List the waiters whose rules cover one of the holder's claims."""
-        found: list[Any] = []
-        for topic, args in self.graph.predecessors(holder) if holder in self._nodes else ():
+    def open_waiters(self, holder: Holder) -> None:
+        """Open the waiters whose rules cover one of the holder's claims."""
+        found: list[ClaimWaiter] = []
+        for topic, args in self.graph.predecessors(holder) if self._counts and holder in self.graph else ():
             for places, by_values in self._waiters.get(topic, {}).items():
                 values = args if places is None else tuple([args[place] for place in places])
                 if places is None or LOOSE.isdisjoint(map(type, values)):
                     found += by_values.get(values, ())
                 else:
                     found += [waiter for waiters in by_values.values() for waiter in waiters]
-        return found
+        for waiter in found:
+            waiter.open()
 
     def holders(self, claim: Claim) -> Collection[Holder]:
         """Return those who hold exactly this claim, in the order in which they took it."""
-        return self.graph.succ[claim] if claim in self._nodes else ()
+        return self.graph.succ[claim] if claim in self._counts else ()
 
     def clashes(self, held: Claim, holder: Holder, role: Role) -> bool:
         """Return True if the holder minds the opposite of its claim in this role. Two `while` clauses never clash."""

@@ -114,7 +114,7 @@ class Conflicts:
         if role is Role.AIM:
             return None if goal in holders else Contest(want, claim, list(holders), only(claim))
         capacity = self._exclusions.capacity(self._core, claim)
-        if len(holders) < capacity or (len(holders) == capacity and goal in holders):
+        if (taken := len(holders)) < capacity or (taken == capacity and goal.is_running and goal in holders):
             return None
         if goal.posters and any(above in holders for above in goal.ancestors()):
             return None

@@ -30,6 +30,12 @@ HISTORY_LENGTH = 1024
 class GoalBase:
     """One agent's managed goals. It knows nothing of the modules that work on them."""
 
+    # With the engine's own, these would be more attributes than CPython keeps in its quick form.
+    __slots__ = (
+        *("core", "specs", "ask", "messages", "enqueue", "queues", "waiting", "alive", "history", "conflicts"),
+        *("prevented", "blocked", "cycles", "is_cut", "is_paused"),
+    )
+
     def __init__(self, core: AgentCore) -> None:
         self.core = core
         self.specs: Specs = core.program.shared[Specs]
@@ -77,8 +83,7 @@ class GoalBase:
         """Have those whom the goal blocks filtered again, since its worth, protection or family has changed."""
         if self.prevented.by_key or self.blocked.by_key:
             for each in (goal, *goal.ancestors()) if with_ancestors else (goal,):
-                for queue in self.conflicts.claims.waiting_for(each):
-                    queue.open()
+                self.conflicts.claims.open_waiters(each)
 
     def note_wait(self, goal: LiveGoal) -> None:
         """Ask for a search for deadlock if a goal that has begun to wait could itself be waited for."""

@@ -35,13 +35,8 @@ class GoalResults:
         handlers: Handlers,
     ) -> None:
         self._base, self._core, self._ask = base, base.core, base.ask
-        self._motives, self._generator, self._monitor, self._execution, self._handlers = (
-            motives,
-            generator,
-            monitor,
-            execution,
-            handlers,
-        )
+        self._motives, self._generator, self._monitor = motives, generator, monitor
+        self._execution, self._handlers = execution, handlers
         self._ended_since_tidying = 0
 
     def retire(self, goal: LiveGoal) -> None:

@@ -27,6 +27,8 @@ def post_initial_goals(core: AgentCore, goals: Iterable[InitialGoal] | None = No
 
 
 class _Posting(NamedTuple):
+    """An initial goal, with all that can be prepared once for every agent of the program."""
+
     initial: InitialGoal
     key: str
     caller: Frame

@@ -40,9 +40,9 @@ class Option:
     is_shared: bool = False
     run: Run | None = None
 
-    def for_goal(self, args: Terms) -> Option:
+    def for_goal(self, goal: LiveGoal) -> Option:
         """Return a goal's own copy of a shared option."""
-        values = detached(args)
+        values = goal.args if goal.args is goal.label.args else detached(goal.args)  # the same if they are ground
         return Option(self.plan, self.key, values, values, self.amounts, self.wants, self.reliability)
 
     @property

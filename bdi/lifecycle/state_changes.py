@@ -33,15 +33,9 @@ class StateChanges:
         results: GoalResults,
     ) -> None:
         self._base, self._core, self._ask = base, base.core, base.ask
-        self._plans, self._monitor, self._execution, self._commitment, self._results = (
-            plans,
-            monitor,
-            execution,
-            commitment,
-            results,
-        )
-        self._scheduler = base.core.scheduler
-        self._claims = base.conflicts.claims
+        self._plans, self._monitor, self._execution = plans, monitor, execution
+        self._commitment, self._results = commitment, results
+        self._scheduler, self._claims = base.core.scheduler, base.conflicts.claims
 
     def activate(self, goal: LiveGoal, reason: Reason, option: Option) -> None:
         """Have a Ready or a waiting goal run this option, and give it the option's claims."""
@@ -49,7 +43,7 @@ class StateChanges:
         if run is None or run.option is not option:
             if run is not None:
                 self.discard(goal)
-            run = goal.run = Run(goal, option.for_goal(goal.args) if option.is_shared else option)
+            run = goal.run = Run(goal, option.for_goal(goal) if option.is_shared else option)
         goal.is_running = True
         goal.is_interrupted = goal.was_prevented = False
         goal.options = ()
@@ -238,8 +232,7 @@ class StateChanges:
             self.free_victims(goal)
         if goal.state is not ACTIVE:
             return
-        for queue in self._claims.release(goal):
-            queue.open()
+        self._claims.release(goal)
         motive = goal.motive
         if motive is not None and motive.active is goal:
             motive.active = None

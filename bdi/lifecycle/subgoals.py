@@ -199,7 +199,7 @@ class Subgoals:
         base, now = self._base, self._core.scheduler.clock.now()
         self.last_id += 1
         self.made[spec.topic] = self.made.get(spec.topic, 0) + 1
-        label = Label(spec.name, detached(args), spec.need)
+        label = tuple.__new__(Label, (spec.name, detached(args), spec.need))  # spares every goal a Python call
         goal = LiveGoal(
             self.last_id,
             spec,
@@ -223,7 +223,8 @@ class Subgoals:
         if spec.is_unique:
             key = (spec.topic, label.args)
             base.alive[key] = (*base.alive.get(key, ()), goal)
-        base.send(Created(goal, reason))
+        base.enqueue(Created(goal, reason))
+        self._core.mark_dirty()
         if self._core.goal_index is not None:
             self._core.goal_index.dirty[goal] = None
         try:

@@ -20,6 +20,7 @@ from bdi.terms.term import LOOSE, Terms
 from bdi.terms.unification import detached, unbound, unify_all
 
 if TYPE_CHECKING:
+    from bdi.lifecycle.conflicts import Contest
     from bdi.messaging.mailbox import MemberCore
 
 
@@ -37,7 +38,9 @@ _Node: TypeAlias = "_NodeGroup | tuple[MemberCore, LiveGoal | Intention | None]"
 def deadlock(core: MemberCore, goal: LiveGoal) -> str | None:
     """Describe the deadlock that a blocked goal is in, if it spans agents and no other plan or place is a way out."""
     blocked = core, goal
-    graph = WaitForGraph["_Node", str](_options(core, goal), lambda node: () if node == blocked else _awaited(node))
+    graph: WaitForGraph[_Node, str] = WaitForGraph(
+        _options(core, goal), lambda node: () if node == blocked else _awaited(node)
+    )
     stuck = graph.stuck_behind(blocked, lambda node: isinstance(node, _NodeGroup) and node.has_choice)
     partners: list[str] = []
     pending = [graph.start]
@@ -52,14 +55,23 @@ def deadlock(core: MemberCore, goal: LiveGoal) -> str | None:
 
 
 def _options(core: MemberCore, goal: LiveGoal) -> _NodeGroup:
-    """Return what a blocked goal waits for: all the contests of any one option. Any holder can free a place."""
-    options = [
-        _NodeGroup(
-            [_NodeGroup([(core, goal) for goal in each.holders], each.capacity > 0) for each in option.contests], False
-        )
-        for option in core.lifecycle.ensure_engine().conflicts.candidates(goal, are_all_needed=True)
-    ]
-    return _NodeGroup(options, has_choice=True)
+    """Return what a blocked goal waits for: all the contests of any one option."""
+    options = core.lifecycle.ensure_engine().conflicts.candidates(goal, are_all_needed=True)
+    groups = [_NodeGroup([_holders(core, each) for each in option.contests], has_choice=False) for option in options]
+    return _NodeGroup(groups, has_choice=True)
+
+
+def _holders(core: MemberCore, contest: Contest) -> _NodeGroup:
+    """Return what a contest waits for: all the holders of a claim, or any one holder of a place in a resource."""
+    if contest.capacity and any(map(_needs_nobody, contest.holders)):
+        return _NodeGroup((), has_choice=False)  # which spares a search from each of the other holders
+    return _NodeGroup([(core, goal) for goal in contest.holders], has_choice=contest.capacity > 0)
+
+
+def _needs_nobody(goal: LiveGoal) -> bool:
+    """Return True if the goal's plan is running, and has no subgoal, strand or delegation to wait for."""
+    intention = None if goal.run is None or goal.children else goal.run.setup_intention or goal.run.intention
+    return goal.is_running and intention is not None and not isinstance(intention.wait, ForkWait | Delegation)
 
 
 def _awaited(node: _Node) -> Iterator[tuple[_Node, str]]:
@@ -99,7 +111,7 @@ def delegation_cycle(
     across_agents: bool = False,
 ) -> str | None:
     """Describe the cycle, if the receiver already pursues the goal that the intention wants, and waits for it."""
-    graph = WaitForGraph["_Waiter", None](
+    graph: WaitForGraph[_Waiter, None] = WaitForGraph(
         (asker, intention), lambda node: [(each, None) for each in _waiting_for(*node)]
     )
     for core, waiter in graph.edges:

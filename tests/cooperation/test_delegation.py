@@ -127,6 +127,22 @@ def test_a_deadlock_over_resources_is_broken():
 
 
 @pytest.mark.parametrize(
+    ("source", "partner"),
+    [
+        (holder("b"), "+!h <- .sleep(9) |&| .delegate(a, k)."),
+        (holder("b"), "goal d(N). +!h <- !d(150). +!d(0) <- .delegate(a, k). +!d(N) : N > 0 <- !d(N - 1); true."),
+    ],
+    ids=["one strand", "many subgoals"],
+)
+def test_a_deadlock_is_found_whatever_it_goes_through(source, partner):
+    assert Team(a=source, b=partner).run().printed[0].startswith("a@1 delegation_circle ")
+
+
+def test_a_strand_that_can_end_a_race_is_a_way_out():
+    assert Team(a=holder("b"), b="+!h <- .sleep(4) ||| .delegate(a, k).").run().printed == ["a@5 ok"]
+
+
+@pytest.mark.parametrize(
     "source",
     [
         holder("b", 2, "!x. +!x uses r <- .sleep(5)."),

@@ -281,7 +281,8 @@ class ActionExecution:
             self.starting.mark(run)
         else:
             run.has_ended, run.expires = True, math.inf
-            self._base.send(PlanEnded(run.goal, _PLAN_ENDED, run))
+            self._base.enqueue(PlanEnded(run.goal, _PLAN_ENDED, run))
+            self._core.mark_dirty()
 
     def _fail(self, run: Run, failure: Failure) -> None:
         plan = run.option.plan.plan

@@ -164,7 +164,7 @@ class ApplicablePlans:
                     guarding.append(candidate.plan)
             elif uses:
                 self._base.specs.exclusions.check(core, uses)
-                own = candidate.for_goal(goal.args)
+                own = candidate.for_goal(goal)
                 own.wants += uses
                 found.append(own)
             else:

@@ -54,7 +54,9 @@ class GoalGenerator:
         self.stale_cues: WorkSet[Cue] = WorkSet(base.core, attrgetter("order"))
         self.stale_sources: WorkSet[WhenSolution] = WorkSet(base.core)
         solutions = self._solutions = Solutions(base.core, self.stale_sources)
-        self.work = solutions.stale, solutions.outdated, self.stale_sources, self.stale_cues
+        self.work = (
+            (solutions.stale, solutions.outdated, self.stale_sources, self.stale_cues) if solutions.joins else ()
+        )
         self._arrivals: dict[Cue, Any] = {}
         """For each new cue, the rank of its first source."""
         self._stand_ins: dict[tuple[str, Terms], LiveGoal] = {}

@@ -82,8 +82,8 @@ class GoalManager:
         messages = self._messages
         while messages:
             message = messages.popleft()
-            if message.goal.state in LIVE:
-                _PROCEDURES[type(message)](self, message.goal, message)
+            if (goal := message.goal).state in LIVE:
+                _PROCEDURES[type(message)](self, goal, message)
 
     # The paper's seven procedures.
 

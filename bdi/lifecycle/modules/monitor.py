@@ -146,7 +146,7 @@ class Monitor:
 
     def set_alarms(self) -> None:
         """Set the alarms of the goals whose times have changed, so that a later change can tell if it is too late."""
-        for goal in self.due.take():
+        for goal in self.due.portion(None):
             if goal.state in LIVE:
                 self._set_alarm(goal, min(_times(goal)))
 
