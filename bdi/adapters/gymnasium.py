@@ -11,9 +11,8 @@ import gymnasium
 from pydantic import field_validator
 
 from bdi.adapters.encodings import Encoding
-from bdi.adapters.environment_world import EnvironmentParameters, EnvironmentWorld
+from bdi.adapters.environments import EnvironmentParameters, EnvironmentWorld, action_in, observation_percepts
 from bdi.adapters.lockstep import Lockstep
-from bdi.adapters.spaces import action_in, observation_percepts
 from bdi.host.world import Move, Percept, World
 from bdi.model.errors import did_you_mean
 from bdi.worlds import BUNDLED

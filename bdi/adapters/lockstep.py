@@ -9,7 +9,7 @@ from typing import Any
 from gymnasium import spaces
 
 from bdi.adapters.encodings import Encoding, bundled_encoding
-from bdi.adapters.spaces import action_in
+from bdi.adapters.environments import action_in
 from bdi.host.simulation import Request, Simulation, raise_errors
 from bdi.host.world import World
 from bdi.worlds.lookup import world_class

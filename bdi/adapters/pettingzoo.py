@@ -13,9 +13,8 @@ from pettingzoo.utils.conversions import parallel_to_aec
 from pydantic import field_validator
 
 from bdi.adapters.encodings import Encoding
-from bdi.adapters.environment_world import EnvironmentParameters, EnvironmentWorld
+from bdi.adapters.environments import EnvironmentParameters, EnvironmentWorld, action_in, observation_percepts
 from bdi.adapters.lockstep import Lockstep
-from bdi.adapters.spaces import action_in, observation_percepts
 from bdi.host.world import Move, Percept, World
 from bdi.worlds.lookup import imported
 

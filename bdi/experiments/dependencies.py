@@ -29,6 +29,7 @@ _imported: dict[str, str] = {}
 _folders: set[str] = set()
 """The folders of specs that this process has added to `sys.path`."""
 _lock = threading.Lock()
+_distributions = cache(metadata.packages_distributions)
 
 
 class Imports(NamedTuple):
@@ -142,11 +143,6 @@ def _installed_versions(package: str, file: Path) -> list[str] | None:
     if any(map(file.is_relative_to, [*site.getsitepackages(), site.getusersitepackages()])):
         return sorted(map(metadata.version, _distributions().get(package, ()))) or None
     return [] if package in sys.stdlib_module_names else None
-
-
-@cache
-def _distributions() -> Mapping[str, list[str]]:
-    return metadata.packages_distributions()
 
 
 def _digest_of(file: Path) -> str:

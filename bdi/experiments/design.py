@@ -12,12 +12,13 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib import metadata, resources
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bdi.experiments.dependencies import Imports, imports_of, plan_files_named_in, prefer_folder, unload_if_edited
+from bdi.experiments.dependencies import imports_of, plan_files_named_in, prefer_folder, unload_if_edited
 from bdi.experiments.jobs import AGENT, Job
 from bdi.experiments.spec import MAX_RUNS, FigureSpec, GridSpec, KeyPath, Spec, SpecFile
 from bdi.host.agent import Agent
@@ -61,7 +62,6 @@ class Experiment:
 
     title: str
     spec: Spec
-    text: str
     is_quick: bool
     figures: list[Figure]
     findings: Callable[[Any], Any] | None
@@ -95,14 +95,13 @@ class _ExperimentBuilder:
         self._file, self._spec, self._quick = file, file.spec, quick
         self._folder = str(file.path.resolve().parent)
         prefer_folder(self._folder)
-        self._imports: dict[str, Imports] = {}
+        self._imports_of = cache(imports_of)
         policies = [each.policy for each in self._spec.agents.values()]
         unload_if_edited(self._modules_of([self._spec.world, self._spec.findings, *policies]))
         with self._at("world"):
             self._world_class = world_class(self._spec.world, self._folder)
-        self._world_digest = _digest(
-            metadata.version("bdi"), self._spec.world, *self._code_of(self._spec.world, self._world_class)
-        )
+        code = self._code_of(self._spec.world, self._world_class)
+        self._world_digest = _digest(metadata.version("bdi"), self._spec.world, *code)
         self._players = {name: self._player(name) for name in self._spec.agents}
         self._tried: set[str] = set()
         self._runs = 0
@@ -114,7 +113,7 @@ class _ExperimentBuilder:
         if spec.findings is not None:
             findings = self._function(("findings",), spec.findings, "findings function")
         figures = [self._figure(*item) for item in (spec.figures or {"results": FigureSpec()}).items()]
-        return Experiment(spec.title or self._file.path.stem, spec, self._file.text, self._quick, figures, findings)
+        return Experiment(spec.title or self._file.path.stem, spec, self._quick, figures, findings)
 
     def _figure(self, name: str, figure: FigureSpec) -> Figure:
         spec, here = self._spec, ("figures", name)
@@ -159,7 +158,8 @@ class _ExperimentBuilder:
             settings = dict(zip(axes, values, strict=True))
             parameters = self._parameters(settings, axes)
             if agent not in self._tried:
-                self._try_out(agent, parameters, seeds[0])
+                self._tried.add(agent)
+                self._try_out(player, parameters, seeds[0])
             named = self._modules_of(parameters.values())  # as a PettingZoo world's `env` does
             digest = _digest(self._world_digest, player_digest, parameters, until, *sorted(named.items()))
             modules = named | self._modules_of([spec.world, player])
@@ -195,11 +195,6 @@ class _ExperimentBuilder:
         texts = [source.text for source in library.sources]
         return pickle.dumps(library), _digest(texts, agent.believe, *plan_files_named_in(library))
 
-    def _imports_of(self, name: str) -> Imports:
-        if name not in self._imports:
-            self._imports[name] = imports_of(name)
-        return self._imports[name]
-
     def _modules_of(self, values: Iterable[object]) -> dict[str, str]:
         """Return digests of the user's modules behind those of the values that read `package.module:name`."""
         names = [each for each in values if isinstance(each, str) and _IMPORTABLE.fullmatch(each)]
@@ -218,10 +213,8 @@ class _ExperimentBuilder:
                 return belief
         raise self._file.error(keys, f"{text} is not one belief")
 
-    def _try_out(self, agent: str, parameters: dict[str, Any], seed: int) -> None:
+    def _try_out(self, player: bytes | str, parameters: dict[str, Any], seed: int) -> None:
         """Give the agent one cycle in a world, to learn that the world has its actions, and has the measures."""
-        self._tried.add(agent)
-        player, _ = self._players[agent]
         try:
             with self._world_class(seed, **parameters) as world:
                 if isinstance(player, str):

@@ -13,10 +13,11 @@ from bdi.host.agent import Agent
 from bdi.host.simulation import play
 from bdi.host.system import System
 from bdi.host.world import World
-from bdi.model import Library
 from bdi.worlds.lookup import imported, world_class
 
 AGENT = "agent"
+_unpickled = lru_cache(32)(pickle.loads)
+"""Cached, so that a worker compiles each library once."""
 
 
 class Job(NamedTuple):
@@ -68,15 +69,8 @@ def _measures(job: Job, world: World[Any]) -> dict[str, float]:
     if isinstance(job.player, str):
         return play(world, {AGENT: imported(job.player, "policy", job.folder)(job.seed)}, job.until)[AGENT]
     system = System(seed=job.seed, world=world)
-    Agent(_library(job.player), name=AGENT, system=system)
+    Agent(_unpickled(job.player), name=AGENT, system=system)
     system.run(job.until)
     if failures := system.registry.unhandled_failures:
         raise RuntimeError(f"the plans left {failures} failure(s) unhandled; `bdi run` with this seed shows them")
     return world.measures(AGENT)
-
-
-@lru_cache(32)
-def _library(pickled: bytes) -> Library:
-    """Unpickle a library. It is cached, so that a worker compiles each program once."""
-    library: Library = pickle.loads(pickled)
-    return library

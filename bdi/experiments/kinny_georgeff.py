@@ -7,7 +7,8 @@ One agent is *ahead* of another at some gamma if the 95% interval of their diffe
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from statistics import fmean
 
@@ -29,76 +30,68 @@ class _TooLittleDataError(Exception):
 
 
 def findings(results: Results) -> list[Finding]:
-    """Return a verdict and its evidence for each of the paper's claims."""
-
-    def curve(agent: str, planning_time: float = 1) -> Curve:
-        found = results.curve(agent, "gamma", planning_time=planning_time)
-        if len(found) < 2 or any(len(seeds) < 2 for seeds in found.values()):
-            raise _TooLittleDataError(f"too few runs of {agent} at p = {planning_time}")
-        return dict(sorted(found.items()))
-
-    def family(agent: str) -> list[Curve]:
-        return [curve(agent, planning_time) for planning_time in _PLANNING_TIMES]
-
-    def gaps(ours: str, theirs: str, planning_times: Sequence[float]) -> dict[str, float]:
-        return {f"p = {p}": _mean_gain(curve(ours, p), curve(theirs, p)) for p in planning_times}
-
+    """Return a verdict and its evidence for each of the paper's claims. `bold(2)` is that agent's curve at p = 2."""
+    bold, normal, cautious = (partial(_curve, results, agent) for agent in ("blind", "blind-4", "blind-1"))
+    on_gone, on_nearer, on_any = (partial(_curve, results, agent) for agent in ("gone", "nearer", "any"))
     claims: dict[str, Callable[[], Verdict]] = {
         "Figure 1: in a slow world the score is perfect, and it falls towards 0 as the world speeds up": lambda: (
-            _falls_to_nothing(curve("blind"))
+            _falls_to_nothing(bold(1))
         ),
         "Figure 2: the fall is steep, from 0.9 to 0.5 as gamma doubles (taken as 1.5 to 2.5 times)": lambda: (
-            _falls_steeply(curve("blind"))
+            _falls_steeply(bold(1))
         ),
-        "Figure 3: more planning time makes a bold agent worse": lambda: _in_order(family("blind")),
+        "Figure 3: more planning time makes a bold agent worse": lambda: _in_order(_family(bold)),
         f"Figure 3: the curves differ only by an offset along the axis (within {_SAME_SHAPE})": lambda: _same_shape(
-            family("blind")
+            _family(bold)
         ),
         "Figure 4: planning time costs a cautious agent more than a bold one": lambda: _descending(
             "effectiveness falls to 0.5 at a gamma that is this many times higher at p = 0.5 than at p = 4",
-            {"cautious": _spacing(family("blind-1")), "bold": _spacing(family("blind"))},
+            {"cautious": _spacing(_family(cautious)), "bold": _spacing(_family(bold))},
         ),
         "Figure 4: a cautious agent's decline is slower": lambda: _descending(
             "at p = 1, gamma grows this many times between 0.8 and 0.2",
-            {"cautious": _span(curve("blind-1"), 0.8, 0.2), "bold": _span(curve("blind"), 0.8, 0.2)},
+            {"cautious": _span(cautious(1), 0.8, 0.2), "bold": _span(bold(1), 0.8, 0.2)},
         ),
-        "Figure 5: at p = 4, bold is better than normal": lambda: _better(curve("blind", 4), curve("blind-4", 4)),
-        "Figure 5: at p = 4, normal is better than cautious": lambda: _better(curve("blind-4", 4), curve("blind-1", 4)),
+        "Figure 5: at p = 4, bold is better than normal": lambda: _better(bold(4), normal(4)),
+        "Figure 5: at p = 4, normal is better than cautious": lambda: _better(normal(4), cautious(4)),
         "Figures 5 to 7: the gap between bold and cautious narrows as p falls": lambda: _descending(
-            "mean gap", gaps("blind", "blind-1", (4, 2, 1))
+            "mean gap", {f"p = {p}": _mean_gain(bold(p), cautious(p)) for p in (4, 2, 1)}
         ),
-        "Figure 6: at p = 2, normal overtakes bold in fast worlds": lambda: _overtakes(
-            curve("blind-4", 2), curve("blind", 2)
-        ),
-        "Figure 7: at p = 1, normal overtakes bold in fast worlds": lambda: _overtakes(
-            curve("blind-4"), curve("blind")
-        ),
-        "Figure 7: in the fastest world, cautious is as effective as bold": lambda: _catches_up(
-            curve("blind-1"), curve("blind")
-        ),
+        "Figure 6: at p = 2, normal overtakes bold in fast worlds": lambda: _overtakes(normal(2), bold(2)),
+        "Figure 7: at p = 1, normal overtakes bold in fast worlds": lambda: _overtakes(normal(1), bold(1)),
+        "Figure 7: in the fastest world, cautious is as effective as bold": lambda: _catches_up(cautious(1), bold(1)),
         "Figure 8: reacting when the target disappears is better than blind commitment": lambda: _better(
-            curve("gone", 2), curve("blind", 2)
+            on_gone(2), bold(2)
         ),
-        "Figure 8: also reacting to a nearer hole is better still": lambda: _better(
-            curve("nearer", 2), curve("gone", 2)
-        ),
+        "Figure 8: also reacting to a nearer hole is better still": lambda: _better(on_nearer(2), on_gone(2)),
         "Figure 8: in slower worlds, blind commitment is better than reacting to any hole": lambda: _better(
-            _slow_part(curve("blind", 2)), curve("any", 2)
+            _slow_part(bold(2)), on_any(2)
         ),
         "Figure 8: reacting to any hole overtakes blind commitment in fast worlds": lambda: _overtakes(
-            curve("any", 2), curve("blind", 2)
+            on_any(2), bold(2)
         ),
         "Figure 9: at p = 1, reacting to any hole has improved relative to blind commitment": lambda: _descending(
-            "its mean gain", gaps("any", "blind", (1, 2))
+            "its mean gain", {f"p = {p}": _mean_gain(on_any(p), bold(p)) for p in (1, 2)}
         ),
         "Figure 10: when it sees its hole go, bold is better than normal, and nowhere worse": lambda: _better(
-            curve("gone"), curve("gone-4")
+            on_gone(1), _curve(results, "gone-4", 1)
         ),
         "Figure 10: when it sees its hole go, bold is better than cautious, and nowhere worse": lambda: _better(
-            curve("gone"), curve("gone-1")
+            on_gone(1), _curve(results, "gone-1", 1)
         ),
     }
     return [_judged(claim, judge) for claim, judge in claims.items()]
+
+
+def _curve(results: Results, agent: str, planning_time: float) -> Curve:
+    found = results.curve(agent, "gamma", planning_time=planning_time)
+    if len(found) < 2 or any(len(seeds) < 2 for seeds in found.values()):
+        raise _TooLittleDataError(f"too few runs of {agent} at p = {planning_time}")
+    return dict(sorted(found.items()))
+
+
+def _family(curve_at: Callable[[float], Curve]) -> list[Curve]:
+    return list(map(curve_at, _PLANNING_TIMES))
 
 
 def _judged(claim: str, judge: Callable[[], Verdict]) -> Finding:

@@ -21,23 +21,17 @@ def write_tables(results: Results, folder: Path) -> None:
     # A world may use one word for a parameter and a measure, as the vacuum world does with `dirt`.
     settings = [f"parameter.{key}" if key in (*measures, *_OWN_COLUMNS) else key for key in parameters]
     measured = [f"measure.{key}" if key in _OWN_COLUMNS else key for key in measures]
-    _write(
-        folder / "runs.csv",
-        ["agent", *settings, "seed", *measured, "error"],
-        (
-            [point.agent, *map(point.settings.get, parameters), seed, *map(run.measures.get, measures), run.error]
-            for point, seed, run in runs
-        ),
+    rows = (
+        [point.agent, *map(point.settings.get, parameters), seed, *map(run.measures.get, measures), run.error]
+        for point, seed, run in runs
     )
-    _write(
-        folder / "summary.csv",
-        ["agent", *settings, "measure", "mean", "sd", "margin", "runs"],
-        (
-            [point.agent, *map(point.settings.get, parameters), measure, *results.estimate(point, measure)]
-            for point in points
-            for measure in measures
-        ),
+    _write(folder / "runs.csv", ["agent", *settings, "seed", *measured, "error"], rows)
+    rows = (
+        [point.agent, *map(point.settings.get, parameters), measure, *results.estimate(point, measure)]
+        for point in points
+        for measure in measures
     )
+    _write(folder / "summary.csv", ["agent", *settings, "measure", "mean", "sd", "margin", "runs"], rows)
 
 
 def _write(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -1,14 +1,40 @@
-"""Converts between values in Gymnasium's spaces, which PettingZoo shares, and the plain values that plans use."""
+"""What the Gymnasium and PettingZoo adapters share: a world that wraps an environment, and its spaces' values."""
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Any, TypeVar
 
 import numpy
 from gymnasium import spaces
 
-from bdi.host.world import Percept
+from bdi.host.world import Parameters, Percept, World
+
+
+class EnvironmentParameters(Parameters):
+    """`env` is an environment, or text that says how to make one. `options` are the keywords for making it."""
+
+    env: Any
+    options: dict[str, Any] = {}
+
+
+Given = TypeVar("Given", bound=EnvironmentParameters)
+
+
+class EnvironmentWorld(World[Given]):
+    """One episode of another library's environment, in which the only action is `act(Action)`."""
+
+    actions = {"act": 1}
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+
+    def _use(self, env: Any) -> None:
+        """Wrap the environment. It is closed with the world, unless it was passed in and so is its owner's to close."""
+        self.env = env
+        self._close = weakref.finalize(self, env.close if isinstance(self.parameters.env, str) else lambda: None)
 
 
 def observation_percepts(observation: Any, info: Mapping[str, Any]) -> list[Percept]:
@@ -30,12 +56,9 @@ def _plain(value: Any) -> Any:
 
 def action_in(space: spaces.Space[Any], value: Any) -> Any:
     """Convert a plain value to an action of the space. Raise ValueError if it is not in the space."""
-    try:
-        action = _typed(space, value)
-        if space.contains(action):
+    with suppress(TypeError, ValueError, LookupError, OverflowError):
+        if space.contains(action := _typed(space, value)):
             return action
-    except (TypeError, ValueError, LookupError, OverflowError):
-        pass
     raise ValueError(f"{value!r} is not in the action space {space}")
 
 
