@@ -21,6 +21,8 @@ from bdi.lifecycle.states import State
 DEFAULT_SPEED = 12
 _MAX_ENDED_SHOWN = 6
 _MAX_AGENTS_SHOWN = 3
+_LIVE_STATES = [state for state in reversed(State) if not state.has_ended]
+"""The states of goals that have not ended, those nearest to running first."""
 _STYLES = {
     State.ACTIVE: "bold cyan",
     State.PREVENTED: "yellow",
@@ -41,7 +43,7 @@ def watch(
     """
     console = console or Console(stderr=True)
     is_live = console.is_terminal and not console.is_dumb_terminal
-    view = _View(system, 1 / speed if is_live and not isinstance(system.clock, RealClock) else 0)
+    view = _View(system, 1 / speed, is_live=is_live)
     system.subscribe(view.on_event)
     if not is_live:
         system.run(seconds)
@@ -50,7 +52,6 @@ def watch(
         return
     # What the agents print scrolls by above the view, unless it is meant for a file.
     with Live(view, console=console, refresh_per_second=2 * DEFAULT_SPEED, redirect_stdout=sys.stdout.isatty()):
-        view.is_live = True
         view.read_world()
         system.run(seconds)
         view.read_world()
@@ -59,21 +60,21 @@ def watch(
 class _View:
     """The display. Rich draws it on a thread of its own, so drawing reads only copies, and never the system."""
 
-    def __init__(self, system: System, pause: float) -> None:
-        self.is_live = False
+    def __init__(self, system: System, pause: float, *, is_live: bool) -> None:
         self._system = system
-        self._pause = pause
+        self._is_live = is_live
+        self._pause = 0 if isinstance(system.clock, RealClock) else pause
         self._start = self._now = system.clock.now()
         self._picture = ""
         self._measures: dict[str, dict[str, float]] = {}
         self._actions: dict[str, str] = {}
-        self._alive: dict[str, dict[tuple[str, int], GoalEvent]] = {s: {} for s in _live_states()}
+        self._alive: dict[str, dict[tuple[str, int], GoalEvent]] = {state: {} for state in _LIVE_STATES}
         self._ended: deque[GoalEvent] = deque(maxlen=_MAX_ENDED_SHOWN)
         self._outcomes: Counter[str] = Counter()
 
     def on_event(self, event: Event) -> None:
         """Record an event. If the clock has moved, first pause so that the viewer can follow."""
-        if self.is_live and event.t > self._now:
+        if self._is_live and event.t > self._now:
             if self._pause:
                 time.sleep(self._pause)
             self.read_world()
@@ -120,7 +121,7 @@ class _View:
             if name in measures:
                 lines.append("  " + ", ".join(f"{key} {round(value, 3):g}" for key, value in measures[name].items()))
         lines.append(", ".join(f"{count} {state}" for state, count in sorted(dict(self._outcomes).items())))
-        return [_line(line) for line in lines]
+        return [_line(_printable(line)) for line in lines]
 
     def _goals(self, room: int) -> RenderableType:
         alive = [event for events in self._alive.values() for event in list(events.values())]
@@ -128,23 +129,15 @@ class _View:
         for event in [*alive[:room], *list(self._ended)][:room]:
             goal = event.goal if len(self._system.agents) == 1 else f"{event.agent}: {event.goal}"
             why = str(event.reason.get("kind", "")).replace("_", " ")
-            row = Text.assemble(
-                (f"{event.state:<11}", _STYLES.get(State(event.state), "")), _printable(goal), (f" {why}", "dim")
-            )
-            row.no_wrap, row.overflow = True, "ellipsis"
-            table.add_row(row)
+            state = f"{event.state:<11}", _STYLES.get(State(event.state), "")
+            table.add_row(_line(state, _printable(goal), (f" {why}", "dim")))
         if len(alive) > room:
             table.add_row(_line(f"and {len(alive) - room} more"))
         return table
 
 
-def _live_states() -> list[State]:
-    """Return the states of goals that have not ended, those nearest to running first."""
-    return [state for state in reversed(State) if not state.has_ended]
-
-
-def _line(text: str) -> Text:
-    return Text(_printable(text), no_wrap=True, overflow="ellipsis")
+def _line(*parts: str | tuple[str, str]) -> Text:
+    return Text.assemble(*parts, no_wrap=True, overflow="ellipsis")
 
 
 def _printable(text: str) -> str:

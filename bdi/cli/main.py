@@ -65,8 +65,16 @@ def _run(argv: Sequence[str] | None) -> int:
     with collector_paused():
         arguments = _arguments(sys.argv[1:] if argv is None else argv)
         gc.freeze()  # what is imported lasts as long as the command, and needn't be looked at again
+    from bdi.model import LoadError
+
+    logging.basicConfig(format="%(message)s")
     try:
-        return _execute(arguments)
+        return int(arguments.execute(arguments))
+    except (LoadError, UsageError) as error:
+        print(error, file=sys.stderr)
+        return COULD_NOT_RUN
+    except KeyboardInterrupt:
+        return INTERRUPTED
     finally:
         # Frozen objects aren't finalised at exit. That saves time, but a user's Python may have files to flush.
         if argv is not None or arguments.command != "run" or arguments.actions or arguments.world:
@@ -85,17 +93,3 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
         subparser.set_defaults(execute=module.execute)
         module.configure(subparser)
     return parser.parse_args(argv)
-
-
-def _execute(arguments: argparse.Namespace) -> int:
-    from bdi.model import LoadError
-
-    logging.basicConfig(format="%(message)s")
-    try:
-        status: int = arguments.execute(arguments)
-    except (LoadError, UsageError) as error:
-        print(error, file=sys.stderr)
-        return COULD_NOT_RUN
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    return status

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 from bdi.cli.main import UsageError
@@ -37,7 +37,7 @@ def execute(arguments: argparse.Namespace) -> int:
     try:
         with ExitStack() as stack:
             executor = None if arguments.dask is None else _cluster(arguments.dask, stack)
-            progress = stack.enter_context(_progress())
+            progress = _progress(stack)
             plots, workers = not arguments.no_plots, arguments.workers
             results = run_experiment(
                 experiment, out, executor=executor, workers=workers, progress=progress, plots=plots
@@ -67,23 +67,21 @@ def _cluster(address: str, stack: ExitStack) -> Executor:
         raise UsageError(f"can't use a Dask scheduler at {address}: {error}") from None
 
 
-@contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
-    """Yield a callback that shows progress: as a bar on a terminal, and otherwise as a line now and then."""
+def _progress(stack: ExitStack) -> Callable[[int, int], None]:
+    """Return a callback that shows progress: as a bar on a terminal, and otherwise as a line now and then."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     console = Console(stderr=True)
-    with ExitStack() as stack:
-        bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console)
-        task = bar.add_task("runs", total=None)
-        if console.is_terminal:
-            stack.enter_context(bar)
+    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console)
+    task = bar.add_task("runs", total=None)
+    if console.is_terminal:
+        stack.enter_context(bar)
 
-        def show(done: int, total: int) -> None:
-            is_first = bar.tasks[0].total is None
-            bar.update(task, completed=done, total=total)
-            if not console.is_terminal and (is_first or done * _LINES_OF_PROGRESS % total < _LINES_OF_PROGRESS):
-                print(f"{done} of {total} runs done", file=sys.stderr)
+    def show(done: int, total: int) -> None:
+        is_first = bar.tasks[0].total is None
+        bar.update(task, completed=done, total=total)
+        if not console.is_terminal and (is_first or done * _LINES_OF_PROGRESS % total < _LINES_OF_PROGRESS):
+            print(f"{done} of {total} runs done", file=sys.stderr)
 
-        yield show
+    return show

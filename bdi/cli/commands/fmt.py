@@ -6,9 +6,14 @@ import argparse
 import os
 import sys
 from collections.abc import Iterator
+from difflib import unified_diff
+from io import StringIO
 from pathlib import Path
 
 from bdi.cli.main import COULD_NOT_RUN, UsageError
+from bdi.host.files import plan_files_in, replace_file
+from bdi.language.limits import MAX_FILE_SIZE
+from bdi.language.loader import decode, text_of
 from bdi.model import LoadError
 
 STANDARD_INPUT = "-"
@@ -35,8 +40,6 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _files(names: list[str]) -> Iterator[str]:
-    from bdi.host.files import plan_files_in
-
     for name in names:
         if name == STANDARD_INPUT or not os.path.isdir(name):
             yield name
@@ -70,9 +73,6 @@ def _format(name: str, arguments: argparse.Namespace) -> int:
 
 def _read(name: str, shown: str) -> str:
     """Return a file's text with its BOM and its own line ends."""
-    from bdi.language.limits import MAX_FILE_SIZE
-    from bdi.language.loader import decode, text_of
-
     # The loader is asked first, for its refusals of what is no plan file.
     if name == STANDARD_INPUT:
         data = sys.stdin.buffer.read(MAX_FILE_SIZE + 1)
@@ -84,8 +84,6 @@ def _read(name: str, shown: str) -> str:
 
 
 def _write(name: str, before: str, after: str) -> None:
-    from bdi.host.files import replace_file
-
     if not os.access(name, os.W_OK):
         raise UsageError(f"can't write {name}: it is read-only")
     try:
@@ -103,8 +101,5 @@ def _show(text: str) -> None:
 
 
 def _diff(before: str, after: str, name: str) -> Iterator[str]:
-    from difflib import unified_diff
-    from io import StringIO
-
     for line in unified_diff(StringIO(before).readlines(), StringIO(after).readlines(), name, name):
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"

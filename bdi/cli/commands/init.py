@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from importlib import resources
 from pathlib import Path
 
-from bdi.cli.main import UsageError
+from bdi.cli.main import UsageError, writing
 
 _FILES = {
     "greenhouse.bdi": "the agent's goals and plans",
@@ -36,10 +36,8 @@ def execute(arguments: argparse.Namespace) -> int:
         raise UsageError(f"{folder} already has {', '.join(taken)}, so nothing was written; name another folder")
     if os.path.lexists(folder) and not os.path.isdir(folder):
         raise UsageError(f"{folder} is not a folder")
-    try:
+    with writing(f"in {folder}"):
         _write(folder)
-    except OSError as error:
-        raise UsageError(f"can't write in {folder}: {error.strerror}") from None
     width = max(map(len, _FILES))
     print("Wrote:", *[f"  {name:{width}}  {purpose}" for name, purpose in _FILES.items()], sep="\n")
     print("Next:", *[f"  {command}" for command in (*_cd_command(folder), *_NEXT_COMMANDS)], sep="\n")

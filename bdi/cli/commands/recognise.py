@@ -4,28 +4,22 @@ from __future__ import annotations
 
 import argparse
 import sys
-from typing import TYPE_CHECKING
 
 from bdi.cli.main import UsageError, usage_errors
-
-if TYPE_CHECKING:
-    from bdi.host.plan_recognition import Recognition
+from bdi.host.plan_recognition import Recognition, recognise
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Add the arguments of `bdi recognise`."""
-    parser.add_argument("file", metavar="FILE", help="the plans of the agent that is watched")
-    parser.add_argument(
-        "acts", nargs="*", metavar="ACT", help="as in a plan file; with none, one a line from the input"
-    )
-    parser.add_argument("--goal", action="append", metavar="NAME/N", help="consider only such goals")
-    parser.add_argument("--top", type=int, default=3, metavar="N", help="how many hypotheses to show")
+    add = parser.add_argument
+    add("file", metavar="FILE", help="the plans of the agent that is watched")
+    add("acts", nargs="*", metavar="ACT", help="as in a plan file; with none, one a line from the input")
+    add("--goal", action="append", metavar="NAME/N", help="consider only such goals")
+    add("--top", type=int, default=3, metavar="N", help="how many hypotheses to show")
 
 
 def execute(arguments: argparse.Namespace) -> int:
     """Print the likeliest goals for the acts. Return 1 if no goal explains them."""
-    from bdi.host.plan_recognition import recognise
-
     if arguments.top < 1:
         raise UsageError("--top must be at least 1")
     with usage_errors(ValueError):

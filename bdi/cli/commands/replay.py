@@ -6,7 +6,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from bdi.cli.main import UsageError
+from bdi.cli.main import usage_errors
 from bdi.host.loading import load
 from bdi.host.replay import Divergence, replay
 from bdi.trace.fields import TraceError
@@ -25,9 +25,8 @@ def execute(arguments: argparse.Namespace) -> int:
     named = (given.rpartition("=") for given in arguments.files)
     libraries = {name or Path(file).stem: load(file) for name, _, file in named}
     try:
-        replay(arguments.trace, libraries)
-    except TraceError as error:
-        raise UsageError(str(error)) from None
+        with usage_errors(TraceError):
+            replay(arguments.trace, libraries)
     except Divergence as divergence:
         print(divergence, file=sys.stderr)
         return 1

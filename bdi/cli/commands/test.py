@@ -39,17 +39,12 @@ def execute(arguments: argparse.Namespace) -> int:
         file = Path(folder, path.partition("::")[0])
         if not file.is_dir() and not (file.is_file() and file.suffix in plugin.PLAN_SUFFIXES):
             raise UsageError(f"{file} is not a plan file or a folder" + "; use pytest" * (file.suffix == ".py"))
-    options = _options(arguments)
     reporter = _Reporter(sys.stdout, plugin.COMMAND_PLUGIN, names_each=arguments.verbose)
     # With no handler to go to, an agent's log is written to the standard error of the moment: the test's own.
-    logger = logging.getLogger("bdi")
-    logger.propagate = False
-    try:
-        # pytest's own output is discarded and not disabled, since other plugins and conftest files rely on it.
-        with chdir(folder), patch.dict(os.environ, PYTEST_ADDOPTS=""), redirect_stdout(io.StringIO()):
-            status = pytest.main([*options, "--", *paths], plugins=[reporter])
-    finally:
-        logger.propagate = True
+    log_to_tests = patch.object(logging.getLogger("bdi"), "propagate", False)
+    # pytest's own output is discarded and not disabled, since other plugins and conftest files rely on it.
+    with log_to_tests, chdir(folder), patch.dict(os.environ, PYTEST_ADDOPTS=""), redirect_stdout(io.StringIO()):
+        status = pytest.main([*_options(arguments), "--", *paths], plugins=[reporter])
     if status == pytest.ExitCode.NO_TESTS_COLLECTED:
         raise UsageError("no tests were found: they are plans labelled @name[test], in test_*.bdi or test_*.asl")
     if reporter.tally:

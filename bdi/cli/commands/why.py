@@ -10,12 +10,11 @@ from bdi.cli.main import UsageError, usage_errors
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Add the arguments of `bdi why`."""
-    parser.add_argument("trace", metavar="TRACE", help="written by bdi run --trace")
-    parser.add_argument(
-        "goal", metavar="GOAL", help="or a motive, as in a plan file; it may have variables: 'deliver(_)'"
-    )
-    parser.add_argument("--at", type=float, default=math.inf, metavar="T", help="at this time, not at the end")
-    parser.add_argument("--agent", metavar="NAME", help="ask only this agent")
+    add = parser.add_argument
+    add("trace", metavar="TRACE", help="written by bdi run --trace")
+    add("goal", metavar="GOAL", help="or a motive, as in a plan file; it may have variables: 'deliver(_)'")
+    add("--at", type=float, default=math.inf, metavar="T", help="at this time, not at the end")
+    add("--agent", metavar="NAME", help="ask only this agent")
 
 
 def execute(arguments: argparse.Namespace) -> int:
