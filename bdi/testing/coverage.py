@@ -65,9 +65,8 @@ class Coverage(Observer):
                 declared.setdefault(goal.head.full_name, []).append(_key(goal.file, goal, ""))
                 for state in _outcomes(goal, library):
                     name = written(goal.head)
-                    self.points[_key(goal.file, goal, state)] = CoveragePoint(
-                        "outcomes", name, f"goal {name} never {state}"
-                    )
+                    point = CoveragePoint("outcomes", name, f"goal {name} never {state}")
+                    self.points[_key(goal.file, goal, state)] = point
             self._libraries[id(library)] = library, declared
         return self._libraries[id(library)][1]
 
@@ -138,14 +137,12 @@ def _points_of_block(file: str, steps: Iterable[Node], within: tuple[Key, ...]) 
             yield from _points_of_block(file, body, (*within, arm))
 
 
-def _arms(step: Node) -> list[tuple[str, Iterable[Node]]]:
+def _arms(step: Node) -> list[tuple[str, tuple[Node, ...]]]:
     if isinstance(step, Loop):
         return [(f"{_step_text(step)} never entered", step.body)]
     if not isinstance(step, If):
         return []
-    arms: list[tuple[str, Iterable[Node]]] = [
-        (f"if ({written(branch.condition)}) never true", branch.body) for branch in step.branches
-    ]
+    arms = [(f"if ({written(branch.condition)}) never true", branch.body) for branch in step.branches]
     return [*arms, (f"if ({written(step.branches[-1].condition)}) never false", step.otherwise)]
 
 

@@ -14,6 +14,7 @@ import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -99,7 +100,7 @@ def explore(
     """Raise `Counterexample` for the shortest run that breaks a claim, or has a failure that no plan handles.
 
     Up to `depth` things happen in a run, within `horizon` seconds: after any cycle that does something, half-way
-    search_all any wait, and with a `tick`, at each multiple of it. `eventually` must hold once nothing more can happen;
+    through any wait, and with a `tick`, at each multiple of it. `eventually` must hold once nothing more can happen;
     or if the agent never settles, at some time in a second horizon. A possibility that never applies is a `ValueError`.
     """
     if not all(isinstance(each, Possibility) for each in possibilities):
@@ -131,45 +132,46 @@ class _Setup:
         if isinstance(given, Scenario):
             for fault in given.system.faults:  # it is their copies that are used
                 UNUSED.pop(fault, None)
-        elif not callable(given):
+            opening, (first, *calls) = _written_setup(given), given.system.script
+            self._new: Callable[[], Scenario] = partial(first.apply, Scenario)
+        elif callable(given):
+            self._new = NamedFunction(given, "make_scenario")
+            opening, calls = [f"s = {self._new}()"], []
+        else:
             raise TypeError(f"explore takes a Scenario, or a function that makes one, not {given!r}")
+        claims = [ScriptCall("always", (claim,)) for claim in always]
+        self.lines = [*opening, *[claim.written() for claim in claims]]
         self.eventually = eventually
-        self._given = given if isinstance(given, Scenario) else NamedFunction(given, "make_scenario")
-        self._script = list(given.system.script) if isinstance(given, Scenario) else []
-        self._claims = [ScriptCall("always", (claim,)) for claim in always]
+        self._calls = [*calls, *claims]
         self._made: Scenario | None = None
-        self.lines = [*self._opening(), *[claim.written() for claim in self._claims]]
 
     def make(self) -> Scenario:
         """Return a new scenario, with the `always` claims set."""
-        if isinstance(self._given, Scenario):
-            scenario: Scenario = self._script[0].apply(Scenario)
-        else:
-            scenario = self._given()
-            if not isinstance(scenario, Scenario) or scenario is self._made:
-                raise TypeError(f"{self._given.text} must return a new Scenario each time")
-        for call in (*self._script[1:], *self._claims):
+        scenario = self._new()
+        if not isinstance(scenario, Scenario) or scenario is self._made:
+            raise TypeError(f"{self._new} must return a new Scenario each time")
+        for call in self._calls:
             call.apply(scenario)
         self._made = scenario
         return scenario
 
-    def _opening(self) -> list[str]:
-        if not isinstance(self._given, Scenario):
-            return [f"s = {self._given.text}()"]
-        script, advice = self._script, "so give explore a function that makes the scenario"
-        if self._given.address is not None:
-            raise ValueError("give explore the scenario's first agent; a claim that is a function can ask any")
-        if not script or not script[0].method.startswith("from_"):
-            raise ValueError(f"a scenario that is made from a Library can't be written into a test, {advice}")
-        for call in script:
-            is_python = any(callable(value) for value in (*call.args, *call.options.values()))
-            if call.method in ("agent", "expect_failure") or is_python:
-                what = "Python code" if is_python else f"s.{call.method}"
-                raise ValueError(f"this scenario was set up with {what}, which can't be done again from here, {advice}")
-        try:
-            return [f"s = {script[0].written('Scenario')}", *[call.written() for call in script[1:]]]
-        except ValueError as error:
-            raise ValueError(f"{error}, {advice}") from None
+
+def _written_setup(scenario: Scenario) -> list[str]:
+    """Return the source of the calls that set the scenario up. Raise ValueError if they can't be repeated."""
+    script, advice = scenario.system.script, "so give explore a function that makes the scenario"
+    if scenario.address is not None:
+        raise ValueError("give explore the scenario's first agent; a claim that is a function can ask any")
+    if not script or not script[0].method.startswith("from_"):
+        raise ValueError(f"a scenario that is made from a Library can't be written into a test, {advice}")
+    for call in script:
+        is_python = any(callable(value) for value in (*call.args, *call.options.values()))
+        if call.method in ("agent", "expect_failure") or is_python:
+            what = "Python code" if is_python else f"s.{call.method}"
+            raise ValueError(f"this scenario was set up with {what}, which can't be done again from here, {advice}")
+    try:
+        return [f"s = {script[0].written('Scenario')}", *[call.written() for call in script[1:]]]
+    except ValueError as error:
+        raise ValueError(f"{error}, {advice}") from None
 
 
 class _Search:
@@ -318,9 +320,8 @@ class _Search:
             if not possibility.is_fault and run.used[place] < possibility.times:
                 self.usage.note_moment(place, cursor.scenario)
                 call = possibility.calls[run.used[place] % len(possibility.calls)]
-                self._add(
-                    _Run(run.faults, (*cursor.moves(), call), _plus_one(run.used, place), run.mid_instant + is_busy)
-                )
+                moves = (*cursor.moves(), call)
+                self._add(_Run(run.faults, moves, _plus_one(run.used, place), run.mid_instant + is_busy))
 
     def _inject_fault(self, cursor: _Cursor, moves: tuple[ScriptCall, ...], number: int) -> None:
         run, calls = cursor.run, cursor.scenario.system.calls

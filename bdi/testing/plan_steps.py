@@ -9,7 +9,7 @@ from typing import Any
 from bdi.explain.condition_text import written
 from bdi.lifecycle.states import State
 from bdi.model import Library, LoadError, Plan
-from bdi.model.errors import did_you_mean
+from bdi.model.errors import did_you_mean, place_of
 from bdi.model.syntax import (
     Branch,
     Do,
@@ -141,20 +141,20 @@ class _Rewriter:
 
     def _assertion(self, step: Step, condition: Expression) -> If:
         """Return an `if` that reports the condition's first false part, with the values that earlier parts bound."""
-        parts, place = conjuncts(condition), {"line": step.line, "column": step.column}
+        parts, place = conjuncts(condition), place_of(step)
         reports = [self._call(step, "test.refute", text_of(part)) for part in parts]
         branches = [Branch(condition=condition, body=(), **place)]
         branches += [
             Branch(condition=all_of(*parts[:count]), body=(reports[count],), **place)
             for count in reversed(range(1, len(parts)))
         ]
-        return If(branches=tuple(branches), otherwise=tuple(reports[:1]), line=step.line, column=step.column)
+        return If(branches=tuple(branches), otherwise=tuple(reports[:1]), **place)
 
     def _call(self, step: Step, name: str, *texts: str) -> Do:
         pairs = [ListOf(items=(String(value=each), Variable(name=each))) for each in self._names]
         args: list[Expression] = [Number(value=self._number(step)), ListOf(items=tuple(pairs))]
         args += [String(value=text) for text in texts]
-        return Do(formula=Literal(name=name, args=tuple(args), line=step.line), line=step.line, column=step.column)
+        return Do(formula=Literal(name=name, args=tuple(args), line=step.line), **place_of(step))
 
     def _number(self, step: Step) -> int:
         self._suite.places.append((self._plan.file, step))
@@ -192,9 +192,8 @@ def _check_assertions(plan: Plan, known: set[str]) -> None:
         if is_operation(node, "<", "<=", ">", ">=", "\\=="):
             for side in node.operands:
                 if isinstance(side, Variable) and uses[side.name] == 1:
-                    raise LoadError(
-                        f"{side.name} has no value here{did_you_mean(side.name, uses.keys() - {side.name})}", side
-                    )
+                    advice = did_you_mean(side.name, uses.keys() - {side.name})
+                    raise LoadError(f"{side.name} has no value here{advice}", side)
     for node in walk(*_assertions(plan)):
         if is_operation(node, "not"):
             for belief in beliefs_read(node):

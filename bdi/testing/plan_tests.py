@@ -1,11 +1,16 @@
-"""Runs one test that is written in a plan file, on a fresh agent."""
+"""Collects the `@name[test]` plans of a plan file for pytest, and runs each on a fresh agent."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+import os
+import re
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any
+
+import pytest
 
 from bdi.core.events import FailureEvent
 from bdi.host.agent import Agent
@@ -14,13 +19,61 @@ from bdi.model import LoadError
 from bdi.model.syntax import Do, Literal, variables
 from bdi.terms.values import ANY, Structure
 from bdi.testing.fakes import Fake, seconds_in
+from bdi.testing.library_cache import library_at
 from bdi.testing.names import beliefs_read, expression_in, plain
-from bdi.testing.plan_steps import Suite, fake_options, text_of
+from bdi.testing.plan_steps import Suite, fake_options, suite_of, text_of
 from bdi.testing.scenario import Scenario
 from bdi.testing.scenario_system import ScenarioFailure, UnhandledFailure, Unsettled
 
 _MAX_BELIEFS_SHOWN = 5
 _CYCLES_AFTER_THE_END = 100
+_TEST_LABEL = re.compile(rb"@\w*\s*\[[^\]]*\btest\b")
+
+
+class PlanFile(pytest.File):
+    """A plan file with tests. An `.asl` file with none is skipped, since other languages use that suffix too."""
+
+    def __init__(self, *, must_have_tests: bool, **options: Any) -> None:
+        super().__init__(**options)
+        self._must_have_tests = must_have_tests
+
+    def collect(self) -> Iterator[PlanItem]:
+        """Yield an item for each test in the file."""
+        file = os.path.relpath(self.path) if self.path.is_relative_to(Path.cwd()) else str(self.path)
+        try:
+            suite = suite_of(library_at(file), file)
+        except LoadError as error:
+            if self._must_have_tests or _TEST_LABEL.search(self.path.read_bytes()):
+                raise self.CollectError(str(error)) from None
+            return
+        if not suite.tests and self._must_have_tests:
+            raise self.CollectError(f"{file} has no tests; label one as in @name[test] +!name <- ...")
+        for name in suite.tests:
+            yield PlanItem.from_parent(self, name=name, suite=suite)
+
+
+class PlanItem(pytest.Item):
+    """One `@name[test]` plan, as a pytest item."""
+
+    def __init__(self, *, suite: Suite, **options: Any) -> None:
+        super().__init__(**options)
+        self._suite = suite
+
+    def runtest(self) -> None:
+        """Run the test on a fresh agent, after the project's `pytest_bdi_setup`."""
+        test = PlanTest(self._suite, self.name, self.path.stem.removeprefix("test_"))
+        self.ihook.pytest_bdi_setup(scenario=test.scenario, item=self)
+        test.run()
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        """Show a failure in a plan file as its message alone, without a Python traceback."""
+        if isinstance(excinfo.value, PlanTestFailure | LoadError):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        """Return the test's file, its line counted from 0, and its name."""
+        return self.path, self._suite.tests[self.name].line - 1, self.name
 
 
 class PlanTestFailure(ScenarioFailure):
@@ -61,7 +114,7 @@ class PlanTest:
         try:
             self._run()
         except (UnhandledFailure, Unsettled) as error:
-            raise self._failure(self._plan.file, self._plan.line, str(error)) from None
+            raise self._failure(str(error)) from None
 
     def _run(self) -> None:
         scenario, system, head = self.scenario, self.scenario.system, self._plan.trigger.literal
@@ -74,14 +127,14 @@ class PlanTest:
                 cause = f"the test never finished, and nothing more can happen.\n{goal.why()}"
                 if goal.state.has_ended:
                     cause = "the test never finished: it was dropped, or it failed and a failure plan took over"
-                raise self._failure(self._plan.file, self._plan.line, cause)
+                raise self._failure(cause)
         # What its last steps set going may yet fail.
         for _ in range(_CYCLES_AFTER_THE_END):
             if system.next_due() <= scenario.now:
                 scenario.step()
         for number, text, seen in self._expected:
             if not seen:
-                raise self._failure_at(number, "there was no unhandled failure" + f" with {text} in it" * bool(text))
+                raise self._failure("there was no unhandled failure" + f" with {text} in it" * bool(text), number)
 
     def _run_to_next_wait(self, goal: AdoptedGoal) -> bool:
         """Run until the test ends, or begins or ends a wait. Return False if it can do none of those."""
@@ -128,7 +181,7 @@ class PlanTest:
                 options["returns"] = self.scenario.query(f"Result = {options['returns']}", **known)[0]["Result"]
             self.scenario.install(Fake(text_of(call.args[0]), **options, values=values))
         except (ValueError, LoadError) as error:
-            raise self._failure_at(number, str(error)) from None
+            raise self._failure(str(error), number) from None
         return True
 
     def _report_false(self, number: int, pairs: list[list[Any]], false_part: str) -> None:
@@ -145,7 +198,7 @@ class PlanTest:
             shown = [_shown(row["Belief"]) for row in found[:_MAX_BELIEFS_SHOWN]]
             more = ", ..." * (len(found) > len(shown))
             lines.append(f"it believes {', '.join(shown)}{more}" if found else f"it believes no {anything}")
-        raise self._failure_at(number, "\n    ".join(lines))
+        raise self._failure("\n    ".join(lines), number)
 
     def _guarded(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """Wrap a `test.` step so that an error in it ends the test, and no failure plan or `not` can hide it."""
@@ -156,19 +209,17 @@ class PlanTest:
             except PlanTestFailure as failure:
                 self.scenario.system.problems.append(failure)
             except (ValueError, TypeError, AssertionError) as error:
-                self.scenario.system.problems.append(self._failure(self._plan.file, self._plan.line, str(error)))
+                self.scenario.system.problems.append(self._failure(str(error)))
             return Future() if function == self._report_false else True
 
         return guarded
 
-    def _failure_at(self, number: int, cause: str) -> PlanTestFailure:
-        file, step = self._suite.places[number]
-        return self._failure(file, step.line, cause)
-
-    def _failure(self, file: str, line: int, cause: str) -> PlanTestFailure:
+    def _failure(self, cause: str, number: int | None = None) -> PlanTestFailure:
+        """Return a failure at the `test.` step with this number, or else at the test's first line."""
+        file, node = (self._plan.file, self._plan) if number is None else self._suite.places[number]
         texts = [source.text for source in self._suite.library.sources if source.file == file]
-        source_line = texts[0].split("\n")[line - 1].strip() if texts else ""
-        return PlanTestFailure(f"{file}:{line}: {source_line}\n  {cause}")
+        source_line = texts[0].split("\n")[node.line - 1].strip() if texts else ""
+        return PlanTestFailure(f"{file}:{node.line}: {source_line}\n  {cause}")
 
 
 def _shown(value: Any) -> str:

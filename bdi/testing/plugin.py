@@ -56,7 +56,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     is_given = parent.session.isinitpath(file_path)
     if file_path.suffix not in PLAN_SUFFIXES or not (is_given or file_path.name.startswith("test_")):
         return None
-    from bdi.testing.plan_items import PlanFile
+    from bdi.testing.plan_tests import PlanFile
 
     is_ours = is_given or file_path.suffix == ".bdi" or parent.config.pluginmanager.has_plugin(COMMAND_PLUGIN)
     return PlanFile.from_parent(parent, path=file_path, must_have_tests=is_ours)

@@ -117,15 +117,14 @@ class _Writer:
                     lasted = self._time(min(attempt.ended, self._run.end)) - self._time(attempt.began)
                     options = usual if usual.get("takes", 0) > lasted else {"takes": int(2 * lasted) + 1}
                 if options != usual:
-                    yield self._to(
-                        agent, ScriptCall("fake", (action,), options | {"call": number} if attempts[1:] else options)
-                    )
+                    which = {"call": number} if attempts[1:] else {}
+                    yield self._to(agent, ScriptCall("fake", (action,), options | which))
 
     def _fake_options(self, attempt: RecordedCall) -> dict[str, Any]:
         assert attempt.outcome is not None
         outcome, ended = attempt.outcome, self._time(attempt.ended)
         takes = 0 if attempt.is_instant else round(ended - self._time(attempt.began), 9)
-        options: dict[str, Any] = {"takes": _whole(takes)} if takes else {}
+        options: dict[str, Any] = {"takes": scripts.tidy_number(takes)} if takes else {}
         if outcome.problem:
             return options | {"fails": True}
         for place in attempt.inputs:
@@ -220,7 +219,3 @@ def _with_list(before: str, items: Sequence[Any], after: str) -> list[str]:
     if len(line := f"{before}{source_of(list(items))}{after}") <= _MAX_LINE_LENGTH:
         return [line]
     return [f"{before}[", *[f"    {source_of(item)}," for item in items], f"]{after}"]
-
-
-def _whole(number: float) -> float:
-    return int(number) if number == int(number) else number

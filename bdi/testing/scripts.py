@@ -104,6 +104,9 @@ def module_with_test(name: str, body: Iterable[str], more_imports: Iterable[str]
 def advance(now: float, to: float) -> ScriptCall:
     """Return a call that moves the clock from `now` to `to`, by a round number of seconds where that is exact."""
     seconds = round(to - now, 6)
-    if now + seconds != to:
-        return ScriptCall("advance_to", (to,))
-    return ScriptCall("advance", (int(seconds) if seconds == int(seconds) else seconds,))
+    return ScriptCall("advance", (tidy_number(seconds),)) if now + seconds == to else ScriptCall("advance_to", (to,))
+
+
+def tidy_number(number: float) -> float:
+    """Return a whole number as an int, so that it is written with no decimal point."""
+    return int(number) if number == int(number) else number

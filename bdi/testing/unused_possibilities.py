@@ -25,13 +25,10 @@ class PossibilityUsage:
 
     def note_call(self, place: int, subject: Scenario, call: FakeCall) -> None:
         """Note a call of a fake, to which the fault at index `place` may apply."""
-        if (
-            place in self._never_applicable
-            and call.agent.name == subject.name
-            and call.name == self._patterns[place].name
-        ):
+        pattern = self._patterns[place]
+        if place in self._never_applicable and call.agent.name == subject.name and call.name == pattern.name:
             self._calls_seen[place][call.text] = None
-            if subject.matches(self._patterns[place], call):
+            if subject.matches(pattern, call):
                 self._never_applicable.remove(place)
 
     def note_moment(self, place: int, scenario: Scenario) -> None:
