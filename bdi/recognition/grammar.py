@@ -38,14 +38,14 @@ class Grammar:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._plans = [plan for plan in _with_sub_plans(program.library.plans) if _head(plan)]
-        self._answered = {_event(plan) for plan in self._plans}
-        self._answered |= {key for plan in self._plans for key, _ in _needs(plan.ensures)}
+        self._plans = list(_plans_by_event(program.library.plans))
+        self._answered = {event for event, _, _ in self._plans}
+        self._answered |= {key for _, _, plan in self._plans for key, _ in _needs(plan.ensures)}
         self.recipes: dict[str, list[Recipe]] = defaultdict(list)
         self.nodes: dict[str, list[RecipeNode]] = defaultdict(list)
         """By key, the steps that do an action or post an event."""
-        for plan in self._plans:
-            self._add(plan)
+        for event, head, plan in self._plans:
+            self._add(event, head, plan)
         for recipes in self.recipes.values():
             for recipe in recipes:
                 recipe.cost += math.log(len(recipes))
@@ -53,7 +53,7 @@ class Grammar:
         self._compute_unseen_costs()
         self.paths: OnDemand[RecipeNode, dict[RecipeNode, UnseenPath]] = OnDemand(self._paths_from)
         """For a node, the paths to each step that can follow it and to the end. The likeliest come first."""
-        self.tops: OnDemand[str, Recipe] = OnDemand(_top)
+        self.tops: OnDemand[str, Recipe] = OnDemand(recipe_for_goal)
 
     @cached_property
     def top_level(self) -> list[str]:
@@ -64,8 +64,8 @@ class Grammar:
         posts: networkx.DiGraph[str] = networkx.DiGraph()
         own = {f"+!{each.goal.key}" for each in library.initial_goals}
         own |= {f"+!{goal.head.key}" for goal in library.goals if goal.is_generated}
-        for plan in self._plans:
-            key, is_for_goal = _event(plan), plan.trigger.operator[1:] == "!"
+        for key, _, plan in self._plans:
+            is_for_goal = plan.trigger.operator[1:] == "!"
             if is_for_goal:
                 posts.add_node(key)
             for step in walk(*plan.body):
@@ -78,16 +78,14 @@ class Grammar:
         own |= {key for group, callers in groups.in_degree if not callers for key in groups.nodes[group]["members"]}
         return [key for key, recipes in self.recipes.items() if key in own or _is_reaction_that_acts(key, recipes)]
 
-    def _add(self, plan: Plan) -> None:
-        head = _head(plan)
-        assert head is not None
+    def _add(self, event: str, head: Literal, plan: Plan) -> None:
         cost = _EXCEPTIONAL if plan.trigger.operator in ("-!", "-?") else 0
-        for key, callee in [(_event(plan), head), *_needs(plan.ensures)]:
+        for key, callee in [(event, head), *_needs(plan.ensures)]:
             bodies = [(plan.body, cost, _needs(plan.needs))]
             bodies += [(body, _EXCEPTIONAL, []) for body in (plan.on_pause, plan.on_resume, plan.cleanup) if body]
             for body, its_cost, needs in bodies:
                 recipe = Recipe(key, callee.full_name, plan, its_cost)
-                RecipeReader(recipe, callee, self._program.vocabulary, self._answered.__contains__).read(body, needs)
+                RecipeReader(recipe, callee, self._program.vocabulary, self._answered).read(body, needs)
                 self.recipes[key].append(recipe)
                 for node in recipe.nodes:
                     self.nodes[node.key].append(node)
@@ -125,30 +123,16 @@ def _is_reaction_that_acts(key: str, recipes: list[Recipe]) -> bool:
     return not is_goal_or_need and any(not node.is_call for recipe in recipes for node in recipe.nodes)
 
 
-def _top(key: str) -> Recipe:
-    signature, _, arity = key.rpartition("/")
-    return recipe_for_goal(key, signature[1:].lstrip("!?"), int(arity))
-
-
-def _head(plan: Plan) -> Literal | None:
-    head = plan.trigger.literal
-    return head if isinstance(head, Literal) and plan.trigger.operator[0] != "^" else None
-
-
-def _event(plan: Plan) -> str:
-    """Return the key of the plan's event. A failure plan counts as one more plan for its goal."""
-    operator, head = plan.trigger.operator, _head(plan)
-    assert head is not None
-    return f"{operator if len(operator) == 1 else '+' + operator[1]}{head.key}"
+def _plans_by_event(plans: tuple[Plan, ...]) -> Iterator[tuple[str, Literal, Plan]]:
+    """Yield each plan and sub-plan with its event's key and its head. A failure plan counts as a plan for its goal."""
+    for plan in plans:
+        operator, head = plan.trigger.operator, plan.trigger.literal
+        if isinstance(head, Literal) and operator[0] != "^":
+            yield f"{operator if len(operator) == 1 else '+' + operator[1]}{head.key}", head, plan
+        yield from _plans_by_event(plan.sub_plans)
 
 
 def _needs(condition: Expression | None) -> list[tuple[str, Literal]]:
     """Return each literal of the condition, with the key under which the plans that ensure it are found."""
     signed = signed_literals(condition)
     return [(f"{'+' if is_positive else '-'} {each.key}", each) for is_positive, each in signed]
-
-
-def _with_sub_plans(plans: tuple[Plan, ...]) -> Iterator[Plan]:
-    for plan in plans:
-        yield plan
-        yield from _with_sub_plans(plan.sub_plans)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from bdi.compiler.vocabulary import Vocabulary
 from bdi.model.syntax import (
@@ -32,16 +32,16 @@ _COIN_TOSS = math.log(2)
 
 
 class RecipeReader:
-    """Fills in one recipe. `is_answered` says whether there are plans for an event."""
+    """Fills in one recipe. `answered` has the keys of the events that there are plans for."""
 
-    def __init__(self, recipe: Recipe, head: Literal, vocabulary: Vocabulary, is_answered: Callable[[str], bool]):
+    def __init__(self, recipe: Recipe, head: Literal, vocabulary: Vocabulary, answered: Container[str]) -> None:
         self._recipe = recipe
         self._vocabulary = vocabulary
-        self._is_answered = is_answered
+        self._answered = answered
         recipe.head = self._terms(head.args)
         self._seen_variables = set(variables(head, recipe.plan and recipe.plan.context))
 
-    def read(self, body: Body, needs: Iterable[tuple[str, Literal]] = ()) -> None:
+    def read(self, body: Body, needs: Iterable[tuple[str, Literal]]) -> None:
         """Add the body's steps to the recipe, after an optional step for each of the plan's needs."""
         here = self._recipe.start
         for key, need in needs:
@@ -108,7 +108,7 @@ class RecipeReader:
         return joined
 
     def _optional_call(self, here: RecipeNode, key: str, callee: Literal) -> RecipeNode:
-        if not self._is_answered(key):
+        if key not in self._answered:
             return here
         call = self._add_step(here, key, callee.full_name, callee.args, _COIN_TOSS)
         return self._join(call, self._fork_from(here, _COIN_TOSS))

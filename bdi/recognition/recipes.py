@@ -86,10 +86,11 @@ class Recipe:
         return self.slots[name]
 
 
-def recipe_for_goal(key: str, name: str, arity: int) -> Recipe:
+def recipe_for_goal(key: str) -> Recipe:
     """Make the root of a hypothesis: a recipe whose only step is the goal, with a slot for each argument."""
+    name, _, arity = key[1:].lstrip("!?").rpartition("/")
     recipe = Recipe("", name, None)
-    call = RecipeNode(recipe, key, name, tuple([recipe.slot(f"{at}") for at in range(arity)]), [Edge(recipe.end, 0)])
-    recipe.nodes.append(call)
+    args = tuple([recipe.slot(f"{at}") for at in range(int(arity))])
+    call = RecipeNode(recipe, key, name, args, [Edge(recipe.end, 0)])
     recipe.start.edges.append(Edge(call, 0))
     return recipe

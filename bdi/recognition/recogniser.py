@@ -11,7 +11,7 @@ from bdi.model.errors import did_you_mean
 from bdi.recognition.chart import Descent, chart
 from bdi.recognition.grammar import Grammar
 from bdi.recognition.recipes import SPEECH_ACTS
-from bdi.recognition.stacks import Advance, PlanLevel, entered, moves, outwards
+from bdi.recognition.stacks import PlanLevel, entered, moves, outwards
 from bdi.terms.literals import literal, literal_parts
 from bdi.terms.term import Term, TermError
 from bdi.terms.unification import detached
@@ -108,17 +108,13 @@ class Recogniser:
         """Return the candidate's likeliest readings after an observation, at most `room` of them."""
         grammar, key, readings = self.grammar, candidate.key, candidate.readings
         top = grammar.tops[key]
-        start = Advance(
-            0, 0, PlanLevel(top.start, top.fresh(), None), grammar.paths[top.start][top.nodes[0]], found[key]
-        )
+        cost, unseen = (readings[0].cost + _RESTART, readings[0].unseen) if readings else (self._costs[key], 0)
+        from_the_start = Reading(cost, unseen, PlanLevel(top.start, top.fresh(), None))
         options = [
-            (readings[0].cost + _RESTART, readings[0].unseen, start) if readings else (self._costs[key], 0, start)
+            (reading.cost + move.cost, reading.unseen + move.unseen, move)
+            for reading in (from_the_start, *readings)
+            for move in moves(grammar, reading.top, found)
         ]
-        for reading in readings:
-            options += [
-                (reading.cost + move.cost, reading.unseen + move.unseen, move)
-                for move in moves(grammar, reading.top, found)
-            ]
         heap = [(cost + move.descents[0].cost, at, 0) for at, (cost, _, move) in enumerate(options)]
         heapq.heapify(heap)
         kept: list[Reading] = []

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from bdi.compiler.conditions import in_workable_order
 from bdi.compiler.vocabulary import Vocabulary
 from bdi.model.syntax import (
     Achieve,
+    Body,
     Do,
     Expression,
-    Fork,
     If,
     Literal,
     Loop,
@@ -34,7 +34,8 @@ from bdi.tools.check import internal_actions
 from bdi.tools.check.usage_index import FORMULAS
 
 _COMPARISONS = operators.RELATIONS - {"=", "=.."}
-_UNDER_NOT = "`not` gives no variable a value"
+_ON_THE_OTHER_SIDE = "it gets one only on the other side of the `|`"
+_IN_ANOTHER_BRANCH = "it gets one only in another branch"
 
 
 class Bindings:
@@ -43,9 +44,9 @@ class Bindings:
     When in doubt it takes a variable as bound: a subgoal, a host's action or either side of a choice may bind it.
     """
 
-    def __init__(self, vocabulary: Vocabulary, known: Iterable[str] = ()) -> None:
+    def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self.bound = dict.fromkeys(known)
+        self.bound: dict[str, None] = {}
         self.unbound: list[tuple[Variable, str]] = []
         """Each use that needs a value and has none, with the reason if the variable was bound in a closed scope."""
         self.in_code: set[str] = set()
@@ -71,14 +72,10 @@ class Bindings:
         parts = conjuncts(condition)
         for part in in_workable_order(parts, self.bound) if len(parts) > 1 else parts:
             if is_operation(part, "not"):
-                with self.scope(_UNDER_NOT):
+                with self.scope("`not` gives no variable a value"):
                     self.condition(part.operands[0])
             elif is_operation(part, "|"):
-                kept: list[str] = []
-                for branch in part.operands:
-                    with self.scope("it gets one only on the other side of the `|`", kept):
-                        self.condition(branch)
-                self.bind(kept)
+                self._branches(_ON_THE_OTHER_SIDE, [(side, ()) for side in part.operands])
             elif is_operation(part, *_COMPARISONS) or (isinstance(part, Variable) and part.is_bare):
                 self.value(part)
             elif isinstance(part, Literal) and part.name.startswith("."):
@@ -92,7 +89,10 @@ class Bindings:
             if isinstance(step, Do | Query):
                 self.condition(step.formula)
             elif isinstance(step, Achieve):
-                self._achieve(step)
+                if isinstance(step.goal, Variable):
+                    self._need(step.goal)
+                with self.scope("`!!` gives no values back") if step.separate else nullcontext():
+                    self.pattern(step.goal)
             elif isinstance(step, Update):
                 follow = self.pattern if step.operator in ("-", "--") else self.value
                 follow(step.belief)
@@ -100,25 +100,20 @@ class Bindings:
                 with self.scope(f"the value that it gets inside a `{step.kind}` ends with each pass"):
                     self.condition(step.condition)
                     self.steps(step.body)
+            elif isinstance(step, If):
+                branches = [(branch.condition, branch.body) for branch in step.branches]
+                self._branches(_IN_ANOTHER_BRANCH, branches, step.otherwise)
             else:
-                self._choice(step)
+                self._branches(_IN_ANOTHER_BRANCH, [(None, strand.body) for strand in step.strands])
 
-    def _achieve(self, step: Achieve) -> None:
-        if isinstance(step.goal, Variable):
-            self._need(step.goal)
+    def _branches(self, reason: str, branches: Iterable[tuple[Expression | None, Body]], otherwise: Body = ()) -> None:
+        """Follow each branch without what the others bind. Afterwards, what any of them binds counts as bound."""
         kept: list[str] = []
-        with self.scope("`!!` gives no values back", kept):
-            self.pattern(step.goal)
-        if not step.separate:
-            self.bind(kept)
-
-    def _choice(self, step: If | Fork) -> None:
-        kept: list[str] = []
-        for branch in step.branches if isinstance(step, If) else step.strands:
-            with self.scope("it gets one only in another branch", kept):
-                self.condition(getattr(branch, "condition", None))
-                self.steps(branch.body)
-        self.steps(step.otherwise if isinstance(step, If) else ())
+        for condition, body in branches:
+            with self.scope(reason, kept):
+                self.condition(condition)
+                self.steps(body)
+        self.steps(otherwise)
         self.bind(kept)
 
     def pattern(self, node: Node, *, defers: list[Node] | None = None) -> None:
@@ -178,12 +173,10 @@ class Bindings:
             for at in internal_actions.inputs(call):
                 if isinstance(arg := args[at], Variable):
                     self._need(arg)
-        kept: list[str] = []
-        with self.scope(f"{name} gives no variable a value", kept):
+        binds_nothing = name in internal_actions.BINDING_NOTHING
+        with self.scope(f"{name} gives no variable a value") if binds_nothing else nullcontext():
             for arg in args:
                 self.pattern(arg)
-        if name not in internal_actions.BINDING_NOTHING:
-            self.bind(kept)
 
     def _message(self, receivers: tuple[Expression, ...], performative: Expression, content: Expression) -> None:
         for each in (*receivers, performative):

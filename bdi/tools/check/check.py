@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bdi.collector import collector_paused
 from bdi.host.agent import Agent
 from bdi.host.jason_projects import ProjectAgent
 from bdi.host.system import System
+from bdi.host.world import World
 from bdi.model import Library, LoadError
 from bdi.tools.check.comments import GIVEN
 from bdi.tools.check.discovery import Discovery, Group
@@ -20,9 +21,6 @@ from bdi.tools.check.file_cache import FileCache
 from bdi.tools.check.findings import Finding
 from bdi.tools.check.host import Host, host_of
 from bdi.tools.check.runner import CheckRunner
-
-if TYPE_CHECKING:
-    from bdi.host.world import World
 
 
 @collector_paused()

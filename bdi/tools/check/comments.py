@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from bdi.model.errors import Place, did_you_mean
 from bdi.tools.check.findings import NAMES, Diagnostic
-from bdi.tools.format.token_tree import prose
+from bdi.tools.format.tokens import prose
 
 _REQUEST = re.compile(r"//\s*bdi:\s*(\S*)\s*((?:[^\s,]+\s*,\s*)*[^\s,]*)")
 _LISTED = re.compile(r"[^\s,]+")

@@ -16,7 +16,7 @@ from bdi.model import Library, Plan
 from bdi.model.syntax import Achieve, Literal, Number, Variable, is_operation, variables, walk
 from bdi.tools.check.findings import Diagnostic, place_of, warning
 from bdi.tools.graph.overlap import Overlap
-from bdi.tools.graph.tree import ANY_GOAL, declarations, goal_plan_tree
+from bdi.tools.graph.tree import ANY_GOAL, declarations, flow_along, goal_plan_tree
 
 _MAX_CYCLES = 50
 _MAX_PLANS = 50
@@ -45,23 +45,13 @@ class DeadlockSearch:
             node: [each for each in self._resources_of(node) if each.key not in shareable] for node in self._plans
         }
         self._open = {each.key for uses in self._uses.values() for each in uses if variables(each)}
-        self._flow: networkx.DiGraph[str] = networkx.DiGraph()
-        self._flow.add_nodes_from(tree)
-        self._flow.add_edges_from(
-            (start, end)
-            for start, end, data in tree.edges(data=True)
-            if data["kind"] in ("plan", "subgoal") and ANY_GOAL not in (start, end)
-        )
+        self._flow = flow_along(tree, "plan", "subgoal")
+        self._flow.remove_nodes_from([ANY_GOAL])
 
     def _resources_of(self, node: str) -> list[Literal]:
-        plan = self._plans[node]
-        goals = [
-            goal
-            for above in self._tree.predecessors(node)
-            if plan.trigger.operator == "+!"
-            for goal in declarations(self._tree, above)[:1]
-        ]
-        return [*(plan.uses or ()), *[each for goal in goals for each in goal.uses]]
+        plan, (above,) = self._plans[node], self._tree.predecessors(node)
+        goals = declarations(self._tree, above) if plan.trigger.operator == "+!" else []
+        return [*(plan.uses or ()), *(goals[0].uses if goals else ())]
 
     def _names(self, node: str) -> list[str]:
         """Return the plan's resources. Instances of one are distinct only if all are named by constants."""

@@ -43,12 +43,8 @@ def unbound_heads(agent: CheckedAgent) -> Iterator[Diagnostic]:
                 advice = "; `not` and comparisons give none, so add a belief that does to its `when`"
             else:
                 advice = Spelling(variables(goal.when)).guess(name) or "; name it in a belief of its `when`"
-            yield warning(
-                "unbound-head",
-                goal,
-                variable,
-                f"{goal.head.name} is never generated, because {name} gets no value{advice}",
-            )
+            fault = f"{goal.head.name} is never generated, because {name} gets no value"
+            yield warning("unbound-head", goal, variable, fault + advice)
 
 
 def motives_never_off(agent: CheckedAgent) -> Iterator[Diagnostic]:

@@ -8,16 +8,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from bdi.host.actions.callables import HostAction
+from bdi.host.agent import Agent
+from bdi.host.percepts import fact_of
+from bdi.host.world import World
 from bdi.terms.literals import SELF
 from bdi.tools.check.comments import GIVEN
 from bdi.tools.check.spelling import name_of
-
-if TYPE_CHECKING:
-    from bdi.host.actions.callables import HostAction
-    from bdi.host.agent import Agent
-    from bdi.host.world import World
 
 _GIVING = {"believe": "", "adopt": "!", "achieve": "!"}
 
@@ -59,9 +58,6 @@ def host_of(agent: Agent) -> Host:
 
 def _percepts(world: World[Any], agent: str) -> set[str]:
     """Return the world's first percepts, and the names in its source, which may become percepts later."""
-    from bdi.host.percepts import fact_of
-    from bdi.host.world import World
-
     first = {fact_of(percept)[0] for percept in world.percepts(agent)}
     seen = set(map(name_of, first))
     for kind in type(world).__mro__:

@@ -8,8 +8,8 @@ from functools import cache
 from bdi.model.syntax import Literal, is_atom
 from bdi.stdlib.performatives import HANDLERS
 from bdi.tools.check.checked_agents import ASKING, TELLING, CheckedAgent, CheckedSystem, receiver_names
-from bdi.tools.check.findings import Diagnostic, place_of
-from bdi.tools.check.names import warning_at, wrong_arity
+from bdi.tools.check.findings import Diagnostic, place_of, warning
+from bdi.tools.check.names import mistaken_name, warning_at
 from bdi.tools.check.spelling import Spelling, name_of
 from bdi.tools.check.usage_index import SentMessage, Use, Uses
 
@@ -56,13 +56,13 @@ class MessageCheck:
                 yield from self._check_content(message, Use(message.content, message.definition))
 
     def _check_address(self, message: SentMessage) -> Iterator[Diagnostic]:
-        kind, file = message.performative, message.definition.file
+        kind, sender = message.performative, message.definition
         if isinstance(kind, Literal) and (meant := _PERFORMATIVES.slips(kind.name)):
-            yield Diagnostic("misspelt", file, kind, f"there is no performative {kind.name}; did you mean {meant[0]}?")
+            yield warning("misspelt", sender, kind, f"there is no performative {kind.name}; did you mean {meant[0]}?")
         for name in receiver_names(message):
             if message.receiver and name not in self._system.by_name and (meant := self._agents.slips(name)):
-                yield Diagnostic(
-                    "misspelt", file, message.receiver, f"there is no agent {name}; did you mean {meant[0]}?"
+                yield warning(
+                    "misspelt", sender, message.receiver, f"there is no agent {name}; did you mean {meant[0]}?"
                 )
 
     def _check_content(self, message: SentMessage, use: Use) -> Iterator[Diagnostic]:
@@ -89,6 +89,5 @@ class MessageCheck:
 
 
 def _mistaken(use: Use, meant: Use, fault: str) -> Diagnostic:
-    if meant.literal.full_name == use.literal.full_name:
-        return wrong_arity(use, meant.literal.key, f"at {place_of(meant.definition, use.definition, meant.literal)}")
-    return warning_at("misspelt", use, f"{fault}; did you mean {meant.literal.full_name}?")
+    where = f"at {place_of(meant.definition, use.definition, meant.literal)}"
+    return mistaken_name(use, meant.literal.key, where, fault)

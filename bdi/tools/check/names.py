@@ -9,10 +9,10 @@ from functools import cached_property
 from bdi.explain.condition_text import written
 from bdi.model import Belief
 from bdi.model.definitions import signed_literals
-from bdi.model.syntax import Achieve, walk
+from bdi.model.syntax import Achieve, Literal, walk
 from bdi.tools.check.checked_agents import CheckedAgent
 from bdi.tools.check.findings import Diagnostic, place_of, warning
-from bdi.tools.check.spelling import ArgumentConstants, Spelling, arity_of, name_of
+from bdi.tools.check.spelling import Spelling, arity_of, name_of, unmatched_constants
 from bdi.tools.check.usage_index import Use, UseTable
 
 
@@ -28,11 +28,13 @@ def warning_at(name: str, use: Use, message: str) -> Diagnostic:
     return warning(name, use.definition, use.literal, message)
 
 
-def wrong_arity(use: Use, other: str, where: str) -> Diagnostic:
-    """Make a warning that the use has another number of arguments than the key `other` has at `where`."""
-    literal = use.literal
-    count = f"{len(literal.args)} argument{'' if len(literal.args) == 1 else 's'}"
-    return warning_at("wrong-arity", use, f"{literal.full_name} has {count} here, but {arity_of(other)} {where}")
+def mistaken_name(use: Use, meant: str, where: str, fault: str) -> Diagnostic:
+    """Report a use as a misspelling of the key `meant`, or as having another number of arguments than at `where`."""
+    name, count = use.literal.full_name, len(use.literal.args)
+    if name != name_of(meant):
+        return warning_at("misspelt", use, f"{fault}; did you mean {name_of(meant)}?")
+    arguments = f"{count} argument{'' if count == 1 else 's'}"
+    return warning_at("wrong-arity", use, f"{name} has {arguments} here, but {arity_of(meant)} {where}")
 
 
 class _NameCheck:
@@ -65,23 +67,19 @@ class _NameCheck:
             return "as the host gives it"
         return f"at {place_of(uses[0].definition, seen_from.definition, uses[0].literal)}"
 
-    def mistaken(self, key: str, uses: Iterable[Use], meant: str, fault: str) -> Iterator[Diagnostic]:
-        """Report each use of `key` as a misspelling of `meant`, or as having the wrong number of arguments."""
-        for use in uses:
-            if name_of(meant) == name_of(key):
-                yield wrong_arity(use, meant, self.where(meant, use))
-            else:
-                yield warning_at("misspelt", use, f"{fault.format(name_of(key))}; did you mean {name_of(meant)}?")
+    def mistaken(self, key: str, uses: Iterable[Use], meant: str, fault: str) -> list[Diagnostic]:
+        """Report each use of `key` as a mistake for `meant`. The key's name is put into `fault`."""
+        return [mistaken_name(use, meant, self.where(meant, use), fault.format(name_of(key))) for use in uses]
 
     def slip_for_supplied(self, key: str, uses: Sequence[Use]) -> list[Diagnostic]:
         """Report a key that is never supplied, if a similar one is. If that is never wanted, blame the rarer."""
         meant = next((other for other in self.spelling.like(key) if other in self.supplied), None)
         if meant is None:
             return []
-        bindings = self.own.supplied.get(meant, ())
-        if meant not in self.wanted and bindings and self.own.count(meant) < self.own.count(key):
-            return list(self.mistaken(meant, bindings, key, self.UNWANTED))
-        return list(self.mistaken(key, uses, meant, self.UNSUPPLIED))
+        supplies = self.own.supplied.get(meant, ())
+        if meant not in self.wanted and supplies and self.own.count(meant) < self.own.count(key):
+            return self.mistaken(meant, supplies, key, self.UNWANTED)
+        return self.mistaken(key, uses, meant, self.UNSUPPLIED)
 
     def has_no_outside_use(self, key: str) -> bool:
         """Return whether the key can't come from the host, from quoted code or through a variable."""
@@ -146,15 +144,11 @@ class _BeliefCheck(_NameCheck):
         """Report a misspelt argument, as in `door(opne)`, if every `door` that is written has a constant there."""
         if key.endswith("/0") or key not in self.own.supplied or not self.has_no_outside_use(key):
             return
-        told = self.agent.received.told.get(key, [])
-        heads = ArgumentConstants(
-            [use.literal for use in self.own.supplied[key] + told], self.agent.usage.program.vocabulary
-        )
-        for use in uses:
-            for place, arg in heads.unmatched(use.literal):
-                if meant := heads.slip(place, arg):
-                    message = f"nothing adds {name_of(key)} with {written(arg)} here; did you mean {meant}?"
-                    yield warning("misspelt", use.definition, arg, message)
+        heads = self.own.supplied[key] + self.agent.received.told.get(key, [])
+        for use, arg, meant in unmatched_constants(uses, heads, self.agent.usage.program.vocabulary):
+            if meant:
+                message = f"nothing adds {name_of(key)} with {written(arg)} here; did you mean {meant}?"
+                yield warning("misspelt", use.definition, arg, message)
 
 
 class _GoalCheck(_NameCheck):
@@ -190,14 +184,10 @@ class _GoalCheck(_NameCheck):
     def _is_in_full_use(self, key: str, stray: Use) -> bool:
         """Return whether the stray use may be a slip for the key. It is not if its plan posts that goal."""
         posted = [step.goal for step in walk(stray.definition) if isinstance(step, Achieve)]
-        is_short_form = name_of(key) == stray.literal.full_name and any(
-            getattr(goal, "key", "") == key for goal in posted
-        )
-        return (
-            key in self.supplied
-            and (key in self.wanted or stray.literal.key not in self.supplied)
-            and not is_short_form
-        )
+        posts_it = any(isinstance(goal, Literal) and goal.key == key for goal in posted)
+        if posts_it and name_of(key) == stray.literal.full_name:
+            return False
+        return key in self.supplied and (key in self.wanted or stray.literal.key not in self.supplied)
 
     def _with_no_plan(self, key: str, uses: Sequence[Use]) -> Iterator[Diagnostic]:
         if not self.agent.learns_plans:
@@ -210,14 +200,12 @@ class _GoalCheck(_NameCheck):
                 yield warning_at("no-plan", use, f"there is no plan for the goal {key}{advice}")
 
     def _unmatched(self, key: str, uses: Sequence[Use]) -> Iterator[Diagnostic]:
-        heads = ArgumentConstants([use.literal for use in self.supplied[key]], self.agent.usage.program.vocabulary)
-        for use in uses:
-            for place, arg in heads.unmatched(use.literal):
-                fault = f"no plan for !{name_of(key)} takes {written(arg)} here"
-                if meant := heads.slip(place, arg):
-                    yield warning("misspelt", use.definition, arg, fault, f"did you mean {meant}?")
-                else:
-                    yield warning("no-plan", use.definition, arg, fault, "write one, or give another value")
+        for use, arg, meant in unmatched_constants(uses, self.supplied[key], self.agent.usage.program.vocabulary):
+            fault = f"no plan for !{name_of(key)} takes {written(arg)} here"
+            if meant:
+                yield warning("misspelt", use.definition, arg, fault, f"did you mean {meant}?")
+            else:
+                yield warning("no-plan", use.definition, arg, fault, "write one, or give another value")
 
     def _never_posted(self, blamed: set[int]) -> Iterator[Diagnostic]:
         agent = self.agent

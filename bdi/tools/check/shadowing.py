@@ -88,7 +88,9 @@ def hidden_declarations(library: Library) -> Iterator[tuple[Goal | Lifetime, Goa
 
 
 def _diagnostic(plan: Plan, earlier: Plan, outer: Collection[str]) -> Diagnostic:
-    is_mutual = _covering(_alone(plan, outer), _parts(earlier, outer)) is not None
+    alone = _TreeNode[Plan]()
+    _insert(alone, plan, _parts(plan, outer))
+    is_mutual = _covering(alone, _parts(earlier, outer)) is not None
     advice = "join them, or tell their contexts apart" if is_mutual else "move this one above it"
     fault = f"this plan is never chosen: the one at {place_of(earlier, plan)} applies whenever it does"
     return warning("shadowed-plan", plan, plan.trigger, fault, advice)
@@ -219,12 +221,6 @@ def _insert(branch: _TreeNode[Held], held: Held, parts: list[_FlatTerm]) -> None
 def _as_new(part: _FlatTerm, place: int) -> Hashable:
     """Return a symbol for a variable's first use, so that in a test such as `not p(_)` it covers only its like."""
     return ("new", part.firsts[place]) if place in part.firsts else None
-
-
-def _alone(plan: Plan, outer: Collection[str]) -> _TreeNode[Plan]:
-    tree = _TreeNode[Plan]()
-    _insert(tree, plan, _parts(plan, outer))
-    return tree
 
 
 def _covering(tree: _TreeNode[Held], parts: list[_FlatTerm]) -> Held | None:

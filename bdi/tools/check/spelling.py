@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import zip_longest
 
 from bdi.compiler.vocabulary import Vocabulary
 from bdi.model.syntax import Expression, ListOf, Literal, Number, String
+from bdi.tools.check.usage_index import Use
 
 _MAX_NAME_LENGTH = 64
 _MAX_CANDIDATES = 20
@@ -119,41 +120,32 @@ def _is_slip(one: str, other: str) -> bool:
     return ours[1:] == theirs or ours == theirs[1:] or ours[1:] == theirs[1:]
 
 
-class ArgumentConstants:
-    """The constants that some literals with one key, such as a goal's plans' heads, have for each argument."""
+def unmatched_constants(
+    uses: Iterable[Use], heads: Sequence[Use], vocabulary: Vocabulary
+) -> Iterator[tuple[Use, Expression, str]]:
+    """Yield each use with a constant argument that no head can match, that argument, and the one meant, or ""."""
+    columns: dict[int, tuple[Collection[str | None], Spelling]] = {}
+    for use in uses:
+        for place, arg in enumerate(use.literal.args):
+            if not (form := _form(arg, vocabulary)):
+                continue
+            if place not in columns:
+                known = dict.fromkeys(_form(head.literal.args[place], vocabulary) for head in heads)
+                columns[place] = known, Spelling(list(filter(None, known)))
+            forms, spelling = columns[place]
+            if form not in forms and None not in forms:
+                slips = spelling.slips(form) if isinstance(arg, Literal | String) else []
+                yield use, arg, name_of(slips[0]) if slips else ""
 
-    def __init__(self, heads: Sequence[Literal], vocabulary: Vocabulary) -> None:
-        self._heads, self._vocabulary = heads, vocabulary
-        self._forms: dict[int, tuple[dict[str | None, None], Spelling]] = {}
 
-    def unmatched(self, literal: Literal) -> Iterator[tuple[int, Expression]]:
-        """Yield the position and value of each argument of the literal that none of the heads can match."""
-        for place, arg in enumerate(literal.args):
-            form = self._form(arg)
-            # A term with arguments may be a call of the host's function.
-            if form and not (isinstance(arg, Literal) and arg.args):
-                forms = self._at(place)[0]
-                if form not in forms and None not in forms:
-                    yield place, arg
-
-    def slip(self, place: int, arg: Expression) -> str:
-        """Return the constant that the argument is probably a misspelling of, or ""."""
-        slips = self._at(place)[1].slips(self._form(arg) or "") if isinstance(arg, Literal | String) else []
-        return name_of(slips[0]) if slips else ""
-
-    def _at(self, place: int) -> tuple[dict[str | None, None], Spelling]:
-        if place not in self._forms:
-            forms = dict.fromkeys(self._form(head.args[place]) for head in self._heads)
-            self._forms[place] = forms, Spelling(list(filter(None, forms)))
-        return self._forms[place]
-
-    def _form(self, node: Expression) -> str | None:
-        """Return the term's constant or outermost shape, or None if it could be anything."""
-        if isinstance(node, Number):
-            return repr(node.value).removesuffix(".0")
-        if isinstance(node, String):
-            return f"{node.value}/0"
-        if isinstance(node, ListOf):
-            return "[|]" if node.items else None if node.tail else "[]"
-        is_plain = isinstance(node, Literal) and self._vocabulary.is_belief(node) and not node.args
-        return node.key if isinstance(node, Literal) and (is_plain or node.key in ("true/0", "false/0")) else None
+def _form(node: Expression, vocabulary: Vocabulary) -> str | None:
+    """Return the term's constant or outermost shape, or None if it could be anything."""
+    if isinstance(node, Number):
+        return repr(node.value).removesuffix(".0")
+    if isinstance(node, String):
+        return f"{node.value}/0"
+    if isinstance(node, ListOf):
+        return "[|]" if node.items else None if node.tail else "[]"
+    # A term with arguments may be a call of the host's function.
+    is_plain = isinstance(node, Literal) and vocabulary.is_belief(node) and not node.args
+    return node.key if isinstance(node, Literal) and (is_plain or node.key in ("true/0", "false/0")) else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from bdi.collector import collector_paused
@@ -46,9 +47,10 @@ def _laid_out(text: str) -> str:
     except RecursionError:
         raise LoadError("its brackets are nested too deeply to format") from None
     result = printed(tokens)
-    if result != text and not _means(result, meaning):
-        raise LoadError("formatting would change what this file means, which is a fault in bdi fmt")
-    return result
+    with suppress(LoadError):
+        if result == text or _meaning(result) == meaning:
+            return result
+    raise LoadError("formatting would change what this file means, which is a fault in bdi fmt")
 
 
 def _meaning(text: str) -> list[tuple[Any, ...]]:
@@ -60,10 +62,3 @@ def _meaning(text: str) -> list[tuple[Any, ...]]:
         (item.parts[1], signature(item.parts[2])) if item.kind == "directive" else signature(define(item, ""))
         for item in with_sub_plans(parse_items(text))
     ]
-
-
-def _means(text: str, meaning: list[tuple[Any, ...]]) -> bool:
-    try:
-        return _meaning(text) == meaning
-    except LoadError:
-        return False

@@ -112,34 +112,22 @@ def _bracketed(opener: SourceToken, inside: SourceToken, closer: SourceToken, an
 
 
 def _brackets(group: TokenGroup) -> None:
-    _bracketed(group.first, group.parts[1].first, group.last, group.first)
-
-
-def _arguments(group: TokenGroup) -> None:
+    """Lay out arguments, a list, or a term in parentheses."""
     _series(group.parts[1:-1])
-    _brackets(group)
-
-
-def _list(group: TokenGroup) -> None:
-    if len(group.parts) == len("[a|b]"):
-        _series(group.parts[1:-1])
-    _brackets(group)
+    _bracketed(group.first, group.parts[1].first, group.last, group.first)
 
 
 def _record(group: TokenGroup) -> None:
     """Lay out a record. Its fields fill lines as arguments do, and each stays in one piece as far as it can."""
-    parts = group.parts[1:-1]
-    fields = list(parts[:1])
-    if len(parts) > 1:
-        fields = []
-        for at in range(0, len(parts), len("k:v,")):
-            key, colon, value, *comma = parts[at : at + len("k:v,")]
-            colon.first.spaces = 0
-            _trailing(colon, value)
-            value.first.wrap = WrapPoint(key.first, indented=True)
-            fields += [TokenGroup("field", [key, colon, value], key.first, value.last), *comma]
-    _series(fields)
-    _brackets(group)
+    opener, *parts, closer = group.parts
+    fields: list[Part] = []
+    for at in range(0, len(parts) - 1, len("k:v,")):
+        key, colon, value, *comma = parts[at : at + len("k:v,")]
+        colon.first.spaces = 0
+        _trailing(colon, value)
+        value.first.wrap = WrapPoint(key.first, indented=True)
+        fields += [TokenGroup("field", [key, colon, value], key.first, value.last), *comma]
+    _brackets(group._replace(parts=[opener, *(fields or parts), closer]))
 
 
 def _belief_plan_or_record(group: TokenGroup) -> None:
@@ -308,6 +296,7 @@ def _sub_plans(group: TokenGroup, plan: SourceToken) -> None:
 
 _RULES: dict[str, Callable[[TokenGroup], None]] = {
     **dict.fromkeys(("literal", "label", "trigger", "subject", "initial_goal"), _joined),
+    **dict.fromkeys(("arguments", "list", "group"), _brackets),
     **dict.fromkeys(("chain", "items"), lambda group: _series(group.parts)),
     **dict.fromkeys(("quoted_plan", "quoted_unguarded_belief_plan"), _quoted(_plan)),
     "quoted_belief_plan": _belief_plan_or_record,
@@ -315,9 +304,6 @@ _RULES: dict[str, Callable[[TokenGroup], None]] = {
     "quoted_rule": _quoted(_rule),
     "prefix": _prefix,
     "infix": _infix,
-    "arguments": _arguments,
-    "list": _list,
-    "group": _brackets,
     "body": _body,
     "braces": lambda group: _braced(group, group.first),
     "block": _block,

@@ -4,16 +4,38 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
-from lark import Token
+import lark
 
-from bdi.tools.format.token_tree import Tree, concrete_parser, ignored
+from bdi.language.parser import build_parser
 
+Tree: TypeAlias = "lark.Tree[lark.Token]"
 INDENT = 4
 
 _SILENCING = re.compile(r"//\s*bdi:\s*ignore")
 _SPACED_INSIDE = ("GOAL_TRIGGER", "NAMESPACE")
+
+
+@cache
+def concrete_parser() -> lark.Lark:
+    """Return a parser for the language whose trees keep all tokens, punctuation too."""
+    return build_parser("concrete", keep_all_tokens=True, maybe_placeholders=False)
+
+
+@cache
+def _ignored() -> re.Pattern[str]:
+    """Return a pattern for one comment, or one stretch of white space."""
+    parser = concrete_parser()
+    return re.compile("|".join(parser.get_terminal(name).pattern.to_regexp() for name in parser.lexer_conf.ignore))
+
+
+@cache
+def prose() -> re.Pattern[str]:
+    """Return a pattern for a comment, white space or quoted text, even if it is left open."""
+    closed = [concrete_parser().get_terminal(name).pattern.to_regexp() for name in ("STRING", "QUOTED_NAME")]
+    return re.compile("|".join([_ignored().pattern, *closed, r"""["'][^\n]*""", r"/\*[\s\S]*"]))
 
 
 def width_of(text: str) -> int:
@@ -143,7 +165,7 @@ class TokenStream:
     def _parts(self, tree: Tree) -> list[Part]:
         parts: list[Part] = []
         for child in tree.children:
-            if isinstance(child, Token):
+            if isinstance(child, lark.Token):
                 parts.append(self._token(child.type, child.value, child.start_pos or 0))
             elif inner := self._parts(child):
                 parts.append(TokenGroup(str(child.data), inner, inner[0].first, inner[-1].last))
@@ -160,7 +182,7 @@ class TokenStream:
 
     def _read_gap(self, token: SourceToken, end: int) -> None:
         comments = []
-        for match in ignored().finditer(self._text, self._position, end):
+        for match in _ignored().finditer(self._text, self._position, end):
             if match[0].isspace():
                 token.line_ends += match[0].count("\n")
                 token.was_set_apart = len(match[0]) > 1

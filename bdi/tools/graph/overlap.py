@@ -8,10 +8,9 @@ import networkx
 
 from bdi.model import InitialGoal
 from bdi.model.syntax import variables
-from bdi.tools.graph.tree import ANY_GOAL, Tree, declarations
+from bdi.tools.graph.tree import ANY_GOAL, Tree, declarations, flow_along
 
 _START = "start"
-_SEQUENTIAL = ("alternative", "plan", "subgoal", "needs")
 
 
 class Overlap:
@@ -22,10 +21,8 @@ class Overlap:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        flow: networkx.DiGraph[str] = networkx.DiGraph()
-        self._flow = flow
-        flow.add_nodes_from([_START, *tree])
-        flow.add_edges_from((start, end) for start, end, data in tree.edges(data=True) if data["kind"] in _SEQUENTIAL)
+        self._flow = flow = flow_along(tree, "alternative", "plan", "subgoal", "needs")
+        flow.add_node(_START)
         flow.add_edges_from((_START, node) for node in tree if self._starts_by_itself(node))
         # Only the host can start what nothing in the program posts, or what only posts itself.
         groups = networkx.condensation(flow)

@@ -55,6 +55,14 @@ def link(tree: Tree, start: str, end: str, kind: str, label: str = "") -> None:
     tree.add_edge(start, end, (kind, label), kind=kind, label=label)
 
 
+def flow_along(tree: Tree, *kinds: str) -> networkx.DiGraph[str]:
+    """Return a graph with all of the tree's nodes, and its edges of these kinds."""
+    flow: networkx.DiGraph[str] = networkx.DiGraph()
+    flow.add_nodes_from(tree)
+    flow.add_edges_from((start, end) for start, end, data in tree.edges(data=True) if data["kind"] in kinds)
+    return flow
+
+
 def head_text(head: Literal | Variable) -> str:
     """Return the head as written, but without annotations, which don't make a node of their own."""
     return written(head.model_copy(update={"annotations": None}))

@@ -11,7 +11,7 @@ from lsprotocol.types import CompletionItemKind as Icon
 
 from bdi.language.loader import DIRECTIVES
 from bdi.stdlib import CATALOGUE
-from bdi.tools.format.token_tree import prose
+from bdi.tools.format.tokens import prose
 from bdi.tools.lsp import glossary
 from bdi.tools.lsp.documents import Document, Documents
 from bdi.tools.lsp.outline import FileOutline, Kind, MentionRole, OutlineItem

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import enum
 import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ from lark import Token
 from bdi.language.parser import parse_expression
 from bdi.model.syntax import is_variable_name
 from bdi.stdlib import CATALOGUE
-from bdi.tools.format.token_tree import Tree
+from bdi.tools.format.tokens import Tree
 from bdi.tools.lsp.recovery import items_in
 
 
@@ -189,13 +188,14 @@ class FileOutline:
         return _all(parts, context)
 
     def _open_item(self, node: Tree) -> None:
-        tokens = [token for token in _tokens(node) if token]
-        if not tokens:  # wholly made up
+        parts = [part for tree in node.iter_subtrees() for part in tree.children]
+        spans = [self._span(part) for part in parts if isinstance(part, Token) and part]
+        if not spans:  # wholly made up
             return
         body = next((part for part in node.children if isinstance(part, Token) and part == "<-"), None)
         kind = str(node.children[0] if node.data == "declaration" else node.data)
-        end = self._span(tokens[-1])[1]
-        item = OutlineItem(kind, self._span(tokens[0])[0], end, self._span(body)[0] if body else end, self._owner)
+        start, end = min(spans)[0], max(spans)[1]
+        item = OutlineItem(kind, start, end, self._span(body)[0] if body else end, self._owner)
         if self._owner:
             item.mentions = self._owner.mentions
         self.items.append(item)
@@ -256,16 +256,6 @@ class FileOutline:
 
 def _all(parts: list[Any], context: _Context) -> _Work:
     return [(part, context) for part in parts]
-
-
-def _tokens(tree: Tree) -> Iterator[Token]:
-    pending: list[Tree | Token] = [tree]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, Token):
-            yield node
-        else:
-            pending += reversed(node.children)
 
 
 def _in_plan(part: Tree | Token) -> _Context:

@@ -10,7 +10,7 @@ import lark
 from lark import Token
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
-from bdi.tools.format.token_tree import Tree, concrete_parser
+from bdi.tools.format.tokens import Tree, concrete_parser
 
 MAX_MISTAKES = 200
 MAX_STACK_DEPTH = 1000

@@ -11,7 +11,7 @@ from bdi.language.loader import parse_library
 from bdi.model.syntax import signature
 from bdi.tools.check.check import findings_in
 from bdi.tools.format.formatter import formatted
-from bdi.tools.format.token_tree import concrete_parser
+from bdi.tools.format.tokens import concrete_parser
 
 ROOT = Path(__file__).parents[3]
 FILES = sorted(

@@ -14,7 +14,7 @@ import bdi
 from bdi.language.goal_patterns import ARITIES
 from bdi.language.loader import DIRECTIVES
 from bdi.model.definitions import KINDS
-from bdi.tools.format.token_tree import concrete_parser
+from bdi.tools.format.tokens import concrete_parser
 from bdi.tools.lsp import glossary
 from bdi.tools.lsp.highlighting import BdiLexer
 from bdi.tools.lsp.outline import FileOutline, Kind
