@@ -66,12 +66,12 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
     mailbox: MailboxT
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
-        super().__init__(name, program, scheduler, seed)
+        Evaluator.__init__(self, name, program, scheduler, seed)
         self.updates = BeliefUpdates(self)
         self.is_alive = True
         self.made_from: str | None = None
         """For an agent that a plan created, its plan file, or "" if it has none."""
-        self.began = self.now()
+        self.began = scheduler.clock.now()
         self.is_awake = self.is_dirty = False
         """`is_dirty` means that a watched condition may have changed, or a time has come, since the last cycle."""
 
