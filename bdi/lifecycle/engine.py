@@ -65,7 +65,7 @@ class Engine(GoalBase):
 
         # FS calls the ninth, F. GM also acts on the messages that each of the others has sent, before the next runs.
         modules: list[Module] = [self.manager, revision, motives, generator, plans, monitor, execution, self.scheduler]
-        self._cycle = [(module.work, module.run) for module in modules]
+        self._cycle = [(module.work, module.run) for module in modules if module.work]
         self._cycle.append(((execution.starting,), execution.launch_all))
         self._all_work = tuple([each for work, _ in self._cycle for each in work])
         self._work_while_paused = tuple(
@@ -125,7 +125,7 @@ class Engine(GoalBase):
             if motives.stale_motives:
                 motives.run(budget)
                 self.drain()
-            if any(generator.work):
+            if generator.work and any(generator.work):
                 generator.run(budget)
                 self.drain()
             while monitor.dirty_outcomes:
@@ -136,13 +136,9 @@ class Engine(GoalBase):
         else:
             self.cycles += 1
 
-    def check_times(self) -> None:
-        """Act on the goals' times that have come, outside a cycle."""
-        self.monitor.check_times()
-
     @property
     def has_unjudged_change(self) -> bool:
-        """Whether `judge` or `check_times` has anything to act on."""
+        """Whether `judge`, or the monitor's `check_times`, has anything to act on."""
         work = (
             self.messages,
             self.revision.stale,

@@ -33,7 +33,7 @@ class GoalBase:
     # With the engine's own, these would be more attributes than CPython keeps in its quick form.
     __slots__ = (
         *("core", "specs", "ask", "messages", "enqueue", "queues", "waiting", "alive", "history", "conflicts"),
-        *("prevented", "blocked", "cycles", "is_cut", "is_paused"),
+        *("prevented", "blocked", "victims", "cycles", "is_cut", "is_paused"),
     )
 
     def __init__(self, core: AgentCore) -> None:
@@ -56,6 +56,8 @@ class GoalBase:
         """The Prevented goals, by the claims that they wait for."""
         self.blocked = WaitQueues(self.conflicts, self.specs.exclusions.singles)
         """The same for waiting goals that have options, none of them free."""
+        self.victims: dict[LiveGoal, list[LiveGoal]] = {}
+        """The goals that each goal has suspended. Some may since have been released, or suspended by another."""
         self.cycles = 0
         """Goes up with each cycle and each change that is judged, and so tells which of two things came first."""
         self.is_cut = False
@@ -88,7 +90,7 @@ class GoalBase:
     def note_wait(self, goal: LiveGoal) -> None:
         """Ask for a search for deadlock if a goal that has begun to wait could itself be waited for."""
         may_have_parent = len(goal.posters) > 1 or any(poster.parent for poster in goal.posters)
-        if goal.state is ACTIVE or goal.victims or goal.serves or may_have_parent:
+        if goal.state is ACTIVE or goal in self.victims or goal.serves or may_have_parent:
             self.ask.check_deadlock(goal)
 
     def reconsider(self, goal: LiveGoal, reason: Reason) -> None:

@@ -173,7 +173,6 @@ class LiveGoal:
     serves: Handler | None = None
     """The handler that waits for it, or for an ancestor of it."""
     suspended_by: LiveGoal | None = None
-    victims: list[LiveGoal] | tuple[()] = ()
     handlers: tuple[Handler, ...] = ()
     """What must finish before its next plan, or its next handler, takes a step."""
     done_callbacks: list[Callable[[LiveGoal], None]] | tuple[()] = ()

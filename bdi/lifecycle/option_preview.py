@@ -45,9 +45,7 @@ def preview(engine: Engine, key: str, args: Terms) -> list[PlanOption]:
         engine.subgoals.read_clauses(goal, None, None)
         return _weighed(engine, goal, is_plain=key not in core.program.managed)
     finally:
-        if goal.worth_watch is not None:
-            goal.worth_watch.cancel()
-        engine.monitor.due.pop(goal, None)
+        engine.monitor.forget(goal)
         if goal.motive is not None:
             engine.motives.leave(goal, goal.motive)
 

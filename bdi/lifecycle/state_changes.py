@@ -93,8 +93,7 @@ class StateChanges:
             self.note(goal, reason)
         if by is not None:
             goal.suspended_by = by
-            by.victims = by.victims or []
-            by.victims.append(goal)
+            self._base.victims.setdefault(by, []).append(goal)
             self._base.note_wait(goal)
 
     def send_back(self, goal: LiveGoal, reason: Reason, *, is_fresh: bool = False) -> None:
@@ -170,22 +169,21 @@ class StateChanges:
 
     def free_victims(self, goal: LiveGoal) -> None:
         """Release the goals that this one has suspended."""
-        victims, goal.victims = goal.victims, ()
-        for victim in victims:
+        for victim in self._base.victims.pop(goal):
             if victim.suspended_by is goal:
                 self._base.enqueue(Unsuspend(victim, Reason("blocker_stopped", {"by": goal.label})))
 
     def move(self, goal: LiveGoal, state: State, reason: Reason) -> None:
         """Change the goal's state through the machine, and record why."""
-        previous = goal.state
-        move_to(goal, state, self._base)
-        if self._core.goal_index is not None:
-            self._core.goal_index.dirty[goal] = None
+        base, core, previous = self._base, self._core, goal.state
+        move_to(goal, state, base)
+        if core.goal_index is not None:
+            core.goal_index.dirty[goal] = None
         now = goal.since = self._scheduler.clock.now()
-        self._base.history.append((now, goal.id, goal.label, previous, goal.reason, state, reason))
+        base.history.append((now, goal.id, goal.label, previous, goal.reason, state, reason))
         goal.reason = reason
-        if (hook := self._core.observers.goal_changed) is not None:
-            hook(self._core, goal, previous, reason, now)
+        if (hook := core.observers.goal_changed) is not None:
+            hook(core, goal, previous, reason, now)
 
     def note(self, goal: LiveGoal, reason: Reason) -> None:
         """Record something that has happened to the goal and leaves its state as it is."""
@@ -228,7 +226,7 @@ class StateChanges:
 
     def _release(self, goal: LiveGoal) -> None:
         goal.is_running = False
-        if goal.victims:
+        if goal in self._base.victims:
             self.free_victims(goal)
         if goal.state is not ACTIVE:
             return

@@ -18,7 +18,7 @@ from bdi.lifecycle.inheritance import Inheritance
 from bdi.lifecycle.messages import Created, Regroup, Review, TurnUrgent
 from bdi.lifecycle.modules.action_execution import ActionExecution
 from bdi.lifecycle.modules.motive_updater import MotiveUpdater
-from bdi.lifecycle.options import Run, run_of
+from bdi.lifecycle.options import Run
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.specs import GoalSpec
 from bdi.terms.literals import literal, merged, outside_source
@@ -44,7 +44,7 @@ class ChildWait(Wait):
     def __init__(self, base: GoalBase, handlers: Handlers, intention: Intention, delegated: Principal | None) -> None:
         self._base, self._handlers = base, handlers
         self.intention = intention
-        run = self.run = run_of(intention)
+        run = self.run = intention.owner if isinstance(intention.owner, Run) else None
         self.parent: LiveGoal | None = None if run is None else run.goal
         self.principal: Principal | None = self.parent or delegated
         self.handler = handlers.running.get(intention) if run is None else None
@@ -148,7 +148,7 @@ class Subgoals:
     def pursue(self, key: str, call: Frame, delegated: Principal | None = None) -> None:
         """Run `!goal` in the running intention. A plan that ends by posting its own goal starts that goal again."""
         intention = self._core.intention
-        run = run_of(intention)
+        run = intention.owner if isinstance(intention.owner, Run) else None
         args = detached(call[3:])
         spec, values = self._base.specs.choose(self._core, key, args)
         lap: list[Run] = []

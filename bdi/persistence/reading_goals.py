@@ -306,8 +306,8 @@ class GoalReader:
                 attrgetter(fields.GOAL_CHECKS[check])(engine)[goal] = None
             elif goal.run is not None:
                 engine.execution.dirty_guards[goal.run] = None
-        goal.victims = [self.goals[victim] for victim in record.victims] or ()
-        for victim in goal.victims:
+        for victim in [self.goals[each] for each in record.victims]:
+            engine.victims.setdefault(goal, []).append(victim)
             require(victim.state is SUSPENDED and victim is not goal, "its victim is not suspended")
             victim.suspended_by = goal
         holdings = [*map(self._reader.holding, record.claims)]

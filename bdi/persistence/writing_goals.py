@@ -86,7 +86,7 @@ class GoalWriter:
             failure=self._out.failure(goal.failure),
             claims=self._out.claims(engine.conflicts.claims, goal),
             blockages=[*map(self._blockage, tickets)],
-            victims=[each.id for each in goal.victims if each.suspended_by is goal],
+            victims=[each.id for each in engine.victims.get(goal, ()) if each.suspended_by is goal],
             serves=next(_handler_ids([goal.serves]), None),
             handlers=[*_handler_ids(goal.handlers)],
             conditions=conditions,

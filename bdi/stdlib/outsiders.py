@@ -112,7 +112,7 @@ def _withdraw(core: MemberCore, goal: LiveGoal, sender: str) -> None:
         goal.annots = tuple([annot for annot in goal.annots if sources_in((annot,)) != (own,)])
     elif outside_source(goal.annots) and (goal.spec.key, goal.label.args) not in engine.generator.cues:
         goal.is_independent = False
-        engine.motives.stale_goals[goal] = None
+        engine.ask.check_worth(goal)
         engine.send(Regroup(goal, Reason("poster_changed")))
 
 

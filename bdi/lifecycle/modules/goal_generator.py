@@ -54,9 +54,9 @@ class GoalGenerator:
         self.stale_cues: WorkSet[Cue] = WorkSet(base.core, attrgetter("order"))
         self.stale_sources: WorkSet[WhenSolution] = WorkSet(base.core)
         solutions = self._solutions = Solutions(base.core, self.stale_sources)
-        self.work = (
-            (solutions.stale, solutions.outdated, self.stale_sources, self.stale_cues) if solutions.joins else ()
-        )
+        work = solutions.stale, solutions.outdated, self.stale_sources, self.stale_cues
+        self.work = work if solutions.joins else ()
+        """Empty if no declaration generates goals, and the cycle then leaves the generator out."""
         self._arrivals: dict[Cue, Any] = {}
         """For each new cue, the rank of its first source."""
         self._stand_ins: dict[tuple[str, Terms], LiveGoal] = {}

@@ -199,7 +199,7 @@ class GoalManager:
         """Let urgent goals stop giving way to a goal whose handler has taken too long."""
         for goal in (top, *top.descendants()):
             self._base.wake_waiters(goal, with_ancestors=True)
-            for victim in goal.victims:
+            for victim in self._base.victims.get(goal, ()):
                 if victim.suspended_by is goal and victim.protection() > UNPROTECTED and not goal.is_urgent:
                     self._release(victim, message)
 

@@ -67,7 +67,7 @@ class Monitor:
             self._ask.drain_messages()
 
     def forget(self, goal: LiveGoal) -> None:
-        """Cancel the alarm and the watches of a goal that has ended."""
+        """Cancel the alarm and the watches of a goal that has ended, or was only made for a preview."""
         self.due.pop(goal, None)
         if goal.alarm is not None:
             goal.alarm.cancel()
