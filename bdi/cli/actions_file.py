@@ -14,7 +14,6 @@ from bdi.cli.main import UsageError
 from bdi.host.actions.required_calls import used_as_functions
 from bdi.host.agent import Agent
 from bdi.host.loading import host_calls
-from bdi.model import Library
 
 _MODULE_NAME = "bdi_actions"
 
@@ -28,7 +27,6 @@ class ActionsFile:
 
     def __init__(self, path: str) -> None:
         self._path = path
-        self._functions_used: dict[int, tuple[Library, set[str]]] = {}
         if not Path(path).is_file():
             raise UsageError(f"can't read {path}: there is no such file")
         sys.path.insert(0, str(Path(path).resolve().parent))
@@ -40,9 +38,7 @@ class ActionsFile:
 
     def install(self, agent: Agent) -> None:
         """Register the file's actions and functions on the agent, and then call its `setup`."""
-        if id(agent.library) not in self._functions_used:
-            self._functions_used[id(agent.library)] = agent.library, used_as_functions(agent.library)
-        in_expressions = self._functions_used[id(agent.library)][1]
+        in_expressions = used_as_functions(agent.library)
         called = {call.literal.full_name for _, call in host_calls(agent.library)} | in_expressions
         wanted = called | {name[:at] for name in called for at, character in enumerate(name) if character == "."}
         wanted |= {name.removeprefix(".") for name in called}

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache, partial, wraps
 from pathlib import Path
+from typing import TypeVar
 
 from bdi.collector import collector_paused
 from bdi.compiler.builtins import Builtin, Form
@@ -21,6 +22,7 @@ from bdi.stdlib import CATALOGUE
 from bdi.terms.term import Term, make_list
 from bdi.terms.unification import unify_each
 
+Result = TypeVar("Result")
 _LIBRARIES_KEPT = 32
 _NONE: frozenset[str] = frozenset()
 
@@ -36,6 +38,12 @@ class _Same:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Same) and other.library is self.library
+
+
+def cached_by_library(function: Callable[[Library], Result]) -> Callable[[Library], Result]:
+    """Make a function of a library keep its results for the libraries that were used last."""
+    cached = lru_cache(_LIBRARIES_KEPT)(lambda same: function(same.library))
+    return wraps(function, updated=())(lambda library: cached(_Same(library)))
 
 
 @collector_paused()
@@ -74,20 +82,16 @@ def program_for(library: Library, functions: frozenset[str] = _NONE, predicates:
     return _with_predicates(program, predicates) if predicates else program
 
 
+@cached_by_library
 def host_calls(library: Library) -> list[tuple[Definition, HostCall]]:
     """Check the library, and list each use of a name that only the host can supply."""
-    return _host_calls(_Same(library))
-
-
-@lru_cache(_LIBRARIES_KEPT)
-def _host_calls(same: _Same) -> list[tuple[Definition, HostCall]]:
-    return check(same.library, CATALOGUE)
+    return check(library, CATALOGUE)
 
 
 @lru_cache(_LIBRARIES_KEPT)
 def _program(same: _Same, functions: frozenset[str]) -> Program:
     with collector_paused():
-        _host_calls(same)
+        host_calls(same.library)
         return Program(same.library, CATALOGUE, functions)
 
 

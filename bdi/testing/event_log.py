@@ -96,9 +96,6 @@ class EventLog(Publisher):
     def __iter__(self) -> Iterator[Event]:
         return map(self._event_at, range(len(self.entries)))
 
-    def __reversed__(self) -> Iterator[Event]:
-        return map(self._event_at, reversed(range(len(self.entries))))
-
     def of_kind(self, kind: type[Kind]) -> Iterator[Kind]:
         """Yield the events of one class, without making those of other classes."""
         make = _MAKERS.get(kind)

@@ -23,11 +23,10 @@ from bdi.testing.call_patterns import FakeCall, Pattern
 from bdi.testing.event_log import Warned
 from bdi.testing.fakes import seconds_in
 from bdi.testing.fault_injection import UNUSED
-from bdi.testing.function_text import NamedFunction
 from bdi.testing.may import Possibility
 from bdi.testing.scenario import Claim, Scenario, claim_text
 from bdi.testing.scenario_system import RECENT, BrokenClaim, ScenarioFailure
-from bdi.testing.scripts import ScriptCall, source_of
+from bdi.testing.scripts import NamedFunction, ScriptCall, source_of
 from bdi.testing.unused_possibilities import PossibilityUsage
 
 __tracebackhide__ = True

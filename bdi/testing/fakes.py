@@ -17,8 +17,7 @@ from bdi.testing.call_patterns import FakeCall, Pattern
 from bdi.testing.event_log import FakeEnded
 from bdi.testing.fault_injection import UNUSED, InjectedFault
 from bdi.testing.names import expression_in, literal_in, plain
-from bdi.testing.scenario_agent import finish_step
-from bdi.testing.scenario_system import ScenarioFailure, ScenarioSystem
+from bdi.testing.scenario_system import ScenarioFailure, ScenarioSystem, finish_step
 
 __tracebackhide__ = True
 
@@ -81,21 +80,21 @@ class Fake:
         self.returns = returns
         self.calls_to_go = None if call is None else call_number(call)
         self.failures_left = math.inf if fails is True else int(fails)
-        self.when = None if when is None else expression_in(when)
+        condition = None if when is None else expression_in(when)
         self._takes = takes if isinstance(takes, str) else seconds_in("takes", takes)
         added, removed, held = ([each] if isinstance(each, str) else list(each) for each in (adds, removes, during))
         self.beliefs = [_belief_in(text) for text in (*added, *removed, *held)]
-        lengths = [expression_in(takes)] if isinstance(takes, str) else []
-        used = variables(self.pattern.literal, self.when, *self.beliefs, *lengths)
+        lengths = [takes] if isinstance(takes, str) else []
+        used = variables(self.pattern.literal, condition, *self.beliefs, *map(expression_in, lengths))
         self._values = {name: value for name, value in (values or {}).items() if name in used}
-        given = {*variables(self.pattern.literal, self.when), *self._values}
-        for text in (*added, *held, *([takes] if isinstance(takes, str) else [])):
+        given = {*variables(self.pattern.literal, condition), *self._values}
+        for text in (*added, *held, *lengths):
             if unknown := [name for name in variables(expression_in(text)) if name not in given]:
                 raise ValueError(f"in {text}, {unknown[0]} has no value: it must be in the action, or in when")
         self._conditions = [] if when is None else [f"({when})"]
-        if self.beliefs or isinstance(takes, str):
+        if self.beliefs or lengths:
             lists = ", ".join(f"[{', '.join(texts)}]" for texts in (added, removed, held))
-            self._conditions.append(f"ItsEffects = [{takes if isinstance(takes, str) else 0}, {lists}]")
+            self._conditions.append(f"ItsEffects = [{takes if lengths else 0}, {lists}]")
         self._is_unconditional = not (self._conditions or self.pattern.literal.args or call or takes)
 
     def effects(self, call: FakeCall) -> Effects | None:
@@ -185,9 +184,8 @@ class FakeExecution:
         if self._step is None:
             self._step = Future()
             ends = self._system.clock.now() + self._takes
-            self._system.running_fakes[self] = repr(
-                (self._agent.name, self._call.text, self._effects, self._fails, ends)
-            )
+            yet_to_do = self._agent.name, self._call.text, self._effects, self._fails, ends
+            self._system.running_fakes[self] = repr(yet_to_do)
             self._step.add_done_callback(lambda step: self._end("interrupted") if step.cancelled() else None)
         return self._step
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, Self
 
 from bdi.explain.term_text import read_term
-from bdi.host.loading import host_calls
+from bdi.host.loading import cached_by_library, host_calls
 from bdi.language.parser import parse_expression
 from bdi.lifecycle.states import State
 from bdi.model import Library, LoadError
@@ -22,7 +22,6 @@ __tracebackhide__ = True
 _STRING_OR_SPACE = re.compile(r'"([a-z]\w*)"|("(?:[^"\\]|\\.)*"|\'[^\']*\')|(?<=[,(\[|])\s+|\s+(?=[,)\]|])')
 _STRING_OR_WHOLE_FLOAT = re.compile(r'("(?:[^"\\]|\\.)*")|(?<![\w.])(\d+)\.0+\b')
 _HAS_OTHER_SPELLINGS = re.compile(r"\{[^{}]*:|\d\.\d*[1-9]0+\b|\bbdi\.")
-_LIBRARIES_KEPT = 32
 _MIN_LIKENESS = 0.75
 _SHORTEST_ABBREVIATION = 3
 
@@ -58,10 +57,7 @@ def literal_in(text: str) -> Literal:
 class Names:
     """The actions, goals and other literals that a library mentions, as sets of keys such as `drive/1`."""
 
-    _known: dict[int, Names] = {}
-
     def __init__(self, library: Library) -> None:
-        self._library = library  # which keeps its id from being used again
         nodes = list(walk(*library.definitions()))
         heads = [(plan.trigger.operator, plan.trigger.literal) for plan in library.plans]
         self.actions = {call.literal.key for _, call in host_calls(library) if call.is_step}
@@ -78,14 +74,8 @@ class Names:
         self.mentioned = {node.key for node in nodes if isinstance(node, Literal)}
         self.takes_any_belief = any(operator in "+-" and isinstance(head, Variable) for operator, head in heads)
 
-    @classmethod
-    def of(cls, library: Library) -> Names:
-        """Return the names of a library, from a small cache."""
-        if id(library) not in cls._known:
-            if len(cls._known) >= _LIBRARIES_KEPT:
-                del cls._known[next(iter(cls._known))]
-            cls._known[id(library)] = cls(library)
-        return cls._known[id(library)]
+
+names_of = cached_by_library(Names)
 
 
 def require(kind: str, key: str, known: Iterable[str], owner: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -72,8 +72,8 @@ class AgentOutput:
 class RecordedRun:
     """The inputs, action calls and output of a trace. It raises ValueError for what a scenario can't repeat."""
 
-    def __init__(self, records: Iterable[Mapping[str, Any]], *, has_inputs: bool, until: float = math.inf) -> None:
-        """Read the records of the first `until` seconds. `has_inputs` is true for a recording."""
+    def __init__(self, *, has_inputs: bool, until: float = math.inf) -> None:
+        """Make an empty run, for the first `until` seconds of a trace. `has_inputs` is true for a recording."""
         self.libraries: dict[str, Library] = {}
         self.inputs: list[Input] = []
         self.attempts: list[RecordedCall] = []
@@ -81,21 +81,24 @@ class RecordedRun:
         """By agent and function: a row for each call."""
         self.output: defaultdict[str, AgentOutput] = defaultdict(AgentOutput)
         self.start = self.end = math.nan
-        self._decoder, self._has_inputs = Decoder(), has_inputs
+        self._decoder, self._has_inputs, self._until = Decoder(), has_inputs, until
         self._launched: list[RecordedCall] = []
         self._unanswered: RecordedCall | None = None
         self._views: defaultdict[str, dict[tuple[str, Terms], None]] = defaultdict(dict)
         self._goals: dict[tuple[str, int], str] = {}
         self._predicates: set[tuple[str, str]] = set()
         self._rounds = self._entries = self._batch_start = 0
-        for record in records:
-            self.start = record["t"] if math.isnan(self.start) else self.start
-            self.end = min(record["t"], self.start + until)
-            if record["t"] > self.end or record.get("input") in _STOPS:
-                break
-            self._input(record) if record["kind"] == "input" else self._event(record)
-            if self._entries + len(self.inputs) > MAX_ENTRIES:
-                raise ValueError(f"a test can have {MAX_ENTRIES:,} inputs and actions; --until takes the run's start")
+
+    def add(self, record: Mapping[str, Any]) -> bool:
+        """Take the trace's next record. Return False if it comes after the end of what a test repeats."""
+        self.start = record["t"] if math.isnan(self.start) else self.start
+        self.end = min(record["t"], self.start + self._until)
+        if record["t"] > self.end or record.get("input") in _STOPS:
+            return False
+        self._input(record) if record["kind"] == "input" else self._event(record)
+        if self._entries + len(self.inputs) > MAX_ENTRIES:
+            raise ValueError(f"a test can have {MAX_ENTRIES:,} inputs and actions; --until takes the run's start")
+        return True
 
     def _event(self, record: Mapping[str, Any]) -> None:
         kind, agent = record["kind"], record["agent"]

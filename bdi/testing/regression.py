@@ -15,7 +15,7 @@ from bdi.model.syntax import Literal, walk
 from bdi.terms.values import Structure, to_python
 from bdi.testing import scripts
 from bdi.testing.explore_search import quiet
-from bdi.testing.names import Names, plain
+from bdi.testing.names import names_of, plain
 from bdi.testing.recorded_run import RecordedCall, RecordedRun, values_in
 from bdi.testing.scenario import MAX_CYCLES
 from bdi.testing.scripts import ScriptCall, source_of
@@ -162,7 +162,7 @@ class _Writer:
     def _move(self, agent: str, call: ScriptCall) -> ScriptCall:
         if call.method == "batch":
             return self._to(agent, call._replace(args=tuple([self._move(agent, each) for each in call.args])))
-        mentioned = Names.of(self._run.libraries[agent]).mentioned if agent in self._run.libraries else set()
+        mentioned = names_of(self._run.libraries[agent]).mentioned if agent in self._run.libraries else set()
         facts = {"believe": [call.args], "forget": [call.args], "perceive": call.args[0]}.get(call.method, ())
         if any(f"{name}/{len(values)}" not in mentioned for name, *values in facts):
             call = call._replace(method=f"agent.{call.method}")  # which a scenario would take for a typo

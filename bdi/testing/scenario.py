@@ -11,20 +11,20 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeAlias, TypeVar, Unpack
 
-from bdi.core.events import ActionEvent, Event, FailureEvent, GoalEvent, MessageEvent, PrintEvent
+from bdi.core.events import ActionEvent, FailureEvent, GoalEvent, MessageEvent, PrintEvent
 from bdi.host.agent import Agent
 from bdi.host.goal_handle import AdoptedGoal
 from bdi.host.percepts import Given, fact_of
 from bdi.host.world import World
 from bdi.model import Library
 from bdi.model.errors import did_you_mean
-from bdi.model.syntax import Expression, variables
+from bdi.model.syntax import variables
 from bdi.terms.term import Terms
 from bdi.terms.values import ANY, Structure, to_python
 from bdi.testing.call_patterns import FakeCall, Pattern
+from bdi.testing.event_log import Kind
 from bdi.testing.fakes import Fake, FakeAction, FakeExecution, FakeOptions, call_number, seconds_in, tabulated
 from bdi.testing.fault_injection import InjectedFault
-from bdi.testing.function_text import function_text
 from bdi.testing.library_cache import library_at, library_of
 from bdi.testing.names import (
     Names,
@@ -34,13 +34,13 @@ from bdi.testing.names import (
     expression_in,
     likely_meant,
     literal_in,
+    names_of,
     plain,
     require,
     state_named,
 )
-from bdi.testing.scenario_agent import ScenarioAgent
-from bdi.testing.scenario_system import BrokenClaim, ScenarioFailure, ScenarioSystem
-from bdi.testing.scripts import ScriptCall
+from bdi.testing.scenario_system import BrokenClaim, ScenarioAgent, ScenarioFailure, ScenarioSystem
+from bdi.testing.scripts import ScriptCall, function_text
 from bdi.testing.timeline import timeline
 
 if TYPE_CHECKING:
@@ -51,7 +51,6 @@ __tracebackhide__ = True
 Claim: TypeAlias = "str | Callable[[Scenario], object]"
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
-Kind = TypeVar("Kind", bound=Event)
 Function = TypeVar("Function", bound=Callable[..., Any])
 MAX_CYCLES = 20_000
 
@@ -148,7 +147,7 @@ class Scenario:
 
     def install(self, fake: Fake) -> None:
         """Add a fake that has been made already. Raise ValueError if the plans have no such action."""
-        self.require_action(fake.pattern)
+        self._require_action(fake.pattern)
         self._beliefs.update(belief.key for belief in fake.beliefs)
         self._fakes.append(fake)
         self._fake_by_default(fake.pattern.name)
@@ -180,9 +179,8 @@ class Scenario:
     def delay(self, action: str, seconds: float, *, call: int = 1) -> None:
         """Make one call of a fake take `seconds` longer: the next that matches, or the `call`th from now."""
         delay = seconds_in("a delay", seconds)
-        self._inject_fault(
-            ScriptCall("delay", (action, delay if type(delay) is int else float(delay))), call, delay=delay
-        )
+        asked = ScriptCall("delay", (action, delay if type(delay) is int else float(delay)))
+        self._inject_fault(asked, call, delay=delay)
 
     @_scripted
     def always(self, claim: Claim) -> None:
@@ -341,12 +339,12 @@ class Scenario:
 
     def holds(self, condition: str, /, **values: Any) -> bool:
         """Return True if the condition holds now. Raise ValueError if it reads a belief that the program lacks."""
-        self.require_beliefs(expression_in(condition))
+        self._require_beliefs_in(condition)
         return self._agent.holds(condition, **values)
 
     def query(self, condition: str, /, **values: Any) -> list[dict[str, Any]]:
         """Return the variables' values in each solution of the condition. Its names are checked as in `holds`."""
-        self.require_beliefs(expression_in(condition))
+        self._require_beliefs_in(condition)
         return self._agent.query(condition, **values)
 
     def state(self, goal: str) -> str:
@@ -397,7 +395,7 @@ class Scenario:
         if callable(claim):
             self.system.keeps_hidden_state = True  # it may look at the past
             return lambda: bool(claim(self))
-        self.require_beliefs(expression_in(claim))
+        self._require_beliefs_in(claim)
         return partial(self._agent.holds, claim)
 
     def unachieved(self) -> list[str]:
@@ -428,21 +426,6 @@ class Scenario:
         """Return True if the plans call an action of this name, with any number of arguments."""
         return any(key.startswith(f"{name}/") for key in self._names.actions)
 
-    def require_action(self, pattern: Pattern, *, as_fake: bool = False) -> None:
-        """Raise ValueError if the plans have no such action or, with `as_fake`, if the world performs it."""
-        if pattern.literal.args or not self.uses_action(pattern.name):
-            require("action", pattern.literal.key, self._names.actions, self.name)
-        world = self.system.world
-        is_worlds = world is not None and pattern.name in world.actions
-        if as_fake and is_worlds and all(fake.pattern.name != pattern.name for fake in self._fakes):
-            raise ValueError(f"{pattern.name} is the world's action, and only a fake can be made to fail or be late")
-
-    def require_beliefs(self, condition: Expression) -> None:
-        """Raise ValueError if the condition reads a belief that the program never mentions."""
-        for literal in beliefs_read(condition):
-            if literal.name not in self._functions:
-                self._require_belief(literal.full_name, len(literal.args))
-
     def _attach(self, agent: Agent) -> Scenario:
         """Return a scenario for an agent that joins the system. One that a plan creates shares the first's fakes."""
         is_first = not self.system.scenarios
@@ -468,7 +451,7 @@ class Scenario:
 
     @property
     def _names(self) -> Names:
-        return Names.of(self._agent.library)
+        return names_of(self._agent.library)
 
     def _fake_by_default(self, name: str) -> None:
         def begin(terms: Terms) -> FakeExecution:
@@ -484,7 +467,10 @@ class Scenario:
 
     def _inject_fault(self, asked: ScriptCall, call: int, **how: Any) -> None:
         pattern = Pattern(asked.args[0])
-        self.require_action(pattern, as_fake=True)
+        self._require_action(pattern)
+        is_worlds = self.system.world is not None and pattern.name in self.system.world.actions
+        if is_worlds and all(fake.pattern.name != pattern.name for fake in self._fakes):
+            raise ValueError(f"{pattern.name} is the world's action, and only a fake can be made to fail or be late")
         asked = asked._replace(options={"call": call} if call_number(call) > 1 else {}, agent=self.address)
         fault = InjectedFault(pattern, call, asked.written(), **how)
         self._faults.append(fault)
@@ -504,10 +490,19 @@ class Scenario:
         require("action", literal_in(text).key, self._names.actions, self.name)
         return plain(text)
 
+    def _require_action(self, pattern: Pattern) -> None:
+        if pattern.literal.args or not self.uses_action(pattern.name):
+            require("action", pattern.literal.key, self._names.actions, self.name)
+
     def _require_goal(self, text: str) -> str:
         key = literal_in(text).key
         require("goal", key, self._names.goals, self.name)
         return key
+
+    def _require_beliefs_in(self, condition: str) -> None:
+        for literal in beliefs_read(expression_in(condition)):
+            if literal.name not in self._functions:
+                self._require_belief(literal.full_name, len(literal.args))
 
     def _require_belief(self, name: str, arity: int) -> None:
         if not self._could_believe(name, arity):

@@ -87,12 +87,10 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         else:
             self._second_thread.submit(self.run_forever).result()
 
-    def wait_for_outside(self) -> bool:
-        """Wait in real time for a thread or a socket that a task may need. Return True if one answered."""
-        if not self._tasks or not (self._threads or len(self._sockets.get_map()) > self._own_sockets):
-            return False
-        self._has_work = bool(self._sockets.select(SECONDS_FOR_A_THREAD if self._threads else SECONDS_FOR_A_SOCKET))
-        return self._has_work
+    def wait_for_outside(self) -> None:
+        """Wait in real time for a thread or a socket that a task may need."""
+        if self._tasks and (self._threads or len(self._sockets.get_map()) > self._own_sockets):
+            self._has_work = bool(self._sockets.select(SECONDS_FOR_A_THREAD if self._threads else SECONDS_FOR_A_SOCKET))
 
     def shut_down(self) -> None:
         """Cancel all tasks, and run the loop briefly so that they can clean up."""

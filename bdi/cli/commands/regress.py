@@ -6,23 +6,21 @@ import argparse
 import math
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bdi.cli.agent_files import load_agents
 from bdi.cli.main import UsageError, writing
 from bdi.cli.worlds import make_world
 from bdi.host.world import World
 from bdi.model import LoadError
+from bdi.testing.recorded_run import RecordedRun
 from bdi.trace.fields import SIGNS_OF_DAMAGE, TraceError, damaged
 from bdi.trace.reader import Numbered, numbered_records
 from bdi.trace.version_1 import DEFAULTS_HAVE_CHANGED
 from bdi.worlds import BUNDLED
-
-if TYPE_CHECKING:
-    from bdi.testing.recorded_run import RecordedRun
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -65,7 +63,8 @@ def _test(arguments: argparse.Namespace) -> tuple[str, str]:
     _, header = next(records)
     if "inputs" not in header and (not header.get("files") or header.get("actions")):
         raise ValueError("it doesn't have what came from outside; make it with agent.record, or bdi run --record")
-    run = _run_in(records, "inputs" in header, arguments)
+    run = RecordedRun(has_inputs="inputs" in header, until=arguments.until)
+    _read_into(run, records, arguments.trace)
     if "inputs" not in header:
         run.libraries = dict(load_agents(header["files"], header.get("believe", ())).agents)
     if not run.libraries:
@@ -95,23 +94,15 @@ def _whole_instants(path: str) -> Numbered:
         yield from instant
 
 
-def _run_in(records: Numbered, has_inputs: bool, arguments: argparse.Namespace) -> RecordedRun:
-    from bdi.testing.recorded_run import RecordedRun
-
-    line = 1
-
-    def each_record() -> Iterator[Mapping[str, Any]]:
-        nonlocal line
-        for number, record in records:
-            line = number
-            yield record
-
-    try:
-        return RecordedRun(each_record(), has_inputs=has_inputs, until=arguments.until)
-    except (LoadError, *SIGNS_OF_DAMAGE) as error:
-        if type(error) is ValueError:  # what a test can't repeat
-            raise TraceError(f"{arguments.trace}:{line}: {error}") from None
-        raise damaged(f"{arguments.trace}:{line}", error) from None
+def _read_into(run: RecordedRun, records: Numbered, path: str) -> None:
+    for line, record in records:
+        try:
+            if not run.add(record):
+                break
+        except (LoadError, *SIGNS_OF_DAMAGE) as error:
+            if type(error) is ValueError:  # what a test can't repeat
+                raise TraceError(f"{path}:{line}: {error}") from None
+            raise damaged(f"{path}:{line}", error) from None
 
 
 def _world(header: Mapping[str, Any], given: str | None) -> World[Any] | None:

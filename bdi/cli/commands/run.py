@@ -13,7 +13,7 @@ from pathlib import Path
 
 from bdi.cli.actions_file import ActionsFile
 from bdi.cli.agent_files import java_environment_error, load_agents
-from bdi.cli.main import UsageError, usage_errors
+from bdi.cli.main import UsageError, usage_errors, writing
 from bdi.collector import patient_collector
 from bdi.explain.unfinished_goals import unfinished, why_nothing_happened
 from bdi.host.actions.required_calls import missing_host_calls
@@ -140,7 +140,7 @@ def _system(arguments: argparse.Namespace, seed: int) -> System:
 def _tracing(system: System, arguments: argparse.Namespace) -> Iterator[None]:
     """Write the trace or the recording, if one was asked for. Raise UsageError if any of it is lost."""
     with ExitStack() as stack:
-        try:
+        with writing(arguments.trace or arguments.record):
             if arguments.record:
                 stack.enter_context(system.record(arguments.record))
             elif arguments.trace:
@@ -148,8 +148,6 @@ def _tracing(system: System, arguments: argparse.Namespace) -> Iterator[None]:
 
                 set_up = {key: getattr(arguments, key) for key in ("files", "world", "set", "believe", "actions")}
                 system.subscribe(stack.enter_context(trace_file(arguments.trace, seed=system.seed, **set_up)))
-        except OSError as error:
-            raise UsageError(f"can't write {arguments.trace or arguments.record}: {error.strerror}") from None
         yield
         with usage_errors(OSError):
             stack.close()

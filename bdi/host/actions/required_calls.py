@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bdi.compiler.checks import HostCall
 from bdi.compiler.program import Program
 from bdi.host.actions.callables import HostAction
-from bdi.host.loading import host_calls
+from bdi.host.loading import cached_by_library, host_calls
 from bdi.model import Library
 from bdi.model.definitions import Definition
 from bdi.model.errors import did_you_mean
@@ -47,6 +47,7 @@ class CallShape(NamedTuple):
         return cls(step.full_name, len(step.args), with_variables)
 
 
+@cached_by_library
 def used_as_functions(library: Library) -> set[str]:
     """List the names that can only be the host's functions, or that are no action and are compared as numbers."""
     calls = [call for _, call in host_calls(library)]
