@@ -44,7 +44,8 @@ class QueueEntry:
     """It is among its queue's latecomers."""
 
     def __lt__(self, other: QueueEntry) -> bool:
-        return self.order < other.order
+        # Only one goal's entries tie. Which is first must not depend on the heap's history, which a restore loses.
+        return self.order < other.order or (self.order == other.order and repr(self.want) < repr(other.want))
 
 
 @dataclass(slots=True, eq=False, repr=False)
