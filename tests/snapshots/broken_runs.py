@@ -36,7 +36,7 @@ class Run:
         if self.is_broken:
             for agent in self.system.agents.values():
                 if agent.core.lifecycle.engine is not None:
-                    agent.core.lifecycle.engine.history.clear()  # only `why` reads it, and it would take most of the time
+                    agent.core.lifecycle.engine.history.clear()  # only `why` reads it, and it is slow to save
             data, self.system = self.system.snapshot(), self.new_system()
             assert self.system.restore(data) == []
 
