@@ -9,8 +9,8 @@ import enum
 import math
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import count, permutations
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
+from itertools import count, permutations, repeat
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
 from bdi.beliefs.store import BeliefBase
 from bdi.compiler.program import Program
@@ -188,7 +188,9 @@ class Claims(Generic[Holder]):
         """The graph. It is made at the first claim, since importing networkx takes longer than many programs run."""
         import networkx
 
-        return networkx.DiGraph()
+        graph: Any = networkx.DiGraph()
+        graph.node_attr_dict_factory = repeat({}).__next__  # no node has attributes, so all share one empty dict
+        return cast("networkx.DiGraph[Any]", graph)
 
     def hold(self, holder: Holder, wants: Iterable[Want]) -> None:
         """Add to the holder's claims."""
