@@ -17,7 +17,7 @@ from bdi.explain.sentences import (
     plan_named,
 )
 from bdi.model import Goal, Plan
-from bdi.model.syntax import Expression, conjuncts
+from bdi.model.syntax import conjuncts
 from bdi.terms.literals import literal_parts
 from bdi.terms.term import Term
 from bdi.trace.state_records import Data
@@ -93,7 +93,7 @@ def overlooked_lines(view: AgentView, history: GoalHistory, probe: Probe) -> lis
         return []
     goal, known = declared
     examiner, lines = Examiner(probe, goal.file), []
-    for title, clause in (("target", target_of(goal)), ("`drop` condition", goal.drop)):
+    for title, clause in (("target", goal.target_condition), ("`drop` condition", goal.drop)):
         names = read_again(clause, goal.when, goal.head)
         if clause is not None and names and examiner.solution(conjuncts(clause), known) is None:
             opening = f"Its {title} {written(clause)}{place(goal)} is false: "
@@ -112,7 +112,7 @@ def settling_lines(view: AgentView, history: GoalHistory, run: Data) -> list[str
 def unmet_lines(view: AgentView, history: GoalHistory, probe: Probe, plan: Plan | None, values: Values) -> list[str]:
     """Say what the goal's target lacks, or with no target, the plan's `ensures`. `values` are the plan's."""
     declared = declaration_of(view, history, probe)
-    if declared and (target := target_of(declared[0])) is not None:
+    if declared and (target := declared[0].target_condition) is not None:
         declaration, known = declared
         examiner, kept = Examiner(probe, declaration.file), kept_variables(target, declaration.when, declaration.head)
         clause, lack = "its target", examiner.lack(conjuncts(target), known)
@@ -152,8 +152,3 @@ def plan_of(view: AgentView, named: Data | None) -> Plan | None:
     """Return the plan with clauses that a record refers to by name and place."""
     plans = view.program.library.plans if named else ()
     return next((plan for plan in plans if plan.has_clauses and reference(plan) == named), None)
-
-
-def target_of(declaration: Goal) -> Expression | None:
-    """Return the condition that achieves a declared goal: its `target`, or else its `maintain`."""
-    return declaration.maintain if declaration.target is None else declaration.target

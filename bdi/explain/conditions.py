@@ -226,7 +226,7 @@ class Examiner:
     def _add_near_misses(self, lack: Lack, asked: Literal, values: Values) -> None:
         """Note what the agent has in place of a belief: rules for it, similar beliefs, or a similar name."""
         probe = self._probe
-        goal = self.value(asked.model_copy(update={"annotations": None}), values)
+        goal = self.value(asked.without_annotations(), values)
         args = getattr(goal, "args", ())
         rules = [rule for _, rule in probe.program.clauses_of(asked.key) if rule is not None]
         if rules and goal is not None and self._depth < _MAX_RULE_DEPTH:
@@ -250,7 +250,7 @@ class Examiner:
             lack.note = f"it has no {asked.key} belief at all{_similar(probe, asked)}"
 
     def _rule_lack(self, rule: Belief, goal: Term) -> Lack | None:
-        parts = [matching(rule.head.model_copy(update={"annotations": None})), *conjuncts(rule.condition)]
+        parts = [matching(rule.head.without_annotations()), *conjuncts(rule.condition)]
         lack = Examiner(self._probe, rule.file, self._depth + 1).lack(parts, {GIVEN.name: goal})
         if lack is None or lack.place == 0:
             return None

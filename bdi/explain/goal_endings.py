@@ -15,7 +15,6 @@ from bdi.explain.clauses import (
     options_lines,
     overlooked_lines,
     plan_of,
-    target_of,
     unmet_lines,
 )
 from bdi.explain.condition_text import brief, written
@@ -121,7 +120,7 @@ def _until_then(view: AgentView, history: GoalHistory, before: StateChange) -> l
 def _held(view: AgentView, history: GoalHistory, kind: str) -> str:
     """Name the target or `drop` condition that ended the goal."""
     declared = declaration_of(view, history, view.probe)
-    condition = declared and (declared[0].drop if kind == "drop_holds" else target_of(declared[0]))
+    condition = declared and (declared[0].drop if kind == "drop_holds" else declared[0].target_condition)
     if not declared or condition is None:
         return f"{reason_phrase(history.last.reason)}."
     clause = "`drop` condition" if kind == "drop_holds" else "target"

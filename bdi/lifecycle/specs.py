@@ -171,7 +171,7 @@ class GoalSpec:
         self.priority = clauses.reading("priority") if goal.priority and goal.priority.condition else None
         self.utility = clauses.reading("utility") if goal.utility and goal.utility.condition else None
         self.progress = clauses.reading("progress")
-        self.target_condition = goal.maintain if goal.target is None else goal.target
+        self.target_condition = goal.target_condition
         self.target = clauses.condition(self.target_condition)
         self.is_unique = self.target is not None or goal.is_generated
         """Its goals can be joined, or must not be generated twice."""

@@ -246,6 +246,11 @@ class Goal(Definition):
         """True if the agent creates this goal by itself."""
         return any(getattr(self, clause.field) is not None for clause in self.CLAUSES.values() if clause.generates)
 
+    @property
+    def target_condition(self) -> Expression | None:
+        """The condition that achieves the goal: its `target`, or else its `maintain`."""
+        return self.maintain if self.target is None else self.target
+
     def verified(self) -> Self:
         super().verified()
         if self.motive is not None and self.priority is not None:

@@ -57,6 +57,14 @@ class Library(BaseModel):
         for field, group in self:
             yield from () if field == "sources" else group
 
+    def rules_by_key(self) -> dict[str, list[Belief]]:
+        """Return the beliefs that have a condition, by the key of their head."""
+        rules: dict[str, list[Belief]] = {}
+        for belief in self.beliefs:
+            if belief.condition is not None:
+                rules.setdefault(belief.head.key, []).append(belief)
+        return rules
+
     def with_source_line(self, error: LoadError) -> LoadError:
         """Give the error the text of the line that it points at, and return it."""
         for source in self.sources:

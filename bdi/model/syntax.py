@@ -66,6 +66,10 @@ class Named(Node):
         """True for a name such as `Ns::p`."""
         return self.namespace is not None and is_variable_name(self.namespace)
 
+    def without_annotations(self) -> typing.Self:
+        """Return the node with no annotations."""
+        return self if self.annotations is None else self.model_copy(update={"annotations": None})
+
 
 class Variable(Named):
     """A variable. `_` is a new one at each use."""
@@ -148,6 +152,11 @@ class Update(Node):
     kind: typing.Literal["update"] = "update"
     operator: typing.Literal["+", "-", "-+", "+>", "++", "--"]
     belief: Literal | Variable | Operation
+
+    @property
+    def adds(self) -> bool:
+        """True unless the step only removes."""
+        return self.operator not in ("-", "--")
 
 
 class Branch(Node):

@@ -68,7 +68,7 @@ class RecipeReader:
             case Query(formula=Literal() as test):
                 return self._optional_call(here, f"+?{test.key}", test)
             case Update(belief=Literal() as belief):
-                return self._optional_call(here, f"{'-' if step.operator in ('-', '--') else '+'}{belief.key}", belief)
+                return self._optional_call(here, f"{'+' if step.adds else '-'}{belief.key}", belief)
             case If():
                 return self._choice(here, [*[branch.body for branch in step.branches], step.otherwise])
             case Loop():

@@ -117,7 +117,7 @@ def _built(core: AgentCore, quoter: First) -> list[Term]:
 
 def _parts(plan: Plan) -> list[Expression]:
     return [
-        plan.trigger.literal.model_copy(update={"annotations": None}),
+        plan.trigger.literal.without_annotations(),
         all_of(plan.context, plan.in_condition),
         _literals(plan.needs),
         ListOf(items=tuple([s.goal for s in plan.body if isinstance(s, Achieve) and isinstance(s.goal, Literal)])),

@@ -94,7 +94,7 @@ class Bindings:
                 with self.scope("`!!` gives no values back") if step.separate else nullcontext():
                     self.pattern(step.goal)
             elif isinstance(step, Update):
-                follow = self.pattern if step.operator in ("-", "--") else self.value
+                follow = self.value if step.adds else self.pattern
                 follow(step.belief)
             elif isinstance(step, Loop):
                 with self.scope(f"the value that it gets inside a `{step.kind}` ends with each pass"):

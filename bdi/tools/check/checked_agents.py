@@ -168,9 +168,10 @@ class CheckedSystem:
     @cached_property
     def is_complete(self) -> bool:
         """Whether every agent of the real system is among those that are checked."""
-        return (
-            not self._has_unknown_part and not self._has_unknown_agents and (self.is_project or self._communicating > 1)
-        )
+        if self._has_unknown_part or self._has_unknown_agents:
+            return False
+        communicating = (each for each in self.agents if each.communicates or each.inbox.told or each.inbox.posted)
+        return self.is_project or len(list(communicating)) > 1
 
     def knows_all_senders(self, agent: CheckedAgent) -> bool:
         """Return whether every agent that could send this one a message is among those that are checked."""
@@ -180,10 +181,6 @@ class CheckedSystem:
         """Return whether the agent starts by itself, or may be started by another's message."""
         hears = self.is_project or agent.inbox.told or agent.inbox.posted
         return agent.starts or (bool(hears) and self._anyone_starts)
-
-    @cached_property
-    def _communicating(self) -> int:
-        return sum(bool(each.communicates or each.inbox.told or each.inbox.posted) for each in self.agents)
 
     @cached_property
     def _anyone_starts(self) -> bool:

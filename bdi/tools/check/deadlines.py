@@ -103,7 +103,7 @@ class _Durations:
 
 
 def _may_end_early(goal: Goal) -> bool:
-    return any(clause is not None for clause in (goal.target, goal.maintain, goal.progress))
+    return goal.target_condition is not None or goal.progress is not None
 
 
 def _idle_start(body: Body) -> Body:

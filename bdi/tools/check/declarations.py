@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from bdi.model import Belief, Goal, Motive
+from bdi.model import Goal, Motive
 from bdi.model.syntax import Expression, Literal, Variable, all_of, is_operation, signature, variables, walk
 from bdi.terms import operators
 from bdi.tools.check.bindings import bound_by
@@ -73,10 +73,7 @@ class _ChangeSearch:
 
     def __init__(self, agent: CheckedAgent) -> None:
         self._agent = agent
-        self._rules: defaultdict[str, list[Belief]] = defaultdict(list)
-        for rule in agent.library.beliefs:
-            if rule.condition is not None:
-                self._rules[rule.head.key].append(rule)
+        self._rules = agent.library.rules_by_key()
         self._steady: set[tuple[str, bool | None]] = set()
 
     def can_go_off(self, motive: Motive) -> bool:

@@ -193,8 +193,7 @@ class _GoalCheck(_NameCheck):
         if not self.agent.learns_plans:
             guess = self._plans_spelling.guess(key)
             for use in uses:
-                bare = use.literal.model_copy(update={"annotations": None})
-                advice = guess or f"; write one that starts +!{written(bare)}"
+                advice = guess or f"; write one that starts +!{written(use.literal.without_annotations())}"
                 if self.agent.usage.program.has_plans(f"+{key}"):
                     advice = f"; the plan for +{name_of(key)} lacks its `!`"
                 yield warning_at("no-plan", use, f"there is no plan for the goal {key}{advice}")

@@ -77,9 +77,7 @@ def hidden_declarations(library: Library) -> Iterator[tuple[Goal | Lifetime, Goa
     tree = _TreeNode[Goal | Lifetime]()
     declarations: tuple[Goal | Lifetime, ...] = (*library.goals, *library.lifetimes)
     for each in declarations:
-        parts = [
-            _FlatTerm(type(each).__name__, each.head.model_copy(update={"annotations": None}), set(), matches=True)
-        ]
+        parts = [_FlatTerm(type(each).__name__, each.head.without_annotations(), set(), matches=True)]
         earlier = _covering(tree, parts)
         if earlier is None:
             _insert(tree, each, parts)
@@ -183,7 +181,7 @@ def _parts(plan: Plan, outer: Collection[str]) -> list[_FlatTerm]:
     head, seen = plan.trigger.literal, set[str | int](outer)
     marks = head.annotations
     mark = plan.trigger.operator + ("::" if head.namespace not in (None, "default") else "")
-    parts = [_FlatTerm(mark, head.model_copy(update={"annotations": None}) if marks else head, seen, matches=True)]
+    parts = [_FlatTerm(mark, head.without_annotations(), seen, matches=True)]
     for annotation in () if marks is None else [marks] if marks.tail else marks.items:
         parts.append(_FlatTerm("annotation", annotation, seen, matches=True))
     for part in conjuncts(plan.context):

@@ -45,7 +45,7 @@ def removed_percepts(agent: CheckedAgent) -> Iterator[Diagnostic]:
         return
     for plan in agent.library.plans:
         for step in walk(plan):
-            if not (isinstance(step, Update) and step.operator in ("-", "--") and isinstance(step.belief, Literal)):
+            if not isinstance(step, Update) or step.adds or not isinstance(step.belief, Literal):
                 continue
             belief, key = step.belief, step.belief.key
             may_be_own = key in usage.beliefs.supplied or agent.is_in_code(key) or agent.may_come_as_data(key)

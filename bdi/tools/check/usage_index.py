@@ -116,7 +116,7 @@ class UsageIndex:
         elif isinstance(node, Achieve | InitialGoal):
             self._enter(self.goals.wanted, node.goal)
         elif isinstance(node, Update):
-            self._update(node.belief, adds=node.operator not in ("-", "--"), removes="-" in node.operator)
+            self._update(node.belief, adds=node.adds, removes="-" in node.operator)
         elif isinstance(node, Do):
             is_action = isinstance(node.formula, Literal) and not node.formula.name.startswith(".")
             self.uses_data_as_code |= isinstance(node.formula, Variable)

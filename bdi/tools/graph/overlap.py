@@ -67,7 +67,7 @@ class Overlap:
         if data["kind"] != "goal" or node == ANY_GOAL or data["heads"][0].args:
             return False
         # Posting a goal that has a target joins the one that is alive.
-        if any(goal.target or goal.maintain for goal in declarations(self._tree, node)):
+        if any(goal.target_condition for goal in declarations(self._tree, node)):
             return True
         if ANY_GOAL in self._tree or self._is_spawned(node) or self._own_starts(node) > 1:
             return False

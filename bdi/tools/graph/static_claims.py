@@ -10,7 +10,7 @@ from bdi.compiler.expressions import constant_of
 from bdi.compiler.program import Program
 from bdi.explain.condition_text import written
 from bdi.lifecycle.claims import Claim, claim_of
-from bdi.model import Belief, Goal, Plan
+from bdi.model import Goal, Plan
 from bdi.model.definitions import signed_literals
 from bdi.model.syntax import Expression, Literal, Update, Variable, is_operation, variables, walk
 from bdi.terms.literals import literal
@@ -36,15 +36,12 @@ class Statements:
 
     def __init__(self, program: Program) -> None:
         self._vocabulary = program.vocabulary
-        self._rules: dict[str, list[Belief]] = {}
-        for belief in program.library.beliefs:
-            if belief.condition is not None:
-                self._rules.setdefault(belief.head.key, []).append(belief)
+        self._rules = program.library.rules_by_key()
 
     def of_goal(self, node: str, goal: Goal) -> Iterator[Statement]:
         """Yield the statements in the goal's `target`, or else its `maintain`."""
         known = set(variables(goal.head, goal.when, goal.motive))
-        yield from self._claimed(node, "target", goal.maintain if goal.target is None else goal.target, known)
+        yield from self._claimed(node, "target", goal.target_condition, known)
 
     def name_of_goal(self, node: str, head: Literal) -> Statement:
         """Return the statement that a goal with this head is being pursued."""
@@ -61,8 +58,7 @@ class Statements:
             yield self._statement(node, "context", positive, belief, constrained)
         for step in walk(plan):
             if isinstance(step, Update) and isinstance(step.belief, Literal):
-                positive = step.operator not in ("-", "--")
-                yield self._statement(node, step.operator, positive, step.belief, set(variables(step.belief)))
+                yield self._statement(node, step.operator, step.adds, step.belief, set(variables(step.belief)))
 
     def _claimed(self, node: str, clause: str, condition: Expression | None, known: set[str]) -> Iterator[Statement]:
         """Yield a statement for each literal that is joined by `&`. The lifecycle claims only those too."""

@@ -65,7 +65,7 @@ def flow_along(tree: Tree, *kinds: str) -> networkx.DiGraph[str]:
 
 def head_text(head: Literal | Variable) -> str:
     """Return the head as written, but without annotations, which don't make a node of their own."""
-    return written(head.model_copy(update={"annotations": None}))
+    return written(head.without_annotations())
 
 
 def _add(tree: Tree, kind: str, head: Literal | Variable, definition: Definition | None, sign: str = "") -> str:

@@ -32,7 +32,7 @@ BLOCKS = ("if", "elif", "else", "for", "while")
 
 
 def builtin(name: str) -> str | None:
-    """From the docstrings of the standard library."""
+    """Return the help for an internal action or function, from its docstring, or why it is not available."""
     found = [table[name].run for table in (CATALOGUE.actions, CATALOGUE.functions) if name in table]
     if found:
         return "\n\n".join(dict.fromkeys(getdoc(run) or "" for run in found))

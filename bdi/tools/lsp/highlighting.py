@@ -30,19 +30,17 @@ class _GlossaryWords:
 
 
 def _name(_: RegexLexer, match: re.Match[str]) -> Iterator[tuple[int, Any, str]]:
-    """Python's patterns have no class for the capitals of every script."""
-    is_variable = match[0][0].isupper() or match[0][0] == "_"
-    yield match.start(), Name.Variable if is_variable else Name, match[0]
+    """Tell a variable, perhaps with fields as in `Order.amount`, from an atom or a function such as `math.abs`.
 
-
-def _dotted(_: RegexLexer, match: re.Match[str]) -> Iterator[tuple[int, Any, str]]:
-    """Tell a variable with its fields, `Order.amount`, from a function such as `math.abs`."""
+    A pattern can't, since Python's have no class for the capitals of every script.
+    """
     first, dot, fields = match[0].partition(".")
     if first[:1].isupper() or first[:1] == "_":
         yield match.start(), Name.Variable, first
-        yield match.start() + len(first), Name.Attribute, dot + fields
+        if dot:
+            yield match.start() + len(first), Name.Attribute, dot + fields
     else:
-        yield match.start(), Name.Builtin, match[0]
+        yield match.start(), Name.Builtin if dot else Name, match[0]
 
 
 class BdiLexer(RegexLexer):
@@ -65,7 +63,7 @@ class BdiLexer(RegexLexer):
             (rf"@({_NAME})?", Name.Decorator),
             (rf"([-+^]?!!?)((?:\w*::)?~?)(?![A-Z_])({_NAME})", _groups(Operator, Name.Namespace, Name.Function)),
             (r"\w*::", Name.Namespace),
-            (rf"\.{_NAME}(\.\w+)*|{_NAME}(\.\w+)+", _dotted),
+            (rf"\.{_NAME}(\.\w+)*|{_NAME}(\.\w+)+", _name),
             (words(_GlossaryWords("BLOCKS"), suffix=r"\b"), Keyword),
             (words(("not", "div", "mod"), suffix=r"\b"), Operator.Word),
             (words(("true", "false"), suffix=r"\b"), Keyword.Constant),
