@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import argparse
 import sys
+from typing import TYPE_CHECKING
 
 from bdi.cli.main import UsageError, usage_errors
-from bdi.host.plan_recognition import Recognition, recognise
+
+if TYPE_CHECKING:
+    from bdi.host.plan_recognition import Recognition
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     """Print the likeliest goals for the acts. Return 1 if no goal explains them."""
+    from bdi.host.plan_recognition import recognise
+
     if arguments.top < 1:
         raise UsageError("--top must be at least 1")
     with usage_errors(ValueError):

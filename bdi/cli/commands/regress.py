@@ -9,18 +9,20 @@ import sys
 from collections.abc import Mapping
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bdi.cli.agent_files import load_agents
 from bdi.cli.main import UsageError, writing
 from bdi.cli.worlds import make_world
 from bdi.host.world import World
 from bdi.model import LoadError
-from bdi.testing.recorded_run import RecordedRun
 from bdi.trace.fields import SIGNS_OF_DAMAGE, TraceError, damaged
 from bdi.trace.reader import Numbered, numbered_records
 from bdi.trace.version_1 import DEFAULTS_HAVE_CHANGED
 from bdi.worlds import BUNDLED
+
+if TYPE_CHECKING:
+    from bdi.testing.recorded_run import RecordedRun
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -57,6 +59,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _test(arguments: argparse.Namespace) -> tuple[str, str]:
+    from bdi.testing.recorded_run import RecordedRun
     from bdi.testing.regression import regression_test
 
     records = _whole_instants(arguments.trace)
