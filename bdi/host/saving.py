@@ -93,7 +93,7 @@ def _require_no_bystander(system: System, found: restoring.Match) -> None:
 
 
 def _require_actions(
-    system: System, member: MemberCore, then: schema.Program, plan: Plan | None, file: str, steps: Sequence[Node]
+    system: System, member: MemberCore, then: schema.ProgramRecord, plan: Plan | None, file: str, steps: Sequence[Node]
 ) -> None:
     """Refuse the restore if the steps that a plan has left need host code that it had, and that is gone."""
     actions, vocabulary = system.agents[member.name].agent_host.bindings.actions, member.program.vocabulary

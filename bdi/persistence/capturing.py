@@ -6,6 +6,8 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
+from typing import Any
 
 from bdi.beliefs.watching import Watch
 from bdi.compiler.program import OnDemand, Program
@@ -31,7 +33,7 @@ class Writer:
         self.definitions: dict[str, schema.Definition] = {}
         self.programs: OnDemand[Program, DefinitionWriter] = OnDemand(lambda it: DefinitionWriter(it, self.definitions))
 
-    def state(self, registry: AgentRegistry) -> schema.State:
+    def state(self, registry: AgentRegistry) -> schema.SystemState:
         """Describe a whole system, between two cycles."""
         members, scheduler, directory = registry.members, registry.scheduler, registry.directory
         agents = {name: self.agent(member) for name, member in members.items()}
@@ -42,14 +44,14 @@ class Writer:
                 if (agent := agents.get(getattr(owner, "_core", owner).name)) is not None:
                     agent.clock_readings[name_of(watch)] = watch.read_at
             elif timer.callback is control._stop:
-                timers[timer.order] = schema.Timer(kind="stop", time=timer.time)
+                timers[timer.order] = schema.TimerRecord(kind="stop", time=timer.time)
             elif (
                 timer.callback == registry.remove
                 and isinstance(victim := timer.argument, AgentCore)
                 and victim.is_alive
             ):
-                agents[victim.name].timers[timer.order] = schema.Timer(kind="kill", time=timer.time)
-        system = schema.System(
+                agents[victim.name].timers[timer.order] = schema.TimerRecord(kind="kill", time=timer.time)
+        system = schema.SystemRecord(
             time=scheduler.clock.now(),
             agents=list(members),
             awake=[
@@ -60,13 +62,13 @@ class Writer:
             **saved(registry, fields.REGISTRY),
         )
         services = {
-            name: schema.Service(
+            name: schema.ServiceRecord(
                 providers=[*directory.providers.get(name, ())], subscribers=[*directory.subscribers.get(name, ())]
             )
             for name in directory.providers | directory.subscribers
         }
         terms = {name: dict(enumerate(table)) for name, table in self.terms.tables().items() if table}
-        return schema.State(
+        return schema.SystemState(
             system=system, agents=agents, services=services, timers=timers, definitions=self.definitions, terms=terms
         )
 
@@ -79,7 +81,7 @@ class Writer:
             program=out.program(),
             random=None if member.generator is None else member.generator.getstate(),
             predicates={
-                key: schema.Predicate(order=order, last=relation._last)
+                key: schema.PredicateRecord(order=order, last=relation._last)
                 for order, (key, relation) in enumerate(member.beliefs.items())
             },
             intentions={number: intentions.intention(each) for number, each in member.intentions.items()},
@@ -91,12 +93,12 @@ class Writer:
             goals = GoalWriter(out)
             state.lifecycle = goals.lifecycle()
             state.goals = {goal.id: goals.goal(goal) for goal in engine.goals()}
-            motives, cues = (
-                map(goals.motive, engine.motives.motives.values()),
-                map(goals.cue, engine.generator.cues.values()),
-            )
-            state.motives = {f"{each.declaration} {json.dumps(each.args)}": each for each in motives}
-            state.cues = {f"{each.event} {json.dumps(each.args)}": each for each in cues}
+            state.motives = _by_args(map(goals.motive, engine.motives.motives.values()), "declaration")
+            state.cues = _by_args(map(goals.cue, engine.generator.cues.values()), "event")
             state.moves = {place: move for place, each in enumerate(engine.messages) if (move := goals.move(each))}
             state.history = goals.history()
         return state
+
+
+def _by_args(records: Iterable[Any], field: str) -> dict[str, Any]:
+    return {f"{getattr(each, field)} {json.dumps(each.args)}": each for each in records}

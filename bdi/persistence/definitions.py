@@ -25,9 +25,9 @@ from bdi.lifecycle.specs import GoalSpec, MotiveSpec, PlanSpec, Specs
 from bdi.model import Goal, Motive, Plan
 from bdi.model.syntax import Body, Fork, If, Loop, Named, Node, signature, variables, walk
 from bdi.persistence import schema
-from bdi.persistence.fields import read_topic, require
+from bdi.persistence.fields import InvalidStateError, as_kind, read_topic, require
 
-Kind = TypeVar("Kind", bound=schema.Record)
+Kind = TypeVar("Kind", bound=schema.BaseRecord)
 _STEPS: TypeAdapter[Body] = TypeAdapter(Body, config={"defer_build": True})
 _MIN_LIKENESS = 0.5
 _Units: TypeAlias = dict[tuple[int, str, str | None, bool], dict[tuple[int, ...], list[Code]]]
@@ -69,7 +69,7 @@ class DefinitionWriter:
 
     def motive(self, spec: MotiveSpec) -> str:
         """Return the key of a motive's declaration."""
-        return self.key(spec, lambda _: schema.Declaration(kind="motive", source=source_of(spec.motive)))
+        return self.key(spec, lambda _: schema.DeclarationRecord(kind="motive", source=source_of(spec.motive)))
 
     def goal(self, spec: GoalSpec, specs: Specs) -> str:
         """Return the key of a goal's declaration."""
@@ -90,7 +90,7 @@ class DefinitionWriter:
             return schema.ImpliedGoal(kind="need" if spec.need else "undeclared goal", topic=spec.topic)
         twins, motive = _same_heads(specs, spec.goal), None if spec.motive is None else self.motive(spec.motive)
         twin = twins.index(spec) if spec in twins else None
-        return schema.Declaration(kind="goal", source=source_of(spec.goal), twin=twin, motive=motive)
+        return schema.DeclarationRecord(kind="goal", source=source_of(spec.goal), twin=twin, motive=motive)
 
 
 class DefinitionReader:
@@ -109,17 +109,13 @@ class DefinitionReader:
 
     def record(self, key: str, kind: type[Kind]) -> Kind:
         """Look up a record that must be of this kind."""
-        record = self._table[key]
-        require(isinstance(record, kind), f"the definition {key} is of another kind")
-        assert isinstance(record, kind)
-        return record
+        return as_kind(self._table[key], kind, f"the definition {key} is of another kind")
 
     def code(self, frame: schema.StepFrame) -> Code:
         """Return the code that goes on from a frame's place."""
         # Where a plan's code has its frames depends on the rest of the program, which may have been edited.
         found = self._unit(frame, False).get(path := tuple(frame.path)) or self._unit(frame, True).get(path)
-        require(found, "a frame stands at no step of its plan")
-        assert found
+        found = as_kind(found, list, "a frame stands at no step of its plan")
         return found[frame.strand if path else min(frame.strand, len(found) - 1)]
 
     def site(self, frame: schema.EndFrame) -> Site:
@@ -133,10 +129,7 @@ class DefinitionReader:
 
     def plans_body(self, key: str) -> Plan:
         """Return the plan with this key."""
-        self.record(key, schema.PlanDefinition)
-        plan = self.bodies[key]
-        assert isinstance(plan, Plan)
-        return plan
+        return as_kind(self.bodies[key], Plan, f"the definition {key} is not a plan")
 
     def _body(self, key: str) -> Plan | Body:
         if isinstance(steps := self._table[key], schema.StepsDefinition):
@@ -188,7 +181,7 @@ class DefinitionReader:
             spec.is_retired, spec.successor = True, _successor(self._program, spec.plan)
 
     def _motive(self, key: str) -> MotiveSpec:
-        saved = Motive.model_validate(self.record(key, schema.Declaration).source)
+        saved = Motive.model_validate(self.record(key, schema.DeclarationRecord).source)
         spec: MotiveSpec | None = self._program.shared[Specs].motives.get(saved.head.key)
         return (
             spec if spec and spec.variables == variables(saved.head, saved.when) else MotiveSpec(self._program, saved)
@@ -200,7 +193,7 @@ class DefinitionReader:
         if isinstance(implied := self._table[key], schema.ImpliedGoal):
             require((implied.kind == "need") != implied.topic.startswith("+!"), f"{implied.topic} is not a topic")
             return specs.needs[read_topic(implied.topic)] if implied.kind == "need" else specs.goals[implied.topic][-1]
-        record = self.record(key, schema.Declaration)
+        record = self.record(key, schema.DeclarationRecord)
         saved, motive = Goal.model_validate(record.source), self.motives[record.motive] if record.motive else None
         if record.twin is not None:
             for spec in _same_heads(specs, saved)[record.twin :][:1]:
@@ -221,8 +214,8 @@ def steps_after(body: Body, path: list[int], *, has_forked: bool) -> list[Node]:
         return [step, *later]
     if len(path) == 1:
         return list(later)
-    require(isinstance(step, If | Fork), "a frame stands at no step of its plan")
-    assert isinstance(step, If | Fork)
+    if not isinstance(step, If | Fork):
+        raise InvalidStateError("a frame stands at no step of its plan")
     bodies = [part.body for part in (step.branches if isinstance(step, If) else step.strands)]
     return [*steps_after([*bodies, getattr(step, "otherwise", ())][path[1]], path[2:], has_forked=has_forked), *later]
 

@@ -15,14 +15,13 @@ from bdi.messaging.mailbox import MemberCore
 from bdi.model import Belief, InitialGoal
 from bdi.model.syntax import signature
 from bdi.persistence.learned import as_loaded
-from bdi.persistence.schema import Outline, StatedFacts
-from bdi.persistence.schema import Program as ProgramRecord
+from bdi.persistence.schema import OutlineRecord, ProgramRecord, StatedFacts
 from bdi.terms.literals import literal, merged
 from bdi.terms.printing import show
 from bdi.terms.term import Term, Terms
 
 
-def outline(program: Program) -> Outline:
+def outline(program: Program) -> OutlineRecord:
     """Summarise a program as its file gave it."""
     library, facts = program.library, {}
     names = {trigger_key(plan.trigger) for plan in library.plans}
@@ -33,22 +32,22 @@ def outline(program: Program) -> Outline:
     text = repr(signature(*filter(is_rule, library.beliefs), *lasting))
     digest = hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
     initial = sorted(map(_checksum_of_text, library.initial_goals))
-    return Outline(kind="outline", digest=digest, names=sorted(names), initial=initial, facts=facts)
+    return OutlineRecord(kind="outline", digest=digest, names=sorted(names), initial=initial, facts=facts)
 
 
-def likeness(then: Outline, now: Outline) -> float:
+def likeness(then: OutlineRecord, now: OutlineRecord) -> float:
     """Return the share of the smaller program's names that the other has too."""
     fewer = min(len(then.names), len(now.names))
     return len(set(then.names) & set(now.names)) / fewer if fewer else 1
 
 
-def new_goals(then: Outline, program: Program) -> list[InitialGoal]:
+def new_goals(then: OutlineRecord, program: Program) -> list[InitialGoal]:
     """List the initial goals that the program didn't have then."""
     known = set(then.initial)
     return [each for each in program.library.initial_goals if _checksum_of_text(each) not in known]
 
 
-def apply_edited_facts(member: MemberCore, then: Outline, record: ProgramRecord) -> Iterator[str]:
+def apply_edited_facts(member: MemberCore, then: OutlineRecord, record: ProgramRecord) -> Iterator[str]:
     """Add and remove the facts that the file has gained and lost. Yield a note for each predicate left alone."""
     program, nothing = as_loaded(member.program), StatedFacts(text=0, size=0, values=0)
     old = _inferred(member, then, record) if then.facts is None else then.facts
@@ -73,7 +72,7 @@ def apply_edited_facts(member: MemberCore, then: Outline, record: ProgramRecord)
         relation.renumber({fact.args: fact.order for fact in reversed(stated) if fact.args is not None})
 
 
-def _inferred(member: MemberCore, then: Outline, record: ProgramRecord) -> dict[str, StatedFacts]:
+def _inferred(member: MemberCore, then: OutlineRecord, record: ProgramRecord) -> dict[str, StatedFacts]:
     """Work out what the old file stated, from the beliefs that came from it and the facts that both files have."""
     program, known, names = as_loaded(member.program), set(then.initial), set(then.names)
     found = dict(program.shared[outline].facts)

@@ -5,10 +5,11 @@ Each table gives the engine's attribute for a record's field. Renaming an attrib
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias, cast, get_args
+from typing import Any, TypeAlias, TypeVar, cast, get_args
 
 from bdi.lifecycle.claims import Kind, Topic, topic_of
 
+Thing = TypeVar("Thing")
 Fields: TypeAlias = dict[str, str]
 
 
@@ -23,14 +24,14 @@ AGENT = _fields(
     has_changes="is_dirty",
 )
 CYCLE = _fields("", sleeping_with="_sleeping_with")
-FAILURE = _fields("error message file line is_intended in_doubt goal_id")
+FAILURE = _fields("error message file line causes is_intended in_doubt goal_id")
 MAIL = _fields("performative id in_reply_to arrived")
 INTENTION = _fields("pauses is_suspended is_in_line is_atomic turns_left")
 TIME_LIMIT = _fields("seconds seconds_left")
 DELEGATION = _fields("id partner terms is_paused may_have_effects")
 FORK = _fields("", needs_all="_needs_all", in_doubt="_in_doubt")
 HANDLER = _fields("clause file line is_overdue")
-UNDERTAKING = _fields("id asker depth latest highest_priority may_be_urgent deadline priority utility is_urgent")
+DELEGATED_GOAL = _fields("id asker depth latest highest_priority may_be_urgent deadline priority utility is_urgent")
 RUN = _fields(
     "expires settles is_launched is_going has_ended is_finishing owes_on_resume has_called_host unrepeatable "
     "paused_in_doubt established_limit"
@@ -43,7 +44,7 @@ GOAL = _fields(
 MOTIVE = _fields("amounts priority intensity is_on is_committed actions_taken")
 CUE = _fields("order wanted_since rests_until")
 WATCHES = {name: f"{name}_watch" for name in ("options", "target", "drop", "urgent", "worth")}
-# For each check that a goal or a motive can be due for, the path from the lifecycle's engine to its agenda.
+# For each check that a goal or a motive can be due for, the path from the lifecycle's engine to its work set.
 GOAL_CHECKS = {
     "options": "plans.stale",
     "outcome": "monitor.dirty_outcomes",
@@ -83,6 +84,13 @@ def require(holds: object, cause: str) -> None:
     """Raise `InvalidStateError` unless the condition holds."""
     if not holds:
         raise InvalidStateError(cause)
+
+
+def as_kind(thing: object, kind: type[Thing], cause: str) -> Thing:
+    """Return the thing, or raise `InvalidStateError` if it is not of this kind."""
+    if not isinstance(thing, kind):
+        raise InvalidStateError(cause)
+    return thing
 
 
 def read_topic(text: str) -> Topic:

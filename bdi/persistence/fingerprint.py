@@ -69,6 +69,7 @@ class _Walk:
         self._unopened: deque[Any] = deque()
 
     def contents(self) -> Iterator[Any]:
+        """Yield the fields of each object that has been met, including those that are met meanwhile."""
         while self._unopened:
             each = self._unopened.popleft()
             kind: type = type(each)
@@ -76,6 +77,7 @@ class _Walk:
             yield kind, self.of(values), self.of(getattr(each, "__dict__", None))
 
     def of(self, value: Any) -> Any:
+        """Return a hashable value that stands for this one."""
         kind = type(value)
         if kind in _ITSELF:
             return value

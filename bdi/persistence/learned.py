@@ -25,7 +25,7 @@ def as_loaded(program: Program) -> Program:
 
 
 def write_learned(program: Program, terms: TermWriter) -> dict[str, Any]:
-    """Return the fields of a `schema.Program` that say what has been learned."""
+    """Return the fields of a `schema.ProgramRecord` that say what has been learned."""
     if not isinstance(program, OwnProgram):
         return {}
     before, now = program._origin.table, program.table
@@ -51,7 +51,7 @@ def write_learned(program: Program, terms: TermWriter) -> dict[str, Any]:
     }
 
 
-def read_learned(member: MemberCore, record: schema.Program, terms: TermReader) -> None:
+def read_learned(member: MemberCore, record: schema.ProgramRecord, terms: TermReader) -> None:
     """Give an agent that has its file's plans and rules the ones that it had."""
     if record.plans or record.plans_gained or record.added_rules or record.removed_rules or record.functions:
         _read_plans(own_program(member), record, terms)
@@ -87,7 +87,7 @@ def _by_position(program: Program, record: schema.PlanDefinition) -> list[Plan]:
     return [part for _, part in sorted(parts, key=lambda part: -part[0])]
 
 
-def _read_plans(program: OwnProgram, record: schema.Program, terms: TermReader) -> None:
+def _read_plans(program: OwnProgram, record: schema.ProgramRecord, terms: TermReader) -> None:
     table, count = program.table, program.table._count
     for learned in record.plans:
         plan, sources = Plan.model_validate(learned.source), terms.terms(learned.sources or [])
@@ -101,7 +101,7 @@ def _read_plans(program: OwnProgram, record: schema.Program, terms: TermReader) 
     table._count = count + max([record.plans_gained, *[abs(learned.number) for learned in record.plans]])
 
 
-def _read_rules(member: MemberCore, program: OwnProgram, record: schema.Program) -> None:
+def _read_rules(member: MemberCore, program: OwnProgram, record: schema.ProgramRecord) -> None:
     for removed in map(Belief.model_validate, record.removed_rules):
         if (rule := program.twin_of(removed)) is not None:
             program.remove_rule(rule)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
-from bdi.compiler.program import OnDemand, Program
+from bdi.compiler.program import OnDemand
 from bdi.core.failure import Failure, Level
 from bdi.core.goal_scopes import Scope
 from bdi.core.scheduler import Scheduler, Timer
@@ -21,6 +22,7 @@ from bdi.persistence import fields, schema
 from bdi.persistence.definitions import DefinitionReader
 from bdi.persistence.fields import load, loaded, read_topic, require
 from bdi.persistence.learned import keep_sub_plans, read_learned
+from bdi.persistence.snapshot import damage_reported
 from bdi.persistence.terms import TermReader
 from bdi.stdlib.outsiders import as_sender
 from bdi.stdlib.timing import TimedEvent
@@ -28,27 +30,23 @@ from bdi.terms.literals import PERCEPT, SELF, literal_parts, merged
 from bdi.terms.term import Term, Terms
 
 Value = TypeVar("Value")
-StepCheck: TypeAlias = Callable[[MemberCore, schema.Program, Plan | None, str, Sequence[Node]], None]
+StepCheck: TypeAlias = Callable[[MemberCore, schema.ProgramRecord, Plan | None, str, Sequence[Node]], None]
 """Is given an agent, a plan that is under way (or None for a handler), its file, and the steps that it has left."""
 
 
 class Reader:
     """Keeps what all agents' records refer to, and the place of the record that is being read."""
 
-    def __init__(self, state: schema.State, check: StepCheck) -> None:
+    def __init__(self, state: schema.SystemState, check: StepCheck) -> None:
         self.place: tuple[object, ...] = ("terms",)
         self.check = check
+        with damage_reported(lambda: self.place):
+            self.terms = TermReader(state.terms)
         self.definitions = state.definitions
-        self.programs: OnDemand[Program, DefinitionReader] = OnDemand(
-            lambda it: DefinitionReader(it, state.definitions)
-        )
+        self.programs = OnDemand(partial(DefinitionReader, table=state.definitions))
         self.orders: set[int] = {0}
         """Those that the records have used. The engine goes on from the highest."""
         self._timer_orders: set[int] = set()
-
-    def read_terms(self, state: schema.State) -> None:
-        """Make the terms that records share."""
-        self.terms = TermReader(state.terms)
 
     def each(self, table: Mapping[Any, Value], *place: object) -> Iterator[tuple[Any, Value]]:
         """Yield a table's entries by key, and note the place of each for an error to name."""
@@ -56,7 +54,9 @@ class Reader:
             self.place = (*place, key)
             yield key, table[key]
 
-    def timer(self, scheduler: Scheduler, alarm: schema.Alarm | None, callback: Any, argument: object) -> Timer | None:
+    def timer(
+        self, scheduler: Scheduler, alarm: schema.AlarmRecord | None, callback: Any, argument: object
+    ) -> Timer | None:
         """Set the timer for an alarm, if there is one."""
         if alarm is None:
             return None
@@ -64,14 +64,6 @@ class Reader:
         self._timer_orders.add(alarm.order)
         self.orders.add(alarm.order)
         return scheduler.at(alarm.time, callback, argument, alarm.order)
-
-
-def mail_from(record: schema.Mail, terms: TermReader) -> Mail:
-    """Make a message."""
-    sender = as_sender(record.sender) if record.is_from_outsider else record.sender
-    return Mail(
-        sender, content=terms.term(record.content), terms=terms.terms(record.terms), **loaded(record, fields.MAIL)
-    )
 
 
 class AgentReader:
@@ -109,9 +101,9 @@ class AgentReader:
         load(member, state.agent, fields.AGENT)
         load(member.lifecycle, state.agent, fields.CYCLE)
         member.made_from, member.beliefs.front.order = state.program.file, state.agent.newest_belief
-        member.namespace_properties = {
-            name: dict(map(self.pair, each)) for name, each in state.agent.namespaces.items()
-        }
+        for name, properties in state.agent.namespaces.items():
+            pairs = {self.term(key): self.term(value) for key, value in properties}
+            member.namespace_properties = (member.namespace_properties or {}) | {name: pairs}
         if state.random is not None:
             self.at("random")
             member.generator = random.Random()
@@ -125,9 +117,9 @@ class AgentReader:
             member.updates.perceived = dict.fromkeys(sorted(facts, key=lambda each: -getattr(facts[each], "order", 0)))
         member.mailbox.unread = [self.mail(mail) for _, mail in self.each("mail")]
         for order, timer in self.each("timers"):
-            self._read_timer(timer, schema.Alarm(time=timer.time, order=order))
+            self._read_timer(timer, schema.AlarmRecord(time=timer.time, order=order))
 
-    def _read_beliefs(self, key: str, rows: list[schema.Belief]) -> None:
+    def _read_beliefs(self, key: str, rows: list[schema.BeliefRecord]) -> None:
         member, relation, terms = self.member, self.member.beliefs[key], self.terms
         arity, last, front = len(relation.primary.positions), relation._last, member.beliefs.front
         for row in rows:
@@ -147,7 +139,7 @@ class AgentReader:
         orders = [row["order"] for row in rows]
         relation._last, front.order = max([last, *orders]), min([front.order, *orders])
 
-    def _read_timer(self, record: schema.Timer, alarm: schema.Alarm) -> None:
+    def _read_timer(self, record: schema.TimerRecord, alarm: schema.AlarmRecord) -> None:
         require(record.kind != "stop", "only the system can have a time to stop")
         if record.kind == "kill":
             self.timer(alarm, self.member.mailbox.registry.remove, self.member)
@@ -164,7 +156,7 @@ class AgentReader:
             self._checked.add(key)
             self.shared.check(self.member, self.state.program, plan, file, steps())
 
-    def timer(self, alarm: schema.Alarm | None, callback: Any, argument: object) -> Timer | None:
+    def timer(self, alarm: schema.AlarmRecord | None, callback: Any, argument: object) -> Timer | None:
         """Set the timer for an alarm, if there is one."""
         return self.shared.timer(self.member.scheduler, alarm, callback, argument)
 
@@ -172,10 +164,6 @@ class AgentReader:
         """Note that a record uses this order, and return it."""
         self.shared.orders.add(order)
         return order
-
-    def pair(self, data: tuple[schema.Term, schema.Term]) -> tuple[Term, Term]:
-        """Read two terms."""
-        return self.term(data[0]), self.term(data[1])
 
     def optional(self, data: schema.Term) -> Term | None:
         """Read a term that may be missing."""
@@ -200,26 +188,26 @@ class AgentReader:
         annots = SELF if data is None else self.terms(data)
         return PERCEPT if annots == PERCEPT else annots
 
-    def mail(self, record: schema.Mail) -> Mail:
+    def mail(self, record: schema.MailRecord) -> Mail:
         """Read a message."""
-        return mail_from(record, self.shared.terms)
+        sender = as_sender(record.sender) if record.is_from_outsider else record.sender
+        content, terms = self.term(record.content), self.terms(record.terms)
+        return Mail(sender, content=content, terms=terms, **loaded(record, fields.MAIL))
 
-    def label(self, record: schema.Label) -> Label:
+    def label(self, record: schema.LabelRecord) -> Label:
         """Read the name of a goal."""
         return Label(record.name, self.terms(record.args), record.prefix)
 
-    def failure(self, record: schema.Failure | None) -> Failure | None:
+    def failure(self, record: schema.FailureRecord | None) -> Failure | None:
         """Read a failure that may be missing."""
         if record is None:
             return None
-        code, given, levels = (
-            self.optional(record.code),
-            self.terms(record.annotations),
-            [*map(Level._make, record.levels)],
+        code, given = self.optional(record.code), self.terms(record.annotations)
+        return Failure(
+            code=code, given=given, levels=[*map(Level._make, record.levels)], **loaded(record, fields.FAILURE)
         )
-        return Failure(code=code, given=given, levels=levels, causes=record.causes, **loaded(record, fields.FAILURE))
 
-    def holding(self, record: schema.Claim) -> Holding:
+    def holding(self, record: schema.ClaimRecord) -> Holding:
         """Read a claim that is held."""
         claim = read_topic(record.topic), self.arguments(record.topic, record.args)
         return Holding(claim, record.is_only_kept, record.order, record.claim_order)

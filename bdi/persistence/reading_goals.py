@@ -1,4 +1,4 @@
-"""Makes an agent's motives and managed goals from their records, and rebuilds its queues, claims and lines."""
+"""Makes an agent's motives and managed goals from their records, and rebuilds its queues, claims and wait queues."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ from bdi.lifecycle.subgoals import ChildWait
 from bdi.lifecycle.wait_queues import QueueKey, WaitQueues
 from bdi.messaging.delegation import DelegatedGoal, Delegation
 from bdi.persistence import fields, schema
-from bdi.persistence.fields import InvalidStateError, loaded, read_topic, require
+from bdi.persistence.fields import InvalidStateError, as_kind, loaded, read_topic, require
 from bdi.persistence.reading import AgentReader
 from bdi.persistence.reading_intentions import ended_intention
 
@@ -67,13 +67,12 @@ def read_ties(reader: AgentReader, goals: dict[int, LiveGoal]) -> None:
             if intention.parent
             else member.mailbox.delegated_intentions.get(intention)
         )
-        if isinstance(record.wait, schema.SubgoalWait):
+        if isinstance(record.wait, schema.SubgoalWaitRecord):
             event = frames.event_of(intention.frame)
             child, is_need = goals[record.wait.goal], record.frames and record.frames[-1].kind == "need posted"
             require(is_need or (event and event.key() == child.spec.key), "it waits for a subgoal that it didn't post")
-            wait = intention.wait = ChildWait(
-                member.lifecycle.ensure_engine(), member.lifecycle.ensure_engine().handlers, intention, delegated
-            )
+            engine = member.lifecycle.ensure_engine()
+            wait = intention.wait = ChildWait(engine, engine.handlers, intention, delegated)
             wait.core, wait.order, wait.child = member, reader.order(record.wait.order), child
         elif isinstance(intention.wait, Delegation):
             intention.wait.principal = run.goal if (run := run_of(intention)) else delegated
@@ -100,7 +99,7 @@ class GoalReader:
         self._engine = reader.member.lifecycle.ensure_engine()
         self.goals: dict[int, LiveGoal] = {}
 
-    def read(self, record: schema.Lifecycle) -> None:
+    def read(self, record: schema.LifecycleRecord) -> None:
         """Read all of it, but for the cues and the watches."""
         reader, engine, goals = self._reader, self._engine, self.goals
         engine.cycles, engine.is_cut = record.cycles, record.is_cut
@@ -119,10 +118,10 @@ class GoalReader:
             for kind, waiter in saved.handler.waiters if saved.handler else ():
                 self._hold(goals[waiter].run if kind == "goal" else self._member.intentions[waiter], number)
         read_ties(reader, goals)
-        self._read_lines(record)
+        self._read_queues(record)
         self._read_work(record)
 
-    def _handler(self, number: int, record: schema.Handler | None) -> list[tuple[Handler, Holding]]:
+    def _handler(self, number: int, record: schema.HandlerRecord | None) -> list[tuple[Handler, Holding]]:
         if record is None:
             return []
         reader, handlers, intention = self._reader, self._engine.handlers, self._member.intentions[number]
@@ -145,7 +144,7 @@ class GoalReader:
         if isinstance(waiter, Intention):
             waiter.blocks += 1
 
-    def _motive(self, record: schema.Motive) -> None:
+    def _motive(self, record: schema.MotiveRecord) -> None:
         reader, engine, spec = self._reader, self._engine, self._reader.definitions.motives[record.declaration]
         args = reader.arguments(spec.motive.head.key, record.args)
         motive = LiveMotive(spec, args, reader.terms(record.values), **loaded(record, fields.MOTIVE))
@@ -157,7 +156,7 @@ class GoalReader:
             for check in record.checks:
                 attrgetter(fields.MOTIVE_CHECKS[check])(engine)[motive] = None
 
-    def _goal(self, number: int, record: schema.Goal) -> LiveGoal:
+    def _goal(self, number: int, record: schema.GoalRecord) -> LiveGoal:
         reader, spec = self._reader, self._reader.definitions.goals[record.declaration]
         args = reader.arguments(spec.key, record.args)
         goal = LiveGoal(
@@ -179,8 +178,10 @@ class GoalReader:
         )
         goal.run = run = None if record.run is None else self._run(goal, record.run)
         require(not goal.is_running or (run and goal.state is ACTIVE), "it is running, but is not active with a plan")
-        require(run or None not in record.options, "it has no plan to go on with")
-        goal.options = tuple([run.option if run and not each else self._option(each) for each in record.options])
+        options = [
+            self._option(each) if each else as_kind(run, Run, "it has no plan").option for each in record.options
+        ]
+        goal.options = tuple(options)
         if record.failed is not None:
             goal.failed = {(reader.definitions.plans[plan], *reader.terms(key)) for plan, key in record.failed}
         if record.motive is not None:
@@ -193,10 +194,8 @@ class GoalReader:
         )
         return goal
 
-    def _join_motive(self, goal: LiveGoal, record: schema.Goal) -> None:
-        require(goal.motive_key, "it is an alternative, and has no motive")
-        assert goal.motive_key is not None
-        motive = goal.motive = self._engine.motives.motives[goal.motive_key]
+    def _join_motive(self, goal: LiveGoal, record: schema.GoalRecord) -> None:
+        motive = goal.motive = self._engine.motives.motives[as_kind(goal.motive_key, tuple, "it has no motive")]
         claim = claim_of("motive", motive.spec.motive.head.key, motive.args)
         require(goal.aims[:1] == ((claim, Role.AIM),), "it doesn't claim its motive")
         motive.goals[goal] = None
@@ -206,7 +205,7 @@ class GoalReader:
             require(motive.active is None, "two alternatives are active")
             motive.active = goal
 
-    def _run(self, goal: LiveGoal, record: schema.Run) -> Run:
+    def _run(self, goal: LiveGoal, record: schema.RunRecord) -> Run:
         reader, option = self._reader, self._option(record.option)
         run, plan = Run(goal, option, **loaded(record, fields.RUN)), option.plan.plan
         require(not option.is_shared, "its plan has no values")
@@ -238,8 +237,7 @@ class GoalReader:
         require(self._member.intentions[number].owner is None, "its intention works for another plan too")
         return self._engine.execution._work_for(run, self._member.intentions[number])
 
-    def _option(self, record: schema.Option | None) -> Option:
-        assert record is not None
+    def _option(self, record: schema.OptionRecord) -> Option:
         reader, plan = self._reader, self._reader.definitions.plans[record.plan]
         require(
             all(getattr(plan.plan, each, None) for each in record.amounts), "an option has a clause that its plan lacks"
@@ -254,14 +252,11 @@ class GoalReader:
         require(topic.startswith("resource ") == (role == "used"), "only a resource can be used")
         return (read_topic(topic), self._reader.arguments(topic, args)), Role[role.upper()]
 
-    def _reason(self, record: schema.Reason) -> Reason:
+    def _reason(self, record: schema.ReasonRecord) -> Reason:
         details = record.details | ({"failure": self._reader.failure(record.failure)} if record.failure else {})
-        require(
-            "failure" not in record.details and isinstance(details.get("in_doubt", ""), str), "a reason is not sound"
-        )
-        require(
-            record.kind != "out_of_patience" or isinstance(details["patience"], int | float), "a reason is not sound"
-        )
+        require("failure" not in record.details, "a reason has a failure among its details")
+        require(isinstance(details.get("in_doubt", ""), str), "a reason names no action in doubt")
+        require(record.kind != "out_of_patience" or type(details["patience"]) in (int, float), "patience is no number")
         return _REASONS.get(record.kind) or Reason(record.kind, details)
 
     def _read_moves(self) -> set[LiveGoal]:
@@ -290,8 +285,10 @@ class GoalReader:
             require(not has_ended or self.goals[number] in moved, "the intention of its plan is missing")
         return unannounced
 
-    def _place(self, number: int, record: schema.Goal, unannounced: set[LiveGoal]) -> list[tuple[LiveGoal, Holding]]:
-        """Put a goal in its queue and on its agendas. Return its claims."""
+    def _place(
+        self, number: int, record: schema.GoalRecord, unannounced: set[LiveGoal]
+    ) -> list[tuple[LiveGoal, Holding]]:
+        """Put a goal in its queue and on its work sets. Return its claims."""
         engine, goal = self._engine, self.goals[number]
         is_waiting = goal.state is ACTIVE and not goal.is_running
         if goal not in unannounced:
@@ -316,37 +313,39 @@ class GoalReader:
         require(claimed == {each.claim for each in holdings}, "it doesn't hold what it claims")
         return [(goal, each) for each in holdings]
 
-    def _read_lines(self, record: schema.Lifecycle) -> None:
-        """Put the goals in their lines. Latecomers join once the lines that they are late for have opened."""
+    def _read_queues(self, record: schema.LifecycleRecord) -> None:
+        """Put the goals in their wait queues. Latecomers join once the queues that they are late for have opened."""
         late = []
         for number, saved in self._reader.each("goals"):
             goal = self.goals[number]
             if saved.blockages:
                 require(goal.state in (PREVENTED, ACTIVE) and not goal.is_running, "it is blocked, and doesn't wait")
-                tickets = tuple([self._waiters(goal).enter(goal, *self._line(goal, each)) for each in saved.blockages])
-                self._waiters(goal).entries[goal] = tickets
-                late += [ticket for ticket, each in zip(tickets, saved.blockages, strict=True) if each.is_late]
+                entries = tuple(
+                    [self._waiters(goal).enter(goal, *self._queue_key(goal, each)) for each in saved.blockages]
+                )
+                self._waiters(goal).entries[goal] = entries
+                late += [entry for entry, each in zip(entries, saved.blockages, strict=True) if each.is_late]
         self._reader.at("lifecycle")
         for number, place in record.unblocked:
             self._waiters(self.goals[number]).entries[self.goals[number]][place].queue.open()
-        for ticket in late:
-            ticket.is_late = ticket.queue.is_open
-        for line in {ticket.queue: None for ticket in late}:
-            line.latecomers = [ticket for ticket in line.heap if ticket.is_late]
-            line.heap = sorted([ticket for ticket in line.heap if not ticket.is_late])
+        for entry in late:
+            entry.is_late = entry.queue.is_open
+        for queue in {entry.queue: None for entry in late}:
+            queue.latecomers = [entry for entry in queue.heap if entry.is_late]
+            queue.heap = sorted([entry for entry in queue.heap if not entry.is_late])
 
     def _waiters(self, goal: LiveGoal) -> WaitQueues:
         return self._engine.blocked if goal.state is ACTIVE else self._engine.prevented
 
-    def _line(self, goal: LiveGoal, record: schema.Blockage) -> tuple[Want, QueueKey]:
+    def _queue_key(self, goal: LiveGoal, record: schema.BlockageRecord) -> tuple[Want, QueueKey]:
         want, arity = self._want(record.want), int(record.topic.rpartition("/")[2])
         places = None if record.places is None else tuple(record.places)
         require(all(place < arity for place in places or ()), "it waits for an argument that the claim lacks")
         rule = Rule(read_topic(record.topic), places, self._reader.terms(record.values), record.rule)
-        only = {"common": None, "goal": goal, "motive": goal.motive}.get(record.line, record.line)
+        only = {"common": None, "goal": goal, "motive": goal.motive}.get(record.queue, record.queue)
         return want, QueueKey(rule, want[1], only)
 
-    def _read_work(self, record: schema.Lifecycle) -> None:
+    def _read_work(self, record: schema.LifecycleRecord) -> None:
         reader, engine, plans = self._reader, self._engine, self._reader.definitions.plans
         engine.plans.experience = {plans[key]: each for key, each in record.experience.items() if plans[key].learns}
         require(all(0 < trials >= wins for wins, trials in record.experience.values()), "a plan has too few trials")

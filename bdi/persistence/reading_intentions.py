@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from bdi.beliefs.watching import Watch
@@ -18,26 +19,11 @@ from bdi.model import Plan
 from bdi.model.syntax import Body, variables
 from bdi.persistence import fields, schema
 from bdi.persistence.definitions import steps_after
-from bdi.persistence.fields import load, loaded, require
+from bdi.persistence.fields import as_kind, load, loaded, require
 from bdi.persistence.reading import AgentReader
 from bdi.stdlib import performatives
 from bdi.terms.literals import SELF
 from bdi.terms.term import Nil, Struct, Term, Var, split_list
-
-
-class LostAction(Wait):
-    """Stands for an action that was in flight, until the restore is sure to succeed."""
-
-    __slots__ = ("record",)
-
-    record: schema.ActionWait
-
-    def start(self) -> None: ...
-
-    def cancel(self) -> None: ...
-
-    def describe(self) -> str:
-        return self.record.description
 
 
 def ended_intention(number: int = 0) -> Intention:
@@ -69,7 +55,7 @@ class IntentionReader:
                 intention.frame = self._frame(frame, intention, record)
             if record.wait is not None:
                 intention.blocks += 1
-                if not isinstance(record.wait, schema.SubgoalWait):
+                if not isinstance(record.wait, schema.SubgoalWaitRecord):
                     wait = intention.wait = self._wait(record.wait)
                     wait.intention, wait.core = intention, member
         for number, record in reader.each("intentions"):
@@ -95,28 +81,27 @@ class IntentionReader:
                 lines[record.turn or "next"].append(intention)
         member.runnable, member.lifecycle._turns_owed = lines["owed"] + lines["next"], len(lines["owed"])
 
-    def _read_purpose(self, intention: Intention, record: schema.Intention) -> None:
+    def _read_purpose(self, intention: Intention, record: schema.IntentionRecord) -> None:
         """Tie it to the intention that forked it, or to the agent that it works for."""
         reader, member = self._reader, self._member
         if record.parent is not None:
             parent = intention.parent = member.intentions[record.parent]
-            require(isinstance(parent.wait, forks.ForkWait), "its parent doesn't wait for strands")
-            assert isinstance(parent.wait, forks.ForkWait)
-            parent.wait.strands.append(intention)
-            intention.done_callbacks += (parent.wait._ended,)
+            fork = as_kind(parent.wait, forks.ForkWait, "its parent doesn't wait for strands")
+            fork.strands.append(intention)
+            intention.done_callbacks += (fork._ended,)
         if record.question is not None:
             intention.done_callbacks += (performatives.Answering(member, reader.mail(record.question)),)
-        if (saved := record.undertaking) is not None:
+        if (saved := record.delegated_goal) is not None:
             it = DelegatedGoal(
-                member, goal=reader.literal(saved.goal), intention=intention, **loaded(saved, fields.UNDERTAKING)
+                member, goal=reader.literal(saved.goal), intention=intention, **loaded(saved, fields.DELEGATED_GOAL)
             )
-            require(member.mailbox.delegated_goals.setdefault(it.id, it) is it, "two undertakings have the same id")
+            require(member.mailbox.delegated_goals.setdefault(it.id, it) is it, "two delegated goals have the same id")
             it.alarm = reader.timer(saved.alarm, DelegatedGoal.run_out, it)
             intention.done_callbacks += (it._told if saved.is_given_up else it.conclude,)
             if not saved.is_given_up:
                 member.mailbox.delegated_intentions[intention] = it
 
-    def _frame(self, record: schema.Frame, intention: Intention, whole: schema.Intention) -> Frame:
+    def _frame(self, record: schema.Frame, intention: Intention, whole: schema.IntentionRecord) -> Frame:
         reader, parent = self._reader, intention.frame
         if isinstance(record, schema.StepFrame | schema.EndFrame):
             require(frames.event_of(parent) or frames.is_unnamed_call(parent), "a plan's frame has no call under it")
@@ -124,7 +109,7 @@ class IntentionReader:
             case schema.CallFrame():
                 return self._call(record, parent)
             case schema.StepFrame():
-                has_forked = record is whole.frames[-1] and isinstance(whole.wait, schema.ForkWait)
+                has_forked = record is whole.frames[-1] and isinstance(whole.wait, schema.ForkWaitRecord)
                 return self._step(record, parent, has_forked=has_forked)
             case schema.EndFrame():
                 return frames.finish, parent, reader.definitions.site(record)
@@ -137,13 +122,8 @@ class IntentionReader:
             case schema.NeedFrame():
                 spec = reader.definitions.goals[record.declaration]
                 values = reader.counted(record.values, len(spec.variables), "a goal's values")
-                return (
-                    self._member.lifecycle.ensure_engine().execution.pursue_need,
-                    parent,
-                    spec,
-                    values,
-                    reader.arguments(spec.key, record.args),
-                )
+                pursue = self._member.lifecycle.ensure_engine().execution.pursue_need
+                return pursue, parent, spec, values, reader.arguments(spec.key, record.args)
         marker = self._marker(record, intention)
         return marker[0], parent, *marker[1:]
 
@@ -192,7 +172,7 @@ class IntentionReader:
                 scope.reactions[intention] = None
                 intention.done_callbacks += (scope._reaction_ended,)
                 return goal_scopes.in_scope, scope
-        assert isinstance(record, schema.Marker)
+        assert isinstance(record, schema.MarkerFrame)
         terms, fork = reader.terms(record.terms), intention.parent and intention.parent.wait
         if record.kind == "strand":
             require(
@@ -200,13 +180,14 @@ class IntentionReader:
             )
         require(record.kind != "open arguments" or all(type(each) is Var for each in terms), "an argument is not open")
         require(record.kind != "request" or len(terms) == 1, "a request has no sender")
+        if record.kind == "need posted":
+            return self._member.lifecycle.ensure_engine().execution.pursue_need, SELF, *terms
         return {
             "body": frames.unnamed_call()[:1],
             "atomic": (frames.leave_atomic,),
             "open arguments": (frames.open_arguments, terms),
             "strand": (forks._join, fork, terms),
             "request": (frames.requested, *terms),
-            "need posted": (self._member.lifecycle.ensure_engine().execution.pursue_need, SELF, *terms),
         }[record.kind]
 
     def _scope(self, record: schema.ScopeFrame, intention: Intention) -> goal_scopes.Scope:
@@ -227,38 +208,36 @@ class IntentionReader:
 
     def _wait(self, record: schema.Wait) -> Wait:
         reader = self._reader
-        if isinstance(record, schema.ActionWait):
-            lost = LostAction()
-            lost.record = record
+        if isinstance(record, schema.ActionWaitRecord):
             reader.terms(record.args or [])
-            return lost
-        if isinstance(record, schema.ForkWait):
+            return waits.Sleep(math.inf)  # until `end_lost_actions`, when the restore is sure to succeed
+        if isinstance(record, schema.ForkWaitRecord):
             fork = forks.ForkWait(record.needs_all, (), reader.terms(record.values))
             load(fork, record, fields.FORK)
             for result in record.results:
                 fork.results[ended_intention()] = reader.counted(result, len(record.values), "a strand's results")
             return fork
-        assert isinstance(record, schema.TimedWait)
+        assert isinstance(record, schema.TimedWaitRecord)
         wait = self._timed_wait(record)
         load(wait.limit, record, fields.TIME_LIMIT)
         wait.limit.timer = reader.timer(record.alarm, type(wait).time_is_up, wait)
         wait.order = reader.order(record.order)
         return wait
 
-    def _timed_wait(self, record: schema.TimedWait) -> LimitedWait:
+    def _timed_wait(self, record: schema.TimedWaitRecord) -> LimitedWait:
         reader, registry = self._reader, self._member.mailbox.registry
-        if isinstance(record, schema.DelegationWait):
+        if isinstance(record, schema.DelegationWaitRecord):
             delegation = Delegation(record.id, record.partner, reader.literal(record.goal), 0, None)
             load(delegation, record, fields.DELEGATION)
             require(registry.delegations.setdefault(record.id, delegation) is delegation, "two delegations have one id")
             return delegation
-        if isinstance(record, schema.AnswerWait):
+        if isinstance(record, schema.AnswerWaitRecord):
             kind = ReplyWait if record.kind == "answer" else replies.PartnerStopping
             wait = kind(reader.mail(record.question), record.asked, reader.term(record.answer), 0, record.is_to_list)
             wait.answers = list(reader.terms(record.answers))
             require(registry.questions.setdefault(wait.question.id, wait) is wait, "two questions have one id")
             return wait
-        if not isinstance(record, schema.ConditionWait):
+        if not isinstance(record, schema.ConditionWaitRecord):
             return waits.Sleep(0)
         awaited, elapsed = reader.term(record.awaited), reader.optional(record.elapsed)
         if record.kind == "event":
@@ -275,10 +254,10 @@ class IntentionReader:
 def end_lost_actions(reader: AgentReader) -> list[str]:
     """Call the repeatable actions that were in flight again, and fail the steps of the others. Return the notes."""
     member, notes = reader.member, []
-    for intention in list(member.intentions.values()):
-        if not isinstance(intention.wait, LostAction):
+    for number, saved in reader.each("intentions"):
+        intention, record = member.intentions.get(number), saved.wait
+        if intention is None or not isinstance(record, schema.ActionWaitRecord):
             continue
-        record = intention.wait.record
         if record.kind == "action stopping":
             member.wake(intention)
         elif record.args is None or member.unrepeatable(record.name, len(record.args)):

@@ -19,7 +19,7 @@ from bdi.messaging.registry import AgentRegistry
 from bdi.model import InitialGoal, LoadError
 from bdi.persistence import edits, fields, schema
 from bdi.persistence.agent_files import file_for, folder_of
-from bdi.persistence.fields import load, require
+from bdi.persistence.fields import as_kind, load, require
 from bdi.persistence.learned import as_loaded
 from bdi.persistence.reading import AgentReader, Reader, StepCheck
 from bdi.persistence.reading_goals import GoalReader, read_ties
@@ -36,7 +36,7 @@ _MIN_LIKENESS = 0.5
 class Match(NamedTuple):
     """How the agents in some records fit those of a system."""
 
-    state: schema.State
+    state: schema.SystemState
     names: dict[str, str]
     """For each saved agent, its name in this system."""
     new_goals: dict[str, list[InitialGoal]]
@@ -44,7 +44,7 @@ class Match(NamedTuple):
     notes: list[str]
 
 
-def match(registry: AgentRegistry, state: schema.State) -> Match:
+def match(registry: AgentRegistry, state: schema.SystemState) -> Match:
     """Raise `SnapshotError` unless the records are of such agents. Change nothing."""
     found, present = Match(state, {}, {}, []), registry.members
     with damage_reported(lambda: ("system", "agents")):
@@ -72,7 +72,6 @@ def restore(registry: AgentRegistry, found: Match, check: StepCheck) -> tuple[li
     """
     state, reader, notes = found.state, Reader(found.state, check), list[str]()
     with collector_paused(), _undone_on_error(registry), damage_reported(lambda: reader.place):
-        reader.read_terms(state)
         members = {name: _member(registry, found, name, notes) for name in found.names}
         restored = dict.fromkeys(members.values())
         others = [each for each in registry.scheduler.awake if each not in restored]
@@ -103,17 +102,15 @@ def restore(registry: AgentRegistry, found: Match, check: StepCheck) -> tuple[li
     return list(members.values()), notes
 
 
-def catch_up(clock: Clock, state: schema.State) -> None:
+def catch_up(clock: Clock, state: schema.SystemState) -> None:
     """Move a virtual clock that is behind on to the time of the records."""
     if isinstance(clock, VirtualClock):
         clock.wait_until(state.system.time, threading.Event())
 
 
-def _outline(state: schema.State, name: str) -> schema.Outline:
+def _outline(state: schema.SystemState, name: str) -> schema.OutlineRecord:
     outline = state.definitions[state.agents[name].program.outline]
-    require(isinstance(outline, schema.Outline), f"{name} has no outline of its program")
-    assert isinstance(outline, schema.Outline)
-    return outline
+    return as_kind(outline, schema.OutlineRecord, f"{name} has no outline of its program")
 
 
 def _doubts(member: MemberCore, name_then: str, likeness: float) -> Iterator[str]:
@@ -191,7 +188,9 @@ def _read_agent(reader: AgentReader) -> dict[int, LiveGoal]:
     return goals
 
 
-def _read_system(registry: AgentRegistry, state: schema.State, reader: Reader, members: dict[str, MemberCore]) -> None:
+def _read_system(
+    registry: AgentRegistry, state: schema.SystemState, reader: Reader, members: dict[str, MemberCore]
+) -> None:
     scheduler = registry.scheduler
     load(registry, state.system, fields.REGISTRY)
     registry.departed, scheduler.is_stopped = list(state.system.departed), state.system.is_stopped
@@ -201,12 +200,14 @@ def _read_system(registry: AgentRegistry, state: schema.State, reader: Reader, m
                 registry.directory._add(getattr(registry.directory, table), members[agent].name, name)
     for order, timer in reader.each(state.timers, "timers"):
         require(timer.kind == "stop", "only an agent can have such a timer")
-        reader.timer(scheduler, schema.Alarm(time=timer.time, order=order), control._stop, scheduler)
+        reader.timer(scheduler, schema.AlarmRecord(time=timer.time, order=order), control._stop, scheduler)
     registry.waits.rebuild()
     scheduler.serial = count(max(reader.orders) + 1)
 
 
-def _wake(registry: AgentRegistry, state: schema.State, members: dict[str, MemberCore], others: list[Any]) -> None:
+def _wake(
+    registry: AgentRegistry, state: schema.SystemState, members: dict[str, MemberCore], others: list[Any]
+) -> None:
     """Put the agents that were awake in line, in the order that they were in, and any other that has work."""
     registry.scheduler.awake = []
     for name, member in members.items():
@@ -220,7 +221,7 @@ def _wake(registry: AgentRegistry, state: schema.State, members: dict[str, Membe
     registry.scheduler.awake += others
 
 
-def _reconcile(reader: AgentReader, then: schema.Outline, errors: list[Exception]) -> Iterator[str]:
+def _reconcile(reader: AgentReader, then: schema.OutlineRecord, errors: list[Exception]) -> Iterator[str]:
     """Deal with what can't go on as it was, and yield the notes."""
     member = reader.member
     if any(goal.is_generated for goal in member.program.library.goals) and member.is_alive:

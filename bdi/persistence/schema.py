@@ -36,20 +36,20 @@ Watching: TypeAlias = Literal["watched", "shared", "idle"]
 """A condition is watched for changes, or is so together with other goals', or has been evaluated and now is not."""
 
 
-class Record(BaseModel):
+class BaseRecord(BaseModel):
     """The base of all records."""
 
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
-class Alarm(Record):
+class AlarmRecord(BaseRecord):
     """When something is due. Of those for the same time, the lowest `order` is first."""
 
     time: Number
     order: Count
 
 
-class Failure(Record):
+class FailureRecord(BaseRecord):
     """Why a step, a plan or a goal failed."""
 
     error: str
@@ -67,7 +67,7 @@ class Failure(Record):
     in_doubt: PredicateKey | Literal[""] = ""
 
 
-class Mail(Record):
+class MailRecord(BaseRecord):
     """A message between agents."""
 
     sender: str
@@ -83,7 +83,7 @@ class Mail(Record):
 # What was written in the program. A definition's key is a hash of its record.
 
 
-class PlanDefinition(Record):
+class PlanDefinition(BaseRecord):
     """A plan that is in use. It is found again by what it says, or else goes on as it is here."""
 
     kind: Literal["plan"]
@@ -94,7 +94,7 @@ class PlanDefinition(Record):
     """Those that it may still call. Version 1 didn't keep them."""
 
 
-class StepsDefinition(Record):
+class StepsDefinition(BaseRecord):
     """Steps that are not a plan's body: a handler, or a term that is run."""
 
     kind: Literal["steps"]
@@ -103,7 +103,7 @@ class StepsDefinition(Record):
     inputs: list[str]
 
 
-class Declaration(Record):
+class DeclarationRecord(BaseRecord):
     """The declaration of a goal or a motive."""
 
     kind: Literal["goal", "motive"]
@@ -112,14 +112,14 @@ class Declaration(Record):
     motive: str | None = None
 
 
-class ImpliedGoal(Record):
+class ImpliedGoal(BaseRecord):
     """Stands for the declaration of a goal that has none, or of the goal of bringing about what a plan `needs`."""
 
     kind: Literal["undeclared goal", "need"]
     topic: Annotated[str, Field(pattern=r"^(\+!|[+-] ).*/\d{1,5}$")]
 
 
-class StatedFacts(Record):
+class StatedFacts(BaseRecord):
     """A summary of the facts that a plan file states for one predicate."""
 
     text: int
@@ -129,7 +129,7 @@ class StatedFacts(Record):
     """A checksum of the beliefs that they give, or None if each agent has to work those out."""
 
 
-class Outline(Record):
+class OutlineRecord(BaseRecord):
     """Enough of a plan file to tell what has been edited since, and whether it is the same program at all."""
 
     kind: Literal["outline"]
@@ -143,7 +143,7 @@ class Outline(Record):
     """Version 1 has none."""
 
 
-class LearnedPlan(Record):
+class LearnedPlan(BaseRecord):
     """A plan that an agent has gained, or one of its file's whose sources have changed."""
 
     source: dict[str, Any]
@@ -153,7 +153,7 @@ class LearnedPlan(Record):
     """The how-manyth that it gained, negative if it went in front of the others. 0 for one of its file's."""
 
 
-class Program(Record):
+class ProgramRecord(BaseRecord):
     """What an agent was made from, and how it has changed its plans and rules since."""
 
     outline: str
@@ -177,7 +177,7 @@ class Program(Record):
 
 
 @with_config(ConfigDict(extra="forbid"))
-class Belief(TypedDict):
+class BeliefRecord(TypedDict):
     """One fact. Its key is its predicate and its `order`. There can be millions, so it is a plain dict."""
 
     order: Whole
@@ -185,10 +185,10 @@ class Belief(TypedDict):
     annotations: NotRequired[Terms]
     """Left out if they are just `source(self)`."""
     is_perceived: NotRequired[bool]
-    expires: NotRequired[Alarm]
+    expires: NotRequired[AlarmRecord]
 
 
-class Predicate(Record):
+class PredicateRecord(BaseRecord):
     """The place of a predicate among an agent's others, and the highest order that it has given out."""
 
     order: Count
@@ -198,7 +198,7 @@ class Predicate(Record):
 # Frames.
 
 
-class CallFrame(Record):
+class CallFrame(BaseRecord):
     """An event for which a plan is to be chosen, or has been."""
 
     kind: Literal["call"]
@@ -210,7 +210,7 @@ class CallFrame(Record):
     """Whether the goal has yet to be announced, or is a message for the program's `kqml_received` to read."""
 
 
-class StepFrame(Record):
+class StepFrame(BaseRecord):
     """The rest of a body, after the step at `path`, which alternates places in a body and branches of a step."""
 
     kind: Literal["step"]
@@ -223,7 +223,7 @@ class StepFrame(Record):
     variables: dict[str, Term] = {}
 
 
-class EndFrame(Record):
+class EndFrame(BaseRecord):
     """A body whose last step is under way; or with no path, a note of where a goal was posted."""
 
     kind: Literal["end"]
@@ -233,28 +233,28 @@ class EndFrame(Record):
     line: Count = 0
 
 
-class Marker(Record):
+class MarkerFrame(BaseRecord):
     """A frame that holds nothing but terms."""
 
     kind: Literal["body", "atomic", "open arguments", "strand", "request", "need posted"]
     terms: Terms = []
 
 
-class ObservedFrame(Record):
+class ObservedFrame(BaseRecord):
     """Marks a goal whose states `^!` plans answer."""
 
     kind: Literal["observed"]
     call: CallFrame
 
 
-class DeadlineFrame(Record):
+class DeadlineFrame(BaseRecord):
     """Marks a goal with a hard deadline."""
 
     kind: Literal["deadline"]
-    alarm: Alarm | None = None
+    alarm: AlarmRecord | None = None
 
 
-class ScopeFrame(Record):
+class ScopeFrame(BaseRecord):
     """Marks a plan that has sub-plans or a goal condition. Its `order` is its id."""
 
     kind: Literal["scope"]
@@ -265,21 +265,21 @@ class ScopeFrame(Record):
     state: Literal["open", "changed", "closed"] = "open"
 
 
-class ReactionFrame(Record):
+class ReactionFrame(BaseRecord):
     """Marks the intention of a sub-plan for a belief."""
 
     kind: Literal["reaction"]
     scope: Count
 
 
-class FailureFrame(Record):
+class FailureFrame(BaseRecord):
     """A step that is about to fail."""
 
     kind: Literal["failure"]
-    failure: Failure
+    failure: FailureRecord
 
 
-class ActionFrame(Record):
+class ActionFrame(BaseRecord):
     """A repeatable action that is about to be called again."""
 
     kind: Literal["action"]
@@ -287,15 +287,15 @@ class ActionFrame(Record):
     args: Terms = []
 
 
-class SendFrame(Record):
+class SendFrame(BaseRecord):
     """A message to a partner that is about to be sent."""
 
     kind: Literal["send"]
     receiver: str
-    mail: Mail
+    mail: MailRecord
 
 
-class NeedFrame(Record):
+class NeedFrame(BaseRecord):
     """A goal that is about to be pursued, unless it holds, because a plan counts on it."""
 
     kind: Literal["need"]
@@ -308,7 +308,7 @@ Frame: TypeAlias = Annotated[
     CallFrame
     | StepFrame
     | EndFrame
-    | Marker
+    | MarkerFrame
     | ObservedFrame
     | DeadlineFrame
     | ScopeFrame
@@ -324,23 +324,23 @@ Frame: TypeAlias = Annotated[
 # Waits.
 
 
-class TimedWait(Record):
+class TimedWaitRecord(BaseRecord):
     """What the waits with a time limit have in common."""
 
     order: Count
     seconds: Annotated[Number, Field(ge=0)] = math.inf
     seconds_left: Annotated[Number, Field(ge=0)] = math.inf
-    alarm: Alarm | None = None
+    alarm: AlarmRecord | None = None
     """None while it is paused."""
 
 
-class Sleep(TimedWait):
+class SleepRecord(TimedWaitRecord):
     """A wait for some time to pass."""
 
     kind: Literal["sleep"]
 
 
-class ConditionWait(TimedWait):
+class ConditionWaitRecord(TimedWaitRecord):
     """A wait for a condition or an event."""
 
     kind: Literal["condition", "event"]
@@ -350,18 +350,18 @@ class ConditionWait(TimedWait):
     state: Literal["open", "changed", "paused"] = "open"
 
 
-class AnswerWait(TimedWait):
+class AnswerWaitRecord(TimedWaitRecord):
     """A wait for answers to a question, or for a partner to say that it has stopped."""
 
     kind: Literal["answer", "partner stopping"]
-    question: Mail
+    question: MailRecord
     asked: list[str] = Field(min_length=1)
     answer: Term
     answers: Terms = []
     is_to_list: bool = False
 
 
-class DelegationWait(TimedWait):
+class DelegationWaitRecord(TimedWaitRecord):
     """A wait for another agent to achieve a goal."""
 
     kind: Literal["delegation"]
@@ -374,7 +374,7 @@ class DelegationWait(TimedWait):
     may_have_effects: bool = True
 
 
-class ForkWait(Record):
+class ForkWaitRecord(BaseRecord):
     """A wait for strands, which are the intentions that have this one as their parent."""
 
     kind: Literal["strands"]
@@ -384,7 +384,7 @@ class ForkWait(Record):
     in_doubt: PredicateKey | Literal[""] = ""
 
 
-class SubgoalWait(Record):
+class SubgoalWaitRecord(BaseRecord):
     """A wait for a managed goal."""
 
     kind: Literal["subgoal"]
@@ -392,7 +392,7 @@ class SubgoalWait(Record):
     goal: Count
 
 
-class ActionWait(Record):
+class ActionWaitRecord(BaseRecord):
     """An action of the host's that is in flight, or is being stopped."""
 
     kind: Literal["action", "action stopping"]
@@ -403,7 +403,13 @@ class ActionWait(Record):
 
 
 Wait: TypeAlias = Annotated[
-    Sleep | ConditionWait | AnswerWait | DelegationWait | ForkWait | SubgoalWait | ActionWait,
+    SleepRecord
+    | ConditionWaitRecord
+    | AnswerWaitRecord
+    | DelegationWaitRecord
+    | ForkWaitRecord
+    | SubgoalWaitRecord
+    | ActionWaitRecord,
     Field(discriminator="kind"),
 ]
 
@@ -411,7 +417,7 @@ Wait: TypeAlias = Annotated[
 # Intentions.
 
 
-class Claim(Record):
+class ClaimRecord(BaseRecord):
     """A claim that is held, with its place among the claim's holders and among the claims of its topic."""
 
     topic: PredicateKey
@@ -421,7 +427,7 @@ class Claim(Record):
     claim_order: Annotated[Whole, Field(le=0)] = 0
 
 
-class Label(Record):
+class LabelRecord(BaseRecord):
     """The name of a goal."""
 
     name: str
@@ -429,20 +435,20 @@ class Label(Record):
     prefix: str = ""
 
 
-class Handler(Record):
+class HandlerRecord(BaseRecord):
     """A `cleanup`, `on_pause`, `on_resume` or `on_deliberate` that is running, or work that has yet to stop."""
 
     clause: str
-    goal: Label
+    goal: LabelRecord
     file: str = ""
     line: Count = 0
-    alarm: Alarm | None = None
+    alarm: AlarmRecord | None = None
     is_overdue: bool = False
-    claims: list[Claim] = []
+    claims: list[ClaimRecord] = []
     waiters: list[tuple[Literal["goal", "intention"], Count]] = []
 
 
-class Undertaking(Record):
+class DelegatedGoalRecord(BaseRecord):
     """A goal that is pursued for another agent, with the terms and the limits that it was accepted on."""
 
     id: str
@@ -456,12 +462,12 @@ class Undertaking(Record):
     priority: Share = 0
     utility: Share = 0
     is_urgent: bool = False
-    alarm: Alarm | None = None
+    alarm: AlarmRecord | None = None
     is_given_up: bool = False
     """Its intention only tells the asker so."""
 
 
-class Intention(Record):
+class IntentionRecord(BaseRecord):
     """A stack of plans."""
 
     frames: list[Frame] = []
@@ -475,28 +481,28 @@ class Intention(Record):
     turns_left: Whole | None = None
     parent: Count | None = None
     """The intention that it is a strand of."""
-    failure: Failure | None = None
+    failure: FailureRecord | None = None
     """The last one that was given to a failure plan."""
     holds_up: list[Count] = []
     """The intentions that wait for it to end."""
-    handler: Handler | None = None
-    undertaking: Undertaking | None = None
-    question: Mail | None = None
+    handler: HandlerRecord | None = None
+    delegated_goal: DelegatedGoalRecord | None = None
+    question: MailRecord | None = None
     """The one that it answers by ending."""
 
 
 # The lifecycle.
 
 
-class Reason(Record):
+class ReasonRecord(BaseRecord):
     """Why a goal moved. The details are as in a trace."""
 
     kind: str
     details: dict[str, Any] = {}
-    failure: Failure | None = None
+    failure: FailureRecord | None = None
 
 
-class Option(Record):
+class OptionRecord(BaseRecord):
     """A plan with one solution of its context."""
 
     plan: str
@@ -510,10 +516,10 @@ class Option(Record):
     reliability: Share = 1
 
 
-class Run(Record):
+class RunRecord(BaseRecord):
     """One execution of an option, from when it is chosen until it ends or is discarded."""
 
-    option: Option
+    option: OptionRecord
     is_retired: bool = False
     """An edit of the file has taken its plan away."""
     intention: Count | None = None
@@ -536,7 +542,7 @@ class Run(Record):
     lacked: list[list[Count]] = []
 
 
-class Blockage(Record):
+class BlockageRecord(BaseRecord):
     """Something that a goal wants and was refused, with the pattern of the claims that it waits to see released."""
 
     want: Want
@@ -544,7 +550,7 @@ class Blockage(Record):
     places: list[Count] | None = None
     values: Terms = []
     rule: Literal["all", "single", "some"] = "all"
-    line: Literal["common", "goal", "motive", "outweighed", "outdone"] = "common"
+    queue: Literal["common", "goal", "motive", "outweighed", "outdone"] = "common"
     """Whom it waits with."""
     is_late: bool = False
     """It was refused after the last release."""
@@ -553,7 +559,7 @@ class Blockage(Record):
 Check: TypeAlias = Literal["options", "outcome", "times", "urgency", "worth", "while", "resuming"]
 
 
-class Goal(Record):
+class GoalRecord(BaseRecord):
     """A managed goal that is alive."""
 
     declaration: str
@@ -565,7 +571,7 @@ class Goal(Record):
     annotations: Terms | None = None
     amounts: dict[str, Number] = {}
     state: LiveState
-    reason: Reason
+    reason: ReasonRecord
     cycle: Count
     created: Finite
     since: Finite
@@ -590,14 +596,14 @@ class Goal(Record):
     awaits_rival: bool = False
     """It will turn urgent once no alternative is active."""
     aims: list[Want] = []
-    options: list[Option | None] = []
+    options: list[OptionRecord | None] = []
     """None is what remains of its run."""
-    run: Run | None = None
+    run: RunRecord | None = None
     failed: list[tuple[str, Terms]] | None = None
     """The plan and the key of each option that has failed."""
-    failure: Failure | None = None
-    claims: list[Claim] = []
-    blockages: list[Blockage] = []
+    failure: FailureRecord | None = None
+    claims: list[ClaimRecord] = []
+    blockages: list[BlockageRecord] = []
     victims: list[Count] = []
     """The goals that it has suspended."""
     serves: Count | None = None
@@ -608,7 +614,7 @@ class Goal(Record):
     """What has changed, and has yet to be looked at."""
 
 
-class Motive(Record):
+class MotiveRecord(BaseRecord):
     """A motive, or one instance of one with parameters."""
 
     declaration: str
@@ -627,7 +633,7 @@ class Motive(Record):
     checks: list[Literal["intensity", "reconsider", "weighing"]] = []
 
 
-class Cue(Record):
+class CueRecord(BaseRecord):
     """A goal that its declaration wants, and whether it is spent."""
 
     event: str
@@ -637,7 +643,7 @@ class Cue(Record):
     rests_until: Number = -math.inf
 
 
-class Move(Record):
+class MoveRecord(BaseRecord):
     """Something that the goal manager has been told, and has yet to act on."""
 
     kind: Literal[
@@ -657,24 +663,24 @@ class Move(Record):
         "POSTED-AGAIN",
     ]
     goal: Count
-    reason: Reason
+    reason: ReasonRecord
     state: EndState | None = None
     by: Count | None = None
 
 
-class PastMove(Record):
+class PastMoveRecord(BaseRecord):
     """A move or a decision that `why` remembers."""
 
     time: Finite
     goal: Count
-    label: Label
+    label: LabelRecord
     before: LiveState | None = None
-    reason_before: Reason | None = None
+    reason_before: ReasonRecord | None = None
     after: LiveState | EndState
-    reason: Reason
+    reason: ReasonRecord
 
 
-class Lifecycle(Record):
+class LifecycleRecord(BaseRecord):
     """An agent's counters for managed goals, and its work in hand."""
 
     cycles: Count = 0
@@ -689,13 +695,13 @@ class Lifecycle(Record):
     suspects: list[tuple[Literal["goal", "handler"], Count]] = []
     """Those that may have closed a deadlock."""
     unblocked: list[tuple[Count, Count]] = []
-    """A goal and one of its blockages, for each line of waiters whose claims have been released."""
+    """A goal and one of its blockages, for each wait queue whose claims have been released."""
 
 
 # Agents.
 
 
-class Timer(Record):
+class TimerRecord(BaseRecord):
     """An event that `.at` will raise, or the end that `.kill_agent` or `.stopMAS` has set. Its key is its order."""
 
     kind: Literal["+", "-", "+!", "-!", "+?", "-?", "^!", "^?", "kill", "stop"]
@@ -703,7 +709,7 @@ class Timer(Record):
     subject: Term = None
 
 
-class Agent(Record):
+class AgentRecord(BaseRecord):
     """An agent's counters and settings."""
 
     seed: int
@@ -719,35 +725,35 @@ class Agent(Record):
     is_alive: bool = True
 
 
-class AgentState(Record):
+class AgentState(BaseRecord):
     """The records of one agent. Mail and moves are queues that are emptied whole, so their keys are their places."""
 
-    agent: Agent
-    program: Program
+    agent: AgentRecord
+    program: ProgramRecord
     random: tuple[Count, list[Count], float | None] | None = None
-    predicates: dict[PredicateKey, Predicate] = {}
-    beliefs: dict[PredicateKey, list[Belief]] = {}
-    intentions: dict[Key, Intention] = {}
-    mail: dict[Key, Mail] = {}
-    timers: dict[Key, Timer] = {}
+    predicates: dict[PredicateKey, PredicateRecord] = {}
+    beliefs: dict[PredicateKey, list[BeliefRecord]] = {}
+    intentions: dict[Key, IntentionRecord] = {}
+    mail: dict[Key, MailRecord] = {}
+    timers: dict[Key, TimerRecord] = {}
     clock_readings: dict[str, Finite] = {}
     """For each watched condition that depends on the clock, when it was last evaluated."""
-    lifecycle: Lifecycle | None = None
-    goals: dict[Key, Goal] = {}
-    motives: dict[str, Motive] = {}
-    cues: dict[str, Cue] = {}
-    moves: dict[Key, Move] = {}
-    history: list[PastMove] = []
+    lifecycle: LifecycleRecord | None = None
+    goals: dict[Key, GoalRecord] = {}
+    motives: dict[str, MotiveRecord] = {}
+    cues: dict[str, CueRecord] = {}
+    moves: dict[Key, MoveRecord] = {}
+    history: list[PastMoveRecord] = []
 
 
-class Service(Record):
+class ServiceRecord(BaseRecord):
     """Who offers a service, and who wants to hear of it."""
 
     providers: list[str] = []
     subscribers: list[str] = []
 
 
-class System(Record):
+class SystemRecord(BaseRecord):
     """What a system's agents have in common."""
 
     time: Finite
@@ -761,22 +767,22 @@ class System(Record):
 
 
 Definition: TypeAlias = Annotated[
-    PlanDefinition | StepsDefinition | Declaration | ImpliedGoal | Outline, Field(discriminator="kind")
+    PlanDefinition | StepsDefinition | DeclarationRecord | ImpliedGoal | OutlineRecord, Field(discriminator="kind")
 ]
 
 
-class State(Record):
+class SystemState(BaseRecord):
     """All the records of a system."""
 
-    system: System
+    system: SystemRecord
     agents: dict[str, AgentState]
-    services: dict[str, Service] = {}
-    timers: dict[Key, Timer] = {}
+    services: dict[str, ServiceRecord] = {}
+    timers: dict[Key, TimerRecord] = {}
     definitions: dict[str, Definition] = {}
     terms: dict[Literal["variables", "lists", "containers", "objects"], dict[Key, Any]] = {}
     """The terms that several records can share, by id."""
 
 
-def as_json(record: Record) -> dict[str, Any]:
+def as_json(record: BaseRecord) -> dict[str, Any]:
     """Return a record as data that `json` can write, without the fields that have their defaults."""
     return record.model_dump(exclude_defaults=True)

@@ -34,7 +34,7 @@ def write(registry: AgentRegistry) -> str:
     return f'{{"format":"{FORMAT}","version":{FORMAT_VERSION},"checksum":{zlib.crc32(state.encode())},"state":{state}}}'
 
 
-def read(text: str | bytes) -> schema.State:
+def read(text: str | bytes) -> schema.SystemState:
     """Return the records in a snapshot of any version, or raise `SnapshotError`."""
     document = _document(text)
     state = document.get("state", {})
@@ -45,7 +45,7 @@ def read(text: str | bytes) -> schema.State:
     if not is_intact:
         raise SnapshotError("the snapshot is damaged, or has been edited: its checksum doesn't match")
     with damage_reported(tuple):
-        return schema.State.model_validate(version_1.upgrade(state) if document["version"] == 1 else state)
+        return schema.SystemState.model_validate(version_1.upgrade(state) if document["version"] == 1 else state)
 
 
 @contextmanager
@@ -89,7 +89,7 @@ def _document(text: str | bytes) -> dict[str, Any]:
     return document
 
 
-def _as_json(state: schema.State) -> dict[str, Any]:
+def _as_json(state: schema.SystemState) -> dict[str, Any]:
     """Return the records as data. Beliefs are data already, and copying a million of them would double the time."""
     data = state.model_dump(exclude_defaults=True, exclude={"agents": {"__all__": {"beliefs"}}})
     for name, agent in state.agents.items():

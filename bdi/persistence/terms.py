@@ -63,6 +63,8 @@ class SnapshotError(Exception):
 
 
 class TermWriter:
+    """Turns terms into JSON, and keeps the tables of those that can be shared."""
+
     def __init__(self) -> None:
         self._variables: list[Var] = []
         self._containers: list[Container] = []
@@ -91,9 +93,11 @@ class TermWriter:
         return {"variables": variables, "lists": self._lists, "containers": containers, "objects": objects}
 
     def terms(self, terms: Terms) -> list[Any]:
+        """Write several terms."""
         return [self.term(term) for term in terms]
 
     def term(self, term: Term) -> Any:
+        """Write one term."""
         kind = type(term)
         if kind is int:
             return term if abs(term) < _MAX_JSON_INTEGER_SIZE else {"hex": hex(term)}
@@ -204,9 +208,11 @@ class TermReader:
                     (container.put if type(container) is SetTerm else container.add)(self.term(item))
 
     def terms(self, data: list[Any]) -> Terms:
+        """Read several terms."""
         return tuple([self.term(each) for each in data])
 
     def term(self, data: Any) -> Term:
+        """Read one term."""
         kind = type(data)
         if kind is int or (kind is float and data - data == 0):
             return data

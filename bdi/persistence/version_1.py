@@ -27,7 +27,7 @@ _WATCHES = ("options", "target", "drop", "urgent", "worth")
 
 
 def upgrade(state: Json) -> Json:
-    """Return the JSON of a `schema.State`."""
+    """Return the JSON of a `schema.SystemState`."""
     return _Upgrade(state).state()
 
 
@@ -72,6 +72,7 @@ class _Dump:
             vars(self.parts[path]).update({name: self.value(each) for name, each in part.get("fields", {}).items()})
 
     def value(self, data: Any) -> Any:
+        """Decode a value. A collection becomes a tuple, or a `_Map` if it was a dict."""
         if not isinstance(data, dict):
             return tuple(map(self.value, data)) if isinstance(data, list) else data
         ((tag, content),) = data.items()
@@ -89,6 +90,8 @@ class _Dump:
 
 
 class _Upgrade:
+    """Converts what the agents have in common."""
+
     def __init__(self, old: Json) -> None:
         self.old, self.dump = old, _Dump(old)
         self.terms = TermReader(old["terms"])
@@ -106,6 +109,7 @@ class _Upgrade:
             number += sum(len(each["facts"]) // _width(each["key"]) for each in relations)
 
     def state(self) -> Json:
+        """Return the JSON of a `schema.SystemState`."""
         old, society, directory = self.old, self.dump.parts["society"], self.dump.parts["directory"]
         names = [entry["name"] for entry in old["agents"]]
         services: Json = {}
@@ -131,11 +135,13 @@ class _Upgrade:
         return self._orders[thing]
 
     def define(self, record: Json) -> str:
+        """Add a definition to the table, and return its key."""
         key = hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()[:16]
         self.definitions[key] = record
         return key
 
     def alarm(self, timer: _Object | None) -> Json | None:
+        """Convert a timer, unless it has fired or been cancelled."""
         return {"time": _number(timer.time), "order": self.order(timer)} if timer and timer.callback else None
 
     def plain(self, value: Any) -> Any:
@@ -159,12 +165,15 @@ class _Upgrade:
         return _number(value)
 
     def reason(self, reason: _Tagged) -> Json:
+        """Convert the reason for a move."""
         kind, details = reason.value[0], dict(reason.value[1])
         failure = _failure(details.pop("failure", None))
         return {"kind": kind, "details": self.plain(_Map(details.items())), "failure": failure}
 
 
 class _Agent:
+    """Converts one agent."""
+
     def __init__(self, upgrade: _Upgrade, number: int) -> None:
         self._upgrade, self._number = upgrade, number
         self._entry, self._places = upgrade.old["agents"][number], upgrade.old["places"][number]
@@ -203,6 +212,7 @@ class _Agent:
                 self._claims.setdefault(holder, []).append(held | {"order": next(serial), "claim_order": -1 - place})
 
     def state(self) -> Json:
+        """Return the JSON of a `schema.AgentState`."""
         mind, upgrade = self._mind, self._upgrade
         agent = _copied(mind, "began unhandled_failures verbosity is_alive") | {
             "seed": upgrade.terms.term(_term(mind.seed)),
@@ -320,7 +330,7 @@ class _Agent:
             "failure": _failure(intention.failure),
             "holds_up": [each.held.id for each in followers if each.kind == "release" and not each.held.has_ended],
             "handler": self._handler(self._handlers[intention]) if intention in self._handlers else None,
-            "undertaking": self._undertaking(self._mandates[intention]) if intention in self._mandates else None,
+            "delegated_goal": self._undertaking(self._mandates[intention]) if intention in self._mandates else None,
             "question": questions[0] if questions else None,
         }
 

@@ -6,13 +6,13 @@ another answer than the records imply, perhaps because it calls the host, is due
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from typing import Any
 
 from bdi.beliefs.watching import Watch
+from bdi.core.clocks import VirtualClock
 from bdi.core.goal_scopes import Scope
 from bdi.lifecycle.commitment import values_for_deliberation
 from bdi.lifecycle.engine import Engine
@@ -67,11 +67,11 @@ def _cues(reader: AgentReader) -> Iterator[Cue]:
             yield cue
 
 
-def _watch_goal(engine: Engine, goal: LiveGoal, record: schema.Goal, *, is_edited: bool) -> None:
+def _watch_goal(engine: Engine, goal: LiveGoal, record: schema.GoalRecord, *, is_edited: bool) -> None:
     monitor, run = engine.monitor, goal.run
     if record.alarm is not None:
         goal.alarm = engine.core.scheduler.at(record.alarm, monitor.due.mark, goal)
-    agendas: dict[str, WorkSet[Any]] = {
+    work_sets: dict[str, WorkSet[Any]] = {
         "options": engine.plans.stale,
         "target": monitor.dirty_outcomes,
         "drop": monitor.dirty_outcomes,
@@ -79,17 +79,17 @@ def _watch_goal(engine: Engine, goal: LiveGoal, record: schema.Goal, *, is_edite
         "worth": engine.motives.stale_goals,
         "while": engine.execution.dirty_guards,
     }
-    for name, agenda in agendas.items():
+    for name, work_set in work_sets.items():
         owner = run if name == "while" else goal
         if owner is None:
             continue
         if is_edited:
-            agenda[owner] = None
+            work_set[owner] = None
         if (how := record.conditions.get(name)) is not None:  # type: ignore[call-overload]
-            watch, attribute = Watch(owner, agenda.mark), fields.WATCHES.get(name, "guard")
+            watch, attribute = Watch(owner, work_set.mark), fields.WATCHES.get(name, "guard")
             setattr(owner, attribute, watch)
             if how != "idle" and not is_edited and _test(engine.core, watch, _has_changed, goal, name):
-                agenda[owner] = None
+                work_set[owner] = None
             elif how == "shared" and not is_edited:
                 _share(engine, goal, name)
 
@@ -157,18 +157,17 @@ def _test(core: Any, watch: Watch[Any], evaluate: Callable[..., bool], *args: An
         undo(core.trail, 0)
 
 
-class _PastClock:
+class _PastClock(VirtualClock):
     """Gives each watched condition the time at which it was last evaluated."""
 
     def __init__(self, member: MemberCore, readings: dict[str, float], time: float) -> None:
-        self._member, self._readings, self._time = member, readings, time
+        super().__init__(time)
+        self._member, self._readings = member, readings
 
     def now(self) -> float:
+        """Return the time for the condition that is being evaluated."""
         watch = self._member.watch
-        return self._readings.get(name_of(watch), self._time) if watch and self._readings else self._time
-
-    def wait_until(self, moment: float, interruption: threading.Event) -> None:
-        raise NotImplementedError
+        return self._readings.get(name_of(watch), self._now) if watch and self._readings else self._now
 
 
 @contextmanager

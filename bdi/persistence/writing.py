@@ -30,17 +30,6 @@ from bdi.terms.printing import show_literal
 from bdi.terms.term import Atom, Term, Terms
 
 
-def mail_record(mail: Mail, terms: TermWriter) -> schema.Mail:
-    """Describe a message."""
-    return schema.Mail(
-        sender=str(mail.sender),
-        is_from_outsider=type(mail.sender) is Atom,
-        content=terms.term(mail.content),
-        terms=terms.terms(mail.terms),
-        **saved(mail, fields.MAIL),
-    )
-
-
 class AgentWriter:
     """Describes an agent's counters, program, beliefs, mail and timers, and helps with its intentions and goals."""
 
@@ -50,12 +39,12 @@ class AgentWriter:
         self.term, self.terms = terms.term, terms.terms
         self.definitions = definitions
 
-    def agent(self) -> schema.Agent:
+    def agent(self) -> schema.AgentRecord:
         """Describe its counters and settings."""
         member = self.member
         properties = member.namespace_properties or {}
         namespaces = {name: [*map(self.terms, each.items())] for name, each in properties.items()}
-        return schema.Agent(
+        return schema.AgentRecord(
             newest_belief=member.beliefs.front.order,
             lock_holder=id_of(member.lock_holder),
             namespaces=namespaces,
@@ -63,10 +52,10 @@ class AgentWriter:
             **saved(member.lifecycle, fields.CYCLE),
         )
 
-    def program(self) -> schema.Program:
+    def program(self) -> schema.ProgramRecord:
         """Describe what it was made from, and what it has learned."""
         member, program = self.member, self.member.program
-        return schema.Program(
+        return schema.ProgramRecord(
             outline=self.definitions.key(as_loaded(program).shared[outline], lambda record: record),
             file=member.made_from,
             folder=folder_of(member) if member.made_from is None else None,
@@ -75,12 +64,12 @@ class AgentWriter:
             **write_learned(program, self._writer),
         )
 
-    def beliefs(self, relation: Relation, facts: Iterable[Fact]) -> list[schema.Belief]:
+    def beliefs(self, relation: Relation, facts: Iterable[Fact]) -> list[schema.BeliefRecord]:
         """Describe some facts of a predicate."""
         rows, terms, perceived, expiries = [], self.terms, self.member.updates.perceived, self.member.updates.expiries
         for fact in facts:
             try:
-                row: schema.Belief = {"order": fact.order, "args": terms(fact.args)}
+                row: schema.BeliefRecord = {"order": fact.order, "args": terms(fact.args)}
                 if fact.annots is not SELF and (annots := self.annotations(tuple(fact.annots))) is not None:
                     row["annotations"] = annots
             except SnapshotError as error:
@@ -92,38 +81,35 @@ class AgentWriter:
             rows.append(row)
         return rows
 
-    def mail(self, mail: Mail) -> schema.Mail:
+    def mail(self, mail: Mail) -> schema.MailRecord:
         """Describe a message."""
-        return mail_record(mail, self._writer)
+        parts = {"content": self.term(mail.content), "terms": self.terms(mail.terms), **saved(mail, fields.MAIL)}
+        return schema.MailRecord(sender=str(mail.sender), is_from_outsider=type(mail.sender) is Atom, **parts)
 
-    def timed_event(self, timer: Timer) -> schema.Timer:
+    def timed_event(self, timer: Timer) -> schema.TimerRecord:
         """Describe an event that `.at` will raise."""
         event: Any = timer.argument
-        return schema.Timer(kind=event.operator, time=timer.time, subject=self.term(event.subject))
+        return schema.TimerRecord(kind=event.operator, time=timer.time, subject=self.term(event.subject))
 
-    def failure(self, failure: Failure | None) -> schema.Failure | None:
+    def failure(self, failure: Failure | None) -> schema.FailureRecord | None:
         """Describe a failure that may be missing."""
         if failure is None:
             return None
-        code, annotations, common = (
-            self.optional(failure.code),
-            self.terms(failure.given),
-            saved(failure, fields.FAILURE),
-        )
-        return schema.Failure(
-            code=code, annotations=annotations, levels=failure.levels, causes=failure.causes, **common
-        )
+        terms = {"code": self.optional(failure.code), "annotations": self.terms(failure.given)}
+        return schema.FailureRecord(levels=failure.levels, **terms, **saved(failure, fields.FAILURE))
 
-    def claims(self, claims: Claims[Any], holder: object) -> list[schema.Claim]:
+    def claims(self, claims: Claims[Any], holder: object) -> list[schema.ClaimRecord]:
         """Describe the claims of a goal or a handler."""
         return [
-            schema.Claim(topic=topic, args=self.terms(args), is_only_kept=is_kept, order=order, claim_order=claim_order)
+            schema.ClaimRecord(
+                topic=topic, args=self.terms(args), is_only_kept=is_kept, order=order, claim_order=claim_order
+            )
             for (topic, args), is_kept, order, claim_order in claims.holdings(holder)
         ]
 
-    def label(self, label: Label) -> schema.Label:
+    def label(self, label: Label) -> schema.LabelRecord:
         """Describe the name of a goal."""
-        return schema.Label(name=label.name, args=self.terms(label.args), prefix=label.prefix)
+        return schema.LabelRecord(name=label.name, args=self.terms(label.args), prefix=label.prefix)
 
     def declaration(self, spec: GoalSpec) -> str:
         """Return the key of a goal's declaration."""
@@ -138,9 +124,9 @@ class AgentWriter:
         return None if term is None else self.term(term)
 
 
-def alarm_of(timer: Timer | None) -> schema.Alarm | None:
+def alarm_of(timer: Timer | None) -> schema.AlarmRecord | None:
     """Describe a timer, unless it has fired or been cancelled."""
-    return None if timer is None or timer.callback is None else schema.Alarm(time=timer.time, order=timer.order)
+    return None if timer is None or timer.callback is None else schema.AlarmRecord(time=timer.time, order=timer.order)
 
 
 def id_of(intention: Intention | None) -> int | None:

@@ -24,7 +24,8 @@ from bdi.persistence.fields import saved
 from bdi.persistence.writing import AgentWriter, id_of
 from bdi.terms.term import Text
 
-_GOAL_AGENDAS = {name: attrgetter(path) for name, path in fields.GOAL_CHECKS.items()}
+_QUEUES = {LiveGoal: "goal", LiveMotive: "motive", type(None): "common"}
+_WORK_SETS = {name: attrgetter(path) for name, path in fields.GOAL_CHECKS.items()}
 
 
 class GoalWriter:
@@ -33,18 +34,15 @@ class GoalWriter:
     def __init__(self, writer: AgentWriter) -> None:
         self._out, self._engine = writer, writer.member.lifecycle.ensure_engine()
 
-    def lifecycle(self) -> schema.Lifecycle:
+    def lifecycle(self) -> schema.LifecycleRecord:
         """Describe the counters for managed goals, and the work in hand."""
         engine = self._engine
-        lines = [*engine.prevented.opened, *engine.prevented.taken_from.values()]
-        unblocked = []
-        for line in (*lines, *engine.blocked.opened):
-            if line.is_open and (
-                ticket := next((it for it in (*line.latecomers, line.head()) if it and it.goal), None)
-            ):
-                assert ticket.goal is not None
-                unblocked.append((ticket.goal.id, line.waiters.entries[ticket.goal].index(ticket)))
-        return schema.Lifecycle(
+        queues = [*engine.prevented.opened, *engine.prevented.taken_from.values(), *engine.blocked.opened]
+        heads = [
+            queue.head() or next((it for it in queue.latecomers if it.goal), None) for queue in queues if queue.is_open
+        ]
+        unblocked = [(it.goal.id, it.queue.waiters.entries[it.goal].index(it)) for it in heads if it and it.goal]
+        return schema.LifecycleRecord(
             cycles=engine.cycles,
             last_goal=engine.subgoals.last_id,
             goals_made=engine.subgoals.made,
@@ -60,13 +58,13 @@ class GoalWriter:
             unblocked=sorted(unblocked),
         )
 
-    def goal(self, goal: LiveGoal) -> schema.Goal:
+    def goal(self, goal: LiveGoal) -> schema.GoalRecord:
         """Describe a managed goal, with its run."""
         engine, first_args, key = self._engine, goal.label.args, goal.motive_key
-        tickets = engine.prevented.entries.get(goal) or engine.blocked.entries.get(goal, ())
+        entries = engine.prevented.entries.get(goal) or engine.blocked.entries.get(goal, ())
         failed = [(self._out.definitions.plan(each[0].plan), self._key(each)) for each in goal.failed or ()]  # type: ignore[index]
         conditions, checks = self._conditions(goal)
-        return schema.Goal(
+        return schema.GoalRecord(
             declaration=self._out.declaration(goal.spec),
             args=self._out.terms(first_args),
             latest_args=None if goal.args is first_args else self._out.terms(goal.args),
@@ -85,7 +83,7 @@ class GoalWriter:
             failed=None if goal.failed is None else sorted(failed, key=json.dumps),
             failure=self._out.failure(goal.failure),
             claims=self._out.claims(engine.conflicts.claims, goal),
-            blockages=[*map(self._blockage, tickets)],
+            blockages=[*map(self._blockage, entries)],
             victims=[each.id for each in engine.victims.get(goal, ()) if each.suspended_by is goal],
             serves=next(_handler_ids([goal.serves]), None),
             handlers=[*_handler_ids(goal.handlers)],
@@ -97,7 +95,7 @@ class GoalWriter:
     def _conditions(self, goal: LiveGoal) -> tuple[dict[str, str], list[str]]:
         """Return how each of the goal's conditions is watched, and the checks that the goal is due for."""
         engine, run, conditions = self._engine, goal.run, {}
-        checks = [name for name, agenda in _GOAL_AGENDAS.items() if goal in agenda(engine)]
+        checks = [name for name, work_set in _WORK_SETS.items() if goal in work_set(engine)]
         checks += ["while"] * (run in engine.execution.dirty_guards)
         watches = {name: getattr(goal, attribute) for name, attribute in fields.WATCHES.items()}
         for name, watch in (watches | {"while": run.guard if run else None}).items():
@@ -108,12 +106,12 @@ class GoalWriter:
                     checks.append("options" if name == "options" else "outcome")
         return conditions, checks
 
-    def _run(self, run: Run) -> schema.Run:
+    def _run(self, run: Run) -> schema.RunRecord:
         established = [
             (self._out.declaration(spec), self._out.terms(args), self._out.terms(values))
             for (spec, args), values in (run.established or {}).items()
         ]
-        return schema.Run(
+        return schema.RunRecord(
             option=self._option(run.option),
             is_retired=run.option.plan.is_retired,
             intention=id_of(run.intention),
@@ -123,8 +121,8 @@ class GoalWriter:
             **saved(run, fields.RUN),
         )
 
-    def _option(self, option: Option) -> schema.Option:
-        return schema.Option(
+    def _option(self, option: Option) -> schema.OptionRecord:
+        return schema.OptionRecord(
             plan=self._out.definitions.plan(option.plan.plan),
             key=self._key(option.key),
             values=None if option.is_shared else self._out.terms(option.values),
@@ -137,26 +135,22 @@ class GoalWriter:
     def _key(self, key: Any) -> schema.Terms:
         return [self._out.term(Text(each) if type(each) is str else each) for each in key[1:]]
 
-    def _blockage(self, ticket: QueueEntry) -> schema.Blockage:
-        rule, _, only = ticket.queue.key
-        return schema.Blockage(
-            want=self._want(ticket.want),
+    def _blockage(self, entry: QueueEntry) -> schema.BlockageRecord:
+        rule, _, only = entry.queue.key
+        return schema.BlockageRecord(
+            want=self._want(entry.want),
             topic=rule.topic,
             places=rule.places,
             values=self._out.terms(rule.values),
             rule=rule.kind,
-            line="goal"
-            if isinstance(only, LiveGoal)
-            else "motive"
-            if isinstance(only, LiveMotive)
-            else only or "common",
-            is_late=ticket.is_late,
+            queue=_QUEUES.get(type(only), only),
+            is_late=entry.is_late,
         )
 
-    def motive(self, motive: LiveMotive) -> schema.Motive:
+    def motive(self, motive: LiveMotive) -> schema.MotiveRecord:
         """Describe a motive."""
         checks = [name for name, path in fields.MOTIVE_CHECKS.items() if motive in attrgetter(path)(self._engine)]
-        return schema.Motive(
+        return schema.MotiveRecord(
             declaration=self._out.definitions.motive(motive.spec),
             args=self._out.terms(motive.args),
             values=self._out.terms(motive.values),
@@ -167,23 +161,25 @@ class GoalWriter:
             **saved(motive, fields.MOTIVE),
         )
 
-    def cue(self, cue: Cue) -> schema.Cue:
+    def cue(self, cue: Cue) -> schema.CueRecord:
         """Describe a goal that is wanted."""
-        return schema.Cue(event=cue.generation.spec.key, args=self._out.terms(cue.args), **saved(cue, fields.CUE))
+        return schema.CueRecord(event=cue.generation.spec.key, args=self._out.terms(cue.args), **saved(cue, fields.CUE))
 
-    def move(self, message: GoalMessage) -> schema.Move | None:
+    def move(self, message: GoalMessage) -> schema.MoveRecord | None:
         """Describe a message to the goal manager, or return None if its goal or its run has ended."""
         goal = message.goal
         if goal.state not in LIVE or (isinstance(message, RunMessage) and message.run is not goal.run):
             return None
         state = str(message.state) if isinstance(message, End) else None
         by = message.by.id if isinstance(message, Suspend) else None
-        return schema.Move(kind=message.kind, goal=goal.id, reason=self._reason(message.reason), state=state, by=by)
+        return schema.MoveRecord(
+            kind=message.kind, goal=goal.id, reason=self._reason(message.reason), state=state, by=by
+        )
 
-    def history(self) -> list[schema.PastMove]:
+    def history(self) -> list[schema.PastMoveRecord]:
         """Describe the latest moves and decisions."""
         return [
-            schema.PastMove(
+            schema.PastMoveRecord(
                 time=time,
                 goal=number,
                 label=self._out.label(label),
@@ -195,9 +191,9 @@ class GoalWriter:
             for time, number, label, before, reason_before, after, reason in self._engine.history
         ]
 
-    def _reason(self, reason: Reason) -> schema.Reason:
+    def _reason(self, reason: Reason) -> schema.ReasonRecord:
         details = {name: each for name, each in reason.as_data().items() if name not in ("kind", "failure")}
-        return schema.Reason(
+        return schema.ReasonRecord(
             kind=reason.kind, details=details, failure=self._out.failure(reason.details.get("failure"))
         )
 

@@ -39,10 +39,10 @@ class IntentionWriter:
         self._turns = dict.fromkeys(self._member.locked_out, "locked out")
         self._turns |= dict.fromkeys(self._member.runnable[: self._member.lifecycle._turns_owed], "owed")
 
-    def intention(self, intention: Intention) -> schema.Intention:
+    def intention(self, intention: Intention) -> schema.IntentionRecord:
         """Describe an intention, with its frames and its wait."""
         engine, stack = self._member.lifecycle.engine, list(frames.stack(intention.frame))[-2::-1]
-        record = schema.Intention(
+        record = schema.IntentionRecord(
             frames=[self._frame(frame) for frame in stack],
             wait=None if intention.wait is None else self._wait(intention.wait),
             turn=self._turns.get(intention, "next") if intention.is_queued else None,
@@ -58,11 +58,11 @@ class IntentionWriter:
             elif isinstance(callback, performatives.Answering):
                 record.question = self._out.mail(callback.question)
             elif isinstance(it := getattr(callback, "__self__", None), DelegatedGoal) and it.intention is intention:
-                record.undertaking = schema.Undertaking(
+                record.delegated_goal = schema.DelegatedGoalRecord(
                     goal=self._out.term(it.goal),
                     alarm=alarm_of(it.alarm),
                     is_given_up=intention not in self._member.mailbox.delegated_intentions,
-                    **saved(it, fields.UNDERTAKING),
+                    **saved(it, fields.DELEGATED_GOAL),
                 )
         return record
 
@@ -88,26 +88,21 @@ class IntentionWriter:
 
     def _call(self, call: Frame) -> schema.CallFrame:
         code = call[0]
-        stage = (
-            "reading"
-            if code is performatives._read_by_own_plans
-            else "announcing"
-            if is_announcing(code)
-            else "choosing"
-        )
+        stage = "announcing" if is_announcing(code) else "choosing"
+        stage = "reading" if code is performatives._read_by_own_plans else stage
         args, annotations = self._out.terms(call[3:]), self._out.annotations(call[2])
         return schema.CallFrame(kind="call", event=code.event.key(), args=args, annotations=annotations, stage=stage)
 
     def _marker(self, frame: Frame) -> schema.Frame | None:
         code, _, *values = frame
         if frames.is_unnamed_call(frame) or code is frames.leave_atomic:
-            return schema.Marker(kind="atomic" if code is frames.leave_atomic else "body")
+            return schema.MarkerFrame(kind="atomic" if code is frames.leave_atomic else "body")
         if code is frames.open_arguments or code is forks._join:
-            return schema.Marker(
+            return schema.MarkerFrame(
                 kind="strand" if code is forks._join else "open arguments", terms=self._out.terms(values[-1])
             )
         if code is frames.requested:
-            return schema.Marker(kind="request", terms=self._out.terms(frame[2:]))
+            return schema.MarkerFrame(kind="request", terms=self._out.terms(frame[2:]))
         if code is frames.leave_observed:
             return schema.ObservedFrame(kind="observed", call=self._call(values[0]))
         if code is goal_scopes.in_scope:
@@ -137,7 +132,7 @@ class IntentionWriter:
         if self._member.lifecycle.engine is None or code != self._member.lifecycle.engine.execution.pursue_need:
             raise SnapshotError(f"a frame of {code.__qualname__} can't be saved")
         if not isinstance(first, GoalSpec):
-            return schema.Marker(kind="need posted", terms=self._out.terms(frame[3:]))
+            return schema.MarkerFrame(kind="need posted", terms=self._out.terms(frame[3:]))
         terms, args = map(self._out.terms, values)
         return schema.NeedFrame(kind="need", declaration=self._out.declaration(first), values=terms, args=args)
 
@@ -145,16 +140,16 @@ class IntentionWriter:
         if isinstance(wait, LimitedWait):
             return self._timed_wait(wait)
         if isinstance(wait, ChildWait):
-            return schema.SubgoalWait(kind="subgoal", order=wait.order, goal=wait.child.id)
+            return schema.SubgoalWaitRecord(kind="subgoal", order=wait.order, goal=wait.child.id)
         if isinstance(wait, forks.ForkWait):
             values, results = self._out.terms(wait._values), [*map(self._out.terms, wait.results.values())]
-            return schema.ForkWait(kind="strands", values=values, results=results, **saved(wait, fields.FORK))
+            return schema.ForkWaitRecord(kind="strands", values=values, results=results, **saved(wait, fields.FORK))
         if wait.is_stand_in:
-            return schema.ActionWait(kind="action stopping", description=wait.describe())
+            return schema.ActionWaitRecord(kind="action stopping", description=wait.describe())
         if not wait.is_action:
             raise SnapshotError(f"the wait for {wait.describe()} can't be saved")
         call: Any = wait
-        return schema.ActionWait(
+        return schema.ActionWaitRecord(
             kind="action", description=wait.describe(), name=call.name, args=self._out.terms(call.args)
         )
 
@@ -163,9 +158,9 @@ class IntentionWriter:
         member = self._member
         if isinstance(wait, Delegation):
             timed |= saved(wait, fields.DELEGATION)
-            return schema.DelegationWait(kind="delegation", goal=self._out.term(wait.goal), **timed)
+            return schema.DelegationWaitRecord(kind="delegation", goal=self._out.term(wait.goal), **timed)
         if isinstance(wait, ReplyWait):
-            return schema.AnswerWait(
+            return schema.AnswerWaitRecord(
                 kind="partner stopping" if wait.is_stand_in else "answer",
                 question=self._out.mail(wait.question),
                 asked=[*Counter(wait.asked).elements()],
@@ -177,24 +172,22 @@ class IntentionWriter:
         if isinstance(wait, waits.EventWait):
             kind, state = "event", "open" if wait in (member.event_waits or {}).get(wait.key, ()) else "paused"
         elif isinstance(wait, waits.ConditionWait):
-            kind, state = (
-                "condition",
-                "changed" if wait in member.stale_waits else "paused" if wait._watch.stale else "open",
-            )
+            kind, state = "condition", "paused" if wait._watch.stale else "open"
+            state = "changed" if wait in member.stale_waits else state
         else:
-            return schema.Sleep(kind="sleep", **timed)
+            return schema.SleepRecord(kind="sleep", **timed)
         awaited, elapsed = self._out.term(wait.awaited), self._out.optional(wait._elapsed)
-        return schema.ConditionWait(
+        return schema.ConditionWaitRecord(
             kind=kind, state=state, awaited=awaited, since=wait._since, elapsed=elapsed, **timed
         )
 
-    def _handler(self, handler: Handler) -> schema.Handler:
+    def _handler(self, handler: Handler) -> schema.HandlerRecord:
         waiters = [
             ("goal", each.goal.id) if isinstance(each, Run) else ("intention", each.id)
             for each in handler.waiters
             if isinstance(each, Run) or not each.has_ended
         ]
-        return schema.Handler(
+        return schema.HandlerRecord(
             goal=self._out.label(handler.label),
             alarm=alarm_of(handler.timer),
             claims=self._out.claims(self._member.lifecycle.ensure_engine().handlers._winding_down, handler),

@@ -53,7 +53,7 @@ def kinds_in(field):
 
 
 def fields_of_records():
-    whole = schema.State.model_json_schema()
+    whole = schema.SystemState.model_json_schema()
     return {
         f"{name}.{field_name}": f"{' '.join(sorted(kinds_in(field)))} = {field.get('default', 'required')}"
         for name, record in sorted((whole["$defs"] | {"State": whole}).items())
