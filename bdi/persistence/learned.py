@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from bdi.compiler.checks import Checker
 from bdi.compiler.own_program import OwnProgram
 from bdi.compiler.program import Program
 from bdi.compiler.sub_plans import SCOPE, flattened, trigger_key
@@ -92,6 +93,7 @@ def _read_plans(program: OwnProgram, record: schema.ProgramRecord, terms: TermRe
     for learned in record.plans:
         plan, sources = Plan.model_validate(learned.source), terms.terms(learned.sources or [])
         if learned.number:
+            Checker(program.vocabulary.catalogue).definition(plan)
             table._count = count + abs(learned.number) - 1
             program.add_plan(plan, sources, in_front=learned.number < 0)
         elif (entry := table.twin_of(plan)) is not None and learned.sources is None:
@@ -107,6 +109,7 @@ def _read_rules(member: MemberCore, program: OwnProgram, record: schema.ProgramR
             program.remove_rule(rule)
     for order, source in sorted(record.added_rules, key=lambda added: abs(added[0])):
         rule = Belief.model_validate(source)
+        Checker(program.vocabulary.catalogue).definition(rule)
         if rule.head.key not in program.vocabulary.derived:
             member.beliefs.indexes.derive(rule.head.key, member.derived_facts)
         program.add_rule(rule, order)

@@ -203,7 +203,8 @@ class TermReader:
             container = self._containers[key]
             for item in items:
                 if type(container) is MapTerm:
-                    container.put(*self.terms(item))
+                    field, entry = self.terms(item)
+                    container.put(field, entry)
                 else:
                     (container.put if type(container) is SetTerm else container.add)(self.term(item))
 
