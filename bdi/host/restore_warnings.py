@@ -20,7 +20,7 @@ _MAX_NAMED = 10
 
 
 class Holdings:
-    """Made before a restore, which replaces an agent's collections and never changes one."""
+    """What an agent had before a restore. A restore replaces its collections, so no copy is needed."""
 
     def __init__(self, agent_host: AgentHost) -> None:
         self._core = core = agent_host.core
@@ -29,6 +29,7 @@ class Holdings:
         self.handles = unfinished_handles(agent_host)
 
     def losses(self) -> Iterator[str]:
+        """Yield a sentence for each kind of thing that the restore has taken away."""
         for what, things in (
             ("what it believed before the restore is lost", _listed(self._lost_beliefs(), _belief_text)),
             ("what it was told to forget is believed again", _listed(self._returned_beliefs(), _belief_text)),
@@ -57,6 +58,7 @@ class Holdings:
 
 
 def not_posted(definitions: Sequence[InitialGoal]) -> Iterator[str]:
+    """Yield a sentence that names these new initial goals, if there are any."""
     if goals := _listed(definitions, _placed):
         yield f"initial goals that are new since the snapshot are not posted: {goals}"
 

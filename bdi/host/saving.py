@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 
 def snapshot(system: System) -> str:
+    """Return the state of all the system's agents, as JSON."""
     with _between_cycles(system):
         if _is_closed_for_good(system):
             raise SnapshotError("the agents have been closed, so there is nothing to save; save before closing")
@@ -39,6 +40,7 @@ def snapshot(system: System) -> str:
 
 @collector_paused()
 def restore(system: System, data: str | bytes) -> list[str]:
+    """Put the system's agents into a snapshot's state, and return a note on each thing that differs or is lost."""
     runner = system.runner
     if not isinstance(data, str | bytes):
         raise TypeError(snapshots.NOT_A_PATH)
@@ -149,7 +151,7 @@ def _traced_afresh(system: System) -> Iterator[None]:
 
 
 def system_of(agent: Agent) -> System:
-    """An agent's snapshot is its system's, which may also have the agents that its plans created."""
+    """Return the system that is saved for this agent. Any others in it must be agents that its plans created."""
     if agent.agent_host.is_closed:
         raise SnapshotError(f"{agent.name} has been closed; save before closing, and restore into a new agent")
     others = [each.name for each in agent.system.agents.values() if each is not agent and each.core.made_from is None]

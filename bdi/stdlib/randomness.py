@@ -64,15 +64,19 @@ class JavaRandom(Random):
     _MULTIPLIER = 0x5DEECE66D
 
     def seed(self, a: Any = None, version: int = 2) -> None:
+        """Start the sequence that Java gives for this whole number."""
         self._state: int = ((a or 0) ^ self._MULTIPLIER) % 2**48
 
     def getstate(self) -> tuple[int]:
+        """Return the place in the sequence."""
         return (self._state,)
 
     def setstate(self, state: tuple[Any, ...]) -> None:
+        """Go back to a place that `getstate` returned."""
         (self._state,) = state
 
     def random(self) -> float:
+        """Draw a number from 0 to below 1, as Java's `nextDouble` does."""
         return ((self._bits(26) << 27) + self._bits(27)) / 2**53
 
     def _randbelow(self, n: int) -> int:
