@@ -198,7 +198,7 @@ class StateChanges:
 
     def _drop_substitutes(self, goal: LiveGoal, action: str) -> None:
         """If an action is in doubt, drop the goal's alternatives that have its arguments: they would do the same."""
-        for other in goal.motive.goals if action and goal.motive is not None else ():
+        for other in sorted(goal.motive.goals) if action and goal.motive is not None else ():
             if other is not goal and other.label.args == goal.label.args:
                 reason = Reason("alternative_in_doubt", {"by": goal.label, "in_doubt": action})
                 self._base.enqueue(End(other, reason, DROPPED))

@@ -133,7 +133,7 @@ class GoalManager:
             return
         self._motives.run()
         self._moves.end(goal, ACHIEVED, reason)
-        for alternative in () if motive.is_on else list(motive.goals):
+        for alternative in () if motive.is_on else sorted(motive.goals):
             # One whose plan is finishing has reached its own target.
             if alternative.state in LIVE and not (alternative.run and alternative.run.is_finishing):
                 self._moves.end(alternative, SUPERSEDED, Reason("alternative_achieved", {"by": goal.label}))
