@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from bdi.explain.agent_view import AgentView, GoalHistory, key_of
+from bdi.explain.already_bound_variables import ADVICE, kept_lines, kept_variables, read_again, rereading_goals
 from bdi.explain.condition_probe import Probe, Unknown
 from bdi.explain.condition_text import written
 from bdi.explain.conditions import GIVEN, Examiner, Values, matching
-from bdi.explain.fixed_variables import ADVICE, kept_lines, kept_variables, read_again, rereading_goals
 from bdi.explain.plans import left_out_lines, need_lines, plan_lines, reference
 from bdi.explain.sentences import (
     indented,
