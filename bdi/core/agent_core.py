@@ -418,7 +418,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
             self.event_waits[event_key] = Listeners()
         self.event_waits[event_key].add(listener)
         if event_key[1:2] in ("!", "?"):
-            self.program.announce(event_key)
+            self.program.notify_when_posted(event_key)
 
     def stop_listening(self, event_key: str, listener: EventListener) -> None:
         """Undo `listen`."""

@@ -106,7 +106,7 @@ class Engine(GoalBase):
     def _backlog(self) -> int:
         return sum(map(len, self._all_work))
 
-    def judge(self, acting: LiveGoal | None, budget: TimeBudget | None) -> None:
+    def process_changes(self, acting: LiveGoal | None, budget: TimeBudget | None) -> None:
         """Act on what one change has done to targets, `drop`, `while`, motives and `when`. Plans are chosen later.
 
         `acting` is the goal whose plan made the change. If the budget runs out, the rest stays in the work sets.
@@ -137,8 +137,8 @@ class Engine(GoalBase):
             self.cycles += 1
 
     @property
-    def has_unjudged_change(self) -> bool:
-        """Whether `judge`, or the monitor's `check_times`, has anything to act on."""
+    def has_pending_changes(self) -> bool:
+        """Whether `process_changes`, or the monitor's `check_times`, has anything to act on."""
         work = (
             self.messages,
             self.revision.stale,

@@ -58,7 +58,7 @@ def read_learned(member: MemberCore, record: schema.ProgramRecord, terms: TermRe
         _read_plans(own_program(member), record, terms)
         _read_rules(member, own_program(member), record)
     for event in record.announced:
-        member.program.announce(event)
+        member.program.notify_when_posted(event)
 
 
 def keep_sub_plans(member: MemberCore, running: Iterable[schema.PlanDefinition]) -> None:

@@ -61,7 +61,7 @@ def change_percepts(core: AgentCore, gone: Iterable[tuple[str, Terms]], new: Ite
         core.updates.perceived[percept] = None
 
 
-def look_at_waits(core: AgentCore) -> None:
+def recheck_waits(core: AgentCore) -> None:
     """Evaluate again the condition of each `.wait` that has read a belief which has changed."""
     while core.stale_waits:
         for wait in sorted(core.stale_waits, key=_ORDER):
