@@ -1,4 +1,4 @@
-"""An agent's relations, and the table through which compiled code reaches their indexes."""
+"""The belief base: an agent's facts, grouped by predicate, and the indexes in which compiled code looks them up."""
 
 from __future__ import annotations
 

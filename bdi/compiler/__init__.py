@@ -1,1 +1,1 @@
-"""The model to Python functions, by way of `ast`. `program.Program` is the way in."""
+"""Compiles a parsed program (`bdi.model`) to Python functions, using `ast`. Start reading at `program.Program`."""

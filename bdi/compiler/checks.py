@@ -1,4 +1,4 @@
-"""Mistakes that show once it is known which internal actions and functions there are."""
+"""Checks a program's calls and conditions against the internal actions and functions that exist."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Comparisons such as `clock.now - Since > 60`, whose answer changes at most once as time passes."""
+"""Works out when a comparison with the clock, such as `clock.now - Since > 60`, will change its answer."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The stages that a condition is compiled to, and nesting them into Python's loops and tests.
+"""The intermediate form of a condition, a list of tests, assignments and loops, and its nesting into Python code.
 
 Every stage takes back its own bindings before the one outside it moves on, so stages combine freely.
 """

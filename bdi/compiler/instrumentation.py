@@ -1,4 +1,4 @@
-"""Calls that a tool, such as coverage, has compiled into plans. With no such tool, compiled code has none."""
+"""Inserts calls into compiled plans for tools such as coverage. If no tool asks for them, none is inserted."""
 
 from __future__ import annotations
 

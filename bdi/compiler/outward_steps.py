@@ -1,4 +1,4 @@
-"""Which steps that act outside the agent a goal can lead to, as far as the program's text shows."""
+"""Finds, from a program's text, the host actions and messages that each goal can lead to."""
 
 from __future__ import annotations
 

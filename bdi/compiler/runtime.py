@@ -1,4 +1,4 @@
-"""What generated code calls at run time."""
+"""The helper functions and exceptions that compiled plans use while they run."""
 
 from __future__ import annotations
 

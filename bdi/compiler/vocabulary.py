@@ -1,4 +1,4 @@
-"""What the names in one program mean. It is all that the code generators know beyond the node in hand."""
+"""Tells the compiler which names in a program are functions, rules and plans, and which features it uses."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What waits for a condition or an event, and finding the listeners that an event may concern."""
+"""Listeners that wait for a condition or an event, indexed so that an event finds those that it may match."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What an agent tells its subscribers. A trace is these, one to a line."""
+"""The event classes that an agent's subscribers receive, such as a goal's change of state or a new belief."""
 
 from __future__ import annotations
 

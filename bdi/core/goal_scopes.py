@@ -1,4 +1,4 @@
-"""What watches over one goal on a stack: a hard deadline, or the scope of sub-plans and a goal condition."""
+"""Guards that last while a goal is on an intention's stack: hard deadlines, sub-plans and goal conditions."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What an outsider's term may do when a message or a plan uses it as a goal or a belief."""
+"""Restricts how a term that came from an untrusted sender may be used as a goal or a belief. See docs/trust.md."""
 
 from __future__ import annotations
 

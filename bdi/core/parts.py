@@ -1,4 +1,4 @@
-"""What an agent's core needs from the parts that higher packages give it."""
+"""The protocols through which an agent's core uses its lifecycle, mailbox and goal index without importing them."""
 
 from __future__ import annotations
 

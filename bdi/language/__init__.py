@@ -1,1 +1,1 @@
-"""Plan files: text to the model."""
+"""Parses and loads plan files into the definitions of `bdi.model`."""

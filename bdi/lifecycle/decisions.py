@@ -1,4 +1,4 @@
-"""The filter's answers, as messages that carry the figures that decided them."""
+"""Builds the messages by which the filter activates or refuses a goal, with the figures behind each decision."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Forgets a goal that has ended, and tells all who wait for it how it did."""
+"""Removes a goal that has ended, and reports its success or failure to whatever waits for it."""
 
 from __future__ import annotations
 

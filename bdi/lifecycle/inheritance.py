@@ -1,4 +1,4 @@
-"""What a subgoal takes from the plans that wait for it, and how that changes as they come and go.
+"""Keeps a subgoal's deadline, urgency and motive in step with the plans that wait for it.
 
 Its priority and utility follow beliefs too, so the motives updater sets those.
 """

@@ -1,4 +1,4 @@
-"""What the lifecycle would decide for a goal now, worked out by its own modules, with nothing set going."""
+"""Lists the plans that the lifecycle would consider for a goal now, without starting any."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A goal's options, and the execution of the one that it chose."""
+"""`Option`, a plan that applies to a goal with values for its variables, and `Run`, one execution of an option."""
 
 from __future__ import annotations
 

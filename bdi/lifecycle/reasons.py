@@ -1,4 +1,4 @@
-"""Why a goal moved, as data. Traces and explanations are made from these, and nothing is worked out twice."""
+"""Records of why a goal changed state or the filter decided as it did. Traces and explanations are made from them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the lifecycle's modules can ask of each other, without knowing who will do it."""
+"""The channels through which the lifecycle's modules ask each other for work, without importing each other."""
 
 from __future__ import annotations
 

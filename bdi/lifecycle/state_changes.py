@@ -1,4 +1,4 @@
-"""The moves that the goal manager's procedures are made of. Each leaves queues, claims and plans consistent."""
+"""The state changes that the goal manager applies to goals. Each leaves queues, claims and plans consistent."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The sets of things that a module has to look at again. While they are empty, the module does nothing."""
+"""`WorkSet`, the items that a lifecycle module must check again. While it is empty, the module does nothing."""
 
 from __future__ import annotations
 

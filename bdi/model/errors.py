@@ -1,4 +1,4 @@
-"""Mistakes in a program, with their place."""
+"""`LoadError`, which reports a mistake in a program with its file, line and column, and helpers for making one."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Python values into terms and back. Text is data in both directions: it is never parsed."""
+"""Converts Python values to terms and back. A string stays data in both directions, and is never parsed."""
 
 from __future__ import annotations
 

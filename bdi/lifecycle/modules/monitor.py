@@ -1,4 +1,4 @@
-"""DTUM, the deadline, target and urgency monitor."""
+"""DTUM, the deadline, target and urgency monitor: tells the goal manager when one of those changes a goal's state."""
 
 from __future__ import annotations
 
