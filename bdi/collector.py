@@ -1,4 +1,4 @@
-"""Keeping Python's cycle collector from going through the same live objects again and again.
+"""Pauses Python's garbage collector, or makes it run less often, during work that makes many long-lived objects.
 
 Its settings are the host's, so each change lasts only while the work does.
 """

@@ -1,4 +1,4 @@
-"""How a world looks to a learner: numbered actions, and percepts as arrays."""
+"""Encodes a world for reinforcement learning: actions as numbers, and percepts as arrays."""
 
 from __future__ import annotations
 

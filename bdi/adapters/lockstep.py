@@ -1,4 +1,4 @@
-"""A world that is driven from outside, one action of each agent at a time, as learning libraries expect."""
+"""Steps a world with one action from each agent at a time, for the Gymnasium and PettingZoo adapters."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`--actions FILE.py`: a program's own actions."""
+"""Loads the Python file given as `--actions FILE.py`, whose functions become the agents' actions."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`--world` and `--set`."""
+"""Makes the simulated world that the `--world` and `--set` options describe."""
 
 from __future__ import annotations
 

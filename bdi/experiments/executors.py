@@ -1,4 +1,4 @@
-"""Where runs are made: any executor, a pool of processes that outlives a crash, or a Dask cluster."""
+"""Runs an experiment's jobs on a given executor, on a process pool that survives a crash, or on a Dask cluster."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A figure as a picture: curves with error bands along a numeric axis, and otherwise bars."""
+"""Draws an experiment's figure as a PNG file: curves with error bands along a numeric axis, or else bars."""
 
 from __future__ import annotations
 

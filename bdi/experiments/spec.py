@@ -1,4 +1,4 @@
-"""What a spec file may say, and where in it a mistake is."""
+"""Reads and validates an experiment's spec file, and finds the place in the file of each mistake."""
 
 from __future__ import annotations
 

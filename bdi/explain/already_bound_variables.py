@@ -1,4 +1,4 @@
-"""Clauses that are false only because a variable keeps the value that an earlier clause gave it."""
+"""Explains a goal's clause that is false only because an earlier clause has already bound one of its variables."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Sentences about what a goal competes for, and the figures by which the filter decided."""
+"""Explains which other goals block a goal, and the figures that decided whether it could displace them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a restore takes from an agent, or doesn't take in from its program, in words."""
+"""Words the warnings about what restoring a snapshot discards, and about new initial goals that it doesn't post."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The host's side of snapshots: bringing agents to where one can be made or taken in, and writing one to a file."""
+"""Takes, saves and restores a system's snapshots, after checking that its agents are between cycles."""
 
 from __future__ import annotations
 

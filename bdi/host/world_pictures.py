@@ -1,4 +1,4 @@
-"""A world's pictures and measures, for a trace."""
+"""Writes a world's text picture and its agents' measures to a trace, whenever a step changes them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Finds, bottom up, each goal that could have led to one observation if that goal had just been posted."""
+"""Finds the chains of plans that could lead from a newly posted goal to one observed action."""
 
 from __future__ import annotations
 

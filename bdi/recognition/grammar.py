@@ -1,4 +1,4 @@
-"""Indexes a program's recipes, and computes what it costs to get from one visible step to another unseen."""
+"""Indexes a program's recipes (see `recipes`), and finds the likeliest unobserved path between two of their steps."""
 
 from __future__ import annotations
 

@@ -1,5 +1,6 @@
-"""The things that `explore` may have happen. Each takes the arguments of the `Scenario` method of its name.
+"""The events that `explore` may add to a run, such as `may.fail(...)` and `may.believe(...)`.
 
+Each takes the arguments of the `Scenario` method of its name.
 `times` is how often it may happen in one run, and `agent` names the agent if it is not the first.
 """
 

@@ -1,4 +1,4 @@
-"""The names that a program has. A test that uses any other is refused, so that a typo can't make it pass."""
+"""Checks the names that a test uses against those in the program, so that a typo can't make the test pass."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a test does to a scenario, as data: it can be done again, and written out as Python."""
+"""Holds a test's calls on a `Scenario` as data, so that they can be repeated or written out as Python."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What happened in a scenario, for a person to read."""
+"""Formats a scenario's events as a timeline of text, and shortens a long one."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Finds what `explore` was told may happen, and never could. That is usually a misspelt argument."""
+"""Finds the `may` events given to `explore` that applied in no run. The usual cause is a misspelt argument."""
 
 from __future__ import annotations
 

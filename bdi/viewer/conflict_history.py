@@ -1,4 +1,4 @@
-"""One agent's conflicts over time: who holds each claim, who waits for it, and the arrows between their lanes."""
+"""Builds the viewer's tables of one agent's conflicts over time: which goals hold each claim, and which wait."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""One agent's lanes: the moves of its goals and intentions, and the answer to "why?" as it changes."""
+"""Builds the rows (lanes) of the viewer's timeline for one agent: each goal's states, and its answers to "why?"."""
 
 from __future__ import annotations
 

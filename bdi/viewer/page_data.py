@@ -1,4 +1,4 @@
-"""One pass over a trace, which fills a page's tables."""
+"""Reads a trace in one pass, and returns the data that the viewer's page shows."""
 
 from __future__ import annotations
 

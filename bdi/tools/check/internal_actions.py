@@ -1,4 +1,4 @@
-"""What internal actions do with their arguments, beyond what their entries in the catalogue say."""
+"""Tells the checker which arguments of an internal action need a value or are conditions, and which calls are pure."""
 
 from __future__ import annotations
 

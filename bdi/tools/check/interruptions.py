@@ -1,4 +1,4 @@
-"""Plans that can be stopped in an action that is not repeatable, and slips in failure plans and `repeatable`."""
+"""Checks for unhandled interruptions of non-repeatable actions, and for typos in failure plans and `repeatable`."""
 
 from __future__ import annotations
 
