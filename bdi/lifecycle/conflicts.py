@@ -89,6 +89,10 @@ class Conflicts:
                 found.append(contest)
         return found
 
+    def occupancy(self, resource: Claim) -> tuple[list[LiveGoal], int]:
+        """Return the goals that fill the places of a resource, and how many places it has."""
+        return _places([*self.claims.holders(resource)]), self._exclusions.capacity(self._core, resource)
+
     def is_opposed_by_family(self, goal: LiveGoal, claim: Claim) -> bool:
         """Return True if the goal, an ancestor or a descendant holds a claim that is inconsistent with this one."""
         family = _family(goal)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Generic, TypeVar
@@ -58,18 +57,20 @@ class WaitForGraph(Generic[Node, Note]):
 
         return networkx.ancestors(self._graph, node) | {node}
 
-    def stuck_behind(self, node: Node, has_choice: Callable[[Node], bool]) -> dict[Node, list[Node]]:
-        """Return all that can't go on until the node has, each with the neighbours that hold it up.
+    def stuck_with_start(self, limit: Callable[[Node], int]) -> set[Node]:
+        """Return the nodes that wait for the start and can never go on.
 
-        One such neighbour is enough to hold a node up, unless it `has_choice` and can go on after any of them.
+        A node can go on if fewer than `limit` of its neighbours are stuck. One with no path to the start is taken to
+        be able to, since any deadlock that it is in is found from another start.
         """
-        stuck: dict[Node, list[Node]] = {node: []}
-        counts: Counter[Node] = Counter()
-        pending = [node] if node in self.edges else []
-        for awaited in pending:
-            for waiter in self._graph.predecessors(awaited):
-                counts[waiter] += 1
-                if counts[waiter] == (len(self.edges[waiter]) if has_choice(waiter) else 1):
-                    stuck[waiter] = [*self.edges[waiter]] if has_choice(waiter) else [awaited]
-                    pending.append(waiter)
-        return stuck
+        if not any(self.start in others for others in self.edges.values()):
+            return set()
+        stuck = self.waiting_for(self.start)
+        spare = {node: len(stuck.intersection(self.edges[node])) - limit(node) for node in stuck}
+        freed = [node for node in stuck if spare[node] < 0]
+        for node in freed:
+            for waiter in self._graph.predecessors(node):
+                spare[waiter] -= 1
+                if spare[waiter] == -1:
+                    freed.append(waiter)
+        return stuck.difference(freed)

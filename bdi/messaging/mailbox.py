@@ -133,12 +133,21 @@ class Mailbox:
         engine.subgoals.pursue(key, call, self.running_delegated_goal())
 
     def goal_blocked(self, goal: Pursuer) -> None:
-        """Fail a managed goal that has begun to wait, if it waits through other agents for itself."""
+        """Fail a managed goal that has begun to wait, if it waits through other agents for itself.
+
+        A goal that is also wanted for its own sake lives on, and the step that joined it fails instead.
+        """
         assert isinstance(goal, LiveGoal)
-        is_subgoal = goal.posters and not goal.is_independent
-        if self.delegated_intentions and is_subgoal and (found := deadlock(self._core, goal)):
-            reason = Reason("failed_by_circle", {"failure": Failure(CIRCLE, found)})
-            self._core.lifecycle.ensure_engine().send(End(goal, reason, FAILED))
+        core = self._core
+        if not (self.delegated_intentions and goal.posters and (found := deadlock(core, goal))):
+            return
+        failure, poster = Failure(CIRCLE, found[0]), found[1]
+        if not goal.is_independent:
+            core.lifecycle.ensure_engine().send(End(goal, Reason("failed_by_circle", {"failure": failure}), FAILED))
+        elif poster is not None and poster.wait is not None:
+            poster.wait.cancel()
+            poster.frame = poster.frame[1]  # the goal hasn't failed, so its failure plans are passed over
+            core.wake_to_fail(poster, failure)
 
 
 MemberCore: TypeAlias = AgentCore[Lifecycle, Mailbox]

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, TypeAlias
 
 from bdi.core import intention_control
 from bdi.core.forks import ForkWait
 from bdi.core.intention import Intention
+from bdi.lifecycle.claims import Claim, Role, Want
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.options import run_of
 from bdi.lifecycle.states import PREVENTED
@@ -20,58 +21,80 @@ from bdi.terms.term import LOOSE, Terms
 from bdi.terms.unification import detached, unbound, unify_all
 
 if TYPE_CHECKING:
-    from bdi.lifecycle.conflicts import Contest
     from bdi.messaging.mailbox import MemberCore
 
 
 @dataclass(slots=True, eq=False)
 class _NodeGroup:
-    """A wait for all of some nodes, or if it `has_choice`, for any one of them."""
+    """A wait for some nodes, which can never end if at least `limit` of them are stuck."""
 
-    nodes: Iterable[_Node]
-    has_choice: bool
-
-
-_Node: TypeAlias = "_NodeGroup | tuple[MemberCore, LiveGoal | Intention | None]"
+    nodes: Sequence[_Node]
+    limit: int = 1
 
 
-def deadlock(core: MemberCore, goal: LiveGoal) -> str | None:
-    """Describe the deadlock that a blocked goal is in, if it spans agents and no other plan or place is a way out."""
-    blocked = core, goal
-    graph: WaitForGraph[_Node, str] = WaitForGraph(
-        _options(core, goal), lambda node: () if node == blocked else _awaited(node)
-    )
-    stuck = graph.stuck_behind(blocked, lambda node: isinstance(node, _NodeGroup) and node.has_choice)
-    partners: list[str] = []
-    pending = [graph.start]
-    while pending:
-        node = pending.pop()
-        awaited = stuck.pop(node, [])
-        partners += filter(None, [graph.edges[node][each] for each in awaited])
-        pending += reversed(awaited)
-    if not partners:
+_Node: TypeAlias = "_NodeGroup | tuple[MemberCore, LiveGoal | Intention | Claim | None]"
+"""A claim stands for a place in that resource. All who wait for one share the node, so its holders are listed once."""
+
+
+def deadlock(core: MemberCore, goal: LiveGoal) -> tuple[str, Intention | None] | None:
+    """Find the deadlock that a blocked goal is in, if it spans agents and no other plan or place is a way out.
+
+    Return its description, and the intention in it that waits for the goal as a subgoal, if one does.
+    """
+    start = core, goal
+    graph: WaitForGraph[_Node, str] = WaitForGraph(start, _awaited)
+    stuck = graph.stuck_with_start(lambda node: node.limit if isinstance(node, _NodeGroup) else 1)
+    if start not in stuck:
         return None
-    return f"{goal.label} is blocked by a goal that waits for it, in a circle: {' -> '.join([core.name, *partners])}"
+
+    # Each node is paired with whether the path to it has a delegation. The agent itself breaks a cycle that has none.
+    def steps(step: tuple[_Node, bool]) -> list[tuple[tuple[_Node, bool], None]]:
+        node, has_delegation = step
+        return [((each, has_delegation or bool(by)), None) for each, by in graph.edges[node].items() if each in stuck]
+
+    paths: WaitForGraph[tuple[_Node, bool], None] = WaitForGraph((start, False), steps)
+    if (start, True) not in paths.edges:
+        return None
+    cycle = [node for node, _ in paths.path_to((start, True))]
+    names = [core.name, *filter(None, [graph.edges[one][other] for one, other in pairwise(cycle)])]
+    poster = next((each.intention for each in goal.posters if (core, each.intention) == cycle[-2]), None)
+    return f"{goal.label} is blocked by a goal that waits for it, in a circle: {' -> '.join(names)}", poster
 
 
 def _options(core: MemberCore, goal: LiveGoal) -> _NodeGroup:
-    """Return what a blocked goal waits for: all the contests of any one option."""
-    options = core.lifecycle.ensure_engine().conflicts.candidates(goal, are_all_needed=True)
-    groups = [_NodeGroup([_holders(core, each) for each in option.contests], has_choice=False) for option in options]
-    return _NodeGroup(groups, has_choice=True)
+    """Return what a blocked goal waits for: all the claims of any one option."""
+    options = [
+        _NodeGroup([node for want in (*goal.aims, *option.wants) for node in _blockers(core, goal, want)])
+        for option in goal.options
+    ]
+    return _NodeGroup(options, limit=len(options))
 
 
-def _holders(core: MemberCore, contest: Contest) -> _NodeGroup:
-    """Return what a contest waits for: all the holders of a claim, or any one holder of a place in a resource."""
-    if contest.capacity and any(map(_needs_nobody, contest.holders)):
-        return _NodeGroup((), has_choice=False)  # which spares a search from each of the other holders
-    return _NodeGroup([(core, goal) for goal in contest.holders], has_choice=contest.capacity > 0)
+def _blockers(core: MemberCore, goal: LiveGoal, want: Want) -> list[_Node]:
+    """List what keeps a goal from a claim: a resource that no ancestor shares with it, or each goal that objects."""
+    conflicts, (claim, role) = core.lifecycle.ensure_engine().conflicts, want
+    if role is Role.USED:
+        holders = conflicts.claims.holders(claim)
+        return [(core, claim)] if holders and not any(above in holders for above in goal.ancestors()) else []
+    return [
+        (core, each) for contest in conflicts.contests(goal, [want], are_all_needed=True) for each in contest.holders
+    ]
 
 
-def _needs_nobody(goal: LiveGoal) -> bool:
-    """Return True if the goal's plan is running, and has no subgoal, strand or delegation to wait for."""
-    intention = None if goal.run is None or goal.children else goal.run.setup_intention or goal.run.intention
-    return goal.is_running and intention is not None and not isinstance(intention.wait, ForkWait | Delegation)
+def _place_in(core: MemberCore, resource: Claim) -> _NodeGroup:
+    """Return the wait for a place in a resource, which can never end if stuck goals fill its capacity."""
+    holders, capacity = core.lifecycle.ensure_engine().conflicts.occupancy(resource)
+    if len(holders) <= capacity and any(_can_surely_finish((core, holder)) for holder in holders):
+        return _NodeGroup(())  # which spares a search from each of the other holders
+    return _NodeGroup([(core, holder) for holder in holders], limit=capacity)
+
+
+def _can_surely_finish(start: _Node) -> bool:
+    """Return True if the node's chain of subgoals and delegations has no fork and no blocked goal."""
+    chain: WaitForGraph[_Node, str] = WaitForGraph(
+        start, lambda node: () if isinstance(node, _NodeGroup) else _awaited(node)
+    )
+    return not any(isinstance(node, _NodeGroup) for node in chain.edges)
 
 
 def _awaited(node: _Node) -> Iterator[tuple[_Node, str]]:
@@ -86,10 +109,13 @@ def _awaited(node: _Node) -> Iterator[tuple[_Node, str]]:
     if isinstance(waiter, LiveGoal):
         if waiter.is_running and waiter.run is not None:
             yield (core, waiter.run.setup_intention or waiter.run.intention), ""
-        elif waiter.state is PREVENTED:
+        elif waiter.state is PREVENTED or waiter in core.lifecycle.ensure_engine().blocked.entries:
             yield _options(core, waiter), ""
+    elif isinstance(waiter, tuple):
+        yield _place_in(core, waiter), ""
     elif isinstance(wait, ForkWait):
-        yield _NodeGroup([(core, strand) for strand in wait.strands], has_choice=not wait._needs_all), ""
+        strands = [(core, strand) for strand in wait.strands]
+        yield _NodeGroup(strands, limit=1 if wait._needs_all else len(strands)), ""
     elif isinstance(wait, ChildWait):
         yield (core, wait.child), ""
     elif isinstance(wait, Delegation):

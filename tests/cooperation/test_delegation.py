@@ -153,6 +153,89 @@ def test_waiting_with_a_way_out_is_no_deadlock(source):
     assert Team(a=source, b="+!h <- .delegate(a, k).").run().printed == ["a@5 ok"]
 
 
+BACK = {"b": "+!h <- .delegate(a, k)."}
+BACK_THROUGH_C = {"b": "+!h <- .delegate(c, h).", "c": "+!h <- .delegate(a, k)."}
+CIRCLE = "delegation_circle"
+
+
+def outcomes(team):
+    return [" ".join(line.split()[:2]) for line in team.run().printed]
+
+
+@pytest.mark.parametrize("places", [2, 3])
+@pytest.mark.parametrize(("others", "circle"), [(BACK, "a -> b -> a"), (BACK_THROUGH_C, "a -> b -> c -> a")])
+def test_a_resource_whose_holders_are_all_stuck_is_a_deadlock(places, others, circle):
+    team = Team(a=holder("b", places, "!g. " * (places - 1)), **others)
+    assert sorted(outcomes(team)) == [f"a@1 {CIRCLE}", *["a@1 ok"] * (places - 1)]
+    (failure,) = [line for line in team.printed if CIRCLE in line]
+    assert f"in a circle: {circle}" in failure
+    assert f"{circle} ->" not in failure
+
+
+@pytest.mark.parametrize("places", [2, 3])
+@pytest.mark.parametrize("others", [BACK, BACK_THROUGH_C])
+@pytest.mark.parametrize(
+    "work",
+    [".sleep(5)", ".delegate(d, slow)", ".sleep(5) |&| true", ".sleep(5) ||| .delegate(b, h)", ".sleep(0.5); !with_s"],
+)
+def test_one_holder_that_can_finish_is_a_way_out(places, others, work):
+    more = (
+        f"{'!g. ' * (places - 2)} !x. +!x uses r <- {work}. resource s. !y. +!y uses s <- .sleep(5). +!with_s uses s."
+    )
+    team = Team(a=holder("b", places, more), d="+!slow <- .sleep(5).", **others)
+    assert outcomes(team) == ["a@5 ok"] * (places - 1)
+
+
+@pytest.mark.parametrize("places", [2, 3])
+@pytest.mark.parametrize("others", [BACK, BACK_THROUGH_C])
+def test_the_last_free_holder_is_replaced_by_a_stuck_one(places, others):
+    more = "!x. +!x uses r <- .sleep(5); .print(free). !later. +!later <- .sleep(0.5); !g."
+    team = Team(a=holder("b", places, "!g. " * (places - 2) + more), **others)
+    assert sorted(outcomes(team)) == ["a@5 free", f"a@6 {CIRCLE}", *["a@6 ok"] * (places - 1)]
+
+
+@pytest.mark.parametrize("places", [2, 3])
+@pytest.mark.parametrize("names", ["ab", "abc"])
+def test_a_deadlock_over_several_agents_resources_fails_one_goal(places, names):
+    more = "!g. " * (places - 1) + "+!h <- !k."
+    team = Team(**{name: holder(names[index - 1], places, more) for index, name in enumerate(names)})
+    assert sorted(line.split()[1] for line in outcomes(team)) == [CIRCLE, *["ok"] * (places * len(names) - 1)]
+
+
+def test_a_subgoal_that_shares_a_stuck_holders_place_is_no_way_out():
+    more = "!x. +!x uses r <- .sleep(0.5); (!part |&| .delegate(b, h)). +!part uses r <- .sleep(50). -!x."
+    assert outcomes(Team(a=holder("b", 2, more), **BACK)) == [f"a@1 {CIRCLE}"]
+
+
+def test_a_deadlock_of_active_goals_that_wait_for_another_plan():
+    source = "calm. +!k while calm <- .sleep(9). !storm. +!storm <- .sleep(2); -calm. " + holder("b", 2, "!g.")
+    team = Team(a=source.replace("+!k uses r", "+!k cost 0.1 uses r"), **BACK)
+    assert outcomes(team) == [f"a@2 {CIRCLE}", "a@2 ok"]
+
+
+def test_a_deadlock_that_the_last_holder_closes_by_joining_a_goal():
+    source = holder("b", 2, "goal k target done. !x. +!x uses r <- .sleep(3); .delegate(b, h). -!x.")
+    assert outcomes(Team(a=source, **BACK)) == [f"a@3 {CIRCLE}"]
+
+
+@pytest.mark.parametrize("places", [1, 2])
+def test_a_goal_that_is_wanted_for_its_own_sake_outlives_a_deadlock(places):
+    source = f"""resource r capacity {places}. {"!g. " * places} +!g uses r <- .sleep(1); .delegate(b, h); .print(ok).
+        -!g[error(E)] <- .print(E). goal k target done. +!k uses r <- .print(k); +done. -!k <- .print(failed).
+        !later. +!later <- .sleep(0.5); !!k."""
+    assert outcomes(Team(a=source, **BACK)) == [f"a@1 {CIRCLE}", "a@1 k", *["a@1 ok"] * (places - 1)]
+
+
+def test_a_holder_that_finishes_is_no_way_out_of_a_resource_that_has_shrunk():
+    more = "dock(1). dock(2). !x. +!x uses r <- .sleep(0.5); -dock(2); .sleep(50)."
+    assert outcomes(Team(a=holder("b", ".count(dock(_))", more), **BACK)) == [f"a@1 {CIRCLE}"]
+
+
+def test_every_goal_in_a_long_queue_ends():
+    ends = outcomes(Team(a=holder("b", 2, "!g. " * 49), **BACK))
+    assert sorted(line.split()[1] for line in ends) == [*[CIRCLE] * 49, "ok"]
+
+
 def test_asking_back_is_no_circle_but_an_endless_chain_is():
     source = "+!f(0, 1). +!f(N, R) : other(O) <- .delegate(O, f(N - 1, S)); R = N * S."
     start = "!g. +!g <- !f(5, R); .print(R); !f(-1, _). -!g[error(E)] <- .print(E)."
