@@ -14,6 +14,7 @@ from typing import Any
 from bdi.beliefs.watching import Watch
 from bdi.core.clocks import VirtualClock
 from bdi.core.goal_scopes import Scope
+from bdi.core.scheduler import Timer
 from bdi.lifecycle.commitment import values_for_deliberation
 from bdi.lifecycle.engine import Engine
 from bdi.lifecycle.generation_specs import generations
@@ -88,10 +89,14 @@ def _watch_goal(engine: Engine, goal: LiveGoal, record: schema.GoalRecord, *, is
         if (how := record.conditions.get(name)) is not None:  # type: ignore[call-overload]
             watch, attribute = Watch(owner, work_set.mark), fields.WATCHES.get(name, "guard")
             setattr(owner, attribute, watch)
-            if how != "idle" and not is_edited and _test(engine.core, watch, _has_changed, goal, name):
-                work_set[owner] = None
-            elif how == "shared" and not is_edited:
+            if how == "idle" or is_edited:
+                continue
+            has_changed = _test(engine.core, watch, _has_changed, goal, name)
+            # A shared condition keeps its own time of reading the clock, which this test has run ahead of.
+            if how == "shared" and (not has_changed or any(isinstance(each, Timer) for each in watch.other_reads)):
                 _share(engine, goal, name)
+            elif has_changed:
+                work_set[owner] = None
 
 
 def _has_changed(core: MemberCore, goal: LiveGoal, name: str) -> bool:

@@ -70,6 +70,6 @@ def test_those_who_wait_for_one_thing_keep_their_order(tmp_path, source):
     check(bdi.load(tmp_path / "agent.bdi"), 6)
 
 
-@pytest.mark.parametrize("seed", [*range(20), 1236, 2049, 2598])
+@pytest.mark.parametrize("seed", [*range(20), 1236, 2049, 2598, 5062])
 def test_generated_program(seed):
     check_generated(seed)
