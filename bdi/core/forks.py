@@ -85,6 +85,8 @@ class ForkWait(Wait):
         self._in_doubt = self._in_doubt or (failure.in_doubt if failure else "")
         if self.strands and has_succeeded == self._needs_all:
             self._pass_lock()
+            if not has_succeeded:
+                self.core.mailbox.strand_failed(self.intention)
             return
         in_doubt = self.intention.action_in_doubt()
         self.cancel()

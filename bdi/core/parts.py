@@ -57,8 +57,11 @@ class MailboxProtocol(Protocol):
     def pursue(self, key: str, call: Frame) -> None:
         """Run `!goal` for a managed goal, in an agent that has delegated work."""
 
-    def goal_blocked(self, goal: Pursuer) -> None:
-        """Fail a managed goal that has begun to wait, if it waits through other agents for itself."""
+    def goal_blocked(self, goal: Pursuer) -> bool:
+        """Fail a managed goal that has begun to wait, and return True, if it waits through other agents for itself."""
+
+    def strand_failed(self, intention: Intention) -> None:
+        """Look for a deadlock behind an intention that waits for one of several strands, and has lost one."""
 
 
 class GoalTracker(Protocol):

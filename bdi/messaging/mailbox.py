@@ -22,7 +22,7 @@ from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED, FAILED
 from bdi.messaging.delegation import CIRCLE, DelegatedGoal
 from bdi.messaging.mail import Mail, Verdict
-from bdi.messaging.wait_cycles import deadlock, delegation_cycle
+from bdi.messaging.wait_cycles import blocked_goals, deadlock, delegation_cycle
 from bdi.model.errors import did_you_mean
 from bdi.terms.term import LOOSE
 from bdi.terms.unification import detached, resolve
@@ -132,15 +132,15 @@ class Mailbox:
             raise PlanFailure(CIRCLE, found)
         engine.subgoals.pursue(key, call, self.running_delegated_goal())
 
-    def goal_blocked(self, goal: Pursuer) -> None:
-        """Fail a managed goal that has begun to wait, if it waits through other agents for itself.
+    def goal_blocked(self, goal: Pursuer) -> bool:
+        """Fail a managed goal that has begun to wait, and return True, if it waits through other agents for itself.
 
         A goal that is also wanted for its own sake lives on, and the step that joined it fails instead.
         """
         assert isinstance(goal, LiveGoal)
         core = self._core
         if not (self.delegated_intentions and goal.posters and (found := deadlock(core, goal))):
-            return
+            return False
         failure, poster = Failure(CIRCLE, found[0]), found[1]
         if not goal.is_independent:
             core.lifecycle.ensure_engine().send(End(goal, Reason("failed_by_circle", {"failure": failure}), FAILED))
@@ -148,6 +148,15 @@ class Mailbox:
             poster.wait.cancel()
             poster.frame = poster.frame[1]  # the goal hasn't failed, so its failure plans are passed over
             core.wake_to_fail(poster, failure)
+        else:
+            return False
+        return True
+
+    def strand_failed(self, intention: Intention) -> None:
+        """Look for a deadlock behind an intention that waits for one of several strands, and has lost one."""
+        for core, goal in blocked_goals(self._core, intention) if self.registry.delegations else ():
+            if core.mailbox.goal_blocked(goal):
+                return
 
 
 MemberCore: TypeAlias = AgentCore[Lifecycle, Mailbox]

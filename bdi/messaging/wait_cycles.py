@@ -61,6 +61,14 @@ def deadlock(core: MemberCore, goal: LiveGoal) -> tuple[str, Intention | None] |
     return f"{goal.label} is blocked by a goal that waits for it, in a circle: {' -> '.join(names)}", poster
 
 
+def blocked_goals(core: MemberCore, intention: Intention) -> Iterator[tuple[MemberCore, LiveGoal]]:
+    """Yield the blocked goals that the intention waits for, in any agent, nearest first."""
+    graph: WaitForGraph[_Node, str] = WaitForGraph((core, intention), _awaited)
+    for node, awaited in graph.edges.items():
+        if isinstance(node, tuple) and isinstance(node[1], LiveGoal) and awaited and not node[1].is_running:
+            yield node[0], node[1]
+
+
 def _options(core: MemberCore, goal: LiveGoal) -> _NodeGroup:
     """Return what a blocked goal waits for: all the claims of any one option."""
     options = [

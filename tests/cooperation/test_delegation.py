@@ -231,6 +231,14 @@ def test_a_holder_that_finishes_is_no_way_out_of_a_resource_that_has_shrunk():
     assert outcomes(Team(a=holder("b", ".count(dock(_))", more), **BACK)) == [f"a@1 {CIRCLE}"]
 
 
+@pytest.mark.parametrize("places", [1, 2])
+@pytest.mark.parametrize("others", [BACK, BACK_THROUGH_C])
+def test_a_deadlock_that_closes_when_the_last_free_strand_fails(places, others):
+    source = f"""resource r capacity {places}. {"!g. " * places} +!k uses r. -!g[error(E)] <- .print(E).
+        +!g uses r <- (.sleep(2); .fail) ||| (.sleep(4); .fail) ||| .delegate(b, h); .print(ok)."""
+    assert sorted(outcomes(Team(a=source, **others))) == [f"a@4 {CIRCLE}", *["a@4 ok"] * (places - 1)]
+
+
 def test_every_goal_in_a_long_queue_ends():
     ends = outcomes(Team(a=holder("b", 2, "!g. " * 49), **BACK))
     assert sorted(line.split()[1] for line in ends) == [*[CIRCLE] * 49, "ok"]
