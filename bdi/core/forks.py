@@ -22,13 +22,13 @@ class ForkWait(Wait):
     Strands work on copies of the variables. The values of those that succeed are brought back, the last first.
     """
 
-    __slots__ = ("_codes", "_in_doubt", "_needs_all", "strands", "_values", "results")
+    __slots__ = ("_codes", "_in_doubt", "needs_all", "strands", "_values", "results")
 
     keeps_lock = False
     core: AgentCore
 
     def __init__(self, needs_all: bool, codes: Sequence[Code], values: Terms) -> None:
-        self._needs_all = needs_all
+        self.needs_all = needs_all
         self._codes = codes
         self._values = values
         self._in_doubt = ""
@@ -69,7 +69,7 @@ class ForkWait(Wait):
             self.core.unsuspend(strand)
 
     def describe(self) -> str:
-        return f"{'all' if self._needs_all else 'one'} of its parallel steps"
+        return f"{'all' if self.needs_all else 'one'} of its parallel steps"
 
     def action_in_doubt(self) -> str:
         return self._in_doubt
@@ -83,7 +83,7 @@ class ForkWait(Wait):
         self.strands.remove(strand)
         has_succeeded = strand in self.results
         self._in_doubt = self._in_doubt or (failure.in_doubt if failure else "")
-        if self.strands and has_succeeded == self._needs_all:
+        if self.strands and has_succeeded == self.needs_all:
             self._pass_lock()
             if not has_succeeded:
                 self.core.mailbox.strand_failed(self.intention)

@@ -243,9 +243,9 @@ class System:
             self._kept_trace.give_way()
         writer.follow(agent.core)
         if self.simulation is not None:
-            from bdi.host.world_pictures import draw_into
+            from bdi.host.world_pictures import trace_pictures
 
-            draw_into(writer, self.simulation)
+            trace_pictures(writer, self.simulation)
 
     def as_html(self, name: str) -> str | None:
         """Return the trace that a notebook keeps, as a page. Outside a notebook return None, so that `repr` is used."""

@@ -12,16 +12,16 @@ from bdi.trace.writer import TraceWriter
 _MAX_AGENTS_MEASURED = 8
 
 
-def draw_into(writer: TraceWriter, simulation: Simulation) -> None:
-    """Now, and after each step of the world until the writer is closed."""
-    painters = (each for each in simulation.on_step if isinstance(each, _Painter) and each.writer is writer)
-    painter = next(painters, None) or _Painter(writer, simulation)
-    simulation.on_step[painter] = None
-    painter()
+def trace_pictures(writer: TraceWriter, simulation: Simulation) -> None:
+    """Write the world's picture to the trace now, and after each step until the writer is closed."""
+    attached = (each for each in simulation.on_step if isinstance(each, _PictureWriter) and each.writer is writer)
+    picture_writer = next(attached, None) or _PictureWriter(writer, simulation)
+    simulation.on_step[picture_writer] = None
+    picture_writer()
 
 
-class _Painter:
-    """Writes only the lines and the measures that have changed."""
+class _PictureWriter:
+    """Writes to a trace the lines of a world's picture, and the measures, that have changed."""
 
     def __init__(self, writer: TraceWriter, simulation: Simulation) -> None:
         self.writer = writer
@@ -32,13 +32,13 @@ class _Painter:
     def __call__(self) -> None:
         try:
             if self.writer.is_open:
-                self._paint()
+                self._write_changes()
                 return
         except Exception:
             logger.exception("the world could not be drawn, so the trace goes on without its pictures")
         del self._simulation.on_step[self]
 
-    def _paint(self) -> None:
+    def _write_changes(self) -> None:
         simulation, before = self._simulation, self._lines
         lines = self._lines = simulation.world.picture().splitlines()
         changed = {str(row): line for row, line in enumerate(lines) if row >= len(before) or line != before[row]}

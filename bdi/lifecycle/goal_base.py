@@ -59,7 +59,7 @@ class GoalBase:
         self.victims: dict[LiveGoal, list[LiveGoal]] = {}
         """The goals that each goal has suspended. Some may since have been released, or suspended by another."""
         self.cycles = 0
-        """Goes up with each cycle and each change that is judged, and so tells which of two things came first."""
+        """Goes up with each cycle and each change that is processed, and so tells which of two things came first."""
         self.is_cut = False
         """The host's time ran out in the middle of deliberating. No intention takes a turn until that is done."""
         self.is_paused = False

@@ -123,7 +123,7 @@ def _awaited(node: _Node) -> Iterator[tuple[_Node, str]]:
         yield _place_in(core, waiter), ""
     elif isinstance(wait, ForkWait):
         strands = [(core, strand) for strand in wait.strands]
-        yield _NodeGroup(strands, limit=1 if wait._needs_all else len(strands)), ""
+        yield _NodeGroup(strands, limit=1 if wait.needs_all else len(strands)), ""
     elif isinstance(wait, ChildWait):
         yield (core, wait.child), ""
     elif isinstance(wait, Delegation):

@@ -29,7 +29,7 @@ MAIL = _fields("performative id in_reply_to arrived")
 INTENTION = _fields("pauses is_suspended is_in_line is_atomic turns_left")
 TIME_LIMIT = _fields("seconds seconds_left")
 DELEGATION = _fields("id partner terms is_paused may_have_effects")
-FORK = _fields("", needs_all="_needs_all", in_doubt="_in_doubt")
+FORK = _fields("needs_all", in_doubt="_in_doubt")
 HANDLER = _fields("clause file line is_overdue")
 DELEGATED_GOAL = _fields("id asker depth latest highest_priority may_be_urgent deadline priority utility is_urgent")
 RUN = _fields(

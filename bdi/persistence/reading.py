@@ -1,4 +1,4 @@
-"""What the readers of one agent's records share, and the reading of its counters, beliefs, mail and timers."""
+"""Reads an agent's counters, beliefs, mail and timers from a snapshot, with helpers for its other records."""
 
 from __future__ import annotations
 

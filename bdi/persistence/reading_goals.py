@@ -53,8 +53,8 @@ _MESSAGES: dict[str, type[GoalMessage]] = {
 }
 
 
-def read_ties(reader: AgentReader, goals: dict[int, LiveGoal]) -> None:
-    """Tie each intention that waits for a subgoal, or has delegated, to what it inherits from."""
+def link_waiting_intentions(reader: AgentReader, goals: dict[int, LiveGoal]) -> None:
+    """Link each intention that waits for a subgoal, or has delegated, to what it inherits from."""
     member, waits = reader.member, []
     delegated_goals: dict[Intention, DelegatedGoal | None] = {}
     for number, record in reader.each("intentions"):
@@ -117,7 +117,7 @@ class GoalReader:
         for number, saved in reader.each("intentions"):
             for kind, waiter in saved.handler.waiters if saved.handler else ():
                 self._hold(goals[waiter].run if kind == "goal" else self._member.intentions[waiter], number)
-        read_ties(reader, goals)
+        link_waiting_intentions(reader, goals)
         self._read_queues(record)
         self._read_work(record)
 

@@ -22,7 +22,7 @@ from bdi.persistence.agent_files import file_for, folder_of
 from bdi.persistence.fields import as_kind, load, require
 from bdi.persistence.learned import as_loaded
 from bdi.persistence.reading import AgentReader, Reader, StepCheck
-from bdi.persistence.reading_goals import GoalReader, read_ties
+from bdi.persistence.reading_goals import GoalReader, link_waiting_intentions
 from bdi.persistence.reading_intentions import IntentionReader, end_lost_actions
 from bdi.persistence.snapshot import damage_reported
 from bdi.persistence.terms import SnapshotError
@@ -178,7 +178,7 @@ def _read_agent(reader: AgentReader) -> dict[int, LiveGoal]:
         reader.at("lifecycle")
         handlers = any(each.handler for each in state.intentions.values())
         require(not (state.goals or state.motives or state.cues or state.moves or handlers), "it is missing")
-        read_ties(reader, goals := dict[int, LiveGoal]())
+        link_waiting_intentions(reader, goals := dict[int, LiveGoal]())
     else:
         lifecycle = GoalReader(reader)
         lifecycle.read(state.lifecycle)
