@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from itertools import cycle
+from itertools import compress, count, cycle, product
 from math import dist, lcm
 from pathlib import Path
 from typing import Any
@@ -157,3 +157,73 @@ def litter(size: int) -> int:
             park.move(1 if place[0] > park.x else -1, 0)
         else:
             park.move(0, 1 if place[1] > park.y else -1)
+
+
+def _job_price(job: int) -> int:
+    days = job % 4 + 1
+    bids = [days * ((job * firm * 5 + firm * 3) % 17 + 8) for firm in range(1, 6) if (firm + job % 3) % 4]
+    return min(bids) if (job + days) % 7 else -5
+
+
+contract_net = _repeating(_job_price, lcm(3, 4, 7, 17))
+
+
+def blocks(size: int) -> int:
+    on = dict(zip("abcdefgh", ["", "a", "b", "", "d", "", "f", "g"], strict=True))
+
+    def uncover(place: str) -> int:
+        above = next((block for block in on if place and on[block] == place), None)
+        return 0 if above is None else put(above, "")
+
+    def put(block: str, place: str) -> int:
+        if on[block] == place:
+            return 0
+        moves = uncover(block) + uncover(place) + 1
+        on[block] = place
+        return moves
+
+    moves = 0
+    for turn in range(size):
+        keys = [((place * (turn % 10 + 1) + turn) % 11, block) for place, block in enumerate("abcdefgh", 1)]
+        order, height = [block for _, block in sorted(keys)], turn % 5 + 2
+        for tower in (order[:height], order[height:]):
+            moves += sum(map(put, tower[::-1], ["", *tower[:0:-1]]))
+    return moves
+
+
+def butler(size: int) -> int:
+    sips, steps_there_and_back = (3, 2, 4), 10
+    days = [[(n * n + n // 3) % 3 for n in range(first, min(first + 6, size))] for first in range(0, size, 6)]
+    return sum(min(day.count(drink), 2) * (sips[drink] + steps_there_and_back) for day in days for drink in range(3))
+
+
+def _share_of_first(deal: int) -> int:
+    values = [[(deal * taste + lot * lot * taste + lot) % 9 + 1 for lot in range(4)] for taste in (3, 5)]
+    claims = list(product((False, True), repeat=4))
+    rankings = [sorted(claims, key=lambda claim: (sum(compress(own, claim)), claim[::-1])) for own in values]
+    for turn in count():
+        claim, other = rankings[turn % 2].pop(), 1 - turn % 2
+        rest = [not is_claimed for is_claimed in claim]
+        if sum(compress(values[other], rest)) >= sum(compress(values[other], rankings[other][-1])):
+            return sum(compress(values[0], claim if other else rest))
+    raise AssertionError
+
+
+haggling = _repeating(_share_of_first, 9)
+
+
+def _pourings(puzzle: int) -> int:
+    first, second, wanted = puzzle % 4 + 3, puzzle % 5 + 7, puzzle % 6 + 1
+    distances, queue = {(0, 0): 0}, [(0, 0)]
+    for a, b in queue:
+        if wanted in (a, b):
+            return distances[a, b]
+        right, left = min(a, second - b), min(b, first - a)
+        for state in ((first, b), (a, second), (0, b), (a, 0), (a - right, b + right), (a + left, b - left)):
+            if state not in distances:
+                distances[state] = distances[a, b] + 1
+                queue.append(state)
+    return -1
+
+
+jugs = _repeating(_pourings, lcm(4, 5, 6))

@@ -12,6 +12,7 @@ from pathlib import Path
 import expected
 
 FOLDER = Path(__file__).parent / "workloads"
+_NO_FAILURE = {"python-agentspeak": "has no failure plans"}
 
 
 @dataclass(frozen=True)
@@ -107,14 +108,7 @@ WORKLOADS = {
         ),
         Workload("spawn", "agents", 1000, counted_belief="ready"),
         Workload("journeys", "enquiries", 20, expected.journeys, is_held_out=True),
-        Workload(
-            "recovery",
-            "orders",
-            200,
-            expected.recovery,
-            lacking={"python-agentspeak": "has no failure plans"},
-            is_held_out=True,
-        ),
+        Workload("recovery", "orders", 200, expected.recovery, lacking=_NO_FAILURE, is_held_out=True),
         Workload(
             "litter",
             "steps",
@@ -124,6 +118,11 @@ WORKLOADS = {
             host=FOLDER / "park.py",
             environment=FOLDER / "Park.java",
         ),
+        Workload("contract_net", "jobs", 50, expected.contract_net, agents=6, lacking=_NO_FAILURE, is_held_out=True),
+        Workload("blocks", "rounds", 20, expected.blocks, is_held_out=True),
+        Workload("butler", "requests", 50, expected.butler, agents=3, lacking=_NO_FAILURE, is_held_out=True),
+        Workload("haggling", "deals", 10, expected.haggling, agents=2, lacking=_NO_FAILURE, is_held_out=True),
+        Workload("jugs", "puzzles", 20, expected.jugs, lacking=_NO_FAILURE, is_held_out=True),
     )
 }
 OWN_WORKLOADS = {
