@@ -36,6 +36,9 @@ from bdi.model import LoadError as LoadError
 from bdi.model import Motive as Motive
 from bdi.model import Plan as Plan
 from bdi.persistence.terms import SnapshotError as SnapshotError
+from bdi.store import CommitFailed as CommitFailed
+from bdi.store import StoreError as StoreError
+from bdi.store import StoreInUse as StoreInUse
 from bdi.terms.values import ANY as ANY
 from bdi.terms.values import Structure as Structure
 from bdi.tools.check.check import check as check

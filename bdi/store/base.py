@@ -73,7 +73,9 @@ class Store(ABC):
             except BaseException as error:
                 # Even after Ctrl-C, the caller can't know whether the rows were written, so it must not write more.
                 cause = str(error) or type(error).__name__
-                self._closed_because = f"can't commit to {self.name}: {cause}; open it again to go on from what it holds"
+                self._closed_because = (
+                    f"can't commit to {self.name}: {cause}; open it again to go on from what it holds"
+                )
                 self._release()
                 if isinstance(error, Exception):
                     raise CommitFailed(self._closed_because) from error

@@ -32,10 +32,12 @@ def read_store(location: Location) -> list[Row]:
     """Return a store's rows as of its last commit. This changes nothing, and works while a writer has it open."""
     text = os.fspath(location)
     if _is_postgresql(text):
-        from bdi.store.postgresql import read_rows
-    else:
-        from bdi.store.sqlite import read_rows
-    return unescape_rows(read_rows(text))
+        from bdi.store import postgresql
+
+        return unescape_rows(postgresql.read_rows(text))
+    from bdi.store import sqlite
+
+    return unescape_rows(sqlite.read_rows(text))
 
 
 def _is_postgresql(location: str) -> bool:

@@ -140,11 +140,11 @@ def _parse(url: str) -> tuple[str, dict[str, Any]]:
             "in a password or an option, write @ as %40, / as %2F, ? as %3F, = as %3D and % as %25"
         )
     user = credentials and credentials.partition(":")[0] + "@"
-    return f"{scheme}://{user}{address.partition('?')[0]}", _CLIENT_DEFAULTS | settings
+    return f"{scheme}://{user}{address.partition('?')[0]}", _CLIENT_DEFAULTS | settings | {"client_encoding": "utf8"}
 
 
 def _connect(settings: dict[str, Any]) -> _Connection:
-    return psycopg.connect(autocommit=True, **settings | {"client_encoding": "utf8"})
+    return psycopg.connect(autocommit=True, **settings)
 
 
 def _connect_and_lock(name: str, settings: dict[str, Any], standby: bool) -> _Connection:
