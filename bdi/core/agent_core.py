@@ -1,4 +1,4 @@
-"""The core of an agent: it starts, runs, blocks and ends intentions, and holds the agent's other parts."""
+"""The core of an agent: it starts, blocks and ends intentions, and holds the agent's other parts."""
 
 from __future__ import annotations
 
@@ -20,9 +20,8 @@ from bdi.compiler.runtime import PlanFailure
 from bdi.core.belief_updates import BeliefUpdates
 from bdi.core.evaluator import NOTHING_BOUND, Evaluator, logger
 from bdi.core.event_listeners import ConditionWatcher, EventListener, Listeners
-from bdi.core.failure import FailedElsewhere, Failure, raise_failure
-from bdi.core.failure_handling import handle_failure
-from bdi.core.intention import Intention, Wait
+from bdi.core.failure import Failure, raise_failure
+from bdi.core.intention import Intention, Wait, new_intention
 from bdi.core.parts import GoalTracker, LifecycleProtocol, MailboxProtocol
 from bdi.core.scheduler import Scheduler, Timer
 from bdi.observers import NOBODY
@@ -39,10 +38,9 @@ Action: TypeAlias = Callable[[Terms], bool | Wait]
 LifecycleT = TypeVar("LifecycleT", bound=LifecycleProtocol, default=LifecycleProtocol, covariant=True)
 MailboxT = TypeVar("MailboxT", bound=MailboxProtocol, default=MailboxProtocol, covariant=True)
 
-_TURN = (None,) * 1000  # the most frames in a turn; a tuple is quicker to go through than a range
 _TURNS_BETWEEN_DEPTH_CHECKS = 2003  # a prime, so that intentions that take turns are each checked
 _NO_REASON = Text("")
-_NO_INTENTION = Intention(0, BOTTOM)
+_NO_INTENTION = new_intention(0, BOTTOM)
 
 
 class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
@@ -115,26 +113,18 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         self.program, self.code, self.rules = program, program.code, program.rules
         self.updates.use(program)
 
-    def take_round(self) -> bool:
-        """Run one cycle, or one for each unread message. Return True if the agent has more work."""
-        if self.mailbox.unread:
-            self.mailbox.read_all()
-        elif self.is_alive:
-            self.lifecycle.cycle()
-        return self.is_alive if self.runnable or self.is_dirty or self.mailbox.unread else False
-
     def say(self, text: str) -> None:
         """Print a line under the agent's name."""
         sys.stdout.write(f"[{self.name}] {text}\n")
         if (hook := self.observers.printed) is not None:
             hook(self, text)
 
-    # Starting and running intentions.
+    # Starting and queuing intentions.
 
     def start(self, frame: Frame) -> Intention:
         """Start an intention whose stack is this frame."""
         identity = self._last_id = self._last_id + 1
-        intention = self.intentions[identity] = Intention(identity, frame)
+        intention = self.intentions[identity] = new_intention(identity, frame)
         if self.goal_index is not None:
             self.goal_index.dirty[intention] = None
         intention.is_queued = True  # as `enqueue` does, without its tests: this is on the path of every event
@@ -184,31 +174,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
             if not self.is_awake:
                 self.scheduler.wake(self)
 
-    def take_turn(self, intention: Intention) -> None:
-        """Run the intention's frames until one of them ends the turn."""
-        self.intention = intention
-        frame: Any = intention.frame
-        try:
-            if intention.turns_left is not None:
-                intention.turns_left -= 1
-                if intention.turns_left < 0:
-                    raise FailedElsewhere(Failure("endless_handler", "this handler keeps running and does not end"))
-            for _ in _TURN:
-                frame = frame[0](self, frame)
-                if frame is None:
-                    break
-            else:
-                intention.frame = frame
-                self._check_depth(frame)
-        except Exception as error:
-            handle_failure(self, intention, frame, Failure.of(error, frame))
-        if self.trail:
-            self.trail.clear()
-        if not intention.blocks:
-            self.go_on(intention)
-
     def go_on(self, intention: Intention) -> None:
-        """Queue the intention's next turn. If it has no steps left, end it now, before anything can pause it."""
+        """Queue an intention that nothing blocks. If it has no steps left, end it now, before anything can pause it."""
         frame = intention.frame
         if frame[0] is finish or frame is BOTTOM:
             while frame[0] is finish:
@@ -216,9 +183,13 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
             if frame is BOTTOM:
                 self.complete(intention)
                 return
-        self.enqueue(intention)
+        if not intention.is_queued:
+            intention.is_queued = True
+            self.runnable.append(intention)
+            if not self.is_awake:
+                self.scheduler.wake(self)
 
-    def _check_depth(self, frame: Frame) -> None:
+    def check_depth(self, frame: Frame) -> None:
         """Fail a recursion that never ends, which would take all of the host's memory within a minute."""
         self._full_turns += 1
         is_due = self._full_turns % _TURNS_BETWEEN_DEPTH_CHECKS == 0

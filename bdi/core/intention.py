@@ -30,24 +30,28 @@ class Intention:
         *("parent", "pauses", "is_suspended", "turns_left", "was_dropped", "is_in_line", "wait"),
     )
 
-    def __init__(self, identity: int, frame: Frame) -> None:
-        self.id = identity
-        self.frame = frame
-        self.blocks = 0
-        self.pauses = 0
-        self.wait: Wait | None = None
-        self.is_queued = self.is_atomic = self.has_ended = self.is_suspended = self.was_dropped = False
-        self.is_in_line = False
-        """It has suspended itself, and waits for its turn to be resumed."""
-        self.parent: Intention | None = None
-        """The one that forked it, which answers for its failure."""
-        self.turns_left: int | None = None
-        self.owner: PlanRun | None = None
-        """The run of a managed goal's plan that it works for, which answers for its failure."""
-        self.failure: Failure | None = None
-        """The last one that was given to a failure plan."""
-        self.done_callbacks: tuple[Callable[[Intention, Failure | None], None], ...] = ()
-        """Called when it ends, with the failure that ended it, if one did."""
+    # With no __init__, one is made in two thirds of the time: see `new_intention`.
+    id: int
+    frame: Frame
+    blocks: int
+    pauses: int
+    wait: Wait | None
+    is_queued: bool
+    is_atomic: bool
+    has_ended: bool
+    is_suspended: bool
+    was_dropped: bool
+    is_in_line: bool
+    """It has suspended itself, and waits for its turn to be resumed."""
+    parent: Intention | None
+    """The one that forked it, which answers for its failure."""
+    turns_left: int | None
+    owner: PlanRun | None
+    """The run of a managed goal's plan that it works for, which answers for its failure."""
+    failure: Failure | None
+    """The last one that was given to a failure plan."""
+    done_callbacks: tuple[Callable[[Intention, Failure | None], None], ...]
+    """Called when it ends, with the failure that ended it, if one did."""
 
     def action_in_doubt(self) -> str:
         """Name the action, if any, whose outcome would be unknown if this intention were stopped now."""
@@ -61,6 +65,18 @@ class Intention:
                 pending += [other for other in each.wait.awaited_intentions() if other not in seen]
                 seen.update(each.wait.awaited_intentions())
         return ""
+
+
+def new_intention(identity: int, frame: Frame) -> Intention:
+    """Make an intention whose stack is this frame. It is in no agent's tables yet."""
+    it = Intention()
+    it.id = identity
+    it.frame = frame
+    it.blocks = it.pauses = 0
+    it.is_queued = it.is_atomic = it.has_ended = it.is_suspended = it.was_dropped = it.is_in_line = False
+    it.wait = it.parent = it.turns_left = it.owner = it.failure = None
+    it.done_callbacks = ()
+    return it
 
 
 class Wait:

@@ -9,17 +9,28 @@ from itertools import count
 from typing import Any, Protocol, TypeVar
 
 from bdi.core.clocks import Clock
+from bdi.core.intention import Intention
+from bdi.core.parts import LifecycleProtocol, MailboxProtocol
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+ONE_ROUND = (None,)
 
 
 class Scheduled(Protocol):
     """An agent, as the scheduler sees it."""
 
     is_awake: bool
+    is_alive: bool
+    is_dirty: bool
+    runnable: list[Intention]
 
-    def take_round(self) -> bool:
-        """Run one cycle. Return True if the agent has more work."""
+    @property
+    def lifecycle(self) -> LifecycleProtocol:
+        """The part that runs its cycle."""
+
+    @property
+    def mailbox(self) -> MailboxProtocol:
+        """The part that reads its messages."""
 
 
 class ChangeProcessor(Protocol):
@@ -65,6 +76,8 @@ class Scheduler:
         self.only: Container[object] | None = None
         """If it is set, a round runs only these agents. The others stay awake for a later one."""
         self.is_stopped = False
+        self.must_return = True
+        """`run` must return after this round, because its caller has something to do before the next."""
         self.steps: dict[Callable[[], None], None] | None = None
         """In a world, whatever wants to know of its next step. Time there moves in steps, not seconds."""
         self.is_time_up: Callable[[], bool] | None = None
@@ -158,36 +171,59 @@ class Scheduler:
             self._fire(min([math.nextafter(time, -math.inf), *self.mail_times()]), time, is_in_round=False)
         return not self.has_timer_before(time)
 
-    def round(self) -> None:
-        """Fire the timers that are due, up to the horizon, and give each agent that is awake one cycle."""
+    def run(self, rounds: Iterable[object] = ONE_ROUND) -> None:
+        """Run so many rounds, or until the agents rest, the time is up, or `must_return` is set.
+
+        In a round, the timers that are due fire, up to the horizon, and then each agent that is awake has a cycle,
+        or one for each of its unread messages.
+        """
+        is_time_up, self.is_behind = self.is_time_up, False
         try:
-            if self.timers and self.timers[0][0] <= (now := self.clock.now()):
-                until = min(now, self.horizon, *self.mail_times())
-                self._fire(until, now, is_in_round=True)
-                self.is_behind = self.next_time() <= now
-                self.horizon = min(until, self.next_time()) if self.is_behind else math.inf
-            else:
-                self.is_behind = False
-            agents, self.awake = self.awake, []
-            if self.only is not None:
-                self.awake = [agent for agent in agents if agent not in self.only]
-                agents = [agent for agent in agents if agent in self.only]
-            for agent in agents:
-                try:
-                    # It counts as awake while it runs, so that nothing puts it in line meanwhile.
-                    self.running = agent
-                    if not self.is_stopped and agent.take_round():
-                        self.awake.append(agent)
-                    else:
-                        agent.is_awake = False
-                except BaseException:
-                    self.awake[:0] = agents[agents.index(agent) :]
-                    raise
-                if self.is_time_up is not None and agent is not agents[-1] and self.is_time_up():
-                    self.awake[:0] = agents[agents.index(agent) + 1 :]
+            for _ in rounds:
+                if self.timers and self.timers[0][0] <= (now := self.clock.now()):
+                    self._fire_in_round(now)
+                agents, self.awake = self.awake, []
+                if self.only is not None:
+                    agents = self._pick(agents, self.only)
+                for agent in agents:
+                    try:
+                        # It counts as awake while it runs, so that nothing puts it in line meanwhile.
+                        self.running = agent
+                        if self.is_stopped or not agent.is_alive:
+                            agent.is_awake = False
+                        else:
+                            if agent.mailbox.unread:
+                                agent.mailbox.read_all()
+                            else:
+                                agent.lifecycle.cycle()
+                            if (agent.runnable or agent.is_dirty or agent.mailbox.unread) and agent.is_alive:
+                                self.awake.append(agent)
+                            else:
+                                agent.is_awake = False
+                    except BaseException:
+                        self.awake[:0] = agents[agents.index(agent) :]
+                        raise
+                    if is_time_up is not None and agent is not agents[-1] and is_time_up():
+                        self.awake[:0] = agents[agents.index(agent) + 1 :]
+                        return
+                if self.must_return or not self.awake or (is_time_up is not None and is_time_up()):
                     return
         finally:
             self.running, self.horizon = None, math.inf
+
+    def _pick(self, agents: list[Scheduled], only: Container[object]) -> list[Scheduled]:
+        """Return the agents that may run, and leave the others awake."""
+        self.awake = [agent for agent in agents if agent not in only]
+        return [agent for agent in agents if agent in only]
+
+    def _fire_in_round(self, now: float) -> None:
+        """Fire the timers that are due. If some must wait for older input, the next round starts afresh."""
+        self.running, until = None, min(now, self.horizon, *self.mail_times())
+        self._fire(until, now, is_in_round=True)
+        self.is_behind = self.next_time() <= now
+        self.horizon = min(until, self.next_time()) if self.is_behind else math.inf
+        if self.is_behind:
+            self.must_return = True
 
     def _fire(self, until: float, now: float, *, is_in_round: bool) -> None:
         """Fire timers in order. What those of one past moment have changed is acted on as of that moment."""

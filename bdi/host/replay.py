@@ -146,7 +146,7 @@ class _Replay(io.TextIOBase):
 
     def _round(self) -> None:
         self._looks, self._is_cut = 0, False
-        self._system.scheduler.round()
+        self._system.scheduler.run()
         if self._old_moves is not None:
             self._require_none(self._old_moves.end_round())
 

@@ -225,6 +225,7 @@ class System:
             self.agents[agent.name] = agent
             self.registry.members[agent.name] = agent.core
             self.runner.unstarted.append(agent.agent_host)
+            self.scheduler.must_return = True
             self.is_closed = False
             if not self.runner.is_muted:
                 self.runner.ends_when_empty = False

@@ -10,7 +10,7 @@ from bdi.compiler import frames
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.core import forks, goal_scopes, waits
 from bdi.core.failure import Failure, raise_failure
-from bdi.core.intention import Intention, Wait
+from bdi.core.intention import Intention, Wait, new_intention
 from bdi.core.plan_steps import act_again, call_again
 from bdi.messaging import replies
 from bdi.messaging.delegation import DelegatedGoal, Delegation, LimitedWait
@@ -28,7 +28,7 @@ from bdi.terms.term import Nil, Struct, Term, Var, split_list
 
 def ended_intention(number: int = 0) -> Intention:
     """Make a stand-in for an intention that has ended, and that something still refers to."""
-    intention = Intention(number, BOTTOM)
+    intention = new_intention(number, BOTTOM)
     intention.has_ended, intention.blocks = True, 1
     return intention
 
@@ -46,7 +46,7 @@ class IntentionReader:
         reader, member = self._reader, self._member
         for number, record in reader.each("intentions"):
             require(0 < number <= member._last_id, "its id has not been given out")
-            intention = member.intentions[number] = Intention(number, BOTTOM)
+            intention = member.intentions[number] = new_intention(number, BOTTOM)
             load(intention, record, fields.INTENTION)
             require(record.pauses >= record.is_suspended, "it is suspended, but not paused")
             intention.blocks, intention.failure = record.pauses, reader.failure(record.failure)

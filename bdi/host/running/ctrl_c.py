@@ -47,6 +47,7 @@ class DelayedCtrlC:
         self.is_pending = False
         self._runner = runner
         self._process = os.getpid()
+        self._rounds: list[None] = []
 
     def __enter__(self) -> Self:
         self._previous = signal.getsignal(signal.SIGINT)
@@ -68,15 +69,14 @@ class DelayedCtrlC:
             self.is_pending = False
             raise KeyboardInterrupt
         self.is_pending = True
+        self._rounds.clear()
         # Waking takes a lock, which the interrupted thread may be holding.
         threading.Thread(target=self._runner.wake, daemon=True).start()
 
     def rounds(self, most: int) -> Iterator[None]:
-        """Yield so many times, or until Ctrl-C is pressed."""
-        for _ in range(most):
-            if self.is_pending:
-                return
-            yield
+        """Return an iterator of so many items, which ends early when Ctrl-C is pressed."""
+        self._rounds = [None] * most
+        return iter(() if self.is_pending else self._rounds)
 
     def _is_in_plain_action(self, frame: FrameType | None) -> bool:
         modules = (each.f_globals.get("__name__", "") for each, _ in walk_stack(frame))

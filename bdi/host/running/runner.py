@@ -9,11 +9,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 from bdi.core.clocks import Clock
 from bdi.core.evaluator import logger
+from bdi.core.scheduler import ONE_ROUND
 from bdi.host.host_goals import TrackedGoal
 from bdi.host.running.ctrl_c import InterruptibleEvent
 from bdi.host.running.pause_and_close import Stopper
@@ -145,10 +146,12 @@ class Runner:
                 self.lock.release()
         else:
             self._inbox.append((now, change, args))
+        self.scheduler.must_return = True
         self.wake()
 
     def _defer(self, change: Callable[[], object]) -> None:
         self._inbox.append((self.clock.now(), change, ()))
+        self.scheduler.must_return = True
 
     def _catch_up(self, time: float) -> bool:
         """Fire the timers from before a call at that time. Return False if a round has to come first."""
@@ -213,30 +216,35 @@ class Runner:
 
     def work(self, rounds: Iterable[object]) -> None:
         """Take in what has come, and run so many rounds, or until the agents rest or the scheduler's time is up."""
-        scheduler, is_time_up = self.scheduler, self.scheduler.is_time_up
-        one_round = scheduler.round if self.observers is NOBODY else self._observed_round
+        scheduler, is_time_up, rounds = self.scheduler, self.scheduler.is_time_up, iter(rounds)
         with self.working():
             for _ in rounds:
+                scheduler.must_return = False  # first, since another thread may give input at any moment
                 if self._inbox or self.unstarted or self.arriving:
                     self.take_in(is_time_up)
                     if self._inbox:
                         scheduler.horizon = self._inbox[0][0]
+                    if self._inbox or self.unstarted or self.arriving:
+                        scheduler.must_return = True
                 if self.stopping:
                     self.stopper.go_on(scheduler.awake)
                     ran = scheduler.awake  # the round adds those that its timers wake, and starts a new list
-                    one_round()
+                    self._one_round()
                     self.stopper.go_on(ran + scheduler.awake)
                     return
-                one_round()
+                if self.observers is NOBODY:
+                    scheduler.run(chain(ONE_ROUND, rounds))
+                else:
+                    self._one_round()
                 if not scheduler.awake or (is_time_up is not None and is_time_up()):
                     return
 
-    def _observed_round(self) -> None:
-        observers = self.observers
+    def _one_round(self) -> None:
+        observers, self.scheduler.must_return = self.observers, True
         if observers.round_started is not None:
             observers.round_started()
         try:
-            self.scheduler.round()
+            self.scheduler.run()
         finally:
             if observers.round_ended is not None:
                 observers.round_ended()
