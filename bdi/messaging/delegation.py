@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
+from bdi.compiler.runtime import PlanFailure
 from bdi.core import intention_control
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention, Wait
@@ -32,6 +33,10 @@ JOINT = "job"
 CIRCLE = "delegation_circle"
 STOPPING = ("suspend", "withdraw")
 """The performatives that stop the partner's work. Their one term, if they have it, is the id of the reply to that."""
+HARMLESS = "harmless"
+"""Tells an asker on another node that the partner has no step for the goal that would be unsafe to take again."""
+ANSWERS = ("achieved", "failed", "refuse", HARMLESS)
+"""The performatives that go to the asker."""
 _NO_TERMS = (math.inf, 0.5, 0.5, 0)
 _PARTLY_DONE = "partly done"
 """Stands for the action in doubt when the partner was stopped at no particular step."""
@@ -59,14 +64,21 @@ class Delegation(Wait):
 
     def start(self) -> None:
         mailbox, (name, args, _) = self.core.mailbox, literal_parts(self.goal)
-        self.may_have_effects = bool(mailbox.addressee(self.partner).unrepeatable_under(f"+!{name}/{len(args)}"))
+        self.may_have_effects = mailbox.addressee(self.partner).may_act_on(f"+!{name}/{len(args)}")
         self.limit.start(self.core, Delegation.time_is_up, self)
         mailbox.registry.delegations[self.id] = self
         mailbox.registry.waits.add(self.id, (self.partner,))
         if self.principal is not None:
             self.principal.revision_callbacks = self.principal.revision_callbacks or {}
             self.principal.revision_callbacks[self.revise] = None
-        self._tell("delegate")
+        self._tell("delegate", (self.depth(),) if self.partner in mailbox.registry.remote else ())
+
+    def depth(self) -> int:
+        """Count the delegations in the chain that ends with this one."""
+        above = self.principal
+        while above is not None and not isinstance(above, DelegatedGoal):
+            above = next((poster.principal for poster in getattr(above, "posters", ())), None)
+        return 1 if above is None else above.depth + 1
 
     def revise(self) -> None:
         """Tell the partner if the deadline, priority, utility or urgency that it inherits has changed."""
@@ -104,10 +116,13 @@ class Delegation(Wait):
         return self.limit.reason(self.intention)
 
     def describe(self) -> str:
-        return f"{self.partner} to achieve {show(self.goal)}"
+        return f"{self.core.mailbox.registry.located(self.partner)} to achieve {show(self.goal)}"
 
     def take(self, mail: Mail) -> None:
         """End the step with the partner's answer."""
+        if mail.performative == HARMLESS:
+            self.may_have_effects = False
+            return
         self._end()
         if mail.performative != "achieved":
             _, error, message = mail.content.args
@@ -133,9 +148,9 @@ class Delegation(Wait):
         it = self.principal
         return _NO_TERMS if it is None else (it.deadline, it.priority, it.utility, int(it.is_urgent))
 
-    def _tell(self, performative: str) -> None:
-        core, terms = self.core, () if performative in STOPPING else self.terms
-        is_awaited = self.principal is not None and core.is_alive and self.partner in core.mailbox.registry.members
+    def _tell(self, performative: str, more: Terms = ()) -> None:
+        core, terms = self.core, () if performative in STOPPING else self.terms + more
+        is_awaited = self.principal is not None and core.is_alive and self.partner in core.mailbox.registry
         if performative in STOPPING and is_awaited:
             terms = (Text(replies.await_stop(core, self.intention, self.partner, self.goal)),)
         _send(core, self.partner, Mail(core.name, performative, self.goal, self.id, terms=terms))
@@ -212,7 +227,10 @@ class DelegatedGoal:
         elif intention.was_dropped:
             self._give_up(f"{core.name} dropped {show(self.goal)}")
         else:
-            _send(core, self.asker, Mail(core.name, "achieved", self.goal, self.id))
+            try:
+                _send(core, self.asker, Mail(core.name, "achieved", self.goal, self.id))
+            except PlanFailure as error:  # the result can't travel to the asker's node
+                self._report(Failure.of(error).in_doubt_about(core.unrepeatable(".delegate", 2)))
 
     def run_out(self) -> None:
         """Give the goal up, because the time that this agent allows for it is over."""
@@ -285,6 +303,5 @@ def _bare(goal: Term) -> Term:
 
 def _send(core: MemberCore, name: str, mail: Mail) -> None:
     """Send a message to a partner, unless it is gone."""
-    partner = core.mailbox.registry.members.get(name)
-    if partner is not None and partner.is_alive:
+    if core.mailbox.registry.route(name) is not None:
         core.mailbox.send(name, mail)

@@ -22,9 +22,10 @@ from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED, FAILED
 from bdi.messaging.delegation import CIRCLE, DelegatedGoal
 from bdi.messaging.mail import Mail, Verdict
+from bdi.messaging.transport import Transport
 from bdi.messaging.wait_cycles import blocked_goals, deadlock, delegation_cycle
 from bdi.model.errors import did_you_mean
-from bdi.terms.term import LOOSE
+from bdi.terms.term import LOOSE, Term
 from bdi.terms.unification import detached, resolve
 
 if TYPE_CHECKING:
@@ -38,6 +39,8 @@ class Mailbox:
 
     __slots__ = ("_core", "accepts", "delegated_goals", "delegated_intentions", "registry", "unread")
 
+    node = ""
+
     def __init__(self, core: MemberCore, registry: AgentRegistry) -> None:
         self._core = core
         self.registry = registry
@@ -48,6 +51,11 @@ class Mailbox:
         """The same goals, by their intentions."""
         self.accepts: Callable[[Mail], Verdict] | None = None
         """The host's filter of messages."""
+
+    @property
+    def name(self) -> str:
+        """The agent's name."""
+        return self._core.name
 
     def read_all(self) -> None:
         """Read each message and run a cycle for it. As in Jason, the plan for one sees none of those behind it."""
@@ -87,18 +95,27 @@ class Mailbox:
             content = resolve(mail.content, {})
             mail = Mail(mail.sender, mail.performative, content, mail.id, mail.in_reply_to, mail.terms)
         found = self.registry.members.get(receiver)
-        (self.addressee(receiver) if found is None or receiver == "self" else found).mailbox.deliver(mail)
+        (self.addressee(receiver) if found is None or receiver == "self" else found.mailbox).deliver(mail)
         if (hook := core.observers.message_sent) is not None:
             hook(core, receiver, mail)
 
-    def addressee(self, name: str) -> MemberCore:
-        """Return the agent with that name, which may be `self`, or fail the step if there is none."""
-        members = self.registry.members
-        found = self._core if name == "self" else members.get(name)
+    def addressee(self, name: str) -> Transport:
+        """Return the way to the agent with that name, which may be `self`, or fail the step if there is none."""
+        registry = self.registry
+        member = self._core if name == "self" else registry.members.get(name)
+        found = registry.remote.get(name) if member is None else member.mailbox
         if found is None:
-            advice = did_you_mean(name, members) if len(members) <= _MAX_NAMES_COMPARED else ""
+            is_few = len(registry.members) + len(registry.remote) <= _MAX_NAMES_COMPARED
+            advice = did_you_mean(name, registry.names()) if is_few else ""
             raise PlanFailure("receiver_not_found", f"there is no agent named {name}{advice}")
         return found
+
+    def require_deliverable(self, content: Term) -> None:
+        """Do nothing, since any term can go to an agent in the same process."""
+
+    def may_act_on(self, event_key: str) -> bool:
+        """Return True if the agent's plans for the event can lead to a step that is not repeatable."""
+        return bool(self._core.unrepeatable_under(event_key))
 
     def deliver(self, mail: Mail, arrived: float | None = None) -> None:
         """Put a message in the mailbox. The host's may have `arrived` earlier, and waited for the agents to stop."""

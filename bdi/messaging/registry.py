@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path
@@ -15,6 +15,7 @@ from bdi.messaging.directory import Directory
 from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore, stop
 from bdi.messaging.replies import ReplyWait
+from bdi.messaging.transport import Network, Transport
 from bdi.messaging.wait_index import WaitIndex
 
 
@@ -45,6 +46,12 @@ class AgentRegistry:
         self._create = create
         self._forget = forget
         self.members: dict[str, MemberCore] = {}
+        self.remote: dict[str, Transport] = {}
+        """The agents on other nodes."""
+        self.network: Network | None = None
+        """Set if the system is a node."""
+        self.id_suffix = ""
+        """Keeps the ids of a node's messages apart from those of other nodes."""
         self.clear()
         self._numbers: dict[str, _Numbers] = {}
         """For each name that has been wanted twice."""
@@ -56,7 +63,7 @@ class AgentRegistry:
 
     def clear(self) -> None:
         """Start with no services, questions or delegations. The tables are replaced, so a restore can be undone."""
-        self.directory = Directory(lambda name, mail: self.members[name].mailbox.deliver(mail))
+        self.directory = Directory(lambda name, mail: self.members[name].mailbox.deliver(mail), self._announce)
         self.delegations: dict[str, Delegation] = {}
         """The delegations that are waiting for an answer, by id."""
         self.questions: dict[str, ReplyWait] = {}
@@ -64,6 +71,32 @@ class AgentRegistry:
         self.waits = WaitIndex(self._open_waits)
         self.container_readers: dict[Callable[[], None], Any] = {}
         """What wakes each watched condition, with the sets, maps and queues that it read. Agents can share those."""
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.members or name in self.remote
+
+    def names(self) -> list[str]:
+        """List the names of the agents of this process, oldest first, and then of those on other nodes."""
+        return [*self.members, *self.remote]
+
+    def route(self, name: str) -> Transport | None:
+        """Return the way to the living agent with that name, if there is one."""
+        member = self.members.get(name)
+        if member is None:
+            return self.remote.get(name)
+        return member.mailbox if member.is_alive else None
+
+    def located(self, name: str) -> str:
+        """Return an agent's name, with that of its node if it is on another."""
+        return f"{name} on node {self.remote[name].node}" if name in self.remote else name
+
+    def has_left(self, name: str) -> bool:
+        """Return True if there was an agent with that name, and there is none now."""
+        return name not in self and (name in self.departed or bool(self.network and self.network.has_left(name)))
+
+    def _announce(self, name: str, service: str, is_offered: bool) -> None:
+        if self.network is not None:
+            self.network.offer(name, service, is_offered)
 
     def _open_waits(self) -> Iterator[tuple[str, str]]:
         yield from ((identity, name) for identity, question in self.questions.items() for name in question.asked)
@@ -81,19 +114,22 @@ class AgentRegistry:
     def next_id(self, prefix: str) -> str:
         """Return a new id for a message."""
         self.messages_numbered += 1
-        return f"{prefix}{self.messages_numbered}"
+        return f"{prefix}{self.messages_numbered}{self.id_suffix}"
 
     def free_name(self, wanted: str) -> str:
         """Return the wanted name or, if that is taken, the first of `wanted_1`, `wanted_2`, ... that is free."""
-        if wanted not in self.members:
+        if self._take_if_free(wanted):
             return wanted
         numbers = self._numbers.setdefault(wanted, _Numbers())
-        while (name := f"{wanted}_{numbers.freed[0] if numbers.freed else numbers.reached}") in self.members:
+        while not self._take_if_free(name := f"{wanted}_{numbers.freed[0] if numbers.freed else numbers.reached}"):
             if numbers.freed:
                 heapq.heappop(numbers.freed)
             else:
                 numbers.reached += 1
         return name
+
+    def _take_if_free(self, name: str) -> bool:
+        return name not in self and (self.network is None or self.network.claim(name))
 
     def add_offspring(self, parent: MemberCore, name: str, file: str | None) -> MemberCore:
         """Create an agent for one of the parent's plans, from a plan file or with no plans."""
@@ -116,7 +152,13 @@ class AgentRegistry:
         self._forget(name)
         stop(member)
         self.failures_of_the_dead += member.unhandled_failures
-        waits = [self.delegations.get(identity) or self.questions.get(identity) for identity in self.waits.pop(name)]
+        if self.network is not None:
+            self.network.release(name)
+        self.tell_of_departure(name, why, self.waits.pop(name))
+
+    def tell_of_departure(self, name: str, why: str, identities: Iterable[str]) -> None:
+        """Tell those of the questions and delegations with these ids that are still open that an agent is gone."""
+        waits = [self.delegations.get(identity) or self.questions.get(identity) for identity in identities]
         for wait in sorted(filter(None, waits), key=attrgetter("order")):
             # As mail, so that an answer that is on its way comes first.
             wait.core.mailbox.deliver(wait.notice_of_departure(name, why))

@@ -85,7 +85,10 @@ class ReplyWait(Wait):
         return self.limit.reason(self.intention)
 
     def describe(self) -> str:
-        return f"{' and '.join(self.asked)} to answer {show(self.question.content)}"
+        return f"{self._awaited()} to answer {show(self.question.content)}"
+
+    def _awaited(self) -> str:
+        return " and ".join(map(self.core.mailbox.registry.located, self.asked))
 
     def _conclude(self, answer: Term) -> None:
         if self.core.unify(self.answer, answer):
@@ -107,7 +110,7 @@ class PartnerStopping(ReplyWait):
     is_stand_in = True
 
     def describe(self) -> str:
-        return f"{' and '.join(self.asked)} to stop"
+        return f"{self._awaited()} to stop"
 
     def _fail(self, message: str) -> None:
         self._conclude(Atom("gone"))
@@ -166,9 +169,9 @@ def then_tell(
 def tell_partner(core: MemberCore, frame: Frame) -> Frame:
     """Run a frame that holds a message, by sending it to its agent unless that is gone."""
     _, then, receiver, mail = frame
-    partner = core.mailbox.registry.members.get(receiver)
+    partner = core.mailbox.registry.route(receiver)
     if partner is not None and mail.in_reply_to:  # that work has stopped is no news for subscribers
-        partner.mailbox.deliver(mail)
+        partner.deliver(mail)
     elif partner is not None:
         core.mailbox.send(receiver, mail)
     rest: Frame = then

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 from bdi.compiler.frames import BOTTOM
 from bdi.compiler.runtime import PlanFailure
 from bdi.core.failure import Failure
 from bdi.lifecycle.options import run_of
-from bdi.messaging.delegation import CIRCLE, JOINT, DelegatedGoal, Delegation, refuse
+from bdi.messaging import replies
+from bdi.messaging.delegation import ANSWERS, CIRCLE, HARMLESS, JOINT, STOPPING, DelegatedGoal, Delegation, refuse
 from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.wait_cycles import delegation_cycle
@@ -32,11 +34,12 @@ def delegate(core: MemberCore, to: Term, goal: Term, limit: Term = None) -> None
     The step fails if the agent refuses, fails or dies, or has not answered after that many seconds.
     """
     name, registry = name_in(to, "a partner"), core.mailbox.registry
-    partner = None if name not in registry.members and name in registry.departed else core.mailbox.addressee(name)
+    partner = None if registry.has_left(name) else core.mailbox.addressee(name)
     literal_parts(goal)
     seconds = math.inf if limit is None else duration(limit)
-    if partner is None or not partner.is_alive:
+    if partner is None or registry.route(partner.name) is None:
         raise PlanFailure("partner_gone", f"{name} is gone, so it won't achieve {show(goal)}")
+    partner.require_deliverable(goal)
     core.note_step(".delegate", 2 if limit is None else 3)
     owner = run_of(core.intention)
     principal = core.mailbox.running_delegated_goal() if owner is None else owner.goal
@@ -47,12 +50,14 @@ def accept_delegation(core: MemberCore, request: Mail, annots: Terms) -> None:
     """Start on a goal that another agent has delegated, with these annotations, or reply with a refusal."""
     name, args, _ = literal_parts(request.content)
     goal = literal(name, args)
-    asking = core.mailbox.registry.delegations.get(request.id)
-    if asking is None:  # withdrawn already
+    registry, key = core.mailbox.registry, f"+!{name}/{len(args)}"
+    asking, remote_asker = registry.delegations.get(request.id), registry.remote.get(request.sender)
+    if asking is None and remote_asker is None:  # withdrawn already, or the asker is gone
         return None
-    if (found := delegation_cycle(asking.core, asking.intention, core, name, args)) is not None:
+    depth = request.terms[4] if asking is None else asking.depth()
+    if asking is not None and (found := delegation_cycle(asking.core, asking.intention, core, name, args)):
         return refuse(core, request, CIRCLE, found)
-    if (depth := _depth(asking)) > MAX_CHAIN_LENGTH:
+    if depth > MAX_CHAIN_LENGTH:
         return refuse(core, request, CIRCLE, f"{show(goal)} is at the end of more than {MAX_CHAIN_LENGTH} delegations")
     try:
         if core.mailbox.accepts is not None and not core.mailbox.accepts(request):
@@ -63,16 +68,28 @@ def accept_delegation(core: MemberCore, request: Mail, annots: Terms) -> None:
     except Exception as error:
         refuse(core, request, "refused", f"{core.name} can't weigh {show(goal)}: {Failure.of(error).message}")
         raise
-    intention = core.start((core.code[f"+!{name}/{len(args)}"], BOTTOM, annots, *args))
-    return DelegatedGoal(core, request.id, request.sender, goal, intention, depth, *caps).begin(request.terms)
+    if remote_asker is not None and not core.mailbox.may_act_on(key):
+        remote_asker.deliver(Mail(core.name, HARMLESS, Atom(name), request.id))
+    intention = core.start((core.code[key], BOTTOM, annots, *args))
+    return DelegatedGoal(core, request.id, request.sender, goal, intention, depth, *caps).begin(request.terms[:4])
 
 
-def _depth(asking: Delegation) -> int:
-    """Count the delegations in the chain that ends with this one."""
-    above = asking.principal
-    while above is not None and not isinstance(above, DelegatedGoal):
-        above = next((poster.principal for poster in getattr(above, "posters", ())), None)
-    return 1 if above is None else above.depth + 1
+def take_part(core: MemberCore, mail: Mail) -> None:
+    """Give a message to this agent's side of a delegation, unless that has ended or is with another agent."""
+    if mail.performative in ANSWERS:
+        asking = core.mailbox.registry.delegations.get(mail.id)
+        if asking is not None and asking.partner == mail.sender:
+            asking.take(mail)
+        return
+    side = core.mailbox.delegated_goals.get(mail.id)
+    if side is not None and side.asker != mail.sender:
+        return
+    if mail.performative in STOPPING and len(mail.terms) == 1:
+        reply = replies.stopped(core, str(mail.terms[0]))
+        worker, stop = (None, lambda: None) if side is None else (side.intention, partial(side.take, mail))
+        replies.then_tell(core, worker, stop, mail.sender, reply)
+    elif side is not None:
+        side.take(mail)
 
 
 def _caps(core: MemberCore, request: Mail) -> tuple[float, float, bool]:

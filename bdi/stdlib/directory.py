@@ -23,7 +23,7 @@ def deregister(core: MemberCore, service: Term, _type: Term = None) -> None:
 @action(".df_search")
 def search(core: MemberCore, service: Term, agents_or_type: Term, agents: Term = None) -> bool:
     """`.df_search(Service, Agents)`: those who offer the service, in the order that they registered."""
-    providers = core.mailbox.registry.directory.providers.get(text_of(service), ())
+    providers = core.mailbox.registry.directory.search(text_of(service))
     return core.unify(agents_or_type if agents is None else agents, make_list(map(agent_name, providers)))
 
 

@@ -15,8 +15,7 @@ from bdi.compiler.term_shapes import holds_code
 from bdi.core import plan_library
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
-from bdi.messaging import replies
-from bdi.messaging.delegation import JOINT, STOPPING
+from bdi.messaging.delegation import JOINT
 from bdi.messaging.mail import AWAITED, GONE, Mail, Verdict
 from bdi.messaging.mailbox import MemberCore
 from bdi.model.errors import did_you_mean
@@ -24,7 +23,7 @@ from bdi.model.syntax import Literal
 from bdi.stdlib import outsiders
 from bdi.stdlib.annotations import remove_sources, with_nested_source
 from bdi.stdlib.beliefs import stored_belief
-from bdi.stdlib.delegation import accept_delegation
+from bdi.stdlib.delegation import accept_delegation, take_part
 from bdi.stdlib.intentions import drop_desire
 from bdi.terms import operators
 from bdi.terms.literals import REST, SELF, is_rest, literal, literal_parts, merged, outsider_of
@@ -59,6 +58,8 @@ def read(core: MemberCore, mail: Mail) -> None:
     elif (core.mailbox.accepts is not None or type(mail.sender) is Atom) and not _admit(core, mail):
         if (question := core.mailbox.registry.questions.get(mail.id)) is not None:
             question.give_up_on(core.name, "refuses the question")
+        elif mail.id.startswith(AWAITED) and mail.sender in core.mailbox.registry.remote:
+            _reply(core, mail, GONE, Atom("refuses the question"))
     elif core.program.shared[_has_own_reader]:
         mail = replace(mail, id=mail.id or core.mailbox.registry.next_id("mid"))
         args = (_sender(core, mail), Atom(mail.performative), mail.content, Atom(mail.id))
@@ -71,7 +72,7 @@ def _admit(core: MemberCore, mail: Mail) -> bool:
     """Return True if the host's filter accepts the message. An outsider that it trusts is then read as a member."""
     is_outsiders = type(mail.sender) is Atom
     if is_outsiders:
-        outsiders.require_free_name(mail.sender, core.mailbox.registry.members)
+        outsiders.require_free_name(mail.sender, core.mailbox.registry)
     verdict = Verdict.LIMITED if core.mailbox.accepts is None else core.mailbox.accepts(mail)
     if is_outsiders and verdict is Verdict.LIMITED:
         outsiders.require_allowed(str(mail.sender), mail.performative, mail.content)
@@ -82,17 +83,11 @@ def _admit(core: MemberCore, mail: Mail) -> bool:
 
 
 def _read_delegation(core: MemberCore, mail: Mail) -> None:
-    """Act on a message about a delegation. Ignore it if this agent's side of the delegation has ended."""
+    """Act on a message about a delegation."""
     if mail.performative == "delegate":
         accept_delegation(core, mail, _literals(core, mail)[0][2])
-        return
-    is_answer = mail.performative in ("achieved", "failed", "refuse")
-    side = core.mailbox.registry.delegations.get(mail.id) if is_answer else core.mailbox.delegated_goals.get(mail.id)
-    if mail.performative in STOPPING and len(mail.terms) == 1:
-        reply = replies.stopped(core, str(mail.terms[0]))
-        replies.then_tell(core, side.intention if side else None, lambda: side and side.take(mail), mail.sender, reply)
-    elif side is not None:
-        side.take(mail)
+    else:
+        take_part(core, mail)
 
 
 def _has_own_reader(program: Program) -> bool:
@@ -209,7 +204,7 @@ def _annotations_of_solutions(core: MemberCore, question: Term) -> Iterator[Term
 
 
 def _reply(core: MemberCore, mail: Mail, performative: str, content: Term) -> None:
-    if mail.sender in core.mailbox.registry.members:
+    if mail.sender in core.mailbox.registry.members or mail.sender in core.mailbox.registry.remote:
         core.mailbox.send(mail.sender, Mail(core.name, performative, content, "", mail.id))
 
 

@@ -83,7 +83,7 @@ def term2string(core: MemberCore, term: Term, text: Term) -> bool:
     if type(text) is Var:
         raise TermError(".term2string needs a value for one of its arguments")
     written = text_of(text)
-    read = agent_name(written) if written in core.mailbox.registry.members else _read(core, written)
+    read = agent_name(written) if written in core.mailbox.registry else _read(core, written)
     if (sender := outsider_of(text)) is not None:
         mark_all(read, sender)
     return core.unify(term, read)
