@@ -66,7 +66,7 @@ def test_a_fake_that_gives_no_result_fails_the_test():
         ("+!g <- if (a) { b } else if (c) { d }.", "elif"),
         ("goal g priority 0.5\n+!g <- true.", "`.` missing"),
         ("+!g : !a <- true.", "write not"),
-        ("goal g deadline 5s.", "no unit"),
+        ("goal g deadline 5m.", "not a unit"),
         ("goal g priority 0.5, deadline 3.", "no commas"),
         ("resource r. +!g uses r : a <- true.", "context comes before"),
         ("+!g : a, b <- true.", "write &"),

@@ -27,6 +27,7 @@ from bdi.model.syntax import (
     operation,
 )
 from bdi.terms import operators
+from bdi.terms.durations import Duration
 from bdi.terms.literals import ANY_NAMESPACE, INDIRECT, is_rest, literal_parts, outsider_of, split_name
 from bdi.terms.printing import show
 from bdi.terms.term import NIL, Atom, Cons, LooseCons, Struct, Term, TermError, Terms, Text, Var, split_list
@@ -121,6 +122,8 @@ class Unquoter:
         kind, place = type(term), self._place
         if kind is int or kind is float:
             return Number(value=term, **place)
+        if kind is Duration:
+            return Number(value=float(term), is_duration=True, **place)
         if kind is Text:
             return String(value=str(term), **place)
         if (sender := outsider_of(term)) is not None:

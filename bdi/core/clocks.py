@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
+from datetime import UTC, tzinfo
 from typing import Protocol
 
 
@@ -52,3 +53,12 @@ class VirtualClock:
         """Jump to that time, unless the event is set."""
         if not interruption.is_set():
             self._now = max(self._now, moment)
+
+
+def zone_of(clock: Clock) -> tzinfo:
+    """Return the time zone in which a clock's dates are read: the machine's for the real clock, and otherwise UTC."""
+    if not isinstance(clock, RealClock):
+        return UTC
+    from dateutil.tz import tzlocal
+
+    return tzlocal()

@@ -18,6 +18,7 @@ from bdi.core.goal_scopes import Deadline, Scope
 from bdi.core.intention import Intention, Wait
 from bdi.core.outsider_terms import require_own_belief, sourced_parts
 from bdi.terms import operators
+from bdi.terms.durations import as_milliseconds
 from bdi.terms.literals import literal, literal_parts, outside_source, outsider_of, with_source
 from bdi.terms.term import Atom, Struct, Term, Terms, number
 from bdi.terms.unification import detached, resolve, resolve_annotations
@@ -170,5 +171,5 @@ def hard_deadline(annots: Terms) -> float | None:
     """Return the seconds that a goal's `hard_deadline` annotation allows it, if it has one."""
     for annot in map(resolve, annots):
         if is_code(annot, HARD_DEADLINE) and annot.args:
-            return max(0, number(annot.args[0])) / 1000
+            return max(0, number(as_milliseconds(annot.args[0]))) / 1000
     return None

@@ -9,15 +9,17 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from bdi.compiler.program import Program
+from bdi.core.clocks import RealClock, VirtualClock
 from bdi.explain.condition_probe import Probe
 from bdi.lifecycle.states import LIVE
 from bdi.terms.literals import literal_parts
 from bdi.terms.term import Term
 from bdi.terms.unification import detached, unifiable
-from bdi.trace.fields import origin_of
+from bdi.trace.fields import origin_of, show_time
 from bdi.trace.state_records import Data
 
 if TYPE_CHECKING:
+    from bdi.lifecycle.generation_specs import Generation
     from bdi.lifecycle.specs import GoalSpec, Specs
 
 FAILURES_KEPT = 32
@@ -165,7 +167,11 @@ class AgentView(ABC):
     def undertaken(self, partner: str, identity: str) -> tuple[AgentView, Data] | None:
         """Return a view of the partner, and its intention for the goal that this agent delegated with that id."""
 
-    def rests_until(self, spec: GoalSpec, goal: Term, ended: GoalHistory | None, every: float) -> float:
+    def scheduled_for(self, generation: Generation, goal: Term) -> float:
+        """Return when a declaration with a `schedule` is next to create the goal."""
+        return generation.next_time(RealClock() if origin_of(self.began) else VirtualClock(), self.now)
+
+    def rests_until(self, generation: Generation, goal: Term, ended: GoalHistory | None, every: float) -> float:
         """Return when a goal whose conditions hold may be generated again.
 
         `ended` is the last such goal, if one is remembered. The result is NaN if one may have ended, at an unknown
@@ -184,8 +190,8 @@ class AgentView(ABC):
         return specs
 
     def time(self, t: float) -> str:
-        """Format a time as `t=1.5`. On the real clock it counts from the agent's start."""
-        return f"t={round(t - origin_of(self.began), 3) + 0.0:.12g}"
+        """Format a time as a date on the real clock, and otherwise as `t=1.5`."""
+        return show_time(t, self.began)
 
     def is_match(self, pattern: Term, text: str) -> bool:
         """Tell whether the goal that `text` shows matches the pattern."""

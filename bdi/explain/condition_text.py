@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from bdi.model.syntax import Expression, ListOf, Literal, Number, Operation, String, is_operation
 from bdi.terms import operators
+from bdi.terms.durations import with_unit
 from bdi.terms.literals import qualified
 from bdi.terms.printing import show_key, show_literal
 from bdi.terms.term import Record, Term, Text, Var, deref
@@ -42,6 +43,8 @@ def suggestion(key: str, known: Iterable[str], cutoff: float = 0.6) -> str:
 
 
 def _written(node: Expression, values: Mapping[str, Term], outer: int) -> str:
+    if isinstance(node, Number) and node.is_duration:
+        return with_unit(node.value)
     if isinstance(node, Number | String):
         return safely_shown(node.value if isinstance(node, Number) else Text(node.value))
     if isinstance(node, ListOf):

@@ -23,8 +23,9 @@ from bdi.terms.unification import detached
 from bdi.trace.state_records import Data, StateRecords, claims_of, predicate_of, safely_shown
 
 if TYPE_CHECKING:
+    from bdi.lifecycle.generation_specs import Generation
     from bdi.lifecycle.goals import LiveGoal
-    from bdi.lifecycle.specs import GoalSpec, Specs
+    from bdi.lifecycle.specs import Specs
 
 _MAX_FRAMES = 200_000
 _THIS_MOMENT = -1
@@ -67,9 +68,15 @@ class LiveView(AgentView):
     def probe_at(self, position: int) -> Probe | None:
         return self.probe if position == _THIS_MOMENT else None
 
-    def rests_until(self, spec: GoalSpec, goal: Term, ended: GoalHistory | None, every: float) -> float:
+    def scheduled_for(self, generation: Generation, goal: Term) -> float:
+        until = self.rests_until(generation, goal, None, 0)
+        return until if until > -math.inf else generation.next_time(self._core.scheduler.clock, self.now)
+
+    def rests_until(self, generation: Generation, goal: Term, ended: GoalHistory | None, every: float) -> float:
         engine = self._core.lifecycle.engine
-        cue = engine.generator.cues.get((spec.key, literal_parts(goal)[1])) if engine and goal is not None else None
+        cue = (
+            engine.generator.cues.get((generation.key, literal_parts(goal)[1])) if engine and goal is not None else None
+        )
         return -math.inf if cue is None else cue.rests_until
 
     def just_expired(self, identity: int) -> GoalHistory | None:

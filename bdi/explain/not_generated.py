@@ -106,14 +106,19 @@ def _held_back(view: AgentView, spec: GoalSpec, values: Values, ended: GoalHisto
     from bdi.lifecycle.generation_specs import generations
 
     declaration, examiner = spec.goal, Examiner(view.probe, spec.goal.file)
-    every = next(each.every for each in view.program.shared[generations] if each.spec.goal is declaration)
+    generation = next(each for each in view.program.shared[generations] if each.spec.goal is declaration)
+    goal, every = examiner.value(declaration.head, values), generation.every
+    if declaration.schedule is not None:
+        if (until := view.scheduled_for(generation, goal)) <= view.now:
+            return _not_acted_on(view, spec, values)
+        return [f"its `schedule`{place(declaration)} next creates it at {view.time(until)}."]
     if declaration.every is not None:
         every = examiner.value(declaration.every, values)
     seconds = number(every) if isinstance(every, NUMBERS) else math.inf if declaration.every is None else math.nan
     is_in_doubt = ended is not None and ended.is_in_doubt and declaration.every is declaration.maintain is None
     if is_in_doubt:
         seconds = math.inf
-    until = view.rests_until(spec, examiner.value(declaration.head, values), ended, seconds)
+    until = view.rests_until(generation, goal, ended, seconds)
     if until <= view.now:
         return _not_acted_on(view, spec, values)
     if math.inf in (seconds, until):

@@ -10,7 +10,7 @@ from bdi.language.steps import to_body
 from bdi.model.clauses import ClauseInfo, ClauseKind
 from bdi.model.definitions import KINDS, ConditionalValue
 from bdi.model.errors import LoadError, did_you_mean
-from bdi.model.syntax import Expression, Literal, Variable, is_atom, is_operation
+from bdi.model.syntax import Expression, Literal, String, Variable, is_atom, is_operation
 from bdi.model.unchecked import unchecked
 from bdi.terms.operators import SEQUENCE
 
@@ -52,6 +52,8 @@ def _read(clause: Clause, info: ClauseInfo) -> Any:
         return to_body([value])
     if info.kind is ClauseKind.MOTIVE and not isinstance(value, Literal):
         raise LoadError(f"{keyword} takes the name of a motive", value)
+    if info.kind is ClauseKind.TEXT and not isinstance(value, String):
+        raise LoadError(f"{keyword} takes text in double quotes, as in {info.usage}", value)
     return _word_or_number(value, info) if info.words else value
 
 
@@ -59,7 +61,10 @@ def _word_or_number(value: Expression, info: ClauseInfo) -> str | Expression:
     if is_atom(value, *info.words):
         return value.name
     takes_number = info.kind is ClauseKind.NUMBER
-    if takes_number and not (isinstance(value, Literal) and not value.args and "." not in value.name):
+    is_word = isinstance(value, Literal) and not value.args and "." not in value.name
+    if isinstance(value, Literal) and info.is_time:  # which may come from a function with no arguments
+        is_word = bool(did_you_mean(value.name, info.words))
+    if takes_number and not is_word:
         return value
     choices = " or ".join([*info.words, "a number"] if takes_number else info.words)
     raise LoadError(f"{info.keyword} takes {choices}", value)

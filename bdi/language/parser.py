@@ -33,6 +33,7 @@ from bdi.model.syntax import (
 )
 from bdi.model.unchecked import unchecked
 from bdi.terms import operators
+from bdi.terms.durations import UNITS, in_seconds
 
 GRAMMAR = Path(__file__).with_name("grammar.lark")
 
@@ -208,6 +209,15 @@ class _Nodes:
             Number, value=int(token) if token.isdigit() else float(token), line=token.line, column=token.column
         )
 
+    def duration(self, parts: Any) -> Expression:
+        """Build a length of time. `N hours` is N times one hour."""
+        amount, unit = self.number(parts[:1]) if isinstance(parts[0], Token) else parts[0], parts[1].value
+        place = place_of(amount)
+        if isinstance(amount, Number) and not amount.is_duration and abs(amount.value) < 1e300:
+            return unchecked(Number, value=in_seconds(amount.value, unit), is_duration=True, **place)
+        one = unchecked(Number, value=UNITS[unit], is_duration=True, **place)
+        return unchecked(Operation, operator="*", operands=(amount, one), **place)
+
     def string(self, parts: Any) -> String:
         """Build a string, and read its escapes."""
         (token,) = parts
@@ -218,7 +228,8 @@ class _Nodes:
         """Build an operation of one operand. A sign before a number becomes part of it."""
         operator, operand = parts
         if isinstance(operand, Number) and operator in ("+", "-"):
-            return unchecked(Number, value=-operand.value if operator == "-" else operand.value, **place_of(operator))
+            value = -operand.value if operator == "-" else operand.value
+            return operand.model_copy(update={"value": value, **place_of(operator)})
         return unchecked(Operation, operator="".join(operator.split()), operands=(operand,), **place_of(operator))
 
     trigger = prefix

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import lark
 
-from bdi.model.errors import LoadError, Place
+from bdi.model.definitions import KINDS
+from bdi.model.errors import LoadError, Place, did_you_mean
+from bdi.terms.durations import UNITS
 
 
 class _Advice(NamedTuple):
@@ -20,6 +22,10 @@ class _Advice(NamedTuple):
 
 _CLOSERS = {"RPAR": "`)`", "RSQB": "`]`", "RBRACE": "`}`", "DOT": "`.`"}
 _SEPARATORS = {"SEMICOLON": "`;`", "COMMA": "`,`"}
+# Strings and comments are matched too, so that the words in them are passed over.
+_WORD_AFTER_NUMBER = re.compile(
+    r"""'.*?'|"(?:\\.|[^"])*"|//.*|/\*.*?\*/|\b\d++[ \t]*(?P<word>(?!e[-+]?\d)[a-z]++)(?![\w(])"""
+)
 # Each pattern has \0 where the parser stopped. The first that matches gives the advice.
 _COMMON_MISTAKES = {
     r"\0[!\\]=|[!\\]\0=": _Advice("write \\== for `is not equal to`", is_certain=True),
@@ -32,7 +38,6 @@ _COMMON_MISTAKES = {
     r"else\s+\0if\b": _Advice("write elif for `else if`"),
     r"[^.\s]\s*\n\+\0!": _Advice("is a `.` missing before this plan?"),
     r"[:&|]\s*\0!": _Advice("write not for negation"),
-    r"\b\d+(ms|s|m|min|h)\s*\0": _Advice("a time is a number of seconds, with no unit"),
     r"\bgoal\s[^\n]*,\s*[a-z_]+\s+\0": _Advice("no commas go between clauses"),
     r"\b(uses|cost|ensures)\s[^:\n]*\0:": _Advice("the context comes before the other clauses"),
     r"\s:\s[^<\n]*\0,": _Advice("write & for `and`"),
@@ -46,6 +51,8 @@ def explain(error: lark.UnexpectedInput, text: str) -> LoadError:
         place = Place(last.end_line or 1, last.end_column or 1)
         return LoadError(f"the text ends too soon: expected {_expected(error)}", place)
     position = error.pos_in_stream or 0
+    if isinstance(error, lark.UnexpectedToken) and (unit := _unknown_unit(text, position + len(error.token))):
+        return unit
     marked = f"{text[max(0, position - 200) : position]}\0{text[position : position + 10]}"
     mistake = next((mistake for pattern, mistake in _COMMON_MISTAKES.items() if re.search(pattern, marked)), None)
     if mistake is not None and mistake.is_certain:
@@ -54,6 +61,20 @@ def explain(error: lark.UnexpectedInput, text: str) -> LoadError:
         return LoadError(stray(text, position), error)
     hint = f"; {mistake.advice}" if mistake else ""
     return LoadError(f"expected {_expected(error)}, but found `{error.token[:40]}`{hint}", error)
+
+
+def _unknown_unit(text: str, end: int) -> LoadError | None:
+    """Return an error for a word that follows a number, shortly before `end`, and is neither a unit nor a keyword."""
+    start = text.rfind("\n", 0, max(0, text.rfind("\n", 0, end))) + 1
+    keywords = [keyword for kind in KINDS.values() for keyword in kind.CLAUSES]
+    for found in _WORD_AFTER_NUMBER.finditer(text, max(start, end - 200), end):
+        if (word := found["word"]) and word not in (*UNITS, *keywords, "div", "mod", "if"):
+            advice = did_you_mean(word, [*UNITS, *keywords]) or "; is a `;`, an `&` or a `,` missing before it?"
+            units = "ms, seconds, minutes, hours, days and weeks"
+            return LoadError(
+                f"{word} is not a unit of time (those are {units}){advice}", Place.of(text, found.start("word"))
+            )
+    return None
 
 
 def stray(text: str, position: int) -> str:

@@ -50,6 +50,7 @@ class Clauses:
         }
         nodes = {field: v for field, v in given.items() if isinstance(v, Node) and not isinstance(v, ConditionalValue)}
         fixed = {field: node.value for field, node in nodes.items() if isinstance(node, Number)}
+        fixed |= {field: math.inf for field, value in given.items() if value == "forever"}
         computed: dict[str, Any] = {field: node for field, node in nodes.items() if field not in fixed}
         if not computed:
             return lambda _core, _values: fixed

@@ -22,6 +22,7 @@ class ClauseKind(IntEnum):
     """A number that may be followed by `if condition`."""
     STEPS = auto()
     WORD = auto()
+    TEXT = auto()
     RESOURCES = auto()
     VARIABLES = auto()
     MOTIVE = auto()
@@ -40,6 +41,8 @@ class ClauseInfo(NamedTuple):
     """The number that the lifecycle uses, or words that say what happens without the clause."""
     words: tuple[str, ...] = ()
     """The words that it takes, such as `forever`."""
+    is_time: bool = False
+    """Its number is seconds, and so may have a unit."""
     generates: bool = False
     """It makes the agent create the goal by itself, so `adopt` can't give it."""
     field: str = ""

@@ -13,6 +13,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeAlias
 from pydantic import BeforeValidator, model_validator
 
 from bdi.model.clauses import ANY_NUMBER, AT_LEAST_ONE, NOT_NEGATIVE, SHARE, ClauseInfo, ClauseKind
+from bdi.model.cron import require_cron, zone_named
 from bdi.model.errors import LoadError
 from bdi.model.syntax import (
     Body,
@@ -33,7 +34,9 @@ from bdi.terms.operators import ARITHMETIC, FIELD
 
 _condition = partial(ClauseInfo, ClauseKind.CONDITION)
 _number = partial(ClauseInfo, ClauseKind.NUMBER)
+_time = partial(ClauseInfo, ClauseKind.NUMBER, is_time=True)
 _number_if = partial(ClauseInfo, ClauseKind.NUMBER_IF)
+_text = partial(ClauseInfo, ClauseKind.TEXT)
 _steps = partial(ClauseInfo, ClauseKind.STEPS)
 
 
@@ -105,6 +108,8 @@ class Definition(Node):
                 raise self.error(f"{keyword} must be a number, not a {amount.kind}", amount)
             if isinstance(amount, Operation) and amount.operator not in (*ARITHMETIC, FIELD):
                 raise self.error(f"{keyword} must be a number, not a condition or a step", amount)
+            if isinstance(amount, Number) and amount.is_duration and not clause.is_time:
+                raise self.error(f"{keyword} is not a time, so it can't have a unit", amount)
             if isinstance(amount, Number) and not low <= amount.value <= high:
                 raise self.error(clause.out_of_range(amount.value), amount)
         return self
@@ -193,7 +198,20 @@ class Goal(Definition):
     ] = None
     every: Annotated[
         Amount | None,
-        _number("every T", "create it again T after it ended, if it is still wanted", NOT_NEGATIVE, generates=True),
+        _time("every T", "create it again T after it ended, if it is still wanted", NOT_NEGATIVE, generates=True),
+    ] = None
+    schedule: Annotated[
+        String | None,
+        _text('schedule "0 7 * * mon-fri"', "create it at each time that this cron line names", generates=True),
+    ] = None
+    zone: Annotated[
+        String | None,
+        _text(
+            'zone "Europe/Paris"',
+            "the time zone of its `schedule`",
+            default="the machine's; UTC on a virtual clock",
+            generates=True,
+        ),
     ] = None
     target: Annotated[
         Expression | None, _condition("target C", "it is achieved when C holds", default="when a plan ends well")
@@ -202,16 +220,16 @@ class Goal(Definition):
     utility: Annotated[
         ConditionalAmount | None, _number_if("utility U", "the worth of achieving it", SHARE, "its priority")
     ] = None
-    begin: Annotated[
-        Amount | None, _number("begin T", "it is not Ready until T after it was adopted", NOT_NEGATIVE)
-    ] = None
-    deadline: Annotated[Amount | None, _number("deadline T", "it expires T after it was adopted", NOT_NEGATIVE)] = None
-    due: Annotated[Amount | None, _number("due T", "a deadline, as a time on the clock", ANY_NUMBER)] = None
+    begin: Annotated[Amount | None, _time("begin T", "it is not Ready until T after it was adopted", NOT_NEGATIVE)] = (
+        None
+    )
+    deadline: Annotated[Amount | None, _time("deadline T", "it expires T after it was adopted", NOT_NEGATIVE)] = None
+    due: Annotated[Amount | None, _time("due T", "a deadline, as a time on the clock", ANY_NUMBER)] = None
     urgent_from: Annotated[
-        Amount | None, _number("urgent_from T", "it turns urgent T after it was adopted", NOT_NEGATIVE)
+        Amount | None, _time("urgent_from T", "it turns urgent T after it was adopted", NOT_NEGATIVE)
     ] = None
     urgent_until: Annotated[
-        Amount | None, _number("urgent_until T", "the end of its critical period", NOT_NEGATIVE, "the deadline")
+        Amount | None, _time("urgent_until T", "the end of its critical period", NOT_NEGATIVE, "the deadline")
     ] = None
     urgent: Annotated[Expression | None, _condition("urgent C", "it turns urgent when C holds")] = None
     preempts: Annotated[
@@ -225,14 +243,16 @@ class Goal(Definition):
         ),
     ] = None
     patience: Annotated[
-        Amount | None,
-        _number("patience T", "how long it waits with no plan to run, if it has no deadline", NOT_NEGATIVE, 60),
+        typing.Literal["forever"] | Amount | None,
+        _time(
+            "patience T", "how long it waits with no plan to run, if it has no deadline", NOT_NEGATIVE, 60, ("forever",)
+        ),
     ] = None
     retry: Annotated[
         typing.Literal["forever"] | Amount | None,
         _number("retry N", "when every plan has failed, start over up to N times", NOT_NEGATIVE, 0, ("forever",)),
     ] = None
-    backoff: Annotated[Amount | None, _number("backoff T", "the time between tries", NOT_NEGATIVE, 0)] = None
+    backoff: Annotated[Amount | None, _time("backoff T", "the time between tries", NOT_NEGATIVE, 0)] = None
     progress: Annotated[ConditionalAmount | None, _number_if("progress E", "the share that is achieved so far")] = None
     enough: Annotated[
         Amount | None, _number("enough P", "at the deadline, progress of at least P counts as achieved", SHARE, 1)
@@ -255,6 +275,16 @@ class Goal(Definition):
         super().verified()
         if self.motive is not None and self.priority is not None:
             raise self.error(f"this goal takes its priority from the motive {self.motive.name}", self.priority)
+        if self.schedule is None and self.zone is not None:
+            raise self.error("zone is the time zone of a `schedule`, and this goal has none", self.zone)
+        if self.schedule is not None and self.every is not None:
+            raise self.error("a goal can have `every` or `schedule`, but not both", self.every)
+        for text, check in ((self.schedule, require_cron), (self.zone, zone_named)):
+            try:
+                if text is not None:
+                    check(text.value)
+            except ValueError as error:
+                raise self.error(str(error), text) from None
         return self
 
 
@@ -302,14 +332,14 @@ class Plan(Definition):
     ] = None
     takes: Annotated[
         Amount | None,
-        _number("takes T", "how long it should take. It doesn't apply once it can't meet the deadline", NOT_NEGATIVE),
+        _time("takes T", "how long it should take. It doesn't apply once it can't meet the deadline", NOT_NEGATIVE),
     ] = None
     timeout: Annotated[
-        Amount | None, _number("timeout T", "it fails once it has run for T without a pause", NOT_NEGATIVE)
+        Amount | None, _time("timeout T", "it fails once it has run for T without a pause", NOT_NEGATIVE)
     ] = None
     settles: Annotated[
         Amount | None,
-        _number("settles T", "how long after its last step the target or `ensures` may take to hold", NOT_NEGATIVE, 1),
+        _time("settles T", "how long after its last step the target or `ensures` may take to hold", NOT_NEGATIVE, 1),
     ] = None
     resume: Annotated[
         typing.Literal["continue", "restart"] | None,
@@ -405,7 +435,7 @@ class Lifetime(Definition):
     """`belief head lasts T`: such a belief is forgotten after a time."""
 
     head: Literal
-    lasts: Annotated[Amount, _number("lasts T", "it is forgotten T after it was last added", NOT_NEGATIVE)]
+    lasts: Annotated[Amount, _time("lasts T", "it is forgotten T after it was last added", NOT_NEGATIVE)]
 
 
 class Resource(Definition):

@@ -30,6 +30,8 @@ class Number(Node):
 
     kind: typing.Literal["number"] = "number"
     value: int | float
+    is_duration: bool = False
+    """It was written with a unit of time, and `value` is in seconds."""
 
 
 class String(Node):

@@ -17,6 +17,7 @@ from typing import Any
 from uuid import UUID
 
 from bdi.terms.containers import MapTerm, PriorityQueueTerm, QueueTerm, SetTerm
+from bdi.terms.durations import Duration
 from bdi.terms.numbers import NUMBERS, Exact, Seconds, from_float
 from bdi.terms.records import make_record
 from bdi.terms.term import (
@@ -138,6 +139,8 @@ class TermWriter:
             return {key: write(value)}
         if not isinstance(term, NUMBERS):
             return self._object(term)
+        if type(term) is Duration:
+            return {"duration": self.term(float(term))}
         if isinstance(value, datetime):
             # With its seconds, because one with no time zone may be read in another zone.
             return {"datetime": value.isoformat(), "seconds": float(term)}
@@ -250,6 +253,8 @@ class TermReader:
                 return self._record(self.term(parts))
             case {"datetime": str(text), "seconds": int(seconds) | float(seconds)}:
                 return Seconds(datetime.fromisoformat(text), seconds)
+            case {"duration": seconds}:
+                return Duration(self.term(seconds))
             case {"timedelta": [int(days), int(seconds), int(microseconds)]}:
                 return Seconds(timedelta(days, seconds, microseconds))
             case dict() if len(data) == 1 and (key := next(iter(data))) in _TEXT_READERS:

@@ -59,7 +59,7 @@ def rebuild_watches(
 
 
 def _cues(reader: AgentReader) -> Iterator[Cue]:
-    declared = {each.spec.key: each for each in reversed(reader.member.program.shared[generations])}
+    declared = {each.key: each for each in reversed(reader.member.program.shared[generations])}
     for _, record in reader.each("cues"):
         if record.event in declared:  # or an edit has removed its declaration
             args = reader.arguments(record.event, record.args)

@@ -163,7 +163,7 @@ class GoalWriter:
 
     def cue(self, cue: Cue) -> schema.CueRecord:
         """Describe a goal that is wanted."""
-        return schema.CueRecord(event=cue.generation.spec.key, args=self._out.terms(cue.args), **saved(cue, fields.CUE))
+        return schema.CueRecord(event=cue.generation.key, args=self._out.terms(cue.args), **saved(cue, fields.CUE))
 
     def move(self, message: GoalMessage) -> schema.MoveRecord | None:
         """Describe a message to the goal manager, or return None if its goal or its run has ended."""

@@ -10,6 +10,7 @@ from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore
 from bdi.stdlib.arguments import duration, text_of, whole
 from bdi.stdlib.registry import action
+from bdi.terms.durations import as_milliseconds
 from bdi.terms.printing import display
 from bdi.terms.term import NIL, Struct, Symbolic, Term, TermError, Text, Var, agent_name, make_list, struct
 from bdi.terms.unification import detached
@@ -78,7 +79,7 @@ def kill_agent(core: MemberCore, name: Term, milliseconds: Term = 0) -> bool:
 
     With a second argument, the agent has that many milliseconds, and gets the signal `+jag_shutting_down(T)`.
     """
-    target = core.mailbox.registry.members.get(text_of(name))
+    target, milliseconds = core.mailbox.registry.members.get(text_of(name)), as_milliseconds(milliseconds)
     if target is not None and duration(milliseconds) > 0:
         _signal_shutdown(target, core, milliseconds)
         core.scheduler.at(core.now() + milliseconds / 1000, core.mailbox.registry.remove, target)
@@ -94,6 +95,7 @@ def stop_system(core: MemberCore, milliseconds: Term = 0, status: Term = 0) -> N
     Given milliseconds, the agents have that long, and get the signal `+jag_shutting_down(Milliseconds)`. A second
     argument is the exit status of `bdi run`.
     """
+    milliseconds = as_milliseconds(milliseconds)
     is_at_once = duration(milliseconds) == 0
     core.mailbox.registry.exit_status = 0 if isinstance(status, Symbolic) else whole(status)
     if is_at_once:

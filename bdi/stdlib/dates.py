@@ -5,11 +5,11 @@ They come from the agent's clock: in local time if that is the real one, and oth
 
 from __future__ import annotations
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from bdi.compiler.builtins import Form
 from bdi.core.agent_core import AgentCore
-from bdi.core.clocks import RealClock
+from bdi.core.clocks import zone_of
 from bdi.stdlib.registry import action, function
 from bdi.terms.term import Term, TermError
 from bdi.terms.unification import unify_all
@@ -45,6 +45,6 @@ def milliseconds(core: AgentCore) -> int:
 def _now(core: AgentCore) -> datetime:
     seconds = core.read_clock()
     try:
-        return datetime.fromtimestamp(seconds, None if isinstance(core.scheduler.clock, RealClock) else UTC)
+        return datetime.fromtimestamp(seconds, zone_of(core.scheduler.clock))
     except (ValueError, OverflowError, OSError):
         raise TermError(f"the clock, at {seconds:g} seconds, is outside the calendar") from None

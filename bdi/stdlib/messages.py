@@ -9,6 +9,7 @@ from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.replies import ReplyWait
 from bdi.stdlib.arguments import duration
 from bdi.stdlib.registry import action
+from bdi.terms.durations import as_milliseconds
 from bdi.terms.term import LISTS, Atom, Term, TermError, Text, one_or_many
 
 QUESTIONS = frozenset({"askOne", "askAll", "askHow"})
@@ -34,7 +35,7 @@ def send(
     receivers = [core.mailbox.addressee(name_in(each, "a receiver")).name for each in one_or_many(to)]
     if reply is not None and kind in QUESTIONS:
         mail = Mail(core.name, kind, content, core.mailbox.registry.next_id(AWAITED))
-        seconds = math.inf if timeout is None else duration(timeout) / 1000
+        seconds = math.inf if timeout is None else duration(as_milliseconds(timeout)) / 1000
         core.wait_for(ReplyWait(mail, receivers.copy(), reply, seconds, is_to_list))
     else:
         mail = Mail(core.name, kind, content, in_reply_to="" if reply is None else name_in(reply, "a message's id"))

@@ -12,6 +12,7 @@ from bdi.core.plan_library import as_trigger, require_trigger
 from bdi.core.waits import ConditionWait, EventWait, Sleep
 from bdi.stdlib.arguments import duration
 from bdi.stdlib.registry import action, function
+from bdi.terms.durations import as_milliseconds
 from bdi.terms.literals import literal
 from bdi.terms.printing import show
 from bdi.terms.term import Symbolic, Term, TermError, Text, number, struct
@@ -40,8 +41,9 @@ def wait(core: AgentCore, awaited: Term, timeout: Term = math.inf, elapsed: Term
     """`.wait(Milliseconds)`, `.wait(Condition)` or `.wait({+event})`, where the event may be a goal, `{+!g}`.
 
     A second argument is a time-out in milliseconds, at which the step fails. With a third, it never fails, and
-    that argument is bound to the milliseconds waited.
+    that argument is bound to the milliseconds waited. A time may have a unit instead, as in `.wait(closed, 5 minutes)`.
     """
+    awaited, timeout = as_milliseconds(awaited), as_milliseconds(timeout)
     if not isinstance(awaited, Symbolic):
         core.wait_for(Sleep(duration(awaited) / 1000))
         return
@@ -58,13 +60,18 @@ def wait(core: AgentCore, awaited: Term, timeout: Term = math.inf, elapsed: Term
 
 @action(".at")
 def at(core: AgentCore, when: Term, trigger: Term) -> None:
-    """`.at("now +3 s", {+!goal})`: raise the event later. The unit is `ms` (or none), `s`, `m`, `h` or `d`."""
-    match = _LATER.fullmatch(when) if isinstance(when, Text) else None
-    if match is None:
-        raise TermError(f'{show(when)} is not a time, such as "now +3 seconds"')
+    """`.at(3 hours, {+!goal})` or `.at("now +3 h", {+!goal})`: raise the event later.
+
+    In the text, the unit is `ms` (or none), `s`, `m`, `h` or `d`.
+    """
+    if match := _LATER.fullmatch(when) if isinstance(when, Text) else None:
+        seconds = float(match["amount"]) * _SECONDS.get((match["unit"] or " ")[0], 0.001)
+    elif as_milliseconds(when) is not when:
+        seconds = duration(when)
+    else:
+        raise TermError(f'{show(when)} is not a time, such as 3 seconds or "now +3 seconds"')
     event = require_trigger(core, trigger)
     name, args, annots = sourced_parts(detached((core.evaluated(event.args[0]),))[0])
-    seconds = float(match["amount"]) * _SECONDS.get((match["unit"] or " ")[0], 0.001)
     TimedEvent(core, event.name, literal(name, args, annots), seconds)
 
 

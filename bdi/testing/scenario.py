@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeAlias, TypeVar, Unpack
@@ -70,6 +71,10 @@ def _scripted(
     return noting
 
 
+def _on_clock(time: float | datetime) -> float:
+    return time.timestamp() if isinstance(time, datetime) else time
+
+
 class Scenario:
     """An agent under test, on a virtual clock.
 
@@ -84,10 +89,10 @@ class Scenario:
         name: str = "agent",
         seed: int = 0,
         world: World[Any] | None = None,
-        start: float = 0,
+        start: float | datetime = 0,
         max_cycles: int = MAX_CYCLES,
     ) -> None:
-        self.system = ScenarioSystem(self._attach, seed, world, start, max_cycles)
+        self.system = ScenarioSystem(self._attach, seed, world, _on_clock(start), max_cycles)
         ScenarioAgent(library, name=name, system=self.system)
 
     @classmethod
@@ -282,13 +287,14 @@ class Scenario:
     # Running. Each of these runs all the agents.
 
     @_scripted
-    def advance(self, seconds: float) -> None:
+    def advance(self, seconds: float | timedelta) -> None:
         """Run all that falls due in the next `seconds`, and leave the clock at their end."""
         self.system.run_until(self.now + seconds_in("the time to advance", seconds))
 
     @_scripted
-    def advance_to(self, time: float) -> None:
+    def advance_to(self, time: float | datetime) -> None:
         """Run all that falls due by `time`, and leave the clock there."""
+        time = _on_clock(time)
         seconds_in("the time from now", time - self.now)
         self.system.run_until(time)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 from bdi.lifecycle.states import State
 from bdi.trace.state_records import Data
@@ -30,6 +31,7 @@ _WANTED = {int: "a whole number", float: "a number", str: "text", dict: "an obje
 _STATES = frozenset(State)
 MAX_TIME = 1e300
 _EARLIEST_UNIX_TIME = 1e9
+_LATEST_UNIX_TIME = 3e10
 SIGNS_OF_DAMAGE = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, AssertionError, RecursionError)
 """What reading the parts of a record raises, if they are not as a writer makes them."""
 
@@ -41,6 +43,14 @@ class TraceError(ValueError):
 def origin_of(began: float) -> float:
     """Return the time that is shown as t=0: the start of a run on the real clock, and otherwise 0."""
     return began if began > _EARLIEST_UNIX_TIME else 0
+
+
+def show_time(time: float, began: float) -> str:
+    """Format a time of a run that began at `began`: as a local date on the real clock, and otherwise as `t=1.5`."""
+    if origin_of(began) and 0 < time < _LATEST_UNIX_TIME:
+        moment = datetime.fromtimestamp(round(time, 3), UTC).astimezone()
+        return moment.isoformat(" ", "milliseconds" if moment.microsecond else "seconds")
+    return f"t={round(time, 3) + 0.0:.12g}"
 
 
 def fault_in(record: Data) -> str | None:

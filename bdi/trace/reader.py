@@ -10,7 +10,7 @@ from typing import TextIO, TypeAlias
 
 from bdi.core.evaluator import logger
 from bdi.trace import version_1
-from bdi.trace.fields import MAX_TIME, TraceError, fault_in, fault_in_header, origin_of
+from bdi.trace.fields import MAX_TIME, TraceError, fault_in, fault_in_header, origin_of, show_time
 from bdi.trace.state_records import Data
 from bdi.trace.strict_json import decode_json
 from bdi.trace.writer import FORMAT_VERSION
@@ -62,7 +62,7 @@ def _records_after_header(file: TextIO, path: str | os.PathLike[str], warn: Warn
         followed += (kind == "start") - (kind == "end")
         yield number, record
     if followed > 0 or origin is None:
-        time = f"t={round(now - (origin or 0), 3):.12g}"
+        time = show_time(now, origin or 0)
         warn(f"{path}:{number}: the trace is cut off at {time}: its run crashed, or is still going")
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 import tracemalloc
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -149,13 +150,14 @@ def test_agents_share_one_record_of_their_program_and_can_be_picked(agent_of, cl
     assert "no agent named a22; did you mean a2?" in cli("why", "a.jsonl", "g", "--agent", "a22").err
 
 
-def test_on_the_real_clock_times_count_from_the_start(ask):
+def test_on_the_real_clock_times_are_dates(ask):
     records = [json.loads(line) for line in SAMPLE.splitlines()]
     for record in records:
         record |= {name: record[name] + 1.8e9 for name in ("t", "began", "deadline") if name in record}
     shifted = "".join(json.dumps(record) + "\n" for record in records).encode()
-    for at in (5, 1.8e9 + 5):
-        assert ask(shifted, at=at).out.startswith(PREVENTED + "It turned urgent at t=4,")
+    date = {t: datetime.fromtimestamp(1.8e9 + t).astimezone().isoformat(" ") for t in (0, 4, 5)}
+    for at in (5, 1.8e9 + 5, date[5]):
+        assert ask(shifted, at=at).out.startswith(f"{PREVENTED.replace('t=0', date[0])}It turned urgent at {date[4]},")
 
 
 def test_a_writer_lets_go_of_agents_that_were_killed(agent_of, cli):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import math
+from datetime import datetime
 
 from bdi.cli.main import UsageError, usage_errors
 
@@ -13,8 +14,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("trace", metavar="TRACE", help="written by bdi run --trace")
     add("goal", metavar="GOAL", help="or a motive, as in a plan file; it may have variables: 'deliver(_)'")
-    add("--at", type=float, default=math.inf, metavar="T", help="at this time, not at the end")
+    add(
+        "--at",
+        type=time_or_date,
+        default=math.inf,
+        metavar="T",
+        help="at these seconds, or this date, and not at the end",
+    )
     add("--agent", metavar="NAME", help="ask only this agent")
+
+
+def time_or_date(text: str) -> float:
+    """Read a number of seconds, or a date such as `2027-01-02 07:00`."""
+    return datetime.fromisoformat(text).timestamp() if "-" in text[4:5] and text[:4].isdigit() else float(text)
 
 
 def execute(arguments: argparse.Namespace) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 
 from bdi.core.failure import Failure
 from bdi.core.scheduler import Timer
-from bdi.lifecycle.generation_specs import Generation
+from bdi.lifecycle.generation_specs import Generation, cue_keys
 from bdi.lifecycle.goal_base import GoalBase
 from bdi.lifecycle.goals import LiveGoal, LiveMotive
 from bdi.lifecycle.modules.motive_updater import MotiveUpdater
@@ -57,6 +57,7 @@ class GoalGenerator:
         work = solutions.stale, solutions.outdated, self.stale_sources, self.stale_cues
         self.work = work if solutions.joins else ()
         """Empty if no declaration generates goals, and the cycle then leaves the generator out."""
+        self._cue_keys = base.core.program.shared[cue_keys]
         self._arrivals: dict[Cue, Any] = {}
         """For each new cue, the rank of its first source."""
         self._stand_ins: dict[tuple[str, Terms], LiveGoal] = {}
@@ -77,15 +78,19 @@ class GoalGenerator:
 
     def restore(self, cues: Iterable[Cue]) -> list[Exception]:
         """Take in saved cues, find their sources again, and set their timers. Return the errors in conditions."""
-        self.cues = {(cue.generation.spec.key, cue.args): cue for cue in cues}
+        self.cues = {(cue.generation.key, cue.args): cue for cue in cues}
+        for cue in self.cues.values():
+            if (
+                cue.generation.spec.goal.schedule
+            ):  # which an edit may have changed. A time that was missed still counts.
+                now = self._core.now()
+                self._rest_after(cue, min(now, cue.rests_until - 1) if math.isfinite(cue.rests_until) else now)
         errors = list(self._update_cues(None))
         self._motives.forget_unused()
         self._find_stand_ins()
         self.stale_cues.clear()
-        for key, cue in sorted(self.cues.items(), key=lambda entry: entry[1].order):
-            if cue.sources and (
-                key in self._base.alive or key in self._stand_ins or cue.rests_until > self._core.now()
-            ):
+        for cue in sorted(self.cues.values(), key=attrgetter("order")):
+            if cue.sources and (self._is_alive(cue) or cue.rests_until > self._core.now()):
                 self._act_on(cue)
             else:
                 self.stale_cues.mark(cue)
@@ -121,7 +126,8 @@ class GoalGenerator:
 
     def note_end(self, goal: LiveGoal) -> None:
         """Mark a goal that has ended as spent, if it has been wanted without a break since it was created."""
-        for key in ((goal.spec.topic, goal.label.args), *self._stood_for.pop(goal, ())):
+        keys = [(key, goal.label.args) for key in self._cue_keys.get(goal.spec.topic, ())]
+        for key in (*keys, *self._stood_for.pop(goal, ())):
             if self._stand_ins.get(key) is goal:
                 del self._stand_ins[key]
             if key in self.cues:
@@ -129,6 +135,8 @@ class GoalGenerator:
 
     def _spend(self, cue: Cue, goal: LiveGoal) -> None:
         self.stale_cues[cue] = None
+        if cue.generation.spec.goal.schedule:
+            return
         # A motive that is still felt, or a `when` that flickered, is no consent to repeat an action that is in doubt.
         is_in_doubt = goal.reason.action_in_doubt and goal.spec.goal.maintain is None
         is_wanted_again = cue.wanted_since > goal.born or goal.reason is TARGET_HOLDS or goal.reason is DROP_HOLDS
@@ -158,11 +166,13 @@ class GoalGenerator:
             source.watch.cancel()
             if source.motive is not None:
                 self._leave_motive(source, source.motive)
-        key = (source.generation.spec.key, source.args)
+        key = (source.generation.key, source.args)
         cue = self.cues.get(key)
         if cue is None and is_wanted:
             order = next(self._core.scheduler.serial)
             cue = self.cues[key] = Cue(source.generation, source.args, self._base.cycles, order)
+            if source.generation.spec.goal.schedule:
+                self._rest_after(cue, self._core.now())
             if not is_alone:
                 self._arrivals[cue] = source.rank(with_other_reads=True)
         elif is_wanted and cue in self._arrivals:
@@ -199,19 +209,28 @@ class GoalGenerator:
             motive.has_sources = False
             self._motives.let_go(motive)
 
+    def _is_alive(self, cue: Cue) -> bool:
+        generation = cue.generation
+        return (generation.spec.key, cue.args) in self._base.alive or (generation.key, cue.args) in self._stand_ins
+
+    def _rest_after(self, cue: Cue, time: float) -> None:
+        cue.rests_until = cue.generation.next_time(self._core.scheduler.clock, time)
+
     def _act_on(self, cue: Cue) -> None:
-        key = (cue.generation.spec.key, cue.args)
+        key = (cue.generation.key, cue.args)
         if cue.timer is not None:
             cue.timer.cancel()
         if not cue.sources:
             del self.cues[key]
-        elif key in self._base.alive or key in self._stand_ins:
+        elif self._is_alive(cue):
             return
         elif cue.rests_until <= self._core.now():
             if not cue.is_sorted:
                 cue.sources, cue.is_sorted = dict.fromkeys(sorted(cue.sources, key=_preference)), True
             source = next(iter(cue.sources))
             goal = source.generation.spec.goal
+            if goal.schedule:
+                self._rest_after(cue, self._core.now())
             reason = Reason("generated", {"file": goal.file, "line": goal.line})
             self._subgoals.create(source.generation.spec, source.values, cue.args, SELF, reason)
         elif cue.rests_until < math.inf:

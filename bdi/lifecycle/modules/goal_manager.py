@@ -284,7 +284,7 @@ class GoalManager:
             return
         if not self._plans.refresh(goal):
             return
-        retries = inf if goal.spec.goal.retry == "forever" else goal.amounts.get("retry", Goal.default("retry"))
+        retries = goal.amounts.get("retry", Goal.default("retry"))
         if not goal.options and goal.retries + 1 > retries:
             moves.end(goal, FAILED, Reason("every_plan_failed", message.reason.details))
             return

@@ -88,7 +88,9 @@ class _Durations:
         if isinstance(step, Achieve) and not step.separate and isinstance(step.goal, Literal):
             return self._of_subgoal(step.goal.key, depth)
         if isinstance(step, Do) and isinstance(step.formula, Literal) and step.formula.key in (".sleep/1", ".wait/1"):
-            return max(0, _constant(step.formula.args[0])) / (1000 if step.formula.name == ".wait" else 1)
+            time = step.formula.args[0]
+            is_in_seconds = step.formula.name == ".sleep" or (isinstance(time, Number) and time.is_duration)
+            return max(0, _constant(time)) / (1 if is_in_seconds else 1000)
         return 0
 
     def _of_subgoal(self, key: str, depth: int) -> float:

@@ -53,7 +53,7 @@ def motives_never_off(agent: CheckedAgent) -> Iterator[Diagnostic]:
     posted = agent.usage.goals.wanted
     for goal in agent.library.goals:
         # A `drop` or a shared target ends one when the other is achieved. One that recurs or is posted is meant to run.
-        is_lasting = goal.drop is None and goal.every is None and goal.maintain is None
+        is_lasting = not (goal.drop or goal.every or goal.schedule or goal.maintain)
         if goal.motive is not None and is_lasting and goal.head.key not in posted:
             alternatives[goal.motive.key].setdefault(signature(goal.target) if goal.target else id(goal), goal)
     changes = _ChangeSearch(agent)

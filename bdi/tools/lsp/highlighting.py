@@ -11,6 +11,7 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation
 
 _groups: Any = bygroups  # it has no types
 
+_UNIT = r"((millisecond|second|minute|hour|day|week)s?|ms|s|min|h)"
 _NAME = r"[^\W\d][\w\u0300-\u036f]*"
 _DIRECTIVE = r"begin(?=\s+\w)|end(?=\s*\})|(?:include|namespace|register_function)(?=\s*\()"
 # No word is reserved: `cost 3` is a clause, but `cost(3)` is a belief.
@@ -58,7 +59,7 @@ class BdiLexer(RegexLexer):
             (r"/\*[\s\S]*?(\*/|\Z)", Comment.Multiline),
             (r'"([^"\\\n]|\\.)*"?', String),
             (r"'[^'\n]*'", String.Symbol),
-            (r"([0-9]*\.[0-9]+|[0-9]+)([eE][+-]?[0-9]+)?", Number),
+            (rf"([0-9]*\.[0-9]+|[0-9]+)([eE][+-]?[0-9]+)?([ \t]*{_UNIT}\b)?", Number),
             (rf"(\{{)(\s*)({_DIRECTIVE})", _groups(Punctuation, Whitespace, Keyword.Namespace)),
             (rf"@({_NAME})?", Name.Decorator),
             (rf"([-+^]?!!?)((?:\w*::)?~?)(?![A-Z_])({_NAME})", _groups(Operator, Name.Namespace, Name.Function)),

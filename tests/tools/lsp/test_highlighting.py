@@ -52,7 +52,7 @@ def test_finding_the_lexer_imports_no_model():
 def test_the_glossary_has_the_words_that_a_clause_takes(clause, words):
     start = {"commit": "motive m", "resume": "+!g"}.get(clause, "goal g")
     with pytest.raises(bdi.LoadError) as refusal:
-        bdi.parse(f"{start} {clause} other.")
+        bdi.parse(f"{start} {clause} {words[0]}x.")
     assert refusal.value.cause.removesuffix(" or a number") == f"{clause} takes {' or '.join(words)}"
 
 
