@@ -22,6 +22,7 @@ from bdi.compiler.vocabulary import Vocabulary
 from bdi.model import Belief
 from bdi.model.syntax import Expression, ListOf, Literal, Node, Variable, conjuncts, is_operation, variables, walk
 from bdi.model.unchecked import unchecked
+from bdi.terms.keys import key_arity, key_name
 
 
 class Facts(NamedTuple):
@@ -56,7 +57,7 @@ class _Predicate:
         self._conditions = Conditions(self._unit)
         self._pending: list[Callable[[], object]] = []
         """Continuations are compiled in turn, not inside each other, so that a rule may be of any length."""
-        self._args = [f"Arg.{place}" for place in range(int(self._key.rpartition("/")[2]))]
+        self._args = [f"Arg.{place}" for place in range(key_arity(self._key))]
 
     def compile(self, clauses: Sequence[Belief | Facts], following: object | None) -> Any:
         """Compile the clauses into a generator function, which then goes on to `following`, if there is one."""
@@ -74,7 +75,7 @@ class _Predicate:
 
     def _facts(self, span: Facts) -> list[ast.stmt]:
         pattern = unchecked(
-            Literal, name=self._key.rpartition("/")[0], args=tuple(unchecked(Variable, name=arg) for arg in self._args)
+            Literal, name=key_name(self._key), args=tuple(unchecked(Variable, name=arg) for arg in self._args)
         )
         stages, fact = self._conditions.facts(pattern, self._arguments(), STORED, span.unindexed)
         bounds = [py.attribute(fact, "order"), py.constant(span.before)]

@@ -17,6 +17,7 @@ from bdi.compiler.program import Program
 from bdi.compiler.runtime import SOLUTION, required, solve
 from bdi.compiler.unit import place_in_plan
 from bdi.core.scheduler import Scheduler
+from bdi.terms.keys import split_key
 from bdi.terms.literals import INDIRECT, REST, literal, literal_parts, split_name
 from bdi.terms.term import Struct, Term, TermError, Terms, Var, struct
 from bdi.terms.unification import detached, resolve, undo, unify, unify_each
@@ -118,11 +119,11 @@ class Evaluator:
         namespace, _, inner = pattern.args if isinstance(pattern, Struct) else ("", 0, pattern)
         bare = None if type(inner) is Var else split_name(literal_parts(inner)[0])[2]
         for key in self.predicates():
-            name, _, arity = key.rpartition("/")
+            name, arity = split_key(key)
             if bare is None and (namespace != "" or "::" not in name):
                 facts = [literal(name, detached(fact.args), tuple(fact.annots)) for fact in self.beliefs[key]]
                 yield from unify_each(pattern, facts, self.trail)
-            elif bare == split_name(name)[2] and int(arity) == len(literal_parts(inner)[1]):
+            elif bare == split_name(name)[2] and arity == len(literal_parts(inner)[1]):
                 for _ in unify_each(namespace, (literal(split_name(name)[0]),), self.trail):
                     yield from self.solve(pattern) if literal_parts(pattern)[0] == name else ()
 

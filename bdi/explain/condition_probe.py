@@ -17,7 +17,7 @@ MAX_LOOK_UPS = 500_000
 
 
 class Unknown(BaseException):
-    """Raised when a condition can't be judged. The message completes "it ...".
+    """Raised when a condition can't be evaluated. The message completes "it ...".
 
     It is no `Exception`, so that compiled plans don't take it for an error of their own.
     """

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from bdi.model.syntax import Expression, ListOf, Literal, Number, Operation, String, is_operation
 from bdi.terms import operators
 from bdi.terms.durations import with_unit
+from bdi.terms.keys import key_name
 from bdi.terms.literals import qualified
 from bdi.terms.printing import show_key, show_literal
 from bdi.terms.term import Record, Term, Text, Var, deref
@@ -37,8 +38,8 @@ def suggestion(key: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """Return "; did you mean at/2?" for the known key whose name is nearest to that of `key`, or ""."""
     from difflib import get_close_matches
 
-    by_name = {each.rpartition("/")[0]: each for each in sorted(known, reverse=True)}
-    close = get_close_matches(key.rpartition("/")[0], by_name, n=1, cutoff=cutoff)
+    by_name = {key_name(each): each for each in sorted(known, reverse=True)}
+    close = get_close_matches(key_name(key), by_name, n=1, cutoff=cutoff)
     return f"; did you mean {by_name[close[0]]}?" if close else ""
 
 

@@ -124,12 +124,12 @@ class GoalStatus:
         options = [as_it_stands(self._view, option) for option in reason["options"][:MAX_LISTED]]
         first, *others = obstacles(self._view, options)
         lines = [f"{first}.", *[f"{capitalised(other)}." for other in others]]
-        judgement = " ".join([verdict(self._view, history, reason), *self._outlook(history, with_urgency=False)])
+        decision = " ".join([verdict(self._view, history, reason), *self._outlook(history, with_urgency=False)])
         rivals = {blocker["goal"]: blocker["over"] for option in options for blocker in option.get("blockers", ())}
         holders = (each for rival, over in rivals.items() for each in self._view.holders(over) if each.label == rival)
         holder = next(holders, None)
         lines += guarded_lines(self._view, history, self._view.probe)
-        return [*lines, judgement, *(self._following(holder) if holder else [])]
+        return [*lines, decision, *(self._following(holder) if holder else [])]
 
     def _suspended(self, history: GoalHistory, reason: Data) -> list[str]:
         lines = [f"{reason_phrase(reason)}."]

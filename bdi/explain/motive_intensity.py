@@ -61,7 +61,7 @@ def motive_account(view: AgentView, spec: MotiveSpec, instance: Term) -> MotiveA
     try:
         feel(view.probe, felt)
     except Unknown as unknown:
-        return MotiveAccount(False, [f"{title} can't be judged: it {unknown}."])
+        return MotiveAccount(False, [f"{title} can't be evaluated: it {unknown}."])
     except Exception as error:
         return MotiveAccount(False, [f"{title} can't be worked out: {Failure.of(error).message}."])
     text = f"{title} is {'on' if felt.is_on else 'off'}: its intensity is {felt.intensity:g}"

@@ -143,7 +143,7 @@ def lack_lines(lack: Lack, said: str = "") -> list[str]:
     """Describe a conjunct that does not hold. Its place is left out if that was `said` just before."""
     subject = lack.text + ("" if place(lack) == said else place(lack))
     if lack.verdict == "unknown":
-        return [f"{subject} can't be judged: it {lack.note}."]
+        return [f"{subject} can't be evaluated: it {lack.note}."]
     if lack.verdict == "error":
         return [f"{subject} can't be worked out: {lack.note}."]
     text = f"{subject} is false"

@@ -18,6 +18,7 @@ from bdi.explain.traced_beliefs import BeliefLog, TracedBeliefs
 from bdi.model import Library, LoadError
 from bdi.model.errors import did_you_mean
 from bdi.stdlib import CATALOGUE
+from bdi.terms.keys import key_name
 from bdi.terms.literals import literal_parts
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Term
@@ -271,7 +272,7 @@ class TraceView(AgentView):
 
     def _probe(self, log: BeliefLog, now: float, beliefs: TracedBeliefs | None = None) -> Probe:
         program = self.program
-        names = {key.rpartition("/")[0] for key in program.vocabulary.host_functions}
+        names = {key_name(key) for key in program.vocabulary.host_functions}
         functions = {name: partial(_not_recorded, name) for name in names}
         beliefs = TracedBeliefs(log) if beliefs is None else beliefs
         return Probe(self.name, program, beliefs, list(log.by_predicate), now, functions)

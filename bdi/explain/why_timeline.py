@@ -17,6 +17,7 @@ from bdi.explain.questions import absent, not_again
 from bdi.explain.sentences import failure_phrase, reason_phrase
 from bdi.explain.trace_view import TracedProgram, TraceView
 from bdi.explain.traced_beliefs import BeliefChange, BeliefLog, TracedBeliefs
+from bdi.terms.keys import split_key
 from bdi.terms.literals import literal
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Var
@@ -119,10 +120,10 @@ class TimelineView(TraceView):
     def of_absent_goals(self) -> Iterator[tuple[str, list[str]]]:
         """Yield each managed goal of which there has been none so far, with the explanation."""
         keys = sorted(key.removeprefix("+!") for key in self.program.managed) if self._has_program() else ()
-        for name, _, arity in (key.rpartition("/") for key in keys if key not in self._seen):
+        for name, arity in (split_key(key) for key in keys if key not in self._seen):
             self._begin_answer()
-            blanks = f"({','.join('_' * int(arity))})" if int(arity) else ""
-            yield show_literal(name, ()) + blanks, absent(self, literal(name, tuple(Var() for _ in range(int(arity)))))
+            blanks = f"({','.join('_' * arity)})" if arity else ""
+            yield show_literal(name, ()) + blanks, absent(self, literal(name, tuple(Var() for _ in range(arity))))
 
     @cached_property
     def probe(self) -> Probe:  # type: ignore[override]

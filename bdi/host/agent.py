@@ -214,7 +214,7 @@ class Agent:
         agent_host.give(agent_host.receive, as_sender(sender), performative, term)
 
     def batch(self) -> AbstractContextManager[None]:
-        """Make the calls in a `with` block one change, so that no condition is judged between them.
+        """Make the calls in a `with` block one change, so that no condition is evaluated between them.
 
         They take effect when the outermost block ends, and until then nobody sees them. If it raises, none does.
         """

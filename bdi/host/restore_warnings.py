@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from bdi.explain.condition_text import brief, written
 from bdi.host.goal_handle import unfinished_handles
 from bdi.model import InitialGoal
+from bdi.terms.keys import key_name
 from bdi.terms.literals import literal
 from bdi.terms.term import Terms
 from bdi.trace.state_records import safely_shown
@@ -69,7 +70,7 @@ def _listed(things: Sequence[Thing], text_of: Callable[[Thing], str]) -> str:
 
 
 def _belief_text(belief: tuple[str, Terms]) -> str:
-    return safely_shown(literal(belief[0].rpartition("/")[0], belief[1], ()))
+    return safely_shown(literal(key_name(belief[0]), belief[1], ()))
 
 
 def _placed(definition: InitialGoal) -> str:

@@ -19,6 +19,7 @@ from bdi.model import Goal, Motive, Plan
 from bdi.model.definitions import signed_literals
 from bdi.model.syntax import Expression, Literal, Variable, all_of, conjuncts, operation, variables
 from bdi.model.unchecked import unchecked
+from bdi.terms.keys import split_key
 from bdi.terms.term import Terms
 
 _NO_AGENT = cast("Evaluator", None)
@@ -336,5 +337,5 @@ def _are_the_variables(args: Sequence[Expression], names: tuple[str, ...]) -> bo
 
 
 def _any_literal(key: str) -> Literal:
-    name, _, arity = key.rpartition("/")
-    return unchecked(Literal, name=name, args=tuple(as_variables(input_names(int(arity)))))
+    name, arity = split_key(key)
+    return unchecked(Literal, name=name, args=tuple(as_variables(input_names(arity))))

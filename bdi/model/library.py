@@ -23,6 +23,7 @@ from bdi.model.definitions import (
 )
 from bdi.model.errors import LoadError, did_you_mean
 from bdi.model.syntax import Literal, Node
+from bdi.terms.keys import split_key
 
 
 class Source(BaseModel):
@@ -107,7 +108,7 @@ def _declared_once(kind: str, declarations: Sequence[Motive | Single]) -> set[st
 def _require_declared(kind: str, used: Literal, declared: set[str], user: Definition) -> None:
     if used.key in declared:
         return
-    arities = {name: arity for name, _, arity in (key.rpartition("/") for key in sorted(declared))}
+    arities = dict(map(split_key, sorted(declared)))
     if used.full_name in arities:
         cause = f"{kind} {used.name} is declared with {arities[used.full_name]} argument(s), not {len(used.args)}"
     else:

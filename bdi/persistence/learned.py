@@ -17,6 +17,7 @@ from bdi.model.syntax import Literal, signature
 from bdi.persistence import schema
 from bdi.persistence.definitions import source_of
 from bdi.persistence.terms import TermReader, TermWriter
+from bdi.terms.keys import split_key
 from bdi.terms.literals import SELF
 
 
@@ -114,5 +115,5 @@ def _read_rules(member: MemberCore, program: OwnProgram, record: schema.ProgramR
             member.beliefs.indexes.derive(rule.head.key, member.derived_facts)
         program.add_rule(rule, order)
     for key, predicate in record.functions:
-        name, _, arity = key.rpartition("/")
-        program.add_function(Function(name=name, arity=int(arity), predicate=predicate))
+        name, arity = split_key(key)
+        program.add_function(Function(name=name, arity=arity, predicate=predicate))

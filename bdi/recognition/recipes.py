@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bdi.model import Plan
+from bdi.terms.keys import split_key
 from bdi.terms.term import LOOSE, Terms, Var, named_var
 from bdi.terms.unification import resolve
 
@@ -88,9 +89,9 @@ class Recipe:
 
 def recipe_for_goal(key: str) -> Recipe:
     """Make the root of a hypothesis: a recipe whose only step is the goal, with a slot for each argument."""
-    name, _, arity = key[1:].lstrip("!?").rpartition("/")
+    name, arity = split_key(key[1:].lstrip("!?"))
     recipe = Recipe("", name, None)
-    args = tuple([recipe.slot(f"{at}") for at in range(int(arity))])
+    args = tuple([recipe.slot(f"{at}") for at in range(arity)])
     call = RecipeNode(recipe, key, name, args, [Edge(recipe.end, 0)])
     recipe.start.edges.append(Edge(call, 0))
     return recipe

@@ -15,6 +15,7 @@ from bdi.model import Library, LoadError
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Achieve, Expression, Literal, Operation, Variable, walk
 from bdi.terms import operators
+from bdi.terms.keys import key_name
 from bdi.terms.printing import show
 
 __tracebackhide__ = True
@@ -81,7 +82,7 @@ names_of = cached_by_library(Names)
 def require(kind: str, key: str, known: Iterable[str], owner: str) -> None:
     """Raise ValueError, with the likely correction, unless `key` is among the `known` keys."""
     if key not in known:
-        same_name = sorted(each for each in known if each.rpartition("/")[0] == key.rpartition("/")[0])
+        same_name = sorted(each for each in known if key_name(each) == key_name(key))
         advice = f"; it has {' and '.join(same_name)}" if same_name else did_you_mean(key, known)
         raise ValueError(f"{owner} has no {kind} {key}{advice}")
 
@@ -90,7 +91,7 @@ def likely_meant(key: str, known: Iterable[str]) -> str | None:
     """Return a known key that differs from `key` only in arity, by a typo or by abbreviation, or None."""
     from difflib import get_close_matches
 
-    name, by_name = key.rpartition("/")[0], {each.rpartition("/")[0]: each for each in sorted(known)}
+    name, by_name = key_name(key), {key_name(each): each for each in sorted(known)}
     close = get_close_matches(name, by_name, n=1, cutoff=_MIN_LIKENESS)
     close += [each for each in by_name if _abbreviates(each, name) or _abbreviates(name, each)]
     return by_name[close[0]] if close else None

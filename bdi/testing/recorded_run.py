@@ -16,6 +16,7 @@ from bdi.host.recording import Decoder
 from bdi.model import Library
 from bdi.model.syntax import Variable, rewritten
 from bdi.stdlib.outsiders import require_allowed
+from bdi.terms.keys import key_name
 from bdi.terms.term import Terms
 from bdi.terms.values import to_python
 from bdi.testing.names import literal_in, plain
@@ -215,7 +216,7 @@ def values_in(text: str) -> tuple[Any, ...]:
 
 
 def _fact(key: str, args: Terms) -> tuple[Any, ...]:
-    return key.rpartition("/")[0], *map(to_python, args)
+    return key_name(key), *map(to_python, args)
 
 
 def _pattern(action: str) -> str:

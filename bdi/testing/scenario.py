@@ -20,6 +20,7 @@ from bdi.host.world import World
 from bdi.model import Library
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import variables
+from bdi.terms.keys import key_name, split_key
 from bdi.terms.term import Terms
 from bdi.terms.values import ANY, Structure, to_python
 from bdi.testing.call_patterns import FakeCall, Pattern
@@ -243,7 +244,7 @@ class Scenario:
     def notice(self, name: str, /, *values: Any, instead_of: Given | None = None) -> None:
         """Add one percept and keep the others, except those that match `instead_of`."""
         self._require_belief(name, len(values))
-        view = [(key.rpartition("/")[0], *map(to_python, args)) for key, args in self._agent.core.updates.perceived]
+        view = [(key_name(key), *map(to_python, args)) for key, args in self._agent.core.updates.perceived]
         if instead_of is not None:
             gone = (instead_of,) if isinstance(instead_of, str) else instead_of
             self._require_belief(gone[0], len(gone) - 1)
@@ -450,7 +451,7 @@ class Scenario:
         self._adopted: dict[str, AdoptedGoal] = {}
         self._beliefs: set[str] = set()
         self._functions: set[str] = set()
-        for name in sorted({key.rpartition("/")[0] for key in self._names.actions}):
+        for name in sorted({key_name(key) for key in self._names.actions}):
             # An unknown `.name` is more often a typo than the host's own, and a fake would hide it.
             if not name.startswith(".") and (system.world is None or name not in system.world.actions):
                 self._fake_by_default(name)
@@ -515,8 +516,8 @@ class Scenario:
             require("belief", f"{name}/{arity}", self._mentioned(), self.name)
 
     def _require_no_typo(self, key: str, unread: Sequence[str]) -> None:
-        name, _, arity = key.rpartition("/")
-        if name in unread or self._could_believe(name, int(arity)):
+        name, arity = split_key(key)
+        if name in unread or self._could_believe(name, arity):
             return
         if meant := likely_meant(key, self._mentioned() - self._names.actions - self._names.goals):
             advice = f'If it is a percept that no plan reads, say so with unread=["{name}"]'

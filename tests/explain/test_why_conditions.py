@@ -50,7 +50,7 @@ near(P) :- at(Q) & link(Q, P).
                 "it has no link/2 belief at all.",
             ],
         ),
-        (".random(X) & X > 2", [".random(X) can't be judged: it depends on chance."]),
+        (".random(X) & X > 2", [".random(X) can't be evaluated: it depends on chance."]),
     ],
 )
 def test_the_false_conjunct_of_a_context(why, context, lines):
@@ -98,7 +98,7 @@ def test_asking_changes_nothing(agent_of, capsys):
     undisturbed = capsys.readouterr().out
     agent = agent_of(source)
     agent.run(0.5)
-    assert "can't be judged: it acts" in agent.why("g")
+    assert "can't be evaluated: it acts" in agent.why("g")
     agent.run()
     assert capsys.readouterr().out == undisturbed
 
@@ -107,7 +107,9 @@ def test_a_host_function_is_called_live_and_is_unknown_in_a_trace(agent_of, trac
     agent = agent_of("goal g. !g. at(3). +!g : at(X) & distance(X) < 5.")
     agent.function(lambda x: x * 2, name="distance")
     assert "distance(X) < 5 is false, with X = 3 and distance(X) = 6" in traced(agent).why("g")
-    unknown = "distance(3) < 5 can't be judged: it calls the Python function distance, which a trace does not record."
+    unknown = (
+        "distance(3) < 5 can't be evaluated: it calls the Python function distance, which a trace does not record."
+    )
     assert unknown in cli("why", "a.jsonl", "g").out
 
 

@@ -15,6 +15,7 @@ from bdi.host.actions.signatures import MAX_ARGUMENTS
 from bdi.host.simulation import Body, WorldAction
 from bdi.messaging.mail import Mail, Verdict
 from bdi.observers import NOBODY
+from bdi.terms.keys import key_name
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Atom, Term, Terms, make_list
 from bdi.terms.values import to_python
@@ -66,7 +67,7 @@ class HostBindings:
         """Give the core a callable for each of these actions, functions and predicates, and for the filter."""
         core = self._agent_host.core
         steps = {name: self._step_for(name) for name in actions}
-        functions = {name: partial(self._evaluate, name) for name in {key.rpartition("/")[0] for key in keys}}
+        functions = {name: partial(self._evaluate, name) for name in {key_name(key) for key in keys}}
         for name in predicates:
             steps[name], functions[name] = partial(self._first_solution, name), partial(self._solve, name)
         core.actions, core.functions = steps, functions
