@@ -54,7 +54,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
     __slots__ = (
         *("updates", "steps", "lifecycle", "mailbox", "is_alive", "made_from", "began", "is_awake", "is_dirty"),
         *("intentions", "runnable", "intention", "lock_holder", "locked_out", "_last_id", "_full_turns"),
-        *("stale_waits", "event_waits", "was_noticed", "goal_index", "watchers"),
+        *("stale_waits", "event_waits", "was_noticed", "goal_index", "watchers", "dirty_peers"),
         *("unhandled_failures", "recent_failures", "observers", "examine"),
         *("actions", "repeatable", "verbosity", "timed_events", "namespace_properties"),
     )
@@ -92,6 +92,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         """Made when the agent's goals are first searched."""
         self.watchers: dict[Callable[[], None], Any] | None = None
         """The watched conditions that have read its goals or intentions, each with the patterns that it asked by."""
+        self.dirty_peers: dict[AgentCore[Any, Any], None] | None = None
+        """If it shares resources, the agents that do so and are dirty. They deliberate together."""
 
         self.unhandled_failures = 0
         self.recent_failures: deque[tuple[float, int, Frame, Failure]] | tuple[()] = ()
@@ -365,6 +367,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
             self.scheduler.wake(self)
         if self.scheduler.dirty_agents is not None:
             self.scheduler.dirty_agents[self.lifecycle] = None
+        if self.dirty_peers is not None:
+            self.dirty_peers[self] = None
 
     def mark_stale(self, wait: ConditionWatcher) -> None:
         """Have the wait's condition evaluated again."""

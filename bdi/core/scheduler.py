@@ -97,6 +97,10 @@ class Scheduler:
         """Gives, for each agent with unread messages, when the first of them arrived. Later timers wait for those."""
         self.on_warning: Callable[[str, str], None] | None = None
         """Given the agent's name and the text of each warning that is logged about an agent."""
+        self.sharing_group: object = None
+        """The lifecycle's group of the agents that share resources, once one of them has a managed goal."""
+        self.last_shared_goal = 0
+        """The number of the latest goal of any of those agents."""
         self.serial = count()
         """Numbers timers, waits and whatever else must be served in the order of its creation."""
         self.clock_may_go_back = False

@@ -28,6 +28,7 @@ from bdi.language.loader import SEARCH_PATH
 from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.registry import AgentRegistry
 from bdi.model import Library, LoadError
+from bdi.model.shared_resources import ResourceDeclarations
 from bdi.stdlib import performatives
 
 if TYPE_CHECKING:
@@ -73,6 +74,7 @@ class System:
         self.scheduler.steps = None if self.simulation is None else self.simulation.on_step
         self.registry = AgentRegistry(self.scheduler, performatives.read, self._create_agent, self._forget_agent)
         self.runner = Runner(self.registry, self.clock, self.simulation, max_pending)
+        self._resources = ResourceDeclarations()
         self._subscribers: tuple[Subscriber, ...] = ()
         self._hosting: AsyncioRunner | None = None
         self.is_closed = False
@@ -218,6 +220,8 @@ class System:
         with self.runner.lock:
             if agent.name in self.agents:
                 raise ValueError(f"there is an agent named {agent.name} already")
+            if agent.library.resources:
+                self._resources.add(agent.name, agent.library)
             if not self.runner.is_muted:
                 self.runner.note_input(agent.name, "join", (agent.library, agent.core.seed))
             if self.simulation is not None:
@@ -318,6 +322,7 @@ class System:
 
     def _forget_agent(self, name: str) -> None:
         del self.agents[name]
+        self._resources.remove(name)
         if self.simulation is not None:
             del self.simulation.bodies[name]
         if len(departed := self.registry.departed) > 2 * (len(self._first_names) + MAX_DEPARTED):

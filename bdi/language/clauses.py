@@ -32,6 +32,8 @@ def read_clauses(kind: str, clauses: Iterable[Clause]) -> dict[str, Any]:
 
 def _read(clause: Clause, info: ClauseInfo) -> Any:
     keyword, values = clause.keyword, [value for value, _ in clause.values]
+    if info.kind is ClauseKind.FLAG:
+        return True
     if info.kind not in _LISTS and len(values) > 1:
         raise LoadError(f"{keyword} takes one value; join conditions with &", values[1])
     for value, condition in clause.values:

@@ -38,6 +38,7 @@ _COMMON_MISTAKES = {
     r"else\s+\0if\b": _Advice("write elif for `else if`"),
     r"[^.\s]\s*\n\+\0!": _Advice("is a `.` missing before this plan?"),
     r"[:&|]\s*\0!": _Advice("write not for negation"),
+    r"\bresource\s[^\n]*\0\.": _Advice("a resource can have `capacity N`, and `shared` with no value"),
     r"\bgoal\s[^\n]*,\s*[a-z_]+\s+\0": _Advice("no commas go between clauses"),
     r"\b(uses|cost|ensures)\s[^:\n]*\0:": _Advice("the context comes before the other clauses"),
     r"\s:\s[^<\n]*\0,": _Advice("write & for `and`"),

@@ -26,6 +26,8 @@ class ClauseKind(IntEnum):
     RESOURCES = auto()
     VARIABLES = auto()
     MOTIVE = auto()
+    FLAG = auto()
+    """Nothing follows the keyword."""
 
 
 class ClauseInfo(NamedTuple):

@@ -29,6 +29,7 @@ from bdi.model.syntax import (
     is_atom,
     is_operation,
     variables,
+    walk,
 )
 from bdi.terms.operators import ARITHMETIC, FIELD
 
@@ -445,6 +446,18 @@ class Resource(Definition):
     capacity: Annotated[Amount | None, _number("capacity N", "how many plans can hold it at once", AT_LEAST_ONE, 1)] = (
         None
     )
+    shared: Annotated[
+        typing.Literal[True] | None,
+        ClauseInfo(ClauseKind.FLAG, "shared", "it is one resource for all the agents of a system"),
+    ] = None
+
+    def verified(self) -> Self:
+        if self.shared and self.capacity is not None:
+            for call in [node for node in walk(self.capacity) if isinstance(node, Literal)]:
+                raise self.error(
+                    f"a shared resource has one capacity for all agents, so it can't use {call.name}", call
+                )
+        return super().verified()
 
 
 class Repeatable(Definition):

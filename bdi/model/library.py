@@ -82,6 +82,7 @@ class Library(BaseModel):
         try:
             _declared_once("single", self.singles)
             motives = _declared_once("motive", self.motives)
+            _require_agreement(self.resources)
             resources = {resource.head.key for resource in self.resources}
             for goal in self.goals:
                 if goal.motive is not None:
@@ -103,6 +104,14 @@ def _declared_once(kind: str, declarations: Sequence[Motive | Single]) -> set[st
             place = f"{earlier.file}:{earlier.line}"
             raise declaration.error(f"{kind} {declaration.head.name} is already declared, at {place}")
     return set(first)
+
+
+def _require_agreement(resources: Sequence[Resource]) -> None:
+    first: dict[str, Resource] = {}
+    for resource in resources:
+        if (earlier := first.setdefault(resource.head.key, resource)).shared != resource.shared:
+            difference = "is shared here, but not" if resource.shared else "is not shared here, but is"
+            raise resource.error(f"resource {resource.head.name} {difference} at {earlier.file}:{earlier.line}")
 
 
 def _require_declared(kind: str, used: Literal, declared: set[str], user: Definition) -> None:

@@ -63,9 +63,9 @@ def related(one, other):
 
 
 class Oracle:
-    def __init__(self, program, library):
+    def __init__(self, program, library, **options):
         self.program = program
-        self.agent = bdi.Agent(library, clock="virtual")
+        self.agent = bdi.Agent(library, **(options or {"clock": "virtual"}))
         self.core = self.agent.core
         self.have_handlers_subgoals = any("!" in str(plan.clauses) for plan in program.plans.values())
         self.cycles_left = iter(range(MAX_CYCLES))

@@ -30,6 +30,8 @@ def goal_plan_tree(library: Library) -> Tree:
         node = _add(tree, "resource", resource.head, resource)
         if (capacity := resource.capacity) is not None and not (isinstance(capacity, Number) and capacity.value == 1):
             tree.nodes[node]["lines"].append(f"capacity {written(capacity)}")
+        if resource.shared and "shared" not in tree.nodes[node]["lines"][1:]:
+            tree.nodes[node]["lines"].append("shared")
     for goal in library.goals:
         node = _add(tree, "goal", goal.head, goal)
         if goal.motive is not None:

@@ -16,6 +16,7 @@ _NAME = r"[^\W\d][\w\u0300-\u036f]*"
 _DIRECTIVE = r"begin(?=\s+\w)|end(?=\s*\})|(?:include|namespace|register_function)(?=\s*\()"
 # No word is reserved: `cost 3` is a clause, but `cost(3)` is a belief.
 _BEFORE_A_TERM = r"""(?=\s+(?!(?:div|mod)\b)(?:[\w"'({\[~!]|[-.]\w))"""
+_END_OF_A_FLAG = r"\s*\.(?!\w)"  # a clause with no value can end its declaration
 
 
 class _GlossaryWords:
@@ -70,6 +71,7 @@ class BdiLexer(RegexLexer):
             (words(("true", "false"), suffix=r"\b"), Keyword.Constant),
             (words(_GlossaryWords("DECLARATIONS"), suffix=_BEFORE_A_TERM), Keyword.Declaration),
             (words(_GlossaryWords("CLAUSE_KEYWORDS"), suffix=_BEFORE_A_TERM), Keyword),
+            (rf"shared(?={_END_OF_A_FLAG})", Keyword),
             (_NAME, _name),
             (r"<-|:-|<:|=\.\.|\\==|[-+*/<>=&|!?~^:]", Operator),
             (r"[()\[\]{},;.]", Punctuation),
