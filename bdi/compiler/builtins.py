@@ -29,6 +29,11 @@ class Builtin:
     arities: range
     query_at: int | None = None
     """The argument that is a condition. It, and a template before it, are passed as one list of solutions."""
+    message_at: int | None = None
+    """The argument that is a performative. It and the content after it are passed as a `MessageKind` and arguments.
+
+    Unless more arguments follow, which may need the plan's own variables, the content is a copy that shares none.
+    """
     has_template: bool = False
     """With three arguments, the first two are a template and a condition, as in `.min(X, p(X), Least)`."""
     takes_pattern: bool = False

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from bisect import insort
 from collections.abc import Callable
-from operator import attrgetter, length_hint
+from operator import attrgetter
 from typing import TYPE_CHECKING, TypeAlias
 
 from bdi.compiler.frames import Frame
+from bdi.compiler.message_kinds import MessageKind
 from bdi.compiler.program import Program
 from bdi.compiler.runtime import PlanFailure
 from bdi.core.agent_core import AgentCore
@@ -21,12 +22,12 @@ from bdi.lifecycle.messages import End
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED, FAILED
 from bdi.messaging.delegation import CIRCLE, DelegatedGoal
-from bdi.messaging.mail import Mail, Verdict
+from bdi.messaging.mail import BlankMail, Mail, Verdict, source_of, with_args
 from bdi.messaging.transport import Transport
 from bdi.messaging.wait_cycles import blocked_goals, deadlock, delegation_cycle
 from bdi.model.errors import did_you_mean
-from bdi.terms.term import LOOSE, Term
-from bdi.terms.unification import detached, resolve
+from bdi.terms.term import Term, Terms
+from bdi.terms.unification import detached
 
 if TYPE_CHECKING:
     from bdi.messaging.registry import AgentRegistry
@@ -37,12 +38,14 @@ _MAX_NAMES_COMPARED = 1000
 class Mailbox:
     """The part of an agent's core that connects it to the other agents of its system."""
 
-    __slots__ = ("_core", "accepts", "delegated_goals", "delegated_intentions", "registry", "unread")
+    __slots__ = ("_core", "_source", "accepts", "delegated_goals", "delegated_intentions", "registry", "unread")
 
     node = ""
 
     def __init__(self, core: MemberCore, registry: AgentRegistry) -> None:
         self._core = core
+        self._source: Terms = ()
+        """The annotations that name this agent, once it has sent a message."""
         self.registry = registry
         self.unread: list[Mail] = []
         self.delegated_goals: dict[str, DelegatedGoal] = {}
@@ -62,16 +65,17 @@ class Mailbox:
         core = self._core
         lifecycle, scheduler = core.lifecycle, core.scheduler
         if lifecycle.engine is not None and lifecycle.engine.is_cut:
-            if core.is_alive:
-                lifecycle.cycle()
+            lifecycle.cycle()
             return
-        batch, self.unread = iter(self.unread), []
+        batch, self.unread = self.unread, []
+        taken = 0
         for mail in batch:
-            if not core.is_alive or scheduler.is_stopped:
+            if taken and not self._has_time_for(batch, taken):
                 return
             if scheduler.timers and scheduler.has_timer_before(mail.arrived) and scheduler.next_time() <= core.now():
-                self.unread[:0] = [mail, *batch]  # the next round fires that timer first
+                self.unread[:0] = batch[taken:]  # the next round fires that timer first
                 return
+            taken += 1  # noqa: SIM113 - quicker than enumerate, for so few
             # What the message changes counts as of the time at which it arrived.
             horizon, scheduler.horizon = scheduler.horizon, mail.arrived
             try:
@@ -84,29 +88,54 @@ class Mailbox:
                 lifecycle.process_changes(in_full=scheduler.is_time_up is None)
             scheduler.horizon = horizon
             lifecycle.cycle()
-            if scheduler.is_time_up is not None and length_hint(batch) and scheduler.is_time_up():
-                self.unread[:0] = batch
-                return
+
+    def _has_time_for(self, batch: list[Mail], place: int) -> bool:
+        """Return True if the agent may go on to this message. If the host's time is up, keep the rest for later."""
+        scheduler = self._core.scheduler
+        if scheduler.is_time_up is not None and scheduler.is_time_up():
+            self.unread[:0] = batch[place:]
+            return False
+        return self._core.is_alive and not scheduler.is_stopped
+
+    def write(self, kind: MessageKind, args: Terms, identity: str = "", in_reply_to: str = "") -> Mail:
+        """Make a message from this agent."""
+        mail: Mail = BlankMail()
+        mail.sender = self._core.name
+        mail.source = self._source or self._make_source()
+        mail.kind = kind
+        mail.args = args
+        mail.id = identity
+        mail.in_reply_to = in_reply_to
+        mail.terms = ()
+        mail.arrived = 0
+        return mail
+
+    def _make_source(self) -> Terms:
+        self._source = source_of(self._core.name)
+        return self._source
 
     def send(self, receiver: str, mail: Mail) -> None:
-        """Send a message to the agent with that name, or fail the step if there is none."""
-        core = self._core
-        if type(mail.content) in LOOSE:
-            content = resolve(mail.content, {})
-            mail = Mail(mail.sender, mail.performative, content, mail.id, mail.in_reply_to, mail.terms)
-        found = self.registry.members.get(receiver)
-        (self.addressee(receiver) if found is None or receiver == "self" else found.mailbox).deliver(mail)
-        if (hook := core.observers.message_sent) is not None:
-            hook(core, receiver, mail)
+        """Send a message to the agent with that name, with a copy of its variables."""
+        args = detached(mail.args)
+        self.hand_over(receiver, mail if args is mail.args else with_args(mail, args))
+
+    def hand_over(self, receiver: str, mail: Mail) -> None:
+        """Send a message that shares no variable to the agent with that name, or fail the step if there is none."""
+        (self.registry.addresses.get(receiver) or self.addressee(receiver)).deliver(mail)
+        if self._core.observers.message_sent is not None:
+            self._core.observers.message_sent(self._core, str(receiver), mail)
 
     def addressee(self, name: str) -> Transport:
         """Return the way to the agent with that name, which may be `self`, or fail the step if there is none."""
         registry = self.registry
-        member = self._core if name == "self" else registry.members.get(name)
-        found = registry.remote.get(name) if member is None else member.mailbox
-        if found is None:
+        if name == "self":
+            return self
+        if (member := registry.members.get(name)) is not None:
+            registry.addresses[name] = member.mailbox
+            return member.mailbox
+        if (found := registry.remote.get(name)) is None:
             is_few = len(registry.members) + len(registry.remote) <= _MAX_NAMES_COMPARED
-            advice = did_you_mean(name, registry.names()) if is_few else ""
+            advice = did_you_mean(str(name), registry.names()) if is_few else ""
             raise PlanFailure("receiver_not_found", f"there is no agent named {name}{advice}")
         return found
 
@@ -126,7 +155,8 @@ class Mailbox:
         else:
             insort(self.unread, mail, key=attrgetter("arrived"))
         if not core.is_awake:
-            core.scheduler.wake(core)
+            core.is_awake = True
+            core.scheduler.awake.append(core)
 
     def close(self) -> None:
         """Take the agent out of its system, because the host has closed it."""

@@ -63,6 +63,8 @@ class AgentRegistry:
 
     def clear(self) -> None:
         """Start with no services, questions or delegations. The tables are replaced, so a restore can be undone."""
+        self.addresses: dict[str, Transport] = {}
+        """The members that have been sent mail, by the very term that named them, which is twice as quick to find."""
         self.directory = Directory(lambda name, mail: self.members[name].mailbox.deliver(mail), self._announce)
         self.delegations: dict[str, Delegation] = {}
         """The delegations that are waiting for an answer, by id."""
@@ -145,6 +147,7 @@ class AgentRegistry:
         if self.members.get(name) is not member:
             return
         del self.members[name]
+        self.addresses.pop(name, None)
         self._free_number(name)
         self.directory.forget(name)
         if member.made_from is None:

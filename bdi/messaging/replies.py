@@ -6,7 +6,6 @@ A plan that is paused or dropped keeps its claims until its partner has stopped,
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Callable
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -18,12 +17,14 @@ from bdi.core.waits import TimeLimit
 from bdi.lifecycle.options import run_of
 from bdi.messaging.mail import AWAITED, GONE, Mail
 from bdi.terms.printing import show
-from bdi.terms.term import Atom, Term, Var, make_list
+from bdi.terms.term import Atom, Struct, Term, Var, make_list
+from bdi.terms.unification import unify_all
 
 if TYPE_CHECKING:
     from bdi.messaging.mailbox import MemberCore
 
 TIMEOUT = Atom("timeout")
+_NO_LIMIT = TimeLimit(math.inf)  # it never changes, so waits can share it
 
 
 class ReplyWait(Wait):
@@ -34,10 +35,12 @@ class ReplyWait(Wait):
     core: MemberCore
 
     def __init__(self, question: Mail, asked: list[str], answer: Term, seconds: float, is_to_list: bool) -> None:
-        self.limit = TimeLimit(seconds)
+        self.limit = _NO_LIMIT if seconds == math.inf else TimeLimit(seconds)
         self.question = question
-        self.asked = dict(Counter(asked))
+        self.asked: dict[str, int] = {}
         """Those who have not answered yet, each with the number of times that it was asked."""
+        for name in asked:
+            self.asked[name] = self.asked.get(name, 0) + 1
         self.answer = answer
         self.answers: list[Term] = []
         self.is_to_list = is_to_list
@@ -67,6 +70,20 @@ class ReplyWait(Wait):
         self.answers.append(content)
         if not self.asked:
             self._conclude(make_list(self.answers) if self.is_to_list else content)
+
+    def take_by_position(self, mail: Mail) -> bool:
+        """End the wait and return True if the step gave a pattern for the one answer, and the arguments match it.
+
+        Such a pattern can't tell what annotations the answer has, so the answer need not be made a term.
+        """
+        pattern = self.answer
+        if not isinstance(pattern, Struct) or pattern.name != mail.kind.name or pattern.annots or self.is_to_list:
+            return False
+        if len(pattern.args) != len(mail.args) or not unify_all(pattern.args, mail.args, self.core.trail):
+            return False
+        self.cancel()
+        self.core.wake(self.intention)
+        return True
 
     def notice_of_departure(self, name: str, why: str) -> Mail:
         """Make the message that says that an agent which was asked is gone."""

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import replace
-from functools import lru_cache
 from operator import attrgetter
-from typing import Any, NoReturn
+from typing import Any
 
 from bdi.compiler.frames import BOTTOM, EventKind, Frame, answers_to
+from bdi.compiler.message_kinds import MessageKind, keyed, message_kind
 from bdi.compiler.program import Program
 from bdi.compiler.runtime import PlanFailure, collect
 from bdi.compiler.term_shapes import holds_code
@@ -16,7 +15,7 @@ from bdi.core import plan_library
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.messaging.delegation import JOINT
-from bdi.messaging.mail import AWAITED, GONE, Mail, Verdict
+from bdi.messaging.mail import AWAITED, GONE, Mail, Verdict, source_of
 from bdi.messaging.mailbox import MemberCore
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
@@ -42,7 +41,7 @@ from bdi.terms.term import (
     one_or_many,
     struct,
 )
-from bdi.terms.unification import resolve, undo
+from bdi.terms.unification import detached, resolve, undo
 
 _RECEIVED = "+!kqml_received/4"
 _ANNOTATIONS = attrgetter("annots")
@@ -61,11 +60,13 @@ def read(core: MemberCore, mail: Mail) -> None:
         elif mail.id.startswith(AWAITED) and mail.sender in core.mailbox.registry.remote:
             _reply(core, mail, GONE, Atom("refuses the question"))
     elif core.program.shared[_has_own_reader]:
-        mail = replace(mail, id=mail.id or core.mailbox.registry.next_id("mid"))
-        args = (_sender(core, mail), Atom(mail.performative), mail.content, Atom(mail.id))
+        identity = mail.id or core.mailbox.registry.next_id("mid")
+        args = (_sender(core, mail), Atom(mail.performative), mail.content, Atom(identity))
         core.start((_read_by_own_plans, BOTTOM, SELF, *args))
+    elif type(mail.sender) is Atom:
+        outsiders.HANDLERS[mail.performative](core, mail)
     else:
-        (outsiders.HANDLERS if type(mail.sender) is Atom else HANDLERS)[mail.performative](core, mail)
+        HANDLERS.get(mail.kind.performative, _unknown)(core, mail)
 
 
 def _admit(core: MemberCore, mail: Mail) -> bool:
@@ -79,6 +80,7 @@ def _admit(core: MemberCore, mail: Mail) -> bool:
         outsiders.mark_all(mail.content, str(mail.sender))
     elif is_outsiders:
         mail.sender = str(mail.sender)
+        mail.source = source_of(mail.sender)
     return bool(verdict)
 
 
@@ -103,7 +105,10 @@ def _read_by_own_plans(core: Any, call: Frame) -> Frame | None:
             raise
         sender, performative, content, identity = call[3:]
         mail = Mail(core.name if sender == "self" else str(sender), str(performative), content, str(identity))
-        (HANDLERS if outsider_of(sender) is None else outsiders.HANDLERS)[mail.performative](core, mail)
+        if outsider_of(sender) is None:
+            HANDLERS.get(mail.performative, _unknown)(core, mail)
+        else:
+            outsiders.HANDLERS[mail.performative](core, mail)
         return BOTTOM
     return following
 
@@ -111,45 +116,35 @@ def _read_by_own_plans(core: Any, call: Frame) -> Frame | None:
 answers_to(EventKind.of(_RECEIVED), _read_by_own_plans)
 
 
-@lru_cache(4096)
-def _source(sender: str) -> Terms:
-    return (Struct("source", (agent_name(sender),)),)
-
-
 def _sourced(annots: Terms, source: Terms) -> Terms:
     return with_nested_source(annots, source[0].args[0]) if annots else source
 
 
-def _literals(core: MemberCore, mail: Mail, operator: str = "") -> Sequence[tuple[str, Terms, Terms]]:
-    """List the key, the arguments and the annotations of the content, or of each item if it is a list."""
-    content, source = mail.content, SELF if mail.sender == core.name else _source(mail.sender)
-    if type(content) is Struct:
-        return ((_key(operator, content.name, len(content.args)), content.args, source),)
-    parts = map(literal_parts, one_or_many(content))
-    return [(_key(operator, name, len(args)), args, _sourced(annots, source)) for name, args, annots in parts]
-
-
-@lru_cache(4096)
-def _key(operator: str, name: str, arity: int) -> str:
-    return f"{operator}{name}/{arity}"
+def _literals(core: MemberCore, mail: Mail) -> Sequence[tuple[MessageKind, Terms, Terms]]:
+    """List the kind, the arguments and the annotations of the content, or of each item if it is a list."""
+    source = SELF if mail.sender == core.name else mail.source
+    if mail.kind.name is not None:
+        return ((mail.kind, mail.args, source),)
+    parts, verb = map(literal_parts, one_or_many(mail.content)), mail.performative
+    return [(message_kind(verb, str(name), len(args)), args, _sourced(annots, source)) for name, args, annots in parts]
 
 
 def _tell(core: MemberCore, mail: Mail) -> None:
-    for belief in _literals(core, mail):
-        core.updates.believe(*belief)
+    for kind, args, annots in _literals(core, mail):
+        core.updates.believe(kind.key, args, annots)
 
 
 def _untell(core: MemberCore, mail: Mail) -> None:
-    for key, args, annots in _literals(core, mail):
-        if key == ":-/2":
+    for kind, args, annots in _literals(core, mail):
+        if kind.key == ":-/2":
             plan_library.remove_rule(core, struct(":-", args))
-        if (fact := stored_belief(core, key, args, annots)) is not None:
-            core.updates.withdraw(core.beliefs[key], fact, annots)
+        if (fact := stored_belief(core, kind.key, args, annots)) is not None:
+            core.updates.withdraw(core.beliefs[kind.key], fact, annots)
 
 
 def _achieve(core: MemberCore, mail: Mail) -> None:
-    for goal in _literals(core, mail, "+!"):
-        core.post(*goal)
+    for kind, args, annots in _literals(core, mail):
+        core.post(kind.goal_key, args, annots)
 
 
 def _unachieve(core: MemberCore, mail: Mail) -> None:
@@ -158,8 +153,8 @@ def _unachieve(core: MemberCore, mail: Mail) -> None:
 
 
 def _signal(core: MemberCore, mail: Mail) -> None:
-    for key, args, annots in _literals(core, mail):
-        core.raise_event("+", literal(key.rpartition("/")[0], args, merged(annots, _SIGNAL)))
+    for kind, args, annots in _literals(core, mail):
+        core.raise_event("+", literal(str(kind.name), args, merged(annots, _SIGNAL)))
 
 
 def _sender(core: MemberCore, mail: Mail) -> Atom:
@@ -179,43 +174,48 @@ def _ask_how(core: MemberCore, mail: Mail) -> None:
     _reply(core, mail, "tellHow", make_list(plans))
 
 
-def _answers(core: MemberCore, question: Term) -> Generator[Term]:
+def _answers(core: MemberCore, question: Mail) -> Generator[Term]:
     """Yield the question with each solution put in, and with the belief's annotations other than `source(self)`."""
-    name, args, annots = literal_parts(question)
+    name, args, annots = parts = _parts(question)
     mark = len(core.trail)
     try:
-        for others in _annotations_of_solutions(core, question):
+        for others in _annotations_of_solutions(core, question, *parts):
             kept = () if others is SELF else tuple([annot for annot in others if annot != SELF[0]])
             yield resolve(literal(name, args, annots + kept), {})
     finally:
         undo(core.trail, mark)
 
 
-def _annotations_of_solutions(core: MemberCore, question: Term) -> Iterator[Terms]:
+def _parts(mail: Mail) -> tuple[str, Terms, Terms]:
+    return literal_parts(mail.args[0]) if mail.kind.name is None else (mail.kind.name, mail.args, ())
+
+
+def _annotations_of_solutions(core: MemberCore, mail: Mail, name: str, args: Terms, annots: Terms) -> Iterator[Terms]:
     """Yield, for each solution, the belief's annotations that the question doesn't name."""
-    name, args, annots = literal_parts(question)
     vocabulary = core.program.vocabulary
     if name in operators.ALL or "." in name or (annots and is_rest(annots[-1])):
-        return (() for _ in core.solve(question))
-    if annots or not args or _key("", name, len(args)) in vocabulary.derived or holds_code(question, vocabulary):
+        return (() for _ in core.solve(mail.content))
+    if annots or not args or f"{name}/{len(args)}" in vocabulary.derived or holds_code(mail.content, vocabulary):
         rest = Var()
         return (tuple(resolve(rest)) for _ in core.solve(struct(name, args, (*annots, struct(REST, (rest,))))))
     return map(_ANNOTATIONS, core.stored_facts(name, args))
 
 
 def _reply(core: MemberCore, mail: Mail, performative: str, content: Term) -> None:
-    if mail.sender in core.mailbox.registry.members or mail.sender in core.mailbox.registry.remote:
-        core.mailbox.send(mail.sender, Mail(core.name, performative, content, "", mail.id))
+    mailbox = core.mailbox
+    if mail.sender in mailbox.registry.members or mail.sender in mailbox.registry.remote:
+        kind, args = keyed(performative, content)
+        mailbox.hand_over(mail.sender, mailbox.write(kind, detached(args), "", mail.id))
 
 
 def _ask_one(core: MemberCore, mail: Mail) -> None:
-    for answer in (answers := _answers(core, mail.content)):
+    for answer in (answers := _answers(core, mail)):
         answers.close()
         _reply(core, mail, "tell", answer)
         return
-    ((key, args, annots),) = _literals(core, mail, "+?")
-    if core.program.has_plans(key):
-        core.start((core.code[key], BOTTOM, annots) + args).done_callbacks += (Answering(core, mail),)
+    ((kind, args, annots),) = _literals(core, mail)
+    if core.program.has_plans(kind.test_key):
+        core.start((core.code[kind.test_key], BOTTOM, annots) + args).done_callbacks += (Answering(core, mail),)
     else:
         _reply(core, mail, "untell", mail.content)
 
@@ -238,7 +238,7 @@ class Answering:
 
 
 def _ask_all(core: MemberCore, mail: Mail) -> None:
-    _reply(core, mail, "tell", make_list(collect(_answers(core, mail.content))))
+    _reply(core, mail, "tell", make_list(collect(_answers(core, mail))))
 
 
 def _take_answer(core: MemberCore, mail: Mail) -> None:
@@ -250,8 +250,8 @@ def _take_answer(core: MemberCore, mail: Mail) -> None:
         wait.give_up_on(mail.sender, str(mail.content))
     elif mail.performative == "untell" and wait.question.performative == "askOne":
         wait.take(mail.sender, FALSE)
-    else:
-        wait.take(mail.sender, _with_source(mail.content, _source(mail.sender)))
+    elif not wait.take_by_position(mail):
+        wait.take(mail.sender, _with_source(mail.content, mail.source))
 
 
 def _with_source(answer: Term, source: Terms) -> Term:
@@ -268,24 +268,19 @@ def _with_source(answer: Term, source: Terms) -> Term:
     return literal(name, args, _sourced(annots, source))
 
 
-class _Handlers(dict[str, Callable[[MemberCore, Mail], None]]):
-    """The handler for each performative. Looking up an unknown one raises `TermError`."""
-
-    def __missing__(self, performative: str) -> NoReturn:
-        raise TermError(f"there is no performative {performative}{did_you_mean(performative, self)}")
+def _unknown(_: MemberCore, mail: Mail) -> None:
+    raise TermError(f"there is no performative {mail.performative}{did_you_mean(mail.performative, HANDLERS)}")
 
 
-HANDLERS = _Handlers(
-    {
-        "tell": _tell,
-        "untell": _untell,
-        "achieve": _achieve,
-        "unachieve": _unachieve,
-        "tellHow": _tell_how,
-        "untellHow": _untell_how,
-        "askHow": _ask_how,
-        "signal": _signal,
-        "askOne": _ask_one,
-        "askAll": _ask_all,
-    }
-)
+HANDLERS: dict[str, Callable[[MemberCore, Mail], None]] = {
+    "tell": _tell,
+    "untell": _untell,
+    "achieve": _achieve,
+    "unachieve": _unachieve,
+    "tellHow": _tell_how,
+    "untellHow": _untell_how,
+    "askHow": _ask_how,
+    "signal": _signal,
+    "askOne": _ask_one,
+    "askAll": _ask_all,
+}
