@@ -56,6 +56,8 @@ class BeliefBase(dict[str, Relation]):
     def sweep(self, derived: Container[str]) -> None:
         """Drop the relations that have no facts, rules or watchers. No belief update may be under way."""
         kept = {key: relation for key, relation in self.items() if relation.is_in_use or key in derived}
+        for relation in self.values():
+            relation.drop_writer()
         self.clear()
         self.update(kept)
         self.indexes.forget_names()

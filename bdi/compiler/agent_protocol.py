@@ -26,15 +26,15 @@ class RunningIntention(Protocol):
 
 
 class UpdateProtocol(Protocol):
-    """The steps that change a belief. Each returns the frame to run next, or None to end the turn."""
+    """The steps that change one predicate's beliefs. Each returns the frame to run next, or None to end the turn."""
 
-    def add_belief(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
+    def add(self, args: Terms, annots: Terms, then: Frame) -> Frame | None:
         """Run `+belief`."""
 
-    def remove_belief(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
+    def remove(self, args: Terms, annots: Terms, then: Frame) -> Frame | None:
         """Run `-belief`."""
 
-    def replace_belief(self, key: str, args: Terms, annots: Terms, then: Frame) -> Frame | None:
+    def replace(self, args: Terms, annots: Terms, then: Frame) -> Frame | None:
         """Run `-+belief`."""
 
 
@@ -134,8 +134,8 @@ class AgentProtocol(Protocol):
         """The intention that is taking its turn."""
 
     @property
-    def updates(self) -> UpdateProtocol:
-        """The steps that change a belief."""
+    def writers(self) -> Mapping[str, UpdateProtocol]:
+        """The steps that change a belief, by keys such as `at/2`."""
 
     @property
     def steps(self) -> StepProtocol:
@@ -160,7 +160,7 @@ class AgentProtocol(Protocol):
         """Raise the events that tell `^!` plans of a goal's new states."""
 
 
-_PARTS = {"intention": RunningIntention, "updates": UpdateProtocol, "steps": StepProtocol}
+_PARTS = {"intention": RunningIntention, "steps": StepProtocol}
 
 
 @cache

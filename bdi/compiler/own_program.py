@@ -6,6 +6,7 @@ so plans that are running go on as they were.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -31,6 +32,8 @@ class OwnProgram(Program):
         self.vocabulary = replace(shared.vocabulary, has_plans=self.has_plans)
         self.serials = count(1_000_001)
         """For the namespaces of files that it includes. Those that the program was loaded with have lower ones."""
+        self.on_reactions_changed: Callable[[], None] = lambda: None
+        """Tells its agent that the code for a belief's addition or removal has changed."""
         self._origin = shared
         self._shares_code = True
         self._library_is_current = True
@@ -127,6 +130,7 @@ class OwnProgram(Program):
                 self._forget_all()
             elif key[1] not in "!?":
                 self.reactions.pop(key[1:], None)
+                self.on_reactions_changed()
             elif key[0] != "+" and len(self.table.by_event.get(key, ())) <= 1:
                 # A goal's plans are compiled knowing whether it has plans for its failure and its states.
                 self._forget(f"+{key[1:]}")
@@ -147,6 +151,7 @@ class OwnProgram(Program):
         self._shares_code = False
         for cache in (self.code, self.choosers, self.reactions, self.rules, self._attempts):
             cache.clear()
+        self.on_reactions_changed()
         self._searches.cache_clear()
         self._blocks.cache_clear()
 

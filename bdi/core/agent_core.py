@@ -17,7 +17,7 @@ from bdi.compiler.frames import BOTTOM, Frame, finish
 from bdi.compiler.outward_steps import outward_steps
 from bdi.compiler.program import Program
 from bdi.compiler.runtime import PlanFailure
-from bdi.core.belief_updates import BeliefUpdates
+from bdi.core.belief_updates import BeliefUpdates, Writers
 from bdi.core.evaluator import NOTHING_BOUND, Evaluator, logger
 from bdi.core.event_listeners import ConditionWatcher, EventListener, Listeners
 from bdi.core.failure import Failure, raise_failure
@@ -52,7 +52,18 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
     """
 
     __slots__ = (
-        *("updates", "steps", "lifecycle", "mailbox", "is_alive", "made_from", "began", "is_awake", "is_dirty"),
+        *(
+            "writers",
+            "updates",
+            "steps",
+            "lifecycle",
+            "mailbox",
+            "is_alive",
+            "made_from",
+            "began",
+            "is_awake",
+            "is_dirty",
+        ),
         *("intentions", "runnable", "intention", "lock_holder", "locked_out", "_last_id", "_full_turns"),
         *("stale_waits", "event_waits", "was_noticed", "goal_index", "watchers", "dirty_peers"),
         *("unhandled_failures", "recent_failures", "observers", "examine"),
@@ -65,6 +76,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
 
     def __init__(self, name: str, program: Program, scheduler: Scheduler, seed: int) -> None:
         Evaluator.__init__(self, name, program, scheduler, seed)
+        self.writers = Writers(self)
         self.updates = BeliefUpdates(self)
         self.is_alive = True
         self.made_from: str | None = None
@@ -388,7 +400,9 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
 
     def listen(self, event_key: str, listener: EventListener) -> None:
         """Offer the listener each event with this key from now on."""
-        self.event_waits = self.event_waits or {}
+        if self.event_waits is None:
+            self.event_waits = {}
+            self.writers.clear()
         if event_key not in self.event_waits:
             self.event_waits[event_key] = Listeners()
         self.event_waits[event_key].add(listener)

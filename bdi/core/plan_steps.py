@@ -21,7 +21,7 @@ from bdi.terms import operators
 from bdi.terms.durations import as_milliseconds
 from bdi.terms.literals import literal, literal_parts, outside_source, outsider_of, with_source
 from bdi.terms.term import Atom, Struct, Term, Terms, number
-from bdi.terms.unification import detached, resolve, resolve_annotations
+from bdi.terms.unification import detached, resolve
 
 
 class PlanSteps(StepProtocol):
@@ -125,22 +125,22 @@ class PlanSteps(StepProtocol):
         return self.call_test_plan(f"+?{name}/{len(args)}", args, annots, then)
 
     def update_term(self, belief: Term, then: Frame, operator: str) -> Frame | None:
-        core, updates, (name, args, annots) = self._core, self._core.updates, sourced_parts(belief)
+        core, (name, args, annots) = self._core, sourced_parts(belief)
         if name in (":-", operators.PLAN) or name in operators.GOAL_TRIGGERS:
             core.intention.frame = then
             self._update_code(resolve(belief), operator)
             return None
         key = f"{name}/{len(args)}"
         require_own_belief(core, key, args, annots)
-        if operator in ("+", "-", "-+"):
-            update = {"+": updates.add_belief, "-": updates.remove_belief, "-+": updates.replace_belief}[operator]
-            return update(key, args, annots, then)
-        if operator == "+>":
-            return updates.add_belief(key, args, annots, then, core.program.last_order + 1)
+        writer = core.writers[key]
+        if operator in ("+", "+>"):
+            return writer.add(args, annots, then, None if operator == "+" else core.program.last_order + 1)
+        if operator in ("-", "-+"):
+            return (writer.remove if operator == "-" else writer.replace)(args, annots, then)
         if operator == "++":
-            updates.believe(key, args, annots)
-        elif (fact := updates.retract(core.beliefs[key], args, annots)) is not None:
-            updates.react(core.program.reactions[key][1], fact, resolve_annotations(annots))
+            writer.believe(args, annots)
+        else:
+            writer.remove(args, annots, None)
         core.intention.frame = then
         return None
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bdi.beliefs.index import Fact
 from bdi.beliefs.relation import Relation
 from bdi.beliefs.store import BeliefBase, Indexes
+from bdi.core.belief_writers import plain_writer
 from bdi.explain.condition_probe import Unknown
 from bdi.explain.condition_text import brief
 from bdi.explain.term_text import read_term
@@ -115,12 +116,12 @@ class TracedBeliefs(BeliefBase):
             if entry is not None and entry.rank == rank:
                 fact.annots = _parsed(entry.text(belief))[1]
                 return
-            relation.delete(self._facts.pop(belief)[0])
+            plain_writer(relation).delete(self._facts.pop(belief)[0])
         if entry is not None:
             self._insert(relation, belief, entry.rank, *_parsed(entry.text(belief)))
 
     def _insert(self, relation: Relation, belief: str, rank: int, args: Terms, annots: Terms) -> None:
-        if (fact := relation.insert(args, annots)) is not None:
+        if (fact := plain_writer(relation).insert(args, annots)) is not None:
             self._facts[belief] = fact, rank
         elif (same := relation.find(args)) is not None:  # an atom and a string with one text
             same.annots = (*same.annots, *annots)

@@ -156,7 +156,7 @@ class Solutions:
         relation, pattern = self._core.beliefs[step.predicate], step.pattern(self._core, *row) or ()
         feed.index, feed.key = relation.primary.narrowed(relation.primary.key_of(pattern))
         feed.index.feeds.setdefault(feed.key, {})[feed] = None
-        relation.watched = True
+        relation.mark_watched()
         for fact in relation.candidates(pattern):
             feed.notify(fact)
         return feed

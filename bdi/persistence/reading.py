@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from bdi.compiler.program import OnDemand
+from bdi.core.belief_writers import plain_writer
 from bdi.core.failure import Failure, Level
 from bdi.core.goal_scopes import Scope
 from bdi.core.scheduler import Scheduler, Timer
@@ -109,7 +110,7 @@ class AgentReader:
             member.generator = random.Random()
             member.generator.setstate((state.random[0], tuple(state.random[1]), state.random[2]))
         for key, predicate in sorted(state.predicates.items(), key=lambda entry: entry[1].order):
-            member.beliefs[key]._last = predicate.last
+            member.beliefs[key].last_order = predicate.last
         for key, rows in self.each("beliefs"):
             self._read_beliefs(key, rows)
         if member.updates.perceived:
@@ -121,12 +122,13 @@ class AgentReader:
 
     def _read_beliefs(self, key: str, rows: list[schema.BeliefRecord]) -> None:
         member, relation, terms = self.member, self.member.beliefs[key], self.terms
-        arity, last, front = len(relation.primary.positions), relation._last, member.beliefs.front
+        arity, last, front = relation.arity, relation.last_order, member.beliefs.front
+        writer = plain_writer(relation)
         for row in rows:
             args, order = terms(row["args"]), row["order"]
             require(len(args) == arity, "a belief has the wrong number of arguments")
             annots = self.annotations(row["annotations"]) if "annotations" in row else SELF
-            if (fact := relation.insert(args, annots, order)) is None:  # version 1 told equal dicts apart
+            if (fact := writer.insert(args, annots, order)) is None:  # version 1 told equal dicts apart
                 fact = relation.find(args)
                 assert fact is not None
                 fact.annots = merged(tuple(fact.annots), annots)
@@ -137,7 +139,7 @@ class AgentReader:
                 if sooner is not None:
                     sooner.cancel()
         orders = [row["order"] for row in rows]
-        relation._last, front.order = max([last, *orders]), min([front.order, *orders])
+        relation.last_order, front.order = max([last, *orders]), min([front.order, *orders])
 
     def _read_timer(self, record: schema.TimerRecord, alarm: schema.AlarmRecord) -> None:
         require(record.kind != "stop", "only the system can have a time to stop")

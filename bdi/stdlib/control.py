@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bdi.compiler.builtins import Form
 from bdi.compiler.own_program import OwnProgram
+from bdi.core.belief_writers import plain_writer
 from bdi.core.failure import FailedElsewhere, Failure
 from bdi.core.scheduler import Scheduler, needs_round
 from bdi.messaging.mail import Mail
@@ -65,9 +66,10 @@ def clone(core: MemberCore, name: Term) -> None:
     for key in core.beliefs.indexes.derivations:
         copy.beliefs.indexes.derive(key, copy.derived_facts)
     for key, relation in core.beliefs.items():
+        writer = plain_writer(copy.beliefs[key])
         for fact in relation:
-            copy.beliefs[key].insert(fact.args, tuple(fact.annots), fact.order)
-        copy.beliefs[key]._last = relation._last
+            writer.insert(fact.args, tuple(fact.annots), fact.order)
+        copy.beliefs[key].last_order = relation.last_order
     copy.beliefs.front.order = core.beliefs.front.order
     if any(goal.is_generated for goal in library.goals):
         copy.lifecycle.ensure_engine()

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
+from bdi.core.agent_core import AgentCore
 from bdi.observers import NOBODY, Observers
 
 if TYPE_CHECKING:
     from bdi.beliefs.index import Fact
     from bdi.beliefs.relation import Relation
     from bdi.compiler.frames import Frame
-    from bdi.core.agent_core import AgentCore
     from bdi.core.failure import Failure
     from bdi.core.intention import Intention
     from bdi.lifecycle.goals import LiveGoal
@@ -43,6 +43,8 @@ class Observer:
     def attach(self, target: Observable) -> None:
         """Begin to observe the target, after those that do already. One observer may have many targets."""
         target.observers = _table((*target.observers.all, self))
+        if isinstance(target, AgentCore):
+            target.writers.clear()  # their code calls observers only if there were any when it was made
 
     def detach(self, target: Observable) -> None:
         """Stop observing the target."""

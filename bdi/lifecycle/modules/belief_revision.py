@@ -11,6 +11,7 @@ from operator import attrgetter, itemgetter
 from typing import Any
 
 from bdi.beliefs.watching import Owner, Watch
+from bdi.compiler.frames import BOTTOM
 from bdi.compiler.program import InitialFact
 from bdi.core.agent_core import AgentCore
 from bdi.core.failure import Failure
@@ -21,6 +22,7 @@ from bdi.model import Belief, InitialGoal
 from bdi.model.syntax import Literal
 from bdi.terms.literals import PERCEPT, literal_parts, with_source
 from bdi.terms.term import LOOSE, Term, Terms
+from bdi.terms.unification import detached
 
 _ORDER = attrgetter("order")
 
@@ -34,19 +36,18 @@ def take_in_program(core: AgentCore) -> None:
 
 def take_in(core: AgentCore, facts: Iterable[InitialFact]) -> None:
     """Add initial beliefs, and raise their events. One that has to be worked out may use those before it."""
-    added = []
+    events = []
     for fact in facts:
         try:
             args, annots = _worked_out(core, fact)
-            added.append(
-                (fact.order, fact.key, core.updates.store(core.beliefs[fact.key], args, annots, fact.order), annots)
-            )
+            writer = core.writers[fact.key]
+            if (stored := writer.store(args, annots, fact.order)) is not None and writer.on_addition is not None:
+                events.append((fact.order, (writer.on_addition, BOTTOM, annots) + detached(stored.args)))
         except Exception as error:
             core.report(Failure.of(error))
     # As in Jason, the last belief's event comes first.
-    for _, key, stored, annots in sorted(added, key=itemgetter(0), reverse=True):
-        if stored is not None:
-            core.updates.react(core.program.reactions[key][0], stored, annots)
+    for _, frame in sorted(events, key=itemgetter(0), reverse=True):
+        core.start(frame)
 
 
 def change_percepts(core: AgentCore, gone: Iterable[tuple[str, Terms]], new: Iterable[tuple[str, Terms]]) -> None:
