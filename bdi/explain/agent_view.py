@@ -153,6 +153,14 @@ class AgentView(ABC):
         """Return the Active goals that hold any of the claims."""
 
     @abstractmethod
+    def other(self, name: str) -> AgentView | None:
+        """Return a view of another agent of the system at the same moment, if there is one."""
+
+    @abstractmethod
+    def others_holding(self, claims: list[str]) -> Iterable[str]:
+        """Yield the names of the other agents that hold any of these shared resources, and perhaps of more."""
+
+    @abstractmethod
     def intentions(self, pattern: Term) -> Iterable[Data]:
         """Yield the intentions that have a matching goal on their stack, and perhaps others.
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from bdi.explain.agent_view import AgentView, GoalHistory
 from bdi.explain.condition_text import brief
-from bdi.explain.sentences import MAX_LISTED, figure, listed, plan_named
+from bdi.explain.sentences import MAX_LISTED, figure, goal_named, listed, plan_named
 from bdi.trace.state_records import Data
 
 
@@ -19,12 +21,25 @@ def as_it_stands(view: AgentView, option: Data) -> Data:
 
     The recorded blockers can be stale, since a goal in a queue is not weighed again each time that the holder changes.
     """
-    blockers = []
+    blockers: list[Data] = []
     for blocker in option.get("blockers", ()):
-        holders = [holder.label for holder in view.holders(blocker["over"])]
-        is_current = blocker["goal"] in holders or not holders
-        blockers += [blocker] if is_current else [blocker | {"goal": holder} for holder in holders]
+        now = [each for each, _, _ in present_blockers(view, blocker)]
+        blockers += [blocker] if goal_named(blocker) in map(goal_named, now) or not now else now
     return option | {"blockers": blockers}
+
+
+def present_blockers(view: AgentView, blocker: Data) -> Iterator[tuple[Data, AgentView, GoalHistory]]:
+    """Yield each goal that now holds a recorded blocker's claims: as a blocker, with its view and its history."""
+    figures = {name: each for name, each in blocker.items() if name != "agent"}
+    for holder in view.holders(blocker["over"]):
+        yield figures | {"goal": holder.label}, view, holder
+    names = {resource.head.full_name for resource in view.program.library.resources if resource.shared}
+    claims = zip(blocker["over"], blocker["kinds"], strict=True)
+    if shared := {claim: [kind, name] for claim, (kind, name) in claims if kind == "literal" and name in names}:
+        figures |= {"over": [*shared], "kinds": [*shared.values()]}
+        for other in filter(None, map(view.other, view.others_holding([*shared]))):
+            for holder in other.holders([*shared]):
+                yield figures | {"goal": holder.label, "agent": other.name}, other, holder
 
 
 def verdict(view: AgentView, history: GoalHistory, reason: Data) -> str:
@@ -38,6 +53,8 @@ def verdict(view: AgentView, history: GoalHistory, reason: Data) -> str:
         return f"Their motive is committed to {reason['rival']}, until `commit` or `reconsider` has them weighed."
     if kind == "going_round":
         return "It and other goals kept displacing each other in a circle, so it gave way."
+    if kind == "blocked_by_delegator":
+        return "It is urgent, but it works for the goal in its way, which delegated it."
     if kind == "outweighed" and best.get("blockers"):
         urgent = f"turned urgent at {view.time(history.urgency.t)}" if history.urgency else "is urgent"
         return f"It {urgent}, but {_outweighed(best, reason['priority'])}."
@@ -60,14 +77,15 @@ def passed_over(view: AgentView, history: GoalHistory) -> list[str]:
 
 def displacement(view: AgentView, history: GoalHistory, winner: GoalHistory) -> str:
     """Return a sentence with the figures by which `winner` displaced the goal, or "" if it did not."""
-    chosen = winner.last.reason
+    chosen, reason = winner.last.reason, history.last.reason
+    agent = view.name if "agent" in reason else None
     for ours in chosen.get("blockers", ()):
-        if ours["goal"] == history.label and history.last.reason["kind"] == "preempted":
+        if (ours["goal"], ours.get("agent"), reason["kind"]) == (history.label, agent, "preempted"):
             figures = f"priority {figure(winner.standing.get('priority', 0))} against {figure(ours['priority'])}"
             if ours["net_utility"] is not None:
                 theirs = _whole_net_utility(chosen)
                 figures += f", and net utility {figure(theirs)} against {figure(ours['net_utility'])}"
-            rival = f"{winner.label}, with {plan_named(chosen['plan'])},"
+            rival = f"{goal_named(reason, 'by')}, with {plan_named(chosen['plan'])},"
             return f"{rival} was urgent and displaced it over {listed(ours['over'])}: {figures}."
     return ""
 
@@ -77,7 +95,7 @@ def _obstacle(option: Data, resources: set[str]) -> str:
     needs: dict[str, list[str]] = {}
     phrases = []
     for blocker in option.get("blockers", ()):
-        rival = brief(blocker["goal"])
+        rival = brief(goal_named(blocker))
         for claim, (kind, name) in zip(blocker["over"], blocker["kinds"], strict=True):
             if kind == "motive":
                 phrases.append(f"waits for {rival}, its active alternative for {claim}")
@@ -97,7 +115,7 @@ def _whole_net_utility(option: Data) -> float:
 
 def _outweighed(option: Data, priority: float) -> str:
     """Say why an urgent goal could not displace the blockers of one plan."""
-    blockers = option["blockers"]
+    blockers = [blocker | {"goal": goal_named(blocker)} for blocker in option["blockers"]]
     highest = max(blockers, key=lambda blocker: blocker["priority"])
     by_priority = f"its priority {figure(priority)} is not above {highest['goal']}'s {figure(highest['priority'])}"
     for blocker in blockers:

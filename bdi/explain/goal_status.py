@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bdi.explain.agent_view import AgentView, GoalHistory
-from bdi.explain.blockers import as_it_stands, displacement, obstacles, passed_over, verdict
+from bdi.explain.blockers import as_it_stands, displacement, obstacles, passed_over, present_blockers, verdict
 from bdi.explain.clauses import (
     declared_at,
     guarded_lines,
@@ -20,6 +20,7 @@ from bdi.explain.goal_endings import ending_lines, failed_plans
 from bdi.explain.sentences import (
     MAX_LISTED,
     capitalised,
+    goal_named,
     indented,
     introduced,
     place,
@@ -42,12 +43,12 @@ class GoalStatus:
 
     def __init__(self, view: AgentView, *, follows: bool = True, depth: int = 0) -> None:
         self._view = view
-        self._explained: set[int] = set()
+        self._explained: set[tuple[str, int]] = set()
         self._depth = depth if follows else _MAX_ACCOUNT_DEPTH
 
     def managed(self, history: GoalHistory) -> list[str]:
         """Explain a managed goal's present state, or how it ended."""
-        self._explained.add(history.id)
+        self._explained.add((self._view.name, history.id))
         view, label = self._view, brief(history.label)
         if not history.is_alive:
             ended = history.state if history.state in ("failed", "expired") else f"was {history.state}"
@@ -125,23 +126,29 @@ class GoalStatus:
         first, *others = obstacles(self._view, options)
         lines = [f"{first}.", *[f"{capitalised(other)}." for other in others]]
         decision = " ".join([verdict(self._view, history, reason), *self._outlook(history, with_urgency=False)])
-        rivals = {blocker["goal"]: blocker["over"] for option in options for blocker in option.get("blockers", ())}
-        holders = (each for rival, over in rivals.items() for each in self._view.holders(over) if each.label == rival)
+        holders = (
+            (holder, view)
+            for option in options
+            for blocker in option.get("blockers", ())
+            for now, view, holder in present_blockers(self._view, blocker)
+            if goal_named(now) == goal_named(blocker)
+        )
         holder = next(holders, None)
         lines += guarded_lines(self._view, history, self._view.probe)
-        return [*lines, decision, *(self._following(holder) if holder else [])]
+        return [*lines, decision, *(self._following(*holder) if holder else [])]
 
     def _suspended(self, history: GoalHistory, reason: Data) -> list[str]:
         lines = [f"{reason_phrase(reason)}."]
-        holders = [each for each in self._view.named(reason.get("by", "")) if each.state == "active"]
+        view = self._view.other(reason["agent"]) if "agent" in reason else self._view
+        holders = [each for each in (view.named(reason.get("by", "")) if view else ()) if each.state == "active"]
         for holder in holders[:1]:
             lines = [
                 displacement(self._view, history, holder) or lines[0],
-                f"It returns when {holder.label} stops running.",
+                f"It returns when {goal_named(reason, 'by')} stops running.",
             ]
         parents = [each for parent in history.standing.get("parents", ()) for each in self._view.named(parent)]
         cause = holders[:1] or (parents[:1] if reason["kind"] == "poster_paused" else [])
-        return [*lines, *self._outlook(history), *[line for each in cause for line in self._following(each)]]
+        return [*lines, *self._outlook(history), *[line for each in cause for line in self._following(each, view)]]
 
     def _outlook(self, history: GoalHistory, *, with_urgency: bool = True) -> list[str]:
         """Say when the goal turned urgent, and when it expires or runs out of patience."""
@@ -193,15 +200,23 @@ class GoalStatus:
         return introduced(f"[{view.name}] ", lines)
 
     def _held_up(self, handler: Data) -> list[str]:
-        text = f"waits for the {handler['clause']} of {brief(handler['goal'])}{place(handler)}"
+        text = f"waits for the {handler['clause']} of {brief(goal_named(handler))}{place(handler)}"
         return (
             introduced(f"{text}, which ", self._doing(handler["intention"])) if "intention" in handler else [f"{text}."]
         )
 
-    def _following(self, history: GoalHistory) -> list[str]:
-        """Explain another goal that this answer has named, indented, unless that has been done."""
-        if history.id in self._explained or self._depth >= _MAX_ACCOUNT_DEPTH:
+    def _following(self, history: GoalHistory, view: AgentView | None = None) -> list[str]:
+        """Explain another goal that this answer has named, indented, unless that has been done.
+
+        `view` is that of its agent, which may be another.
+        """
+        view = view or self._view
+        if (view.name, history.id) in self._explained or self._depth >= _MAX_ACCOUNT_DEPTH:
             return []
+        if view is not self._view:
+            status = GoalStatus(view, depth=self._depth + 1)
+            status._explained = self._explained
+            return indented(introduced(f"[{view.name}] ", status.managed(history)))
         self._depth += 1
         lines = self.managed(history)
         self._depth -= 1

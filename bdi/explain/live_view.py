@@ -12,6 +12,7 @@ from bdi.core.intention import Intention
 from bdi.explain.agent_view import AgentView, GoalHistory, StateChange, key_of, matches
 from bdi.explain.condition_probe import Probe
 from bdi.explain.term_text import read_term
+from bdi.lifecycle.claims import label_of
 from bdi.lifecycle.goal_index import goal_index
 from bdi.lifecycle.options import run_of
 from bdi.lifecycle.reasons import Label
@@ -114,6 +115,18 @@ class LiveView(AgentView):
     def holders(self, claims: list[str]) -> list[GoalHistory]:
         goals = {goal: None for claim in claims for goal in self._claims.get(claim, ())}
         return [self.history_of(goal) for goal in goals]
+
+    def other(self, name: str) -> AgentView | None:
+        core = self._core.mailbox.registry.members.get(name)
+        return None if core is None else LiveView(core)
+
+    def others_holding(self, claims: list[str]) -> Iterator[str]:
+        if (engine := self._core.lifecycle.engine) is not None:
+            shared = engine.group.claims
+            holders = [
+                goal for claim in shared.held() if str(label_of(claim)) in claims for goal in shared.holders(claim)
+            ]
+            yield from sorted({goal.core.name for goal in holders} - {self.name})
 
     def intentions(self, pattern: Term) -> Iterator[Data]:
         name = literal_parts(pattern)[0]

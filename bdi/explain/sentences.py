@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Protocol
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol
 
 from bdi.explain.conditions import Lack
 from bdi.trace.state_records import Data
@@ -75,6 +75,11 @@ def plan_named(plan: Data) -> str:
     return f"plan {plan['name']}{place(plan)}"
 
 
+def goal_named(record: Mapping[str, Any], field: str = "goal") -> str:
+    """Return the goal that a blocker or a reason names, as in `rex's cross(a)` if it is another agent's."""
+    return f"{record['agent']}'s {record[field]}" if "agent" in record else str(record[field])
+
+
 def capitalised(text: str) -> str:
     """Put the first letter in upper case, and leave the rest as it is."""
     return text[:1].upper() + text[1:]
@@ -106,6 +111,8 @@ def figure(value: float) -> str:
 def reason_phrase(reason: Data) -> str:
     """Put the reason for a change of state in a few words. An unknown kind is shown with its fields."""
     kind = reason["kind"]
+    if "agent" in reason:
+        reason = reason | {"by": goal_named(reason, "by")}
     if kind == "deadlock":
         move = f"stepped back for {reason['by']}" if "by" in reason else "was let go on"
         return f"it {move}, to end a deadlock between {listed(reason['circle'])}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, partial
 from operator import itemgetter
 from typing import NoReturn
@@ -73,11 +73,11 @@ def read_views(
 
     def view_of(name: str) -> TraceView | None:
         if name in names and name not in views:
-            views[name] = read_views(path, goal, until, name, _read_again(path))[0]
+            views.update({it.name: it for it in read_views(path, goal, until, None, _read_again(path))} | views)
         return views.get(name)
 
     for view in views.values():
-        view.now, view.view_of = now, view_of
+        view.now, view.view_of, view.agent_names = now, view_of, names
         # In a trace that is cut off in the middle of a cycle, the agent may not have looked for the goal's plans yet.
         view.is_settled = all(history.standing for history in view.alive.values() if may_be_goal(history.label))
     found = [view for view in views.values() if view.traced is not None]
@@ -137,6 +137,8 @@ class TraceView(AgentView):
         self.traced: TracedProgram | None = None
         self.view_of: Callable[[str], TraceView | None] = lambda _: None
         """Gives the view of another agent at the same moment."""
+        self.agent_names: Collection[str] = ()
+        """The names of all the agents in the trace."""
         self.alive: dict[int, GoalHistory] = {}
         self.position = 1
         """The line of the last record that it took."""
@@ -226,6 +228,13 @@ class TraceView(AgentView):
     def holders(self, claims: list[str]) -> list[GoalHistory]:
         found = {identity: history for claim in claims for identity, history in self._by_claim.get(claim, {}).items()}
         return [found[identity] for identity in sorted(found) if found[identity].state == "active"]
+
+    def other(self, name: str) -> TraceView | None:
+        view = self.view_of(name)
+        return None if view is None or view.traced is None else view
+
+    def others_holding(self, claims: list[str]) -> list[str]:
+        return sorted([name for name in self.agent_names if name != self.name])
 
     def intentions(self, pattern: Term) -> Iterator[Data]:
         for intention in self._intentions.values():

@@ -9,12 +9,13 @@ import enum
 import math
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import count, permutations, repeat
+from itertools import chain, count, permutations, repeat
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
 from bdi.beliefs.store import BeliefBase
 from bdi.compiler.program import Program
 from bdi.compiler.queries import First, match_inputs
+from bdi.core.belief_writers import plain_writer
 from bdi.core.evaluator import Evaluator
 from bdi.core.failure import FailedElsewhere, Failure
 from bdi.lifecycle.reasons import Label
@@ -125,6 +126,7 @@ class Exclusions:
         self.singles = {topic_of("+", key): positions for key, positions in program.singles.items()}
         self.pairs: dict[Topic, list[tuple[Topic, First]]] = {}
         self.capacities: dict[Topic, list[tuple[Resource, First]]] = {}
+        self.shared = frozenset([topic_of("resource", it.head.key) for it in program.library.resources if it.shared])
         for conflict in program.library.conflicts:
             kind: Kind = "goal" if conflict.between == "goals" else "+"
             for one, other in permutations(conflict.members, 2):
@@ -169,12 +171,10 @@ class ClaimWaiter(Protocol):
         """Note that a claim which may have blocked it has been released, or its holder has changed."""
 
 
-class Claims(Generic[Holder]):
+class ClaimGraph(Generic[Holder]):
     """The claims that are held. The edge from one to a holder has an `order`, and says if it is `only_kept`."""
 
-    def __init__(self, core: Evaluator, exclusions: Exclusions) -> None:
-        self._core = core
-        self._exclusions = exclusions
+    def __init__(self) -> None:
         self._counts: dict[Claim, int] = {}
         """How many hold each claim that is held. Asking the graph takes several calls."""
         # The held claims again, indexed as beliefs are, so that a pattern finds its matches without a scan.
@@ -198,7 +198,7 @@ class Claims(Generic[Holder]):
         for claim, role in wants:
             holders = self._counts.get(claim, 0)
             if not holders and not claim[0].is_counted:
-                self._held[claim[0]].insert(claim[1], ())
+                plain_writer(self._held[claim[0]]).insert(claim[1], ())
             if not holders or not graph.has_edge(claim, holder):
                 self._counts[claim] = holders + 1
                 graph.add_edge(claim, holder, order=next(self._serial), only_kept=role is _KEPT)
@@ -215,7 +215,7 @@ class Claims(Generic[Holder]):
         """Fill an empty graph with the holdings from a snapshot."""
         for _, (claim, _, _, order) in sorted(holdings, key=lambda each: -each[1].claim_order):
             if not claim[0].is_counted:
-                self._held[claim[0]].insert(claim[1], (), order)
+                plain_writer(self._held[claim[0]]).insert(claim[1], (), order)
                 self._held.front.order = min(order, 0)
         for holder, (claim, is_only_kept, order, _) in sorted(holdings, key=lambda each: each[1].order):
             self.graph.add_edge(claim, holder, order=order, only_kept=is_only_kept)
@@ -250,7 +250,7 @@ class Claims(Generic[Holder]):
         relation = self._held[claim[0]]
         fact = relation.find(claim[1])
         assert fact is not None
-        relation.delete(fact)
+        plain_writer(relation).delete(fact)
 
     def may_oppose(self, wants: Iterable[Want]) -> bool:
         """Return False if the wants are all resources that nobody holds, so that nothing can block them."""
@@ -286,6 +286,10 @@ class Claims(Generic[Holder]):
         for waiter in found:
             waiter.open()
 
+    def held(self) -> Collection[Claim]:
+        """Return the claims in this graph that have a holder."""
+        return self._counts.keys()
+
     def holders(self, claim: Claim) -> Collection[Holder]:
         """Return those who hold exactly this claim, in the order in which they took it."""
         return self.graph.succ[claim] if claim in self._counts else ()
@@ -293,6 +297,19 @@ class Claims(Generic[Holder]):
     def clashes(self, held: Claim, holder: Holder, role: Role) -> bool:
         """Return True if the holder minds the opposite of its claim in this role. Two `while` clauses never clash."""
         return role is not _KEPT or not self.graph.get_edge_data(held, holder)["only_kept"]
+
+
+class Claims(ClaimGraph[Holder]):
+    """One agent's claims, and the search for those that exclude a given one."""
+
+    def __init__(self, core: Evaluator, exclusions: Exclusions) -> None:
+        super().__init__()
+        self._core = core
+        self._exclusions = exclusions
+
+    def keeper(self, topic: Topic) -> ClaimGraph[Holder]:
+        """Return the graph in which the claims of this topic, and those who wait for them, are kept."""
+        return self
 
     def opposing(self, claim: Claim) -> Iterator[Claim]:
         """Yield the held claims that are inconsistent with this one."""
@@ -323,3 +340,44 @@ class Claims(Generic[Holder]):
         for fact in self._held[topic].candidates(pattern):
             if unifiable(detached(pattern), fact.args):
                 yield rule, (topic, fact.args)
+
+
+class SharingClaims(Claims[Holder]):
+    """The claims of an agent that has shared resources. Those are kept in a graph that all such agents use."""
+
+    def __init__(self, core: Evaluator, exclusions: Exclusions, shared: ClaimGraph[Holder]) -> None:
+        super().__init__(core, exclusions)
+        self._shared, self._topics = shared, exclusions.shared
+
+    def keeper(self, topic: Topic) -> ClaimGraph[Holder]:
+        return self._shared if topic in self._topics else self
+
+    def hold(self, holder: Holder, wants: Iterable[Want]) -> None:
+        for want in wants:
+            ClaimGraph.hold(self.keeper(want[0][0]), holder, (want,))
+
+    def holders(self, claim: Claim) -> Collection[Holder]:
+        return ClaimGraph.holders(self.keeper(claim[0]), claim)
+
+    def may_oppose(self, wants: Iterable[Want]) -> bool:
+        return super().may_oppose(wants) or self._shared.may_oppose(wants)
+
+    def holdings(self, holder: Holder) -> Iterator[Holding]:
+        return chain(super().holdings(holder), self._shared.holdings(holder))
+
+    def release(self, holder: Holder) -> None:
+        super().release(holder)
+        self._shared.release(holder)
+
+    def open_waiters(self, holder: Holder) -> None:
+        super().open_waiters(holder)
+        self._shared.open_waiters(holder)
+
+    def tidy(self) -> None:
+        super().tidy()
+        self._shared.tidy()
+
+
+def new_claims(core: Evaluator, exclusions: Exclusions, shared: ClaimGraph[Holder]) -> Claims[Holder]:
+    """Make an agent's claims. If it declares shared resources, those are kept in the graph `shared`."""
+    return SharingClaims(core, exclusions, shared) if exclusions.shared else Claims(core, exclusions)

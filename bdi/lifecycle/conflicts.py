@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from bdi.core.evaluator import Evaluator
-from bdi.lifecycle.claims import Claim, Claims, Exclusions, Role, Rule, Want
+from bdi.lifecycle.claims import Claim, ClaimGraph, Exclusions, Role, Rule, Want, new_claims
 from bdi.lifecycle.goals import LiveGoal, dependants
 from bdi.lifecycle.options import Option
 
@@ -42,10 +42,11 @@ class Candidate(NamedTuple):
 class Conflicts:
     """Answers the filter's questions about one agent's claims."""
 
-    def __init__(self, core: Evaluator, exclusions: Exclusions) -> None:
+    def __init__(self, core: Evaluator, exclusions: Exclusions, shared: ClaimGraph[LiveGoal]) -> None:
         self._core = core
         self._exclusions = exclusions
-        self.claims: Claims[LiveGoal] = Claims(core, exclusions)
+        self.singles = exclusions.singles
+        self.claims = new_claims(core, exclusions, shared)
 
     def best_free_option(self, goal: LiveGoal) -> tuple[Option | None, float, list[Candidate]]:
         """Return the best option that has no blocker, or None; its net utility; and the blocked ones that were tried.
@@ -125,6 +126,12 @@ class Conflicts:
         family = _family(goal)
         others = [holder for holder in holders if holder not in family]
         return Contest(want, claim, others, only(claim), capacity) if len(_places(others)) >= capacity else None
+
+
+def conflicts_of(goal: LiveGoal) -> Conflicts:
+    """Return the `Conflicts` of the goal's own agent."""
+    conflicts: Conflicts = goal.core.lifecycle.engine.conflicts
+    return conflicts
 
 
 def only(claim: Claim) -> Rule:

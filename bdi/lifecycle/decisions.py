@@ -61,6 +61,7 @@ def _figures(goal: LiveGoal, candidate: Candidate) -> OptionFigures:
             blocker.priority,
             blocker.net_utility(whole=True) if blocker.is_running else None,
             blocker.protection() > UNPROTECTED,
+            "" if blocker.core is goal.core else blocker.core.name,
         )
         for blocker in candidate.blockers[:ENOUGH_BLOCKERS]
     ]

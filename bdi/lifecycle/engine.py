@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sized
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence, Sized
+from operator import attrgetter, itemgetter
+from typing import Any, Protocol, TypeAlias
 
 from bdi.core.agent_core import AgentCore
 from bdi.lifecycle.commitment import Commitment
@@ -37,6 +38,10 @@ class Module(Protocol):
         """Do that work. Raise `TimeIsUp` if the budget runs out first."""
 
 
+Step: TypeAlias = "tuple[tuple[Sized, ...], Callable[[TimeBudget | None], None], Engine, int]"
+"""A module's work sets, its `run`, its engine, and its place in the cycle."""
+
+
 class Engine(GoalBase):
     """An agent's managed goals, with the modules that work on them. It is made for the agent's first managed goal."""
 
@@ -52,7 +57,7 @@ class Engine(GoalBase):
         self.filter = Filter(self.conflicts)
         self.execution = execution = ActionExecution(self, plans, self.filter, handlers, commitment)
         self.monitor = monitor = Monitor(self, revision, plans, execution)
-        self.scheduler = FilterScheduler(self, self.filter, monitor, commitment, handlers)
+        self.scheduler = FilterScheduler(self, self.filter, monitor, commitment)
         inheritance = Inheritance(self, motives, handlers)
         self.subgoals = Subgoals(self, motives, execution, inheritance, handlers)
         self.generator = generator = GoalGenerator(self, motives, self.subgoals)
@@ -65,43 +70,50 @@ class Engine(GoalBase):
 
         # FS calls the ninth, F. GM also acts on the messages that each of the others has sent, before the next runs.
         modules: list[Module] = [self.manager, revision, motives, generator, plans, monitor, execution, self.scheduler]
-        self._cycle = [(module.work, module.run) for module in modules if module.work]
-        self._cycle.append(((execution.starting,), execution.launch_all))
-        self._all_work = tuple([each for work, _ in self._cycle for each in work])
-        self._work_while_paused = tuple(
-            [each for work, _ in self._cycle if work is not generator.work for each in work]
-        )
+        steps = [*[(module.work, module.run) for module in modules], ((execution.starting,), execution.launch_all)]
+        self._cycle: list[Step] = [(work, run, self, place) for place, (work, run) in enumerate(steps) if work]
+        self._all_work = tuple([each for work, _ in steps for each in work])
+        self._work_while_paused = tuple([each for work, _ in steps if work is not generator.work for each in work])
 
     def deliberate(self) -> bool:
         """Run the modules once, or for as long as the host has time. Return True if work is left."""
+        if self.is_sharing:
+            return self._deliberate_together()
         if not any(self._all_work):
             self.cycles, self.is_cut = self.cycles + 1, False
             return False
         if self.core.scheduler.is_time_up is None:
-            self._run_modules(None)
-        elif not self._run_for_a_slice(self.core.scheduler.is_time_up):
+            _run_modules(self._cycle, None)
+        elif not _run_for_a_slice(self._cycle, (self,), self.core.scheduler.is_time_up):
             return True
         self.cycles, self.is_cut = self.cycles + 1, False
         return self.has_work
 
-    def _run_for_a_slice(self, is_time_up: Callable[[], bool]) -> bool:
-        try:
-            self._run_modules(TimeBudget(is_time_up, max(0, self._backlog() - self._left_over) if self.is_cut else 0))
-        except TimeIsUp:
-            self._cut()
-            return False
-        return True
+    def _deliberate_together(self) -> bool:
+        """Deliberate for all the agents of the group that have work, a module at a time, as if they were one agent."""
+        dirty, is_time_up = self.group.dirty, self.core.scheduler.is_time_up
+        dirty[self.core] = None
+        # By name, since a snapshot doesn't keep the order in which they came to have work.
+        cores = sorted([core for core in dirty if core.is_alive and core.is_dirty], key=attrgetter("name"))
+        engines: list[Engine] = [core.lifecycle.engine for core in cores if core.lifecycle.engine is not None]
+        dirty.clear()
+        dirty |= dict.fromkeys(cores)
+        for core in cores:
+            if core.beliefs.needs_sweep:
+                core.sweep_beliefs()
+        cycle = sorted([step for engine in engines for step in engine._cycle], key=itemgetter(3))
+        if is_time_up is None:
+            _run_modules(cycle, None)
+        elif not _run_for_a_slice(cycle, engines, is_time_up):
+            return True
+        for engine in engines:
+            engine.cycles, engine.is_cut = engine.cycles + 1, False
+            engine.core.is_dirty = engine.has_work or bool(engine.core.stale_waits)
+        return self.has_work
 
     def _cut(self) -> None:
         self.drain()
         self.is_cut, self._left_over = True, self._backlog()
-
-    def _run_modules(self, budget: TimeBudget | None) -> None:
-        for work, run in self._cycle:
-            if any(work):
-                run(budget)
-                if self.messages:
-                    self.drain()
 
     def _backlog(self) -> int:
         return sum(map(len, self._all_work))
@@ -166,6 +178,10 @@ class Engine(GoalBase):
         """Cancel the timers and watches that generate goals. They would keep an agent that has ended in memory."""
         self.generator.stop()
         self.motives.stop()
+        # Any agent of the group can serve the queues that this one has opened, but one has to be awake.
+        for queue in [*self.prevented.opened, *self.blocked.opened]:
+            if (entry := queue.any_entry()) is not None and entry.goal is not None:
+                entry.goal.core.mark_dirty()
 
     def _free_memory(self) -> None:
         """Clear the dicts that have emptied, since they keep the room that they once needed until then."""
@@ -179,3 +195,23 @@ class Engine(GoalBase):
         self.conflicts.claims.tidy()
         if len(self.core.intentions) < GOALS_BETWEEN_TIDYINGS:
             self.core.intentions = dict(self.core.intentions.items())
+
+
+def _run_modules(cycle: list[Step], budget: TimeBudget | None) -> None:
+    for work, run, engine, _ in cycle:
+        if any(work):
+            run(budget)
+            if engine.messages:
+                engine.drain()
+
+
+def _run_for_a_slice(cycle: list[Step], engines: Sequence[Engine], is_time_up: Callable[[], bool]) -> bool:
+    """Run the engines' modules until the host's time is up. Return True if they have finished."""
+    arrivals = sum([max(0, engine._backlog() - engine._left_over) for engine in engines if engine.is_cut])
+    try:
+        _run_modules(cycle, TimeBudget(is_time_up, arrivals))
+    except TimeIsUp:
+        for engine in engines:
+            engine._cut()
+        return False
+    return True

@@ -10,15 +10,15 @@ from typing import Any, TypeAlias
 from bdi.beliefs.watching import Watch
 from bdi.core.agent_core import AgentCore
 from bdi.core.failure import Failure
+from bdi.lifecycle.agent_group import AgentGroup, join_sharing_group
 from bdi.lifecycle.conflicts import Conflicts
-from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.goals import Handler, LiveGoal
 from bdi.lifecycle.messages import Created, End, GoalMessage, MakeReady
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.requests import Requests
 from bdi.lifecycle.specs import Specs
 from bdi.lifecycle.states import ACTIVE, FAILED, LIVE, READY, State
 from bdi.lifecycle.time_budget import TimeBudget
-from bdi.lifecycle.wait_queues import WaitQueues
 from bdi.lifecycle.work_set import WorkSet
 from bdi.terms.term import BadValueError, Terms
 
@@ -33,7 +33,7 @@ class GoalBase:
     # With the engine's own, these would be more attributes than CPython keeps in its quick form.
     __slots__ = (
         *("core", "specs", "ask", "messages", "enqueue", "queues", "waiting", "alive", "history", "conflicts"),
-        *("prevented", "blocked", "victims", "cycles", "is_cut", "is_paused"),
+        *("prevented", "blocked", "victims", "cycles", "is_cut", "is_paused", "group", "is_sharing"),
     )
 
     def __init__(self, core: AgentCore) -> None:
@@ -51,11 +51,11 @@ class GoalBase:
         """By topic and arguments, the goals that can be joined, or that must not be generated twice."""
         self.history: deque[HistoryEntry] = deque(maxlen=HISTORY_LENGTH)
         """The latest moves and decisions, from which `why` answers for goals that have ended."""
-        self.conflicts = Conflicts(core, self.specs.exclusions)
-        self.prevented = WaitQueues(self.conflicts, self.specs.exclusions.singles)
-        """The Prevented goals, by the claims that they wait for."""
-        self.blocked = WaitQueues(self.conflicts, self.specs.exclusions.singles)
-        """The same for waiting goals that have options, none of them free."""
+        self.is_sharing = bool(self.specs.exclusions.shared)
+        """The agent declares a shared resource, so its `group` may have other agents."""
+        self.group = join_sharing_group(core) if self.is_sharing else AgentGroup()
+        self.conflicts = Conflicts(core, self.specs.exclusions, self.group.claims)
+        self.prevented, self.blocked = self.group.prevented, self.group.blocked
         self.victims: dict[LiveGoal, list[LiveGoal]] = {}
         """The goals that each goal has suspended. Some may since have been released, or suspended by another."""
         self.cycles = 0
@@ -79,6 +79,11 @@ class GoalBase:
         self.messages.append(message)
         self.core.mark_dirty()
 
+    def catch_up(self) -> None:
+        """Act on the messages that another agent's decision has caused here, and wake this agent for the rest."""
+        self.core.mark_dirty()
+        self.ask.drain_messages()
+
     # Goals that wait for other goals.
 
     def wake_waiters(self, goal: LiveGoal, *, with_ancestors: bool = False) -> None:
@@ -90,7 +95,8 @@ class GoalBase:
     def note_wait(self, goal: LiveGoal) -> None:
         """Ask for a search for deadlock if a goal that has begun to wait could itself be waited for."""
         may_have_parent = len(goal.posters) > 1 or any(poster.parent for poster in goal.posters)
-        if goal.state is ACTIVE or goal in self.victims or goal.serves or may_have_parent:
+        may_be_delegated = self.is_sharing and any(poster.principal for poster in goal.posters)
+        if goal.state is ACTIVE or goal in self.victims or goal.serves or may_have_parent or may_be_delegated:
             self.ask.check_deadlock(goal)
 
     def reconsider(self, goal: LiveGoal, reason: Reason) -> None:
@@ -147,3 +153,9 @@ class GoalBase:
         failure = Failure.of(error)
         failure.message = f"{failure.message}, in a clause of {goal.label}"
         self.enqueue(End(goal, Reason("clause_failed", {"failure": failure}), FAILED))
+
+
+def base_of(owned: LiveGoal | Handler) -> GoalBase:
+    """Return the goal base of the agent that a goal or a handler belongs to."""
+    base: GoalBase = owned.core.lifecycle.engine
+    return base

@@ -6,9 +6,10 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import Final, Protocol, TypeAlias
+from typing import Any, Final, Protocol, TypeAlias
 
 from bdi.beliefs.watching import Watch
+from bdi.core.agent_core import AgentCore
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.core.scheduler import Timer
@@ -62,6 +63,8 @@ class Poster(Protocol):
 class Handler:
     """A running `cleanup`, `on_pause`, `on_resume` or `on_deliberate`, or interrupted work that has yet to stop."""
 
+    core: AgentCore[Any, Any]
+    """Its agent."""
     intention: Intention
     clause: str
     label: Label
@@ -121,7 +124,10 @@ class LiveMotive:
 class LiveGoal:
     """The paper's goal record. It is also the model that the state machine moves."""
 
+    core: Final[AgentCore[Any, Any]]
+    """Its agent. The goals of agents that share resources meet in the same queues."""
     id: Final[int]
+    """Goals are numbered by age, and those of agents that share resources in one series."""
     spec: Final[GoalSpec]
     label: Final[Label]
     values: Final[Terms]
@@ -214,6 +220,14 @@ class LiveGoal:
     def parents(self) -> list[LiveGoal]:
         """The goals whose plans wait for it."""
         return [poster.parent for poster in self.posters if poster.parent is not None]
+
+    def name_for(self, other: LiveGoal) -> str:
+        """Return its label as text, with the name of its agent if that is not the other goal's."""
+        return str(self.label) if self.core is other.core else f"{self.core.name}'s {self.label}"
+
+    def as_cause(self, other: LiveGoal) -> dict[str, Any]:
+        """Return the details by which a reason of the other goal names this one, and its agent if that differs."""
+        return {"by": self.label} if self.core is other.core else {"by": self.label, "agent": self.core.name}
 
     def notify_revised(self) -> None:
         """Tell the work that it has delegated that its deadline, worth or urgency has changed."""

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from bdi.compiler.frames import Frame
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
-from bdi.lifecycle.claims import Claims, Role, Want
-from bdi.lifecycle.goal_base import GoalBase
+from bdi.lifecycle.claims import Role, Want, new_claims
+from bdi.lifecycle.goal_base import GoalBase, base_of
 from bdi.lifecycle.goals import Handler, LiveGoal, Waiter, unfinished
 from bdi.lifecycle.messages import HandlerOverdue
 from bdi.lifecycle.options import Run, run_of
@@ -21,7 +21,7 @@ _OVERDUE = Reason("handler_overdue")
 
 
 class Handlers:
-    """One agent's running handlers, and who waits for each."""
+    """One agent's running handlers, and who waits for each. Over a shared resource, other agents' runs may wait."""
 
     def __init__(self, base: GoalBase) -> None:
         self._base, self._core, self._ask = base, base.core, base.ask
@@ -29,8 +29,8 @@ class Handlers:
         self.awaited: dict[Waiter, dict[Handler, None]] = {}
         self.subgoals: dict[Handler, LiveGoal] = {}
         """The managed goal that each is waiting for, if it is."""
-        self._overdue: dict[Handler, None] = {}
-        self._winding_down: Claims[Handler] = Claims(base.core, base.specs.exclusions)
+        self._overdue = base.group.overdue
+        self._winding_down = new_claims(base.core, base.specs.exclusions, base.group.winding_down)
         """The claims of plans that have stopped, held by their handlers until those finish."""
 
     def start(
@@ -48,7 +48,9 @@ class Handlers:
         """Treat an intention that is already running as a handler, so that others can wait for it."""
         core = self._core
         intention.done_callbacks += (self._ended,)
-        handler = self.running[intention] = Handler(intention, clause, goal.label, definition.file, definition.line)
+        handler = self.running[intention] = Handler(
+            core, intention, clause, goal.label, definition.file, definition.line
+        )
         if may_be_late:
             handler.timer = core.scheduler.at(core.now() + MAX_HANDLER_SECONDS, self._run_over, handler)
         return handler
@@ -73,26 +75,28 @@ class Handlers:
 
     def hold(self, waiter: Waiter, handlers: Iterable[Handler]) -> None:
         """Keep a run or an intention from its next step until these handlers have finished."""
+        awaited = self.awaited if isinstance(waiter, Intention) else handlers_of(waiter.goal).awaited
         for handler in unfinished(handlers):
             if waiter in handler.waiters or (handler.is_overdue and _is_urgent(waiter)):
                 continue
-            handler.waiters[waiter] = self.awaited.setdefault(waiter, {})[handler] = None
+            handler.waiters[waiter] = awaited.setdefault(waiter, {})[handler] = None
             if isinstance(waiter, Intention):
                 self._core.hold(waiter)
-            if self.subgoals or waiter in self.running:
-                self._ask.check_deadlock(handler)
-                self._core.mark_dirty()
+            if self.subgoals or waiter in self.running or self._base.is_sharing:
+                base_of(handler).ask.check_deadlock(handler)
+                handler.core.mark_dirty()
 
     def excuse(self, waiter: Waiter, handler: Handler) -> None:
         """Let the waiter stop waiting for one handler."""
-        del handler.waiters[waiter], self.awaited[waiter][handler]
-        if not self.awaited[waiter]:
-            del self.awaited[waiter]
+        own = handlers_of(handler if isinstance(waiter, Intention) else waiter.goal)
+        del handler.waiters[waiter], own.awaited[waiter][handler]
+        if not own.awaited[waiter]:
+            del own.awaited[waiter]
         if isinstance(waiter, Intention):
-            self._core.release(waiter)
+            own._core.release(waiter)
         else:
-            self._ask.launch(waiter)
-            self._core.mark_dirty()
+            own._ask.launch(waiter)
+            own._core.mark_dirty()
 
     def forget(self, waiter: Waiter) -> None:
         """Let the waiter stop waiting for all handlers."""
@@ -102,12 +106,12 @@ class Handlers:
     def excuse_urgent(self) -> None:
         """Stop urgent goals from waiting for overdue handlers, and cut short an overdue `on_resume` of their own."""
         for handler in list(self._overdue):
-            for waiter in [waiter for waiter in handler.waiters if _is_urgent(waiter)]:
+            for waiter in [waiter for waiter in _waiters(handler) if _is_urgent(waiter)]:
                 self.excuse(waiter, handler)
             if _is_urgent(handler.intention):
-                self._core.complete(handler.intention)
-            elif (subgoal := self.subgoals.get(handler)) is not None:
-                self._base.send(HandlerOverdue(subgoal, _OVERDUE))
+                handler.core.complete(handler.intention)
+            elif (subgoal := handlers_of(handler).subgoals.get(handler)) is not None:
+                base_of(handler).send(HandlerOverdue(subgoal, _OVERDUE))
 
     def _run_over(self, handler: Handler) -> None:
         handler.is_overdue = True
@@ -126,12 +130,25 @@ class Handlers:
         self._winding_down.release(handler)
         self.forget(intention)
         next_up = [self.running[each] for each in handler.waiters if type(each) is Intention and each in self.running]
-        for waiter in list(handler.waiters):
+        for waiter in _waiters(handler):
             if next_up and isinstance(waiter, Run):
                 # A `cleanup` may have been lined up behind this one since the plan began to wait.
-                in_the_way = self.in_the_way(waiter.goal.aims + waiter.option.wants)
+                in_the_way = handlers_of(waiter.goal).in_the_way(waiter.goal.aims + waiter.option.wants)
                 self.hold(waiter, [each for each in next_up if each in in_the_way])
             self.excuse(waiter, handler)
+
+
+def handlers_of(owned: LiveGoal | Handler) -> Handlers:
+    """Return the `Handlers` of the agent that a goal or a handler belongs to."""
+    handlers: Handlers = owned.core.lifecycle.engine.handlers
+    return handlers
+
+
+def _waiters(handler: Handler) -> list[Waiter]:
+    """List those who wait for the handler. Other agents' runs come last, by age: no snapshot keeps their order."""
+    return sorted(
+        handler.waiters, key=lambda it: it.goal.id if isinstance(it, Run) and it.goal.core is not handler.core else 0
+    )
 
 
 def _is_urgent(waiter: Waiter) -> bool:

@@ -39,7 +39,7 @@ def preview(engine: Engine, key: str, args: Terms) -> list[PlanOption]:
             return _weighed(engine, goal, is_plain=False)
     (spec, values), now = engine.specs.choose(core, key, args), core.now()
     label, reason = Label(spec.name, args), Reason("posted")
-    goal = LiveGoal(0, spec, label, values, args, args, SELF, {}, reason, engine.cycles, now, now, now, {})
+    goal = LiveGoal(core, 0, spec, label, values, args, args, SELF, {}, reason, engine.cycles, now, now, now, {})
     goal.is_independent = True
     try:
         engine.subgoals.read_clauses(goal, None, None)
@@ -82,7 +82,7 @@ def _described(goal: LiveGoal, candidate: Candidate, chosen: Option | None, *, i
         line=option.plan.plan.line,
         values=dict(zip(option.plan.variables, map(to_python, values), strict=True)),
         net_utility=None if is_plain else candidate.net_utility,
-        blockers=tuple([str(blocker.label) for blocker in candidate.blockers]),
+        blockers=tuple([blocker.name_for(goal) for blocker in candidate.blockers]),
         is_chosen=option is chosen,
         is_remainder=option.run is not None,
     )

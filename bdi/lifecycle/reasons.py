@@ -50,10 +50,12 @@ class BlockerFigures(NamedTuple):
     net_utility: float | None
     """None if it is waiting for a plan."""
     urgent: bool
+    agent: str = ""
+    """The name of its agent, if that is not the blocked goal's."""
 
     def as_data(self) -> dict[str, Any]:
         """Return the figures as JSON can hold them."""
-        goal, over, priority, net_utility, urgent = self
+        goal, over, priority, net_utility, urgent, agent = self
         return {
             "goal": str(goal),
             "over": list(map(str, over)),
@@ -61,6 +63,7 @@ class BlockerFigures(NamedTuple):
             "net_utility": net_utility,
             "urgent": urgent,
             "kinds": [[CLAIM_KINDS[claim.prefix], claim.name] for claim in over],
+            **({"agent": agent} if agent else {}),
         }
 
 

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from bdi.compiler.frames import Frame
 from bdi.lifecycle.goals import Handler, LiveGoal, LiveMotive
 from bdi.lifecycle.options import Run
+from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.specs import GoalSpec
 from bdi.terms.term import Terms
 
@@ -46,6 +47,8 @@ class Requests:
     """To FS: the goal or the handler has begun to wait for another."""
     drain_messages: Callable[[], None]
     """To GM: act now on all the messages that have been sent."""
+    suspend: Callable[[LiveGoal, Reason, LiveGoal], None]
+    """To GM, from the GM of any agent: suspend the goal now, until the other goal stops running."""
     post_child: Callable[[GoalSpec, Terms, Terms, Terms, Frame], None]
     """To `Subgoals`: have the running intention wait for this goal."""
     free_memory: Callable[[], None]

@@ -6,7 +6,7 @@ from math import inf
 
 from bdi.core.failure import Failure
 from bdi.lifecycle.commitment import Commitment
-from bdi.lifecycle.goal_base import GoalBase
+from bdi.lifecycle.goal_base import GoalBase, base_of
 from bdi.lifecycle.goal_results import GoalResults
 from bdi.lifecycle.goals import LiveGoal, dependants, unfinished
 from bdi.lifecycle.machine import move_to
@@ -36,6 +36,7 @@ class StateChanges:
         self._plans, self._monitor, self._execution = plans, monitor, execution
         self._commitment, self._results = commitment, results
         self._scheduler, self._claims = base.core.scheduler, base.conflicts.claims
+        base.ask.suspend = self.suspend
 
     def activate(self, goal: LiveGoal, reason: Reason, option: Option) -> None:
         """Have a Ready or a waiting goal run this option, and give it the option's claims."""
@@ -93,7 +94,7 @@ class StateChanges:
             self.note(goal, reason)
         if by is not None:
             goal.suspended_by = by
-            self._base.victims.setdefault(by, []).append(goal)
+            base_of(by).victims.setdefault(by, []).append(goal)
             self._base.note_wait(goal)
 
     def send_back(self, goal: LiveGoal, reason: Reason, *, is_fresh: bool = False) -> None:
@@ -169,9 +170,10 @@ class StateChanges:
 
     def free_victims(self, goal: LiveGoal) -> None:
         """Release the goals that this one has suspended."""
-        for victim in self._base.victims.pop(goal):
+        # A snapshot keeps the order of an agent's own victims only.
+        for victim in sorted(self._base.victims.pop(goal), key=lambda each: 0 if each.core is goal.core else each.id):
             if victim.suspended_by is goal:
-                self._base.enqueue(Unsuspend(victim, Reason("blocker_stopped", {"by": goal.label})))
+                self._base.enqueue(Unsuspend(victim, Reason("blocker_stopped", goal.as_cause(victim))))
 
     def move(self, goal: LiveGoal, state: State, reason: Reason) -> None:
         """Change the goal's state through the machine, and record why."""

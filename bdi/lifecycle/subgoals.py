@@ -196,11 +196,15 @@ class Subgoals:
         amounts: Mapping[str, float] | None = None,
     ) -> LiveGoal:
         """Create a goal and announce it to the goal manager. An error in its clauses fails it."""
-        base, now = self._base, self._core.scheduler.clock.now()
+        base, scheduler = self._base, self._core.scheduler
+        now = scheduler.clock.now()
         self.last_id += 1
+        if base.is_sharing:
+            self.last_id = scheduler.last_shared_goal = max(self.last_id, scheduler.last_shared_goal + 1)
         self.made[spec.topic] = self.made.get(spec.topic, 0) + 1
         label = tuple.__new__(Label, (spec.name, detached(args), spec.need))  # spares every goal a Python call
         goal = LiveGoal(
+            self._core,
             self.last_id,
             spec,
             label,

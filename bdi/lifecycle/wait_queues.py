@@ -2,7 +2,7 @@
 
 The goals in one queue are blocked by the same claims, and are in the order in which the filter would take them.
 When one of those claims is released the queue *opens*: goals are taken from its head, one at a time, until the
-head is sure to be refused again.
+head is sure to be refused again. The queue for a shared resource has the goals of all agents.
 """
 
 from __future__ import annotations
@@ -12,8 +12,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bdi.lifecycle.claims import Claim, Role, Rule, Topic, Want
-from bdi.lifecycle.conflicts import Conflicts, Contest, are_part_of, only
+from bdi.lifecycle.claims import Claim, ClaimGraph, Role, Rule, Want
+from bdi.lifecycle.conflicts import Contest, are_part_of, conflicts_of, only
 from bdi.lifecycle.goals import LiveGoal, LiveMotive
 from bdi.lifecycle.states import ACTIVE
 
@@ -24,11 +24,18 @@ _OUTWEIGHED, _OUTDONE = "outweighed", "outdone"
 class QueueKey(NamedTuple):
     """What the goals in a queue have in common."""
 
+    claims: ClaimGraph[LiveGoal]
+    """Where the claims that block them are kept: in their agent's graph, or in the one for shared resources."""
     rule: Rule
     """The claims that block them."""
     role: Role
     only: LiveGoal | LiveMotive | str | None = None
     """The one goal that the queue is for, the one motive, or the kind of refusal."""
+
+
+def queue_key(goal: LiveGoal, rule: Rule, role: Role, only: LiveGoal | LiveMotive | str | None = None) -> QueueKey:
+    """Return the key of a queue in which this goal can wait."""
+    return QueueKey(conflicts_of(goal).claims.keeper(rule.topic), rule, role, only)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -74,6 +81,10 @@ class WaitQueue:
             heapq.heappop(self.heap)
         return self.heap[0] if self.heap else None
 
+    def any_entry(self) -> QueueEntry | None:
+        """Return the first entry or, if there are only latecomers, the first of those."""
+        return self.head() or next((entry for entry in self.latecomers if entry.goal), None)
+
     def admit_latecomers(self) -> None:
         """Give the goals that were refused since the queue opened their places in it."""
         while self.latecomers:
@@ -84,11 +95,9 @@ class WaitQueue:
 class WaitQueues:
     """A set of wait queues. A goal has an entry in one for each claim that it waits for."""
 
-    def __init__(self, conflicts: Conflicts, singles: Iterable[Topic]) -> None:
+    def __init__(self) -> None:
         self.by_key: dict[QueueKey, WaitQueue] = {}
         self.opened: dict[WaitQueue, None] = {}
-        self._conflicts = conflicts
-        self._singles = frozenset(singles)
         self.entries: dict[LiveGoal, tuple[QueueEntry, ...]] = {}
         self.taken_from: dict[LiveGoal, WaitQueue] = {}
 
@@ -99,7 +108,7 @@ class WaitQueues:
         if goal.motive is not None:
             claim, role = want = goal.aims[0]
             awaited.append(
-                (QueueKey(only(claim), role, _OUTWEIGHED if goal.reason.kind == _OUTWEIGHED else _OUTDONE), want)
+                (queue_key(goal, only(claim), role, _OUTWEIGHED if goal.reason.kind == _OUTWEIGHED else _OUTDONE), want)
             )
         # Its options may want different values of one belief, and any of those may be the one that comes free.
         self.entries[goal] = tuple([self.enter(goal, want, key) for key, want in dict.fromkeys(awaited)])
@@ -119,7 +128,7 @@ class WaitQueues:
     def open_for_motive(self, goal: LiveGoal) -> None:
         """Have the goal's alternatives weighed against it."""
         for refusal in (_OUTWEIGHED, _OUTDONE):
-            if queue := self.by_key.get(QueueKey(only(goal.aims[0][0]), Role.AIM, refusal)):
+            if queue := self.by_key.get(queue_key(goal, only(goal.aims[0][0]), Role.AIM, refusal)):
                 queue.open()
 
     def take_next(self) -> list[LiveGoal]:
@@ -169,7 +178,7 @@ class WaitQueues:
                 return []
             is_outdone = rival.is_committed or (rival.is_running and _best(goal) <= rival.net_utility())
             return [Contest(want, want[0], [rival], key.rule)] if is_outdone else []
-        contests = self._conflicts.contests(goal, (want,), are_all_needed=goal.is_urgent or rival is not None)
+        contests = conflicts_of(goal).contests(goal, (want,), are_all_needed=goal.is_urgent or rival is not None)
         contests = [each for each in contests if each.rule == key.rule and not (rival and _yields_with(rival, each))]
         if goal.is_urgent and any(holder.protection() < goal.priority for each in contests for holder in each.holders):
             return []
@@ -179,17 +188,19 @@ class WaitQueues:
         claim, role = contest.want
         # What it or its family holds doesn't block it, so its blockers may not be those of other goals.
         is_apart = goal.children or goal.serves or (goal.state is ACTIVE and goal.aims) or contest.rule.kind == "some"
-        if is_apart or (goal.posters and not claim[0].is_counted and self._conflicts.is_opposed_by_family(goal, claim)):
-            return QueueKey(contest.rule, role, goal)
+        if is_apart or (
+            goal.posters and not claim[0].is_counted and conflicts_of(goal).is_opposed_by_family(goal, claim)
+        ):
+            return queue_key(goal, contest.rule, role, goal)
         # For a goal with a rival, a claim that passes to that rival is as good as free.
-        return QueueKey(contest.rule, role, goal.motive if goal.rival else None)
+        return queue_key(goal, contest.rule, role, goal.motive if goal.rival else None)
 
     def enter(self, goal: LiveGoal, want: Want, key: QueueKey) -> QueueEntry:
         """Make a entry for the goal in the queue with this key. The caller puts it in `entries`."""
         queue = self.by_key.get(key)
         if queue is None:
             queue = self.by_key[key] = WaitQueue(self, key)
-            self._conflicts.claims.add_waiter(queue, key.rule)
+            key.claims.add_waiter(queue, key.rule)
         entry = QueueEntry((-_best(goal), *goal.rank) if _is_motive(want) else goal.rank, goal, want, queue)
         queue.size += 1
         if queue.is_open:
@@ -197,7 +208,7 @@ class WaitQueues:
             queue.latecomers.append(entry)
         else:
             heapq.heappush(queue.heap, entry)
-        if want[0][0] in self._singles:
+        if not want[0][0].is_counted and want[0][0] in conflicts_of(goal).singles:
             queue.by_claim.setdefault(want[0], {})[entry] = None
         return entry
 
@@ -212,7 +223,7 @@ class WaitQueues:
         if not queue.size:
             del self.by_key[queue.key]
             self.opened.pop(queue, None)
-            self._conflicts.claims.remove_waiter(queue, queue.key.rule)
+            queue.key.claims.remove_waiter(queue, queue.key.rule)
             queue.heap.clear()
             queue.latecomers.clear()
         elif len(queue.heap) > 2 * queue.size + 16:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -17,14 +17,14 @@ from bdi.core.intention import Intention
 from bdi.core.parts import Pursuer
 from bdi.core.plan_steps import PlanSteps
 from bdi.lifecycle.cycle import Lifecycle
-from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.goals import Handler, LiveGoal
 from bdi.lifecycle.messages import End
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED, FAILED
 from bdi.messaging.delegation import CIRCLE, DelegatedGoal
 from bdi.messaging.mail import BlankMail, Mail, Verdict, source_of, with_args
 from bdi.messaging.transport import Transport
-from bdi.messaging.wait_cycles import blocked_goals, deadlock, delegation_cycle
+from bdi.messaging.wait_cycles import blocked_goals, deadlock, delegated_work, delegation_cycle
 from bdi.model.errors import did_you_mean
 from bdi.terms.term import Term, Terms
 from bdi.terms.unification import detached
@@ -198,6 +198,12 @@ class Mailbox:
         else:
             return False
         return True
+
+    def delegated_work(self, intention: Intention) -> Iterator[LiveGoal | Handler]:
+        """Yield the managed goals and handlers, in any agent, that one of this agent's intentions waits for."""
+        return (
+            delegated_work(self._core, intention) if self.registry.delegations or self.registry.questions else iter(())
+        )
 
     def strand_failed(self, intention: Intention) -> None:
         """Look for a deadlock behind an intention that waits for one of several strands, and has lost one."""

@@ -8,14 +8,16 @@ from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, TypeAlias
 
 from bdi.core import intention_control
+from bdi.core.agent_core import Release
 from bdi.core.forks import ForkWait
 from bdi.core.intention import Intention
 from bdi.lifecycle.claims import Claim, Role, Want
-from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.goals import Handler, LiveGoal
 from bdi.lifecycle.options import run_of
 from bdi.lifecycle.states import PREVENTED
 from bdi.lifecycle.wait_for import WaitForGraph
 from bdi.messaging.delegation import Delegation
+from bdi.messaging.replies import PartnerStopping, tell_partner
 from bdi.terms.printing import show_literal
 from bdi.terms.term import LOOSE, Terms
 from bdi.terms.unification import detached, unbound, unify_all
@@ -69,6 +71,28 @@ def blocked_goals(core: MemberCore, intention: Intention) -> Iterator[tuple[Memb
             yield node[0], node[1]
 
 
+def delegated_work(core: MemberCore, intention: Intention) -> Iterator[LiveGoal | Handler]:
+    """Yield the nearest managed goals that the intention waits for, in any agent, and a stopping partner's handlers."""
+    if isinstance(intention.wait, PartnerStopping):
+        yield from _stopping_handlers(core, intention.wait)
+        return
+    graph: WaitForGraph[_Node, str] = WaitForGraph((core, intention), lambda it: () if _goal_in(it) else _awaited(it))
+    yield from filter(None, map(_goal_in, graph.edges))
+
+
+def _goal_in(node: _Node) -> LiveGoal | None:
+    return node[1] if isinstance(node, tuple) and isinstance(node[1], LiveGoal) else None
+
+
+def _stopping_handlers(core: MemberCore, wait: PartnerStopping) -> Iterator[Handler]:
+    """Yield the partner's handlers that must end before it says that it has stopped."""
+    for partner in filter(None, map(core.mailbox.registry.members.get, wait.asked)):
+        for handler in partner.lifecycle.engine.handlers.running.values() if partner.lifecycle.engine else ():
+            frames = [each.held.frame for each in handler.intention.done_callbacks if isinstance(each, Release)]
+            if any(frame[0] is tell_partner and frame[3].in_reply_to == wait.question.id for frame in frames):
+                yield handler
+
+
 def _options(core: MemberCore, goal: LiveGoal) -> _NodeGroup:
     """Return what a blocked goal waits for: all the claims of any one option."""
     options = [
@@ -92,9 +116,9 @@ def _blockers(core: MemberCore, goal: LiveGoal, want: Want) -> list[_Node]:
 def _place_in(core: MemberCore, resource: Claim) -> _NodeGroup:
     """Return the wait for a place in a resource, which can never end if stuck goals fill its capacity."""
     holders, capacity = core.lifecycle.ensure_engine().conflicts.occupancy(resource)
-    if len(holders) <= capacity and any(_can_surely_finish((core, holder)) for holder in holders):
+    if len(holders) <= capacity and any(_can_surely_finish((holder.core, holder)) for holder in holders):
         return _NodeGroup(())  # which spares a search from each of the other holders
-    return _NodeGroup([(core, holder) for holder in holders], limit=capacity)
+    return _NodeGroup([(holder.core, holder) for holder in holders], limit=capacity)
 
 
 def _can_surely_finish(start: _Node) -> bool:

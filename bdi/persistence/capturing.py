@@ -12,6 +12,7 @@ from typing import Any
 from bdi.beliefs.watching import Watch
 from bdi.compiler.program import OnDemand, Program
 from bdi.core.agent_core import AgentCore
+from bdi.lifecycle.agent_group import AgentGroup
 from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.registry import AgentRegistry
 from bdi.persistence import fields, schema
@@ -20,7 +21,7 @@ from bdi.persistence.fields import saved
 from bdi.persistence.terms import TermWriter
 from bdi.persistence.watch_names import name_of
 from bdi.persistence.writing import AgentWriter
-from bdi.persistence.writing_goals import GoalWriter
+from bdi.persistence.writing_goals import GoalWriter, unblocked
 from bdi.persistence.writing_intentions import IntentionWriter
 from bdi.stdlib import control
 
@@ -59,6 +60,8 @@ class Writer:
             ],
             departed=registry.departed,
             is_stopped=scheduler.is_stopped,
+            last_shared_goal=scheduler.last_shared_goal,
+            unblocked=unblocked(group) if isinstance(group := scheduler.sharing_group, AgentGroup) else [],
             **saved(registry, fields.REGISTRY),
         )
         services = {

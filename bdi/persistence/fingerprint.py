@@ -38,7 +38,10 @@ def fingerprint(registry: AgentRegistry) -> Hashable:
     walk, directory = _Walk(), registry.directory
     agents = [walk.of(list(_parts(member))) for member in registry.members.values()]
     timers = [(timer.time, timer.callback, timer.argument) for timer in registry.scheduler.pending()]
-    shared = walk.of([timers, directory.providers, directory.subscribers, registry.scheduler.is_stopped])
+    # Their ages decide between the goals of agents that share resources.
+    engines = [member.lifecycle.engine for member in registry.members.values() if member.lifecycle.engine]
+    by_age = sorted([goal for engine in engines if engine.is_sharing for goal in engine.each_goal()])
+    shared = walk.of([by_age, timers, directory.providers, directory.subscribers, registry.scheduler.is_stopped])
     return registry.scheduler.clock.now(), *agents, shared, *walk.contents()
 
 

@@ -11,7 +11,7 @@ from bdi.compiler import frames
 from bdi.compiler.sub_plans import trigger_key
 from bdi.core.intention import Intention
 from bdi.lifecycle import reasons
-from bdi.lifecycle.claims import Holding, Role, Rule, Want, claim_of
+from bdi.lifecycle.claims import ClaimGraph, Holding, Role, Rule, Want, claim_of
 from bdi.lifecycle.goals import Handler, LiveGoal, LiveMotive
 from bdi.lifecycle.messages import (
     Created,
@@ -35,11 +35,11 @@ from bdi.lifecycle.options import Option, Run, run_of
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.states import ACTIVE, NEW, PREVENTED, READY, SUSPENDED, State
 from bdi.lifecycle.subgoals import ChildWait
-from bdi.lifecycle.wait_queues import QueueKey, WaitQueues
+from bdi.lifecycle.wait_queues import QueueEntry, QueueKey, WaitQueues, queue_key
 from bdi.messaging.delegation import DelegatedGoal, Delegation
 from bdi.persistence import fields, schema
 from bdi.persistence.fields import InvalidStateError, as_kind, loaded, read_topic, require
-from bdi.persistence.reading import AgentReader
+from bdi.persistence.reading import AgentReader, Reader
 from bdi.persistence.reading_intentions import ended_intention
 
 # The engine tells these from others by identity.
@@ -91,6 +91,27 @@ def link_waiting_intentions(reader: AgentReader, goals: dict[int, LiveGoal]) -> 
         raise InvalidStateError("a goal is its own subgoal") from None
 
 
+def link_agents(reader: Reader, system: schema.SystemRecord, agents: dict[str, GoalReader]) -> None:
+    """Finish reading the agents' goals: make the ties between agents, and fill the claims and open the wait queues."""
+    holdings: dict[ClaimGraph[Any], list[tuple[Any, Holding]]] = {}
+    for each in agents.values():
+        each.link(agents)
+        for graph, holder, holding in each.holdings:
+            holdings.setdefault(graph, []).append((holder, holding))
+    for graph, held in holdings.items():
+        graph.restore(held)
+    reader.place = ("system", "unblocked")
+    for name, number, place in system.unblocked:
+        agents[name].open_queue(number, place)
+    # Latecomers join once the queues that they are late for have opened.
+    late = [entry for each in agents.values() for entry in each.late]
+    for entry in late:
+        entry.is_late = entry.queue.is_open
+    for queue in {entry.queue: None for entry in late}:
+        queue.latecomers = [entry for entry in queue.heap if entry.is_late]
+        queue.heap = sorted([entry for entry in queue.heap if not entry.is_late])
+
+
 class GoalReader:
     """Reads the lifecycle of one agent, whose intentions have been read."""
 
@@ -98,14 +119,17 @@ class GoalReader:
         self._reader, self._member = reader, reader.member
         self._engine = reader.member.lifecycle.ensure_engine()
         self.goals: dict[int, LiveGoal] = {}
+        self.holdings: list[tuple[ClaimGraph[Any], LiveGoal | Handler, Holding]] = []
+        """The claims of its goals and handlers, each with the graph that it belongs in."""
+        self.late: list[QueueEntry] = []
 
     def read(self, record: schema.LifecycleRecord) -> None:
-        """Read all of it, but for the cues and the watches."""
+        """Read all of it, but for the cues, the watches and what `link_agents` does."""
         reader, engine, goals = self._reader, self._engine, self.goals
         engine.cycles, engine.is_cut = record.cycles, record.is_cut
         engine.subgoals.last_id, engine.subgoals.made = record.last_goal, record.goals_made
         held = [each for number, saved in reader.each("intentions") for each in self._handler(number, saved.handler)]
-        engine.handlers._winding_down.restore(held)
+        self.holdings += [(engine.handlers._winding_down.keeper(it.claim[0]), holder, it) for holder, it in held]
         for _, motive in reader.each("motives"):
             self._motive(motive)
         for number, saved in reader.each("goals"):
@@ -113,19 +137,40 @@ class GoalReader:
             goals[number] = self._goal(number, saved)
         unannounced = self._read_moves()
         claims = [each for number, saved in reader.each("goals") for each in self._place(number, saved, unannounced)]
-        engine.conflicts.claims.restore(claims)
+        self.holdings += [(engine.conflicts.claims.keeper(it.claim[0]), holder, it) for holder, it in claims]
         for number, saved in reader.each("intentions"):
             for kind, waiter in saved.handler.waiters if saved.handler else ():
-                self._hold(goals[waiter].run if kind == "goal" else self._member.intentions[waiter], number)
+                self._hold(
+                    goals[waiter].run if kind == "goal" else self._member.intentions[waiter], self._handler_of(number)
+                )
         link_waiting_intentions(reader, goals)
-        self._read_queues(record)
+        self._read_queues()
         self._read_work(record)
+
+    def link(self, agents: dict[str, GoalReader]) -> None:
+        """Tie its goals to other agents' goals and handlers, which have all been read, and open its own queues."""
+        for number, saved in self._reader.each("goals"):
+            goal = self.goals[number]
+            if saved.suspended_by is not None:
+                other = agents[saved.suspended_by[0]]
+                require(other is not self and goal.state is SUSPENDED, "another agent's goal can't have suspended it")
+                by = goal.suspended_by = other.goals[saved.suspended_by[1]]
+                other._engine.victims.setdefault(by, []).append(goal)
+            for name, handler in saved.run.awaits if saved.run else ():
+                self._hold(goal.run, agents[name]._handler_of(handler))
+        self._reader.at("lifecycle")
+        for number, place in as_kind(self._reader.state.lifecycle, schema.LifecycleRecord, "it is missing").unblocked:
+            self.open_queue(number, place)
+
+    def open_queue(self, number: int, place: int) -> None:
+        """Open the wait queue in which a goal has the entry at this place."""
+        self._waiters(self.goals[number]).entries[self.goals[number]][place].queue.open()
 
     def _handler(self, number: int, record: schema.HandlerRecord | None) -> list[tuple[Handler, Holding]]:
         if record is None:
             return []
         reader, handlers, intention = self._reader, self._engine.handlers, self._member.intentions[number]
-        handler = Handler(intention, label=reader.label(record.goal), **loaded(record, fields.HANDLER))
+        handler = Handler(self._member, intention, label=reader.label(record.goal), **loaded(record, fields.HANDLER))
         handler.timer = reader.timer(record.alarm, handlers._run_over, handler)
         handlers.running[intention] = handler
         intention.done_callbacks += (handlers._ended,)
@@ -136,9 +181,8 @@ class GoalReader:
     def _handler_of(self, number: int | None) -> Handler | None:
         return None if number is None else self._engine.handlers.running[self._member.intentions[number]]
 
-    def _hold(self, waiter: Run | Intention | None, number: int) -> None:
-        handler = self._engine.handlers.running[self._member.intentions[number]]
-        if waiter is None or waiter in handler.waiters:
+    def _hold(self, waiter: Run | Intention | None, handler: Handler | None) -> None:
+        if waiter is None or handler is None or waiter in handler.waiters:
             raise InvalidStateError("a waiter is missing, or is there twice")
         handler.waiters[waiter] = self._engine.handlers.awaited.setdefault(waiter, {})[handler] = None
         if isinstance(waiter, Intention):
@@ -160,6 +204,7 @@ class GoalReader:
         reader, spec = self._reader, self._reader.definitions.goals[record.declaration]
         args = reader.arguments(spec.key, record.args)
         goal = LiveGoal(
+            core=self._member,
             id=number,
             spec=spec,
             label=Label(spec.name, args, spec.need),
@@ -313,9 +358,7 @@ class GoalReader:
         require(claimed == {each.claim for each in holdings}, "it doesn't hold what it claims")
         return [(goal, each) for each in holdings]
 
-    def _read_queues(self, record: schema.LifecycleRecord) -> None:
-        """Put the goals in their wait queues. Latecomers join once the queues that they are late for have opened."""
-        late = []
+    def _read_queues(self) -> None:
         for number, saved in self._reader.each("goals"):
             goal = self.goals[number]
             if saved.blockages:
@@ -324,15 +367,7 @@ class GoalReader:
                     [self._waiters(goal).enter(goal, *self._queue_key(goal, each)) for each in saved.blockages]
                 )
                 self._waiters(goal).entries[goal] = entries
-                late += [entry for entry, each in zip(entries, saved.blockages, strict=True) if each.is_late]
-        self._reader.at("lifecycle")
-        for number, place in record.unblocked:
-            self._waiters(self.goals[number]).entries[self.goals[number]][place].queue.open()
-        for entry in late:
-            entry.is_late = entry.queue.is_open
-        for queue in {entry.queue: None for entry in late}:
-            queue.latecomers = [entry for entry in queue.heap if entry.is_late]
-            queue.heap = sorted([entry for entry in queue.heap if not entry.is_late])
+                self.late += [entry for entry, each in zip(entries, saved.blockages, strict=True) if each.is_late]
 
     def _waiters(self, goal: LiveGoal) -> WaitQueues:
         return self._engine.blocked if goal.state is ACTIVE else self._engine.prevented
@@ -343,7 +378,7 @@ class GoalReader:
         require(all(place < arity for place in places or ()), "it waits for an argument that the claim lacks")
         rule = Rule(read_topic(record.topic), places, self._reader.terms(record.values), record.rule)
         only = {"common": None, "goal": goal, "motive": goal.motive}.get(record.queue, record.queue)
-        return want, QueueKey(rule, want[1], only)
+        return want, queue_key(goal, rule, want[1], only)
 
     def _read_work(self, record: schema.LifecycleRecord) -> None:
         reader, engine, plans = self._reader, self._engine, self._reader.definitions.plans

@@ -13,7 +13,6 @@ from bdi.core.agent_core import AgentCore
 from bdi.core.clocks import Clock, VirtualClock
 from bdi.core.failure import Failure
 from bdi.core.scheduler import Timer
-from bdi.lifecycle.goals import LiveGoal
 from bdi.messaging.mailbox import MemberCore, add_parts
 from bdi.messaging.registry import AgentRegistry
 from bdi.model import InitialGoal, LoadError
@@ -22,7 +21,7 @@ from bdi.persistence.agent_files import file_for, folder_of
 from bdi.persistence.fields import as_kind, load, require
 from bdi.persistence.learned import as_loaded
 from bdi.persistence.reading import AgentReader, Reader, StepCheck
-from bdi.persistence.reading_goals import GoalReader, link_waiting_intentions
+from bdi.persistence.reading_goals import GoalReader, link_agents, link_waiting_intentions
 from bdi.persistence.reading_intentions import IntentionReader, end_lost_actions
 from bdi.persistence.snapshot import damage_reported
 from bdi.persistence.terms import SnapshotError
@@ -77,9 +76,13 @@ def restore(registry: AgentRegistry, found: Match, check: StepCheck) -> tuple[li
         others = [each for each in registry.scheduler.awake if each not in restored]
         absent = [each for each in registry.members.values() if each not in restored]
         gone = [each for each in absent if each.made_from is not None or each.name in state.system.departed]
+        for name in [each.name for each in absent if each not in gone and each.dirty_peers is not None]:
+            raise SnapshotError(f"{name} is not in the snapshot, and has begun to share resources; add it later")
         hosts_timers = _clear(registry, [*restored, *gone])
         readers = [AgentReader(reader, member, name, state.agents[name]) for name, member in members.items()]
-        goals = [_read_agent(each) for each in readers]
+        lifecycles = dict(zip(members, map(_read_agent, readers), strict=True))
+        link_agents(reader, state.system, {name: each for name, each in lifecycles.items() if each is not None})
+        goals = [{} if each is None else each.goals for each in lifecycles.values()]
         _read_system(registry, state, reader, members)
         for timer in hosts_timers:
             registry.scheduler.add_again(timer)
@@ -150,6 +153,7 @@ def _clear(registry: AgentRegistry, members: list[MemberCore]) -> list[Timer]:
     """Make the agents blank. Return the host's own timers, which a restore leaves alone."""
     timers = [timer for timer in registry.scheduler.pending() if _is_hosts(timer)]
     registry.scheduler.clear()
+    registry.scheduler.sharing_group = None
     registry.clear()
     for member in members:
         _make_blank(member)
@@ -170,22 +174,22 @@ def _is_hosts(timer: Timer) -> bool:
     return getattr(timer.callback, "__module__", "").startswith("bdi.host")
 
 
-def _read_agent(reader: AgentReader) -> dict[int, LiveGoal]:
+def _read_agent(reader: AgentReader) -> GoalReader | None:
     reader.read()
     intentions, state = IntentionReader(reader), reader.state
     intentions.read()
+    lifecycle = None
     if state.lifecycle is None:
         reader.at("lifecycle")
         handlers = any(each.handler for each in state.intentions.values())
         require(not (state.goals or state.motives or state.cues or state.moves or handlers), "it is missing")
-        link_waiting_intentions(reader, goals := dict[int, LiveGoal]())
+        link_waiting_intentions(reader, {})
     else:
         lifecycle = GoalReader(reader)
         lifecycle.read(state.lifecycle)
-        goals = lifecycle.goals
     intentions.queue()
     reader.shared.orders.update(cue.order for cue in state.cues.values())
-    return goals
+    return lifecycle
 
 
 def _read_system(
@@ -194,6 +198,7 @@ def _read_system(
     scheduler = registry.scheduler
     load(registry, state.system, fields.REGISTRY)
     registry.departed, scheduler.is_stopped = list(state.system.departed), state.system.is_stopped
+    scheduler.last_shared_goal = state.system.last_shared_goal
     for name, service in reader.each(state.services, "services"):
         for table, names in (("providers", service.providers), ("subscribers", service.subscribers)):
             for agent in names:
@@ -215,6 +220,8 @@ def _wake(
         member.is_dirty = state.agents[name].agent.has_changes or bool(
             member.stale_waits or (engine and engine.has_work)
         )
+        if member.dirty_peers is not None:
+            member.dirty_peers[member] = None
     busy = [each for each in members.values() if each.is_dirty or each.runnable or each.mailbox.unread]
     for member in (*[members[name] for name in state.system.awake], *busy):
         registry.scheduler.wake(member)

@@ -540,6 +540,8 @@ class RunRecord(BaseRecord):
     """The goals that it counts on: the declaration, the arguments and the variables of each."""
     established_limit: Count = 64
     lacked: list[list[Count]] = []
+    awaits: list[tuple[str, Count]] = []
+    """The handlers of other agents that it waits for, each by its agent and the id of its intention."""
 
 
 class BlockageRecord(BaseRecord):
@@ -605,7 +607,9 @@ class GoalRecord(BaseRecord):
     claims: list[ClaimRecord] = []
     blockages: list[BlockageRecord] = []
     victims: list[Count] = []
-    """The goals that it has suspended."""
+    """The goals of its own agent that it has suspended."""
+    suspended_by: tuple[str, Count] | None = None
+    """The agent and the id of a goal of another agent that has suspended it."""
     serves: Count | None = None
     handlers: list[Count] = []
     """A handler goes by the id of its intention."""
@@ -764,6 +768,10 @@ class SystemRecord(BaseRecord):
     exit_status: Whole = 0
     messages_numbered: Count = 0
     failures_of_the_dead: Count = 0
+    last_shared_goal: Count = 0
+    """The agents that share resources number their goals in one series."""
+    unblocked: list[tuple[str, Count, Count]] = []
+    """They also have their wait queues in common, so this stands for the `unblocked` of each, with its name."""
 
 
 Definition: TypeAlias = Annotated[

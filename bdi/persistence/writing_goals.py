@@ -10,8 +10,10 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import Any
 
+from bdi.lifecycle.agent_group import AgentGroup
 from bdi.lifecycle.claims import Want
 from bdi.lifecycle.goals import Handler, LiveGoal, LiveMotive, unfinished
+from bdi.lifecycle.handlers import handlers_of
 from bdi.lifecycle.messages import End, GoalMessage, RunMessage, Suspend
 from bdi.lifecycle.modules.belief_revision import AnswerSubscription
 from bdi.lifecycle.modules.goal_generator import Cue
@@ -37,11 +39,6 @@ class GoalWriter:
     def lifecycle(self) -> schema.LifecycleRecord:
         """Describe the counters for managed goals, and the work in hand."""
         engine = self._engine
-        queues = [*engine.prevented.opened, *engine.prevented.taken_from.values(), *engine.blocked.opened]
-        heads = [
-            queue.head() or next((it for it in queue.latecomers if it.goal), None) for queue in queues if queue.is_open
-        ]
-        unblocked = [(it.goal.id, it.queue.waiters.entries[it.goal].index(it)) for it in heads if it and it.goal]
         return schema.LifecycleRecord(
             cycles=engine.cycles,
             last_goal=engine.subgoals.last_id,
@@ -55,7 +52,7 @@ class GoalWriter:
                 for each in engine.scheduler.suspects
                 if (each.state in LIVE if isinstance(each, LiveGoal) else not each.intention.has_ended)
             ],
-            unblocked=sorted(unblocked),
+            unblocked=[] if engine.is_sharing else [(number, place) for _, number, place in unblocked(engine.group)],
         )
 
     def goal(self, goal: LiveGoal) -> schema.GoalRecord:
@@ -64,6 +61,7 @@ class GoalWriter:
         entries = engine.prevented.entries.get(goal) or engine.blocked.entries.get(goal, ())
         failed = [(self._out.definitions.plan(each[0].plan), self._key(each)) for each in goal.failed or ()]  # type: ignore[index]
         conditions, checks = self._conditions(goal)
+        by = goal.suspended_by
         return schema.GoalRecord(
             declaration=self._out.declaration(goal.spec),
             args=self._out.terms(first_args),
@@ -84,7 +82,10 @@ class GoalWriter:
             failure=self._out.failure(goal.failure),
             claims=self._out.claims(engine.conflicts.claims, goal),
             blockages=[*map(self._blockage, entries)],
-            victims=[each.id for each in engine.victims.get(goal, ()) if each.suspended_by is goal],
+            victims=[
+                each.id for each in engine.victims.get(goal, ()) if each.suspended_by is goal and each.core is goal.core
+            ],
+            suspended_by=None if by is None or by.core is goal.core else (by.core.name, by.id),
             serves=next(_handler_ids([goal.serves]), None),
             handlers=[*_handler_ids(goal.handlers)],
             conditions=conditions,
@@ -111,6 +112,7 @@ class GoalWriter:
             (self._out.declaration(spec), self._out.terms(args), self._out.terms(values))
             for (spec, args), values in (run.established or {}).items()
         ]
+        awaited = handlers_of(run.goal).awaited.get(run, ())
         return schema.RunRecord(
             option=self._option(run.option),
             is_retired=run.option.plan.is_retired,
@@ -118,6 +120,7 @@ class GoalWriter:
             setup=id_of(run.setup_intention),
             established=None if run.established is None else established,
             lacked=run.lacked,
+            awaits=[(each.core.name, each.intention.id) for each in awaited if each.core is not run.goal.core],
             **saved(run, fields.RUN),
         )
 
@@ -136,7 +139,7 @@ class GoalWriter:
         return [self._out.term(Text(each) if type(each) is str else each) for each in key[1:]]
 
     def _blockage(self, entry: QueueEntry) -> schema.BlockageRecord:
-        rule, _, only = entry.queue.key
+        _, rule, _, only = entry.queue.key
         return schema.BlockageRecord(
             want=self._want(entry.want),
             topic=rule.topic,
@@ -199,6 +202,15 @@ class GoalWriter:
 
     def _want(self, want: Want) -> Any:
         return want[0][0], self._out.terms(want[0][1]), want[1].name.lower()
+
+
+def unblocked(group: AgentGroup) -> list[tuple[str, int, int]]:
+    """Describe each open wait queue by the agent and the id of a goal in it, and the place of that goal's entry."""
+    queues = [*group.prevented.opened, *group.prevented.taken_from.values(), *group.blocked.opened]
+    heads = [queue.any_entry() for queue in queues if queue.is_open]
+    return sorted(
+        [(it.goal.core.name, it.goal.id, it.queue.waiters.entries[it.goal].index(it)) for it in heads if it and it.goal]
+    )
 
 
 def _handler_ids(handlers: Iterable[Handler | None]) -> Iterator[int]:

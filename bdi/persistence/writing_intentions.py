@@ -185,7 +185,7 @@ class IntentionWriter:
         waiters = [
             ("goal", each.goal.id) if isinstance(each, Run) else ("intention", each.id)
             for each in handler.waiters
-            if isinstance(each, Run) or not each.has_ended
+            if (each.goal.core is handler.core if isinstance(each, Run) else not each.has_ended)
         ]
         return schema.HandlerRecord(
             goal=self._out.label(handler.label),

@@ -18,6 +18,7 @@ from bdi.core.events import (
     MessageEvent,
     PrintEvent,
 )
+from bdi.explain.sentences import goal_named
 from bdi.testing.event_log import FakeEnded, Warned
 from bdi.testing.names import plain
 
@@ -54,7 +55,9 @@ def _describe(event: Event) -> str | None:
         case GoalEvent(goal=goal, state=state, reason=reason):
             plan = reason.get("plan")
             detail = f"plan {plan['name']}" if plan and state == "active" else reason["kind"].replace("_", " ")
-            return plain(f"goal {goal} is {state}: {detail}" + (f" by {reason['by']}" if "by" in reason else ""))
+            return plain(
+                f"goal {goal} is {state}: {detail}" + (f" by {goal_named(reason, 'by')}" if "by" in reason else "")
+            )
         case DecisionEvent(goal=goal, reason=reason):
             return plain(f"goal {goal}: {reason['kind'].replace('_', ' ')}")
         case ActionEvent(action=action) if not action.startswith("test."):

@@ -172,6 +172,8 @@ class StateRecords:
         engine = self._core.lifecycle.engine
         for handler in engine.handlers.awaited.get(waiter, ()) if engine else ():
             named = {"clause": handler.clause, "goal": str(handler.label), "file": handler.file, "line": handler.line}
+            if handler.core is not self._core:
+                return {"handler": named | {"agent": handler.core.name}}
             is_in_line = engine is not None and handler.intention in engine.handlers.awaited
             return {"handler": named | ({} if is_in_line else {"intention": self.intention(handler.intention)})}
         return {}

@@ -12,9 +12,9 @@ from bdi.viewer.tables import NEVER, Table, Tables
 class ConflictHistory:
     """Fills the tables of holds, waits and arrows for one agent."""
 
-    def __init__(self, tables: Tables, lane_named: Callable[[str], int | None]) -> None:
+    def __init__(self, tables: Tables, rival: Callable[[Data, str], tuple[int, ConflictHistory] | None]) -> None:
         self._tables = tables
-        self._lane_named = lane_named
+        self._rival = rival
         self._holds = _Claims(tables, tables.holds)
         self._waits = _Claims(tables, tables.waits)
         self._blockers: dict[int, set[int]] = {}
@@ -31,8 +31,8 @@ class ConflictHistory:
             self._blocked(lane, [each for option in reason["options"] for each in option.get("blockers", ())])
         elif "blockers" in reason:
             self._displacing(lane, reason["blockers"])
-        elif reason["kind"] == "deadlock" and (rival := self._lane_named(reason.get("by", ""))) is not None:
-            self._arrow(rival, lane, ["deadlock"], displaces=True)
+        elif reason["kind"] == "deadlock" and (found := self._rival(reason, "by")) is not None:
+            self._arrow(found[0], lane, ["deadlock"], displaces=True)
 
     def stands(self, lane: int, standing: Data) -> None:
         """Update the claims that a goal holds, from its `standing` record."""
@@ -42,18 +42,25 @@ class ConflictHistory:
         known = self._blockers.setdefault(lane, set())
         for blocker in blockers[: 2 * MAX_LISTED]:
             self._waits.add(lane, blocker["over"])
-            if (rival := self._lane_named(blocker["goal"])) is not None:
-                self._holds.add(rival, blocker["over"])  # it may not have come to rest with them yet
+            if (found := self._blocker(blocker)) is not None:
+                rival, theirs = found
+                theirs._holds.add(rival, blocker["over"])  # it may not have come to rest with them yet
                 if rival not in known:
                     known.add(rival)
                     self._arrow(rival, lane, blocker["over"], displaces=False)
 
     def _displacing(self, lane: int, blockers: list[Data]) -> None:
         for blocker in blockers:
-            if (rival := self._lane_named(blocker["goal"])) is not None:
+            if (found := self._blocker(blocker)) is not None:
+                rival, theirs = found
                 self._holds.add(lane, blocker["over"])
-                self._waits.add(rival, blocker["over"])
+                theirs._waits.add(rival, blocker["over"])
                 self._arrow(lane, rival, blocker["over"], displaces=True)
+
+    def _blocker(self, blocker: Data) -> tuple[int, ConflictHistory] | None:
+        if "agent" in blocker:
+            self._tables.mark_shared(blocker["over"])
+        return self._rival(blocker, "goal")
 
     def _arrow(self, source: int, target: int, over: list[str], *, displaces: bool) -> None:
         tables = self._tables

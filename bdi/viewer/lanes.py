@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from bdi.explain.agent_view import GoalHistory
 from bdi.explain.condition_text import brief
-from bdi.explain.sentences import MAX_LISTED, failure_phrase, listed, reason_phrase, urgency_phrase
+from bdi.explain.sentences import MAX_LISTED, failure_phrase, goal_named, listed, reason_phrase, urgency_phrase
 from bdi.explain.why_timeline import OUTCOMES, TimelineView
 from bdi.trace.state_records import Data, is_declined, level_name
 from bdi.viewer.conflict_history import ConflictHistory
@@ -17,11 +19,11 @@ _MAX_POSTS_KEPT = 100_000
 class Lanes:
     """Fills the tables for one agent's goals. Goals with the same text share a lane, unless they are alive at once."""
 
-    def __init__(self, tables: Tables, view: TimelineView) -> None:
-        self.view = view
+    def __init__(self, tables: Tables, view: TimelineView, all_agents: Mapping[str, Lanes]) -> None:
+        self.view, self._all_agents = view, all_agents
         self.agent = tables.agents[view.name]
         self._tables = tables
-        self._conflicts = ConflictHistory(tables, self._lane_named)
+        self._conflicts = ConflictHistory(tables, self._rival)
         self._free: dict[str, list[int]] = {}
         self._managed: set[str] = set()
         self._waiting: set[int] = set()
@@ -229,6 +231,12 @@ class Lanes:
     def _close(self, lane: int, label: str) -> None:
         self._free.setdefault(label, []).append(lane)
 
+    def _rival(self, record: Data, field: str) -> tuple[int, ConflictHistory] | None:
+        """Return the lane of the goal that a blocker or a reason names, with the conflicts of that goal's agent."""
+        lanes = self._all_agents.get(record.get("agent", self.view.name))
+        lane = None if lanes is None else lanes._lane_named(record.get(field, ""))
+        return None if lanes is None or lane is None else (lane, lanes._conflicts)
+
     def _lane_named(self, label: str) -> int | None:
         history = self.view.goal_named(label)
         return None if history is None else self._goals.get(history.id)
@@ -253,7 +261,8 @@ def _phrase(reason: Data) -> str:
     """A few words, for a bar and for the log."""
     if "options" in reason:
         blockers = [each for option in reason["options"][:MAX_LISTED] for each in option.get("blockers", ())]
-        return f"by {listed([brief(blocker['goal']) for blocker in blockers] or [reason.get('rival', 'another goal')])}"
+        names = [brief(goal_named(blocker)) for blocker in blockers]
+        return f"by {listed(names or [reason.get('rival', 'another goal')])}"
     if "net_utility" in reason:
         return f"plan {reason['plan']['name']}"
     if reason["kind"] == "turned_urgent":

@@ -133,7 +133,8 @@ class _PageBuilder:
         if name not in self._agents:
             view = TimelineView(self._path, name, self._began, self._budget)
             view.view_of = lambda other: self._agents[other].view if other in self._agents else None
-            self._agents[name] = Lanes(self.tables, view)
+            view.agent_names = self._agents
+            self._agents[name] = Lanes(self.tables, view, self._agents)
         return self._agents[name]
 
     def _end_instant(self, *, is_last: bool = False) -> None:

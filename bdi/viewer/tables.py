@@ -60,6 +60,7 @@ class Tables:
 
     def __init__(self) -> None:
         self.texts, self.agents = Numbering(), Numbering()
+        self.shared_claims: set[str] = set()
         self.times: list[float] = []
         """The time of each step, counted from the start of the run."""
         self.now = 0.0
@@ -73,6 +74,8 @@ class Tables:
         """`annotations` is the end of `text` that is drawn fainter."""
         self.holds = Table("lane", "claim", "start", "end")
         self.waits = Table("lane", "claim", "start", "end")
+        self.shared = Table("claim")
+        """The claims that are resources which several agents share."""
         self.arrows = Table("step", "source", "target", "displaces", "text")
         self.parents = Table("step", "source", "target")
         self.pictures = Table("step", "row", "text")
@@ -83,6 +86,12 @@ class Tables:
         """Add a step at the present time, and return its number."""
         self.times.append(self.now)
         return self.steps.add(KIND[kind], agent, self.texts[text], lane, detail)
+
+    def mark_shared(self, claims: list[str]) -> None:
+        """Note that these claims are one for all agents."""
+        for claim in [each for each in claims if each not in self.shared_claims]:
+            self.shared_claims.add(claim)
+            self.shared.add(self.texts[claim])
 
     @property
     def step(self) -> int:

@@ -45,8 +45,7 @@ class ActionExecution:
         self._plans, self._filter, self._handlers, self._commitment = plans, filter, handlers, commitment
         self.dirty_guards: WorkSet[Run] = WorkSet(base.core, attrgetter("goal.id"))
         """Runs whose in-condition may have changed."""
-        self.may_resume: WorkSet[LiveGoal] = WorkSet(base.core)
-        """Waiting goals that may have a free option."""
+        self.may_resume = base.group.may_resume
         self.starting: WorkSet[Run] = WorkSet(base.core)
         """Runs that are chosen, or no longer held up. They are launched once the filter has finished."""
         self.work = self.dirty_guards, self.may_resume, base.blocked.opened
@@ -83,10 +82,13 @@ class ActionExecution:
     def _resume_waiting(self) -> None:
         while self.may_resume or self._base.blocked.opened:
             self.may_resume |= dict.fromkeys(self._base.blocked.take_next())
-            for goal in sorted(self.may_resume.take(), key=attrgetter("rank")):
+            goals = sorted(self.may_resume, key=attrgetter("rank"))
+            self.may_resume.clear()
+            for goal in goals:
                 if goal.state is ACTIVE and not goal.is_running:
-                    self._resume(goal)
-                    self._ask.drain_messages()
+                    own: ActionExecution = goal.core.lifecycle.engine.execution
+                    own._resume(goal)
+                    own._base.catch_up()
                 self._base.blocked.mark_filtered(goal)
 
     def _resume(self, goal: LiveGoal) -> None:
@@ -116,7 +118,7 @@ class ActionExecution:
         handlers, plan = self._handlers, run.option.plan
         if not run.is_launched:
             run.is_launched = True
-            if handlers.running:
+            if handlers.running or self._base.is_sharing:
                 handlers.hold(run, [*goal.handlers, *handlers.in_the_way(goal.aims + run.option.wants)])
             if plan.in_condition is not None and not run.has_ended:
                 self._check_guard(goal, run)

@@ -9,7 +9,6 @@ from bdi.lifecycle.deadlock import Node, break_deadlock
 from bdi.lifecycle.decisions import prevent
 from bdi.lifecycle.goal_base import GoalBase
 from bdi.lifecycle.goals import LiveGoal
-from bdi.lifecycle.handlers import Handlers
 from bdi.lifecycle.messages import MakeReady, Preempt, ReplaceAlternative
 from bdi.lifecycle.modules.filter import Filter
 from bdi.lifecycle.modules.monitor import Monitor
@@ -24,19 +23,18 @@ _MAX_DISPLACEMENTS = 3
 
 
 class FilterScheduler:
-    """Decides the order in which goals go to the filter, and looks for deadlock once they all have."""
+    """Decides the order in which goals go to the filter, and looks for deadlock once they all have.
 
-    def __init__(
-        self, base: GoalBase, filter: Filter, monitor: Monitor, commitment: Commitment, handlers: Handlers
-    ) -> None:
+    Agents that share resources have one queue of Ready goals, which the scheduler of any of them empties.
+    """
+
+    def __init__(self, base: GoalBase, filter: Filter, monitor: Monitor, commitment: Commitment) -> None:
         self._base, self._ask = base, base.ask
-        self._filter, self._monitor, self._commitment, self._handlers = filter, monitor, commitment, handlers
+        self._filter, self._monitor, self._commitment = filter, monitor, commitment
         self._prevented = base.prevented
-        self.arrivals: dict[LiveGoal, None] = {}
-        """Goals that have become Ready, or have changed rank while Ready."""
+        self.arrivals, self._queue = base.group.arrivals, base.group.ready
         self.suspects: WorkSet[Node] = WorkSet(base.core)
         """Goals and handlers that have begun to wait, and so may be in a deadlock."""
-        self._queue: list[tuple[tuple[int, float, float, int], LiveGoal]] = []
         self._displacements: dict[LiveGoal, int] = {}
         to_filter = self.arrivals, self._queue, base.prevented.opened, self.suspects
         self.work = *to_filter, commitment.stale, commitment.weighed
@@ -61,20 +59,21 @@ class FilterScheduler:
                 if goal is None:
                     continue
                 if goal.state is READY:
+                    own: FilterScheduler = self if goal.core is base.core else goal.core.lifecycle.engine.scheduler
                     if goal.motive is not None and not goal.motive.is_committed:
-                        self._commitment.note_weighing(goal.motive)
-                    decision = self._filter.decide(goal)
+                        own._commitment.note_weighing(goal.motive)
+                    decision = own._filter.decide(goal)
                     if type(decision) in _DISPLACING:
                         # Preferences that span motives can form a cycle, which would never come to rest.
                         count = self._displacements[goal] = self._displacements.get(goal, 0) + 1
                         if count > _MAX_DISPLACEMENTS:
-                            decision = prevent(goal, base.conflicts.candidates(goal), "going_round")
+                            decision = prevent(goal, own._base.conflicts.candidates(goal), "going_round")
                     base.enqueue(decision)
                     self._ask.drain_messages()
                 if self._prevented.taken_from:
                     self._prevented.mark_filtered(goal)
             elif self.suspects:
-                break_deadlock(base, self._handlers, self.suspects.popitem()[0])
+                break_deadlock(base, self.suspects.popitem()[0])
                 self._ask.drain_messages()
             else:
                 self._displacements.clear()

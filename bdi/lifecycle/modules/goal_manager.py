@@ -6,7 +6,9 @@ from collections.abc import Callable
 from math import inf
 from typing import Any
 
-from bdi.lifecycle.goal_base import GoalBase
+from bdi.lifecycle.deadlock import has_delegated
+from bdi.lifecycle.decisions import prevent
+from bdi.lifecycle.goal_base import GoalBase, base_of
 from bdi.lifecycle.goals import UNPROTECTED, LiveGoal
 from bdi.lifecycle.handlers import Handlers
 from bdi.lifecycle.inheritance import Inheritance
@@ -78,11 +80,17 @@ class GoalManager:
         base.ask.drain_messages = self.run
 
     def run(self, budget: TimeBudget | None = None) -> None:
-        """Act on every message in the queue, in order. One whose goal has ended meanwhile is ignored."""
+        """Act on every message in the queue, in order. One whose goal has ended meanwhile is ignored.
+
+        A message about another agent's goal is handed to that agent's goal manager, which acts on it at once.
+        """
         messages = self._messages
         while messages:
             message = messages.popleft()
-            if (goal := message.goal).state in LIVE:
+            if (goal := message.goal).core is not self._core:
+                base_of(goal).enqueue(message)
+                base_of(goal).catch_up()
+            elif goal.state in LIVE:
                 _PROCEDURES[type(message)](self, goal, message)
 
     # The paper's seven procedures.
@@ -99,10 +107,17 @@ class GoalManager:
             self._urgent(goal, TurnUrgent(goal, _RIVAL_WAS_URGENT))
 
     def _best_t_gs(self, goal: LiveGoal, message: Preempt) -> None:
-        for victim in message.chosen.blockers:
+        victims = message.chosen.blockers
+        if any(has_delegated(victim, goal) for victim in victims):
+            self._prevented(goal, prevent(goal, self._base.conflicts.candidates(goal), "blocked_by_delegator"))
+            return
+        for victim in victims:
             if victim.state is ACTIVE:
-                self._moves.suspend(victim, Reason("preempted", {"by": goal.label}), goal)
+                base_of(victim).ask.suspend(victim, Reason("preempted", goal.as_cause(victim)), goal)
         self._moves.activate(goal, message.reason, message.chosen.option)
+        for victim in victims:
+            if victim.core is not self._core:
+                base_of(victim).catch_up()
 
     def _prevented(self, goal: LiveGoal, message: Prevent) -> None:
         base = self._base
@@ -116,7 +131,8 @@ class GoalManager:
             goal.was_prevented = True
             base.prevented.join(goal, message.contests)
         base.note_wait(goal)
-        self._core.mailbox.goal_blocked(goal)
+        if not base.is_sharing:  # otherwise the search for deadlock follows delegations, and tries stepping back first
+            self._core.mailbox.goal_blocked(goal)
 
     def _delete(self, goal: LiveGoal, message: End) -> None:
         if message.reason.details:
@@ -201,7 +217,7 @@ class GoalManager:
             self._base.wake_waiters(goal, with_ancestors=True)
             for victim in self._base.victims.get(goal, ()):
                 if victim.suspended_by is goal and victim.protection() > UNPROTECTED and not goal.is_urgent:
-                    self._release(victim, message)
+                    base_of(victim).send(Unsuspend(victim, message.reason))
 
     # Subgoals.
 

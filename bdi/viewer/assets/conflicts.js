@@ -7,7 +7,7 @@ const NODE = 26;
 
 class Conflicts {
   constructor(run, cursor) {
-    Object.assign(this, { run, cursor, shown: null });
+    Object.assign(this, { run, cursor, shown: null, shared: new Set(run.shared.claim) });
     byId("conflicts-panel").hidden = !run.waits.lane.length;
   }
 
@@ -18,9 +18,10 @@ class Conflicts {
     for (const side of ["waits", "holds"]) {
       const { lane, claim, start, end } = run[side];
       for (let row = 0; row < lane.length && start[row] <= cursor.step; row++) {
-        const agent = run.lanes.agent[lane[row]];
-        if (end[row] <= cursor.step || !cursor.admitsAgent(agent)) continue;
-        const key = claim[row] * run.agents.length + agent;
+        const agent = this.shared.has(claim[row]) ? NONE : run.lanes.agent[lane[row]];
+        const isAdmitted = cursor.admitsAgent(run.lanes.agent[lane[row]]) || (agent === NONE && side === "holds");
+        if (end[row] <= cursor.step || !isAdmitted) continue;
+        const key = `${claim[row]} ${agent}`;
         if (!claims.has(key)) claims.set(key, { agent, claim: claim[row], waits: [], holds: [] });
         claims.get(key)[side].push(lane[row]);
       }
@@ -46,9 +47,9 @@ class Conflicts {
 
   #conflict({ agent, claim, waits, holds }) {
     const { run } = this;
-    const name = (run.agents.length > 1 ? `${run.agents[agent]}: ` : "") + run.texts[claim];
+    const name = (run.agents.length > 1 && agent !== NONE ? `${run.agents[agent]}: ` : "") + run.texts[claim];
     const height = NODE * Math.max(waits.length, holds.length);
-    const column = (nodes) => element("div", "", ...nodes.map(([lane, state]) => this.#node(lane, state)));
+    const column = (nodes) => element("div", "", ...nodes.map(([lane, state]) => this.#node(lane, state, agent)));
     const isShort = name.length <= MAX_NODE_NAME_LENGTH;
     const above = isShort ? "" : Object.assign(element("p", "", name), { title: name });
     const middle = element("span", "claim", isShort ? name : "");
@@ -64,10 +65,13 @@ class Conflicts {
     );
   }
 
-  #node(lane, state) {
+  /** Returns a goal's button. At a shared claim, whose `agent` is NONE, it names the goal's own agent. */
+  #node(lane, state, agent) {
     if (lane === NONE) return element("span", "node more", state);
-    const button = element("button", `node ${state}`, this.run.labelOf(lane));
-    button.title = `${this.run.labelOf(lane)} is ${state}`;
+    const { run } = this;
+    const label = (agent === NONE ? `${run.agents[run.lanes.agent[lane]]}: ` : "") + run.labelOf(lane);
+    const button = element("button", `node ${state}`, label);
+    button.title = `${label} is ${state}`;
     button.addEventListener("click", () => this.cursor.select(lane));
     return button;
   }
