@@ -5,6 +5,7 @@ from __future__ import annotations
 from bdi.compiler.builtins import Form
 from bdi.compiler.own_program import OwnProgram
 from bdi.core.belief_writers import plain_writer
+from bdi.compiler.runtime import PlanFailure
 from bdi.core.failure import FailedElsewhere, Failure
 from bdi.core.scheduler import Scheduler, needs_round
 from bdi.messaging.mail import Mail
@@ -37,8 +38,8 @@ def my_name(core: MemberCore) -> Term:
 
 @action(".all_names", Form.VALUE)
 def all_names(core: MemberCore) -> Term:
-    """`.all_names(Names)`: the names of all agents, oldest first."""
-    return make_list([agent_name(name) for name in core.mailbox.registry.members])
+    """`.all_names(Names)`: the names of all agents, oldest first. Those on other nodes come last."""
+    return make_list([agent_name(name) for name in core.mailbox.registry.names()])
 
 
 @action(".create_agent", ends_turn=True, step_only=True)

@@ -49,6 +49,6 @@ def broadcast(core: MemberCore, kind: MessageKind, args: Terms) -> None:
     """`.broadcast(Performative, Content)`: send a message to every other agent."""
     mail = core.mailbox.write(kind, args)
     core.note_step(".broadcast", 2)
-    for receiver in core.mailbox.registry.members:
+    for receiver in core.mailbox.registry.names():
         if receiver != core.name:
             core.mailbox.send(receiver, mail)
