@@ -10,7 +10,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-from bdi.compiler.runtime import PlanFailure
 from bdi.core import intention_control
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention, Wait
@@ -20,8 +19,9 @@ from bdi.messaging import replies
 from bdi.messaging.mail import Mail
 from bdi.messaging.replies import ReplyWait
 from bdi.terms.literals import literal, literal_parts
+from bdi.terms.numbers import NUMBERS
 from bdi.terms.printing import show
-from bdi.terms.term import Atom, Term, Terms, Text, struct
+from bdi.terms.term import Atom, Struct, Term, Terms, Text, struct
 from bdi.terms.unification import detached, resolve
 
 if TYPE_CHECKING:
@@ -38,8 +38,10 @@ HARMLESS = "harmless"
 ANSWERS = ("achieved", "failed", "refuse", HARMLESS)
 """The performatives that go to the asker."""
 _NO_TERMS = (math.inf, 0.5, 0.5, 0)
-_PARTLY_DONE = "partly done"
+PARTLY_DONE = "partly done"
 """Stands for the action in doubt when the partner was stopped at no particular step."""
+ANY_GOAL = Atom("goal")
+"""Stands for the goal in a message that its id says enough for."""
 _MAX_CAUSE_LENGTH = 1000
 
 
@@ -127,7 +129,7 @@ class Delegation(Wait):
         if mail.performative != "achieved":
             _, error, message = mail.content.args
             failure, in_doubt = Failure(str(error), str(message)), "".join(mail.terms)
-            if in_doubt == _PARTLY_DONE:
+            if in_doubt == PARTLY_DONE:
                 failure.in_doubt_about(self.action_in_doubt())
             else:
                 failure.in_doubt = in_doubt  # the partner's message has explained it
@@ -142,7 +144,7 @@ class Delegation(Wait):
     def notice_of_departure(self, name: str, why: str) -> Mail:
         """Make the message that fails this step because the partner is gone."""
         message = f"{name} is gone, so it won't achieve {show(self.goal)}"
-        return failure_reply(name, self.id, self.goal, "partner_gone", message, _PARTLY_DONE)
+        return failure_reply(name, self.id, self.goal, "partner_gone", message, PARTLY_DONE)
 
     def _present_terms(self) -> Terms:
         it = self.principal
@@ -227,10 +229,7 @@ class DelegatedGoal:
         elif intention.was_dropped:
             self._give_up(f"{core.name} dropped {show(self.goal)}")
         else:
-            try:
-                _send(core, self.asker, Mail(core.name, "achieved", self.goal, self.id))
-            except PlanFailure as error:  # the result can't travel to the asker's node
-                self._report(Failure.of(error).in_doubt_about(core.unrepeatable(".delegate", 2)))
+            _send(core, self.asker, Mail(core.name, "achieved", self.goal, self.id))
 
     def run_out(self) -> None:
         """Give the goal up, because the time that this agent allows for it is over."""
@@ -264,7 +263,7 @@ class DelegatedGoal:
 
     def _give_up(self, message: str) -> None:
         """Drop the goal part of the way through, and tell the asker once its handlers have run."""
-        news = failure_reply(self.core.name, self.id, self.goal, "delegation_failed", message, _PARTLY_DONE)
+        news = failure_reply(self.core.name, self.id, self.goal, "delegation_failed", message, PARTLY_DONE)
         if teller := replies.then_tell(self.core, self.intention, self._drop, self.asker, news):
             # Until then the asker may still ask it to stop, and must wait for the same handlers.
             self.intention, self.core.mailbox.delegated_goals[self.id] = teller, self
@@ -294,6 +293,31 @@ def failure_reply(sender: str, identity: str, goal: Term, error: str, message: s
 def refuse(core: MemberCore, request: Mail, error: str, message: str) -> None:
     """Answer a request to delegate with a refusal."""
     _send(core, request.sender, failure_reply(core.name, request.id, request.content, error, message))
+
+
+def substitute_for(mail: Mail, cause: str) -> Mail:
+    """Return a message that has no goal in it, to send in place of one whose goal can't go to another node."""
+    if mail.performative == "achieved":
+        message = f"{mail.sender} achieved the goal, but {cause}"
+        return failure_reply(mail.sender, mail.id, ANY_GOAL, "delegation_failed", message, PARTLY_DONE)
+    content = struct("impossible", (ANY_GOAL, *mail.content.args[1:])) if mail.performative in ANSWERS else ANY_GOAL
+    return Mail(mail.sender, mail.performative, content, mail.id, terms=mail.terms)
+
+
+def is_well_formed(mail: Mail) -> bool:
+    """Return True if a message of a delegation has the content and the terms that its performative needs."""
+    performative, content, terms = mail.performative, mail.content, mail.terms
+    if performative in ("delegate", "revise", "resume"):
+        count = 5 if performative == "delegate" else 4
+        numbers, trail = terms[:count], terms[count:]
+        if len(numbers) < count or not all(isinstance(each, NUMBERS) for each in numbers):
+            return False
+        if performative != "delegate":
+            return not trail
+        return isinstance(content, Struct | Atom) and len(trail) % 2 == 0 and all(type(each) is Text for each in trail)
+    if performative in ("failed", "refuse") and not (isinstance(content, Struct) and len(content.args) == 3):
+        return False
+    return performative in (*ANSWERS, *STOPPING) and len(terms) <= 1 and all(type(each) is Text for each in terms)
 
 
 def _bare(goal: Term) -> Term:

@@ -83,6 +83,9 @@ def kill_agent(core: MemberCore, name: Term, milliseconds: Term = 0) -> bool:
     With a second argument, the agent has that many milliseconds, and gets the signal `+jag_shutting_down(T)`.
     """
     target, milliseconds = core.mailbox.registry.members.get(text_of(name)), as_milliseconds(milliseconds)
+    if text_of(name) in core.mailbox.registry.remote:
+        located = core.mailbox.registry.located(text_of(name))
+        raise PlanFailure("other_node", f".kill_agent can't reach {located}; ask that agent to end itself")
     if target is not None and duration(milliseconds) > 0:
         _signal_shutdown(target, core, milliseconds)
         core.scheduler.at(core.now() + milliseconds / 1000, core.mailbox.registry.remove, target)
