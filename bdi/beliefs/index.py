@@ -134,7 +134,8 @@ def _bucket(facts: Sequence[Fact]) -> Bucket:
 def with_fact(bucket: Bucket, fact: Fact) -> Bucket:
     """Return the bucket with the fact added: in front if its order is negative. It may change in place."""
     if isinstance(bucket, tuple):
-        return _bucket((fact,) + bucket if fact.order < 0 else bucket + (fact,))
+        longer = (fact,) + bucket if fact.order < 0 else bucket + (fact,)
+        return longer if len(longer) <= _MAX_TUPLE_LENGTH else OrderedDict.fromkeys(longer)
     bucket[fact] = None
     if fact.order < 0:
         bucket.move_to_end(fact, last=False)

@@ -23,7 +23,7 @@ from bdi.beliefs.annotations import Annotations, match_stored, with_annotations,
 from bdi.beliefs.index import Fact, Positions, with_fact, without_fact
 from bdi.beliefs.relation import Relation
 from bdi.compiler.frames import BOTTOM, Code, Frame
-from bdi.terms.literals import SELF
+from bdi.terms.literals import PERCEPT, SELF
 from bdi.terms.term import LOOSE, Terms
 from bdi.terms.unification import Trail, detached, resolve_annotations, undo, unify_all
 
@@ -116,7 +116,7 @@ _TEMPLATES = {
         else:
             $delete
             updates = self.core.updates
-            if updates.perceived:
+            if $may_be_perceived and updates.perceived:
                 updates.perceived.pop((self.relation.key, old_args), None)
             if updates.expiries and fact in updates.expiries:
                 updates.expiries.pop(fact).cancel()
@@ -126,6 +126,13 @@ _TEMPLATES = {
                 hook(core, "-", relation, fact, lost, bool(left), False)
             if core.event_waits:
                 core.offer_event("-" + relation.key, relation.name, fact.args, lost)
+    """,
+    "may_be_perceived": "True",
+    "withdraw": """
+        $strip
+        if not self.primary:
+            self.core.beliefs.count_empty_relation()
+        $start_removal_plan
     """,
     "start_removal_plan": """
         if $has_removal_plans:
@@ -155,16 +162,17 @@ _TEMPLATES = {
 class _Generated:
     """A method of `BeliefWriter`. It is compiled for a subclass's shape when that class is first asked for it."""
 
-    def __init__(self, declared: Any, template: str) -> None:
+    def __init__(self, declared: Any, template: str, overrides: Mapping[str, object]) -> None:
         self._declared: FunctionType = declared
         self._template = template
+        self._overrides = overrides
 
     def __get__(self, writer: BeliefWriter | None, owner: type[BeliefWriter]) -> Any:
         if writer is None:
             return self._declared
         name, code, shape = self._declared.__name__, self._declared.__code__, owner.shape
         values = _TEMPLATES | _index_code(shape) | shape._asdict() | {"is_followed": shape.is_followed}
-        body = indent(_expanded(self._template, values), "    ")
+        body = indent(_expanded(self._template, {**values, **self._overrides}), "    ")
         defined: dict[str, FunctionType] = {}
         source = f"def {name}({', '.join(code.co_varnames[: code.co_argcount])}):\n{body}"
         exec(compile(source, "<belief writer>", "exec"), _GLOBALS, defined)
@@ -173,9 +181,9 @@ class _Generated:
         return getattr(writer, name)
 
 
-def _generated(template: str) -> Callable[[Method], Method]:
-    """Give a method this template as its body."""
-    return cast("Callable[[Method], Method]", partial(_Generated, template=template))
+def _generated(template: str, **overrides: object) -> Callable[[Method], Method]:
+    """Give a method this template as its body. The keywords replace the usual values of those names."""
+    return cast("Callable[[Method], Method]", partial(_Generated, template=template, overrides=overrides))
 
 
 class BeliefWriter:
@@ -224,13 +232,23 @@ class BeliefWriter:
     @_generated("""
         if type(lost) is not tuple:  # all of the fact's own
             lost = fact.annots = tuple(lost)
-        $strip
-        if not self.primary:
-            self.core.beliefs.count_empty_relation()
-        $start_removal_plan
+        $withdraw
     """)
     def withdraw(self, fact: Fact, lost: Annotations) -> None:
         """Take annotations from a fact, remove it if that leaves it with no source, and start the plan for that."""
+
+    @_generated(
+        """
+        found = self.primary.get($primary_key)
+        fact = found[0] if found else self.loose.get(args)
+        if fact is not None:
+            lost = PERCEPT
+            $withdraw
+        """,
+        may_be_perceived=False,
+    )
+    def withdraw_percept(self, args: Terms) -> None:
+        """Withdraw `source(percept)` from the fact with these arguments. The caller takes it out of `perceived`."""
 
     # Steps of a plan, as `UpdateProtocol` describes. The plan for the event runs in the same intention.
 
@@ -386,5 +404,5 @@ def _annotate(relation: Relation, args: Terms, annots: Terms) -> Fact | None:
 
 
 _CALLED = (Fact, detached, resolve_annotations, with_fact, without_fact, without_annotations, matches)
-_GLOBALS: dict[str, Any] = {"BOTTOM": BOTTOM, "LOOSE": LOOSE, "SELF": SELF}
+_GLOBALS: dict[str, Any] = {"BOTTOM": BOTTOM, "LOOSE": LOOSE, "PERCEPT": PERCEPT, "SELF": SELF}
 _GLOBALS |= {each.__name__: each for each in (*_CALLED, _annotate, _matching_annotations)}

@@ -190,7 +190,7 @@ class Agent:
 
     def believe(self, name: str, /, *values: Any) -> None:
         """Add a belief. The values are data, and are never parsed."""
-        self.agent_host.give(self.agent_host.believe, *fact_of((name, *values)))
+        self.agent_host.give_all(((self.agent_host.believe, fact_of((name, *values))),))
 
     def forget(self, name: str, /, *values: Any) -> None:
         """Remove every belief that matches. `bdi.ANY` matches any value."""
@@ -198,9 +198,10 @@ class Agent:
 
     def perceive(self, percepts: Iterable[Given]) -> None:
         """Give the whole current view, as `(name, value, ...)`. Percepts that are not in it are forgotten."""
-        if isinstance(percepts, str | Mapping):
+        if type(percepts) is not list and isinstance(percepts, str | Mapping):
             raise TypeError("perceive takes all of the percepts, as in [('at', 'base')]")
-        self.agent_host.give(self.agent_host.perceive, self.agent_host.percepts.view(percepts))
+        agent_host = self.agent_host
+        agent_host.give_all(((agent_host.perceive, (agent_host.percepts.view(percepts),)),))
 
     def receive(self, sender: str, performative: str, content: Any) -> None:
         """Deliver a message from outside the system. The content is data: a name, a `Structure`, or a list of them.

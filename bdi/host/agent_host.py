@@ -255,7 +255,7 @@ class AgentHost:
         perceived = self.core.updates.perceived
         gone, new = self.percepts.changes(view, perceived)
         if fading := self.core.program.shared[_fading]:  # these are added again, which renews them
-            new[:0] = [fact for fact in view.values() if fact[0] in fading and fact in perceived]
+            new[:0] = [fact for fact in view[0].values() if fact[0] in fading and fact in perceived]
         if gone or new:
             self.change_percepts(gone, new)
 
@@ -271,9 +271,8 @@ class AgentHost:
         runner.calls_in_flight += 1
         return pending.launch(runner.workers, partial(runner.submit, self._end_call, number))
 
-    @property
     def backlog(self) -> int:
-        """The amount of input that the agent has been given and has not yet dealt with."""
+        """Return the amount of input that the agent has been given and has not yet dealt with."""
         core = self.core
         messages = 0 if core.lifecycle.engine is None else len(core.lifecycle.engine.messages)
         return len(core.runnable) + len(core.mailbox.unread) + len(self.waiting_goals) + messages

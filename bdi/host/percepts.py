@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import marshal
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from itertools import filterfalse, repeat
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain, filterfalse, repeat
 from typing import Any, TypeAlias
 
 from bdi.terms.term import Terms
@@ -13,21 +13,28 @@ from bdi.terms.values import to_terms
 Fact: TypeAlias = tuple[str, Terms]
 """A predicate's key, and the arguments."""
 Given: TypeAlias = Sequence[Any] | str
-View: TypeAlias = Mapping[Hashable, Fact]
+Facts: TypeAlias = dict[Hashable, Fact]
+"""The facts of a view, by the fingerprints of their percepts."""
+View: TypeAlias = tuple[Facts, Facts, list[Fact], list[Fact]]
+"""A view's facts, those of the view before it, and of these the ones that have gone and the ones that are new."""
 
 _PLAIN_FORMAT = 2
 """The last format of `marshal` in which equal values always give equal bytes."""
+_SEQUENCES = (tuple, list)
+_UNCHANGING = frozenset({tuple, str})
+_FLAT = frozenset({int, float, str})
+"""Values of these types are equal just when their terms are. That is not so of `True` and 1."""
 
 
 def fact_of(parts: Given) -> Fact:
     """Convert `(name, value, ...)`, or a bare name, to a predicate's key and its arguments."""
     if isinstance(parts, str):
         parts = (parts,)
-    name = parts[0] if isinstance(parts, list | tuple) and parts else None
+    name = parts[0] if isinstance(parts, _SEQUENCES) and parts else None
     if not isinstance(name, str) or not name or "(" in name:
         given = parts if name is None else name
         raise ValueError(f"give a name, and then the values one by one, as in ('at', 'base'); not {given!r}")
-    return f"{name}/{len(parts) - 1}", to_terms(tuple(parts[1:]))
+    return f"{name}/{len(parts) - 1}", to_terms(parts[1:])
 
 
 class Percepts:
@@ -36,32 +43,43 @@ class Percepts:
     __slots__ = ("_applied", "_given")
 
     def __init__(self) -> None:
-        self._given: View = {}
-        self._applied: View = {}
+        self._given: Facts = {}
+        self._applied = self._given
 
     def view(self, percepts: Iterable[Given]) -> View:
         """Convert percepts to a view, on the caller's thread. It shares nothing that the caller may later change."""
-        given: list[Any] = percepts if isinstance(percepts, list) else list(percepts)
-        try:
-            # Bytes tell True from 1, and exist for lists. The tuples themselves would do neither.
-            prints: list[Hashable] = list(map(marshal.dumps, given, repeat(_PLAIN_FORMAT)))
-        except ValueError:
-            prints = [_fingerprint(percept) for percept in given]
-        known = self._given.get
-        view = self._given = {
-            mark: known(mark) or fact_of(percept) for mark, percept in zip(prints, given, strict=True)
-        }
-        return view
+        given: list[Any] = percepts if type(percepts) is list else list(percepts)
+        is_flat = _UNCHANGING.issuperset(map(type, given)) and _FLAT.issuperset(map(type, chain.from_iterable(given)))
+        marks: Any = given if is_flat else _fingerprints(given)
+        last, new = self._given, []
+        gone = last.copy()
+        facts: Facts = {}
+        for mark in marks:
+            if (fact := gone.pop(mark, None)) is None:
+                new.append(fact := fact_of(mark if is_flat else marks[mark]))
+            facts[mark] = fact
+        self._given = facts
+        return facts, last, [*gone.values()], new
 
-    def changes(self, view: View, perceived: Mapping[Fact, None]) -> tuple[list[Fact], list[Fact]]:
+    def changes(self, view: View, perceived: dict[Fact, None]) -> tuple[list[Fact], list[Fact]]:
         """Return the facts that have gone and those that are new, given what the agent believes that it perceives."""
-        last, self._applied = self._applied, view
-        if len(last) != len(perceived):  # the agent has forgotten some, or two were the same fact
-            facts = dict.fromkeys(view.values())
-            return list(filterfalse(facts.__contains__, perceived)), list(filterfalse(perceived.__contains__, facts))
-        new = dict.fromkeys([view[mark] for mark in filterfalse(last.__contains__, view)])
-        gone = [last[mark] for mark in filterfalse(view.__contains__, last)]
-        return list(filterfalse(new.__contains__, gone)), list(filterfalse(perceived.__contains__, new))
+        facts, last, gone, new = view
+        applied, self._applied = self._applied, facts
+        if applied is not last or len(last) != len(perceived):
+            # A view was discarded, the agent has forgotten some percepts, or two were the same fact.
+            gone, new = [*perceived], [*facts.values()]
+        elif perceived.keys().isdisjoint(new):
+            return gone, new
+        seen = dict.fromkeys(new)
+        return list(filterfalse(seen.__contains__, gone)), list(filterfalse(perceived.__contains__, seen))
+
+
+def _fingerprints(given: list[Any]) -> dict[Hashable, Given]:
+    """Return the percepts by their bytes, which tell True from 1 and exist for lists, or else by their facts."""
+    try:
+        return dict(zip(map(marshal.dumps, given, repeat(_PLAIN_FORMAT)), given, strict=True))
+    except ValueError:
+        return {_fingerprint(percept): percept for percept in given}
 
 
 def _fingerprint(percept: Given) -> Hashable:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -245,9 +245,12 @@ def _from_record(record: Record, with_classes: bool) -> Any:
     return result
 
 
-def to_terms(values: tuple[object, ...] | list[object]) -> tuple[Term, ...]:
+def to_terms(values: Sequence[object]) -> tuple[Term, ...]:
     """Convert each Python value to a term."""
-    return tuple([to_term(value) for value in values])
+    for value in values:
+        if type(value) is not int:
+            return tuple(map(to_term, values))
+    return tuple(values)
 
 
 def to_python(term: Term, with_classes: bool = True) -> Any:

@@ -77,7 +77,7 @@ class HostBindings:
         body = self.body
         if isinstance(self.actions.setdefault(name), int) and body is not None:
             return lambda args: WorldAction(body, (name, *map(to_python, args)))
-        return partial(HostBindings._act, self, name)
+        return lambda args: self._act(name, args)
 
     def _act(self, name: str, args: Terms) -> bool | ActionCall:
         agent_host, action = self._agent_host, self.actions[name]

@@ -17,10 +17,15 @@ from bdi.terms.values import from_numpy, to_term, to_terms
 if TYPE_CHECKING:
     from bdi.host.actions.workers import Workers
 
-Prepared: TypeAlias = tuple[Callable[..., Any], Sequence[Any], tuple[int, ...], bool]
+Kinds: TypeAlias = tuple[type, ...]
+Places: TypeAlias = tuple[int, ...]
+Layout: TypeAlias = tuple[Places | None, bool, Places, bool]
+"""Which arguments the function is given, unless it is all; whether they need converting; and the rest of `Prepared`."""
+Prepared: TypeAlias = tuple[Callable[..., Any], Sequence[Any], Places, bool]
 """What to call, its arguments, the places that take its results, and whether it must give any."""
 PLAIN_RESULTS = frozenset({type(None), bool, int, float, str, list, tuple})
 """Known at a glance to be no awaitable and no future."""
+_MAX_LAYOUTS_KEPT = 256
 
 
 class HostAction:
@@ -44,6 +49,7 @@ class HostAction:
         self._is_cancellable = cancellable and not blocking
         self._is_slow = blocking or self.signature.is_async
         self._timeout = math.inf if timeout is None else timeout
+        self._layouts: dict[Kinds, Layout] = {}
         if blocking and self.signature.is_async:
             raise TypeError("an async function can't be marked as blocking")
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
@@ -110,20 +116,36 @@ class HostAction:
 
     def prepare(self, args: Terms) -> Prepared:
         """Convert a step's arguments for the call. Raise `BadArgumentError` if one doesn't fit its annotation."""
-        inputs, places = self.split(args)
-        return self.function, self.signature.values(inputs), places, len(inputs) < len(args) and self.must_give_values
+        kinds = tuple(map(type, args))
+        inputs, must_convert, places, is_required = self._layouts.get(kinds) or self._lay_out(kinds)
+        if inputs is not None:
+            args = tuple([args[place] for place in inputs])
+        return self.function, self.signature.values(args) if must_convert else args, places, is_required
 
-    def split(self, args: Terms) -> tuple[Terms, tuple[int, ...]]:
+    def _lay_out(self, kinds: Kinds) -> Layout:
+        """Work out how a call is made with arguments of these types, and keep that for the next."""
+        if len(self._layouts) >= _MAX_LAYOUTS_KEPT:
+            self._layouts.clear()
+        inputs, places = self._roles(kinds)
+        must_convert = not self.signature.takes_as_they_are([kinds[place] for place in inputs])
+        has_spare = len(inputs) < len(kinds)
+        layout = inputs if has_spare else None, must_convert, places, has_spare and self.must_give_values
+        return self._layouts.setdefault(kinds, layout)
+
+    def split(self, args: Terms) -> tuple[Terms, Places]:
         """Return the arguments that the function is given, and the places of those that take its results."""
-        counts = self.signature.counts
-        if len(args) in counts and Var not in map(type, args):
-            return args, ()
-        free = tuple([place for place, arg in enumerate(args) if type(arg) is Var])
-        if free and len(args) - len(free) in counts and not self.signature.takes_any:
-            return tuple([arg for arg in args if type(arg) is not Var]), free
-        if len(args) > counts[-1] and self.signature.may_give_values:
-            return args[: counts[-1]], tuple(range(counts[-1], len(args)))
-        return args, free
+        inputs, places = self._roles(tuple(map(type, args)))
+        return tuple([args[place] for place in inputs]), places
+
+    def _roles(self, kinds: Kinds) -> tuple[Places, Places]:
+        """Return the places of the arguments that the function is given, and of those that take its results."""
+        counts, every = self.signature.counts, tuple(range(len(kinds)))
+        free = tuple([place for place in every if kinds[place] is Var])
+        if free and len(kinds) - len(free) in counts and not self.signature.takes_any:
+            return tuple([place for place in every if kinds[place] is not Var]), free
+        if len(kinds) > counts[-1] and self.signature.may_give_values:
+            return every[: counts[-1]], every[counts[-1] :]
+        return every, free
 
 
 class HostFunction:

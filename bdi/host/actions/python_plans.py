@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from bdi.host.actions.callables import HostAction
+from bdi.host.actions.callables import HostAction, Kinds, Places
 from bdi.host.clause_keywords import clause_of, expression_of
 from bdi.language.clauses import read_clauses
 from bdi.language.definitions import define
@@ -15,7 +15,7 @@ from bdi.model import Library, LoadError, Plan
 from bdi.model.clauses import ClauseKind
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Body, Do, Literal, Variable, rewritten, variables
-from bdi.terms.term import Terms, Var
+from bdi.terms.term import Var
 
 _HANDLERS = [clause.keyword for clause in Plan.clauses_of_kind(ClauseKind.STEPS)]
 
@@ -34,9 +34,9 @@ class PlanStep(HostAction):
     def fits(self, count: int, with_variables: int) -> bool:
         return True
 
-    def split(self, args: Terms) -> tuple[Terms, tuple[int, ...]]:
-        count = self.given
-        return args[:count], tuple([at for at in range(count, len(args)) if type(args[at]) is Var])
+    def _roles(self, kinds: Kinds) -> tuple[Places, Places]:
+        every = tuple(range(len(kinds)))
+        return every[: self.given], tuple([at for at in every[self.given :] if kinds[at] is Var])
 
 
 def with_plan(

@@ -72,6 +72,12 @@ class Signature:
                     values[at] = _argument(values[at], args[at], name, annotation)
         return values
 
+    def takes_as_they_are(self, kinds: Sequence[type]) -> bool:
+        """Return True if `values` would leave terms of these types unchanged."""
+        return all(kind in (int, float) for kind in kinds) and all(
+            kind is annotation for place, _, annotation in self._annotated for kind in kinds[place]
+        )
+
     def result(self, value: Any, annotation: Any = None) -> Any:
         """Convert what the function returned to the annotated type. Raises `BadResultError`."""
         annotation = annotation or self._result_type

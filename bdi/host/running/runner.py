@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 SECONDS_TO_WAIT_FOR_ROOM = 5
 BEING_RUN = "the agents are being run already"
+_INSIDE = "this can't be done from inside one of the agent's own actions or callbacks"
 _GOALS_IN_A_SLICE = 25
 
 
@@ -120,7 +121,7 @@ class Runner:
     def require_room(self, agent_host: AgentHost) -> None:
         """Raise `Overloaded` if the agent has too much input waiting. Another thread first waits for it to catch up."""
         gives_up = math.inf
-        while len(self._inbox) + len(self.arriving) + agent_host.backlog >= self.max_pending:
+        while len(self._inbox) + len(self.arriving) + agent_host.backlog() >= self.max_pending:
             gives_up = min(gives_up, time.monotonic() + SECONDS_TO_WAIT_FOR_ROOM)
             if self.thread in (None, threading.get_ident()) or time.monotonic() > gives_up:
                 raise Overloaded(
@@ -131,21 +132,24 @@ class Runner:
 
     def submit(self, change: Callable[..., object], *args: Any) -> None:
         """Make a change now if that is safe, and otherwise before the next round."""
-        now = self.clock.now()
-        if self.thread in (None, threading.get_ident()) and self.lock.acquire(blocking=False):
+        if (self.thread is None or self.thread == threading.get_ident()) and self.lock.acquire(False):
             was_busy, self.is_busy = self.is_busy, True
             try:
-                if self.is_working and not was_busy:  # from an action
+                if self.is_working and not was_busy:  # from an action, so the rounds that are running can go on
                     change(*args)
-                elif was_busy or (self._inbox and not self._read_in_order()) or not self._catch_up(now):
-                    self._inbox.append((now, change, args))
+                    if not (self.arriving or self.unstarted or self.stopping):
+                        return
                 else:
-                    self._make(now, change, args)
+                    now = self.clock.now()
+                    if was_busy or (self._inbox and not self._read_in_order()) or not self._catch_up(now):
+                        self._inbox.append((now, change, args))
+                    else:
+                        self._make(now, change, args)
             finally:
                 self.is_busy = was_busy
                 self.lock.release()
         else:
-            self._inbox.append((now, change, args))
+            self._inbox.append((self.clock.now(), change, args))
         self.scheduler.must_return = True
         self.wake()
 
@@ -195,7 +199,7 @@ class Runner:
         """Hold the lock for a block that runs or changes the agents. Raise `RuntimeError` inside another such block."""
         with self.lock:
             if self.is_working or self.is_busy:
-                raise RuntimeError("this can't be done from inside one of the agent's own actions or callbacks")
+                raise RuntimeError(_INSIDE)
             self.is_working = self.is_busy = True
             try:
                 yield
@@ -216,28 +220,40 @@ class Runner:
 
     def work(self, rounds: Iterable[object]) -> None:
         """Take in what has come, and run so many rounds, or until the agents rest or the scheduler's time is up."""
-        scheduler, is_time_up, rounds = self.scheduler, self.scheduler.is_time_up, iter(rounds)
-        with self.working():
-            for _ in rounds:
-                scheduler.must_return = False  # first, since another thread may give input at any moment
+        with self.lock:  # as `working` does, whose generator would cost as much as all the rest of a short step
+            if self.is_working or self.is_busy:
+                raise RuntimeError(_INSIDE)
+            self.is_working = self.is_busy = True
+            try:
+                self._work(iter(rounds))
+            except (KeyboardInterrupt, SystemExit):
+                self._repair_queues()
+                raise
+            finally:
+                self.is_working = self.is_busy = False
+
+    def _work(self, rounds: Iterator[object]) -> None:
+        scheduler, is_time_up = self.scheduler, self.scheduler.is_time_up
+        for _ in rounds:
+            scheduler.must_return = False  # first, since another thread may give input at any moment
+            if self._inbox or self.unstarted or self.arriving:
+                self.take_in(is_time_up)
+                if self._inbox:
+                    scheduler.horizon = self._inbox[0][0]
                 if self._inbox or self.unstarted or self.arriving:
-                    self.take_in(is_time_up)
-                    if self._inbox:
-                        scheduler.horizon = self._inbox[0][0]
-                    if self._inbox or self.unstarted or self.arriving:
-                        scheduler.must_return = True
-                if self.stopping:
-                    self.stopper.go_on(scheduler.awake)
-                    ran = scheduler.awake  # the round adds those that its timers wake, and starts a new list
-                    self._one_round()
-                    self.stopper.go_on(ran + scheduler.awake)
-                    return
-                if self.observers is NOBODY:
-                    scheduler.run(chain(ONE_ROUND, rounds))
-                else:
-                    self._one_round()
-                if not scheduler.awake or (is_time_up is not None and is_time_up()):
-                    return
+                    scheduler.must_return = True
+            if self.stopping:
+                self.stopper.go_on(scheduler.awake)
+                ran = scheduler.awake  # the round adds those that its timers wake, and starts a new list
+                self._one_round()
+                self.stopper.go_on(ran + scheduler.awake)
+                return
+            if self.observers is NOBODY:
+                scheduler.run(chain(ONE_ROUND, rounds))
+            else:
+                self._one_round()
+            if not scheduler.awake or (is_time_up is not None and is_time_up()):
+                return
 
     def _one_round(self) -> None:
         observers, self.scheduler.must_return = self.observers, True

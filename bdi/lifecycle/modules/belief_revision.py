@@ -52,14 +52,13 @@ def take_in(core: AgentCore, facts: Iterable[InitialFact]) -> None:
 
 def change_percepts(core: AgentCore, gone: Iterable[tuple[str, Terms]], new: Iterable[tuple[str, Terms]]) -> None:
     """Withdraw the percepts that are `gone`, and believe the `new` ones."""
+    writers, perceived = core.writers, core.updates.perceived
     for percept in gone:
-        relation = core.beliefs[percept[0]]
-        core.updates.perceived.pop(percept, None)
-        if (fact := relation.find(percept[1])) is not None:
-            core.updates.withdraw(relation, fact, PERCEPT)
+        perceived.pop(percept, None)
+        writers[percept[0]].withdraw_percept(percept[1])
     for percept in new:
-        core.updates.believe(*percept, PERCEPT)
-        core.updates.perceived[percept] = None
+        writers[percept[0]].believe(percept[1], PERCEPT)
+        perceived[percept] = None
 
 
 def recheck_waits(core: AgentCore) -> None:
