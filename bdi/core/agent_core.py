@@ -20,7 +20,7 @@ from bdi.compiler.runtime import PlanFailure
 from bdi.core.belief_updates import BeliefUpdates, Writers
 from bdi.core.evaluator import NOTHING_BOUND, Evaluator, logger
 from bdi.core.event_listeners import ConditionWatcher, EventListener, Listeners
-from bdi.core.failure import Failure, raise_failure
+from bdi.core.failure import WITH_NEW_KEY, Failure, raise_failure
 from bdi.core.intention import Intention, Wait, new_intention
 from bdi.core.parts import GoalTracker, LifecycleProtocol, MailboxProtocol
 from bdi.core.scheduler import Scheduler, Timer
@@ -67,7 +67,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         *("intentions", "runnable", "intention", "lock_holder", "locked_out", "_last_id", "_full_turns"),
         *("stale_waits", "event_waits", "was_noticed", "goal_index", "watchers", "dirty_peers"),
         *("unhandled_failures", "recent_failures", "observers", "examine"),
-        *("actions", "repeatable", "verbosity", "timed_events", "namespace_properties"),
+        *("actions", "repeatable", "keyed_actions", "verbosity", "timed_events", "namespace_properties"),
     )
 
     steps: StepProtocol
@@ -117,6 +117,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         self.actions: Mapping[str, Action] = NOTHING_BOUND
         self.repeatable: Collection[str] = ()
         """The names of the actions that the host has made repeatable. The program may declare others."""
+        self.keyed_actions: Collection[str] = ()
+        """The names of the actions that have asked for their step's key. Only that key makes them safe to repeat."""
         self.verbosity = 1
         self.timed_events: dict[Timer, None] = {}
         """The events that `.at` has yet to raise."""
@@ -461,8 +463,13 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
 
     def unrepeatable(self, name: str, arity: int) -> str:
         """Return the action's key, as in `pay/1`, if the engine must not call it again on its own; otherwise ""."""
-        key = f"{name}/{arity}"
-        return "" if name in self.repeatable or key in self.program.shared[declared_repeatable] else key
+        if not self.may_call_again(name, arity):
+            return f"{name}/{arity}"
+        return f"{name}{WITH_NEW_KEY}/{arity}" if name in self.keyed_actions else ""
+
+    def may_call_again(self, name: str, arity: int) -> bool:
+        """Return True if a step whose action was cut short may call it again."""
+        return name in self.repeatable or f"{name}/{arity}" in self.program.shared[declared_repeatable]
 
     def unrepeatable_under(self, event_key: str) -> str:
         """Return the key of a step that is not repeatable, and that the plans for the event can lead to; or ""."""

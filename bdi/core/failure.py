@@ -20,6 +20,8 @@ _ADVICE_START = "The outcome is unknown, and "
 _MAX_GOALS_SHOWN = 12
 _MAX_GOAL_SHOWN_LENGTH = 200
 UNKNOWN_OUTCOME = Struct("outcome", (Atom("unknown"),))
+WITH_NEW_KEY = " with a new key"
+"""Follows the name of an action that is repeatable only with the same `action_key()`."""
 
 
 class HostError(Exception):
@@ -82,8 +84,11 @@ class Failure:
             self.in_doubt = action
             self.message += (
                 f". {_ADVICE_START}{name} is not repeatable, so no other plan or retry is tried. "
-                f"Handle that in a -! plan, or if it is safe to call again, declare `repeatable {call}.`"
+                "Handle that in a -! plan"
             )
+            if name.endswith(WITH_NEW_KEY):
+                return self
+            self.message += f", or if it is safe to call again, declare `repeatable {call}.`"
             if self.error == "interrupted" and not name.startswith("."):
                 self.message += " To let it finish during a pause, register it with cancellable=False"
         return self

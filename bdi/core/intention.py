@@ -26,7 +26,18 @@ class Intention:
     """A stack of plans. It takes turns while nothing `blocks` it: a wait, a pause, a hold, or having ended."""
 
     __slots__ = (
-        *("blocks", "failure", "done_callbacks", "frame", "has_ended", "id", "is_atomic", "is_queued", "owner"),
+        *(
+            "blocks",
+            "calls",
+            "failure",
+            "done_callbacks",
+            "frame",
+            "has_ended",
+            "id",
+            "is_atomic",
+            "is_queued",
+            "owner",
+        ),
         *("parent", "pauses", "is_suspended", "turns_left", "was_dropped", "is_in_line", "wait"),
     )
 
@@ -34,6 +45,8 @@ class Intention:
     id: int
     frame: Frame
     blocks: int
+    calls: int
+    """How many of its steps have called an action. With its id, this identifies the latest such step."""
     pauses: int
     wait: Wait | None
     is_queued: bool
@@ -72,7 +85,7 @@ def new_intention(identity: int, frame: Frame) -> Intention:
     it = Intention()
     it.id = identity
     it.frame = frame
-    it.blocks = it.pauses = 0
+    it.blocks = it.calls = it.pauses = 0
     it.is_queued = it.is_atomic = it.has_ended = it.is_suspended = it.was_dropped = it.is_in_line = False
     it.wait = it.parent = it.turns_left = it.owner = it.failure = None
     it.done_callbacks = ()

@@ -36,6 +36,7 @@ class PlanSteps(StepProtocol):
         core = self._core
         intention = core.intention
         intention.frame = then
+        intention.calls += 1
         args = tuple(map(resolve, args))
         action = core.action_named(name, args)
         if (hook := core.observers.action_started) is not None:
@@ -164,6 +165,7 @@ def call_again(core: AgentCore, intention: Intention, name: str, args: Terms) ->
 
 def act_again(core: AgentCore, frame: Frame) -> None:
     """Run the frame of `call_again`, which holds the action's name and its arguments."""
+    core.intention.calls -= 1  # it is the same step
     core.steps.act(frame[2], frame[3], frame[1])
 
 

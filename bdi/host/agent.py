@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 from bdi.host import queries
 from bdi.host.actions.callables import HostAction, HostFunction, HostPredicate
 from bdi.host.actions.python_plans import PlanStep, with_plan
 from bdi.host.agent_host import AgentHost
-from bdi.host.goal_handle import AdoptedGoal, live_goals
-from bdi.host.host_goals import check_clauses
+from bdi.host.goal_handle import AdoptedGoal, checked_id, goal_with_id, live_goals
+from bdi.host.host_goals import check_clauses, require_same
 from bdi.host.loading import load, parse
 from bdi.host.messages import Message, as_filter, checked_content, require_sync
 from bdi.host.percepts import Given, fact_of
@@ -27,8 +27,11 @@ from bdi.stdlib import CATALOGUE
 from bdi.stdlib.outsiders import as_sender
 
 if TYPE_CHECKING:
+    from uuid import UUID
+
     from bdi.lifecycle.option_preview import PlanOption
 
+GoalId: TypeAlias = "str | int | UUID"
 Function = TypeVar("Function", bound=Callable[..., Any])
 Filter = TypeVar("Filter", bound=Callable[[Message], object])
 
@@ -233,10 +236,16 @@ class Agent:
 
     # Goals.
 
-    def adopt(self, name: str, /, *values: Any, **clauses: Any) -> AdoptedGoal:
-        """Post a goal. The keywords are goal clauses: numbers, or for a condition, its text."""
+    def adopt(self, name: str, /, *values: Any, id: GoalId | None = None, **clauses: Any) -> AdoptedGoal:
+        """Post a goal. The other keywords are goal clauses: numbers, or for a condition, its text.
+
+        Adopting an `id` again gives the first goal, whether it is alive or has ended, and posts nothing.
+        """
         key, args = fact_of((name, *values))
         agent_host = self.agent_host
+        if id is not None and (first := self.goal(id)) is not None:
+            require_same(checked_id(id), first, name, args)
+            return first
         check_clauses(
             self.core.program,
             clauses,
@@ -246,20 +255,29 @@ class Agent:
             known = {plan.trigger.literal.key for plan in self.library.plans if plan.trigger.literal.kind == "literal"}
             raise ValueError(f"{self.name} has no plan for the goal {key}{did_you_mean(key, known)}")
         goal = AdoptedGoal(agent_host, name, args, clauses)
+        goal.id = None if id is None else checked_id(id)
         agent_host.give(agent_host.queue_goal, goal)
         return goal
 
-    async def achieve(self, name: str, /, *values: Any, **clauses: Any) -> AdoptedGoal:
-        """Adopt a goal and wait for it. Raises `GoalFailed` unless it is achieved. Cancelling this drops the goal."""
+    async def achieve(self, name: str, /, *values: Any, id: GoalId | None = None, **clauses: Any) -> AdoptedGoal:
+        """Adopt a goal and wait for it. Raises `GoalFailed` unless it is achieved.
+
+        Cancelling this drops the goal, unless it has an `id`, by which the caller can come back for it.
+        """
         if self._runner.thread is None:
             raise RuntimeError("nothing is running the agent; await this inside `async with agent`")
-        goal = self.adopt(name, *values, **clauses)
+        goal = self.adopt(name, *values, id=id, **clauses)
         try:
             await goal.wait()
         finally:
-            if not goal.state.has_ended:
+            if id is None and not goal.state.has_ended:
                 self._runner.submit(self.agent_host.withdraw_goal, goal)
         return goal
+
+    def goal(self, id: GoalId) -> AdoptedGoal | None:
+        """Return the goal that was adopted with this id, or None. One that has ended is kept for `keep_ended`."""
+        with self._runner.reading(self.agent_host):
+            return goal_with_id(self.agent_host, checked_id(id))
 
     @property
     def goals(self) -> list[AdoptedGoal]:

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from bdi.compiler import frames
 from bdi.compiler.program import Program
@@ -14,7 +15,7 @@ from bdi.core.failure import Failure
 from bdi.host import host_goals
 from bdi.host.actions.bindings import HostBindings
 from bdi.host.actions.callables import HostAction, HostFunction
-from bdi.host.actions.calls import ActionCall
+from bdi.host.actions.calls import LAUNCHED_STEP, ActionCall
 from bdi.host.actions.outcomes import Cancel, Outcome, Pending
 from bdi.host.actions.required_calls import require_answers
 from bdi.host.batches import Change, batching, open_batch
@@ -25,6 +26,7 @@ from bdi.host.recorded_inputs import is_input
 from bdi.host.running import pause_and_close
 from bdi.lifecycle.initial_goals import post_initial_goals
 from bdi.lifecycle.modules import belief_revision
+from bdi.lifecycle.named_goals import NamedGoal
 from bdi.lifecycle.states import State
 from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore, new_core
@@ -60,6 +62,7 @@ class AgentHost:
         """The actions in flight."""
         self.waiting_goals: list[TrackedGoal] = []
         """Adopted before the start."""
+        self._handles_by_id: WeakValueDictionary[str, TrackedGoal] | None = None
         self.held: dict[HostGoal, None] = {}
         """What was paused because the host stopped running the agent."""
 
@@ -129,6 +132,7 @@ class AgentHost:
     def _discard(self, calls: Sequence[Change]) -> None:
         for change, args in calls:
             if change == self.queue_goal:  # or whoever holds the goal would wait for ever
+                args[0].id = None  # the id stays free
                 self.ask_to_drop(*args)
 
     def _take(self, calls: Sequence[Change]) -> None:
@@ -169,6 +173,9 @@ class AgentHost:
 
     def queue_goal(self, goal: TrackedGoal) -> None:
         """Post an adopted goal now, or keep it until the agent starts, or until asyncio next runs the agents."""
+        if goal.id is not None and self.named_goal(goal.id) is None:
+            first = self.handles_by_id().get(goal.id)
+            self.handles_by_id()[goal.id] = goal if first is None or first.state.has_ended else first
         if self.is_closed or (self.has_started and not self.runner.is_hosted):
             self.post_goal(goal)
         elif self.has_started:
@@ -189,10 +196,33 @@ class AgentHost:
             goal.mark_ended(State.DROPPED, None)
             return
         try:
-            goal.follow(self.adopt(goal.name, goal.args, goal.clauses or {}))
+            if goal.id is None:
+                goal.follow(self.adopt(goal.name, goal.args, goal.clauses or {}))
+            elif (named := self.named_goal(goal.id)) is None:
+                goal.follow(self.adopt_named(goal.id, goal.name, goal.args, goal.clauses or {}))
+            else:  # it was adopted twice at once, from two threads or in a batch
+                host_goals.require_same(goal.id, named, goal.name, goal.args)
+                goal.follow_named(named)
         except Exception as error:
             goal.mark_ended(State.FAILED, Failure.of(error))
             self.core.report(Failure.of(error))
+
+    def named_goal(self, id: str) -> NamedGoal | None:
+        """Return the goal that was posted with this id, unless it ended too long ago."""
+        self.forget_ended()
+        table = self.core.lifecycle.named_goals
+        return None if table is None else table.by_id.get(id)
+
+    def forget_ended(self) -> None:
+        """Forget the goals with ids that ended more than `keep_ended` ago."""
+        if (table := self.core.lifecycle.named_goals) is not None:
+            table.forget_ended(self.runner.clock.now() - self.runner.keep_ended)
+
+    def handles_by_id(self) -> WeakValueDictionary[str, TrackedGoal]:
+        """Return the handles that exist on goals with ids, so that one id gives one handle."""
+        if self._handles_by_id is None:
+            self._handles_by_id = WeakValueDictionary()
+        return self._handles_by_id
 
     def ask_to_drop(self, goal: TrackedGoal) -> None:
         """Have a goal dropped, from any thread. Inside a batch, that is part of the batch."""
@@ -203,10 +233,17 @@ class AgentHost:
 
     def drop_goal(self, goal: TrackedGoal) -> None:
         """Drop a goal, whether or not it has been posted."""
-        if goal.posted is None:
+        if goal.posted is None and goal.id is not None:
+            self._drop_unposted(goal, goal.id)
+        elif goal.posted is None:
             goal.mark_ended(State.DROPPED, None)
         elif not goal.state.has_ended:
             self.drop(goal.posted)
+
+    def _drop_unposted(self, goal: TrackedGoal, id: str) -> None:
+        if not goal.state.has_ended and self.named_goal(id) is None:
+            self.note_dropped(id, goal.name, goal.args)
+        goal.mark_ended(State.DROPPED, None)
 
     def withdraw_goal(self, goal: TrackedGoal) -> None:
         """Drop a goal, unless the host has also adopted it through another handle."""
@@ -269,7 +306,11 @@ class AgentHost:
         number = next(runner.call_numbers)
         self.calls[number] = call
         runner.calls_in_flight += 1
-        return pending.launch(runner.workers, partial(runner.submit, self._end_call, number))
+        before = LAUNCHED_STEP.set((self, call.intention.id, call.intention.calls, call.name, call.args))
+        try:
+            return pending.launch(runner.workers, partial(runner.submit, self._end_call, number))
+        finally:
+            LAUNCHED_STEP.reset(before)
 
     def backlog(self) -> int:
         """Return the amount of input that the agent has been given and has not yet dealt with."""
@@ -345,6 +386,19 @@ class AgentHost:
         return host_goals.post(self.core, name, args, clauses)
 
     @is_input
+    def adopt_named(self, id: str, name: str, args: Terms, clauses: Mapping[str, Any]) -> HostGoal:
+        """Post a goal as `adopt` does, and remember it by an id."""
+        posted = host_goals.post(self.core, name, args, clauses)
+        self.core.lifecycle.ensure_named_goals().add(id, name, args).follow(posted)
+        return posted
+
+    @is_input
+    def note_dropped(self, id: str, name: str, args: Terms) -> None:
+        """Remember a goal with an id that was dropped before it was posted."""
+        table = self.core.lifecycle.ensure_named_goals()
+        table.end(table.add(id, name, args), State.DROPPED, None)
+
+    @is_input
     def drop(self, goal: HostGoal) -> None:
         """Drop a goal that has been posted."""
         host_goals.drop(self.core, goal)
@@ -359,6 +413,18 @@ class AgentHost:
         call.finish(outcome)
         if spared:
             pause_and_close.pause(self.core, self.held, spared)
+
+    @is_input
+    def note_keyed_action(self, name: str, arity: int, intention_id: int) -> None:
+        """Note that an action has asked for its key, so that no plan is started over to call it with a new one."""
+        core = self.core
+        core.keyed_actions = {*core.keyed_actions, name}
+        for intention in (
+            core.intentions.get(intention_id),
+            *[call.intention for call in self.calls.values() if call.name == name],
+        ):
+            if intention is not None and intention.owner is not None:
+                intention.owner.note_call(core.unrepeatable(name, arity), is_hosts=True)
 
     @is_input
     def pause_all(self) -> None:

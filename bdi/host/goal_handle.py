@@ -12,10 +12,13 @@ from bdi.host.batches import require_no_batch
 from bdi.host.host_goals import HostGoal, TrackedGoal, trackers_of
 from bdi.host.running.pause_and_close import own_goals
 from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.named_goals import names_of
 from bdi.lifecycle.states import State
 from bdi.terms.term import Terms
 from bdi.terms.unification import detached
 from bdi.terms.values import to_python
+
+MAX_ID_LENGTH = 1000
 
 
 class GoalFailed(Exception):  # noqa: N818 - it reads as what happened
@@ -30,7 +33,7 @@ class GoalFailed(Exception):  # noqa: N818 - it reads as what happened
 class AdoptedGoal(TrackedGoal):
     """A handle on one of an agent's goals. `Agent.adopt` returns one, and `Agent.goals` lists them."""
 
-    __slots__ = ("_agent_host",)
+    __slots__ = ("__weakref__", "_agent_host")
 
     def __init__(self, agent_host: AgentHost, name: str, args: Terms, clauses: Mapping[str, Any] | None) -> None:
         super().__init__(agent_host.core, name, args, clauses)
@@ -89,6 +92,27 @@ def live_goals(agent_host: AgentHost) -> list[AdoptedGoal]:
     return [handle for handle in handles if isinstance(handle, AdoptedGoal)]
 
 
+def goal_with_id(agent_host: AgentHost, id: str) -> AdoptedGoal | None:
+    """Return the handle on the goal that was adopted with this id, or None if there is none or it is forgotten."""
+    named, handle = agent_host.named_goal(id), agent_host.handles_by_id().get(id)
+    if isinstance(handle, AdoptedGoal) and (named is not None or not handle.state.has_ended):
+        return handle
+    if named is None:
+        return None
+    handle = agent_host.handles_by_id()[id] = AdoptedGoal(agent_host, named.name, named.args, {})
+    handle.follow_named(named)
+    return handle
+
+
+def checked_id(id: object) -> str:
+    """Return the id of a goal as text. A whole number or a UUID stands for its text."""
+    if isinstance(id, bool) or not (isinstance(id, str | int) or type(id).__name__ == "UUID"):
+        raise TypeError(f"a goal's id is text, a whole number or a UUID, not {id!r:.80}")
+    if not 0 < len(text := str(id)) <= MAX_ID_LENGTH:
+        raise ValueError(f"a goal's id has from 1 to {MAX_ID_LENGTH:,} characters, and this one has {len(text):,}")
+    return text
+
+
 def unfinished_handles(agent_host: AgentHost) -> list[TrackedGoal]:
     """List the existing handles whose goals have not ended."""
     core = agent_host.core
@@ -103,6 +127,8 @@ def _handle_on(agent_host: AgentHost, posted: HostGoal) -> AdoptedGoal | None:
     for tracker in trackers_of(posted):
         if isinstance(tracker, AdoptedGoal):
             return tracker
+    for named in names_of(posted):
+        return goal_with_id(agent_host, named.id)
     if isinstance(posted, LiveGoal):
         name, args = posted.label.name, posted.label.args
     else:

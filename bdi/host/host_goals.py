@@ -16,6 +16,7 @@ from bdi.host.clause_keywords import as_number, clause_of
 from bdi.language.clauses import read_clauses
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import End
+from bdi.lifecycle.named_goals import NamedGoal, ending_of, names_of
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED, State
 from bdi.messaging.mailbox import MemberCore
@@ -25,6 +26,7 @@ from bdi.model.syntax import Literal
 from bdi.terms.literals import SELF
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Terms
+from bdi.terms.unification import detached, unify_all
 
 HostGoal: TypeAlias = LiveGoal | Intention
 
@@ -51,6 +53,13 @@ def drop(core: MemberCore, goal: HostGoal) -> None:
         core.lifecycle.ensure_engine().send(End(goal, _BY_HOST, DROPPED))
     else:
         intention_control.drop(core, goal)
+
+
+def require_same(id: str, first: NamedGoal | TrackedGoal, name: str, args: Terms) -> None:
+    """Raise `ValueError` if an id is adopted again for another goal, which would otherwise be lost in silence."""
+    if (first.name, len(first.args)) != (name, len(args)) or not unify_all(detached(first.args), detached(args), []):
+        was, now = show_literal(first.name, first.args), show_literal(name, args)
+        raise ValueError(f"the id {id!r} belongs to the goal {was:.200}, so {now:.200} needs another")
 
 
 def check_clauses(program: Program, clauses: Mapping[str, Any], supplied: Collection[str]) -> None:
@@ -82,10 +91,12 @@ def read_goal_clauses(clauses: Mapping[str, Any]) -> tuple[dict[str, float], tup
 class TrackedGoal:
     """The engine's side of an `AdoptedGoal`: it follows a goal from before it is posted until after it has ended."""
 
-    __slots__ = ("_core", "_state", "_waiters", "args", "clauses", "failure", "name", "posted")
+    __slots__ = ("_core", "_state", "_waiters", "args", "clauses", "failure", "id", "name", "posted")
 
     def __init__(self, core: MemberCore, name: str, args: Terms, clauses: Mapping[str, Any] | None) -> None:
         self._core = core
+        self.id: str | None = None
+        """The id that it was adopted with, if any."""
         self.name = name
         self.args = args
         self.clauses = clauses
@@ -107,8 +118,8 @@ class TrackedGoal:
     def let_go_if_shared(self) -> bool:
         """Stop following the goal, and return True, if the host has also adopted it through another handle."""
         posted = self.posted
-        if isinstance(posted, LiveGoal) and any(
-            each is not self and each.clauses is not None for each in trackers_of(posted)
+        if isinstance(posted, LiveGoal) and (
+            names_of(posted) or any(each is not self and each.clauses is not None for each in trackers_of(posted))
         ):
             posted.done_callbacks = [each for each in posted.done_callbacks if each != self._goal_ended]
             return True
@@ -122,6 +133,14 @@ class TrackedGoal:
             posted.done_callbacks.append(self._goal_ended)
         else:
             posted.done_callbacks += (self._intention_ended,)
+
+    def follow_named(self, named: NamedGoal) -> None:
+        """Start following the goal that has an id, whether it is alive or has ended."""
+        self.id, self.name, self.args = named.id, named.name, named.args
+        if named.posted is None:
+            self.mark_ended(named.state, named.failure)
+        else:
+            self.follow(named.posted)
 
     def mark_ended(self, state: State, failure: Failure | None) -> None:
         """Record how the goal ended, unless that is known already, and call the waiters."""
@@ -151,10 +170,7 @@ class TrackedGoal:
         self.mark_ended(goal.state, goal.failure)
 
     def _intention_ended(self, intention: Intention, failure: Failure | None) -> None:
-        if intention.was_dropped or not self._core.is_alive:
-            self.mark_ended(State.DROPPED, None)
-        else:
-            self.mark_ended(State.ACHIEVED if failure is None else State.FAILED, failure)
+        self.mark_ended(*ending_of(self._core, intention, failure))
 
 
 def trackers_of(goal: HostGoal) -> list[TrackedGoal]:

@@ -61,6 +61,8 @@ def restore(system: System, data: str | bytes) -> list[str]:
             agent_host.has_beliefs = agent_host.has_started = True
             agent_host.percepts, agent_host.waiting_goals = Percepts(), []
         notes = [*found.notes, *_losses(system, found, before), *mended]
+        for member in members:
+            system.agents[member.name].agent_host.handles_by_id().clear()
         for handle in [handle for name in found.names.values() if name in before for handle in before[name].handles]:
             handle.mark_lost()
     runner.wake()

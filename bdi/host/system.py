@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import AbstractContextManager
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
@@ -40,6 +41,8 @@ ClockChoice: TypeAlias = Clock | Literal["real", "virtual"] | None
 Subscriber: TypeAlias = Callable[[Event], object]
 MAX_PENDING = 100_000
 GRACE = 30
+KEEP_ENDED = timedelta(days=7)
+"""How long a goal with an id is remembered after it has ended."""
 MAX_DEPARTED = 500
 """How many names of agents that came and went are kept for snapshots, beside those that the system began with."""
 NOTEBOOK_SWITCH = "BDI_NOTEBOOK_TRACE"
@@ -56,11 +59,15 @@ class System:
         world: World[Any] | None = None,
         max_pending: int = MAX_PENDING,
         grace: float = GRACE,
+        keep_ended: float | timedelta = KEEP_ENDED,
     ) -> None:
         if world is not None and clock is not None:
             raise ValueError("a world brings its own clock")
         if max_pending < 1 or not grace >= 0:
             raise ValueError("max_pending must be at least 1, and grace at least 0")
+        keep_ended = keep_ended.total_seconds() if isinstance(keep_ended, timedelta) else keep_ended
+        if not keep_ended >= 0:
+            raise ValueError(f"keep_ended must be at least 0 seconds, but it is {keep_ended}")
         self.seed = seed
         self.world = world
         self.grace = grace
@@ -75,6 +82,7 @@ class System:
         self.registry = AgentRegistry(self.scheduler, performatives.read, self._create_agent, self._forget_agent)
         self.runner = Runner(self.registry, self.clock, self.simulation, max_pending)
         self._resources = ResourceDeclarations()
+        self.runner.keep_ended = keep_ended
         self._subscribers: tuple[Subscriber, ...] = ()
         self._hosting: AsyncioRunner | None = None
         self.is_closed = False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -56,6 +57,8 @@ class AgentRegistry:
         self._numbers: dict[str, _Numbers] = {}
         """For each name that has been wanted twice."""
         self.messages_numbered = 0
+        self.key_salt = os.urandom(16).hex()
+        """Sets the keys of this system's actions apart from those of every other."""
         self.exit_status = 0
         self.failures_of_the_dead = 0
         self.departed: list[str] = []

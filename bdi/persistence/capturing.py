@@ -92,6 +92,8 @@ class Writer:
             timers={timer.order: out.timed_event(timer) for timer in member.timed_events},
         )
         state.beliefs = {key: rows for key, each in member.beliefs.items() if (rows := out.beliefs(each, each))}
+        if (named := member.lifecycle.named_goals) is not None:
+            state.named_goals = {id: out.named_goal(goal) for id, goal in named.by_id.items()}
         if engine is not None:
             goals = GoalWriter(out)
             state.lifecycle = goals.lifecycle()

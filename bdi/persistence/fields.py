@@ -17,7 +17,7 @@ def _fields(same: str, **renamed: str) -> Fields:
     return {name: name for name in same.split()} | renamed
 
 
-REGISTRY = _fields("exit_status messages_numbered failures_of_the_dead")
+REGISTRY = _fields("exit_status key_salt messages_numbered failures_of_the_dead")
 AGENT = _fields(
     "seed began unhandled_failures verbosity is_alive",
     last_intention="_last_id",
@@ -26,7 +26,7 @@ AGENT = _fields(
 CYCLE = _fields("", sleeping_with="_sleeping_with")
 FAILURE = _fields("error message file line causes is_intended in_doubt goal_id")
 MAIL = _fields("performative id in_reply_to arrived")
-INTENTION = _fields("pauses is_suspended is_in_line is_atomic turns_left")
+INTENTION = _fields("calls pauses is_suspended is_in_line is_atomic turns_left")
 TIME_LIMIT = _fields("seconds seconds_left")
 DELEGATION = _fields("id partner terms is_paused may_have_effects")
 FORK = _fields("needs_all", in_doubt="_in_doubt")

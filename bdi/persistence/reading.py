@@ -14,7 +14,10 @@ from bdi.core.goal_scopes import Scope
 from bdi.core.scheduler import Scheduler, Timer
 from bdi.core.waits import ConditionWait
 from bdi.lifecycle.claims import Holding
+from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.named_goals import NamedGoal
 from bdi.lifecycle.reasons import Label
+from bdi.lifecycle.states import State
 from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore
 from bdi.model import Plan
@@ -151,6 +154,20 @@ class AgentReader:
         timer = self.timer(alarm, TimedEvent.fire, event)
         assert timer is not None
         event.timer, self.member.timed_events[timer] = timer, None
+
+    def read_named_goals(self, goals: Mapping[int, LiveGoal]) -> None:
+        """Read the goals that have ids, once the managed goals and the intentions have been read."""
+        if not self.state.named_goals:
+            return
+        table, ended = self.member.lifecycle.ensure_named_goals(), []
+        for id, record in self.each("named_goals"):
+            goal = table.by_id[id] = NamedGoal(table, id, record.name, self.terms(record.args))
+            if record.state is not None:
+                goal.state, goal.ended, goal.failure = State(record.state), record.ended, self.failure(record.failure)
+                ended.append(goal)
+            else:
+                goal.follow(self.member.intentions[record.intention] if record.goal is None else goals[record.goal])
+        table.ended.update((goal.id, goal) for goal in sorted(ended, key=lambda goal: goal.ended))
 
     def check_steps(self, key: object, plan: Plan | None, file: str, steps: Callable[[], Sequence[Node]]) -> None:
         """Have the steps that a plan has left checked, once for each key."""

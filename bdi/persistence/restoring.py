@@ -188,6 +188,7 @@ def _read_agent(reader: AgentReader) -> GoalReader | None:
         lifecycle = GoalReader(reader)
         lifecycle.read(state.lifecycle)
     intentions.queue()
+    reader.read_named_goals({} if lifecycle is None else lifecycle.goals)
     reader.shared.orders.update(cue.order for cue in state.cues.values())
     return lifecycle
 
@@ -196,7 +197,9 @@ def _read_system(
     registry: AgentRegistry, state: schema.SystemState, reader: Reader, members: dict[str, MemberCore]
 ) -> None:
     scheduler = registry.scheduler
+    own_salt = registry.key_salt
     load(registry, state.system, fields.REGISTRY)
+    registry.key_salt = registry.key_salt or own_salt
     registry.departed, scheduler.is_stopped = list(state.system.departed), state.system.is_stopped
     scheduler.last_shared_goal = state.system.last_shared_goal
     for name, service in reader.each(state.services, "services"):

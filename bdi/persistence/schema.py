@@ -474,6 +474,7 @@ class IntentionRecord(BaseRecord):
     """Outermost first."""
     wait: Wait | None = None
     turn: Literal["next", "owed", "locked out"] | None = None
+    calls: Count = 0
     pauses: Count = 0
     is_suspended: bool = False
     is_in_line: bool = False
@@ -713,6 +714,18 @@ class TimerRecord(BaseRecord):
     subject: Term = None
 
 
+class NamedGoalRecord(BaseRecord):
+    """A goal that the host adopted with an id, which is its key. It has a `goal` or an `intention` until it ends."""
+
+    name: str
+    args: Terms = []
+    goal: Count | None = None
+    intention: Count | None = None
+    state: EndState | None = None
+    ended: Finite = 0
+    failure: FailureRecord | None = None
+
+
 class AgentRecord(BaseRecord):
     """An agent's counters and settings."""
 
@@ -747,6 +760,7 @@ class AgentState(BaseRecord):
     motives: dict[str, MotiveRecord] = {}
     cues: dict[str, CueRecord] = {}
     moves: dict[Key, MoveRecord] = {}
+    named_goals: dict[str, NamedGoalRecord] = {}
     history: list[PastMoveRecord] = []
 
 
@@ -766,6 +780,8 @@ class SystemRecord(BaseRecord):
     departed: list[str] = []
     is_stopped: bool = False
     exit_status: Whole = 0
+    key_salt: str = ""
+    """Sets its actions' keys apart from those of other systems. Version 1 has none."""
     messages_numbered: Count = 0
     failures_of_the_dead: Count = 0
     last_shared_goal: Count = 0

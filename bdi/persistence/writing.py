@@ -14,6 +14,7 @@ from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.core.scheduler import Timer
 from bdi.lifecycle.claims import Claims
+from bdi.lifecycle.named_goals import NamedGoal
 from bdi.lifecycle.reasons import Label
 from bdi.lifecycle.specs import GoalSpec
 from bdi.messaging.mail import Mail
@@ -90,6 +91,16 @@ class AgentWriter:
         """Describe an event that `.at` will raise."""
         event: Any = timer.argument
         return schema.TimerRecord(kind=event.operator, time=timer.time, subject=self.term(event.subject))
+
+    def named_goal(self, goal: NamedGoal) -> schema.NamedGoalRecord:
+        """Describe a goal that has an id."""
+        name, args, posted = goal.name, self.terms(goal.args), goal.posted
+        if posted is None:
+            ending = {"state": goal.state.value, "ended": goal.ended, "failure": self.failure(goal.failure)}
+            return schema.NamedGoalRecord(name=name, args=args, **ending)
+        if isinstance(posted, Intention):
+            return schema.NamedGoalRecord(name=name, args=args, intention=posted.id)
+        return schema.NamedGoalRecord(name=name, args=args, goal=posted.id)
 
     def failure(self, failure: Failure | None) -> schema.FailureRecord | None:
         """Describe a failure that may be missing."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import Protocol
+from contextvars import ContextVar
+from typing import Any, Protocol, TypeAlias
 
 from bdi.compiler.frames import BOTTOM
 from bdi.core.agent_core import AgentCore
@@ -16,6 +17,11 @@ from bdi.messaging.mailbox import MemberCore
 from bdi.terms.literals import literal
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Term, Terms
+
+Step: TypeAlias = tuple[Any, int, int, str, Terms]
+"""An `AgentHost`, the id of an intention, the number of its call, and the action's name and arguments."""
+LAUNCHED_STEP: ContextVar[Step] = ContextVar("launched_step")
+"""In the task or on the thread of an action that takes time, the step that it is for."""
 
 
 class Launcher(Protocol):
@@ -99,6 +105,7 @@ class ActionCall(Wait):
             stand_in, self._stand_in = self._stand_in, None
             core.complete(stand_in)
         is_cancelled = outcome in (CANCELLED, NOT_STARTED)
+        may_call_again = core.may_call_again(self.name, len(self.args))
         if intention.wait is not self:
             if outcome.exception is not None:
                 core.log_warning(f"after it was given up, {outcome.failure(self.name, self.args)}")
@@ -106,7 +113,7 @@ class ActionCall(Wait):
                 core.log_warning(f"{self.describe()} was cancelled, and its outcome is unknown")
         elif is_cancelled and self._is_late:
             self._fail_as_late()
-        elif is_cancelled and was_interrupted and (outcome == NOT_STARTED or not self.action_in_doubt()):
+        elif is_cancelled and was_interrupted and (outcome == NOT_STARTED or may_call_again):
             call_again(core, intention, self.name, self.args)
         elif is_cancelled and was_interrupted:
             self._fail_in_doubt(INTERRUPTED, "interrupted")

@@ -50,6 +50,8 @@ class Runner:
         self.clock = clock
         self.simulation = simulation
         self.max_pending = max_pending
+        self.keep_ended = math.inf
+        """The seconds for which a goal with an id is remembered after it has ended."""
         self.observers = NOBODY
         self.replayed_answer: Callable[[str, str], Outcome | Pending] | None = None
         """In a replay, gives the outcome of an agent's call in place of the host's code."""
