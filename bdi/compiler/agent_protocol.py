@@ -147,6 +147,9 @@ class AgentProtocol(Protocol):
     def pursue(self, key: str, call: Frame) -> None:
         """Run `!goal` for a managed goal."""
 
+    def fail_step(self, frame: Frame) -> None:
+        """Run the frame that a step returns when it fails, which `failure_sites` describes."""
+
     def lock(self) -> bool:
         """Make the running intention atomic. Return False if it is so already."""
 

@@ -4,7 +4,8 @@ A frame is a tuple `(code, parent, *values)`, and `code(core, frame)` returns th
 when the turn is over. Frames never change, and Python's own stack is not involved, so subgoals go to any depth
 and an intention can be stopped between any two steps. There are three kinds:
 
-- a *call*, `(dispatch, caller, annotations, *arguments)`, chooses a plan for a goal or an event;
+- a *call*, `(dispatch, caller, annotations, *arguments)`, chooses a plan for a goal or an event. A failure's
+  annotations are made when they are read, so take `tuple` of them before they go into a term;
 - a *continuation*, `(rest_of_plan, call, *variables)`, or `(finish, call, site)` after a plan's last step;
 - a *marker*, `(code, caller, ...)`, has something to do, or to undo, when the plan above it is left.
 """
@@ -17,7 +18,7 @@ from typing import Any, NamedTuple, TypeAlias
 from bdi.compiler.agent_protocol import AgentProtocol
 from bdi.model import Plan
 from bdi.terms.literals import literal
-from bdi.terms.term import LOOSE, Term
+from bdi.terms.term import Term
 from bdi.terms.unification import resolve, unbound
 
 Frame: TypeAlias = tuple[Any, ...]
@@ -75,7 +76,7 @@ def site_of(frame: Frame) -> Site | None:
 
 def goal_of(call: Frame) -> Term:
     """Return a call frame's literal, with its annotations."""
-    return resolve(literal(call[0].event.name, call[3:], call[2]))
+    return resolve(literal(call[0].event.name, call[3:], tuple(call[2])))
 
 
 def stack(frame: Frame | None) -> Iterator[Frame]:
@@ -217,10 +218,8 @@ def open_arguments(_: Any, frame: Frame) -> Frame:
 
 def note_open_arguments(call: Frame) -> Frame:
     """Return the call, over an `open_arguments` marker if its arguments have variables with no value."""
-    for arg in call[3:]:
-        if type(arg) in LOOSE and (variables := tuple(unbound(call[3:]))):
-            return under(call, open_arguments, variables)
-    return call
+    variables = tuple(unbound(call[3:]))
+    return under(call, open_arguments, variables) if variables else call
 
 
 def leave_observed(core: AgentProtocol, frame: Frame) -> Frame:

@@ -100,13 +100,15 @@ class Patterns:
         pairs = zip(patterns, values, strict=True)
         return [stage for pattern, value in pairs for stage in self.match(pattern, value, scope, postponed)]
 
-    def annotations(self, pattern: Named, annots: ast.expr, scope: VariableScope) -> list[Stage]:
-        """Compile a search for each of the pattern's annotations among `annots`."""
+    def annotations(
+        self, pattern: Named, annots: ast.expr, scope: VariableScope, *, are_lazy: bool = False
+    ) -> list[Stage]:
+        """Compile a search for each of the pattern's annotations among `annots`. Lazy ones are asked for by name."""
         if pattern.annotations is None:
             return []
         items = distinct_annotations(pattern, self._unit.vocabulary)
         if items is not None and len(items) <= _MAX_UNROLLED_ANNOTATIONS:
-            return [stage for item in items for stage in self._annotation(item, annots, scope)]
+            return [stage for item in items for stage in self._annotation(item, annots, scope, are_lazy)]
         known = set(scope)
         wanted = self._expressions.annotations(pattern, scope)
         search = Each("_", self._unit.call(match_stored, wanted, annots, py.core("trail")))
@@ -122,14 +124,15 @@ class Patterns:
         is_computed = any(map(self._unit.vocabulary.is_computed, walk(pattern)))
         return not is_computed and not introduces_variables(pattern, scope)
 
-    def _annotation(self, pattern: Literal, annots: ast.expr, scope: VariableScope) -> list[Stage]:
+    def _annotation(self, pattern: Literal, annots: ast.expr, scope: VariableScope, are_lazy: bool) -> list[Stage]:
         unit = self._unit
         local = unit.local("annotation")
         annot = py.name(local)
         is_other_kind = unit.has_type(annot, Struct, ast.IsNot)
         is_named = py.compare(py.attribute(annot, "name"), ast.Eq, py.constant(pattern.full_name))
-        if self._is_known(pattern, scope):
-            narrowed = py.call(py.attribute(annots, "candidates"), self._expressions.term(pattern, scope))
+        if are_lazy or self._is_known(pattern, scope):
+            wanted = unit.ref(Struct(pattern.full_name, ())) if are_lazy else self._expressions.term(pattern, scope)
+            narrowed = py.call(py.attribute(annots, "candidates"), wanted)
             annots = py.choice(unit.has_type(annots, tuple), annots, narrowed)
         return [Each(local, annots), Test(py.either(is_other_kind, is_named)), *self.match(pattern, annot, scope)]
 

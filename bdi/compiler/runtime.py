@@ -66,12 +66,6 @@ def untrusted(term: Term, sender: str, role: str) -> PlanFailure:
     return PlanFailure(UNTRUSTED, f"{show(term):.200} comes from the outsider {sender}, so it can't be {role}")
 
 
-def blamed(error: TermError, step: Term) -> TermError:
-    """Note on the error the step that a failure plan sees as its `code(...)`, and return the error."""
-    error.__dict__.setdefault("code", resolve(step))
-    return error
-
-
 def no_value(variable: str) -> NoReturn:
     """Raise the error for arithmetic on a variable that has no value."""
     raise TermError(f"{variable} has no value, and a number is needed")

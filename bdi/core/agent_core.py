@@ -13,6 +13,7 @@ from typing_extensions import TypeVar
 
 from bdi.compiler import frames
 from bdi.compiler.agent_protocol import AgentProtocol, StepProtocol
+from bdi.compiler.failure_sites import fail
 from bdi.compiler.frames import BOTTOM, Frame, finish
 from bdi.compiler.outward_steps import outward_steps
 from bdi.compiler.program import Program
@@ -21,6 +22,7 @@ from bdi.core.belief_updates import BeliefUpdates, Writers
 from bdi.core.evaluator import NOTHING_BOUND, Evaluator, logger
 from bdi.core.event_listeners import ConditionWatcher, EventListener, Listeners
 from bdi.core.failure import WITH_NEW_KEY, Failure, raise_failure
+from bdi.core.failure_handling import fail_step
 from bdi.core.intention import Intention, Wait, new_intention
 from bdi.core.parts import GoalTracker, LifecycleProtocol, MailboxProtocol
 from bdi.core.scheduler import Scheduler, Timer
@@ -205,8 +207,14 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
             if not self.is_awake:
                 self.scheduler.wake(self)
 
-    def check_depth(self, frame: Frame) -> None:
-        """Fail a recursion that never ends, which would take all of the host's memory within a minute."""
+    fail_step = fail_step
+
+    def cut_turn(self, frame: Frame) -> None:
+        """End a turn that has used up its frames. Fail a recursion that never ends, before it takes all memory."""
+        if frame[0] is fail:
+            self.fail_step(frame)
+            return
+        self.intention.frame = frame
         self._full_turns += 1
         is_due = self._full_turns % _TURNS_BETWEEN_DEPTH_CHECKS == 0
         if is_due and any(islice(frames.stack(frame), 2 * MAX_GOALS, None)):
@@ -428,7 +436,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         key = event.key(f"^{event.operator[1]}")
         if self.program.has_plans(key) and event.key("+!") not in self.program.managed:
             for state in states:
-                annots = merged(call[2], (literal("state", (Atom(state),), (struct("reason", (reason,)),)),))
+                annots = merged(tuple(call[2]), (literal("state", (Atom(state),), (struct("reason", (reason,)),)),))
                 self.start((self.code[key], BOTTOM, annots, *detached(call[3:])))
 
     def note_top(self, intention: Intention, state: str, reason: Term = _NO_REASON) -> None:

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bdi.compiler.frames import Frame, event_of, site_of, stack, stack_of_plans
+from bdi.compiler.failure_sites import NO_FILE, NO_PLAN, FailureSite
+from bdi.compiler.frames import Frame, event_of, site_of, stack_of_plans
 from bdi.compiler.runtime import PlanFailure
 from bdi.compiler.unit import place_in_plan
+from bdi.core.events import reads_the_same_later
 from bdi.model import LoadError
-from bdi.terms.literals import SELF, merged
+from bdi.terms.literals import INDIRECT, SELF, merged
 from bdi.terms.printing import show, show_literal
 from bdi.terms.term import Atom, Struct, Term, TermError, Terms, Text, make_list, struct
+from bdi.terms.unification import resolve
 
 _ADVICE_START = "The outcome is unknown, and "
 _MAX_GOALS_SHOWN = 12
@@ -22,6 +25,7 @@ _MAX_GOAL_SHOWN_LENGTH = 200
 UNKNOWN_OUTCOME = Struct("outcome", (Atom("unknown"),))
 WITH_NEW_KEY = " with a new key"
 """Follows the name of an action that is repeatable only with the same `action_key()`."""
+_ANNOTATION_NAMES = frozenset({"code", "code_line", "code_src", "error", "error_msg"})
 
 
 class HostError(Exception):
@@ -36,7 +40,7 @@ class Level(NamedTuple):
     line: int
 
 
-@dataclass(slots=True)
+@dataclass
 class Failure:
     """One failure of a step or a goal. `error` is its kind, as in a failure plan's `error(...)` annotation."""
 
@@ -44,7 +48,7 @@ class Failure:
     message: str
     file: str = ""
     line: int = 0
-    code: Term = None
+    code: Term = field(default_factory=lambda: None)  # so that the class has no `code` to hide `__getattr__`
     exception: BaseException | None = None
     given: Terms = ()
     """The annotations that `.fail` was given."""
@@ -56,6 +60,21 @@ class Failure:
     """An action, as in `pay/1`, that is not repeatable and may have had its effect. Nothing else is then tried."""
     goal_id: int = 0
     """For `expired`, the managed goal that missed its deadline."""
+    site: FailureSite | None = field(default=None, init=False, repr=False, compare=False)
+    values: Terms = field(default=(), init=False, repr=False, compare=False)
+    """If `step_failure` made it, these two stand for its `code` and its `message` until those are read."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """Make a field that `step_failure` has left out."""
+            if name == "code":
+                self.code = resolve(self.site.step(self.values))
+            elif name == "message":
+                self.message = _text(self.code, self.site.message)
+            elif name in ("levels", "causes"):
+                setattr(self, name, [])
+            return object.__getattribute__(self, name)
 
     @classmethod
     def of(cls, error: Exception, frame: Frame | None = None) -> Failure:
@@ -63,7 +82,7 @@ class Failure:
         if isinstance(error, FailedElsewhere):
             failure = error.failure
         elif isinstance(error, PlanFailure):
-            failure = cls(error.error, _shortened(error), code=error.code)
+            failure = cls(error.error, _text(error.code, error.message), code=error.code)
         elif isinstance(error, HostError):
             failure = cls("action_failed", str(error), exception=error.__cause__)
         elif isinstance(error, RecursionError):
@@ -138,6 +157,45 @@ class Failure:
         return "\n".join(lines)
 
 
+def step_failure(frame: Frame) -> Failure:
+    """Make the failure for a `fail` frame."""
+    failure = object.__new__(Failure)
+    site = failure.site = frame[2]
+    values = failure.values = frame[3:]
+    failure.error = site.error
+    failure.file, failure.line = (None if site.is_placed else _nearest_place(frame[1])) or (site.file, site.line)
+    if not reads_the_same_later(values):
+        failure.message  # noqa: B018 - reading it makes it
+    return failure
+
+
+class FailureAnnotations:
+    """The annotations in the call of a failure plan. Most plans ask for none, or only for `error`."""
+
+    __slots__ = ("_all", "_failure", "_own")
+
+    def __init__(self, failure: Failure, own: Terms) -> None:
+        self._failure = failure
+        self._own = own
+        """Those of the goal that failed."""
+        self._all: Terms = ()
+
+    def __iter__(self) -> Iterator[Term]:
+        self._all = self._all or self._failure.annotating(self._own)
+        return iter(self._all)
+
+    def candidates(self, pattern: Term) -> Iterable[Term]:
+        """Return, in order, the annotations that may have the pattern's name."""
+        if not isinstance(pattern, Struct) or pattern.name == INDIRECT:
+            return self
+        if pattern.name not in _ANNOTATION_NAMES:
+            return self._own
+        site, own = self._failure.site, self._own
+        if site and pattern.name == "error" and (own is SELF or all(getattr(it, "name", "") != "error" for it in own)):
+            return site.error_annotations
+        return self
+
+
 class FailedElsewhere(Exception):  # noqa: N818 - it carries a failure that has a name already
     """Carries a failure into the intention that was waiting for its outcome."""
 
@@ -150,21 +208,29 @@ def raise_failure(_: object, frame: Frame) -> None:
     raise FailedElsewhere(frame[2])
 
 
-def _shortened(error: PlanFailure) -> str:
+def _text(step: Term, message: str) -> str:
     try:
-        text = str(error)
+        text = message if step is None else f"{show(step)} {message}"
     except RecursionError:
-        return f"a step {error.message}"
-    return text if len(text) <= 2 * _MAX_GOAL_SHOWN_LENGTH else f"{text[:_MAX_GOAL_SHOWN_LENGTH]}... {error.message}"
+        return f"a step {message}"
+    return text if len(text) <= 2 * _MAX_GOAL_SHOWN_LENGTH else f"{text[:_MAX_GOAL_SHOWN_LENGTH]}... {message}"
 
 
 def _place(error: Exception, frame: Frame | None) -> tuple[str, int]:
     place = place_in_plan(error.__traceback__)
-    had_no_plan = isinstance(error, PlanFailure) and error.error in ("no_applicable", "no_relevant")
-    if place is not None and place[0] != "<library>" and not had_no_plan:
+    had_no_plan = isinstance(error, PlanFailure) and error.error in NO_PLAN
+    if place is not None and place[0] != NO_FILE and not had_no_plan:
         return place
-    sites = (site_of(each) for each in stack(frame))
-    return next(((site.file, site.line) for site in sites if site and site.line), place or ("", 0))
+    return _nearest_place(frame) or place or ("", 0)
+
+
+def _nearest_place(frame: Frame | None) -> tuple[str, int] | None:
+    """Return the file and line at which the innermost plan on the stack stands."""
+    while frame is not None:
+        if (site := site_of(frame)) is not None and site.line:
+            return site.file, site.line
+        frame = frame[1]
+    return None
 
 
 def _levels(frame: Frame | None, place: tuple[str, int] | None) -> Iterator[Level]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bdi.compiler import frames
 from bdi.compiler.agent_protocol import StepProtocol
+from bdi.compiler.failure_sites import fail
 from bdi.compiler.frames import Code, Frame, unnamed_call
 from bdi.compiler.program import HARD_DEADLINE
 from bdi.compiler.quoting import is_code
@@ -68,7 +69,7 @@ class PlanSteps(StepProtocol):
         event: frames.EventKind = call[0].event
         if event.operator[0] == "+":
             core.note_states(call, "pending")
-        core.offer_event(event.key(), event.name, call[3:], call[2])
+        core.offer_event(event.key(), event.name, call[3:], tuple(call[2]))
         if event.operator == "+!" and (seconds := hard_deadline(call[2])) is not None:
             return frames.under(call, frames.leave_guarded, Deadline(core, intention, seconds))
         return call
@@ -84,7 +85,11 @@ class PlanSteps(StepProtocol):
         if isinstance(posted, Intention) and not poster.is_atomic:
             core.intention, call = posted, posted.frame
             try:
-                posted.frame = call[0](core, call) or posted.frame
+                frame = call[0](core, call)
+                if frame is not None and frame[0] is fail:
+                    core.fail_step(frame)
+                elif frame is not None:
+                    posted.frame = frame
             except Exception as error:
                 handle_failure(core, posted, call, Failure.of(error, call))
             core.intention = poster

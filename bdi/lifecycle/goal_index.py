@@ -156,7 +156,7 @@ class GoalIndex:
         for entry in gone:
             self._plain.remove(entry)
         for call in reversed(new):
-            term = literal(call[0].event.name, call[3:], call[2])
+            term = literal(call[0].event.name, call[3:], tuple(call[2]))
             calls[id(call)] = self._plain.add((intention.id, len(calls)), term, (intention, call))
         self._note(gone)
         self._note_stack(intention, calls.values())

@@ -90,7 +90,7 @@ class IntentionWriter:
         code = call[0]
         stage = "announcing" if is_announcing(code) else "choosing"
         stage = "reading" if code is performatives._read_by_own_plans else stage
-        args, annotations = self._out.terms(call[3:]), self._out.annotations(call[2])
+        args, annotations = self._out.terms(call[3:]), self._out.annotations(tuple(call[2]))
         return schema.CallFrame(kind="call", event=code.event.key(), args=args, annotations=annotations, stage=stage)
 
     def _marker(self, frame: Frame) -> schema.Frame | None:

@@ -6,10 +6,11 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
+from bdi.compiler.failure_sites import fail
 from bdi.compiler.frames import BOTTOM, EventKind, Frame, answers_to
 from bdi.compiler.message_kinds import MessageKind, keyed, message_kind
 from bdi.compiler.program import Program
-from bdi.compiler.runtime import PlanFailure, collect
+from bdi.compiler.runtime import collect
 from bdi.compiler.term_shapes import holds_code
 from bdi.core import plan_library
 from bdi.core.failure import Failure
@@ -98,11 +99,8 @@ def _has_own_reader(program: Program) -> bool:
 
 def _read_by_own_plans(core: Any, call: Frame) -> Frame | None:
     """Run the program's plans for `kqml_received`. If none applies, handle the message as usual."""
-    try:
-        following: Frame | None = core.code[_RECEIVED](core, call)
-    except PlanFailure as failure:
-        if failure.error != "no_applicable":
-            raise
+    following: Frame | None = core.code[_RECEIVED](core, call)
+    if following is not None and following[0] is fail and following[2].error == "no_applicable":
         sender, performative, content, identity = call[3:]
         mail = Mail(core.name if sender == "self" else str(sender), str(performative), content, str(identity))
         if outsider_of(sender) is None:
