@@ -100,6 +100,9 @@ class OwnProgram(Program):
         place = 0 if order < 0 else len(clauses)
         clauses[place:place] = [(order, rule), (order, None)]
         self._rules_changed(key)
+        if key in self._depths and self._depths.of_rule(rule) > self._depths[key]:  # its callers may now recurse
+            self._depths.clear()
+            self.rules.clear()
         self._adapt_to(rule)
         if key not in self.vocabulary.derived:
             # Other code goes on asking the belief base, which asks the rules. They must call themselves directly.

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from typing import TypeGuard
 
 from bdi.beliefs.annotations import match_stored
 from bdi.compiler import ast_builders as py
@@ -40,11 +39,6 @@ def introduces_variables(node: Node, scope: VariableScope) -> bool:
     return not scope.knows(node) or any(type(inner) is Variable and inner.name == "_" for inner in walk(node))
 
 
-def is_open(node: Node, scope: VariableScope) -> TypeGuard[Variable]:
-    """Return True if the node is a variable that a rule's caller wants a value for, and that has none yet."""
-    return isinstance(node, Variable) and node.name in scope.open and node.is_bare
-
-
 class Patterns:
     """Compiles patterns into one unit. A pattern's new variables are entered in the scope."""
 
@@ -66,11 +60,6 @@ class Patterns:
             stages, scope[pattern.name] = self._held(value, pattern.name)
             return stages
         stages, local = self._held(value)
-        if is_open(pattern, scope):
-            give = self._unit.call(unify, py.name(scope[pattern.name]), py.name(local), py.core("trail"))
-            scope[pattern.name] = local
-            scope.open -= {pattern.name}
-            return [*stages, Test(give, binds=True)]
         is_computed = self._unit.vocabulary.is_computed(pattern)
         if is_new and is_computed and postponed is not None:
             stand_in = self._unit.local("Result")

@@ -1,13 +1,17 @@
 """Compiling rules into generators.
 
-A predicate's generator is given a continuation, `(code, outer continuation, *variables)`, and its arguments.
-It yields whatever is to be tried next: a call of another rule, or its continuation. `runtime.solve` drives it.
+A predicate's generator is given the arguments that have values, and finds the others. If its rules don't recurse,
+they are unfolded into plain loops, which yield a tuple of those values for each solution.
+
+One that recurses must not use Python's stack, so it is first given a continuation, `(code, outer continuation,
+*variables)`. It yields whatever is to be tried next: a call of another such rule, or of its continuation with the
+values that it has found. `runtime.solve` drives it.
 """
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -15,14 +19,31 @@ from bdi.beliefs.annotations import match_stored
 from bdi.beliefs.store import STORED
 from bdi.compiler import ast_builders as py
 from bdi.compiler.condition_stages import Each, Let, Stage, Test, for_each_solution
-from bdi.compiler.conditions import Conditions, RuleKey, as_statements, in_workable_order, is_full, lone_variables
+from bdi.compiler.conditions import Conditions, RuleKey, as_statements, in_workable_order, is_full
+from bdi.compiler.expressions import is_fixed
 from bdi.compiler.patterns import unwrapped
 from bdi.compiler.unit import Unit, VariableScope
 from bdi.compiler.vocabulary import Vocabulary
 from bdi.model import Belief
-from bdi.model.syntax import Expression, ListOf, Literal, Node, Variable, conjuncts, is_operation, variables, walk
+from bdi.model.syntax import (
+    Expression,
+    ListOf,
+    Literal,
+    Node,
+    Operation,
+    Variable,
+    conjuncts,
+    is_operation,
+    variables,
+    walk,
+)
 from bdi.model.unchecked import unchecked
-from bdi.terms.keys import key_arity, key_name
+from bdi.terms.term import Var, deref
+
+RECURSIVE = 12
+"""The depth of a predicate that recurses. One whose calls go this deep is compiled as if it did."""
+_MATCHED = "Matched."
+"""Starts the name of a new variable that a head's term is matched against, because it can't be built later."""
 
 
 class Facts(NamedTuple):
@@ -34,138 +55,226 @@ class Facts(NamedTuple):
     """The arguments that rules recurse on. Looking `size([], 0)` up by a list would read all of it, at each call."""
 
 
-def compile_predicate(vocabulary: Vocabulary, key: RuleKey, clauses: Sequence[Belief | Facts]) -> Any:
+class CallDepths(dict[str, int]):
+    """For each predicate, how many levels of rules a call of it can open, up to `RECURSIVE`."""
+
+    def __init__(self, clauses_of: Callable[[str], Sequence[tuple[int, Belief | None]]]) -> None:
+        self._clauses_of = clauses_of
+
+    def __missing__(self, key: str) -> int:
+        pending = [(key, self._callees(key))]  # not by recursion, since a chain of rules may be of any length
+        self[key] = RECURSIVE  # which is right for those that come back to it
+        while pending:
+            caller, callees = pending[-1]
+            if callees and (callee := callees.pop()) not in self:
+                self[callee] = RECURSIVE
+                pending.append((callee, self._callees(callee)))
+            elif not callees:
+                pending.pop()
+                self[caller] = max([self.of_rule(rule) for _, rule in self._clauses_of(caller) if rule], default=0)
+        return self[key]
+
+    def of_rule(self, rule: Belief) -> int:
+        """Return the depth of one rule."""
+        return min(1 + max([self[call.key] for call in _calls(rule.condition)], default=0), RECURSIVE)
+
+    def _callees(self, key: str) -> list[str]:
+        return [call.key for _, rule in self._clauses_of(key) if rule for call in _calls(rule.condition)]
+
+
+def compile_predicate(
+    vocabulary: Vocabulary, depths: CallDepths, key: RuleKey, clauses: Sequence[Belief | Facts]
+) -> Any:
     """Compile a predicate's rules and ranges of facts into a generator function that tries them in order."""
-    rules = [clause for clause in clauses if isinstance(clause, Belief)]
-    file = rules[0].file if rules else ""
-    groups = []
-    for clause in clauses:
-        file = clause.file if isinstance(clause, Belief) else file
-        groups.append((file, clause))
+    file = next((clause.file for clause in clauses if isinstance(clause, Belief)), "")
+    files = [file := clause.file if isinstance(clause, Belief) else file for clause in clauses]
+    groups = [(file, list(group)) for file, group in groupby(zip(files, clauses, strict=True), lambda pair: pair[0])]
     following = None
-    for file, group in reversed([(file, list(group)) for file, group in groupby(groups, key=lambda pair: pair[0])]):
-        following = _Predicate(vocabulary, file, key).compile([clause for _, clause in group], following)
+    for file, group in reversed(groups):
+        predicate = _Predicate(Unit(vocabulary, file, key.predicate), depths, key, is_whole=len(groups) == 1)
+        following = predicate.compile([clause for _, clause in group], following)
     return following
 
 
 class _Predicate:
-    """Compiles those of a predicate's rules that stand together in one file."""
+    """Compiles those of a predicate's rules that stand together in one file.
 
-    def __init__(self, vocabulary: Vocabulary, file: str, key: RuleKey) -> None:
-        self._key, self._is_annotated, self._outputs = key
-        self._unit = Unit(vocabulary, file, self._key)
-        self._conditions = Conditions(self._unit)
+    The `results` that its methods take are what a solution gives: the head's terms for the arguments with no value.
+    """
+
+    def __init__(self, unit: Unit, depths: CallDepths, key: RuleKey, *, is_whole: bool) -> None:
+        self._unit, self._depths, self._key, self._is_whole = unit, depths, key, is_whole
+        self._conditions = Conditions(unit)
         self._pending: list[Callable[[], object]] = []
         """Continuations are compiled in turn, not inside each other, so that a rule may be of any length."""
-        self._args = [f"Arg.{place}" for place in range(key_arity(self._key))]
+        self._args = [f"Arg.{place}" for place in range(int(key.predicate.rpartition("/")[2]))]
+        self._inputs = [arg for place, arg in enumerate(self._args) if place not in key.outputs]
 
     def compile(self, clauses: Sequence[Belief | Facts], following: object | None) -> Any:
         """Compile the clauses into a generator function, which then goes on to `following`, if there is one."""
-        unit = self._unit
-        parameters = ["then", *self._args, *(["annots"] if self._is_annotated else [])]
+        unit, key = self._unit, self._key
+        parameters = ["then"] * key.takes_continuation + self._inputs + ["annots"] * key.is_annotated
         body: list[ast.stmt] = []
         for clause in clauses:
             body += self._rule(clause) if isinstance(clause, Belief) else self._facts(clause)
         if following is not None:
-            body.append(py.produce(unit.call(following, py.core(), *map(py.name, parameters))))
+            body.append(self._go_on(unit.call(following, py.core(), *map(py.name, parameters))))
         while self._pending:
             self._pending.pop()()
         first_rule = next((clause for clause in clauses if isinstance(clause, Belief)), unchecked(Node))
         return unit.build(parameters, body, first_rule)
 
     def _facts(self, span: Facts) -> list[ast.stmt]:
-        pattern = unchecked(
-            Literal, name=key_name(self._key), args=tuple(unchecked(Variable, name=arg) for arg in self._args)
-        )
-        stages, fact = self._conditions.facts(pattern, self._arguments(), STORED, span.unindexed)
+        key, scope, args = self._key, VariableScope.of(self._inputs), tuple(map(_variable, self._args))
+        pattern = unchecked(Literal, name=key.predicate.rpartition("/")[0], args=args)
+        stages, fact = self._conditions.facts(pattern, scope, STORED, span.unindexed)
         bounds = [py.attribute(fact, "order"), py.constant(span.before)]
         in_span = Test(ast.Compare(py.constant(span.after), [ast.Lt(), ast.Lt()], bounds))
         # Most predicates with rules have no facts at all. A watch must still hear of the first.
-        may_have_facts = py.either(py.compare(py.constant(self._key), ast.In, py.core("beliefs")), py.core("watch"))
-        stages = [Test(may_have_facts), *stages, in_span, *self._annotations(py.attribute(fact, "annots"))]
-        return for_each_solution(self._unit, stages, [_succeed()])
-
-    def _arguments(self) -> VariableScope:
-        scope = VariableScope.of(self._args)
-        scope.open = frozenset([self._args[at] for at in self._outputs])
-        return scope
+        is_stored = py.either(py.compare(py.constant(key.predicate), ast.In, py.core("beliefs")), py.core("watch"))
+        stages = [Test(is_stored), *stages, in_span, *self._annotations(py.attribute(fact, "annots"))]
+        return self._conjunction(stages, [], [args[at] for at in key.outputs], scope)
 
     def _rule(self, rule: Belief) -> list[ast.stmt]:
-        scope = VariableScope()
+        scope, stages, results = VariableScope(), list[Stage](), list[Expression]()
         postponed: list[Expression] = []
-        stages = self._conditions.patterns.match_all(rule.head.args, list(map(py.name, self._args)), scope, postponed)
-        lone = lone_variables(rule.head)
-        scope.open = frozenset([lone[at] for at in self._outputs if at in lone]) - {"_"}
-        if self._is_annotated:
+        for place, (pattern, arg) in enumerate(zip(rule.head.args, self._args, strict=True)):
+            if place in self._key.outputs:
+                if all(map(self._is_data, walk(pattern))):
+                    results.append(pattern)
+                    continue
+                scope[_MATCHED + arg] = arg
+                stages.append(Let(arg, self._unit.call(Var)))
+                results.append(_variable(_MATCHED + arg))
+            stages += self._conditions.patterns.match(pattern, py.name(arg), scope, postponed)
+        if self._key.is_annotated:
             stages += self._annotations(self._conditions.expressions.sourced_annotations(rule.head, scope))
-        statements = self._conjunction(
-            stages, [*in_workable_order(conjuncts(rule.condition), scope), *postponed], scope
-        )
-        return [py.located(statement, rule) for statement in statements]
+        parts = [*in_workable_order(conjuncts(rule.condition), scope), *postponed]
+        return [py.located(statement, rule) for statement in self._conjunction(stages, parts, results, scope)]
+
+    def _is_data(self, node: Node) -> bool:
+        """Return True if it makes no difference whether this part of a head is built before or after the body."""
+        if isinstance(node, Literal):
+            return is_fixed(node) and "." not in node.name and not self._unit.vocabulary.is_function(node)
+        return node.is_bare if isinstance(node, Variable) else not isinstance(node, Operation)
 
     def _annotations(self, annots: ast.expr) -> list[Stage]:
-        if not self._is_annotated:
+        if not self._key.is_annotated:
             return []
         return [Each("_", self._unit.call(match_stored, py.name("annots"), annots, py.core("trail")))]
 
-    def _conjunction(self, stages: list[Stage], parts: Sequence[Expression], scope: VariableScope) -> list[ast.stmt]:
-        """Compile the stages, then the parts, then a call of the continuation `then`."""
+    def _conjunction(
+        self,
+        stages: list[Stage],
+        parts: Sequence[Expression],
+        results: Sequence[Expression],
+        scope: VariableScope,
+        outer: Sequence[Stage] = (),
+    ) -> list[ast.stmt]:
+        """Compile the stages, then the parts, then the solution. The code will stand inside the `outer` stages."""
         for place, part in enumerate(parts):
-            if is_full(stages):
-                rest = self._continuation(parts[place:], scope, set(scope))
-                return for_each_solution(self._unit, [*stages, Let("next", rest)], [_succeed("next")])
-            if self._calls_rules(part):
-                return for_each_solution(self._unit, stages, self._call(part, parts[place + 1 :], scope))
-            stages += self._conditions.conjunct(part, scope)
-        return for_each_solution(self._unit, stages, [_succeed()])
+            rest, around = parts[place + 1 :], [*outer, *stages]
+            if is_full(around):
+                code, frame = self._continuation(parts[place:], results, scope, set(scope), [])
+                body = [self._go_on(py.call(code, py.core(), frame))]
+            elif not rest and is_operation(part, "|"):
+                body = self._branches(part, results, scope, around)
+            elif self._key.takes_continuation and any(map(self._recurses, _calls(part))):
+                body = [py.located(statement, part) for statement in self._call(part, rest, results, scope)]
+            else:
+                stages += self._conditions.conjunct(part, scope)
+                continue
+            return for_each_solution(self._unit, stages, body)
+        values = [self._result(result, scope) for result in results]
+        then = py.name("then")
+        solution = (
+            py.call(py.item(then, 0), py.core(), then, *values) if self._key.takes_continuation else py.pack(*values)
+        )
+        return for_each_solution(self._unit, stages, [py.produce(solution)])
 
-    def _calls_rules(self, part: Expression) -> bool:
-        vocabulary = self._unit.vocabulary
-        if is_operation(part, "|", "&"):
-            return any(map(self._calls_rules, part.operands))
-        return isinstance(part, Literal) and vocabulary.is_belief(part) and part.key in vocabulary.derived
+    def _recurses(self, call: Literal) -> bool:
+        return self._unit.vocabulary.is_belief(call) and self._depths[call.key] == RECURSIVE
 
-    def _call(self, part: Expression, rest: Sequence[Expression], scope: VariableScope) -> list[ast.stmt]:
-        unit, asked = self._unit, scope.open.intersection(variables(part))
-        known = set(scope) - asked
-        if isinstance(part, Literal):
-            code = py.item(py.core("rules"), str(RuleKey.for_call(part, scope)))
-            args = self._conditions.rule_arguments(part, scope)
-        else:
-            shared = [name for name in variables(part) if name in scope or name in variables(*rest)]
-            code = self._disjunction(part, shared)
-            args = [self._conditions.expressions.variable(name, scope) for name in shared]
-        scope.open -= asked
-        if not rest:
-            return [py.produce(py.located(py.call(code, py.core(), py.name("then"), *args), part))]
-        # The arguments come first, because they make the variables that the continuation holds.
-        held = [unit.local() for _ in args]
-        call = py.call(code, py.core(), self._continuation(rest, scope, known), *map(py.name, held))
-        return [py.located(statement, part) for statement in (*map(py.assign, held, args), py.produce(call))]
+    def _result(self, result: Expression, scope: VariableScope) -> ast.expr:
+        value = self._conditions.expressions.term(result, scope)
+        is_matched = isinstance(result, Variable) and result.name.startswith(_MATCHED)
+        return self._unit.call(deref, value) if is_matched else value
 
-    def _disjunction(self, disjunction: Expression, inputs: list[str]) -> ast.expr:
-        assert is_operation(disjunction, "|")
+    def _branches(
+        self, disjunction: Operation, results: Sequence[Expression], scope: VariableScope, outer: Sequence[Stage] = ()
+    ) -> list[ast.stmt]:
         body: list[ast.stmt] = []
         for branch in disjunction.operands:
-            body += self._conjunction([], conjuncts(branch), VariableScope.of(inputs))
-        return self._unit.define(self._unit.reserve(), ["then", *VariableScope.parameters(inputs)], body, disjunction)
+            parts = in_workable_order(conjuncts(branch), scope)
+            body += [py.located(each, branch) for each in self._conjunction([], parts, results, scope.branch(), outer)]
+        return body
 
-    def _continuation(self, parts: Sequence[Expression], scope: VariableScope, known_before: set[str]) -> ast.expr:
-        names = [name for name in variables(*parts) if name in scope]
-        name, inner = self._unit.reserve(), VariableScope.of(names)
-        inner.open = scope.open
+    def _call(
+        self, part: Expression, rest: Sequence[Expression], results: Sequence[Expression], scope: VariableScope
+    ) -> list[ast.stmt]:
+        """Compile a call of rules that recurse, or a disjunction that holds one."""
+        unit, expressions, known = self._unit, self._conditions.expressions, set(scope)
+        # A last call fills in a result that is built around it. Passing each solution up would cost its depth.
+        holes = () if rest else variables(*[result for result in results if not isinstance(result, Variable)])
+        made = [
+            py.do(expressions.variable(name, scope)) for name in variables(part) if name in holes and name not in known
+        ]
+        if isinstance(part, Literal):
+            key = RuleKey.for_call(part, scope)._replace(takes_continuation=True)
+            code = unit.entry if key == self._key and self._is_whole else py.item(py.core("rules"), str(key))
+            args, outputs = self._conditions.rule_arguments(part, key, scope)
+        else:
+            assert isinstance(part, Operation)
+            inputs = [name for name in variables(part) if name in scope]
+            outputs = [name for name in variables(part) if name not in scope and name in variables(*rest, *results)]
+            body = self._branches(part, [*map(_variable, outputs)], VariableScope.of(inputs))
+            code = unit.define(unit.reserve(), ["then", *VariableScope.parameters(inputs)], body, part)
+            args = scope.locals_of(inputs)
+        if not rest and "_" not in outputs and outputs == [isinstance(it, Variable) and it.name for it in results]:
+            return [*made, py.produce(py.call(code, py.core(), py.name("then"), *args))]
+        # The arguments come first, because they make the variables that the continuation holds.
+        held = [unit.local() for _ in args]
+        _, then = self._continuation(rest, results, scope, known, outputs)
+        return [*made, *map(py.assign, held, args), py.produce(py.call(code, py.core(), then, *map(py.name, held)))]
+
+    def _continuation(
+        self,
+        parts: Sequence[Expression],
+        results: Sequence[Expression],
+        scope: VariableScope,
+        known_before: set[str],
+        outputs: list[str],
+    ) -> tuple[ast.expr, ast.expr]:
+        """Build the code and the continuation for the rest of a rule. The code also takes the values of `outputs`."""
+        unit, names = self._unit, [name for name in variables(*parts, *results) if name in scope]
+        name, inner = unit.reserve(), VariableScope.of(names)
 
         def define() -> None:
             body = [py.assign(["_", "then", *inner.values()], py.name("frame"))]
             body += as_statements(unwrapped(inner, known_before))
-            self._unit.define(name, ["frame"], body + self._conjunction([], parts, inner), parts[0])
+            parameters = ["frame", *inner.enter(outputs, unit)]
+            body += self._conjunction([], parts, results, inner)
+            unit.define(name, parameters, body, parts[0] if parts else unchecked(Node))
 
         self._pending.append(define)
-        return py.pack(py.name(name), py.name("then"), *scope.locals_of(names))
+        then = py.name("then") if self._key.takes_continuation else py.constant(None)
+        return py.name(name), py.pack(py.name(name), then, *scope.locals_of(names))
+
+    def _go_on(self, generator: ast.expr) -> ast.stmt:
+        return py.produce(generator) if self._key.takes_continuation else py.do(ast.YieldFrom(generator))
 
 
-def _succeed(continuation: str = "then") -> ast.stmt:
-    return py.produce(py.call(py.item(py.name(continuation), 0), py.core(), py.name(continuation)))
+def _variable(name: str) -> Variable:
+    return unchecked(Variable, name=name)
+
+
+def _calls(condition: Expression | None) -> Iterator[Literal]:
+    """Yield the literals that a condition joins by `&` and `|`."""
+    if is_operation(condition, "|", "&"):
+        for operand in condition.operands:
+            yield from _calls(operand)
+    elif isinstance(condition, Literal) and not condition.has_variable_namespace:
+        yield condition
 
 
 def list_arguments(heads: Iterable[Literal]) -> frozenset[int]:

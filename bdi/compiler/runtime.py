@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -44,8 +44,7 @@ MAX_SOLUTIONS = 5_000_000
 UNTRUSTED = "untrusted"
 
 _STEPS_BETWEEN_CHECKS = (None,) * 1000
-_SOLVED = object()
-SOLUTION = (lambda _core, _continuation: _SOLVED,)
+_SOLUTION = (lambda _core, _continuation, *values: values,)
 """The continuation of a query's outermost rule."""
 
 
@@ -184,11 +183,12 @@ def _is_trigger(term: Term) -> bool:
     return isinstance(term, Struct) and (term.name in GOAL_TRIGGERS or term.name in ("+", "-", SEQUENCE))
 
 
-def solve(goal: Iterator[Any]) -> Iterator[None]:
-    """Run a rule, with one item for each solution.
+def solve(rule: Callable[..., Iterator[Any]], core: AgentProtocol, *args: Term) -> Iterator[Terms]:
+    """Run a rule that recurses, and yield the values of each solution.
 
-    A rule is a generator of whatever is to be tried next, so recursion uses this list and not Python's stack.
+    Such a rule is a generator of whatever is to be tried next, so recursion uses this list and not Python's stack.
     """
+    goal = rule(core, _SOLUTION, *args)
     choices = [goal]
     for _ in range(MAX_RULE_STEPS // len(_STEPS_BETWEEN_CHECKS)):
         for _ in _STEPS_BETWEEN_CHECKS:
@@ -198,8 +198,8 @@ def solve(goal: Iterator[Any]) -> Iterator[None]:
                 if not choices:
                     return
                 goal = choices[-1]
-            elif step is _SOLVED:
-                yield
+            elif type(step) is tuple:
+                yield step
             else:
                 goal = step
                 choices.append(step)

@@ -14,7 +14,7 @@ from bdi.beliefs.store import BeliefBase, whole_index_name
 from bdi.beliefs.watching import ReadTracker, Watch
 from bdi.compiler.clock_comparisons import time_of_change
 from bdi.compiler.program import Program
-from bdi.compiler.runtime import SOLUTION, required, solve
+from bdi.compiler.runtime import required
 from bdi.compiler.unit import place_in_plan
 from bdi.core.scheduler import Scheduler
 from bdi.terms.keys import split_key
@@ -135,7 +135,7 @@ class Evaluator:
     def derived_facts(self, key: str, args: Terms) -> Iterator[Fact]:
         """Yield each solution of a predicate's rules and facts, as if it were a fact."""
         annots = Var()
-        for _ in solve(self.rules[f"{key}[]"](self, SOLUTION, *args, (struct(REST, (annots,)),))):
+        for _ in self.rules[f"{key}[]"](self, *args, (struct(REST, (annots,)),)):
             yield unstored_fact(tuple(map(resolve, args)), tuple(resolve(annots)))
 
     def value_by_rule(self, predicate: str, args: Terms) -> Term:

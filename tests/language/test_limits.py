@@ -72,7 +72,7 @@ def test_a_rule_recurses_100_000_deep(run, rule):
     [
         ("r(X) :- r(X).", "the rule r/1 has more than 20,000 calls open"),
         ("r(X) :- r(X) & q.", "the rule r/1 has more than 20,000 calls open"),
-        ("r(X) :- .range(X, 1, 1000000000) & s(X). s(X) :- X < 0.", "has taken more than 100,000 steps"),
+        ("r(X) :- .range(X, 1, 1000000000) & s(X). s(X) :- X < 0 & s(X).", "has taken more than 100,000 steps"),
         ("r(X) :- not r(X).", "nested too deeply"),
         ("r(X) :- .count(r(X), _).", "nested too deeply"),
     ],
