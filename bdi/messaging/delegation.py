@@ -6,7 +6,7 @@ The two halves share an id, and speak only by mail. Each ends once, and the one 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -44,11 +44,14 @@ ANY_GOAL = Atom("goal")
 """Stands for the goal in a message that its id says enough for."""
 _MAX_CAUSE_LENGTH = 1000
 
+Trail: TypeAlias = Sequence[tuple[str, str]]
+"""The id and the partner of each delegation that waits for one from another node, nearest first."""
+
 
 class Delegation(Wait):
     """The wait of a `.delegate` step. The limit on its partner's silence does not run while it is paused."""
 
-    __slots__ = ("goal", "id", "is_paused", "limit", "may_have_effects", "partner", "principal", "terms")
+    __slots__ = ("goal", "id", "is_paused", "limit", "may_have_effects", "partner", "principal", "terms", "trail")
 
     keeps_lock = False
     core: MemberCore
@@ -61,6 +64,8 @@ class Delegation(Wait):
         self.principal = principal
         self.terms = self._present_terms()
         self.is_paused = False
+        self.trail: Trail = ()
+        """It goes with a request to another node, so that a cycle is seen when it comes back."""
         self.may_have_effects = True
         """False if the partner has no step for this goal that would be unsafe to take again."""
 
@@ -73,7 +78,8 @@ class Delegation(Wait):
         if self.principal is not None:
             self.principal.revision_callbacks = self.principal.revision_callbacks or {}
             self.principal.revision_callbacks[self.revise] = None
-        self._tell("delegate", (self.depth(),) if self.partner in mailbox.registry.remote else ())
+        is_remote, trail = self.partner in mailbox.registry.remote, self.trail
+        self._tell("delegate", (self.depth(), *[Text(part) for hop in trail for part in hop]) if is_remote else ())
 
     def depth(self) -> int:
         """Count the delegations in the chain that ends with this one."""
@@ -186,6 +192,7 @@ class DelegatedGoal:
     latest: float = math.inf
     highest_priority: float = 1
     may_be_urgent: bool = True
+    trail: Trail = ()
 
     deadline: float = math.inf
     priority: float = 0

@@ -31,7 +31,9 @@ TIME_LIMIT = _fields("seconds seconds_left")
 DELEGATION = _fields("id partner terms is_paused may_have_effects")
 FORK = _fields("needs_all", in_doubt="_in_doubt")
 HANDLER = _fields("clause file line is_overdue")
-DELEGATED_GOAL = _fields("id asker depth latest highest_priority may_be_urgent deadline priority utility is_urgent")
+DELEGATED_GOAL = _fields(
+    "id asker depth latest highest_priority may_be_urgent deadline priority utility is_urgent trail"
+)
 RUN = _fields(
     "expires settles is_launched is_going has_ended is_finishing owes_on_resume has_called_host unrepeatable "
     "paused_in_doubt established_limit"

@@ -465,6 +465,8 @@ class DelegatedGoalRecord(BaseRecord):
     alarm: AlarmRecord | None = None
     is_given_up: bool = False
     """Its intention only tells the asker so."""
+    trail: list[tuple[str, str]] = []
+    """If the asker is on another node, the id and the partner of each delegation that waits for this one."""
 
 
 class IntentionRecord(BaseRecord):

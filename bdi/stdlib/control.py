@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from bdi.compiler.builtins import Form
 from bdi.compiler.own_program import OwnProgram
-from bdi.core.belief_writers import plain_writer
 from bdi.compiler.runtime import PlanFailure
+from bdi.core.belief_writers import plain_writer
 from bdi.core.failure import FailedElsewhere, Failure
 from bdi.core.scheduler import Scheduler, needs_round
 from bdi.messaging.mail import Mail
