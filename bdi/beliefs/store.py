@@ -34,13 +34,14 @@ def whole_index_name(name: str, arity: int) -> str:
 class BeliefBase(dict[str, Relation]):
     """Relations by key, such as `at/2`. Each is made when it is first asked for, and `sweep` drops it again."""
 
-    __slots__ = ("_names_until_sweep", "front", "indexes", "needs_sweep", "trail")
+    __slots__ = ("_names_until_sweep", "front", "indexes", "is_large", "needs_sweep", "trail")
 
     def __init__(self) -> None:
         self.trail: Trail = []
         self.front = Front()
         self.indexes = Indexes(self)
-        self.needs_sweep = False
+        self.is_large = self.needs_sweep = False
+        """`is_large` means that it has had enough names for a sweep to pay."""
         self._names_until_sweep = _NAMES_BETWEEN_SWEEPS
 
     def __missing__(self, key: str) -> Relation:
@@ -51,7 +52,8 @@ class BeliefBase(dict[str, Relation]):
     def count_empty_relation(self) -> None:
         """Note that a relation is new or has been emptied. A sweep is due once enough of them would pay for it."""
         self._names_until_sweep -= 1
-        self.needs_sweep = self._names_until_sweep <= 0 and len(self) > _NAMES_BETWEEN_SWEEPS
+        self.is_large = len(self) > _NAMES_BETWEEN_SWEEPS
+        self.needs_sweep = self.is_large and self._names_until_sweep <= 0
 
     def sweep(self, derived: Container[str]) -> None:
         """Drop the relations that have no facts, rules or watchers. No belief update may be under way."""

@@ -53,52 +53,54 @@ class Shape(NamedTuple):
 
 
 _TEMPLATES = {
-    # Leaves the new fact in `fact`, or None if there is one with these arguments already.
+    # Leaves the new fact in `fact`.
     "insert": """
         fact = Fact()
-        alone = (fact,)
-        if args in self.relation.loose if is_loose else self.primary.setdefault($primary_key, alone) is not alone:
-            fact = None
+        if $is_loose:
+            if self.loose.setdefault(args, fact) is fact:
+                $fill_fact
+                self.relation.on_loose(self.relation)
+                $notify_watchers
+            else:
+                fact = $if_present
+        elif self.primary.setdefault($primary_key, alone := (fact,)) is alone:
+            $fill_fact
+            $add_to_indexes
+            $notify_watchers
         else:
-            fact.args = args
-            fact.annots = annots
-            if order is None:
-                front = self.front
-                fact.order = front.order = front.order - 1
-            else:
-                fact.order = self.relation.last_order = order
-            if is_loose:
-                self.relation.add_loose(fact)
-            else:
-                $add_to_indexes
-            if $is_watched:
-                self.relation.notify(fact)
+            fact = $if_present
+    """,
+    "is_loose": "$any_argument_is_loose and not LOOSE.isdisjoint(map(type, args := detached(args)))",
+    "if_present": "_annotate(self.relation, args, annots)",
+    "fill_fact": """
+        fact.args = args
+        fact.annots = annots
+        if order is None:
+            fact.order = self.front.order = self.front.order - 1
+        else:
+            fact.order = self.relation.last_order = $order_behind
+    """,
+    "order_behind": "max(self.relation.last_order + 1, order)",
+    "notify_watchers": """
+        if $is_watched:
+            self.relation.notify(fact)
     """,
     "delete": """
         old_args = fact.args
         if not self.loose or self.loose.pop(old_args, None) is None:
             del self.primary[$old_primary_key]
             $remove_from_indexes
-        if $is_watched:
-            self.relation.notify(fact)
+        $notify_watchers
     """,
     # Leaves in `fact` the one that is new or has gained annotations, or None if nothing has changed.
     "store": """
-        if order is not None:
-            order = max(self.relation.last_order + 1, order)
-        is_loose = False
-        if $any_argument_is_loose:
-            args = detached(args)
-            is_loose = $any_argument_is_loose
         if $is_declared:
-            self.core.updates.remove_rivals(self.relation, args)
-            fact = self.core.writers[self.relation.key].insert(args, annots, order)
+            self.core.updates.remove_rivals(self.relation, args := detached(args))
+            writer = self.core.writers[self.relation.key]
+            fact = writer.insert(args, annots, None if order is None else $order_behind) or $if_present
+            self.core.updates.renew(self.relation, fact or self.relation.find(args))
         else:
             $insert
-        if fact is None:
-            fact = _annotate(self.relation, args, annots)
-        if $is_declared:
-            self.core.updates.renew(self.relation, fact or self.relation.find(args))
         if $is_observed and fact is not None:
             core, relation = self.core, self.relation
             if (hook := core.observers.belief_changed) is not None:
@@ -108,18 +110,17 @@ _TEMPLATES = {
     """,
     # Takes the annotations `lost` from `fact`, and deletes it if that leaves it with no source.
     "strip": """
-        left = () if lost is fact.annots else without_annotations(fact.annots, lost)
-        if left:
+        if $is_observed:
+            left = ()
+        if lost is not fact.annots and (left := without_annotations(fact.annots, lost)):
             fact.annots = left
-            if $is_watched:
-                self.relation.notify(fact)
+            $notify_watchers
         else:
             $delete
-            updates = self.core.updates
-            if $may_be_perceived and updates.perceived:
-                updates.perceived.pop((self.relation.key, old_args), None)
-            if updates.expiries and fact in updates.expiries:
-                updates.expiries.pop(fact).cancel()
+            if $may_be_perceived and self.core.updates.perceived:
+                self.core.updates.perceived.pop((self.relation.key, old_args), None)
+            if self.expiries and fact in self.expiries:
+                self.expiries.pop(fact).cancel()
         if $is_observed:
             core, relation = self.core, self.relation
             if (hook := core.observers.belief_changed) is not None:
@@ -130,7 +131,7 @@ _TEMPLATES = {
     "may_be_perceived": "True",
     "withdraw": """
         $strip
-        if not self.primary:
+        if not self.primary and self.core.beliefs.is_large:
             self.core.beliefs.count_empty_relation()
         $start_removal_plan
     """,
@@ -189,22 +190,19 @@ def _generated(template: str, **overrides: object) -> Callable[[Method], Method]
 class BeliefWriter:
     """Changes one predicate of one agent. Get it from `core.writers`, and don't keep it: a query may outdate it."""
 
-    __slots__ = ("core", "front", "indexes", "loose", "on_addition", "on_removal", "primary", "relation")
+    __slots__ = ("core", "expiries", "front", "indexes", "loose", "on_addition", "on_removal", "primary", "relation")
 
     shape: ClassVar[Shape]
 
-    def __init__(self, relation: Relation, core: object, on_addition: Code | None, on_removal: Code | None) -> None:
+    def __init__(self, relation: Relation, core: Any, on_addition: Code | None, on_removal: Code | None) -> None:
         self.relation, self.core, self.on_addition, self.on_removal = relation, core, on_addition, on_removal
         self.primary, self.indexes = relation.primary, relation.secondary
         self.loose, self.front = relation.loose, relation.front
+        self.expiries = None if core is None else core.updates.expiries
 
     # Changes that only the relation's watchers hear of.
 
-    @_generated("""
-        is_loose = $any_argument_is_loose
-        $insert
-        return fact
-    """)
+    @_generated("$insert\nreturn fact", is_loose="$any_argument_is_loose", if_present=None, order_behind="order")
     def insert(self, args: Terms, annots: Terms, order: int | None = None) -> Fact | None:
         """Store and return a new fact, in front unless `order` gives its place. Return None if it is there already."""
 
@@ -214,10 +212,7 @@ class BeliefWriter:
 
     # Changes from outside a plan. The plan for the event gets an intention of its own.
 
-    @_generated("""
-        $store
-        return fact
-    """)
+    @_generated("$store\nreturn fact")
     def store(self, args: Terms, annots: Terms, order: int | None = None) -> Fact | None:
         """Add a belief, but start no plan. Return the fact if it changed. It goes at least as far back as `order`."""
 
@@ -239,9 +234,7 @@ class BeliefWriter:
 
     @_generated(
         """
-        found = self.primary.get($primary_key)
-        fact = found[0] if found else self.loose.get(args)
-        if fact is not None:
+        if (fact := (self.primary.get($primary_key) or (self.loose.get(args),))[0]) is not None:
             lost = PERCEPT
             $withdraw
         """,
@@ -331,15 +324,17 @@ def plain_writer(relation: Relation) -> BeliefWriter:
 
 def _index_code(shape: Shape) -> dict[str, object]:
     """Return the code that depends on a shape's arity and indexes. New arguments are `args`, old ones `old_args`."""
-    additions, removals = ["pass"], ["pass"]
+    additions: list[str] = []
+    removals: list[str] = []
     for number, positions in enumerate(shape.indexes):
+        index, new_key, old_key = f"self.indexes[{number}]", _key("args", positions), _key("old_args", positions)
         additions += [
-            f"if (bucket := self.indexes[{number}].setdefault(key := {_key('args', positions)}, alone)) is not alone:",
-            f"    self.indexes[{number}][key] = with_fact(bucket, fact)",
+            f"if (bucket := {index}.setdefault({new_key}, alone)) is not alone:",
+            f"    {index}[{new_key}] = with_fact(bucket, fact)",
         ]
         removals += [
-            f"if len(bucket := self.indexes[{number}].pop(key := {_key('old_args', positions)})) > 1:",
-            f"    self.indexes[{number}][key] = without_fact(bucket, fact)",
+            f"if len(bucket := {index}.pop({old_key})) > 1:",
+            f"    {index}[{old_key}] = without_fact(bucket, fact)",
         ]
     if shape.arity <= _MAX_ARGUMENTS_TESTED_IN_LINE:
         is_loose = " or ".join([f"type(args[{place}]) in LOOSE" for place in range(shape.arity)]) or "False"
@@ -349,8 +344,8 @@ def _index_code(shape: Shape) -> dict[str, object]:
         "any_argument_is_loose": f"({is_loose})",
         "primary_key": "args[0]" if shape.arity == 1 else "args",
         "old_primary_key": "old_args[0]" if shape.arity == 1 else "old_args",
-        "add_to_indexes": "\n".join(additions[1:] or additions),
-        "remove_from_indexes": "\n".join(removals[1:] or removals),
+        "add_to_indexes": "\n".join(additions),
+        "remove_from_indexes": "\n".join(removals),
         "has_index_of_all": () in shape.indexes or not shape.arity,
         "index_of_all": f"self.indexes[{shape.indexes.index(())}]" if () in shape.indexes else "self.primary",
     }

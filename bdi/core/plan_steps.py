@@ -21,7 +21,7 @@ from bdi.core.outsider_terms import require_own_belief, sourced_parts
 from bdi.terms import operators
 from bdi.terms.durations import as_milliseconds
 from bdi.terms.literals import literal, literal_parts, outside_source, outsider_of, with_source
-from bdi.terms.term import Atom, Struct, Term, Terms, number
+from bdi.terms.term import LOOSE, Atom, Struct, Term, Terms, number
 from bdi.terms.unification import detached, resolve
 
 
@@ -38,8 +38,11 @@ class PlanSteps(StepProtocol):
         intention = core.intention
         intention.frame = then
         intention.calls += 1
-        args = tuple(map(resolve, args))
-        action = core.action_named(name, args)
+        for arg in args:
+            if type(arg) in LOOSE:
+                args = tuple(map(resolve, args))
+                break
+        action = core.actions.get(name) or core.action_named(name, args)
         if (hook := core.observers.action_started) is not None:
             hook(core, name, args)
         if intention.owner is not None:

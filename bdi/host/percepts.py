@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import marshal
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import chain, filterfalse, repeat
+from functools import lru_cache
+from itertools import filterfalse
+from marshal import dumps
 from typing import Any, TypeAlias
 
 from bdi.terms.term import Terms
@@ -20,21 +21,26 @@ View: TypeAlias = tuple[Facts, Facts, list[Fact], list[Fact]]
 
 _PLAIN_FORMAT = 2
 """The last format of `marshal` in which equal values always give equal bytes."""
-_SEQUENCES = (tuple, list)
-_UNCHANGING = frozenset({tuple, str})
-_FLAT = frozenset({int, float, str})
-"""Values of these types are equal just when their terms are. That is not so of `True` and 1."""
 
 
 def fact_of(parts: Given) -> Fact:
     """Convert `(name, value, ...)`, or a bare name, to a predicate's key and its arguments."""
-    if isinstance(parts, str):
-        parts = (parts,)
-    name = parts[0] if isinstance(parts, _SEQUENCES) and parts else None
-    if not isinstance(name, str) or not name or "(" in name:
-        given = parts if name is None else name
-        raise ValueError(f"give a name, and then the values one by one, as in ('at', 'base'); not {given!r}")
-    return f"{name}/{len(parts) - 1}", to_terms(parts[1:])
+    if type(parts) is not tuple and isinstance(parts, str | list | tuple):
+        parts = (parts,) if isinstance(parts, str) else tuple(parts)
+    if type(parts) is not tuple or not parts or not isinstance(parts[0], str):
+        raise _misgiven(parts[0] if type(parts) is tuple and parts and parts[0] is not None else parts)
+    return _key(parts[0], len(parts)), to_terms(parts[1:])
+
+
+@lru_cache(4096, typed=True)
+def _key(name: str, parts: int) -> str:
+    if not name or "(" in name:
+        raise _misgiven(name)
+    return f"{name}/{parts - 1}"
+
+
+def _misgiven(given: object) -> ValueError:
+    return ValueError(f"give a name, and then the values one by one, as in ('at', 'base'); not {given!r}")
 
 
 class Percepts:
@@ -48,15 +54,17 @@ class Percepts:
 
     def view(self, percepts: Iterable[Given]) -> View:
         """Convert percepts to a view, on the caller's thread. It shares nothing that the caller may later change."""
-        given: list[Any] = percepts if type(percepts) is list else list(percepts)
-        is_flat = _UNCHANGING.issuperset(map(type, given)) and _FLAT.issuperset(map(type, chain.from_iterable(given)))
-        marks: Any = given if is_flat else _fingerprints(given)
         last, new = self._given, []
         gone = last.copy()
         facts: Facts = {}
-        for mark in marks:
+        for percept in percepts:
+            try:
+                # Bytes tell True from 1, and exist for lists. Checking a tuple for those takes just as long.
+                mark: Hashable = dumps(percept, _PLAIN_FORMAT)  # type: ignore[arg-type]
+            except ValueError:
+                mark = fact_of(percept)
             if (fact := gone.pop(mark, None)) is None:
-                new.append(fact := fact_of(mark if is_flat else marks[mark]))
+                new.append(fact := fact_of(percept))
             facts[mark] = fact
         self._given = facts
         return facts, last, [*gone.values()], new
@@ -72,18 +80,3 @@ class Percepts:
             return gone, new
         seen = dict.fromkeys(new)
         return list(filterfalse(seen.__contains__, gone)), list(filterfalse(perceived.__contains__, seen))
-
-
-def _fingerprints(given: list[Any]) -> dict[Hashable, Given]:
-    """Return the percepts by their bytes, which tell True from 1 and exist for lists, or else by their facts."""
-    try:
-        return dict(zip(map(marshal.dumps, given, repeat(_PLAIN_FORMAT)), given, strict=True))
-    except ValueError:
-        return {_fingerprint(percept): percept for percept in given}
-
-
-def _fingerprint(percept: Given) -> Hashable:
-    try:
-        return marshal.dumps(percept, _PLAIN_FORMAT)  # type: ignore[arg-type]
-    except ValueError:
-        return fact_of(percept)
