@@ -26,16 +26,21 @@ class QueryError(Exception):
     """A condition could not be worked out, as when it divides by zero or calls a function that raises."""
 
 
-def solutions(core: Evaluator, condition: str, values: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Return the variables' values for each solution of a condition. `values` binds some of them beforehand."""
-    names, every, _ = _compiled(core.program, condition, tuple(values))
+def solutions(
+    core: Evaluator, condition: str, values: Mapping[str, Any], program: Program | None = None
+) -> list[dict[str, Any]]:
+    """Return the variables' values for each solution of a condition. `values` binds some of them beforehand.
+
+    It is compiled with the agent's own program, unless another is given.
+    """
+    names, every, _ = _compiled(program or core.program, condition, tuple(values))
     rows = _evaluated(lambda *args: list(every(*args)), core, condition, values)
     return [dict(zip(names, map(to_python, row), strict=True)) for row in rows]
 
 
-def holds(core: Evaluator, condition: str, values: Mapping[str, Any]) -> bool:
-    """Return True if the condition has a solution. `values` binds some of its variables beforehand."""
-    _, _, first = _compiled(core.program, condition, tuple(values))
+def holds(core: Evaluator, condition: str, values: Mapping[str, Any], program: Program | None = None) -> bool:
+    """Return True if the condition has a solution. The arguments are those of `solutions`."""
+    _, _, first = _compiled(program or core.program, condition, tuple(values))
     return _evaluated(first, core, condition, values) is not None
 
 

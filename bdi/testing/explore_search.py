@@ -159,7 +159,9 @@ def _written_setup(scenario: Scenario) -> list[str]:
     """Return the source of the calls that set the scenario up. Raise ValueError if they can't be repeated."""
     script, advice = scenario.system.script, "so give explore a function that makes the scenario"
     if scenario.address is not None:
-        raise ValueError("give explore the scenario's first agent; a claim that is a function can ask any")
+        raise ValueError(
+            "give explore the scenario's first agent; a claim can ask any, with `.believes(Agent, Condition)`"
+        )
     if not script or not script[0].method.startswith("from_"):
         raise ValueError(f"a scenario that is made from a Library can't be written into a test, {advice}")
     for call in script:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeAlias, TypeVar, Unpack
 
 from bdi.core.events import ActionEvent, FailureEvent, GoalEvent, MessageEvent, PrintEvent
+from bdi.host import queries
 from bdi.host.agent import Agent
 from bdi.host.goal_handle import AdoptedGoal
 from bdi.host.percepts import Given, fact_of
@@ -27,7 +28,7 @@ from bdi.testing.call_patterns import FakeCall, Pattern
 from bdi.testing.event_log import Kind
 from bdi.testing.fakes import Fake, FakeAction, FakeExecution, FakeOptions, call_number, seconds_in, tabulated
 from bdi.testing.fault_injection import InjectedFault
-from bdi.testing.library_cache import library_at, library_of
+from bdi.testing.library_cache import NO_PROGRAM, library_at, library_of, project_at
 from bdi.testing.names import (
     Names,
     WrittenName,
@@ -41,6 +42,7 @@ from bdi.testing.names import (
     require,
     state_named,
 )
+from bdi.testing.other_agents import BELIEVES, asked_of_agents, with_believes
 from bdi.testing.scenario_system import BrokenClaim, ScenarioAgent, ScenarioFailure, ScenarioSystem
 from bdi.testing.scripts import ScriptCall, function_text
 from bdi.testing.timeline import timeline
@@ -110,9 +112,7 @@ class Scenario:
     @classmethod
     def from_project(cls, path: str | os.PathLike[str], **options: Any) -> Self:
         """Make a scenario with all the agents of a `.mas2j` file, and return that of the first agent."""
-        from bdi.host.jason_projects import read_project
-
-        project = read_project(Path(path))
+        project = project_at(path)
         (name, library), *others = project.agents
         scenario = cls(library, name=name, **options)
         scenario.system.plan_folders += project.plan_folders
@@ -143,7 +143,7 @@ class Scenario:
             if program is None or isinstance(program, Library):
                 raise TypeError("an agent that is not from a file needs a name")
             name = Path(program).stem
-        library = program if isinstance(program, Library) else Library() if program is None else library_at(program)
+        library = program if isinstance(program, Library) else NO_PROGRAM if program is None else library_at(program)
         return self[ScenarioAgent(library, name=name, system=self.system).name]
 
     @_scripted
@@ -347,12 +347,12 @@ class Scenario:
     def holds(self, condition: str, /, **values: Any) -> bool:
         """Return True if the condition holds now. Raise ValueError if it reads a belief that the program lacks."""
         self._require_beliefs_in(condition)
-        return self._agent.holds(condition, **values)
+        return self._evaluate(queries.holds, condition, values)
 
     def query(self, condition: str, /, **values: Any) -> list[dict[str, Any]]:
         """Return the variables' values in each solution of the condition. Its names are checked as in `holds`."""
         self._require_beliefs_in(condition)
-        return self._agent.query(condition, **values)
+        return self._evaluate(queries.solutions, condition, values)
 
     def state(self, goal: str) -> str:
         """Return the state of the latest goal that matches. Fail the test if there has been none."""
@@ -403,7 +403,7 @@ class Scenario:
             self.system.keeps_hidden_state = True  # it may look at the past
             return lambda: bool(claim(self))
         self._require_beliefs_in(claim)
-        return partial(self._agent.holds, claim)
+        return partial(self._evaluate, queries.holds, claim, {})
 
     def unachieved(self) -> list[str]:
         """Return the goals that were not achieved, latest first, and then the declared goals never created."""
@@ -483,6 +483,12 @@ class Scenario:
         self._faults.append(fault)
         self.system.faults.append(fault)
 
+    def _evaluate(self, query: Callable[..., Result], condition: str, values: Mapping[str, Any]) -> Result:
+        """Evaluate a test's condition in this agent. With `.believes` it may read the others too."""
+        core, reads_others = self._agent.core, BELIEVES in condition
+        with self.system.runner.reading(*(self.system.agent_hosts() if reads_others else [self._agent.agent_host])):
+            return query(core, condition, values, with_believes(core.program) if reads_others else None)
+
     def _events(self, kind: type[Kind]) -> list[Kind]:
         return [event for event in self.system.events.of_kind(kind) if event.agent == self.name]
 
@@ -507,9 +513,18 @@ class Scenario:
         return key
 
     def _require_beliefs_in(self, condition: str) -> None:
-        for literal in beliefs_read(expression_in(condition)):
-            if literal.name not in self._functions:
-                self._require_belief(literal.full_name, len(literal.args))
+        expression, scenarios = expression_in(condition), self.system.scenarios
+        for name, asked in [(self.name, expression), *asked_of_agents(expression)]:
+            if name is not None and name not in scenarios and not self._may_create_agents():
+                raise ValueError(f"the scenario has no agent named {name}{did_you_mean(name, scenarios)}")
+            readers = [scenarios[name]] if name in scenarios else list(scenarios.values())
+            for literal in beliefs_read(asked):
+                belief = literal.full_name, len(literal.args)
+                if not any(literal.name in each._functions or each._could_believe(*belief) for each in readers):
+                    readers[0]._require_belief(*belief)
+
+    def _may_create_agents(self) -> bool:
+        return any(key.startswith((".create_agent/", ".clone/")) for key in self._mentioned())
 
     def _require_belief(self, name: str, arity: int) -> None:
         if not self._could_believe(name, arity):
