@@ -18,6 +18,7 @@ NAMES = (
     *("unbound-variable", "single-use-variable", "fixed-variable", "compared-with-number"),
     *("shadowed-plan", "shadowed-declaration", "replaced-fact", "removed-percept"),
     *("short-deadline", "unbound-head", "motive-never-off", "deadlock", "unhandled-interruption", "bad-comment"),
+    "shared-resource",
 )
 
 _WORD = re.compile(r"""[-+^!?@~]*(?:\w*::)?~?\.?\w+(?:\.\w+)*|"[^"]*"|'[^']*'|\S""")

@@ -22,6 +22,7 @@ from bdi.tools.check.interruptions import misspelt_failures, unhandled_interrupt
 from bdi.tools.check.messages import MessageCheck
 from bdi.tools.check.names import unmatched_names
 from bdi.tools.check.shadowing import shadowed_declarations, shadowed_plans
+from bdi.tools.check.shared_resources import disagreeing_resources
 from bdi.tools.check.updates import removed_percepts, replaced_facts
 from bdi.tools.check.variables import misused_variables
 
@@ -37,7 +38,7 @@ def _deadlocks(agent: CheckedAgent) -> Iterator[Diagnostic]:
 _CHECKS = (
     *(load_errors, unanswered_calls, unmatched_names, misused_variables, reassignments, fixed_comparisons),
     *(names_as_numbers, shadowed_plans, shadowed_declarations, replaced_facts, removed_percepts),
-    *(short_deadlines, unbound_heads, motives_never_off, _deadlocks),
+    *(short_deadlines, unbound_heads, motives_never_off, _deadlocks, disagreeing_resources),
     *(unhandled_interruptions, misspelt_failures, unused_repeatables),
 )
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import bdi
 from bdi.tools.check.check import findings_in
 from bdi.tools.check.findings import NAMES
 
@@ -284,7 +285,19 @@ def test_a_sound_program_has_no_finding(tmp_path, source):
 
 
 def test_every_kind_has_a_case():
-    assert {*MISTAKES, "removed-percept"} == set(NAMES)  # that one needs a host
+    assert {*MISTAKES, "removed-percept", "shared-resource"} == set(NAMES)  # those need a host, or two agents
+
+
+def test_shared_resources_that_disagree_are_an_error_only_in_a_project(tmp_path):
+    (tmp_path / "a.bdi").write_text("resource dock shared. !g. +!g uses dock.")
+    (tmp_path / "b.bdi").write_text("!g. +!g uses dock.\nresource dock.")
+    for severity in ("warning", "error"):
+        (found,) = bdi.check(tmp_path)
+        assert (found.name, found.severity, found.line) == ("shared-resource", severity, 2)
+        assert "a.bdi:1" in found.message
+        (tmp_path / "both.mas2j").write_text("MAS both { agents: a a.bdi; b b.bdi; }")
+    (tmp_path / "b.bdi").write_text("!g. +!g uses dock.\nresource dock shared.")
+    assert bdi.check(tmp_path) == []
 
 
 def test_in_an_asl_file_a_variable_may_just_name_an_argument(tmp_path):
