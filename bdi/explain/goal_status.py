@@ -191,6 +191,8 @@ class GoalStatus:
         if self._depth >= _MAX_ACCOUNT_DEPTH:
             return []
         found = self._view.undertaken(delegated["to"], delegated["id"])
+        if found is None and delegated.get("remote"):
+            return [f"To see what {delegated['to']} is doing, ask on that node, or give `bdi view` its trace too."]
         if found is None:
             return [f"{delegated['to']} has yet to read the request, or its answer is on the way."]
         view, intention = found

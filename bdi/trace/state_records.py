@@ -131,6 +131,8 @@ class StateRecords:
                 data["condition"] = self._shown(wait.awaited)
             if isinstance(wait, Delegation):
                 data["delegated"] = {"to": wait.partner, "id": wait.id, "goal": self._shown(wait.goal)}
+                if wait.partner in core.mailbox.registry.remote:
+                    data["delegated"]["remote"] = True
             if isinstance(wait, ForkWait):
                 data["strands"] = [self.intention(strand) for strand in wait.strands]
             if isinstance(wait, LimitedWait) and wait.limit.timer is not None:

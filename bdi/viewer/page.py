@@ -14,6 +14,7 @@ from importlib import resources
 from pathlib import Path
 
 from bdi.core.evaluator import logger
+from bdi.trace.joining import joined_records
 from bdi.trace.reader import Numbered, numbered_records
 from bdi.viewer.page_data import page_data
 
@@ -66,15 +67,16 @@ class View:
         return f'<iframe title="bdi view" sandbox="allow-scripts" style="{size}" srcdoc="{page}"></iframe>'
 
 
-def view(trace: str | os.PathLike[str]) -> View:
-    """Return the page for a trace file. Raise `TraceError` if it can't be read."""
+def view(trace: str | os.PathLike[str], *others: str | os.PathLike[str]) -> View:
+    """Return the page for a trace file, or for those of several nodes. Raise `TraceError` if one can't be read."""
     notes: list[str] = []
 
     def warn(message: str) -> None:
         logger.warning("%s", message)
         notes.append(message.removeprefix(os.path.dirname(trace)).lstrip(os.sep))
 
-    return View(numbered_records(trace, warn), os.fspath(trace), notes)
+    records = joined_records([trace, *others], warn) if others else numbered_records(trace, warn)
+    return View(records, " + ".join([os.fspath(trace), *map(os.path.basename, others)]), notes)
 
 
 def _asset(name: str) -> str:

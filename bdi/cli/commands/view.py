@@ -10,8 +10,10 @@ from bdi.cli.main import UsageError, usage_errors, writing
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Add the arguments of `bdi view`."""
-    parser.add_argument("trace", metavar="TRACE", help="written by bdi run --trace")
-    parser.add_argument("--out", metavar="PAGE.html", help="otherwise the page is beside the trace, with its name")
+    parser.add_argument("traces", nargs="+", metavar="TRACE", help="written by bdi run --trace; one for each node")
+    parser.add_argument(
+        "--out", metavar="PAGE.html", help="otherwise the page is beside the first trace, with its name"
+    )
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -22,10 +24,10 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.out and Path(arguments.out).suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"--out names a page, so it must end in .html, and {arguments.out} does not")
     with usage_errors(TraceError):
-        page = view(arguments.trace)
-    out = Path(arguments.out or Path(arguments.trace).with_suffix(".html"))
+        page = view(*arguments.traces)
+    out = Path(arguments.out or Path(arguments.traces[0]).with_suffix(".html"))
     with writing(out):
-        if out.exists() and out.samefile(arguments.trace):
+        if out.exists() and any(map(out.samefile, arguments.traces)):
             raise UsageError(f"the page would overwrite the trace {out}; give another --out")
         page.save(out)
     print(out.resolve().as_uri())
