@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from system_oracle import play_team, random_team, random_team_script
 
-from bdi.lifecycle import claims, engine, handlers
+from bdi.lifecycle import claims, engine, handlers, time_budget, work_set
 from bdi.lifecycle.modules import filter_scheduler
 
 
@@ -35,6 +35,20 @@ def test_the_invariants_hold_after_every_round():
     traces = list(play_seeds(range(25)))
     assert traces.count(None) < 0.1 * len(traces)
     assert decisions_across_agents(traces).keys() >= {"preempted", "blocker_stopped", "deadlock"}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_they_hold_if_weighings_are_cut_at_every_chance(monkeypatch, seed):
+    def deliberate_with_no_time(self, deliberate=engine.Engine.deliberate):
+        self.core.scheduler.is_time_up = lambda: True
+        has_work = deliberate(self)
+        self.core.scheduler.is_time_up = None
+        return has_work
+
+    for module in (work_set, time_budget):
+        monkeypatch.setattr(module, "PORTION", 1)
+    monkeypatch.setattr(engine.Engine, "deliberate", deliberate_with_no_time)
+    assert all(play_seeds([seed], scripts=1))
 
 
 def digest():

@@ -227,6 +227,16 @@ def test_a_release_wakes_one_of_many_agents():
     assert sum(isinstance(event, bdi.GoalEvent) and event.state == "ready" for event in floor.events) == 2 * 30 - 1
 
 
+def test_a_recording_replays(tmp_path):
+    floor = Floor(a=PARKS, b=URGENT, c=CROSS)
+    with floor.system.record(tmp_path / "run.jsonl"):
+        floor.run(2)
+        floor["c"].adopt("cross", 1)
+        floor.run()
+    assert floor.printed[-1] == "c in at 15"
+    bdi.replay(tmp_path / "run.jsonl")  # which raises where the run differs
+
+
 # Declarations.
 
 

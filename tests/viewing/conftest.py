@@ -25,6 +25,13 @@ goal post priority 0.6 begin 1 deadline 20 urgent_from 5.
 
 
 @pytest.fixture
+def couriers(courier):
+    """The courier's two goals, in two agents that share the van."""
+    source = courier.replace("resource van.", "resource van shared.")
+    return {"ann": source.replace(" !post.", ""), "bob": source.replace("!tour. ", "")}
+
+
+@pytest.fixture
 def trace_of(cli):
     """Run programs, each under its keyword's name, and give their trace's path."""
 

@@ -61,6 +61,13 @@ def test_lanes_and_arrows(page_of, courier):
     assert arrows == [(1, "tour", "post", 0, "van"), (5, "post", "tour", 1, "van")]
 
 
+def test_an_arrow_leads_to_another_agents_goal(page_of, couriers):
+    page = page_of(**couriers)
+    arrows = [(page.labels[a["source"]], page.labels[a["target"]], a["displaces"]) for a in page.rows("arrows")]
+    assert arrows == [("tour", "post", 0), ("post", "tour", 1)]
+    assert "needs van, held by ann's tour" in page.why("post", 2)
+
+
 def test_at_every_instant_the_page_says_what_bdi_why_says(data_in):
     assert sum(_answers_compared(seed, data_in) for seed in range(12)) > 30
 

@@ -109,6 +109,12 @@ def test_lanes_are_coloured_by_state(opened, trace_of, courier):
     assert suspended[0] > suspended[2] > suspended[1]
 
 
+def test_a_shared_resource_is_one_conflict_for_all_agents(opened, trace_of, couriers):
+    reader = opened(trace_of(**couriers))
+    reader.fill("#slider", "1000")
+    assert reader.texts("#conflicts :is(.node, .claim)") == ["bob: post", "van", "ann: tour"]
+
+
 def test_the_slider_shows_the_beliefs_and_conflicts_of_its_moment(opened, trace_of, courier):
     reader, seen = opened(trace_of(courier=courier)), []
     for value in (1000, 2000, 5000, 10000):
