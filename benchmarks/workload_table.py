@@ -91,6 +91,7 @@ WORKLOADS = {
         Workload("events", "events", 2000),
         Workload("intentions", "steps", 100, lambda n: 20 * n, lambda n: 20 * n, is_all_at_once=True),
         Workload("ring", "hops", 1000, agents=500),
+        Workload("busy_ring", "hops", 20, lambda n: 50 * n, lambda n: 50 * n, agents=500),
         Workload("query_first", "queries", 20, expected.sum_over_keys(expected.link), lead_over_jason=100),
         Workload("query_second", "queries", 20, expected.sum_over_keys(expected.link_to), lead_over_jason=100),
         Workload("query_join", "queries", 20, expected.sum_over_keys(expected.link_twice), lead_over_jason=100),

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from bdi.compiler import frames
-from bdi.compiler.frames import BOTTOM
+from bdi.compiler.frames import BOTTOM, Frame
 from bdi.compiler.runtime import UNTRUSTED, PlanFailure, untrusted
 from bdi.core import intention_control
 from bdi.core.outsider_terms import is_plain_name, require_own_belief, sourced_parts, sources_in
@@ -20,11 +20,12 @@ from bdi.stdlib.beliefs import has_solution, stored_belief
 from bdi.stdlib.intentions import goals_matching
 from bdi.terms import operators
 from bdi.terms.literals import from_outsider, has_source, literal, literal_parts, outside_source
-from bdi.terms.term import Struct, Term, Terms, Text, Var, agent_name, mark_as_outsiders, one_or_many, subterms
+from bdi.terms.term import Atom, Struct, Term, Terms, Text, Var, agent_name, mark_as_outsiders, one_or_many, subterms
 
 if TYPE_CHECKING:
     from bdi.lifecycle.goals import LiveGoal
 
+_FLAT = frozenset({int, float, Text, Atom})
 _FORMULAS = (operators.LOGIC | operators.RELATIONS) - {"=.."}
 
 
@@ -47,6 +48,8 @@ def require_allowed(sender: str, performative: str, content: Term) -> None:
     if performative not in HANDLERS:
         allowed = f"without a filter that allows more, it can send {', '.join(HANDLERS)}"
         raise PlanFailure(UNTRUSTED, f"the outsider {sender} can't send {performative}; {allowed}")
+    if type(content) is Struct and _FLAT.issuperset(map(type, content.args)) and is_plain_name(content.name):
+        return
     for term in one_or_many(content):
         if isinstance(term, Text) and not is_plain_name(term):
             raise untrusted(term, sender, "a goal or a belief")
@@ -62,7 +65,7 @@ def mark_all(term: Term, sender: str) -> None:
     """Mark each name and string in a new term as the sender's, and nest any source in it under the sender's own."""
     for part in subterms(term):
         mark_as_outsiders(part, sender)
-        if isinstance(part, Struct) and has_source(part.annots):
+        if isinstance(part, Struct) and part.annots and has_source(part.annots):
             part.annots = with_nested_source(part.annots, as_sender(sender))
 
 
@@ -90,7 +93,12 @@ def _untell(core: MemberCore, mail: Mail) -> None:
 
 def _achieve(core: MemberCore, mail: Mail) -> None:
     for goal in list(_literals(mail, "+!")):
-        core.post(*goal, frames.request_from(agent_name(mail.sender)))
+        core.post(*goal, _request_from(mail.sender))
+
+
+@lru_cache(4096)
+def _request_from(sender: str) -> Frame:
+    return frames.request_from(agent_name(sender))
 
 
 def _unachieve(core: MemberCore, mail: Mail) -> None:

@@ -124,7 +124,7 @@ def to_term(value: object) -> Term:
     if value is ANY:
         return Var()
     if isinstance(value, Structure):
-        return literal(value.name, to_terms(value.args), to_terms(value.annotations))
+        return literal(value.name, to_terms(value.args), to_terms(value.annotations) if value.annotations else ())
     if isinstance(value, list | tuple) and kind in (list, tuple):
         items = make_list(to_terms(value))
         if kind is list:

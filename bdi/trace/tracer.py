@@ -79,8 +79,14 @@ class Tracer(Observer):
         self.writer.flush()
 
     def message_sent(self, core: AgentCore, receiver: str, mail: Mail) -> None:
-        fields = {"receiver": receiver, "performative": mail.performative, "content": safely_shown(mail.content)}
-        self._write("message", fields, self._running())
+        try:
+            self.writer.write_line(
+                f'{self._line_at(core.scheduler.clock.now())}"message", "receiver": {encode_basestring(receiver)}, '
+                f'"performative": {encode_basestring(mail.performative)}, '
+                f'"content": {encode_basestring(safely_shown(mail.content))}{self._end_of_line()}'
+            )
+        except Exception as error:
+            self.writer.give_up(error)
 
     def printed(self, core: AgentCore, text: str) -> None:
         self._write("print", {"text": text}, self._running())
