@@ -13,6 +13,8 @@ from bdi.terms.unification import Trail
 
 STORED = "="
 """After an index's name: just the facts, whether or not there are rules as well."""
+ANY_ORDER = "#"
+"""After an index's name: the facts are only counted, so none need be put in order to find them all."""
 
 
 Derivation: TypeAlias = Callable[[str, Terms], Iterable[Fact]]
@@ -80,6 +82,9 @@ class Indexes(dict[str, Any]):
     def __missing__(self, name: str) -> Index | IndexProxy:
         if self.derivations and (deriving := self.deriving(name)):
             return deriving
+        if name.endswith(f":{ANY_ORDER}"):
+            proxy = self[name] = Unordered(self._beliefs[name.rpartition(":")[0]])
+            return proxy
         index = self.named(name)
         if index.relation.loose:
             return Searching(index)
@@ -90,7 +95,7 @@ class Indexes(dict[str, Any]):
         """Return the index itself, never a proxy, and build it if it is new."""
         index = self._by_name.get(name)
         if index is None:
-            key, _, positions = name.removesuffix(STORED).rpartition(":")
+            key, _, positions = name.rstrip(STORED + ANY_ORDER).rpartition(":")
             index = self._beliefs[key].index(tuple(map(int, positions.split(","))) if positions else ())
             self._by_name[name] = index
         return index
@@ -141,6 +146,18 @@ class Searching(IndexProxy):
 
     def __getitem__(self, key: Any) -> Iterable[Fact]:
         return self._index.search(key)
+
+
+class Unordered(IndexProxy):
+    """An index proxy that gives something with an item for each of a relation's facts, and builds no index for it."""
+
+    __slots__ = ("_relation",)
+
+    def __init__(self, relation: Relation) -> None:
+        self._relation = relation
+
+    def __getitem__(self, key: Any) -> Iterable[Any]:
+        return self._relation if self._relation.loose else self._relation.primary
 
 
 class Deriving(IndexProxy):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -220,6 +220,11 @@ def collect(solutions: Iterable[Any]) -> list[Any]:
     if len(found) > MAX_SOLUTIONS:
         raise PlanFailure("too_many_solutions", f"a condition has more than {MAX_SOLUTIONS:,} solutions, the limit")
     return found
+
+
+def countable(facts: Iterable[Any]) -> Sized:
+    """Return the facts that a look-up has found, without going through them unless they have to be searched for."""
+    return facts if isinstance(facts, tuple | dict) else collect(facts)
 
 
 def loop_rows(solutions: Iterable[Terms]) -> Term:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 
 from bdi.beliefs.annotations import match_stored
 from bdi.beliefs.index import Fact
@@ -33,7 +33,7 @@ def setof(_: AgentCore, solutions: list[Terms]) -> Term:
 
 @action(".count", Form.VALUE, query_at=0)
 @function(".count", query_at=0)
-def count(_: AgentCore, solutions: list[Terms]) -> int:
+def count(_: AgentCore, solutions: Sized) -> int:
     """`.count(Condition, N)`: the number of solutions. `.count(Condition)` is a function."""
     return len(solutions)
 

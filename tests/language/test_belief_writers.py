@@ -173,3 +173,27 @@ def test_an_action_converts_its_arguments_by_their_types_in_each_call():
 
     agent.run()
     assert given == ["(1.0, 2)", "(1.0, 2.5)", "(1.0, 'a')", "(1.0, 2)"]
+
+
+@pytest.mark.parametrize(
+    "more",
+    ["", "+p(f(_), 3);", "+p(1, _);", ".asserta({p(X, 7) :- q(X)});", "-p(1, 2); -p(1, 3);", ".abolish(p(_, _));"],
+)
+def test_a_count_is_the_length_of_the_solutions(start, more):
+    patterns = ["p(_, _)", "p(A, B)", "p(A, A)", "p(1, _)", "p(One, B)", "p(Free, 3)", "p(One + 1, 2)", "p(f(_), _)"]
+    patterns += ["p(_, _)[k]", "p(1, 2)", "r", "s(_)"]
+    look = "; ".join(f".print(.count({each}) - .length(L{n}))" for n, each in enumerate(patterns))
+    lists = "; ".join(f".findall(x, {each}, L{n})" for n, each in enumerate(patterns))
+    outcome = start(f"""
+        p(1, 2). p(1, 3)[k]. p(2, 2). p(f(1), 3). q(1). q(5). r.
+        !go. +!go <- !look(1, _); {more} !look(1, _).
+        +!look(One, Free) <- {lists}; {look}.
+    """)
+    outcome.agent.run()
+    assert outcome.printed == ["0"] * 2 * len(patterns)
+
+
+def test_a_watched_count_follows_the_beliefs(start):
+    outcome = start("!go. +!go <- !!fill; .wait(.count(p(_)) == 2); .print(two). +!fill <- +p(1); +p(2); .print(end).")
+    outcome.agent.run()
+    assert outcome.printed == ["two", "end"]
