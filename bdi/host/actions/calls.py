@@ -75,11 +75,15 @@ class ActionCall(Wait):
         """Do nothing: `finish` decides how the step goes on."""
 
     def cancel(self) -> None:
-        if self._timer is not None:
-            self._timer.cancel()
+        self.cancel_timeout()
         self.pause()
         if self._stand_in is not None and not self.intention.has_ended and not self._pending.may_run_on:
             self.core.hold_until_ended(self.intention, self._stand_in)
+
+    def cancel_timeout(self) -> None:
+        """Stop the timer of the action's time limit, if it has one."""
+        if self._timer is not None:
+            self._timer.cancel()
 
     def stop_waiting_for_it(self) -> None:
         """Cancel an interrupted action that was left to finish only because the host was pausing the agent."""
@@ -99,8 +103,7 @@ class ActionCall(Wait):
         """Take the outcome of the action once it has really stopped, and continue, repeat or fail its step."""
         core, intention, was_interrupted = self.core, self.intention, self._stand_in is not None
         self._cancel = None
-        if self._timer is not None:
-            self._timer.cancel()
+        self.cancel_timeout()
         if self._stand_in is not None:
             stand_in, self._stand_in = self._stand_in, None
             core.complete(stand_in)
