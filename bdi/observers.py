@@ -29,6 +29,9 @@ class Observers:
     cycle_ended: Hook = None
     action_started: Hook = None
     message_sent: Hook = None
+    message_received: Hook = None
+    message_read: Hook = None
+    part_changed: Hook = None
     printed: Hook = None
     step_failed: Hook = None
     failure_unhandled: Hook = None
@@ -37,6 +40,8 @@ class Observers:
     host_answered: Hook = None
     round_started: Hook = None
     round_ended: Hook = None
+
+    timer_changed: Hook = None
 
     place_compiled: Hook = None
 

@@ -240,6 +240,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         intention.blocks -= 1
         if self.goal_index is not None:
             self.goal_index.dirty[intention] = None
+        if self.observers.part_changed is not None:
+            self.observers.part_changed(self, intention)
         if intention.owner is not None and wait is not None and wait.is_action:
             self.lifecycle.action_finished(intention)
         if self.program.observes and not intention.blocks:
@@ -257,6 +259,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
 
     def stop_waiting(self, intention: Intention) -> None:
         """Cancel the intention's wait, if it has one."""
+        self.note_change(intention)
         if self.goal_index is not None and not intention.has_ended:
             self.goal_index.dirty[intention] = None
         if intention.wait is not None:
@@ -287,6 +290,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         if not other.has_ended:
             self.hold(intention)
             other.done_callbacks += (Release(self, intention),)
+            self.note_change(other)
 
     def pause(self, intention: Intention) -> None:
         """Hold the intention, and interrupt what it is waiting for."""
@@ -385,6 +389,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
     def mark_dirty(self) -> None:
         """Have the next cycle look at what has changed."""
         self.is_dirty = self.was_noticed = True
+        if self.observers.part_changed is not None:
+            self.observers.part_changed(self, None)
         if not self.is_awake:
             self.scheduler.wake(self)
         if self.scheduler.dirty_agents is not None:
@@ -392,9 +398,15 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         if self.dirty_peers is not None:
             self.dirty_peers[self] = None
 
+    def note_change(self, part: object) -> None:
+        """Tell the observers that an object of the agent's state is changing, in a way that no other hook says."""
+        if self.observers.part_changed is not None:
+            self.observers.part_changed(self, part)
+
     def mark_stale(self, wait: ConditionWatcher) -> None:
         """Have the wait's condition evaluated again."""
         self.stale_waits[wait] = None
+        self.note_change(wait)
         self.mark_dirty()
 
     def offer_event(self, event_key: str, name: str, args: Terms, annots: Terms) -> None:

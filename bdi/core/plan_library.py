@@ -34,6 +34,7 @@ def own_program(core: AgentCore) -> OwnProgram:
     if not isinstance(core.program, OwnProgram):
         core.use(OwnProgram(core.program))
     assert isinstance(core.program, OwnProgram)
+    core.note_change(core.program)  # every change to it begins here
     return core.program
 
 

@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeVar
 from bdi.core.clocks import Clock
 from bdi.core.intention import Intention
 from bdi.core.parts import LifecycleProtocol, MailboxProtocol
+from bdi.observers import NOBODY
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 ONE_ROUND = (None,)
@@ -63,6 +64,8 @@ class Timer:
     def cancel(self) -> None:
         """Keep the timer from firing."""
         if self.callback is not None:
+            if self._scheduler.observers.timer_changed is not None:
+                self._scheduler.observers.timer_changed(self)
             self.callback = self.argument = None
             self._scheduler.count_cancelled()
 
@@ -72,6 +75,7 @@ class Scheduler:
 
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
+        self.observers = NOBODY
         self.awake: list[Scheduled] = []
         self.only: Container[object] | None = None
         """If it is set, a round runs only these agents. The others stay awake for a later one."""
@@ -134,6 +138,8 @@ class Scheduler:
         """Set a timer that calls `callback(argument)` at that time."""
         timer = Timer(self, time, next(self.serial) if order is None else order, callback, argument)
         heapq.heappush(self.timers, (time, timer.order, timer))
+        if self.observers.timer_changed is not None:
+            self.observers.timer_changed(timer)
         return timer
 
     def clear(self) -> None:
@@ -241,6 +247,8 @@ class Scheduler:
                 if not is_in_round and hasattr(callback, "needs_round"):
                     return
                 heapq.heappop(self.timers)
+                if self.observers.timer_changed is not None:
+                    self.observers.timer_changed(timer)
                 timer.callback = None
                 self.horizon, self.dirty_agents = time, dirty_agents if time < now else None
                 callback(timer.argument)

@@ -14,6 +14,7 @@ from bdi.host import queries
 from bdi.host.actions.callables import HostAction, HostFunction, HostPredicate
 from bdi.host.actions.python_plans import PlanStep, with_plan
 from bdi.host.agent_host import AgentHost
+from bdi.host.batches import BatchBlock, open_batch
 from bdi.host.goal_handle import AdoptedGoal, checked_id, goal_with_id, live_goals
 from bdi.host.host_goals import check_clauses, require_same
 from bdi.host.loading import load, parse
@@ -59,19 +60,24 @@ class Agent:
         clock: ClockChoice = None,
         seed: int | None = None,
         system: System | None = None,
-        **limits: Any,
+        **options: Any,
     ) -> None:
-        """Create an agent in `system`, or in a new system. The limits are that `System`'s `max_pending` and `grace`."""
+        """Create an agent in `system`, or in a new system. The options are that `System`'s, such as `store`."""
         if not isinstance(library, Library):
             raise TypeError("Agent takes a Library; for a file or for text, use Agent.from_file or Agent.from_source")
-        if system is not None and (clock is not None or limits):
-            raise ValueError(f"an agent in a system uses the system's {', '.join(limits) or 'clock'}")
+        if system is not None and (clock is not None or options):
+            raise ValueError(f"an agent in a system uses the system's {', '.join(options) or 'clock'}")
         self.name = name
-        self.system = system or System(clock=clock, seed=seed or 0, **limits)
+        self.system = system or System(clock=clock, seed=seed or 0, **options)
         self._runner = self.system.runner
-        self.agent_host = AgentHost(self._runner, name, library, self.system.seed if seed is None else seed)
-        """For bdi's own tools. It is not part of the public interface."""
-        self.system.admit(self)
+        try:
+            self.agent_host = AgentHost(self._runner, name, library, self.system.seed if seed is None else seed)
+            """For bdi's own tools. It is not part of the public interface."""
+            self.system.admit(self)
+        except BaseException:
+            if system is None:
+                self.system.close()  # which lets its store go
+            raise
         if system is None:
             self._runner.ends_when_empty = True
         for callback in self.on_created:
@@ -217,12 +223,12 @@ class Agent:
         )
         agent_host.give(agent_host.receive, as_sender(sender), performative, term)
 
-    def batch(self) -> AbstractContextManager[None]:
-        """Make the calls in a `with` block one change, so that no condition is evaluated between them.
+    def batch(self) -> BatchBlock:
+        """Make the calls in a `with` or `async with` block one change, so that no condition is evaluated between them.
 
         They take effect when the outermost block ends, and until then nobody sees them. If it raises, none does.
         """
-        return self.agent_host.batching()
+        return BatchBlock(self.agent_host.batching(), self._runner.store)
 
     def query(self, condition: str, /, **values: Any) -> list[dict[str, Any]]:
         """Return the variables' values for each solution. Pass data as keywords, never in the condition's text."""
@@ -245,6 +251,8 @@ class Agent:
         agent_host = self.agent_host
         if id is not None and (first := self.goal(id)) is not None:
             require_same(checked_id(id), first, name, args)
+            if self._runner.store is not None and open_batch(self.core) is None:
+                self._runner.store.flush()  # the first call may still be waiting for the disk
             return first
         check_clauses(
             self.core.program,
@@ -262,10 +270,16 @@ class Agent:
     async def achieve(self, name: str, /, *values: Any, id: GoalId | None = None, **clauses: Any) -> AdoptedGoal:
         """Adopt a goal and wait for it. Raises `GoalFailed` unless it is achieved.
 
-        Cancelling this drops the goal, unless it has an `id`, by which the caller can come back for it.
+        Cancelling this drops the goal, unless it has an `id`, by which the caller can come back for it, or there
+        is a store: a process that shuts down cancels its tasks, and must lose no goal.
         """
         if self._runner.thread is None:
             raise RuntimeError("nothing is running the agent; await this inside `async with agent`")
+        if self._runner.store is not None:
+            with self.agent_host.batching():  # the goal's end is committed before `wait` returns
+                goal = self.adopt(name, *values, id=id, **clauses)
+            await goal.wait()
+            return goal
         goal = self.adopt(name, *values, id=id, **clauses)
         try:
             await goal.wait()
@@ -282,6 +296,7 @@ class Agent:
     @property
     def goals(self) -> list[AdoptedGoal]:
         """The goals that have not ended, whether the host or a plan posted them."""
+        self._runner.commit()  # so that the store knows each goal that the host may now drop
         with self._runner.reading(self.agent_host):
             return live_goals(self.agent_host)
 
@@ -339,7 +354,10 @@ class Agent:
         await self.system.__aexit__(*details)
 
     def close(self) -> None:
-        """Drop the agent's goals, run `cleanup`, and stop it for good. Its beliefs can still be read."""
+        """Drop the agent's goals, run `cleanup`, and stop it for good. Its beliefs can still be read.
+
+        If it has a store to itself, it is paused and committed instead, and no goal is dropped.
+        """
         self.system.close_agents([self.agent_host])
 
     async def aclose(self) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from contextvars import copy_context
 from functools import partial
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,7 @@ from bdi.host.loading import host_calls, program_for
 from bdi.host.percepts import Fact, Given, Percepts, View
 from bdi.host.recorded_inputs import is_input
 from bdi.host.running import pause_and_close
+from bdi.host.running.store_protocol import StoreProtocol
 from bdi.lifecycle.initial_goals import post_initial_goals
 from bdi.lifecycle.modules import belief_revision
 from bdi.lifecycle.named_goals import NamedGoal
@@ -115,19 +117,25 @@ class AgentHost:
         """Have one change made to the agent, as input from the host. Any thread may call this."""
         self.give_all(((change, args),))
 
-    def give_all(self, calls: Sequence[Change]) -> None:
-        """Have the calls taken as one change, or add them to the batch that the caller is in."""
+    def give_all(self, calls: Sequence[Change], blocks: bool = True) -> None:
+        """Have the calls taken as one change, or add them to the batch that the caller is in.
+
+        If it `blocks`, a store has them on disk when this returns.
+        """
         if not self.core.is_alive:
             raise RuntimeError(f"{self.name} has {'been closed' if self.is_closed else 'been killed'}")
         if (batch := open_batch(self.core)) is not None:
             batch.calls += calls
         else:
             self.runner.require_room(self)
-            self.runner.submit(self._take, calls)
+            if self.runner.store is None:
+                self.runner.submit(self.take, calls)
+            else:
+                self.runner.store.accept(self, calls, blocks=blocks)
 
     def batching(self) -> AbstractContextManager[None]:
-        """Return a block whose calls the agent takes as one change."""
-        return batching(self.core, self.give_all, self._discard)
+        """Return a block whose calls the agent takes as one change. It doesn't wait for a store to write them."""
+        return batching(self.core, partial(self.give_all, blocks=False), self._discard)
 
     def _discard(self, calls: Sequence[Change]) -> None:
         for change, args in calls:
@@ -135,7 +143,8 @@ class AgentHost:
                 args[0].id = None  # the id stays free
                 self.ask_to_drop(*args)
 
-    def _take(self, calls: Sequence[Change]) -> None:
+    def take(self, calls: Sequence[Change]) -> None:
+        """Make these changes as one."""
         if self.is_stale or not self.has_beliefs or self.core.beliefs.needs_sweep:
             self.prepare()
         core = self.core
@@ -159,7 +168,7 @@ class AgentHost:
         return is_running and scheduler.running is not core and core.lifecycle.has_pending_changes
 
     def _end_call(self, number: int, outcome: Outcome) -> None:
-        self.finish_call(number, outcome)
+        self.finish_call(number, outcome if self.runner.store is None else self.runner.store.checked(outcome))
         self._judge_input()
 
     def _note_change(self) -> None:
@@ -206,6 +215,8 @@ class AgentHost:
         except Exception as error:
             goal.mark_ended(State.FAILED, Failure.of(error))
             self.core.report(Failure.of(error))
+        if self.runner.store is not None:
+            self.runner.store.note_posted(self, goal)
 
     def named_goal(self, id: str) -> NamedGoal | None:
         """Return the goal that was posted with this id, unless it ended too long ago."""
@@ -228,6 +239,8 @@ class AgentHost:
         """Have a goal dropped, from any thread. Inside a batch, that is part of the batch."""
         if (batch := open_batch(self.core)) is not None:
             batch.calls.append((self.drop_goal, (goal,)))
+        elif self.runner.store is not None and (goal.posted or goal.call_number) and not goal.state.has_ended:
+            self.runner.store.accept(self, [(self.drop_goal, (goal,))], blocks=True)
         else:
             self.runner.submit(self.drop_goal, goal)
 
@@ -308,7 +321,8 @@ class AgentHost:
         runner.calls_in_flight += 1
         before = LAUNCHED_STEP.set((self, call.intention.id, call.intention.calls, call.name, call.args))
         try:
-            return pending.launch(runner.workers, partial(runner.submit, self._end_call, number))
+            launch = partial(pending.launch, runner.workers, partial(runner.submit, self._end_call, number))
+            return launch() if runner.store is None else _after_commit(runner.store, launch)
         finally:
             LAUNCHED_STEP.reset(before)
 
@@ -346,6 +360,8 @@ class AgentHost:
     def post_initial_goals(self) -> None:
         """Post the program's initial goals, and start generating goals."""
         self.has_started = True
+        if self.runner.store is not None:
+            self.runner.store.note_started(self.core)
         post_initial_goals(self.core)
         if any(goal.is_generated for goal in self.library.goals):
             self.core.lifecycle.ensure_engine()
@@ -430,6 +446,8 @@ class AgentHost:
     def pause_all(self) -> None:
         """Pause every goal, except those that must first let an action finish."""
         self.is_pausing = True
+        if self.runner.store is not None:
+            self.runner.store.note_pause(self)
         spared = {goal for call in self.calls.values() for goal in pause_and_close.spared_for(call)}
         pause_and_close.pause(
             self.core, self.held, [each for each in pause_and_close.own_goals(self.core) if each not in spared]
@@ -439,6 +457,8 @@ class AgentHost:
     def resume_all(self) -> None:
         """End a pause. Cancel any action that was left to finish and has not."""
         self.is_pausing = False
+        if self.runner.store is not None:
+            self.runner.store.note_end_of_pause(self)
         for call in self.calls.values():  # the grace has run out
             pause_and_close.pause(self.core, self.held, pause_and_close.spared_for(call))
             call.stop_waiting_for_it()
@@ -454,6 +474,27 @@ class AgentHost:
     def halt(self) -> None:
         """Stop the agent for good, and remove it from its system."""
         self.core.mailbox.close()
+
+
+def _after_commit(store: StoreProtocol, launch: Callable[[], Cancel]) -> Cancel:
+    """Have an action launched once the store knows that it is in flight. Return a function that cancels it."""
+    cancel: Cancel | None = None
+    is_cancelled = False
+
+    def launch_now() -> None:
+        nonlocal cancel
+        cancel = launch()
+        if is_cancelled:
+            cancel()
+
+    def cancel_when_launched() -> None:
+        nonlocal is_cancelled
+        is_cancelled = True
+        if cancel is not None:
+            cancel()
+
+    store.after_commit(partial(copy_context().run, launch_now))
+    return cancel_when_launched
 
 
 def _examine(core: MemberCore, failure: Failure) -> list[str]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.registry import AgentRegistry
@@ -61,3 +61,36 @@ def batching(core: MemberCore, give: TakesChanges, discard: TakesChanges) -> Ite
     except BaseException:
         discard(batch.calls)
         raise
+
+
+class Flushable(Protocol):
+    """A store, as a batch sees it."""
+
+    def flush(self) -> None:
+        """Return once the calls that have been accepted are on disk."""
+
+    async def flushed(self) -> None:
+        """Wait for the same, without blocking the event loop."""
+
+
+class BatchBlock:
+    """What `Agent.batch` returns. With a store, the block ends once its calls are on disk."""
+
+    def __init__(self, block: AbstractContextManager[None], store: Flushable | None) -> None:
+        self._block, self._store = block, store
+
+    def __enter__(self) -> None:
+        self._block.__enter__()
+
+    def __exit__(self, *details: Any) -> None:
+        self._block.__exit__(*details)
+        if self._store is not None and details[0] is None:
+            self._store.flush()
+
+    async def __aenter__(self) -> None:
+        self._block.__enter__()
+
+    async def __aexit__(self, *details: Any) -> None:
+        self._block.__exit__(*details)
+        if self._store is not None and details[0] is None:
+            await self._store.flushed()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from bdi.compiler import frames
@@ -66,18 +67,28 @@ class AdoptedGoal(TrackedGoal):
 
         from bdi.host.actions.workers import call_in
 
-        if not self.state.has_ended:
+        runner = self._agent_host.runner
+        store = runner.store
+        if store is not None and not self.state.has_ended:
+            store.require_open()
+        # With a store, the host hears of the end only once it has been committed.
+        if not self.state.has_ended or (store is not None and store.error is None and runner.thread is not None):
             require_no_batch(self._core.mailbox.registry)
-            loop, runner = asyncio.get_running_loop(), self._agent_host.runner
+            loop = asyncio.get_running_loop()
             ended = loop.create_future()
 
-            def notify() -> None:
-                call_in(loop, lambda: ended.done() or ended.set_result(None))  # type: ignore[func-returns-value]
+            def tell(is_sure: bool = True) -> None:
+                call_in(loop, lambda: ended.done() or ended.set_result(is_sure))  # type: ignore[func-returns-value]
 
+            notify = tell if store is None else partial(store.after_commit, tell)
+            waiters, give_up = {} if store is None else store.waiters, partial(tell, False)
+            waiters[give_up] = None
             runner.submit(self.add_waiter, notify)
             try:
-                await ended
+                if not await ended and store is not None:
+                    store.require_open()
             finally:
+                del waiters[give_up]
                 runner.submit(self.remove_waiter, notify)
         if self.state is not State.ACHIEVED:
             raise GoalFailed(self) from (self.failure.exception if self.failure else None)

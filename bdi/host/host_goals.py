@@ -47,6 +47,14 @@ def post(core: MemberCore, name: str, args: Terms, clauses: Mapping[str, Any]) -
     return engine.subgoals.post(spec, values, args, SELF, amounts)
 
 
+def find(core: MemberCore, kind: type[HostGoal], number: int) -> HostGoal | None:
+    """Return the managed goal, or the intention, with this id, unless it has ended."""
+    if kind is Intention:
+        return core.intentions.get(number)
+    goals = core.lifecycle.engine.each_goal() if core.lifecycle.engine else ()
+    return next((goal for goal in goals if goal.id == number), None)
+
+
 def drop(core: MemberCore, goal: HostGoal) -> None:
     """Drop a managed goal or a plain one."""
     if isinstance(goal, LiveGoal):
@@ -91,7 +99,7 @@ def read_goal_clauses(clauses: Mapping[str, Any]) -> tuple[dict[str, float], tup
 class TrackedGoal:
     """The engine's side of an `AdoptedGoal`: it follows a goal from before it is posted until after it has ended."""
 
-    __slots__ = ("_core", "_state", "_waiters", "args", "clauses", "failure", "id", "name", "posted")
+    __slots__ = ("_core", "_state", "_waiters", "args", "call_number", "clauses", "failure", "id", "name", "posted")
 
     def __init__(self, core: MemberCore, name: str, args: Terms, clauses: Mapping[str, Any] | None) -> None:
         self._core = core
@@ -101,6 +109,8 @@ class TrackedGoal:
         self.args = args
         self.clauses = clauses
         """None if it only follows a goal, which the host did not adopt through it."""
+        self.call_number = 0
+        """With a store, the number of the call that adopted it."""
         self.posted: HostGoal | None = None
         self.failure: Failure | None = None
         self._state = State.NEW

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,7 +13,10 @@ from bdi.compiler.checks import Checker
 from bdi.core.evaluator import logger
 from bdi.explain.condition_text import written
 from bdi.host.actions.required_calls import CallShape, require_answers, wrong_count
+from bdi.host.durable.durability import Durability, about_the_store
 from bdi.host.files import replace_file
+from bdi.host.goal_handle import unfinished_handles
+from bdi.host.host_goals import TrackedGoal, find
 from bdi.host.percepts import Percepts
 from bdi.host.restore_warnings import Holdings, not_posted
 from bdi.messaging.mailbox import MemberCore
@@ -22,6 +25,7 @@ from bdi.model.syntax import Literal, Node, walk
 from bdi.persistence import restoring, schema
 from bdi.persistence import snapshot as snapshots
 from bdi.persistence.terms import SnapshotError
+from bdi.store import Location, Store, open_store
 
 if TYPE_CHECKING:
     from bdi.host.agent import Agent
@@ -41,34 +45,93 @@ def snapshot(system: System) -> str:
 @collector_paused()
 def restore(system: System, data: str | bytes) -> list[str]:
     """Put the system's agents into a snapshot's state, and return a note on each thing that differs or is lost."""
-    runner = system.runner
     if not isinstance(data, str | bytes):
         raise TypeError(snapshots.NOT_A_PATH)
+    durability = system.durability
+    if durability is not None and (durability.has_begun or not durability.is_new):
+        raise SnapshotError(f"that would replace what {durability.store.name} holds; restore into a new store")
     with _between_cycles(system):
         _make_ready(system)
-        found = restoring.match(system.registry, snapshots.read(data))
-        before = {agent_host.name: Holdings(agent_host) for agent_host in system.agent_hosts()}
-        _require_no_bystander(system, found)
-        if system.scheduler.clock is not system.clock:
-            # In a recording the agents' clock is held, and takes its time from this one at each input.
-            restoring.catch_up(system.clock, found.state)
-        if (hook := runner.observers.input_received) is not None:
-            hook("", "restore", (data if isinstance(data, str) else data.decode(errors="replace"),))
-        with _traced_afresh(system):
-            members, mended = restoring.restore(system.registry, found, partial(_require_actions, system))
-        for member in members:
-            agent_host = system.agents[member.name].agent_host
-            agent_host.has_beliefs = agent_host.has_started = True
-            agent_host.percepts, agent_host.waiting_goals = Percepts(), []
-        notes = [*found.notes, *_losses(system, found, before), *mended]
-        for member in members:
-            system.agents[member.name].agent_host.handles_by_id().clear()
-        for handle in [handle for name in found.names.values() if name in before for handle in before[name].handles]:
-            handle.mark_lost()
-    runner.wake()
-    for note in notes:
-        logger.warning("%s", note)
+        text = data if isinstance(data, str) else data.decode(errors="replace")
+        notes = _restore(system, restoring.match(system.registry, snapshots.read(data)), lambda: text)
+        if durability is not None:
+            durability.track_afresh()
+            durability.begin()
+            durability.commit()
+    system.runner.wake()
     return notes
+
+
+def _restore(system: System, found: restoring.Match, text: Callable[[], str]) -> list[str]:
+    before = {agent_host.name: Holdings(agent_host) for agent_host in system.agent_hosts()}
+    _require_no_bystander(system, found)
+    if system.scheduler.clock is not system.clock:
+        # In a recording the agents' clock is held, and takes its time from this one at each input.
+        restoring.catch_up(system.clock, found.state)
+    if (hook := system.runner.observers.input_received) is not None:
+        hook("", "restore", (text(),))
+    with _traced_afresh(system):
+        members, mended = restoring.restore(system.registry, found, partial(_require_actions, system))
+    for member in members:
+        agent_host = system.agents[member.name].agent_host
+        agent_host.has_beliefs = agent_host.has_started = True
+        agent_host.percepts, agent_host.waiting_goals = Percepts(), []
+    notes = [*found.notes, *_losses(system, found, before), *mended]
+    for member in members:
+        system.agents[member.name].agent_host.handles_by_id().clear()
+    for handle in [handle for name in found.names.values() if name in before for handle in before[name].handles]:
+        handle.mark_lost()
+    for note in notes:
+        logger.warning("%s", note if system.durability is None else about_the_store(note))
+    return notes
+
+
+def durability_for(system: System, store: Location | Store, standby: bool) -> Durability:
+    """Open and read a system's store."""
+    opened = store if isinstance(store, Store) else open_store(store, standby=standby)
+    try:
+        return Durability(system.runner, opened, system.agent_hosts, partial(_recover, system, []))
+    except BaseException:
+        opened.close()
+        raise
+
+
+@collector_paused()
+def _recover(
+    system: System, handles: list[tuple[str, TrackedGoal]], state: schema.SystemState | None, is_final: bool
+) -> dict[str, str]:
+    """Put the agents into their store's state, and return the present name of each stored agent.
+
+    Unless it `is_final`, that is only for the host to read them, so nothing is checked or logged. The `handles` that
+    it gets on goals meanwhile are kept, to follow the same goals after the next time.
+    """
+    for agent_host in system.agent_hosts():
+        handles += [(agent_host.name, each) for each in unfinished_handles(agent_host) if each.posted is not None]
+        agent_host.waiting_goals = []
+        agent_host.handles_by_id().clear()
+    if any(agent_host.has_beliefs for agent_host in system.agent_hosts()):
+        restoring.forget_all(system.registry)
+    for agent_host in system.agent_hosts():
+        agent_host.has_beliefs, agent_host.percepts = False, Percepts()
+        agent_host.configure_if_stale()
+    if is_final:
+        _make_ready(system)
+    if state is None:
+        return {}
+    state.system.is_stopped, state.system.exit_status = False, 0  # `.stopMAS` ended only the process that ran it
+    found = restoring.match(system.registry, state)
+    if is_final:
+        _restore(system, found, partial(snapshots.snapshot_of, state))
+    else:
+        for member in restoring.restore(system.registry, found, lambda *_: None)[0]:
+            system.agents[member.name].agent_host.has_beliefs = True
+    while handles:
+        name, handle = handles.pop()
+        if name in system.agents and (posted := find(system.agents[name].core, type(handle.posted), handle.posted.id)):  # type: ignore[arg-type, union-attr]
+            handle.follow(posted)
+            if handle.id is not None:
+                system.agents[name].agent_host.handles_by_id()[handle.id] = handle
+    return found.names
 
 
 def _is_closed_for_good(system: System) -> bool:

@@ -34,8 +34,10 @@ from bdi.stdlib import performatives
 
 if TYPE_CHECKING:
     from bdi.host.agent import Agent
+    from bdi.host.durable.durability import Durability
     from bdi.host.notebook_trace import KeptTrace
     from bdi.host.running.asyncio_runner import AsyncioRunner
+    from bdi.store import Location, Store
 
 ClockChoice: TypeAlias = Clock | Literal["real", "virtual"] | None
 Subscriber: TypeAlias = Callable[[Event], object]
@@ -60,7 +62,17 @@ class System:
         max_pending: int = MAX_PENDING,
         grace: float = GRACE,
         keep_ended: float | timedelta = KEEP_ENDED,
+        store: Location | Store | None = None,
+        standby: bool = False,
     ) -> None:
+        """With a `store`, which is a file's path or a `postgresql://` URL, the agents go on from where they were.
+
+        If another writer has it open, `standby` waits until that one has gone.
+        """
+        if world is not None and store is not None:
+            raise ValueError("a world's state can't be saved, so its agents can have no store")
+        if standby and store is None:
+            raise ValueError("standby waits for a store, so it needs store=")
         if world is not None and clock is not None:
             raise ValueError("a world brings its own clock")
         if max_pending < 1 or not grace >= 0:
@@ -92,6 +104,12 @@ class System:
         self._kept_trace: KeptTrace | None = None
         if _is_in_a_notebook() and os.environ.get(NOTEBOOK_SWITCH) != "0":
             self._keep_trace()
+        self.durability: Durability | None = None
+        """For bdi's own tools. It is not part of the public interface."""
+        if store is not None:
+            from bdi.host import saving
+
+            self.durability = self.runner.store = saving.durability_for(self, store, standby)
 
     def _repr_html_(self) -> str | None:
         return self.as_html("system")
@@ -119,6 +137,8 @@ class System:
         With `keep_waiting`, having nothing to do does not end it: it waits for other threads' calls, until `close`.
         """
         require_no_batch(self.registry)
+        if self.durability is not None:
+            self.durability.require_no_failure()
         if not self.scheduler.is_stopped:
             sync_runner.run(self.runner, seconds, self._is_over, keep_waiting=keep_waiting)
 
@@ -154,7 +174,10 @@ class System:
             return fingerprint(self.registry)
 
     def close(self) -> None:
-        """Drop every goal, and run `cleanup`. If something is running the agents, this returns at once."""
+        """Drop every goal, and run `cleanup`. If something is running the agents, this returns at once.
+
+        With a store, pause the plans instead, commit, and let the store go. No goal is dropped.
+        """
         self.runner.ends_when_empty = True
         self.close_agents(self.agent_hosts())
 
@@ -202,7 +225,7 @@ class System:
         self._hosting.users += 1
         return self
 
-    async def __aexit__(self, *_: object) -> None:
+    async def __aexit__(self, raised: object, *_: object) -> None:
         """Pause the plans, and wait until their actions have stopped and their `on_pause` has run."""
         runner, hosting = self.runner, self._hosting
         assert hosting is not None
@@ -210,12 +233,16 @@ class System:
         if hosting.users:
             return
         try:
-            with runner.working():
-                runner.stopper.begin(self.agent_hosts(), self.grace, closes=False)
-            await hosting.until(runner.stopper.are_settled)
+            if not self._is_store_closed():
+                with runner.working():
+                    runner.stopper.begin(self.agent_hosts(), self.grace, closes=False)
+                await hosting.until(lambda: self._is_store_closed() or runner.stopper.are_settled())
         finally:
             self._hosting = None
             hosting.end()
+            runner.commit()
+        if self.durability is not None and raised is None:
+            self.durability.require_no_failure()
 
     # For `Agent` and bdi's own tools. Like `runner`, these are not part of the public interface.
 
@@ -236,6 +263,8 @@ class System:
                 agent.agent_host.enter_world()
             self.agents[agent.name] = agent
             self.registry.members[agent.name] = agent.core
+            if self.durability is not None:
+                self.durability.note_joined(agent.core)
             self.runner.unstarted.append(agent.agent_host)
             self.scheduler.must_return = True
             self.is_closed = False
@@ -267,14 +296,30 @@ class System:
     def close_agents(self, agent_hosts: list[AgentHost]) -> None:
         """Close these agents. Unless something else is running the system, run it until they have stopped."""
         runner = self.runner
+        may_run = runner.thread is None and not (runner.is_working or runner.is_busy)
+        if (durability := self._store_to_close(agent_hosts)) is not None:
+            runner.submit(durability.close, self.grace)
+            if may_run and not (self._is_store_closed() or runner.has_tasks_in_running_loop):
+                sync_runner.run(runner, math.inf, self._is_store_closed)
+            return
+        if may_run and self.durability is not None:
+            with runner.working():
+                self.durability.begin()
         runner.submit(self._begin_closing, agent_hosts)
-        if runner.thread is None and not (runner.is_working or runner.is_busy or runner.has_tasks_in_running_loop):
+        if may_run and not runner.has_tasks_in_running_loop:
             sync_runner.run(runner, math.inf, lambda: not runner.stopping)
 
     async def aclose_agents(self, agent_hosts: list[AgentHost]) -> None:
         """Close these agents in the host's event loop, and wait until they have stopped."""
         runner = self.runner
-        if runner.thread is None and not (runner.is_working or runner.is_busy):
+        if (durability := self._store_to_close(agent_hosts)) is not None:
+            runner.submit(durability.close, self.grace)
+            if not self._is_store_closed():
+                async with self:
+                    assert self._hosting is not None
+                    await self._hosting.until(self._is_store_closed)
+            return
+        if runner.thread is None and not (runner.is_working or runner.is_busy) and self.durability is None:
             runner.submit(self._begin_closing, agent_hosts)
             runner.halt_settled()
             if 0 < len(runner.stopping) < len(self.agents):
@@ -287,6 +332,16 @@ class System:
             assert self._hosting is not None
             self.close_agents(agent_hosts)
             await self._hosting.until(lambda: not any(agent_host.core.is_alive for agent_host in agent_hosts))
+
+    def _store_to_close(self, agent_hosts: list[AgentHost]) -> Durability | None:
+        """Return the link to the store, if closing these agents is the end of the whole system."""
+        if self.durability is None or not (self.runner.ends_when_empty or self._is_store_closed()):
+            return None
+        staying = [each for each in self.agent_hosts() if each.core.made_from is None and each not in agent_hosts]
+        return self.durability if self._is_store_closed() or not staying else None
+
+    def _is_store_closed(self) -> bool:
+        return self.durability is not None and self.durability.error is not None
 
     def _keep_trace(self) -> None:
         """Start a new trace in memory for a notebook, from the agents as they are now."""
@@ -329,6 +384,8 @@ class System:
                 raise
 
     def _forget_agent(self, name: str) -> None:
+        if self.durability is not None:
+            self.durability.note_left(self.agents[name].core)
         del self.agents[name]
         self._resources.remove(name)
         if self.simulation is not None:

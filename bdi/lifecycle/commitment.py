@@ -42,6 +42,7 @@ class Commitment:
             motive = each.motive
             if motive is not None and motive.is_committed and "commit" in motive.amounts:
                 motive.actions_taken += 1
+                self._core.note_change(motive)
                 if motive.actions_taken >= motive.amounts["commit"]:
                     self._weigh_now(each, motive)
 

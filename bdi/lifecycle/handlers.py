@@ -59,6 +59,7 @@ class Handlers:
         """Pass the claims of a plan that has stopped to these handlers, so that conflicting plans wait for them."""
         for handler in unfinished(handlers):
             if handler.clause != "on_deliberate":
+                self._core.note_change(handler)
                 self._winding_down.hold(handler, run.goal.aims + run.option.wants)
 
     def in_the_way(self, wants: Iterable[Want]) -> list[Handler]:
@@ -79,6 +80,7 @@ class Handlers:
         for handler in unfinished(handlers):
             if waiter in handler.waiters or (handler.is_overdue and _is_urgent(waiter)):
                 continue
+            handler.core.note_change(handler)
             handler.waiters[waiter] = awaited.setdefault(waiter, {})[handler] = None
             if isinstance(waiter, Intention):
                 self._core.hold(waiter)
@@ -89,6 +91,7 @@ class Handlers:
     def excuse(self, waiter: Waiter, handler: Handler) -> None:
         """Let the waiter stop waiting for one handler."""
         own = handlers_of(handler if isinstance(waiter, Intention) else waiter.goal)
+        handler.core.note_change(handler)
         del handler.waiters[waiter], own.awaited[waiter][handler]
         if not own.awaited[waiter]:
             del own.awaited[waiter]

@@ -68,6 +68,7 @@ class NamedGoals:
         """Add a goal, in place of any ended one that had this id."""
         self.ended.pop(id, None)
         goal = self.by_id[id] = NamedGoal(self, id, name, args)
+        self.core.note_change(goal)
         return goal
 
     def end(self, goal: NamedGoal, state: State, failure: Failure | None) -> None:
@@ -76,12 +77,13 @@ class NamedGoals:
         # A traceback would keep the action's variables in memory for days.
         goal.failure = failure if failure is None or failure.exception is None else replace(failure, exception=None)
         self.ended[goal.id] = goal
+        self.core.note_change(goal)
 
     def forget_ended(self, until: float) -> None:
         """Forget the goals that had ended by this time."""
         while self.ended and next(iter(self.ended.values())).ended <= until:
             id, _ = self.ended.popitem(last=False)
-            del self.by_id[id]
+            self.core.note_change(self.by_id.pop(id))
 
 
 def ending_of(core: AgentCore, intention: Intention, failure: Failure | None) -> tuple[State, Failure | None]:

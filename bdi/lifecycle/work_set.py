@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from bdi.core.agent_core import AgentCore
 from bdi.lifecycle.time_budget import PORTION, TimeBudget
@@ -21,6 +21,10 @@ class WorkSet(dict[Item, None]):
     """
 
     __slots__ = ("_key", "_core", "mark")
+
+    def __new__(cls, core: AgentCore, key: Callable[[Item], Any] | None = None) -> WorkSet[Item]:
+        """Make a set that reports its items if an observer wants to know of them, and otherwise a plain one."""
+        return dict.__new__(cls if core.observers.part_changed is None else _ReportingWorkSet)
 
     def __init__(self, core: AgentCore, key: Callable[[Item], Any] | None = None) -> None:
         self._core = core
@@ -50,3 +54,42 @@ class WorkSet(dict[Item, None]):
         if len(items) > 1 and self._key is not None:
             items.sort(key=self._key)
         return items
+
+
+class _ReportingWorkSet(WorkSet[Item]):
+    """Reports each item that comes or goes. The modules change little else, so this finds most of their changes."""
+
+    __slots__ = ()
+
+    def __setitem__(self, item: Item, value: None) -> None:
+        self._core.note_change(item)
+        dict.__setitem__(self, item, None)
+
+    def setdefault(self, item: Item, value: None = None, /) -> None:
+        """Add the item."""
+        self[item] = None
+
+    def __ior__(self, items: Iterable[Item]) -> Self:  # type: ignore[override, misc]
+        for item in items:
+            self[item] = None
+        return self
+
+    def __delitem__(self, item: Item) -> None:
+        self.pop(item)
+
+    def pop(self, item: Item, *default: Any) -> Any:  # type: ignore[override]
+        """Remove the item."""
+        if item in self:
+            self._core.note_change(item)
+        return dict.pop(self, item, *default)
+
+    def popitem(self) -> tuple[Item, None]:
+        """Remove the newest item."""
+        item = next(reversed(self))
+        return item, self.pop(item)
+
+    def clear(self) -> None:
+        """Remove all the items."""
+        for item in self:
+            self._core.note_change(item)
+        dict.clear(self)

@@ -76,6 +76,8 @@ class Mailbox:
                 self.unread[:0] = batch[taken:]  # the next round fires that timer first
                 return
             taken += 1  # noqa: SIM113 - quicker than enumerate, for so few
+            if core.observers.message_read is not None:
+                core.observers.message_read(core, mail)
             # What the message changes counts as of the time at which it arrived.
             horizon, scheduler.horizon = scheduler.horizon, mail.arrived
             try:
@@ -154,6 +156,8 @@ class Mailbox:
             self.unread.append(mail)
         else:
             insort(self.unread, mail, key=attrgetter("arrived"))
+        if core.observers.message_received is not None:
+            core.observers.message_received(core, mail)
         if not core.is_awake:
             core.is_awake = True
             core.scheduler.awake.append(core)

@@ -1,4 +1,4 @@
-"""Gathers all the records of a system."""
+"""Makes the records of a system: all of them for a snapshot, or one at a time for a store."""
 
 # The records convert and check what they are given.
 # mypy: disable-error-code="arg-type"
@@ -6,13 +6,20 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
 
+from bdi.beliefs.relation import Relation
 from bdi.beliefs.watching import Watch
 from bdi.compiler.program import OnDemand, Program
 from bdi.core.agent_core import AgentCore
+from bdi.core.intention import Intention
+from bdi.core.scheduler import Timer
 from bdi.lifecycle.agent_group import AgentGroup
+from bdi.lifecycle.goals import LiveGoal, LiveMotive
+from bdi.lifecycle.messages import Created
+from bdi.lifecycle.modules.goal_generator import Cue
+from bdi.lifecycle.named_goals import NamedGoal
 from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.registry import AgentRegistry
 from bdi.persistence import fields, schema
@@ -24,86 +31,159 @@ from bdi.persistence.writing import AgentWriter
 from bdi.persistence.writing_goals import GoalWriter, unblocked
 from bdi.persistence.writing_intentions import IntentionWriter
 from bdi.stdlib import control
+from bdi.stdlib.timing import TimedEvent
+
+Entry: TypeAlias = tuple[str, int | str, Any]
+"""The name of one of an agent's tables, a key in it, and the record."""
 
 
 class Writer:
-    """Keeps the definitions and the shared terms that records refer to. A term keeps its id while the writer lives."""
+    """Keeps the definitions and the shared terms that records refer to."""
 
     def __init__(self) -> None:
         self.terms = TermWriter()
         self.definitions: dict[str, schema.Definition] = {}
-        self.programs: OnDemand[Program, DefinitionWriter] = OnDemand(lambda it: DefinitionWriter(it, self.definitions))
+        self.programs: OnDemand[Program, DefinitionWriter] = OnDemand(
+            lambda program: DefinitionWriter(program, self.definitions, self.terms.used)
+        )
 
     def state(self, registry: AgentRegistry) -> schema.SystemState:
         """Describe a whole system, between two cycles."""
-        members, scheduler, directory = registry.members, registry.scheduler, registry.directory
-        agents = {name: self.agent(member) for name, member in members.items()}
-        timers = {}
-        for timer in scheduler.pending():
-            if isinstance(watch := getattr(timer.callback, "__self__", None), Watch) and not watch.stale:
-                owner = watch.on_change.__self__  # type: ignore[attr-defined]
-                if (agent := agents.get(getattr(owner, "_core", owner).name)) is not None:
-                    agent.clock_readings[name_of(watch)] = watch.read_at
-            elif timer.callback is control._stop:
-                timers[timer.order] = schema.TimerRecord(kind="stop", time=timer.time)
-            elif (
-                timer.callback == registry.remove
-                and isinstance(victim := timer.argument, AgentCore)
-                and victim.is_alive
-            ):
-                agents[victim.name].timers[timer.order] = schema.TimerRecord(kind="kill", time=timer.time)
-        system = schema.SystemRecord(
-            time=scheduler.clock.now(),
-            agents=list(members),
-            awake=[
-                each.name for each in scheduler.awake if isinstance(each, AgentCore) and members.get(each.name) is each
-            ],
-            departed=registry.departed,
-            is_stopped=scheduler.is_stopped,
-            last_shared_goal=scheduler.last_shared_goal,
-            unblocked=unblocked(group) if isinstance(group := scheduler.sharing_group, AgentGroup) else [],
-            **saved(registry, fields.REGISTRY),
-        )
-        services = {
-            name: schema.ServiceRecord(
-                providers=[*directory.providers.get(name, ())], subscribers=[*directory.subscribers.get(name, ())]
-            )
-            for name in directory.providers | directory.subscribers
-        }
-        terms = {name: dict(enumerate(table)) for name, table in self.terms.tables().items() if table}
+        timed, timers = timed_parts(registry), registry.scheduler.pending()
+        agents = {name: self._agent(member, timed.get(member, [])) for name, member in registry.members.items()}
         return schema.SystemState(
-            system=system, agents=agents, services=services, timers=timers, definitions=self.definitions, terms=terms
+            system=system_record(registry, agents=list(agents), departed=registry.departed),
+            agents=agents,
+            services=service_records(registry),
+            timers={timer.order: record for timer in timers if (record := stop_record(timer))},
+            definitions=self.definitions,
+            terms={name: dict(enumerate(table)) for name, table in self.terms.tables().items() if table},
         )
 
-    def agent(self, member: MemberCore) -> schema.AgentState:
-        """Describe a whole agent."""
-        out, engine = AgentWriter(member, self.terms, self.programs[member.program]), member.lifecycle.engine
-        intentions = IntentionWriter(out)
+    def _agent(self, member: MemberCore, timed: list[object]) -> schema.AgentState:
+        records = AgentRecords(member, self)
+        out, goals = records.out, records.goals
         state = schema.AgentState(
             agent=out.agent(),
             program=out.program(),
             random=None if member.generator is None else member.generator.getstate(),
-            predicates={
-                key: schema.PredicateRecord(order=order, last=relation._last)
-                for order, (key, relation) in enumerate(member.beliefs.items())
-            },
-            intentions={number: intentions.intention(each) for number, each in member.intentions.items()},
+            predicates={key: predicate_record(each, order) for order, (key, each) in enumerate(member.beliefs.items())},
             mail={place: out.mail(mail) for place, mail in enumerate(member.mailbox.unread)},
-            timers={timer.order: out.timed_event(timer) for timer in member.timed_events},
         )
         state.beliefs = {key: rows for key, each in member.beliefs.items() if (rows := out.beliefs(each, each))}
-        if (named := member.lifecycle.named_goals) is not None:
-            state.named_goals = {id: out.named_goal(goal) for id, goal in named.by_id.items()}
-        if engine is not None:
-            goals = GoalWriter(out)
+        for table, key, record in filter(None, map(records.entry, [*parts_of(member), *timed])):
+            getattr(state, table)[key] = record
+        if goals is not None:
             state.lifecycle = goals.lifecycle()
-            state.goals = {goal.id: goals.goal(goal) for goal in engine.goals()}
-            state.motives = _by_args(map(goals.motive, engine.motives.motives.values()), "declaration")
-            state.cues = _by_args(map(goals.cue, engine.generator.cues.values()), "event")
-            state.moves = {place: move for place, each in enumerate(engine.messages) if (move := goals.move(each))}
-            state.history = goals.history()
+            state.moves = {
+                place: move for place, each in enumerate(goals.engine.messages) if (move := goals.move(each))
+            }
+            state.history = goals.history(goals.engine.history)
         return state
 
 
-def _by_args(records: Iterable[Any], field: str) -> dict[str, Any]:
-    return {f"{getattr(each, field)} {json.dumps(each.args)}": each for each in records}
+class AgentRecords:
+    """Describes the parts of one agent as they are now. A part is an object that has a record of its own."""
+
+    def __init__(self, member: MemberCore, writer: Writer) -> None:
+        self._member, engine = member, member.lifecycle.engine
+        self.out = AgentWriter(member, writer.terms, writer.programs[member.program])
+        self.goals = None if engine is None else GoalWriter(self.out)
+        self._intentions = IntentionWriter(self.out)
+        self._unannounced = {each.goal for each in (engine.messages if engine else ()) if type(each) is Created}
+
+    def entry(self, part: Any) -> Entry | None:
+        """Return the table, the key and the record of a part, or None if the agent no longer has it."""
+        if isinstance(part, Intention):
+            is_live = self._member.intentions.get(part.id) is part
+            return ("intentions", part.id, self._intentions.intention(part)) if is_live else None
+        if isinstance(part, NamedGoal):
+            return (
+                ("named_goals", part.id, self.out.named_goal(part)) if part.table.by_id.get(part.id) is part else None
+            )
+        if isinstance(part, Timer):
+            return None if part.callback is None else ("timers", part.order, self.out.timer(part))
+        if isinstance(part, Watch):
+            is_timed = any(isinstance(each, Timer) and each.callback for each in part.other_reads)
+            return ("clock_readings", name_of(part), part.read_at) if is_timed else None
+        return None if self.goals is None else self._lifecycle_entry(part, self.goals)
+
+    def _lifecycle_entry(self, part: Any, goals: GoalWriter) -> Entry | None:
+        engine = goals.engine
+        if isinstance(part, LiveGoal):
+            is_live = any(
+                part in each for each in (engine.queues.get(part.state, ()), engine.waiting, self._unannounced)
+            )
+            return ("goals", part.id, goals.goal(part)) if is_live else None
+        if isinstance(part, LiveMotive) and engine.motives.motives.get((part.spec, part.args)) is part:
+            motive = goals.motive(part)
+            return "motives", f"{motive.declaration} {json.dumps(motive.args)}", motive
+        if isinstance(part, Cue) and engine.generator.cues.get((part.generation.key, part.args)) is part:
+            cue = goals.cue(part)
+            return "cues", f"{cue.event} {json.dumps(cue.args)}", cue
+        return None
+
+
+def parts_of(member: MemberCore) -> Iterator[object]:
+    """Yield all of an agent's parts, except those that `timed_parts` finds."""
+    yield from member.intentions.values()
+    if (named := member.lifecycle.named_goals) is not None:
+        yield from named.by_id.values()
+    if (engine := member.lifecycle.engine) is not None:
+        yield from (*engine.goals(), *engine.motives.motives.values(), *engine.generator.cues.values())
+
+
+def timed_parts(registry: AgentRegistry) -> dict[object, list[object]]:
+    """List for each agent the timers that have records of their own, and the watches that have set timers."""
+    found: dict[object, list[object]] = {}
+    for timer in registry.scheduler.pending():
+        member, part = owner_of(timer, timer.callback, timer.argument)
+        if isinstance(part, Timer | Watch):
+            found.setdefault(member, []).append(part)
+    return found
+
+
+def owner_of(timer: Timer, callback: Callable[..., None] | None, argument: Any) -> tuple[AgentCore | None, object]:
+    """Return the agent that a timer is for, if there is one, and the object whose record has the timer."""
+    holder = getattr(callback, "__self__", None)
+    if isinstance(holder, Watch):
+        listener = holder.on_change.__self__  # type: ignore[attr-defined]
+        return getattr(listener, "_core", listener), holder
+    if isinstance(argument, AgentCore):  # it is to be killed
+        return argument, timer
+    member = getattr(argument, "core", None) or getattr(holder, "_core", None)
+    return member, timer if isinstance(argument, TimedEvent) else argument
+
+
+def predicate_record(relation: Relation, order: int) -> schema.PredicateRecord:
+    """Describe a predicate that has this place among its agent's."""
+    return schema.PredicateRecord(order=order, last=relation.last_order)
+
+
+def stop_record(timer: Timer) -> schema.TimerRecord | None:
+    """Describe a timer that will stop the system, or return None for any other."""
+    return schema.TimerRecord(kind="stop", time=timer.time) if timer.callback is control._stop else None
+
+
+def system_record(registry: AgentRegistry, **names: list[str]) -> schema.SystemRecord:
+    """Describe what the agents have in common. `names` are the record's `agents` and `departed`."""
+    scheduler, members = registry.scheduler, registry.members
+    awake = [each.name for each in scheduler.awake if isinstance(each, AgentCore) and members.get(each.name) is each]
+    return schema.SystemRecord(
+        time=scheduler.clock.now(),
+        awake=awake,
+        is_stopped=scheduler.is_stopped,
+        last_shared_goal=scheduler.last_shared_goal,
+        unblocked=unblocked(group) if isinstance(group := scheduler.sharing_group, AgentGroup) else [],
+        **names,
+        **saved(registry, fields.REGISTRY),
+    )
+
+
+def service_records(registry: AgentRegistry) -> dict[str, schema.ServiceRecord]:
+    """Describe the directory of services."""
+    providers, subscribers = registry.directory.providers, registry.directory.subscribers
+    return {
+        name: schema.ServiceRecord(providers=[*providers.get(name, ())], subscribers=[*subscribers.get(name, ())])
+        for name in providers | subscribers
+    }

@@ -26,6 +26,7 @@ from bdi.model import Goal, Motive, Plan
 from bdi.model.syntax import Body, Fork, If, Loop, Named, Node, signature, variables, walk
 from bdi.persistence import schema
 from bdi.persistence.fields import InvalidStateError, as_kind, read_topic, require
+from bdi.persistence.terms import Reference
 
 Kind = TypeVar("Kind", bound=schema.BaseRecord)
 _STEPS: TypeAdapter[Body] = TypeAdapter(Body, config={"defer_build": True})
@@ -41,9 +42,11 @@ def source_of(node: Node) -> dict[str, Any]:
 class DefinitionWriter:
     """Gives each definition of one program its key, and puts its record in a table."""
 
-    def __init__(self, program: Program, table: dict[str, schema.Definition]) -> None:
+    def __init__(self, program: Program, table: dict[str, schema.Definition], used: list[Reference]) -> None:
+        """Each key that it gives out is added to `used`."""
         self._program = program
         self._table = table
+        self._used = used
         self._keys: dict[int, tuple[object, str]] = {}
 
     def add(self, record: schema.Definition) -> str:
@@ -56,7 +59,8 @@ class DefinitionWriter:
         """Return the key of something whose record is made only the first time."""
         if id(thing) not in self._keys:
             self._keys[id(thing)] = thing, self.add(record_of(thing))
-        return self._keys[id(thing)][1]
+        self._used.append(("definitions", key := self._keys[id(thing)][1]))
+        return key
 
     def plan(self, plan: Plan) -> str:
         """Return the key of a plan."""

@@ -179,7 +179,9 @@ class GoalReader:
         return [(handler, reader.holding(claim)) for claim in record.claims]
 
     def _handler_of(self, number: int | None) -> Handler | None:
-        return None if number is None else self._engine.handlers.running[self._member.intentions[number]]
+        """Return the handler with this id, or None if it has ended."""
+        intention = None if number is None else self._member.intentions.get(number)
+        return None if intention is None else self._engine.handlers.running[intention]
 
     def _hold(self, waiter: Run | Intention | None, handler: Handler | None) -> None:
         if waiter is None or handler is None or waiter in handler.waiters:
@@ -385,6 +387,10 @@ class GoalReader:
         engine.plans.experience = {plans[key]: each for key, each in record.experience.items() if plans[key].learns}
         require(all(0 < trials >= wins for wins, trials in record.experience.values()), "a plan has too few trials")
         engine.execution.starting |= dict.fromkeys(filter(None, [self.goals[number].run for number in record.starting]))
+        for number, saved in reader.each("goals") if record.has_stale_answers else ():
+            for name in [name for name, how in saved.conditions.items() if how == "shared"]:
+                (engine.plans.stale if name == "options" else engine.monitor.dirty_outcomes)[self.goals[number]] = None
+        reader.at("lifecycle")
         suspects = [
             self.goals[number] if kind == "goal" else self._handler_of(number) for kind, number in record.suspects
         ]

@@ -23,6 +23,7 @@ from bdi.persistence.fields import as_kind, load, loaded, require
 from bdi.persistence.reading import AgentReader
 from bdi.stdlib import performatives
 from bdi.terms.literals import SELF
+from bdi.terms.printing import show_literal
 from bdi.terms.term import Nil, Struct, Term, Var, split_list
 
 
@@ -61,7 +62,7 @@ class IntentionReader:
         for number, record in reader.each("intentions"):
             intention = member.intentions[number]
             require(getattr(intention.wait, "strands", True), "it waits for strands, and has none")
-            for held in record.holds_up:
+            for held in filter(member.intentions.__contains__, record.holds_up):
                 member.hold_until_ended(member.intentions[held], intention)
         for _, event, listener in sorted(self._listeners, key=lambda each: each[0]):
             member.listen(event, listener)
@@ -72,14 +73,13 @@ class IntentionReader:
         self._reader.at("agent")
         member.lock_holder = None if holder is None else member.intentions[holder]
         require(member.lock_holder is None or member.lock_holder.is_atomic, "the lock's holder is not atomic")
-        lines: dict[str | None, list[Intention]] = {"owed": [], "next": [], "locked out": member.locked_out}
+        member.runnable = []
         for number, record in self._reader.each("intentions"):
             intention = member.intentions[number]
             if record.turn is not None or not intention.blocks:
                 require(record.turn != "locked out" or holder not in (None, number), "nothing locks it out")
                 intention.is_queued = True
-                lines[record.turn or "next"].append(intention)
-        member.runnable, member.lifecycle._turns_owed = lines["owed"] + lines["next"], len(lines["owed"])
+                (member.locked_out if record.turn == "locked out" else member.runnable).append(intention)
 
     def _read_purpose(self, intention: Intention, record: schema.IntentionRecord) -> None:
         """Tie it to the intention that forked it, or to the agent that it works for."""
@@ -261,7 +261,8 @@ def end_lost_actions(reader: AgentReader) -> list[str]:
         if record.kind == "action stopping":
             member.wake(intention)
         elif record.args is None or member.unrepeatable(record.name, len(record.args)):
-            message = f"{record.description} was interrupted, and may or may not have had its effect"
+            what = record.description or f"the action {show_literal(record.name, reader.terms(record.args or []))}"
+            message = f"{what} was interrupted, and may or may not have had its effect"
             in_doubt = f"{record.name}/{len(record.args or ())}"
             member.wake_to_fail(intention, Failure("interrupted", message).in_doubt_about(in_doubt))
             notes.append(f"{message}; its step fails")

@@ -105,6 +105,16 @@ def restore(registry: AgentRegistry, found: Match, check: StepCheck) -> tuple[li
     return list(members.values()), notes
 
 
+def forget_all(registry: AgentRegistry) -> None:
+    """Put the host's agents back as they were when it made them, and remove those that plans created."""
+    members = list(registry.members.values())
+    for timer in _clear(registry, members):
+        registry.scheduler.add_again(timer)
+    for member in members:
+        if member.made_from is not None:
+            registry.remove(member)
+
+
 def catch_up(clock: Clock, state: schema.SystemState) -> None:
     """Move a virtual clock that is behind on to the time of the records."""
     if isinstance(clock, VirtualClock):

@@ -39,7 +39,7 @@ Watching: TypeAlias = Literal["watched", "shared", "idle"]
 class BaseRecord(BaseModel):
     """The base of all records."""
 
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid", defer_build=True, ser_json_inf_nan="constants")
 
 
 class AlarmRecord(BaseRecord):
@@ -396,7 +396,8 @@ class ActionWaitRecord(BaseRecord):
     """An action of the host's that is in flight, or is being stopped."""
 
     kind: Literal["action", "action stopping"]
-    description: str
+    description: str = ""
+    """Only if it has no `args`."""
     name: str = ""
     args: Terms | None = None
     """Version 1 has only the description."""
@@ -475,7 +476,8 @@ class IntentionRecord(BaseRecord):
     frames: list[Frame] = []
     """Outermost first."""
     wait: Wait | None = None
-    turn: Literal["next", "owed", "locked out"] | None = None
+    turn: Literal["next", "locked out"] | None = None
+    """An intention that nothing blocks or locks out has the next turn without saying so."""
     calls: Count = 0
     pauses: Count = 0
     is_suspended: bool = False
@@ -487,7 +489,7 @@ class IntentionRecord(BaseRecord):
     failure: FailureRecord | None = None
     """The last one that was given to a failure plan."""
     holds_up: list[Count] = []
-    """The intentions that wait for it to end."""
+    """The intentions that wait for it to end. They may have ended first."""
     handler: HandlerRecord | None = None
     delegated_goal: DelegatedGoalRecord | None = None
     question: MailRecord | None = None
@@ -615,7 +617,7 @@ class GoalRecord(BaseRecord):
     """The agent and the id of a goal of another agent that has suspended it."""
     serves: Count | None = None
     handlers: list[Count] = []
-    """A handler goes by the id of its intention."""
+    """A handler goes by the id of its intention. It may have ended."""
     conditions: dict[Literal["options", "target", "drop", "urgent", "worth", "while"], Watching] = {}
     checks: list[Check] = []
     """What has changed, and has yet to be looked at."""
@@ -696,6 +698,8 @@ class LifecycleRecord(BaseRecord):
     experience: dict[str, tuple[Count, Count]] = {}
     """By plan, its successes and trials."""
     is_cut: bool = False
+    has_stale_answers: bool = False
+    """The goals that share conditions have yet to hear whether a change concerns them."""
     is_generating: bool = False
     """Some `when` has changed, and has yet to be solved."""
     starting: list[Count] = []
@@ -807,6 +811,39 @@ class SystemState(BaseRecord):
     definitions: dict[str, Definition] = {}
     terms: dict[Literal["variables", "lists", "containers", "objects"], dict[Key, Any]] = {}
     """The terms that several records can share, by id."""
+
+
+# What only a store has.
+
+
+class CallRecord(BaseRecord):
+    """A call that the host has made, and whose effect is not in the other records yet. Its key is its number."""
+
+    kind: Literal["believe", "forget", "receive", "adopt", "drop"]
+    time: Finite
+    batch: Count = 0
+    """The number of the first call of its batch."""
+    name: str = ""
+    """A predicate's key, a performative, or a goal's name."""
+    args: Terms = []
+    sender: str = ""
+    clauses: dict[str, Term] = {}
+    id: str | None = None
+    adopted_by: Count = 0
+    """For a drop, the number of the call that adopted the goal. Once that is gone, `goal` or `intention` counts."""
+    goal: Count = 0
+    intention: Count = 0
+    terms: dict[str, list[Any]] = {}
+    """Its own tables of shared terms."""
+
+
+class PauseRecord(BaseRecord):
+    """What the host has paused because it stopped running the agent."""
+
+    goals: list[Count] = []
+    intentions: list[Count] = []
+    due: dict[Key, Finite] = {}
+    """By the order of each wait, when it was to end. The time goes on while the host is away."""
 
 
 def as_json(record: BaseRecord) -> dict[str, Any]:

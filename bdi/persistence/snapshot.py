@@ -27,10 +27,12 @@ _LIKE_A_PATH = re.compile(r"[\w./\\~][\w./\\~: -]*")
 @collector_paused()
 def write(registry: AgentRegistry) -> str:
     """Make a snapshot, between two cycles. This changes nothing."""
-    try:
-        state = _canonical(_as_json(Writer().state(registry)))
-    except RecursionError:
-        raise SnapshotError("a term is nested too deeply to be saved") from None
+    return snapshot_of(Writer().state(registry))
+
+
+def snapshot_of(records: schema.SystemState) -> str:
+    """Return the snapshot that has these records."""
+    state = _canonical(_as_json(records))
     return f'{{"format":"{FORMAT}","version":{FORMAT_VERSION},"checksum":{zlib.crc32(state.encode())},"state":{state}}}'
 
 

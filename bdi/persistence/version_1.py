@@ -185,7 +185,6 @@ class _Agent:
             each: self._order(each) for _, listeners in self._mind.event_waits for each in _keys(listeners)
         }
         self._turns = dict.fromkeys(self._mind.locked_out, "locked out")
-        self._turns |= dict.fromkeys(self._mind.runnable[: self._mind._turns_owed], "owed")
         self._goals: list[_Object] = []
         self._handlers: dict[_Object, _Object] = {}
         self._claims: dict[_Object, list[Json]] = {}

@@ -87,10 +87,16 @@ class AgentWriter:
         parts = {"content": self.term(mail.content), "terms": self.terms(mail.terms), **saved(mail, fields.MAIL)}
         return schema.MailRecord(sender=str(mail.sender), is_from_outsider=type(mail.sender) is Atom, **parts)
 
-    def timed_event(self, timer: Timer) -> schema.TimerRecord:
-        """Describe an event that `.at` will raise."""
+    def timer(self, timer: Timer) -> schema.TimerRecord:
+        """Describe an event that `.at` will raise, or the end that `.kill_agent` has set."""
         event: Any = timer.argument
+        if event is self.member:
+            return schema.TimerRecord(kind="kill", time=timer.time)
         return schema.TimerRecord(kind=event.operator, time=timer.time, subject=self.term(event.subject))
+
+    def action(self, name: str, args: Terms) -> schema.ActionWaitRecord:
+        """Describe a call of the host's action that is in flight."""
+        return schema.ActionWaitRecord(kind="action", name=name, args=self.terms(args))
 
     def named_goal(self, goal: NamedGoal) -> schema.NamedGoalRecord:
         """Describe a goal that has an id."""

@@ -6,13 +6,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any
 
 from bdi.lifecycle.agent_group import AgentGroup
 from bdi.lifecycle.claims import Want
-from bdi.lifecycle.goals import Handler, LiveGoal, LiveMotive, unfinished
+from bdi.lifecycle.goal_base import HistoryEntry
+from bdi.lifecycle.goals import LiveGoal, LiveMotive
 from bdi.lifecycle.handlers import handlers_of
 from bdi.lifecycle.messages import End, GoalMessage, RunMessage, Suspend
 from bdi.lifecycle.modules.belief_revision import AnswerSubscription
@@ -34,17 +35,18 @@ class GoalWriter:
     """Describes the lifecycle of one agent."""
 
     def __init__(self, writer: AgentWriter) -> None:
-        self._out, self._engine = writer, writer.member.lifecycle.ensure_engine()
+        self._out, self.engine = writer, writer.member.lifecycle.ensure_engine()
 
     def lifecycle(self) -> schema.LifecycleRecord:
         """Describe the counters for managed goals, and the work in hand."""
-        engine = self._engine
+        engine = self.engine
         return schema.LifecycleRecord(
             cycles=engine.cycles,
             last_goal=engine.subgoals.last_id,
             goals_made=engine.subgoals.made,
             experience={self._out.definitions.plan(spec.plan): each for spec, each in engine.plans.experience.items()},
             is_cut=engine.is_cut,
+            has_stale_answers=bool(engine.revision.stale),
             is_generating=any(engine.generator.work[:-1]),
             starting=[run.goal.id for run in engine.execution.starting if run.goal.run is run],
             suspects=[
@@ -57,7 +59,7 @@ class GoalWriter:
 
     def goal(self, goal: LiveGoal) -> schema.GoalRecord:
         """Describe a managed goal, with its run."""
-        engine, first_args, key = self._engine, goal.label.args, goal.motive_key
+        engine, first_args, key = self.engine, goal.label.args, goal.motive_key
         entries = engine.prevented.entries.get(goal) or engine.blocked.entries.get(goal, ())
         failed = [(self._out.definitions.plan(each[0].plan), self._key(each)) for each in goal.failed or ()]  # type: ignore[index]
         conditions, checks = self._conditions(goal)
@@ -86,8 +88,8 @@ class GoalWriter:
                 each.id for each in engine.victims.get(goal, ()) if each.suspended_by is goal and each.core is goal.core
             ],
             suspended_by=None if by is None or by.core is goal.core else (by.core.name, by.id),
-            serves=next(_handler_ids([goal.serves]), None),
-            handlers=[*_handler_ids(goal.handlers)],
+            serves=goal.serves and goal.serves.intention.id,
+            handlers=[each.intention.id for each in goal.handlers],
             conditions=conditions,
             checks=checks,
             **saved(goal, fields.GOAL),
@@ -95,7 +97,7 @@ class GoalWriter:
 
     def _conditions(self, goal: LiveGoal) -> tuple[dict[str, str], list[str]]:
         """Return how each of the goal's conditions is watched, and the checks that the goal is due for."""
-        engine, run, conditions = self._engine, goal.run, {}
+        engine, run, conditions = self.engine, goal.run, {}
         checks = [name for name, work_set in _WORK_SETS.items() if goal in work_set(engine)]
         checks += ["while"] * (run in engine.execution.dirty_guards)
         watches = {name: getattr(goal, attribute) for name, attribute in fields.WATCHES.items()}
@@ -103,8 +105,6 @@ class GoalWriter:
             if watch is not None:
                 is_shared = any(isinstance(each, AnswerSubscription) for each in watch.other_reads)
                 conditions[name] = "idle" if watch.stale else "shared" if is_shared else "watched"
-                if is_shared and engine.revision.stale:  # the goal has yet to hear whether the change concerns it
-                    checks.append("options" if name == "options" else "outcome")
         return conditions, checks
 
     def _run(self, run: Run) -> schema.RunRecord:
@@ -152,14 +152,14 @@ class GoalWriter:
 
     def motive(self, motive: LiveMotive) -> schema.MotiveRecord:
         """Describe a motive."""
-        checks = [name for name, path in fields.MOTIVE_CHECKS.items() if motive in attrgetter(path)(self._engine)]
+        checks = [name for name, path in fields.MOTIVE_CHECKS.items() if motive in attrgetter(path)(self.engine)]
         return schema.MotiveRecord(
             declaration=self._out.definitions.motive(motive.spec),
             args=self._out.terms(motive.args),
             values=self._out.terms(motive.values),
             cues=sorted(map(self._out.terms, motive.cues), key=json.dumps),
             watches_cues=motive.cues_watch is not None and not motive.cues_watch.stale,
-            handler=next(_handler_ids([motive.handler]), None),
+            handler=motive.handler and motive.handler.intention.id,
             checks=checks,
             **saved(motive, fields.MOTIVE),
         )
@@ -179,8 +179,8 @@ class GoalWriter:
             kind=message.kind, goal=goal.id, reason=self._reason(message.reason), state=state, by=by
         )
 
-    def history(self) -> list[schema.PastMoveRecord]:
-        """Describe the latest moves and decisions."""
+    def history(self, entries: Iterable[HistoryEntry]) -> list[schema.PastMoveRecord]:
+        """Describe some of the latest moves and decisions."""
         return [
             schema.PastMoveRecord(
                 time=time,
@@ -191,7 +191,7 @@ class GoalWriter:
                 after=str(after),
                 reason=self._reason(reason),
             )
-            for time, number, label, before, reason_before, after, reason in self._engine.history
+            for time, number, label, before, reason_before, after, reason in entries
         ]
 
     def _reason(self, reason: Reason) -> schema.ReasonRecord:
@@ -211,7 +211,3 @@ def unblocked(group: AgentGroup) -> list[tuple[str, int, int]]:
     return sorted(
         [(it.goal.core.name, it.goal.id, it.queue.waiters.entries[it.goal].index(it)) for it in heads if it and it.goal]
     )
-
-
-def _handler_ids(handlers: Iterable[Handler | None]) -> Iterator[int]:
-    return (handler.intention.id for handler in unfinished(filter(None, handlers)))

@@ -36,16 +36,16 @@ class IntentionWriter:
 
     def __init__(self, writer: AgentWriter) -> None:
         self._out, self._member = writer, writer.member
-        self._turns = dict.fromkeys(self._member.locked_out, "locked out")
-        self._turns |= dict.fromkeys(self._member.runnable[: self._member.lifecycle._turns_owed], "owed")
+        self._locked_out = set(self._member.locked_out)
 
     def intention(self, intention: Intention) -> schema.IntentionRecord:
         """Describe an intention, with its frames and its wait."""
         engine, stack = self._member.lifecycle.engine, list(frames.stack(intention.frame))[-2::-1]
+        is_blocked_in_line = intention.is_queued and intention.blocks
         record = schema.IntentionRecord(
             frames=[self._frame(frame) for frame in stack],
             wait=None if intention.wait is None else self._wait(intention.wait),
-            turn=self._turns.get(intention, "next") if intention.is_queued else None,
+            turn="locked out" if intention in self._locked_out else "next" if is_blocked_in_line else None,
             parent=id_of(intention.parent),
             failure=self._out.failure(intention.failure),
             **saved(intention, fields.INTENTION),
@@ -53,7 +53,7 @@ class IntentionWriter:
         if engine is not None and intention in engine.handlers.running:
             record.handler = self._handler(engine.handlers.running[intention])
         for callback in intention.done_callbacks:
-            if isinstance(callback, Release) and not callback.held.has_ended:
+            if isinstance(callback, Release):
                 record.holds_up.append(callback.held.id)
             elif isinstance(callback, performatives.Answering):
                 record.question = self._out.mail(callback.question)
@@ -149,9 +149,7 @@ class IntentionWriter:
         if not wait.is_action:
             raise SnapshotError(f"the wait for {wait.describe()} can't be saved")
         call: Any = wait
-        return schema.ActionWaitRecord(
-            kind="action", description=wait.describe(), name=call.name, args=self._out.terms(call.args)
-        )
+        return self._out.action(call.name, call.args)
 
     def _timed_wait(self, wait: LimitedWait) -> schema.Wait:
         timed = saved(wait.limit, fields.TIME_LIMIT) | {"order": wait.order, "alarm": alarm_of(wait.limit.timer)}

@@ -40,6 +40,7 @@ def _note_change(core: MemberCore, container: Container) -> None:
 
     A change that a watched condition makes notifies none, or two such conditions could wake each other for ever.
     """
+    core.note_change(container)
     if core.watch is not None:
         note_read(core, container)
     elif readers := core.mailbox.registry.container_readers:

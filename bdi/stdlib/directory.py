@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bdi.messaging.directory import Directory
 from bdi.messaging.mailbox import MemberCore
 from bdi.stdlib.arguments import text_of
 from bdi.stdlib.registry import action
@@ -11,13 +12,13 @@ from bdi.terms.term import Term, agent_name, make_list
 @action(".df_register")
 def register(core: MemberCore, service: Term, _type: Term = None) -> None:
     """`.df_register(Service)`: offer the service."""
-    core.mailbox.registry.directory.register(core.name, text_of(service))
+    _to_change(core).register(core.name, text_of(service))
 
 
 @action(".df_deregister")
 def deregister(core: MemberCore, service: Term, _type: Term = None) -> None:
     """`.df_deregister(Service)`: stop offering the service."""
-    core.mailbox.registry.directory.deregister(core.name, text_of(service))
+    _to_change(core).deregister(core.name, text_of(service))
 
 
 @action(".df_search")
@@ -30,4 +31,9 @@ def search(core: MemberCore, service: Term, agents_or_type: Term, agents: Term =
 @action(".df_subscribe")
 def subscribe(core: MemberCore, service: Term, _type: Term = None) -> None:
     """`.df_subscribe(Service)`: be told `provider(Agent, "service")` for each that offers it, now or later."""
-    core.mailbox.registry.directory.subscribe(core.name, text_of(service))
+    _to_change(core).subscribe(core.name, text_of(service))
+
+
+def _to_change(core: MemberCore) -> Directory:
+    core.note_change(directory := core.mailbox.registry.directory)
+    return directory

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from bdi.compiler.frames import Frame
     from bdi.core.failure import Failure
     from bdi.core.intention import Intention
+    from bdi.core.scheduler import Timer
     from bdi.lifecycle.goals import LiveGoal
     from bdi.lifecycle.reasons import Reason
     from bdi.lifecycle.states import State
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class Observable(Protocol):
-    """An agent's core, a system's runner, or `Process`."""
+    """An agent's core, a system's runner or scheduler, or `Process`."""
 
     observers: Observers
 
@@ -95,6 +96,18 @@ class Observer:
     def message_sent(self, core: AgentCore, receiver: str, mail: Mail) -> None:
         """Note that the agent sends a message."""
 
+    def message_received(self, core: AgentCore, mail: Mail) -> None:
+        """Note that a message has been put in the agent's mailbox."""
+
+    def message_read(self, core: AgentCore, mail: Mail) -> None:
+        """Note that the agent is about to read its first unread message."""
+
+    def part_changed(self, core: AgentCore, part: Any) -> None:
+        """Note that an object of the agent's state, or with None the agent, may change without another hook's notice.
+
+        To hear of managed goals, attach the observer before the agent has any.
+        """
+
     def printed(self, core: AgentCore, text: str) -> None:
         """Note that the agent prints a text."""
 
@@ -117,6 +130,11 @@ class Observer:
 
     def round_ended(self) -> None:
         """Note that the round is over, even if an exception ended it."""
+
+    # Attached to a system's scheduler.
+
+    def timer_changed(self, timer: Timer) -> None:
+        """Note that a timer has been set, or is about to fire or to be cancelled."""
 
     # Attached to `Process`.
 

@@ -23,8 +23,8 @@ class Run:
         self.events, self.cycles = [], 0
         self.system = self.new_system()
 
-    def new_system(self):
-        system = bdi.System(clock="virtual")
+    def new_system(self, **options):
+        system = bdi.System(clock="virtual", **options)
         system.subscribe(self.events.append)
         for name in self.names:
             agent = bdi.Agent(self.library, name=name, system=system)
@@ -54,7 +54,7 @@ class Run:
                     self.go_on_from_snapshot()
 
 
-def check_generated(seed):
+def check_generated(seed, kind=Run):
     """Some programs read the clock, and some have crowds of goals, which wait in lines and share their conditions."""
     chance = random.Random(seed)
     program = random_program(chance)
@@ -65,7 +65,7 @@ def check_generated(seed):
         script = [(delay * 0.7, kind, argument) for delay, kind, argument in script]
     if seed % 10 == 2:
         script[1:1] = [(0, "crowd", chance.choice(list(program.goals)))]
-    unbroken, broken = (Run(bdi.parse(source), is_broken=is_broken) for is_broken in (False, True))
+    unbroken, broken = (kind(bdi.parse(source), is_broken=is_broken) for is_broken in (False, True))
     for run in (unbroken, broken):
         time = 0
         for delay, kind, argument in script:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from bdi.core.agent_core import Action
 from bdi.core.failure import FailedElsewhere, HostError
+from bdi.core.intention import Wait
+from bdi.core.waits import Sleep
 from bdi.host.actions.callables import HostAction, HostFunction, HostPredicate
 from bdi.host.actions.calls import ActionCall
 from bdi.host.actions.outcomes import DONE, FAILED, INTERRUPTED, Outcome, Pending
@@ -79,10 +82,13 @@ class HostBindings:
             return lambda args: WorldAction(body, (name, *map(to_python, args)))
         return lambda args: self._act(name, args)
 
-    def _act(self, name: str, args: Terms) -> bool | ActionCall:
+    def _act(self, name: str, args: Terms) -> bool | Wait:
         agent_host, action = self._agent_host, self.actions[name]
         runner, core = agent_host.runner, agent_host.core
         perform = action.perform if isinstance(action, HostAction) else _absent
+        store, is_plain = runner.store, isinstance(action, HostAction) and action.is_plain
+        if store is not None and not store.before_action(core, name, args, is_plain=is_plain):
+            return Sleep(math.inf)
         # Between two steps, the agent can take the calls that the action makes.
         was_busy, runner.is_busy = runner.is_busy, False
         try:
@@ -101,6 +107,8 @@ class HostBindings:
             return True
         if isinstance(outcome, Pending):
             return ActionCall(agent_host, name, args, outcome)
+        if store is not None:
+            outcome = store.checked(outcome)
         if outcome == FAILED:
             return False
         if (problem := outcome.apply(core, name, args)) is not None:
@@ -122,6 +130,8 @@ class HostBindings:
     def _solve(self, name: str, *args: Term) -> Terms:
         function = self.functions.get(name)
         outcome = self._ask(name, args, _absent if function is None else function.evaluate)
+        if (store := self._agent_host.runner.store) is not None:
+            outcome = store.checked(outcome)
         if outcome.problem:
             raise HostError(f"{show_literal(name, args)} {outcome.problem}") from outcome.exception
         return outcome.values

@@ -48,6 +48,8 @@ class HostAction:
         self._is_blocking = blocking
         self._is_cancellable = cancellable and not blocking
         self._is_slow = blocking or self.signature.is_async
+        self.is_plain = not self._is_slow
+        """`perform` calls it, and so it has begun by the time that returns."""
         self._timeout = math.inf if timeout is None else timeout
         self._layouts: dict[Kinds, Layout] = {}
         if blocking and self.signature.is_async:

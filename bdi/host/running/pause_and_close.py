@@ -184,6 +184,7 @@ def drop_all(core: MemberCore) -> None:
     """Drop every goal, stop generating goals, and discard the mail that no handler or partner can be waiting for."""
     _stop_generating(core)
     core.mailbox.unread[:] = [mail for mail in core.mailbox.unread if _is_awaited(core, mail)]
+    core.note_change(core.mailbox)
     for goal in own_goals(core):
         host_goals.drop(core, goal)
     take_effect(core)

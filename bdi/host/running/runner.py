@@ -18,6 +18,7 @@ from bdi.core.scheduler import ONE_ROUND
 from bdi.host.host_goals import TrackedGoal
 from bdi.host.running.ctrl_c import InterruptibleEvent
 from bdi.host.running.pause_and_close import Stopper
+from bdi.host.running.store_protocol import StoreProtocol
 from bdi.host.simulation import Simulation
 from bdi.messaging.registry import AgentRegistry
 from bdi.observers import NOBODY
@@ -53,6 +54,7 @@ class Runner:
         self.keep_ended = math.inf
         """The seconds for which a goal with an id is remembered after it has ended."""
         self.observers = NOBODY
+        self.store: StoreProtocol | None = None
         self.replayed_answer: Callable[[str, str], Outcome | Pending] | None = None
         """In a replay, gives the outcome of an agent's call in place of the host's code."""
         self.is_muted = False
@@ -155,9 +157,13 @@ class Runner:
         self.scheduler.must_return = True
         self.wake()
 
-    def _defer(self, change: Callable[[], object]) -> None:
-        self._inbox.append((self.clock.now(), change, ()))
+    def submit_as_of(self, time: float, change: Callable[..., object], *args: Any) -> None:
+        """Have a change made before the next round, after the timers from before that time."""
+        self._inbox.append((time, change, args))
         self.scheduler.must_return = True
+
+    def _defer(self, change: Callable[[], object]) -> None:
+        self.submit_as_of(self.clock.now(), change)
 
     def _catch_up(self, time: float) -> bool:
         """Fire the timers from before a call at that time. Return False if a round has to come first."""
@@ -187,6 +193,8 @@ class Runner:
             try:
                 if not was_busy:
                     if not self.is_working:
+                        if self.store is not None:
+                            self.store.before_reading()
                         self.read_inbox()
                     for agent_host in agent_hosts:
                         agent_host.prepare()
@@ -227,7 +235,11 @@ class Runner:
                 raise RuntimeError(_INSIDE)
             self.is_working = self.is_busy = True
             try:
+                if self.store is not None:
+                    self.store.before_work()
                 self._work(iter(rounds))
+                if self.store is not None:
+                    self.store.after_work()
             except (KeyboardInterrupt, SystemExit):
                 self._repair_queues()
                 raise
@@ -257,6 +269,14 @@ class Runner:
             if not scheduler.awake or (is_time_up is not None and is_time_up()):
                 return
 
+    def commit(self) -> None:
+        """Commit to the store, if there is one, unless the agents are in the middle of a round."""
+        if self.store is not None:
+            with self.lock:
+                if not (self.is_working or self.is_busy):
+                    with self.working():
+                        self.store.commit()
+
     def _one_round(self) -> None:
         observers, self.scheduler.must_return = self.observers, True
         if observers.round_started is not None:
@@ -273,7 +293,9 @@ class Runner:
             hook(agent, name, args)
 
     def start_newcomers(self) -> None:
-        """Start the agents that have been created since the last round."""
+        """Start the agents that have been created since the last round. The first time, recover them from a store."""
+        if self.store is not None:
+            self.store.begin()
         while self.unstarted:
             if not (agent_host := self.unstarted[0]).is_closed and agent_host.core.is_alive:
                 agent_host.start()

@@ -140,6 +140,7 @@ def run(runner: Runner, seconds: float, is_over: Callable[[], bool], *, keep_wai
             with patient_collector:
                 idle = work()
             if idle is None:
+                runner.commit()
                 return
             if runner.has_own_tasks:
                 runner.workers.pump(idle, runner.has_news)

@@ -91,6 +91,8 @@ class GoalManager:
                 base_of(goal).enqueue(message)
                 base_of(goal).catch_up()
             elif goal.state in LIVE:
+                if self._core.observers.part_changed is not None:
+                    self._core.observers.part_changed(self._core, goal)
                 _PROCEDURES[type(message)](self, goal, message)
 
     # The paper's seven procedures.

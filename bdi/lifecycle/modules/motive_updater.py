@@ -44,6 +44,7 @@ class MotiveUpdater:
         if motive is None:
             motive = self.motives[spec, args] = LiveMotive(spec, args)
             motive.watch = Watch(motive, self.stale_motives.mark)
+            self._core.note_change(motive)
             self._refresh(motive)
         return motive
 
@@ -55,6 +56,7 @@ class MotiveUpdater:
 
     def let_go(self, motive: LiveMotive) -> None:
         """Forget the motive, unless it has a goal or a solution of a `when`."""
+        self._core.note_change(motive)
         if not motive.goals and not motive.has_sources and (motive.spec, motive.args) in self.motives:
             del self.motives[motive.spec, motive.args]
             motive.watch.cancel()

@@ -1,0 +1,79 @@
+"""Keeps in the store what the host has paused, so that it goes on after a restart, with no time added to its waits."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+
+from bdi.core.intention import Intention
+from bdi.host.agent_host import AgentHost
+from bdi.lifecycle.goals import LiveGoal
+from bdi.messaging.delegation import LimitedWait
+from bdi.persistence.rows import Changes, text_of
+from bdi.persistence.schema import PauseRecord
+from bdi.persistence.snapshot import damage_reported
+from bdi.store import Row
+
+KIND = "pause"
+
+
+class StoredPauses:
+    """Has a row for each agent from when the host pauses it until it runs again."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        with damage_reported(lambda: (KIND,)):
+            self._left_over = {agent: PauseRecord.model_validate(json.loads(text)) for agent, _, _, text in rows}
+        self.due: dict[AgentHost, dict[int, float]] = {}
+        """For each paused agent, when its waits were due to end, by their orders."""
+        self._written: dict[str, int] = dict.fromkeys(self._left_over, -1)
+        """For each row, how many goals it holds."""
+
+    def note(self, agent_host: AgentHost) -> None:
+        """Note the times of an agent's waits, which are about to be paused."""
+        due = self.due.setdefault(agent_host, {})
+        due |= {wait.order: wait.limit.timer.time for wait in _waits(agent_host) if wait.limit.timer is not None}
+        if agent_host.name in self._written:
+            self._written[agent_host.name] = -1
+
+    def note_end(self, agent_host: AgentHost) -> None:
+        """Count the pause so far against the waits. A plain goal's goes on at once, and a managed one's at `go_on`."""
+        if agent_host in self.due:
+            _count_time_away(agent_host, self.due[agent_host])
+
+    def changes(self) -> Changes:
+        """Return the rows that have changed."""
+        sizes = {agent_host.name: len(agent_host.held) for agent_host in self.due}
+        changes: Changes = {(name, KIND, ""): None for name in self._written if name not in sizes}
+        for agent_host, due in self.due.items():
+            if self._written.get(agent_host.name) != len(agent_host.held):
+                goals = [each.id for each in agent_host.held if isinstance(each, LiveGoal)]
+                intentions = [each.id for each in agent_host.held if isinstance(each, Intention)]
+                changes[agent_host.name, KIND, ""] = text_of(PauseRecord(goals=goals, intentions=intentions, due=due))
+        self._written = sizes
+        return changes
+
+    def recover(self, agent_host: AgentHost, stored_name: str) -> None:
+        """End the pause that a restored agent was in, if it was in one."""
+        if (record := self._left_over.get(stored_name)) is not None:
+            core, numbers = agent_host.core, set(record.goals)
+            _count_time_away(agent_host, record.due)
+            goals = [goal for goal in core.lifecycle.engine.goals() if goal.id in numbers] if numbers else []  # type: ignore[union-attr]
+            agent_host.held = dict.fromkeys([*goals, *filter(None, map(core.intentions.get, record.intentions))])
+            agent_host.resume_all()
+
+    def go_on(self) -> None:
+        """Count the time that has passed against the waits of the agents that are about to run again."""
+        for agent_host in [each for each in self.due if not each.is_pausing]:
+            _count_time_away(agent_host, self.due.pop(agent_host))
+
+
+def _count_time_away(agent_host: AgentHost, due: dict[int, float]) -> None:
+    core = agent_host.core
+    for wait in _waits(agent_host):
+        if wait.order in due and wait.limit.timer is None:
+            wait.limit.seconds_left = max(0, due[wait.order] - core.now())
+            core.note_change(wait)
+
+
+def _waits(agent_host: AgentHost) -> list[LimitedWait]:
+    return [each.wait for each in agent_host.core.intentions.values() if isinstance(each.wait, LimitedWait)]
