@@ -8,6 +8,7 @@ from bdi.core.agent_core import AgentCore
 from bdi.lifecycle.claims import ClaimGraph
 from bdi.lifecycle.goals import Handler, LiveGoal
 from bdi.lifecycle.wait_queues import WaitQueues
+from bdi.lifecycle.work_set import WorkSet
 
 
 class AgentGroup:
@@ -28,7 +29,7 @@ class AgentGroup:
         "winding_down",
     )
 
-    def __init__(self) -> None:
+    def __init__(self, first: AgentCore) -> None:
         self.prevented = WaitQueues()
         """The Prevented goals, by the claims that they wait for."""
         self.blocked = WaitQueues()
@@ -37,7 +38,7 @@ class AgentGroup:
         """Goals that have become Ready, or have changed rank while Ready."""
         self.ready: list[tuple[tuple[int, float, float, int], LiveGoal]] = []
         """A heap of the goals that the filter has yet to take."""
-        self.may_resume: dict[LiveGoal, None] = {}
+        self.may_resume: WorkSet[LiveGoal] = WorkSet(first)
         """Waiting goals that may have a free option."""
         self.overdue: dict[Handler, None] = {}
         """The handlers that have taken too long."""
@@ -51,6 +52,6 @@ class AgentGroup:
 
 def join_sharing_group(core: AgentCore) -> AgentGroup:
     """Add the agent to its system's group of agents that share resources, and return that group."""
-    group = core.scheduler.sharing_group = cast("AgentGroup | None", core.scheduler.sharing_group) or AgentGroup()
+    group = core.scheduler.sharing_group = cast("AgentGroup | None", core.scheduler.sharing_group) or AgentGroup(core)
     core.dirty_peers = group.dirty
     return group

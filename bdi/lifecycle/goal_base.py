@@ -53,7 +53,7 @@ class GoalBase:
         """The latest moves and decisions, from which `why` answers for goals that have ended."""
         self.is_sharing = bool(self.specs.exclusions.shared)
         """The agent declares a shared resource, so its `group` may have other agents."""
-        self.group = join_sharing_group(core) if self.is_sharing else AgentGroup()
+        self.group = join_sharing_group(core) if self.is_sharing else AgentGroup(core)
         self.conflicts = Conflicts(core, self.specs.exclusions, self.group.claims)
         self.prevented, self.blocked = self.group.prevented, self.group.blocked
         self.victims: dict[LiveGoal, list[LiveGoal]] = {}

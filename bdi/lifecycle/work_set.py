@@ -61,8 +61,11 @@ class _ReportingWorkSet(WorkSet[Item]):
 
     __slots__ = ()
 
+    def _report(self, item: Item) -> None:
+        getattr(item, "core", self._core).note_change(item)  # agents that share resources share some sets
+
     def __setitem__(self, item: Item, value: None) -> None:
-        self._core.note_change(item)
+        self._report(item)
         dict.__setitem__(self, item, None)
 
     def setdefault(self, item: Item, value: None = None, /) -> None:
@@ -77,10 +80,10 @@ class _ReportingWorkSet(WorkSet[Item]):
     def __delitem__(self, item: Item) -> None:
         self.pop(item)
 
-    def pop(self, item: Item, *default: Any) -> Any:  # type: ignore[override]
+    def pop(self, item: Item, *default: Any) -> Any:
         """Remove the item."""
         if item in self:
-            self._core.note_change(item)
+            self._report(item)
         return dict.pop(self, item, *default)
 
     def popitem(self) -> tuple[Item, None]:
@@ -91,5 +94,5 @@ class _ReportingWorkSet(WorkSet[Item]):
     def clear(self) -> None:
         """Remove all the items."""
         for item in self:
-            self._core.note_change(item)
+            self._report(item)
         dict.clear(self)

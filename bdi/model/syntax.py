@@ -30,7 +30,7 @@ class Number(Node):
 
     kind: typing.Literal["number"] = "number"
     value: int | float
-    is_duration: bool = False
+    is_duration: typing.Literal[True] | None = None
     """It was written with a unit of time, and `value` is in seconds."""
 
 

@@ -51,13 +51,14 @@ class Writer:
         """Describe a whole system, between two cycles."""
         timed, timers = timed_parts(registry), registry.scheduler.pending()
         agents = {name: self._agent(member, timed.get(member, [])) for name, member in registry.members.items()}
+        tables = self.terms.tables()
         return schema.SystemState(
             system=system_record(registry, agents=list(agents), departed=registry.departed),
             agents=agents,
             services=service_records(registry),
             timers={timer.order: record for timer in timers if (record := stop_record(timer))},
             definitions=self.definitions,
-            terms={name: dict(enumerate(table)) for name, table in self.terms.tables().items() if table},
+            terms={name: dict(enumerate(each)) for name, each in tables.items() if each},  # type: ignore[misc]
         )
 
     def _agent(self, member: MemberCore, timed: list[object]) -> schema.AgentState:

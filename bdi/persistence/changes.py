@@ -326,7 +326,7 @@ class AgentChanges(Observer):
             if key not in written:  # or a new part has taken the key
                 rows.delete(key)
         self._marked |= dict.fromkeys(self._member.stale_waits)
-        if self._marked:
+        if self._marked or self._member.is_awake:  # its next cycle may have no hook to call
             self._system.changed[self] = None
 
     def _changed_without_notice(self, records: AgentRecords) -> Iterator[object]:

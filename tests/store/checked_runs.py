@@ -73,7 +73,7 @@ def allow_for_action(stored, whole, intention):
 def comparable(records):
     """The state as JSON, with shared terms written out and numbered as they are met."""
     state = json.loads(snapshot.snapshot_of(records))["state"]
-    terms, definitions, numbers = state.pop("terms", {}), state.pop("definitions"), {}
+    terms, definitions, numbers = state.pop("terms", {}), state.pop("definitions", {}), {}
 
     def expanded(data):
         if isinstance(data, list):
@@ -106,6 +106,8 @@ def comparable(records):
     del state["system"]["time"]
     state["system"].pop("awake", None)
     for agent in state["agents"].values():
+        # Merely asking for a predicate makes it, and that is stored only along with some other change.
+        agent["predicates"] = {key: agent["predicates"][key] for key in agent.get("beliefs", ())}
         agent["history"] = agent.get("history", [])[-HISTORY_LENGTH:]
         agent["mail"] = [mail for _, mail in sorted(agent.get("mail", {}).items(), key=lambda each: int(each[0]))]
         for table in ("motives", "cues"):  # their keys hold terms

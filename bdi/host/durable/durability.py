@@ -59,7 +59,7 @@ class Durability(StoreProtocol):
         """By a kind of row of its own, a function that gives the rows to write or delete in each commit."""
         self.has_begun = False
         self.waiters = {}
-        self.error = None
+        self.error: StoreError | None = None
         self._runner, self._agent_hosts, self._recover = runner, agent_hosts, recover
         self._queue = WriteQueue(store)
         with collector_paused(), self._as_store_errors():
