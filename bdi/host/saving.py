@@ -71,7 +71,7 @@ def _restore(system: System, found: restoring.Match, text: Callable[[], str]) ->
     if (hook := system.runner.observers.input_received) is not None:
         hook("", "restore", (text(),))
     with _traced_afresh(system):
-        members, mended = restoring.restore(system.registry, found, partial(_require_actions, system))
+        members, mended = restoring.restore(system.registry, found, partial(require_actions, system))
     for member in members:
         agent_host = system.agents[member.name].agent_host
         agent_host.has_beliefs = agent_host.has_started = True
@@ -159,7 +159,7 @@ def _require_no_bystander(system: System, found: restoring.Match) -> None:
             )
 
 
-def _require_actions(
+def require_actions(
     system: System, member: MemberCore, then: schema.ProgramRecord, plan: Plan | None, file: str, steps: Sequence[Node]
 ) -> None:
     """Refuse the restore if the steps that a plan has left need host code that it had, and that is gone."""
