@@ -13,6 +13,7 @@ from bdi.core.events import MessageEvent as MessageEvent
 from bdi.core.events import PrintEvent as PrintEvent
 from bdi.host.actions.keys import action_key as action_key
 from bdi.host.agent import Agent as Agent
+from bdi.host.failed_goal import FailedGoal as FailedGoal
 from bdi.host.goal_handle import AdoptedGoal as AdoptedGoal
 from bdi.host.goal_handle import GoalFailed as GoalFailed
 from bdi.host.loading import load as load

@@ -93,6 +93,21 @@ class BeliefUpdates:
                 undo(trail, mark)
                 core.writers[key].withdraw(fact, fact.annots)
 
+    def change(self, operator: str, key: str, args: Terms, annots: Terms) -> None:
+        """Do what the step `+`, `-` or `-+` does, from outside a plan."""
+        core, mark = self._core, len(self._core.trail)
+        if operator == "-":
+            core.writers[key].remove(args, annots, None)
+        elif operator == "-+":
+            relation = core.beliefs[key]
+            for fact in self.replaceable(relation, args, annots):
+                if matches(fact, fact.args, annots, core.trail):
+                    self.withdraw(relation, fact, annots)
+                    break
+        undo(core.trail, mark)
+        if operator != "-":
+            self.believe(key, args, annots)
+
     def expire(self, belief: tuple[Relation, Fact]) -> None:
         """Remove a belief whose time is up."""
         self.withdraw(*belief, belief[1].annots)

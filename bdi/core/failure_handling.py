@@ -52,6 +52,7 @@ def handle_failure(core: AgentCore, intention: Intention, failed: Frame, failure
     for depth, call in enumerate(calls):
         core.note_states(call, *(("failed", "finished") if depth else ("finished",)))
     failure.note_stack(failed)
+    core.lifecycle.note_unhandled(intention, failed, failure)
     core.complete(intention, failure)
 
 

@@ -38,7 +38,7 @@ class Intention:
             "is_queued",
             "owner",
         ),
-        *("parent", "pauses", "is_suspended", "turns_left", "was_dropped", "is_in_line", "wait"),
+        *("parent", "pauses", "is_suspended", "turns_left", "was_dropped", "is_in_line", "is_paused_by_host", "wait"),
     )
 
     # With no __init__, one is made in two thirds of the time: see `new_intention`.
@@ -53,6 +53,7 @@ class Intention:
     is_atomic: bool
     has_ended: bool
     is_suspended: bool
+    is_paused_by_host: bool
     was_dropped: bool
     is_in_line: bool
     """It has suspended itself, and waits for its turn to be resumed."""
@@ -87,6 +88,7 @@ def new_intention(identity: int, frame: Frame) -> Intention:
     it.frame = frame
     it.blocks = it.calls = it.pauses = 0
     it.is_queued = it.is_atomic = it.has_ended = it.is_suspended = it.was_dropped = it.is_in_line = False
+    it.is_paused_by_host = False
     it.wait = it.parent = it.turns_left = it.owner = it.failure = None
     it.done_callbacks = ()
     return it

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sized
 from typing import Protocol
 
 from bdi.compiler.frames import Frame
+from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.terms.term import Terms
 
@@ -35,6 +36,9 @@ class LifecycleProtocol(Protocol):
 
     def plans_changed(self, event_keys: list[str]) -> None:
         """Note that the agent has gained or lost plans for these events."""
+
+    def note_unhandled(self, intention: Intention, failed: Frame, failure: Failure) -> None:
+        """Note that an intention is about to end with a failure at this frame."""
 
     def action_finished(self, intention: Intention) -> None:
         """Note that an action of a managed goal's plan has ended."""

@@ -34,6 +34,7 @@ _MAX_ACCOUNT_DEPTH = 6
 _STATUSES = {
     "suspended": "is held by .suspend, until .resume",
     "paused": "is paused",
+    "paused_by_host": "is paused by the host, until the host resumes it",
     "held": "waits for a handler to finish",
 }
 

@@ -32,6 +32,8 @@ _MOVES = {
     "preempted": "{by}, which was urgent, displaced it",
     "poster_paused": "every plan that waits for it is paused",
     "held": "it is held, by .suspend or because the host has paused the agent",
+    "paused_by_host": "the host has paused it, until the host resumes it",
+    "resumed_by_host": "the host resumed it",
     "no_applicable_plan": "no plan applied",
     "out_of_patience": "it had no plan to run for {patience:g} s, which is its patience",
     "no_longer_wanted": "the plan that posted it stopped waiting for it",

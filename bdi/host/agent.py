@@ -15,6 +15,7 @@ from bdi.host.actions.callables import HostAction, HostFunction, HostPredicate
 from bdi.host.actions.python_plans import PlanStep, with_plan
 from bdi.host.agent_host import AgentHost
 from bdi.host.batches import BatchBlock, open_batch
+from bdi.host.failed_goal import FailedGoal
 from bdi.host.goal_handle import AdoptedGoal, checked_id, goal_with_id, live_goals
 from bdi.host.host_goals import check_clauses, require_same
 from bdi.host.loading import load, parse
@@ -299,6 +300,14 @@ class Agent:
         self._runner.commit()  # so that the store knows each goal that the host may now drop
         with self._runner.reading(self.agent_host):
             return live_goals(self.agent_host)
+
+    @property
+    def failed_goals(self) -> list[FailedGoal]:
+        """The latest 1,000 top-level goals that failed or expired and have not been retried, oldest first."""
+        self._runner.commit()  # so that the store knows each goal that the host may now retry
+        with self._runner.reading(self.agent_host):
+            entries = self.core.lifecycle.ensure_failed_goals().by_number.values()
+            return [FailedGoal(self.agent_host, entry) for entry in entries]
 
     def why(self, goal: str | AdoptedGoal) -> str:
         """Explain why the latest such goal is in its present state, or why none was ever created."""

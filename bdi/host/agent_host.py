@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 from bdi.compiler import frames
 from bdi.compiler.program import Program
 from bdi.core.failure import Failure
+from bdi.core.intention import Intention
 from bdi.host import host_goals
 from bdi.host.actions.bindings import HostBindings
 from bdi.host.actions.callables import HostAction, HostFunction
@@ -33,7 +34,7 @@ from bdi.lifecycle.states import State
 from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore, new_core
 from bdi.model import Library
-from bdi.terms.literals import SELF
+from bdi.terms.literals import SELF, literal_parts, with_source
 from bdi.terms.term import Term, Terms
 
 if TYPE_CHECKING:
@@ -113,6 +114,11 @@ class AgentHost:
         program = self.core.program if self.has_started else program_for(self.library)
         return f"+!{key}" in program.managed or program.has_plans(f"+!{key}")
 
+    def manages(self, name: str, args: Terms) -> bool:
+        """Return True if the plan file makes this goal a managed one."""
+        program = self.core.program if self.has_started else program_for(self.library)
+        return f"+!{name}/{len(args)}" in program.managed
+
     def give(self, change: Callable[..., object], *args: Any) -> None:
         """Have one change made to the agent, as input from the host. Any thread may call this."""
         self.give_all(((change, args),))
@@ -182,7 +188,7 @@ class AgentHost:
 
     def queue_goal(self, goal: TrackedGoal) -> None:
         """Post an adopted goal now, or keep it until the agent starts, or until asyncio next runs the agents."""
-        if goal.id is not None and self.named_goal(goal.id) is None:
+        if goal.id is not None and (goal.retry_of or self.named_goal(goal.id) is None):
             first = self.handles_by_id().get(goal.id)
             self.handles_by_id()[goal.id] = goal if first is None or first.state.has_ended else first
         if self.is_closed or (self.has_started and not self.runner.is_hosted):
@@ -195,23 +201,28 @@ class AgentHost:
     def unposted_goals(self) -> list[TrackedGoal]:
         """List the goals that have been adopted, and neither posted nor dropped."""
         arriving = [goal for owner, goal in self.runner.arriving if owner is self]
-        return [goal for goal in self.waiting_goals + arriving if not goal.state.has_ended]
+        return [goal for goal in self.waiting_goals + arriving if goal.posted is None and not goal.state.has_ended]
 
     def post_goal(self, goal: TrackedGoal) -> None:
         """Post an adopted goal, unless it has been dropped. An error in posting it fails the goal."""
-        if goal.state.has_ended:
+        if goal.posted is not None or goal.state.has_ended:
             return
         if self.is_closed or not self.core.is_alive:
             goal.mark_ended(State.DROPPED, None)
             return
         try:
-            if goal.id is None:
+            if goal.retry_of:
+                self.require_failed(goal.retry_of)
+                goal.follow(self.retry(goal.retry_of, goal.clauses or {}))
+            elif goal.id is None:
                 goal.follow(self.adopt(goal.name, goal.args, goal.clauses or {}))
             elif (named := self.named_goal(goal.id)) is None:
                 goal.follow(self.adopt_named(goal.id, goal.name, goal.args, goal.clauses or {}))
             else:  # it was adopted twice at once, from two threads or in a batch
                 host_goals.require_same(goal.id, named, goal.name, goal.args)
                 goal.follow_named(named)
+            for change, value in goal.deferred:
+                self.steer_goal(goal, change, value)
         except Exception as error:
             goal.mark_ended(State.FAILED, Failure.of(error))
             self.core.report(Failure.of(error))
@@ -223,6 +234,15 @@ class AgentHost:
         self.forget_ended()
         table = self.core.lifecycle.named_goals
         return None if table is None else table.by_id.get(id)
+
+    def require_failed(self, number: int) -> None:
+        """Raise `RuntimeError` unless the failed goal with this number can be retried."""
+        table = self.core.lifecycle.ensure_failed_goals()
+        if (entry := table.by_number.get(number)) is None:
+            raise RuntimeError("that goal has been retried already, or is no longer among the latest that failed")
+        named = None if entry.id is None else self.named_goal(entry.id)
+        if named is not None and (named.posted is not None or named.ended != entry.ended):
+            raise RuntimeError(f"the id {entry.id!r} has been adopted again since that goal failed")
 
     def forget_ended(self) -> None:
         """Forget the goals with ids that ended more than `keep_ended` ago."""
@@ -252,6 +272,15 @@ class AgentHost:
             goal.mark_ended(State.DROPPED, None)
         elif not goal.state.has_ended:
             self.drop(goal.posted)
+
+    def steer_goal(self, goal: TrackedGoal, change: str, value: float) -> None:
+        """Set whether a goal is "paused", or its "priority". Before the agent's start, do that when it is posted."""
+        if self.has_started:
+            self.post_goal(goal)
+        if goal.posted is None:
+            goal.deferred += ((change, value),)
+        elif not goal.state.has_ended:
+            self.steer(goal.posted, change, value)
 
     def _drop_unposted(self, goal: TrackedGoal, id: str) -> None:
         if not goal.state.has_ended and self.named_goal(id) is None:
@@ -288,6 +317,8 @@ class AgentHost:
         self.post_initial_goals()
         if self.waiting_goals:
             self.runner.arriving += [(self, goal) for goal in self.waiting_goals]
+            for goal in [each for each in self.waiting_goals if each.deferred]:
+                self.post_goal(goal)  # now, so that the first commit has what was deferred
             self.waiting_goals = []
 
     def start_as_child_of(self, parent: AgentHost) -> None:
@@ -377,6 +408,12 @@ class AgentHost:
         self.core.updates.abolish(key, pattern)
 
     @is_input
+    def change_belief(self, operator: str, belief: Terms) -> None:
+        """Do what the step `+`, `-` or `-+` does with the one literal that is given."""
+        name, args, annots = literal_parts(belief[0])
+        self.core.updates.change(operator, f"{name}/{len(args)}", args, with_source(annots))
+
+    @is_input
     def change_percepts(self, gone: Sequence[Fact], new: Sequence[Fact]) -> None:
         """Remove the percepts that have gone, and add the new ones."""
         belief_revision.change_percepts(self.core, gone, new)
@@ -407,6 +444,30 @@ class AgentHost:
         posted = host_goals.post(self.core, name, args, clauses)
         self.core.lifecycle.ensure_named_goals().add(id, name, args).follow(posted)
         return posted
+
+    @is_input
+    def retry(self, number: int, clauses: Mapping[str, Any]) -> HostGoal:
+        """Post a failed goal again, under its id if it had one."""
+        entry = self.core.lifecycle.ensure_failed_goals().remove(number)
+        posted = host_goals.post(self.core, entry.name, entry.args, clauses, entry.annots)
+        if entry.id is not None:
+            self.core.lifecycle.ensure_named_goals().add(entry.id, entry.name, entry.args).follow(posted)
+        return posted
+
+    @is_input
+    def steer(self, goal: HostGoal, change: str, value: float) -> None:
+        """Set whether a posted goal is "paused", or its "priority"."""
+        was_pausing, self.is_pausing = self.is_pausing, True  # so an action that is not repeatable is left to finish
+        try:
+            if change == "paused":
+                host_goals.set_paused(self.core, goal, bool(value))
+            elif not isinstance(goal, Intention):
+                host_goals.set_priority(self.core, goal, value)
+            pause_and_close.take_effect(self.core)
+        finally:
+            self.is_pausing = was_pausing
+        if (hook := self.core.observers.part_changed) is not None:
+            hook(self.core, goal)
 
     @is_input
     def note_dropped(self, id: str, name: str, args: Terms) -> None:

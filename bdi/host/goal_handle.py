@@ -1,9 +1,11 @@
-"""`AdoptedGoal`, the handle through which the host reads, awaits or drops a goal."""
+"""`AdoptedGoal`, the handle through which the host reads, awaits, steers or drops a goal."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from decimal import Decimal
 from functools import partial
+from numbers import Real
 from typing import Any
 
 from bdi.compiler import frames
@@ -46,9 +48,13 @@ class AdoptedGoal(TrackedGoal):
     @property
     def values(self) -> tuple[Any, ...]:
         """The goal's arguments. Once it is achieved, those that were `bdi.ANY` have the values that its plan gave."""
+        return tuple(map(to_python, self.result))
+
+    @property
+    def result(self) -> Terms:
+        """The `values` as terms. It is for bdi's own tools, and is not part of the public interface."""
         posted = self.posted
-        args = posted.result if isinstance(posted, LiveGoal) and posted.state is State.ACHIEVED else self.args
-        return tuple(map(to_python, args))
+        return posted.result if isinstance(posted, LiveGoal) and posted.state is State.ACHIEVED else self.args
 
     def why(self) -> str:
         """Explain why the goal is in its present state."""
@@ -60,6 +66,37 @@ class AdoptedGoal(TrackedGoal):
     def drop(self) -> None:
         """Drop the goal, unless it has ended."""
         self._agent_host.ask_to_drop(self)
+
+    def pause(self) -> None:
+        """Suspend the goal until `resume`. An action that is not repeatable is left to finish. Deadlines go on."""
+        self._steer("paused", 1)
+
+    def resume(self) -> None:
+        """Undo `pause`."""
+        self._steer("paused", 0)
+
+    @property
+    def priority(self) -> float | None:
+        """A managed goal's priority, or None for a plain goal or one that is yet to be posted.
+
+        Setting it overrides the goal's clauses and its motive. A plain goal raises `ValueError`.
+        """
+        with self._agent_host.runner.reading(self._agent_host):
+            return self.posted.priority if isinstance(self.posted, LiveGoal) else None
+
+    @priority.setter
+    def priority(self, value: float) -> None:
+        if isinstance(value, bool) or not isinstance(value, Real | Decimal):
+            raise TypeError(f"a priority is a number, not {value!r:.80}")
+        if not 0 <= value <= 1:
+            raise ValueError(f"a priority is from 0 to 1, not {value}")
+        if not (isinstance(self.posted, LiveGoal) or self.clauses or self._agent_host.manages(self.name, self.args)):
+            raise ValueError(f"{self} is a plain goal, which has no priority. Declare it, or adopt it with priority=")
+        self._steer("priority", float(value))
+
+    def _steer(self, change: str, value: float) -> None:
+        if not self.state.has_ended:
+            self._agent_host.give(self._agent_host.steer_goal, self, change, value)
 
     async def wait(self) -> None:
         """Wait until the goal ends, and raise `GoalFailed` unless it was achieved. Cancelling this leaves the goal."""

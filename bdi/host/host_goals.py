@@ -15,7 +15,7 @@ from bdi.core.intention import Intention
 from bdi.host.clause_keywords import as_number, clause_of
 from bdi.language.clauses import read_clauses
 from bdi.lifecycle.goals import LiveGoal
-from bdi.lifecycle.messages import End
+from bdi.lifecycle.messages import End, Review
 from bdi.lifecycle.named_goals import NamedGoal, ending_of, names_of
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED, State
@@ -32,19 +32,38 @@ HostGoal: TypeAlias = LiveGoal | Intention
 
 _ADOPTABLE = {keyword: clause for keyword, clause in Goal.CLAUSES.items() if not clause.generates}
 _BY_HOST = Reason("dropped_by_host")
+_RESUMED = Reason("resumed_by_host")
 
 
-def post(core: MemberCore, name: str, args: Terms, clauses: Mapping[str, Any]) -> HostGoal:
+def post(core: MemberCore, name: str, args: Terms, clauses: Mapping[str, Any], annots: Terms = SELF) -> HostGoal:
     """Post a goal for the host. It is managed if the program manages it, or if it is given any clause."""
     key = f"+!{name}/{len(args)}"
     if key not in core.program.managed and not clauses:
-        return core.start((core.code[key], BOTTOM, SELF, *args))
+        return core.start((core.code[key], BOTTOM, annots, *args))
     amounts, amendments = read_goal_clauses(clauses)
     engine = core.lifecycle.ensure_engine()
     spec, values = engine.specs.choose(core, key, args)
     if amendments or (amounts and not spec.waits):
         spec = engine.specs.amended(spec, amendments)
-    return engine.subgoals.post(spec, values, args, SELF, amounts)
+    return engine.subgoals.post(spec, values, args, annots, amounts, {**clauses, **amounts} if clauses else None)
+
+
+def set_paused(core: MemberCore, goal: HostGoal, is_paused: bool) -> None:
+    """Pause a managed goal or a plain one, or end that pause."""
+    if goal.is_paused_by_host != is_paused:
+        goal.is_paused_by_host = is_paused
+        if isinstance(goal, LiveGoal):
+            core.lifecycle.ensure_engine().send(Review(goal, _RESUMED))
+        else:
+            (core.pause if is_paused else core.resume)(goal)
+
+
+def set_priority(core: MemberCore, goal: LiveGoal, priority: float) -> None:
+    """Give a managed goal a priority, in place of what its clauses, its motive or its parents give it."""
+    goal.amounts = {**goal.amounts, "priority": priority}
+    goal.host_clauses = {**(goal.host_clauses or {}), "priority": priority}
+    core.lifecycle.ensure_engine().motives.revalue(goal)
+    core.mark_dirty()
 
 
 def find(core: MemberCore, kind: type[HostGoal], number: int) -> HostGoal | None:
@@ -99,7 +118,20 @@ def read_goal_clauses(clauses: Mapping[str, Any]) -> tuple[dict[str, float], tup
 class TrackedGoal:
     """The engine's side of an `AdoptedGoal`: it follows a goal from before it is posted until after it has ended."""
 
-    __slots__ = ("_core", "_state", "_waiters", "args", "call_number", "clauses", "failure", "id", "name", "posted")
+    __slots__ = (
+        "_core",
+        "_state",
+        "_waiters",
+        "args",
+        "call_number",
+        "clauses",
+        "deferred",
+        "failure",
+        "id",
+        "retry_of",
+        "name",
+        "posted",
+    )
 
     def __init__(self, core: MemberCore, name: str, args: Terms, clauses: Mapping[str, Any] | None) -> None:
         self._core = core
@@ -113,6 +145,10 @@ class TrackedGoal:
         """With a store, the number of the call that adopted it."""
         self.posted: HostGoal | None = None
         self.failure: Failure | None = None
+        self.retry_of = 0
+        """The number of the failed goal that it retries, if any."""
+        self.deferred: tuple[tuple[str, float], ...] = ()
+        """The changes that the host has asked for before the agent could post it."""
         self._state = State.NEW
         self._waiters: tuple[Callable[[], None], ...] = ()
 
@@ -121,9 +157,13 @@ class TrackedGoal:
 
     @property
     def state(self) -> State:
-        """The goal's lifecycle state. A plain goal is `active` from when it is posted until it ends."""
+        """The goal's lifecycle state. A plain goal is `active` from when it is posted until it ends, unless paused."""
         posted = self.posted
-        return posted.state if isinstance(posted, LiveGoal) and not self._state.has_ended else self._state
+        if posted is None or self._state.has_ended:
+            return self._state
+        if isinstance(posted, LiveGoal):
+            return posted.state
+        return State.SUSPENDED if posted.is_paused_by_host else self._state
 
     def let_go_if_shared(self) -> bool:
         """Stop following the goal, and return True, if the host has also adopted it through another handle."""

@@ -16,6 +16,7 @@ from bdi.language.parser import parse_expression
 from bdi.model import LoadError
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Variable, variables
+from bdi.terms.term import Term
 from bdi.terms.unification import undo
 from bdi.terms.values import to_python, to_term
 
@@ -33,9 +34,19 @@ def solutions(
 
     It is compiled with the agent's own program, unless another is given.
     """
+    return [
+        {name: to_python(term) for name, term in row.items()}
+        for row in solution_terms(core, condition, values, program)
+    ]
+
+
+def solution_terms(
+    core: Evaluator, condition: str, values: Mapping[str, Any], program: Program | None = None
+) -> list[dict[str, Term]]:
+    """Return what `solutions` does, with terms for values."""
     names, every, _ = _compiled(program or core.program, condition, tuple(values))
     rows = _evaluated(lambda *args: list(every(*args)), core, condition, values)
-    return [dict(zip(names, map(to_python, row), strict=True)) for row in rows]
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def holds(core: Evaluator, condition: str, values: Mapping[str, Any], program: Program | None = None) -> bool:

@@ -235,7 +235,7 @@ class _Replay(io.TextIOBase):
 
     def _in_this_run(self, name: str, agent_host: AgentHost, args: tuple[Any, ...]) -> tuple[Any, ...]:
         core = agent_host.core
-        if name == "drop":
+        if name in ("drop", "steer"):
             kind, number = args[0]
             return (
                 (
@@ -243,6 +243,7 @@ class _Replay(io.TextIOBase):
                     if kind == "goal"
                     else core.intentions
                 )[number],
+                *args[1:],
             )
         if name == "configure" and (other := self._libraries.get(agent_host.name)) is not None:
             in_python = args[0].plans[len(self._joined[agent_host.name].plans) :]

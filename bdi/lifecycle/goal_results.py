@@ -52,6 +52,8 @@ class GoalResults:
             self._generator.note_end(goal)
         if goal.motive is not None:
             self._motives.leave(goal, goal.motive)
+        if goal.state is not ACHIEVED and goal.is_independent and goal.state in (FAILED, EXPIRED):
+            goal.core.lifecycle.ensure_failed_goals().add_managed(goal, failure_of(goal, base.specs))
         if goal.posters:
             for poster in list(goal.posters):
                 self._deliver(goal, poster)

@@ -152,9 +152,14 @@ class LiveGoal:
     is_interrupted: bool = False
     was_prevented: bool = False
     is_held: bool = False
-    """It has been suspended by `.suspend` or by the host."""
+    """It has been suspended by `.suspend`, or because the host has stopped running the agent."""
+    is_paused_by_host: bool = False
+    """Only its handle's `resume` ends this pause."""
     is_independent: bool = False
     """The agent wants it for its own sake, whether or not a plan waits for it."""
+
+    host_clauses: Mapping[str, Any] | None = None
+    """Those that the host has given it. A priority or a utility among them overrides the declaration's."""
 
     motive: LiveMotive | None = None
     """None while it is a part of the plan of another goal of that motive."""

@@ -91,6 +91,7 @@ PLAN_SUCCEEDED = Reason("plan_succeeded")
 DROP_HOLDS = Reason("drop_holds")
 NO_PLAN = Reason("no_applicable_plan")
 NOT_WANTED = Reason("no_longer_wanted")
+PAUSED_BY_HOST = Reason("paused_by_host")
 POSTERS_PAUSED = Reason("poster_paused")
 
 

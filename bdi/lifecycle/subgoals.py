@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 from bdi.compiler.frames import BOTTOM, Frame, finish
 from bdi.compiler.runtime import PlanFailure
@@ -130,13 +131,24 @@ class Subgoals:
         base.ask.post_child = self.post_child
 
     def post(
-        self, spec: GoalSpec, values: Terms, args: Terms, annots: Terms, amounts: Mapping[str, float] | None = None
+        self,
+        spec: GoalSpec,
+        values: Terms,
+        args: Terms,
+        annots: Terms,
+        amounts: Mapping[str, float] | None = None,
+        host_clauses: Mapping[str, Any] | None = None,
     ) -> LiveGoal:
         """Create or join a goal that nobody waits for. `amounts` are the host's, and override the declaration's."""
         # Clauses of the host's own would be lost on a goal that is alive already.
         goal = None if amounts or spec.is_amended else self._joinable(spec, args)
         if goal is None:
-            return self.create(spec, values, args, annots, _POSTED, amounts=amounts)
+            goal = self.create(spec, values, args, annots, _POSTED, amounts=amounts)
+            if host_clauses:
+                goal.host_clauses = host_clauses
+                if goal.worth_watch is not None:  # which has overridden them
+                    self._ask.check_worth(goal)
+            return goal
         if outside_source(goal.annots) is not None:  # it is no longer that outsider's alone to withdraw
             goal.annots = merged(goal.annots, sources_in(annots))
         if not goal.is_independent:

@@ -16,6 +16,7 @@ from bdi.core.agent_core import AgentCore
 from bdi.core.intention import Intention
 from bdi.core.scheduler import Timer
 from bdi.lifecycle.agent_group import AgentGroup
+from bdi.lifecycle.failed_goals import GoalFailure
 from bdi.lifecycle.goals import LiveGoal, LiveMotive
 from bdi.lifecycle.messages import Created
 from bdi.lifecycle.modules.goal_generator import Cue
@@ -102,6 +103,9 @@ class AgentRecords:
             return (
                 ("named_goals", part.id, self.out.named_goal(part)) if part.table.by_id.get(part.id) is part else None
             )
+        if isinstance(part, GoalFailure):
+            is_kept = part.number in self._member.lifecycle.ensure_failed_goals().by_number
+            return ("failed_goals", part.number, self.out.failed_goal(part)) if is_kept else None
         if isinstance(part, Timer):
             return None if part.callback is None else ("timers", part.order, self.out.timer(part))
         if isinstance(part, Watch):
@@ -130,6 +134,8 @@ def parts_of(member: MemberCore) -> Iterator[object]:
     yield from member.intentions.values()
     if (named := member.lifecycle.named_goals) is not None:
         yield from named.by_id.values()
+    if (failed := member.lifecycle.failed_goals) is not None:
+        yield from failed.by_number.values()
     if (engine := member.lifecycle.engine) is not None:
         yield from (*engine.goals(), *engine.motives.motives.values(), *engine.generator.cues.values())
 

@@ -23,10 +23,10 @@ AGENT = _fields(
     last_intention="_last_id",
     has_changes="is_dirty",
 )
-CYCLE = _fields("", sleeping_with="_sleeping_with")
+CYCLE = _fields("last_failed_goal", sleeping_with="_sleeping_with")
 FAILURE = _fields("error message file line causes is_intended in_doubt goal_id")
 MAIL = _fields("performative id in_reply_to arrived")
-INTENTION = _fields("calls pauses is_suspended is_in_line is_atomic turns_left")
+INTENTION = _fields("calls pauses is_suspended is_paused_by_host is_in_line is_atomic turns_left")
 TIME_LIMIT = _fields("seconds seconds_left")
 DELEGATION = _fields("id partner terms is_paused may_have_effects")
 FORK = _fields("needs_all", in_doubt="_in_doubt")
@@ -40,7 +40,7 @@ RUN = _fields(
 )
 GOAL = _fields(
     "amounts created since begin is_running is_urgent is_interrupted was_prevented is_held is_independent priority "
-    "utility deadline urgent_from patience_ends retries",
+    "is_paused_by_host utility deadline urgent_from patience_ends retries",
     cycle="born",
 )
 MOTIVE = _fields("amounts priority intensity is_on is_committed actions_taken")

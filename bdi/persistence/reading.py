@@ -14,6 +14,7 @@ from bdi.core.goal_scopes import Scope
 from bdi.core.scheduler import Scheduler, Timer
 from bdi.core.waits import ConditionWait
 from bdi.lifecycle.claims import Holding
+from bdi.lifecycle.failed_goals import GoalFailure
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.named_goals import NamedGoal
 from bdi.lifecycle.reasons import Label
@@ -32,6 +33,7 @@ from bdi.stdlib.outsiders import as_sender
 from bdi.stdlib.timing import TimedEvent
 from bdi.terms.literals import PERCEPT, SELF, literal_parts, merged
 from bdi.terms.term import Term, Terms
+from bdi.terms.values import to_python
 
 Value = TypeVar("Value")
 StepCheck: TypeAlias = Callable[[MemberCore, schema.ProgramRecord, Plan | None, str, Sequence[Node]], None]
@@ -154,6 +156,26 @@ class AgentReader:
         timer = self.timer(alarm, TimedEvent.fire, event)
         assert timer is not None
         event.timer, self.member.timed_events[timer] = timer, None
+
+    def read_failed_goals(self) -> None:
+        """Read the latest goals that failed."""
+        for number, record in sorted(self.each("failed_goals")):
+            require(number <= self.state.agent.last_failed_goal, "it is newer than the last")
+            self.member.lifecycle.ensure_failed_goals().by_number[number] = GoalFailure(
+                number,
+                record.name,
+                self.terms(record.args),
+                self.annotations(record.annotations),
+                self.clauses(record.clauses),
+                record.id,
+                State(record.state),
+                record.ended,
+                fields.as_kind(self.failure(record.failure), Failure, "it has no failure"),
+            )
+
+    def clauses(self, record: Mapping[str, Any]) -> dict[str, Any]:
+        """Read the clauses that the host gave to a goal."""
+        return {name: to_python(self.term(value)) for name, value in record.items()}
 
     def read_named_goals(self, goals: Mapping[int, LiveGoal]) -> None:
         """Read the goals that have ids, once the managed goals and the intentions have been read."""

@@ -221,6 +221,7 @@ class GoalReader:
             failure=reader.failure(record.failure),
             serves=self._handler_of(record.serves),
             handlers=tuple(filter(None, map(self._handler_of, record.handlers))),
+            host_clauses=reader.clauses(record.host_clauses) or None,
             **loaded(record, fields.GOAL),
         )
         goal.run = run = None if record.run is None else self._run(goal, record.run)

@@ -198,6 +198,7 @@ def _read_agent(reader: AgentReader) -> GoalReader | None:
         lifecycle = GoalReader(reader)
         lifecycle.read(state.lifecycle)
     intentions.queue()
+    reader.read_failed_goals()
     reader.read_named_goals({} if lifecycle is None else lifecycle.goals)
     reader.shared.orders.update(cue.order for cue in state.cues.values())
     return lifecycle

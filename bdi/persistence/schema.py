@@ -481,6 +481,7 @@ class IntentionRecord(BaseRecord):
     calls: Count = 0
     pauses: Count = 0
     is_suspended: bool = False
+    is_paused_by_host: bool = False
     is_in_line: bool = False
     is_atomic: bool = False
     turns_left: Whole | None = None
@@ -588,6 +589,8 @@ class GoalRecord(BaseRecord):
     is_interrupted: bool = False
     was_prevented: bool = False
     is_held: bool = False
+    is_paused_by_host: bool = False
+    host_clauses: dict[str, Term] = {}
     is_independent: bool = False
     priority: Share = 0.5
     utility: Share = 0.5
@@ -732,12 +735,26 @@ class NamedGoalRecord(BaseRecord):
     failure: FailureRecord | None = None
 
 
+class FailedGoalRecord(BaseRecord):
+    """One of the latest top-level goals that failed or expired. Its key is its number."""
+
+    name: str
+    args: Terms = []
+    annotations: Terms = []
+    clauses: dict[str, Term] = {}
+    id: str | None = None
+    state: Literal["failed", "expired"]
+    ended: Finite
+    failure: FailureRecord
+
+
 class AgentRecord(BaseRecord):
     """An agent's counters and settings."""
 
     seed: int
     began: Finite
     last_intention: Count = 0
+    last_failed_goal: Count = 0
     newest_belief: Annotated[Whole, Field(le=0)] = 0
     lock_holder: Count | None = None
     sleeping_with: Count | None = None
@@ -767,6 +784,7 @@ class AgentState(BaseRecord):
     cues: dict[str, CueRecord] = {}
     moves: dict[Key, MoveRecord] = {}
     named_goals: dict[str, NamedGoalRecord] = {}
+    failed_goals: dict[Key, FailedGoalRecord] = {}
     history: list[PastMoveRecord] = []
 
 
@@ -819,18 +837,19 @@ class SystemState(BaseRecord):
 class CallRecord(BaseRecord):
     """A call that the host has made, and whose effect is not in the other records yet. Its key is its number."""
 
-    kind: Literal["believe", "forget", "receive", "adopt", "drop"]
+    kind: Literal["believe", "forget", "change_belief", "receive", "adopt", "drop", "steer"]
     time: Finite
     batch: Count = 0
     """The number of the first call of its batch."""
     name: str = ""
-    """A predicate's key, a performative, or a goal's name."""
+    """A predicate's key, an operator, a performative, a goal's name, or what is to be set of a goal."""
     args: Terms = []
     sender: str = ""
     clauses: dict[str, Term] = {}
     id: str | None = None
+    retry_of: Count = 0
     adopted_by: Count = 0
-    """For a drop, the number of the call that adopted the goal. Once that is gone, `goal` or `intention` counts."""
+    """To drop or steer a goal, the number of the call that adopted it. Without that, `goal` or `intention` counts."""
     goal: Count = 0
     intention: Count = 0
     terms: dict[str, list[Any]] = {}

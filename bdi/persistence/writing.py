@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from bdi.beliefs.index import Fact
@@ -14,6 +14,7 @@ from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.core.scheduler import Timer
 from bdi.lifecycle.claims import Claims
+from bdi.lifecycle.failed_goals import GoalFailure
 from bdi.lifecycle.named_goals import NamedGoal
 from bdi.lifecycle.reasons import Label
 from bdi.lifecycle.specs import GoalSpec
@@ -29,6 +30,7 @@ from bdi.persistence.terms import SnapshotError, TermWriter
 from bdi.terms.literals import SELF
 from bdi.terms.printing import show_literal
 from bdi.terms.term import Atom, Term, Terms
+from bdi.terms.values import to_term
 
 
 class AgentWriter:
@@ -107,6 +109,23 @@ class AgentWriter:
         if isinstance(posted, Intention):
             return schema.NamedGoalRecord(name=name, args=args, intention=posted.id)
         return schema.NamedGoalRecord(name=name, args=args, goal=posted.id)
+
+    def failed_goal(self, goal: GoalFailure) -> schema.FailedGoalRecord:
+        """Describe one of the latest goals that failed."""
+        return schema.FailedGoalRecord(
+            name=goal.name,
+            args=self.terms(goal.args),
+            annotations=self.terms(goal.annots),
+            clauses=self.clauses(goal.clauses),
+            id=goal.id,
+            state=goal.state.value,
+            ended=goal.ended,
+            failure=self.failure(goal.failure),
+        )
+
+    def clauses(self, clauses: Mapping[str, Any] | None) -> dict[str, Any]:
+        """Describe the clauses that the host gave to a goal."""
+        return {name: self.term(to_term(value)) for name, value in (clauses or {}).items()}
 
     def failure(self, failure: Failure | None) -> schema.FailureRecord | None:
         """Describe a failure that may be missing."""

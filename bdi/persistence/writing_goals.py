@@ -92,6 +92,7 @@ class GoalWriter:
             handlers=[each.intention.id for each in goal.handlers],
             conditions=conditions,
             checks=checks,
+            host_clauses=self._out.clauses(goal.host_clauses),
             **saved(goal, fields.GOAL),
         )
 

@@ -121,6 +121,8 @@ class StateRecords:
         data: Data = {"id": intention.id, "stack": self._stack(frame), **_place(frame)}
         if undertaking := core.mailbox.delegated_intentions.get(intention):
             data["undertaken"] = {"for": undertaking.asker, "id": undertaking.id}
+        if intention.is_paused_by_host:
+            return data | {"status": "paused_by_host"}
         if intention.pauses:
             return data | {"status": "suspended" if intention.is_suspended else "paused"}
         if wait is not None:

@@ -124,7 +124,11 @@ class Lanes:
         name = level_name(record["stack"][-1])
         if entry is None:
             entry = self._intentions[identity] = self._begin(identity, name)
-        state = "suspended" if record["status"] in ("suspended", "paused", "held", "shut_out") else "active"
+        state = (
+            "suspended"
+            if record["status"] in ("suspended", "paused", "paused_by_host", "held", "shut_out")
+            else "active"
+        )
         self._rename(entry, name)
         entry.record = record
         self._tables.add_step("move", self.agent, _doing(record), entry.lane, STATE[state])

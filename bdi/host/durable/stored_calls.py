@@ -31,6 +31,8 @@ from bdi.store import Row, RowKey
 from bdi.terms.values import to_python, to_term
 
 KIND = "calls"
+_AIMED = ("drop", "steer")
+"""The kinds of call that are aimed at a goal."""
 
 
 @dataclass(slots=True)
@@ -51,7 +53,7 @@ class StoredCalls:
         self._adopted: dict[int, TrackedGoal] = {}
         """By the numbers of their calls, the adopted goals whose rows are still needed."""
         self._unposted: dict[TrackedGoal, RowKey] = {}
-        self._drops: dict[RowKey, tuple[CallRecord, TrackedGoal]] = {}
+        self._aimed: dict[RowKey, tuple[CallRecord, TrackedGoal]] = {}
         self._taken: list[tuple[AgentHost, RowKey]] = []
         self._views: WeakKeyDictionary[AgentHost, object] = WeakKeyDictionary()
         """Each agent's last view that could be stored."""
@@ -77,8 +79,8 @@ class StoredCalls:
                     record.batch = batch = batch or number
                     if record.kind == "adopt":
                         args[0].call_number, self._adopted[number] = number, args[0]
-                    elif record.kind == "drop":
-                        self._drops[call.key] = _aim(record, args[0]), args[0]
+                    elif record.kind in _AIMED:
+                        self._aimed[call.key] = _aim(record, args[0]), args[0]
                     rows[call.key] = text_of(record)
             self._queue.add(rows)
         return calls
@@ -90,9 +92,11 @@ class StoredCalls:
             goal = args[0]
             clauses = {name: terms.term(to_term(value)) for name, value in goal.clauses.items()}
             fields = {"kind": "adopt", "name": goal.name, "args": terms.terms(goal.args), "clauses": clauses}
-            fields["id"] = goal.id
+            fields |= {"id": goal.id, "retry_of": goal.retry_of}
         elif method == agent_host.drop_goal:
             fields = {"kind": "drop"}
+        elif method == agent_host.steer_goal:
+            fields = {"kind": "steer", "name": args[1], "args": terms.terms(args[2:])}
         elif method == agent_host.receive:
             fields = {"kind": "receive", "sender": str(args[0]), "name": args[1], "args": terms.terms(args[2:])}
         elif method == agent_host.perceive:  # the world is seen afresh after a crash, so it is only checked
@@ -108,7 +112,7 @@ class StoredCalls:
     def read(self, agent_host: AgentHost, calls: Sequence[StoredCall]) -> None:
         """Give each call its `change`, for an agent whose state has just been read from the store."""
         for call in calls:
-            if call.record is not None and (call.change is None or call.record.kind == "drop"):
+            if call.record is not None and (call.change is None or call.record.kind in _AIMED):
                 assert call.key is not None
                 with damage_reported(lambda key=call.key: key):  # type: ignore[misc]
                     call.change = self._read(agent_host, int(call.key[2]), call.record)
@@ -119,10 +123,13 @@ class StoredCalls:
         if record.kind == "adopt":
             clauses = {name: to_python(terms.term(value)) for name, value in record.clauses.items()}
             goal = self._adopted[number] = AdoptedGoal(agent_host, record.name, args, clauses)
-            goal.call_number, goal.id = number, record.id
+            goal.call_number, goal.id, goal.retry_of = number, record.id, record.retry_of
             return agent_host.queue_goal, (goal,)
-        if record.kind == "drop":
-            return agent_host.drop_goal, (self._adopted.get(record.adopted_by) or _handle_for(agent_host, record),)
+        if record.kind in _AIMED:
+            handle = self._adopted.get(record.adopted_by) or _handle_for(agent_host, record)
+            if record.kind == "drop":
+                return agent_host.drop_goal, (handle,)
+            return agent_host.steer_goal, (handle, record.name, *args)
         if record.kind == "receive":
             return agent_host.receive, (as_sender(record.sender), record.name, *args)
         return getattr(agent_host, record.kind), (record.name, args)
@@ -158,16 +165,16 @@ class StoredCalls:
             for agent_host, key in taken:
                 if agent_host.has_started or agent_host.is_closed:
                     changes[key] = None
-                    self._drops.pop(key, None)
+                    self._aimed.pop(key, None)
                 else:  # the agent has no rows yet
                     self._taken.append((agent_host, key))
-            for key, (record, goal) in self._drops.items():  # the goal may have been posted since
+            for key, (record, goal) in self._aimed.items():  # the goal may have been posted since
                 changes[key] = text_of(_aim(record, goal))
             self._queue.add(changes)
 
 
 def _aim(record: CallRecord, goal: TrackedGoal) -> CallRecord:
-    """Say in a drop's record which goal it is for, both before that has been posted and after."""
+    """Say in a call's record which goal it is for, both before that has been posted and after."""
     record.adopted_by, posted = goal.call_number, goal.posted
     record.goal = posted.id if isinstance(posted, LiveGoal) else 0
     record.intention = posted.id if isinstance(posted, Intention) else 0
@@ -175,8 +182,10 @@ def _aim(record: CallRecord, goal: TrackedGoal) -> CallRecord:
 
 
 def _handle_for(agent_host: AgentHost, record: CallRecord) -> TrackedGoal:
-    """Make a handle on the goal that a drop is for. If that has ended, dropping the handle does nothing."""
+    """Make a handle on the goal that a call is aimed at. If that goal has ended, so has the handle."""
     handle = TrackedGoal(agent_host.core, "", (), None)
     if posted := find(agent_host.core, LiveGoal if record.goal else Intention, record.goal or record.intention):
         handle.follow(posted)
+    else:
+        handle.mark_lost()
     return handle

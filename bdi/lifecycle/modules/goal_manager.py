@@ -36,7 +36,15 @@ from bdi.lifecycle.messages import (
 from bdi.lifecycle.modules.applicable_plans import ApplicablePlans
 from bdi.lifecycle.modules.monitor import Monitor
 from bdi.lifecycle.modules.motive_updater import MotiveUpdater
-from bdi.lifecycle.reasons import NO_PLAN, NOT_WANTED, PLAN_SUCCEEDED, POSTERS_PAUSED, TARGET_HOLDS, Reason
+from bdi.lifecycle.reasons import (
+    NO_PLAN,
+    NOT_WANTED,
+    PAUSED_BY_HOST,
+    PLAN_SUCCEEDED,
+    POSTERS_PAUSED,
+    TARGET_HOLDS,
+    Reason,
+)
 from bdi.lifecycle.state_changes import StateChanges
 from bdi.lifecycle.states import (
     ACHIEVED,
@@ -226,6 +234,8 @@ class GoalManager:
     def _review(self, goal: LiveGoal, message: GoalMessage) -> None:
         if not goal.posters and not goal.is_independent:
             self._moves.end(goal, DROPPED, NOT_WANTED)
+        elif goal.is_paused_by_host:
+            self._moves.suspend(goal, PAUSED_BY_HOST, None)
         elif goal.is_held or (not goal.is_independent and all(poster.intention.pauses for poster in goal.posters)):
             self._moves.suspend(goal, _HELD if goal.is_held else POSTERS_PAUSED, None)
         elif goal.state is SUSPENDED and goal.suspended_by is None:

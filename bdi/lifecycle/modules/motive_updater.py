@@ -36,7 +36,7 @@ class MotiveUpdater:
         """Evaluate again the motives, and then the goals' priorities and utilities, whose beliefs have changed."""
         for motive in self.stale_motives.take(budget):
             self._refresh(motive)
-        self._base.work_through(self.stale_goals, self._revalue, budget)
+        self._base.work_through(self.stale_goals, self.revalue, budget)
 
     def motive(self, spec: MotiveSpec, args: Terms) -> LiveMotive:
         """Return the motive's instance for these arguments. It is kept until `let_go` finds that nothing uses it."""
@@ -91,7 +91,8 @@ class MotiveUpdater:
         goal.priority = DEFAULT_PRIORITY if priority is None else priority
         goal.utility = goal.priority if utility is None else utility
 
-    def _revalue(self, goal: LiveGoal) -> None:
+    def revalue(self, goal: LiveGoal) -> None:
+        """Work out the goal's worth again and, if it has changed, tell its subgoals and its queues."""
         base, before = self._base, (goal.priority, goal.utility)
         self.value(goal)
         if (goal.priority, goal.utility) == before:
@@ -147,8 +148,10 @@ def read_worth(
     core: Evaluator, goal: LiveGoal, priority: float | None, utility: float | None
 ) -> tuple[float | None, float | None]:
     """Return the goal's priority and utility: from its clauses that follow beliefs, or else as they were given."""
-    spec = goal.spec
+    spec, given = goal.spec, goal.host_clauses or ()
     return (
-        spec.priority(core, goal.values) if spec.priority else priority,
-        spec.utility(core, goal.values) if spec.utility else utility,
+        spec.priority(core, goal.values)
+        if spec.priority and (priority is None or "priority" not in given)
+        else priority,
+        spec.utility(core, goal.values) if spec.utility and (utility is None or "utility" not in given) else utility,
     )
