@@ -61,6 +61,13 @@ class Warned(Event):
     text: str
 
 
+@dataclass(frozen=True, slots=True)
+class Crashed(Event):
+    """The test has crashed the agents."""
+
+    kind = "crashed"
+
+
 class EventLog(Publisher):
     """The events of all of a scenario's agents, in order. `on_failure` is told of each unhandled failure."""
 

@@ -297,6 +297,7 @@ class _Search:
             has_new_events = len(system.events) > events
             for place in range(max(calls, run.calls_decided), len(system.calls)):
                 self._inject_fault(cursor, before, place)
+                self._crash_in(cursor, before, system.calls[calls : place + 1], place)
 
     def _moments(self, now: float, due: float) -> list[float]:
         moments = {now, (now + due) / 2}
@@ -337,6 +338,23 @@ class _Search:
                 nth = sum(subject.matches(exact, each) for each in calls[cursor.calls_before : number + 1])
                 fault = general._replace(args=(exact.text, *general.args[1:]), options={"call": nth} if nth > 1 else {})
                 self._add(_Run((*run.faults, fault), moves, _plus_one(run.used, place), run.mid_instant, number + 1))
+
+    def _crash_in(self, cursor: _Cursor, moves: tuple[ScriptCall, ...], calls: list[FakeCall], number: int) -> None:
+        """Queue the runs that crash in the last of these calls, which are those that the cycle after `moves` made."""
+        run, first, call = cursor.run, cursor.scenario, calls[-1]
+        for place, possibility in enumerate(self._may):
+            if possibility.is_crash and run.used[place] < possibility.times:
+                (crash,), subject = possibility.calls, first[call.agent.name]
+                exact, upgraded = _exact(call, Pattern(call.name)), crash.subject(first)
+                programs = [
+                    each if upgraded is subject or isinstance(each, dict) else {upgraded.name: each}
+                    for each in crash.args
+                ]
+                nth = sum(subject.matches(exact, each) for each in calls)
+                options = {**crash.options, **({"call": nth} if nth > 1 else {})}
+                for effect in ({}, {"has_effect": False}):
+                    move = ScriptCall("crash_in", (exact.text, *programs), options | effect, subject.address)
+                    self._add(_Run(run.faults, (*moves, move), _plus_one(run.used, place), run.mid_instant, number + 1))
 
 
 class _Cursor:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from inspect import Parameter, Signature
 from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 from bdi.host.actions.callables import PLAIN_RESULTS, HostAction, Prepared
+from bdi.host.actions.keys import context_for_step
 from bdi.host.clause_keywords import as_number
 from bdi.model.syntax import Literal, variables
 from bdi.terms.term import FALSE, TRUE, Terms, Var
@@ -136,6 +138,7 @@ class FakeExecution:
 
     _fake: Fake | None = None
     _step: Future[Any] | None = None
+    _crash: InjectedFault | None = None
     results: tuple[tuple[int, ...], bool] | None = None
     """For a fake with code: the places of the arguments that take its results, and whether it must give any."""
 
@@ -155,6 +158,7 @@ class FakeExecution:
             system.problems.append(ValueError(f"in the fake for {call.text}: {error}"))
             self._fake, self._effects, self._takes, self._fails = None, _NO_EFFECTS, 0, True
         if self._fake is not None and self._fake.code is not None:
+            self._context = context_for_step()
             self._inputs, places = self._fake.code.split(terms)
             is_answer = self._fake.code.signature.gives_bool and any(terms[at] in (TRUE, FALSE) for at in places)
             self.results = places, len(self._inputs) < len(terms) and (is_answer or Var in map(type, terms))
@@ -168,9 +172,37 @@ class FakeExecution:
                 UNUSED.pop(fault, None)
                 self._takes += fault.delay
                 self._fails |= fault.fails
+                self._crash = fault if fault.restart else self._crash
 
     def start(self) -> Any:
         """Begin the call. Return its result, or a future for that if it takes time."""
+        return self._begin() if self._crash is None else self._begin_and_crash(self._crash)
+
+    def forget_during(self) -> None:
+        """Remove the beliefs that are held while the call is under way."""
+        for fact in self._effects.during:
+            self._agent.forget(*fact)
+
+    def _begin_and_crash(self, fault: InjectedFault) -> Future[Any]:
+        """Have the agents crash before the call does anything, or once it has ended. They never get its result."""
+        unanswered, system, result = Future[Any](), self._system, None
+        system.note_unanswered(unanswered)
+
+        def crash(_: object) -> None:
+            if not unanswered.cancelled():
+                system.due_restart = fault.restart
+
+        if fault.has_effect:
+            with suppress(Exception):
+                result = self._begin()
+        if isinstance(result, Future):
+            unanswered.add_done_callback(lambda _: result.cancel())
+            result.add_done_callback(crash)
+        else:
+            crash(None)
+        return unanswered
+
+    def _begin(self) -> Any:
         for fact in self._effects.during:
             self._agent.believe(*fact)
         if not self._takes:
@@ -184,8 +216,9 @@ class FakeExecution:
         if self._step is None:
             self._step = Future()
             ends = self._system.clock.now() + self._takes
-            yet_to_do = self._agent.name, self._call.text, self._effects, self._fails, ends
+            yet_to_do = self._agent.name, self._call.text, self._effects, self._fails, ends, bool(self._crash)
             self._system.running_fakes[self] = repr(yet_to_do)
+            self._system.note_unanswered(self._step)
             self._step.add_done_callback(lambda step: self._end("interrupted") if step.cancelled() else None)
         return self._step
 
@@ -204,7 +237,7 @@ class FakeExecution:
             is_answer = fake is not None and fake.returns is False and has_unbound
             return self._conclude(lambda: False if self._fails else FALSE if is_answer else fake and fake.returns)
         code = fake.code
-        return self._conclude(lambda: code.function(*code.signature.values(self._inputs)))
+        return self._context.run(self._conclude, lambda: code.function(*code.signature.values(self._inputs)))
 
     def _conclude(self, outcome: Callable[[], Any]) -> Any:
         try:
@@ -232,7 +265,8 @@ class FakeExecution:
         system.running_fakes.pop(self, None)
         if self._step is not None or outcome != "done":
             system.events.append(FakeEnded(system.clock.now(), agent.name, self._call.text, outcome))
-        for fact in (*effects.during, *(effects.removes if outcome == "done" else ())):
+        self.forget_during()
+        for fact in effects.removes if outcome == "done" else ():
             agent.forget(*fact)
         for fact in effects.adds if outcome == "done" else ():
             agent.believe(*fact)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import atexit
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from bdi.testing.call_patterns import Pattern
@@ -14,13 +14,16 @@ _MAX_CALLS_SHOWN = 5
 
 @dataclass(eq=False)
 class InjectedFault:
-    """A failure or a delay for one call of a fake. It is in `UNUSED` until that call comes."""
+    """A failure, a delay or a crash for one call of a fake. It is in `UNUSED` until that call comes."""
 
     pattern: Pattern
     call: int
     asked_as: str
     fails: bool = False
     delay: float = 0
+    restart: Callable[[], None] | None = None
+    """For a crash, what crashes the agents and restarts them."""
+    has_effect: bool = True
     calls_seen: dict[str, None] = field(default_factory=dict)
     """The calls of its action so far, whether or not their arguments matched."""
     calls_to_go: int = field(init=False)

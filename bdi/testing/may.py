@@ -23,6 +23,11 @@ class Possibility(NamedTuple):
         """True if it makes an action fail or run late, and False if it happens between cycles."""
         return self.calls[0].method in ("fail", "delay")
 
+    @property
+    def is_crash(self) -> bool:
+        """True for a crash, which may happen both between cycles and in an action."""
+        return self.calls[0].method == "crash"
+
     def __str__(self) -> str:
         call = self.calls[0]
         method = "come_and_go" if len(self.calls) > 1 else "perceive" if call.method == "notice" else call.method
@@ -70,6 +75,11 @@ def adopt(name: str, /, *values: Any, times: int = 1, agent: str | None = None, 
 def receive(sender: str, performative: str, content: Any, *, times: int = 1, agent: str | None = None) -> Possibility:
     """Let the message arrive at any moment."""
     return _may(times, ScriptCall("receive", (sender, performative, content), agent=agent))
+
+
+def crash(program: Any = None, *, times: int = 1, agent: str | None = None, **options: Any) -> Possibility:
+    """Let the agents crash and restart at any moment, and in any action before or after its effect."""
+    return _may(times, ScriptCall("crash", () if program is None else (program,), options, agent))
 
 
 def _may(times: int, *calls: ScriptCall) -> Possibility:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from functools import lru_cache
 from typing import Any, Self
 
@@ -74,6 +75,13 @@ class Names:
         self.tests = {plan.trigger.literal.name for plan in library.plans if plan.is_marked("test")}
         self.mentioned = {node.key for node in nodes if isinstance(node, Literal)}
         self.takes_any_belief = any(operator in "+-" and isinstance(head, Variable) for operator, head in heads)
+
+    def together_with(self, others: Iterable[Names]) -> Names:
+        """Return these names and those of other libraries."""
+        joined = copy(self)
+        for other in others:
+            vars(joined).update({kind: names | vars(other)[kind] for kind, names in vars(joined).items()})
+        return joined
 
 
 names_of = cached_by_library(Names)

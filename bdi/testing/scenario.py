@@ -53,6 +53,7 @@ if TYPE_CHECKING:
 __tracebackhide__ = True
 
 Claim: TypeAlias = "str | Callable[[Scenario], object]"
+Deployed: TypeAlias = "str | os.PathLike[str] | Library | Mapping[str, str | os.PathLike[str] | Library] | None"
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -189,6 +190,20 @@ class Scenario:
         self._inject_fault(asked, call, delay=delay)
 
     @_scripted
+    def crash_in(
+        self,
+        action: str,
+        program: Deployed = None,
+        *,
+        call: int = 1,
+        has_effect: bool = True,
+        downtime: float | timedelta = 0,
+    ) -> None:
+        """Have a `crash` come in one call of a fake, before its result is kept, and perhaps before its effect."""
+        restart = self._restart_with(program, downtime)
+        self._inject_fault(ScriptCall("crash_in", (action,)), call, restart=restart, has_effect=has_effect)
+
+    @_scripted
     def always(self, claim: Claim) -> None:
         """Fail the test if the claim, a condition or a function of the scenario, is false after any later cycle."""
         holds = self.predicate_for(claim)
@@ -271,6 +286,15 @@ class Scenario:
     def receive(self, sender: str, performative: str, content: Any) -> None:
         """Give the agent a message, as `Agent.receive` does."""
         self._agent.receive(sender, performative, content)
+
+    @_scripted
+    def crash(self, program: Deployed = None, *, downtime: float | timedelta = 0) -> None:
+        """Kill all the agents, and restart them as a store would have them, `downtime` seconds later.
+
+        `program` is a new plan file or library for this agent, or a dict of them by agents' names.
+        """
+        self.system.note_use()
+        self._restart_with(program, downtime)()
 
     @contextmanager
     def batch(self) -> Iterator[None]:
@@ -447,18 +471,46 @@ class Scenario:
         """How a script refers to this agent: by its name, or None if it is the first."""
         self.settings: dict[str, dict[str, Any]] = {}
         """By action, the keywords that the application registered it with. They also hold for its later fakes."""
+        self.unused_actions: dict[str, Callable[..., Any]] = {}
+        """The registered actions that the plans don't call. Those of a later plan file may."""
+        self._earlier_libraries: list[Library] = []
         self._faults: list[InjectedFault] = []
         self._adopted: dict[str, AdoptedGoal] = {}
         self._beliefs: set[str] = set()
         self._functions: set[str] = set()
-        for name in sorted({key_name(key) for key in self._names.actions}):
-            # An unknown `.name` is more often a typo than the host's own, and a fake would hide it.
-            if not name.startswith(".") and (system.world is None or name not in system.world.actions):
-                self._fake_by_default(name)
+        self._fake_new_actions(set())
 
     @property
     def _names(self) -> Names:
-        return names_of(self._agent.library)
+        names = names_of(self._agent.library)
+        return names.together_with(map(names_of, self._earlier_libraries)) if self._earlier_libraries else names
+
+    def _fake_new_actions(self, old: set[str]) -> None:
+        world = self.system.world
+        for name in sorted({key_name(key) for key in self._names.actions} - old):
+            if name in self.unused_actions:
+                self.install(Fake(name, self.unused_actions.pop(name)))
+            # An unknown `.name` is more often a typo than the host's own, and a fake would hide it.
+            elif not name.startswith(".") and (world is None or name not in world.actions):
+                self._fake_by_default(name)
+
+    def _restart_with(self, program: Deployed, downtime: float | timedelta) -> Callable[[], None]:
+        """Check the arguments of a crash, and return the function that makes it happen."""
+        from bdi.testing import crashes
+
+        given = program if isinstance(program, Mapping) else {} if program is None else {self.name: program}
+        new = [(self[name], each if isinstance(each, Library) else library_at(each)) for name, each in given.items()]
+        deploys = [partial(scenario._deploy, library) for scenario, library in new]
+        return partial(crashes.restart, self.system, self.name, seconds_in("downtime", downtime), deploys)
+
+    def _deploy(self, library: Library) -> None:
+        from bdi.testing import crashes
+
+        old = {key_name(key) for key in self._names.actions}
+        self._earlier_libraries.append(self._agent.library)
+        self._agent.agent_host.library = library
+        self._fake_new_actions(old)
+        crashes.use_new_library(self._agent.agent_host)
 
     def _fake_by_default(self, name: str) -> None:
         def begin(terms: Terms) -> FakeExecution:
@@ -477,7 +529,9 @@ class Scenario:
         self._require_action(pattern)
         is_worlds = self.system.world is not None and pattern.name in self.system.world.actions
         if is_worlds and all(fake.pattern.name != pattern.name for fake in self._fakes):
-            raise ValueError(f"{pattern.name} is the world's action, and only a fake can be made to fail or be late")
+            raise ValueError(
+                f"{pattern.name} is the world's action, and only a fake can be made to fail, be late or crash"
+            )
         asked = asked._replace(options={"call": call} if call_number(call) > 1 else {}, agent=self.address)
         fault = InjectedFault(pattern, call, asked.written(), **how)
         self._faults.append(fault)

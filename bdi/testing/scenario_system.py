@@ -9,11 +9,12 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from functools import partial, wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from bdi.collector import patient_collector
 from bdi.core.clocks import VirtualClock
 from bdi.core.events import FailureEvent
+from bdi.host.actions.keys import context_for_step
 from bdi.host.agent import Agent
 from bdi.host.running import sync_runner
 from bdi.host.system import System
@@ -54,6 +55,13 @@ class BrokenClaim(ScenarioFailure):
     """A claim given to `always` was false, or one given to `until` never came true."""
 
 
+class RunningFake(Protocol):
+    """A call of a fake, as a crash sees it."""
+
+    def forget_during(self) -> None:
+        """Remove the beliefs that are held while the call is under way."""
+
+
 class ScenarioSystem(System):
     """The system behind a scenario: it runs the agents for a bounded number of cycles and records their events."""
 
@@ -70,8 +78,11 @@ class ScenarioSystem(System):
         self.events = EventLog(self._check_failure)
         self.calls: list[FakeCall] = []
         self.faults: list[InjectedFault] = []
-        self.running_fakes: dict[object, str] = {}
+        self.running_fakes: dict[RunningFake, str] = {}
         """Each fake that has started and not ended, with what it has yet to do."""
+        self.unanswered_steps: dict[Future[Any], None] = {}
+        self.due_restart: Callable[[], None] | None = None
+        """Crashes and restarts the agents. It is called at the end of the cycle."""
         self.script: list[ScriptCall] = []
         """What the test has done, in order, so that it can be done again."""
         self.keeps_hidden_state = world is not None
@@ -127,6 +138,9 @@ class ScenarioSystem(System):
             sync_runner.step(self.runner, self._rounds(max_cycles))
         finally:
             self.is_in_cycle = False
+        if (restart := self.due_restart) is not None:
+            self.due_restart = None
+            restart()
         self.check()
 
     def _rounds(self, max_cycles: int) -> Iterator[None]:
@@ -134,7 +148,7 @@ class ScenarioSystem(System):
         for _ in range(max_cycles):
             self.cycles += 1
             yield
-            if problems or checks or self._loop or scheduler.is_stopped:
+            if problems or checks or self._loop or self.due_restart or scheduler.is_stopped:
                 return
             if runner.calls_in_flight and runner.has_own_tasks:
                 return
@@ -200,6 +214,11 @@ class ScenarioSystem(System):
             parts += [f"[{name}] " * has_several + scenario.why(goal) for goal in goals]
         return "\n\n".join(parts)
 
+    def note_unanswered(self, step: Future[Any]) -> None:
+        """Keep the future that an action has returned until it is done, for a crash to cancel."""
+        self.unanswered_steps[step] = None
+        step.add_done_callback(self.unanswered_steps.pop)
+
     def stop_tasks(self) -> None:
         """Cancel the coroutines that are still running."""
         if self._loop is not None:
@@ -235,9 +254,11 @@ class ScenarioAgent(Agent):
             return partial(self.action, name=name, **options)
         super().action(function, name=name, **options)
         scenario, name = self.system.scenarios[self.name], name or function.__name__
+        scenario.settings[name] = options
         if scenario.uses_action(name):
-            scenario.settings[name] = options
             scenario.fake(name, function)
+        else:
+            scenario.unused_actions[name] = function
         return function
 
     def plan(self, trigger: str, context: str | None = None, *, blocking: bool = False, **clauses: Any) -> Any:
@@ -259,7 +280,8 @@ class ScenarioAgent(Agent):
         @wraps(function)
         def start(*args: Any) -> Future[Any]:
             step: Future[Any] = Future()
-            self.system.loop.start(function(*args), partial(finish_step, step), step)
+            self.system.note_unanswered(step)
+            context_for_step().run(self.system.loop.start, function(*args), partial(finish_step, step), step)
             return step
 
         return start

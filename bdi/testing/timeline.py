@@ -19,10 +19,11 @@ from bdi.core.events import (
     PrintEvent,
 )
 from bdi.explain.sentences import goal_named
-from bdi.testing.event_log import FakeEnded, Warned
+from bdi.testing.event_log import Crashed, FakeEnded, Warned
 from bdi.testing.names import plain
 
 _NUMBER = re.compile(r"-?\d[\d.]*")
+_WARNINGS = Warned, FailureEvent, Crashed
 _LAST_LINES_KEPT = 10
 _MIN_FOLDED = 3
 _MAX_EARLY_WARNINGS = 10
@@ -39,7 +40,7 @@ class _TimelineLine(NamedTuple):
 def timeline(events: Iterable[Event], shows_agents: bool, max_lines: int | None = None) -> str:
     """Return the events as text, a line for each. With `max_lines`, shorten it to about that many."""
     lines = [
-        _TimelineLine(event.t, f"[{event.agent}] " * shows_agents + text, isinstance(event, Warned | FailureEvent))
+        _TimelineLine(event.t, f"[{event.agent}] " * shows_agents + text, isinstance(event, _WARNINGS))
         for event in events
         if (text := _describe(event))
     ]
@@ -70,6 +71,8 @@ def _describe(event: Event) -> str | None:
             return f"send {receiver} {performative} {plain(content)}"
         case PrintEvent(text=text):
             return f"print {text}"
+        case Crashed():
+            return "CRASH"
         case Warned(text=text):
             return f"WARNING {text}"
         case FailureEvent(message=message):

@@ -6,6 +6,8 @@ import hashlib
 import json
 import sys
 import uuid
+from contextlib import suppress
+from contextvars import Context, copy_context
 from traceback import walk_stack
 from typing import Any
 
@@ -31,6 +33,14 @@ def action_key() -> str:
     call = [name, terms.terms(args), terms.tables()["lists"]]
     text = json.dumps([agent_host.runner.registry.key_salt, agent_host.name, intention, number, call])
     return str(uuid.UUID(bytes=hashlib.sha256(text.encode()).digest()[:16], version=4))
+
+
+def context_for_step() -> Context:
+    """Return a context in which the calling plain action can go on later, and still ask for its key."""
+    context = copy_context()
+    with suppress(RuntimeError):
+        context.run(LAUNCHED_STEP.set, _running_step())
+    return context
 
 
 def _running_step() -> Step:
