@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import math
+import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -37,6 +38,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--runs", type=int, default=1, metavar="N", help="run this many seeds, from --seed onwards")
     add("--clock", choices=["real", "virtual"], help="virtual time jumps to the next thing due")
     add("--until", type=float, default=math.inf, metavar="T", help="stop after T seconds or ticks")
+    add("--store", metavar="STORE", help="an SQLite file or a postgresql:// URL, in which the agents outlive the run")
+    add("--standby", action="store_true", help="if another process has the store, wait and then take over")
     add("--trace", metavar="OUT.jsonl", help="write every event to this file")
     add("--record", metavar="OUT.jsonl", help="write a trace that `bdi replay` can repeat")
     add("--json", action="store_true", help="end with the world's mean measures, as one JSON object")
@@ -50,14 +53,14 @@ def execute(arguments: argparse.Namespace) -> int:
     measures: list[dict[str, float]] = []
     status = 0
     for seed in range(arguments.seed, arguments.seed + arguments.runs):
-        system = _system(arguments, seed)
-        system.plan_folders += project.plan_folders
-        with patient_collector:
-            agents = [Agent(library, name=name, system=system) for name, library in project.agents]
-        with _tracing(system, arguments):
-            actions = _give_actions(agents, project, arguments)
-            with _advice_on_missing_actions(agents, actions):
-                _run(system, arguments)
+        with _system(arguments, seed) as system:
+            system.plan_folders += project.plan_folders
+            with patient_collector:
+                agents = [Agent(library, name=name, system=system) for name, library in project.agents]
+            with _tracing(system, arguments):
+                actions = _give_actions(agents, project, arguments)
+                with _advice_on_missing_actions(agents, actions):
+                    (_run if arguments.store is None else _run_with_store)(system, arguments)
         status = status or system.registry.exit_status or int(system.registry.unhandled_failures > 0)
         if system.world is not None:
             measures += [system.world.measures(agent.name) for agent in agents]
@@ -107,10 +110,22 @@ def _run(system: System, arguments: argparse.Namespace) -> None:
         else:
             system.run(arguments.until)
     except KeyboardInterrupt:
-        system.close()
+        if arguments.store is None:  # with one, this is the second Ctrl-C
+            system.close()
         raise
     if not system.scheduler.is_stopped and not (system.world and system.world.is_over()):
         _list_unfinished(list(system.agents.values()))
+
+
+def _run_with_store(system: System, arguments: argparse.Namespace) -> None:
+    """Run the agents, and leave them paused in their store, however the run ends."""
+    from bdi.cli.stopping import closed_by_signals
+
+    with closed_by_signals(system) as signals:
+        _run(system, arguments)
+        system.close()
+    if signal.SIGINT in signals:
+        raise KeyboardInterrupt
 
 
 def _require_consistent(arguments: argparse.Namespace) -> None:
@@ -120,20 +135,35 @@ def _require_consistent(arguments: argparse.Namespace) -> None:
         raise UsageError("--set gives a world its parameters, so it needs --world")
     if arguments.world and arguments.clock == "real":
         raise UsageError("a world brings its own clock, so --clock real can't be used with --world")
+    if arguments.store is not None and (arguments.world or arguments.runs > 1):
+        raise UsageError(
+            "--store keeps one run of the agents, and no world, so it goes with neither --world nor --runs"
+        )
+    if arguments.standby and arguments.store is None:
+        raise UsageError("--standby waits for a store, so it needs --store")
     if arguments.record and (arguments.trace or arguments.world):
         raise UsageError("--record goes with neither --trace (it is one) nor --world (whose runs repeat from --seed)")
     if (output := arguments.trace or arguments.record) and arguments.runs > 1:
         raise UsageError("a trace holds one run; pick it with --seed")
     if output and Path(output).suffix.lower() in (".bdi", ".asl", ".mas2j", ".py"):
         raise UsageError(f"the trace would overwrite the program {output}")
+    if output and arguments.store and Path(output).resolve() == Path(arguments.store).resolve():
+        raise UsageError(f"the trace would overwrite the store {output}")
 
 
-def _system(arguments: argparse.Namespace, seed: int) -> System:
-    if not arguments.world:
-        return System(clock=arguments.clock, seed=seed)
-    from bdi.cli.worlds import make_world
+@contextmanager
+def _system(arguments: argparse.Namespace, seed: int) -> Iterator[System]:
+    if arguments.world:
+        from bdi.cli.worlds import make_world
 
-    return System(seed=seed, world=make_world(arguments.world, arguments.set, seed))
+        yield System(seed=seed, world=make_world(arguments.world, arguments.set, seed))
+    elif arguments.store is None:
+        yield System(clock=arguments.clock, seed=seed)
+    else:
+        from bdi.store import StoreError, open_store
+
+        with usage_errors(StoreError), open_store(arguments.store, standby=arguments.standby) as store:
+            yield System(clock=arguments.clock, seed=seed, store=store)
 
 
 @contextmanager

@@ -1,0 +1,106 @@
+"""`bdi run --store`, and `bdi upgrade --dry-run`."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+from postgresql_server import PASSWORD
+
+import bdi
+from bdi.store import open_store, read_store
+
+COUNTER = "!count. +!count <- for (.range(N, 1, 3)) { .print(N); .sleep(10) }."
+LOANS = """limit(10). goal review(Id) when flagged(Id).
++!loan(Id) <- .wait(approved(Id)); !pay(Id); write(Id).
++!pay(Id) <- transfer(Id).
++!review(Id) : reviewer(_) <- true.
+"""
+
+
+@pytest.fixture
+def save(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda name, text: (tmp_path / name).write_text(text) and name
+
+
+def test_a_run_goes_on_where_the_last_one_stopped(cli, save, location):
+    command = "run", save("a.bdi", COUNTER), "--store", location, "--clock", "virtual"
+    runs = [cli(*command, "--until", 15), cli(*command), cli(*command)]
+    assert [(run.status, run.printed) for run in runs] == [(0, ["1", "2"]), (0, ["3"]), (0, [])]
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("interruptible")
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 0)])
+def test_a_signal_lets_the_action_finish_and_drops_no_goal(cli, save, number, status):
+    plans = save("a.bdi", '!go. +!go on_pause { .print("paused") } cleanup { true } <- pay; .sleep(1); .print("done").')
+    actions = save("tools.py", "def pay():\n    print('paying', flush=True)\n    input()\n")
+    arguments = ["run", plans, "--actions", actions, "--store", "a.db"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen([sys.executable, "-m", "bdi", *arguments], **pipes) as process:
+        assert process.stdout.readline() == "paying\n"
+        process.send_signal(number)
+        assert (process.communicate("\n")[0], process.returncode) == ("[a] paused\n", status)
+    assert cli(*arguments, "--clock", "virtual").printed == ["done"]
+
+
+def test_a_store_that_cannot_be_used_is_named(cli, save):
+    plans = save("a.bdi", COUNTER)
+    with open_store("a.db"):
+        runs = [cli("run", plans, "--store", store) for store in ("a.db", plans)]
+    runs += [cli("upgrade", "--dry-run", store, plans) for store in ("b.db", plans)]
+    causes = ["a.db is in use", "a.bdi is not a bdi store", "there is no store at b.db", "a.bdi is not a bdi store"]
+    assert [(run.status, cause in run.err) for run, cause in zip(runs, causes, strict=True)] == [(2, True)] * 4
+
+
+def test_a_trace_does_not_hold_the_password(cli, save, server, tmp_path):
+    assert cli("run", save("a.bdi", "a."), "--store", server.new_store(), "--trace", "t.jsonl").status == 0
+    assert PASSWORD not in (tmp_path / "t.jsonl").read_text()
+
+
+@pytest.fixture
+def upgrade(cli, save, location):
+    """Try an edit on the store of an agent that is still open, with five loans under way."""
+    agent = bdi.Agent.from_file(save("loans.bdi", LOANS), store=location, clock="virtual")
+    for name in ("transfer", "write"):
+        agent.action(lambda _: None, name=name)
+    for number in range(5):
+        agent.adopt("loan", number)
+    agent.believe("flagged", 7)
+    agent.run(1)
+    rows = sorted(read_store(location))
+    yield lambda old, new, *more: cli(
+        "upgrade", "--dry-run", location, save("next.bdi", LOANS.replace(old, new)), *more
+    )
+    assert sorted(read_store(location)) == rows
+    agent.close()
+
+
+def test_a_dry_run_lists_the_plans_that_finish_as_written(upgrade):
+    assert upgrade("limit(10)", "limit(20)").out == "Every live goal can go on.\n"
+    run = upgrade("write(Id)", "mail(Id)")
+    assert run.status == 0
+    assert "finishes as it was written, for loan(0), loan(1), loan(2), and 2 more" in run.out
+    assert "it may call write, which must stay registered" in run.out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("!pay", "!send", "it may post !pay/1, for which the new file has no plan"),
+        ("+!pay", "+!send", "(next.bdi:2) may post !pay/1, for which the new file has no plan"),
+        ("+!review", "+!audit", "no plan for !review/1, and none has begun, for review(7)"),
+        (LOANS, "+!other.", "would be refused"),
+    ],
+    ids=range(4),
+)
+def test_a_dry_run_finds_what_would_be_stranded(upgrade, old, new, cause):
+    run = upgrade(old, new)
+    assert (run.status, cause in run.out) == (1, True), run.out
+
+
+def test_a_dry_run_checks_the_new_actions_and_calls_none(upgrade, save):
+    actions = save("tools.py", "def transfer(id): 1 / 0\ndef mail(id): 1 / 0\n")
+    run = upgrade("write(Id)", "mail(Id)", "--actions", actions)
+    assert (run.status, "the action write/1 is gone" in run.out) == (1, True)
