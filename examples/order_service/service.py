@@ -1,6 +1,14 @@
 """An order service that can be killed at any moment, and loses no order and charges none twice.
 
-python service.py STATE_FOLDER
+    python service.py STATE_FOLDER
+    curl -X PUT --json '{"cents": 250000}' http://127.0.0.1:8000/orders/a
+    curl -X PUT --json '{"approved": true}' http://127.0.0.1:8000/orders/a/decision
+    curl http://127.0.0.1:8000/orders/a
+
+To upgrade it, see what would happen to the open orders, stop it, and start it with the new plans:
+
+    bdi upgrade --dry-run STATE_FOLDER/orders.db orders_with_receipts.bdi
+    python service.py STATE_FOLDER --plans orders_with_receipts.bdi
 """
 
 import argparse
@@ -37,58 +45,65 @@ class Bank:
         return sum(line.split()[0] == order for line in self._ledger.read_text().splitlines())
 
 
-def make_app(snapshot: Path, bank: Bank) -> FastAPI:
-    agent = bdi.Agent.from_file(Path(__file__).with_name("orders.bdi"))
+def make_app(plans: Path, store: Path, bank: Bank) -> FastAPI:
+    agent = bdi.Agent.from_file(plans, name="orders", store=store)
+    agent.action(bank.charge, timeout=120)
     agent.action(bank.count_charges)
-
-    @agent.action(timeout=120)
-    async def charge(order: str, cents: int) -> None:
-        agent.save(snapshot)  # first, so that after a crash the agent knows that this may have happened
-        await bank.charge(order, cents)
 
     @agent.action
     async def ship(order: str) -> None:
-        print("shipping", order, flush=True)
+        print("shipping", order, "with the idempotency key", bdi.action_key(), flush=True)
+
+    @agent.action
+    async def send_receipt(order: str) -> None:
+        print("receipt", order, flush=True)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        if snapshot.exists():
-            agent.restore(snapshot.read_text())
         async with agent:
             yield
-        agent.save(snapshot)
 
     app = FastAPI(lifespan=lifespan)
 
     @app.put("/orders/{order}", status_code=202)
     async def place(order: OrderId, cents: Annotated[int, Body(embed=True, gt=0)]) -> None:
-        if not agent.holds("order(Id, _)", Id=order):
-            try:
-                agent.believe("order", order, cents)
-            except bdi.Overloaded:
-                raise HTTPException(503) from None
-            agent.save(snapshot)  # before the customer is told that the order is taken
+        try:
+            async with agent.batch():  # ends once the order is on disk
+                agent.adopt("fulfil", order, cents, bdi.ANY, id=order)
+        except ValueError:
+            raise HTTPException(409, "there is another order with this id") from None
+        except bdi.Overloaded:
+            raise HTTPException(503) from None
+
+    # A real service would let only its staff call this.
+    @app.put("/orders/{order}/decision", status_code=202)
+    async def decide(order: OrderId, approved: Annotated[bool, Body(embed=True)]) -> None:
+        if not agent.holds("needs_approval(Id) & not decided(Id, _)", Id=order):
+            raise HTTPException(409, "this order is not waiting for a decision")
+        async with agent.batch():
+            agent.believe("decided", order, "approved" if approved else "refused")
 
     @app.get("/orders/{order}")
     async def status(order: OrderId) -> dict[str, str]:
-        if not agent.holds("order(Id, _)", Id=order):
+        if (goal := agent.goal(order)) is None:
             raise HTTPException(404)
-        if agent.holds("shipped(Id)", Id=order):
-            return {"status": "shipped"}
-        goal = next((goal for goal in agent.goals if goal.values == (order,)), None)
-        return {"status": "waiting"} | ({} if goal is None else {"why": goal.why()})
+        if goal.state == "achieved":
+            return {"status": goal.values[-1]}
+        return {"status": "failed" if goal.state.has_ended else "waiting", "why": goal.why()}
 
     return app
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("state", type=Path, help="a folder for the snapshot and the bank's ledger")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("state", type=Path, help="a folder for the store and the bank's ledger")
+    parser.add_argument("--plans", type=Path, default=Path(__file__).with_name("orders.bdi"))
     parser.add_argument("--port", type=int, default=8000, help="0 for any that is free")
     parser.add_argument("--bank-delay", type=float, default=5, metavar="SECONDS")
     arguments = parser.parse_args()
     arguments.state.mkdir(exist_ok=True)
-    app = make_app(arguments.state / "agent.json", Bank(arguments.state / "ledger.txt", arguments.bank_delay))
+    bank = Bank(arguments.state / "ledger.txt", arguments.bank_delay)
+    app = make_app(arguments.plans, arguments.state / "orders.db", bank)
     listener = socket.create_server(("127.0.0.1", arguments.port))
     print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
     uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

@@ -45,18 +45,19 @@ def test_a_program_that_uses_the_whole_interface_runs(tmp_path):
 
 
 @contextmanager
-def order_service(state, bank_delay):
+def order_service(state, bank_delay, plans="orders.bdi"):
     httpx = pytest.importorskip("httpx")
     pytest.importorskip("fastapi")
     pytest.importorskip("uvicorn")
     script = ROOT / "examples/order_service/service.py"
     command = [sys.executable, script, state, "--port", "0", "--bank-delay", str(bank_delay)]
+    command += ["--plans", script.with_name(plans)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             address = process.stdout.readline().strip()
             assert address.startswith("http://127.0.0.1:")
             with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
-                yield client
+                yield client, process.stdout
         finally:
             process.kill()
 
@@ -69,15 +70,27 @@ def wait_for(condition):
     pytest.fail("it never happened")
 
 
-def test_the_order_service_is_killed_during_a_charge_and_charges_once(tmp_path):
-    ledger = tmp_path / "ledger.txt"
-    with order_service(tmp_path, bank_delay=100) as client:
+@pytest.mark.slow
+def test_the_order_service_is_killed_during_a_charge_and_an_approval_and_upgraded(tmp_path, cli):
+    ledger, upgraded = tmp_path / "ledger.txt", "orders_with_receipts.bdi"
+    with order_service(tmp_path, bank_delay=100) as (client, _):
         assert client.put("/orders/a", json={"cents": 500}).status_code == 202
         wait_for(lambda: ledger.read_text() == "a 500\n")
         assert "charge" in client.get("/orders/a").json()["why"]
-        assert client.put("/orders/b", json={"cents": 0}).status_code == 422
-        assert client.put("/orders/b", json={"cents": 70}).status_code == 202
-    with order_service(tmp_path, bank_delay=0) as client:
-        wait_for(lambda: all(client.get(f"/orders/{order}").json() == {"status": "shipped"} for order in "ab"))
-        assert client.get("/orders/c").status_code == 404
-    assert ledger.read_text() == "a 500\nb 70\n"
+        answers = [client.put("/orders/a", json={"cents": cents}).status_code for cents in (500, 70, 0)]
+        assert answers == [202, 409, 422]
+        assert [client.put(f"/orders/{order}", json={"cents": 250_000}).status_code for order in "bc"] == [202, 202]
+        report = cli("upgrade", "--dry-run", tmp_path / "orders.db", ROOT / "examples/order_service" / upgraded)
+        assert (report.status, 'as it was written, for fulfil("a"' in report.out) == (0, True), report.out
+    with order_service(tmp_path, bank_delay=0, plans=upgraded) as (client, output):
+        for order, approved in (("b", True), ("c", False)):
+            wait_for(lambda order=order: "decided" in client.get(f"/orders/{order}").json()["why"])
+            assert client.put(f"/orders/{order}/decision", json={"approved": approved}).status_code == 202
+        assert client.put("/orders/a/decision", json={"approved": True}).status_code == 409
+        assert client.put("/orders/d", json={"cents": 70}).status_code == 202
+        ends = ["shipped", "shipped", "refused", "shipped"]
+        wait_for(lambda: [client.get(f"/orders/{order}").json()["status"] for order in "abcd"] == ends)
+        assert client.get("/orders/e").status_code == 404
+        printed = sorted(output.readline().split()[:2] for _ in range(4))
+    assert printed == [["receipt", "d"], ["shipping", "a"], ["shipping", "b"], ["shipping", "d"]]
+    assert sorted(ledger.read_text().splitlines()) == ["a 500", "b 250000", "d 70"]

@@ -143,17 +143,20 @@ def order_service():
         await asyncio.sleep(500)  # the money moves, and the bank's answer is too late
 
     s.fake("count_charges", lambda order: charges.count(order))
-    s.believe("order", "o1", 995)
+    s.believe("decided", "o1", "approved")
+    s.adopt("fulfil", "o1", 250_000, bdi.ANY, id="o1")
+    s.charges = charges
     return s
 
 
 def charged_once_and_shipped(s):
-    return s.holds("shipped(o1)") and s.actions.count("charge(o1, 995)") == 1
+    return s.charges == ["o1"] and s.agent.goal("o1").values[-1] == "shipped"
 
 
 def test_the_order_service_asks_the_bank_before_it_charges_again():
-    found = explore(order_service, [may.fail("ship", times=3)], eventually=charged_once_and_shipped)
-    assert (found.is_complete, found.runs) == (True, 4)
+    upgrade = may.crash(EXAMPLES / "order_service" / "orders_with_receipts.bdi")
+    found = explore(order_service, [may.fail("ship"), upgrade], eventually=charged_once_and_shipped)
+    assert found.is_complete
 
 
 def test_the_team_hands_a_refused_wall_to_another_builder():
