@@ -56,6 +56,11 @@ class Server:
         """Stop as a crash does, so that the next start recovers from the log."""
         self.run("pg_ctl", "stop", "-m", "immediate", check=False)
 
+    def limit_file_size(self, size):
+        """Let the server's processes that serve bdi write no further into any file. Only their own user may do that."""
+        for (pid,) in self.sql("SELECT pid FROM pg_stat_activity WHERE application_name = 'bdi'"):
+            subprocess.run(["prlimit", f"--pid={pid}", f"--fsize={size}"], user=self.user)
+
     def sql(self, statement, url=None):
         import psycopg
 
