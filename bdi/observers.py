@@ -22,12 +22,14 @@ class Observers:
     goal_changed: Hook = None
     goal_times_changed: Hook = None
     goal_posted: Hook = None
+    goal_adopted: Hook = None
     intention_changed: Hook = None
     intention_ending: Hook = None
     turn_started: Hook = None
     turn_ended: Hook = None
     cycle_ended: Hook = None
     action_started: Hook = None
+    action_finished: Hook = None
     message_sent: Hook = None
     message_received: Hook = None
     message_read: Hook = None
@@ -44,12 +46,13 @@ class Observers:
     timer_changed: Hook = None
 
     place_compiled: Hook = None
+    thread_finished: Hook = None
 
 
 NOBODY = Observers()
 
 
 class Process:
-    """Holds the observers of compiling, which belongs to no one system because agents share compiled code."""
+    """Holds the observers of what belongs to no one system: the compiled code that agents share, and threads."""
 
     observers = NOBODY

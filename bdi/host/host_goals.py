@@ -151,6 +151,8 @@ class TrackedGoal:
         """The changes that the host has asked for before the agent could post it."""
         self._state = State.NEW
         self._waiters: tuple[Callable[[], None], ...] = ()
+        if core.observers.goal_adopted is not None and clauses is not None:
+            core.observers.goal_adopted(core, self)
 
     def __str__(self) -> str:
         return show_literal(self.name, self.args)

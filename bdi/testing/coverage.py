@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -81,7 +81,12 @@ class Coverage(Observer):
             self.hits[key] += hits
 
     def place_compiled(
-        self, file: str, node: Node, arm: int | None, add: Callable[[Callable[[], object]], None]
+        self,
+        file: str,
+        node: Node,
+        arm: int | None,
+        scope: Mapping[str, str],
+        add: Callable[[Callable[[], object]], None],
     ) -> None:
         add(partial(self._hit, _key(file, node, _kind(node) if arm is None else str(arm))))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 from bdi.core.agent_core import AgentCore
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from bdi.beliefs.relation import Relation
     from bdi.compiler.frames import Frame
     from bdi.core.failure import Failure
-    from bdi.core.intention import Intention
+    from bdi.core.intention import Intention, Wait
     from bdi.core.scheduler import Timer
     from bdi.lifecycle.goals import LiveGoal
     from bdi.lifecycle.reasons import Reason
@@ -75,6 +75,9 @@ class Observer:
     def goal_posted(self, core: AgentCore, key: str, args: Terms, posted: Intention | LiveGoal) -> None:
         """Note that a goal has been posted apart from any intention, as by `!!`. `key` is as in `+!go/1`."""
 
+    def goal_adopted(self, core: AgentCore, handle: Any) -> None:
+        """Note, on the host's own thread or task, that it is adopting a goal. The goal is posted later."""
+
     def intention_changed(self, core: AgentCore, intention: Intention) -> None:
         """Note that an intention may change other than by taking a turn, as when it is paused."""
 
@@ -92,6 +95,9 @@ class Observer:
 
     def action_started(self, core: AgentCore, name: str, args: Terms) -> None:
         """Note that the agent is about to call an action of its host or its world."""
+
+    def action_finished(self, core: AgentCore, wait: Wait, error: str, exception: BaseException | None) -> None:
+        """Note that an async or a blocking action has stopped. `error` is the kind of its failure, or ""."""
 
     def message_sent(self, core: AgentCore, receiver: str, mail: Mail) -> None:
         """Note that the agent sends a message."""
@@ -139,11 +145,23 @@ class Observer:
     # Attached to `Process`.
 
     def place_compiled(
-        self, file: str, node: Node, arm: int | None, add: Callable[[Callable[[], object]], None]
+        self,
+        file: str,
+        node: Node,
+        arm: int | None,
+        scope: Mapping[str, str],
+        add: Callable[[Callable[[], object]], None],
     ) -> None:
         """Note that a plan, a step, or with `arm` a branch or a loop's body is being compiled.
 
         The code will call whatever is given to `add` each time that it gets there. Code compiled earlier is unchanged.
+        `scope` gives the Python local of each variable there. The code also has the locals `core` and `call`.
+        """
+
+    def thread_finished(self, moment: float) -> None:
+        """Note, on a blocking action's thread, that it has returned. Its result waits until this hook returns.
+
+        `moment` is the reading of `time.monotonic` when it began, plus the real seconds that it took.
         """
 
 

@@ -108,6 +108,9 @@ class ActionCall(Wait):
             stand_in, self._stand_in = self._stand_in, None
             core.complete(stand_in)
         is_cancelled = outcome in (CANCELLED, NOT_STARTED)
+        if (hook := core.observers.action_finished) is not None:
+            error = "interrupted" if is_cancelled else "action_failed" if outcome.problem else ""
+            hook(core, self, "action_timeout" if self._is_late else error, outcome.exception)
         may_call_again = core.may_call_again(self.name, len(self.args))
         if intention.wait is not self:
             if outcome.exception is not None:

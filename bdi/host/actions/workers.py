@@ -7,6 +7,7 @@ import contextvars
 import inspect
 import os
 import threading
+import time
 import weakref
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,6 +17,7 @@ from typing import Any
 
 from bdi.host.actions.outcomes import CANCELLED, Cancel, Outcome, Report
 from bdi.host.running.ctrl_c import MAX_WAIT
+from bdi.observers import Process
 
 Read = Callable[[Any], Outcome]
 _LEFT_IN_PARENT = Outcome(problem="ran, but its result goes to the process that this one was forked from")
@@ -89,11 +91,15 @@ class Workers:
     def thread(self, call: Callable[[], Any], read: Read, report: Report) -> Cancel:
         """Run a blocking action on a new daemon thread. With no pool, one that hangs delays no other, nor the exit."""
 
+        origin = time.monotonic() - time.perf_counter()
+
         def work() -> None:
             try:
                 outcome = read(call())
             except BaseException as error:
                 outcome = Outcome.of(error)
+            if (hook := Process.observers.thread_finished) is not None:
+                hook(origin + time.perf_counter())
             self._finish(report, outcome)
 
         self._reports[report] = None
