@@ -45,6 +45,7 @@ from bdi.terms.values import ANY as ANY
 from bdi.terms.values import Structure as Structure
 from bdi.tools.check.check import check as check
 from bdi.tools.check.findings import Finding as Finding
+from bdi.tools.console.listener import listen as listen
 from bdi.trace.fields import TraceError as TraceError
 from bdi.trace.writer import TraceWriter as TraceWriter
 from bdi.viewer.page import view as view

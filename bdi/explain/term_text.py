@@ -17,8 +17,8 @@ from bdi.terms.operators import SEQUENCE
 from bdi.terms.term import Term, named_var
 
 
-def read_goal(text: str) -> Term:
-    """Parse a goal, which may start with `!` or `+!` as in a plan file. Raise ValueError if it is none."""
+def read_goal(text: str, kind: str = "goal") -> Term:
+    """Parse a goal, which may start with `!` or `+!`, or another `kind` of literal. Raise ValueError if it is none."""
     bare = text.strip().removeprefix("+").lstrip("!").removesuffix(".")
     try:
         node = parse_expression(bare)
@@ -27,8 +27,8 @@ def read_goal(text: str) -> Term:
     else:
         if isinstance(node, Literal):
             return term_of(node)
-        cause = "a goal starts with a name in lower case"
-    raise ValueError(f"{text[:200]!r} is not a goal: {cause}. Write it as in a plan file: deliver(p1), or deliver(_)")
+        cause = f"a {kind} starts with a name in lower case"
+    raise ValueError(f"{text[:200]!r} is not a {kind}: {cause}. Write it as in a plan file: deliver(p1), or deliver(_)")
 
 
 @lru_cache(1024)

@@ -1,0 +1,1 @@
+"""`bdi console`: commands that look inside running agents and steer them, at a prompt or through a local socket."""
