@@ -30,13 +30,20 @@ class StoreCopy(Store):
         pass
 
 
-def stand_in_for_functions(system: System, copy: StoreCopy) -> None:
-    """Register a function that raises for each that the stored agents had, so that their plans compile as they did."""
-    state = state_of(copy.rows())
+def show(system: System, copy: StoreCopy) -> None:
+    """Put the agents of a system that was made on the copy into the stored state. They must never be run.
+
+    A function that the stored agents had, and these lack, gets a stand-in, so that their plans compile as they did.
+    """
+    state, is_whole = state_of(copy.rows()), True
     names = {name for agent in (state.agents.values() if state else ()) for name in agent.program.host_names or ()}
     for name in {key_name(each) for each in names if "/" in each}:
-        for agent in system.agents.values():
+        for agent in [each for each in system.agents.values() if name not in each.agent_host.bindings.functions]:
             (agent.predicate if name in names else agent.function)(_absent, name=name)
+            is_whole = False
+    with system.runner.reading(*system.agent_hosts()):
+        if is_whole and system.durability is not None:  # a stand-in would fail the goals whose plans ask it
+            system.durability.show_as_running()
 
 
 def _absent(*_: object) -> NoReturn:

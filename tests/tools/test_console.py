@@ -176,7 +176,9 @@ def test_a_store_is_read_only(console, tmp_path):
     agent.close()
     before = store.read_bytes()
     result = console("goals\n?seen(X)\n+open\ndrop one", "--attach", store, plans)
-    assert result.out.splitlines() == ["ship(1) with id one is new", "X = 1"]
+    assert result.out.splitlines() == ["ship(1) with id one is suspended", "X = 1"]
+    (tmp_path / "actions.py").write_text("def fee(_): return 1")
+    assert "open is false" in console("why one", "--attach", store, plans, "--actions", tmp_path / "actions.py").out
     assert result.err.count("can only be read") == 2
     assert store.read_bytes() == before
     assert "also give the plan files" in console("", "--attach", store).err

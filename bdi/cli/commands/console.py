@@ -56,17 +56,15 @@ def _attach(path: str) -> int:
 
 
 def _read_store(arguments: argparse.Namespace) -> int:
-    from bdi.host.stored_copy import StoreCopy, stand_in_for_functions
+    from bdi.host.stored_copy import StoreCopy, show
 
     with usage_errors(StoreError), usage_errors(SnapshotError):
         copy = StoreCopy(arguments.attach)
         if not arguments.files:
             raise UsageError("to read a store, also give the plan files that its agents run")
         system = _system(arguments, System(store=copy))
-        if not arguments.actions:
-            stand_in_for_functions(system, copy)
-        with system.runner.reading(*system.agent_hosts()):
-            print("This is a read-only copy of the store, as it was last committed.", file=sys.stderr)
+        show(system, copy)
+    print("This is a read-only copy of the store, as it was last committed.", file=sys.stderr)
     return int(not converse(Console(system, None)))
 
 

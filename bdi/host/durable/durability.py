@@ -22,6 +22,7 @@ from bdi.host.durable.stored_calls import StoredCall, StoredCalls
 from bdi.host.durable.stored_pauses import StoredPauses
 from bdi.host.durable.write_queue import WriteQueue
 from bdi.host.host_goals import TrackedGoal
+from bdi.host.running.pause_and_close import take_effect
 from bdi.host.running.runner import Runner
 from bdi.host.running.store_protocol import StoreProtocol
 from bdi.messaging.mailbox import MemberCore
@@ -122,14 +123,24 @@ class Durability(StoreProtocol):
                 names = self._recover(self._state, True)
                 batches = [*self._early_batches(names, 0)]
             self.track_afresh()
-            stored_names = {name: stored for stored, name in names.items()}
-            for agent_host in self._agent_hosts():
-                self._pauses.recover(agent_host, stored_names.get(agent_host.name, agent_host.name))
+            self._end_pauses(names)
             since = -math.inf if self._state is None else self._state.system.time
             for agent_host, calls in batches:
                 time = max(since, calls[0].record.time) if calls[0].record else self._runner.clock.now()
                 self._runner.submit_as_of(time, self._calls.take, agent_host, calls)
         self.has_begun, self._state, self._early = True, None, []
+
+    def show_as_running(self) -> None:
+        """In agents that have only been read, end the pause of a clean stop, so that goals show what they wait for."""
+        if self._shown is not None:
+            self._end_pauses(self._shown[1])
+            for agent_host in self._shown[0]:
+                take_effect(agent_host.core)
+
+    def _end_pauses(self, names: Mapping[str, str]) -> None:
+        stored_names = {name: stored for stored, name in names.items()}
+        for agent_host in self._agent_hosts():
+            self._pauses.recover(agent_host, stored_names.get(agent_host.name, agent_host.name))
 
     def track_afresh(self) -> None:
         """Forget what has been tracked, because a restore has replaced the agents' state."""
