@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import networkx  # noqa: F401 - or its import, at the first claim, would be timed
+import networkx  # noqa: F401 - or its import, at the first conflict, would be timed
 from bare_lifecycle import bare_seconds
 from measuring import Stopwatch, apart
 from tables import Claim, figure, print_claims

@@ -1,6 +1,6 @@
 """What goals claim, who holds each claim, and which claims exclude each other.
 
-A claim is a `Topic` and its arguments. Claims and their holders are the nodes of a networkx graph.
+A claim is a `Topic` and its arguments. Who holds a claim is found in a networkx graph of claims and holders.
 """
 
 from __future__ import annotations
@@ -8,8 +8,8 @@ from __future__ import annotations
 import enum
 import math
 from collections.abc import Collection, Hashable, Iterable, Iterator
-from functools import cached_property, lru_cache
-from itertools import chain, count, permutations, repeat
+from functools import lru_cache
+from itertools import chain, count, filterfalse, permutations, repeat
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
 from bdi.beliefs.store import BeliefBase
@@ -172,44 +172,55 @@ class ClaimWaiter(Protocol):
 
 
 class ClaimGraph(Generic[Holder]):
-    """The claims that are held. The edge from one to a holder has an `order`, and says if it is `only_kept`."""
+    """The claims that are held, and the graph that has an edge from each to its holders."""
 
     def __init__(self) -> None:
+        self._claims_of: dict[Holder, dict[Claim, tuple[int, bool]]] = {}
+        """Each holder's claims, with the `order` and `is_only_kept` of their `Holding`."""
         self._counts: dict[Claim, int] = {}
-        """How many hold each claim that is held. Asking the graph takes several calls."""
+        """How many hold each claim that is held."""
+        self._graph: networkx.DiGraph[Any] | None = None
+        self._not_in_graph: dict[Holder, None] = {}
+        """The holders that have gained claims since the graph was last read, in that order."""
+        self._is_graph_empty = True
         # The held claims again, indexed as beliefs are, so that a pattern finds its matches without a scan.
         self._held = BeliefBase()
         self._serial = count()
         self._waiters: dict[Topic, dict[tuple[int, ...] | None, dict[Terms, dict[ClaimWaiter, None]]]] = {}
         """By the topic, the places and the values of the rule that each waits on."""
 
-    @cached_property
     def graph(self) -> networkx.DiGraph[Any]:
-        """The graph. It is made at the first claim, since importing networkx takes longer than many programs run."""
-        import networkx
-
-        graph: Any = networkx.DiGraph()
-        graph.node_attr_dict_factory = repeat({}).__next__  # no node has attributes, so all share one empty dict
-        return cast("networkx.DiGraph[Any]", graph)
+        """Bring the graph up to date, and return it. A claim that nobody contests never has to enter it."""
+        if (graph := self._graph) is None:
+            graph = self._graph = _new_graph()
+        if self._not_in_graph:
+            for holder in self._not_in_graph:
+                for claim in self._claims_of[holder]:
+                    graph.add_edge(claim, holder)
+            self._not_in_graph.clear()
+            self._is_graph_empty = False
+        return graph
 
     def hold(self, holder: Holder, wants: Iterable[Want]) -> None:
         """Add to the holder's claims."""
-        graph = self.graph
+        if holder in self._not_in_graph:  # its new claims must come after those that others have made meanwhile
+            self.graph()
+        self._not_in_graph[holder] = None
+        own = self._claims_of.setdefault(holder, {})
         for claim, role in wants:
-            holders = self._counts.get(claim, 0)
-            if not holders and not claim[0].is_counted:
-                plain_writer(self._held[claim[0]]).insert(claim[1], ())
-            if not holders or not graph.has_edge(claim, holder):
-                self._counts[claim] = holders + 1
-                graph.add_edge(claim, holder, order=next(self._serial), only_kept=role is _KEPT)
+            if not own or claim not in own:
+                own[claim] = next(self._serial), role is _KEPT
+                holders = self._counts[claim] = self._counts.get(claim, 0) + 1
+                if not claim[0].is_counted and holders == 1:
+                    plain_writer(self._held[claim[0]]).insert(claim[1], ())
             elif role is not _KEPT:
-                graph.add_edge(claim, holder, only_kept=False)
+                own[claim] = own[claim][0], False
 
     def holdings(self, holder: Holder) -> Iterator[Holding]:
         """Yield what `restore` needs to know of the holder's claims."""
-        for claim, edge in self.graph.pred[holder].items() if self._counts and holder in self.graph else ():
+        for claim, (order, is_only_kept) in self._claims_of.get(holder, {}).items():
             fact = None if claim[0].is_counted else self._held[claim[0]].find(claim[1])
-            yield Holding(claim, edge["only_kept"], edge["order"], 0 if fact is None else fact.order)
+            yield Holding(claim, is_only_kept, order, 0 if fact is None else fact.order)
 
     def restore(self, holdings: list[tuple[Holder, Holding]]) -> None:
         """Fill an empty graph with the holdings from a snapshot."""
@@ -218,33 +229,34 @@ class ClaimGraph(Generic[Holder]):
                 plain_writer(self._held[claim[0]]).insert(claim[1], (), order)
                 self._held.front.order = min(order, 0)
         for holder, (claim, is_only_kept, order, _) in sorted(holdings, key=lambda each: each[1].order):
-            self.graph.add_edge(claim, holder, order=order, only_kept=is_only_kept)
+            self.graph().add_edge(claim, holder)
+            self._claims_of.setdefault(holder, {})[claim] = order, is_only_kept
             self._counts[claim] = self._counts.get(claim, 0) + 1
-            self._serial = count(order + 1)
+            self._serial, self._is_graph_empty = count(order + 1), False
 
     def release(self, holder: Holder) -> None:
         """Give up all of the holder's claims, and open the waiters that any of them may have blocked."""
-        if not self._counts or holder not in self.graph:
+        if holder not in self._claims_of:
             return
         if self._waiters:
             self.open_waiters(holder)
-        graph = self.graph
-        gone: list[Hashable] = [holder]
-        for claim in graph.predecessors(holder):
+        own = self._claims_of.pop(holder)
+        for claim in own:
             if (holders := self._counts.pop(claim)) > 1:
                 self._counts[claim] = holders - 1
-            else:
-                gone.append(claim)
-                if not claim[0].is_counted:
-                    self._unindex(claim)
-        graph.remove_nodes_from(gone)
+            elif not claim[0].is_counted:
+                self._unindex(claim)
+        self._not_in_graph.pop(holder, None)
+        if not self._is_graph_empty and self._graph is not None:
+            self._graph.remove_nodes_from([holder, *filterfalse(self._counts.__contains__, own)])
+            self._is_graph_empty = not self._claims_of
 
     def tidy(self) -> None:
-        """Give back the memory of the graph, if nothing is held."""
-        if not self._counts and "graph" in vars(self):
-            self.graph.clear()
-            self._counts.clear()
-            self._held.clear()
+        """Give back the memory of the tables and the graph, if nothing is held."""
+        if not self._claims_of:
+            self._graph = None
+            for table in (self._claims_of, self._counts, self._not_in_graph, self._held):
+                table.clear()
 
     def _unindex(self, claim: Claim) -> None:
         relation = self._held[claim[0]]
@@ -276,7 +288,7 @@ class ClaimGraph(Generic[Holder]):
     def open_waiters(self, holder: Holder) -> None:
         """Open the waiters whose rules cover one of the holder's claims."""
         found: list[ClaimWaiter] = []
-        for topic, args in self.graph.predecessors(holder) if self._counts and holder in self.graph else ():
+        for topic, args in self._claims_of.get(holder, ()):
             for places, by_values in self._waiters.get(topic, {}).items():
                 values = args if places is None else tuple([args[place] for place in places])
                 if places is None or LOOSE.isdisjoint(map(type, values)):
@@ -292,11 +304,20 @@ class ClaimGraph(Generic[Holder]):
 
     def holders(self, claim: Claim) -> Collection[Holder]:
         """Return those who hold exactly this claim, in the order in which they took it."""
-        return self.graph.succ[claim] if claim in self._counts else ()
+        return self.graph().succ[claim] if claim in self._counts else ()
 
     def clashes(self, held: Claim, holder: Holder, role: Role) -> bool:
         """Return True if the holder minds the opposite of its claim in this role. Two `while` clauses never clash."""
-        return role is not _KEPT or not self.graph.get_edge_data(held, holder)["only_kept"]
+        return role is not _KEPT or not self._claims_of[holder][held][1]
+
+
+def _new_graph() -> networkx.DiGraph[Any]:
+    import networkx  # which takes longer than many programs run
+
+    graph: Any = networkx.DiGraph()
+    # No node or edge has attributes, so all share one empty dict.
+    graph.node_attr_dict_factory = graph.edge_attr_dict_factory = repeat({}).__next__
+    return cast("networkx.DiGraph[Any]", graph)
 
 
 class Claims(ClaimGraph[Holder]):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence, Sized
+from itertools import compress
 from operator import attrgetter, itemgetter
 from typing import Any, Protocol, TypeAlias
 
@@ -40,6 +41,7 @@ class Module(Protocol):
 
 Step: TypeAlias = "tuple[tuple[Sized, ...], Callable[[TimeBudget | None], None], Engine, int]"
 """A module's work sets, its `run`, its engine, and its place in the cycle."""
+_WORK = itemgetter(0)
 
 
 class Engine(GoalBase):
@@ -206,11 +208,11 @@ class Engine(GoalBase):
 
 
 def _run_modules(cycle: list[Step], budget: TimeBudget | None) -> None:
-    for work, run, engine, _ in cycle:
-        if any(work):
-            run(budget)
-            if engine.messages:
-                engine.drain()
+    """Run each module that has work when its turn comes."""
+    for _, run, engine, _ in compress(cycle, map(any, map(_WORK, cycle))):
+        run(budget)
+        if engine.messages:
+            engine.drain()
 
 
 def _run_for_a_slice(cycle: list[Step], engines: Sequence[Engine], is_time_up: Callable[[], bool]) -> bool:

@@ -312,7 +312,13 @@ class Oracle:
 
     def check_nothing_is_left(self):
         engine = self.engine
-        kept = [engine.alive, engine.victims, engine.conflicts.claims.graph, engine.generator.cues]
+        kept = [
+            engine.alive,
+            engine.victims,
+            engine.conflicts.claims.graph(),
+            engine.conflicts.claims.held(),
+            engine.generator.cues,
+        ]
         kept += [engine.prevented.by_key, engine.blocked.by_key]
         kept += [motive.goals for motive in engine.motives.motives.values()]
         if not self.core.intentions:

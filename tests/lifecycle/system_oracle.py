@@ -220,7 +220,7 @@ class SystemOracle:
         for member in self.living():
             member.check_nothing_is_left()
             group = member.engine.group
-            kept = [group.claims.graph, group.winding_down.graph, group.overdue]
+            kept = [group.claims.graph(), group.winding_down.graph(), group.overdue]
             require(not any(map(len, kept)), "shared resources are given back", kept)
 
 

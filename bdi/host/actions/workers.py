@@ -160,7 +160,8 @@ class Workers:
             report(outcome)
 
     def _make_loop(self) -> asyncio.AbstractEventLoop:
-        self._own_loop = asyncio.new_event_loop()
+        # A loop keeps the context that it was made in, and this one names the action that is being launched.
+        self._own_loop = contextvars.Context().run(asyncio.new_event_loop)
         self._shut_own_loop = weakref.finalize(self, _shut, self._own_loop)
         return self._own_loop
 
