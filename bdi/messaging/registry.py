@@ -59,6 +59,8 @@ class AgentRegistry:
         self.messages_numbered = 0
         self.key_salt = os.urandom(16).hex()
         """Sets the keys of this system's actions apart from those of every other."""
+        self.first_names: dict[str, str] = {}
+        """For an agent that a restore has renamed, the name that its actions' keys are still made from."""
         self.exit_status = 0
         self.failures_of_the_dead = 0
         self.departed: list[str] = []

@@ -17,7 +17,7 @@ def _fields(same: str, **renamed: str) -> Fields:
     return {name: name for name in same.split()} | renamed
 
 
-REGISTRY = _fields("exit_status key_salt messages_numbered failures_of_the_dead")
+REGISTRY = _fields("exit_status key_salt first_names messages_numbered failures_of_the_dead")
 AGENT = _fields(
     "seed began unhandled_failures verbosity is_alive",
     last_intention="_last_id",

@@ -211,6 +211,8 @@ def _read_system(
     own_salt = registry.key_salt
     load(registry, state.system, fields.REGISTRY)
     registry.key_salt = registry.key_salt or own_salt
+    first_names = {member.name: registry.first_names.get(name, name) for name, member in members.items()}
+    registry.first_names = {name: first for name, first in first_names.items() if name != first}
     registry.departed, scheduler.is_stopped = list(state.system.departed), state.system.is_stopped
     scheduler.last_shared_goal = state.system.last_shared_goal
     for name, service in reader.each(state.services, "services"):

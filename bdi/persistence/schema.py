@@ -806,6 +806,8 @@ class SystemRecord(BaseRecord):
     exit_status: Whole = 0
     key_salt: str = ""
     """Sets its actions' keys apart from those of other systems. Version 1 has none."""
+    first_names: dict[str, str] = {}
+    """For an agent that a restore has renamed, the name that its actions' keys are still made from."""
     messages_numbered: Count = 0
     failures_of_the_dead: Count = 0
     last_shared_goal: Count = 0

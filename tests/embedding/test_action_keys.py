@@ -2,6 +2,7 @@
 
 import asyncio
 import uuid
+from concurrent.futures import Future
 from decimal import Decimal
 
 import pytest
@@ -107,3 +108,15 @@ def test_a_time_out_is_not_retried_with_a_new_key():
 def test_there_is_no_key_outside_a_step():
     with pytest.raises(RuntimeError, match="only inside an action"):
         bdi.action_key()
+
+
+def test_a_key_stays_the_same_when_the_agent_is_renamed():
+    keys, saved = [], None
+    for name in ("loans", "loans_2", "loans_3", "loans"):
+        agent = bdi.Agent.from_source("repeatable pay. !go. +!go <- pay.", name=name)
+        agent.action(lambda: keys.append(bdi.action_key()) or Future(), name="pay")
+        if saved:
+            agent.restore(saved)
+        agent.run(0.01)
+        saved = agent.snapshot()
+    assert keys == [keys[0]] * 4

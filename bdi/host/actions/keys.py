@@ -31,7 +31,8 @@ def action_key() -> str:
     # After an old snapshot has been restored, the same numbers may go to another call, so the call counts too.
     terms = _Arguments()
     call = [name, terms.terms(args), terms.tables()["lists"]]
-    text = json.dumps([agent_host.runner.registry.key_salt, agent_host.name, intention, number, call])
+    registry, agent = agent_host.runner.registry, agent_host.name
+    text = json.dumps([registry.key_salt, registry.first_names.get(agent, agent), intention, number, call])
     return str(uuid.UUID(bytes=hashlib.sha256(text.encode()).digest()[:16], version=4))
 
 
