@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 from bdi.compiler import frames
@@ -13,6 +14,7 @@ from bdi.explain.condition_text import brief, written
 from bdi.host.actions.required_calls import require_answers
 from bdi.host.agent_host import AgentHost
 from bdi.host.durable.durability import about_the_store
+from bdi.host.durable.stored_calls import KIND as CALLS
 from bdi.host.loading import host_calls
 from bdi.host.restore_warnings import not_posted
 from bdi.host.saving import require_actions
@@ -22,7 +24,9 @@ from bdi.messaging.mailbox import MemberCore
 from bdi.model import Plan
 from bdi.model.syntax import Achieve, Literal, Node, walk
 from bdi.persistence import restoring, schema
+from bdi.persistence.snapshot import damage_reported
 from bdi.persistence.terms import SnapshotError
+from bdi.store import Row
 from bdi.terms.literals import literal
 from bdi.trace.state_records import safely_shown
 
@@ -31,8 +35,29 @@ _StepsLeft: TypeAlias = defaultdict[str, dict[int, tuple[Plan, list[Node]]]]
 """By agent, each plan that is under way, with the steps that it may still take."""
 
 
-def preview(system: System, state: schema.SystemState, *, has_actions: bool) -> tuple[list[str], bool]:
+def unposted_goals(rows: Iterable[Row]) -> Counter[tuple[str, str]]:
+    """Count, by agent and key, the goals that a store has accepted and their agent has yet to post."""
+    with damage_reported(lambda: (CALLS,)):
+        calls = [(agent, schema.CallRecord(**json.loads(text))) for agent, kind, _, text in rows if kind == CALLS]
+    return Counter((agent, f"{call.name}/{len(call.args)}") for agent, call in calls if call.kind == "adopt")
+
+
+def preview(
+    system: System, state: schema.SystemState | None, adopted: Counter[tuple[str, str]], *, has_actions: bool
+) -> tuple[list[str], bool]:
     """Return the lines of a report, and whether every live goal can go on. The system's agents must be new."""
+    lines, is_safe = ([], True) if state is None else _preview_state(system, state, has_actions)
+    for (name, key), count in adopted.items():
+        agent = next(iter(system.agents.values())) if len(system.agents) == 1 else system.agents.get(name)
+        if agent is None or not agent.core.program.has_plans(f"+!{key}"):
+            lines.append(
+                f"[{name}] the new files have no plan for !{key}, and the store has accepted {count:,} of those"
+            )
+            is_safe = False
+    return [*lines, "Every live goal can go on." if is_safe else "Some live goals would not go on."], is_safe
+
+
+def _preview_state(system: System, state: schema.SystemState, has_actions: bool) -> tuple[list[str], bool]:
     left: _StepsLeft = defaultdict(dict)
 
     def note(
@@ -66,7 +91,7 @@ def preview(system: System, state: schema.SystemState, *, has_actions: bool) -> 
             own.append(line)
             stranded += is_stranded
         lines += [f"[{member.name}] {line}".replace("since the snapshot ", "") for line in own]
-    return [*lines, "Some live goals would fail." if stranded else "Every live goal can go on."], not stranded
+    return lines, not stranded
 
 
 def _assume_actions(host: AgentHost, state: schema.SystemState) -> None:

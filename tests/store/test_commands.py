@@ -104,3 +104,11 @@ def test_a_dry_run_checks_the_new_actions_and_calls_none(upgrade, save):
     actions = save("tools.py", "def transfer(id): 1 / 0\ndef mail(id): 1 / 0\n")
     run = upgrade("write(Id)", "mail(Id)", "--actions", actions)
     assert (run.status, "the action write/1 is gone" in run.out) == (1, True)
+
+
+def test_a_dry_run_counts_goals_that_were_accepted_before_the_first_step(cli, save):
+    agent = bdi.Agent.from_source("+!loan(_).", store="a.db")
+    agent.adopt("loan", 1)
+    same, renamed = (cli("upgrade", "--dry-run", "a.db", save("a.bdi", f"+!{name}(_).")) for name in ("loan", "lend"))
+    agent.close()
+    assert (same.status, renamed.status, "no plan for !loan/1" in renamed.out) == (0, 1, True)

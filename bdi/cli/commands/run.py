@@ -160,10 +160,13 @@ def _system(arguments: argparse.Namespace, seed: int) -> Iterator[System]:
     elif arguments.store is None:
         yield System(clock=arguments.clock, seed=seed)
     else:
-        from bdi.store import StoreError, open_store
+        from bdi.store import CommitFailed, StoreError, open_store
 
         with usage_errors(StoreError), open_store(arguments.store, standby=arguments.standby) as store:
-            yield System(clock=arguments.clock, seed=seed, store=store)
+            try:
+                yield System(clock=arguments.clock, seed=seed, store=store)
+            except CommitFailed:  # its cause has been logged
+                raise UsageError("The agents have been stopped.") from None
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from bdi.cli.agent_files import load_agents
 from bdi.cli.main import UsageError, usage_errors
 from bdi.host.agent import Agent
 from bdi.host.system import System
-from bdi.host.upgrades import preview
+from bdi.host.upgrades import preview, unposted_goals
 from bdi.persistence.rows import state_of
 from bdi.persistence.terms import SnapshotError
 from bdi.store import StoreError, read_store
@@ -33,10 +33,8 @@ def execute(arguments: argparse.Namespace) -> int:
         )
     project = load_agents(arguments.files, ())
     with usage_errors(StoreError), usage_errors(SnapshotError):
-        state = state_of(read_store(arguments.store))
-    if state is None:
-        print("The store has no agents that have run, so any plan file will do.")
-        return 0
+        rows = read_store(arguments.store)
+        state, adopted = state_of(rows), unposted_goals(rows)
     system = System()
     system.plan_folders += project.plan_folders
     agents = [Agent(library, name=name, system=system) for name, library in project.agents]
@@ -46,7 +44,7 @@ def execute(arguments: argparse.Namespace) -> int:
             actions.install(agent)
     logging.disable(logging.ERROR)  # a condition that calls a function which is not here would be reported
     try:
-        lines, is_safe = preview(system, state, has_actions=bool(arguments.actions))
+        lines, is_safe = preview(system, state, adopted, has_actions=bool(arguments.actions))
     finally:
         logging.disable(logging.NOTSET)
     print(*lines, sep="\n")
