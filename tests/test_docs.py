@@ -2,9 +2,11 @@
 
 A page's blocks are taken in order, in a folder of its own. A `bdi` block must load, is saved if it has a
 `title`, and if it has `//>` lines must print them. `python` blocks share one namespace. In a `console` block,
-each `$ bdi ...` is run, and must print the lines that follow it.
+each `$ bdi ...` is run, and must print the lines that follow it. A `prompt` block is a session of
+`bdi console`, on the file that its prompt is named after.
 """
 
+import io
 import re
 import shlex
 from pathlib import Path
@@ -35,6 +37,8 @@ def test_examples_run(page, cli, capsys, tmp_path, monkeypatch):
                 namespace.pop(name)()
         elif language == "console":
             check_session(text, cli)
+        elif language == "prompt":
+            check_prompt(text, cli, monkeypatch)
 
 
 def check_plan_file(text, title, cli):
@@ -51,6 +55,13 @@ def check_session(text, cli):
         assert program == "bdi"
         result = cli(*arguments)
         assert result.out + result.err == output
+
+
+def check_prompt(text, cli, monkeypatch):
+    prompt = re.compile(r"^(\w+)> (.*\n)", re.MULTILINE)
+    agents, commands = zip(*prompt.findall(text), strict=True)
+    monkeypatch.setattr("sys.stdin", io.StringIO("".join(commands)))
+    assert cli("console", f"{agents[0]}.bdi", "--clock", "virtual").out == prompt.sub("", text)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

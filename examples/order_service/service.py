@@ -5,6 +5,10 @@
     curl -X PUT --json '{"approved": true}' http://127.0.0.1:8000/orders/a/decision
     curl http://127.0.0.1:8000/orders/a
 
+To find a stuck order, learn why and mend it, attach a console:
+
+    bdi console --attach STATE_FOLDER/orders.sock
+
 To upgrade it, see what would happen to the open orders, stop it, and start it with the new plans:
 
     bdi upgrade --dry-run STATE_FOLDER/orders.db orders_with_receipts.bdi
@@ -60,8 +64,9 @@ def make_app(plans: Path, store: Path, bank: Bank) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with agent:
-            yield
+        with bdi.listen(agent, store.with_suffix(".sock")):
+            async with agent:
+                yield
 
     app = FastAPI(lifespan=lifespan)
 

@@ -94,3 +94,19 @@ def test_the_order_service_is_killed_during_a_charge_and_an_approval_and_upgrade
         printed = sorted(output.readline().split()[:2] for _ in range(4))
     assert printed == [["receipt", "d"], ["shipping", "a"], ["shipping", "b"], ["shipping", "d"]]
     assert sorted(ledger.read_text().splitlines()) == ["a 500", "b 250000", "d 70"]
+
+
+@pytest.mark.slow
+def test_an_operator_finds_a_stuck_order_and_mends_it_without_a_restart(tmp_path):
+    def console(commands):
+        command = [sys.executable, "-m", "bdi", "console", "--attach", tmp_path / "orders.sock"]
+        return subprocess.run(command, input=commands, capture_output=True, text=True, check=True).stdout
+
+    with order_service(tmp_path, bank_delay=0) as (client, _):
+        client.put("/orders/big", json={"cents": 250_000})
+        wait_for(lambda: "decided" in client.get("/orders/big").json()["why"])
+        found = console("goals\nwhy big")
+        assert "with id big is active" in found
+        assert 'decided("big",_)' in found
+        console('+decided("big", approved)')
+        wait_for(lambda: client.get("/orders/big").json() == {"status": "shipped"})

@@ -5,9 +5,11 @@ import io
 import os
 import socket
 import stat
+import subprocess
 import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -202,3 +204,18 @@ def test_at_a_terminal_it_completes_and_remembers(shop, tmp_path):
         terminal.expect(pexpect.EOF)
         terminal.close()
         assert terminal.exitstatus == 0
+
+
+@pytest.mark.slow
+def test_bdi_run_listens_and_waits_only_if_it_is_asked_to(console, path, shop):
+    shop.write_text("+!leave <- .stopMAS.")
+    with subprocess.Popen([sys.executable, "-m", "bdi", "run", shop, "--listen", path]) as process:
+        try:
+            while console("+a\n?a", "--attach", path).out != "true\n":
+                assert process.poll() is None
+                time.sleep(0.05)
+            console("!leave", "--attach", path)
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+    assert not path.exists()

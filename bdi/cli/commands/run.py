@@ -8,7 +8,7 @@ import math
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 
@@ -40,6 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--until", type=float, default=math.inf, metavar="T", help="stop after T seconds or ticks")
     add("--store", metavar="STORE", help="an SQLite file or a postgresql:// URL, in which the agents outlive the run")
     add("--standby", action="store_true", help="if another process has the store, wait and then take over")
+    add("--listen", metavar="PATH", help="let `bdi console --attach PATH` in, and keep running while idle")
     add("--trace", metavar="OUT.jsonl", help="write every event to this file")
     add("--record", metavar="OUT.jsonl", help="write a trace that `bdi replay` can repeat")
     add("--json", action="store_true", help="end with the world's mean measures, as one JSON object")
@@ -59,7 +60,7 @@ def execute(arguments: argparse.Namespace) -> int:
                 agents = [Agent(library, name=name, system=system) for name, library in project.agents]
             with _tracing(system, arguments):
                 actions = _give_actions(agents, project, arguments)
-                with _advice_on_missing_actions(agents, actions):
+                with _advice_on_missing_actions(agents, actions), _listening(system, arguments.listen):
                     (_run if arguments.store is None else _run_with_store)(system, arguments)
         status = status or system.registry.exit_status or int(system.registry.unhandled_failures > 0)
         if system.world is not None:
@@ -101,6 +102,15 @@ def _advice_on_missing_actions(agents: list[Agent], actions: ActionsFile | None)
         raise UsageError(f"{error}\n{advice}") from None
 
 
+def _listening(system: System, path: str | None) -> AbstractContextManager[object]:
+    if path is None:
+        return nullcontext()
+    from bdi.tools.console.listener import listen
+
+    with usage_errors(OSError):
+        return listen(system, path)
+
+
 def _run(system: System, arguments: argparse.Namespace) -> None:
     try:
         if arguments.watch:
@@ -108,7 +118,7 @@ def _run(system: System, arguments: argparse.Namespace) -> None:
 
             watch(system, arguments.until)
         else:
-            system.run(arguments.until)
+            system.run(arguments.until, keep_waiting=arguments.listen is not None)
     except KeyboardInterrupt:
         if arguments.store is None:  # with one, this is the second Ctrl-C
             system.close()
