@@ -87,8 +87,11 @@ class Index(dict[Any, Bucket]):
     def narrowed(self, key: Any) -> tuple[Index, Any]:
         """Return the index on just those positions where the key has a plain value, and the key for that index."""
         if type(key) is not tuple:
-            key = resolve(key)
-            return (self.relation.index(()), ()) if type(key) in LOOSE else (self, key)
+            if type(key) in LOOSE and type(key := resolve(key)) in LOOSE:
+                return self.relation.index(()), ()
+            return self, key
+        if not key or LOOSE.isdisjoint(map(type, key)):
+            return self, key
         positions, known = [], []
         for place, part in enumerate(key):
             value = resolve(part)

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 Kind: TypeAlias = Literal["+", "-", "resource", "motive", "goal"]
 """What is claimed: that a belief holds, that it doesn't, a place in a resource, a motive, or a goal's own name."""
 _PREFIXES = {"-": "not ", "goal": "!", "motive": "motive "}
+_DEFAULT_CAPACITY = int(Resource.default("capacity"))
 
 
 class Topic(str):
@@ -146,7 +147,7 @@ class Exclusions:
                     return int(result[0])
                 message = Resource.CLAUSES["capacity"].out_of_range(show(result[0]))
                 raise FailedElsewhere(Failure("out_of_range", message, resource.file, resource.line))
-        return int(Resource.default("capacity"))
+        return _DEFAULT_CAPACITY
 
     def can_fail(self, topic: Topic) -> bool:
         """Return True if `check` could raise for a claim of this topic that has no arguments."""

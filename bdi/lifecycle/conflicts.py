@@ -13,6 +13,7 @@ from bdi.lifecycle.options import Option
 
 ENOUGH_BLOCKERS = 16
 """A goal that can displace nobody is refused whoever else is in its way, so the search ends after so many."""
+_AIM = Role.AIM  # looking a member up on its class is slow
 
 
 class Contest(NamedTuple):
@@ -86,7 +87,7 @@ class Conflicts:
             claim = want[0]
             if not claim[0].is_counted:
                 found += islice(self._literal_contests(goal, want, most), most)
-            elif (holders := self.claims.holders(claim)) and (contest := self._for_a_place(goal, want, holders)):
+            elif contest := self._for_a_place(goal, want, self.claims.holders(claim)):
                 found.append(contest)
         return found
 
@@ -112,14 +113,16 @@ class Conflicts:
 
     def _objects(self, holder: LiveGoal, held: Claim, role: Role) -> bool:
         """Return True if the holder objects to a claim in this role. A waiting goal objects only to others' aims."""
-        return self.claims.clashes(held, holder, role) if holder.is_running else role is Role.AIM
+        return self.claims.clashes(held, holder, role) if holder.is_running else role is _AIM
 
     def _for_a_place(self, goal: LiveGoal, want: Want, holders: Collection[LiveGoal]) -> Contest | None:
         claim, role = want
-        if role is Role.AIM:
+        if not (taken := len(holders)):
+            return None
+        if role is _AIM:
             return None if goal in holders else Contest(want, claim, list(holders), only(claim))
         capacity = self._exclusions.capacity(self._core, claim)
-        if (taken := len(holders)) < capacity or (taken == capacity and goal.is_running and goal in holders):
+        if taken < capacity or (taken == capacity and goal.is_running and goal in holders):
             return None
         if goal.posters and any(above in holders for above in goal.ancestors()):
             return None

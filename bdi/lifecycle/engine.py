@@ -125,7 +125,7 @@ class Engine(GoalBase):
 
         `acting` is the goal whose plan made the change. If the budget runs out, the rest stays in the work sets.
         """
-        monitor, motives, generator = self.monitor, self.motives, self.generator
+        monitor, generator = self.monitor, self.generator
         if self.revision.stale:
             self.revision.run()
         try:
@@ -136,8 +136,8 @@ class Engine(GoalBase):
             if self.execution.dirty_guards:
                 self.execution.check_guards()
                 self.drain()
-            if motives.stale_motives:
-                motives.run(budget)
+            if self.motives.stale_motives:
+                self.motives.run(budget)
                 self.drain()
             if generator.work and any(generator.work):
                 generator.run(budget)

@@ -94,10 +94,12 @@ class GoalBase:
 
     def note_wait(self, goal: LiveGoal) -> None:
         """Ask for a search for deadlock if a goal that has begun to wait could itself be waited for."""
-        may_have_parent = len(goal.posters) > 1 or any(poster.parent for poster in goal.posters)
-        may_be_delegated = self.is_sharing and any(poster.principal for poster in goal.posters)
-        if goal.state is ACTIVE or goal in self.victims or goal.serves or may_have_parent or may_be_delegated:
+        if goal.state is ACTIVE or goal in self.victims or goal.serves or len(goal.posters) > 1:
             self.ask.check_deadlock(goal)
+        elif goal.posters:
+            (poster,) = goal.posters
+            if poster.parent or (self.is_sharing and poster.principal):
+                self.ask.check_deadlock(goal)
 
     def reconsider(self, goal: LiveGoal, reason: Reason) -> None:
         """Send a Prevented goal to the filter again, unless a commitment makes the answer certain."""

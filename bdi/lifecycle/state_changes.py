@@ -177,15 +177,15 @@ class StateChanges:
 
     def move(self, goal: LiveGoal, state: State, reason: Reason) -> None:
         """Change the goal's state through the machine, and record why."""
-        base, core, previous = self._base, self._core, goal.state
-        move_to(goal, state, base)
+        core, previous = self._core, goal.state
+        move_to(goal, state, self._base)
         if core.goal_index is not None:
             core.goal_index.dirty[goal] = None
         now = goal.since = self._scheduler.clock.now()
-        base.history.append((now, goal.id, goal.label, previous, goal.reason, state, reason))
+        self._base.history.append((now, goal.id, goal.label, previous, goal.reason, state, reason))
         goal.reason = reason
-        if (hook := core.observers.goal_changed) is not None:
-            hook(core, goal, previous, reason, now)
+        if core.observers.goal_changed is not None:
+            core.observers.goal_changed(core, goal, previous, reason, now)
 
     def note(self, goal: LiveGoal, reason: Reason) -> None:
         """Record something that has happened to the goal and leaves its state as it is."""

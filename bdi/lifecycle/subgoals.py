@@ -38,17 +38,22 @@ class ChildWait(Wait):
     __slots__ = ("_base", "_handlers", "child", "handler", "parent", "principal", "run")
 
     keeps_lock = False
-    child: LiveGoal
-
     core: AgentCore
+    child: LiveGoal
+    run: Run | None
+    parent: LiveGoal | None
+    principal: Principal | None
+    handler: Handler | None
 
     def __init__(self, base: GoalBase, handlers: Handlers, intention: Intention, delegated: Principal | None) -> None:
         self._base, self._handlers = base, handlers
         self.intention = intention
-        run = self.run = intention.owner if isinstance(intention.owner, Run) else None
-        self.parent: LiveGoal | None = None if run is None else run.goal
-        self.principal: Principal | None = self.parent or delegated
-        self.handler = handlers.running.get(intention) if run is None else None
+        if isinstance(run := intention.owner, Run):
+            self.run, self.handler = run, None
+            self.parent = self.principal = run.goal
+        else:
+            self.run = self.parent = None
+            self.principal, self.handler = delegated, handlers.running.get(intention)
 
     @property
     def serves(self) -> Handler | None:
@@ -159,23 +164,24 @@ class Subgoals:
 
     def pursue(self, key: str, call: Frame, delegated: Principal | None = None) -> None:
         """Run `!goal` in the running intention. A plan that ends by posting its own goal starts that goal again."""
-        intention = self._core.intention
-        run = intention.owner if isinstance(intention.owner, Run) else None
-        args = detached(call[3:])
-        spec, values = self._base.specs.choose(self._core, key, args)
-        lap: list[Run] = []
-        if run is not None and intention is run.intention:
-            if call[1] is BOTTOM:
-                lap = [run]
-            elif call[1][0] is finish:
-                lap = finished_lap(self._core.program, intention, call, key)
-        if lap and _is_same_goal(lap[-1], spec, args):
+        core, args = self._core, detached(call[3:])
+        spec, values = self._base.specs.choose(core, key, args)
+        if core.intention.owner is not None and (lap := self._lap(key, call)) and _is_same_goal(lap[-1], spec, args):
             run = lap[-1]
-            unify_all(run.goal.args, run.option.args, self._core.trail)
+            unify_all(run.goal.args, run.option.args, core.trail)
             run.goal.result, run.goal.args = tuple(map(resolve, run.goal.result)), tuple(map(resolve, call[3:]))
             self._execution.post_again(lap, _POSTED_AGAIN)
         else:
             self.post_child(spec, values, args, call[2], call, delegated)
+
+    def _lap(self, key: str, call: Frame) -> list[Run]:
+        """List the runs that this call ends, if it is the last step of a managed goal's plan."""
+        intention = self._core.intention
+        if not isinstance(run := intention.owner, Run) or intention is not run.intention:
+            return []
+        if call[1] is BOTTOM:
+            return [run]
+        return finished_lap(self._core.program, intention, call, key) if call[1][0] is finish else []
 
     def post_child(
         self, spec: GoalSpec, values: Terms, args: Terms, annots: Terms, call: Frame, delegated: Principal | None = None
@@ -208,15 +214,15 @@ class Subgoals:
         amounts: Mapping[str, float] | None = None,
     ) -> LiveGoal:
         """Create a goal and announce it to the goal manager. An error in its clauses fails it."""
-        base, scheduler = self._base, self._core.scheduler
-        now = scheduler.clock.now()
+        base, core = self._base, self._core
+        now = core.scheduler.clock.now()
         self.last_id += 1
         if base.is_sharing:
-            self.last_id = scheduler.last_shared_goal = max(self.last_id, scheduler.last_shared_goal + 1)
+            self.last_id = core.scheduler.last_shared_goal = max(self.last_id, core.scheduler.last_shared_goal + 1)
         self.made[spec.topic] = self.made.get(spec.topic, 0) + 1
         label = tuple.__new__(Label, (spec.name, detached(args), spec.need))  # spares every goal a Python call
         goal = LiveGoal(
-            self._core,
+            core,
             self.last_id,
             spec,
             label,
@@ -240,9 +246,9 @@ class Subgoals:
             key = (spec.topic, label.args)
             base.alive[key] = (*base.alive.get(key, ()), goal)
         base.enqueue(Created(goal, reason))
-        self._core.mark_dirty()
-        if self._core.goal_index is not None:
-            self._core.goal_index.dirty[goal] = None
+        core.mark_dirty()
+        if core.goal_index is not None:
+            core.goal_index.dirty[goal] = None
         try:
             self.read_clauses(goal, poster, amounts)
         except Exception as error:
@@ -251,14 +257,14 @@ class Subgoals:
 
     def read_clauses(self, goal: LiveGoal, poster: ChildWait | None, given: Mapping[str, float] | None) -> None:
         """Set a new goal's times, claims, priority and utility from its clauses and its poster."""
-        spec = goal.spec
-        amounts = spec.amounts(self._core, goal.values)
-        amounts = goal.amounts = {**amounts, **given} if given else amounts
+        amounts = goal.amounts = goal.spec.amounts(self._core, goal.values)
+        if given:
+            amounts = goal.amounts = {**amounts, **given}
         if "begin" in amounts:
             goal.begin = goal.created + amounts["begin"]
         if "urgent_from" in amounts:
             goal.urgent_from = goal.created + amounts["urgent_from"]
-        if spec.has_aims:
+        if goal.spec.has_aims:
             self._read_aims(goal)
         self._inheritance.begin(goal, poster)
         self._motives.value(goal)

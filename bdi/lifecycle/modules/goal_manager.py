@@ -288,7 +288,7 @@ class GoalManager:
             run.guard.cancel()
         if goal.spec.target is not None or run.option.plan.ensures is not None:
             self._monitor.await_outcome(goal, run)
-        elif self._base.messages:  # which come first
+        elif self._messages:  # which come first
             self._base.enqueue(End(goal, PLAN_SUCCEEDED, ACHIEVED))
         else:
             self._achieve(goal, PLAN_SUCCEEDED)

@@ -80,9 +80,7 @@ class Monitor:
 
     def check_conditions(self, acting: LiveGoal | None, budget: TimeBudget | None = None) -> None:
         """Check the targets and `drop` clauses that may have changed. `acting` is the goal whose plan changed them."""
-        for goal in self.dirty_outcomes.take(budget):
-            if goal.state in LIVE:
-                self._base.attempt(self.check_outcome, goal, acting)
+        self._base.work_through(self.dirty_outcomes, lambda goal: self.check_outcome(goal, acting), budget)
 
     def check_outcome(self, goal: LiveGoal, acting: LiveGoal | None = None) -> None:
         """End the goal if its target, what its ended plan ensures, or its `drop` holds. Otherwise watch them."""
@@ -96,8 +94,8 @@ class Monitor:
         is_overdue = goal.deadline < inf and goal.target_watch is not None and goal.deadline < self._scheduler.time()
         if is_overdue and not (self._base.is_cut or _is_own_doing(goal, acting)):
             return None
-        is_in_queue = run is None and len(self._base.queues[goal.state]) >= MIN_GOALS_TO_SHARE
-        shares = is_in_queue and (goal.target_watch or goal.drop_watch) is not None
+        was_watched = goal.target_watch is not None or goal.drop_watch is not None
+        shares = was_watched and run is None and len(self._base.queues[goal.state]) >= MIN_GOALS_TO_SHARE
         if test is not None:
             goal.target_watch = goal.target_watch or Watch(goal, self.dirty_outcomes.mark)
             holds = self._base.holds(goal.target_watch, test, values)
