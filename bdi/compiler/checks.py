@@ -54,6 +54,8 @@ class Checker:
     def definition(self, definition: Definition) -> list[HostCall]:
         """Check a definition, and return the calls in it that the host must answer."""
         try:
+            if type(definition) is Belief and definition.condition is None:
+                return self.node(definition.head)
             if isinstance(definition, _DECLARATIONS):
                 _require_values_to_order(definition)
             calls = self.node(definition)
@@ -79,8 +81,6 @@ class Checker:
     def _node(self, node: Node) -> None:
         if type(node) is Literal:
             self._function(node) if "." in node.name else self._inside(node)
-        elif type(node) is Belief and node.condition is None:
-            self._node(node.head)
         elif type(node) is Operation:
             if node.operator in operators.ARITHMETIC:
                 self._arithmetic(node)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from bdi.language.clauses import read_clauses
+from bdi.language.lexer import Token
 from bdi.language.limits import MAX_SUB_PLAN_DEPTH, require_within_limits
 from bdi.language.parser import Clause, Item
 from bdi.language.steps import require_literal, to_body
@@ -21,8 +22,10 @@ from bdi.model.definitions import (
 )
 from bdi.model.errors import LoadError, did_you_mean, place_of
 from bdi.model.syntax import Expression, Literal, Node, Variable, is_atom, is_operation
-from bdi.model.unchecked import unchecked
+from bdi.model.unchecked import builder, unchecked
 from bdi.terms.operators import GOAL_TRIGGERS
+
+_fact = builder(Belief, "head", "file", "line", "column")
 
 
 def with_sub_plans(items: Iterable[Item]) -> Iterator[Item]:
@@ -30,7 +33,8 @@ def with_sub_plans(items: Iterable[Item]) -> Iterator[Item]:
     last = None
     for item in items:
         if item.kind != "sub_plans":
-            yield from () if last is None else (last,)
+            if last is not None:
+                yield last
             last = item
         elif last is None or last.kind != "plan":
             raise LoadError("sub-plans in braces must follow a plan", item.parts[0])
@@ -41,20 +45,24 @@ def with_sub_plans(items: Iterable[Item]) -> Iterator[Item]:
 
 def define(item: Item, file: str) -> Definition:
     """Turn a parsed item into a checked definition, or raise `LoadError`."""
-    if item.kind == "plan":
+    kind, parts = item
+    if kind == "plan":
         return _plan(item, file, 0)
-    if item.kind == "belief":
-        head, condition = item.parts
-        require_within_limits([head] if condition is None else item.parts)
-        head = _named(head, "a belief")
-        rule = {} if condition is None else {"condition": condition}
-        return unchecked(Belief, head=head, file=file, line=head.line, column=head.column, **rule)
-    require_within_limits(_nodes(item.parts))
-    if item.kind == "initial_goal":
-        mark, goal = item.parts
+    if kind == "belief":
+        head, condition = parts
+        require_within_limits([head] if condition is None else parts)
+        if type(head) is not Literal or "." in head.name:
+            _named(head, "a belief")
+        if condition is not None:
+            return unchecked(Belief, head=head, file=file, condition=condition, **place_of(head))
+        fact: Belief = _fact({"head": head, "file": file, "line": head.line, "column": head.column})
+        return fact
+    require_within_limits(_nodes(parts))
+    if kind == "initial_goal":
+        mark, goal = parts
         return unchecked(InitialGoal, goal=_named(goal, "an initial goal"), file=file, **place_of(mark))
-    kind, *subjects, clauses = item.parts
-    return _declaration(kind, subjects, clauses, file)
+    keyword, *subjects, clauses = parts
+    return _declaration(keyword, subjects, clauses, file)
 
 
 def _plan(item: Item, file: str, depth: int) -> Plan:
@@ -92,13 +100,14 @@ def define_plan(
     return unchecked(Plan, **given, **read_clauses("plan", clauses), file=file, **place_of(trigger)).verified()
 
 
-def _declaration(kind: Any, subjects: list[Any], clauses: list[Clause], file: str) -> Definition:
+def _declaration(keyword: Token, subjects: list[Any], clauses: list[Clause], file: str) -> Definition:
+    kind = keyword.value
     if kind not in KINDS or kind == "plan":
         advice = did_you_mean(kind, KINDS.keys() - {"plan"}) or "; is a `.` missing after it?"
-        raise LoadError(f"{kind} is not a kind of declaration{advice}", kind)
+        raise LoadError(f"{kind} is not a kind of declaration{advice}", keyword)
     heads = [_named(head, f"a {kind}") for _, head in subjects]
     marks = [mark for mark, _ in subjects if mark]
-    fields = {**read_clauses(kind, clauses), "file": file, **place_of(kind)}
+    fields = {**read_clauses(kind, clauses), "file": file, **place_of(keyword)}
     if kind == "conflict":
         if marks and len(marks) != len(heads):
             raise LoadError("a conflict is between effects or between !goals, not a mix of the two", marks[0])
@@ -112,7 +121,7 @@ def _declaration(kind: Any, subjects: list[Any], clauses: list[Clause], file: st
             raise LoadError(f"every call of {heads[0].name} is repeatable or none is, so write _ here", arg)
         return unchecked(Repeatable, name=heads[0].full_name, arity=len(heads[0].args), **fields)
     if kind == "belief" and "lasts" not in fields:
-        raise LoadError(f"say how long it lasts, or state it as a fact without `{kind}`", kind)
+        raise LoadError(f"say how long it lasts, or state it as a fact without `{kind}`", keyword)
     return unchecked(KINDS[kind], head=heads[0], **fields).verified()
 
 

@@ -1,126 +1,135 @@
-"""Finding the grammar's tokens, and feeding them to lark's parser.
+"""Finding the grammar's tokens, and running lark's LALR table over them.
 
-It finds what lark's contextual lexer does, but one match takes a token and the space before it, and the punctuation
-that no rule keeps is given no place.
+It accepts and builds what lark does with its contextual lexer. But one match takes a token and the space before it,
+and the punctuation that no rule keeps is given no place. No token may start as white space or a comment does.
 
 This file and `parse_table` use lark's inner parts, so pyproject.toml pins lark to the minor versions that were tested.
-With them a program of 500 plans and 500 beliefs loads in 100 ms, and with plain lark in 200 ms.
+With them, parsing takes about a third of the time that it takes with plain lark.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection
-from copy import copy
+import sys
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 import lark
-from lark import Token
-from lark.parsers.lalr_parser_state import ParseConf
 
 from bdi.language.limits import MAX_NESTING_DEPTH, MAX_SEPARATORS, too_deep, too_long
-from bdi.language.parse_table import Shortcuts
+from bdi.language.parse_table import END, ParseTable, Stack
 from bdi.model.errors import Place
 
-_END = "$END"
 # What is far past a limit is refused here, before the rest of it has been read.
 _MAX_STACK_DEPTH = 25 * MAX_NESTING_DEPTH  # a level of nesting takes a dozen places at most
 _SEPARATORS = frozenset({"SEMICOLON", "AND", "BAR", "BOTH", "EITHER", "IF", "_ELIF", "FOR", "WHILE"})
 _FULL_STOP = "DOT"
+_STRAY = "$STRAY"
+# They are common, and no other token starts as they do.
+_TRIED_FIRST = frozenset({"COMMA", "LPAR", "RPAR", "LSQB", "RSQB", "SEMICOLON"})
 _COUNTED = _SEPARATORS | {_FULL_STOP}
+
+
+class Token:
+    """A token that a rule keeps. It has those fields of lark's own that the parser reads, and is quicker to make."""
+
+    __slots__ = ("column", "line", "type", "value")
+
+    type: str
+    value: str
+    line: int
+    column: int
 
 
 class _Scanner(NamedTuple):
     """A compiled pattern for the next token, and the kind of token that each of its groups stands for."""
 
-    match: Callable[[str, int], Any]
-    """It always matches. Group 1 is what was skipped, and the last group says which token follows, if any."""
-    kinds: dict[int, str | None]
+    scan: Callable[[str, int], Iterator[Any]]
+    """No text lies between its matches. Group 1 is what was skipped, and the last says which token follows, if any."""
+    kinds: list[str]
 
 
 class Feeder:
-    """Scans text, and feeds its tokens to lark's LALR parser."""
+    """Scans text, and parses its tokens by lark's table."""
 
-    def __init__(self, parser: lark.Lark) -> None:
+    def __init__(self, parser: lark.Lark, transformer: object) -> None:
         """Wrap a parser that has lark's basic lexer, whose terminals are in the order in which they are tried."""
-        self._parser = parser
         self._patterns = {str(each.name): each.pattern.to_regexp() for each in parser.parser.lexer.terminals}
-        self._before_skipped = list(takewhile(lambda name: name not in parser.lexer_conf.ignore, self._patterns))
-        self._skipped = "|".join([self._patterns.pop(name) for name in parser.lexer_conf.ignore])
+        space, *comments = [self._patterns.pop(name) for name in parser.lexer_conf.ignore]
+        space = space.removesuffix("+") + "*+"
+        self._skipped = f"{space}(?:(?:{'|'.join(comments)}){space})*+"
         kept: Any = [symbol for rule in parser.rules for symbol in rule.expansion if symbol.is_term]
-        kept = {symbol.name for symbol in kept if not symbol.filter_out}
-        self._unplaced = {name: Token(name, "") for name in self._patterns if name not in kept}
+        self._placed = {str(each.name): getattr(transformer, each.name, None) for each in kept if not each.filter_out}
+        """The kinds of token that a rule keeps, each with the transformer's method for it, if there is one."""
         self._scanner = cache(self._new_scanner)
         settings: Any = parser.parse_interactive("", parser.options.start[0]).parser_state.parse_conf
-        self._rows = Shortcuts(settings.states, settings.callbacks)
-        self._table = copy(settings.parse_table)
-        self._table.states = self._rows
+        self._table = ParseTable(settings.parse_table, transformer)
 
     def parse(self, text: str, start: str) -> Any:
         """Parse the text from the rule `start`. Raise lark's errors, or `LoadError` if a limit is passed."""
-        parser = self._parser.parse_interactive("", start)
-        state, rows, unplaced = parser.parser_state, self._rows, self._unplaced
-        state.parse_conf = ParseConf(self._table, rows.callbacks, start)
-        feed, stack, new = state.feed_token, state.state_stack, str.__new__
+        table, placed = self._table, self._placed
         scan, kinds = self._scanner(None)
-        position, line, line_start, line_end, separators = 0, 1, 0, -1, 0
-        try:
-            while True:
-                found = scan(text, position)
-                kind = kinds[found.lastindex]
-                if kind not in rows[stack[-1]]:
-                    found, kind = self._in_context(text, found, kind, rows[stack[-1]])
-                    if kind is None:
-                        return feed(Token(_END, ""), True)
-                position = found.end()
-                if kind in _COUNTED:
-                    separators = 0 if kind == _FULL_STOP else separators + 1
-                    if separators > MAX_SEPARATORS:
-                        raise too_long(Place.of(text, found.end(1)))
-                if kind in unplaced:
-                    feed(unplaced[kind])
-                    continue
+        row = table.first_row(start)
+        stack: Stack = (row, None, 0, None)
+        line, line_start, line_end, separators = 1, 0, -1, 0
+        matches = scan(text, 0)
+        while True:
+            found = next(matches)
+            kind = kinds[found.lastindex]
+            if (action := row.get(kind)) is None:
+                found, kind = self._in_context(text, found, kind, table.symbols(row))
+                matches, action = scan(text, found.end()), row.get(kind) or table.action(row, kind)
+            if kind in _COUNTED:
+                separators = 0 if kind == _FULL_STOP else separators + 1
+                if separators > MAX_SEPARATORS:
+                    raise too_long(Place.of(text, found.end(1)))
+            token = None
+            if kind in placed:
                 at = found.end(1)
                 if at > line_end:
                     line += text.count("\n", line_start, at)
                     line_start, line_end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
                     line_end = line_end if line_end >= 0 else len(text)
-                token = new(Token, value := text[at:position])
-                token.type, token.value, token.start_pos = kind, value, at
+                token = Token()
+                token.type, token.value = kind, text[at : found.end()]
                 token.line, token.column = line, at - line_start + 1
-                if len(stack) > _MAX_STACK_DEPTH:
-                    raise too_deep(Place.of(text, at))
-                feed(token)
-        except lark.UnexpectedToken as error:
-            raise lark.UnexpectedToken(_placed(found, kind), error.expected, interactive_parser=parser) from None  # type: ignore[no-untyped-call]
+                if stack[2] > _MAX_STACK_DEPTH:
+                    raise too_deep(token)
+            while type(action) is not dict:
+                if action is None:
+                    raise lark.UnexpectedToken(_placed(found, kind), table.accepted(stack))  # type: ignore[no-untyped-call]
+                stack = action(stack)  # type: ignore[operator]
+                action = stack[0].get(kind) or table.action(stack[0], kind)
+            if kind is END:
+                return stack[1]
+            if token is not None and (build := placed[kind]) is not None:
+                token = build(token)
+            stack = (row := action, token, stack[2] + 1, stack)
 
-    def _in_context(self, text: str, found: Any, kind: str | None, accepted: Collection[str]) -> tuple[Any, str | None]:
-        """Scan again for only the accepted tokens, since `mod` is a name where no operator can stand.
-
-        At the end of the text the kind is None.
-        """
+    def _in_context(self, text: str, found: Any, kind: str, accepted: Collection[str]) -> tuple[Any, str]:
+        """If the token is not accepted, scan again for those that are: `mod` is a name where no operator can stand."""
         at = found.end(1)
-        if kind is None:
-            if at < len(text):
-                raise lark.UnexpectedCharacters(text, at, *Place.of(text, at))  # type: ignore[no-untyped-call]
-            return found, None
+        if kind is _STRAY:
+            raise lark.UnexpectedCharacters(text, at, *Place.of(text, at))  # type: ignore[no-untyped-call]
+        if kind is END or kind in accepted:
+            return found, kind
         scan, kinds = self._scanner(frozenset(accepted).intersection(self._patterns))
-        other = scan(text, at)
-        return (found, kind) if kinds[other.lastindex] is None else (other, kinds[other.lastindex])
+        other = next(scan(text, at))
+        return (found, kind) if kinds[other.lastindex] in (END, _STRAY) else (other, kinds[other.lastindex])
 
     def _new_scanner(self, accepted: frozenset[str] | None) -> _Scanner:
         names = [name for name in self._patterns if accepted is None or name in accepted]
+        names.sort(key=lambda name: name not in _TRIED_FIRST)
         # A mark after each token, and not a group around it, lets `re` reject most by their first character.
         tokens = "".join([f"(?:{self._patterns[name]})(?P<{name}>)|" for name in names])
-        sooner = "".join([f"{self._patterns[name]}|" for name in names if name in self._before_skipped])
-        pattern = re.compile(f"((?:(?={self._skipped})(?!{sooner}(?!))(?:{self._skipped}))*)(?:{tokens}())")
-        return _Scanner(pattern.match, {pattern.groups: None} | {at: name for name, at in pattern.groupindex.items()})
+        pattern = re.compile(f"({self._skipped})(?:{tokens}\\Z()|())")
+        kinds = {at: sys.intern(name) for name, at in pattern.groupindex.items()}
+        return _Scanner(pattern.finditer, [*[kinds.get(at, END) for at in range(pattern.groups)], _STRAY])
 
 
-def _placed(found: re.Match[str], kind: str | None) -> Token:
+def _placed(found: re.Match[str], kind: str) -> lark.Token:
     """Build the token for an error. The end of the text is placed after the last token."""
-    text, at = found.string, found.start() if kind is None else found.end(1)
+    text, at = found.string, found.start() if kind is END else found.end(1)
     value, (line, column) = text[found.end(1) : found.end()], Place.of(text, at)
-    return Token(kind or _END, value, at, line, column, line, column + len(value))
+    return lark.Token(kind, value, at, line, column, line, column + len(value))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bdi.model.errors import LoadError, Placed
-from bdi.model.syntax import Node, children, variables
+from bdi.model.syntax import Node, Number, children, variables
 
 MAX_FILE_SIZE = 50_000_000
 """In bytes. It also holds for a file together with all that it includes."""
@@ -36,7 +36,8 @@ def require_within_limits(parts: list[Node]) -> None:
         parents, level = level, []
         size += len(parents)
         for parent in parents:
-            level += children(parent)
+            if type(parent) is not Number:
+                level += children(parent)
         if not level:
             break
     else:

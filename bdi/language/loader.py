@@ -149,7 +149,10 @@ class Loader:
         definitions = []
         for item in file.items:
             if item.kind != "directive":
-                definitions.append(_placed(define(item, file.name), file, namespace))
+                definition = define(item, file.name)
+                if namespace != DEFAULT or file.names_namespaces:
+                    definition = in_namespace(definition, namespace, file.local_namespaces)
+                definitions.append(definition)
             elif item.parts[1] is None and is_atom(item.parts[2], "end"):
                 if not opened:
                     raise LoadError("this { end } has no { begin ... }", item.parts[2])
@@ -164,8 +167,8 @@ class Loader:
         self, directive: Item, file: _File, namespace: str, opened: tuple[Literal, ...]
     ) -> list[Definition]:
         _, keyword, call = directive.parts
-        if keyword not in (None, "begin"):
-            raise LoadError(f"expected `begin`, but found `{keyword}`", keyword)
+        if keyword is not None and keyword.value != "begin":
+            raise LoadError(f"expected `begin`, but found `{keyword.value}`", keyword)
         if not isinstance(call, Literal) or call.name not in DIRECTIVES:
             advice = did_you_mean(call.name, DIRECTIVES) or "; directives written in Java are not available"
             raise LoadError(f"there is no directive {call.name}{advice}", call)
@@ -201,12 +204,6 @@ class Loader:
         elif len(call.args) == 2:
             file.local_namespaces.pop(name, None)
         return file.local_namespaces.get(name, name)
-
-
-def _placed(definition: Definition, file: _File, namespace: str) -> Definition:
-    if namespace == DEFAULT and not file.names_namespaces:
-        return definition
-    return in_namespace(definition, namespace, file.local_namespaces)
 
 
 def _placed_pattern(pattern: Literal, file: _File, namespace: str) -> Literal:

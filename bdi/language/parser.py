@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import lark
-from lark import Token
 from platformdirs import user_cache_path
 
-from bdi.language.lexer import Feeder
+from bdi.language.lexer import Feeder, Token
 from bdi.language.limits import MAX_NESTING_DEPTH, MAX_NUMBER_LENGTH, require_within_limits, too_deep
 from bdi.language.syntax_errors import explain
 from bdi.model.errors import LoadError, place_of
@@ -31,7 +30,7 @@ from bdi.model.syntax import (
     is_variable_name,
     rewritten,
 )
-from bdi.model.unchecked import unchecked
+from bdi.model.unchecked import builder, unchecked
 from bdi.terms import operators
 from bdi.terms.durations import UNITS, in_seconds
 
@@ -41,6 +40,13 @@ _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|.)")
 _INTERPOLATION = re.compile(r"#\{(\w+)\}")
 _FIELDS = re.compile(r"(?!_\.)[^.]+(\.[^.\d][^.]*)+")
 _ESCAPED = {"n": "\n", "t": "\t", "b": "\b", "r": "\r", "f": "\f", "\\": "\\", "'": "'", '"': '"'}
+
+# The commonest nodes.
+_literal = builder(Literal, "name", "args", "annotations", "line", "column")
+_variable = builder(Variable, "name", "annotations", "line", "column")
+_number = builder(Number, "value", "line", "column")
+_string = builder(String, "value", "line", "column")
+_list = builder(ListOf, "items", "tail", "line", "column")
 
 
 class Clause(NamedTuple):
@@ -81,7 +87,7 @@ def _parse(text: str, start: str) -> Any:
 
 @cache
 def _parser() -> Feeder:
-    return Feeder(build_parser("loading", lexer="basic", start=["start", "expression"], transformer=_Nodes()))
+    return Feeder(build_parser("loading", lexer="basic", start=["start", "expression"]), _Nodes())
 
 
 def build_parser(name: str, grammar: Path = GRAMMAR, **options: Any) -> lark.Lark:
@@ -145,7 +151,7 @@ _all_parts: Any = staticmethod(list)
 
 
 def _item(kind: str) -> Any:
-    return staticmethod(lambda parts: Item(kind, parts))
+    return staticmethod(lambda parts: tuple.__new__(Item, (kind, parts)))
 
 
 class _Nodes:
@@ -158,12 +164,12 @@ class _Nodes:
     sub_plans = _item("sub_plans")
     declaration = _item("declaration")
 
-    def literal(self, parts: list[Any]) -> Expression:
+    def literal(self, parts: list[Any]) -> Any:
         """Build a literal, a variable, or a field such as `Order.amount`."""
         prefix, negation, token, args, annotations = parts
         first = prefix or negation or token
-        name = sys.intern(token.value if token.isascii() else unicodedata.normalize("NFC", token.value))
-        node: Literal | Variable
+        name = sys.intern(token.value if token.value.isascii() else unicodedata.normalize("NFC", token.value))
+        line, column = first.line, first.column
         if is_variable_name(name):
             if "." in name:
                 if args or annotations or first is not token or not _FIELDS.fullmatch(name):
@@ -171,18 +177,18 @@ class _Nodes:
                 return _field(name, token)
             if args:
                 raise LoadError(f"{name} is a variable, so it can't have arguments; a name starts in lower case", first)
-            node = unchecked(Variable, name=name, annotations=annotations, line=first.line, column=first.column)
+            node = _variable({"name": name, "annotations": annotations, "line": line, "column": column})
         else:
             if token.type == "QUOTED_NAME":
                 name = name[1:-1]
             elif name == ".puts" and args and isinstance(args[0], String):
                 args = (_pieces(args[0]), *args[1:])
-            node = unchecked(
-                Literal, name=name, args=args or (), annotations=annotations, line=first.line, column=first.column
+            node = _literal(
+                {"name": name, "args": args or (), "annotations": annotations, "line": line, "column": column}
             )
         if first is token:
             return node
-        namespace = (prefix[:-2].strip() or "this_ns") if prefix else None
+        namespace = (prefix.value[:-2].strip() or "this_ns") if prefix else None
         return node.model_copy(update={"negated": bool(negation), "namespace": namespace})
 
     def directive(self, parts: list[Any]) -> Item:
@@ -195,42 +201,39 @@ class _Nodes:
         """Return a literal's arguments."""
         return tuple(parts[1:])
 
-    def list(self, parts: Any) -> ListOf:
+    def list(self, parts: Any) -> Any:
         """Build a list."""
         bracket, items, _, tail = parts
-        return unchecked(ListOf, items=tuple(items or ()), tail=tail, **place_of(bracket))
+        return _list({"items": tuple(items or ()), "tail": tail, "line": bracket.line, "column": bracket.column})
 
-    def number(self, parts: Any) -> Number:
+    def NUMBER(self, token: Token) -> Any:  # noqa: N802 - lark looks for the token's name
         """Build a number."""
-        (token,) = parts
-        if len(token) > MAX_NUMBER_LENGTH:
+        if len(text := token.value) > MAX_NUMBER_LENGTH:
             raise LoadError(f"a number can have at most {MAX_NUMBER_LENGTH} digits", token)
-        return unchecked(
-            Number, value=int(token) if token.isdigit() else float(token), line=token.line, column=token.column
-        )
+        value = int(text) if text.isdigit() else float(text)
+        return _number({"value": value, "line": token.line, "column": token.column})
 
     def duration(self, parts: Any) -> Expression:
         """Build a length of time. `N hours` is N times one hour."""
-        amount, unit = self.number(parts[:1]) if isinstance(parts[0], Token) else parts[0], parts[1].value
+        amount, unit = parts[0], parts[1].value
         place = place_of(amount)
         if isinstance(amount, Number) and not amount.is_duration and abs(amount.value) < 1e300:
             return unchecked(Number, value=in_seconds(amount.value, unit), is_duration=True, **place)
         one = unchecked(Number, value=UNITS[unit], is_duration=True, **place)
         return unchecked(Operation, operator="*", operands=(amount, one), **place)
 
-    def string(self, parts: Any) -> String:
+    def STRING(self, token: Token) -> Any:  # noqa: N802
         """Build a string, and read its escapes."""
-        (token,) = parts
-        value = _ESCAPE.sub(_unescape, token[1:-1]) if "\\" in token else token[1:-1]
-        return unchecked(String, value=value, line=token.line, column=token.column)
+        value = _ESCAPE.sub(_unescape, text) if "\\" in (text := token.value[1:-1]) else text
+        return _string({"value": value, "line": token.line, "column": token.column})
 
     def prefix(self, parts: Any) -> Expression:
         """Build an operation of one operand. A sign before a number becomes part of it."""
         operator, operand = parts
-        if isinstance(operand, Number) and operator in ("+", "-"):
-            value = -operand.value if operator == "-" else operand.value
+        if isinstance(operand, Number) and operator.value in ("+", "-"):
+            value = -operand.value if operator.value == "-" else operand.value
             return operand.model_copy(update={"value": value, **place_of(operator)})
-        return unchecked(Operation, operator="".join(operator.split()), operands=(operand,), **place_of(operator))
+        return unchecked(Operation, operator="".join(operator.value.split()), operands=(operand,), **place_of(operator))
 
     trigger = prefix
 
@@ -250,7 +253,7 @@ class _Nodes:
 
     def block(self, parts: Any) -> Operation:
         """Build an `if`, a `for` or a `while`."""
-        return unchecked(Operation, operator=str(parts[0]), operands=tuple(parts[1:]), **place_of(parts[0]))
+        return unchecked(Operation, operator=parts[0].value, operands=tuple(parts[1:]), **place_of(parts[0]))
 
     def braces(self, parts: Any) -> Operation:
         """Build the sequence of the steps in braces."""
@@ -272,7 +275,7 @@ class _Nodes:
 
     def clause(self, parts: Any) -> Clause:
         """Build a clause from its keyword and values."""
-        return Clause(str(parts[0]), tuple(parts[1:]), **place_of(parts[0]))
+        return Clause(parts[0].value, tuple(parts[1:]), **place_of(parts[0]))
 
     def value(self, parts: Any) -> tuple[Expression, Expression | None]:
         """Return one value of a clause, and its `if` condition or None."""
@@ -290,9 +293,9 @@ class _Nodes:
         """Build a rule in braces."""
         return unchecked(Operation, operator=":-", operands=tuple(parts[1:]), **place_of(parts[0]))
 
-    def quoted_head(self, parts: Any) -> tuple[Expression | None, Expression]:
+    def quoted_head(self, parts: Any) -> tuple[Node | None, Expression]:
         """Return the label, or None, and the trigger of a plan in braces."""
-        return (None, self.prefix(parts)) if isinstance(parts[0], Token) else (parts[0], parts[1])
+        return (parts[0], parts[1]) if isinstance(parts[0], Node) else (None, self.prefix(parts))
 
     def quoted_plan(self, parts: Any) -> Operation:
         """Build a plan in braces, or just its trigger if it has nothing else."""

@@ -7,6 +7,7 @@ the first instance of a class builds its schema, and a three-line program then l
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
@@ -23,20 +24,23 @@ _set_fields, _set_given, _set_extra, _set_private = (
 
 def unchecked(kind: type[_Model], /, **fields: Any) -> _Model:
     """Build a model from these fields and the defaults of the others, with no validation."""
-    defaults, names = _defaults_and_given(kind, *fields)
-    model = _new(kind)
-    _set_fields(model, defaults | fields)
-    _set_given(model, names)
-    _set_extra(model, None)
-    _set_private(model, None)
+    model: _Model = builder(kind, *fields)(fields)
     return model
 
 
 @cache
-def _defaults_and_given(kind: type[BaseModel], *given: str) -> tuple[dict[str, Any], set[str]]:
-    """Return the defaults, and a set for `model_fields_set`, which frozen models can share.
-
-    A node's `kind` counts as set, so that a dump with `exclude_unset` can be read back.
-    """
+def builder(kind: type[BaseModel], *given: str) -> Callable[[dict[str, Any]], Any]:
+    """Return the function that `unchecked` calls with a dict of these fields. Keep it, to make many such models."""
     defaults = {name: field.default for name, field in kind.model_fields.items()}
-    return defaults, {*given, *(defaults.keys() & {"kind"})}
+    # A node's `kind` counts as set, so that a dump with `exclude_unset` can be read back. Frozen models share the set.
+    names = {*given, *(defaults.keys() & {"kind"})}
+
+    def build(fields: dict[str, Any]) -> Any:
+        model = _new(kind)
+        _set_fields(model, defaults | fields)
+        _set_given(model, names)
+        _set_extra(model, None)
+        _set_private(model, None)
+        return model
+
+    return build

@@ -59,6 +59,6 @@ def _meaning(text: str) -> list[tuple[Any, ...]]:
     Parsing alone is not enough: the grammar takes many a missing `.` for a clause, and the text would be joined up.
     """
     return [
-        (item.parts[1], signature(item.parts[2])) if item.kind == "directive" else signature(define(item, ""))
+        (bool(item.parts[1]), signature(item.parts[2])) if item.kind == "directive" else signature(define(item, ""))
         for item in with_sub_plans(parse_items(text))
     ]
