@@ -37,6 +37,7 @@ class Observers:
     printed: Hook = None
     step_failed: Hook = None
     failure_unhandled: Hook = None
+    restored: Hook = None
 
     input_received: Hook = None
     host_answered: Hook = None

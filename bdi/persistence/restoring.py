@@ -97,6 +97,9 @@ def restore(registry: AgentRegistry, found: Match, check: StepCheck) -> tuple[li
         ]
         _wake(registry, state, members, others)
     catch_up(registry.scheduler.clock, state)
+    for member in (*restored, *gone):
+        if (hook := member.observers.restored) is not None:
+            hook(member)
     for each, then, its_errors in zip(readers, outlines, errors, strict=True):
         notes += [f"[{each.member.name}] {note}" for note in _reconcile(each, then, its_errors)]
     for member in gone:

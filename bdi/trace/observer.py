@@ -123,6 +123,9 @@ class Observer:
     def failure_unhandled(self, core: AgentCore, failure: Failure) -> None:
         """Note a failure that no plan has handled."""
 
+    def restored(self, core: AgentCore) -> None:
+        """Note that a restore has replaced the agent's goals and intentions. No other hook tells of their end."""
+
     # Attached to a system's runner.
 
     def input_received(self, agent: str, name: str, args: tuple[Any, ...]) -> None:
