@@ -40,7 +40,7 @@ class Mailbox:
 
     __slots__ = ("_core", "_source", "accepts", "delegated_goals", "delegated_intentions", "registry", "unread")
 
-    node = ""
+    location = ""
 
     def __init__(self, core: MemberCore, registry: AgentRegistry) -> None:
         self._core = core
@@ -181,18 +181,29 @@ class Mailbox:
         is_alive = engine.alive and (key, detached(call[3:])) in engine.alive
         if is_alive and (found := delegation_cycle(core, core.intention, core, name, call[3:], across_agents=True)):
             raise PlanFailure(CIRCLE, found)
+        if is_alive and self.delegated_intentions and self.registry.network is not None:
+            for goal in engine.alive[key, detached(call[3:])]:
+                self.registry.network.look_for_deadlock(core.name, goal)
         engine.subgoals.pursue(key, call, self.running_delegated_goal())
 
     def goal_blocked(self, goal: Pursuer) -> bool:
-        """Fail a managed goal that has begun to wait, and return True, if it waits through other agents for itself.
+        """Break the cycle, and return True, if a goal that has begun to wait waits through other agents for itself."""
+        assert isinstance(goal, LiveGoal)
+        if not (self.delegated_intentions and goal.posters):
+            return False
+        if found := deadlock(self._core, goal):
+            return self.break_cycle(goal, *found)
+        if self.registry.network is not None:
+            self.registry.network.look_for_deadlock(self.name, goal)
+        return False
+
+    def break_cycle(self, goal: LiveGoal, partners: list[str], poster: Intention | None) -> bool:
+        """Fail a goal that waits for itself through these partners. Return False if nothing can be failed.
 
         A goal that is also wanted for its own sake lives on, and the step that joined it fails instead.
         """
-        assert isinstance(goal, LiveGoal)
-        core = self._core
-        if not (self.delegated_intentions and goal.posters and (found := deadlock(core, goal))):
-            return False
-        failure, poster = Failure(CIRCLE, found[0]), found[1]
+        core, circle = self._core, " -> ".join([self.name, *partners])
+        failure = Failure(CIRCLE, f"{goal.label} is blocked by a goal that waits for it, in a circle: {circle}")
         if not goal.is_independent:
             core.lifecycle.ensure_engine().send(End(goal, Reason("failed_by_circle", {"failure": failure}), FAILED))
         elif poster is not None and poster.wait is not None:

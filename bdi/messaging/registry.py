@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path
@@ -47,7 +47,7 @@ class AgentRegistry:
         self._create = create
         self._forget = forget
         self.members: dict[str, MemberCore] = {}
-        self.remote: dict[str, Transport] = {}
+        self.remote: Mapping[str, Transport] = {}
         """The agents on other nodes."""
         self.network: Network | None = None
         """Set if the system is a node."""
@@ -95,7 +95,7 @@ class AgentRegistry:
 
     def located(self, name: str) -> str:
         """Return an agent's name, with that of its node if it is on another."""
-        return f"{name} on node {self.remote[name].node}" if name in self.remote else name
+        return f"{name} on {self.remote[name].location}" if name in self.remote else name
 
     def has_left(self, name: str) -> bool:
         """Return True if there was an agent with that name, and there is none now."""

@@ -17,8 +17,8 @@ class Transport(Protocol):
         """The agent's name."""
 
     @property
-    def node(self) -> str:
-        """The name of the other node that the agent is on, or "" if it is in this process."""
+    def location(self) -> str:
+        """The other node that the agent is on, with anything that keeps mail from it; or "" for this process."""
 
     def deliver(self, mail: Mail) -> None:
         """Get a message to the agent, after all that its sender has sent it before."""
@@ -47,6 +47,3 @@ class Network(Protocol):
 
     def look_for_deadlock(self, name: str, goal: Pursuer) -> None:
         """Find out whether an agent's managed goal waits for itself through other nodes, and if so end that wait."""
-
-    def push_back(self, sender: str) -> None:
-        """Block the sender's running intention if it has just added to an outbox that is full."""

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from bdi.core import intention_control
 from bdi.core.agent_core import Release
@@ -16,7 +16,7 @@ from bdi.lifecycle.goals import Handler, LiveGoal
 from bdi.lifecycle.options import run_of
 from bdi.lifecycle.states import PREVENTED
 from bdi.lifecycle.wait_for import WaitForGraph
-from bdi.messaging.delegation import Delegation
+from bdi.messaging.delegation import Delegation, Trail
 from bdi.messaging.replies import PartnerStopping, tell_partner
 from bdi.terms.printing import show_literal
 from bdi.terms.term import LOOSE, Terms
@@ -30,44 +30,66 @@ if TYPE_CHECKING:
 class _NodeGroup:
     """A wait for some nodes, which can never end if at least `limit` of them are stuck."""
 
-    nodes: Sequence[_Node]
+    nodes: Sequence[Vertex]
     limit: int = 1
 
 
-_Node: TypeAlias = "_NodeGroup | tuple[MemberCore, LiveGoal | Intention | Claim | None]"
+@dataclass(frozen=True, slots=True)
+class RemoteWork:
+    """A delegated goal on another node. What it waits for is known only there: see `nodes.deadlocks`."""
+
+    partner: str
+    id: str
+
+
+Vertex: TypeAlias = "_NodeGroup | RemoteWork | tuple[MemberCore, LiveGoal | Intention | Claim | None]"
 """A claim stands for a place in that resource. All who wait for one share the node, so its holders are listed once."""
+Node = TypeVar("Node", bound=Hashable)
 
 
-def deadlock(core: MemberCore, goal: LiveGoal) -> tuple[str, Intention | None] | None:
+def deadlock(core: MemberCore, goal: LiveGoal) -> tuple[list[str], Intention | None] | None:
     """Find the deadlock that a blocked goal is in, if it spans agents and no other plan or place is a way out.
 
-    Return its description, and the intention in it that waits for the goal as a subgoal, if one does.
+    Return the partners along it, and the intention in it that waits for the goal as a subgoal, if one does.
     """
-    start = core, goal
-    graph: WaitForGraph[_Node, str] = WaitForGraph(start, _awaited)
-    stuck = graph.stuck_with_start(lambda node: node.limit if isinstance(node, _NodeGroup) else 1)
+    start: Vertex = core, goal
+    if (found := stuck_cycle(start, awaited, limit_of)) is None:
+        return None
+    cycle, partners = found
+    return partners, next((each.intention for each in goal.posters if (core, each.intention) == cycle[-2]), None)
+
+
+def stuck_cycle(
+    start: Node, waits_of: Callable[[Node], Iterable[tuple[Node, str]]], limit: Callable[[Node], int]
+) -> tuple[list[Node], list[str]] | None:
+    """Return a cycle with a delegation that keeps the start from ever going on, and the partners along it."""
+    graph: WaitForGraph[Node, str] = WaitForGraph(start, waits_of)
+    stuck = graph.stuck_with_start(limit)
     if start not in stuck:
         return None
 
     # Each node is paired with whether the path to it has a delegation. The agent itself breaks a cycle that has none.
-    def steps(step: tuple[_Node, bool]) -> list[tuple[tuple[_Node, bool], None]]:
+    def steps(step: tuple[Node, bool]) -> list[tuple[tuple[Node, bool], None]]:
         node, has_delegation = step
         return [((each, has_delegation or bool(by)), None) for each, by in graph.edges[node].items() if each in stuck]
 
-    paths: WaitForGraph[tuple[_Node, bool], None] = WaitForGraph((start, False), steps)
+    paths: WaitForGraph[tuple[Node, bool], None] = WaitForGraph((start, False), steps)
     if (start, True) not in paths.edges:
         return None
     cycle = [node for node, _ in paths.path_to((start, True))]
-    names = [core.name, *filter(None, [graph.edges[one][other] for one, other in pairwise(cycle)])]
-    poster = next((each.intention for each in goal.posters if (core, each.intention) == cycle[-2]), None)
-    return f"{goal.label} is blocked by a goal that waits for it, in a circle: {' -> '.join(names)}", poster
+    return cycle, [*filter(None, [graph.edges[one][other] for one, other in pairwise(cycle)])]
+
+
+def limit_of(node: Vertex) -> int:
+    """Return how many of what a node waits for must be stuck, for it to be stuck."""
+    return node.limit if isinstance(node, _NodeGroup) else 1
 
 
 def blocked_goals(core: MemberCore, intention: Intention) -> Iterator[tuple[MemberCore, LiveGoal]]:
     """Yield the blocked goals that the intention waits for, in any agent, nearest first."""
-    graph: WaitForGraph[_Node, str] = WaitForGraph((core, intention), _awaited)
-    for node, awaited in graph.edges.items():
-        if isinstance(node, tuple) and isinstance(node[1], LiveGoal) and awaited and not node[1].is_running:
+    graph: WaitForGraph[Vertex, str] = WaitForGraph((core, intention), awaited)
+    for node, others in graph.edges.items():
+        if isinstance(node, tuple) and isinstance(node[1], LiveGoal) and others and not node[1].is_running:
             yield node[0], node[1]
 
 
@@ -76,11 +98,11 @@ def delegated_work(core: MemberCore, intention: Intention) -> Iterator[LiveGoal 
     if isinstance(intention.wait, PartnerStopping):
         yield from _stopping_handlers(core, intention.wait)
         return
-    graph: WaitForGraph[_Node, str] = WaitForGraph((core, intention), lambda it: () if _goal_in(it) else _awaited(it))
+    graph: WaitForGraph[Vertex, str] = WaitForGraph((core, intention), lambda it: () if _goal_in(it) else awaited(it))
     yield from filter(None, map(_goal_in, graph.edges))
 
 
-def _goal_in(node: _Node) -> LiveGoal | None:
+def _goal_in(node: Vertex) -> LiveGoal | None:
     return node[1] if isinstance(node, tuple) and isinstance(node[1], LiveGoal) else None
 
 
@@ -102,7 +124,7 @@ def _options(core: MemberCore, goal: LiveGoal) -> _NodeGroup:
     return _NodeGroup(options, limit=len(options))
 
 
-def _blockers(core: MemberCore, goal: LiveGoal, want: Want) -> list[_Node]:
+def _blockers(core: MemberCore, goal: LiveGoal, want: Want) -> list[Vertex]:
     """List what keeps a goal from a claim: a resource that no ancestor shares with it, or each goal that objects."""
     conflicts, (claim, role) = core.lifecycle.ensure_engine().conflicts, want
     if role is Role.USED:
@@ -121,20 +143,20 @@ def _place_in(core: MemberCore, resource: Claim) -> _NodeGroup:
     return _NodeGroup([(holder.core, holder) for holder in holders], limit=capacity)
 
 
-def _can_surely_finish(start: _Node) -> bool:
-    """Return True if the node's chain of subgoals and delegations has no fork and no blocked goal."""
-    chain: WaitForGraph[_Node, str] = WaitForGraph(
-        start, lambda node: () if isinstance(node, _NodeGroup) else _awaited(node)
+def _can_surely_finish(start: Vertex) -> bool:
+    """Return True if the node's chain of subgoals and delegations has no fork and no blocked goal, and ends here."""
+    chain: WaitForGraph[Vertex, str] = WaitForGraph(
+        start, lambda node: () if isinstance(node, _NodeGroup) else awaited(node)
     )
-    return not any(isinstance(node, _NodeGroup) for node in chain.edges)
+    return all(isinstance(node, tuple) for node in chain.edges)
 
 
-def _awaited(node: _Node) -> Iterator[tuple[_Node, str]]:
+def awaited(node: Vertex) -> Iterator[tuple[Vertex, str]]:
     """Yield what a node waits for, each with its agent's name if it is delegated work, and otherwise with ""."""
     from bdi.lifecycle.subgoals import ChildWait  # an agent with no managed goal is spared the import
 
-    if isinstance(node, _NodeGroup):
-        yield from [(each, "") for each in node.nodes]
+    if not isinstance(node, tuple):
+        yield from [(each, "") for each in node.nodes] if isinstance(node, _NodeGroup) else ()
         return
     core, waiter = node
     wait = waiter.wait if isinstance(waiter, Intention) and not waiter.pauses else None
@@ -154,9 +176,14 @@ def _awaited(node: _Node) -> Iterator[tuple[_Node, str]]:
         partner = core.mailbox.registry.members.get(wait.partner)
         if partner is not None and wait.id in partner.mailbox.delegated_goals:
             yield (partner, partner.mailbox.delegated_goals[wait.id].intention), partner.name
+        elif wait.partner in core.mailbox.registry.remote:
+            yield RemoteWork(wait.partner, wait.id), wait.partner
 
 
 _Waiter: TypeAlias = "tuple[MemberCore, Intention]"
+_Waiters: TypeAlias = list[tuple[_Waiter, Trail]]
+"""Each waiter comes with the delegations on other nodes through which it waits, in order."""
+_MAX_TRAIL_LENGTH = 1000
 
 
 def delegation_cycle(
@@ -169,29 +196,59 @@ def delegation_cycle(
     across_agents: bool = False,
 ) -> str | None:
     """Describe the cycle, if the receiver already pursues the goal that the intention wants, and waits for it."""
-    graph: WaitForGraph[_Waiter, None] = WaitForGraph(
-        (asker, intention), lambda node: [(each, None) for each in _waiting_for(*node)]
-    )
-    for core, waiter in graph.edges:
+    return _cycle_among([((asker, intention), ())], receiver, name, args, across_agents=across_agents)
+
+
+def cycle_of_request(receiver: MemberCore, identity: str, trail: Trail, name: str, args: Terms) -> str | None:
+    """Describe the cycle that the request with this id and trail would close, if it would close one."""
+    return _cycle_among(_askers(receiver, identity, trail), receiver, name, args, across_agents=False)
+
+
+def _cycle_among(askers: _Waiters, receiver: MemberCore, name: str, args: Terms, *, across_agents: bool) -> str | None:
+    graph: WaitForGraph[_Waiter | tuple[()], Trail] = WaitForGraph((), lambda it: _waiting_for(*it) if it else askers)
+    for core, waiter in [each for each in graph.edges if each]:
         if core is receiver and _pursues(waiter, name, args):
-            path = reversed(graph.path_to((core, waiter)))
-            names = [each for each, _ in groupby(member.name for member, _ in path)]
+            along = [core.name]
+            for one, other in pairwise(graph.path_to((core, waiter))[::-1]):
+                along += [agent for _, agent in graph.edges[other][one]] + ([other[0].name] if other else [])
+            names = [each for each, _ in groupby(along)]
             if across_agents and len(names) == 1:
                 continue
-            names += [receiver.name] if asker is not receiver or len(names) == 1 else []
+            names += [receiver.name] if names[-1] != receiver.name or len(names) == 1 else []
             return f"{show_literal(name, args)} is delegated in a circle: {' -> '.join(names)}"
     return None
 
 
-def _waiting_for(core: MemberCore, intention: Intention) -> list[_Waiter]:
-    """List the intentions, in any agent, that wait directly for this one."""
+def trail_to(core: MemberCore, intention: Intention) -> Trail:
+    """List the delegations that wait for an intention, nearest first."""
+    trail: dict[str, str] = {}
+    graph: WaitForGraph[_Waiter, Trail] = WaitForGraph((core, intention), lambda it: _waiting_for(*it))
+    for member, waiter in graph.edges:
+        if (delegated := member.mailbox.delegated_intentions.get(waiter)) is not None:
+            trail |= {delegated.id: member.name, **dict(delegated.trail)}
+    return list(trail.items())[:_MAX_TRAIL_LENGTH]
+
+
+def _waiting_for(core: MemberCore, intention: Intention) -> _Waiters:
+    """List the intentions of this process that wait for this one, directly or through other nodes."""
     if intention.parent is not None:
-        return [(core, intention.parent)]
+        return [((core, intention.parent), ())]
     if run := run_of(intention):
-        return [(core, poster.intention) for poster in run.goal.posters]
+        return [((core, poster.intention), ()) for poster in run.goal.posters]
     delegated = core.mailbox.delegated_intentions.get(intention)
-    delegation = None if delegated is None else core.mailbox.registry.delegations.get(delegated.id)
-    return [] if delegation is None else [(delegation.core, delegation.intention)]
+    return [] if delegated is None else _askers(core, delegated.id, delegated.trail)
+
+
+def _askers(partner: MemberCore, identity: str, trail: Trail) -> _Waiters:
+    """List the intentions of this process that wait for a delegation."""
+    delegations = partner.mailbox.registry.delegations
+    if (asking := delegations.get(identity)) is not None:
+        return [((asking.core, asking.intention), ())]
+    return [
+        ((asking.core, asking.intention), trail[place::-1])
+        for place, (earlier, _) in enumerate(trail)
+        if (asking := delegations.get(earlier)) is not None
+    ]
 
 
 def _pursues(intention: Intention, name: str, args: Terms) -> bool:

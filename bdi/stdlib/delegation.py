@@ -13,7 +13,7 @@ from bdi.messaging import replies
 from bdi.messaging.delegation import ANSWERS, CIRCLE, HARMLESS, JOINT, STOPPING, DelegatedGoal, Delegation, refuse
 from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore
-from bdi.messaging.wait_cycles import delegation_cycle
+from bdi.messaging.wait_cycles import cycle_of_request, trail_to
 from bdi.stdlib.arguments import duration, text_of
 from bdi.stdlib.messages import name_in
 from bdi.stdlib.registry import action
@@ -43,7 +43,10 @@ def delegate(core: MemberCore, to: Term, goal: Term, limit: Term = None) -> None
     core.note_step(".delegate", 2 if limit is None else 3)
     owner = run_of(core.intention)
     principal = core.mailbox.running_delegated_goal() if owner is None else owner.goal
-    core.wait_for(Delegation(core.mailbox.registry.next_id(JOINT), partner.name, goal, seconds, principal))
+    delegation = Delegation(registry.next_id(JOINT), partner.name, goal, seconds, principal)
+    if partner.name in registry.remote:
+        delegation.trail = trail_to(core, core.intention)
+    core.wait_for(delegation)
 
 
 def accept_delegation(core: MemberCore, request: Mail, annots: Terms) -> None:
@@ -55,7 +58,8 @@ def accept_delegation(core: MemberCore, request: Mail, annots: Terms) -> None:
     if asking is None and remote_asker is None:  # withdrawn already, or the asker is gone
         return None
     depth = request.terms[4] if asking is None else asking.depth()
-    if asking is not None and (found := delegation_cycle(asking.core, asking.intention, core, name, args)):
+    trail = list(zip(map(str, request.terms[5::2]), map(str, request.terms[6::2]), strict=True))
+    if found := cycle_of_request(core, request.id, trail, name, args):
         return refuse(core, request, CIRCLE, found)
     if depth > MAX_CHAIN_LENGTH:
         return refuse(core, request, CIRCLE, f"{show(goal)} is at the end of more than {MAX_CHAIN_LENGTH} delegations")
@@ -71,7 +75,9 @@ def accept_delegation(core: MemberCore, request: Mail, annots: Terms) -> None:
     if remote_asker is not None and not core.mailbox.may_act_on(key):
         remote_asker.deliver(Mail(core.name, HARMLESS, Atom(name), request.id))
     intention = core.start((core.code[key], BOTTOM, annots, *args))
-    return DelegatedGoal(core, request.id, request.sender, goal, intention, depth, *caps).begin(request.terms[:4])
+    return DelegatedGoal(core, request.id, request.sender, goal, intention, depth, *caps, trail).begin(
+        request.terms[:4]
+    )
 
 
 def take_part(core: MemberCore, mail: Mail) -> None:
