@@ -297,14 +297,14 @@ class Agent:
     @property
     def goals(self) -> list[AdoptedGoal]:
         """The goals that have not ended, whether the host or a plan posted them."""
-        self._runner.commit()  # so that the store knows each goal that the host may now drop
+        self._runner.queue_changes()  # so that the store knows each goal that the host may now drop
         with self._runner.reading(self.agent_host):
             return live_goals(self.agent_host)
 
     @property
     def failed_goals(self) -> list[FailedGoal]:
         """The latest 1,000 top-level goals that failed or expired and have not been retried, oldest first."""
-        self._runner.commit()  # so that the store knows each goal that the host may now retry
+        self._runner.queue_changes()  # so that the store knows each goal that the host may now retry
         with self._runner.reading(self.agent_host):
             entries = self.core.lifecycle.ensure_failed_goals().by_number.values()
             return [FailedGoal(self.agent_host, entry) for entry in entries]

@@ -210,14 +210,15 @@ class AgentHost:
         if self.is_closed or not self.core.is_alive:
             goal.mark_ended(State.DROPPED, None)
             return
+        as_of = () if goal.adopted_at is None else (goal.adopted_at,)
         try:
             if goal.retry_of:
                 self.require_failed(goal.retry_of)
-                goal.follow(self.retry(goal.retry_of, goal.clauses or {}))
+                goal.follow(self.retry(goal.retry_of, goal.clauses or {}, *as_of))
             elif goal.id is None:
-                goal.follow(self.adopt(goal.name, goal.args, goal.clauses or {}))
+                goal.follow(self.adopt(goal.name, goal.args, goal.clauses or {}, *as_of))
             elif (named := self.named_goal(goal.id)) is None:
-                goal.follow(self.adopt_named(goal.id, goal.name, goal.args, goal.clauses or {}))
+                goal.follow(self.adopt_named(goal.id, goal.name, goal.args, goal.clauses or {}, *as_of))
             else:  # it was adopted twice at once, from two threads or in a batch
                 host_goals.require_same(goal.id, named, goal.name, goal.args)
                 goal.follow_named(named)
@@ -283,7 +284,8 @@ class AgentHost:
             self.steer(goal.posted, change, value)
 
     def _drop_unposted(self, goal: TrackedGoal, id: str) -> None:
-        if not goal.state.has_ended and self.named_goal(id) is None:
+        # Before a store's first step, the handle may have been dropped already, in a state that was only shown.
+        if goal.state in (State.NEW, State.DROPPED) and self.named_goal(id) is None:
             self.note_dropped(id, goal.name, goal.args)
         goal.mark_ended(State.DROPPED, None)
 
@@ -434,22 +436,24 @@ class AgentHost:
         self.core.mailbox.deliver(Mail(sender, performative, content), None if scheduler.running else scheduler.time())
 
     @is_input
-    def adopt(self, name: str, args: Terms, clauses: Mapping[str, Any]) -> HostGoal:
+    def adopt(self, name: str, args: Terms, clauses: Mapping[str, Any], as_of: float | None = None) -> HostGoal:
         """Post a goal with these clauses, and return it."""
-        return host_goals.post(self.core, name, args, clauses)
+        return host_goals.post(self.core, name, args, clauses, SELF, as_of)
 
     @is_input
-    def adopt_named(self, id: str, name: str, args: Terms, clauses: Mapping[str, Any]) -> HostGoal:
+    def adopt_named(
+        self, id: str, name: str, args: Terms, clauses: Mapping[str, Any], as_of: float | None = None
+    ) -> HostGoal:
         """Post a goal as `adopt` does, and remember it by an id."""
-        posted = host_goals.post(self.core, name, args, clauses)
+        posted = host_goals.post(self.core, name, args, clauses, SELF, as_of)
         self.core.lifecycle.ensure_named_goals().add(id, name, args).follow(posted)
         return posted
 
     @is_input
-    def retry(self, number: int, clauses: Mapping[str, Any]) -> HostGoal:
+    def retry(self, number: int, clauses: Mapping[str, Any], as_of: float | None = None) -> HostGoal:
         """Post a failed goal again, under its id if it had one."""
         entry = self.core.lifecycle.ensure_failed_goals().remove(number)
-        posted = host_goals.post(self.core, entry.name, entry.args, clauses, entry.annots)
+        posted = host_goals.post(self.core, entry.name, entry.args, clauses, entry.annots, as_of)
         if entry.id is not None:
             self.core.lifecycle.ensure_named_goals().add(entry.id, entry.name, entry.args).follow(posted)
         return posted
@@ -515,11 +519,20 @@ class AgentHost:
         )
 
     @is_input
+    def hold_again(self, goals: Sequence[int], intentions: Sequence[int]) -> None:
+        """Take over the managed goals and the intentions that an earlier process left paused."""
+        managed = host_goals.goals_by_id(self.core) if goals else {}
+        self.held = dict.fromkeys(filter(None, [*map(managed.get, goals), *map(self.core.intentions.get, intentions)]))
+
+    @is_input
+    def count_time_away(self, due: Sequence[tuple[int, float]]) -> None:
+        """Have the paused waits with these orders end at these times, as if they had not been paused."""
+        pause_and_close.set_times_left(self.core, dict(due))
+
+    @is_input
     def resume_all(self) -> None:
         """End a pause. Cancel any action that was left to finish and has not."""
         self.is_pausing = False
-        if self.runner.store is not None:
-            self.runner.store.note_end_of_pause(self)
         for call in self.calls.values():  # the grace has run out
             pause_and_close.pause(self.core, self.held, pause_and_close.spared_for(call))
             call.stop_waiting_for_it()

@@ -106,8 +106,10 @@ class AdoptedGoal(TrackedGoal):
 
         runner = self._agent_host.runner
         store = runner.store
-        if store is not None and not self.state.has_ended:
-            store.require_open()
+        if store is not None:
+            store.require_no_failure()  # the goal's end may not have been committed
+            if not self.state.has_ended:
+                store.require_open()
         # With a store, the host hears of the end only once it has been committed.
         if not self.state.has_ended or (store is not None and store.error is None and runner.thread is not None):
             require_no_batch(self._core.mailbox.registry)

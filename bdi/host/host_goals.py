@@ -35,7 +35,14 @@ _BY_HOST = Reason("dropped_by_host")
 _RESUMED = Reason("resumed_by_host")
 
 
-def post(core: MemberCore, name: str, args: Terms, clauses: Mapping[str, Any], annots: Terms = SELF) -> HostGoal:
+def post(
+    core: MemberCore,
+    name: str,
+    args: Terms,
+    clauses: Mapping[str, Any],
+    annots: Terms = SELF,
+    as_of: float | None = None,
+) -> HostGoal:
     """Post a goal for the host. It is managed if the program manages it, or if it is given any clause."""
     key = f"+!{name}/{len(args)}"
     if key not in core.program.managed and not clauses:
@@ -45,7 +52,7 @@ def post(core: MemberCore, name: str, args: Terms, clauses: Mapping[str, Any], a
     spec, values = engine.specs.choose(core, key, args)
     if amendments or (amounts and not spec.waits):
         spec = engine.specs.amended(spec, amendments)
-    return engine.subgoals.post(spec, values, args, annots, amounts, {**clauses, **amounts} if clauses else None)
+    return engine.subgoals.post(spec, values, args, annots, amounts, {**clauses, **amounts} if clauses else None, as_of)
 
 
 def set_paused(core: MemberCore, goal: HostGoal, is_paused: bool) -> None:
@@ -66,12 +73,14 @@ def set_priority(core: MemberCore, goal: LiveGoal, priority: float) -> None:
     core.mark_dirty()
 
 
-def find(core: MemberCore, kind: type[HostGoal], number: int) -> HostGoal | None:
-    """Return the managed goal, or the intention, with this id, unless it has ended."""
-    if kind is Intention:
-        return core.intentions.get(number)
-    goals = core.lifecycle.engine.each_goal() if core.lifecycle.engine else ()
-    return next((goal for goal in goals if goal.id == number), None)
+def find(core: MemberCore, before: HostGoal, goals: Mapping[int, LiveGoal]) -> HostGoal | None:
+    """Return the one of these goals, or the intention, that has replaced this one since a restore."""
+    return goals.get(before.id) if isinstance(before, LiveGoal) else core.intentions.get(before.id)
+
+
+def goals_by_id(core: MemberCore) -> dict[int, LiveGoal]:
+    """Return the managed goals that have not ended."""
+    return {goal.id: goal for goal in core.lifecycle.engine.each_goal()} if core.lifecycle.engine else {}
 
 
 def drop(core: MemberCore, goal: HostGoal) -> None:
@@ -122,6 +131,7 @@ class TrackedGoal:
         "_core",
         "_state",
         "_waiters",
+        "adopted_at",
         "args",
         "call_number",
         "clauses",
@@ -143,6 +153,8 @@ class TrackedGoal:
         """None if it only follows a goal, which the host did not adopt through it."""
         self.call_number = 0
         """With a store, the number of the call that adopted it."""
+        self.adopted_at: float | None = None
+        """If an earlier process adopted it, the time from which its deadline counts."""
         self.posted: HostGoal | None = None
         self.failure: Failure | None = None
         self.retry_of = 0

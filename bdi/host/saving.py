@@ -13,12 +13,14 @@ from bdi.compiler.checks import Checker
 from bdi.core.evaluator import logger
 from bdi.explain.condition_text import written
 from bdi.host.actions.required_calls import CallShape, require_answers, wrong_count
-from bdi.host.durable.durability import Durability, about_the_store
+from bdi.host.durable.durability import Durability
+from bdi.host.durable.recovery import about_the_store
 from bdi.host.files import replace_file
 from bdi.host.goal_handle import unfinished_handles
-from bdi.host.host_goals import TrackedGoal, find
+from bdi.host.host_goals import TrackedGoal, find, goals_by_id
 from bdi.host.percepts import Percepts
 from bdi.host.restore_warnings import Holdings, not_posted
+from bdi.lifecycle.goals import LiveGoal
 from bdi.messaging.mailbox import MemberCore
 from bdi.model import Plan
 from bdi.model.syntax import Literal, Node, walk
@@ -29,6 +31,7 @@ from bdi.store import Location, Store, open_store
 
 if TYPE_CHECKING:
     from bdi.host.agent import Agent
+    from bdi.host.agent_host import AgentHost
     from bdi.host.system import System
     from bdi.trace.writer import TraceWriter
 
@@ -119,19 +122,38 @@ def _recover(
     if state is None:
         return {}
     state.system.is_stopped, state.system.exit_status = False, 0  # `.stopMAS` ended only the process that ran it
+    stand_ins = [] if is_final else _stand_ins(system, state)
     found = restoring.match(system.registry, state)
     if is_final:
         _restore(system, found, partial(snapshots.snapshot_of, state))
     else:
         for member in restoring.restore(system.registry, found, lambda *_: None)[0]:
             system.agents[member.name].agent_host.has_beliefs = True
-    while handles:
-        name, handle = handles.pop()
-        if name in system.agents and (posted := find(system.agents[name].core, type(handle.posted), handle.posted.id)):  # type: ignore[arg-type, union-attr]
-            handle.follow(posted)
-            if handle.id is not None:
-                system.agents[name].agent_host.handles_by_id()[handle.id] = handle
+    for member in stand_ins:
+        member.made_from = ""  # so that the next reading removes it
+    goals = {name: goals_by_id(system.agents[name].core) for name in dict(handles) if name in system.agents}
+    for name, handle in handles:
+        if name in goals:
+            _follow_again(system.agents[name].agent_host, goals[name], handle)
+    handles.clear()
     return found.names
+
+
+def _stand_ins(system: System, state: schema.SystemState) -> list[MemberCore]:
+    """Add an agent with no plans for each that the host has yet to make, since it may read the others first."""
+    present = [*system.registry.members.values()]
+    if not present or len(present) == len(state.agents) == 1:
+        return []
+    missing = [name for name, each in state.agents.items() if name not in system.agents and each.program.file is None]
+    return [system.registry.add_offspring(present[0], name, None) for name in missing]
+
+
+def _follow_again(agent_host: AgentHost, goals: Mapping[int, LiveGoal], handle: TrackedGoal) -> None:
+    if handle.id is not None and (named := agent_host.named_goal(handle.id)) is not None:
+        handle.follow_named(named)  # which has the variables that the goal's plan will bind
+        agent_host.handles_by_id()[handle.id] = handle
+    elif handle.posted is not None and (posted := find(agent_host.core, handle.posted, goals)):
+        handle.follow(posted)
 
 
 def _is_closed_for_good(system: System) -> bool:

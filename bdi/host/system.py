@@ -253,6 +253,8 @@ class System:
     def admit(self, agent: Agent) -> None:
         """Add a new agent to the system. It starts before the next round."""
         with self.runner.lock:
+            if agent.name in self.agents and self.durability is not None:
+                self.durability.recovery.hide()
             if agent.name in self.agents:
                 raise ValueError(f"there is an agent named {agent.name} already")
             if agent.library.resources:

@@ -13,7 +13,7 @@ from bdi.core.intention import Intention
 from bdi.explain.condition_text import brief, written
 from bdi.host.actions.required_calls import require_answers
 from bdi.host.agent_host import AgentHost
-from bdi.host.durable.durability import about_the_store
+from bdi.host.durable.recovery import about_the_store
 from bdi.host.durable.stored_calls import KIND as CALLS
 from bdi.host.loading import host_calls
 from bdi.host.restore_warnings import not_posted

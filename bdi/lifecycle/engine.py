@@ -111,6 +111,7 @@ class Engine(GoalBase):
         for engine in engines:
             engine.cycles, engine.is_cut = engine.cycles + 1, False
             engine.core.is_dirty = engine.has_work or bool(engine.core.stale_waits)
+            engine.core.note_change(None)
         return self.has_work
 
     def _cut(self) -> None:

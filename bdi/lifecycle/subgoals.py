@@ -143,12 +143,13 @@ class Subgoals:
         annots: Terms,
         amounts: Mapping[str, float] | None = None,
         host_clauses: Mapping[str, Any] | None = None,
+        as_of: float | None = None,
     ) -> LiveGoal:
         """Create or join a goal that nobody waits for. `amounts` are the host's, and override the declaration's."""
         # Clauses of the host's own would be lost on a goal that is alive already.
         goal = None if amounts or spec.is_amended else self._joinable(spec, args)
         if goal is None:
-            goal = self.create(spec, values, args, annots, _POSTED, amounts=amounts)
+            goal = self.create(spec, values, args, annots, _POSTED, None, amounts, as_of)
             if host_clauses:
                 goal.host_clauses = host_clauses
                 if goal.worth_watch is not None:  # which has overridden them
@@ -212,10 +213,11 @@ class Subgoals:
         reason: Reason,
         poster: ChildWait | None = None,
         amounts: Mapping[str, float] | None = None,
+        as_of: float | None = None,
     ) -> LiveGoal:
-        """Create a goal and announce it to the goal manager. An error in its clauses fails it."""
+        """Create a goal, now or `as_of` an earlier time, and announce it. An error in its clauses fails it."""
         base, core = self._base, self._core
-        now = core.scheduler.clock.now()
+        now = core.scheduler.clock.now() if as_of is None else min(as_of, core.now())
         self.last_id += 1
         if base.is_sharing:
             self.last_id = core.scheduler.last_shared_goal = max(self.last_id, core.scheduler.last_shared_goal + 1)

@@ -52,9 +52,9 @@ class Writer:
         """Describe a whole system, between two cycles."""
         timed, timers = timed_parts(registry), registry.scheduler.pending()
         agents = {name: self._agent(member, timed.get(member, [])) for name, member in registry.members.items()}
-        tables = self.terms.tables()
+        tables, awake = self.terms.tables(), awake_names(registry)
         return schema.SystemState(
-            system=system_record(registry, agents=list(agents), departed=registry.departed),
+            system=system_record(registry, system_counters(registry), list(agents), awake, registry.departed),
             agents=agents,
             services=service_records(registry),
             timers={timer.order: record for timer in timers if (record := stop_record(timer))},
@@ -172,19 +172,26 @@ def stop_record(timer: Timer) -> schema.TimerRecord | None:
     return schema.TimerRecord(kind="stop", time=timer.time) if timer.callback is control._stop else None
 
 
-def system_record(registry: AgentRegistry, **names: list[str]) -> schema.SystemRecord:
-    """Describe what the agents have in common. `names` are the record's `agents` and `departed`."""
-    scheduler, members = registry.scheduler, registry.members
-    awake = [each.name for each in scheduler.awake if isinstance(each, AgentCore) and members.get(each.name) is each]
-    return schema.SystemRecord(
-        time=scheduler.clock.now(),
-        awake=awake,
-        is_stopped=scheduler.is_stopped,
-        last_shared_goal=scheduler.last_shared_goal,
-        unblocked=unblocked(group) if isinstance(group := scheduler.sharing_group, AgentGroup) else [],
-        **names,
-        **saved(registry, fields.REGISTRY),
-    )
+def system_counters(registry: AgentRegistry) -> dict[str, Any]:
+    """Return the fields of the system's record, except its time and its lists of agents."""
+    scheduler, counters = registry.scheduler, saved(registry, fields.REGISTRY)
+    counters["is_stopped"], counters["last_shared_goal"] = scheduler.is_stopped, scheduler.last_shared_goal
+    counters["unblocked"] = unblocked(group) if isinstance(group := scheduler.sharing_group, AgentGroup) else []
+    return counters
+
+
+def awake_names(registry: AgentRegistry) -> list[str]:
+    """List the agents that are in line for a cycle."""
+    awake, members = registry.scheduler.awake, registry.members
+    return [each.name for each in awake if isinstance(each, AgentCore) and members.get(each.name) is each]
+
+
+def system_record(
+    registry: AgentRegistry, counters: dict[str, Any], agents: list[str], awake: list[str], departed: list[str]
+) -> schema.SystemRecord:
+    """Describe what the agents have in common."""
+    time = registry.scheduler.clock.now()
+    return schema.SystemRecord(time=time, agents=agents, awake=awake, departed=departed, **counters)
 
 
 def service_records(registry: AgentRegistry) -> dict[str, schema.ServiceRecord]:

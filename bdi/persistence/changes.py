@@ -7,7 +7,7 @@ parts that it is tied to are described too, since the engine changes those along
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, islice, takewhile, zip_longest
 from typing import Any, NamedTuple
 
@@ -60,7 +60,7 @@ class SystemChanges(Observer):
         self._left: list[AgentChanges] = []
         self._timers = [(timer, timer.callback, timer.argument) for timer in registry.scheduler.pending()]
         self._services: list[str] = []
-        self._system: schema.SystemRecord | None = None
+        self._system: dict[str, Any] | None = None
         self.attach(registry.scheduler)
         for member in registry.members.values():
             self.add(member)
@@ -77,7 +77,8 @@ class SystemChanges(Observer):
 
     def start(self, member: MemberCore) -> None:
         """Have all of an agent's records written."""
-        self._joining[self.agents[member]] = None
+        self._joining[agent := self.agents[member]] = None
+        agent.part_changed(member, member.mailbox)  # now, since by the commit it may have taken its mail out to read
 
     def remove(self, member: MemberCore) -> None:
         """Have the rows of an agent that has left deleted."""
@@ -108,12 +109,12 @@ class SystemChanges(Observer):
                 rows.note_changed(part)
         rows.write_shared()
         # The passing of time alone is no reason to commit.
-        before, self._system = self._system, capturing.system_record(registry, agents=[])
-        if before is not None:
-            before.time, before.awake = self._system.time, self._system.awake
-        if rows.has_changes or before is None or vars(before) != vars(self._system):
-            self._system.awake = [name for name in self._system.awake if self.agents[registry.members[name]].is_stored]
-            rows.put(("", "system", ""), self._system)
+        before, self._system = self._system, capturing.system_counters(registry)
+        if rows.has_changes or before != self._system:
+            # In the middle of a round, the order of those that are awake is not known, and they may be many.
+            awake = [] if call else capturing.awake_names(registry)
+            awake = [name for name in awake if self.agents[registry.members[name]].is_stored]
+            rows.put(("", "system", ""), capturing.system_record(registry, self._system, [], awake, []))
         return rows.take()
 
     def _take_timers(self) -> None:
@@ -183,7 +184,7 @@ class AgentChanges(Observer):
         if isinstance(part, Container | Directory):
             self._system.shared_parts[id(part)] = part
         elif isinstance(part, Mailbox):
-            self._renumber_mail()
+            self._renumber_mail(len(self._mail), part.unread)
         elif part is not None:
             self._marked[part] = None
 
@@ -209,15 +210,18 @@ class AgentChanges(Observer):
     def turn_ended(self, core: AgentCore, intention: Intention) -> None:
         self.turn = self._marked[intention] = self._system.changed[self] = None
 
+    def cycle_ended(self, core: AgentCore, turns: Sequence[Intention]) -> None:
+        self._system.changed[self] = None
+
     def action_started(self, core: AgentCore, name: str, args: Terms) -> None:
         self.is_step = True
 
     def message_received(self, core: AgentCore, mail: Mail) -> None:
-        self._mail.append((next(self._serial), mail))
-        self._new_mail += 1
+        unread, behind = self._member.mailbox.unread, 0
+        while unread[-1 - behind] is not mail:  # it arrived before these, so they need later keys
+            behind += 1
+        self._renumber_mail(behind, unread[-1 - behind :])
         self._system.changed[self] = None
-        if self._member.mailbox.unread[-1] is not mail:
-            self._renumber_mail()
 
     def message_read(self, core: AgentCore, mail: Mail) -> None:
         while self._mail:  # an interrupted round may have passed some over
@@ -236,10 +240,16 @@ class AgentChanges(Observer):
         if mail.id and (delegation := self._member.mailbox.registry.delegations.get(mail.id)) is not None:
             self.part_changed(core, delegation if delegation.core is core else None)
 
-    def _renumber_mail(self) -> None:
-        self._read_mail += [key for key, _ in islice(self._mail, len(self._mail) - self._new_mail)]
-        self._mail = deque([(next(self._serial), mail) for mail in self._member.mailbox.unread])
-        self._new_mail = len(self._mail)
+    def _renumber_mail(self, replaced: int, mail: list[Mail]) -> None:
+        """Put these messages, with new keys, in place of so many of the latest."""
+        for _ in range(min(replaced, len(self._mail))):
+            key = self._mail.pop()[0]
+            if self._new_mail:
+                self._new_mail -= 1
+            else:
+                self._read_mail.append(key)
+        self._mail += [(next(self._serial), each) for each in mail]
+        self._new_mail += len(mail)
 
     # Writing.
 
@@ -249,7 +259,6 @@ class AgentChanges(Observer):
         self.is_stored = True
         self._marked |= dict.fromkeys(capturing.parts_of(member))
         self._facts = {fact: relation for relation in member.beliefs.values() for fact in relation}
-        self._renumber_mail()
         self._system.changed[self] = None
 
     def delete_all(self, rows: RowWriter) -> None:
@@ -326,7 +335,7 @@ class AgentChanges(Observer):
             if key not in written:  # or a new part has taken the key
                 rows.delete(key)
         self._marked |= dict.fromkeys(self._member.stale_waits)
-        if self._marked or self._member.is_awake:  # its next cycle may have no hook to call
+        if self._marked:
             self._system.changed[self] = None
 
     def _changed_without_notice(self, records: AgentRecords) -> Iterator[object]:

@@ -850,6 +850,8 @@ class CallRecord(BaseRecord):
     clauses: dict[str, Term] = {}
     id: str | None = None
     retry_of: Count = 0
+    is_for_offspring: bool = False
+    """It is for an agent that a plan created."""
     adopted_by: Count = 0
     """To drop or steer a goal, the number of the call that adopted it. Without that, `goal` or `intention` counts."""
     goal: Count = 0

@@ -91,12 +91,6 @@ class TermWriter:
                 entries[reference] = self.entry(reference)
         return {table: [entries[table, number] for number in range(self._counts[table])] for table in TABLES}
 
-    def check(self, terms: Iterable[Term]) -> None:
-        """Raise `SnapshotError` if one of the terms can't be saved."""
-        self.terms(terms)
-        if self.used:
-            self.tables()
-
     def entry(self, reference: Reference) -> Any:
         """Write what a reference stands for, as it is now."""
         table, held = reference[0], self._shared[reference]
@@ -227,6 +221,14 @@ class TermWriter:
         if id(value) not in self._references and not (isinstance(term, Opaque) and _is_json(value)):
             raise SnapshotError(f"{value!r:.200} can't be saved: a {type(value).__name__} is not plain data")
         return {"object": self._number("objects", value, value)}
+
+
+def check_terms(terms: Iterable[Term]) -> None:
+    """Raise `SnapshotError` if one of the terms can't be saved."""
+    if doubtful := [term for term in terms if type(term) not in (int, float, Atom, Text)]:
+        writer = TermWriter()
+        writer.terms(doubtful)
+        writer.tables()
 
 
 class TermReader:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -51,6 +52,17 @@ class Store(ABC):
         """A random name that it was given when it was created."""
         self._mutex = threading.Lock()
         self._closed_because = ""
+        self._process = os.getpid()
+
+    @property
+    def is_in_own_process(self) -> bool:
+        """False in a process that was forked from the writer, and so shares its connection but must not use it."""
+        return os.getpid() == self._process
+
+    def require_own_process(self) -> None:
+        """Raise `CommitFailed` in a process that was forked from the writer."""
+        if not self.is_in_own_process:
+            raise CommitFailed(f"{self.name} was opened before this process was forked; open it after the fork")
 
     def rows(self) -> list[Row]:
         """Return all the rows, in no particular order."""
@@ -61,6 +73,7 @@ class Store(ABC):
 
     def commit(self, puts: Iterable[Row] = (), deletes: Iterable[RowKey] = ()) -> None:
         """Write and delete rows in one transaction, and return once that is on disk. Name each key only once."""
+        self.require_own_process()
         rows = [(_escape(agent), kind, _escape(key), value) for agent, kind, key, value in puts]
         keys = [(_escape(agent), kind, _escape(key)) for agent, kind, key in deletes]
         with self._mutex:
@@ -83,6 +96,8 @@ class Store(ABC):
 
     def close(self) -> None:
         """Let another writer open the store. Closing it twice does no harm."""
+        if not self.is_in_own_process:
+            return
         with self._mutex:
             if not self._closed_because:
                 self._closed_because = f"{self.name} is closed"

@@ -9,9 +9,9 @@ from functools import partial
 from bdi.host import saving
 from bdi.host.actions.required_calls import require_answers
 from bdi.host.agent_host import AgentHost
-from bdi.host.durable.durability import about_the_store
+from bdi.host.durable.recovery import about_the_store
 from bdi.host.goal_handle import unfinished_handles
-from bdi.host.host_goals import find
+from bdi.host.host_goals import find, goals_by_id
 from bdi.host.loading import program_for
 from bdi.persistence import restoring, snapshot
 from bdi.persistence.terms import SnapshotError
@@ -50,7 +50,7 @@ def restart(system: ScenarioSystem, agent: str, downtime: float, deploys: Iterab
         for host, handle in handles:
             if handle.id is not None and (named := host.named_goal(handle.id)):
                 handle.follow_named(named)
-            elif handle.posted is not None and (posted := find(host.core, type(handle.posted), handle.posted.id)):
+            elif handle.posted is not None and (posted := find(host.core, handle.posted, goals_by_id(host.core))):
                 handle.follow(posted)
     for note in (*found.notes, *notes):
         system.events.append(Warned(system.clock.now(), agent, about_the_store(note).removeprefix(f"[{agent}] ")))

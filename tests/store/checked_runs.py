@@ -37,7 +37,7 @@ class Rows(Store):
     def follow(self, system):
         def describe():
             self.expected = Writer().state(system.registry), system.scheduler.running
-            return {}
+            return {}, []
 
         system.durability.participants["none"] = describe
 

@@ -1,6 +1,7 @@
 """What `store=` promises, through `Agent` and `System`. A crash is a copy of the rows, opened by a new agent."""
 
 import asyncio
+import os
 import threading
 from datetime import timedelta
 from decimal import Decimal
@@ -153,6 +154,18 @@ def test_mail_behind_an_action_is_kept():
         second, calls = agent_on(Disk(rows), source, repeatable=True)
         second.run()
         assert sorted(calls) == [("reserve", number) for number in range(done + 1, 4)]
+
+
+def test_mail_behind_an_action_is_kept_through_a_second_crash():
+    source = "!go. +!go <- for (.range(N, 1, 4)) { .send(self, achieve, job(N)) }. +!job(N) <- reserve(N)."
+    agent, _ = agent_on(disk := Disk(), source, repeatable=True)
+    while not any(row[1] == "mail" for row in disk.rows()):
+        agent.step()
+    agent, _ = agent_on(disk := disk.after_a_crash(), source, repeatable=True)
+    agent.run()
+    last, calls = agent_on(Disk(disk.history[0]), source, repeatable=True)
+    last.run()
+    assert sorted(calls) == [("reserve", number) for number in range(1, 5)]
 
 
 def test_async_actions_share_commits_and_nothing_blocks_the_loop():
@@ -402,3 +415,134 @@ def test_damaged_rows_are_refused_by_name(kind, text, message):
     first.run(1)
     with pytest.raises(bdi.StoreError, match=message):
         agent_on(Disk([(*row[:3], text) if row[1] == kind else row for row in disk.rows()]), WAITING)
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+def test_a_deadline_counts_from_the_call_even_if_the_goal_was_never_posted(has_run):
+    source = "+!order(N) <- reserve(N)."
+    first, _ = agent_on(disk := Disk(), source)
+    if has_run:
+        first.run()
+    first.adopt("order", 1, deadline=5, id="late")
+    first.adopt("order", 2, deadline=500)
+    second, calls = agent_on(disk.after_a_crash(), source, clock=bdi.VirtualClock(100))
+    second.run()
+    assert (second.goal("late").state, calls) == ("expired", [("reserve", 2)])
+
+
+def test_a_handle_from_before_the_first_step_gets_the_goals_values():
+    source = "+!g(X) <- .sleep(5); X = 7."
+    first, _ = agent_on(disk := Disk(), source)
+    first.adopt("g", bdi.ANY, id=1)
+    first.run(1)
+    second, _ = agent_on(disk.after_a_crash(), source)
+    goal = second.goal(1)
+    second.adopt("g", bdi.ANY, id=2).drop()
+    assert second.goal(2).state == "dropped"
+    second.run()
+    assert (goal.values, second.goal(2).state) == ((7,), "dropped")
+
+
+def test_an_agent_can_be_used_before_the_next_is_made():
+    def team(disk):
+        system, source = bdi.System(store=disk, clock="virtual"), "+!file(X) <- .sleep(5); X = 7."
+        boss = bdi.Agent.from_source("+!ask(X) <- .delegate(clerk, file(X)).", name="boss", system=system)
+        goal = boss.adopt("ask", bdi.ANY, id="once")
+        bdi.Agent.from_source(source, name="clerk", system=system).believe("here")
+        return system, goal
+
+    team(disk := Disk())[0].run(1)
+    team(disk := disk.after_a_crash())
+    system, goal = team(disk.after_a_crash())
+    system.run()
+    assert (goal.values, system.clock.now(), list(system.agents)) == ((7,), 5, ["boss", "clerk"])
+
+
+def test_a_call_for_an_agent_that_is_gone_does_not_keep_the_store_from_opening(caplog):
+    source = "+!make <- .create_agent(child)."
+    first, _ = agent_on(disk := Disk(), source)
+    first.run()
+    before = disk.rows()
+    first.adopt("make")
+    first.run()
+    first.system.agents["child"].believe("told")
+    second, _ = agent_on(disk := Disk(before + [row for row in disk.rows() if row[1] == "calls"]), source)
+    second.run()
+    assert "[child] a call was stored for it, but the agent is gone" in caplog.text
+    assert not [row for row in disk.rows() if row[1] == "calls"]
+
+
+def test_a_drop_survives_a_second_crash_between_it_and_its_adopt():
+    source = "!tick. +!tick <- .sleep(5); .send(self, tell, a); .sleep(1); reserve(0). +!g <- .sleep(50); +done."
+    first, _ = agent_on(disk := Disk(), source, repeatable=True)
+    first.run(1)
+    goal = first.adopt("g")
+    rows = disk.rows()
+    first.system.clock.advance(9)
+    first.system.runner.thread = -1  # as if another thread ran the agent, and had not got round to the call
+    goal.drop()
+    second, _ = agent_on(disk := Disk(rows + [each for each in disk.rows() if each not in rows]), source)
+    second.system.clock.advance(10)
+    second.system.call_at(3, lambda: None)  # only a round fires it, so the drop has to wait
+    while second.step():
+        pass
+    for rows in disk.history:
+        third, _ = agent_on(Disk(rows), source)
+        third.run()
+        assert not third.holds("done")
+
+
+def test_a_wait_does_not_report_an_end_that_was_not_committed():
+    agent, _ = agent_on(disk := Disk(), "+!g.")
+    goal = agent.adopt("g")
+    disk.is_full = True
+    for call in (agent.run, lambda: asyncio.run(goal.wait())):
+        with pytest.raises(bdi.CommitFailed):
+            call()
+
+
+def test_a_wait_ends_even_if_the_agent_is_left_during_the_commit():
+    async def main():
+        agent, _ = agent_on(disk := Disk(), "+!g <- +done.", clock="real")
+        async with agent:
+            disk.gate.clear()
+            waiting = asyncio.create_task(agent.achieve("g"))
+            while not agent.holds("done"):
+                await asyncio.sleep(0)
+            assert not agent.goals  # which doesn't wait for the disk
+            threading.Timer(0.05, disk.gate.set).start()
+        await asyncio.wait_for(waiting, 20)
+
+    asyncio.run(main())
+
+
+def test_a_run_from_a_stopped_store_can_be_replayed(tmp_path):
+    source = "!go. !plain. +!go on_pause { .print(paused) } <- .sleep(6). +!plain <- .sleep(7); .print(clock.now)."
+    first, _ = agent_on(disk := Disk(), source)
+    first.run(1)
+    first.close()
+    second, _ = agent_on(disk.after_a_crash(), source, clock=bdi.VirtualClock(3))
+    with second.record(tmp_path / "run.jsonl"):
+        second.run()
+    assert bdi.replay(tmp_path / "run.jsonl").clock.now() == 7
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="forks")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_can_neither_write_nor_close_the_store(location):
+    agent, _ = agent_on(location)
+    agent.run()
+    if (child := os.fork()) == 0:
+        try:
+            agent.believe("child")
+        except bdi.CommitFailed as error:
+            agent.close()
+            os._exit("forked" not in str(error))
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0
+    agent.believe("parent")
+    agent.close()
+    second, _ = agent_on(location)
+    assert second.holds("parent & not child")
+    second.close()

@@ -56,7 +56,8 @@ def test_sample(monkeypatch, file, names, cycles):
         "!go([], 40). +!go(L, 0) <- .print(L). +!go(L, N) <- .sleep(1); !go([N | L], N - 1).",
         "!go(a, 60). +!go(T, 0) <- +t(T); .print(T). +!go(T, N) <- step; !go(f([T]), N - 1).",
         "belief p(_) lasts 2. !go. +!go <- +p(1); .sleep(1); +p(1); +>p(2); .sleep(3). -p(X) <- .print(X).",
-        '!go. +!go <- .at("now +2 s", {+e}); .kill_agent(agent, 5); .stopMAS(9000); .print(go); .sleep(7). +e <- .print(e).',
+        '!go. +!go <- .at("now +2 s", {+e}); .kill_agent(agent, 5); .stopMAS(9000); .print(go); .sleep(7). '
+        "+e <- .print(e).",
         '!go. +!go <- .df_register("a"); .df_subscribe("a"); .sleep(1); .df_deregister("a"); .print(math.random).',
         "!go. +!go <- for (.range(N, 1, 4)) { .send(self, achieve, m(N)) }. +!m(N) <- step; .print(N).",
         "!a. !b. !c. @p[atomic] +!a <- step; .sleep(1); step. +!b <- step; .print(b). +!c <- if (step) { .print(c) }.",

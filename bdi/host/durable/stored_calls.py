@@ -20,12 +20,12 @@ from bdi.host.agent_host import AgentHost
 from bdi.host.batches import Change
 from bdi.host.durable.write_queue import WriteQueue
 from bdi.host.goal_handle import AdoptedGoal
-from bdi.host.host_goals import TrackedGoal, find
+from bdi.host.host_goals import TrackedGoal, goals_by_id
 from bdi.lifecycle.goals import LiveGoal
 from bdi.persistence.rows import Changes, text_of
 from bdi.persistence.schema import CallRecord
 from bdi.persistence.snapshot import damage_reported
-from bdi.persistence.terms import TermReader, TermWriter
+from bdi.persistence.terms import TermReader, TermWriter, check_terms
 from bdi.stdlib.outsiders import as_sender
 from bdi.store import Row, RowKey
 from bdi.terms.values import to_python, to_term
@@ -54,7 +54,9 @@ class StoredCalls:
         """By the numbers of their calls, the adopted goals whose rows are still needed."""
         self._unposted: dict[TrackedGoal, RowKey] = {}
         self._aimed: dict[RowKey, tuple[CallRecord, TrackedGoal]] = {}
-        self._taken: list[tuple[AgentHost, RowKey]] = []
+        self._taken: list[tuple[AgentHost | None, RowKey]] = []
+        self._goals: dict[object, dict[int, LiveGoal]] = {}
+        """While calls are being read, the managed goals of each agent's engine."""
         self._views: WeakKeyDictionary[AgentHost, object] = WeakKeyDictionary()
         """Each agent's last view that could be stored."""
         found = {}
@@ -63,8 +65,9 @@ class StoredCalls:
                 found[int(key)] = StoredCall(None, (agent, kind, key), CallRecord.model_validate(json.loads(text)))
         self._numbers = count(max(found, default=0) + 1)
         in_order = [found[number] for number in sorted(found)]
-        self.left_over = [[*batch] for _, batch in groupby(in_order, lambda call: call.record and call.record.batch)]
-        """The calls from the last process, in their batches."""
+        batches = groupby(in_order, lambda call: (call.key[0], call.record.batch))  # type: ignore[index, union-attr]
+        self.left_over = [(name, [*calls]) for (name, _), calls in batches]
+        """The calls from the last process, in their batches, each with its agent's name."""
 
     def write(self, agent_host: AgentHost, changes: Sequence[Change], time: float) -> list[StoredCall]:
         """Queue the rows for a batch of calls. Raise `SnapshotError`, and queue none, if a value can't be stored."""
@@ -102,31 +105,40 @@ class StoredCalls:
         elif method == agent_host.perceive:  # the world is seen afresh after a crash, so it is only checked
             facts, last, _, new = args[0]
             unchecked = new if last is self._views.get(agent_host) else facts.values()
-            terms.check([term for _, values in unchecked for term in values])
+            check_terms([term for _, values in unchecked for term in values])
             self._views[agent_host] = facts
             return None
         else:
             fields = {"kind": method.__name__, "name": args[0], "args": terms.terms(args[1])}
+        fields["is_for_offspring"] = agent_host.core.made_from is not None
         return CallRecord(time=time, terms=terms.tables() if terms.used else {}, **fields)
 
     def read(self, agent_host: AgentHost, calls: Sequence[StoredCall]) -> None:
         """Give each call its `change`, for an agent whose state has just been read from the store."""
         for call in calls:
+            if call.change is not None and call.change[0].__self__ is not agent_host:  # type: ignore[attr-defined]
+                call.change = None  # each reading makes afresh the agents that plans created
             if call.record is not None and (call.change is None or call.record.kind in _AIMED):
                 assert call.key is not None
                 with damage_reported(lambda key=call.key: key):  # type: ignore[misc]
-                    call.change = self._read(agent_host, int(call.key[2]), call.record)
+                    call.change = self._read(agent_host, call.key, call.record)
 
-    def _read(self, agent_host: AgentHost, number: int, record: CallRecord) -> Change:
-        terms = TermReader(record.terms)
+    def discard(self, calls: Sequence[StoredCall]) -> None:
+        """Have the rows of calls that no agent will take deleted."""
+        self._taken += [(None, call.key) for call in calls if call.key is not None]
+
+    def _read(self, agent_host: AgentHost, key: RowKey, record: CallRecord) -> Change:
+        number, terms = int(key[2]), TermReader(record.terms)
         args = terms.terms(record.args)
         if record.kind == "adopt":
             clauses = {name: to_python(terms.term(value)) for name, value in record.clauses.items()}
             goal = self._adopted[number] = AdoptedGoal(agent_host, record.name, args, clauses)
             goal.call_number, goal.id, goal.retry_of = number, record.id, record.retry_of
+            goal.adopted_at = record.time
             return agent_host.queue_goal, (goal,)
         if record.kind in _AIMED:
-            handle = self._adopted.get(record.adopted_by) or _handle_for(agent_host, record)
+            handle = self._adopted.get(record.adopted_by) or self._handle_for(agent_host, record)
+            self._aimed[key] = record, handle
             if record.kind == "drop":
                 return agent_host.drop_goal, (handle,)
             return agent_host.steer_goal, (handle, record.name, *args)
@@ -134,8 +146,21 @@ class StoredCalls:
             return agent_host.receive, (as_sender(record.sender), record.name, *args)
         return getattr(agent_host, record.kind), (record.name, args)
 
+    def _handle_for(self, agent_host: AgentHost, record: CallRecord) -> TrackedGoal:
+        """Make a handle on the goal that a call is aimed at. If that goal has ended, so has the handle."""
+        core, engine = agent_host.core, agent_host.core.lifecycle.engine
+        if engine not in self._goals:
+            self._goals[engine] = goals_by_id(core)
+        handle = TrackedGoal(core, "", (), None)
+        if posted := self._goals[engine].get(record.goal) or core.intentions.get(record.intention):
+            handle.follow(posted)
+        else:
+            handle.mark_lost()
+        return handle
+
     def take(self, agent_host: AgentHost, calls: Sequence[StoredCall]) -> None:
         """Have the agent take a batch of calls. The next commit deletes their rows, except an unposted goal's."""
+        self._goals.clear()
         try:
             agent_host.take([call.change for call in calls if call.change is not None])
         finally:
@@ -160,10 +185,12 @@ class StoredCalls:
 
     def commit_with(self, changes: Changes) -> None:
         """Queue the agents' changes, and delete with them the rows of the calls that they are the effect of."""
+        if not (changes or self._taken):
+            return
         taken, self._taken = self._taken, []
         with self._lock:
             for agent_host, key in taken:
-                if agent_host.has_started or agent_host.is_closed:
+                if agent_host is None or agent_host.has_started or agent_host.is_closed:
                     changes[key] = None
                     self._aimed.pop(key, None)
                 else:  # the agent has no rows yet
@@ -179,13 +206,3 @@ def _aim(record: CallRecord, goal: TrackedGoal) -> CallRecord:
     record.goal = posted.id if isinstance(posted, LiveGoal) else 0
     record.intention = posted.id if isinstance(posted, Intention) else 0
     return record
-
-
-def _handle_for(agent_host: AgentHost, record: CallRecord) -> TrackedGoal:
-    """Make a handle on the goal that a call is aimed at. If that goal has ended, so has the handle."""
-    handle = TrackedGoal(agent_host.core, "", (), None)
-    if posted := find(agent_host.core, LiveGoal if record.goal else Intention, record.goal or record.intention):
-        handle.follow(posted)
-    else:
-        handle.mark_lost()
-    return handle

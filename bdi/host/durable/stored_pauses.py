@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 from bdi.core.intention import Intention
 from bdi.host.agent_host import AgentHost
+from bdi.host.running.pause_and_close import limited_waits
 from bdi.lifecycle.goals import LiveGoal
-from bdi.messaging.delegation import LimitedWait
 from bdi.persistence.rows import Changes, text_of
 from bdi.persistence.schema import PauseRecord
 from bdi.persistence.snapshot import damage_reported
@@ -31,17 +31,20 @@ class StoredPauses:
     def note(self, agent_host: AgentHost) -> None:
         """Note the times of an agent's waits, which are about to be paused."""
         due = self.due.setdefault(agent_host, {})
-        due |= {wait.order: wait.limit.timer.time for wait in _waits(agent_host) if wait.limit.timer is not None}
+        waits = limited_waits(agent_host.core)
+        due |= {wait.order: wait.limit.timer.time for wait in waits if wait.limit.timer is not None}
         if agent_host.name in self._written:
             self._written[agent_host.name] = -1
 
     def note_end(self, agent_host: AgentHost) -> None:
         """Count the pause so far against the waits. A plain goal's goes on at once, and a managed one's at `go_on`."""
         if agent_host in self.due:
-            _count_time_away(agent_host, self.due[agent_host])
+            agent_host.count_time_away([*self.due[agent_host].items()])
 
     def changes(self) -> Changes:
         """Return the rows that have changed."""
+        if not (self.due or self._written):
+            return {}
         sizes = {agent_host.name: len(agent_host.held) for agent_host in self.due}
         changes: Changes = {(name, KIND, ""): None for name in self._written if name not in sizes}
         for agent_host, due in self.due.items():
@@ -55,25 +58,11 @@ class StoredPauses:
     def recover(self, agent_host: AgentHost, stored_name: str) -> None:
         """End the pause that a restored agent was in, if it was in one."""
         if (record := self._left_over.get(stored_name)) is not None:
-            core, numbers = agent_host.core, set(record.goals)
-            _count_time_away(agent_host, record.due)
-            goals = [goal for goal in core.lifecycle.engine.goals() if goal.id in numbers] if numbers else []  # type: ignore[union-attr]
-            agent_host.held = dict.fromkeys([*goals, *filter(None, map(core.intentions.get, record.intentions))])
+            agent_host.count_time_away([*record.due.items()])
+            agent_host.hold_again(record.goals, record.intentions)
             agent_host.resume_all()
 
     def go_on(self) -> None:
         """Count the time that has passed against the waits of the agents that are about to run again."""
         for agent_host in [each for each in self.due if not each.is_pausing]:
-            _count_time_away(agent_host, self.due.pop(agent_host))
-
-
-def _count_time_away(agent_host: AgentHost, due: dict[int, float]) -> None:
-    core = agent_host.core
-    for wait in _waits(agent_host):
-        if wait.order in due and wait.limit.timer is None:
-            wait.limit.seconds_left = max(0, due[wait.order] - core.now())
-            core.note_change(wait)
-
-
-def _waits(agent_host: AgentHost) -> list[LimitedWait]:
-    return [each.wait for each in agent_host.core.intentions.values() if isinstance(each.wait, LimitedWait)]
+            agent_host.count_time_away([*self.due.pop(agent_host).items()])

@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+import weakref
+from collections.abc import Callable
+from queue import SimpleQueue
+from typing import TypeAlias
 
 from bdi.persistence.rows import Changes
 from bdi.store import Store
+
+Flushed: TypeAlias = Callable[[Exception | None], object]
+"""Is given the error of a flush, or None."""
+_Jobs: TypeAlias = "SimpleQueue[tuple[WriteQueue, Flushed] | None]"
 
 
 class WriteQueue:
@@ -16,8 +23,7 @@ class WriteQueue:
         self._store = store
         self.queued: Changes = {}
         self._adding, self._writing = threading.Lock(), threading.Lock()
-        self._writer = ThreadPoolExecutor(1, "bdi store")
-        self._next_flush: Future[None] | None = None
+        self._jobs: _Jobs | None = None
 
     def add(self, changes: Changes) -> None:
         """Queue changes, all for the same transaction."""
@@ -26,20 +32,41 @@ class WriteQueue:
 
     def flush(self) -> None:
         """Return once all that has been queued is on disk, or raise `CommitFailed`."""
+        self._store.require_own_process()  # a forked child would wait for ever for a lock that a thread held
         with self._writing:
             with self._adding:
-                changes, self.queued, self._next_flush = self.queued, {}, None
+                changes, self.queued = self.queued, {}
             puts = [(*key, text) for key, text in changes.items() if text is not None]
             self._store.commit(puts, [key for key, text in changes.items() if text is None])
 
-    def flush_soon(self) -> Future[None]:
-        """Have another thread call `flush`, and return its future, which others may share."""
+    def flush_soon(self, then: Flushed) -> None:
+        """Have another thread call `flush`, and then the callback."""
+        self._store.require_own_process()
         with self._adding:
-            if self._next_flush is None:
-                self._next_flush = self._writer.submit(self.flush)
-            return self._next_flush
+            if self._jobs is None:
+                # An executor's futures would cost a step as much as writing its rows does.
+                self._jobs = SimpleQueue()
+                threading.Thread(target=_flush_each, args=(self._jobs,), name="bdi store", daemon=True).start()
+                weakref.finalize(self, self._jobs.put, None)
+            self._jobs.put((self, then))
 
     def close(self) -> None:
         """Let the store go, once any write that is under way has ended."""
-        with self._writing:
-            self._store.close()
+        if self._store.is_in_own_process:
+            with self._writing:
+                self._store.close()
+
+
+def _flush_each(jobs: _Jobs) -> None:
+    while (job := jobs.get()) is not None:
+        _flush(*job)
+        del job  # or the agents could never be collected
+
+
+def _flush(queue: WriteQueue, then: Flushed) -> None:
+    try:
+        queue.flush()
+    except Exception as error:
+        then(error)
+    else:
+        then(None)

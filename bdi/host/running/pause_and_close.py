@@ -17,7 +17,7 @@ from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.messages import Review
 from bdi.lifecycle.options import run_of
 from bdi.lifecycle.reasons import Reason
-from bdi.messaging.delegation import STOPPING, Delegation
+from bdi.messaging.delegation import STOPPING, Delegation, LimitedWait
 from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.replies import ReplyWait
@@ -121,6 +121,8 @@ class Stopper:
         """Let the paused agents go on when they are next run."""
         for stop in [stop for stop in self.stops.values() if not stop.closes]:
             self._finish(stop)
+            if (store := stop.agent_host.runner.store) is not None:
+                store.note_end_of_pause(stop.agent_host)
             stop.agent_host.resume_all()
 
     def _check_later(self, stop: Stop) -> None:
@@ -178,6 +180,19 @@ def resume_all(core: MemberCore, held: dict[HostGoal, None]) -> None:
     if core.lifecycle.engine is not None:
         core.lifecycle.engine.is_paused = False
         core.mark_dirty()
+
+
+def limited_waits(core: MemberCore) -> list[LimitedWait]:
+    """List the agent's waits that can have a time limit."""
+    return [each.wait for each in core.intentions.values() if isinstance(each.wait, LimitedWait)]
+
+
+def set_times_left(core: MemberCore, due: dict[int, float]) -> None:
+    """Leave each paused wait the time until it is due. They are given by their orders."""
+    for wait in limited_waits(core):
+        if wait.order in due and wait.limit.timer is None:
+            wait.limit.seconds_left = max(0, due[wait.order] - core.now())
+            core.note_change(wait)
 
 
 def drop_all(core: MemberCore) -> None:

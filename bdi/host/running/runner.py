@@ -272,10 +272,18 @@ class Runner:
     def commit(self) -> None:
         """Commit to the store, if there is one, unless the agents are in the middle of a round."""
         if self.store is not None:
-            with self.lock:
-                if not (self.is_working or self.is_busy):
-                    with self.working():
-                        self.store.commit()
+            self._between_rounds(self.store.commit)
+
+    def queue_changes(self) -> None:
+        """Do as `commit` does, but don't wait for the disk. Any thread may call this."""
+        if self.store is not None:
+            self._between_rounds(self.store.queue_changes)
+
+    def _between_rounds(self, work: Callable[[], None]) -> None:
+        with self.lock:
+            if not (self.is_working or self.is_busy):
+                with self.working():
+                    work()
 
     def _one_round(self) -> None:
         observers, self.scheduler.must_return = self.observers, True

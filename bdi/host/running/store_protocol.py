@@ -65,6 +65,9 @@ class StoreProtocol(Flushable, Protocol):
     def commit(self) -> None:
         """Commit now, between two rounds."""
 
+    def queue_changes(self) -> None:
+        """Between two rounds, have the present state written no later than any call that the host makes after this."""
+
     def close(self, grace: float) -> None:
         """Start to pause the agents. Once they have settled, they are committed and the store is let go."""
 
