@@ -92,13 +92,13 @@ class Index(dict[Any, Bucket]):
             return self, key
         if not key or LOOSE.isdisjoint(map(type, key)):
             return self, key
-        positions, known = [], []
+        positions: Positions = ()
+        known: Terms = ()
         for place, part in enumerate(key):
-            value = resolve(part)
-            if type(value) not in LOOSE:
-                positions.append(self.positions[place])
-                known.append(value)
-        return self.relation.index(tuple(positions)), known[0] if len(known) == 1 else tuple(known)
+            if type(part) not in LOOSE or type(part := resolve(part)) not in LOOSE:
+                positions += (self.positions[place],)
+                known += (part,)
+        return self.relation.index(positions), known[0] if len(known) == 1 else known
 
     def matching(self, key: Any, facts: Iterable[Fact]) -> Iterator[Fact]:
         """Yield those of the facts that unify with the key, while the bindings are in place."""

@@ -17,6 +17,8 @@ class Form(enum.Enum):
     """A term, or None for failure. An internal action matches it with its last argument, which is not passed."""
     SEARCH = enum.auto()
     """An iterator with one item for each solution. It binds as `unify_each` does."""
+    CANDIDATES = enum.auto()
+    """An iterable of values for the argument that it `matches`, or of tuples for several. It binds nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,8 @@ class Builtin:
 
     Unless more arguments follow, which may need the plan's own variables, the content is a copy that shares none.
     """
+    matches: tuple[int, ...] = ()
+    """The arguments that generated code matches against candidates. One with new variables may be passed as None."""
     has_template: bool = False
     """With three arguments, the first two are a template and a condition, as in `.min(X, p(X), Least)`."""
     takes_pattern: bool = False

@@ -159,31 +159,43 @@ def tail_frame(call: Frame, site: Site) -> Frame:
     Plans with nothing left to do stay on the stack, for failure plans and `.intend` to find. Only the latest
     call of each goal is kept among them, so goals that end by posting each other run in constant memory.
     """
-    between: list[Frame] = []
     frame = call[1]
     while frame[0] is finish:
-        outer = frame[1]
-        if outer[0] is call[0]:
-            caller = outer[1]
-            if caller[0] is finish and _is_posting(caller):  # it was the place of the call that is left out
-                caller = caller[1][1]
-            for _, kept, kept_site in reversed(between):
-                caller = (finish, (kept[0], caller, *kept[2:]), kept_site)
-            return (finish, (call[0], caller, *call[2:]), site)
-        between.append(frame)
+        if (outer := frame[1])[0] is call[0]:
+            return (finish, _without(call, outer), site)
         frame = outer[1]
     return (finish, call, site)
 
 
+def _without(call: Frame, earlier: Frame) -> Frame:
+    """Return the call, with an earlier one left out of the chain of last steps beneath it."""
+    between, frame = [], call[1]
+    while frame[1] is not earlier:
+        between.append(frame)
+        frame = frame[1][1]
+    caller = earlier[1]
+    if caller[0] is finish and _is_posting(caller):  # it was the place of the call that is left out
+        caller = caller[1][1]
+    for _, kept, kept_site in reversed(between):
+        caller = (finish, (kept[0], caller) + kept[2:], kept_site)
+    return (call[0], caller) + call[2:]
+
+
 def tail_frame_past_markers(core: AgentProtocol, call: Frame, site: Site) -> Frame:
     """Do as `tail_frame`, where markers may stand between the plans. Run those of a dropped call now."""
-    caller = call[1]
-    while caller[0] in _PASSED_MARKERS:
-        caller = caller[1]
-    if caller[0] is not finish:
-        return (finish, call, site)
+    seen = {call[0]}
+    frame: Frame = call[1]
+    while True:
+        while frame[0] in _PASSED_MARKERS:
+            frame = frame[1]
+        if frame[0] is not finish:
+            return (finish, call, site)
+        if frame[1][0] in seen:
+            break
+        seen.add(frame[1][0])
+        frame = frame[1][1]
     kept: dict[Code, list[Frame]] = {}
-    frame: Frame = (finish, call, site)
+    frame = (finish, call, site)
     while frame[0] is finish:
         level = [frame, frame[1]]
         while level[-1][1][0] in _PASSED_MARKERS:
@@ -256,3 +268,5 @@ def caller_past_markers(core: AgentProtocol, call: Frame) -> Frame:
 
 
 _PASSED_MARKERS = (open_arguments, leave_observed)
+BETWEEN_LAST_STEPS = frozenset({finish, *_PASSED_MARKERS})
+"""The codes of the frames that can lie beneath a call that a plan's last step made."""

@@ -134,18 +134,21 @@ class Patterns:
     def _whole(self, pattern: Expression, local: str, scope: VariableScope) -> list[Stage]:
         unit, value = self._unit, py.name(local)
         constant = constant_of(pattern, unit.vocabulary)
-        stages: list[Stage] = []
-        if constant is not None and type(constant) not in LOOSE:
-            wanted = unit.term(constant)
-            is_var = unit.has_type(value, Var)
-            may_unify = is_var if type(constant) in (int, float, Nil) else unit.is_loose(value)
-        else:
+        if constant is None or type(constant) in LOOSE:
             stages, held = self._held(self._expressions.term(pattern, scope))
-            wanted = py.name(held)
-            may_unify = py.either(unit.is_loose(wanted), unit.is_loose(value))
+            return [*stages, self.same(py.name(held), value)]
+        wanted = unit.term(constant)
+        may_unify = unit.has_type(value, Var) if type(constant) in (int, float, Nil) else unit.is_loose(value)
         unified = py.every(may_unify, unit.call(unify, wanted, value, py.core("trail")))
         is_equal = unit.has_type(value, Nil) if type(constant) is Nil else py.compare(wanted, ast.Eq, value)
-        return [*stages, Test(py.either(is_equal, unified), binds=True)]
+        return [Test(py.either(is_equal, unified), binds=True)]
+
+    def same(self, wanted: ast.expr, value: ast.expr) -> Test:
+        """Compile the unification of the terms in two locals."""
+        unit = self._unit
+        may_unify = py.either(unit.is_loose(wanted), unit.is_loose(value))
+        unified = py.every(may_unify, unit.call(unify, wanted, value, py.core("trail")))
+        return Test(py.either(py.compare(wanted, ast.Eq, value), unified), binds=True)
 
     def _list(
         self, pattern: ListOf, local: str, scope: VariableScope, postponed: list[Expression] | None

@@ -20,7 +20,6 @@ from bdi.beliefs.store import STORED
 from bdi.compiler import ast_builders as py
 from bdi.compiler.condition_stages import Each, Let, Stage, Test, for_each_solution
 from bdi.compiler.conditions import Conditions, RuleKey, as_statements, in_workable_order, is_full
-from bdi.compiler.expressions import is_fixed
 from bdi.compiler.patterns import unwrapped
 from bdi.compiler.unit import Unit, VariableScope
 from bdi.compiler.vocabulary import Vocabulary
@@ -140,7 +139,7 @@ class _Predicate:
         postponed: list[Expression] = []
         for place, (pattern, arg) in enumerate(zip(rule.head.args, self._args, strict=True)):
             if place in self._key.outputs:
-                if all(map(self._is_data, walk(pattern))):
+                if all(map(self._unit.vocabulary.is_data, walk(pattern))):
                     results.append(pattern)
                     continue
                 scope[_MATCHED + arg] = arg
@@ -151,12 +150,6 @@ class _Predicate:
             stages += self._annotations(self._conditions.expressions.sourced_annotations(rule.head, scope))
         parts = [*in_workable_order(conjuncts(rule.condition), scope), *postponed]
         return [py.located(statement, rule) for statement in self._conjunction(stages, parts, results, scope)]
-
-    def _is_data(self, node: Node) -> bool:
-        """Return True if it makes no difference whether this part of a head is built before or after the body."""
-        if isinstance(node, Literal):
-            return is_fixed(node) and "." not in node.name and not self._unit.vocabulary.is_function(node)
-        return node.is_bare if isinstance(node, Variable) else not isinstance(node, Operation)
 
     def _annotations(self, annots: ast.expr) -> list[Stage]:
         if not self._key.is_annotated:

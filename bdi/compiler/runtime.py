@@ -22,6 +22,7 @@ from bdi.terms.term import (
     Atom,
     BadValueError,
     Cons,
+    LooseCons,
     LooseStruct,
     Struct,
     Term,
@@ -44,6 +45,8 @@ MAX_SOLUTIONS = 5_000_000
 UNTRUSTED = "untrusted"
 
 _STEPS_BETWEEN_CHECKS = (None,) * 1000
+_MAX_DEPTH_COPIED = 64
+_MAX_DIRECT_LINKS_COPIED = 4
 _SOLUTION = (lambda _core, _continuation, *values: values,)
 """The continuation of a query's outermost rule."""
 
@@ -103,7 +106,7 @@ def required(value: Term, function: str) -> Term:
 @cache
 def tolerant(builtin: Builtin) -> Builtin:
     """Return the builtin for use in a condition, where a term of the wrong kind makes it false, with a warning."""
-    run, false = builtin.run, None if builtin.form is Form.VALUE else False
+    run, false = builtin.run, {Form.VALUE: None, Form.CANDIDATES: ()}.get(builtin.form, False)
 
     def test(core: AgentProtocol, *args: Term) -> Any:
         try:
@@ -125,8 +128,7 @@ def tolerant(builtin: Builtin) -> Builtin:
 
 def as_cons(term: Term, trail: Trail) -> Cons | None:
     """Return the term if it is a list cell, and otherwise None. A variable with no value is bound to a new cell."""
-    term = deref(term)
-    if type(term) is Var:
+    if type(term) is Var and type(term := deref(term)) is Var:
         term.ref = cons(Var(), Var())
         trail.append(term)
         term = term.ref
@@ -189,7 +191,7 @@ def solve(rule: Callable[..., Iterator[Any]], core: AgentProtocol, *args: Term) 
     Such a rule is a generator of whatever is to be tried next, so recursion uses this list and not Python's stack.
     """
     goal = rule(core, _SOLUTION, *args)
-    choices = [goal]
+    choices, is_first = [goal], True
     for _ in range(MAX_RULE_STEPS // len(_STEPS_BETWEEN_CHECKS)):
         for _ in _STEPS_BETWEEN_CHECKS:
             step = next(goal, None)
@@ -199,13 +201,31 @@ def solve(rule: Callable[..., Iterator[Any]], core: AgentProtocol, *args: Term) 
                     return
                 goal = choices[-1]
             elif type(step) is tuple:
-                yield step
+                # A list that the rule has filled in is quicker to use as a plain one. To copy it costs its length.
+                is_worth_copying = step and (is_first or len(choices) < _MAX_DEPTH_COPIED)
+                yield (
+                    tuple(map(_filled_in, step)) if is_worth_copying and not LOOSE.isdisjoint(map(type, step)) else step
+                )
+                is_first = False
             else:
                 goal = step
                 choices.append(step)
         if len(choices) > MAX_OPEN_RULES:
             _give_up(choices, f"has more than {MAX_OPEN_RULES:,} calls open")
     _give_up(choices, f"has taken more than {MAX_RULE_STEPS:,} steps")
+
+
+def _filled_in(term: Term) -> Term:
+    """Return the term. If it is a list, put in the values of the variables that link its cells, and of its items.
+
+    It stops after a few cells that are linked directly, since the rest may be a long list that the rule was given.
+    """
+    items, term, direct_links = [], deref(term), 0
+    while type(term) is LooseCons and direct_links < _MAX_DIRECT_LINKS_COPIED:
+        items.append(deref(term.head))
+        direct_links = 0 if type(term.tail) is Var else direct_links + 1
+        term = deref(term.tail)
+    return make_list(items, term)
 
 
 def _give_up(choices: list[Any], why: str) -> NoReturn:
@@ -225,6 +245,15 @@ def collect(solutions: Iterable[Any]) -> list[Any]:
 def countable(facts: Iterable[Any]) -> Sized:
     """Return the facts that a look-up has found, without going through them unless they have to be searched for."""
     return facts if isinstance(facts, tuple | dict) else collect(facts)
+
+
+def has_any(facts: Iterable[Any], trail: Trail) -> bool:
+    """Return True if a look-up has found a fact. Nothing stays bound."""
+    mark = len(trail)
+    for _ in facts:
+        undo(trail, mark)
+        return True
+    return False
 
 
 def loop_rows(solutions: Iterable[Terms]) -> Term:

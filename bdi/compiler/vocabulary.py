@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from bdi.compiler.builtins import Catalogue
-from bdi.model.syntax import Literal, Node, Operation
+from bdi.model.syntax import Literal, Node, Operation, Variable
 from bdi.terms.operators import COMPUTED
 
 
@@ -45,6 +45,13 @@ class Vocabulary:
     def is_computed(self, node: Node) -> bool:
         """Return True if the node has to be worked out: arithmetic, a field, a record or a function's call."""
         return (isinstance(node, Operation) and node.operator in COMPUTED) or self.is_function(node)
+
+    def is_data(self, node: Node) -> bool:
+        """Return True if the node is built or matched as it stands: nothing is computed, and it has no annotations."""
+        if type(node) is Literal:
+            is_fixed = node.annotations is None and not node.has_variable_namespace
+            return is_fixed and "." not in node.name and not self.is_function(node)
+        return node.is_bare if type(node) is Variable else type(node) is not Operation
 
     def is_belief(self, node: Node) -> bool:
         """Return True if, as a condition, the node is a look-up among facts and rules."""

@@ -43,10 +43,11 @@ def members_of(term: Term) -> Iterable[Term]:
         return term
     if not isinstance(term, LISTS):
         refuse(term, "a list, a set or a queue")
-    return _walk(term)
+    return walked(term)
 
 
-def _walk(cell: Term) -> Iterator[Term]:
+def walked(cell: Term) -> Iterator[Term]:
+    """Yield the items of a list whose variables' values have been put in."""
     while isinstance(cell, Cons):
         yield cell.head
         cell = cell.tail

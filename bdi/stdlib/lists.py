@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
+from operator import itemgetter
 
 from bdi.compiler.builtins import Form
 from bdi.compiler.runtime import collect
@@ -16,9 +17,8 @@ from bdi.stdlib.arguments import (
     members_of,
     refuse,
     require_room,
-    succeed_if,
     text_of,
-    unify_rows,
+    walked,
     whole,
 )
 from bdi.stdlib.containers import note_read
@@ -43,24 +43,28 @@ from bdi.terms.term import (
 from bdi.terms.unification import detached, undo, unify_each
 
 
-@action(".member", Form.SEARCH, takes_pattern=True)
-def member(core: MemberCore, item: Term, collection: Term) -> Iterator[None]:
+@action(".member", Form.CANDIDATES, matches=(0,), takes_pattern=True)
+def member(core: MemberCore, item: Term, collection: Term) -> Iterable[Term]:
     """`.member(Item, Collection)`: a solution for each matching item of a list, a set or a queue."""
+    is_plain = item is not None and type(item) not in LOOSE
     if type(collection) is Cons:
-        if type(item) not in LOOSE:
-            return _occurrences(item, collection)
+        if is_plain:
+            return map(itemgetter(1), _occurrences(item, collection))
     elif isinstance(collection, Container):
         note_read(core, collection)
-        if type(collection) is SetTerm and type(item) not in LOOSE:
-            return succeed_if(item in collection.entries)
-    return unify_each(item, members_of(collection), core.trail)
+        if type(collection) is SetTerm and is_plain:
+            return (item,) if item in collection.entries else ()
+    return members_of(collection)
 
 
-def _occurrences(item: Term, cell: Term) -> Iterator[None]:
+def _occurrences(item: Term, cell: Term) -> Iterator[tuple[int, Term]]:
+    """Yield each place at which a plain list has a plain item, with the item."""
+    place = 0
     while type(cell) is Cons:
         if cell.head == item:
-            yield
+            yield place, item
         cell = cell.tail
+        place += 1
 
 
 @action(".length", Form.VALUE)
@@ -87,37 +91,39 @@ def empty(core: MemberCore, collection: Term) -> bool:
     return not isinstance(collection, Cons) and length(core, collection) == 0
 
 
-@action(".nth", Form.SEARCH)
-def nth(core: MemberCore, index: Term, sequence: Term, item: Term) -> Iterator[None]:
+@action(".nth", Form.CANDIDATES, matches=(0, 2))
+def nth(core: MemberCore, index: Term, sequence: Term, item: Term) -> Iterable[tuple[Term, Term]]:
     """`.nth(Index, Sequence, Item)`: the item of a list or a string at an index, counted from 0.
 
     With no value for the index, a solution for each matching item. An index outside the sequence is an error.
     """
-    if type(sequence) is not Text and not isinstance(sequence, LISTS):
-        refuse(sequence, "a list or a string")
-    items = map(Text, sequence) if type(sequence) is Text else members_of(sequence)
-    if type(index) is Var:
-        return unify_rows((index, item), enumerate(items), core.trail)
+    if index is None and type(sequence) is Cons and item is not None and type(item) not in LOOSE:
+        return _occurrences(item, sequence)
+    if isinstance(sequence, LISTS):
+        items: Iterator[Term] = walked(sequence)
+    else:
+        items = map(Text, sequence) if type(sequence) is Text else refuse(sequence, "a list or a string")
+    if index is None or type(index) is Var:
+        return enumerate(items)
     place = whole(index)
-    found = list(islice(items, place, place + 1)) if 0 <= place < 2**31 else []
-    if not found:
+    if not 0 <= place < 2**31 or (found := next(islice(items, place, None), None)) is None:
         raise TermError(f".nth has no index {place}: the length is {length(core, sequence)}")
-    return unify_each(item, found, core.trail)
+    return ((index, found),)
 
 
-@action(".range", Form.SEARCH)
-def range_(core: AgentCore, value: Term, first: Term, last: Term, step: Term = 1) -> Iterator[None]:
+@action(".range", Form.CANDIDATES, matches=(0,))
+def range_(_: AgentCore, value: Term, first: Term, last: Term, step: Term = 1) -> Iterable[Term]:
     """`.range(N, First, Last)`, `.range(N, First, Last, Step)`: a solution for each whole number, `Last` included.
 
     If `N` has a value, it only has to lie from `First` up to `Last`.
     """
     start, end, stride = whole(first), whole(last), whole(step)
-    if type(value) is not Var:
-        return succeed_if(start <= whole(number(value)) <= end)
+    if value is not None and type(value) is not Var:
+        return (value,) if start <= whole(number(value)) <= end else ()
     if not stride:
         raise TermError("the step of .range can't be 0")
     values = range(start, end + (1 if stride > 0 else -1), stride)
-    return unify_each(value, values if abs(end - start) < 1_000_000 else limited(values, ".range"), core.trail)
+    return values if abs(end - start) < 1_000_000 else limited(values, ".range")
 
 
 @action(".concat")
@@ -129,7 +135,9 @@ def concat(core: AgentCore, first: Term, second: Term, *more: Term) -> bool:
         joined = parts.pop()
         if not isinstance(joined, LISTS):
             refuse(joined, "a list")
-        copied = [item for part in parts for item in items_of(part)]
+        copied = []
+        for part in parts:
+            copied += items_of(part)
         require_room(len(copied), "items")
         return core.unify(result, make_list(copied, joined))
     texts = [text_of(part) for part in parts]

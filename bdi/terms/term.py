@@ -146,11 +146,10 @@ class Struct(Symbolic):
         self.annots = annots
 
     def __eq__(self, other: object) -> bool:
-        if type(other) is Var:
-            other = deref(other)
+        if not isinstance(other, Struct):
+            return type(other) is Var and other.ref is not None and self == other.ref
         return (
-            isinstance(other, Struct)
-            and self.name == other.name
+            self.name == other.name
             and self.args == other.args
             and (self.annots == other.annots or set(self.annots) == set(other.annots))
         )
@@ -171,7 +170,7 @@ class Nil(Symbolic):
     __slots__ = ()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(deref(other), Nil)
+        return isinstance(deref(other) if type(other) is Var else other, Nil)
 
     def __hash__(self) -> int:
         return 0
@@ -186,26 +185,49 @@ NIL = Nil()
 class Cons(Symbolic):
     """A list with at least one item. Cells are linked, so `[H | T]` costs the same at any length."""
 
-    __slots__ = ("head", "tail")
+    __slots__ = ("head", "known_hash", "tail")
 
     # With no __init__, one is made in half the time: see `cons`.
     head: Term
     tail: Term
+    known_hash: int | None
+    """Kept for a plain list, so that to store or look up `[H | T]` or `T` needn't read all of it again."""
 
     def __iter__(self) -> Iterator[Term]:
         return iter(split_list(self)[0])
 
     def __eq__(self, other: object) -> bool:
         left: Term = self
-        right = deref(other)
-        while isinstance(left, Cons):
-            if not isinstance(right, Cons) or left.head != right.head:
+        right: Term = other
+        while True:
+            if not (isinstance(left, Cons) and isinstance(right, Cons)):
+                if type(left) is not Var and type(right) is not Var:
+                    return not isinstance(left, Cons) and not isinstance(right, Cons) and bool(left == right)
+                left, right = deref(left), deref(right)
+                if type(left) is Var or type(right) is Var:
+                    return left is right
+            elif left.head != right.head:
                 return False
-            left, right = deref(left.tail), deref(right.tail)
-        return bool(left == right)
+            else:
+                left, right = left.tail, right.tail
 
     def __hash__(self) -> int:
-        return hash(tuple(self))
+        cells: list[Cons] = []
+        rest: Term = self
+        while isinstance(rest, Cons) and rest.known_hash is None:
+            cells.append(rest)
+            if type(rest := rest.tail) is Var:
+                rest = deref(rest)
+        found: int = rest.known_hash if isinstance(rest, Cons) else 0  # type: ignore[assignment]
+        for cell in reversed(cells):
+            found = hash((cell.head, found))
+            if type(cell) is not LooseCons:
+                cell.known_hash = found
+        return found
+
+    def __getstate__(self) -> tuple[Any, dict[str, Term]]:
+        # A string has another hash in another process.
+        return getattr(self, "__dict__", None), {"head": self.head, "tail": self.tail, "known_hash": None}
 
 
 class LooseCons(Cons):
@@ -279,6 +301,7 @@ class Container:
 LOOSE = frozenset({Var, LooseStruct, LooseCons})
 LISTS = (Cons, Nil)
 _NUMBERS = frozenset({int, float})
+_new = object.__new__
 
 
 def deref(term: Term) -> Term:
@@ -321,12 +344,15 @@ def operand(term: Term) -> Term:
 
 def struct(name: str, args: Terms, annots: Terms = ()) -> Struct:
     """Build a `Struct`, or a `LooseStruct` if it needs unification."""
-    if annots:
-        return LooseStruct(name, args, annots)
+    kind = Struct
     for arg in args:
         if type(arg) in LOOSE:
-            return LooseStruct(name, args)
-    return Struct(name, args)
+            kind = LooseStruct
+    made = _new(LooseStruct if annots else kind)  # a call of the class would take half as long again
+    made.name = name
+    made.args = args
+    made.annots = annots
+    return made
 
 
 def mark_as_outsiders(term: Term, sender: str) -> Term:
@@ -343,6 +369,7 @@ def cons(head: Term, tail: Term) -> Cons:
     cell = LooseCons() if type(head) in LOOSE or type(tail) in LOOSE else Cons()
     cell.head = head
     cell.tail = tail
+    cell.known_hash = None
     return cell
 
 
@@ -361,13 +388,13 @@ def one_or_many(term: Term) -> list[Term]:
 def split_list(term: Term) -> tuple[list[Term], Term]:
     """Return a list's items, and what follows the last of them: `NIL`, unless the list is open-ended."""
     items = []
-    term = deref(term)
-    while isinstance(term, Cons):
-        items.append(term.head)
-        term = term.tail
-        if type(term) is Var:
-            term = deref(term)
-    return items, term
+    while True:
+        while isinstance(term, Cons):
+            items.append(term.head)
+            term = term.tail
+        if type(term) is not Var or term.ref is None:
+            return items, term
+        term = term.ref
 
 
 def subterms(term: Term) -> list[Term]:
@@ -396,7 +423,7 @@ def order_key(term: Term) -> tuple[Any, ...]:
     if isinstance(term, Text):
         return (1, str(term)) if type(term) is Text else (3, "default", str(term), False, [], [])
     if isinstance(term, LISTS):
-        return (2, [order_key(item) for item in term])
+        return (2, list(map(order_key, split_list(term)[0])))
     if type(term) is Record:
         return (4, "", "record", [(order_key(key), order_key(value)) for key, value in term.sorted_fields()])
     if type(term) is Opaque and (name := type(term.value).__name__) in ("date", "UUID"):

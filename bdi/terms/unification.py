@@ -76,7 +76,10 @@ def unify_all(patterns: Terms, values: Terms, trail: Trail) -> bool:
     for pattern in patterns:
         value = values[place]
         place += 1  # noqa: SIM113 - quicker than enumerate or zip, for so few
-        if pattern is not value and not unify(pattern, value, trail):
+        if type(pattern) is Var and pattern.ref is None and type(value) not in LOOSE:
+            pattern.ref = value
+            trail.append(pattern)
+        elif pattern is not value and not unify(pattern, value, trail):
             undo(trail, mark)
             return False
     return True

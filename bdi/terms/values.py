@@ -181,7 +181,7 @@ def _from_member(member: Enum) -> Term:
         term = _EnumFloat(term)
     elif type(term) is _TupleCons:
         first, term = term, _EnumTuple()
-        term.head, term.tail = first.head, first.tail
+        term.head, term.tail, term.known_hash = first.head, first.tail, None
     elif type(term) is not Text:
         return Opaque(member) if type(term) is Opaque else term
     term.member = member

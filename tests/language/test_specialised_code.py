@@ -80,3 +80,39 @@ def test_a_rule_answers_a_new_variable_as_it_does_one_that_was_passed_in(asked, 
     look = f".findall([X, Y], {asked}, L); .print(L)"
     new, passed_in = printed(f"{program} !go. +!go <- {look}; !look(_, _). +!look(X, Y) <- {look}.", capsys)
     assert new == passed_in != "[]"
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_pattern_in_a_list_action_matches_as_it_does_from_a_variable(seed, capsys):
+    random = Random(seed)
+    items = f"[{', '.join(random.choices([*VALUES, 'g(1, 1)', 'g(1, 2)', 'g(Z, 2)', 'Z', '[a, b]'], k=9))}]"
+    patterns = ["X", "_", "f(X)", "g(X, X)", "g(X, Y)", "g(Z, X)", "[X | Y]", "f(X)[k]", "~f(X)", *VALUES]
+    calls = [(call, pattern) for call in (".member({}, L)", ".nth(I, L, {})", ".nth(2, L, {})") for pattern in patterns]
+
+    def answers(condition):
+        conditions = [condition(*each) for each in Random(seed).sample(calls, 10)]
+        steps = [f".findall([I, X, Y, Z], {each}, R{n}); .print(R{n})" for n, each in enumerate(conditions)]
+        return printed(f"!go. +!go <- L = {items}; {'; '.join(steps)}.", capsys)
+
+    direct = answers(lambda call, pattern: call.format(pattern))
+    assert len(direct) == 10
+    assert direct == answers(lambda call, pattern: f"P = {pattern} & {call.format('P')}")
+
+
+@pytest.mark.parametrize("operator", ["mod", "div"])
+def test_a_constant_divisor_gives_what_a_variable_one_does(operator, capsys):
+    step = f'.print(X {operator} 3, " ", X {operator} D)'
+    lines = printed(f"!go(3). +!go(D) <- for (.member(X, [7, 0, -7, 7.5, -7.5, 6.0, 10 ** 30])) {{ {step} }}.", capsys)
+    assert len(lines) == 7
+    assert all(len(set(line.split())) == 1 for line in lines)
+
+
+def test_not_with_a_free_variable_leaves_it_free(capsys):
+    source = "p(1). q(f(_)). !go(X). +!go(X) : not not p(X) & not not q(f(X)) & not r(X) <- X = 2; .print(X)."
+    assert printed(source, capsys) == ["2"]
+
+
+def test_a_list_that_a_rule_has_filled_in_is_found_among_beliefs(capsys):
+    rules = "copy([], []). copy([H | T], [H | R]) :- copy(T, R). p([1, a, [b]]). p([1, a])."
+    goal = "!go. +!go <- ?copy([1, a, [b]], L); ?p(L); -p([1 | [a, B]]); .findall(M, p(M), All); .print(L, B, All)."
+    assert printed(f"{rules} {goal}", capsys) == ["[1,a,[b]][b][[1,a]]"]
