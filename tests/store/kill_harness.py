@@ -1,7 +1,7 @@
 """Kills a service again and again, with a new plan file each time, and checks that nothing is lost or done twice.
 
 python tests/store/kill_harness.py sqlite --kills 1000
-python tests/store/kill_harness.py postgresql --kills 100 --trouble restart full-disk two-writers
+python tests/store/kill_harness.py postgresql --kills 100 --trouble stop restart full-disk two-writers
 
 The seed fixes the choices, but not the timing. Each life is forked from this process, which has imported bdi.
 """
@@ -28,7 +28,14 @@ from postgresql_server import Server
 import bdi
 from bdi.store import Store
 
-TROUBLES = ("kill", "full-disk", "restart", "two-writers")
+TROUBLES = {
+    "kill": set(),
+    "stop": {"StoreError", "CommitFailed"},
+    "full-disk": {"CommitFailed"},
+    "restart": {"CommitFailed"},
+    "two-writers": {"StoreInUse"},
+}
+"""With the errors that may end a life."""
 KILLS_FOR_EACH_STORE = 20
 PATIENCE = 60
 
@@ -81,7 +88,7 @@ class Trial:
         return {line[2] for line in self.log if line[1] == word}
 
     def let_it_work(self, pid):
-        self.wait_for(pid, self.chance.randint(1, 40))
+        self.wait_for(pid, self.chance.randint(1, self.chance.choice([10, 40, 40, 200])))
         time.sleep(self.chance.uniform(0, 0.002))
 
     def kill(self, pid):
@@ -106,6 +113,16 @@ class Trial:
             time.sleep(self.chance.uniform(0, 0.02))
         else:
             self.let_it_work(pid)
+        self.kill(pid)
+
+    def with_stop(self):
+        """Ask for a clean stop, and perhaps kill the life before that is over."""
+        self.let_it_work(pid := self.start())
+        os.kill(pid, signal.SIGTERM)
+        if self.chance.random() < 0.5:
+            self.wait_for(pid, word="stopped")
+        else:
+            time.sleep(self.chance.uniform(0, 0.01))
         self.kill(pid)
 
     def with_full_disk(self):
@@ -159,8 +176,7 @@ def faults_in(trial, trouble):
     for line in trial.log:
         if line[1] == "call":
             calls[line[2]].append(line[3:])
-    expected = {"kill": set(), "two-writers": {"StoreInUse"}}.get(trouble, {"CommitFailed", "StoreError"})
-    if stops := trial.seen("stopped") - expected:
+    if stops := trial.seen("stopped") - TROUBLES[trouble]:
         yield f"a life stopped: {stops}"
     if trial.seen("failures") != {0} or trial.seen("finished") != {len(done)}:
         yield f"{trial.seen('failures')} unhandled failures; {len(done)} done, and {trial.seen('finished')} counted"

@@ -3,8 +3,10 @@
 import asyncio
 import itertools
 import os
+import signal
 import threading
 import time
+from contextlib import suppress
 
 import bdi
 
@@ -58,6 +60,8 @@ class Service:
     def __init__(self, location, libraries, pipe, standby=False):
         self.pipe = pipe
         self.system = bdi.System(store=location, standby=standby)
+        self.must_stop = False
+        signal.signal(signal.SIGTERM, lambda *_: setattr(self, "must_stop", True))
         self.report("opened")
         self.desk = bdi.Agent(libraries[0], name="desk", system=self.system)
         depot = bdi.Agent(libraries[1], name="depot", system=self.system)
@@ -93,6 +97,12 @@ class Service:
 
     def submit(self, request):
         """Make a request as a client would, which tries again if it got no answer."""
+        if self.must_stop:
+            self.system.close()
+        self.ask(request)
+        self.report("accepted", request)
+
+    def ask(self, request):
         self.report("asked", request)
         desk, kind = self.desk, kind_of(request)
         if kind == "adopt":
@@ -106,7 +116,6 @@ class Service:
         else:
             desk.believe("wanted", request)
             desk.forget("wanted", request)
-        self.report("accepted", request)
 
     def serve(self, way, unanswered, first):
         """Take requests for ever, with the agents run in one of the three ways."""
@@ -114,7 +123,7 @@ class Service:
         if way == "asyncio":
             asyncio.run(self._serve_in_loop(requests))
         elif way == "thread":
-            threading.Thread(target=self.system.run, kwargs={"keep_waiting": True}, daemon=True).start()
+            threading.Thread(target=self._run, daemon=True).start()
         for request in requests:
             self.submit(request)
             if way == "step":
@@ -122,10 +131,19 @@ class Service:
                     self.system.step()
             time.sleep(0.001 if way == "step" else 0.004)
 
+    def _run(self):
+        with suppress(bdi.StoreError):  # the next request raises it too
+            self.system.run(keep_waiting=True)
+
     async def _serve_in_loop(self, requests):
         async with self.system:
             for request in requests:
-                self.submit(request)
+                if request % 2:
+                    self.submit(request)
+                else:
+                    async with self.desk.batch():
+                        self.ask(request)
+                    self.report("accepted", request)
                 await asyncio.sleep(0.004)
 
     def finish(self, accepted):

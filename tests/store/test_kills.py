@@ -15,13 +15,13 @@ def harness(*arguments):
 
 
 def test_nothing_is_lost_or_done_twice_on_sqlite():
-    done = harness("sqlite", "--kills=6", "--trouble", "kill", "full-disk", "two-writers")
+    done = harness("sqlite", "--kills=4", "--trouble", "kill", "stop", "full-disk", "two-writers")
     assert (done.returncode, done.stdout.splitlines()[-1:]) == (0, ["0 faults"]), done.stdout + done.stderr
 
 
 @pytest.mark.usefixtures("server")  # for its skip
 def test_nothing_is_lost_or_done_twice_on_postgresql():
-    done = harness("postgresql", "--kills=2", "--trouble", "kill", "full-disk", "restart", "two-writers")
+    done = harness("postgresql", "--kills=2", "--trouble", "kill", "stop", "full-disk", "restart", "two-writers")
     assert (done.returncode, done.stdout.splitlines()[-1:]) == (0, ["0 faults"]), done.stdout + done.stderr
 
 
