@@ -8,7 +8,7 @@ from pathlib import Path
 from bdi.stdlib import CATALOGUE
 from bdi.stdlib.registry import LEFT_OUT
 
-PAGE = Path(__file__).with_name("standard-library.md")
+PAGE = Path(__file__).parent / "reference/standard-library.md"
 INTRODUCTION = """\
 # The standard library
 
@@ -17,9 +17,9 @@ INTRODUCTION = """\
 An *action* is a step of a body or part of a condition. In a condition or a `for` it gives all its solutions, and as a
 step only the first. A *step* can't be part of a condition. A *function* is used in an expression, as in
 `N = .length(L) + 1`. A wrong number of arguments is a load error, and a name that is neither here nor
-[the host's](embedding.md#functions-and-predicates) is reported at the start. An argument of the wrong kind
+[the host's](../guides/embedding.md#functions-and-predicates) is reported at the start. An argument of the wrong kind
 fails a step with a message that names it; in a condition it is logged and counts as false.
-[Coming from Jason](jason.md) lists the differences from Jason's library.
+[Coming from Jason](../guides/jason.md) lists the differences from Jason's library.
 """
 
 

@@ -185,7 +185,7 @@ def test_what_cannot_be_drawn_is_refused(cli, tmp_path, source, out, cause):
 
 
 def test_the_manual_shows_what_its_example_draws(cli, tmp_path):
-    page = (Path(__file__).parents[1] / "docs" / "graph.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[1] / "docs/guides/graph.md").read_text(encoding="utf-8")
     source, drawing = re.findall(r"^```(?:bdi|mermaid).*?\n(.*?)^```", page, re.M | re.S)
     (tmp_path / "rover.bdi").write_text(source)
     assert cli("graph", tmp_path / "rover.bdi").out == drawing

@@ -1,4 +1,4 @@
-"""Reports goals and actions to OpenTelemetry as spans. See docs/opentelemetry.md."""
+"""Reports goals and actions to OpenTelemetry as spans. See docs/guides/opentelemetry.md."""
 
 from __future__ import annotations
 

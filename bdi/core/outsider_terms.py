@@ -1,4 +1,4 @@
-"""Restricts how a term that came from an untrusted sender may be used as a goal or a belief. See docs/trust.md."""
+"""Restricts how an untrusted sender's term may be used as a goal or a belief. See docs/guides/trust.md."""
 
 from __future__ import annotations
 

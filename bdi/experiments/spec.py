@@ -80,7 +80,7 @@ class FigureSpec(GridSpec):
 
 
 class Spec(GridSpec):
-    """A whole spec file, as docs/experiments.md describes it."""
+    """A whole spec file, as docs/guides/experiments.md describes it."""
 
     title: str = ""
     world: str

@@ -216,7 +216,7 @@ class Agent:
     def receive(self, sender: str, performative: str, content: Any) -> None:
         """Deliver a message from outside the system. The content is data: a name, a `Structure`, or a list of them.
 
-        Raises `PermissionError` for what an outsider may not send: see docs/trust.md.
+        Raises `PermissionError` for what an outsider may not send: see docs/guides/trust.md.
         """
         agent_host = self.agent_host
         term = checked_content(

@@ -1,4 +1,4 @@
-"""How large a program may be. Each limit is far above real use, and docs/limits.md states them all."""
+"""How large a program may be. Each limit is far above real use, and docs/reference/limits.md states them all."""
 
 from __future__ import annotations
 

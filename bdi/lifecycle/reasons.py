@@ -25,7 +25,7 @@ class Label(NamedTuple):
 
 
 class Reason(NamedTuple):
-    """Why a goal moved or the filter decided as it did. docs/traces.md lists the kinds and their details."""
+    """Why a goal moved or the filter decided as it did. docs/reference/traces.md lists the kinds and their details."""
 
     kind: str
     details: Mapping[str, Any] = {}

@@ -1,4 +1,4 @@
-"""Delegation: see [cooperation](cooperation.md)."""
+"""Delegation: see [cooperation](../guides/cooperation.md)."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Checks and handlers for messages from outside the system that no filter has trusted. See docs/trust.md."""
+"""Checks and handlers for messages from outside the system that no filter has trusted. See docs/guides/trust.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Reflection: plans as recipes, for the [meta-plans](cooperation.md#the-meta-plans) to reason about.
+"""Reflection: plans as recipes, for the [meta-plans](../guides/cooperation.md#the-meta-plans) to reason about.
 
 A recipe is `recipe(Constraints, Needs, Subgoals, Effects, Cost, Reliability)`. The constraints are a plan's context
 and `while`. The lists hold its `needs`, the goals that its top-level steps post, and the literals of its `ensures` and

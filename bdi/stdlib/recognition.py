@@ -1,4 +1,4 @@
-"""Plan recognition: see [its page](recognition.md)."""
+"""Plan recognition: see [its page](../guides/recognition.md)."""
 
 from __future__ import annotations
 

@@ -53,7 +53,7 @@ class FakeOptions(TypedDict, total=False):
 
 
 class Fake:
-    """How the calls that match an action's pattern go. The keywords are described in docs/testing.md.
+    """How the calls that match an action's pattern go. The keywords are described in docs/guides/testing.md.
 
     `values` gives the variables that are bound already, for a fake that is declared in a plan.
     """

@@ -27,9 +27,9 @@ def reference_table(model):
 
 @pytest.mark.parametrize("kind", ["motive", "goal", "plan"])
 def test_the_reference_has_the_declared_clauses(kind):
-    page = (Path(__file__).parents[2] / "docs/language.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/language.md").read_text(encoding="utf-8")
     table = reference_table(KINDS[kind])
-    assert f"\n{table}\n\n" in page, f"docs/language.md should have this table:\n{table}"
+    assert f"\n{table}\n\n" in page, f"docs/reference/language.md should have this table:\n{table}"
 
 
 @pytest.mark.parametrize(("kind", "clause"), BOUNDED, ids=lambda each: getattr(each, "keyword", each))

@@ -87,5 +87,5 @@ def diagram():
 
 
 def test_the_diagram_in_the_docs_is_current():
-    page = (Path(__file__).parents[2] / "docs" / "lifecycle.md").read_text(encoding="utf-8")
-    assert diagram() in page, f"docs/lifecycle.md should have:\n{diagram()}"
+    page = (Path(__file__).parents[2] / "docs/reference/lifecycle.md").read_text(encoding="utf-8")
+    assert diagram() in page, f"docs/reference/lifecycle.md should have:\n{diagram()}"

@@ -22,15 +22,15 @@ _MAX_REQUEST = 12 * MAX_LINE_LENGTH + 100  # JSON may write a character as two e
 _VERSION = 1
 
 
-def listen(agents: Agent | System, path: str | os.PathLike[str]) -> Listener:
+def listen(agents: Agent | System, path: str | os.PathLike[str]) -> ConsoleServer:
     """Let `bdi console --attach PATH` inspect and steer the agents. Only the process's owner can open the socket.
 
     It serves until the result is closed, or its `with` block ends. Raise `OSError` if the path is in use.
     """
-    return Listener(agents.system if isinstance(agents, Agent) else agents, Path(path).absolute())
+    return ConsoleServer(agents.system if isinstance(agents, Agent) else agents, Path(path).absolute())
 
 
-class Listener:
+class ConsoleServer:
     """A socket for consoles. Each client has a thread, which holds up the agents only while it reads them."""
 
     def __init__(self, system: System, path: Path) -> None:
