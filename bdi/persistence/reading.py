@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import Any, TypeAlias, TypeVar
 
 from bdi.compiler.program import OnDemand
@@ -25,7 +26,7 @@ from bdi.model import Plan
 from bdi.model.syntax import Node
 from bdi.persistence import fields, schema
 from bdi.persistence.definitions import DefinitionReader
-from bdi.persistence.fields import load, loaded, read_topic, require
+from bdi.persistence.fields import InvalidStateError, load, loaded, read_topic, require
 from bdi.persistence.learned import keep_sub_plans, read_learned
 from bdi.persistence.snapshot import damage_reported
 from bdi.persistence.terms import TermReader
@@ -130,10 +131,10 @@ class AgentReader:
         arity, last, front = relation.arity, relation.last_order, member.beliefs.front
         writer = plain_writer(relation)
         for row in rows:
-            args, order = terms(row["args"]), row["order"]
-            require(len(args) == arity, "a belief has the wrong number of arguments")
+            if len(args := terms(row["args"])) != arity:
+                raise InvalidStateError("a belief has the wrong number of arguments")
             annots = self.annotations(row["annotations"]) if "annotations" in row else SELF
-            if (fact := writer.insert(args, annots, order)) is None:  # version 1 told equal dicts apart
+            if (fact := writer.insert(args, annots, row["order"])) is None:  # version 1 told equal dicts apart
                 fact = relation.find(args)
                 assert fact is not None
                 fact.annots = merged(tuple(fact.annots), annots)
@@ -143,7 +144,7 @@ class AgentReader:
                 sooner, member.updates.expiries[fact] = member.updates.expiries.get(fact), timer
                 if sooner is not None:
                     sooner.cancel()
-        orders = [row["order"] for row in rows]
+        orders = list(map(itemgetter("order"), rows))
         relation.last_order, front.order = max([last, *orders]), min([front.order, *orders])
 
     def _read_timer(self, record: schema.TimerRecord, alarm: schema.AlarmRecord) -> None:

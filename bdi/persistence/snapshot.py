@@ -40,14 +40,20 @@ def read(text: str | bytes) -> schema.SystemState:
     """Return the records in a snapshot of any version, or raise `SnapshotError`."""
     document = _document(text)
     state = document.get("state", {})
-    try:
-        is_intact = document.get("checksum") == zlib.crc32(_canonical(state).encode())
-    except RecursionError:
-        is_intact = False
-    if not is_intact:
+    if not _is_intact(text, state, document.get("checksum")):
         raise SnapshotError("the snapshot is damaged, or has been edited: its checksum doesn't match")
     with damage_reported(tuple):
         return schema.SystemState.model_validate(version_1.upgrade(state) if document["version"] == 1 else state)
+
+
+def _is_intact(text: str | bytes, state: object, checksum: object) -> bool:
+    """Return True if the checksum is that of the state as it stands in the text, or as it was first written."""
+    data = text.encode(errors="replace") if isinstance(text, str) else text
+    try:
+        as_it_stands = data.partition(b',"state":')[2][:-1]
+        return checksum == zlib.crc32(as_it_stands) != 0 or checksum == zlib.crc32(_canonical(state).encode())
+    except RecursionError:
+        return False
 
 
 @contextmanager

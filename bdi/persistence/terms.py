@@ -123,7 +123,10 @@ class TermWriter:
 
     def terms(self, terms: Iterable[Term], depth: int = 0) -> list[Any]:
         """Write several terms."""
-        return [self.term(term, depth) for term in terms]
+        written = []
+        for term in terms:
+            written.append(self.term(term, depth))
+        return written
 
     def term(self, term: Term, depth: int = 0) -> Any:
         """Write one term, which is nested so deeply in the one that is being written."""
@@ -263,7 +266,7 @@ class TermReader:
 
     def terms(self, data: list[Any]) -> Terms:
         """Read several terms."""
-        return tuple([self.term(each) for each in data])
+        return tuple(map(self.term, data))
 
     def term(self, data: Any) -> Term:
         """Read one term."""
@@ -274,6 +277,8 @@ class TermReader:
             return Atom(data)
         if kind is list:
             return make_list(self.terms(data))
+        if kind is dict and len(data) == 1 and isinstance(text := data.get("text"), str):  # a `case` takes far longer
+            return Text(text)
         match data:
             case {"outsider": str(sender), **rest}:
                 return mark_as_outsiders(self.term(rest), sender)
@@ -283,8 +288,6 @@ class TermReader:
                 return Atom(name)
             case {"name": str(name), "args": list(args)}:
                 return struct(name, self.terms(args), self.terms(data.get("annots", ())))
-            case {"text": str(text)}:
-                return Text(text)
             case {"variable": int(number)}:
                 return self._variables[number]
             case {"list": int(number), "from": int(place)}:
