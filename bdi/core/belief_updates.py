@@ -40,7 +40,8 @@ class Writers(dict[str, BeliefWriter]):
             relation.arity,
             relation.indexed_by,
             relation.is_watched,
-            key in core.updates.declared,
+            key in core.program.singles,
+            key in core.updates.lifetimes,
             core.observers.belief_changed is not None or core.event_waits is not None,
             on_addition is not None,
             on_removal is not None,
@@ -53,7 +54,7 @@ class Writers(dict[str, BeliefWriter]):
 class BeliefUpdates:
     """The part of an agent's core that finds which beliefs to change. The writers make each change."""
 
-    __slots__ = ("_core", "declared", "expiries", "perceived")
+    __slots__ = ("_core", "expiries", "lifetimes", "perceived")
 
     def __init__(self, core: AgentCore) -> None:
         self._core = core
@@ -65,7 +66,7 @@ class BeliefUpdates:
 
     def use(self, program: Program) -> None:
         """Follow this program's plans and declarations from now on."""
-        self.declared = program.shared[_declared]
+        self.lifetimes = program.shared[_lifetimes]
         self._core.writers.clear()
         if isinstance(program, OwnProgram):
             program.on_reactions_changed = self._core.writers.clear
@@ -127,16 +128,10 @@ class BeliefUpdates:
         key = index.key_of(args)
         return [rival for rival in index.candidates(key) if index.key_of(rival.args) == key]
 
-    def remove_rivals(self, relation: Relation, args: Terms) -> None:
-        """Remove the values that a new fact with these arguments replaces, if the predicate is `single`."""
-        if relation.key in self._core.program.singles and relation.find(args) is None:
-            for rival in self.rivals(relation, args):
-                self.withdraw(relation, rival, rival.annots)
-
     def renew(self, relation: Relation, fact: Fact) -> None:
         """Start a fact's lifetime again, if it has one."""
         core, scheduler = self._core, self._core.scheduler
-        for lasts in self.declared[relation.key]:
+        for lasts in self.lifetimes[relation.key]:
             if (seconds := lasts(core, *fact.args)) is not None:
                 if fact in self.expiries:
                     self.expiries[fact].cancel()
@@ -146,9 +141,9 @@ class BeliefUpdates:
                 return
 
 
-def _declared(program: Program) -> dict[str, list[First]]:
-    """Return the predicates that are `single` or that last for a time, each with the code for its lifetimes."""
-    found: dict[str, list[First]] = {key: [] for key in program.singles}
+def _lifetimes(program: Program) -> dict[str, list[First]]:
+    """Return the predicates that last for a time, each with the code for its lifetimes."""
+    found: dict[str, list[First]] = {}
     for lifetime in program.library.lifetimes:
         matches, inputs = match_inputs(lifetime.head.args)
         lasts = program.queries(lifetime.file, "lasts").first(matches, inputs, [lifetime.lasts])

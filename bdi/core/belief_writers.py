@@ -39,8 +39,9 @@ class Shape(NamedTuple):
     indexes: tuple[Positions, ...]
     """The argument positions of each index but the primary one."""
     is_watched: bool
-    is_declared: bool = False
-    """It is `single`, or its facts last for a time."""
+    is_single: bool = False
+    lasts: bool = False
+    """Its facts may last for a time."""
     is_observed: bool = False
     """The agent has an observer of its beliefs, or has listened for events."""
     has_addition_plans: bool = False
@@ -49,7 +50,7 @@ class Shape(NamedTuple):
     @property
     def is_followed(self) -> bool:
         """Whether a change runs other code, which may end the turn, or change the shape by making an index."""
-        return self.is_watched or self.is_declared or self.is_observed
+        return self.is_watched or self.is_single or self.lasts or self.is_observed
 
 
 _TEMPLATES = {
@@ -95,10 +96,16 @@ _TEMPLATES = {
     # Leaves in `fact` the one that is new or has gained annotations, or None if nothing has changed.
     "store": """
         if $is_declared:
-            self.core.updates.remove_rivals(self.relation, args := detached(args))
-            writer = self.core.writers[self.relation.key]
+            core, relation = self.core, self.relation
+            if $any_argument_is_loose:
+                args = detached(args)
+            if $is_single and $primary_key not in self.primary and not (self.loose and args in self.loose):
+                for rival in core.updates.rivals(relation, args):
+                    core.writers[relation.key].withdraw(rival, rival.annots)
+            writer = core.writers[relation.key]
             fact = writer.insert(args, annots, None if order is None else $order_behind) or $if_present
-            self.core.updates.renew(self.relation, fact or self.relation.find(args))
+            if $lasts:
+                core.updates.renew(relation, fact or relation.find(args))
         else:
             $insert
         if $is_observed and fact is not None:
@@ -128,6 +135,7 @@ _TEMPLATES = {
             if core.event_waits:
                 core.offer_event("-" + relation.key, relation.name, fact.args, lost)
     """,
+    "is_declared": "($is_single or $lasts)",
     "may_be_perceived": "True",
     "withdraw": """
         $strip
@@ -255,7 +263,7 @@ class BeliefWriter:
         """Run `+belief`, or with an `order`, `+>belief`."""
 
     @_generated("""
-        if annots is SELF and not (self.loose or $any_argument_is_loose):
+        if is_exact := annots is SELF and not (self.loose or $any_argument_is_loose):
             facts = self.primary.get($primary_key, ())
         else:
             relation = self.relation
@@ -264,7 +272,7 @@ class BeliefWriter:
                 return writer.remove(args, annots, then)
         $begin_step
         for fact in facts:
-            if (fact.annots is annots and fact.args == args) or matches(fact, args, annots, self.core.trail):
+            if (is_exact and fact.annots is annots) or matches(fact, args, annots, self.core.trail):
                 break
         else:
             return then
@@ -368,7 +376,7 @@ def _expanded(template: str, values: Mapping[str, object]) -> str:
 def matches(fact: Fact, pattern: Terms, annots: Terms, trail: Trail) -> bool:
     """Return True if the fact unifies with the pattern and has the annotations. The bindings stay."""
     mark = len(trail)
-    if pattern == fact.args or unify_all(pattern, detached(fact.args), trail):
+    if unify_all(pattern, detached(fact.args), trail):
         if annots is fact.annots or (annots is SELF and fact.annots and fact.annots[-1] is SELF[0]):
             return True
         for _ in match_stored(annots, fact.annots, trail):

@@ -42,14 +42,14 @@ def sourced_parts(term: Term) -> tuple[str, Terms, Terms]:
 
 def require_own_belief(core: AgentCore, key: str, args: Terms, annots: Terms) -> None:
     """Refuse an outsider's update that would replace, renew or annotate what another source has told the agent."""
-    if (len(annots) == 1 and key not in core.updates.declared) or (sender := outside_source(annots)) is None:
+    is_single, is_renewed = key in core.program.singles, key in core.updates.lifetimes
+    if (len(annots) == 1 and not (is_single or is_renewed)) or (sender := outside_source(annots)) is None:
         return
     relation, args = core.beliefs[key], detached(args)
     if (same := relation.find(args)) is not None:
-        is_renewed = any(lifetime.head.key == key for lifetime in core.program.library.lifetimes)
         others = [same] if (is_renewed or len(annots) > 1) and outside_source(same.annots) is None else []
     else:
-        rivals = core.updates.rivals(relation, args) if key in core.program.singles else []
+        rivals = core.updates.rivals(relation, args) if is_single else []
         others = [rival for rival in rivals if sources_in(tuple(rival.annots)) != from_outsider(sender)]
     if others:
         role = f"a change to {show_literal(relation.name, others[0].args)}, which has another source"

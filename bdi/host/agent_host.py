@@ -337,7 +337,7 @@ class AgentHost:
         """Update the agent's percepts to match a whole view."""
         perceived = self.core.updates.perceived
         gone, new = self.percepts.changes(view, perceived)
-        if fading := self.core.program.shared[_fading]:  # these are added again, which renews them
+        if fading := self.core.updates.lifetimes:  # these are added again, which renews them
             new[:0] = [fact for fact in view[0].values() if fact[0] in fading and fact in perceived]
         if gone or new:
             self.change_percepts(gone, new)
@@ -587,8 +587,3 @@ def _recompile(core: MemberCore, program: Program) -> None:
         event = frames.event_of(intention.frame)
         assert event is not None
         intention.frame = (program.code[event.key()], *intention.frame[1:])
-
-
-def _fading(program: Program) -> frozenset[str]:
-    """Return the keys of the beliefs that have a lifetime."""
-    return frozenset([lifetime.head.key for lifetime in program.library.lifetimes])

@@ -25,10 +25,12 @@ _PLAIN_FORMAT = 2
 
 def fact_of(parts: Given) -> Fact:
     """Convert `(name, value, ...)`, or a bare name, to a predicate's key and its arguments."""
-    if type(parts) is not tuple and isinstance(parts, str | list | tuple):
+    if type(parts) is not tuple:
+        if not isinstance(parts, str | list | tuple):
+            raise _misgiven(parts)
         parts = (parts,) if isinstance(parts, str) else tuple(parts)
-    if type(parts) is not tuple or not parts or not isinstance(parts[0], str):
-        raise _misgiven(parts[0] if type(parts) is tuple and parts and parts[0] is not None else parts)
+    if not parts or not isinstance(parts[0], str):
+        raise _misgiven(parts[0] if parts and parts[0] is not None else parts)
     return _key(parts[0], len(parts)), to_terms(parts[1:])
 
 
