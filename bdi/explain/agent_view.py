@@ -152,6 +152,13 @@ class AgentView(ABC):
     def holders(self, claims: list[str]) -> list[GoalHistory]:
         """Return the Active goals that hold any of the claims."""
 
+    def expected_start(self, history: GoalHistory) -> tuple[float | None, str] | None:
+        """Return when a Prevented goal is expected to start, and the label of the goal or alternative that will.
+
+        The time is None if that is not before its deadline. Only a live agent knows, and not for every goal.
+        """
+        return None
+
     @abstractmethod
     def other(self, name: str) -> AgentView | None:
         """Return a view of another agent of the system at the same moment, if there is one."""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bdi.explain.agent_view import AgentView, GoalHistory
+from bdi.explain.agent_view import AgentView, GoalHistory, StateChange
 from bdi.explain.condition_text import brief
-from bdi.explain.sentences import MAX_LISTED, figure, goal_named, listed, plan_named
+from bdi.explain.sentences import MAX_LISTED, figure, goal_named, listed, plan_named, reason_phrase
 from bdi.trace.state_records import Data
 
 
@@ -51,6 +51,12 @@ def verdict(view: AgentView, history: GoalHistory, reason: Data) -> str:
         return f"Its net utility {figure(best['net_utility'])} is not above {theirs}."
     if kind == "committed":
         return f"Their motive is committed to {reason['rival']}, until `commit` or `reconsider` has them weighed."
+    if kind == "gives_way":
+        return f"It gives way to {brief(goal_named(reason, 'by'))}, which could not run in time if it started now."
+    if kind == "can_wait":
+        return "It is short of time, but is expected to meet its deadline without displacing anything."
+    if kind == "costs_more":
+        return "It is short of time, but displacing others would lose more than it would save."
     if kind == "going_round":
         return "It and other goals kept displacing each other in a circle, so it gave way."
     if kind == "blocked_by_delegator":
@@ -59,6 +65,23 @@ def verdict(view: AgentView, history: GoalHistory, reason: Data) -> str:
         urgent = f"turned urgent at {view.time(history.urgency.t)}" if history.urgency else "is urgent"
         return f"It {urgent}, but {_outweighed(best, reason['priority'])}."
     return "It is not urgent, so it displaces nothing."
+
+
+def expectation(view: AgentView, history: GoalHistory) -> list[str]:
+    """Say when a Prevented goal is expected to start, if that is known."""
+    expected = view.expected_start(history)
+    if expected is None:
+        return []
+    start, label = expected
+    if start is None:
+        return ["As things stand it can't start in time, so it has given up its place to goals that can."]
+    subject = "It" if label == history.label else f"Its alternative {brief(label)}"
+    return [f"{subject} is expected to start at {view.time(start)}."]
+
+
+def gave_up(view: AgentView, move: StateChange) -> str:
+    """Say that a waiting goal gave up its place by this move, as a clause with no full stop."""
+    return f"it gave up its place at {view.time(move.t)}, when {reason_phrase(move.reason)}"
 
 
 def passed_over(view: AgentView, history: GoalHistory) -> list[str]:
@@ -106,7 +129,7 @@ def _obstacle(option: Data, resources: set[str]) -> str:
             else:
                 phrases.append(f"conflicts with {rival}, which claims {claim}")
     phrases = [f"needs {claim}, held by {listed(holders)}" for claim, holders in needs.items()] + phrases
-    return f"{plan_named(option['plan'])} {', and '.join(list(dict.fromkeys(phrases))[:MAX_LISTED])}"
+    return f"{plan_named(option['plan'])} {', and '.join(list(dict.fromkeys(phrases))[:MAX_LISTED]) or 'is free'}"
 
 
 def _whole_net_utility(option: Data) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from bdi.explain.agent_view import AgentView, GoalHistory, StateChange
-from bdi.explain.blockers import obstacles, verdict
+from bdi.explain.blockers import gave_up, obstacles, verdict
 from bdi.explain.clauses import (
     declaration_of,
     declared_at,
@@ -113,6 +113,8 @@ def _until_then(view: AgentView, history: GoalHistory, before: StateChange) -> l
     lines = in_hindsight(view, history.last.position, partial(options_lines, view, history, now=before.t))
     if history.last.reason["kind"] == "no_applicable_plan":
         return lines
+    if reason["kind"] == "out_of_time":
+        return [f"{capitalised(gave_up(view, before))}.", *lines]
     cause = reason_phrase(reason) if reason["kind"] == "in_condition_false" else "no plan applied"
     return [f"Until then {cause}.", *lines]
 

@@ -3,7 +3,16 @@
 from __future__ import annotations
 
 from bdi.explain.agent_view import AgentView, GoalHistory
-from bdi.explain.blockers import as_it_stands, displacement, obstacles, passed_over, present_blockers, verdict
+from bdi.explain.blockers import (
+    as_it_stands,
+    displacement,
+    expectation,
+    gave_up,
+    obstacles,
+    passed_over,
+    present_blockers,
+    verdict,
+)
 from bdi.explain.clauses import (
     declared_at,
     guarded_lines,
@@ -105,6 +114,8 @@ class GoalStatus:
             ]
         if "run" in standing and (paused := paused_lines(view, standing["run"])):
             return paused + (["No other plan applies:", *options] if has_other_plans(view, history) else [])
+        if history.last.reason["kind"] == "out_of_time":
+            return [f"{gave_up(view, history.last)}.", *options]
         return ["no plan applies.", *options]
 
     def _running(self, history: GoalHistory, run: Data) -> list[str]:
@@ -126,7 +137,8 @@ class GoalStatus:
         options = [as_it_stands(self._view, option) for option in reason["options"][:MAX_LISTED]]
         first, *others = obstacles(self._view, options)
         lines = [f"{first}.", *[f"{capitalised(other)}." for other in others]]
-        decision = " ".join([verdict(self._view, history, reason), *self._outlook(history, with_urgency=False)])
+        prospects = [*expectation(self._view, history), *self._outlook(history, with_urgency=False)]
+        decision = " ".join([verdict(self._view, history, reason), *prospects])
         holders = (
             (holder, view)
             for option in options

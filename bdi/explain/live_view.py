@@ -39,6 +39,7 @@ class LiveView(AgentView):
     def __init__(self, core: MemberCore) -> None:
         self._core = core
         self._terms: dict[str, Term] = {}
+        self._goals: dict[int, LiveGoal] = {}
         self._history: Any = core.lifecycle.engine.history if core.lifecycle.engine else ()
         self.records = StateRecords(core, _MAX_FRAMES, self._shown)
         self.name, self.program, self.now, self.began = core.name, core.program, core.now(), core.began
@@ -103,7 +104,14 @@ class LiveView(AgentView):
         present = StateChange(goal.since, goal.state, self.records.reason(goal.reason))
         history = self._remembered(goal.id) or self._begun(goal.id, goal.label, present)
         history.standing, history.spec = self.records.standing(goal), goal.spec
+        self._goals[goal.id] = goal
         return history
+
+    def expected_start(self, history: GoalHistory) -> tuple[float | None, str] | None:
+        from bdi.lifecycle.expected_start import outlook
+
+        expected = outlook(self._goals[history.id]) if history.id in self._goals else None
+        return expected and (expected.start, str(expected.goal.label))
 
     def named(self, label: str) -> list[GoalHistory]:
         # Not every label can be read back as the term that it shows.

@@ -26,6 +26,8 @@ _MOVES = {
     "options_changed": "its options changed",
     "worth_changed": "its worth changed",
     "blocker_changed": "a goal that was in its way changed",
+    "still_waiting": "it has waited for longer than was expected",
+    "out_of_time": "it could no longer meet its deadline",
     "blocker_stopped": "{by} stopped running",
     "poster_changed": "a plan that waits for it changed",
     "replaced": "its alternative {by} replaced it",
@@ -132,6 +134,8 @@ def reason_phrase(reason: Data) -> str:
 
 def urgency_phrase(reason: Data) -> str:
     """Say why a goal turned urgent."""
+    if reason.get("implied") and reason["cause"] == "critical_period":
+        return "no more than twice what its quickest plan `takes` was left"
     return _URGENCY.get(reason["cause"], str(reason["cause"]))
 
 

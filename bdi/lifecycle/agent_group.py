@@ -7,6 +7,7 @@ from typing import Any, cast
 from bdi.core.agent_core import AgentCore
 from bdi.lifecycle.claims import ClaimGraph
 from bdi.lifecycle.goals import Handler, LiveGoal
+from bdi.lifecycle.look_ahead import LookAhead
 from bdi.lifecycle.wait_queues import WaitQueues
 from bdi.lifecycle.work_set import WorkSet
 
@@ -22,6 +23,7 @@ class AgentGroup:
         "blocked",
         "claims",
         "dirty",
+        "look_ahead",
         "may_resume",
         "overdue",
         "prevented",
@@ -34,6 +36,8 @@ class AgentGroup:
         """The Prevented goals, by the claims that they wait for."""
         self.blocked = WaitQueues()
         """The same for waiting goals that have options, none of them free."""
+        self.look_ahead: LookAhead | None = None
+        """None until an agent of the group has a plan with `takes`."""
         self.arrivals: dict[LiveGoal, None] = {}
         """Goals that have become Ready, or have changed rank while Ready."""
         self.ready: list[tuple[tuple[int, float, float, int], LiveGoal]] = []

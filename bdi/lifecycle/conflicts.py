@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bdi.core.evaluator import Evaluator
 from bdi.lifecycle.claims import Claim, ClaimGraph, Exclusions, Role, Rule, Want, new_claims
-from bdi.lifecycle.goals import LiveGoal, dependants
+from bdi.lifecycle.goals import UNPROTECTED, LiveGoal, dependants
 from bdi.lifecycle.options import Option
 
 ENOUGH_BLOCKERS = 16
@@ -93,7 +93,7 @@ class Conflicts:
 
     def occupancy(self, resource: Claim) -> tuple[list[LiveGoal], int]:
         """Return the goals that fill the places of a resource, and how many places it has."""
-        return _places([*self.claims.holders(resource)]), self._exclusions.capacity(self._core, resource)
+        return _places([*self.claims.holders(resource)]), self.capacity(resource)
 
     def is_opposed_by_family(self, goal: LiveGoal, claim: Claim) -> bool:
         """Return True if the goal, an ancestor or a descendant holds a claim that is inconsistent with this one."""
@@ -101,6 +101,10 @@ class Conflicts:
         return any(
             holder in family for opposed in self.claims.opposing(claim) for holder in self.claims.holders(opposed)
         )
+
+    def capacity(self, resource: Claim) -> int:
+        """Return how many places a resource has."""
+        return self._exclusions.capacity(self._core, resource)
 
     def _literal_contests(self, goal: LiveGoal, want: Want, most: int | None) -> Iterator[Contest]:
         family = None
@@ -149,7 +153,8 @@ def _needs_all(goal: LiveGoal) -> bool:
 
 def worth(goal: LiveGoal) -> tuple[float, float, float, int]:
     """Return a key that sorts goals from the one that should give way first to the one that should last."""
-    return goal.protection(), goal.priority, goal.net_utility(whole=True), -goal.id
+    protection = UNPROTECTED if goal.has_implied_urgency and goal.serves is None else goal.protection()
+    return protection, goal.priority, goal.net_utility(whole=True), -goal.id
 
 
 def are_part_of(rival: LiveGoal, goals: Sequence[LiveGoal]) -> bool:

@@ -49,7 +49,7 @@ def _worth_waiting_on(goal: LiveGoal, candidate: Candidate) -> list[Contest]:
         return list(candidate.contests)
     if (rival := goal.rival) is not None:
         return [each for each in candidate.contests if not are_part_of(rival, each.holders)]
-    return [candidate.contests[0]]  # the option stays blocked until the last one ends, so any will do
+    return [*candidate.contests[:1]]  # the option stays blocked until the last one ends, so any will do
 
 
 def _figures(goal: LiveGoal, candidate: Candidate) -> OptionFigures:

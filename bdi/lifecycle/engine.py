@@ -56,7 +56,7 @@ class Engine(GoalBase):
         self.revision = revision = BeliefRevision(core)
         self.motives = motives = MotiveUpdater(self)
         self.plans = plans = ApplicablePlans(self, revision)
-        self.filter = Filter(self.conflicts)
+        self.filter = Filter(self.conflicts, self.group)
         self.execution = execution = ActionExecution(self, plans, self.filter, handlers, commitment)
         self.monitor = monitor = Monitor(self, revision, plans, execution)
         self.scheduler = FilterScheduler(self, self.filter, monitor, commitment)
@@ -180,6 +180,7 @@ class Engine(GoalBase):
     def use_program(self) -> None:
         """Take up the agent's program after it has gained or lost plans. Plans that are running, or paused, go on."""
         self.specs = self.specs.with_plans_of(self.core.program)
+        self.start_look_ahead()
         for goal in self.goals():
             if not goal.is_running:
                 self.ask.check_options(goal)

@@ -13,6 +13,7 @@ from bdi.core.failure import Failure
 from bdi.lifecycle.agent_group import AgentGroup, join_sharing_group
 from bdi.lifecycle.conflicts import Conflicts
 from bdi.lifecycle.goals import Handler, LiveGoal
+from bdi.lifecycle.look_ahead import LookAhead
 from bdi.lifecycle.messages import Created, End, GoalMessage, MakeReady
 from bdi.lifecycle.reasons import Label, Reason
 from bdi.lifecycle.requests import Requests
@@ -64,6 +65,12 @@ class GoalBase:
         """The host's time ran out in the middle of deliberating. No intention takes a turn until that is done."""
         self.is_paused = False
         """The host has stopped the agent for now, so no goal is generated."""
+        self.start_look_ahead()
+
+    def start_look_ahead(self) -> None:
+        """Give the group a look-ahead, if this agent's plans call for one."""
+        if self.specs.has_takes and self.group.look_ahead is None:
+            self.group.look_ahead = LookAhead(self.prevented)
 
     def goals(self) -> list[LiveGoal]:
         """List the live goals, oldest first."""
@@ -101,10 +108,16 @@ class GoalBase:
             if poster.parent or (self.is_sharing and poster.principal):
                 self.ask.check_deadlock(goal)
 
+    def update_contender(self, goal: LiveGoal) -> None:
+        """Tell the look-ahead, if there is one, that the goal's state, options, worth or urgency may have changed."""
+        if self.group.look_ahead is not None:
+            self.group.look_ahead.contenders.update(goal)
+
     def reconsider(self, goal: LiveGoal, reason: Reason) -> None:
         """Send a Prevented goal to the filter again, unless a commitment makes the answer certain."""
         if goal.options and goal.reason.kind == "committed" and goal.rival and goal.rival.is_committed:
             self.prevented.reorder(goal)
+            self.update_contender(goal)
         else:
             self.enqueue(MakeReady(goal, reason))
 
@@ -112,6 +125,7 @@ class GoalBase:
         """Have a Ready or a waiting goal filtered at its new rank."""
         if goal.state is READY:
             self.ask.queue_for_filter(goal)
+            self.update_contender(goal)
         elif goal.state is ACTIVE and not goal.is_running:
             self.ask.try_to_resume(goal)
 

@@ -38,6 +38,7 @@ class Principal(Protocol):
     priority: float
     utility: float
     is_urgent: bool
+    has_implied_urgency: bool
     revision_callbacks: dict[Callable[[], None], None] | None
     """Called when one of the above has changed, for the work that it has delegated."""
 
@@ -149,6 +150,8 @@ class LiveGoal:
     is_running: bool = False
     """An Active goal is running (the paper's I_Q), or waiting for a plan (W_Q)."""
     is_urgent: bool = False
+    has_implied_urgency: bool = False
+    """It is urgent only because of what a plan `takes`, so the look-ahead says whether it may displace others."""
     is_interrupted: bool = False
     was_prevented: bool = False
     is_held: bool = False
@@ -169,6 +172,8 @@ class LiveGoal:
     deadline: float = math.inf
     urgent_from: float = math.inf
     patience_ends: float = math.inf
+    next_review: float = math.inf
+    """When the filter is to look at it again, if the look-ahead has had it wait."""
 
     aims: tuple[Want, ...] = ()
     """What it claims even with no plan. Its motive, if it has one, comes first."""
@@ -208,6 +213,11 @@ class LiveGoal:
         """The key that orders Ready goals: a handler's subgoals, the paper's RED1 to RED4, priority, utility, age."""
         category = 1 if self.is_urgent else 2 if self.is_interrupted else 3 if self.was_prevented else 4
         return category if self.serves is None else 0, -self.priority, -self.utility, self.id
+
+    @property
+    def has_stated_urgency(self) -> bool:
+        """Whether it is urgent for a cause that the author has stated."""
+        return self.is_urgent and not self.has_implied_urgency
 
     @property
     def rival(self) -> LiveGoal | None:

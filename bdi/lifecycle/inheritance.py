@@ -29,6 +29,7 @@ class Inheritance:
             goal.serves = None if poster is None else poster.serves
         else:
             goal.deadline, goal.serves, goal.is_urgent = _deadline(goal), poster.serves, poster.principal.is_urgent
+            goal.has_implied_urgency = poster.principal.has_implied_urgency
         if goal.motive_key is not None and self.is_misplaced(goal):
             self.place(goal)
 

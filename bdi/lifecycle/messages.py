@@ -6,6 +6,7 @@ Each class has a `kind`, which is its name in snapshots and, for the first seven
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import inf
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from bdi.lifecycle.reasons import Reason
@@ -57,6 +58,7 @@ class Prevent(GoalMessage):
 
     kind = "PREVENTED"
     contests: list[Contest]
+    next_review: float = inf
 
 
 @dataclass(slots=True, eq=False)

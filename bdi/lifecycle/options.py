@@ -50,6 +50,11 @@ class Option:
         """The share of the plan's steps that are left to do. It is 1 unless the option is a remainder."""
         return 1 if self.run is None else self.run.share_left()
 
+    @property
+    def time_needed(self) -> float:
+        """What is left of its `takes`, or infinity if it has none."""
+        return self.amounts["takes"] * self.share_left if "takes" in self.amounts else math.inf
+
     def net_utility(self, utility: float, *, whole: bool = False) -> float:
         """Return the paper's formula 9 for what is left, or the `whole` plan. Rounding makes equal figures tie."""
         cost = self.amounts.get("cost", _DEFAULT_COST)
@@ -71,6 +76,8 @@ class Run:
     guard: Watch[Run] | None = None
     expires: float = math.inf
     """When its `timeout`, or after its end its `settles`, runs out."""
+    expected_end: float = math.inf
+    """When it should end, by its `takes`, if it is not paused again."""
 
     settles: float = 0
     """After its end, how long its effects are given to show."""

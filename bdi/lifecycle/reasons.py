@@ -86,6 +86,11 @@ class OptionFigures(NamedTuple):
         return stated
 
 
+def turned_urgent(cause: str, *, is_implied: bool = False) -> Reason:
+    """Make the reason for turning urgent. It `is_implied` if it goes back only to what a plan `takes`."""
+    return Reason("turned_urgent", {"cause": cause, "implied": True} if is_implied else {"cause": cause})
+
+
 TARGET_HOLDS = Reason("target_holds")
 PLAN_SUCCEEDED = Reason("plan_succeeded")
 DROP_HOLDS = Reason("drop_holds")

@@ -35,7 +35,7 @@ class StateChanges:
         self._base, self._core, self._ask = base, base.core, base.ask
         self._plans, self._monitor, self._execution = plans, monitor, execution
         self._commitment, self._results = commitment, results
-        self._scheduler, self._claims = base.core.scheduler, base.conflicts.claims
+        self._scheduler, self._claims, self._group = base.core.scheduler, base.conflicts.claims, base.group
         base.ask.suspend = self.suspend
 
     def activate(self, goal: LiveGoal, reason: Reason, option: Option) -> None:
@@ -45,6 +45,8 @@ class StateChanges:
             if run is not None:
                 self.discard(goal)
             run = goal.run = Run(goal, option.for_goal(goal) if option.is_shared else option)
+        if "takes" in option.amounts:
+            run.expected_end = self._core.now() + option.time_needed
         goal.is_running = True
         goal.is_interrupted = goal.was_prevented = False
         goal.options = ()
@@ -114,7 +116,7 @@ class StateChanges:
         if goal.state is not READY:
             self.move(goal, READY, reason)
         self._ask.queue_for_filter(goal)
-        if (goal.spec.urgent or goal.motive or goal.urgent_from < inf) and not goal.is_urgent:
+        if (goal.spec.urgent or goal.motive or goal.urgent_from < inf) and not goal.has_stated_urgency:
             self._ask.check_urgency(goal)
 
     def end(self, goal: LiveGoal, state: State, reason: Reason) -> None:
@@ -179,6 +181,8 @@ class StateChanges:
         """Change the goal's state through the machine, and record why."""
         core, previous = self._core, goal.state
         move_to(goal, state, self._base)
+        if self._group.look_ahead is not None:
+            self._group.look_ahead.contenders.update(goal)
         if core.goal_index is not None:
             core.goal_index.dirty[goal] = None
         now = goal.since = self._scheduler.clock.now()

@@ -20,7 +20,7 @@ from bdi.lifecycle.messages import Created, Regroup, Review, TurnUrgent
 from bdi.lifecycle.modules.action_execution import ActionExecution
 from bdi.lifecycle.modules.motive_updater import MotiveUpdater
 from bdi.lifecycle.options import Run
-from bdi.lifecycle.reasons import Label, Reason
+from bdi.lifecycle.reasons import Label, Reason, turned_urgent
 from bdi.lifecycle.specs import GoalSpec
 from bdi.terms.literals import literal, merged, outside_source
 from bdi.terms.term import Terms
@@ -301,7 +301,7 @@ class Subgoals:
         if differs and (not has_joined or wait.is_worthiest()):
             self._ask.check_worth(child)
         if parent is not None and parent.is_urgent:
-            self._base.send(TurnUrgent(child, Reason("turned_urgent", {"cause": "parent"})))
+            self._base.send(TurnUrgent(child, turned_urgent("parent", is_implied=parent.has_implied_urgency)))
 
 
 def _is_same_goal(run: Run, spec: GoalSpec, args: Terms) -> bool:

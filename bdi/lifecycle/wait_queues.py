@@ -19,6 +19,8 @@ from bdi.lifecycle.states import ACTIVE
 
 # A motive has two queues: for goals that step 4 of the filter refused, and for those that must outdo their rival.
 _OUTWEIGHED, _OUTDONE = "outweighed", "outdone"
+GIVES_WAY = "gives_way"
+"""A resource has a second queue, for goals that the look-ahead keeps from it while it is free."""
 
 
 class QueueKey(NamedTuple):
@@ -140,7 +142,8 @@ class WaitQueues:
             entry = queue.head()
             head = None if entry is None else entry.goal
             contests = [] if entry is None or head is None else self._sure_refusal(queue.key, head, entry.want)
-            if head is not None and not contests:
+            # The timetable that kept one goal back has been searched for any other that could start.
+            if head is not None and not contests and not (queue.latecomers and queue.key.only == GIVES_WAY):
                 goals = [head]
                 self.taken_from[head] = queue
             else:
@@ -186,6 +189,8 @@ class WaitQueues:
 
     def _key(self, goal: LiveGoal, contest: Contest) -> QueueKey:
         claim, role = contest.want
+        if not contest.holders:
+            return queue_key(goal, contest.rule, role, GIVES_WAY)
         # What it or its family holds doesn't block it, so its blockers may not be those of other goals.
         is_apart = goal.children or goal.serves or (goal.state is ACTIVE and goal.aims) or contest.rule.kind == "some"
         if is_apart or (

@@ -154,7 +154,10 @@ class Delegation(Wait):
 
     def _present_terms(self) -> Terms:
         it = self.principal
-        return _NO_TERMS if it is None else (it.deadline, it.priority, it.utility, int(it.is_urgent))
+        if it is None:
+            return _NO_TERMS
+        # The partner's own `takes` says whether the work is short of time.
+        return it.deadline, it.priority, it.utility, int(it.is_urgent and not it.has_implied_urgency)
 
     def _tell(self, performative: str, more: Terms = ()) -> None:
         core, terms = self.core, () if performative in STOPPING else self.terms + more
@@ -198,6 +201,7 @@ class DelegatedGoal:
     priority: float = 0
     utility: float = 0
     is_urgent: bool = False
+    has_implied_urgency: bool = False
     revision_callbacks: dict[Callable[[], None], None] | None = None
     alarm: Timer | None = None
 

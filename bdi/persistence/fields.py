@@ -36,11 +36,11 @@ DELEGATED_GOAL = _fields(
 )
 RUN = _fields(
     "expires settles is_launched is_going has_ended is_finishing owes_on_resume has_called_host unrepeatable "
-    "paused_in_doubt established_limit"
+    "paused_in_doubt established_limit expected_end"
 )
 GOAL = _fields(
     "amounts created since begin is_running is_urgent is_interrupted was_prevented is_held is_independent priority "
-    "is_paused_by_host utility deadline urgent_from patience_ends retries",
+    "is_paused_by_host utility deadline urgent_from patience_ends retries has_implied_urgency next_review",
     cycle="born",
 )
 MOTIVE = _fields("amounts priority intensity is_on is_committed actions_taken")

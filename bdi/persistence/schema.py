@@ -533,6 +533,7 @@ class RunRecord(BaseRecord):
     setup: Count | None = None
     """The intention that brings about what the plan lacks, or runs `on_resume`."""
     expires: Number = math.inf
+    expected_end: Number = math.inf
     settles: Number = 0
     is_launched: bool = False
     is_going: bool = False
@@ -558,7 +559,7 @@ class BlockageRecord(BaseRecord):
     places: list[Count] | None = None
     values: Terms = []
     rule: Literal["all", "single", "some"] = "all"
-    queue: Literal["common", "goal", "motive", "outweighed", "outdone"] = "common"
+    queue: Literal["common", "goal", "motive", "outweighed", "outdone", "gives_way"] = "common"
     """Whom it waits with."""
     is_late: bool = False
     """It was refused after the last release."""
@@ -586,6 +587,7 @@ class GoalRecord(BaseRecord):
     begin: Number
     is_running: bool = False
     is_urgent: bool = False
+    has_implied_urgency: bool = False
     is_interrupted: bool = False
     was_prevented: bool = False
     is_held: bool = False
@@ -597,6 +599,7 @@ class GoalRecord(BaseRecord):
     deadline: Number = math.inf
     urgent_from: Number = math.inf
     patience_ends: Number = math.inf
+    next_review: Number = math.inf
     alarm: Number | None = None
     retries: Count = 0
     motive: tuple[str, Terms] | None = None

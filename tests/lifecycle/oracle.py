@@ -279,6 +279,8 @@ class Oracle:
     def check_blocked(self, goal, goals):
         options = list(self.options(goal))
         require(options or goal.state is State.ACTIVE, "a Prevented goal has a plan", goal)
+        if goal.reason.kind == "gives_way" and not goal.rival:
+            return self.check_gives_way(goal, options)
         for plan in options:
             require(self.blockers(goal, plan, goals), "a blocked goal has a live blocker", goal, plan.name)
         if options:
@@ -286,7 +288,19 @@ class Oracle:
             # A further blocker can move an urgent goal from step 2 to step 4. Nothing promises to wake it for that.
             has_moved_on = verdict.kind == "BEST-T-GS" and goal.reason.kind in ("committed", "worse_alternative")
             is_excused = has_moved_on or goal.reason.kind == "going_round"
+            # What the look-ahead expects changes as time passes, and it looks again only at set times.
+            is_excused |= goal.reason.kind in ("gives_way", "can_wait", "costs_more")
             require(verdict.kind == "PREVENTED" or is_excused, "no wake-up is lost", goal, verdict.kind)
+        return None
+
+    def check_gives_way(self, goal, options):
+        """A free plan is kept back only for another goal that has a deadline, and waits for a plan with `takes`."""
+        is_timed = goal.deadline < math.inf and all("takes" in plan.clauses for plan in options)
+        require(is_timed and not goal.has_stated_urgency, "only a goal whose times are known gives way", goal)
+        waiting = [other for other in self.engine.prevented.entries if other is not goal and other.deadline < math.inf]
+        blocked = [each for other in waiting for each in other.core.lifecycle.engine.conflicts.candidates(other)]
+        ends = [it.run.expected_end for each in blocked for it in each.blockers if it.is_running]
+        require(min(ends, default=math.inf) < math.inf, "a goal gives way to one that has a live blocker", goal)
 
     def check_no_deadlock(self):
         """Once nothing more can happen, whatever waits is waiting, in the end, for a belief."""
@@ -320,6 +334,8 @@ class Oracle:
             engine.generator.cues,
         ]
         kept += [engine.prevented.by_key, engine.blocked.by_key]
+        if look_ahead := engine.group.look_ahead:
+            kept += [look_ahead.contenders.entries, look_ahead.contenders.pools]
         kept += [motive.goals for motive in engine.motives.motives.values()]
         if not self.core.intentions:
             kept += [engine.handlers.running, engine.handlers.awaited, engine.handlers.subgoals]

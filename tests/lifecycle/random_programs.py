@@ -150,6 +150,21 @@ def apply_input(agent, kind, argument):
             engine.send(Review(goal, Reason("held" if goal.is_held else "resumed")))
 
 
+def short_of_time(program, random):
+    """Change the program so that most goals have a deadline, and most plans say, rightly or not, what they take."""
+    for goal in program.goals.values():
+        if goal.is_declared and random.random() < 0.9:
+            goal.clauses["deadline"] = random.choice((3, 5, 7, 9, 12, 20))
+            if random.random() < 0.8:
+                goal.clauses.pop("urgent", None)
+    for plan in program.plans.values():
+        plan.uses = plan.uses or [random.choice(list(program.capacities))]
+        if random.random() < 0.9:
+            plan.clauses["takes"] = random.choice((0, 1, 2, 2, 4, 4, 6))
+            plan.body.insert(1, f".sleep({random.choice((1, 2, 4))})")
+    return program
+
+
 def programs():
     return strategies.randoms(use_true_random=False).map(random_program)
 

@@ -27,6 +27,7 @@ from bdi.terms.term import LOOSE, BadValueError, Terms
 
 _PLAN_APPLIES = Reason("plan_applies")
 _OPTIONS_CHANGED = Reason("options_changed")
+_OUT_OF_TIME = Reason("out_of_time")
 
 _DEFAULT_RELIABILITY = Plan.default("reliability")
 
@@ -59,8 +60,10 @@ class ApplicablePlans:
         before = _summary(goal) if state is PREVENTED else None
         if self.stale:
             self.stale.pop(goal, None)
-        was_watched = goal.options_watch is not None
+        was_watched, had = goal.options_watch is not None, goal.options
         self._refresh(goal)
+        if state is not NEW:
+            base.update_contender(goal)
         if was_watched and (not goal.options if state is NEW else state is PREVENTED and _summary(goal) == before):
             self.share_conditions(goal)
         if state is NEW and goal.options:
@@ -76,12 +79,18 @@ class ApplicablePlans:
             if [key for key, _ in after] == [key for key, _ in before]:
                 base.reconsider(goal, _OPTIONS_CHANGED)
             else:
-                base.enqueue(MakeReady(goal, _OPTIONS_CHANGED))
+                is_late = not after and all(self._is_too_slow(goal, option) for option in had)
+                base.enqueue(MakeReady(goal, _OUT_OF_TIME if is_late else _OPTIONS_CHANGED))
+
+    def _is_too_slow(self, goal: LiveGoal, option: Option) -> bool:
+        return "takes" in option.amounts and self._core.now() > goal.deadline - option.time_needed
 
     def refresh(self, goal: LiveGoal) -> bool:
         """Work out the goal's options, and watch for what would change them. Return False if a clause failed."""
         self.stale.pop(goal, None)
-        return self._base.attempt(self._refresh, goal)
+        is_fresh = self._base.attempt(self._refresh, goal)
+        self._base.update_contender(goal)
+        return is_fresh
 
     def share_conditions(self, goal: LiveGoal) -> None:
         """For a goal in a long queue, watch only which plans apply and what they claim, together with the others.
@@ -215,7 +224,7 @@ class ApplicablePlans:
     def _in_time(self, goal: LiveGoal, options: tuple[Option, ...]) -> tuple[Option, ...]:
         """Leave out what `takes` too long, and let the quickest of the rest say when the goal turns urgent."""
         now = self._core.now()
-        durations = {each: each.amounts["takes"] * each.share_left for each in options if "takes" in each.amounts}
+        durations = {each: each.time_needed for each in options if "takes" in each.amounts}
         feasible = {each: seconds for each, seconds in durations.items() if now <= goal.deadline - seconds}
         if feasible:
             self._core.recheck_at(math.nextafter(goal.deadline - max(feasible.values()), math.inf))

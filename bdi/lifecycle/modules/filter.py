@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from bdi.lifecycle.agent_group import AgentGroup
 from bdi.lifecycle.conflicts import Candidate, Conflicts, are_part_of
 from bdi.lifecycle.decisions import activate, displace, prevent
 from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.look_ahead import next_review
 from bdi.lifecycle.messages import Decision, Preempt, ReplaceAlternative
 
 
 class Filter:
     """The paper's filter. It only decides, and changes nothing."""
 
-    def __init__(self, conflicts: Conflicts) -> None:
-        self._conflicts = conflicts
+    def __init__(self, conflicts: Conflicts, group: AgentGroup) -> None:
+        self._conflicts, self._group = conflicts, group
 
     def decide(self, goal: LiveGoal) -> Decision:
         """Return the message that says what should happen to a goal that has options."""
@@ -38,11 +40,20 @@ class Filter:
 
         # 4. Against waiting goals, priority decides. Against running ones, net utility or priority.
         past_waiting = [each for each in candidates if outranks_waiting(goal, each)]
-        if unopposed := [each for each in past_waiting if not each.running_blockers]:
-            return displace(Preempt, goal, best_plan_1(unopposed), "urgent")
-        if interesting := [each for each in past_waiting if outweighs_running(goal, each)]:
-            return displace(Preempt, goal, best_plan_2(interesting), "urgent")
-        return prevent(goal, candidates, "outweighed")
+        winning = [each for each in past_waiting if not each.running_blockers or outweighs_running(goal, each)]
+        if not winning:
+            return prevent(goal, candidates, "outweighed")
+
+        # 5. Urgency that only `takes` implies must also save the goal, at a smaller loss.
+        if goal.has_implied_urgency and self._group.look_ahead is not None:
+            winning, start = self._group.look_ahead.worth_displacing(goal, winning)
+            if not winning:
+                refusal = prevent(goal, candidates, "costs_more" if start is None else "can_wait")
+                refusal.next_review = next_review(goal, start)
+                return refusal
+
+        unopposed = [each for each in winning if not each.running_blockers]
+        return displace(Preempt, goal, best_plan_1(unopposed) if unopposed else best_plan_2(winning), "urgent")
 
 
 def best_plan_1(candidates: list[Candidate]) -> Candidate:

@@ -9,7 +9,7 @@ from bdi.lifecycle.deadlock import Node, break_deadlock
 from bdi.lifecycle.decisions import prevent
 from bdi.lifecycle.goal_base import GoalBase
 from bdi.lifecycle.goals import LiveGoal
-from bdi.lifecycle.messages import MakeReady, Preempt, ReplaceAlternative
+from bdi.lifecycle.messages import Decision, MakeReady, Preempt, ReplaceAlternative
 from bdi.lifecycle.modules.filter import Filter
 from bdi.lifecycle.modules.monitor import Monitor
 from bdi.lifecycle.reasons import Reason
@@ -31,7 +31,7 @@ class FilterScheduler:
     def __init__(self, base: GoalBase, filter: Filter, monitor: Monitor, commitment: Commitment) -> None:
         self._base, self._ask = base, base.ask
         self._filter, self._monitor, self._commitment = filter, monitor, commitment
-        self._prevented = base.prevented
+        self._prevented, self._group = base.prevented, base.group
         self.arrivals, self._queue = base.group.arrivals, base.group.ready
         self.suspects: WorkSet[Node] = WorkSet(base.core)
         """Goals and handlers that have begun to wait, and so may be in a deadlock."""
@@ -60,9 +60,15 @@ class FilterScheduler:
                     continue
                 if goal.state is READY:
                     own: FilterScheduler = self if goal.core is base.core else goal.core.lifecycle.engine.scheduler
+                    decision = own._filter.decide(goal)
+                    if self._group.look_ahead is not None:
+                        decision = self._group.look_ahead.review(decision)
+                        if decision.goal is not goal:
+                            self._start_first(decision)
+                            arrivals[goal] = None
+                            continue
                     if goal.motive is not None and not goal.motive.is_committed:
                         own._commitment.note_weighing(goal.motive)
-                    decision = own._filter.decide(goal)
                     if type(decision) in _DISPLACING:
                         # Preferences that span motives can form a cycle, which would never come to rest.
                         count = self._displacements[goal] = self._displacements.get(goal, 0) + 1
@@ -78,6 +84,16 @@ class FilterScheduler:
             else:
                 self._displacements.clear()
                 return
+
+    def _start_first(self, decision: Decision) -> None:
+        """Start a goal that the look-ahead has put ahead of the one whose turn it was."""
+        goal = decision.goal
+        if goal.motive is not None and not goal.motive.is_committed:
+            goal.core.lifecycle.engine.commitment.note_weighing(goal.motive)
+        if goal.state is PREVENTED:
+            self._base.enqueue(MakeReady(goal, _WAY_MAY_BE_CLEAR, goal.options))
+        self._base.enqueue(decision)
+        self._ask.drain_messages()
 
     def _take_best(self, budget: TimeBudget | None) -> LiveGoal | None:
         """Take the best Ready goal off the queue. Return None for an entry that a change of rank has outdated."""

@@ -44,6 +44,7 @@ from bdi.lifecycle.reasons import (
     POSTERS_PAUSED,
     TARGET_HOLDS,
     Reason,
+    turned_urgent,
 )
 from bdi.lifecycle.state_changes import StateChanges
 from bdi.lifecycle.states import (
@@ -61,8 +62,6 @@ from bdi.lifecycle.time_budget import TimeBudget
 from bdi.model import Goal
 
 _HELD = Reason("held")
-_PARENT_IS_URGENT = Reason("turned_urgent", {"cause": "parent"})
-_RIVAL_WAS_URGENT = Reason("turned_urgent", {"cause": "alternative"})
 
 _RETRIES_IN_AN_INSTANT = 100
 
@@ -114,7 +113,7 @@ class GoalManager:
         self._moves.send_back(rival, Reason("replaced", {"by": goal.label}))
         self._moves.activate(goal, message.reason, message.chosen.option)
         if rival.is_urgent:
-            self._urgent(goal, TurnUrgent(goal, _RIVAL_WAS_URGENT))
+            self._urgent(goal, TurnUrgent(goal, turned_urgent("alternative", is_implied=rival.has_implied_urgency)))
 
     def _best_t_gs(self, goal: LiveGoal, message: Preempt) -> None:
         victims = message.chosen.blockers
@@ -140,6 +139,9 @@ class GoalManager:
                 self._plans.share_conditions(goal)
             goal.was_prevented = True
             base.prevented.join(goal, message.contests)
+        if message.next_review != goal.next_review:
+            goal.next_review = message.next_review
+            self._ask.check_times(goal)
         base.note_wait(goal)
         if not base.is_sharing:  # otherwise the search for deadlock follows delegations, and tries stepping back first
             self._core.mailbox.goal_blocked(goal)
@@ -205,11 +207,13 @@ class GoalManager:
             self._moves.wait(goal, message.reason)
 
     def _urgent(self, top: LiveGoal, message: TurnUrgent) -> None:
+        is_implied = "implied" in message.reason.details
+        inherited = turned_urgent("parent", is_implied=is_implied)
         for goal in (top, *top.descendants()):
-            if not goal.is_urgent:
-                goal.is_urgent = True
+            if not goal.is_urgent or (goal.has_implied_urgency and not is_implied):
+                goal.is_urgent, goal.has_implied_urgency = True, is_implied
                 goal.notify_revised()
-                self._moves.note(goal, message.reason if goal is top else _PARENT_IS_URGENT)
+                self._moves.note(goal, message.reason if goal is top else inherited)
                 self._filter_again(goal, goal.reason)
         self._handlers.excuse_urgent()
 

@@ -11,14 +11,14 @@ from bdi.core.events import reads_the_same_later
 from bdi.core.failure import Failure
 from bdi.lifecycle.goal_base import GoalBase
 from bdi.lifecycle.goals import LiveGoal
-from bdi.lifecycle.messages import End, MakeNew, TurnUrgent, plan_failed
+from bdi.lifecycle.messages import End, MakeNew, MakeReady, TurnUrgent, plan_failed
 from bdi.lifecycle.modules.action_execution import ActionExecution
 from bdi.lifecycle.modules.applicable_plans import ApplicablePlans
 from bdi.lifecycle.modules.belief_revision import BeliefRevision
 from bdi.lifecycle.options import Run
-from bdi.lifecycle.reasons import DROP_HOLDS, PLAN_SUCCEEDED, TARGET_HOLDS, Reason
+from bdi.lifecycle.reasons import DROP_HOLDS, PLAN_SUCCEEDED, TARGET_HOLDS, Reason, turned_urgent
 from bdi.lifecycle.shared_conditions import MIN_GOALS_TO_SHARE
-from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, EXPIRED, FAILED, LIVE, NEW, State
+from bdi.lifecycle.states import ACHIEVED, ACTIVE, DROPPED, EXPIRED, FAILED, LIVE, NEW, PREVENTED, State
 from bdi.lifecycle.subgoals import ChildWait
 from bdi.lifecycle.time_budget import TimeBudget
 from bdi.lifecycle.work_set import BY_AGE, WorkSet
@@ -28,6 +28,7 @@ from bdi.terms.term import Terms
 
 DEFAULT_PATIENCE = Goal.default("patience")
 DEFAULT_SETTLES = Plan.default("settles")
+_STILL_WAITING = Reason("still_waiting")
 
 
 class Monitor:
@@ -156,7 +157,7 @@ class Monitor:
     def check_urgency(self, budget: TimeBudget | None = None) -> None:
         """Tell the goal manager of each goal that has turned urgent."""
         for goal in self.dirty_urgency.take(budget):
-            if not goal.is_urgent and goal.state in LIVE:
+            if not goal.has_stated_urgency and goal.state in LIVE:
                 self._base.attempt(self._check_urgency, goal)
 
     def _start_patience(self, goal: LiveGoal) -> None:
@@ -187,6 +188,12 @@ class Monitor:
                 self._base.enqueue(MakeNew(goal, reason))
         if goal.urgent_from <= now and not goal.is_urgent:
             self.dirty_urgency[goal] = None
+        if goal.next_review <= now:
+            goal.next_review = inf
+            if goal.state is PREVENTED:
+                self._base.enqueue(MakeReady(goal, _STILL_WAITING))
+            else:
+                self._base.requeue(goal)
 
     def _has_found_plan(self, goal: LiveGoal) -> bool:
         """Return True if a change has given a waiting goal an option, and no cycle has acted on that yet."""
@@ -210,19 +217,22 @@ class Monitor:
         core, motive = self._core, goal.motive
         cause = None
         until = goal.created + goal.amounts["urgent_until"] if "urgent_until" in goal.amounts else goal.deadline
-        if goal.urgent_from <= core.now() <= until:
+        is_critical = goal.urgent_from <= core.now() <= until
+        if is_critical and "urgent_from" in goal.amounts:
             cause = "critical_period"
         elif motive is not None and motive.is_urgent:
             cause = "intensity"
         elif goal.spec.urgent is not None:
             goal.urgent_watch = goal.urgent_watch or Watch(goal, self.dirty_urgency.mark)
             cause = "condition" if self._base.holds(goal.urgent_watch, goal.spec.urgent, goal.values) else None
+        if is_implied := cause is None and is_critical and not goal.is_urgent:
+            cause = "critical_period"
         if cause is None or not (goal.state is ACTIVE or goal.options):
             return
         if motive is not None and motive.active not in (None, goal):
             motive.dirty_urgency[goal] = None
         else:
-            self._base.enqueue(TurnUrgent(goal, Reason("turned_urgent", {"cause": cause})))
+            self._base.enqueue(TurnUrgent(goal, turned_urgent(cause, is_implied=is_implied)))
 
     def _end(self, goal: LiveGoal, state: State, reason: Reason) -> None:
         self._base.enqueue(End(goal, reason, state))
@@ -234,7 +244,7 @@ def _is_own_doing(goal: LiveGoal, acting: LiveGoal | None) -> bool:
 
 def _times(goal: LiveGoal) -> tuple[float, ...]:
     expires = goal.run.expires if goal.is_running and goal.run is not None else inf
-    return goal.deadline, expires, goal.patience_ends, inf if goal.is_urgent else goal.urgent_from
+    return goal.deadline, expires, goal.patience_ends, goal.next_review, inf if goal.is_urgent else goal.urgent_from
 
 
 def _unsettled(run: Run) -> str:

@@ -1,0 +1,145 @@
+"""An index of the Ready and Prevented goals by the resources that they want, best first, for the look-ahead."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from math import inf
+from typing import NamedTuple
+
+from bdi.lifecycle.claims import Claim, ClaimGraph, Role
+from bdi.lifecycle.conflicts import conflicts_of, only
+from bdi.lifecycle.goals import LiveGoal
+from bdi.lifecycle.options import Option
+from bdi.lifecycle.states import PREVENTED, READY
+from bdi.lifecycle.timetable import Way
+from bdi.lifecycle.wait_queues import GIVES_WAY, QueueKey, WaitQueues
+
+HORIZON = 64
+"""How many waiting goals the look-ahead considers at once."""
+
+
+class Contender(NamedTuple):
+    """A waiting goal's entry in the index."""
+
+    order: tuple[float, ...]
+    goal: LiveGoal
+    pools: tuple[Pool, ...]
+    ways: tuple[Way, ...]
+    """Its options, best first. There are none unless the goal `is_timed`."""
+    has_other_claims: bool = False
+    """It wants something beside resources and its motive."""
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Pool:
+    """The goals that want one resource."""
+
+    claims: ClaimGraph[LiveGoal]
+    resource: Claim
+    timed: list[Contender] = field(default_factory=list)
+    """By priority, worth for the time, deadline and age."""
+    untimed: list[Contender] = field(default_factory=list)
+    """Only those that are Ready, by rank."""
+
+
+def is_timed(goal: LiveGoal) -> bool:
+    """Return True if the look-ahead may move the goal: its times are known, and nothing entitles it to go first."""
+    if goal.deadline == inf or goal.serves is not None or goal.has_stated_urgency or not goal.options:
+        return False
+    return all("takes" in option.amounts for option in goal.options)
+
+
+def resources_of(goal: LiveGoal, option: Option) -> list[Claim]:
+    """List the resources in which the option needs a place. It shares those that an ancestor holds."""
+    wanted = dict.fromkeys([claim for claim, role in option.wants if role is Role.USED])
+    for above in goal.ancestors() if goal.posters else ():
+        for claim, _ in above.run.option.wants if above.run and above.is_running else ():
+            wanted.pop(claim, None)
+    return [*wanted]
+
+
+def way_of(goal: LiveGoal, option: Option, resources: Iterable[Hashable], takes: float) -> Way:
+    """Describe an option for the timetable."""
+    density = option.reliability * goal.utility / takes if takes else inf
+    turn = goal.deadline, -goal.priority, -density, goal.id
+    return Way(goal, option, tuple(resources), takes, goal.deadline, option.net_utility(goal.utility), density, turn)
+
+
+class Contenders:
+    """The index for a group of agents. It follows from the goals' states, so no snapshot holds it."""
+
+    def __init__(self, prevented: WaitQueues) -> None:
+        self._prevented = prevented
+        self.pools: dict[tuple[ClaimGraph[LiveGoal], Claim], Pool] = {}
+        self.entries: dict[LiveGoal, Contender] = {}
+
+    def update(self, goal: LiveGoal) -> None:
+        """Note that the goal's state, options, worth or urgency may have changed."""
+        old = self.entries.pop(goal, None)
+        if old is not None:
+            for entries in [pool.timed if old.ways else pool.untimed for pool in old.pools]:
+                del entries[bisect_left(entries, (old.order,))]
+        new = self._enter(goal) if goal.state is READY or goal.state is PREVENTED else None
+        if old is not None:
+            for pool in old.pools:
+                if not (pool.timed or pool.untimed):
+                    del self.pools[pool.claims, pool.resource]
+                elif new is None or (old.order, old.pools) != (new.order, new.pools):
+                    self._wake_those_who_gave_way(pool)
+
+    def _enter(self, goal: LiveGoal) -> Contender | None:
+        if is_timed(goal):
+            pools = {option: self._pools_for(goal, option) for option in goal.options}
+            ways = [way_of(goal, option, pools[option], option.time_needed) for option in goal.options]
+            ways.sort(key=lambda way: -way.net_utility)
+            order = -goal.priority, -max([way.density for way in ways]), goal.deadline, goal.id
+            wants = [*goal.aims, *[want for option in goal.options for want in option.wants]]
+            wanted = {pool: None for each in pools.values() for pool in each}
+            entry = Contender(order, goal, (*wanted,), (*ways,), not all(claim[0].is_counted for claim, _ in wants))
+        elif goal.state is READY:
+            wanted = {pool: None for option in goal.options for pool in self._pools_for(goal, option)}
+            entry = Contender(goal.rank, goal, tuple(wanted), ())
+        else:
+            return None
+        if not entry.pools:
+            return None
+        self.entries[goal] = entry
+        for pool in entry.pools:
+            insort(pool.timed if entry.ways else pool.untimed, entry)
+        return entry
+
+    def _pools_for(self, goal: LiveGoal, option: Option) -> list[Pool]:
+        keeper = conflicts_of(goal).claims.keeper
+        keys = [(keeper(claim[0]), claim) for claim in resources_of(goal, option)]
+        return [self.pools.get(key) or self.pools.setdefault(key, Pool(*key)) for key in keys]
+
+    def _wake_those_who_gave_way(self, pool: Pool) -> None:
+        if queue := self._prevented.by_key.get(QueueKey(pool.claims, only(pool.resource), Role.USED, GIVES_WAY)):
+            queue.open()
+
+    def around(self, entry: Contender) -> list[Contender]:
+        """List the best timed goals that compete with this one, directly or through others, and that one itself.
+
+        None may pass a Ready goal of a better rank that is not timed.
+        """
+        pools, found = dict.fromkeys(entry.pools), {entry.goal: entry}
+        pending = [*pools]
+        for count, pool in enumerate(pending):
+            if count >= len(entry.pools) and len(found) > 2 * HORIZON:
+                break
+            for other in pool.timed[:HORIZON]:
+                if other.goal not in found and (other.goal.motive is None or other.goal.rival is None):
+                    found[other.goal] = other
+                    for wanted in other.pools:
+                        if wanted not in pools:
+                            pools[wanted] = None
+                            pending.append(wanted)
+        best = sorted(found.values())
+        if ranks := {pool: pool.untimed[0].order for pool in pools if pool.untimed}:
+            best = [it for it in best if all(it.goal.rank < ranks[pool] for pool in it.pools if pool in ranks)]
+        del best[HORIZON:]
+        if all(each is not entry for each in best):
+            insort(best, entry)
+        return best
