@@ -37,6 +37,8 @@ from bdi.model import Library as Library
 from bdi.model import LoadError as LoadError
 from bdi.model import Motive as Motive
 from bdi.model import Plan as Plan
+from bdi.nodes.broker import Broker as Broker
+from bdi.nodes.broker import BrokerError as BrokerError
 from bdi.persistence.terms import SnapshotError as SnapshotError
 from bdi.store import CommitFailed as CommitFailed
 from bdi.store import StoreError as StoreError

@@ -220,7 +220,7 @@ class Agent:
         """
         agent_host = self.agent_host
         term = checked_content(
-            sender, performative, content, self.system.agents, agent_host.bindings.accepts is not None
+            sender, performative, content, self.system.registry, agent_host.bindings.accepts is not None
         )
         agent_host.give(agent_host.receive, as_sender(sender), performative, term)
 

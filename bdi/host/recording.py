@@ -47,6 +47,8 @@ def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
     runner = system.runner
     if system.world is not None:
         raise ValueError("a run in a world can't be recorded; its seed repeats it")
+    if runner.node is not None:
+        raise ValueError("a node can't be recorded, since mail from other nodes comes in no fixed order; trace it")
     if Recorder.attached_to(runner) is not None:
         raise RuntimeError("the agents are being recorded already")
     if any(agent_host.has_beliefs for agent_host in system.agent_hosts()):

@@ -50,6 +50,8 @@ def restore(system: System, data: str | bytes) -> list[str]:
     """Put the system's agents into a snapshot's state, and return a note on each thing that differs or is lost."""
     if not isinstance(data, str | bytes):
         raise TypeError(snapshots.NOT_A_PATH)
+    if system.runner.node is not None:
+        raise SnapshotError("a node can't be restored, since the other nodes have gone on; give it a store instead")
     durability = system.durability
     if durability is not None and (durability.has_begun or not durability.is_new):
         raise SnapshotError(f"that would replace what {durability.store.name} holds; restore into a new store")

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from bdi.host.durable.durability import Durability
     from bdi.host.notebook_trace import KeptTrace
     from bdi.host.running.asyncio_runner import AsyncioRunner
+    from bdi.nodes.broker import Broker
     from bdi.store import Location, Store
 
 ClockChoice: TypeAlias = Clock | Literal["real", "virtual"] | None
@@ -64,10 +65,13 @@ class System:
         keep_ended: float | timedelta = KEEP_ENDED,
         store: Location | Store | None = None,
         standby: bool = False,
+        node: str | None = None,
+        broker: Broker | str | None = None,
     ) -> None:
         """With a `store`, which is a file's path or a `postgresql://` URL, the agents go on from where they were.
 
-        If another writer has it open, `standby` waits until that one has gone.
+        If another writer has it open, `standby` waits until that one has gone. With a name as a `node`, and a
+        `broker`, the agents can reach those of the other nodes.
         """
         if world is not None and store is not None:
             raise ValueError("a world's state can't be saved, so its agents can have no store")
@@ -106,10 +110,26 @@ class System:
             self._keep_trace()
         self.durability: Durability | None = None
         """For bdi's own tools. It is not part of the public interface."""
-        if store is not None:
-            from bdi.host import saving
+        if store is not None or node is not None or broker is not None:
+            self._open(store, standby, node, broker)
 
+    def _open(
+        self, store: Location | Store | None, standby: bool, node: str | None, broker: Broker | str | None
+    ) -> None:
+        """Open the store, and then join the other nodes."""
+        from bdi.host import joining, saving
+
+        settings = None if node is None and broker is None else joining.checked_broker(self.runner, node, broker)
+        if store is not None:
             self.durability = self.runner.store = saving.durability_for(self, store, standby)
+        try:
+            if node is not None and settings is not None:
+                self.runner.node = joining.join(self.runner, node, settings, self.durability, lambda: self.grace)
+            elif self.durability is not None:
+                joining.stored_id(self.durability, None)
+        except BaseException:
+            self.close()
+            raise
 
     def _repr_html_(self) -> str | None:
         return self.as_html("system")
@@ -134,13 +154,21 @@ class System:
     def run(self, seconds: float = math.inf, *, keep_waiting: bool = False) -> None:
         """Run until nothing more can happen, `.stopMAS`, the end of the world, or for so long on the clock.
 
-        With `keep_waiting`, having nothing to do does not end it: it waits for other threads' calls, until `close`.
+        With `keep_waiting`, or on a node, having nothing to do does not end it: it waits for input, until `close`.
         """
         require_no_batch(self.registry)
         if self.durability is not None:
             self.durability.require_no_failure()
+        node = self.runner.node
         if not self.scheduler.is_stopped:
-            sync_runner.run(self.runner, seconds, self._is_over, keep_waiting=keep_waiting)
+            sync_runner.run(self.runner, seconds, self._is_over, keep_waiting=keep_waiting or node is not None)
+        if node is not None and node.error is not None:
+            raise node.error
+
+    def wait_for_agents(self, names: Iterable[str], seconds: float = 60) -> list[str]:
+        """Block until some node has each of these agents, or for so long. Return the names that are still missing."""
+        missing = [name for name in ([names] if isinstance(names, str) else names) if name not in self.agents]
+        return missing if self.runner.node is None else self.runner.node.wait_for(missing, seconds)
 
     def next_time(self) -> float:
         """Return the clock's time at which `step` next has something to do, or infinity."""
@@ -185,6 +213,10 @@ class System:
         """Close the system as `close` does, in the host's event loop, and wait until its agents have stopped."""
         self.runner.ends_when_empty = True
         await self.aclose_agents(self.agent_hosts())
+        if self.runner.node is not None:
+            import asyncio
+
+            await asyncio.to_thread(self.runner.node.close)
 
     def snapshot(self) -> str:
         """Return the agents' whole state as JSON text. Raise `SnapshotError`, naming any value that can't be saved."""
@@ -257,6 +289,8 @@ class System:
                 self.durability.recovery.hide()
             if agent.name in self.agents:
                 raise ValueError(f"there is an agent named {agent.name} already")
+            if self.runner.node is not None:
+                self.runner.node.admit(agent.name, agent.library)
             if agent.library.resources:
                 self._resources.add(agent.name, agent.library)
             if not self.runner.is_muted:
@@ -303,6 +337,8 @@ class System:
             runner.submit(durability.close, self.grace)
             if may_run and not (self._is_store_closed() or runner.has_tasks_in_running_loop):
                 sync_runner.run(runner, math.inf, self._is_store_closed)
+            elif may_run:
+                runner.free_loop_if_ended()
             return
         if may_run and self.durability is not None:
             with runner.working():

@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from itertools import islice
 from pathlib import Path
 
+from bdi.cli import node_options
 from bdi.cli.actions_file import ActionsFile
 from bdi.cli.agent_files import java_environment_error, load_agents
 from bdi.cli.main import UsageError, usage_errors, writing
@@ -45,23 +46,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--record", metavar="OUT.jsonl", help="write a trace that `bdi replay` can repeat")
     add("--json", action="store_true", help="end with the world's mean measures, as one JSON object")
     add("--watch", action="store_true", help="draw the world and the goals as they change")
+    node_options.configure(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
     """Run the agents once for each seed. Return the status that a plan set, or else 1 if a failure was unhandled."""
     _require_consistent(arguments)
+    node_options.require_consistent(arguments)
     project = load_agents(arguments.files, arguments.believe)
+    awaited = node_options.keep_own_agents(project, arguments)
     measures: list[dict[str, float]] = []
     status = 0
     for seed in range(arguments.seed, arguments.seed + arguments.runs):
         with _system(arguments, seed) as system:
             system.plan_folders += project.plan_folders
-            with patient_collector:
+            with patient_collector, node_options.refusals(arguments):
                 agents = [Agent(library, name=name, system=system) for name, library in project.agents]
             with _tracing(system, arguments):
                 actions = _give_actions(agents, project, arguments)
                 with _advice_on_missing_actions(agents, actions), _listening(system, arguments.listen):
-                    (_run if arguments.store is None else _run_with_store)(system, arguments)
+                    node_options.wait_for(system, awaited)
+                    (_run if arguments.store is None and arguments.node is None else _run_as_service)(system, arguments)
         status = status or system.registry.exit_status or int(system.registry.unhandled_failures > 0)
         if system.world is not None:
             measures += [system.world.measures(agent.name) for agent in agents]
@@ -120,20 +125,21 @@ def _run(system: System, arguments: argparse.Namespace) -> None:
         else:
             system.run(arguments.until, keep_waiting=arguments.listen is not None)
     except KeyboardInterrupt:
-        if arguments.store is None:  # with one, this is the second Ctrl-C
+        if arguments.store is None and arguments.node is None:  # or else this is the second Ctrl-C
             system.close()
         raise
     if not system.scheduler.is_stopped and not (system.world and system.world.is_over()):
         _list_unfinished(list(system.agents.values()))
 
 
-def _run_with_store(system: System, arguments: argparse.Namespace) -> None:
-    """Run the agents, and leave them paused in their store, however the run ends."""
+def _run_as_service(system: System, arguments: argparse.Namespace) -> None:
+    """Run the agents, and close them at Ctrl-C or SIGTERM. A store is left with them paused, however the run ends."""
     from bdi.cli.stopping import closed_by_signals
 
     with closed_by_signals(system) as signals:
         _run(system, arguments)
-        system.close()
+        if arguments.store is not None:
+            system.close()
     if signal.SIGINT in signals:
         raise KeyboardInterrupt
 
@@ -168,13 +174,15 @@ def _system(arguments: argparse.Namespace, seed: int) -> Iterator[System]:
 
         yield System(seed=seed, world=make_world(arguments.world, arguments.set, seed))
     elif arguments.store is None:
-        yield System(clock=arguments.clock, seed=seed)
+        with node_options.system_for(arguments, seed=seed) as system:
+            yield system
     else:
         from bdi.store import CommitFailed, StoreError, open_store
 
         with usage_errors(StoreError), open_store(arguments.store, standby=arguments.standby) as store:
             try:
-                yield System(clock=arguments.clock, seed=seed, store=store)
+                with node_options.system_for(arguments, seed=seed, store=store) as system:
+                    yield system
             except CommitFailed:  # its cause has been logged
                 raise UsageError("The agents have been stopped.") from None
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from bdi.host.actions.outcomes import Outcome, Pending
     from bdi.host.actions.workers import Workers
     from bdi.host.agent_host import AgentHost
+    from bdi.nodes.node import NetworkNode
 
 SECONDS_TO_WAIT_FOR_ROOM = 5
 BEING_RUN = "the agents are being run already"
@@ -55,6 +56,7 @@ class Runner:
         """The seconds for which a goal with an id is remembered after it has ended."""
         self.observers = NOBODY
         self.store: StoreProtocol | None = None
+        self.node: NetworkNode | None = None
         self.replayed_answer: Callable[[str, str], Outcome | Pending] | None = None
         """In a replay, gives the outcome of an agent's call in place of the host's code."""
         self.is_muted = False
@@ -124,8 +126,10 @@ class Runner:
 
     def require_room(self, agent_host: AgentHost) -> None:
         """Raise `Overloaded` if the agent has too much input waiting. Another thread first waits for it to catch up."""
-        gives_up = math.inf
-        while len(self._inbox) + len(self.arriving) + agent_host.backlog() >= self.max_pending:
+        gives_up, node = math.inf, self.node
+        while len(self._inbox) + len(self.arriving) + agent_host.backlog() >= (
+            self.max_pending if node is None else self.max_pending - node.waiting_senders
+        ):
             gives_up = min(gives_up, time.monotonic() + SECONDS_TO_WAIT_FOR_ROOM)
             if self.thread in (None, threading.get_ident()) or time.monotonic() > gives_up:
                 raise Overloaded(
@@ -237,7 +241,11 @@ class Runner:
             try:
                 if self.store is not None:
                     self.store.before_work()
+                if self.node is not None and not self.node.has_begun:
+                    self.start_newcomers()
                 self._work(iter(rounds))
+                if self.node is not None:
+                    self.node.end_work()
                 if self.store is not None:
                     self.store.after_work()
             except (KeyboardInterrupt, SystemExit):
@@ -304,6 +312,8 @@ class Runner:
         """Start the agents that have been created since the last round. The first time, recover them from a store."""
         if self.store is not None:
             self.store.begin()
+        if self.node is not None and not self.node.has_begun:
+            self.node.begin()
         while self.unstarted:
             if not (agent_host := self.unstarted[0]).is_closed and agent_host.core.is_alive:
                 agent_host.start()
@@ -332,9 +342,12 @@ class Runner:
         self.free_loop_if_ended()
 
     def free_loop_if_ended(self) -> None:
-        """Close the event loop of the async actions, once there will be no more of them."""
-        if self.ends_when_empty and not self.registry.members and self.has_workers and not self.workers.own_tasks:
+        """Close the event loops of the async actions and of the node, once there will be no more work for them."""
+        is_over = self.ends_when_empty and not self.registry.members
+        if is_over and self.has_workers and not self.workers.own_tasks:
             self.workers.close_loop()
+        if self.node is not None and (is_over if self.store is None else self.store.error is not None):
+            self.node.close_without_blocking_a_loop()
 
     def _repair_queues(self) -> None:
         """Queue again the agents and intentions that were left out of their queues when a round was interrupted."""
@@ -376,3 +389,5 @@ class Runner:
             self.has_news.set()
         if self.has_workers:
             self.workers.interrupt()
+        if self.node is not None:
+            self.node.loop.interrupt()

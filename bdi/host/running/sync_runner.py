@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from bdi.collector import patient_collector
-from bdi.core.clocks import VirtualClock
+from bdi.core.clocks import RealClock, VirtualClock
 from bdi.core.evaluator import logger
-from bdi.host.running.ctrl_c import DelayedCtrlC
+from bdi.host.running.ctrl_c import MAX_WAIT, DelayedCtrlC
 from bdi.host.running.runner import Runner
 
 _ONE_ROUND = range(1)
@@ -103,6 +103,7 @@ def run(runner: Runner, seconds: float, is_over: Callable[[], bool], *, keep_wai
     """Run the agents for so long on their clock, or until nothing more can happen, or until `is_over` is true."""
     clock, idle_time = runner.clock, IdleTime(runner)
     limit = clock.now() + seconds
+    node_loop = runner.node.loop if runner.node is not None and isinstance(clock, RealClock) else None
     standstill = _Standstill() if idle_time.jumps and limit < math.inf else None
 
     def work() -> float | None:
@@ -130,6 +131,8 @@ def run(runner: Runner, seconds: float, is_over: Callable[[], bool], *, keep_wai
                     continue
             if idle:
                 return idle
+            if node_loop is not None:
+                node_loop.poll()
             if runner.has_own_tasks:
                 runner.workers.pump(0, runner.has_news)
 
@@ -143,7 +146,11 @@ def run(runner: Runner, seconds: float, is_over: Callable[[], bool], *, keep_wai
                 runner.commit()
                 return
             if runner.has_own_tasks:
+                if node_loop is not None:
+                    node_loop.give_back()
                 runner.workers.pump(idle, runner.has_news)
+            elif node_loop is not None:
+                node_loop.borrow(min(idle, MAX_WAIT), runner.has_news)
             elif idle_time.jumps or idle == math.inf:
                 runner.has_news.wait(idle)
             else:
@@ -159,4 +166,6 @@ def _running(runner: Runner) -> Iterator[None]:
         yield
     finally:
         runner.thread = None
+        if runner.node is not None:
+            runner.node.loop.give_back()
         runner.free_loop_if_ended()
