@@ -196,3 +196,28 @@ def test_mistakes_are_reported(editor):
     editor.launch()
     assert editor.wait("exited") == {"exitCode": 2}
     assert "a.bdi:1:" in editor.output
+
+
+def test_failures_of_managed_goals(editor):
+    editor.write(
+        "a.bdi", "!g(1). !late.\n+!g(X) cost 0 <- Y = 2;\n ?no(Y).\ngoal late deadline 1.\n+!late <- .sleep(5)."
+    )
+    editor.ask("setExceptionBreakpoints", filters=["unhandled"])
+    editor.launch("--clock", "virtual")
+    assert editor.stop() == ["+!g(1):3"]
+    assert editor.look("Variables") == {"X": "1", "Y": "2"}
+    assert editor.evaluate("Z") == "Z: this variable has no value here"
+    assert editor.go() == ["a:4"]
+    assert editor.evaluate("why").startswith("late missed its deadline")
+
+
+def test_stepping_through_parallel_steps_and_a_handler(editor):
+    editor.write(
+        "a.bdi", "!g.\n+!g\n cleanup { .print(c) }\n <- (.print(a);\n .print(b)) |&|\n .print(c);\n .print(d)."
+    )
+    editor.break_at(3)
+    editor.launch(stopOnEntry=True)
+    assert editor.stop() == ["+!g:4"]
+    assert editor.go("stepIn") == ["parallel steps of g:4", "+!g:4"]
+    assert editor.go("next") == ["parallel steps of g:5", "+!g:4"]
+    assert [editor.go("next"), editor.go()] == [["+!g:7"], ["cleanup of g:3"]]

@@ -24,7 +24,7 @@ from bdi.tools.debug.debugger import Debugger, GoalBreakpoint, Halt
 from bdi.tools.debug.evaluation import evaluate
 from bdi.tools.debug.protocol import EditorConnection, Json
 from bdi.tools.debug.scopes import Entry, scopes, why_lines
-from bdi.tools.debug.stacks import StackLevel, Task, file_key, levels, name_of
+from bdi.tools.debug.stacks import StackLevel, Task, file_key, levels, name_of, task_of
 
 MAX_THREADS = 1000
 MAX_LEVELS = 1000
@@ -226,7 +226,10 @@ class DebugAdapter:
     def _on_stack_trace(self, arguments: Json) -> Json:
         core, task = self._thread(arguments)
         found = [] if task is None else list(islice(levels(core, task, self.debugger.stacks), MAX_LEVELS))
-        found = found or [StackLevel(core, core.name if task is None else name_of(core, task), "", 0, 0, {})]
+        if not found:
+            halt = self._halt
+            file, line = halt.place if halt and (core, task) == (halt.core, halt.task) else ("", 0)
+            found = [StackLevel(core, core.name if task is None else name_of(core, task), file, line, 1, {})]
         shown = found[arguments.get("startFrame", 0) :][: arguments.get("levels") or None]
         return {"stackFrames": [self._frame(level, core) for level in shown], "totalFrames": len(found)}
 
@@ -261,8 +264,8 @@ class DebugAdapter:
         if arguments.get("frameId") is not None:
             level = self._lookup(arguments["frameId"], StackLevel)
             core, variables = level.core, level.variables
-        if text == "why" and self._halt.task is not None:
-            result = "\n".join(why_lines(self._halt.core, self._halt.task))
+        if text == "why":
+            result = _why_halted(self._halt)
         elif re.match(r"why\s+[!+a-z]", text):
             result = why(core, text[3:])
         elif arguments.get("context") == "hover" and text.partition(".")[0] not in variables:
@@ -287,6 +290,15 @@ class DebugAdapter:
         if not isinstance(found := self._handles.get(number), kind):
             raise ValueError("that is from an earlier stop")
         return found
+
+
+def _why_halted(halt: Halt) -> str:
+    """Explain the failure, or else the goal, at which the agents have stopped."""
+    if halt.reason == "exception":
+        return halt.text
+    if halt.task is None:
+        raise ValueError("say which goal, as in: why deliver(_)")
+    return "\n".join(why_lines(halt.core, task_of(halt.task) if isinstance(halt.task, Intention) else halt.task))
 
 
 def _lines_with_steps(path: str) -> list[int]:

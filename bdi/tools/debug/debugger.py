@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from bdi.compiler import frames
+from bdi.core.intention import Intention
 from bdi.explain.why import causes
 from bdi.host.agent import Agent
 from bdi.model import Plan
@@ -27,7 +30,6 @@ from bdi.trace.state_records import safely_shown
 if TYPE_CHECKING:
     from bdi.compiler.frames import Frame
     from bdi.core.failure import Failure
-    from bdi.core.intention import Intention
     from bdi.lifecycle.goals import LiveGoal
     from bdi.lifecycle.reasons import Reason
     from bdi.lifecycle.states import State
@@ -44,6 +46,8 @@ class Halt(NamedTuple):
     core: MemberCore
     task: Task | None
     text: str = ""
+    place: tuple[str, int] = ("", 0)
+    """The file and the line to show if there is no stack."""
 
 
 class GoalBreakpoint(NamedTuple):
@@ -115,12 +119,11 @@ class Debugger(Observer):
         if task is None:
             self.next_reason = "step"
             return
-        depth = float("inf")
-        if (stack := self.stacks.get(task)) is not None:  # type: ignore[arg-type]
-            depth, task = len(stack.activations), task_of(task)  # type: ignore[arg-type]
-        elif how == "out":
-            depth = 0
-        max_depth = {"in": float("inf"), "over": depth, "out": depth - 1}[how]
+        depth = math.inf  # of a goal that is between plans, or an intention that has not begun
+        if isinstance(task, Intention):
+            stack = self.stacks.get(task) or CallStack(task)
+            task, depth = stack.task, len(stack.activations) or depth
+        max_depth = {"in": math.inf, "over": depth, "out": 0 if depth == math.inf else depth - 1}[how]
         waiting = {task_of(waiter) for _, waiter in waiters(core, task)}
         self._step = _StepRequest(task, max_depth, waiting, how == "in")
 
@@ -157,13 +160,10 @@ class Debugger(Observer):
         self.stacks.pop(intention, None)
 
     def step_failed(self, core: Any, intention: Intention, frame: Frame, failure: Failure) -> None:
-        stack = self.stacks.setdefault(intention, CallStack())
+        stack = self._stack_of(intention)
         stack.top = frame
-        kept = CallStack()
-        kept.top, kept.activations = frame, stack.activations
-        is_new = all(earlier is not failure for earlier, _, _ in self._failed)  # or it is passed up from a subgoal
-        self._failed.append((failure, intention, kept))
-        if is_new and "failure" in self.failure_breakpoints:
+        self._failed.append((failure, intention, copy(stack)))
+        if "failure" in self.failure_breakpoints:
             self._stop_on_failure("failure", core, intention, failure)
         stack.top = None
 
@@ -189,6 +189,9 @@ class Debugger(Observer):
         self.agents[agent.core] = agent
         self.attach(agent.core)
 
+    def _stack_of(self, intention: Intention) -> CallStack:
+        return self.stacks.get(intention) or self.stacks.setdefault(intention, CallStack(intention))
+
     def _reach(self, place: PlanPlace) -> None:
         """Note that a plan has come to a place, and stop if that is wanted. Only compiled plans call this."""
         python_locals = sys._getframe(1).f_locals
@@ -197,7 +200,7 @@ class Debugger(Observer):
             return
         with self._lock:
             intention = core.intention
-            stack = self.stacks.get(intention) or self.stacks.setdefault(intention, CallStack())
+            stack = self._stack_of(intention)
             activation = stack.enter(call, place)
             is_new_line = activation.move_to(place, python_locals)
             condition = self.line_breakpoints.get(place.key) if is_new_line else None
@@ -211,7 +214,7 @@ class Debugger(Observer):
                     self._stop_on_goal(core, intention, literal(event.name, call[3:]), "active", is_managed=False)
             elif place.arm is None and (
                 self.next_reason
-                or (self._step is not None and self._step.ends_at(core, task_of(intention), len(stack.activations)))
+                or (self._step is not None and self._step.ends_at(core, stack.task, len(stack.activations)))
             ):
                 self._halt(Halt(self.next_reason or "step", core, intention))
 
@@ -225,7 +228,7 @@ class Debugger(Observer):
     def _stop_on_failure(self, kind: str, core: MemberCore, intention: Intention | None, failure: Failure) -> None:
         with self.agents[core].system.runner.reading():
             text = "\n".join([failure.message, *(failure.causes or causes(core, failure))])
-        halt = Halt("exception", core, intention, text)
+        halt = Halt("exception", core, intention, text, (failure.file, failure.line))
         self._stop_if(self.failure_breakpoints.get(kind, ""), {"Error": Atom(failure.error)}, halt)
 
     def _stop_if(self, condition: str, values: Mapping[str, Term], halt: Halt) -> bool:

@@ -42,6 +42,8 @@ def _solutions(core: MemberCore, text: str, values: Mapping[str, Term], limit: i
     mark = len(core.trail)
     try:
         names, search = _compiled(core.program, text.strip().removeprefix("?").rstrip(".;"))
+        if names == (_VALUE, text.strip()) and names[1] not in values:
+            raise LoadError("this variable has no value here")
         terms = detached(tuple([values[name] if name in values else named_var(name) for name in names]))
         free = [(name, term) for name, term in zip(names, terms, strict=True) if type(term) is Var]
         found = islice(search(LiveView(core).probe, *terms), limit)

@@ -7,7 +7,8 @@ from functools import partial
 from typing import NamedTuple
 
 from bdi.beliefs.relation import Relation
-from bdi.explain.why import why_adopted
+from bdi.explain.goal_status import GoalStatus
+from bdi.explain.live_view import LiveView
 from bdi.lifecycle.goals import LiveGoal
 from bdi.messaging.mailbox import MemberCore
 from bdi.terms.literals import SELF, literal
@@ -46,7 +47,10 @@ def scopes(level: StackLevel) -> list[Entry]:
 
 def why_lines(core: MemberCore, task: Task) -> list[str]:
     """Explain a managed goal, or the goal or event that an intention works for."""
-    return why_adopted(core, name_of(core, task), (), "active", task, None).splitlines()
+    view = LiveView(core)
+    if isinstance(task, LiveGoal):
+        return list(GoalStatus(view).managed(view.history_of(task)))
+    return list(GoalStatus(view).plain(name_of(core, task), view.intention(task)))
 
 
 def _term(name: str, term: Term) -> Entry:

@@ -70,7 +70,8 @@ class Activation:
 class CallStack:
     """The plans that one intention has begun, outermost first, by the identity of their call frames."""
 
-    def __init__(self) -> None:
+    def __init__(self, intention: Intention) -> None:
+        self.task = task_of(intention)
         self.activations: dict[int, Activation] = {}
         self.top: Frame | None = None
         """The innermost frame during a turn or at a failure, when the intention's own is out of date."""
@@ -130,7 +131,8 @@ def name_of(core: MemberCore, task: Task) -> str:
     engine = core.lifecycle.engine
     if engine is not None and (handler := engine.handlers.running.get(task)) is not None:
         return f"{handler.clause} of {label_text(handler.label)}"
-    return StateRecords(core, _FRAMES_READ_FOR_A_NAME).purpose(task)
+    purpose = StateRecords(core, _FRAMES_READ_FOR_A_NAME).purpose(task)
+    return purpose if task.parent is None else f"parallel steps of {purpose}"
 
 
 def levels(core: MemberCore, task: Task, stacks: Mapping[Intention, CallStack]) -> Iterator[StackLevel]:
@@ -141,9 +143,9 @@ def levels(core: MemberCore, task: Task, stacks: Mapping[Intention, CallStack]) 
         values = dict(zip(task.spec.variables, task.values, strict=False))
         yield StackLevel(core, f"goal {name_of(core, task)}", at.file, at.line, at.column, values)
     else:
-        yield from _own_levels(core, task, stacks.get(task) or CallStack())
+        yield from _own_levels(core, task, stacks.get(task) or CallStack(task))
     for agent, waiter in waiters(core, task if isinstance(task, LiveGoal) else task_of(task)):
-        yield from _own_levels(agent, waiter, stacks.get(waiter) or CallStack())
+        yield from _own_levels(agent, waiter, stacks.get(waiter) or CallStack(waiter))
 
 
 def _own_levels(core: MemberCore, intention: Intention, stack: CallStack) -> Iterator[StackLevel]:
@@ -156,7 +158,7 @@ def _own_levels(core: MemberCore, intention: Intention, stack: CallStack) -> Ite
         if event is not None:
             name = event.operator + safely_shown(literal(event.name, frame[3:]))
         else:
-            name = ("+!" if isinstance(task_of(intention), LiveGoal) else "") + name_of(core, intention)
+            name = ("+!" if isinstance(stack.task, LiveGoal) else "") + name_of(core, stack.task)
         if activation is not None:
             place = activation.place
             yield StackLevel(core, name, place.file, place.node.line, place.node.column, activation.variables)
