@@ -38,6 +38,10 @@ class Builtin:
     """
     matches: tuple[int, ...] = ()
     """The arguments that generated code matches against candidates. One with new variables may be passed as None."""
+    one_way: Callable[..., Any] | None = None
+    """What `run` would pass the call on to, for a message with no more arguments."""
+    question: Callable[..., Any] | None = None
+    """The same for a question that waits. After the content's arguments, it is passed a copy of them."""
     has_template: bool = False
     """With three arguments, the first two are a template and a condition, as in `.min(X, p(X), Least)`."""
     takes_pattern: bool = False

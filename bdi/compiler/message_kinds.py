@@ -7,6 +7,10 @@ from functools import lru_cache
 from bdi.terms.literals import INDIRECT
 from bdi.terms.term import Struct, Term, TermError, Terms, Text
 
+QUESTIONS = frozenset({"askOne", "askAll", "askHow"})
+ROUTED = frozenset({"achieve", "tell", "askOne", "askAll"})
+"""The performatives that are their own `route`, in a step that names them and the predicate."""
+
 
 class MessageKind:
     """A performative and a predicate, with the keys under which a receiver looks them up.
@@ -15,11 +19,13 @@ class MessageKind:
     kind has no `name`, and the whole content is the only argument.
     """
 
-    __slots__ = ("goal_key", "key", "name", "performative", "test_key")
+    __slots__ = ("goal_key", "key", "name", "performative", "route", "test_key")
 
-    def __init__(self, performative: str, name: str | None, arity: int) -> None:
+    def __init__(self, performative: str, name: str | None, arity: int, route: str = "") -> None:
         self.performative = performative
         self.name = name
+        self.route = route
+        """Which handler reads it, if its sender knows. Otherwise the receiver works that out from the message."""
         self.key = f"{name}/{arity}"
         self.goal_key = f"+!{self.key}"
         self.test_key = f"+?{self.key}"
@@ -28,12 +34,12 @@ class MessageKind:
 message_kind = lru_cache(4096)(MessageKind)
 
 
-def keyed(performative: str, content: Term) -> tuple[MessageKind, Terms]:
+def keyed(performative: str, content: Term, route: str = "") -> tuple[MessageKind, Terms]:
     """Split a message into its kind and its arguments. A name that is marked as an outsider's stays in its term."""
     is_bare = isinstance(content, Struct) and content.args and not content.annots
     if is_bare and type(content.name) is str and content.name != INDIRECT:
-        return message_kind(performative, content.name, len(content.args)), content.args
-    return message_kind(performative, None, 1), (content,)
+        return message_kind(performative, content.name, len(content.args), route), content.args
+    return message_kind(performative, None, 1, route), (content,)
 
 
 def keyed_from_terms(performative: Term, content: Term) -> tuple[MessageKind, Terms]:

@@ -16,13 +16,14 @@ from bdi.compiler.agent_protocol import AgentProtocol, StepProtocol
 from bdi.compiler.failure_sites import fail
 from bdi.compiler.frames import BOTTOM, Frame, finish
 from bdi.compiler.outward_steps import outward_steps
+from bdi.compiler.own_program import OwnProgram
 from bdi.compiler.program import Program
 from bdi.compiler.runtime import PlanFailure
 from bdi.core.belief_updates import BeliefUpdates, Writers
 from bdi.core.evaluator import NOTHING_BOUND, Evaluator, logger
 from bdi.core.event_listeners import ConditionWatcher, EventListener, Listeners
-from bdi.core.failure import WITH_NEW_KEY, Failure, raise_failure
-from bdi.core.failure_handling import fail_step
+from bdi.core.failure import WITH_NEW_KEY, FailedElsewhere, Failure, raise_failure
+from bdi.core.failure_handling import fail_step, handle_failure
 from bdi.core.intention import Intention, Wait, new_intention
 from bdi.core.parts import GoalTracker, LifecycleProtocol, MailboxProtocol
 from bdi.core.scheduler import Scheduler, Timer
@@ -34,6 +35,9 @@ from bdi.terms.unification import detached, resolve, undo
 MAX_GOALS = 2_000_000
 """The most goals that one stack may hold. Each is two frames: its call, and the rest of its plan."""
 
+RECEIVED = "+!kqml_received/4"
+"""The event whose plans, if a program has any, read its messages."""
+
 Action: TypeAlias = Callable[[Terms], bool | Wait]
 """One of the host's actions. It returns whether it succeeded, or a wait that will say so."""
 
@@ -41,6 +45,7 @@ LifecycleT = TypeVar("LifecycleT", bound=LifecycleProtocol, default=LifecyclePro
 MailboxT = TypeVar("MailboxT", bound=MailboxProtocol, default=MailboxProtocol, covariant=True)
 
 _TURNS_BETWEEN_DEPTH_CHECKS = 2003  # a prime, so that intentions that take turns are each checked
+_REST_OF_TURN = (None,) * 999  # a turn has at most 1,000 frames; a tuple is quicker to go through than a range
 _NO_REASON = Text("")
 _NO_INTENTION = new_intention(0, BOTTOM)
 
@@ -66,8 +71,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
             "is_awake",
             "is_dirty",
         ),
-        *("intentions", "runnable", "intention", "lock_holder", "locked_out", "_last_id", "_full_turns"),
-        *("stale_waits", "event_waits", "was_noticed", "goal_index", "watchers", "dirty_peers"),
+        *("intentions", "runnable", "intention", "spare", "lock_holder", "locked_out", "_last_id", "_full_turns"),
+        *("stale_waits", "event_waits", "was_noticed", "goal_index", "has_extras", "watchers", "dirty_peers"),
         *("unhandled_failures", "recent_failures", "observers", "examine"),
         *("actions", "repeatable", "keyed_actions", "verbosity", "timed_events", "namespace_properties"),
     )
@@ -87,10 +92,20 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         self.is_awake = self.is_dirty = False
         """`is_dirty` means that a watched condition may have changed, or a time has come, since the last cycle."""
 
+        self.has_extras = program.shared[_needs_extras]
+        """It has used something that plain AgentSpeak agents don't test for in each cycle. This is never unset.
+
+        That is: managed goals, an atomic plan, a search of its goals, a watched condition, a wait for an event, an
+        observer, a filter of messages, or a program that changes or that answers the engine's own events. It is also
+        true of an agent that is dirty, dead or restored.
+        """
+
         self.intentions: dict[int, Intention] = {}
         self.runnable: list[Intention] = []
         self.intention = _NO_INTENTION
         """The intention that is taking its turn, or took the last."""
+        self.spare: Intention | None = None
+        """The one that `start_unqueued` uses again. It has ended in its first turn, or is taking that turn now."""
         self.lock_holder: Intention | None = None
         """The atomic intention that shuts the others out."""
         self.locked_out: list[Intention] = []
@@ -130,6 +145,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         """Run this program from now on."""
         self.program, self.code, self.rules = program, program.code, program.rules
         self.updates.use(program)
+        self.has_extras |= program.shared[_needs_extras]
 
     def say(self, text: str) -> None:
         """Print a line under the agent's name."""
@@ -150,6 +166,26 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         if not self.is_awake:
             self.scheduler.wake(self)
         return intention
+
+    def start_unqueued(self, frame: Frame) -> Intention:
+        """Start an intention, which the caller must pass to `take_turn` or `defer_turn` at once."""
+        identity = self._last_id = self._last_id + 1
+        intention = self.spare
+        if intention is None:
+            intention = self.spare = new_intention(identity, frame)
+        else:
+            intention.id = identity
+            intention.frame = frame
+            intention.calls = 0
+        self.intentions[identity] = intention
+        return intention
+
+    def defer_turn(self, intention: Intention) -> None:
+        """Queue an intention that a message has started or woken, since the agent's cycle has more to do."""
+        self.spare = None
+        if self.goal_index is not None:
+            self.goal_index.dirty[intention] = None
+        self.enqueue(intention)
 
     def post(self, key: str, args: Terms, annots: Terms, caller: Frame = BOTTOM) -> object:
         """Run `!!goal`. Return the new intention, or the goal if it is a managed one."""
@@ -192,20 +228,57 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
             if not self.is_awake:
                 self.scheduler.wake(self)
 
-    def go_on(self, intention: Intention) -> None:
-        """Queue an intention that nothing blocks. If it has no steps left, end it now, before anything can pause it."""
-        frame = intention.frame
-        if frame[0] is finish or frame is BOTTOM:
-            while frame[0] is finish:
-                frame = frame[1][1]
-            if frame is BOTTOM:
-                self.complete(intention)
-                return
-        if not intention.is_queued:
-            intention.is_queued = True
-            self.runnable.append(intention)
-            if not self.is_awake:
-                self.scheduler.wake(self)
+    def take_turn(self, intention: Intention, rounds: Iterator[object] | None = None) -> None:
+        """Run an intention's frames until one returns None. Then end it, or queue it unless it is blocked.
+
+        `rounds` are the scheduler's, if this turn ends a round. While it is the only work, the intention takes them.
+        """
+        self.intention = intention
+        try:
+            while True:
+                frame: Any = intention.frame
+                try:
+                    if intention.turns_left is not None:
+                        _count_turn(intention)
+                    if (frame := frame[0](self, frame)) is not None:  # many turns have one frame, and need no loop
+                        for _ in _REST_OF_TURN:
+                            if (frame := frame[0](self, frame)) is None:
+                                break
+                        else:
+                            self.cut_turn(frame)
+                except Exception as error:
+                    handle_failure(self, intention, frame, Failure.of(error, frame))
+                if self.trail:
+                    self.trail.clear()
+                if intention.blocks:
+                    break
+                frame = intention.frame
+                while frame[0] is finish:
+                    frame = frame[1][1]
+                if frame is BOTTOM:
+                    if intention is self.spare and not (
+                        self.has_extras or intention.is_queued or intention.done_callbacks
+                    ):
+                        del self.intentions[intention.id]  # nothing else knows of it
+                        intention.frame = BOTTOM
+                        return
+                    self.complete(intention)
+                    break
+                if (
+                    rounds is None
+                    or (self.runnable or self.has_extras or self.beliefs.needs_sweep)
+                    or not self.scheduler.skip_to_next_round(self, rounds)
+                ):
+                    self.enqueue(intention)
+                    break
+        except BaseException:
+            self.spare = None
+            raise
+        if intention is self.spare:
+            if intention.has_ended and not (self.has_extras or intention.is_queued or intention.was_dropped):
+                intention.has_ended, intention.blocks = False, 0
+            else:
+                self.spare = None
 
     fail_step = fail_step
 
@@ -228,16 +301,37 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         wait.core, wait.order = self, next(self.scheduler.serial)
         intention.wait = wait
         intention.blocks += 1
-        if not wait.keeps_lock:
-            self._yield_lock(intention)
-        if self.program.observes and not wait.is_action:
-            self.note_top(intention, "waiting", wait.reason())
+        if self.has_extras:
+            if not wait.keeps_lock:
+                self._yield_lock(intention)
+            if self.program.observes and not wait.is_action:
+                self.note_top(intention, "waiting", wait.reason())
         wait.start()
 
     def wake(self, intention: Intention) -> None:
         """Let the intention go on, because what it waited for has happened."""
+        if self.end_wait(intention):
+            self.enqueue(intention)
+
+    def end_wait(self, intention: Intention) -> bool:
+        """Do as `wake`, but return True in place of queuing the intention."""
         wait, intention.wait = intention.wait, None
         intention.blocks -= 1
+        if self.has_extras:
+            self._note_end_of_wait(intention, wait)
+        return not intention.blocks and self.goes_on(intention)
+
+    def goes_on(self, intention: Intention) -> bool:
+        """Return True if the intention has steps left. If it has none, end it now, before anything can pause it."""
+        frame = intention.frame
+        while frame[0] is finish:
+            frame = frame[1][1]
+        if frame is BOTTOM:
+            self.complete(intention)
+            return False
+        return True
+
+    def _note_end_of_wait(self, intention: Intention, wait: Wait | None) -> None:
         if self.goal_index is not None:
             self.goal_index.dirty[intention] = None
         if self.observers.part_changed is not None:
@@ -249,8 +343,6 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
                 self.note_top(intention, "executing")
             elif intention.frame[0] is not raise_failure:
                 self.note_action_done(intention, wait.step())
-        if not intention.blocks:
-            self.go_on(intention)
 
     def wake_to_fail(self, intention: Intention, failure: Failure) -> None:
         """End the intention's wait, and fail the step that waited."""
@@ -328,7 +420,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         """Make the running intention atomic. Return False if it is so already."""
         if self.intention.is_atomic:
             return False
-        self.intention.is_atomic = True
+        self.intention.is_atomic = self.has_extras = True
         self.lock_holder = self.intention
         return True
 
@@ -350,11 +442,12 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
 
     def complete(self, intention: Intention | None = None, failure: Failure | None = None) -> None:
         """End this intention, or the running one: with its plans done, or cut short, or by a failure."""
-        intention = intention or self.intention
+        if intention is None:
+            intention = self.intention
         if intention.has_ended:
             return
-        if (hook := self.observers.intention_ending) is not None:
-            hook(self, intention, failure)
+        if self.observers.intention_ending is not None:
+            self.observers.intention_ending(self, intention, failure)
         intention.has_ended = True
         intention.blocks += 1
         intention.frame = BOTTOM
@@ -388,7 +481,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
 
     def mark_dirty(self) -> None:
         """Have the next cycle look at what has changed."""
-        self.is_dirty = self.was_noticed = True
+        self.is_dirty = self.was_noticed = self.has_extras = True
         if self.observers.part_changed is not None:
             self.observers.part_changed(self, None)
         if not self.is_awake:
@@ -423,7 +516,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
     def listen(self, event_key: str, listener: EventListener) -> None:
         """Offer the listener each event with this key from now on."""
         if self.event_waits is None:
-            self.event_waits = {}
+            self.event_waits, self.has_extras = {}, True
             self.writers.clear()
         if event_key not in self.event_waits:
             self.event_waits[event_key] = Listeners()
@@ -511,6 +604,21 @@ class Release:
 
     def __call__(self, *_: object) -> None:
         self.core.release(self.held)
+
+
+def _count_turn(intention: Intention) -> None:
+    """Count a turn of a handler, and fail one that has had too many."""
+    assert intention.turns_left is not None
+    intention.turns_left -= 1
+    if intention.turns_left < 0:
+        raise FailedElsewhere(Failure("endless_handler", "this handler keeps running and does not end"))
+
+
+def _needs_extras(program: Program) -> bool:
+    answers_own_events = (
+        program.notices_idleness or program.observes or program.announces or program.has_plans(RECEIVED)
+    )
+    return answers_own_events or bool(program.managed) or isinstance(program, OwnProgram)
 
 
 def declared_repeatable(program: Program) -> frozenset[str]:

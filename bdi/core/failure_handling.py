@@ -27,6 +27,7 @@ def fail_step(core: AgentCore, frame: Frame) -> None:
 
 def handle_failure(core: AgentCore, intention: Intention, failed: Frame, failure: Failure) -> None:
     """Give the failure to the nearest goal with failure plans. As in Jason, the intention ends if none applies."""
+    core.spare = None  # what is kept of a failure may refer to the intention
     if intention in core.mailbox.delegated_intentions:  # the agent that asked answers for it
         failure.is_intended = True
     if intention.wait is not None or core.goal_index is not None:

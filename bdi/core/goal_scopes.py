@@ -79,7 +79,7 @@ class Scope(Guard):
         super().__init__(core, intention)
         self._term, *self._condition = detached(terms)
         self._events = listens_for
-        self._watch = Watch(self, core.mark_stale)
+        self._watch, core.has_extras = Watch(self, core.mark_stale), True
         self.reactions: dict[Intention, None] = {}
         """The intentions that its sub-plans for beliefs are running in."""
         for event_key in listens_for:

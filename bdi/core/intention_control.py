@@ -77,5 +77,5 @@ def _cut_back(core: AgentCore, intention: Intention, call: Frame) -> None:
 
 def _carry_on(core: AgentCore, intention: Intention) -> None:
     core.unsuspend(intention)
-    if not intention.blocks:
-        core.go_on(intention)
+    if not intention.blocks and core.goes_on(intention):
+        core.enqueue(intention)

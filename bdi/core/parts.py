@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sized
+from collections.abc import Collection, Iterator, Sized
 from typing import Protocol
 
 from bdi.compiler.frames import Frame
@@ -22,7 +22,7 @@ class Pursuer(Protocol):
 class LifecycleProtocol(Protocol):
     """The reasoning cycle and the managed goals: see `lifecycle.cycle`."""
 
-    def cycle(self) -> None:
+    def cycle(self, rounds: Iterator[object] | None = None) -> None:
         """Run one reasoning cycle."""
 
     def process_changes(self, in_full: bool) -> None:

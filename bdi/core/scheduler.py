@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import count
 from typing import Any, Protocol, TypeVar
 
@@ -187,14 +187,15 @@ class Scheduler:
         In a round, the timers that are due fire, up to the horizon, and then each agent that is awake has a cycle,
         or one for each of its unread messages.
         """
-        is_time_up, self.is_behind = self.is_time_up, False
+        is_time_up, only, self.is_behind = self.is_time_up, self.only, False
+        rounds = iter(rounds)
         try:
             for _ in rounds:
                 if self.timers and self.timers[0][0] <= (now := self.clock.now()):
                     self._fire_in_round(now)
                 agents, self.awake = self.awake, []
-                if self.only is not None:
-                    agents = self._pick(agents, self.only)
+                if only is not None:
+                    agents = self._pick(agents, only)
                 for agent in agents:
                     try:
                         # It counts as awake while it runs, so that nothing puts it in line meanwhile.
@@ -205,7 +206,7 @@ class Scheduler:
                             if agent.mailbox.unread:
                                 agent.mailbox.read_all()
                             else:
-                                agent.lifecycle.cycle()
+                                agent.lifecycle.cycle(rounds if agent is agents[-1] else None)
                             if (agent.runnable or agent.is_dirty or agent.mailbox.unread) and agent.is_alive:
                                 self.awake.append(agent)
                             else:
@@ -220,6 +221,14 @@ class Scheduler:
                     return
         finally:
             self.running, self.horizon = None, math.inf
+
+    def skip_to_next_round(self, agent: Scheduled, rounds: Iterator[object]) -> bool:
+        """Count one more of the rounds and return True, if it would do nothing but go on with this running agent."""
+        if self.awake or self.must_return or self.is_stopped or agent.mailbox.unread:
+            return False
+        if self.timers and self.timers[0][0] <= self.clock.now():
+            return False
+        return (self.is_time_up is None or not self.is_time_up()) and next(rounds, self) is not self
 
     def _pick(self, agents: list[Scheduled], only: Container[object]) -> list[Scheduled]:
         """Return the agents that may run, and leave the others awake."""

@@ -125,7 +125,7 @@ class ConditionWait(TimedWait):
 
     def start(self) -> None:
         self.limit.start(self.core, TimedWait.time_is_up, self)
-        self._watch = Watch(self, self.core.mark_stale)
+        self._watch, self.core.has_extras = Watch(self, self.core.mark_stale), True
         self._test()
 
     def cancel(self) -> None:

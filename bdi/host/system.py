@@ -95,7 +95,7 @@ class System:
         """Where `.create_agent` looks for a file that is not beside its creator's."""
         self.scheduler = Scheduler(self.clock)
         self.scheduler.steps = None if self.simulation is None else self.simulation.on_step
-        self.registry = AgentRegistry(self.scheduler, performatives.read, self._create_agent, self._forget_agent)
+        self.registry = AgentRegistry(self.scheduler, performatives.ROUTES, self._create_agent, self._forget_agent)
         self.runner = Runner(self.registry, self.clock, self.simulation, max_pending)
         self._resources = ResourceDeclarations()
         self.runner.keep_ended = keep_ended

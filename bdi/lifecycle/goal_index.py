@@ -34,7 +34,7 @@ _NO_GOAL = IndexEntry(0, literal("[no goal]"), None)
 def goal_index(core: AgentCore[Lifecycle]) -> GoalIndex:
     """Return the agent's index of goals, which is built on the first call."""
     if not isinstance(core.goal_index, GoalIndex):
-        core.goal_index = GoalIndex(core)
+        core.goal_index, core.has_extras = GoalIndex(core), True
     return core.goal_index
 
 

@@ -11,6 +11,8 @@ from bdi.terms.term import Atom, Struct, Term, Terms, agent_name
 
 AWAITED = "ask"
 """How the id of a question starts if its sender waits for the answer. Other ids start with `mid`."""
+ANSWER = "answer"
+"""The route of the answer to such a question."""
 GONE = "gone"
 """The performative of the reply that is made for an agent that will never answer."""
 
@@ -80,6 +82,14 @@ class BlankMail(Mail):
     __slots__ = ()
 
     __init__ = object.__init__
+
+
+class StepMail(BlankMail):
+    """A `BlankMail` from a plan's step or in answer to one, which has no `terms`."""
+
+    __slots__ = ()
+
+    terms: Terms = ()
 
 
 def with_args(mail: Mail, args: Terms) -> Mail:

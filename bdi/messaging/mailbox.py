@@ -22,7 +22,7 @@ from bdi.lifecycle.messages import End
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED, FAILED
 from bdi.messaging.delegation import CIRCLE, DelegatedGoal
-from bdi.messaging.mail import BlankMail, Mail, Verdict, source_of, with_args
+from bdi.messaging.mail import Mail, StepMail, Verdict, source_of, with_args
 from bdi.messaging.transport import Transport
 from bdi.messaging.wait_cycles import blocked_goals, deadlock, delegated_work, delegation_cycle
 from bdi.model.errors import did_you_mean
@@ -63,52 +63,75 @@ class Mailbox:
     def read_all(self) -> None:
         """Read each message and run a cycle for it. As in Jason, the plan for one sees none of those behind it."""
         core = self._core
-        lifecycle, scheduler = core.lifecycle, core.scheduler
-        if lifecycle.engine is not None and lifecycle.engine.is_cut:
-            lifecycle.cycle()
+        if core.has_extras and (engine := core.lifecycle.engine) is not None and engine.is_cut:
+            core.lifecycle.cycle()
             return
-        batch, self.unread = self.unread, []
-        taken = 0
+        batch = self.unread
+        self.unread, taken = [], 0
         for mail in batch:
-            if taken and not self._has_time_for(batch, taken):
+            if (taken or core.scheduler.timers) and not self._begin_to_read(batch, taken):
                 return
-            if scheduler.timers and scheduler.has_timer_before(mail.arrived) and scheduler.next_time() <= core.now():
-                self.unread[:0] = batch[taken:]  # the next round fires that timer first
-                return
-            taken += 1  # noqa: SIM113 - quicker than enumerate, for so few
-            if core.observers.message_read is not None:
-                core.observers.message_read(core, mail)
-            # What the message changes counts as of the time at which it arrived.
-            horizon, scheduler.horizon = scheduler.horizon, mail.arrived
-            try:
-                self.registry.read(core, mail)
-            except Exception as error:
-                failure = Failure.of(error)
-                failure.message = f"{failure.message}, in a message from {mail.sender} ({mail.performative})"
-                core.report(failure)
-            if core.is_dirty and core.is_alive:
-                lifecycle.process_changes(in_full=scheduler.is_time_up is None)
-            scheduler.horizon = horizon
-            lifecycle.cycle()
+            taken += 1
+            if core.has_extras or not mail.kind.route:
+                self._read_with_checks(mail)
+            else:
+                try:
+                    intention = self.registry.routes[mail.kind.route](core, mail)
+                except Exception as error:
+                    self._report(mail, error)
+                    intention = None
+                if intention is not None:
+                    if not (core.runnable or core.has_extras or core.beliefs.needs_sweep):
+                        core.take_turn(intention)  # that is all that a cycle would do
+                        if core.has_extras:
+                            core.lifecycle.end_cycle_of_one_turn(intention)
+                        continue
+                    core.defer_turn(intention)
+            core.lifecycle.cycle()
 
-    def _has_time_for(self, batch: list[Mail], place: int) -> bool:
-        """Return True if the agent may go on to this message. If the host's time is up, keep the rest for later."""
-        scheduler = self._core.scheduler
-        if scheduler.is_time_up is not None and scheduler.is_time_up():
-            self.unread[:0] = batch[place:]
-            return False
-        return self._core.is_alive and not scheduler.is_stopped
+    def _read_with_checks(self, mail: Mail) -> None:
+        """Read any message, and act on what it changes as of the time at which it arrived."""
+        core, scheduler = self._core, self._core.scheduler
+        if core.observers.message_read is not None:
+            core.observers.message_read(core, mail)
+        horizon, scheduler.horizon = scheduler.horizon, mail.arrived
+        try:
+            if (intention := self.registry.routes[""](core, mail)) is not None:
+                core.defer_turn(intention)
+        except Exception as error:
+            self._report(mail, error)
+        if core.is_dirty and core.is_alive:
+            core.lifecycle.process_changes(in_full=scheduler.is_time_up is None)
+        scheduler.horizon = horizon
+
+    def _report(self, mail: Mail, error: Exception) -> None:
+        failure = Failure.of(error)
+        failure.message = f"{failure.message}, in a message from {mail.sender} ({mail.performative})"
+        self._core.report(failure)
+
+    def _begin_to_read(self, batch: list[Mail], place: int) -> bool:
+        """Return True if the agent may read this message now. If it must do so later, put back the rest."""
+        core, scheduler, mail = self._core, self._core.scheduler, batch[place]
+        if not (place and scheduler.is_time_up is not None and scheduler.is_time_up()):
+            if scheduler.is_stopped or not core.is_alive:
+                return False
+            # The next round fires an earlier timer first.
+            if not (
+                scheduler.timers and scheduler.has_timer_before(mail.arrived) and scheduler.next_time() <= core.now()
+            ):
+                return True
+        self.unread[:0] = batch[place:]
+        return False
 
     def write(self, kind: MessageKind, args: Terms, identity: str = "", in_reply_to: str = "") -> Mail:
         """Make a message from this agent."""
-        mail: Mail = BlankMail()
+        mail: Mail = StepMail()
         mail.sender = self._core.name
         mail.source = self._source or self._make_source()
         mail.kind = kind
         mail.args = args
         mail.id = identity
         mail.in_reply_to = in_reply_to
-        mail.terms = ()
         mail.arrived = 0
         return mail
 
@@ -130,6 +153,8 @@ class Mailbox:
     def addressee(self, name: str) -> Transport:
         """Return the way to the agent with that name, which may be `self`, or fail the step if there is none."""
         registry = self.registry
+        if (found := registry.addresses.get(name)) is not None:
+            return found
         if name == "self":
             return self
         if (member := registry.members.get(name)) is not None:
@@ -245,7 +270,7 @@ def add_parts(core: MemberCore, registry: AgentRegistry) -> None:
 
 def stop(core: MemberCore) -> None:
     """Stop an agent for good, at once. No plan runs after this, not even a `cleanup`."""
-    core.is_alive = False
+    core.is_alive, core.has_extras = False, True
     if (engine := core.lifecycle.engine) is not None:
         for goal in engine.goals():
             engine.messages.append(End(goal, Reason("agent_killed"), DROPPED))

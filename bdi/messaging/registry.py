@@ -10,6 +10,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, cast
 
+from bdi.core.intention import Intention
 from bdi.core.scheduler import Scheduler, needs_round
 from bdi.messaging.delegation import Delegation
 from bdi.messaging.directory import Directory
@@ -37,13 +38,14 @@ class AgentRegistry:
     def __init__(
         self,
         scheduler: Scheduler,
-        read: Callable[[MemberCore, Mail], None],
+        routes: Mapping[str, Callable[[MemberCore, Mail], Intention | None]],
         create: Callable[[MemberCore, str, str | None], None],
         forget: Callable[[str], None],
     ) -> None:
         self.scheduler = scheduler
         scheduler.mail_times = self._mail_times
-        self.read = read
+        self.routes = routes
+        """What reads a message, by its kind's route. It may return an intention that has yet to be queued."""
         self._create = create
         self._forget = forget
         self.members: dict[str, MemberCore] = {}

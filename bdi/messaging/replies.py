@@ -6,7 +6,8 @@ A plan that is paused or dropped keeps its claims until its partner has stopped,
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from bdi.core.failure import Failure
 from bdi.core.intention import Intention, Wait
 from bdi.core.waits import TimeLimit
 from bdi.lifecycle.options import run_of
-from bdi.messaging.mail import AWAITED, GONE, Mail
+from bdi.messaging.mail import AWAITED, GONE, Mail, with_args
 from bdi.terms.printing import show
 from bdi.terms.term import Atom, Struct, Term, Var, make_list
 from bdi.terms.unification import unify_all
@@ -30,26 +31,32 @@ _NO_LIMIT = TimeLimit(math.inf)  # it never changes, so waits can share it
 class ReplyWait(Wait):
     """Waits for the answer to a question, from one agent or a list. Answers that come during a pause are kept."""
 
-    __slots__ = ("answer", "answers", "asked", "is_to_list", "limit", "question")
+    __slots__ = ("answer", "answers", "args", "asked", "is_to_list", "limit", "mail")
 
     core: MemberCore
 
-    def __init__(self, question: Mail, asked: list[str], answer: Term, seconds: float, is_to_list: bool) -> None:
+    def __init__(self, mail: Mail, asked: Sequence[str], answer: Term, seconds: float, is_to_list: bool) -> None:
         self.limit = _NO_LIMIT if seconds == math.inf else TimeLimit(seconds)
-        self.question = question
-        self.asked: dict[str, int] = {}
+        self.mail = mail
+        self.args = mail.args
+        """The question's arguments as the plan has them. The receiver may bind the variables of those in the mail."""
+        self.asked: dict[str, int] = {asked[0]: 1} if len(asked) == 1 else dict(Counter(asked))
         """Those who have not answered yet, each with the number of times that it was asked."""
-        for name in asked:
-            self.asked[name] = self.asked.get(name, 0) + 1
         self.answer = answer
         self.answers: list[Term] = []
         self.is_to_list = is_to_list
 
+    @property
+    def question(self) -> Mail:
+        """The question, as it was asked."""
+        return self.mail if self.args is self.mail.args else with_args(self.mail, self.args)
+
     def start(self) -> None:
         registry = self.core.mailbox.registry
-        registry.questions[self.question.id] = self
-        registry.waits.add(self.question.id, self.asked)
-        self.limit.start(self.core, ReplyWait.time_is_up, self)
+        registry.questions[self.mail.id] = self
+        registry.waits.add(self.mail.id, self.asked)
+        if self.limit is not _NO_LIMIT:
+            self.limit.start(self.core, ReplyWait.time_is_up, self)
         if not self.asked:
             self._conclude(make_list(()))
 
@@ -57,8 +64,9 @@ class ReplyWait(Wait):
         self.limit.stop(self.core)
 
     def cancel(self) -> None:
-        self.limit.stop(self.core)
-        self.core.mailbox.registry.questions.pop(self.question.id, None)
+        if self.limit is not _NO_LIMIT:
+            self.limit.stop(self.core)
+        self.core.mailbox.registry.questions.pop(self.mail.id, None)
 
     def take(self, sender: str, content: Term) -> None:
         """Take one agent's answer, and end the wait if it is the last."""
@@ -72,7 +80,7 @@ class ReplyWait(Wait):
             self._conclude(make_list(self.answers) if self.is_to_list else content)
 
     def take_by_position(self, mail: Mail) -> bool:
-        """End the wait and return True if the step gave a pattern for the one answer, and the arguments match it.
+        """Cancel the wait and return True if the step gave a pattern for the one answer, and the arguments match it.
 
         Such a pattern can't tell what annotations the answer has, so the answer need not be made a term.
         """
@@ -82,12 +90,11 @@ class ReplyWait(Wait):
         if len(pattern.args) != len(mail.args) or not unify_all(pattern.args, mail.args, self.core.trail):
             return False
         self.cancel()
-        self.core.wake(self.intention)
         return True
 
     def notice_of_departure(self, name: str, why: str) -> Mail:
         """Make the message that says that an agent which was asked is gone."""
-        return Mail(name, GONE, Atom(why), in_reply_to=self.question.id)
+        return Mail(name, GONE, Atom(why), in_reply_to=self.mail.id)
 
     def give_up_on(self, name: str, why: str) -> None:
         """Fail the question, since that agent won't answer. One with a time-out just runs out, as in Jason."""
@@ -108,11 +115,13 @@ class ReplyWait(Wait):
         return " and ".join(map(self.core.mailbox.registry.located, self.asked))
 
     def _conclude(self, answer: Term) -> None:
-        if self.core.unify(self.answer, answer):
-            self.cancel()
-            self.core.wake(self.intention)
-        else:
+        if type(self.answer) is Var and self.answer.ref is None:
+            self.answer.ref = answer  # mail can't hold this variable, which `unify` would search it for
+        elif not self.core.unify(self.answer, answer):
             self._fail(f"the answer {show(answer)} does not match {show(self.answer)}")
+            return
+        self.cancel()
+        self.core.wake(self.intention)
 
     def _fail(self, message: str) -> None:
         self.cancel()

@@ -9,6 +9,7 @@ from bdi.beliefs.watching import Watch
 from bdi.compiler import frames
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.core import forks, goal_scopes, waits
+from bdi.core.agent_core import RECEIVED
 from bdi.core.failure import Failure, raise_failure
 from bdi.core.intention import Intention, Wait, new_intention
 from bdi.core.plan_steps import act_again, call_again
@@ -131,7 +132,7 @@ class IntentionReader:
         program, args = self._member.program, self._reader.arguments(record.event, record.args)
         code = (program.code if record.stage == "announcing" else program.choosers)[record.event]
         if record.stage == "reading":
-            require(record.event == performatives._RECEIVED, "only a message can be read")
+            require(record.event == RECEIVED, "only a message can be read")
             code = performatives._read_by_own_plans
         return code, parent, self._reader.annotations(record.annotations), *args
 

@@ -178,7 +178,7 @@ def _make_blank(member: MemberCore) -> None:
     given, mailbox = {name: getattr(member, name) for name in _GIVEN_BY_HOST}, member.mailbox
     AgentCore.__init__(member, member.name, as_loaded(member.program), member.scheduler, member.seed)
     add_parts(member, mailbox.registry)
-    member.mailbox.accepts = mailbox.accepts
+    member.mailbox.accepts, member.has_extras = mailbox.accepts, True  # its state may need any of them
     for name, value in given.items():
         setattr(member, name, value)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -10,13 +10,14 @@ from bdi.compiler.failure_sites import fail
 from bdi.compiler.frames import BOTTOM, EventKind, Frame, answers_to
 from bdi.compiler.message_kinds import MessageKind, keyed, message_kind
 from bdi.compiler.program import Program
-from bdi.compiler.runtime import collect
+from bdi.compiler.runtime import MAX_SOLUTIONS, collect
 from bdi.compiler.term_shapes import holds_code
 from bdi.core import plan_library
+from bdi.core.agent_core import RECEIVED
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.messaging.delegation import JOINT
-from bdi.messaging.mail import AWAITED, GONE, Mail, Verdict, source_of
+from bdi.messaging.mail import ANSWER, AWAITED, GONE, Mail, Verdict, source_of
 from bdi.messaging.mailbox import MemberCore
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
@@ -31,6 +32,7 @@ from bdi.terms.term import (
     FALSE,
     Atom,
     Cons,
+    LooseStruct,
     Struct,
     Term,
     TermError,
@@ -44,30 +46,34 @@ from bdi.terms.term import (
 )
 from bdi.terms.unification import detached, resolve, undo
 
-_RECEIVED = "+!kqml_received/4"
 _ANNOTATIONS = attrgetter("annots")
+_NEVER_CODE = frozenset({int, float, Text, Var})
 _SIGNAL = (Atom("signal"),)
 
 
-def read(core: MemberCore, mail: Mail) -> None:
-    """Act on one message: pass on an answer, take part in a delegation, or run the performative's handler."""
+def read(core: MemberCore, mail: Mail) -> Intention | None:
+    """Act on any message: pass on an answer, take part in a delegation, or run the performative's handler.
+
+    Like those handlers, it may return an intention that it has started or woken, for the caller to run or to queue.
+    """
     if mail.in_reply_to and mail.in_reply_to.startswith(AWAITED):
-        _take_answer(core, mail)
-    elif mail.id and mail.id.startswith(JOINT):
+        return _take_answer(core, mail)
+    if mail.id and mail.id.startswith(JOINT):
         _read_delegation(core, mail)
-    elif (core.mailbox.accepts is not None or type(mail.sender) is Atom) and not _admit(core, mail):
+    elif (core.mailbox.accepts is not None or not mail.source) and not _admit(core, mail):
         if (question := core.mailbox.registry.questions.get(mail.id)) is not None:
             question.give_up_on(core.name, "refuses the question")
         elif mail.id.startswith(AWAITED) and mail.sender in core.mailbox.registry.remote:
             _reply(core, mail, GONE, Atom("refuses the question"))
-    elif core.program.shared[_has_own_reader]:
+    elif core.has_extras and core.program.shared[_has_own_reader]:
         identity = mail.id or core.mailbox.registry.next_id("mid")
         args = (_sender(core, mail), Atom(mail.performative), mail.content, Atom(identity))
         core.start((_read_by_own_plans, BOTTOM, SELF, *args))
-    elif type(mail.sender) is Atom:
+    elif not mail.source:
         outsiders.HANDLERS[mail.performative](core, mail)
     else:
-        HANDLERS.get(mail.kind.performative, _unknown)(core, mail)
+        return HANDLERS.get(mail.kind.performative, _unknown)(core, mail)
+    return None
 
 
 def _admit(core: MemberCore, mail: Mail) -> bool:
@@ -94,24 +100,24 @@ def _read_delegation(core: MemberCore, mail: Mail) -> None:
 
 
 def _has_own_reader(program: Program) -> bool:
-    return any(isinstance(plan.trigger.literal, Literal) for plan in program.plans_for(_RECEIVED))
+    return any(isinstance(plan.trigger.literal, Literal) for plan in program.plans_for(RECEIVED))
 
 
 def _read_by_own_plans(core: Any, call: Frame) -> Frame | None:
     """Run the program's plans for `kqml_received`. If none applies, handle the message as usual."""
-    following: Frame | None = core.code[_RECEIVED](core, call)
+    following: Frame | None = core.code[RECEIVED](core, call)
     if following is not None and following[0] is fail and following[2].error == "no_applicable":
         sender, performative, content, identity = call[3:]
         mail = Mail(core.name if sender == "self" else str(sender), str(performative), content, str(identity))
-        if outsider_of(sender) is None:
-            HANDLERS.get(mail.performative, _unknown)(core, mail)
-        else:
+        if outsider_of(sender) is not None:
             outsiders.HANDLERS[mail.performative](core, mail)
+        elif (started := HANDLERS.get(mail.performative, _unknown)(core, mail)) is not None:
+            core.defer_turn(started)
         return BOTTOM
     return following
 
 
-answers_to(EventKind.of(_RECEIVED), _read_by_own_plans)
+answers_to(EventKind.of(RECEIVED), _read_by_own_plans)
 
 
 def _sourced(annots: Terms, source: Terms) -> Terms:
@@ -140,9 +146,13 @@ def _untell(core: MemberCore, mail: Mail) -> None:
             core.updates.withdraw(core.beliefs[kind.key], fact, annots)
 
 
-def _achieve(core: MemberCore, mail: Mail) -> None:
-    for kind, args, annots in _literals(core, mail):
-        core.post(kind.goal_key, args, annots)
+def _achieve(core: MemberCore, mail: Mail) -> Intention | None:
+    if core.has_extras or mail.kind.name is None:
+        for kind, args, annots in _literals(core, mail):
+            core.post(kind.goal_key, args, annots)
+        return None
+    source = SELF if mail.sender == core.name else mail.source
+    return core.start_unqueued((core.code[mail.kind.goal_key], BOTTOM, source) + mail.args)
 
 
 def _unachieve(core: MemberCore, mail: Mail) -> None:
@@ -169,57 +179,82 @@ def _untell_how(core: MemberCore, mail: Mail) -> None:
 
 def _ask_how(core: MemberCore, mail: Mail) -> None:
     plans = [remove_sources(core, plan) for plan in plan_library.relevant_plans(core, mail.content)]
-    _reply(core, mail, "tellHow", make_list(plans))
+    _reply(core, mail, "tellHow", resolve(make_list(plans), {}))
 
 
-def _answers(core: MemberCore, question: Mail) -> Generator[Term]:
-    """Yield the question with each solution put in, and with the belief's annotations other than `source(self)`."""
-    name, args, annots = parts = _parts(question)
+def _answers(core: MemberCore, mail: Mail, solutions: Iterable[Terms], most: int) -> list[Term]:
+    """List the question with each solution put in, and with the belief's annotations other than `source(self)`."""
+    name, args, annots = literal_parts(mail.args[0]) if mail.kind.name is None else (mail.kind.name, mail.args, ())
+    answers: list[Term] = []
     mark = len(core.trail)
     try:
-        for others in _annotations_of_solutions(core, question, *parts):
-            kept = () if others is SELF else tuple([annot for annot in others if annot != SELF[0]])
-            yield resolve(literal(name, args, annots + kept), {})
+        for others in solutions:
+            if others is SELF and not annots:
+                answers.append(literal(name, detached(args)))
+            else:
+                kept = tuple([annot for annot in others if annot != SELF[0]])
+                answers.append(resolve(literal(name, args, annots + kept), {}))
+            if len(answers) == most:
+                break
     finally:
         undo(core.trail, mark)
+    return answers
 
 
-def _parts(mail: Mail) -> tuple[str, Terms, Terms]:
-    return literal_parts(mail.args[0]) if mail.kind.name is None else (mail.kind.name, mail.args, ())
-
-
-def _annotations_of_solutions(core: MemberCore, mail: Mail, name: str, args: Terms, annots: Terms) -> Iterator[Terms]:
-    """Yield, for each solution, the belief's annotations that the question doesn't name."""
-    vocabulary = core.program.vocabulary
-    if name in operators.ALL or "." in name or (annots and is_rest(annots[-1])):
-        return (() for _ in core.solve(mail.content))
-    if annots or not args or f"{name}/{len(args)}" in vocabulary.derived or holds_code(mail.content, vocabulary):
-        rest = Var()
-        return (tuple(resolve(rest)) for _ in core.solve(struct(name, args, (*annots, struct(REST, (rest,))))))
-    return map(_ANNOTATIONS, core.stored_facts(name, args))
-
-
-def _reply(core: MemberCore, mail: Mail, performative: str, content: Term) -> None:
-    mailbox = core.mailbox
-    if mail.sender in mailbox.registry.members or mail.sender in mailbox.registry.remote:
-        kind, args = keyed(performative, content)
-        mailbox.hand_over(mail.sender, mailbox.write(kind, detached(args), "", mail.id))
-
-
-def _ask_one(core: MemberCore, mail: Mail) -> None:
-    for answer in (answers := _answers(core, mail)):
-        answers.close()
-        _reply(core, mail, "tell", answer)
-        return
-    ((kind, args, annots),) = _literals(core, mail)
-    if core.program.has_plans(kind.test_key):
-        core.start((core.code[kind.test_key], BOTTOM, annots) + args).done_callbacks += (Answering(core, mail),)
+def _solutions(core: MemberCore, mail: Mail) -> Iterable[Terms]:
+    """Give, for each solution of a question, the belief's annotations that the question doesn't name."""
+    vocabulary, name = core.program.vocabulary, mail.kind.name
+    if name is None:
+        name, args, annots = literal_parts(mail.args[0])
+        key = f"{name}/{len(args)}"
     else:
-        _reply(core, mail, "untell", mail.content)
+        args, annots, key = mail.args, (), mail.kind.key
+    if name in operators.ALL or "." in name or (annots and is_rest(annots[-1])):
+        return map(_no_annotations, core.solve(mail.content))
+    may_hold_code = not _NEVER_CODE.issuperset(map(type, args)) or vocabulary.names_function(name, len(args))
+    if annots or not args or key in vocabulary.derived or (may_hold_code and holds_code(mail.content, vocabulary)):
+        return _annotations_by_solving(core, name, args, annots)
+    relation = core.beliefs[key]
+    return map(_ANNOTATIONS, core.stored_facts(name, args)) if relation.primary or relation.loose else ()
+
+
+def _no_annotations(_: None) -> Terms:
+    return ()
+
+
+def _annotations_by_solving(core: MemberCore, name: str, args: Terms, annots: Terms) -> Iterator[Terms]:
+    rest = Var()
+    return (tuple(resolve(rest)) for _ in core.solve(struct(name, args, (*annots, struct(REST, (rest,))))))
+
+
+def _reply(core: MemberCore, mail: Mail, performative: str, content: Term = None) -> None:
+    """Answer a message, unless its sender is gone: with a term that shares no variable, or else its own content."""
+    mailbox, route = core.mailbox, ANSWER if mail.id.startswith(AWAITED) else ""
+    if content is None:
+        kind, args = message_kind(performative, mail.kind.name, len(mail.args), route), detached(mail.args)
+    else:
+        kind, args = keyed(performative, content, route)
+    if mail.sender in mailbox.registry.members or mail.sender in mailbox.registry.remote:
+        mailbox.hand_over(mail.sender, mailbox.write(kind, args, "", mail.id))
+
+
+def _ask_one(core: MemberCore, mail: Mail) -> Intention | None:
+    if (solutions := _solutions(core, mail)) and (answers := _answers(core, mail, solutions, 1)):
+        _reply(core, mail, "tell", answers[0])
+        return None
+    ((kind, args, annots),) = _literals(core, mail)
+    if not core.program.table.has_plans(kind.test_key):
+        _reply(core, mail, "untell")
+        return None
+    intention = core.start_unqueued((core.code[kind.test_key], BOTTOM, annots) + args)
+    intention.done_callbacks = (Answering(core, mail),)
+    return intention
 
 
 class Answering:
     """A callback that replies to `askOne` when the plan for its test goal has ended."""
+
+    __slots__ = ("core", "question")
 
     def __init__(self, core: MemberCore, question: Mail) -> None:
         self.core = core
@@ -232,30 +267,33 @@ class Answering:
             if self.question.id.startswith(AWAITED):
                 _reply(self.core, self.question, GONE, Atom("dropped the question"))
         else:
-            _reply(self.core, self.question, "untell" if failure else "tell", self.question.content)
+            _reply(self.core, self.question, "untell" if failure else "tell")
 
 
 def _ask_all(core: MemberCore, mail: Mail) -> None:
-    _reply(core, mail, "tell", make_list(collect(_answers(core, mail))))
+    _reply(core, mail, "tell", make_list(collect(_answers(core, mail, _solutions(core, mail), MAX_SOLUTIONS + 1))))
 
 
-def _take_answer(core: MemberCore, mail: Mail) -> None:
+def _take_answer(core: MemberCore, mail: Mail) -> Intention | None:
     """Give an answer to the step that waits for it. Ignore it if the question timed out or its plan has ended."""
-    wait = core.mailbox.registry.questions.get(mail.in_reply_to)
+    wait, performative = core.mailbox.registry.questions.get(mail.in_reply_to), mail.kind.performative
     if wait is None or wait.core is not core:
-        return
-    if mail.performative == GONE:
+        return None
+    if performative == GONE:
         wait.give_up_on(mail.sender, str(mail.content))
-    elif mail.performative == "untell" and wait.question.performative == "askOne":
+    elif performative == "untell" and wait.mail.performative == "askOne":
         wait.take(mail.sender, FALSE)
     elif not wait.take_by_position(mail):
         wait.take(mail.sender, _with_source(mail.content, mail.source))
+    elif core.end_wait(wait.intention):
+        return wait.intention
+    return None
 
 
 def _with_source(answer: Term, source: Terms) -> Term:
     """Annotate an answer, or each item of a list of answers, with its source."""
     if type(answer) is Struct and answer.name not in operators.ALL:
-        return struct(answer.name, answer.args, source)
+        return LooseStruct(answer.name, answer.args, source)
     if isinstance(answer, Cons):
         return make_list([_with_source(item, source) for item in answer])
     if isinstance(answer, Struct) and answer.name == operators.PLAN:
@@ -270,7 +308,7 @@ def _unknown(_: MemberCore, mail: Mail) -> None:
     raise TermError(f"there is no performative {mail.performative}{did_you_mean(mail.performative, HANDLERS)}")
 
 
-HANDLERS: dict[str, Callable[[MemberCore, Mail], None]] = {
+HANDLERS: dict[str, Callable[[MemberCore, Mail], Intention | None]] = {
     "tell": _tell,
     "untell": _untell,
     "achieve": _achieve,
@@ -282,3 +320,5 @@ HANDLERS: dict[str, Callable[[MemberCore, Mail], None]] = {
     "askOne": _ask_one,
     "askAll": _ask_all,
 }
+ROUTES = {**HANDLERS, ANSWER: _take_answer, "": read}
+"""What reads a message, by the `route` of its kind."""

@@ -45,6 +45,7 @@ class Observer:
         """Begin to observe the target, after those that do already. One observer may have many targets."""
         target.observers = _table((*target.observers.all, self))
         if isinstance(target, AgentCore):
+            target.has_extras = True
             target.writers.clear()  # their code calls observers only if there were any when it was made
 
     def detach(self, target: Observable) -> None:

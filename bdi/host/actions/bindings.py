@@ -75,6 +75,7 @@ class HostBindings:
             steps[name], functions[name] = partial(self._first_solution, name), partial(self._solve, name)
         core.actions, core.functions = steps, functions
         core.mailbox.accepts = self._accepts if filters else None
+        core.has_extras |= bool(filters)
 
     def _step_for(self, name: str) -> Action:
         body = self.body
