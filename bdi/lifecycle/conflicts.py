@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from bdi.core.evaluator import Evaluator
@@ -57,8 +57,7 @@ class Conflicts:
         over_aims = self.contests(goal, goal.aims, _needs_all(goal)) if goal.aims else []
         best, most, blocked = None, -1.0, []
         for option in goal.options:
-            net_utility = option.net_utility(goal.utility)
-            if net_utility <= most:
+            if (net_utility := option.net_utility(goal.utility)) <= most:
                 continue
             if over_aims or self.claims.may_oppose(option.wants):
                 candidate = self._candidate(goal, option, over_aims, _needs_all(goal))
@@ -130,8 +129,7 @@ class Conflicts:
             return None
         if goal.posters and any(above in holders for above in goal.ancestors()):
             return None
-        family = _family(goal)
-        others = [holder for holder in holders if holder not in family]
+        others = list(filterfalse(_family(goal).__contains__, holders))
         return Contest(want, claim, others, only(claim), capacity) if len(_places(others)) >= capacity else None
 
 

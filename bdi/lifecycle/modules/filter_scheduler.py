@@ -109,8 +109,10 @@ class FilterScheduler:
 
     def _wake_prevented(self) -> None:
         while self._prevented.opened or self._monitor.dirty_urgency:
-            self._monitor.check_urgency()
-            self._ask.drain_messages()
+            if self._monitor.dirty_urgency:
+                self._monitor.check_urgency()
+            if self._base.messages:
+                self._ask.drain_messages()
             for goal in self._prevented.take_next():
                 if goal.state is PREVENTED:
                     self._base.enqueue(MakeReady(goal, _WAY_MAY_BE_CLEAR))

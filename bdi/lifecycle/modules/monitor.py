@@ -69,7 +69,8 @@ class Monitor:
 
     def forget(self, goal: LiveGoal) -> None:
         """Cancel the alarm and the watches of a goal that has ended, or was only made for a preview."""
-        self.due.pop(goal, None)
+        if self.due:
+            self.due.pop(goal, None)
         if goal.alarm is not None:
             goal.alarm.cancel()
             goal.alarm = None

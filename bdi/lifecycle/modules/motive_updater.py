@@ -74,14 +74,13 @@ class MotiveUpdater:
 
     def value(self, goal: LiveGoal) -> None:
         """Set the goal's priority and utility from its clauses, its motive or the worthiest of its parents."""
-        spec, amounts = goal.spec, goal.amounts
-        priority, utility = amounts.get("priority"), amounts.get("utility")
-        if spec.priority or spec.utility:
+        priority, utility = goal.amounts.get("priority"), goal.amounts.get("utility")
+        if goal.spec.priority or goal.spec.utility:
             goal.worth_watch = goal.worth_watch or Watch(goal, self.stale_goals.mark)
             priority, utility = self._core.evaluate_watched(goal.worth_watch, read_worth, goal, priority, utility)
         if priority is None and goal.motive is not None:
             priority = goal.motive.priority
-        elif priority is None:
+        elif priority is None and goal.posters:
             parent = None
             for poster in goal.posters:
                 if poster.principal is not None and (parent is None or _WORTH(poster.principal) > _WORTH(parent)):
