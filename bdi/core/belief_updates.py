@@ -137,7 +137,9 @@ class BeliefUpdates:
                     self.expiries[fact].cancel()
                 # A belief that comes from outside lasts from when it came, and those of one change expire as one.
                 since = core.now() if scheduler.running is core else scheduler.time()
-                self.expiries[fact] = scheduler.at(since + number(seconds[0]), self.expire, (relation, fact))
+                if (lifetime := number(seconds[0])) != lifetime:  # NaN would put the timers out of order
+                    lifetime = 0
+                self.expiries[fact] = scheduler.at(since + lifetime, self.expire, (relation, fact))
                 return
 
 

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Any, TypeAlias
 
 from bdi.beliefs.relation import Relation
@@ -63,7 +63,7 @@ class Writer:
         )
 
     def _agent(self, member: MemberCore, timed: list[object]) -> schema.AgentState:
-        records = AgentRecords(member, self)
+        records = AgentRecords(member, self, set(member.locked_out))
         out, goals = records.out, records.goals
         state = schema.AgentState(
             agent=out.agent(),
@@ -87,11 +87,11 @@ class Writer:
 class AgentRecords:
     """Describes the parts of one agent as they are now. A part is an object that has a record of its own."""
 
-    def __init__(self, member: MemberCore, writer: Writer) -> None:
+    def __init__(self, member: MemberCore, writer: Writer, locked_out: Container[Intention] = ()) -> None:
         self._member, engine = member, member.lifecycle.engine
         self.out = AgentWriter(member, writer.terms, writer.programs[member.program])
         self.goals = None if engine is None else GoalWriter(self.out)
-        self._intentions = IntentionWriter(self.out)
+        self._intentions = IntentionWriter(self.out, locked_out)
         self._unannounced = {each.goal for each in (engine.messages if engine else ()) if type(each) is Created}
 
     def entry(self, part: Any) -> Entry | None:

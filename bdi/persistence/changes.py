@@ -172,7 +172,6 @@ class AgentChanges(Observer):
         self._serial = count()
         self._history_length = self._last_intention = self._newest_fact = self._moves = 0
         self._newest_move: object = None
-        self._locked_out: tuple[list[Intention], int] = [], 0
         self._program: object = None
         self._random: object = None
         self.attach(member)
@@ -340,14 +339,9 @@ class AgentChanges(Observer):
 
     def _changed_without_notice(self, records: AgentRecords) -> Iterator[object]:
         """Yield the parts that are cheaper to find here than to report through a hook."""
-        member, (locked_out, length) = self._member, self._locked_out
+        member = self._member
         yield from takewhile(lambda each: each.id > self._last_intention, reversed(member.intentions.values()))
         self._last_intention = member._last_id
-        if locked_out is member.locked_out:
-            yield from locked_out[length:]
-        else:
-            yield from (*locked_out, *member.locked_out)
-        self._locked_out = member.locked_out, len(member.locked_out)
         yield from member.stale_waits
         if self.turn is not None:
             yield from (self.turn, member.intention)

@@ -56,7 +56,7 @@ def _parts(core: MemberCore) -> Iterator[Any]:
     )
     yield [(key, facts) for key in sorted(core.beliefs) if (facts := list(core.beliefs[key]))]
     if core.generator is not None:
-        yield hash(core.random.getstate()[1])
+        yield hash(core.random.getstate()[:2])
     if (engine := core.lifecycle.engine) is not None:
         goals, cues = engine.goals(), engine.generator.cues
         yield goals, list(engine.motives.motives.values()), cues, engine.plans.experience

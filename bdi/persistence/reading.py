@@ -31,6 +31,7 @@ from bdi.persistence.learned import keep_sub_plans, read_learned
 from bdi.persistence.snapshot import damage_reported
 from bdi.persistence.terms import TermReader
 from bdi.stdlib.outsiders import as_sender
+from bdi.stdlib.randomness import JavaRandom
 from bdi.stdlib.timing import TimedEvent
 from bdi.terms.literals import PERCEPT, SELF, literal_parts, merged
 from bdi.terms.term import Term, Terms
@@ -113,8 +114,8 @@ class AgentReader:
             member.namespace_properties = (member.namespace_properties or {}) | {name: pairs}
         if state.random is not None:
             self.at("random")
-            member.generator = random.Random()
-            member.generator.setstate((state.random[0], tuple(state.random[1]), state.random[2]))
+            member.generator = JavaRandom() if len(state.random) == 1 else random.Random()
+            member.generator.setstate(tuple([tuple(each) if isinstance(each, list) else each for each in state.random]))
         for key, predicate in sorted(state.predicates.items(), key=lambda entry: entry[1].order):
             member.beliefs[key].last_order = predicate.last
         for key, rows in self.each("beliefs"):

@@ -3,7 +3,8 @@
 A row has an agent's name, a kind, a key and JSON text. The kind is the name of a field of `AgentState` or, with no
 agent's name, of `SystemState` or of its `terms`. Three tables differ from a snapshot's, so that a change stays small:
 a belief's key is its predicate and its order, a row of `history` has the entries of one commit, and the system's lists
-of agents are in a second row of `system`.
+of agents are in a second row of `system`. Nor do rows say which intentions an atomic one has locked out, since that
+changes for them all at once, and the next cycle finds it again.
 """
 
 from __future__ import annotations
@@ -129,6 +130,8 @@ class RowWriter:
 
     def write_shared(self) -> None:
         """Write the shared rows that are new, and those that the changed records may have bound or altered."""
+        if not (self._to_check or self._changes):
+            return
         done: set[Reference] = set()
         while self._to_check:
             reference = self._to_check.popitem()[0]

@@ -8,9 +8,11 @@ of `terms.py`, and a `source` is the JSON of a `bdi.model` definition.
 from __future__ import annotations
 
 import math
+import re
 from typing import Annotated, Any, Literal, NotRequired, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, with_config
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, with_config
+from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict  # before Python 3.12, pydantic can't read the standard one
 
 Term: TypeAlias = Any
@@ -18,15 +20,28 @@ Terms: TypeAlias = list[Any]
 Whole: TypeAlias = Annotated[int, Field(gt=-(2**62), lt=2**62)]
 Count: TypeAlias = Annotated[int, Field(ge=0, lt=2**62)]
 Finite: TypeAlias = Annotated[Whole, Field(strict=True)] | Annotated[float, Field(gt=-1e300, lt=1e300)]
+_BeyondFloats: TypeAlias = Annotated[
+    int, Field(strict=True, gt=2**1023), AfterValidator(lambda _: math.inf), SkipJsonSchema()
+]
 Number: TypeAlias = Annotated[
-    Annotated[Whole, Field(strict=True)] | Annotated[float, Field(ge=-math.inf)],
+    Annotated[Whole, Field(strict=True)] | Annotated[float, Field(ge=-math.inf)] | _BeyondFloats,
     PlainSerializer(lambda number: number if math.isfinite(number) else str(number)),
 ]
 """JSON has no infinity, so that is "inf" or "-inf". NaN is refused."""
 Key: TypeAlias = Annotated[Count, PlainSerializer(str)]
 """A number that is the key in a table. JSON has only text for those."""
 Share: TypeAlias = Annotated[Finite, Field(ge=0, le=1)]
-PredicateKey: TypeAlias = Annotated[str, Field(pattern=r"/\d{1,5}$")]
+
+
+def _predicate_key(text: str) -> str:
+    """Check a key such as `at/2`. Pydantic's own patterns would refuse a name that has a lone surrogate."""
+    if not _ARITY.search(text):
+        raise ValueError("it doesn't end in / and a number of arguments")
+    return text
+
+
+_ARITY = re.compile(r"/[0-9]{1,5}\Z")
+PredicateKey: TypeAlias = Annotated[str, AfterValidator(_predicate_key)]
 Role: TypeAlias = Literal["effect", "kept", "aim", "used"]
 Want: TypeAlias = tuple[PredicateKey, Terms, Role]
 """The topic of a claim, as in `resource arm/0` or `+ at/1`, its arguments, and the role that it is claimed in."""
@@ -773,7 +788,8 @@ class AgentState(BaseRecord):
 
     agent: AgentRecord
     program: ProgramRecord
-    random: tuple[Count, list[Count], float | None] | None = None
+    random: tuple[Count, list[Count], float | None] | tuple[Count] | None = None
+    """The state of Python's generator or, after `.set_random_seed`, of the one that Java has."""
     predicates: dict[PredicateKey, PredicateRecord] = {}
     beliefs: dict[PredicateKey, list[BeliefRecord]] = {}
     intentions: dict[Key, IntentionRecord] = {}

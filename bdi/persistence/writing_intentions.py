@@ -6,10 +6,11 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Container
 from typing import Any
 
 from bdi.compiler import frames
-from bdi.compiler.frames import Frame
+from bdi.compiler.frames import Code, Frame
 from bdi.compiler.program import is_announcing
 from bdi.compiler.unit import block_of, continuations
 from bdi.core import forks, goal_scopes, waits
@@ -34,9 +35,8 @@ from bdi.stdlib import performatives
 class IntentionWriter:
     """Describes the intentions of one agent."""
 
-    def __init__(self, writer: AgentWriter) -> None:
-        self._out, self._member = writer, writer.member
-        self._locked_out = set(self._member.locked_out)
+    def __init__(self, writer: AgentWriter, locked_out: Container[Intention]) -> None:
+        self._out, self._member, self._locked_out = writer, writer.member, locked_out
 
     def intention(self, intention: Intention) -> schema.IntentionRecord:
         """Describe an intention, with its frames and its wait."""
@@ -48,6 +48,7 @@ class IntentionWriter:
             turn="locked out" if intention in self._locked_out else "next" if is_blocked_in_line else None,
             parent=id_of(intention.parent),
             failure=self._out.failure(intention.failure),
+            holds_up=[],  # quicker than a copy of the default
             **saved(intention, fields.INTENTION),
         )
         if engine is not None and intention in engine.handlers.running:
@@ -69,12 +70,13 @@ class IntentionWriter:
     def _frame(self, frame: Frame) -> schema.Frame:
         code, _, *values = frame
         if (site := code.__dict__.get("site")) is not None:
-            alike = [each for each in continuations(code) if each.__dict__["site"][2:4] == site[2:4]]
+            if "strand" not in code.__dict__:
+                _number_strands(code)
             return schema.StepFrame(
                 kind="step",
                 definition=self._out.definitions.body(code),
                 path=site.path,
-                strand=alike.index(code),
+                strand=code.__dict__["strand"],
                 event=None if block_of(code) else code.__name__.rpartition("#")[0],
                 variables=dict(zip(site.variables, self._out.terms(frame[2:]), strict=True)),
             )
@@ -192,3 +194,12 @@ class IntentionWriter:
             waiters=waiters,
             **saved(handler, fields.HANDLER),
         )
+
+
+def _number_strands(code: Code) -> None:
+    """Note on each function of a body how many of those for the same step come before it."""
+    counts: Counter[object] = Counter()
+    for each in continuations(code):
+        site = each.__dict__["site"]
+        each.__dict__["strand"] = counts[place := (id(site.plan), site.path)]
+        counts[place] += 1

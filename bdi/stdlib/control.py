@@ -103,7 +103,8 @@ def stop_system(core: MemberCore, milliseconds: Term = 0, status: Term = 0) -> N
     """
     milliseconds = as_milliseconds(milliseconds)
     is_at_once = duration(milliseconds) == 0
-    core.mailbox.registry.exit_status = 0 if isinstance(status, Symbolic) else whole(status)
+    status = 0 if isinstance(status, Symbolic) else whole(status)
+    core.mailbox.registry.exit_status = max(-(2**31), min(status, 2**31 - 1))  # as Java's cast to an int does
     if is_at_once:
         _stop(core.scheduler)
         return

@@ -7,6 +7,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from bdi.store.base import (
@@ -28,8 +29,12 @@ _SETTINGS = (
     "PRAGMA journal_mode = WAL",
     "PRAGMA journal_size_limit = 8388608",  # so that the log shrinks again after a large commit
 )
-_PUT = "INSERT INTO bdi_records VALUES (?, ?, ?, ?) ON CONFLICT (agent, kind, key) DO UPDATE SET value = excluded.value"
-_DELETE = "DELETE FROM bdi_records WHERE agent = ? AND kind = ? AND key = ?"
+_PUT = "INSERT INTO bdi_records VALUES {} ON CONFLICT (agent, kind, key) DO UPDATE SET value = excluded.value"
+_DELETE = """DELETE FROM bdi_records WHERE rowid IN (
+    SELECT bdi_records.rowid FROM (VALUES {}) CROSS JOIN bdi_records
+    ON agent = column1 AND kind = column2 AND key = column3)"""
+_ROWS_IN_A_STATEMENT = 50
+"""After each statement the writer has to wait for Python's global lock, which busy agents give up only now and then."""
 
 
 class SqliteStore(Store):
@@ -71,9 +76,10 @@ class SqliteStore(Store):
         database.execute("BEGIN IMMEDIATE")
         if database.execute("SELECT writer FROM bdi_store").fetchone()[0] != self._token:
             raise StoreError("another writer has taken it over")
-        if deletes:
-            database.executemany(_DELETE, deletes)
-        database.executemany(_PUT, puts)
+        for statement, marks, rows in ((_DELETE, "(?, ?, ?)", deletes), (_PUT, "(?, ?, ?, ?)", puts)):
+            for start in range(0, len(rows), _ROWS_IN_A_STATEMENT):
+                some = rows[start : start + _ROWS_IN_A_STATEMENT]
+                database.execute(statement.format(", ".join([marks] * len(some))), [*chain.from_iterable(some)])
         database.execute("COMMIT")
         # SQLite goes on writing to a file that has been deleted or replaced, where no restart would find the rows.
         if not os.path.samestat(self._file, os.stat(self._path)):

@@ -39,6 +39,7 @@ def test_each_hook_is_called_when_it_is_the_only_one(agent_of, hook):
         agent.action(lambda: None, name="work")
         observer.attach(agent.core)
         observer.attach(agent.system.runner)
+        observer.attach(agent.system.scheduler)
         agent.believe("given")
         agent.run(20)
     finally:

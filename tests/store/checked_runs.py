@@ -108,6 +108,9 @@ def comparable(records):
     for agent in state["agents"].values():
         # Merely asking for a predicate makes it, and that is stored only along with some other change.
         agent["predicates"] = {key: agent["predicates"][key] for key in agent.get("beliefs", ())}
+        for intention in agent.get("intentions", {}).values():
+            if intention.get("turn") == "locked out":
+                del intention["turn"]
         agent["history"] = agent.get("history", [])[-HISTORY_LENGTH:]
         agent["mail"] = [mail for _, mail in sorted(agent.get("mail", {}).items(), key=lambda each: int(each[0]))]
         for table in ("motives", "cues"):  # their keys hold terms

@@ -1,6 +1,7 @@
 """What `store=` promises, through `Agent` and `System`. A crash is a copy of the rows, opened by a new agent."""
 
 import asyncio
+import math
 import os
 import threading
 from datetime import timedelta
@@ -546,3 +547,17 @@ def test_a_forked_child_can_neither_write_nor_close_the_store(location):
     second, _ = agent_on(location)
     assert second.holds("parent & not child")
     second.close()
+
+
+@pytest.mark.parametrize("value", [10**400, math.nan, 1e308, "a\ud800\0"], ids=["huge", "nan", "large", "surrogate"])
+@pytest.mark.parametrize("step", ["!limited(X)", "+fading(X)", "+X", ".stopMAS(9000, X)", ".sleep(X)"])
+def test_an_odd_value_can_neither_fail_a_commit_nor_spoil_the_store(step, value):
+    source = f"""goal limited(X) deadline X. +!limited(X) timeout X <- .sleep(5). belief fading(X) lasts X.
+        +!g(X) <- {step}; .sleep(5). +!other <- .sleep(2); +done."""
+    first, _ = agent_on(disk := Disk(), source)
+    first.adopt("g", value)
+    first.adopt("other")
+    first.run(1)
+    second, _ = agent_on(disk.after_a_crash(), source)
+    second.run(2)
+    assert second.holds("done")

@@ -59,6 +59,7 @@ def test_sample(monkeypatch, file, names, cycles):
         '!go. +!go <- .at("now +2 s", {+e}); .kill_agent(agent, 5); .stopMAS(9000); .print(go); .sleep(7). '
         "+e <- .print(e).",
         '!go. +!go <- .df_register("a"); .df_subscribe("a"); .sleep(1); .df_deregister("a"); .print(math.random).',
+        "!go. +!go <- .set_random_seed(7); .random(X); .sleep(1); .random(Y); .sleep(1); .print(X, Y, math.random).",
         "!go. +!go <- for (.range(N, 1, 4)) { .send(self, achieve, m(N)) }. +!m(N) <- step; .print(N).",
         "!a. !b. !c. @p[atomic] +!a <- step; .sleep(1); step. +!b <- step; .print(b). +!c <- if (step) { .print(c) }.",
         "!go. +!go <- .add_plan({@n +!n <- .remove_plan(n); .sleep(1); .print(n)}); !!n; +{ r :- true }; .clone(twin); "
