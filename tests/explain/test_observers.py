@@ -11,8 +11,9 @@ from bdi.trace.observer import Observer
 HOOKS = [field.name for field in dataclasses.fields(Observers) if field.name != "all"]
 EVERYTHING = """
 goal errand deadline 9. goal shared target done.
-!main. !nap.
-+!main <- +seen; .print(hi); work; .send(self, tell, news); .suspend(nap); !!shared; !errand.
+!main. !nap. !job.
++!job <- work.
++!main <- +seen; .print(hi); .send(self, tell, news); .suspend(nap); !!shared; !errand.
 +!nap <- .sleep(5).
 +!errand <- !shared; .fail_goal(nothing); ?missing.
 +!shared <- .sleep(1); +done.
@@ -36,12 +37,15 @@ def test_each_hook_is_called_when_it_is_the_only_one(agent_of, hook):
     observer.attach(Process)
     try:
         agent = agent_of(EVERYTHING)
-        agent.action(lambda: None, name="work")
+        agent.action(lambda: None, name="work", blocking=True)
         observer.attach(agent.core)
         observer.attach(agent.system.runner)
         observer.attach(agent.system.scheduler)
         agent.believe("given")
         agent.run(20)
+        agent.adopt("nap")
+        agent.run(20)
+        agent.restore(agent.snapshot())
     finally:
         observer.detach(Process)
     assert set(calls) == {hook}
