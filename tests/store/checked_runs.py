@@ -6,6 +6,7 @@ For a long search, run this file with a first and a last seed.
 import json
 import logging
 import sys
+from contextlib import contextmanager
 from unittest.mock import patch
 
 import broken_runs
@@ -19,11 +20,14 @@ from bdi.store import Store
 HISTORY_LENGTH = 6
 
 
+@contextmanager
 def short_history():
     """Describing a thousand moves after each commit would take most of the time."""
-    return (
-        patch(f"bdi.{each}.HISTORY_LENGTH", HISTORY_LENGTH) for each in ("lifecycle.goal_base", "persistence.changes")
-    )
+    with (
+        patch("bdi.lifecycle.goal_base.HISTORY_LENGTH", HISTORY_LENGTH),
+        patch("bdi.persistence.changes.HISTORY_LENGTH", HISTORY_LENGTH),
+    ):
+        yield
 
 
 class Rows(Store):
@@ -156,11 +160,10 @@ class StoredRun(broken_runs.Run):
 
 if __name__ == "__main__":
     logging.disable()
-    for each in short_history():
-        each.start()
     for seed in range(*map(int, sys.argv[1:])):
         StoredRun.cycles_between_crashes = (7, 1000)[seed % 2]
         try:
-            broken_runs.check_generated(seed, StoredRun)
+            with short_history():
+                broken_runs.check_generated(seed, StoredRun)
         except (AssertionError, bdi.StoreError) as error:
             print(seed, type(error).__name__, str(error)[:400].partition("\n")[0], file=sys.stderr)

@@ -1,7 +1,6 @@
 """After every commit the rows say what a snapshot would, and a run that goes on from them is the unbroken run."""
 
 import math
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -20,9 +19,7 @@ CASES = sorted(
 
 @pytest.fixture(autouse=True)
 def _short_history():
-    with ExitStack() as patches:
-        for each in short_history():
-            patches.enter_context(each)
+    with short_history():
         yield
 
 
