@@ -302,7 +302,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         intention.wait = wait
         intention.blocks += 1
         if self.has_extras:
-            if not wait.keeps_lock:
+            if self.lock_holder is intention and not wait.keeps_lock:
                 self._yield_lock(intention)
             if self.program.observes and not wait.is_action:
                 self.note_top(intention, "waiting", wait.reason())

@@ -52,14 +52,12 @@ class Timer:
 
     __slots__ = ("_scheduler", "argument", "callback", "order", "time")
 
-    def __init__(
-        self, scheduler: Scheduler, time: float, order: int, callback: Callable[[Any], None], argument: object
-    ) -> None:
-        self._scheduler = scheduler
-        self.time = time
-        self.order = order
-        self.callback: Callable[[Any], None] | None = callback
-        self.argument = argument
+    # With no __init__, one is made in two thirds of the time: see `Scheduler.at`.
+    _scheduler: Scheduler
+    time: float
+    order: int
+    callback: Callable[[Any], None] | None
+    argument: Any
 
     def cancel(self) -> None:
         """Keep the timer from firing."""
@@ -136,7 +134,10 @@ class Scheduler:
         self, time: float, callback: Callable[[Any], None], argument: object = None, order: int | None = None
     ) -> Timer:
         """Set a timer that calls `callback(argument)` at that time."""
-        timer = Timer(self, time, next(self.serial) if order is None else order, callback, argument)
+        timer = Timer()
+        timer._scheduler, timer.time = self, time
+        timer.callback, timer.argument = callback, argument
+        timer.order = next(self.serial) if order is None else order
         heapq.heappush(self.timers, (time, timer.order, timer))
         if self.observers.timer_changed is not None:
             self.observers.timer_changed(timer)

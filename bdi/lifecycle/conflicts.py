@@ -60,7 +60,7 @@ class Conflicts:
             if (net_utility := option.net_utility(goal.utility)) <= most:
                 continue
             if over_aims or self.claims.may_oppose(option.wants):
-                candidate = self._candidate(goal, option, over_aims, _needs_all(goal))
+                candidate = self._candidate(goal, option, net_utility, over_aims, _needs_all(goal))
                 if candidate.blockers:
                     blocked.append(candidate)
                     continue
@@ -71,12 +71,17 @@ class Conflicts:
         """List each option of the goal with its blockers. Unless `are_all_needed`, a long list may be cut short."""
         are_all_needed = are_all_needed or _needs_all(goal)
         over_aims = self.contests(goal, goal.aims, are_all_needed)
-        return [self._candidate(goal, option, over_aims, are_all_needed) for option in goal.options]
+        return [
+            self._candidate(goal, option, option.net_utility(goal.utility), over_aims, are_all_needed)
+            for option in goal.options
+        ]
 
-    def _candidate(self, goal: LiveGoal, option: Option, over_aims: list[Contest], are_all_needed: bool) -> Candidate:
+    def _candidate(
+        self, goal: LiveGoal, option: Option, net_utility: float, over_aims: list[Contest], are_all_needed: bool
+    ) -> Candidate:
         contests = over_aims + self.contests(goal, option.wants, are_all_needed)
         blockers = _blockers(contests, None if are_all_needed else ENOUGH_BLOCKERS) if contests else ()
-        return Candidate(option, option.net_utility(goal.utility), contests, blockers)
+        return Candidate(option, net_utility, contests, blockers)
 
     def contests(self, goal: LiveGoal, wants: Iterable[Want], are_all_needed: bool = False) -> list[Contest]:
         """List the conflicts that the goal would have if it made these claims."""
