@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from bdi.language.clauses import read_clauses
-from bdi.language.lexer import Token
+from bdi.language.lexer import KeptToken
 from bdi.language.limits import MAX_SUB_PLAN_DEPTH, require_within_limits
 from bdi.language.parser import Clause, Item
 from bdi.language.steps import require_literal, to_body
@@ -100,7 +100,7 @@ def define_plan(
     return unchecked(Plan, **given, **read_clauses("plan", clauses), file=file, **place_of(trigger)).verified()
 
 
-def _declaration(keyword: Token, subjects: list[Any], clauses: list[Clause], file: str) -> Definition:
+def _declaration(keyword: KeptToken, subjects: list[Any], clauses: list[Clause], file: str) -> Definition:
     kind = keyword.value
     if kind not in KINDS or kind == "plan":
         advice = did_you_mean(kind, KINDS.keys() - {"plan"}) or "; is a `.` missing after it?"

@@ -31,7 +31,7 @@ _TRIED_FIRST = frozenset({"COMMA", "LPAR", "RPAR", "LSQB", "RSQB", "SEMICOLON"})
 _COUNTED = _SEPARATORS | {_FULL_STOP}
 
 
-class Token:
+class KeptToken:
     """A token that a rule keeps. It has those fields of lark's own that the parser reads, and is quicker to make."""
 
     __slots__ = ("column", "line", "type", "value")
@@ -91,7 +91,7 @@ class Feeder:
                     line += text.count("\n", line_start, at)
                     line_start, line_end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
                     line_end = line_end if line_end >= 0 else len(text)
-                token = Token()
+                token = KeptToken()
                 token.type, token.value = kind, text[at : found.end()]
                 token.line, token.column = line, at - line_start + 1
                 if stack[2] > _MAX_STACK_DEPTH:

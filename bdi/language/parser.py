@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import lark
 from platformdirs import user_cache_path
 
-from bdi.language.lexer import Feeder, Token
+from bdi.language.lexer import Feeder, KeptToken
 from bdi.language.limits import MAX_NESTING_DEPTH, MAX_NUMBER_LENGTH, require_within_limits, too_deep
 from bdi.language.syntax_errors import explain
 from bdi.model.errors import LoadError, place_of
@@ -206,7 +206,7 @@ class _Nodes:
         bracket, items, _, tail = parts
         return _list({"items": tuple(items or ()), "tail": tail, "line": bracket.line, "column": bracket.column})
 
-    def NUMBER(self, token: Token) -> Any:  # noqa: N802 - lark looks for the token's name
+    def NUMBER(self, token: KeptToken) -> Any:  # noqa: N802 - lark looks for the token's name
         """Build a number."""
         if len(text := token.value) > MAX_NUMBER_LENGTH:
             raise LoadError(f"a number can have at most {MAX_NUMBER_LENGTH} digits", token)
@@ -222,7 +222,7 @@ class _Nodes:
         one = unchecked(Number, value=UNITS[unit], is_duration=True, **place)
         return unchecked(Operation, operator="*", operands=(amount, one), **place)
 
-    def STRING(self, token: Token) -> Any:  # noqa: N802
+    def STRING(self, token: KeptToken) -> Any:  # noqa: N802
         """Build a string, and read its escapes."""
         value = _ESCAPE.sub(_unescape, text) if "\\" in (text := token.value[1:-1]) else text
         return _string({"value": value, "line": token.line, "column": token.column})

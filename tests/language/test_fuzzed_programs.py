@@ -9,7 +9,7 @@ from fuzzing import PIECES, loads, mutated, random_text
 import bdi
 from bdi.host.jason_projects import read_project
 from bdi.language import parser
-from bdi.language.lexer import Token
+from bdi.language.lexer import KeptToken
 from bdi.language.loader import parse_library
 from bdi.language.syntax_errors import explain
 
@@ -37,7 +37,7 @@ def test_the_quick_lexer_and_the_shortcuts_agree_with_plain_lark():
             raise explain(error, text) from None
 
     def comparable(part):
-        if isinstance(part, lark.Token | Token):
+        if isinstance(part, lark.Token | KeptToken):
             return part.type, part.value, part.line, part.column
         return list(map(comparable, part)) if isinstance(part, list | tuple) else part
 
