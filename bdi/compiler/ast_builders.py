@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from bdi.compiler.agent_protocol import is_declared
@@ -11,18 +12,42 @@ from bdi.model.errors import Placed
 
 _Located = TypeVar("_Located", ast.stmt, ast.expr)
 _LOAD, _STORE = ast.Load(), ast.Store()
-_PLACED = frozenset({*ast.stmt.__subclasses__(), *ast.expr.__subclasses__(), ast.ExceptHandler, ast.arg, ast.keyword})
-_UNPLACED_HOLDERS = frozenset({ast.arguments, ast.comprehension, ast.withitem})
+_HOLDERS = frozenset({ast.arguments, ast.comprehension, ast.withitem})
+_PLACED = frozenset({*ast.stmt.__subclasses__(), *ast.expr.__subclasses__(), ast.ExceptHandler, ast.arg}) - {
+    ast.Name,
+    ast.Constant,
+}
+_NO_LINE = -1
+_NOWHERE: dict[str, Any] = dict.fromkeys(("lineno", "col_offset", "end_lineno", "end_col_offset"), _NO_LINE)
+SHARED_NODES_KEPT = 4096
+_instance: Callable[[type], Any] = cache(lambda operator: operator())
+
+
+def shareable(node: ast.expr) -> ast.expr:
+    """Mark an expression that can't raise as having no line, so that it can be built once and used anywhere."""
+    node.__dict__.update(_NOWHERE)
+    return node
 
 
 def constant(value: Any) -> ast.expr:
     """Build a constant."""
-    return ast.Constant(value)
+    return shareable(ast.Constant(value)) if type(value) is float else _constant(value)  # 0.0 is not -0.0
 
 
+@lru_cache(SHARED_NODES_KEPT, typed=True)
+def _constant(value: Any) -> ast.expr:
+    return shareable(ast.Constant(value))
+
+
+@lru_cache(SHARED_NODES_KEPT)
 def name(identifier: str) -> ast.expr:
     """Build a read of a local or a global."""
-    return ast.Name(identifier, _LOAD)
+    return shareable(ast.Name(identifier, _LOAD))
+
+
+@lru_cache(SHARED_NODES_KEPT)
+def _stored(identifier: str) -> Any:
+    return shareable(ast.Name(identifier, _STORE))
 
 
 def attribute(value: ast.expr, *path: str) -> ast.expr:
@@ -32,10 +57,11 @@ def attribute(value: ast.expr, *path: str) -> ast.expr:
     return value
 
 
+@cache
 def core(*path: str) -> ast.expr:
     """Build `core.a.b`. `core` is the first parameter of every generated function: the agent that runs it."""
     assert not path or is_declared(*path), f"declare core.{'.'.join(path)} in agent_protocol.py"
-    return attribute(name("core"), *path)
+    return shareable(ast.Attribute(core(*path[:-1]), path[-1], _LOAD)) if path else name("core")
 
 
 def item(value: ast.expr, key: ast.expr | int | str) -> ast.expr:
@@ -55,24 +81,24 @@ def pack(*items: ast.expr) -> ast.expr:
 
 def compare(left: ast.expr, operator: type[ast.cmpop], right: ast.expr) -> ast.expr:
     """Build a comparison, such as `left < right`."""
-    return ast.Compare(left, [operator()], [right])
+    return ast.Compare(left, [_instance(operator)], [right])
 
 
 def is_not_none(value: ast.expr) -> ast.expr:
     """Build `value is not None`."""
-    return compare(value, ast.IsNot, constant(None))
+    return compare(value, ast.IsNot, _constant(None))
 
 
 def every(*tests: ast.expr) -> ast.expr:
     """Build `a and b`, or `True` if there are no tests."""
     if not tests:
         return constant(True)
-    return tests[0] if len(tests) == 1 else ast.BoolOp(ast.And(), list(tests))
+    return tests[0] if len(tests) == 1 else ast.BoolOp(_instance(ast.And), list(tests))
 
 
 def either(*tests: ast.expr) -> ast.expr:
     """Build `a or b`."""
-    return tests[0] if len(tests) == 1 else ast.BoolOp(ast.Or(), list(tests))
+    return tests[0] if len(tests) == 1 else ast.BoolOp(_instance(ast.Or), list(tests))
 
 
 def negation(test: ast.expr) -> ast.expr:
@@ -87,13 +113,12 @@ def choice(test: ast.expr, then: ast.expr, otherwise: ast.expr) -> ast.expr:
 
 def bind(identifier: str, value: ast.expr) -> ast.expr:
     """Build `(identifier := value)`."""
-    return ast.NamedExpr(ast.Name(identifier, _STORE), value)
+    return ast.NamedExpr(_stored(identifier), value)
 
 
 def _target(names: str | Sequence[str]) -> ast.expr:
-    if isinstance(names, str):
-        return ast.Name(names, _STORE)
-    return ast.Tuple([ast.Name(identifier, _STORE) for identifier in names], _STORE)
+    target: ast.expr = _stored(names) if isinstance(names, str) else ast.Tuple(list(map(_stored, names)), _STORE)
+    return target
 
 
 def assign(names: str | Sequence[str], value: ast.expr) -> ast.stmt:
@@ -163,23 +188,22 @@ def located(node: _Located, at: Placed) -> _Located:
 
 def module(statements: list[ast.stmt]) -> ast.Module:
     """Build a module, and give a line and a column to each node that has none."""
-    _hand_down_places(statements, 1, 0)
+    _hand_down_places([*statements], 1, 0)
     return ast.Module(statements, [])
 
 
-def _hand_down_places(values: Iterable[Any], line: int, column: int) -> None:
+def _hand_down_places(values: list[Any], line: int, column: int) -> None:
     """Do what `ast.fix_missing_locations` does, which would take as long as all the rest of compiling."""
-    for value in values:
-        kind = type(value)
-        if kind in _PLACED:
+    for value in values:  # which grows, with whatever inherits this place
+        if (kind := type(value)) in _PLACED:
             fields = value.__dict__
-            if "lineno" in fields:
-                _hand_down_places(fields.values(), fields["lineno"], fields["col_offset"])
-                continue
-            if kind is not ast.Name and kind is not ast.Constant:
-                _hand_down_places(fields.values(), line, column)
-            fields["lineno"], fields["col_offset"] = line, column
+            if "lineno" not in fields:
+                values += fields.values()
+                fields["lineno"] = line
+                fields["col_offset"] = column
+            elif fields["lineno"] != _NO_LINE:
+                _hand_down_places([*fields.values()], fields["lineno"], fields["col_offset"])
         elif kind is list:
-            _hand_down_places(value, line, column)
-        elif kind in _UNPLACED_HOLDERS:
-            _hand_down_places(value.__dict__.values(), line, column)
+            values += value
+        elif kind in _HOLDERS:
+            values += value.__dict__.values()

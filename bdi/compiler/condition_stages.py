@@ -12,7 +12,7 @@ from itertools import dropwhile, groupby
 from typing import NamedTuple, TypeAlias
 
 from bdi.compiler import ast_builders as py
-from bdi.compiler.unit import Unit
+from bdi.compiler.unit import TRAIL_LENGTH, Unit
 from bdi.terms.term import TermError
 from bdi.terms.unification import undo
 
@@ -66,7 +66,7 @@ def _nested(
         elif any(isinstance(stage, Test) and stage.binds for stage in group):
             mark = unit.local("mark")
             first = next(place for place, stage in enumerate(group) if isinstance(stage, Test) and stage.binds)
-            body = [set_mark(unit, mark), *guarded(group[first:], body), py.do(undo_to(unit, mark))]
+            body = [set_mark(mark), *guarded(group[first:], body), py.do(undo_to(unit, mark))]
             body = guarded(group[:first], body)
         else:
             body = guarded(group, body)
@@ -81,7 +81,7 @@ def first_solution(unit: Unit, stages: Sequence[Stage]) -> tuple[list[ast.stmt],
         if not any(stage.binds for stage in tests[:-1]):
             return [], test
         mark = unit.local("mark")
-        return [set_mark(unit, mark)], py.either(test, undo_to(unit, mark))
+        return [set_mark(mark)], py.either(test, undo_to(unit, mark))
     found = unit.local("found")
     success: list[ast.stmt] = [py.assign(found, py.constant(True)), ast.Break()]
     searched = list(dropwhile(lambda stage: not isinstance(stage, Each), stages))
@@ -107,7 +107,7 @@ def answer_and_undo(unit: Unit, stages: Sequence[Stage], answer: Callable[[ast.e
     """Build a function's body that seeks one solution, and returns `answer(found)` with nothing left bound."""
     search, found = first_solution(unit, stages)
     keep = py.assign("answer", answer(found))
-    return [set_mark(unit, "mark"), *search, keep, py.do(undo_to(unit, "mark")), py.give(py.name("answer"))]
+    return [set_mark("mark"), *search, keep, py.do(undo_to(unit, "mark")), py.give(py.name("answer"))]
 
 
 def passing_over_errors(unit: Unit, search: list[ast.stmt], found: ast.expr) -> list[ast.stmt]:
@@ -140,14 +140,14 @@ def is_pure_test(stages: Sequence[Stage]) -> bool:
     return not any(isinstance(stage, Each) or (isinstance(stage, Test) and stage.binds) for stage in stages)
 
 
-def set_mark(unit: Unit, mark: str) -> ast.stmt:
+def set_mark(mark: str) -> ast.stmt:
     """Build code that keeps the trail's length in the local `mark`."""
-    return py.assign(mark, unit.call(len, py.core("trail")))
+    return py.assign(mark, TRAIL_LENGTH)
 
 
 def undo_to(unit: Unit, mark: str) -> ast.expr:
     """Build an expression that undoes the bindings made since `mark`. Its value is false."""
-    grown = py.compare(unit.call(len, py.core("trail")), ast.Gt, py.name(mark))
+    grown = py.compare(TRAIL_LENGTH, ast.Gt, py.name(mark))
     return py.every(grown, unit.call(undo, py.core("trail"), py.name(mark)))
 
 

@@ -6,6 +6,7 @@ That frame is `(fail, failed frame, site, *values)`. The step itself is built fr
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 from bdi.compiler.agent_protocol import AgentProtocol
 from bdi.compiler.frames import Frame
@@ -32,7 +33,12 @@ class FailureSite:
         """False if the nearest plan on the stack gives a better place."""
         self.step = step
         """Builds the step as a term, from the frame's values."""
-        self.error_annotations = (Struct("error", (Atom(error),)),)
+        self.error_annotations = _error_annotations(error)
+
+
+@cache
+def _error_annotations(error: str) -> Terms:
+    return (Struct("error", (Atom(error),)),)
 
 
 def fail(core: AgentProtocol, frame: Frame) -> None:

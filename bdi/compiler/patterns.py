@@ -22,6 +22,7 @@ from bdi.model.syntax import (
     Node,
     Variable,
     operation,
+    variable_uses,
     walk,
 )
 from bdi.model.unchecked import unchecked
@@ -36,7 +37,7 @@ _MAX_UNROLLED_ANNOTATIONS = 5
 
 def introduces_variables(node: Node, scope: VariableScope) -> bool:
     """Return True if the node has a `_`, or a variable that is not in the scope."""
-    return not scope.knows(node) or any(type(inner) is Variable and inner.name == "_" for inner in walk(node))
+    return not all(map(scope.__contains__, variable_uses(node)))
 
 
 class Patterns:

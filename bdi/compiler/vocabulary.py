@@ -40,11 +40,13 @@ class Vocabulary:
 
     def is_function(self, node: Node) -> bool:
         """Return True if the node is a call of a function."""
-        return isinstance(node, Literal) and self.names_function(node.name, len(node.args))
+        return type(node) is Literal and self.names_function(node.name, len(node.args))
 
     def is_computed(self, node: Node) -> bool:
         """Return True if the node has to be worked out: arithmetic, a field, a record or a function's call."""
-        return (isinstance(node, Operation) and node.operator in COMPUTED) or self.is_function(node)
+        return (
+            node.operator in COMPUTED if type(node) is Operation else type(node) is Literal and self.is_function(node)
+        )
 
     def is_data(self, node: Node) -> bool:
         """Return True if the node is built or matched as it stands: nothing is computed, and it has no annotations."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -221,7 +221,7 @@ def is_variable_name(name: str) -> bool:
 
 def is_operation(node: Node | None, *names: str) -> typing.TypeGuard[Operation]:
     """Return True if the node is an operation with one of these operators."""
-    return isinstance(node, Operation) and node.operator in names
+    return type(node) is Operation and node.operator in names
 
 
 def is_atom(node: Node | None, *names: str) -> typing.TypeGuard[Literal]:
@@ -240,8 +240,12 @@ def children(node: Node) -> list[Node]:
         return [] if node.annotations is None else [node.annotations]
     if type(node) is Operation:
         return [*node.operands]
+    if type(node) is Do or type(node) is Query:
+        return [node.formula]
+    if type(node) is Achieve:
+        return [node.goal]
     found: list[Node] = []
-    for value in node.__dict__.values():
+    for value in filter(None, node.__dict__.values()):
         if type(value) is tuple:
             found += [item for item in value if isinstance(item, Node)]
         elif type(value) not in _SCALARS and isinstance(value, Node):
@@ -249,13 +253,15 @@ def children(node: Node) -> list[Node]:
     return found
 
 
-def walk(*nodes: Node | None) -> Iterator[Node]:
-    """Yield the nodes and everything inside them, outermost first."""
-    pending = [node for node in reversed(nodes) if node is not None]
+def walk(*nodes: Node | None) -> list[Node]:
+    """List the nodes and everything inside them, outermost first."""
+    found, pending = [], [*nodes[::-1]]
     while pending:
-        node = pending.pop()
-        yield node
-        pending += children(node)[::-1]
+        if (node := pending.pop()) is not None:
+            found.append(node)
+            if type(node) is not Number and (inner := children(node)):
+                pending += inner[::-1]
+    return found
 
 
 def rewritten(node: AnyNode, change: Callable[[Any], Any]) -> AnyNode:
@@ -272,15 +278,21 @@ def rewritten(node: AnyNode, change: Callable[[Any], Any]) -> AnyNode:
 
 def variables(*nodes: Node | None) -> tuple[str, ...]:
     """Return the names of the variables in the nodes, in order of first use, without `_`."""
-    names: dict[str, None] = {}
-    for node in walk(*nodes):
-        if type(node) is Variable or type(node) is Literal:
-            if node.namespace is not None and is_variable_name(node.namespace):
-                names[node.namespace] = None
-            if type(node) is Variable:
-                names[node.name] = None
+    names = dict.fromkeys(variable_uses(*nodes))
     names.pop("_", None)
     return tuple(names)
+
+
+def variable_uses(*nodes: Node | None) -> list[str]:
+    """List the name of each variable in the nodes, `_` too, as often as it is used."""
+    names = []
+    for node in walk(*nodes):
+        if type(node) is Variable or type(node) is Literal:
+            if (namespace := node.namespace) is not None and is_variable_name(namespace):
+                names.append(namespace)
+            if type(node) is Variable:
+                names.append(node.name)
+    return names
 
 
 def signature(*nodes: Node | None) -> tuple[Any, ...]:
