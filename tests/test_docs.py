@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 import bdi
+import bdi.testing
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -69,3 +70,10 @@ def test_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", re.sub(r"`[^`]*`", "", prose))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_site_has_the_docstring_of_every_public_name():
+    listed = re.findall(
+        r"^::: bdi\.(\S+)", (ROOT / "docs/reference/classes.md").read_text(encoding="utf-8"), re.MULTILINE
+    )
+    assert {*bdi.__all__, *(f"testing.{name}" for name in bdi.testing.__all__)} <= set(listed)
