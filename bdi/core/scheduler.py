@@ -113,7 +113,7 @@ class Scheduler:
         self._cancelled = 0
 
     def time(self) -> float:
-        """Return the time as of which time-outs are judged: the clock's, unless input from before it is waiting."""
+        """Return the time as of which time-outs are checked: the clock's, unless input from before it is waiting."""
         now = self.clock.now()
         return now if now <= self.horizon else self.horizon
 

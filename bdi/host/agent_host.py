@@ -154,20 +154,20 @@ class AgentHost:
         if self.is_stale or not self.has_beliefs or self.core.beliefs.needs_sweep:
             self.prepare()
         core = self.core
-        if core.is_dirty and self._needs_judging():
-            self.judge(True)
+        if core.is_dirty and self._must_process():
+            self.process_changes(True)
         if len(calls) > 1:
             calls = [(self.batch, ("begin",)), *calls, (self.batch, ("end",))]
         for change, args in calls:
             change(*args)
         if core.is_dirty:
-            self._judge_input()
+            self._process_input()
 
-    def _judge_input(self) -> None:
-        if self._needs_judging():
-            self.judge(not self.runner.is_hosted and self.runner.scheduler.is_time_up is None)
+    def _process_input(self) -> None:
+        if self._must_process():
+            self.process_changes(not self.runner.is_hosted and self.runner.scheduler.is_time_up is None)
 
-    def _needs_judging(self) -> bool:
+    def _must_process(self) -> bool:
         """Return True if an input's change must be acted on now. Before the start, or inside an action, it waits."""
         core, scheduler = self.core, self.runner.scheduler
         is_running = self.has_started and core.is_alive and not scheduler.is_stopped
@@ -175,7 +175,7 @@ class AgentHost:
 
     def _end_call(self, number: int, outcome: Outcome) -> None:
         self.finish_call(number, outcome if self.runner.store is None else self.runner.store.checked(outcome))
-        self._judge_input()
+        self._process_input()
 
     def _note_change(self) -> None:
         self.is_stale = True
@@ -425,7 +425,7 @@ class AgentHost:
         """Mark the "begin" or the "end" of a batch in a recording."""
 
     @is_input
-    def judge(self, in_full: bool) -> None:
+    def process_changes(self, in_full: bool) -> None:
         """Act on the conditions that the inputs so far have changed."""
         self.core.lifecycle.process_changes(in_full)
 
