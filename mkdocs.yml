@@ -50,6 +50,7 @@ nav:
   - Tutorial: tutorial.md
   - Guides:
       - Writing agents:
+          - guides/managed-goals.md
           - guides/changes.md
           - guides/time.md
           - guides/values.md
@@ -79,6 +80,19 @@ nav:
           - guides/worlds.md
           - guides/experiments.md
           - guides/adapters.md
+  - Recipes:
+      - recipes/pay-once.md
+      - recipes/wait-for-a-person.md
+      - recipes/retry.md
+      - recipes/every-event.md
+      - recipes/debounce.md
+      - recipes/three-failures.md
+      - recipes/daily-schedule.md
+      - recipes/shared-lock.md
+      - recipes/emergency.md
+      - recipes/call-a-tool.md
+      - recipes/fastapi.md
+      - recipes/deploy.md
   - Reference:
       - reference/language.md
       - reference/agentspeak-extras.md
@@ -89,6 +103,7 @@ nav:
       - reference/command-line.md
       - reference/traces.md
       - reference/limits.md
+      - glossary.md
       - Changelog: changelog.md
   - Background:
       - background/comparison.md
@@ -97,4 +112,5 @@ nav:
       - background/tileworld.md
       - background/vacuum.md
       - background/field-visits.md
+      - background/paper.md
       - architecture.md
