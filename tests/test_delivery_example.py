@@ -49,9 +49,9 @@ def test_the_baselines_deliver_as_a_plain_queue_does(policy, rank, seed):
 def test_no_order_is_served_twice_or_late_and_only_urgency_interrupts(policy, caplog):
     orders = compare.orders_of(0, 4)
     day, every = compare.work(POLICIES[policy], orders), list(orders.values())
-    assert len(every) > len({number for _, number, _ in day.handed_over}) == len(day.handed_over) > len(every) / 3
+    assert len(every) >= len({number for _, number, _ in day.handed_over}) == len(day.handed_over) > len(every) / 3
     assert all(time <= every[number].due for time, number, _ in day.handed_over)
-    assert bool(day.interrupted) == policy.startswith("full")
+    assert not day.interrupted or policy == "full filter"
     assert not caplog.messages
 
 

@@ -12,7 +12,7 @@ from bdi.lifecycle.claims import Claim, ClaimGraph, Role
 from bdi.lifecycle.conflicts import conflicts_of, only
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.options import Option
-from bdi.lifecycle.states import PREVENTED, READY
+from bdi.lifecycle.states import ACTIVE, PREVENTED, READY
 from bdi.lifecycle.timetable import Way
 from bdi.lifecycle.wait_queues import GIVES_WAY, QueueKey, WaitQueues
 
@@ -82,12 +82,17 @@ class Contenders:
             for entries in [pool.timed if old.ways else pool.untimed for pool in old.pools]:
                 del entries[bisect_left(entries, (old.order,))]
         new = self._enter(goal) if goal.state is READY or goal.state is PREVENTED else None
-        if old is not None:
-            for pool in old.pools:
-                if not (pool.timed or pool.untimed):
-                    del self.pools[pool.claims, pool.resource]
-                elif new is None or (old.order, old.pools) != (new.order, new.pools):
+        if old is None or new is None or (old.order, old.pools) != (new.order, new.pools):
+            for pool in {pool: None for entry in (old, new) if entry is not None for pool in entry.pools}:
+                if pool.timed or pool.untimed:
                     self._wake_those_who_gave_way(pool)
+                else:
+                    del self.pools[pool.claims, pool.resource]
+        if old is not None and goal.state is ACTIVE:
+            # It may have taken what another was waiting for, so that nothing need be kept free for that one.
+            rivals = [other for pool in old.pools for other in pool.timed[:HORIZON] if other.pools != old.pools]
+            for pool in {pool: None for other in rivals for pool in other.pools}:
+                self._wake_those_who_gave_way(pool)
 
     def _enter(self, goal: LiveGoal) -> Contender | None:
         if is_timed(goal):

@@ -156,11 +156,11 @@ def _outranks(goal: LiveGoal, victim: LiveGoal) -> bool:
 
 
 def _time_needed(goal: LiveGoal, option: Option) -> float:
-    """Return what the option takes. If it doesn't say, the goal may need all that its ancestors' plans have left."""
+    """Return what the option takes. If it doesn't say, the goal may need all that its ancestors' plans had left."""
     if "takes" in option.amounts:
         return option.time_needed
     ends = [each.run.expected_end for each in goal.ancestors() if each.run and each.run.expected_end < inf]
-    return max([0, *[end - goal.core.now() for end in ends]])
+    return max([0, *[end - goal.created for end in ends]])
 
 
 def _expected_end(holder: LiveGoal, now: float) -> float:

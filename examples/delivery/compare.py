@@ -1,6 +1,7 @@
 """Compare ways of choosing among goals, on the same days of orders at one depot. Prints Markdown tables."""
 
 import argparse
+import re
 from pathlib import Path
 from random import Random
 from statistics import fmean, stdev
@@ -55,18 +56,19 @@ def changed(library: bdi.Library, **clauses: dict[str, Any]) -> bdi.Library:
 
 
 def policies() -> dict[str, bdi.Library]:
-    """Each of the first four is the one before it with something taken away."""
-    full = bdi.load(Path(__file__).with_name("depot.bdi"))
-    calm = changed(full, goals={"urgent_from": DAY})  # after any deadline, so never
-    by_priority = changed(calm, goals={"utility": None}, plans={"cost": 0})
-    by_age = changed(by_priority, motives={"priority": None})
+    """Each is the one before it with something taken away."""
+    plans = Path(__file__).with_name("depot.bdi")
+    full = bdi.load(plans)
+    # The same check of the time that is left, as a context. That tells the look-ahead nothing.
+    in_context = r"Due) & clock.now + \2 <= Due\1"
+    untimed = bdi.parse(re.sub(r"_\)(\s+uses \w+)  takes (\S+ \* Km)", in_context, plans.read_text(encoding="utf-8")))
+    by_priority = changed(untimed, goals={"utility": None}, plans={"cost": 0})
     return {
         "full filter": full,
-        "without urgency": calm,
+        "without urgency": changed(full, goals={"urgent_from": DAY}),  # after any deadline, so never
+        "without look-ahead": untimed,
         "priority alone": by_priority,
-        BASELINE: by_age,
-        "full, `preempts utility`": changed(full, goals={"preempts": "utility"}),
-        "full, interrupted trips go on": changed(full, plans={"resume": None}),
+        BASELINE: changed(by_priority, motives={"priority": None}),
     }
 
 

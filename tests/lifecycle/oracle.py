@@ -279,7 +279,7 @@ class Oracle:
     def check_blocked(self, goal, goals):
         options = list(self.options(goal))
         require(options or goal.state is State.ACTIVE, "a Prevented goal has a plan", goal)
-        if goal.reason.kind == "gives_way" and not goal.rival:
+        if goal.reason.kind == "gives_way" and not all(self.blockers(goal, plan, goals) for plan in options):
             return self.check_gives_way(goal, options)
         for plan in options:
             require(self.blockers(goal, plan, goals), "a blocked goal has a live blocker", goal, plan.name)

@@ -162,6 +162,16 @@ def short_of_time(program, random):
         if random.random() < 0.9:
             plan.clauses["takes"] = random.choice((0, 1, 2, 2, 4, 4, 6))
             plan.body.insert(1, f".sleep({random.choice((1, 2, 4))})")
+    # A free resource is kept back only for a plan that needs another too, and the other goals seldom bring that about.
+    program.capacities |= {"left": 1, "right": 1}
+    for number in range(5):
+        name, takes, begin = f"job{number}", random.randint(1, 6), random.randint(0, 3)
+        uses = random.choice((["left"], ["right"], ["left", "right"], ["left", "r0"]))
+        deadline, lasts = begin + takes + random.randint(1, 8), takes * random.choice((1, 1, 0.5, 2))
+        program.goals[name] = Goal(name, clauses=dict(priority=random.choice(SHARES), begin=begin, deadline=deadline))
+        body = [f"begin({name}_0)", f".sleep({lasts})"]
+        program.plans[f"{name}_0"] = Plan(f"{name}_0", name, [], [], [], uses, {"takes": takes}, body)
+        program.others.append(f"!{name}.")
     return program
 
 

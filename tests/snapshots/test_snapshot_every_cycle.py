@@ -1,6 +1,7 @@
 """A run that is saved, and restored into a new agent, after every cycle is the run that was never broken."""
 
 import math
+import random
 from pathlib import Path
 
 import pytest
@@ -73,3 +74,24 @@ def test_those_who_wait_for_one_thing_keep_their_order(tmp_path, source):
 @pytest.mark.parametrize("seed", [*range(20), 1236, 2049, 2598, 5062])
 def test_generated_program(seed):
     check_generated(seed)
+
+
+def competing_jobs(chance):
+    """Jobs with deadlines that need one or two of three resources, some with alternatives or with wrong estimates."""
+    lines = ["resource a. resource b. resource c capacity 2."]
+    for number in range(chance.randint(3, 7)):
+        begin, priority = chance.choice((0, 0, 1, 3)), chance.choice((0.2, 0.5, 0.8))
+        lines.append(f"motive m{number} when not done({number}) priority {priority}.")
+        for name in [f"g{number}", f"h{number}"][: chance.choice((1, 1, 2))]:
+            takes, uses = chance.randint(1, 6), ", ".join(chance.sample("abc", chance.randint(1, 2)))
+            deadline, lasts = begin + takes + chance.randint(1, 12), takes * chance.choice((1, 1, 0.5, 2))
+            lines += [
+                f"goal {name} for m{number} utility {chance.random():.1f} begin {begin} deadline {deadline}.",
+                f"+!{name} uses {uses} takes {takes} <- .sleep({lasts}); +done({number}). -!{name}.",
+            ]
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_look_ahead_decides_the_same(seed):
+    check(bdi.parse(competing_jobs(random.Random(seed))), 25)
