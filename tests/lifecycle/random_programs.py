@@ -168,7 +168,8 @@ def short_of_time(program, random):
         name, takes, begin = f"job{number}", random.randint(1, 6), random.randint(0, 3)
         uses = random.choice((["left"], ["right"], ["left", "right"], ["left", "r0"]))
         deadline, lasts = begin + takes + random.randint(1, 8), takes * random.choice((1, 1, 0.5, 2))
-        program.goals[name] = Goal(name, clauses=dict(priority=random.choice(SHARES), begin=begin, deadline=deadline))
+        clauses = {"priority": random.choice(SHARES), "begin": begin, "deadline": deadline}
+        program.goals[name] = Goal(name, clauses=clauses)
         body = [f"begin({name}_0)", f".sleep({lasts})"]
         program.plans[f"{name}_0"] = Plan(f"{name}_0", name, [], [], [], uses, {"takes": takes}, body)
         program.others.append(f"!{name}.")
