@@ -54,8 +54,9 @@ def generated_library(chance: random.Random, goals: int, actions: int) -> str:
                 first.insert(chance.randint(1, len(first)), f"!{name}(X)")
             elif kind < 0.3:  # a managed goal, which goes on to its other plan
                 first.insert(chance.randint(1, len(first)), "math.random < 0.5")
-            plans.append(f"+!{name}(X) : math.random < 0.5 {'cost 0' * (0.15 <= kind < 0.3)} <- {'; '.join(first)}.")
-            plans.append(f"+!{name}(X) <- {'; '.join(second)}.")
+            cost = "cost 0" if 0.15 <= kind < 0.3 else ""
+            plans.append(f"+!{name}(X) : math.random < 0.5 {cost} <- {'; '.join(first)}.")
+            plans.append(f"+!{name}(X) {cost} <- {'; '.join(second)}.")
     return "\n".join(plans)
 
 
