@@ -108,6 +108,7 @@ nav:
   - Background:
       - background/comparison.md
       - background/performance.md
+      - background/accuracy.md
       - background/evaluation.md
       - background/tileworld.md
       - background/vacuum.md
