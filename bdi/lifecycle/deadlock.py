@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import TypeAlias
 
 from bdi.core.intention import Intention
 from bdi.lifecycle.conflicts import conflicts_of, worth
 from bdi.lifecycle.goal_base import GoalBase
-from bdi.lifecycle.goals import Handler, LiveGoal, Waiter
+from bdi.lifecycle.goals import ABOVE_EVERY_PRIORITY, Handler, LiveGoal, Waiter
 from bdi.lifecycle.handlers import handlers_of
 from bdi.lifecycle.messages import Suspend, Unsuspend
 from bdi.lifecycle.reasons import Reason
@@ -16,22 +17,44 @@ from bdi.lifecycle.states import ACTIVE, PREVENTED
 from bdi.lifecycle.wait_for import WaitForGraph
 
 Node: TypeAlias = LiveGoal | Handler
+Edge: TypeAlias = tuple[Node, str | Waiter]
+"""What a node waits for, and how: as a subgoal, as a blocker, or by the run or intention that a handler holds up."""
 _SUBGOAL, _BLOCKER = "subgoal", "blocker"
 
 
 def break_deadlock(base: GoalBase, suspect: Node) -> None:
     """Look for a cycle of waits through a goal or a handler that has just begun to wait, and break it."""
-    graph = WaitForGraph(suspect, _awaited)
-    if not (cycle := graph.cycle()):
-        return
-    edges = [(node, after, graph.edges[node][after]) for node, after in zip(cycle, [*cycle[1:], suspect], strict=True)]
-    blocked = [
-        (node, after)
-        for node, after, waiter in edges
-        if waiter is _BLOCKER and isinstance(node, LiveGoal) and isinstance(after, LiveGoal)
+    unbreakable: dict[tuple[LiveGoal, LiveGoal], None] = {}
+
+    def awaited(node: Node) -> list[Edge]:
+        return [(each, how) for each, how in _awaited(node) if (node, each) not in unbreakable]
+
+    while cycle := (graph := WaitForGraph(suspect, awaited)).cycle():
+        blocked = [
+            (node, after)
+            for node, after in pairwise([*cycle, suspect])
+            if graph.edges[node][after] is _BLOCKER and isinstance(node, LiveGoal) and isinstance(after, LiveGoal)
+        ]
+        if _break_cycle(base, graph, cycle, blocked):
+            base.ask.check_deadlock(suspect)  # there may be a second cycle
+            return
+        if not blocked:
+            break
+        unbreakable |= dict.fromkeys(blocked)
+    # Delegated work needs what its delegator holds. It fails, unless another plan or place is a way out.
+    any(goal.core.mailbox.goal_blocked(goal) for goal, _ in unbreakable)
+
+
+def _break_cycle(
+    base: GoalBase, graph: WaitForGraph[Node, str | Waiter], cycle: list[Node], blocked: list[tuple[LiveGoal, LiveGoal]]
+) -> bool:
+    """Have a goal step back, or stop waiting for a handler. Return False if neither can end this cycle."""
+    held_up = [
+        (node, waiter, after)
+        for node, after in pairwise([*cycle, cycle[0]])
+        if not isinstance(waiter := graph.edges[node][after], str)
     ]
-    held_up = [(node, waiter) for node, _, waiter in edges if not isinstance(waiter, str)]
-    serving = [wait for wait in held_up if isinstance(wait[0], LiveGoal) and wait[0].serves]
+    serving = [wait for wait in held_up if isinstance(wait[0], LiveGoal) and _handlers_served(wait[0])]
 
     if len(blocked) == 1 and not held_up and blocked[0][0].suspended_by is not None:
         # A goal has joined one that it had suspended.
@@ -41,27 +64,27 @@ def break_deadlock(base: GoalBase, suspect: Node) -> None:
         base.enqueue(Suspend(goal, Reason("deadlock", by.as_cause(goal) | _circle(cycle, goal)), by))
     elif held_up:
         # Handlers wait for each other, or for their own subgoals. Stepping back would free nothing, so one goes first.
-        node, waiter = (serving or held_up)[0]
-        handlers, waiting_for_it = handlers_of(node), graph.waiting_for(node)
+        node, waiter, after = (serving or held_up)[0]
+        handlers = handlers_of(after if isinstance(waiter, Intention) else node)
+        waiting_for_it = graph.waiting_for(node)
         for handler in [each for each in handlers.awaited[waiter] if each in waiting_for_it]:
             handlers.excuse(waiter, handler)
     else:
-        # Delegated work needs what its delegator holds. It fails, unless another plan or place is a way out.
-        any(goal.core.mailbox.goal_blocked(goal) for goal, _ in blocked)
-        return
-    base.ask.check_deadlock(suspect)  # there may be a second cycle
+        return False
+    return True
 
 
 def has_delegated(goal: LiveGoal, work: LiveGoal) -> bool:
     """Return True if the goal's plan waits for the work through a delegation, so that suspending it would stop both."""
     if not (goal.core.scheduler.sharing_group is not None and work.core.mailbox.delegated_intentions):
         return False
-    return work in WaitForGraph[Node, None](goal, lambda node: [(each, None) for each in _parts(node)]).edges
+    parts = WaitForGraph[Node, object](goal, lambda node: [edge for edge in _parts(node) if edge[1] is _SUBGOAL])
+    return work in parts.edges
 
 
 def _who_steps_back(blocked: list[tuple[LiveGoal, LiveGoal]]) -> tuple[LiveGoal, LiveGoal] | None:
     """Choose the goal to suspend, and the one that it gives way to, from pairs of a goal and its blocker."""
-    tops = sorted({_outermost(blocker, goal): None for goal, blocker in blocked}, key=worth)
+    tops = sorted({_outermost(blocker, goal): None for goal, blocker in blocked}, key=_worth_in_a_deadlock)
     for goal in tops:
         by = tops[-1] if len(tops) > 1 else blocked[0][0]
         if goal is not by and not has_delegated(goal, by) and not has_delegated(by, goal):
@@ -69,14 +92,27 @@ def _who_steps_back(blocked: list[tuple[LiveGoal, LiveGoal]]) -> tuple[LiveGoal,
     return None
 
 
+def _worth_in_a_deadlock(goal: LiveGoal) -> tuple[float, ...]:
+    """Return the goal's `worth`. Work that a handler has delegated is worth as much as a handler's own subgoal."""
+    protection, *rest = worth(goal)
+    return ABOVE_EVERY_PRIORITY if any(not it.is_overdue for it in _handlers_served(goal)) else protection, *rest
+
+
+def _handlers_served(goal: LiveGoal) -> list[Handler]:
+    """List the handlers that wait for the goal. In a system that has shared resources, they may have delegated it."""
+    if goal.serves is not None:
+        return [goal.serves]
+    return [] if goal.core.scheduler.sharing_group is None else goal.core.mailbox.handlers_waiting_for(goal)
+
+
 def _circle(cycle: list[Node], goal: LiveGoal) -> dict[str, list[str]]:
     """Name the nodes of a cycle for a reason of this goal."""
     return {"circle": [str(it.label) if it.core is goal.core else f"{it.core.name}'s {it.label}" for it in cycle]}
 
 
-def _awaited(node: Node) -> Iterator[tuple[Node, str | Waiter]]:
-    """Yield what a node waits for, each with how: as a subgoal, as a blocker, or the part that a handler holds up."""
-    yield from [(each, _SUBGOAL) for each in _parts(node)]
+def _awaited(node: Node) -> Iterator[Edge]:
+    """Yield all that a node waits for."""
+    yield from _parts(node)
     if isinstance(node, LiveGoal) and not node.is_running:
         if node.state is PREVENTED or node.state is ACTIVE:
             candidates = conflicts_of(node).candidates(node, are_all_needed=True)
@@ -97,15 +133,15 @@ def _waiters(node: Node) -> list[Waiter]:
     return [] if run is None else [each for each in (run, run.intention, run.setup_intention) if each is not None]
 
 
-def _parts(node: Node) -> Iterator[Node]:
+def _parts(node: Node) -> Iterator[Edge]:
     """Yield the subgoals that a node waits for. In a system that has shared resources, delegated work counts too."""
     if isinstance(node, LiveGoal):
-        yield from node.children if node.is_running else ()
+        yield from [(child, _SUBGOAL) for child in node.children if node.is_running]
     elif (subgoal := handlers_of(node).subgoals.get(node)) is not None:
-        yield subgoal
+        yield subgoal, _SUBGOAL
     for waiter in _waiters(node) if node.core.scheduler.sharing_group is not None else ():
         if isinstance(waiter, Intention):
-            yield from node.core.mailbox.delegated_work(waiter)
+            yield from [(each, held or _SUBGOAL) for each, held in node.core.mailbox.delegated_work(waiter)]
 
 
 def _outermost(blocker: LiveGoal, blocked: LiveGoal) -> LiveGoal:

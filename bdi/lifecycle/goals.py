@@ -26,7 +26,7 @@ Waiter: TypeAlias = Run | Intention
 
 DEFAULT_PRIORITY = Goal.default("priority")
 UNPROTECTED = -1
-_ABOVE_EVERY_PRIORITY = 2
+ABOVE_EVERY_PRIORITY = 2
 _PARENTS = attrgetter("parents")
 _CHILDREN = attrgetter("children")
 
@@ -270,7 +270,7 @@ class LiveGoal:
     def own_protection(self) -> float:
         """Return its `protection`, leaving its descendants aside."""
         if self.serves is not None and not self.serves.is_overdue:
-            return _ABOVE_EVERY_PRIORITY
+            return ABOVE_EVERY_PRIORITY
         return self.priority if self.is_urgent else UNPROTECTED
 
 

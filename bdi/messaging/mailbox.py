@@ -24,7 +24,7 @@ from bdi.lifecycle.states import DROPPED, FAILED
 from bdi.messaging.delegation import CIRCLE, DelegatedGoal
 from bdi.messaging.mail import Mail, StepMail, Verdict, source_of, with_args
 from bdi.messaging.transport import Transport
-from bdi.messaging.wait_cycles import blocked_goals, deadlock, delegated_work, delegation_cycle
+from bdi.messaging.wait_cycles import blocked_goals, deadlock, delegated_work, delegation_cycle, handlers_waiting_for
 from bdi.model.errors import did_you_mean
 from bdi.terms.term import Term, Terms
 from bdi.terms.unification import detached
@@ -239,11 +239,15 @@ class Mailbox:
             return False
         return True
 
-    def delegated_work(self, intention: Intention) -> Iterator[LiveGoal | Handler]:
+    def delegated_work(self, intention: Intention) -> Iterator[tuple[LiveGoal | Handler, Intention | None]]:
         """Yield the managed goals and handlers, in any agent, that one of this agent's intentions waits for."""
         return (
             delegated_work(self._core, intention) if self.registry.delegations or self.registry.questions else iter(())
         )
+
+    def handlers_waiting_for(self, goal: LiveGoal) -> list[Handler]:
+        """List the handlers, in any agent, that wait for one of this agent's goals through a delegation."""
+        return handlers_waiting_for(self._core, goal) if self.delegated_intentions else []
 
     def strand_failed(self, intention: Intention) -> None:
         """Look for a deadlock behind an intention that waits for one of several strands, and has lost one."""

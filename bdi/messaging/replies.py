@@ -189,6 +189,10 @@ def then_tell(
     teller.turns_left = 1  # as a handler, it goes on while the agent is being paused or closed
     for each in awaited:
         core.hold_until_ended(teller, each)
+    if engine is not None and core.scheduler.sharing_group is not None:
+        for handler in handlers:  # its subgoal may be waiting already for what the delegator held
+            engine.ask.check_deadlock(handler)
+            core.mark_dirty()
     return teller
 
 

@@ -93,13 +93,29 @@ def blocked_goals(core: MemberCore, intention: Intention) -> Iterator[tuple[Memb
             yield node[0], node[1]
 
 
-def delegated_work(core: MemberCore, intention: Intention) -> Iterator[LiveGoal | Handler]:
-    """Yield the nearest managed goals that the intention waits for, in any agent, and a stopping partner's handlers."""
+def delegated_work(core: MemberCore, intention: Intention) -> Iterator[tuple[LiveGoal | Handler, Intention | None]]:
+    """Yield the nearest managed goals and handlers that the intention waits for, in any agent.
+
+    A handler that holds up an intention along the way comes with that intention.
+    """
     if isinstance(intention.wait, PartnerStopping):
-        yield from _stopping_handlers(core, intention.wait)
+        yield from [(handler, None) for handler in _stopping_handlers(core, intention.wait)]
         return
     graph: WaitForGraph[Vertex, str] = WaitForGraph((core, intention), lambda it: () if _goal_in(it) else awaited(it))
-    yield from filter(None, map(_goal_in, graph.edges))
+    for member, node in [each for each in graph.edges if isinstance(each, tuple)][1:]:
+        if isinstance(node, LiveGoal):
+            yield node, None
+        elif isinstance(node, Intention) and (engine := member.lifecycle.engine):
+            handlers = sorted(engine.handlers.awaited.get(node, ()), key=lambda it: it.intention.id)
+            yield from [(handler, node) for handler in handlers]
+
+
+def handlers_waiting_for(core: MemberCore, goal: LiveGoal) -> list[Handler]:
+    """List the handlers, in any agent, that wait for the goal through subgoals and delegations."""
+    posters: _Waiters = [((core, poster.intention), ()) for poster in goal.posters]
+    graph: WaitForGraph[_Waiter | tuple[()], Trail] = WaitForGraph((), lambda it: _waiting_for(*it) if it else posters)
+    engines = [(each[0].lifecycle.engine, each[1]) for each in graph.edges if each]
+    return [engine.handlers.running[it] for engine, it in engines if engine and it in engine.handlers.running]
 
 
 def _goal_in(node: Vertex) -> LiveGoal | None:
@@ -107,12 +123,16 @@ def _goal_in(node: Vertex) -> LiveGoal | None:
 
 
 def _stopping_handlers(core: MemberCore, wait: PartnerStopping) -> Iterator[Handler]:
-    """Yield the partner's handlers that must end before it says that it has stopped."""
+    """Yield the handlers that must end before the partner says that it has stopped: its own, and its partners'."""
     for partner in filter(None, map(core.mailbox.registry.members.get, wait.asked)):
-        for handler in partner.lifecycle.engine.handlers.running.values() if partner.lifecycle.engine else ():
-            frames = [each.held.frame for each in handler.intention.done_callbacks if isinstance(each, Release)]
+        handlers = partner.lifecycle.engine.handlers.running if partner.lifecycle.engine else {}
+        for intention in partner.intentions.values():
+            frames = [each.held.frame for each in intention.done_callbacks if isinstance(each, Release)]
             if any(frame[0] is tell_partner and frame[3].in_reply_to == wait.question.id for frame in frames):
-                yield handler
+                if intention in handlers:
+                    yield handlers[intention]
+                elif isinstance(intention.wait, PartnerStopping):
+                    yield from _stopping_handlers(partner, intention.wait)
 
 
 def _options(core: MemberCore, goal: LiveGoal) -> _NodeGroup:

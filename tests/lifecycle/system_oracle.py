@@ -210,9 +210,29 @@ class SystemOracle:
             goals = member.engine.goals()
             waits |= {goal: member.awaited(goal, goals) for goal in goals}
             waits |= {intention: member.awaited_by(intention) for intention in member.core.intentions.values()}
-        while leaves := {each for each, awaited in waits.items() if not awaited & waits.keys()}:
+        while leaves := {it for it in waits if not waits[it] & waits.keys() or self.has_another_place(it, waits)}:
             waits = {each: awaited for each, awaited in waits.items() if each not in leaves}
         require(not waits, "there is no deadlock", *waits)
+
+    def has_another_place(self, goal, stuck):
+        """A delegator can't step back for its own work, which waits for a holder that is not stuck, if there is one."""
+        if getattr(goal, "state", None) is not bdi.State.PREVENTED:
+            return False
+        waiters = [goal]
+        for node in waiters:
+            waiters += [
+                it for it in stuck if node in stuck[it] and getattr(it, "is_running", True) and it not in waiters
+            ]
+        (member,) = [each for each in self.members if each.core is goal.core]
+        goals = member.engine.goals()
+        return not stuck[goal].isdisjoint(waiters) and any(
+            not any(it in stuck and it.state is bdi.State.ACTIVE and member.excludes(goal, plan, it) for it in goals)
+            and not any(
+                member.is_over_capacity(resource, member.users(resource, goals) & stuck.keys() | {goal})
+                for resource in member.uses(plan)
+            )
+            for plan in member.options(goal)
+        )
 
     def check_nothing_is_left(self):
         if any(member.core.intentions for member in self.living()):

@@ -51,6 +51,12 @@ def test_they_hold_if_weighings_are_cut_at_every_chance(monkeypatch, seed):
     assert all(play_seeds([seed], scripts=1))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [159, 194, 960, 1112, 1499])
+def test_they_hold_in_deadlocks_that_run_through_delegations_and_handlers(seed):
+    assert any(list(play_seeds([seed], scripts=5)))
+
+
 def digest():
     return hashlib.sha256(repr(list(play_seeds(range(6)))).encode()).hexdigest()
 

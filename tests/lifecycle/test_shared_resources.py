@@ -156,6 +156,27 @@ def test_a_partners_cleanup_can_use_what_its_delegator_held():
     assert [line.split()[0] for line in floor.run()] == ["b", "c"]
 
 
+@pytest.mark.parametrize("partner", ["b", "go_between"])
+def test_a_delegator_steps_back_for_the_cleanup_of_work_that_is_done(partner):
+    boss = f"!g. +!g uses aisle(a) <- .delegate({partner}, work); .print(done)."
+    floor = Floor(
+        a=boss, b="+!work cleanup { !cross(1) } <- true. " + CROSS, go_between="+!work <- .delegate(b, work)."
+    )
+    assert floor.run() == ["b in at 0", "a done"]
+
+
+def test_work_that_two_cleanups_delegate_does_not_step_back_for_ever():
+    leaves = "goal h. +!h. +!g uses dock cleanup { !h; .delegate(%s, visit); .print(clean) } <- true. "
+    floor = Floor(
+        "resource aisle shared. resource dock capacity 2 shared. ",
+        a=leaves % "c" + "!g.",
+        b="goal visit urgent true. +!visit uses dock, aisle <- true.",
+        c=leaves % "b" + "motive m. goal idle for m. goal g for m utility 1. +!idle uses aisle. +!visit uses aisle.",
+    )
+    assert not all(floor.system.step() for _ in range(100))
+    assert {"a clean", "c clean"} <= set(floor.printed)
+
+
 @pytest.mark.parametrize("holder", [crossing(), "!g. +!g uses aisle(a) cleanup { .sleep(50) } <- .print(left). "])
 def test_an_agent_that_is_killed_gives_up_what_it_holds(holder):
     floor = Floor(a=holder, b=crossing())
