@@ -69,9 +69,12 @@ class Runner:
     def _launch(self, size: int) -> Process:
         raise NotImplementedError
 
-    def _warm_seconds(self, size: int) -> float:
+    def _first_seconds(self, size: int) -> float:
         with self._launch(size) as process:
             return self._time(process, size)
+
+    def _warm_seconds(self, size: int) -> float:
+        return self._first_seconds(size)
 
     def _time(self, process: Process, size: int) -> float:
         start, result = process.until("start"), process.until("result")
@@ -83,6 +86,14 @@ class Runner:
 
 
 class Bdi(Runner):
+    @contextmanager
+    def warmed(self, seconds: float) -> Iterator[Callable[[], float]]:
+        if size := self.workload.first_run_size:
+            yield lambda: self.workload.work(size) / self._first_seconds(size)
+        else:
+            with super().warmed(seconds) as run:
+                yield run
+
     def _launch(self, size: int, runs: int = 1) -> Process:
         file, belief = self.workload.write(self.folder, size), self.workload.counted_belief
         if belief:

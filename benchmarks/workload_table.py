@@ -34,6 +34,10 @@ class Workload:
     """If given, the size is the number of agents. They print nothing; the result is how many believe this."""
     is_all_at_once: bool = False
     """All of its work is alive until its last cycle, so what it keeps can be seen only after that."""
+    first_run_size: int = 0
+    """If given, bdi is timed on a first run of this size, so that compiling counts."""
+    file: str = ""
+    """The name of its plan file, if that is not its own."""
     suffix: str = ".asl"
     host: Path | None = None
     """A Python file of the actions that it calls, as `bdi run --actions` takes."""
@@ -41,7 +45,7 @@ class Workload:
     """The Java file of the class that does the same for Jason."""
 
     def source(self, size: int) -> str:
-        text = (FOLDER / f"{self.name}{self.suffix}").read_text(encoding="utf-8")
+        text = (FOLDER / f"{self.file or self.name}{self.suffix}").read_text(encoding="utf-8")
         return re.sub(r"size\(\d+\)", f"size({size})", text, count=1)
 
     def write(self, folder: Path, size: int) -> Path:
@@ -98,6 +102,14 @@ WORKLOADS = {
         Workload("query_join", "queries", 20, expected.sum_over_keys(expected.link_twice), lead_over_jason=100),
         Workload("rules", "proofs", 20, lead_over_jason=20),
         Workload("library", "calls", 200, expected.sum_over_keys(lambda key: key, 1000), lead_over_jason=20),
+        Workload(
+            "library_first_run",
+            "calls",
+            200,
+            expected.sum_over_keys(lambda key: key, 1000),
+            first_run_size=30_000,
+            file="library",
+        ),
         Workload("lists", "batches", 5, expected.lists),
         Workload("annotations", "readings", 200, expected.annotations),
         Workload(
@@ -136,7 +148,8 @@ OWN_WORKLOADS = {
     )
 }
 """Those that only bdi runs. They need a virtual clock."""
-ALL_WORKLOADS = WORKLOADS | OWN_WORKLOADS
+ALL_WORKLOADS = {name: each for name, each in (WORKLOADS | OWN_WORKLOADS).items() if not each.first_run_size}
+"""Each program once."""
 
 
 def chosen(description: str, offered: Collection[str]) -> list[str]:
