@@ -116,13 +116,13 @@ class Index(dict[Any, Bucket]):
 
     def fill(self, facts: list[Fact]) -> None:
         """Put these facts, which must be in order, into their buckets."""
-        groups: defaultdict[Any, list[Fact]] = defaultdict(list)
-        if self.positions:
-            for key, fact in zip(map(self.key_of, map(_ARGS, facts)), facts, strict=True):
-                groups[key].append(fact)
-        elif facts:
-            groups[()] = facts
-        self.update(zip(groups, map(_bucket, groups.values()), strict=True))
+        self.clear()
+        shared: defaultdict[Any, list[Fact]] = defaultdict(list)  # most keys have one fact, and need no list
+        for key, alone in zip(map(self.key_of, map(_ARGS, facts)), zip(facts), strict=True):
+            if self.setdefault(key, alone) is not alone:
+                shared[key] += alone
+        for key, others in shared.items():
+            self[key] = _bucket([*self[key], *others])
 
 
 @lru_cache(1024)

@@ -60,52 +60,56 @@ class Feeder:
         space = space.removesuffix("+") + "*+"
         self._skipped = f"{space}(?:(?:{'|'.join(comments)}){space})*+"
         kept: Any = [symbol for rule in parser.rules for symbol in rule.expansion if symbol.is_term]
-        self._placed = {str(each.name): getattr(transformer, each.name, None) for each in kept if not each.filter_out}
-        """The kinds of token that a rule keeps, each with the transformer's method for it, if there is one."""
+        self._placed = {sys.intern(str(each.name)) for each in kept if not each.filter_out}
+        """The kinds of token that a rule keeps."""
+        self._built = {kind: getattr(transformer, kind) for kind in self._placed if hasattr(transformer, kind)}
         self._scanner = cache(self._new_scanner)
         settings: Any = parser.parse_interactive("", parser.options.start[0]).parser_state.parse_conf
         self._table = ParseTable(settings.parse_table, transformer)
 
     def parse(self, text: str, start: str) -> Any:
         """Parse the text from the rule `start`. Raise lark's errors, or `LoadError` if a limit is passed."""
-        table, placed = self._table, self._placed
+        table, placed, built = self._table, self._placed, self._built
         scan, kinds = self._scanner(None)
         row = table.first_row(start)
         stack: Stack = (row, None, 0, None)
-        line, line_start, line_end, separators = 1, 0, -1, 0
+        lines, line, line_end, separators = text + "\n", 0, -1, 0
         matches = scan(text, 0)
         while True:
             found = next(matches)
             kind = kinds[found.lastindex]
-            if (action := row.get(kind)) is None:
+            try:
+                action = row[kind]
+            except KeyError:
                 found, kind = self._in_context(text, found, kind, table.symbols(row))
                 matches, action = scan(text, found.end()), row.get(kind) or table.action(row, kind)
-            if kind in _COUNTED:
-                separators = 0 if kind == _FULL_STOP else separators + 1
-                if separators > MAX_SEPARATORS:
-                    raise too_long(Place.of(text, found.end(1)))
             token = None
             if kind in placed:
                 at = found.end(1)
-                if at > line_end:
-                    line += text.count("\n", line_start, at)
-                    line_start, line_end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
-                    line_end = line_end if line_end >= 0 else len(text)
+                while at > line_end:
+                    line, before_line, line_end = line + 1, line_end, lines.index("\n", line_end + 1)
                 token = KeptToken()
                 token.type, token.value = kind, text[at : found.end()]
-                token.line, token.column = line, at - line_start + 1
-                if stack[2] > _MAX_STACK_DEPTH:
-                    raise too_deep(token)
+                token.line, token.column = line, at - before_line
+            if kind in _COUNTED:
+                separators = 0 if kind is _FULL_STOP else separators + 1
+                if separators > MAX_SEPARATORS:
+                    raise too_long(Place.of(text, found.end(1)))
             while type(action) is not dict:
                 if action is None:
                     raise lark.UnexpectedToken(_placed(found, kind), table.accepted(stack))  # type: ignore[no-untyped-call]
-                stack = action(stack)  # type: ignore[operator]
-                action = stack[0].get(kind) or table.action(stack[0], kind)
+                stack = action(stack)
+                try:
+                    action = stack[0][kind]
+                except KeyError:
+                    action = table.action(stack[0], kind)
             if kind is END:
                 return stack[1]
-            if token is not None and (build := placed[kind]) is not None:
-                token = build(token)
-            stack = (row := action, token, stack[2] + 1, stack)
+            if (depth := stack[2]) > _MAX_STACK_DEPTH:
+                raise too_deep(Place.of(text, found.end(1)))
+            if kind in built:
+                token = built[kind](token)
+            stack = (row := action, token, depth + 1, stack)
 
     def _in_context(self, text: str, found: Any, kind: str, accepted: Collection[str]) -> tuple[Any, str]:
         """If the token is not accepted, scan again for those that are: `mod` is a name where no operator can stand."""

@@ -31,16 +31,14 @@ def too_long(at: Placed) -> LoadError:
 
 def require_within_limits(parts: list[Node]) -> None:
     """Raise `LoadError` if one definition's parts are nested too deeply or have too many variables."""
-    level, size = parts, 0
-    for _ in range(MAX_NESTING_DEPTH):
+    level, size, depth = parts, 0, 0
+    while level:
+        if (depth := depth + 1) > MAX_NESTING_DEPTH:
+            raise too_deep(level[0])
         parents, level = level, []
         size += len(parents)
         for parent in parents:
             if type(parent) is not Number:
                 level += children(parent)
-        if not level:
-            break
-    else:
-        raise too_deep(level[0])
     if size > MAX_VARIABLES and len(variables(*parts)) > MAX_VARIABLES:
         raise LoadError(f"one definition can have at most {MAX_VARIABLES:,} variables; split it", parts[0])

@@ -29,8 +29,11 @@ _REDUCTION = """
 def bound(build, origin, action):
     def reduce(stack):
         {pops}
-        row, _, depth, _ = stack
-        return row.get(origin) or action(row, origin), {value}, depth + 1, stack
+        value = {value}
+        try:
+            return stack[0][origin], value, stack[2] + 1, stack
+        except KeyError:
+            return action(stack[0], origin), value, stack[2] + 1, stack
     return reduce
 """
 

@@ -158,6 +158,7 @@ class _Nodes:
     """lark's transformer: it has a method for each rule of the grammar, which builds the rule's node."""
 
     start = clauses = body = subject = items = _all_parts
+    arguments = tuple
     belief = _item("belief")
     initial_goal = _item("initial_goal")
     plan = _item("plan")
@@ -196,10 +197,6 @@ class _Nodes:
         if is_operation(parts[-1], operators.FIELD):
             raise LoadError("a directive starts with a name, such as include", parts[-1])
         return Item("directive", parts)
-
-    def arguments(self, parts: list[Any]) -> tuple[Expression, ...]:
-        """Return a literal's arguments."""
-        return tuple(parts[1:])
 
     def list(self, parts: Any) -> Any:
         """Build a list."""
@@ -261,8 +258,8 @@ class _Nodes:
 
     def group(self, parts: Any) -> Any:
         """Return what stands in round brackets, as a sequence if it is several steps."""
-        bracket, steps = parts
-        return steps[0] if len(steps) == 1 else _sequence(bracket, steps)
+        (steps,) = parts
+        return steps[0] if len(steps) == 1 else _sequence(steps[0], steps)
 
     def label(self, parts: Any) -> Any:
         """Return a plan's label. `@[atomic]` has annotations and an empty name."""

@@ -11,15 +11,20 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
 _new = object.__new__
-_set_fields, _set_given, _set_extra, _set_private = (
-    vars(BaseModel)[slot].__set__
-    for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
-)
+
+
+class _Blank(BaseModel):
+    """A model whose slots can be assigned directly. It is filled, and then given the class that is wanted."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    __setattr__ = object.__setattr__
+    __delattr__ = object.__delattr__
 
 
 def unchecked(kind: type[_Model], /, **fields: Any) -> _Model:
@@ -36,11 +41,11 @@ def builder(kind: type[BaseModel], *given: str) -> Callable[[dict[str, Any]], An
     names = {*given, *(defaults.keys() & {"kind"})}
 
     def build(fields: dict[str, Any]) -> Any:
-        model = _new(kind)
-        _set_fields(model, defaults | fields)
-        _set_given(model, names)
-        _set_extra(model, None)
-        _set_private(model, None)
+        model: Any = _new(_Blank)
+        model.__dict__ = defaults | fields
+        model.__pydantic_fields_set__ = names
+        model.__pydantic_extra__ = model.__pydantic_private__ = None
+        model.__class__ = kind
         return model
 
     return build
