@@ -21,6 +21,9 @@ class Clock(Protocol):
 class RealClock:
     """Unix time, counted on from when the clock was made, so that setting the system's clock changes nothing."""
 
+    zone: tzinfo | None = None
+    """The time zone of its dates, if that is not the machine's."""
+
     def __init__(self) -> None:
         self._offset = time.time() - time.monotonic()
 
@@ -61,4 +64,4 @@ def zone_of(clock: Clock) -> tzinfo:
         return UTC
     from dateutil.tz import tzlocal
 
-    return tzlocal()
+    return clock.zone or tzlocal()

@@ -310,9 +310,14 @@ class Agent:
             return [FailedGoal(self.agent_host, entry) for entry in entries]
 
     def why(self, goal: str | AdoptedGoal) -> str:
-        """Explain why the latest such goal is in its present state, or why none was ever created."""
+        """Explain why the latest such goal is in its present state, or why none was ever created.
+
+        A handle is answered for its own goal, as by its `why`.
+        """
         from bdi.explain.why import why
 
+        if isinstance(goal, AdoptedGoal):
+            return goal.why()
         with self._runner.reading(self.agent_host):
             return why(self.core, str(goal))
 

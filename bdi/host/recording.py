@@ -7,11 +7,13 @@ import math
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import tzinfo
 from typing import TYPE_CHECKING, Any
 
 from bdi.core.clocks import RealClock
 from bdi.core.intention import Intention
 from bdi.host.actions.outcomes import Outcome, Pending
+from bdi.host.recorded_zone import offsets_of, zone_with
 from bdi.lifecycle.goals import LiveGoal
 from bdi.model import Library
 from bdi.persistence.terms import TermReader, TermWriter
@@ -30,8 +32,8 @@ if TYPE_CHECKING:
 class HeldClock(RealClock):
     """Moves only at an input, so that the inputs' times are all the times that the agents ever read."""
 
-    def __init__(self, time: float = 0) -> None:
-        self._now = time
+    def __init__(self, time: float = 0, zone: tzinfo | None = None) -> None:
+        self._now, self.zone = time, zone
 
     def now(self) -> float:
         return self._now
@@ -56,8 +58,9 @@ def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
             "start recording before the agents are given anything, asked, run or restored; "
             "to go on from a snapshot, call restore first thing inside `with record(...)`"
         )
-    with trace_file(path, flushes_each_line=True, seed=system.seed, inputs=FORMAT_VERSION) as writer:
-        recorder = Recorder(runner, writer)
+    offsets = offsets_of(runner.clock)
+    with trace_file(path, flushes_each_line=True, seed=system.seed, inputs=FORMAT_VERSION, zone=offsets) as writer:
+        recorder = Recorder(runner, writer, zone_with(offsets))
         with runner.working():
             recorder.attach(runner)
             system.scheduler.clock = recorder.clock
@@ -78,10 +81,10 @@ def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
 class Recorder(Observer):
     """Writes a system's inputs to a trace: the host's calls and answers, and where each round began and was cut."""
 
-    def __init__(self, runner: Runner, writer: TraceWriter) -> None:
+    def __init__(self, runner: Runner, writer: TraceWriter, zone: tzinfo) -> None:
         self._runner = runner
         self._writer = writer
-        self.clock = HeldClock(runner.clock.now())
+        self.clock = HeldClock(runner.clock.now(), zone)
         self._encoder = _Encoder()
         self._is_time_up: Callable[[], bool] | None = None
         """The scheduler's own check, which is wrapped during a round."""

@@ -16,6 +16,7 @@ from bdi.host.actions.outcomes import Cancel, Outcome, Pending
 from bdi.host.agent import Agent
 from bdi.host.agent_host import AgentHost
 from bdi.host.recorded_inputs import INPUTS
+from bdi.host.recorded_zone import zone_with
 from bdi.host.recording import Decoder, HeldClock
 from bdi.host.replay_matching import Mismatch, RecordedMoves
 from bdi.host.system import Subscriber, System
@@ -81,7 +82,7 @@ class _Replay(io.TextIOBase):
         self._libraries = dict(libraries)
         self._joined: dict[str, Library] = {}
         self._decoder = Decoder()
-        self._clock = HeldClock()
+        self._clock = HeldClock(zone=zone_with(header["zone"]) if "zone" in header else None)
         self._system = System(clock=self._clock, seed=header.get("seed", 0))
         self._system.runner.replayed_answer = self._answer
         self._agents: dict[str, Agent] = {}

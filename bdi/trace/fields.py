@@ -75,7 +75,16 @@ def fault_in_header(header: Data) -> str | None:
             return f"the header's {name!r} must be a list of texts"
     if type(header.get("seed", 0)) is not int and ("inputs" in header or "believe" in header):
         return "the header's 'seed' must be a whole number"
+    if "inputs" in header and "zone" in header and not _is_zone(header["zone"]):
+        return "the header's 'zone' must be a list of times, each with an offset from UTC in seconds"
     return None
+
+
+def _is_zone(offsets: object) -> bool:
+    if not (isinstance(offsets, list) and 0 < len(offsets) < 256):
+        return False
+    are_pairs = all(isinstance(each, list) and list(map(type, each)) == [int, int] for each in offsets)
+    return are_pairs and all(abs(time) < _LATEST_UNIX_TIME and abs(offset) < 86_400 for time, offset in offsets)
 
 
 def damaged(place: str, error: Exception) -> TraceError:

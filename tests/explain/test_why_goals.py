@@ -260,3 +260,10 @@ def test_a_trace_answers_as_the_live_agent_did(case, capsys):
     for (goal, time), live in answers.items():
         traced = why_traced("a.jsonl", goal, time if time < 100 else math.inf)
         assert traced == live or ("beliefs of now" in live and traced.split("\n")[0] == live.split("\n")[0])
+
+
+def test_the_handle_of_a_need_is_explained():
+    source = "!g. +!g needs door(open). +!unlock ensures door(open) <- .sleep(5); +door(open)."
+    agent = bdi.Agent.from_source(source, clock="virtual")
+    agent.run(1)
+    assert agent.why(agent.goals[-1]).startswith("needs door(open) is active")

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 import bdi
+from bdi.core.clocks import RealClock
 from bdi.testing import Scenario
 
 PARIS = ZoneInfo("Europe/Paris")
@@ -134,20 +135,52 @@ def test_the_zone_of_a_virtual_clock_is_utc():
 
 
 @pytest.fixture
-def machine_in_tokyo(monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setenv("TZ", "JST-9")
+def move_machine(monkeypatch):
+    def move(zone):
+        patch.setenv("TZ", zone)
         time.tzset()
-        yield
+
+    if not hasattr(time, "tzset"):
+        pytest.skip("the zone can't be set")
+    with monkeypatch.context() as patch:
+        yield move
     time.tzset()
 
 
-@pytest.mark.skipif(not hasattr(time, "tzset"), reason="the zone can't be set")
-@pytest.mark.usefixtures("machine_in_tokyo")
-def test_on_the_real_clock_the_zone_is_the_machines_and_why_gives_a_date():
+def test_on_the_real_clock_the_zone_is_the_machines_and_why_gives_a_date(move_machine):
+    move_machine("JST-9")
     agent = bdi.Agent.from_source('goal g schedule "0 7 1 jan *". +!g.')
     agent.step()
     assert "-01-01 07:00:00+09:00" in str(agent.why("g"))
+
+
+class HurriedClock(bdi.VirtualClock, RealClock):
+    """Counts as the real clock, but doesn't keep the test waiting."""
+
+
+@pytest.mark.parametrize(("clock", "zone"), [(HurriedClock, PARIS), (bdi.VirtualClock, UTC)])
+def test_a_recording_replays_in_the_zone_of_its_run(move_machine, tmp_path, clock, zone):
+    source = 'goal g schedule "30 2 * * sun". +!g <- .time(H, _, _); .print(H, " ", clock.now).'
+    start, live, replayed = datetime(2027, 1, 1, tzinfo=UTC).timestamp(), [], []
+    move_machine("CET-1CEST,M3.5.0,M10.5.0/3")
+    agent = bdi.Agent.from_source(source, clock=clock(start))
+    agent.subscribe(live.append)
+    with agent.record(tmp_path / "year.jsonl"):
+        agent.run(365 * DAY)
+    move_machine("JST-9")
+    bdi.replay(tmp_path / "year.jsonl", subscriber=replayed.append)
+
+    times = fired(f'schedule "30 2 * * sun" zone "{zone}"', start, start + 365 * DAY, zone)
+    for events in (live, replayed):
+        printed = [event.text for event in events if isinstance(event, bdi.PrintEvent)]
+        assert printed == [f"{each.hour} {each.timestamp():.0f}" for each in times]
+
+
+@pytest.mark.parametrize("zone", ['"UTC"', "[]", "[[0]]", "[[0, 1e3]]", "[[0, 90000]]"])
+def test_a_recording_with_a_damaged_zone_is_refused(tmp_path, zone):
+    (tmp_path / "t").write_text(f'{{"kind": "header", "version": 2, "inputs": 2, "zone": {zone}}}\n')
+    with pytest.raises(bdi.TraceError, match=r"t:1: .*'zone' must be"):
+        bdi.replay(tmp_path / "t")
 
 
 def test_times_that_pass_while_the_goal_is_alive_create_one_more():
