@@ -8,6 +8,8 @@ from functools import lru_cache
 from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
+from typing_extensions import TypeVar
+
 from bdi.beliefs.annotations import Annotations
 from bdi.terms.term import LOOSE, Terms
 from bdi.terms.unification import detached, resolve, undo, unify_all
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 Positions: TypeAlias = tuple[int, ...]
 # A tuple is the cheapest to walk, but must be rebuilt to change. Longer buckets are linked.
 Bucket: TypeAlias = "tuple[Fact, ...] | OrderedDict[Fact, None]"
+Held = TypeVar("Held", bound="Iterable[Fact]", default=Any)
 _MAX_TUPLE_LENGTH = 8
 _ARGS = attrgetter("args")
 ORDER = attrgetter("order")
@@ -32,6 +35,10 @@ class Fact:
     args: Terms
     annots: Annotations
     order: int
+
+    def __iter__(self) -> Iterator[Fact]:
+        """Yield this fact. It is its own bucket in the primary index, which spares memory and the garbage collector."""
+        return iter((self,))
 
 
 def unstored_fact(args: Terms, annots: Annotations, order: int = 0) -> Fact:
@@ -48,7 +55,7 @@ class Listener(Protocol):
         """Take note that this fact has come, changed or gone."""
 
 
-class Index(dict[Any, Bucket]):
+class Index(dict[Any, Held]):
     """Plain facts by their values at some positions: one value, or a tuple of them.
 
     Compiled code just says `for fact in index[key]`. A key with variables in it misses, and is then searched for.
@@ -114,7 +121,7 @@ class Index(dict[Any, Bucket]):
                 yield fact
                 undo(trail, mark)
 
-    def fill(self, facts: list[Fact]) -> None:
+    def fill(self: Index[Bucket], facts: list[Fact]) -> None:
         """Put these facts, which must be in order, into their buckets."""
         self.clear()
         shared: defaultdict[Any, list[Fact]] = defaultdict(list)  # most keys have one fact, and need no list

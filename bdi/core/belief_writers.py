@@ -64,7 +64,7 @@ _TEMPLATES = {
                 $notify_watchers
             else:
                 fact = $if_present
-        elif self.primary.setdefault($primary_key, alone := (fact,)) is alone:
+        elif self.primary.setdefault($primary_key, fact) is fact:
             $fill_fact
             $add_to_indexes
             $notify_watchers
@@ -242,7 +242,7 @@ class BeliefWriter:
 
     @_generated(
         """
-        if (fact := (self.primary.get($primary_key) or (self.loose.get(args),))[0]) is not None:
+        if (fact := self.primary.get($primary_key) or self.loose.get(args)) is not None:
             lost = PERCEPT
             $withdraw
         """,
@@ -264,7 +264,7 @@ class BeliefWriter:
 
     @_generated("""
         if is_exact := annots is SELF and not (self.loose or $any_argument_is_loose):
-            facts = self.primary.get($primary_key, ())
+            facts = () if (fact := self.primary.get($primary_key)) is None else (fact,)
         else:
             relation = self.relation
             facts = relation.candidates(args) if annots is SELF else relation.annotated_candidates(args, annots)
@@ -332,7 +332,7 @@ def plain_writer(relation: Relation) -> BeliefWriter:
 
 def _index_code(shape: Shape) -> dict[str, object]:
     """Return the code that depends on a shape's arity and indexes. New arguments are `args`, old ones `old_args`."""
-    additions: list[str] = []
+    additions = ["alone = (fact,)"] if shape.indexes else []
     removals: list[str] = []
     for number, positions in enumerate(shape.indexes):
         index, new_key, old_key = f"self.indexes[{number}]", _key("args", positions), _key("old_args", positions)

@@ -261,7 +261,7 @@ class Examiner:
 def _facts(relation: Relation, most: int | None) -> Iterable[Fact]:
     if most is None or _size(relation) <= most:
         return relation
-    return islice(chain(relation.loose.values(), chain.from_iterable(relation.primary.values())), most)
+    return islice(chain(relation.loose.values(), relation.primary.values()), most)
 
 
 def _size(relation: Relation) -> int:
