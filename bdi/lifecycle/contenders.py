@@ -13,7 +13,7 @@ from bdi.lifecycle.conflicts import conflicts_of, only
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.options import Option
 from bdi.lifecycle.states import ACTIVE, PREVENTED, READY
-from bdi.lifecycle.timetable import Way
+from bdi.lifecycle.timetable import CandidatePlan
 from bdi.lifecycle.wait_queues import GIVES_WAY, QueueKey, WaitQueues
 
 HORIZON = 64
@@ -26,7 +26,7 @@ class Contender(NamedTuple):
     order: tuple[float, ...]
     goal: LiveGoal
     pools: tuple[Pool, ...]
-    ways: tuple[Way, ...]
+    plans: tuple[CandidatePlan, ...]
     """Its options, best first. There are none unless the goal `is_timed`."""
     has_other_claims: bool = False
     """It wants something beside resources and its motive."""
@@ -60,11 +60,13 @@ def resources_of(goal: LiveGoal, option: Option) -> list[Claim]:
     return [*wanted]
 
 
-def way_of(goal: LiveGoal, option: Option, resources: Iterable[Hashable], takes: float) -> Way:
+def candidate_plan(goal: LiveGoal, option: Option, resources: Iterable[Hashable], takes: float) -> CandidatePlan:
     """Describe an option for the timetable."""
     density = option.reliability * goal.utility / takes if takes else inf
     turn = goal.deadline, -goal.priority, -density, goal.id
-    return Way(goal, option, tuple(resources), takes, goal.deadline, option.net_utility(goal.utility), density, turn)
+    return CandidatePlan(
+        goal, option, tuple(resources), takes, goal.deadline, option.net_utility(goal.utility), density, turn
+    )
 
 
 class Contenders:
@@ -79,7 +81,7 @@ class Contenders:
         """Note that the goal's state, options, worth or urgency may have changed."""
         old = self.entries.pop(goal, None)
         if old is not None:
-            for entries in [pool.timed if old.ways else pool.untimed for pool in old.pools]:
+            for entries in [pool.timed if old.plans else pool.untimed for pool in old.pools]:
                 del entries[bisect_left(entries, (old.order,))]
         new = self._enter(goal) if goal.state is READY or goal.state is PREVENTED else None
         if old is None or new is None or (old.order, old.pools) != (new.order, new.pools):
@@ -97,12 +99,12 @@ class Contenders:
     def _enter(self, goal: LiveGoal) -> Contender | None:
         if is_timed(goal):
             pools = {option: self._pools_for(goal, option) for option in goal.options}
-            ways = [way_of(goal, option, pools[option], option.time_needed) for option in goal.options]
-            ways.sort(key=lambda way: -way.net_utility)
-            order = -goal.priority, -max([way.density for way in ways]), goal.deadline, goal.id
+            plans = [candidate_plan(goal, option, pools[option], option.time_needed) for option in goal.options]
+            plans.sort(key=lambda plan: -plan.net_utility)
+            order = -goal.priority, -max([plan.density for plan in plans]), goal.deadline, goal.id
             wants = [*goal.aims, *[want for option in goal.options for want in option.wants]]
             wanted = {pool: None for each in pools.values() for pool in each}
-            entry = Contender(order, goal, (*wanted,), (*ways,), not all(claim[0].is_counted for claim, _ in wants))
+            entry = Contender(order, goal, (*wanted,), (*plans,), not all(claim[0].is_counted for claim, _ in wants))
         elif goal.state is READY:
             wanted = {pool: None for option in goal.options for pool in self._pools_for(goal, option)}
             entry = Contender(goal.rank, goal, tuple(wanted), ())
@@ -112,7 +114,7 @@ class Contenders:
             return None
         self.entries[goal] = entry
         for pool in entry.pools:
-            insort(pool.timed if entry.ways else pool.untimed, entry)
+            insort(pool.timed if entry.plans else pool.untimed, entry)
         return entry
 
     def _pools_for(self, goal: LiveGoal, option: Option) -> list[Pool]:

@@ -11,12 +11,12 @@ from math import inf, nextafter
 
 from bdi.lifecycle.claims import Claim, Role
 from bdi.lifecycle.conflicts import Candidate, Contest, conflicts_of, only
-from bdi.lifecycle.contenders import HORIZON, Contender, Contenders, Pool, resources_of, way_of
+from bdi.lifecycle.contenders import HORIZON, Contender, Contenders, Pool, candidate_plan, resources_of
 from bdi.lifecycle.decisions import activate, prevent
 from bdi.lifecycle.goals import LiveGoal, dependants
 from bdi.lifecycle.messages import Activate, Decision, Prevent, ReplaceAlternative
 from bdi.lifecycle.options import Option
-from bdi.lifecycle.timetable import BY_TURN, Places, Timetable, Way
+from bdi.lifecycle.timetable import BY_TURN, CandidatePlan, Places, Timetable
 from bdi.lifecycle.wait_queues import GIVES_WAY, WaitQueues
 
 
@@ -30,20 +30,20 @@ class LookAhead:
         """Return the filter's decision, or a better one: to start another option or goal first, or to give way."""
         goal = decision.goal
         entry = self.contenders.entries.get(goal)
-        if entry is None or not entry.ways:
+        if entry is None or not entry.plans:
             return decision
         if isinstance(decision, ReplaceAlternative):
             return self._review_replacement(entry, decision)
         if not isinstance(decision, Activate) or all(_has_room_for_all(pool) for pool in entry.pools):
             return decision
         table = self.timetable(entry)
-        for way in table.to_start_now():
-            if (start := _start(way)) is not None:
+        for plan in table.to_start_now():
+            if (start := _start(plan)) is not None:
                 return start
         number = table.job_of(goal)
-        way = next(way for way in table.jobs[number] if way.goal is goal and way.option is decision.option)
-        harmed = table.harmed_by(number, way) if _may_stand_idle(goal) else None
-        return decision if harmed is None or harmed is way else _give_way(entry, table, harmed)
+        plan = next(plan for plan in table.jobs[number] if plan.goal is goal and plan.option is decision.option)
+        harmed = table.harmed_by(number, plan) if _may_stand_idle(goal) else None
+        return decision if harmed is None or harmed is plan else _give_way(entry, table, harmed)
 
     def _review_replacement(self, entry: Contender, decision: ReplaceAlternative) -> Decision:
         """Let a goal replace its running alternative only if that makes no admitted goal late."""
@@ -52,10 +52,10 @@ class LookAhead:
             return decision
         table = self.timetable(entry)
         own = table.jobs[table.job_of(entry.goal)]
-        way = next(way for way in entry.ways if way.option is decision.chosen.option)
+        plan = next(plan for plan in entry.plans if plan.option is decision.chosen.option)
         others = [each for each in table.order if each not in own]
-        harmed = table.first_late([way, *others], _places(table.places, table.now, without=[rival]))
-        return decision if harmed is None or harmed is way else _give_way(entry, table, harmed)
+        harmed = table.first_late([plan, *others], _places(table.places, table.now, without=[rival]))
+        return decision if harmed is None or harmed is plan else _give_way(entry, table, harmed)
 
     def worth_displacing(self, goal: LiveGoal, candidates: list[Candidate]) -> tuple[list[Candidate], float | None]:
         """For a goal whose urgency is only implied, return the candidates whose blockers it may suspend.
@@ -63,7 +63,7 @@ class LookAhead:
         There are none if it can wait, and then the time at which it is expected to start is returned too.
         """
         entry, now = self.contenders.entries.get(goal), goal.core.now()
-        if entry is None or not entry.ways:
+        if entry is None or not entry.plans:
             for each in candidates:
                 start = max([_expected_end(blocker, now) for blocker in each.blockers])
                 if start + _time_needed(goal, each.option) < goal.deadline:
@@ -72,18 +72,18 @@ class LookAhead:
         table = self.timetable(entry)
         if (expected := table.start_of(table.job_of(goal))) is not None:
             return [], expected
-        pairs = [(each, way) for each in candidates for way in entry.ways if way.option.key == each.option.key]
-        return [each for each, way in pairs if self._saves_more(table, way, each.blockers)], None
+        pairs = [(each, plan) for each in candidates for plan in entry.plans if plan.option.key == each.option.key]
+        return [each for each, plan in pairs if self._saves_more(table, plan, each.blockers)], None
 
-    def _saves_more(self, table: Timetable, way: Way, victims: Sequence[LiveGoal]) -> bool:
-        """Return True if suspending the victims for this way loses no deadline, or only less important ones."""
+    def _saves_more(self, table: Timetable, plan: CandidatePlan, victims: Sequence[LiveGoal]) -> bool:
+        """Return True if suspending the victims for this plan loses no deadline, or only less important ones."""
         places = _places(table.places, table.now, without=victims)
         at_stake = [victim for victim in victims if victim.deadline < inf and victim.is_running]
-        again = [self._way_after_pause(victim, table, not_before=table.now + way.takes) for victim in at_stake]
-        if table.first_late([way, *sorted([*table.order, *again], key=BY_TURN)], places) is None:
+        again = [self._plan_after_pause(victim, table, not_before=table.now + plan.takes) for victim in at_stake]
+        if table.first_late([plan, *sorted([*table.order, *again], key=BY_TURN)], places) is None:
             return True
-        goal = way.goal
-        if table.first_late([way, *[each for each in table.order if each.goal.priority >= goal.priority]], places):
+        goal = plan.goal
+        if table.first_late([plan, *[each for each in table.order if each.goal.priority >= goal.priority]], places):
             return False
         if not all(_outranks(goal, victim) for victim in victims):
             return False
@@ -91,26 +91,28 @@ class LookAhead:
         holders = [holder for pool in table.places for holder in _holders(pool)]
         is_top = all(goal.priority >= other.priority for other in [table.jobs[0][0].goal, *holders])
         lost = sum([it.priority * it.utility / (_expected_end(it, table.now) - table.now) for it in at_stake])
-        return is_top or goal.priority * way.density > lost
+        return is_top or goal.priority * plan.density > lost
 
-    def _way_after_pause(self, victim: LiveGoal, table: Timetable, not_before: float) -> Way:
+    def _plan_after_pause(self, victim: LiveGoal, table: Timetable, not_before: float) -> CandidatePlan:
         """Describe what a goal would still have to do if it were suspended now."""
         assert victim.run is not None
         option, keeper = victim.run.option, conflicts_of(victim).claims.keeper
         pools = [self.contenders.pools.get((keeper(claim[0]), claim)) for claim in resources_of(victim, option)]
         takes = option.amounts.get("takes", inf) if option.plan.restarts else option.time_needed
-        way = way_of(victim, option, [pool for pool in pools if pool is not None and pool in table.places], takes)
-        return replace(way, not_before=not_before)
+        plan = candidate_plan(
+            victim, option, [pool for pool in pools if pool is not None and pool in table.places], takes
+        )
+        return replace(plan, not_before=not_before)
 
     def timetable(self, entry: Contender) -> Timetable:
         """Make the timetable for a timed goal and those that it competes with."""
         now, contenders = entry.goal.core.now(), self.contenders.around(entry)
-        jobs: dict[object, Sequence[Way]] = {}
+        jobs: dict[object, Sequence[CandidatePlan]] = {}
         for each in contenders:
-            ways = [after_conflicts(way, now) for way in each.ways] if each.has_other_claims else each.ways
+            plans = [after_conflicts(plan, now) for plan in each.plans] if each.has_other_claims else each.plans
             if (key := each.goal.motive or each.goal) in jobs:
-                ways = sorted([*jobs[key], *ways], key=lambda way: -way.net_utility)
-            jobs[key] = ways
+                plans = sorted([*jobs[key], *plans], key=lambda plan: -plan.net_utility)
+            jobs[key] = plans
         pools = {pool: None for each in contenders for pool in each.pools}
         return Timetable([*jobs.values()], _places(pools, now), now)
 
@@ -124,15 +126,15 @@ def next_review(goal: LiveGoal, start: float | None) -> float:
     return halfway if halfway > max(start, goal.core.now()) else inf
 
 
-def _start(way: Way) -> Activate | None:
-    """Make the message that starts a way, unless something that the timetable doesn't know of blocks it."""
-    candidates = conflicts_of(way.goal).candidates(way.goal)
+def _start(plan: CandidatePlan) -> Activate | None:
+    """Make the message that starts a plan, unless something that the timetable doesn't know of blocks it."""
+    candidates = conflicts_of(plan.goal).candidates(plan.goal)
     blocked = [each for each in candidates if each.blockers]
-    is_blocked = any(each.option is way.option for each in blocked)
-    return None if is_blocked else activate(way.goal, way.option, way.net_utility, blocked)
+    is_blocked = any(each.option is plan.option for each in blocked)
+    return None if is_blocked else activate(plan.goal, plan.option, plan.net_utility, blocked)
 
 
-def _give_way(entry: Contender, table: Timetable, harmed: Way) -> Prevent:
+def _give_way(entry: Contender, table: Timetable, harmed: CandidatePlan) -> Prevent:
     """Make the message that has a goal wait, though it could start, for the sake of an admitted one."""
     goal = entry.goal
     candidates = conflicts_of(goal).candidates(goal)
@@ -171,11 +173,11 @@ def _expected_end(holder: LiveGoal, now: float) -> float:
     return max(min(end if end > now else 2 * now - end, holder.deadline), nextafter(now, inf))
 
 
-def after_conflicts(way: Way, now: float) -> Way:
-    """Return the way with the time at which its conflicts, other than over resources, are expected to end."""
-    wants = [want for want in way.goal.aims + way.option.wants if not want[0][0].is_counted]
-    holders = [holder for contest in conflicts_of(way.goal).contests(way.goal, wants) for holder in contest.holders]
-    return replace(way, not_before=max([_expected_end(each, now) for each in holders])) if holders else way
+def after_conflicts(plan: CandidatePlan, now: float) -> CandidatePlan:
+    """Return the plan with the time at which its conflicts, other than over resources, are expected to end."""
+    wants = [want for want in plan.goal.aims + plan.option.wants if not want[0][0].is_counted]
+    holders = [holder for contest in conflicts_of(plan.goal).contests(plan.goal, wants) for holder in contest.holders]
+    return replace(plan, not_before=max([_expected_end(each, now) for each in holders])) if holders else plan
 
 
 def _holders(pool: Pool) -> Collection[LiveGoal]:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from math import inf
 from typing import NamedTuple
 
 from bdi.lifecycle.claims import Claim, ClaimGraph, Role, Rule, Want
@@ -21,6 +22,10 @@ from bdi.lifecycle.states import ACTIVE
 _OUTWEIGHED, _OUTDONE = "outweighed", "outdone"
 GIVES_WAY = "gives_way"
 """A resource has a second queue, for goals that the look-ahead keeps from it while it is free."""
+_SHORT_OF_TIME = "short_of_time"
+"""Goals whose urgency is only implied have a queue of their own, so that no stated urgency waits behind them."""
+_MAX_REFUSED: dict[object, int] = {GIVES_WAY: 1, _SHORT_OF_TIME: 8}
+"""After so many refusals these queues close, because each refusal has cost a timetable of the best waiting goals."""
 
 
 class QueueKey(NamedTuple):
@@ -142,8 +147,7 @@ class WaitQueues:
             entry = queue.head()
             head = None if entry is None else entry.goal
             contests = [] if entry is None or head is None else self._sure_refusal(queue.key, head, entry.want)
-            # The timetable that kept one goal back has been searched for any other that could start.
-            if head is not None and not contests and not (queue.latecomers and queue.key.only == GIVES_WAY):
+            if head is not None and not contests and len(queue.latecomers) < _MAX_REFUSED.get(queue.key.only, inf):
                 goals = [head]
                 self.taken_from[head] = queue
             else:
@@ -198,7 +202,11 @@ class WaitQueues:
         ):
             return queue_key(goal, contest.rule, role, goal)
         # For a goal with a rival, a claim that passes to that rival is as good as free.
-        return queue_key(goal, contest.rule, role, goal.motive if goal.rival else None)
+        if goal.rival:
+            return queue_key(goal, contest.rule, role, goal.motive)
+        return queue_key(
+            goal, contest.rule, role, _SHORT_OF_TIME if goal.has_implied_urgency and contest.capacity else None
+        )
 
     def enter(self, goal: LiveGoal, want: Want, key: QueueKey) -> QueueEntry:
         """Make a entry for the goal in the queue with this key. The caller puts it in `entries`."""

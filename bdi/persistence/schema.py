@@ -574,7 +574,7 @@ class BlockageRecord(BaseRecord):
     places: list[Count] | None = None
     values: Terms = []
     rule: Literal["all", "single", "some"] = "all"
-    queue: Literal["common", "goal", "motive", "outweighed", "outdone", "gives_way"] = "common"
+    queue: Literal["common", "goal", "motive", "outweighed", "outdone", "gives_way", "short_of_time"] = "common"
     """Whom it waits with."""
     is_late: bool = False
     """It was refused after the last release."""

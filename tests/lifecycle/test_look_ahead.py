@@ -1,13 +1,12 @@
 """The look-ahead: the order of goals that have deadlines and `takes`, what they may displace, and what `why` says."""
 
 import itertools
-import random
 
 import pytest
 from hypothesis import given, settings, strategies
 
 import bdi
-from bdi.lifecycle import timetable
+from bdi.lifecycle import contenders, timetable
 
 
 def job(name, takes, *, uses="r", lasts=None, plan="", **clauses):
@@ -253,23 +252,37 @@ def test_why_names_the_goal_that_a_free_resource_is_kept_for():
     assert "It is expected to start at t=7." in answer
 
 
-def steps_for_a_queue(monkeypatch, count, clauses):
-    """How many ways are tried in timetables, for each goal of a queue."""
+def tries_for_each_goal(monkeypatch, source, adoptions):
+    """How many plans are tried in timetables, for each goal of a queue."""
     tried, start_times = [], timetable.start_times
-    monkeypatch.setattr(
-        timetable, "start_times", lambda ways, *rest: tried.append(len(ways)) or start_times(ways, *rest)
-    )
-    agent = start(f"goal g(N) deadline 9999. +!g(N) uses r {clauses} <- .sleep(1).")
-    for number in random.Random(0).sample(range(count), count):
-        agent.adopt("g", number)
-    agent.run()
-    assert agent.system.clock.now() == count
-    return sum(tried) / count
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            timetable, "start_times", lambda plans, *rest: tried.append(len(plans)) or start_times(plans, *rest)
+        )
+        agent = start(source, "-!g(_, _).")
+        for number, (takes, clauses) in enumerate(adoptions):
+            agent.adopt("g", number, takes, **clauses)
+        agent.run()
+    return sum(tried) / len(adoptions)
+
+
+TIMED = "+!g(_, T) uses r takes T <- .sleep(T)."
 
 
 def test_the_work_for_each_goal_does_not_grow_with_the_queue(monkeypatch):
-    assert 0 < steps_for_a_queue(monkeypatch, 600, "takes 1") <= 64
+    assert 0 < tries_for_each_goal(monkeypatch, TIMED, [(1, {"deadline": 9999})] * 600) <= 64
+
+
+def test_nor_with_the_number_of_goals_that_are_short_of_time(monkeypatch):
+    monkeypatch.setattr(contenders, "HORIZON", 8)  # so that a short queue is far longer than the horizon
+
+    def tries(count):
+        quick = [(1, {"deadline": 1.2 * count})] * count
+        slow = [(2 * count, {"deadline": 3.8 * count, "utility": number / count}) for number in range(count)]
+        return tries_for_each_goal(monkeypatch, TIMED, quick + slow)
+
+    assert tries(120) < 1.5 * tries(30)
 
 
 def test_there_is_none_without_takes(monkeypatch):
-    assert steps_for_a_queue(monkeypatch, 100, "") == 0
+    assert tries_for_each_goal(monkeypatch, TIMED.replace("takes T", ""), [(1, {"deadline": 9999})] * 100) == 0
