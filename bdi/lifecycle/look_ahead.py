@@ -43,19 +43,17 @@ class LookAhead:
         number = table.job_of(goal)
         plan = next(plan for plan in table.jobs[number] if plan.goal is goal and plan.option is decision.option)
         harmed = table.harmed_by(number, plan) if _may_stand_idle(goal) else None
-        return decision if harmed is None or harmed is plan else _give_way(entry, table, harmed)
+        return decision if harmed is None or harmed is plan else _give_way(entry, harmed.goal, table.start_of(number))
 
     def _review_replacement(self, entry: Contender, decision: ReplaceAlternative) -> Decision:
-        """Let a goal replace its running alternative only if that makes no admitted goal late."""
+        """Let a goal replace its running alternative only if it will be in time, and makes no admitted goal late."""
         (rival,) = decision.chosen.blockers
         if not rival.is_running:
             return decision
-        table = self.timetable(entry)
-        own = table.jobs[table.job_of(entry.goal)]
+        table = self.timetable(entry, with_own_job=False)  # the alternative is doing that job
         plan = next(plan for plan in entry.plans if plan.option is decision.chosen.option)
-        others = [each for each in table.order if each not in own]
-        harmed = table.first_late([plan, *others], _places(table.places, table.now, without=[rival]))
-        return decision if harmed is None or harmed is plan else _give_way(entry, table, harmed)
+        harmed = table.first_late([plan, *table.order], _places(table.places, table.now, without=[rival]))
+        return decision if harmed is None else _give_way(entry, rival if harmed is plan else harmed.goal, start=None)
 
     def worth_displacing(self, goal: LiveGoal, candidates: list[Candidate]) -> tuple[list[Candidate], float | None]:
         """For a goal whose urgency is only implied, return the candidates whose blockers it may suspend.
@@ -104,7 +102,7 @@ class LookAhead:
         )
         return replace(plan, not_before=not_before)
 
-    def timetable(self, entry: Contender) -> Timetable:
+    def timetable(self, entry: Contender, *, with_own_job: bool = True) -> Timetable:
         """Make the timetable for a timed goal and those that it competes with."""
         now, contenders = entry.goal.core.now(), self.contenders.around(entry)
         jobs: dict[object, Sequence[CandidatePlan]] = {}
@@ -113,6 +111,8 @@ class LookAhead:
             if (key := each.goal.motive or each.goal) in jobs:
                 plans = sorted([*jobs[key], *plans], key=lambda plan: -plan.net_utility)
             jobs[key] = plans
+        if not with_own_job:
+            del jobs[entry.goal.motive or entry.goal]
         pools = {pool: None for each in contenders for pool in each.pools}
         return Timetable([*jobs.values()], _places(pools, now), now)
 
@@ -134,14 +134,14 @@ def _start(plan: CandidatePlan) -> Activate | None:
     return None if is_blocked else activate(plan.goal, plan.option, plan.net_utility, blocked)
 
 
-def _give_way(entry: Contender, table: Timetable, harmed: CandidatePlan) -> Prevent:
-    """Make the message that has a goal wait, though it could start, for the sake of an admitted one."""
+def _give_way(entry: Contender, other: LiveGoal, start: float | None) -> Prevent:
+    """Make the message that has a goal wait, though it could start, for the sake of the other."""
     goal = entry.goal
     candidates = conflicts_of(goal).candidates(goal)
-    refusal = prevent(goal, candidates, GIVES_WAY, **harmed.goal.as_cause(goal))
+    refusal = prevent(goal, candidates, GIVES_WAY, **other.as_cause(goal))
     for pool in entry.pools:
         refusal.contests.append(Contest((pool.resource, Role.USED), pool.resource, [], only(pool.resource)))
-    refusal.next_review = next_review(goal, table.start_of(table.job_of(goal)))
+    refusal.next_review = next_review(goal, start)
     return refusal
 
 

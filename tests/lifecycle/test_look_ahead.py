@@ -33,26 +33,45 @@ def finishes(*jobs, **options):
     return ", ".join(done)
 
 
+def with_slower_plan(name, takes, **clauses):
+    """A job that also has a cheaper plan, which takes twice as long."""
+    slower = f"+!{name} uses r takes {2 * takes} cost 0 <- .sleep({2 * takes}); .print({name}).\n"
+    return job(name, takes, plan="cost 0.5", **clauses) + slower
+
+
+def with_slower_alternative(name, takes, *, deadline, priority, utility):
+    """A job that either of two goals can do. The one of higher utility takes twice as long."""
+    source = f"motive {name} when not done({name}) priority {priority}."
+    for goal, factor in ((f"quick_{name}", 1), (f"slow_{name}", 2)):
+        source += f"""
+            goal {goal} for {name} utility {utility * factor / 2} deadline {deadline}. -!{goal}.
+            +!{goal} uses r takes {factor * takes} <- .sleep({factor * takes}); .print({name}); +done({name}).
+        """
+    return source
+
+
 @strategies.composite
-def feasible_jobs(draw):
-    """Up to 64 jobs with deadlines that one order meets, with any priorities and in any order of age."""
+def feasible_jobs(draw, make, most):
+    """Jobs with deadlines that one order meets, with any priorities and in any order of age."""
     shares = strategies.sampled_from((0, 0.1, 0.5, 0.9, 1))
     slack = strategies.sampled_from((0.001, 0.001, 1, 30))
-    count = draw(strategies.sampled_from((2, 5, 20, 64)))
+    count = draw(strategies.sampled_from((2, 5, 20, most)))
     figures = strategies.tuples(strategies.integers(0, 40), slack, shares, shares)
     drawn = draw(strategies.lists(figures, min_size=count, max_size=count))
     ends = itertools.accumulate(takes for takes, *_ in drawn)
     jobs = [
-        job(f"g{number}", takes, deadline=end + spare, priority=priority, utility=utility)
+        make(f"g{number}", takes, deadline=end + spare, priority=priority, utility=utility)
         for number, (end, (takes, spare, priority, utility)) in enumerate(zip(ends, drawn, strict=True))
     ]
     return draw(strategies.permutations(jobs))
 
 
 @pytest.mark.slow
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
-@given(feasible_jobs(), strategies.integers(1, 3))
-def test_goals_that_can_all_meet_their_deadlines_do(jobs, agents):
+@pytest.mark.parametrize(("make", "most"), [(job, 64), (with_slower_plan, 64), (with_slower_alternative, 32)])
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@given(data=strategies.data(), agents=strategies.integers(1, 3))
+def test_up_to_64_goals_that_can_all_meet_their_deadlines_do(make, most, data, agents):
+    jobs = data.draw(feasible_jobs(make, most))
     system = bdi.System(clock="virtual")
     declaration = "resource r shared. " if agents > 1 else "resource r. "
     members = [
@@ -203,6 +222,11 @@ ORDER = """
 @pytest.mark.parametrize(("deadline", "expected"), [(14, "locker 4, other 10"), (16, "door 9, other 15")])
 def test_a_lesser_alternative_is_chosen_only_to_let_another_goal_in(deadline, expected):
     assert finishes(ORDER, job("other", 6, priority=0.1, begin=1, deadline=deadline)) == expected
+
+
+def test_a_better_alternative_does_not_replace_a_running_one_at_the_cost_of_another_deadline():
+    order = ORDER.replace("utility 0.9 begin 1 deadline 12", "utility 0.9 begin 2 deadline 14")
+    assert finishes(order, job("other", 6, priority=0.1, begin=2, deadline=11)) == "locker 4, other 10"
 
 
 @pytest.mark.parametrize("case", CASES)
