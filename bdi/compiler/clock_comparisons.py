@@ -25,10 +25,10 @@ def as_function_of_time(comparison: Operation) -> tuple[Operation, dict[str, Exp
     def rewrite(node: Expression) -> Expression | None:
         if is_atom(node, "clock.now"):
             return unchecked(Variable, name=NOW)
-        if not _reads_clock(node):
+        if not reads_clock(node):
             operands[name := f"Operand.{len(operands)}"] = node
             return unchecked(Variable, name=name)
-        is_dividend = is_operation(node, "/", "div") and _reads_clock(node.operands[0])
+        is_dividend = is_operation(node, "/", "div") and reads_clock(node.operands[0])
         if not isinstance(node, Operation) or not (
             node is comparison or node.operator in ("+", "-", "*") or is_dividend
         ):
@@ -56,5 +56,6 @@ def time_of_change(holds_at: Callable[[float], bool], now: float) -> float | Non
     return after
 
 
-def _reads_clock(node: Expression) -> bool:
+def reads_clock(node: Expression) -> bool:
+    """Return True if the expression has `clock.now` in it."""
     return any(is_atom(each, "clock.now") for each in walk(node))

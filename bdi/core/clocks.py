@@ -36,6 +36,20 @@ class RealClock:
         interruption.wait(min(max(0.0, moment - self.now()), threading.TIMEOUT_MAX))
 
 
+class HeldClock(RealClock):
+    """Stands for the real clock in a recording, a replay or an explanation. It moves only when it is set."""
+
+    def __init__(self, time: float = 0, zone: tzinfo | None = None) -> None:
+        self._now, self.zone = time, zone
+
+    def now(self) -> float:
+        return self._now
+
+    def set(self, time: float) -> None:
+        """Move the clock to this time."""
+        self._now = time
+
+
 class VirtualClock:
     """A clock that stands still while there is work to do, and then jumps to the next thing that is due."""
 

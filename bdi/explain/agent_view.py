@@ -9,13 +9,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from bdi.compiler.program import Program
-from bdi.core.clocks import RealClock, VirtualClock
 from bdi.explain.condition_probe import Probe
 from bdi.lifecycle.states import LIVE
 from bdi.terms.literals import literal_parts
 from bdi.terms.term import Term
 from bdi.terms.unification import detached, unifiable
-from bdi.trace.fields import origin_of, show_time
+from bdi.trace.fields import show_time
 from bdi.trace.state_records import Data
 
 if TYPE_CHECKING:
@@ -184,7 +183,7 @@ class AgentView(ABC):
 
     def scheduled_for(self, generation: Generation, goal: Term) -> float:
         """Return when a declaration with a `schedule` is next to create the goal."""
-        return generation.next_time(RealClock() if origin_of(self.began) else VirtualClock(), self.now)
+        return generation.next_time(self.probe.scheduler.clock, self.now)
 
     def rests_until(self, generation: Generation, goal: Term, ended: GoalHistory | None, every: float) -> float:
         """Return when a goal whose conditions hold may be generated again.

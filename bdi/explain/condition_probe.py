@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from bdi.beliefs.store import STORED, BeliefBase
 from bdi.compiler.program import Program
-from bdi.core.clocks import VirtualClock
+from bdi.core.clocks import Clock
 from bdi.core.evaluator import Evaluator
 from bdi.core.scheduler import Scheduler
 from bdi.terms.term import Term, TermError
@@ -32,11 +32,11 @@ class Probe(Evaluator):
         program: Program,
         beliefs: BeliefBase,
         believed: list[str],
-        now: float,
+        clock: Clock,
         functions: Mapping[str, Callable[..., Term]],
         readable: Mapping[str, Any] | None = None,
     ) -> None:
-        super().__init__(name, program, Scheduler(VirtualClock(now)), 0)
+        super().__init__(name, program, Scheduler(clock), 0)
         self.beliefs, self.trail, self.functions = beliefs, beliefs.trail, functions
         self._no_beliefs = self.indexes
         self.indexes = _Counted(self._index, self)

@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 from bdi.beliefs.index import Fact
 from bdi.beliefs.relation import Relation
+from bdi.compiler.clock_comparisons import reads_clock
 from bdi.compiler.program import Program
 from bdi.compiler.queries import Search
 from bdi.core.failure import Failure
@@ -36,6 +37,7 @@ from bdi.terms.literals import literal, opposite
 from bdi.terms.operators import FIELD
 from bdi.terms.term import Term, named_var
 from bdi.terms.unification import detached, is_ground, undo
+from bdi.trace.fields import is_date, show_time
 from bdi.trace.state_records import safely_shown
 
 Values: TypeAlias = Mapping[str, Term]
@@ -186,14 +188,20 @@ class Examiner:
             named = [name for name in variables(part) if name not in constants]
             known = [name for name in named if has_value(name, values)]
             shown, fields = _records_apart(part)
-            lack.values = {name.partition(".")[0]: brief(safely_shown(values[name])) for name in known if name in shown}
+            lack.values = {name.partition(".")[0]: self._shown(values[name], part) for name in known if name in shown}
             for side in (*fields, *part.operands) if isinstance(part, Operation) and part not in fields else fields:
                 is_computed = self._probe.program.vocabulary.is_computed(side)
                 if is_computed and (value := self.value(side, values)) is not None:
-                    lack.values[written(side, constants)] = brief(safely_shown(value))
+                    lack.values[written(side, constants)] = self._shown(value, part)
             if isinstance(part, Operation) and part.operator != "=":
                 lack.values |= {name.partition(".")[0]: "" for name in named if name not in known}
         return lack
+
+    def _shown(self, value: Term, part: Expression) -> str:
+        """Return the text of a value in a conjunct. A Unix time is shown as a date if the conjunct reads the clock."""
+        if isinstance(value, int | float) and is_date(value, self._probe.now()) and reads_clock(part):
+            return show_time(value, self._probe.now())
+        return brief(safely_shown(value))
 
     def _lasting_percept(self, parts: Sequence[Expression], values: Values) -> str:
         """Point out a percept that makes the conjuncts hold, and that a plan tries in vain to remove."""

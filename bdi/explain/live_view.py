@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from bdi.compiler import frames
+from bdi.core.clocks import HeldClock, RealClock, VirtualClock
 from bdi.core.intention import Intention
 from bdi.explain.agent_view import AgentView, GoalHistory, StateChange, key_of, matches
 from bdi.explain.condition_probe import Probe
@@ -46,7 +47,9 @@ class LiveView(AgentView):
         self.is_settled = core.lifecycle.engine is not None and not core.lifecycle.engine.has_work
         believed = [key for key, relation in core.beliefs.items() if relation.loose or relation.primary]
         readable = {name: getattr(core, name) for name in _READ_BY_CONDITIONS}
-        self.probe = Probe(core.name, core.program, core.beliefs, believed, self.now, core.functions, readable)
+        own = core.scheduler.clock
+        clock = HeldClock(self.now, own.zone) if isinstance(own, RealClock) else VirtualClock(self.now)
+        self.probe = Probe(core.name, core.program, core.beliefs, believed, clock, core.functions, readable)
 
     @property
     def specs(self) -> Specs:
@@ -72,7 +75,7 @@ class LiveView(AgentView):
 
     def scheduled_for(self, generation: Generation, goal: Term) -> float:
         until = self.rests_until(generation, goal, None, 0)
-        return until if until > -math.inf else generation.next_time(self._core.scheduler.clock, self.now)
+        return until if until > -math.inf else super().scheduled_for(generation, goal)
 
     def rests_until(self, generation: Generation, goal: Term, ended: GoalHistory | None, every: float) -> float:
         engine = self._core.lifecycle.engine

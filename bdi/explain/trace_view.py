@@ -11,6 +11,7 @@ from operator import itemgetter
 from typing import NoReturn
 
 from bdi.compiler.program import Program
+from bdi.core.clocks import HeldClock, VirtualClock
 from bdi.explain.agent_view import FAILURES_KEPT, AgentView, GoalHistory, StateChange, key_of
 from bdi.explain.condition_probe import Probe, Unknown
 from bdi.explain.term_text import read_term
@@ -284,7 +285,8 @@ class TraceView(AgentView):
         names = {key_name(key) for key in program.vocabulary.host_functions}
         functions = {name: partial(_not_recorded, name) for name in names}
         beliefs = TracedBeliefs(log) if beliefs is None else beliefs
-        return Probe(self.name, program, beliefs, list(log.by_predicate), now, functions)
+        clock = HeldClock(now) if origin_of(self.began) else VirtualClock(now)
+        return Probe(self.name, program, beliefs, list(log.by_predicate), clock, functions)
 
 
 def _remove(index: dict[str, dict[int, GoalHistory]], key: str, history: GoalHistory) -> None:

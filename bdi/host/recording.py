@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from datetime import tzinfo
 from typing import TYPE_CHECKING, Any
 
-from bdi.core.clocks import RealClock
+from bdi.core.clocks import HeldClock
 from bdi.core.intention import Intention
 from bdi.host.actions.outcomes import Outcome, Pending
 from bdi.host.recorded_zone import offsets_of, zone_with
@@ -27,20 +27,6 @@ from bdi.trace.writer import FORMAT_VERSION, TraceWriter, trace_file
 if TYPE_CHECKING:
     from bdi.host.running.runner import Runner
     from bdi.host.system import System
-
-
-class HeldClock(RealClock):
-    """Moves only at an input, so that the inputs' times are all the times that the agents ever read."""
-
-    def __init__(self, time: float = 0, zone: tzinfo | None = None) -> None:
-        self._now, self.zone = time, zone
-
-    def now(self) -> float:
-        return self._now
-
-    def set(self, time: float) -> None:
-        """Move the clock to this time."""
-        self._now = time
 
 
 @contextmanager
@@ -85,6 +71,7 @@ class Recorder(Observer):
         self._runner = runner
         self._writer = writer
         self.clock = HeldClock(runner.clock.now(), zone)
+        """Moves only at an input, so that the inputs' times are all the times that the agents ever read."""
         self._encoder = _Encoder()
         self._is_time_up: Callable[[], bool] | None = None
         """The scheduler's own check, which is wrapped during a round."""

@@ -12,12 +12,13 @@ from functools import partial
 from typing import Any, NoReturn
 
 from bdi.compiler import frames
+from bdi.core.clocks import HeldClock
 from bdi.host.actions.outcomes import Cancel, Outcome, Pending
 from bdi.host.agent import Agent
 from bdi.host.agent_host import AgentHost
 from bdi.host.recorded_inputs import INPUTS
 from bdi.host.recorded_zone import zone_with
-from bdi.host.recording import Decoder, HeldClock
+from bdi.host.recording import Decoder
 from bdi.host.replay_matching import Mismatch, RecordedMoves
 from bdi.host.system import Subscriber, System
 from bdi.model import Library

@@ -188,7 +188,7 @@ class _Writer:
         nodes = walk(*[definition for library in libraries for definition in library.definitions()])
         return (
             any(isinstance(node, Literal) and node.name in ("clock.now", ".time", ".date") for node in nodes)
-            or any(goal.due is not None for library in libraries for goal in library.goals)
+            or any(goal.due is not None or goal.schedule is not None for library in libraries for goal in library.goals)
             or any("due" in each.call.options for each in self._run.inputs)
         )
 

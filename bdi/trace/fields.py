@@ -45,6 +45,11 @@ def origin_of(began: float) -> float:
     return began if began > _EARLIEST_UNIX_TIME else 0
 
 
+def is_date(number: float, now: float) -> bool:
+    """Return True if both the number and the clock's time look like Unix times."""
+    return bool(origin_of(now)) and _EARLIEST_UNIX_TIME < number < _LATEST_UNIX_TIME
+
+
 def show_time(time: float, began: float) -> str:
     """Format a time of a run that began at `began`: as a local date on the real clock, and otherwise as `t=1.5`."""
     if origin_of(began) and 0 < time < _LATEST_UNIX_TIME:

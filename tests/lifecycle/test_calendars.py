@@ -154,6 +154,15 @@ def test_on_the_real_clock_the_zone_is_the_machines_and_why_gives_a_date(move_ma
     assert "-01-01 07:00:00+09:00" in str(agent.why("g"))
 
 
+def test_why_reads_the_clock_in_the_machines_zone_and_shows_times_as_dates(move_machine):
+    move_machine("JST-9")
+    source = "due(4e9). goal g when due(D) & clock.now >= D. goal h when .time(H, _, _) & H < 0. +!g. +!h."
+    agent = bdi.Agent.from_source(source, clock=HurriedClock(1.8e9))
+    agent.step()
+    assert "D = 2096-10-02 16:06:40+09:00 and clock.now = 2027-01-15 17:00:00+09:00" in agent.why("g")
+    assert "H = 17" in agent.why("h")
+
+
 class HurriedClock(bdi.VirtualClock, RealClock):
     """Counts as the real clock, but doesn't keep the test waiting."""
 

@@ -145,3 +145,12 @@ def test_a_trace_that_will_not_do_is_refused(cli, header, records, told):
 
 def test_it_overwrites_nothing(cli):
     assert "exists already" in cli("regress", "run.jsonl", "--out", "rover.bdi").err
+
+
+def test_a_run_with_a_schedule_is_repeated_on_its_own_date(regress):
+    source = 'goal g schedule "0 7 15 jan *" zone "Asia/Tokyo". +!g <- .print(morning).'
+    agent = bdi.Agent.from_source(source, clock=bdi.VirtualClock(1.8e9 - 86_400))
+    with agent.record("run.jsonl"):
+        agent.run(86_400)
+    regress()()
+    assert "morning" in Path("test_run.py").read_text().replace(source, "")
