@@ -22,7 +22,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 from bdi.beliefs.annotations import Annotations, match_stored, with_annotations, without_annotations
 from bdi.beliefs.index import Fact, Positions, with_fact, without_fact
 from bdi.beliefs.relation import Relation
-from bdi.compiler.frames import BOTTOM, Code, Frame
+from bdi.compiler.frames import BOTTOM, Code, Frame, finish
 from bdi.terms.literals import PERCEPT, SELF
 from bdi.terms.term import LOOSE, Terms
 from bdi.terms.unification import Trail, detached, resolve_annotations, undo, unify_all
@@ -163,7 +163,7 @@ _TEMPLATES = {
         if $is_followed and self.core.was_noticed:
             self.core.intention.frame = then
             return None
-        return then
+        return then[1][1] if then[0] is finish else then
     """,
 }
 
@@ -406,6 +406,6 @@ def _annotate(relation: Relation, args: Terms, annots: Terms) -> Fact | None:
     return fact
 
 
-_CALLED = (Fact, detached, resolve_annotations, with_fact, without_fact, without_annotations, matches)
+_CALLED = (Fact, finish, detached, resolve_annotations, with_fact, without_fact, without_annotations, matches)
 _GLOBALS: dict[str, Any] = {"BOTTOM": BOTTOM, "LOOSE": LOOSE, "PERCEPT": PERCEPT, "SELF": SELF}
 _GLOBALS |= {each.__name__: each for each in (*_CALLED, _annotate, _matching_annotations)}
