@@ -13,7 +13,7 @@ from bdi.compiler.message_kinds import QUESTIONS, ROUTED, keyed_from_terms, mess
 from bdi.compiler.unit import Unit, VariableScope
 from bdi.model.syntax import Expression, Literal, Variable, is_operation
 from bdi.terms import operators
-from bdi.terms.term import Text, Var
+from bdi.terms.term import LooseStruct, Text, Var
 from bdi.terms.unification import detached
 
 
@@ -45,33 +45,19 @@ class MessageSteps:
             elif more:
                 values.append(py.pack(*[resolved(arg, scope) for arg in content.args]))
             else:
-                values.append(self._copies(content.args, scope))
+                values.append(self._expressions.copies(content.args, scope))
         else:
             name, local = resolved(performative, scope), unit.local("message")
-            term = resolved(content, scope) if more else py.item(self._copies((content,), scope), 0)
+            term = resolved(content, scope) if more else py.item(self._expressions.copies((content,), scope), 0)
             values += [py.item(py.bind(local, unit.call(keyed_from_terms, name, term)), 0), py.item(py.name(local), 1)]
-        return run, values + [resolved(arg, scope) for arg in more]
-
-    def _copies(self, nodes: Sequence[Expression], scope: VariableScope) -> ast.expr:
-        """Compile a tuple of terms that share no variable with the plan."""
-        unit, local = self._unit, self._unit.local()
-        values = [self._expressions.term(node, scope) for node in nodes]
-        tests = [
-            unit.is_loose(value if isinstance(value, ast.Name) else py.item(py.name(local), place))
-            for place, (node, value) in enumerate(zip(nodes, values, strict=True))
-            if not self._is_plain(node)
-        ]
-        if not tests:
-            return py.pack(*values)
-        has_variables = py.every(py.bind(local, py.pack(*values)), py.either(*tests))
-        return py.choice(has_variables, unit.call(detached, py.name(local)), py.name(local))
+        return run, values + [self._pattern(arg, scope) for arg in more]
 
     def _question(self, nodes: Sequence[Expression], scope: VariableScope) -> list[ast.expr]:
         """Compile a question's arguments, and the copy of them that is sent. A variable that is new is made twice."""
         unit, local = self._unit, self._unit.local("question")
         values, copies, tests = [], [], []
         for place, node in enumerate(nodes):
-            is_new = isinstance(node, Variable) and node.is_bare and node.name not in scope
+            is_new = _is_new(node, scope)
             values.append(self._expressions.resolved(node, scope))
             copies.append(unit.call(Var) if is_new else py.item(py.name(local), place))
             if not (is_new or self._is_plain(node)):
@@ -81,5 +67,17 @@ class MessageSteps:
             copy = py.choice(py.either(*tests), unit.call(detached, py.name(local)), copy)
         return [py.bind(local, py.pack(*values)), copy]
 
+    def _pattern(self, node: Expression, scope: VariableScope) -> ast.expr:
+        """Compile a term. If one of its arguments is a new variable, it is known to be loose."""
+        is_open = isinstance(node, Literal) and any(_is_new(arg, scope) for arg in node.args)
+        if not (is_open and isinstance(node, Literal) and is_fixed(node) and self._vocabulary.is_belief(node)):
+            return self._expressions.resolved(node, scope)
+        args = py.pack(*[self._expressions.resolved(arg, scope) for arg in node.args])
+        return self._unit.call(LooseStruct, py.constant(node.full_name), args)
+
     def _is_plain(self, node: Expression) -> bool:
         return is_operation(node, *operators.ARITHMETIC) or constant_of(node, self._vocabulary) is not None
+
+
+def _is_new(node: Expression, scope: VariableScope) -> bool:
+    return isinstance(node, Variable) and node.is_bare and node.name not in scope

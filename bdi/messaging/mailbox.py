@@ -8,7 +8,6 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, TypeAlias
 
 from bdi.compiler.frames import Frame
-from bdi.compiler.message_kinds import MessageKind
 from bdi.compiler.program import Program
 from bdi.compiler.runtime import PlanFailure
 from bdi.core.agent_core import AgentCore
@@ -22,7 +21,7 @@ from bdi.lifecycle.messages import End
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED, FAILED
 from bdi.messaging.delegation import CIRCLE, DelegatedGoal
-from bdi.messaging.mail import Mail, StepMail, Verdict, source_of, with_args
+from bdi.messaging.mail import Mail, Verdict, with_args
 from bdi.messaging.transport import Transport
 from bdi.messaging.wait_cycles import blocked_goals, deadlock, delegated_work, delegation_cycle, handlers_waiting_for
 from bdi.model.errors import did_you_mean
@@ -38,13 +37,13 @@ _MAX_NAMES_COMPARED = 1000
 class Mailbox:
     """The part of an agent's core that connects it to the other agents of its system."""
 
-    __slots__ = ("_core", "_source", "accepts", "delegated_goals", "delegated_intentions", "registry", "unread")
+    __slots__ = ("_core", "source", "accepts", "delegated_goals", "delegated_intentions", "registry", "unread")
 
     location = ""
 
     def __init__(self, core: MemberCore, registry: AgentRegistry) -> None:
         self._core = core
-        self._source: Terms = ()
+        self.source: Terms = ()
         """The annotations that name this agent, once it has sent a message."""
         self.registry = registry
         self.unread: list[Mail] = []
@@ -68,26 +67,31 @@ class Mailbox:
             return
         batch = self.unread
         self.unread, taken = [], 0
-        for mail in batch:
-            if (taken or core.scheduler.timers) and not self._begin_to_read(batch, taken):
-                return
-            taken += 1
-            if core.has_extras or not mail.kind.route:
-                self._read_with_checks(mail)
-            else:
-                try:
-                    intention = self.registry.routes[mail.kind.route](core, mail)
-                except Exception as error:
-                    self._report(mail, error)
-                    intention = None
-                if intention is not None:
-                    if not (core.runnable or core.has_extras or core.beliefs.needs_sweep):
-                        core.take_turn(intention)  # that is all that a cycle would do
-                        if core.has_extras:
-                            core.lifecycle.end_cycle_of_one_turn(intention)
-                        continue
-                    core.defer_turn(intention)
-            core.lifecycle.cycle()
+        try:
+            for mail in batch:
+                if (taken or core.scheduler.timers) and not self._may_read(mail, is_first=not taken):
+                    self._put_back(batch[taken:])
+                    return
+                taken += 1
+                if core.has_extras or not (route := mail.kind.route):
+                    self._read_with_checks(mail)
+                else:
+                    try:
+                        intention = self.registry.routes[route](core, mail)
+                    except Exception as error:
+                        self._report(mail, error)
+                        intention = None
+                    if intention is not None:
+                        if not (core.runnable or core.has_extras or core.beliefs.needs_sweep):
+                            core.take_turn(intention)  # that is all that a cycle would do
+                            if core.has_extras:
+                                core.lifecycle.end_cycle_of_one_turn(intention)
+                            continue
+                        core.defer_turn(intention)
+                core.lifecycle.cycle()
+        except BaseException:
+            self._put_back(batch[taken:])
+            raise
 
     def _read_with_checks(self, mail: Mail) -> None:
         """Read any message, and act on what it changes as of the time at which it arrived."""
@@ -109,51 +113,32 @@ class Mailbox:
         failure.message = f"{failure.message}, in a message from {mail.sender} ({mail.performative})"
         self._core.report(failure)
 
-    def _begin_to_read(self, batch: list[Mail], place: int) -> bool:
-        """Return True if the agent may read this message now. If it must do so later, put back the rest."""
-        core, scheduler, mail = self._core, self._core.scheduler, batch[place]
-        if not (place and scheduler.is_time_up is not None and scheduler.is_time_up()):
-            if scheduler.is_stopped or not core.is_alive:
-                return False
-            # The next round fires an earlier timer first.
-            if not (
-                scheduler.timers and scheduler.has_timer_before(mail.arrived) and scheduler.next_time() <= core.now()
-            ):
-                return True
-        self.unread[:0] = batch[place:]
-        return False
+    def _may_read(self, mail: Mail, *, is_first: bool) -> bool:
+        """Return False if the message must wait for a later round, which will fire an earlier timer first."""
+        core, scheduler = self._core, self._core.scheduler
+        if scheduler.is_stopped or not core.is_alive:
+            return False
+        if not is_first and scheduler.is_time_up is not None and scheduler.is_time_up():
+            return False
+        return not (scheduler.has_timer_before(mail.arrived) and scheduler.next_time() <= core.now())
 
-    def write(self, kind: MessageKind, args: Terms, identity: str = "", in_reply_to: str = "") -> Mail:
-        """Make a message from this agent."""
-        mail: Mail = StepMail()
-        mail.sender = self._core.name
-        mail.source = self._source or self._make_source()
-        mail.kind = kind
-        mail.args = args
-        mail.id = identity
-        mail.in_reply_to = in_reply_to
-        mail.arrived = 0
-        return mail
-
-    def _make_source(self) -> Terms:
-        self._source = source_of(self._core.name)
-        return self._source
+    def _put_back(self, rest: list[Mail]) -> None:
+        if self._core.is_alive:
+            self.unread[:0] = rest
 
     def send(self, receiver: str, mail: Mail) -> None:
         """Send a message to the agent with that name, with a copy of its variables."""
-        args = detached(mail.args)
-        self.hand_over(receiver, mail if args is mail.args else with_args(mail, args))
-
-    def hand_over(self, receiver: str, mail: Mail) -> None:
-        """Send a message that shares no variable to the agent with that name, or fail the step if there is none."""
-        (self.registry.addresses.get(receiver) or self.addressee(receiver)).deliver(mail)
+        if (args := detached(mail.args)) is not mail.args:
+            mail = with_args(mail, args)
+        self.addressee(receiver).deliver(mail)
         if self._core.observers.message_sent is not None:
             self._core.observers.message_sent(self._core, str(receiver), mail)
 
     def addressee(self, name: str) -> Transport:
         """Return the way to the agent with that name, which may be `self`, or fail the step if there is none."""
         registry = self.registry
-        if (found := registry.addresses.get(name)) is not None:
+        found: Transport | None = registry.addresses.get(name)
+        if found is not None:
             return found
         if name == "self":
             return self

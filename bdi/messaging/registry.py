@@ -15,10 +15,11 @@ from bdi.core.scheduler import Scheduler, needs_round
 from bdi.messaging.delegation import Delegation
 from bdi.messaging.directory import Directory
 from bdi.messaging.mail import Mail
-from bdi.messaging.mailbox import MemberCore, stop
+from bdi.messaging.mailbox import Mailbox, MemberCore, stop
 from bdi.messaging.replies import ReplyWait
 from bdi.messaging.transport import Network, Transport
 from bdi.messaging.wait_index import WaitIndex
+from bdi.terms.term import Term
 
 
 @dataclass(slots=True)
@@ -70,7 +71,7 @@ class AgentRegistry:
 
     def clear(self) -> None:
         """Start with no services, questions or delegations. The tables are replaced, so a restore can be undone."""
-        self.addresses: dict[str, Transport] = {}
+        self.addresses: dict[Term, Mailbox] = {}
         """The members that have been sent mail, by the very term that named them, which is twice as quick to find."""
         self.directory = Directory(lambda name, mail: self.members[name].mailbox.deliver(mail), self._announce)
         self.delegations: dict[str, Delegation] = {}

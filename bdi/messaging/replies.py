@@ -9,7 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import takewhile
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from bdi.compiler.frames import BOTTOM, Frame
 from bdi.core.failure import Failure
@@ -18,14 +18,14 @@ from bdi.core.waits import TimeLimit
 from bdi.lifecycle.options import run_of
 from bdi.messaging.mail import AWAITED, GONE, Mail, with_args
 from bdi.terms.printing import show
-from bdi.terms.term import Atom, Struct, Term, Var, make_list
+from bdi.terms.term import Atom, Struct, Term, Terms, Var, make_list
 from bdi.terms.unification import unify_all
 
 if TYPE_CHECKING:
     from bdi.messaging.mailbox import MemberCore
 
 TIMEOUT = Atom("timeout")
-_NO_LIMIT = TimeLimit(math.inf)  # it never changes, so waits can share it
+NO_LIMIT = TimeLimit(math.inf)  # it never changes, so waits can share it
 
 
 class ReplyWait(Wait):
@@ -33,18 +33,28 @@ class ReplyWait(Wait):
 
     __slots__ = ("answer", "answers", "args", "asked", "is_to_list", "limit", "mail")
 
+    # With no __init__, one is made in half the time: see `prepare`.
     core: MemberCore
+    mail: Mail
+    args: Terms
+    """The question's arguments as the plan has them. The receiver may bind the variables of those in the mail."""
+    asked: dict[str, int]
+    """Those who have not answered yet, each with the number of times that it was asked."""
+    answer: Term
+    answers: list[Term]
+    is_to_list: bool
+    limit: TimeLimit
 
-    def __init__(self, mail: Mail, asked: Sequence[str], answer: Term, seconds: float, is_to_list: bool) -> None:
-        self.limit = _NO_LIMIT if seconds == math.inf else TimeLimit(seconds)
+    def prepare(self, mail: Mail, asked: Sequence[str], answer: Term, limit: TimeLimit, is_to_list: bool) -> Self:
+        """Set up a new wait for the answers of these agents, and return it."""
         self.mail = mail
         self.args = mail.args
-        """The question's arguments as the plan has them. The receiver may bind the variables of those in the mail."""
-        self.asked: dict[str, int] = {asked[0]: 1} if len(asked) == 1 else dict(Counter(asked))
-        """Those who have not answered yet, each with the number of times that it was asked."""
+        self.asked = {asked[0]: 1} if len(asked) == 1 else dict(Counter(asked))
         self.answer = answer
-        self.answers: list[Term] = []
+        self.answers = []
         self.is_to_list = is_to_list
+        self.limit = limit
+        return self
 
     @property
     def question(self) -> Mail:
@@ -55,7 +65,7 @@ class ReplyWait(Wait):
         registry = self.core.mailbox.registry
         registry.questions[self.mail.id] = self
         registry.waits.add(self.mail.id, self.asked)
-        if self.limit is not _NO_LIMIT:
+        if self.limit is not NO_LIMIT:
             self.limit.start(self.core, ReplyWait.time_is_up, self)
         if not self.asked:
             self._conclude(make_list(()))
@@ -64,7 +74,7 @@ class ReplyWait(Wait):
         self.limit.stop(self.core)
 
     def cancel(self) -> None:
-        if self.limit is not _NO_LIMIT:
+        if self.limit is not NO_LIMIT:
             self.limit.stop(self.core)
         self.core.mailbox.registry.questions.pop(self.mail.id, None)
 
@@ -146,7 +156,7 @@ def await_stop(core: MemberCore, delegator: Intention, partner: str, goal: Term)
     """Start an intention that holds the delegating plan's claims. Return the id of the reply that ends it."""
     stand_in = core.start(BOTTOM)
     question = Mail(core.name, "askOne", goal, f"{AWAITED}-{core.name}-{stand_in.id}")
-    wait = stand_in.wait = PartnerStopping(question, [partner], Var(), math.inf, is_to_list=False)
+    wait = stand_in.wait = PartnerStopping().prepare(question, [partner], Var(), NO_LIMIT, is_to_list=False)
     wait.core, wait.intention, wait.order = core, stand_in, next(core.scheduler.serial)
     stand_in.blocks += 1
     wait.start()

@@ -234,7 +234,8 @@ class IntentionReader:
             return delegation
         if isinstance(record, schema.AnswerWaitRecord):
             kind = ReplyWait if record.kind == "answer" else replies.PartnerStopping
-            wait = kind(reader.mail(record.question), record.asked, reader.term(record.answer), 0, record.is_to_list)
+            question, answer = reader.mail(record.question), reader.term(record.answer)
+            wait = kind().prepare(question, record.asked, answer, waits.TimeLimit(0), record.is_to_list)
             wait.answers = list(reader.terms(record.answers))
             require(registry.questions.setdefault(wait.question.id, wait) is wait, "two questions have one id")
             return wait

@@ -2,58 +2,33 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
-
 from bdi.compiler.message_kinds import QUESTIONS as QUESTIONS
 from bdi.compiler.message_kinds import MessageKind
 from bdi.compiler.message_kinds import name_in as name_in
-from bdi.messaging.mail import AWAITED, Mail
+from bdi.core.waits import TimeLimit
+from bdi.messaging.mail import AWAITED
 from bdi.messaging.mailbox import MemberCore
-from bdi.messaging.replies import ReplyWait
+from bdi.messaging.replies import NO_LIMIT, ReplyWait
+from bdi.messaging.sending import post, receiver_names
 from bdi.stdlib.arguments import duration
 from bdi.stdlib.registry import action
 from bdi.terms.durations import as_milliseconds
-from bdi.terms.term import LISTS, Term, Terms, Text, one_or_many
+from bdi.terms.term import LISTS, Term, Terms
 from bdi.terms.unification import detached
-
-
-def post(core: MemberCore, to: Term, kind: MessageKind, args: Terms) -> None:
-    """Send a message that awaits no answer. Its arguments must share no variable with the plan."""
-    mailbox = core.mailbox
-    if core.has_extras and kind.performative not in QUESTIONS:  # asking again does no harm
-        core.note_step(".send", 3)
-    if isinstance(to, Text):
-        mailbox.hand_over(to, mailbox.write(kind, args))
-    else:
-        _send_to_each(core, _names(core, to), mailbox.write(kind, args))
 
 
 def ask(
     core: MemberCore, to: Term, kind: MessageKind, args: Terms, copy: Terms, answer: Term, timeout: Term = None
 ) -> None:
     """Send a question, and block the running intention until it is answered. `copy` is that of the arguments."""
-    mailbox = core.mailbox
-    names = (mailbox.addressee(to).name,) if isinstance(to, Text) else _names(core, to)
-    mail = mailbox.write(kind, copy, mailbox.registry.next_id(AWAITED))
-    seconds = math.inf if timeout is None else duration(as_milliseconds(timeout)) / 1000
-    wait = ReplyWait(mail, names, answer, seconds, isinstance(to, LISTS))
+    limit = NO_LIMIT if timeout is None else TimeLimit(duration(as_milliseconds(timeout)) / 1000)
+    registry = core.mailbox.registry
+    known = registry.addresses.get(to)
+    asked = [core.mailbox.addressee(name).name for name in receiver_names(core, to)] if known is None else [known.name]
+    mail = post(core, to, kind, copy, registry.next_id(AWAITED))
+    wait = ReplyWait().prepare(mail, asked, answer, limit, known is None and isinstance(to, LISTS))
     wait.args = args
     core.wait_for(wait)
-    if len(names) == 1:
-        mailbox.hand_over(names[0], mail)
-    else:
-        _send_to_each(core, names, mail)
-
-
-def _names(core: MemberCore, to: Term) -> Sequence[str]:
-    """List the names of the receivers, or fail the step if one of them is missing."""
-    return [core.mailbox.addressee(name_in(each, "a receiver")).name for each in one_or_many(to)]
-
-
-def _send_to_each(core: MemberCore, names: Iterable[str], mail: Mail) -> None:
-    for name in names:
-        core.mailbox.send(name, mail)
 
 
 @action(".send", ends_turn=True, step_only=True, message_at=1, one_way=post, question=ask)
@@ -70,14 +45,13 @@ def send(core: MemberCore, to: Term, kind: MessageKind, args: Terms, reply: Term
         ask(core, to, kind, args, detached(args), reply, timeout)
     else:
         core.note_step(".send", 4)
-        _send_to_each(core, _names(core, to), core.mailbox.write(kind, args, "", name_in(reply, "a message's id")))
+        post(core, to, kind, detached(args), in_reply_to=name_in(reply, "a message's id"), is_plain_send=False)
 
 
 @action(".broadcast", ends_turn=True, step_only=True, message_at=0)
 def broadcast(core: MemberCore, kind: MessageKind, args: Terms) -> None:
     """`.broadcast(Performative, Content)`: send a message to every other agent."""
-    mail = core.mailbox.write(kind, args)
     core.note_step(".broadcast", 2)
     for receiver in core.mailbox.registry.names():
         if receiver != core.name:
-            core.mailbox.send(receiver, mail)
+            post(core, receiver, kind, detached(args), is_plain_send=False)

@@ -19,6 +19,7 @@ from bdi.core.intention import Intention
 from bdi.messaging.delegation import JOINT
 from bdi.messaging.mail import ANSWER, AWAITED, GONE, Mail, Verdict, source_of
 from bdi.messaging.mailbox import MemberCore
+from bdi.messaging.sending import post
 from bdi.model.errors import did_you_mean
 from bdi.model.syntax import Literal
 from bdi.stdlib import outsiders
@@ -229,20 +230,22 @@ def _annotations_by_solving(core: MemberCore, name: str, args: Terms, annots: Te
 
 def _reply(core: MemberCore, mail: Mail, performative: str, content: Term = None) -> None:
     """Answer a message, unless its sender is gone: with a term that shares no variable, or else its own content."""
-    mailbox, route = core.mailbox, ANSWER if mail.id.startswith(AWAITED) else ""
+    registry, route = core.mailbox.registry, ANSWER if mail.id.startswith(AWAITED) else ""
     if content is None:
         kind, args = message_kind(performative, mail.kind.name, len(mail.args), route), detached(mail.args)
     else:
         kind, args = keyed(performative, content, route)
-    if mail.sender in mailbox.registry.members or mail.sender in mailbox.registry.remote:
-        mailbox.hand_over(mail.sender, mailbox.write(kind, args, "", mail.id))
+    if mail.sender in registry.members or mail.sender in registry.remote:
+        post(core, mail.sender, kind, args, "", mail.id, False)
 
 
 def _ask_one(core: MemberCore, mail: Mail) -> Intention | None:
     if (solutions := _solutions(core, mail)) and (answers := _answers(core, mail, solutions, 1)):
         _reply(core, mail, "tell", answers[0])
         return None
-    ((kind, args, annots),) = _literals(core, mail)
+    kind, args, annots = mail.kind, mail.args, SELF if mail.sender == core.name else mail.source
+    if kind.name is None:
+        ((kind, args, annots),) = _literals(core, mail)
     if not core.program.table.has_plans(kind.test_key):
         _reply(core, mail, "untell")
         return None

@@ -302,7 +302,12 @@ def _renamed(variable: Var, renamed: dict[int, Var]) -> Var:
 def _resolved(terms: Terms, renamed: dict[int, Var] | None) -> Terms:
     values = []
     for term in terms:
-        values.append(resolve(term, renamed) if type(term) in LOOSE else term)
+        if type(term) not in LOOSE:
+            values.append(term)
+        elif type(term) is Var and (value := term.ref) is not None and type(value) not in LOOSE:
+            values.append(value)
+        else:
+            values.append(resolve(term, renamed))
     return tuple(values)
 
 
