@@ -4,9 +4,11 @@ python tests/nodes/soak.py [MESSAGES [SEED]] runs the long version: 100,000 mess
 
 Two senders and a receiver are `bdi run` processes on stores of their own. Each of them and the broker is killed with
 SIGKILL and restarted, and the proxy between them is cut and slowed, at moments that the seed and the progress decide.
+A fourth node, in this process, lets the senders go only so far ahead, so every fault comes before the last message.
 """
 
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -19,11 +21,15 @@ from servers import Proxy, Server, until
 import bdi
 
 SENDER = """
+single allowed(N). allowed(0).
 !send(1).
 +!send(N) : total(Total) & N > Total.
++!send(N) : allowed(Last) & N > Last <- .wait(allowed(Next) & Next >= N); !send(N).
 +!send(N) : pace(Burst, Pause) <- .send(counter, achieve, n(N)); if (N mod Burst == 0) { .sleep(Pause) }; !send(N + 1).
++!allow(N) <- +allowed(N).
 +counted(N) <- .print("heard ", N).
 """
+DRIVER = "+!allow(N) <- .send([sender1, sender2], achieve, allow(N))."
 # Nothing here is forgiving: a message that is repeated, lost or out of order leaves a `fault`, and spoils the sum.
 COUNTER = """
 single seen(Sender, Last, Count, Sum) per Sender.
@@ -41,6 +47,8 @@ class Soak:
     def __init__(self, folder, server, messages, seconds):
         self.folder, self.server, self.each = Path(folder), server, messages // 2
         self.proxy, self.processes = Proxy(server), {}
+        self.system = bdi.System(node="driver", broker=server.url, store=self.folder / "driver.db")
+        self.driver = bdi.Agent.from_source(DRIVER, name="driver", system=self.system)
         self.pace = f"pace({max(1, self.each // 500)}, {seconds / min(500, self.each)})"
         for name in FAULTS[:3]:
             (self.folder / f"{name}.bdi").write_text(COUNTER if name == "counter" else SENDER)
@@ -62,7 +70,7 @@ class Soak:
             if process.poll() is not None:
                 assert "can't use the broker" in (last := self.log(name).splitlines()[-1]) or "be claimed" in last, last
                 self.start(name)
-        time.sleep(0.01)
+        self.system.run(0.02)
         return len({line for line in self.log("counter").splitlines() if line.startswith("[counter] sender")}) / 2
 
     def cause(self, fault, chance):
@@ -82,25 +90,30 @@ class Soak:
             self.proxy.delay = 0
 
     def run(self, rounds, seed):
-        """Cause each kind of fault so many times, and check the result. Count those that came before the end."""
-        chance, in_time = random.Random(seed), Counter()
+        """Cause each kind of fault so many times, check the result, and return the faults."""
+        chance = random.Random(seed)
         faults = [fault for _ in range(rounds) for fault in chance.sample(FAULTS, len(FAULTS))]
+        share = 1 / (len(faults) + 2)
         try:
             for name in FAULTS[:3]:
                 self.start(name)
+            assert not self.system.wait_for_agents(FAULTS[:3], 120)
             for place, fault in enumerate(faults):
-                until(lambda place=place: self.progress() >= 1 + 90 * place / len(faults), 120)
+                self.driver.adopt("allow", int(self.each * share * (place + 2)))
+                until(lambda place=place: self.progress() >= 100 * share * (place + 0.5), 120)
                 time.sleep(chance.uniform(0, 0.02))
-                in_time[fault] += self.progress() < 100
+                assert self.progress() < 100
                 self.cause(fault, chance)
+            self.driver.adopt("allow", self.each)
             until(lambda: self.progress() and all(f"heard {self.each}" in self.log(name) for name in FAULTS[:2]), 120)
         finally:
             for process in self.processes.values():
                 process.kill()
                 process.wait()
             self.proxy.close()
+            self.system.close()
         self.check()
-        return in_time
+        return Counter(faults)
 
     def check(self):
         system = bdi.System(node="counter", broker=self.server.url, store=self.folder / "counter.db")
@@ -110,7 +123,7 @@ class Soak:
         system.close()
         assert faults == [], faults[-5:]
         assert seen == [{"Last": self.each, "Count": self.each, "Sum": self.each * (self.each + 1) // 2}] * 2
-        assert not [name for name in FAULTS[:3] if "missing" in self.log(name) or "Traceback" in self.log(name)]
+        assert not re.findall(".*(?:missing|old copy|Traceback).*", "".join(map(self.log, FAULTS[:3])))
 
 
 if __name__ == "__main__":

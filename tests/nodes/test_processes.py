@@ -39,7 +39,7 @@ def launch(server, tmp_path, interruptible):
 
 @pytest.mark.slow
 def test_exactly_once_through_kills_and_cuts(server, tmp_path):
-    assert sum(Soak(tmp_path, server, 2000, seconds=3).run(1, seed=18).values()) >= 3
+    assert Soak(tmp_path, server, 2000, seconds=3).run(1, seed=1).total() == 7
 
 
 @pytest.mark.slow
