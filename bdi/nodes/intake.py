@@ -44,6 +44,8 @@ class Intake:
     def open(self, node: str, envelope: wire.Envelope) -> None:
         """Deliver the messages of an envelope that have not been delivered."""
         peer, first = self._peers.get(node, envelope.source), envelope.first
+        if envelope.joined > peer.joined:
+            self._note_new_process(peer, envelope)
         if first > peer.received + 1:
             message = "node %s: messages %d to %d from node %s are missing: the broker lost them, or they were refused"
             logger.error(message, self._name, peer.received + 1, first - 1, node)
@@ -62,6 +64,16 @@ class Intake:
                 self._deliver(peer, data, arrived)
             except wire.MalformedError as error:
                 logger.warning("node %s: refused a message from node %s: %s", self._name, node, error)
+
+    def _note_new_process(self, peer: Peer, envelope: wire.Envelope) -> None:
+        """Report a peer that has restarted on a store which lacks messages that it had sent."""
+        peer.joined, self._peers.changed[peer] = envelope.joined, None
+        if envelope.resumed_after < peer.received:
+            logger.error(
+                "node %s: node %s has restarted on an old copy of its store, so its messages %d to %d are dropped as "
+                "repeats. Stop it, run `bdi nodes --forget %s`, and start it on a new store",
+                *(self._name, peer.node, envelope.resumed_after + 1, peer.received, peer.node),
+            )
 
     def _deliver(self, peer: Peer, data: Any, arrived: float) -> None:
         receiver, mail = wire.read_mail(data, self._reader)

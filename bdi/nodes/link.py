@@ -140,7 +140,7 @@ class Link:
             self._has_started.set_exception(error)
 
     def _note_change(self) -> None:
-        if not self._has_changes and self.names.has_joined:
+        if not self._has_changes and self.names.joined:
             self._has_changes = True
             asyncio.get_running_loop().call_soon(self._post_changes)
 

@@ -157,7 +157,7 @@ class MailStream:
                 del self._sending[peer.key]
             elif peer.retry_at <= now:
                 peer.retry_at, first = now + REQUEST_SECONDS, peer.confirmed + 1
-                payload = wire.envelope(self._id, peer.id, first, max(names.revision, names.written), peer.in_flight)
+                payload = wire.envelope(self._id, peer, max(names.revision, names.written), names.joined)
                 await client.publish(peer.subject, payload, f"{self._replies}.{first}.{peer.key}")
         if self._is_tick_due or len(self._receipts) >= _ACKNOWLEDGED_AT_ONCE:
             await self.send_receipts()

@@ -36,7 +36,8 @@ class NameStream:
         self.revision = 0
         """How far the stream has been read, on this connection."""
         self.written = 0
-        self.has_joined = False
+        self.joined = 0
+        """How far it had been read when this process first joined, or 0 until then."""
         self._slots: dict[str, dict[str | None, int]] = {}
         """For each agent of this node, the slots of its listings."""
         self._wanted: list[Listing | None] = []
@@ -54,7 +55,7 @@ class NameStream:
         config = StreamConfig(NAMES_STREAM, subjects=["bdi.names.>"], max_msgs_per_subject=1)
         await connection.ensure_stream(config)
         await self.lease.open(connection)
-        if self.has_joined:  # if it was the broker that was down, the others need time to renew their leases
+        if self.joined:  # if it was the broker that was down, the others need time to renew their leases
             self._trusts_leases_from = time.monotonic() + self.lease.seconds
         # Its own slots are read afresh, so that any which the broker has lost are written again.
         for slot in list(self.table.slots.get(self._node, ())):
@@ -75,13 +76,13 @@ class NameStream:
             for slot, entry in sorted(self.table.slots.get(self._node, {}).items(), key=lambda each: each[1].revision)
             if entry.id == self._record.id
         }
-        if not self.has_joined:
+        if not self.joined:
             self._adopt(present)
         self.unwritten |= {slot: None for slot, wanted in enumerate(self._wanted) if present.get(slot) != wanted}
         await self.write()
         await self.catch_up(self.written)
         await self.read_leases()
-        self.has_joined = True
+        self.joined = self.joined or self.revision
 
     async def keep_lease(self) -> None:
         """Renew this node's lease, and see who else has one, for as long as the connection lasts."""

@@ -27,6 +27,10 @@ class Peer:
         self.subject = mail_subject(node, own_name)
         # The agents' side.
         self.received = 0
+        self.joined = 0
+        """The `joined` of its latest process that has written to this node."""
+        self.resumed_after = 0
+        """What `sent` was when this process started."""
         self.sent = self.sent_bytes = 0
         self.released = 0
         """The last message that may leave. With a store, one may leave only once the step that sent it is committed."""
@@ -110,7 +114,8 @@ class PeerTable:
             if not saved:
                 del self._saved[peer]
         for peer in self.changed:
-            rows[f"peer {peer.key}"] = json.dumps({"sent": peer.sent, "received": peer.received, "gone": peer.is_gone})
+            numbers = {"sent": peer.sent, "received": peer.received, "joined": peer.joined, "gone": peer.is_gone}
+            rows[f"peer {peer.key}"] = json.dumps(numbers)
         for peer, messages in self._unsaved.items():
             key = f"outbox {peer.key} {peer.sent - len(messages) + 1}"
             rows[key] = f"[{','.join(messages)}]"
@@ -126,10 +131,10 @@ class PeerTable:
         for _, key in (key.split() for key in rows if key.startswith("peer ")):
             (token, _, identity), numbers = key.partition("."), json.loads(rows[f"peer {key}"])
             peer = self.peers[unescaped(token), identity] = Peer(self._own_name, unescaped(token), identity)
-            peer.received, peer.is_gone = numbers["received"], numbers["gone"]
+            peer.received, peer.joined, peer.is_gone = numbers["received"], numbers["joined"], numbers["gone"]
             peer.sent = peer.confirmed = min(outboxes.get(key, ()), default=numbers["sent"] + 1) - 1
             for row in (f"outbox {key} {first}" for first in sorted(outboxes.get(key, ()))):
                 for message in json.loads(rows[row]):
                     peer.add(json.dumps(message, separators=(",", ":")))
                 self._saved.setdefault(peer, deque()).append((row, peer.sent))
-            peer.released = peer.sent
+            peer.released = peer.resumed_after = peer.sent

@@ -6,7 +6,6 @@ A message is `[receiver, sender, performative, content]`. If it has more, `id, i
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
 from typing import Annotated, Any, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -14,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from bdi.compiler.runtime import PlanFailure
 from bdi.messaging.delegation import JOINT, is_well_formed
 from bdi.messaging.mail import Mail
+from bdi.nodes.peers import Peer
 from bdi.persistence.terms import SnapshotError, TermReader, TermWriter
 from bdi.terms.term import TermError
 
@@ -54,6 +54,10 @@ class Envelope(WireRecord):
     first: Annotated[Number, Field(ge=1)]
     seen: Number
     """How far the sender had read the stream of names. The receiver reads that far before it opens the envelope."""
+    joined: Number
+    """How far it had read that stream when its process joined, which is further for each process."""
+    resumed_after: Number
+    """The last message that its store had numbered when that process started."""
     mail: list[Any]
 
 
@@ -95,10 +99,12 @@ def decode(kind: type[Record], payload: bytes | str) -> Record:
         raise MalformedError(f"{'.'.join(map(str, fault['loc']))!r:.80} is wrong: {fault['msg']}") from None
 
 
-def envelope(source: str, target: str, first: int, seen: int, messages: Sequence[str]) -> bytes:
-    """Return the JSON of an `Envelope` around messages that `write_mail` has made."""
-    head = f'"version":{VERSION},"source":"{source}","target":"{target}","first":{first},"seen":{seen}'
-    return f'{{{head},"mail":[{",".join(messages)}]}}'.encode()
+def envelope(source: str, peer: Peer, seen: int, joined: int) -> bytes:
+    """Return the JSON of an `Envelope` around the messages that are in flight to a peer."""
+    return (
+        f'{{"version":{VERSION},"source":"{source}","target":"{peer.id}","first":{peer.confirmed + 1},"seen":{seen},'
+        f'"joined":{joined},"resumed_after":{peer.resumed_after},"mail":[{",".join(peer.in_flight)}]}}'
+    ).encode()
 
 
 def write_mail(receiver: str, mail: Mail) -> str:

@@ -1,5 +1,6 @@
 """Nodes and brokers that are missing, full, cut off or gone."""
 
+import shutil
 import socket
 import time
 
@@ -38,7 +39,8 @@ def test_the_next_server_is_tried(cluster):
 
 
 def test_local_work_goes_on_without_the_broker_and_mail_catches_up(cluster, caplog):
-    cluster.node("one", {"sender": SENDER + "+!local <- .send(friend, tell, hello).", "friend": ""})
+    local = "+!local <- .send(friend, tell, hello). +!hire <- .create_agent(x). -!hire[error_msg(M)] <- .print(M)."
+    cluster.node("one", {"sender": SENDER + local, "friend": ""})
     cluster.node("two", {"counter": COUNTER})
     cluster.meet()
     sender = cluster.agents["sender"]
@@ -51,6 +53,8 @@ def test_local_work_goes_on_without_the_broker_and_mail_catches_up(cluster, capl
     until(lambda: "node one: lost the broker" in caplog.text)
     with pytest.raises(bdi.BrokerError, match="the name late can't be claimed"):
         bdi.Agent.from_source("", name="late", system=cluster.systems["one"])
+    sender.adopt("hire")
+    cluster.until(lambda: "the name x can't be claimed at the broker" in cluster.lines[-1])
     cluster.server.start()
     counted(cluster, 100)
     assert "node one: has the broker again" in caplog.text
@@ -181,7 +185,7 @@ def test_mail_for_a_node_with_a_store_waits_for_it(cluster, tmp_path):
     cluster.agents["sender"].adopt("count", 11, 20)
     cluster.until(lambda: "sent 20" in cluster.lines)
     cluster.agents["sender"].adopt("ask")
-    cluster.step()
+    cluster.until(lambda: "waits for counter on node two (which is down)" in cluster.agents["sender"].why("ask"))
     with pytest.raises(bdi.BrokerError, match="node two has a store, and its mail is waiting"):
         cluster.node("two", {})
     with pytest.raises(ValueError, match="there is an agent named counter already, on node two"):
@@ -220,6 +224,24 @@ def test_an_answer_that_came_in_time_beats_a_time_out_across_a_restart(cluster, 
     cluster.node("one", asker, store=tmp_path / "one.db")
     cluster.until(lambda: cluster.lines)
     assert cluster.lines == ["slow(yes)[source(b)]"]
+
+
+def test_a_store_that_is_put_back_from_a_backup_is_reported(cluster, tmp_path, caplog):
+    def send(store, first, last):
+        cluster.node("one", {"sender": SENDER}, store=tmp_path / store)
+        cluster.meet()
+        cluster.agents["sender"].adopt("count", first, last)
+        cluster.until(lambda: f"sent {last}" in cluster.lines)
+        cluster.close("one")
+
+    cluster.node("two", {"counter": COUNTER})
+    send("one.db", 1, 3)
+    shutil.copy(tmp_path / "one.db", tmp_path / "backup.db")
+    send("one.db", 4, 9)
+    counted(cluster, 9)
+    assert "old copy" not in caplog.text
+    send("backup.db", 10, 11)
+    cluster.until(lambda: "node one has restarted on an old copy of its store, so its messages 4 to 9" in caplog.text)
 
 
 def test_a_store_belongs_to_one_node(cluster, tmp_path):

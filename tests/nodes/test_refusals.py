@@ -149,6 +149,7 @@ def test_bad_mail_is_refused_and_logged_and_the_node_lives(new_server, caplog):
 
         def envelope(*mail, **fields):
             head = {"version": 1, "source": "12345678", "target": target, "seen": 10**9, "mail": mail}
+            head |= {"joined": 1, "resumed_after": 0}
             return head | {"first": next(numbers) if mail else 1} | fields
 
         def with_tables(content, **tables):
