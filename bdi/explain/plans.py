@@ -128,6 +128,6 @@ def _left_out(probe: Probe, goal: Term) -> dict[int, str]:
 
 def _applies(examiner: Examiner, plan: Plan, values: Values | None, time_left: float | None, failed: bool) -> str:
     takes = None if plan.takes is None or values is None else examiner.value(plan.takes, values)
-    if time_left is not None and isinstance(takes, NUMBERS) and takes > time_left:
+    if time_left is not None and isinstance(takes, NUMBERS) and takes >= time_left:
         return f"takes {takes:g} s, and only {max(0, round(time_left, 3)):g} s are left before the deadline"
     return "applies, but has failed for this goal" if failed else "applies"

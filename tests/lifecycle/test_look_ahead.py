@@ -270,6 +270,11 @@ def test_why_says_that_a_goal_gave_up_early(seconds, words):
     assert words in why_at(seconds, "b", job("a", 30, priority=0.9), job("b", 3, deadline=11))
 
 
+def test_why_gives_the_times_of_a_goal_that_gave_up_and_has_expired():
+    answer = why_at(30, "b", job("a", 40, priority=0.9, deadline=41), job("b", 18, deadline=25))
+    assert "takes 18 s, and only 18 s are left before the deadline" in answer
+
+
 def test_why_names_the_goal_that_a_free_resource_is_kept_for():
     answer = why_at(1, "low", *CASES["a free resource is kept for a goal that needs another too"][0])
     assert "is free. It gives way to high" in answer
