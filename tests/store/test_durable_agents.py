@@ -561,3 +561,35 @@ def test_an_odd_value_can_neither_fail_a_commit_nor_spoil_the_store(step, value)
     second, _ = agent_on(disk.after_a_crash(), source)
     second.run(2)
     assert second.holds("done")
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_an_agent_that_could_not_start_can_be_closed_and_keeps_its_requests(location, is_async):
+    first, _ = agent_on(location, names=["reserve"])
+    first.adopt("pay", 1)
+    with pytest.raises(bdi.LoadError, match="no action transfer"):
+        first.run()
+    asyncio.run(first.aclose()) if is_async else first.close()
+
+    second, calls = agent_on(location)
+    second.run()
+    second.close()
+    assert calls == [("reserve", 1), ("transfer", 1)]
+
+
+def test_an_agent_that_joins_just_before_a_clean_stop_starts_after_it():
+    def system_on(store):
+        system = bdi.System(store=store)
+        bdi.Agent.from_source("ready.", name="old", system=system)
+        return system
+
+    source = "!start. +!start <- +done(0). +!job(N) <- +done(N)."
+    system = system_on(disk := Disk())
+    system.run()
+    bdi.Agent.from_source(source, name="new", system=system).adopt("job", 1)
+    system.close()
+
+    system = system_on(disk.after_a_crash())
+    agent = bdi.Agent.from_source(source, name="new", system=system)
+    system.run()
+    assert numbers(agent, "done") == [0, 1]

@@ -283,7 +283,8 @@ class Durability(StoreProtocol):
         if runner.scheduler.is_stopped:  # handlers are owed after `.stopMAS` too
             runner.scheduler.is_stopped = False
             runner.note_input("", "go_on", ())
-        runner.stopper.begin(self._agent_hosts(), grace, closes=False)
+        runner.unstarted.clear()  # one may be unable to start, and its calls stay in the store in any case
+        runner.stopper.begin([each for each in self._agent_hosts() if each.has_started], grace, closes=False)
 
     def _finish_closing(self) -> None:
         try:
