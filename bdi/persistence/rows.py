@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from operator import itemgetter
 from typing import Any, TypeAlias
 
-from pydantic_core import PydanticSerializationError
+from pydantic_core import PydanticSerializationError, SchemaSerializer, core_schema, from_json
 
 from bdi.persistence import schema
 from bdi.persistence.capturing import Writer
@@ -32,17 +32,22 @@ _MIN_BYTES_BETWEEN_SWEEPS = 65_536
 _BYTES_FOR_A_ROW = 50
 _MAX_DEBT_FOR_A_REFERENCE = 4096
 """A large term that many records use in turn is not worth a sweep each time that one lets go of it."""
-_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=schema.as_json)
+_SERIALIZER = SchemaSerializer(core_schema.any_schema(), {"ser_json_inf_nan": "constants"})
 
 
 def text_of(record: Any) -> str:
     """Return a record as JSON, without the fields that have their defaults."""
-    if isinstance(record, schema.BaseRecord):
-        try:
-            return record.__pydantic_serializer__.to_json(record, exclude_defaults=True).decode()
-        except PydanticSerializationError:  # UTF-8 has no lone surrogates, which `json` escapes
-            pass
-    return _ENCODER.encode(record)
+    try:
+        return _SERIALIZER.to_json(record, exclude_defaults=True).decode()
+    except PydanticSerializationError:  # pydantic refuses lone surrogates and deep nesting
+        return json.dumps(record, separators=(",", ":"), default=schema.as_json)
+
+
+def _parse(text: str) -> Any:
+    try:
+        return from_json(text)
+    except ValueError:  # as in `text_of`
+        return json.loads(text)
 
 
 def state_of(rows: Iterable[Row]) -> schema.SystemState | None:
@@ -54,14 +59,14 @@ def state_of(rows: Iterable[Row]) -> schema.SystemState | None:
         for agent, kind, key, text in rows:
             place = agent, kind, key
             if kind == "beliefs":
-                agents[agent][kind].setdefault(key.rpartition(" ")[0], []).append(json.loads(text))
+                agents[agent][kind].setdefault(key.rpartition(" ")[0], []).append(_parse(text))
             elif kind in _SINGLE_RECORDS:
-                agents[agent][kind] = json.loads(text)
+                agents[agent][kind] = _parse(text)
             elif kind in TABLES:
-                state["terms"].setdefault(kind, {})[key] = json.loads(text)
+                state["terms"].setdefault(kind, {})[key] = _parse(text)
             elif kind in STATE_KINDS:
                 is_agents = kind in schema.AgentState.model_fields and (agent or kind != "timers")
-                (agents[agent] if is_agents else state)[kind][key] = json.loads(text)
+                (agents[agent] if is_agents else state)[kind][key] = _parse(text)
         if not state and not agents:
             return None
         place = ("system",)
