@@ -551,7 +551,8 @@ def test_a_forked_child_can_neither_write_nor_close_the_store(location):
 
 @pytest.mark.parametrize("value", [10**400, math.nan, 1e308, "a\ud800\0"], ids=["huge", "nan", "large", "surrogate"])
 @pytest.mark.parametrize("step", ["!limited(X)", "+fading(X)", "+X", ".stopMAS(9000, X)", ".sleep(X)"])
-def test_an_odd_value_can_neither_fail_a_commit_nor_spoil_the_store(step, value):
+def test_an_odd_value_can_neither_fail_a_commit_nor_spoil_the_store(step, value, caplog):
+    caplog.set_level("CRITICAL", "bdi")  # pytest-xdist can't send a log that has a lone surrogate
     source = f"""goal limited(X) deadline X. +!limited(X) timeout X <- .sleep(5). belief fading(X) lasts X.
         +!g(X) <- {step}; .sleep(5). +!other <- .sleep(2); +done."""
     first, _ = agent_on(disk := Disk(), source)
