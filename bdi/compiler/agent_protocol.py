@@ -28,6 +28,10 @@ class RunningIntention(Protocol):
 class UpdateProtocol(Protocol):
     """The steps that change one predicate's beliefs. Each returns the frame to run next, or None to end the turn."""
 
+    on_addition: Code | None
+    on_removal: Code | None
+    """The code of the plans for each change, if there are any."""
+
     def add(self, args: Terms, annots: Terms, then: Frame) -> Frame | None:
         """Run `+belief`."""
 
@@ -149,6 +153,9 @@ class AgentProtocol(Protocol):
 
     def fail_step(self, frame: Frame) -> None:
         """Run the frame that a step returns when it fails, which `failure_sites` describes."""
+
+    def fail_with(self, frame: Frame, error: Exception) -> None:
+        """Fail the running intention at this frame, because its code has raised the error."""
 
     def lock(self) -> bool:
         """Make the running intention atomic. Return False if it is so already."""

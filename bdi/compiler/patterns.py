@@ -160,7 +160,8 @@ class Patterns:
         for item in pattern.items:
             cell = unit.local("cell")
             is_cell = unit.has_type(rest, Cons)
-            found = py.choice(is_cell, rest, unit.call(runtime.as_cons, rest, py.core("trail")))
+            made = unit.call(runtime.as_cons, rest, py.core("trail"))
+            found = py.choice(is_cell, rest, py.choice(unit.has_type(rest, Nil), py.constant(None), made))
             stages.append(Test(py.is_not_none(py.bind(cell, found)), binds=True))
             stages += self.match(item, py.attribute(py.name(cell), "head"), scope, postponed)
             rest = py.attribute(py.name(cell), "tail")

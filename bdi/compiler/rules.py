@@ -1,7 +1,8 @@
 """Compiling rules into generators.
 
 A predicate's generator is given the arguments that have values, and finds the others. If its rules don't recurse,
-they are unfolded into plain loops, which yield a tuple of those values for each solution.
+they are unfolded into plain loops, which yield a tuple of those values for each solution. If only the first is
+wanted, a plain function returns a tuple of that one or of none, which is quicker than to abandon a generator.
 
 One that recurses must not use Python's stack, so it is first given a continuation, `(code, outer continuation,
 *variables)`. It yields whatever is to be tried next: a call of another such rule, or of its continuation with the
@@ -11,6 +12,7 @@ values that it has found. `runtime.solve` drives it.
 from __future__ import annotations
 
 import ast
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -37,7 +39,7 @@ from bdi.model.syntax import (
     walk,
 )
 from bdi.model.unchecked import unchecked
-from bdi.terms.term import Var, deref
+from bdi.terms.term import Cons, Nil, Var, deref
 
 RECURSIVE = 12
 """The depth of a predicate that recurses. One whose calls go this deep is compiled as if it did."""
@@ -118,6 +120,8 @@ class _Predicate:
             body += self._rule(clause) if isinstance(clause, Belief) else self._facts(clause)
         if following is not None:
             body.append(self._go_on(unit.call(following, py.core(), *map(py.name, parameters))))
+        if key.is_once:
+            body.append(py.give(py.pack()))
         while self._pending:
             self._pending.pop()()
         first_rule = next((clause for clause in clauses if isinstance(clause, Belief)), unchecked(Node))
@@ -127,12 +131,20 @@ class _Predicate:
         key, scope, args = self._key, VariableScope.of(self._inputs), tuple(map(_variable, self._args))
         pattern = unchecked(Literal, name=key.predicate.rpartition("/")[0], args=args)
         stages, fact = self._conditions.facts(pattern, scope, STORED, span.unindexed)
-        bounds = [py.attribute(fact, "order"), py.constant(span.before)]
-        in_span = Test(ast.Compare(py.constant(span.after), [ast.Lt(), ast.Lt()], bounds))
+        first_match = next(place for place, stage in enumerate(stages) if isinstance(stage, Each)) + 1
+        stages[first_match:first_match] = [self._may_match(at, fact) for at in sorted(span.unindexed - {*key.outputs})]
+        if (span.after, span.before) != (-math.inf, math.inf):
+            bounds = [py.attribute(fact, "order"), py.constant(span.before)]
+            stages.append(Test(ast.Compare(py.constant(span.after), [ast.Lt(), ast.Lt()], bounds)))
         # Most predicates with rules have no facts at all. A watch must still hear of the first.
         is_stored = py.either(py.compare(py.constant(key.predicate), ast.In, py.core("beliefs")), py.core("watch"))
-        stages = [Test(is_stored), *stages, in_span, *self._annotations(py.attribute(fact, "annots"))]
+        stages = [Test(is_stored), *stages, *self._annotations(py.attribute(fact, "annots"))]
         return self._conjunction(stages, [], [args[at] for at in key.outputs], scope)
+
+    def _may_match(self, at: int, fact: ast.expr) -> Test:
+        """Rule out a fact that has `[]` where a longer list is given, as at every call of a recursion but the last."""
+        given, stored = py.name(self._args[at]), py.item(py.attribute(fact, "args"), at)
+        return Test(py.either(self._unit.has_type(given, Cons, ast.IsNot), self._unit.has_type(stored, Nil, ast.IsNot)))
 
     def _rule(self, rule: Belief) -> list[ast.stmt]:
         scope, stages, results = VariableScope(), list[Stage](), list[Expression]()
@@ -175,15 +187,15 @@ class _Predicate:
             elif self._key.takes_continuation and any(map(self._recurses, _calls(part))):
                 body = [py.located(statement, part) for statement in self._call(part, rest, results, scope)]
             else:
-                stages += self._conditions.conjunct(part, scope)
+                stages += self._conditions.conjunct(part, scope, is_final=self._key.is_once and not rest)
                 continue
             return for_each_solution(self._unit, stages, body)
         values = [self._result(result, scope) for result in results]
-        then = py.name("then")
-        solution = (
-            py.call(py.item(then, 0), py.core(), then, *values) if self._key.takes_continuation else py.pack(*values)
-        )
-        return for_each_solution(self._unit, stages, [py.produce(solution)])
+        if self._key.takes_continuation:
+            answer = py.produce(py.call(py.item(py.name("then"), 0), py.core(), py.name("then"), *values))
+        else:
+            answer = py.give(py.pack(py.pack(*values))) if self._key.is_once else py.produce(py.pack(*values))
+        return for_each_solution(self._unit, stages, [answer])
 
     def _recurses(self, call: Literal) -> bool:
         return self._unit.vocabulary.is_belief(call) and self._depths[call.key] == RECURSIVE
@@ -253,8 +265,10 @@ class _Predicate:
         then = py.name("then") if self._key.takes_continuation else py.constant(None)
         return py.name(name), py.pack(py.name(name), then, *scope.locals_of(names))
 
-    def _go_on(self, generator: ast.expr) -> ast.stmt:
-        return py.produce(generator) if self._key.takes_continuation else py.do(ast.YieldFrom(generator))
+    def _go_on(self, solutions: ast.expr) -> ast.stmt:
+        if self._key.is_once:
+            return py.when(py.bind("solutions", solutions), [py.give(py.name("solutions"))])
+        return py.produce(solutions) if self._key.takes_continuation else py.do(ast.YieldFrom(solutions))
 
 
 def _variable(name: str) -> Variable:

@@ -191,16 +191,15 @@ def solve(rule: Callable[..., Iterator[Any]], core: AgentProtocol, *args: Term) 
     Such a rule is a generator of whatever is to be tried next, so recursion uses this list and not Python's stack.
     """
     goal = rule(core, _SOLUTION, *args)
-    choices, is_first = [goal], True
+    choices: list[Iterator[Any]] = []
+    is_first = True
     for _ in range(MAX_RULE_STEPS // len(_STEPS_BETWEEN_CHECKS)):
         for _ in _STEPS_BETWEEN_CHECKS:
-            step = next(goal, None)
-            if step is None:
-                choices.pop()
-                if not choices:
-                    return
-                goal = choices[-1]
-            elif type(step) is tuple:
+            for step in goal:
+                if type(step) is not tuple:
+                    choices.append(goal)
+                    goal = step
+                    break
                 # A list that the rule has filled in is quicker to use as a plain one. To copy it costs its length.
                 is_worth_copying = step and (is_first or len(choices) < _MAX_DEPTH_COPIED)
                 yield (
@@ -208,11 +207,12 @@ def solve(rule: Callable[..., Iterator[Any]], core: AgentProtocol, *args: Term) 
                 )
                 is_first = False
             else:
-                goal = step
-                choices.append(step)
-        if len(choices) > MAX_OPEN_RULES:
-            _give_up(choices, f"has more than {MAX_OPEN_RULES:,} calls open")
-    _give_up(choices, f"has taken more than {MAX_RULE_STEPS:,} steps")
+                if not choices:
+                    return
+                goal = choices.pop()
+        if len(choices) >= MAX_OPEN_RULES:
+            _give_up(goal, choices, f"has more than {MAX_OPEN_RULES:,} calls open")
+    _give_up(goal, choices, f"has taken more than {MAX_RULE_STEPS:,} steps")
 
 
 def _filled_in(term: Term) -> Term:
@@ -228,8 +228,8 @@ def _filled_in(term: Term) -> Term:
     return make_list(items, term)
 
 
-def _give_up(choices: list[Any], why: str) -> NoReturn:
-    rule = choices[-1].__name__.partition("#")[0]
+def _give_up(goal: Any, choices: list[Any], why: str) -> NoReturn:
+    rule = goal.__name__.partition("#")[0]
     choices.clear()
     raise PlanFailure("endless_rule", f"the rule {rule} {why}, which is the limit; does its recursion end?")
 

@@ -23,7 +23,7 @@ from bdi.core.belief_updates import BeliefUpdates, Writers
 from bdi.core.evaluator import NOTHING_BOUND, Evaluator, logger
 from bdi.core.event_listeners import ConditionWatcher, EventListener, Listeners
 from bdi.core.failure import WITH_NEW_KEY, FailedElsewhere, Failure, raise_failure
-from bdi.core.failure_handling import fail_step, handle_failure
+from bdi.core.failure_handling import fail_step, fail_with, handle_failure
 from bdi.core.intention import Intention, Wait, new_intention
 from bdi.core.parts import GoalTracker, LifecycleProtocol, MailboxProtocol
 from bdi.core.scheduler import Scheduler, Timer
@@ -281,6 +281,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
                 self.spare = None
 
     fail_step = fail_step
+    fail_with = fail_with
 
     def cut_turn(self, frame: Frame) -> None:
         """End a turn that has used up its frames. Fail a recursion that never ends, before it takes all memory."""

@@ -18,7 +18,7 @@ from bdi.core import plan_library
 from bdi.core.belief_writers import BeliefWriter, matches, writer_class
 from bdi.core.scheduler import Timer
 from bdi.terms.literals import SELF, literal
-from bdi.terms.term import Terms, number
+from bdi.terms.term import LOOSE, Terms, Var, number
 from bdi.terms.unification import detached, undo
 
 if TYPE_CHECKING:
@@ -89,10 +89,14 @@ class BeliefUpdates:
         core = self._core
         relation, trail = core.beliefs[key], core.trail
         mark = len(trail)
-        for fact in list(relation.annotated_candidates(pattern, annots) if annots else relation.candidates(pattern)):
-            if matches(fact, pattern, annots, trail):
+        facts = list(relation.annotated_candidates(pattern, annots) if annots else relation.candidates(pattern))
+        all_match = facts and not (annots or relation.loose) and _has_only_values_and_wildcards(pattern)
+        for fact in facts:
+            if not all_match:
+                if not matches(fact, pattern, annots, trail):
+                    continue
                 undo(trail, mark)
-                core.writers[key].withdraw(fact, fact.annots)
+            core.writers[key].withdraw(fact, fact.annots)
 
     def change(self, operator: str, key: str, args: Terms, annots: Terms) -> None:
         """Do what the step `+`, `-` or `-+` does, from outside a plan."""
@@ -141,6 +145,17 @@ class BeliefUpdates:
                     lifetime = 0
                 self.expiries[fact] = scheduler.at(since + lifetime, self.expire, (relation, fact))
                 return
+
+
+def _has_only_values_and_wildcards(pattern: Terms) -> bool:
+    """Return True if each argument is plain, or a free variable that stands once. An index then finds only matches."""
+    seen = set()
+    for arg in pattern:
+        if type(arg) in LOOSE:
+            if type(arg) is not Var or arg.ref is not None or id(arg) in seen:
+                return False
+            seen.add(id(arg))
+    return True
 
 
 def _lifetimes(program: Program) -> dict[str, list[First]]:

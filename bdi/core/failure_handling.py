@@ -25,6 +25,11 @@ def fail_step(core: AgentCore, frame: Frame) -> None:
     handle_failure(core, core.intention, frame[1], step_failure(frame))
 
 
+def fail_with(core: AgentCore, frame: Frame, error: Exception) -> None:
+    """Fail the running intention at this frame, because its code has raised the error."""
+    handle_failure(core, core.intention, frame, Failure.of(error, frame))
+
+
 def handle_failure(core: AgentCore, intention: Intention, failed: Frame, failure: Failure) -> None:
     """Give the failure to the nearest goal with failure plans. As in Jason, the intention ends if none applies."""
     core.spare = None  # what is kept of a failure may refer to the intention
@@ -36,7 +41,7 @@ def handle_failure(core: AgentCore, intention: Intention, failed: Frame, failure
         return
     core.recent_failures = core.recent_failures or deque(maxlen=_FAILURES_KEPT)
     kept = (failed[0], BOTTOM, *failed[2:]) if failure.error == "stack_overflow" else failed
-    core.recent_failures.append((core.now(), intention.id, kept, failure))
+    core.recent_failures.append((core.scheduler.clock.now(), intention.id, kept, failure))
     if (hook := core.observers.step_failed) is not None:
         hook(core, intention, failed, failure)
     calls = list(filter(frames.event_of, frames.stack(failed))) if core.program.observes else ()

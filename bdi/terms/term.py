@@ -375,8 +375,15 @@ def cons(head: Term, tail: Term) -> Cons:
 
 def make_list(items: Iterable[Term], tail: Term = NIL) -> Term:
     """Build a list of the items, followed by `tail`."""
+    kind = LooseCons if type(tail) in LOOSE else Cons
     for item in reversed(items if isinstance(items, (list, tuple)) else list(items)):
-        tail = cons(item, tail)
+        if type(item) in LOOSE:
+            kind = LooseCons
+        cell = kind()  # as `cons` does, without a call for each item
+        cell.head = item
+        cell.tail = tail
+        cell.known_hash = None
+        tail = cell
     return tail
 
 

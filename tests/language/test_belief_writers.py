@@ -197,3 +197,17 @@ def test_a_watched_count_follows_the_beliefs(start):
     outcome = start("!go. +!go <- !!fill; .wait(.count(p(_)) == 2); .print(two). +!fill <- +p(1); +p(2); .print(end).")
     outcome.agent.run()
     assert outcome.printed == ["two", "end"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "left"),
+    [
+        ("p(_, _)", "[]"),
+        ("p(1, _)", "[q(2,f(2))]"),
+        ("p(X, X)", "[q(1,2),q(2,f(2))]"),
+        ("p(_, f(_))", "[q(1,1),q(1,2)]"),
+    ],
+)
+def test_abolish_removes_just_what_matches(run, pattern, left):
+    source = f"p(1, 1). p(1, 2). p(2, f(2)). !g. +!g <- .abolish({pattern}); .setof(q(A, B), p(A, B), L); .print(L)."
+    assert run(source).printed == [left]

@@ -59,3 +59,16 @@ def test_a_failure_plan_that_is_added_or_removed_counts_at_once(run):
     source = """!g. +!g <- !h; .add_plan({ @new -!f <- .print(inner) }); !h; .remove_plan(new); !h.
         +!h <- !f. +!f <- .fail. -!h <- .print(outer)."""
     assert run(source).printed == ["outer", "inner", "outer"]
+
+
+@pytest.mark.parametrize("step", [".fail", "_ = 1 + X", "?p(1); .print(never)"])
+def test_a_failure_plan_finds_the_goals_variables_free_however_its_first_steps_failed(run, step):
+    source = f"!g. +!g <- !h(X); .print(X). +!h(X) <- X = tried; {step}. -!h(X) <- X = recovered."
+    assert run(source).printed == ["recovered"]
+
+
+def test_a_loop_through_a_belief_plan_that_is_added_later_keeps_a_short_stack(run, caplog):
+    source = """!go. +!go <- !g(0); .add_plan({ +b(N) <- N < 50; !g(N + 1) }); !g(1).
+        +!g(N) <- -+b(N)."""
+    assert len(run(source).failures) == 1
+    assert caplog.text.count("in +!g(") == 1

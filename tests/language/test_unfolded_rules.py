@@ -39,3 +39,11 @@ def test_a_rule_gives_values_to_its_callers_variables(run, rule, answers, recurs
 
 def test_variables_that_a_rule_leaves_free_stay_shared(run):
     assert run("same(X, X). !go. +!go : same(A, B) <- A = 1; .print(B).").printed == ["1"]
+
+
+@pytest.mark.parametrize("length", [1, 20])
+def test_a_rules_first_solution_leaves_its_bindings_in_place(run, length):
+    search = " & ".join(f"n(Y{at})" for at in range(length))
+    source = f"""n(1). n(2). r(f(0)) :- false & {search}. r(f(X)) :- {search} & inner(X).
+        inner(X) :- n(X) & X > 1. !go. +!go <- ?r(f(A)); .print(A)."""
+    assert run(source).printed == ["2"]
