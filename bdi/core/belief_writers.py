@@ -263,20 +263,26 @@ class BeliefWriter:
         """Run `+belief`, or with an `order`, `+>belief`."""
 
     @_generated("""
-        if is_exact := annots is SELF and not (self.loose or $any_argument_is_loose):
-            facts = () if (fact := self.primary.get($primary_key)) is None else (fact,)
-        else:
+        if self.loose or $any_argument_is_loose:
             relation = self.relation
             facts = relation.candidates(args) if annots is SELF else relation.annotated_candidates(args, annots)
             if (writer := self.core.writers[relation.key]) is not self:  # the search has made an index
                 return writer.remove(args, annots, then)
-        $begin_step
-        for fact in facts:
-            if (is_exact and fact.annots is annots) or matches(fact, args, annots, self.core.trail):
-                break
-        else:
+            for fact in facts:
+                if annots == fact.annots:
+                    annots = fact.annots
+                if matches(fact, args, annots, self.core.trail):
+                    break
+            else:
+                return then
+        elif (fact := self.primary.get($primary_key)) is None:
             return then
-        lost = annots if annots is SELF or annots is fact.annots else resolve_annotations(annots)
+        elif annots == fact.annots:
+            annots = fact.annots  # the very same tuple, so nothing needs to be compared again
+        elif not matches(fact, args, annots, self.core.trail):
+            return then
+        $begin_step
+        lost = annots if annots is fact.annots or annots is SELF else resolve_annotations(annots)
         $strip
         if then is None:
             $start_removal_plan
