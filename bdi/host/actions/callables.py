@@ -51,10 +51,11 @@ class HostAction:
         self.is_plain = not self._is_slow
         """`perform` calls it, and so it has begun by the time that returns."""
         self._timeout = math.inf if timeout is None else timeout
-        self._layouts: dict[Kinds, Layout] = {}
+        # A subclass may give the arguments other roles.
+        self._layouts: dict[Kinds, Layout] = self.signature.layouts if type(self) is HostAction else {}
         if blocking and self.signature.is_async:
             raise TypeError("an async function can't be marked as blocking")
-        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        if self.signature.is_generator:
             raise TypeError("an action can't be a generator, which nothing would run; a predicate can")
         if timeout is not None and not (self._is_slow or self.signature.gives_future):
             raise TypeError("an action can have a timeout only if it is async, blocking, or annotated `-> Future`")

@@ -62,6 +62,9 @@ class Signature:
         self.may_give_values = self._signature.return_annotation not in (None, "None")
         self.gives_future = "Future" in str(self._signature.return_annotation)
         self.is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+        self.is_generator = inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+        self.layouts: dict[tuple[type, ...], Any] = {}
+        """How `HostAction` calls it, by the types of the arguments. The agents that have the function share these."""
 
     def values(self, args: Terms, *, may_be_unbound: bool = False) -> list[Any]:
         """Convert terms to the Python values that the function takes. Raise `BadArgumentError` if one doesn't fit."""

@@ -8,7 +8,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
@@ -81,20 +80,23 @@ class Runner:
         self.has_news = InterruptibleEvent()
         self.wake: Callable[[], None] = self._interrupt_wait
         self.lock = threading.RLock()
+        self._workers: Workers | None = None
         self._inbox: deque[tuple[float, Callable[..., object], tuple[Any, ...]]] = deque()
         """The calls that have to wait, each with the time at which it was made."""
 
-    @cached_property
+    @property
     def workers(self) -> Workers:
         """The tasks and threads for actions that take time. They are made at first use, which imports asyncio."""
-        from bdi.host.actions.workers import Workers
+        if self._workers is None:  # with `cached_property`, CPython would read all the other attributes more slowly
+            from bdi.host.actions.workers import Workers
 
-        return Workers(lambda: self.is_hosted or self.thread is None, self._defer)
+            self._workers = Workers(lambda: self.is_hosted or self.thread is None, self._defer)
+        return self._workers
 
     @property
     def has_workers(self) -> bool:
         """Whether an async or a blocking action has ever been started."""
-        return "workers" in self.__dict__
+        return self._workers is not None
 
     @property
     def has_own_tasks(self) -> bool:
