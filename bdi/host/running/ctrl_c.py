@@ -48,19 +48,22 @@ class DelayedCtrlC:
         self._runner = runner
         self._process = os.getpid()
         self._rounds: list[None] = []
+        self._previous: Callable[[int, FrameType | None], object] | None = None
+        """The handler that this block has replaced, if any."""
 
     def __enter__(self) -> Self:
-        self._previous = signal.getsignal(signal.SIGINT)
-        # An action may run another system, whose block is then inside this one.
-        is_free = self._previous is signal.default_int_handler or isinstance(self._previous, DelayedCtrlC)
-        if is_free and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGINT, self)
+        # `getsignal` is asked only when needed, since it takes the `repr` of the host's handler.
+        if threading.current_thread() is threading.main_thread():
+            previous = signal.getsignal(signal.SIGINT)
+            # An action may run another system, whose block is then inside this one.
+            if previous is signal.default_int_handler or isinstance(previous, DelayedCtrlC):
+                self._previous = previous
+                signal.signal(signal.SIGINT, self)
         return self
 
     def __exit__(self, *_: object) -> None:
-        previous = self._previous
-        if signal.getsignal(signal.SIGINT) is self:
-            signal.signal(signal.SIGINT, previous)
+        if self._previous is not None and signal.getsignal(signal.SIGINT) is self:
+            signal.signal(signal.SIGINT, self._previous)
         if self.is_pending:
             raise KeyboardInterrupt
 
