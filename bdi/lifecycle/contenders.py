@@ -41,7 +41,7 @@ class Pool:
     timed: list[Contender] = field(default_factory=list)
     """By priority, worth for the time, deadline and age."""
     untimed: list[Contender] = field(default_factory=list)
-    """Only those that are Ready, by rank."""
+    """By priority, utility and age."""
 
 
 def is_timed(goal: LiveGoal) -> bool:
@@ -105,11 +105,9 @@ class Contenders:
             wants = [*goal.aims, *[want for option in goal.options for want in option.wants]]
             wanted = {pool: None for each in pools.values() for pool in each}
             entry = Contender(order, goal, (*wanted,), (*plans,), not all(claim[0].is_counted for claim, _ in wants))
-        elif goal.state is READY:
-            wanted = {pool: None for option in goal.options for pool in self._pools_for(goal, option)}
-            entry = Contender(goal.rank, goal, tuple(wanted), ())
         else:
-            return None
+            wanted = {pool: None for option in goal.options for pool in self._pools_for(goal, option)}
+            entry = Contender(goal.rank[1:], goal, tuple(wanted), ())
         if not entry.pools:
             return None
         self.entries[goal] = entry
@@ -126,10 +124,16 @@ class Contenders:
         if queue := self._prevented.by_key.get(QueueKey(pool.claims, only(pool.resource), Role.USED, GIVES_WAY)):
             queue.open()
 
+    def _untimed_ranks(self, pool: Pool) -> list[tuple[float, ...]]:
+        """List the ranks of the pool's best untimed goals, but for those that are waiting for something else."""
+        rule, goals = only(pool.resource), [each.goal for each in pool.untimed[:HORIZON]]
+        places = self._prevented.entries
+        return [it.rank for it in goals if it not in places or any(each.queue.key.rule == rule for each in places[it])]
+
     def around(self, entry: Contender) -> list[Contender]:
         """List the best timed goals that compete with this one, directly or through others, and that one itself.
 
-        None may pass a Ready goal of a better rank that is not timed.
+        None may pass a goal of a better rank that is not timed.
         """
         pools, found = dict.fromkeys(entry.pools), {entry.goal: entry}
         pending = [*pools]
@@ -144,7 +148,7 @@ class Contenders:
                             pools[wanted] = None
                             pending.append(wanted)
         best = sorted(found.values())
-        if ranks := {pool: pool.untimed[0].order for pool in pools if pool.untimed}:
+        if ranks := {pool: min(each) for pool in pools if pool.untimed and (each := self._untimed_ranks(pool))}:
             best = [it for it in best if all(it.goal.rank < ranks[pool] for pool in it.pools if pool in ranks)]
         del best[HORIZON:]
         if all(each is not entry for each in best):

@@ -34,7 +34,7 @@ def outlook(goal: LiveGoal) -> Outlook | None:
     waiting = {entry.goal: None for queue in queues for entry in queue.heap + queue.latecomers}
     ahead = [other for other in waiting if other is not None and other.rank < goal.rank]
     entry = look_ahead.contenders.entries.get(goal)
-    if entry is None or not all(map(is_timed, ahead)):
+    if entry is None or not entry.plans or not all(map(is_timed, ahead)):
         return _in_order_of_rank(goal, ahead) if len(ahead) <= HORIZON else None
     if len(look_ahead.contenders.around(entry)) > HORIZON:
         return None

@@ -112,7 +112,26 @@ CASES = {
         [job("a", 2, priority=0.9, deadline=90), job("b", 2, priority=0.5), job("c", 2, priority=0.1, deadline=50)],
         "a 2, b 4, c 6",
     ),
-    "so does one with no takes": (
+    "also when they have all been waiting": (
+        [
+            job("holder", 3, priority=1),
+            job("a", 2, priority=0.9, deadline=90),
+            job("b", 2, priority=0.5),
+            job("c", 2, priority=0.1, deadline=50),
+        ],
+        "holder 3, a 5, b 7, c 9",
+    ),
+    "but not while it waits for another resource": (
+        [
+            job("first", 3, priority=1),
+            job("holder", 20, uses="s", priority=1),
+            job("a", 2, priority=0.9, deadline=90),
+            job("b", 2, uses="s, r", priority=0.5),
+            job("c", 2, priority=0.1, deadline=50),
+        ],
+        "first 3, c 5, a 7, holder 20, b 22",
+    ),
+    "one with no takes keeps its place too": (
         [
             job("a", 2, priority=0.9, deadline=90),
             job("b", None, lasts=2, priority=0.5, deadline=99),
@@ -155,7 +174,7 @@ CASES = {
     "nor once the other resource has gone to a goal with no takes": (
         [
             job("holder", 4, uses="s", priority=1),
-            job("next", None, lasts=50, uses="s", priority=1),
+            job("next", None, lasts=50, uses="s", priority=1, begin=1),
             job("high", 3, uses="r, s", priority=0.9, deadline=12),
             job("low", 10, priority=0.1, deadline=40),
         ],
