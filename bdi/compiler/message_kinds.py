@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from bdi.terms import operators
 from bdi.terms.literals import INDIRECT
 from bdi.terms.term import Struct, Term, TermError, Terms, Text
 
 QUESTIONS = frozenset({"askOne", "askAll", "askHow"})
+ANSWER = "answer"
+"""The route of the answer to a question whose sender waits for it."""
 ROUTED = frozenset({"achieve", "tell", "askOne", "askAll"})
 """The performatives that are their own `route`, in a step that names them and the predicate."""
 
@@ -19,7 +22,7 @@ class MessageKind:
     kind has no `name`, and the whole content is the only argument.
     """
 
-    __slots__ = ("goal_key", "key", "name", "performative", "route", "test_key")
+    __slots__ = ("answer", "goal_key", "is_code", "key", "name", "performative", "route", "test_key")
 
     def __init__(self, performative: str, name: str | None, arity: int, route: str = "") -> None:
         self.performative = performative
@@ -29,6 +32,10 @@ class MessageKind:
         self.key = f"{name}/{arity}"
         self.goal_key = f"+!{self.key}"
         self.test_key = f"+?{self.key}"
+        self.is_code = name is not None and (name in operators.ALL or "." in name)
+        """The name is that of an operator or an internal action, and not of a predicate."""
+        self.answer = MessageKind("tell", name, arity, ANSWER) if performative in QUESTIONS else self
+        """For a question, the kind of the awaited answer that repeats it with its variables bound."""
 
 
 message_kind = lru_cache(4096)(MessageKind)

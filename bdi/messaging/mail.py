@@ -11,8 +11,6 @@ from bdi.terms.term import Atom, Struct, Term, Terms, agent_name
 
 AWAITED = "ask"
 """How the id of a question starts if its sender waits for the answer. Other ids start with `mid`."""
-ANSWER = "answer"
-"""The route of the answer to such a question."""
 GONE = "gone"
 """The performative of the reply that is made for an agent that will never answer."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any
 
 from bdi.beliefs.watching import Watch
@@ -91,7 +92,7 @@ class IntentionReader:
             fork.strands.append(intention)
             intention.done_callbacks += (fork._ended,)
         if record.question is not None:
-            intention.done_callbacks += (performatives.Answering(member, reader.mail(record.question)),)
+            intention.done_callbacks += (partial(performatives.answer_when_done, member, reader.mail(record.question)),)
         if (saved := record.delegated_goal) is not None:
             it = DelegatedGoal(
                 member, goal=reader.literal(saved.goal), intention=intention, **loaded(saved, fields.DELEGATED_GOAL)

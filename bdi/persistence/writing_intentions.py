@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container
+from functools import partial
 from typing import Any
 
 from bdi.compiler import frames
@@ -56,8 +57,8 @@ class IntentionWriter:
         for callback in intention.done_callbacks:
             if isinstance(callback, Release):
                 record.holds_up.append(callback.held.id)
-            elif isinstance(callback, performatives.Answering):
-                record.question = self._out.mail(callback.question)
+            elif isinstance(callback, partial) and callback.func is performatives.answer_when_done:
+                record.question = self._out.mail(callback.args[1])
             elif isinstance(it := getattr(callback, "__self__", None), DelegatedGoal) and it.intention is intention:
                 record.delegated_goal = schema.DelegatedGoalRecord(
                     goal=self._out.term(it.goal),

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
 from bdi.compiler.failure_sites import fail
 from bdi.compiler.frames import BOTTOM, EventKind, Frame, answers_to
-from bdi.compiler.message_kinds import MessageKind, keyed, message_kind
+from bdi.compiler.message_kinds import ANSWER, MessageKind, keyed, message_kind
 from bdi.compiler.program import Program
 from bdi.compiler.runtime import MAX_SOLUTIONS, collect
 from bdi.compiler.term_shapes import holds_code
@@ -17,7 +18,7 @@ from bdi.core.agent_core import RECEIVED
 from bdi.core.failure import Failure
 from bdi.core.intention import Intention
 from bdi.messaging.delegation import JOINT
-from bdi.messaging.mail import ANSWER, AWAITED, GONE, Mail, Verdict, source_of
+from bdi.messaging.mail import AWAITED, GONE, Mail, Verdict, source_of
 from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.sending import post
 from bdi.model.errors import did_you_mean
@@ -204,19 +205,20 @@ def _answers(core: MemberCore, mail: Mail, solutions: Iterable[Terms], most: int
 
 def _solutions(core: MemberCore, mail: Mail) -> Iterable[Terms]:
     """Give, for each solution of a question, the belief's annotations that the question doesn't name."""
-    vocabulary, name = core.program.vocabulary, mail.kind.name
-    if name is None:
-        name, args, annots = literal_parts(mail.args[0])
-        key = f"{name}/{len(args)}"
-    else:
-        args, annots, key = mail.args, (), mail.kind.key
-    if name in operators.ALL or "." in name or (annots and is_rest(annots[-1])):
+    vocabulary, kind, args = core.program.vocabulary, mail.kind, mail.args
+    annots: Terms = ()
+    if (name := kind.name) is None:
+        name, args, annots = literal_parts(args[0])
+        kind = message_kind("", str(name), len(args))
+    if kind.is_code or (annots and is_rest(annots[-1])):
         return map(_no_annotations, core.solve(mail.content))
-    may_hold_code = not _NEVER_CODE.issuperset(map(type, args)) or vocabulary.names_function(name, len(args))
-    if annots or not args or key in vocabulary.derived or (may_hold_code and holds_code(mail.content, vocabulary)):
-        return _annotations_by_solving(core, name, args, annots)
-    relation = core.beliefs[key]
-    return map(_ANNOTATIONS, core.stored_facts(name, args)) if relation.primary or relation.loose else ()
+    if not (annots or kind.key in vocabulary.derived or vocabulary.names_function(name, len(args))):
+        relation = core.beliefs[kind.key]
+        if not (relation.primary or relation.loose):
+            return ()
+        if args and (_NEVER_CODE.issuperset(map(type, args)) or not holds_code(mail.content, vocabulary)):
+            return map(_ANNOTATIONS, core.stored_facts(name, args))
+    return _annotations_by_solving(core, name, args, annots)
 
 
 def _no_annotations(_: None) -> Terms:
@@ -231,10 +233,12 @@ def _annotations_by_solving(core: MemberCore, name: str, args: Terms, annots: Te
 def _reply(core: MemberCore, mail: Mail, performative: str, content: Term = None) -> None:
     """Answer a message, unless its sender is gone: with a term that shares no variable, or else its own content."""
     registry, route = core.mailbox.registry, ANSWER if mail.id.startswith(AWAITED) else ""
-    if content is None:
-        kind, args = message_kind(performative, mail.kind.name, len(mail.args), route), detached(mail.args)
-    else:
+    if content is not None:
         kind, args = keyed(performative, content, route)
+    else:
+        kind, args = mail.kind.answer, detached(mail.args)
+        if not route or performative != "tell":
+            kind = message_kind(performative, kind.name, len(args), route)
     if mail.sender in registry.members or mail.sender in registry.remote:
         post(core, mail.sender, kind, args, "", mail.id, False)
 
@@ -250,27 +254,18 @@ def _ask_one(core: MemberCore, mail: Mail) -> Intention | None:
         _reply(core, mail, "untell")
         return None
     intention = core.start_unqueued((core.code[kind.test_key], BOTTOM, annots) + args)
-    intention.done_callbacks = (Answering(core, mail),)
+    intention.done_callbacks = (partial(answer_when_done, core, mail),)
     return intention
 
 
-class Answering:
-    """A callback that replies to `askOne` when the plan for its test goal has ended."""
-
-    __slots__ = ("core", "question")
-
-    def __init__(self, core: MemberCore, question: Mail) -> None:
-        self.core = core
-        self.question = question
-
-    def __call__(self, intention: Intention, failure: Failure | None) -> None:
-        if not self.core.is_alive:
-            return
-        if intention.was_dropped:
-            if self.question.id.startswith(AWAITED):
-                _reply(self.core, self.question, GONE, Atom("dropped the question"))
-        else:
-            _reply(self.core, self.question, "untell" if failure else "tell")
+def answer_when_done(core: MemberCore, question: Mail, intention: Intention, failure: Failure | None) -> None:
+    """Reply to `askOne`, now that the plan for its test goal has ended."""
+    if not core.is_alive:
+        return
+    if not intention.was_dropped:
+        _reply(core, question, "untell" if failure else "tell")
+    elif question.id.startswith(AWAITED):
+        _reply(core, question, GONE, Atom("dropped the question"))
 
 
 def _ask_all(core: MemberCore, mail: Mail) -> None:

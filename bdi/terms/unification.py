@@ -278,6 +278,8 @@ def resolve(term: Term, renamed: dict[int, Var] | None = None) -> Term:
             return term if renamed is None else _renamed(term, renamed)
         term = term.ref
     if type(term) is LooseStruct:
+        if term.annots and _has_nothing_to_resolve(term):
+            return term
         args = _resolved(term.args, renamed)
         annots = resolve_annotations(term.annots, renamed) if term.annots else ()
         if term.name == INDIRECT:
@@ -290,6 +292,13 @@ def resolve(term: Term, renamed: dict[int, Var] | None = None) -> Term:
             term = deref(term.tail)
         return make_list(items, resolve(term, renamed))
     return term
+
+
+def _has_nothing_to_resolve(annotated: Struct) -> bool:
+    for part in annotated.args + annotated.annots:
+        if type(part) in LOOSE:
+            return False
+    return annotated.name != INDIRECT and not is_rest(annotated.annots[-1])
 
 
 def _renamed(variable: Var, renamed: dict[int, Var]) -> Var:
