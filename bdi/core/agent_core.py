@@ -96,8 +96,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         """It has used something that plain AgentSpeak agents don't test for in each cycle. This is never unset.
 
         That is: managed goals, an atomic plan, a search of its goals, a watched condition, a wait for an event, an
-        observer, a filter of messages, or a program that changes or that answers the engine's own events. It is also
-        true of an agent that is dirty, dead or restored.
+        observer of its intentions, a filter of messages, or a program that changes or that answers the engine's own
+        events. It is also true of an agent that is dirty, dead or restored.
         """
 
         self.intentions: dict[int, Intention] = {}
@@ -109,6 +109,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         self.lock_holder: Intention | None = None
         """The atomic intention that shuts the others out."""
         self.locked_out: list[Intention] = []
+        """Those that were due a turn meanwhile, oldest first. No other takes a turn before they have."""
         self._last_id = self._full_turns = 0
 
         self.stale_waits: dict[ConditionWatcher, None] = {}
@@ -435,9 +436,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         if self.lock_holder is intention:
             self.lock_holder = None
             if self.locked_out:
-                self.runnable += self.locked_out
-                self.locked_out = []
-                self.scheduler.wake(self)
+                self.mark_dirty()
 
     # Ending intentions.
 

@@ -108,6 +108,9 @@ class ForkWait(Wait):
         heir = self.strands[0] if self.strands else self.intention
         if self.intention.is_atomic and self.core.lock_holder is None and not heir.pauses:
             self.core.lock_holder = heir
+            if heir in self.core.locked_out:
+                self.core.locked_out.remove(heir)
+                self.core.runnable.append(heir)
 
 
 def _join(core: AgentCore, frame: Frame) -> Frame:

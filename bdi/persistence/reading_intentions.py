@@ -79,7 +79,7 @@ class IntentionReader:
         for number, record in self._reader.each("intentions"):
             intention = member.intentions[number]
             if record.turn is not None or not intention.blocks:
-                require(record.turn != "locked out" or holder not in (None, number), "nothing locks it out")
+                require(record.turn != "locked out" or holder != number, "it locks itself out")
                 intention.is_queued = True
                 (member.locked_out if record.turn == "locked out" else member.runnable).append(intention)
 

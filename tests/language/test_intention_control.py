@@ -2,6 +2,8 @@
 
 import pytest
 
+import bdi
+
 WORK = "+!work <- !inner; .print(after). +!inner <- .wait(100); .print(inner)."
 both_kinds = pytest.mark.parametrize("declared", ["", "goal work.", "goal inner.", "goal work. goal inner."])
 
@@ -77,6 +79,19 @@ def test_a_suspended_atomic_plan_lets_the_others_run(run):
         +!b <- .print(b1); .resume(a); .print(b2).
     """)
     assert outcome.printed == ["a1", "b1", "a2", "a3", "b2"]
+
+
+@pytest.mark.parametrize("label", ["", "@[atomic]"])
+@pytest.mark.parametrize("steps_between", [1, 2])
+def test_events_that_an_atomic_plan_holds_back_are_not_overtaken(capsys, label, steps_between):
+    source = f"@[atomic] +e(1) <- .print(1); .print(1); .print(1). {label} +e(N) <- .print(N); +seen(N)."
+    agent = bdi.Agent.from_source(source, name="a", clock="virtual")
+    for number in range(1, 7):
+        agent.believe("e", number)
+        for _ in range(steps_between):
+            agent.step()
+    agent.run()
+    assert capsys.readouterr().out.split()[1::2] == list("11123456")
 
 
 def test_a_context_tells_its_own_event_from_an_intention(run):
