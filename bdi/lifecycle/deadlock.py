@@ -54,17 +54,22 @@ def _break_cycle(
         for node, after in pairwise([*cycle, cycle[0]])
         if not isinstance(waiter := graph.edges[node][after], str)
     ]
-    serving = [wait for wait in held_up if isinstance(wait[0], LiveGoal) and _handlers_served(wait[0])]
+    serving = [wait for wait in held_up if isinstance(wait[0], LiveGoal) and handlers_served(wait[0])]
 
-    if len(blocked) == 1 and not held_up and blocked[0][0].suspended_by is not None:
-        # A goal has joined one that it had suspended.
-        base.enqueue(Unsuspend(blocked[0][0], Reason("deadlock", _circle(cycle, blocked[0][0]))))
-    elif not serving and (choice := _who_steps_back(blocked)):
+    # A goal has joined one that it had suspended, or that waits for it to come back from a deadlock.
+    suspended = [goal for goal, by in blocked if goal.suspended_by is by]
+    joined = [it for it in suspended if (len(blocked) == 1 and not held_up) or it.suspended_by in suspended]
+    choice = None if joined or serving else _who_steps_back(blocked)
+    recurring = [wait for wait in held_up if choice and _would_recur(choice[0], wait[2])]
+
+    if joined:
+        base.enqueue(Unsuspend(joined[0], Reason("deadlock", _circle(cycle, joined[0]))))
+    elif choice and not recurring:
         goal, by = choice
         base.enqueue(Suspend(goal, Reason("deadlock", by.as_cause(goal) | _circle(cycle, goal)), by))
     elif held_up:
         # Handlers wait for each other, or for their own subgoals. Stepping back would free nothing, so one goes first.
-        node, waiter, after = (serving or held_up)[0]
+        node, waiter, after = (serving or recurring or held_up)[0]
         handlers = handlers_of(after if isinstance(waiter, Intention) else node)
         waiting_for_it = graph.waiting_for(node)
         for handler in [each for each in handlers.awaited[waiter] if each in waiting_for_it]:
@@ -92,13 +97,20 @@ def _who_steps_back(blocked: list[tuple[LiveGoal, LiveGoal]]) -> tuple[LiveGoal,
     return None
 
 
+def _would_recur(top: LiveGoal, handler: Node) -> bool:
+    """Return True if the goal's `on_resume` waits for a handler of its own, and so would again after stepping back."""
+    family, running = (top, *top.descendants()), handlers_of(top).running
+    is_resuming = any(goal.run is not None and goal.run.setup_intention in running for goal in family)
+    return is_resuming and any(handler in goal.handlers for goal in family)
+
+
 def _worth_in_a_deadlock(goal: LiveGoal) -> tuple[float, ...]:
     """Return the goal's `worth`. Work that a handler has delegated is worth as much as a handler's own subgoal."""
     protection, *rest = worth(goal)
-    return ABOVE_EVERY_PRIORITY if any(not it.is_overdue for it in _handlers_served(goal)) else protection, *rest
+    return ABOVE_EVERY_PRIORITY if any(not it.is_overdue for it in handlers_served(goal)) else protection, *rest
 
 
-def _handlers_served(goal: LiveGoal) -> list[Handler]:
+def handlers_served(goal: LiveGoal) -> list[Handler]:
     """List the handlers that wait for the goal. In a system that has shared resources, they may have delegated it."""
     if goal.serves is not None:
         return [goal.serves]

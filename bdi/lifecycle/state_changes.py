@@ -6,6 +6,7 @@ from math import inf
 
 from bdi.core.failure import Failure
 from bdi.lifecycle.commitment import Commitment
+from bdi.lifecycle.deadlock import handlers_served
 from bdi.lifecycle.goal_base import GoalBase, base_of
 from bdi.lifecycle.goal_results import GoalResults
 from bdi.lifecycle.goals import LiveGoal, dependants, unfinished
@@ -89,11 +90,21 @@ class StateChanges:
     def suspend(self, goal: LiveGoal, reason: Reason, by: LiveGoal | None) -> None:
         """Pause the goal's plan and make it Suspended. If `by` is given, that lasts until that goal stops running."""
         goal.is_interrupted = goal.is_interrupted or goal.state is ACTIVE
+        kept = []
+        if by is not None and reason.kind == "deadlock" and handlers_served(by):
+            # Those that stepped back for this goal go on waiting, or they would walk into the same deadlock again.
+            victims = self._base.victims.get(goal, [])
+            kept = [victim for victim in victims if victim.reason.kind == "deadlock"]
+            victims[:] = [victim for victim in victims if victim.reason.kind != "deadlock"]
         if goal.state is not SUSPENDED:
             self.stop(goal)
             self.move(goal, SUSPENDED, reason)
         elif goal.suspended_by is None and goal.reason.kind != reason.kind:
             self.note(goal, reason)
+        if goal in self._base.victims:
+            self.free_victims(goal)
+        if kept:
+            self._base.victims[goal] = kept
         if by is not None:
             goal.suspended_by = by
             base_of(by).victims.setdefault(by, []).append(goal)
@@ -108,6 +119,8 @@ class StateChanges:
         if is_fresh and not (goal.spec.waits or goal.is_interrupted):
             self._base.attempt(self._monitor.check_outcome, goal)
             self._base.enqueue(End(goal, NO_PLAN, FAILED))
+        if goal in self._base.victims:
+            self.free_victims(goal)
         if goal.state is not NEW:
             self.move(goal, NEW, reason)
 

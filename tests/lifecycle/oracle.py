@@ -273,8 +273,13 @@ class Oracle:
     def check_suspended(self, goal):
         by = goal.suspended_by
         has_blocker = by is not None and not by.state.has_ended and (by.state is State.ACTIVE or by.serves)
+        # A goal that has stepped back for a handler's subgoal still blocks those that stepped back for it.
+        has_blocker = has_blocker or (goal.reason.kind == "deadlock" and by is not None and self.is_coming_back(by))
         is_paused = not goal.is_independent and all(poster.intention.pauses for poster in goal.posters)
         require(has_blocker or is_paused or goal.is_held, "a Suspended goal has a live blocker", goal)
+
+    def is_coming_back(self, goal):
+        return goal.is_interrupted and (goal.state is State.PREVENTED or goal.suspended_by is not None)
 
     def check_blocked(self, goal, goals):
         options = list(self.options(goal))

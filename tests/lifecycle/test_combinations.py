@@ -429,3 +429,32 @@ def test_goals_that_would_displace_each_other_in_a_circle_come_to_rest(run):
     """)
     assert "going_round" in [event.reason["kind"] for event in outcome.events if event.kind == "goal"]
     assert live(outcome) == {}
+
+
+# Stepping back with handlers.
+
+
+def test_a_goal_that_has_stepped_back_waits_while_the_winner_makes_way_for_its_on_pause(run):
+    outcome = run("""
+        resource north. resource south.
+        !up. !down.
+        +!up uses south <- .sleep(1); !enter_north; .print(up).
+        +!down uses north on_pause { !back_out } <- .sleep(1); !enter_south; .print(down).
+        +!enter_north uses north <- .sleep(2).
+        +!enter_south uses south <- .sleep(2).
+        +!back_out uses south <- .print(backs_out); .sleep(5).
+    """)
+    assert at(outcome) == ["backs_out@1", "up@8", "down@10"]
+
+
+def test_on_resume_does_not_step_back_for_its_own_subgoals_cleanup(run):
+    outcome = run("""
+        resource arm.
+        goal alarm priority 0.9 begin 1 urgent true.
+        !work. !alarm.
+        +!work uses arm on_resume { !check } <- .sleep(2); .print(done).
+        +!check cleanup { !wipe } <- .print(checks).
+        +!wipe uses arm <- .print(wipes); .sleep(1).
+        +!alarm uses arm <- .sleep(1).
+    """)
+    assert at(outcome) == ["checks@2", "done@3", "wipes@3"]
