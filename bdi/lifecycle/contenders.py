@@ -13,7 +13,7 @@ from bdi.lifecycle.conflicts import conflicts_of, only
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.options import Option
 from bdi.lifecycle.states import ACTIVE, PREVENTED, READY
-from bdi.lifecycle.timetable import CandidatePlan
+from bdi.lifecycle.timetable import TimedPlan
 from bdi.lifecycle.wait_queues import GIVES_WAY, QueueKey, WaitQueues
 
 HORIZON = 64
@@ -26,7 +26,7 @@ class Contender(NamedTuple):
     order: tuple[float, ...]
     goal: LiveGoal
     pools: tuple[Pool, ...]
-    plans: tuple[CandidatePlan, ...]
+    plans: tuple[TimedPlan, ...]
     """Its options, best first. There are none unless the goal `is_timed`."""
     has_other_claims: bool = False
     """It wants something beside resources and its motive."""
@@ -60,11 +60,11 @@ def resources_of(goal: LiveGoal, option: Option) -> list[Claim]:
     return [*wanted]
 
 
-def candidate_plan(goal: LiveGoal, option: Option, resources: Iterable[Hashable], takes: float) -> CandidatePlan:
+def timed_plan(goal: LiveGoal, option: Option, resources: Iterable[Hashable], takes: float) -> TimedPlan:
     """Describe an option for the timetable."""
     density = option.reliability * goal.utility / takes if takes else inf
     turn = goal.deadline, -goal.priority, -density, goal.id
-    return CandidatePlan(
+    return TimedPlan(
         goal, option, tuple(resources), takes, goal.deadline, option.net_utility(goal.utility), density, turn
     )
 
@@ -83,23 +83,28 @@ class Contenders:
         if old is not None:
             for entries in [pool.timed if old.plans else pool.untimed for pool in old.pools]:
                 del entries[bisect_left(entries, (old.order,))]
-        new = self._enter(goal) if goal.state is READY or goal.state is PREVENTED else None
-        if old is None or new is None or (old.order, old.pools) != (new.order, new.pools):
-            for pool in {pool: None for entry in (old, new) if entry is not None for pool in entry.pools}:
-                if pool.timed or pool.untimed:
-                    self._wake_those_who_gave_way(pool)
-                else:
-                    del self.pools[pool.claims, pool.resource]
-        if old is not None and goal.state is ACTIVE:
-            # It may have taken what another was waiting for, so that nothing need be kept free for that one.
-            rivals = [other for pool in old.pools for other in pool.timed[:HORIZON] if other.pools != old.pools]
+        new = self.add(goal)
+        # An untimed goal's rank depends on its state too.
+        if old and new and new.plans and (old.order, old.pools) == (new.order, new.pools):
+            return
+        for pool in {pool: None for entry in (old, new) if entry is not None for pool in entry.pools}:
+            if pool.timed or pool.untimed:
+                self._wake_those_who_gave_way(pool)
+            else:
+                del self.pools[pool.claims, pool.resource]
+        if entry := old if goal.state is ACTIVE else new if new is not None and not new.plans else None:
+            # It may be ahead of another for one resource, so that a second need not be kept free for that one.
+            rivals = [other for pool in entry.pools for other in pool.timed[:HORIZON] if other.pools != entry.pools]
             for pool in {pool: None for other in rivals for pool in other.pools}:
                 self._wake_those_who_gave_way(pool)
 
-    def _enter(self, goal: LiveGoal) -> Contender | None:
+    def add(self, goal: LiveGoal) -> Contender | None:
+        """Index a goal if it waits for a resource, and wake no other goal."""
+        if goal.state is not READY and goal.state is not PREVENTED:
+            return None
         if is_timed(goal):
             pools = {option: self._pools_for(goal, option) for option in goal.options}
-            plans = [candidate_plan(goal, option, pools[option], option.time_needed) for option in goal.options]
+            plans = [timed_plan(goal, option, pools[option], option.time_needed) for option in goal.options]
             plans.sort(key=lambda plan: -plan.net_utility)
             order = -goal.priority, -max([plan.density for plan in plans]), goal.deadline, goal.id
             wants = [*goal.aims, *[want for option in goal.options for want in option.wants]]

@@ -8,12 +8,12 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from bdi.lifecycle.conflicts import conflicts_of
-from bdi.lifecycle.contenders import HORIZON, candidate_plan, is_timed, resources_of
+from bdi.lifecycle.contenders import HORIZON, is_timed, resources_of, timed_plan
 from bdi.lifecycle.goal_base import base_of
 from bdi.lifecycle.goals import LiveGoal
 from bdi.lifecycle.look_ahead import after_conflicts, free_times
 from bdi.lifecycle.states import PREVENTED
-from bdi.lifecycle.timetable import CandidatePlan, Places, start_times
+from bdi.lifecycle.timetable import Places, TimedPlan, start_times
 
 
 class Outlook(NamedTuple):
@@ -51,14 +51,14 @@ def _in_order_of_rank(goal: LiveGoal, ahead: list[LiveGoal]) -> Outlook | None:
     """Add up the best plans of the goals ahead. This is for a queue in which the look-ahead moves nobody."""
     now = goal.core.now()
     places: Places = {}
-    plans: list[CandidatePlan] = []
+    plans: list[TimedPlan] = []
     for each in [*sorted([other for other in ahead if other.options], key=attrgetter("rank")), goal]:
         if not each.options:
             return None
         option = max(each.options, key=lambda option: option.net_utility(each.utility))
         keys = [(conflicts_of(each).claims.keeper(claim[0]), claim) for claim in resources_of(each, option)]
         places |= {key: free_times(each, key[1], now) for key in keys if key not in places}
-        plan = after_conflicts(candidate_plan(each, option, keys, 0 if each is goal else option.time_needed), now)
+        plan = after_conflicts(timed_plan(each, option, keys, 0 if each is goal else option.time_needed), now)
         plans.append(replace(plan, deadline=inf))
     starts = start_times(plans, places, now)
     return Outlook(starts[-1], goal) if len(starts) == len(plans) and starts[-1] < goal.deadline else None

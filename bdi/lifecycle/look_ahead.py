@@ -11,12 +11,12 @@ from math import inf, nextafter
 
 from bdi.lifecycle.claims import Claim, Role
 from bdi.lifecycle.conflicts import Candidate, Contest, conflicts_of, only
-from bdi.lifecycle.contenders import HORIZON, Contender, Contenders, Pool, candidate_plan, resources_of
+from bdi.lifecycle.contenders import HORIZON, Contender, Contenders, Pool, resources_of, timed_plan
 from bdi.lifecycle.decisions import activate, prevent
 from bdi.lifecycle.goals import LiveGoal, dependants
 from bdi.lifecycle.messages import Activate, Decision, Prevent, ReplaceAlternative
 from bdi.lifecycle.options import Option
-from bdi.lifecycle.timetable import BY_TURN, CandidatePlan, Places, Timetable
+from bdi.lifecycle.timetable import BY_TURN, Places, TimedPlan, Timetable
 from bdi.lifecycle.wait_queues import GIVES_WAY, WaitQueues
 
 
@@ -73,7 +73,7 @@ class LookAhead:
         pairs = [(each, plan) for each in candidates for plan in entry.plans if plan.option.key == each.option.key]
         return [each for each, plan in pairs if self._saves_more(table, plan, each.blockers)], None
 
-    def _saves_more(self, table: Timetable, plan: CandidatePlan, victims: Sequence[LiveGoal]) -> bool:
+    def _saves_more(self, table: Timetable, plan: TimedPlan, victims: Sequence[LiveGoal]) -> bool:
         """Return True if suspending the victims for this plan loses no deadline, or only less important ones."""
         places = _places(table.places, table.now, without=victims)
         at_stake = [victim for victim in victims if victim.deadline < inf and victim.is_running]
@@ -91,21 +91,19 @@ class LookAhead:
         lost = sum([it.priority * it.utility / (_expected_end(it, table.now) - table.now) for it in at_stake])
         return is_top or goal.priority * plan.density > lost
 
-    def _plan_after_pause(self, victim: LiveGoal, table: Timetable, not_before: float) -> CandidatePlan:
+    def _plan_after_pause(self, victim: LiveGoal, table: Timetable, not_before: float) -> TimedPlan:
         """Describe what a goal would still have to do if it were suspended now."""
         assert victim.run is not None
         option, keeper = victim.run.option, conflicts_of(victim).claims.keeper
         pools = [self.contenders.pools.get((keeper(claim[0]), claim)) for claim in resources_of(victim, option)]
         takes = option.amounts.get("takes", inf) if option.plan.restarts else option.time_needed
-        plan = candidate_plan(
-            victim, option, [pool for pool in pools if pool is not None and pool in table.places], takes
-        )
+        plan = timed_plan(victim, option, [pool for pool in pools if pool is not None and pool in table.places], takes)
         return replace(plan, not_before=not_before)
 
     def timetable(self, entry: Contender, *, with_own_job: bool = True) -> Timetable:
         """Make the timetable for a timed goal and those that it competes with."""
         now, contenders = entry.goal.core.now(), self.contenders.around(entry)
-        jobs: dict[object, Sequence[CandidatePlan]] = {}
+        jobs: dict[object, Sequence[TimedPlan]] = {}
         for each in contenders:
             plans = [after_conflicts(plan, now) for plan in each.plans] if each.has_other_claims else each.plans
             if (key := each.goal.motive or each.goal) in jobs:
@@ -126,7 +124,7 @@ def next_review(goal: LiveGoal, start: float | None) -> float:
     return halfway if halfway > max(start, goal.core.now()) else inf
 
 
-def _start(plan: CandidatePlan) -> Activate | None:
+def _start(plan: TimedPlan) -> Activate | None:
     """Make the message that starts a plan, unless something that the timetable doesn't know of blocks it."""
     candidates = conflicts_of(plan.goal).candidates(plan.goal)
     blocked = [each for each in candidates if each.blockers]
@@ -173,7 +171,7 @@ def _expected_end(holder: LiveGoal, now: float) -> float:
     return max(min(end if end > now else 2 * now - end, holder.deadline), nextafter(now, inf))
 
 
-def after_conflicts(plan: CandidatePlan, now: float) -> CandidatePlan:
+def after_conflicts(plan: TimedPlan, now: float) -> TimedPlan:
     """Return the plan with the time at which its conflicts, other than over resources, are expected to end."""
     wants = [want for want in plan.goal.aims + plan.option.wants if not want[0][0].is_counted]
     holders = [holder for contest in conflicts_of(plan.goal).contests(plan.goal, wants) for holder in contest.holders]

@@ -20,7 +20,7 @@ MARGIN = 1.25
 
 
 @dataclass(slots=True, eq=False)
-class CandidatePlan:
+class TimedPlan:
     """An option of a goal, with the figures that scheduling needs."""
 
     goal: LiveGoal
@@ -37,7 +37,7 @@ class CandidatePlan:
     """When its conflicts, other than over resources, are expected to end."""
 
 
-Job: TypeAlias = Sequence[CandidatePlan]
+Job: TypeAlias = Sequence[TimedPlan]
 """The plans of a goal and of its alternatives, of which one is enough. The highest net utility comes first."""
 Places: TypeAlias = dict[Any, list[float]]
 """For each resource, the times at which its places are expected to be free, earliest first."""
@@ -45,7 +45,7 @@ Places: TypeAlias = dict[Any, list[float]]
 BY_TURN = attrgetter("turn")
 
 
-def start_times(plans: Sequence[CandidatePlan], places: Places, now: float) -> list[float]:
+def start_times(plans: Sequence[TimedPlan], places: Places, now: float) -> list[float]:
     """Return when each plan starts if they run in this order. The list stops before one that would be late."""
     free = {resource: times.copy() for resource, times in places.items()}
     starts = []
@@ -87,7 +87,7 @@ class Timetable:
             job = self.jobs[number]
             self._choose_first_that_fits(number, job[: job.index(self.chosen[number])])
 
-    def _choose_first_that_fits(self, number: int, plans: Sequence[CandidatePlan]) -> None:
+    def _choose_first_that_fits(self, number: int, plans: Sequence[TimedPlan]) -> None:
         for plan in plans:
             order = self.order.copy()
             if number in self.chosen:
@@ -105,7 +105,7 @@ class Timetable:
         """Return when a job is expected to start, or None if it is not admitted."""
         return self.starts[self.order.index(self.chosen[number])] if number in self.chosen else None
 
-    def to_start_now(self) -> Iterator[CandidatePlan]:
+    def to_start_now(self) -> Iterator[TimedPlan]:
         """Yield the plans that may start now, best first."""
         due = [plan for plan, start in zip(self.order, self.starts, strict=True) if start <= self.now]
         if due:
@@ -115,7 +115,7 @@ class Timetable:
         for number, job in enumerate(self.jobs):
             yield from (plan for plan in job if self._is_free(plan) and self.harmed_by(number, plan) is None)
 
-    def _at_risk(self, above: float) -> Iterator[CandidatePlan]:
+    def _at_risk(self, above: float) -> Iterator[TimedPlan]:
         """Yield the plans of top priority that have little time to spare, if they can go first at no one's cost."""
         top = self.chosen[min(self.chosen)].goal.priority
         for plan, start in zip(self.order, self.starts, strict=True) if top > above else ():
@@ -125,7 +125,7 @@ class Timetable:
             if is_at_risk and self._is_free(plan) and self.harmed_by(self.job_of(plan.goal), plan) is None:
                 yield plan
 
-    def harmed_by(self, number: int, plan: CandidatePlan) -> CandidatePlan | None:
+    def harmed_by(self, number: int, plan: TimedPlan) -> TimedPlan | None:
         """Return an admitted plan that would be late, or lost to a worse alternative, if this job started now.
 
         A job that is not admitted need not spare those of lower priority.
@@ -137,10 +137,10 @@ class Timetable:
             return own
         return self.first_late([plan, *[each for each in self.order if each is not own]])
 
-    def first_late(self, plans: Sequence[CandidatePlan], places: Places | None = None) -> CandidatePlan | None:
+    def first_late(self, plans: Sequence[TimedPlan], places: Places | None = None) -> TimedPlan | None:
         """Return the first of these plans that would be late if they ran in this order, or None."""
         in_time = len(start_times(plans, places or self.places, self.now))
         return plans[in_time] if in_time < len(plans) else None
 
-    def _is_free(self, plan: CandidatePlan) -> bool:
+    def _is_free(self, plan: TimedPlan) -> bool:
         return plan.not_before <= self.now and all(self.places[each][0] <= self.now for each in plan.resources)

@@ -151,7 +151,8 @@ class GoalReader:
         """Tie its goals to other agents' goals and handlers, which have all been read, and open its own queues."""
         for number, saved in self._reader.each("goals"):
             goal = self.goals[number]
-            self._engine.update_contender(goal)
+            if (look_ahead := self._engine.group.look_ahead) is not None:
+                look_ahead.contenders.add(goal)
             if saved.suspended_by is not None:
                 other = agents[saved.suspended_by[0]]
                 require(other is not self and goal.state is SUSPENDED, "another agent's goal can't have suspended it")

@@ -171,14 +171,14 @@ CASES = {
         ],
         "low 14, holder 99",
     ),
-    "nor once the other resource has gone to a goal with no takes": (
+    "nor once a goal with no takes is next for the other resource": (
         [
             job("holder", 4, uses="s", priority=1),
             job("next", None, lasts=50, uses="s", priority=1, begin=1),
             job("high", 3, uses="r, s", priority=0.9, deadline=12),
             job("low", 10, priority=0.1, deadline=40),
         ],
-        "holder 4, low 14, next 54",
+        "holder 4, low 11, next 54",
     ),
     "implied urgency waits if there is time": (
         [TOUR, job("post", 6, priority=0.9, begin=1, deadline=17)],
