@@ -151,7 +151,7 @@ class FileOutline:
             case "initial_goal":
                 context = _Context(Kind.GOAL)
             case "label":
-                context = _Context(Kind.LABEL, MentionRole.DEFINES) if parts[1].data == "literal" else _DATA
+                context = _Context(Kind.LABEL, MentionRole.DEFINES) if _rule(parts[1]) == "literal" else _DATA
             case "trigger" | "quoted_head" if isinstance(parts[0], Token):
                 sign = "".join(parts[0].split())
                 kind = Kind.GOAL if "!" in sign else Kind.BELIEF
@@ -171,7 +171,7 @@ class FileOutline:
                 context = _Context(Kind.DIRECTIVE)
             case "record":
                 context = _DATA
-            case "quoted_belief_plan" if len(parts) == len("{k:v}") and parts[1].data != "prefix":
+            case "quoted_belief_plan" if len(parts) == len("{k:v}") and _rule(parts[1]) != "prefix":
                 context = _DATA
             case "plan" | "quoted_plan" | "quoted_belief_plan" | "quoted_unguarded_belief_plan" | "quoted_rule":
                 return [(part, _in_plan(part)) for part in parts]
@@ -233,8 +233,7 @@ class FileOutline:
         return work + _all(inside.get("list", []), _DATA)
 
     def _directive(self, name: str, arguments: list[Any]) -> None:
-        if arguments and arguments[0].data == "string":
-            (token,) = arguments[0].children
+        if arguments and isinstance(token := arguments[0], Token) and token.type == "STRING":
             string: Any = parse_expression(token.value)
             if name == "include":
                 self._note(Kind.FILE, token, name=string.value)
@@ -258,8 +257,12 @@ def _all(parts: list[Any], context: _Context) -> _Work:
     return [(part, context) for part in parts]
 
 
+def _rule(part: Tree | Token) -> str | None:
+    return None if isinstance(part, Token) else part.data
+
+
 def _in_plan(part: Tree | Token) -> _Context:
-    rule = None if isinstance(part, Token) else part.data
+    rule = _rule(part)
     return _STEP if rule == "body" else _Context(Kind.CLAUSE, within="plan") if rule == "clauses" else _CONDITION
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 CURSOR = "‸"
-GIVE_UP = 600
+GIVE_UP = 120
 """Seconds, only so that a server that never answers can't hang the run."""
 
 
