@@ -246,3 +246,19 @@ def test_a_name_that_is_taken_gets_the_lowest_free_number(talk):
     make = ".create_agent(w); "
     steps = f"{make * 4}.kill_agent(w_2); .kill_agent(w); {make * 3}.all_names(All); .print(All)"
     assert talk(a=f"!go. +!go <- {steps}.") == ["a: [a,w_1,w_3,w,w_2,w_4]"]
+
+
+def test_unread_messages_outlast_an_interrupted_round(team):
+    system = team(a="!go. +!go <- .send([b, b, b], achieve, count).")
+    receiver, calls = bdi.Agent.from_source("+!count <- tick.", name="b", system=system), []
+
+    @receiver.action
+    def tick():
+        calls.append(None)
+        if len(calls) == 1:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        system.run()
+    system.run()
+    assert len(calls) == 3

@@ -28,7 +28,8 @@ from bdi.persistence.writing import AgentWriter, id_of
 from bdi.terms.term import Text
 
 _QUEUES = {LiveGoal: "goal", LiveMotive: "motive", type(None): "common"}
-_WORK_SETS = {name: attrgetter(path) for name, path in fields.GOAL_CHECKS.items()}
+_WORK_SETS = attrgetter(*fields.GOAL_CHECKS.values())
+_WATCHES = attrgetter(*fields.WATCHES.values())
 
 
 class GoalWriter:
@@ -99,10 +100,9 @@ class GoalWriter:
     def _conditions(self, goal: LiveGoal) -> tuple[dict[str, str], list[str]]:
         """Return how each of the goal's conditions is watched, and the checks that the goal is due for."""
         engine, run, conditions = self.engine, goal.run, {}
-        checks = [name for name, work_set in _WORK_SETS.items() if goal in work_set(engine)]
+        checks = [name for name, items in zip(fields.GOAL_CHECKS, _WORK_SETS(engine), strict=True) if goal in items]
         checks += ["while"] * (run in engine.execution.dirty_guards)
-        watches = {name: getattr(goal, attribute) for name, attribute in fields.WATCHES.items()}
-        for name, watch in (watches | {"while": run.guard if run else None}).items():
+        for name, watch in (*zip(fields.WATCHES, _WATCHES(goal), strict=True), ("while", run.guard if run else None)):
             if watch is not None:
                 is_shared = any(isinstance(each, AnswerSubscription) for each in watch.other_reads)
                 conditions[name] = "idle" if watch.stale else "shared" if is_shared else "watched"
@@ -196,10 +196,10 @@ class GoalWriter:
         ]
 
     def _reason(self, reason: Reason) -> schema.ReasonRecord:
-        details = {name: each for name, each in reason.as_data().items() if name not in ("kind", "failure")}
-        return schema.ReasonRecord(
-            kind=reason.kind, details=details, failure=self._out.failure(reason.details.get("failure"))
-        )
+        details, failure = reason.as_data(), self._out.failure(reason.details.get("failure"))
+        del details["kind"]
+        details.pop("failure", None)
+        return schema.ReasonRecord(kind=reason.kind, details=details, failure=failure)
 
     def _want(self, want: Want) -> Any:
         return want[0][0], self._out.terms(want[0][1]), want[1].name.lower()

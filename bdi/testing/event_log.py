@@ -95,7 +95,7 @@ class EventLog(Publisher):
 
     def message_sent(self, core: AgentCore, receiver: str, mail: Mail) -> None:
         entry = (message_event, core.scheduler.clock.now(), core.name, receiver, mail)
-        self.append(entry if reads_the_same_later((mail.content,)) else _made(entry))
+        self.append(entry if reads_the_same_later(mail.args) else _made(entry))
 
     def __len__(self) -> int:
         return len(self.entries)

@@ -23,6 +23,12 @@ if TYPE_CHECKING:
     from bdi.terms.term import Terms
 
 
+_CALLED_WITHOUT_EXTRAS = frozenset(
+    {"belief_changed", "goal_changed", "action_started", "message_sent", "printed", "failure_unhandled"}
+)
+"""The hooks that say nothing of intentions or cycles, so that an agent needs no `has_extras` to call them."""
+
+
 class Observable(Protocol):
     """An agent's core, a system's runner or scheduler, or `Process`."""
 
@@ -45,7 +51,7 @@ class Observer:
         """Begin to observe the target, after those that do already. One observer may have many targets."""
         target.observers = _table((*target.observers.all, self))
         if isinstance(target, AgentCore):
-            target.has_extras = True
+            target.has_extras |= not _CALLED_WITHOUT_EXTRAS.issuperset(self._hooks)
             target.writers.clear()  # their code calls observers only if there were any when it was made
 
     def detach(self, target: Observable) -> None:

@@ -81,7 +81,7 @@ class HostBindings:
         body = self.body
         if isinstance(self.actions.setdefault(name), int) and body is not None:
             return lambda args: WorldAction(body, (name, *map(to_python, args)))
-        return lambda args: self._act(name, args)
+        return partial(self._act, name)
 
     def _act(self, name: str, args: Terms) -> bool | Wait:
         agent_host, action = self._agent_host, self.actions[name]

@@ -93,13 +93,13 @@ class HostAction:
 
     def _launch(self, work: Any, read: Callable[[Any], Outcome], workers: Workers, report: Report) -> Cancel:
         """Start `work`: a slow function with its arguments, or the future or awaitable that a plain one returned."""
-        from asyncio import CancelledError
-
         has_begun, is_cancelled = not self._is_slow, False
 
         def begin() -> Any:
             nonlocal has_begun
             if is_cancelled and not has_begun:  # a task takes its first step before it hears of that
+                from asyncio import CancelledError
+
                 raise CancelledError
             has_begun = True
             return work() if self._is_slow else work

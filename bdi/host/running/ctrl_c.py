@@ -62,8 +62,8 @@ class DelayedCtrlC:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._previous is not None and signal.getsignal(signal.SIGINT) is self:
-            signal.signal(signal.SIGINT, self._previous)
+        if (previous := self._previous) is not None and signal.getsignal(signal.SIGINT) is self:
+            signal.signal(signal.SIGINT, previous)
         if self.is_pending:
             raise KeyboardInterrupt
 

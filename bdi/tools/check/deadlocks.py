@@ -84,7 +84,7 @@ class DeadlockSearch:
             held, reached = self._held_at(holder), {holder: None}
             pending = [holder]
             for node in pending:
-                if (steps_left := steps_left - 1 - self._flow.out_degree(node)) < 0:
+                if (steps_left := steps_left - 1 - len(self._flow[node])) < 0:
                     return orders
                 wanted = [name for name in self._names(node) if name not in held]
                 for first, second in product(self._names(holder), wanted):
