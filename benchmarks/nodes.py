@@ -45,7 +45,7 @@ WORKER = """
 BOSS = """
 single left(N). !go.
 +!go : workers(Workers) <- for (.member(W, Workers)) { .delegate(W, fib(5, 5)) };
-   Start = clock.now; +left(40); !feed_all(Workers); .print(clock.now - Start); .stopMAS.
+   .print(started); Start = clock.now; +left(40); !feed_all(Workers); .print(clock.now - Start).
 +!feed_all([]).
 +!feed_all([W|Rest]) <- !feed(W) |&| !feed_all(Rest).
 +!feed(W) : left(N) & N > 0 <- +left(N - 1); .delegate(W, fib(21, 10946)); !feed(W).
@@ -145,18 +145,21 @@ def peers(arguments):
         yield Claim(f"{what}, against SPADE", spread(ratios), f"{goal} times", median(ratios) >= goal)
 
 
-def cores(arguments):
-    def seconds(is_apart):
-        with Processes() as run:
-            files, second = {"boss.bdi": BOSS, "first.bdi": WORKER}, {"second.bdi": WORKER}
-            if is_apart:
-                run.node("b", second)
-            options = "--believe", "workers([first, second])", "--wait-for", "second"
-            return last_number(run.node("a", files if is_apart else files | second, *options))
+def time_workers(is_apart):
+    """Time forty jobs that two workers share. Their boss is on the first one's node."""
+    with Processes() as run:
+        files, second = {"boss.bdi": BOSS, "first.bdi": WORKER}, {"second.bdi": WORKER}
+        if is_apart:
+            run.node("b", second)
+        options = "--believe", "workers([first, second])", "--wait-for", "second"
+        return run.timed(run.node("a", files if is_apart else files | second, *options))
 
-    turns = [(seconds(False), seconds(True)) for _ in range(arguments.turns)]
-    ratios = [one / two for one, two in turns]
-    print_table(["seconds on one node", "on two"], [map(spread, zip(*turns, strict=True))])
+
+def cores(arguments):
+    turns = [(time_workers(False), time_workers(True)) for _ in range(arguments.turns)]
+    rows = [[nodes, *(spread([turn[nodes - 1][kind] for turn in turns]) for kind in (0, 1))] for nodes in (1, 2)]
+    print_table(["nodes", "seconds", "CPU seconds, of all processes"], rows)
+    ratios = [one / two for (one, _), (two, _) in turns]
     yield Claim("two nodes' work, against one's", spread(ratios), "1.7 times", median(ratios) >= 1.7)
 
 

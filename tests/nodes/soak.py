@@ -36,7 +36,7 @@ single seen(Sender, Last, Count, Sum) per Sender.
 seen(sender1, 0, 0, 0). seen(sender2, 0, 0, 0).
 +!n(N)[source(S)] : seen(S, Last, Count, Sum) & total(Total)
  <- +seen(S, N, Count + 1, Sum + N);
-    if (N \\== Last + 1) { +fault(S, Last, N) };
+    if (N \\== Last + 1) { +fault(S, Last, N); .print("out of order: ", S, " ", N, " after ", Last) };
     if (N mod (Total div 100) == 0) { .print(S, " ", N) };
     if (N == Total) { .send(S, tell, counted(Count + 1)) }.
 """
@@ -71,6 +71,7 @@ class Soak:
                 assert "can't use the broker" in (last := self.log(name).splitlines()[-1]) or "be claimed" in last, last
                 self.start(name)
         self.system.run(0.02)
+        assert not re.findall(".*(?:out of order|missing|old copy|Traceback).*", "".join(map(self.log, FAULTS[:3])))
         return len({line for line in self.log("counter").splitlines() if line.startswith("[counter] sender")}) / 2
 
     def cause(self, fault, chance):
@@ -123,7 +124,6 @@ class Soak:
         system.close()
         assert faults == [], faults[-5:]
         assert seen == [{"Last": self.each, "Count": self.each, "Sum": self.each * (self.each + 1) // 2}] * 2
-        assert not re.findall(".*(?:missing|old copy|Traceback).*", "".join(map(self.log, FAULTS[:3])))
 
 
 if __name__ == "__main__":
