@@ -41,7 +41,7 @@ CLIENT = """
                        .send(echo, askOne, end(_), end(Count))."""
 WORKER = """
 +!fib(N, N) : N < 2.
-+!fib(N, A + B) <- !fib(N - 1, A); !fib(N - 2, B)."""
++!fib(N, F) <- !fib(N - 1, A); !fib(N - 2, B); F = A + B."""
 BOSS = """
 single left(N). !go.
 +!go : workers(Workers) <- for (.member(W, Workers)) { .delegate(W, fib(5, 5)) };
@@ -49,7 +49,8 @@ single left(N). !go.
 +!feed_all([]).
 +!feed_all([W|Rest]) <- !feed(W) |&| !feed_all(Rest).
 +!feed(W) : left(N) & N > 0 <- +left(N - 1); .delegate(W, fib(21, 10946)); !feed(W).
-+!feed(_)."""
++!feed(_).
+-!go[error_msg(Text)] <- .print(Text)."""
 MEMBER = """
 single answers(N). answers(0). hello. !go.
 +!go <- .my_name(Me); .replace(Me, "{own}", "{next}", Other); .send(Other, askOne, hello, hello);
