@@ -39,6 +39,7 @@ from bdi.model.syntax import (
     walk,
 )
 from bdi.model.unchecked import unchecked
+from bdi.terms.keys import key_arity, key_name
 from bdi.terms.term import Cons, Nil, Var, deref
 
 RECURSIVE = 12
@@ -108,7 +109,7 @@ class _Predicate:
         self._conditions = Conditions(unit)
         self._pending: list[Callable[[], object]] = []
         """Continuations are compiled in turn, not inside each other, so that a rule may be of any length."""
-        self._args = [f"Arg.{place}" for place in range(int(key.predicate.rpartition("/")[2]))]
+        self._args = [f"Arg.{place}" for place in range(key_arity(key.predicate))]
         self._inputs = [arg for place, arg in enumerate(self._args) if place not in key.outputs]
 
     def compile(self, clauses: Sequence[Belief | Facts], following: object | None) -> Any:
@@ -129,7 +130,7 @@ class _Predicate:
 
     def _facts(self, span: Facts) -> list[ast.stmt]:
         key, scope, args = self._key, VariableScope.of(self._inputs), tuple(map(_variable, self._args))
-        pattern = unchecked(Literal, name=key.predicate.rpartition("/")[0], args=args)
+        pattern = unchecked(Literal, name=key_name(key.predicate), args=args)
         stages, fact = self._conditions.facts(pattern, scope, STORED, span.unindexed)
         first_match = next(place for place, stage in enumerate(stages) if isinstance(stage, Each)) + 1
         stages[first_match:first_match] = [self._may_match(at, fact) for at in sorted(span.unindexed - {*key.outputs})]

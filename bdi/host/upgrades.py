@@ -27,6 +27,7 @@ from bdi.persistence import restoring, schema
 from bdi.persistence.snapshot import damage_reported
 from bdi.persistence.terms import SnapshotError
 from bdi.store import Row
+from bdi.terms.keys import key_name
 from bdi.terms.literals import literal
 from bdi.trace.state_records import safely_shown
 
@@ -100,7 +101,7 @@ def _assume_actions(host: AgentHost, state: schema.SystemState) -> None:
     names |= {call.literal.full_name if call.is_step else call.literal.key for _, call in host_calls(host.library)}
     functions = {name for name in names if "/" in name}
     actions = names - functions
-    predicates = actions & {key.rpartition("/")[0] for key in functions}
+    predicates = actions & {key_name(key) for key in functions}
     host.configure(host.library, sorted(actions), sorted(functions), sorted(predicates), False)
 
 

@@ -21,6 +21,7 @@ from bdi.core.failure import FailedElsewhere, Failure
 from bdi.lifecycle.reasons import Label
 from bdi.model.definitions import Resource
 from bdi.model.syntax import Number
+from bdi.terms.keys import key_name
 from bdi.terms.literals import opposite
 from bdi.terms.numbers import NUMBERS
 from bdi.terms.printing import show
@@ -54,7 +55,7 @@ def topic_of(kind: Kind, key: str) -> Topic:
     """Return the topic of this kind of claim about a predicate."""
     topic = Topic(f"{kind} {key}")
     topic.kind, topic.key, topic.is_counted = kind, key, kind in ("resource", "motive")
-    topic.label = Label(key.rpartition("/")[0], (), _PREFIXES.get(kind, ""))
+    topic.label = Label(key_name(key), (), _PREFIXES.get(kind, ""))
     return topic
 
 

@@ -169,14 +169,6 @@ class Engine(GoalBase):
         """Whether the next cycle has anything to do."""
         return any(self._work_while_paused if self.is_paused else self._all_work)
 
-    @property
-    def has_own_work(self) -> bool:
-        """Whether it has work other than its group's queues, which any agent of the group can serve."""
-        group = self.group
-        common = (group.arrivals, group.ready, group.may_resume, group.prevented.opened, group.blocked.opened)
-        work = self._work_while_paused if self.is_paused else self._all_work
-        return any(each and all(each is not other for other in common) for each in work)
-
     def use_program(self) -> None:
         """Take up the agent's program after it has gained or lost plans. Plans that are running, or paused, go on."""
         self.specs = self.specs.with_plans_of(self.core.program)

@@ -25,6 +25,7 @@ from bdi.messaging.mail import Mail, Verdict, with_args
 from bdi.messaging.transport import Transport
 from bdi.messaging.wait_cycles import blocked_goals, deadlock, delegated_work, delegation_cycle, handlers_waiting_for
 from bdi.model.errors import did_you_mean
+from bdi.terms.keys import key_name
 from bdi.terms.term import Term, Terms
 from bdi.terms.unification import detached
 
@@ -186,7 +187,7 @@ class Mailbox:
     def pursue(self, key: str, call: Frame) -> None:
         """Run `!goal` for a managed goal, which inherits from the delegated goal that it serves, if there is one."""
         core = self._core
-        engine, (name, _, _) = core.lifecycle.ensure_engine(), key[2:].rpartition("/")
+        engine, name = core.lifecycle.ensure_engine(), key_name(key[2:])
         # Joining a goal that is alive can close a cycle too.
         is_alive = engine.alive and (key, detached(call[3:])) in engine.alive
         if is_alive and (found := delegation_cycle(core, core.intention, core, name, call[3:], across_agents=True)):

@@ -33,6 +33,7 @@ from bdi.persistence.terms import TermReader
 from bdi.stdlib.outsiders import as_sender
 from bdi.stdlib.randomness import JavaRandom
 from bdi.stdlib.timing import TimedEvent
+from bdi.terms.keys import key_arity
 from bdi.terms.literals import PERCEPT, SELF, literal_parts, merged
 from bdi.terms.term import Term, Terms
 from bdi.terms.values import to_python
@@ -224,7 +225,7 @@ class AgentReader:
 
     def arguments(self, key: str, data: schema.Terms) -> Terms:
         """Read the arguments for a key such as `at/2`."""
-        return self.counted(data, int(key.rpartition("/")[2]), f"the arguments of {key}")
+        return self.counted(data, key_arity(key), f"the arguments of {key}")
 
     def annotations(self, data: schema.Terms | None) -> Terms:
         """Read annotations. The engine is quickest when the usual ones are its own constants."""

@@ -41,6 +41,7 @@ from bdi.persistence import fields, schema
 from bdi.persistence.fields import InvalidStateError, as_kind, loaded, read_topic, require
 from bdi.persistence.reading import AgentReader, Reader
 from bdi.persistence.reading_intentions import ended_intention
+from bdi.terms.keys import key_arity
 
 # The engine tells these from others by identity.
 _REASONS = {reason.kind: reason for reason in (reasons.TARGET_HOLDS, reasons.DROP_HOLDS)}
@@ -378,7 +379,7 @@ class GoalReader:
         return self._engine.blocked if goal.state is ACTIVE else self._engine.prevented
 
     def _queue_key(self, goal: LiveGoal, record: schema.BlockageRecord) -> tuple[Want, QueueKey]:
-        want, arity = self._want(record.want), int(record.topic.rpartition("/")[2])
+        want, arity = self._want(record.want), key_arity(record.topic)
         places = None if record.places is None else tuple(record.places)
         require(all(place < arity for place in places or ()), "it waits for an argument that the claim lacks")
         rule = Rule(read_topic(record.topic), places, self._reader.terms(record.values), record.rule)

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from bdi.lifecycle.reasons import CLAIM_KINDS
 from bdi.persistence.terms import TermReader
+from bdi.terms.keys import key_arity, key_name
 from bdi.terms.literals import SELF, literal, literal_parts, split_name
 from bdi.terms.printing import show_literal
 from bdi.terms.term import LISTS, Atom, Struct, Text
@@ -612,12 +613,12 @@ def _text(value: Any) -> Any:
 
 
 def _width(key: str) -> int:
-    return 2 + int(key.rpartition("/")[2])
+    return 2 + key_arity(key)
 
 
 def _checksum(key: str, args: tuple[Any, ...], annots: tuple[Any, ...]) -> int:
     """Return the checksum that the outline has for this fact, if the file stated it."""
-    fact = literal(key.rpartition("/")[0], args, tuple([each for each in annots if each != SELF[0]]))
+    fact = literal(key_name(key), args, tuple([each for each in annots if each != SELF[0]]))
     return zlib.crc32(repr((True, (True, None, *_signature([fact])))).encode(errors="backslashreplace"))
 
 
