@@ -20,12 +20,19 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 RUNNABLE = [page for page in PAGES if re.search(r"^```(bdi|python)", page.read_text(encoding="utf-8"), re.MULTILINE)]
+EXTRAS = {
+    "adapters.md": ("gymnasium", "pettingzoo", "mesa"),
+    "opentelemetry.md": ("opentelemetry.sdk",),
+    "fastapi.md": ("fastapi", "httpx"),
+}
 
 
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: str(page.relative_to(ROOT)))
 def test_examples_run(page, cli, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
+    for module in EXTRAS.get(page.name, ()):
+        pytest.importorskip(module)
     for language, title, text in BLOCK.findall(page.read_text(encoding="utf-8")):
         capsys.readouterr()
         if title:

@@ -5,10 +5,11 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import bdi
+
+hypothesis = pytest.importorskip("hypothesis")
+st = pytest.importorskip("hypothesis.strategies")
 
 AWKWARD_TEXT = ['say "hi"', "a.b", "{x}", "Capital", "_", "f(X)", "x). !evil. y(", "", "1", "[a]", "\\n\n", "é😀"]
 
@@ -115,8 +116,10 @@ def test_a_percept_that_a_plan_removed_comes_back(start):
     assert agent.holds("dirt")
 
 
-@settings(max_examples=100, derandomize=True, deadline=None)
-@given(st.lists(st.lists(st.sampled_from([0, 1, 1.0, True, False, "a", (1,), [1], [True], range(2)]), max_size=5)))
+@hypothesis.settings(max_examples=100, derandomize=True, deadline=None)
+@hypothesis.given(
+    st.lists(st.lists(st.sampled_from([0, 1, 1.0, True, False, "a", (1,), [1], [True], range(2)]), max_size=5))
+)
 def test_the_percepts_are_always_the_last_view(views):
     agent = bdi.Agent(bdi.Library())
     for view in views:

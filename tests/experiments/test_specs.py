@@ -64,6 +64,7 @@ def test_a_spec_from_windows_is_the_same_spec(lab):
 
 
 def test_bad_command_lines_are_refused(lab, cli):
+    pytest.importorskip("matplotlib")
     assert "did you mean tileworld?" in cli("experiment", "tilewold", "--out", lab.out).err
     assert "can't write" in cli("experiment", lab.spec, "--out", lab.spec).err
     assert "--workers must be" in cli("experiment", lab.spec, "--out", lab.out, "--workers", 0).err
@@ -72,6 +73,7 @@ def test_bad_command_lines_are_refused(lab, cli):
 
 
 def test_the_quick_tileworld_experiment_draws_every_figure(cli, tmp_path):
+    pytest.importorskip("matplotlib")
     assert cli("experiment", "tileworld", "--quick", "--out", tmp_path, "--workers", 1).status == 0
     assert {f"figure-{number}.png" for number in range(1, 11)} <= {file.name for file in tmp_path.iterdir()}
     report = (tmp_path / "report.md").read_text(encoding="utf-8")

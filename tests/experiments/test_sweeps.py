@@ -36,6 +36,7 @@ def wait_for_worker(marker):
 
 
 def test_the_command_writes_a_row_for_each_run_and_a_report(lab, cli):
+    pytest.importorskip("matplotlib")
     lab.write("seeds = 4", 'seeds = 4\nfindings = "{module}:claims"\ntitle = "<b>$x^$</b>"')
     result = cli("experiment", lab.spec, "--out", lab.out, "--workers", 1)
     assert result.status == 0
@@ -126,6 +127,7 @@ def test_a_failed_run_spoils_no_other(lab, cli, trouble, error):
 
 
 def test_a_plan_that_fails_unhandled_fails_its_run_and_is_tried_again(lab):
+    pytest.importorskip("matplotlib")
     (lab.folder / "taking.bdi").write_text("+!grab <- take; .fail.\n")
     assert len(sweep(lab, plots=True).failures()) == 8
     sweep(lab)

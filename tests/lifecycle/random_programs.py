@@ -10,12 +10,14 @@ and `cleaned` as the first step of its `cleanup`.
 import re
 from dataclasses import dataclass, field
 
-from hypothesis import strategies
+import pytest
 
 import bdi
 from bdi.lifecycle.messages import End, Review
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import State
+
+strategies = pytest.importorskip("hypothesis.strategies")
 
 ACTIONS = ("begin", "step", "cleaned")
 TOPICS = (

@@ -3,7 +3,6 @@
 import random
 
 import pytest
-from hypothesis import given, settings, strategies
 
 import bdi
 from bdi.lifecycle.modules import applicable_plans, monitor
@@ -11,6 +10,9 @@ from bdi.terms.literals import literal
 from bdi.terms.term import Text, Var, make_list
 from bdi.terms.term_index import TermIndex
 from bdi.terms.unification import unifiable
+
+hypothesis = pytest.importorskip("hypothesis")
+strategies = pytest.importorskip("hypothesis.strategies")
 
 NAMES = strategies.sampled_from("ab")
 TERMS = strategies.recursive(
@@ -23,8 +25,8 @@ TERMS = strategies.recursive(
 )
 
 
-@settings(deadline=None, database=None, derandomize=True, max_examples=60)
-@given(strategies.lists(TERMS, min_size=20, max_size=30))
+@hypothesis.settings(deadline=None, database=None, derandomize=True, max_examples=60)
+@hypothesis.given(strategies.lists(TERMS, min_size=20, max_size=30))
 def test_the_term_index_finds_all_that_unifies_in_order(terms):
     index, kept = TermIndex(), []
     for rank, term in enumerate(terms):

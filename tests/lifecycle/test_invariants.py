@@ -8,14 +8,16 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings, strategies
 from oracle import play
 from random_programs import programs, random_program, random_script
 
 from bdi.lifecycle import conflicts, handlers, state_changes, wait_queues
 from bdi.lifecycle.modules import filter
 
-THOROUGH = settings(deadline=None, database=None, suppress_health_check=list(HealthCheck))
+hypothesis = pytest.importorskip("hypothesis")
+strategies = pytest.importorskip("hypothesis.strategies")
+
+THOROUGH = hypothesis.settings(deadline=None, database=None, suppress_health_check=list(hypothesis.HealthCheck))
 
 
 def scripts_for(program, seed, count):
@@ -27,8 +29,8 @@ def play_seeds(seeds, scripts=3):
     return [trace for seed, each in programs.items() for trace in play(each, scripts_for(each, seed, scripts))]
 
 
-@settings(THOROUGH, max_examples=50, derandomize=True)
-@given(programs(), strategies.integers(0, 2**32))
+@hypothesis.settings(THOROUGH, max_examples=50, derandomize=True)
+@hypothesis.given(programs(), strategies.integers(0, 2**32))
 def test_the_invariants_hold_after_every_cycle(program, seed):
     play(program, scripts_for(program, seed, 4))
 

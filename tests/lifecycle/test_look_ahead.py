@@ -3,10 +3,12 @@
 import itertools
 
 import pytest
-from hypothesis import given, settings, strategies
 
 import bdi
 from bdi.lifecycle import contenders, timetable
+
+hypothesis = pytest.importorskip("hypothesis")
+strategies = pytest.importorskip("hypothesis.strategies")
 
 
 def job(name, takes, *, uses="r", lasts=None, plan="", **clauses):
@@ -68,8 +70,8 @@ def feasible_jobs(draw, make, most):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("make", "most"), [(job, 64), (with_slower_plan, 64), (with_slower_alternative, 32)])
-@settings(max_examples=25, derandomize=True, deadline=None, database=None)
-@given(data=strategies.data(), agents=strategies.integers(1, 3))
+@hypothesis.settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@hypothesis.given(data=strategies.data(), agents=strategies.integers(1, 3))
 def test_up_to_64_goals_that_can_all_meet_their_deadlines_do(make, most, data, agents):
     jobs = data.draw(feasible_jobs(make, most))
     system = bdi.System(clock="virtual")

@@ -82,6 +82,7 @@ def test_the_guides_example_and_one_page_from_two_traces(launch, tmp_path, cli):
     ],
 )
 def test_bad_arguments(cli, tmp_path, arguments, message):
+    pytest.importorskip("nats")
     (tmp_path / "b.bdi").write_text("")
     result = cli("run", tmp_path / "b.bdi", *arguments)
     assert result.status == 2

@@ -117,6 +117,7 @@ def test_a_shared_resource_is_refused_by_name(cluster):
     ],
 )
 def test_bad_options(options, message):
+    pytest.importorskip("nats")
     with pytest.raises(ValueError, match=message):
         bdi.System(**options)
 

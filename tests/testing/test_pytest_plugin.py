@@ -162,6 +162,7 @@ def test_coverage_names_what_was_never_exercised(plan_test):
 
 
 def test_coverage_under_xdist_adds_up_the_workers_and_counts_plain_agents():
+    pytest.importorskip("xdist")
     Path("unused.asl").write_text("+!idle <- rest.")
     Path("test_levels.py").write_text(
         "import bdi, pytest\n"
