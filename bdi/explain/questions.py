@@ -18,7 +18,7 @@ from bdi.explain.sentences import MAX_LISTED, capitalised, indented, introduced,
 from bdi.model import Plan
 from bdi.model.syntax import Achieve, Expression, Literal, Node, Update, conjuncts, variables, walk
 from bdi.terms.literals import literal
-from bdi.terms.term import Term, Var
+from bdi.terms.term import Record, Term, Var
 from bdi.trace.state_records import Data, is_declined, safely_shown
 
 
@@ -50,7 +50,10 @@ def no_such_goal(owner: str, goal: Term, known: set[str]) -> ValueError:
 
 def answer(view: AgentView, goal: Term) -> list[str]:
     """Return the lines of the whole answer to "why?" about a goal."""
-    return present_or_past(view, goal) or absent(view, goal)
+    if lines := present_or_past(view, goal):
+        return lines
+    has_record = any(isinstance(each, Record) for each in getattr(goal, "args", ()))
+    return absent(view, goal) + ["A record must be given whole, or else as `_`."] * has_record
 
 
 def present_or_past(view: AgentView, goal: Term) -> list[str]:

@@ -48,7 +48,9 @@ def why_adopted(
     if failure is not None:
         recent = ({"t": t, **view.records.failure(f, top)} for t, _, top, f in core.recent_failures if f is failure)
         data = next(recent, None) or view.records.failure(failure)
-        return "\n".join(plain_failure_lines(view, label, max(0, len(data.get("stack", ())) - 1), data))
+        # The goal has ended with this very failure, so no failure plan below it took it.
+        stack = [level | {"has_failure_plan": False} for level in data.get("stack", ())]
+        return "\n".join(plain_failure_lines(view, label, max(0, len(stack) - 1), data | {"stack": stack}))
     if posted is not None and not posted.has_ended:
         return "\n".join(status.plain(label, view.intention(posted)))
     if state == "new":

@@ -267,3 +267,19 @@ def test_the_handle_of_a_need_is_explained():
     agent = bdi.Agent.from_source(source, clock="virtual")
     agent.run(1)
     assert agent.why(agent.goals[-1]).startswith("needs door(open) is active")
+
+
+def test_a_failure_is_not_said_to_have_gone_to_a_plan_that_declined_it(start):
+    agent = start("goal claim. goal pay. +!claim <- !pay. +!pay <- .fail. -!pay[outcome(unknown)].").agent
+    agent.adopt("claim", id="c")
+    agent.run()
+    assert "failed" in (answer := agent.goal("c").why())
+    assert "went to" not in answer
+
+
+def test_a_part_of_a_record_is_said_to_match_nothing(start):
+    agent = start("goal claim(C). +!claim(C) <- .wait(ok(C.id)).").agent
+    agent.adopt("claim", {"id": 1, "amount": 5})
+    agent.run()
+    assert "must be given whole" in agent.why("claim({id: 1})")
+    assert "is active" in agent.why("claim(_)")
