@@ -111,6 +111,10 @@ class TimedWait(Wait):
         else:
             self.succeed()
 
+    def end_overdue(self) -> None:
+        """End a wait whose time has run out while it was paused."""
+        self.time_is_up()
+
     def reason(self) -> Term:
         return literal("wait", (self.intention.id,), (self.awaited,))
 
@@ -137,6 +141,11 @@ class ConditionWait(TimedWait):
         """Evaluate the condition again, and end the wait if it holds."""
         if self.is_in_time:
             self._test()
+
+    def end_overdue(self) -> None:
+        self._test()  # it may have come true early in the pause
+        if self.intention.wait is self:
+            self.time_is_up()
 
     def _test(self) -> None:
         try:

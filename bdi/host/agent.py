@@ -291,6 +291,8 @@ class Agent:
 
     def goal(self, id: GoalId) -> AdoptedGoal | None:
         """Return the goal that was adopted with this id, or None. One that has ended is kept for `keep_ended`."""
+        if self._runner.store is not None:  # what is in memory may never have been stored
+            self._runner.store.require_no_failure()
         with self._runner.reading(self.agent_host):
             return goal_with_id(self.agent_host, checked_id(id))
 

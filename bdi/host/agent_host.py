@@ -242,7 +242,8 @@ class AgentHost:
         if (entry := table.by_number.get(number)) is None:
             raise RuntimeError("that goal has been retried already, or is no longer among the latest that failed")
         named = None if entry.id is None else self.named_goal(entry.id)
-        if named is not None and (named.posted is not None or named.ended != entry.ended):
+        latest = max(each.number for each in table.by_number.values() if each.id == entry.id)
+        if named is not None and (named.state is not entry.state or latest != number):
             raise RuntimeError(f"the id {entry.id!r} has been adopted again since that goal failed")
 
     def forget_ended(self) -> None:
@@ -537,6 +538,12 @@ class AgentHost:
             pause_and_close.pause(self.core, self.held, pause_and_close.spared_for(call))
             call.stop_waiting_for_it()
         pause_and_close.resume_all(self.core, self.held)
+
+    @is_input
+    def deliberate(self) -> None:
+        """Decide on the managed goals now, so that plans which were paused are waiting again. No step is taken."""
+        if (engine := self.core.lifecycle.engine) is not None:
+            engine.deliberate()
 
     @is_input
     def drop_all(self) -> None:

@@ -21,8 +21,8 @@ from bdi.host.saving import require_actions
 from bdi.host.system import System
 from bdi.lifecycle.options import run_of
 from bdi.messaging.mailbox import MemberCore
-from bdi.model import Plan
-from bdi.model.syntax import Achieve, Literal, Node, walk
+from bdi.model import Goal, Plan
+from bdi.model.syntax import Achieve, Literal, Node, signature, walk
 from bdi.persistence import restoring, schema
 from bdi.persistence.snapshot import damage_reported
 from bdi.persistence.terms import SnapshotError
@@ -88,7 +88,9 @@ def _preview_state(system: System, state: schema.SystemState, has_actions: bool)
     stranded = 0
     for member in members:
         own = list(not_posted(found.new_goals.get(member.name, ())))
-        for line, is_stranded in _findings(member, list(left[member.name].values()), has_actions):
+        stored_name = next((then for then, now in found.names.items() if now == member.name), member.name)
+        findings = _findings(member, list(left[member.name].values()), has_actions)
+        for line, is_stranded in (*findings, *_edited_targets(member, state, stored_name)):
             own.append(line)
             stranded += is_stranded
         lines += [f"[{member.name}] {line}".replace("since the snapshot ", "") for line in own]
@@ -135,6 +137,19 @@ def _findings(member: MemberCore, left: list[tuple[Plan, list[Node]]], has_actio
             waiting[event.key()].append(safely_shown(literal(event.name, intention.frame[3:])))
     for key, labels in waiting.items():
         yield f"the new file has no plan for {key[1:]}, and none has begun{_listed(labels)}", True
+
+
+def _edited_targets(member: MemberCore, state: schema.SystemState, stored_name: str) -> Iterator[tuple[str, bool]]:
+    """Yield a finding for each new target that goals must reach with a plan that was written for the old one."""
+    at_risk: defaultdict[str, list[str]] = defaultdict(list)
+    for goal in member.lifecycle.engine.goals() if member.lifecycle.engine else ():
+        if goal.run is not None and goal.run.option.plan.is_retired and goal.spec.target_condition is not None:
+            record = state.definitions[state.agents[stored_name].goals[goal.id].declaration]
+            old = Goal.model_validate(record.source) if isinstance(record, schema.DeclarationRecord) else goal.spec.goal
+            if signature(old.target_condition) != signature(goal.spec.target_condition):
+                at_risk[written(goal.spec.target_condition)].append(str(goal.label))
+    for target, labels in at_risk.items():
+        yield f"the new target {target} applies at once, and the old plan may not reach it{_listed(labels)}", True
 
 
 def _goals_by_plan(member: MemberCore) -> defaultdict[int, list[str]]:

@@ -16,7 +16,7 @@ from bdi.core.scheduler import Timer
 from bdi.lifecycle.claims import Want
 from bdi.lifecycle.options import Option, Run
 from bdi.lifecycle.reasons import Label, Reason
-from bdi.lifecycle.specs import GoalSpec, MotiveSpec
+from bdi.lifecycle.specs import GoalSpec, MotiveSpec, PlanSpec
 from bdi.lifecycle.states import NEW, SUSPENDED, State
 from bdi.model import Goal
 from bdi.terms.term import Terms
@@ -213,6 +213,11 @@ class LiveGoal:
         """The key that orders Ready goals: a handler's subgoals, the paper's RED1 to RED4, priority, utility, age."""
         category = 1 if self.is_urgent else 2 if self.is_interrupted else 3 if self.was_prevented else 4
         return category if self.serves is None else 0, -self.priority, -self.utility, self.id
+
+    @property
+    def retired_failures(self) -> set[PlanSpec]:
+        """The plans that have failed for it, and that an edit of the file has taken away."""
+        return {key[0] for key in self.failed or () if key[0].is_retired}  # type: ignore[index]
 
     @property
     def has_stated_urgency(self) -> bool:

@@ -37,7 +37,7 @@ class PlanSpec:
     def __init__(self, program: Program, plan: Plan) -> None:
         self.plan = plan
         self.is_retired = False
-        """An edit of the file has removed or replaced the plan. A run of it that is under candidate goes on."""
+        """An edit of the file has removed or replaced the plan. A run of it that is under way goes on."""
         self.successor: Plan | None = None
         """For a retired plan, its edited version."""
         self.head = plan.trigger.literal

@@ -262,8 +262,9 @@ def _successor(program: Program, old: Plan) -> Plan | None:
             return 2
         return SequenceMatcher(None, [*_words(old)], [*_words(plan)], autojunk=False).ratio()
 
-    best = max(program.table.by_event.get(trigger_key(old.trigger), {}).values(), key=likeness, default=None)
-    return best if best is not None and likeness(best) >= _MIN_LIKENESS else None
+    plans = program.table.by_event.get(trigger_key(old.trigger), {}).values()
+    best = max(plans, key=likeness, default=None)
+    return best if best is not None and (len(plans) == 1 or likeness(best) >= _MIN_LIKENESS) else None
 
 
 def _words(plan: Plan) -> Iterator[str]:

@@ -235,6 +235,8 @@ class GoalReader:
         goal.options = tuple(options)
         if record.failed is not None:
             goal.failed = {(reader.definitions.plans[plan], *reader.terms(key)) for plan, key in record.failed}
+            for plan in record.failed_retired:
+                reader.definitions.retire(reader.definitions.plans[plan])
         if record.motive is not None:
             goal.motive_key = reader.definitions.motives[record.motive[0]], reader.terms(record.motive[1])
             require(goal.motive_key[0] is spec.motive, "it is for another motive than its declaration's")

@@ -263,7 +263,7 @@ def end_lost_actions(reader: AgentReader) -> list[str]:
             continue
         if record.kind == "action stopping":
             member.wake(intention)
-        elif record.args is None or member.unrepeatable(record.name, len(record.args)):
+        elif record.args is None or not record.is_repeatable or member.unrepeatable(record.name, len(record.args)):
             what = record.description or f"the action {show_literal(record.name, reader.terms(record.args or []))}"
             message = f"{what} was interrupted, and may or may not have had its effect"
             in_doubt = f"{record.name}/{len(record.args or ())}"

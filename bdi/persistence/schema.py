@@ -416,6 +416,8 @@ class ActionWaitRecord(BaseRecord):
     name: str = ""
     args: Terms | None = None
     """Version 1 has only the description."""
+    is_repeatable: bool = False
+    """As it was when the action was called."""
 
 
 Wait: TypeAlias = Annotated[
@@ -629,6 +631,8 @@ class GoalRecord(BaseRecord):
     run: RunRecord | None = None
     failed: list[tuple[str, Terms]] | None = None
     """The plan and the key of each option that has failed."""
+    failed_retired: list[str] = []
+    """Those of these plans that an edit of the file has taken away."""
     failure: FailureRecord | None = None
     claims: list[ClaimRecord] = []
     blockages: list[BlockageRecord] = []

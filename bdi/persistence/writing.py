@@ -98,7 +98,8 @@ class AgentWriter:
 
     def action(self, name: str, args: Terms) -> schema.ActionWaitRecord:
         """Describe a call of the host's action that is in flight."""
-        return schema.ActionWaitRecord(kind="action", name=name, args=self.terms(args))
+        is_repeatable = self.member.may_call_again(name, len(args))
+        return schema.ActionWaitRecord(kind="action", name=name, args=self.terms(args), is_repeatable=is_repeatable)
 
     def named_goal(self, goal: NamedGoal) -> schema.NamedGoalRecord:
         """Describe a goal that has an id."""

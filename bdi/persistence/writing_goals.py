@@ -82,6 +82,7 @@ class GoalWriter:
             options=[None if each.run is not None else self._option(each) for each in goal.options],
             run=None if goal.run is None else self._run(goal.run),
             failed=None if goal.failed is None else sorted(failed, key=json.dumps),
+            failed_retired=sorted([self._out.definitions.plan(each.plan) for each in goal.retired_failures]),
             failure=self._out.failure(goal.failure),
             claims=self._out.claims(engine.conflicts.claims, goal),
             blockages=[*map(self._blockage, entries)],

@@ -17,6 +17,7 @@ To upgrade it, see what would happen to the open orders, stop it, and start it w
 
 import argparse
 import asyncio
+import signal
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -24,7 +25,7 @@ from pathlib import Path
 from typing import Annotated
 
 import uvicorn
-from fastapi import Body, FastAPI, HTTPException
+from fastapi import Body, FastAPI, HTTPException, Request, Response
 from fastapi import Path as InPath
 
 import bdi
@@ -69,6 +70,11 @@ def make_app(plans: Path, store: Path, bank: Bank) -> FastAPI:
                 yield
 
     app = FastAPI(lifespan=lifespan)
+
+    @app.exception_handler(bdi.CommitFailed)
+    async def exit_for_a_restart(request: Request, error: bdi.CommitFailed) -> Response:
+        signal.raise_signal(signal.SIGTERM)  # only a new process can go on from the store
+        return Response(status_code=503)
 
     @app.put("/orders/{order}", status_code=202)
     async def place(order: OrderId, cents: Annotated[int, Body(embed=True, gt=0)]) -> None:

@@ -274,3 +274,14 @@ def test_another_thread_can_steer():
     finally:
         agent.close()
         thread.join()
+
+
+@pytest.mark.parametrize("declared", ["", "goal claim."])
+def test_a_failed_goal_with_an_id_is_retried_on_the_real_clock(declared):
+    agent = bdi.Agent.from_source(f"{declared} +!claim : mended. +!claim <- .fail.")
+    agent.adopt("claim", id="c")
+    agent.run()
+    agent.believe("mended")
+    agent.failed_goals[0].retry()
+    agent.run()
+    assert agent.goal("c").state == "achieved"

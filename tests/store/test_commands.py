@@ -100,6 +100,14 @@ def test_a_dry_run_finds_what_would_be_stranded(upgrade, old, new, cause):
     assert (run.status, cause in run.out) == (1, True), run.out
 
 
+def test_a_dry_run_finds_a_target_that_the_old_plan_was_not_written_for(cli, save):
+    source = "goal pay target paid. !pay. +!pay <- .wait(approved); +paid."
+    assert cli("run", save("a.bdi", source), "--store", "a.db", "--until", "0.05").status == 0
+    run = cli("upgrade", "--dry-run", "a.db", save("a.bdi", source.replace("paid", "settled")))
+    assert (run.status, "the new target settled applies at once" in run.out) == (1, True), run.out
+    assert cli("upgrade", "--dry-run", "a.db", save("a.bdi", source.replace("approved", "signed"))).status == 0
+
+
 def test_a_dry_run_checks_the_new_actions_and_calls_none(upgrade, save):
     actions = save("tools.py", "def transfer(id): 1 / 0\ndef mail(id): 1 / 0\n")
     run = upgrade("write(Id)", "mail(Id)", "--actions", actions)

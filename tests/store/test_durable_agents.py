@@ -594,3 +594,68 @@ def test_an_agent_that_joins_just_before_a_clean_stop_starts_after_it():
     agent = bdi.Agent.from_source(source, name="new", system=system)
     system.run()
     assert numbers(agent, "done") == [0, 1]
+
+
+CLAIM = "goal claim. +!claim <- transfer(1); .wait(confirmed); .fail."
+
+
+@pytest.mark.parametrize("edits", [["!send"], ["transfer(1); true"], ["transfer(2)", "transfer(3)"]])
+def test_the_edited_version_of_a_plan_that_fails_is_not_tried_after_it(edits):
+    agent, calls = agent_on(disk := Disk(), CLAIM)
+    agent.adopt("claim", id="c")
+    agent.run()
+    for steps in edits:
+        agent, later = agent_on(disk := disk.after_a_crash(), f"goal claim. +!claim <- {steps}. +!send <- transfer(1).")
+        agent.run()
+    agent.believe("confirmed")
+    agent.run()
+    assert (calls, later, agent.goal("c").state) == ([("transfer", 1)], [], "failed")
+
+
+def test_a_plan_that_failed_before_two_deploys_is_not_tried_in_its_edited_versions():
+    source = "goal claim. +!claim <- transfer({}); .fail. +!claim <- .wait(confirmed); .fail."
+    agent, calls = agent_on(disk := Disk(), source.format(1))
+    agent.adopt("claim", id="c")
+    agent.run()
+    for amount in (2, 3):
+        agent, later = agent_on(disk := disk.after_a_crash(), source.format(amount))
+        agent.run()
+    agent.believe("confirmed")
+    agent.run()
+    assert (calls, later, agent.goal("c").state) == ([("transfer", 1)], [], "failed")
+
+
+def test_an_action_is_called_again_only_if_it_was_repeatable_when_it_was_called():
+    first, _ = agent_on(disk := Disk())
+    first.adopt("pay", 1)
+    first.run()
+    in_flight = next(rows for rows in disk.history if any('"name":"transfer"' in row[3] for row in rows))
+    second, calls = agent_on(Disk(in_flight), "repeatable transfer(_)." + PAYING)
+    second.run()
+    assert (calls, numbers(second, "in_doubt")) == ([], [1])
+
+
+@pytest.mark.parametrize("stop", ["crash", "close"])
+@pytest.mark.parametrize("declared", ["", "goal claim."])
+@pytest.mark.parametrize("awaited", ["approved", '"+approved"'])
+@pytest.mark.parametrize(("time", "state"), [(9, "achieved"), (11, "failed")])
+def test_a_call_before_the_first_step_counts_only_if_it_is_in_time(stop, declared, awaited, time, state):
+    first, _ = agent_on(disk := Disk(), source := f"{declared} +!claim <- .wait({awaited}, 10 seconds).")
+    first.adopt("claim", id="c")
+    first.run(1)
+    if stop == "close":
+        first.close()
+    second, _ = agent_on(disk.after_a_crash(), source, clock=bdi.VirtualClock(time))
+    second.believe("approved")
+    second.system.clock.advance(5)
+    second.run()
+    assert second.goal("c").state == state
+
+
+def test_after_a_failed_commit_no_goal_is_reported():
+    agent, _ = agent_on(disk := Disk())
+    agent.run()
+    disk.is_full = True
+    for call in (lambda: agent.adopt("pay", 1, id="p"), lambda: agent.goal("p")):
+        with pytest.raises(bdi.CommitFailed):
+            call()

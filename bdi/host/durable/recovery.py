@@ -86,10 +86,12 @@ class Recovery:
             self._names = self._recover(self._state, True)
             batches = [*self._batches(0, is_final=True)]
         on_restored()
-        self._end_pauses()
         since = -math.inf if self._state is None else self._state.system.time
-        for agent_host, calls in batches:
-            time = max(since, calls[0].record.time) if calls[0].record else runner.clock.now()
+        times = [max(since, calls[0].record.time) if calls[0].record else runner.clock.now() for _, calls in batches]
+        self._end_pauses(min(times, default=-math.inf))
+        for agent_host in dict(batches) if self.pauses.was_paused else ():
+            agent_host.deliberate()  # or a paused `.wait` would miss the calls' events
+        for time, (agent_host, calls) in zip(times, batches, strict=True):
             runner.submit_as_of(time, self.calls.take, agent_host, calls)
         self._state, self._early = None, []
 
@@ -101,10 +103,10 @@ class Recovery:
                 del changes[agent, kind, key]
         return changes
 
-    def _end_pauses(self) -> None:
+    def _end_pauses(self, first_call: float = -math.inf) -> None:
         stored_names = {name: stored for stored, name in self._names.items()}
         for agent_host in self._agent_hosts():
-            self.pauses.recover(agent_host, stored_names.get(agent_host.name, agent_host.name))
+            self.pauses.recover(agent_host, stored_names.get(agent_host.name, agent_host.name), first_call)
 
     def _batches(self, start: int, *, is_final: bool) -> Iterator[tuple[AgentHost, list[StoredCall]]]:
         if start == len(self._early):

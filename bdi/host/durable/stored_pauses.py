@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Iterable
 
 from bdi.core.intention import Intention
+from bdi.core.waits import TimedWait
 from bdi.host.agent_host import AgentHost
 from bdi.host.running.pause_and_close import limited_waits
 from bdi.lifecycle.goals import LiveGoal
@@ -23,6 +25,7 @@ class StoredPauses:
     def __init__(self, rows: Iterable[Row]) -> None:
         with damage_reported(lambda: (KIND,)):
             self._left_over = {agent: PauseRecord.model_validate(json.loads(text)) for agent, _, _, text in rows}
+        self.was_paused = bool(self._left_over)
         self.due: dict[AgentHost, dict[int, float]] = {}
         """For each paused agent, when its waits were due to end, by their orders."""
         self._written: dict[str, int] = dict.fromkeys(self._left_over, -1)
@@ -55,9 +58,13 @@ class StoredPauses:
         self._written = sizes
         return changes
 
-    def recover(self, agent_host: AgentHost, stored_name: str) -> None:
-        """End the pause that a restored agent was in, if it was in one."""
+    def recover(self, agent_host: AgentHost, stored_name: str, first_call: float) -> None:
+        """End the pause that a restored agent was in, if any. Waits that ran out before the first call time out."""
         if (record := self._left_over.get(stored_name)) is not None:
+            # A paused wait has no timer, so it would take a call that came too late.
+            for wait in limited_waits(agent_host.core):
+                if isinstance(wait, TimedWait) and record.due.get(wait.order, math.inf) < first_call:
+                    wait.end_overdue()
             agent_host.count_time_away([*record.due.items()])
             agent_host.hold_again(record.goals, record.intentions)
             agent_host.resume_all()

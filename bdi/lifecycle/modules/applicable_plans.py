@@ -188,6 +188,8 @@ class ApplicablePlans:
             # Starting the edited plan from its top would repeat what the old one has done.
             others = [option for option in found if option.plan.plan is not remainder.plan.successor]
             found = [remainder] if remainder in found else others
+        if failed and (edited := {id(plan.successor) for plan in goal.retired_failures}):
+            found = [option for option in found if option is remainder or id(option.plan.plan) not in edited]
         if remainder and goal.run and goal.run.unrepeatable:
             found = [option for option in found if option is remainder or not _takes_same_steps(option, remainder)]
         for option in found:
