@@ -32,9 +32,7 @@ def checked_broker(runner: Runner, name: str | None, broker: Broker | str | None
     return broker if isinstance(broker, Broker) else Broker(broker)
 
 
-def join(
-    runner: Runner, name: str, broker: Broker, durability: Durability | None, grace: Callable[[], float]
-) -> NetworkNode:
+def join(runner: Runner, name: str, broker: Broker, durability: Durability | None) -> NetworkNode:
     """Connect to the broker as a node. Raise `BrokerError` if that fails."""
     from bdi.nodes.node import NetworkNode
 
@@ -43,11 +41,11 @@ def join(
         runner.wake()
 
     if durability is None:
-        return NetworkNode(name, secrets.token_hex(8), broker, runner.registry, post, grace, None)
+        return NetworkNode(name, secrets.token_hex(8), broker, runner.registry, post, None)
     if (identity := stored_id(durability, name)) is None:
         identity = secrets.token_hex(8)
         durability.write_now(_KIND, {"node": json.dumps({"version": _ROWS_VERSION, "name": name, "id": identity})})
-    node = NetworkNode(name, identity, broker, runner.registry, post, grace, durability.stored(_KIND))
+    node = NetworkNode(name, identity, broker, runner.registry, post, durability.stored(_KIND))
     durability.participants[_KIND] = node.take_rows
     return node
 

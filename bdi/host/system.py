@@ -86,8 +86,6 @@ class System:
             raise ValueError(f"keep_ended must be at least 0 seconds, but it is {keep_ended}")
         self.seed = seed
         self.world = world
-        self.grace = grace
-        """The real seconds that pausing or closing waits for handlers, and for actions to stop."""
         self.simulation = None if world is None else Simulation(world)
         self.clock: Clock = self.simulation or _clock(clock)
         self.agents: dict[str, Agent] = {}
@@ -95,7 +93,9 @@ class System:
         """Where `.create_agent` looks for a file that is not beside its creator's."""
         self.scheduler = Scheduler(self.clock)
         self.scheduler.steps = None if self.simulation is None else self.simulation.on_step
-        self.registry = AgentRegistry(self.scheduler, performatives.ROUTES, self._create_agent, self._forget_agent)
+        self.registry = AgentRegistry(
+            self.scheduler, performatives.ROUTES, self._create_agent, self._forget_agent, grace
+        )
         self.runner = Runner(self.registry, self.clock, self.simulation, max_pending)
         self._resources = ResourceDeclarations()
         self.runner.keep_ended = keep_ended
@@ -124,12 +124,25 @@ class System:
             self.durability = self.runner.store = saving.durability_for(self, store, standby)
         try:
             if node is not None and settings is not None:
-                self.runner.node = joining.join(self.runner, node, settings, self.durability, lambda: self.grace)
+                self.runner.node = joining.join(self.runner, node, settings, self.durability)
             elif self.durability is not None:
                 joining.stored_id(self.durability, None)
         except BaseException:
             self.close()
             raise
+
+    @property
+    def grace(self) -> float:
+        """The seconds to wait for work to stop.
+
+        Pausing and closing wait so many real seconds for handlers and actions. A plan that has stopped waits so long on
+        the clock for the partner that it had delegated to.
+        """
+        return self.registry.grace
+
+    @grace.setter
+    def grace(self, seconds: float) -> None:
+        self.registry.grace = seconds
 
     def _repr_html_(self) -> str | None:
         return self.as_html("system")

@@ -161,7 +161,7 @@ class Delegation(Wait):
 
     def _tell(self, performative: str, more: Terms = ()) -> None:
         core, terms = self.core, () if performative in STOPPING else self.terms + more
-        is_awaited = self.principal is not None and core.is_alive and self.partner in core.mailbox.registry
+        is_awaited = self.principal is not None and core.is_alive and core.mailbox.registry.is_up(self.partner)
         if performative in STOPPING and is_awaited:
             terms = (Text(replies.await_stop(core, self.intention, self.partner, self.goal)),)
         _send(core, self.partner, Mail(core.name, performative, self.goal, self.id, terms=terms))

@@ -41,6 +41,7 @@ class Mailbox:
     __slots__ = ("_core", "source", "accepts", "delegated_goals", "delegated_intentions", "registry", "unread")
 
     location = ""
+    is_down = False
 
     def __init__(self, core: MemberCore, registry: AgentRegistry) -> None:
         self._core = core

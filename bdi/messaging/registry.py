@@ -42,6 +42,7 @@ class AgentRegistry:
         routes: Mapping[str, Callable[[MemberCore, Mail], Intention | None]],
         create: Callable[[MemberCore, str, str | None], None],
         forget: Callable[[str], None],
+        grace: float,
     ) -> None:
         self.scheduler = scheduler
         scheduler.mail_times = self._mail_times
@@ -49,6 +50,8 @@ class AgentRegistry:
         """What reads a message, by its kind's route. It may return an intention that has yet to be queued."""
         self._create = create
         self._forget = forget
+        self.grace = grace
+        """The seconds for which an agent waits for work to stop."""
         self.members: dict[str, MemberCore] = {}
         self.remote: Mapping[str, Transport] = {}
         """The agents on other nodes."""
@@ -95,6 +98,10 @@ class AgentRegistry:
         if member is None:
             return self.remote.get(name)
         return member.mailbox if member.is_alive else None
+
+    def is_up(self, name: str) -> bool:
+        """Return True if there is an agent with that name, and its node is not known to be down."""
+        return name in self.members or (name in self.remote and not self.remote[name].is_down)
 
     def located(self, name: str) -> str:
         """Return an agent's name, with that of its node if it is on another."""

@@ -1,6 +1,7 @@
 """Waiting for a reply from another agent: the answer to a question, or word that it has stopped delegated work.
 
-A plan that is paused or dropped keeps its claims until its partner has stopped, and has run its handlers.
+A plan that is paused or dropped keeps its claims until its partner has stopped and has run its handlers, or until
+the system's `grace` is over.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ from bdi.lifecycle.options import run_of
 from bdi.messaging.mail import AWAITED, GONE, Mail, with_args
 from bdi.terms.printing import show
 from bdi.terms.term import Atom, Struct, Term, Terms, Var, make_list
-from bdi.terms.unification import unify_all
+from bdi.terms.unification import detached, unify_all
 
 if TYPE_CHECKING:
     from bdi.messaging.mailbox import MemberCore
@@ -66,7 +67,7 @@ class ReplyWait(Wait):
         registry.questions[self.mail.id] = self
         registry.waits.add(self.mail.id, self.asked)
         if self.limit is not NO_LIMIT:
-            self.limit.start(self.core, ReplyWait.time_is_up, self)
+            self.limit.start(self.core, type(self).time_is_up, self)
         if not self.asked:
             self._conclude(make_list(()))
 
@@ -139,24 +140,31 @@ class ReplyWait(Wait):
 
 
 class PartnerStopping(ReplyWait):
-    """Waits for a partner to say that it has stopped working on a delegated goal, or to be gone."""
+    """Waits for a partner to say that it has stopped working on a delegated goal, for at most the `grace`."""
 
     __slots__ = ()
 
     is_stand_in = True
 
     def describe(self) -> str:
-        return f"{self._awaited()} to stop"
+        return f"{self._awaited()} to stop work on {show(self.question.content)}"
 
-    def _fail(self, message: str) -> None:
+    def give_up_on(self, name: str, why: str) -> None:
+        """End the wait, because the partner is gone or its node is down."""
         self._conclude(Atom("gone"))
+
+    def time_is_up(self) -> None:
+        """End the wait with a warning, because the partner may still be at work."""
+        self.core.log_warning(f"no longer waits for {self.describe()}: the grace of {self.limit.seconds:g} s is over")
+        super().time_is_up()
 
 
 def await_stop(core: MemberCore, delegator: Intention, partner: str, goal: Term) -> str:
     """Start an intention that holds the delegating plan's claims. Return the id of the reply that ends it."""
     stand_in = core.start(BOTTOM)
-    question = Mail(core.name, "askOne", goal, f"{AWAITED}-{core.name}-{stand_in.id}")
-    wait = stand_in.wait = PartnerStopping().prepare(question, [partner], Var(), NO_LIMIT, is_to_list=False)
+    question = Mail(core.name, "askOne", detached((goal,))[0], f"{AWAITED}-{core.name}-{stand_in.id}")
+    limit = TimeLimit(core.mailbox.registry.grace)
+    wait = stand_in.wait = PartnerStopping().prepare(question, [partner], Var(), limit, is_to_list=False)
     wait.core, wait.intention, wait.order = core, stand_in, next(core.scheduler.serial)
     stand_in.blocks += 1
     wait.start()

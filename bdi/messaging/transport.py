@@ -20,6 +20,10 @@ class Transport(Protocol):
     def location(self) -> str:
         """The other node that the agent is on, with anything that keeps mail from it; or "" for this process."""
 
+    @property
+    def is_down(self) -> bool:
+        """Whether the agent is on a node that has stopped, or whose lease has run out."""
+
     def deliver(self, mail: Mail) -> None:
         """Get a message to the agent, after all that its sender has sent it before."""
 

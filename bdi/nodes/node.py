@@ -40,7 +40,6 @@ class NetworkNode:
         broker: Broker,
         registry: AgentRegistry,
         post: Callable[[Callable[[], object], float], None],
-        grace: Callable[[], float],
         rows: Mapping[str, str] | None,
     ) -> None:
         """Join the other nodes, or raise `BrokerError`. `rows` are the node's in its store, if it has one.
@@ -51,7 +50,7 @@ class NetworkNode:
         self.has_begun = self.is_closed = False
         self.error: BrokerError | None = None
         """Why the node had to stop, if it did."""
-        self._registry, self._post_to_agents, self._grace = registry, post, grace
+        self._registry, self._post_to_agents = registry, post
         self._stored_rows, self._has_store = rows or {}, rows is not None
         self._closing = threading.Lock()
         self._own: dict[str, int] = {}
@@ -129,7 +128,7 @@ class NetworkNode:
             self.is_closed = True
             atexit.unregister(self.close)
             try:
-                self.loop.result_of(self._link.stop(self._grace()))
+                self.loop.result_of(self._link.stop(self._registry.grace))
             finally:
                 self.loop.close()
         for peer in self._peers.with_mail():

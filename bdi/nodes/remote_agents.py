@@ -11,6 +11,7 @@ from bdi.messaging.delegation import ANY_GOAL, PARTLY_DONE, failure_reply
 from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.registry import AgentRegistry
+from bdi.messaging.replies import PartnerStopping
 from bdi.nodes import wire
 from bdi.nodes.name_table import NameHolder, NamesChanged, NodeList
 from bdi.nodes.peers import Peer, PeerTable
@@ -42,7 +43,7 @@ class RemoteAgents:
         self._peers = peers
         self._link_fault = link_fault
         self._after_waiting_mail = after_waiting_mail
-        self.outgoing = Outgoing(registry, peers, max_outbox, self._note_partner, self._trouble_with)
+        self.outgoing = Outgoing(registry, peers, max_outbox, self._note_partner, self._trouble_with, self._is_down)
         self.mailboxes: dict[str, RemoteMailbox] = {}
         registry.remote = self.mailboxes
         self.departed: dict[str, None] = {}
@@ -63,12 +64,15 @@ class RemoteAgents:
 
     def update(self, change: NamesChanged, own_name: str) -> list[Peer]:
         """Act on a change of names. Return the peers that have ended, and will never read what is sent to them."""
+        newly_down = change.down - self._view.down
         self._view, offers = NodeList(change.nodes, change.down), []
         for name, holder in change.holders.items():
             is_remote = holder is not None and holder.node != own_name and name not in self._registry.members
             offers += self._update_name(name, holder if is_remote else None)
         for _, name, service in sorted(offers):
             self._registry.directory.note_remote(name, service, True)
+        if newly_down:
+            self._end_waits_for_stopping()
         ended = []
         for peer in self._peers.peers.values():
             if change.is_present(peer.node, peer.id):
@@ -85,6 +89,12 @@ class RemoteAgents:
         for mailbox in [each for each in self.mailboxes.values() if each.peer is peer]:
             self._tell_waits(mailbox, "was cut off from this node", list(self._registry.waits.pop(mailbox.name)))
         self._withdraw_goals(peer)
+
+    def _end_waits_for_stopping(self) -> None:
+        """Stop waiting for partners on nodes that are down. Each reads that it must stop when it is back."""
+        for wait in [each for each in self._registry.questions.values() if isinstance(each, PartnerStopping)]:
+            for name in [each for each in wait.asked if not self._registry.is_up(each)]:
+                self._registry.tell_of_departure(name, "is down", [wait.mail.id])
 
     def _update_name(self, name: str, holder: NameHolder | None) -> list[tuple[int, str, str]]:
         """Point a name at its holder. Return the services that it newly offers, each with its revision."""
@@ -172,9 +182,12 @@ class RemoteAgents:
             if peer.sent or peer.received:
                 self._peers.changed[peer] = None
 
+    def _is_down(self, peer: Peer) -> bool:
+        return peer.node in self._view.down
+
     def _trouble_with(self, peer: Peer) -> str:
         if self._link_fault():
             return "this node has lost the broker"
-        if peer.node in self._view.down:
+        if self._is_down(peer):
             return "which is down"
         return f"the broker says: {peer.refusal}" if peer.refusal else ""

@@ -30,6 +30,7 @@ class Outgoing:
     """Called when an agent is first sent something that is waited for."""
     trouble_with: Callable[[Peer], str]
     """Says why a peer's mail is not getting through, or gives ""."""
+    is_down: Callable[[Peer], bool]
     waiting_senders: int = 0
 
     def is_full(self, peer: Peer) -> bool:
@@ -59,6 +60,11 @@ class RemoteMailbox:
     def location(self) -> str:
         """Its node, with what keeps mail from that."""
         return self._outgoing.location(self.peer)
+
+    @property
+    def is_down(self) -> bool:
+        """Whether its node has stopped, or has let its lease run out."""
+        return self._outgoing.is_down(self.peer)
 
     def deliver(self, mail: Mail) -> None:
         """Put a message in the outbox. If that is full, a plan that sends one that it doesn't wait for must wait."""

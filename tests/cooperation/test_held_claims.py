@@ -51,3 +51,25 @@ def test_closing_the_system_runs_the_delegator_s_cleanup_after_the_partner_s():
     system.close()
     assert partner.holds("left(6)")
     assert boss.holds("tidy")
+
+
+@pytest.mark.parametrize("restores", [False, True])
+def test_the_next_user_waits_no_longer_than_the_grace(restores, caplog):
+    stuck = "+!work cleanup { .wait(never) } <- .sleep(10)."
+    system = team("", a=stuck)
+    system.run(3)
+    if restores:
+        saved, system = system.snapshot(), team("", a=stuck)
+        system.restore(saved)
+    system.run(30)
+    assert system.agents["b"].query("entered(T)") == [{"T": 31}]
+    assert "no longer waits for a to stop work on work: the grace of 30 s is over" in caplog.text
+
+
+def test_a_replay_has_the_grace_of_its_recording(tmp_path):
+    system = team("", a="+!work cleanup { .wait(never) } <- .sleep(10).")
+    system.grace = 2
+    with system.record(tmp_path / "run.jsonl"):
+        system.run(4)
+    assert system.agents["b"].query("entered(T)") == [{"T": 3}]
+    assert bdi.replay(tmp_path / "run.jsonl").agents["b"].query("entered(T)") == [{"T": 3}]
