@@ -36,8 +36,8 @@ def join(runner: Runner, name: str, broker: Broker, durability: Durability | Non
     """Connect to the broker as a node. Raise `BrokerError` if that fails."""
     from bdi.nodes.node import NetworkNode
 
-    def post(change: Callable[[], object], age: float) -> None:
-        runner.submit_as_of(runner.clock.now() - age, change)
+    def post(change: Callable[[], object], time: float) -> None:
+        runner.submit_as_of(time, change)
         runner.wake()
 
     if durability is None:

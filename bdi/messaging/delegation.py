@@ -78,8 +78,15 @@ class Delegation(Wait):
         if self.principal is not None:
             self.principal.revision_callbacks = self.principal.revision_callbacks or {}
             self.principal.revision_callbacks[self.revise] = None
-        is_remote, trail = self.partner in mailbox.registry.remote, self.trail
-        self._tell("delegate", (self.depth(), *[Text(part) for hop in trail for part in hop]) if is_remote else ())
+        if self.partner in mailbox.registry.remote:
+            trail = [Text(part) for hop in self.trail for part in hop]
+            self._tell("delegate", (self.depth(), self.limit_ends(), *trail))
+        else:
+            self._tell("delegate")
+
+    def limit_ends(self) -> float:
+        """Return the time at which the limit runs out, or infinity if there is none or it is paused."""
+        return math.inf if self.limit.timer is None else self.limit.timer.time
 
     def depth(self) -> int:
         """Count the delegations in the chain that ends with this one."""
@@ -204,6 +211,8 @@ class DelegatedGoal:
     has_implied_urgency: bool = False
     revision_callbacks: dict[Callable[[], None], None] | None = None
     alarm: Timer | None = None
+    is_paused_early: bool = False
+    """It is paused for a `suspend` that has yet to be read."""
 
     def begin(self, terms: Terms) -> None:
         """Record the goal, on these terms, and set the timer for the latest deadline that the agent allows."""
@@ -214,6 +223,11 @@ class DelegatedGoal:
         if self.latest < math.inf:
             self.alarm = core.scheduler.at(self.latest, DelegatedGoal.run_out, self)
 
+    def pause_early(self) -> None:
+        """Pause the goal before its first step, because a `suspend` is waiting in the mail."""
+        self.is_paused_early = True
+        self.core.pause(self.intention)
+
     def take(self, mail: Mail) -> None:
         """Act on a message from the asker: withdraw, suspend, resume or revise."""
         if self.intention not in self.core.mailbox.delegated_intentions:  # it has been given up
@@ -221,9 +235,13 @@ class DelegatedGoal:
         if mail.performative == "withdraw":
             self._drop()
         elif mail.performative == "suspend":
-            self.core.pause(self.intention)
+            if not self.is_paused_early:
+                self.core.pause(self.intention)
+            self.is_paused_early = False
         elif mail.performative == "resume":
-            self.core.resume(self.intention)
+            self.is_paused_early = is_stopped_by(self.core.mailbox.mail_behind(mail))
+            if not self.is_paused_early:
+                self.core.resume(self.intention)
         else:
             self._accept(mail.terms)
             self._hand_down(self.intention)
@@ -295,6 +313,11 @@ class DelegatedGoal:
         return self.core.mailbox.delegated_goals.pop(self.id, None) is not None
 
 
+def is_stopped_by(messages: Sequence[Mail]) -> bool:
+    """Return True if these messages from an asker leave its goal suspended or withdrawn."""
+    return next((each.performative in STOPPING for each in reversed(messages) if each.performative != "revise"), False)
+
+
 def failure_reply(sender: str, identity: str, goal: Term, error: str, message: str, in_doubt: str = "") -> Mail:
     """Make the mail that fails a delegation. `in_doubt` is the action whose outcome is unknown, if there is one."""
     content = struct("impossible", (*detached((_bare(goal),)), Atom(error), Text(message)))
@@ -319,7 +342,7 @@ def is_well_formed(mail: Mail) -> bool:
     """Return True if a message of a delegation has the content and the terms that its performative needs."""
     performative, content, terms = mail.performative, mail.content, mail.terms
     if performative in ("delegate", "revise", "resume"):
-        count = 5 if performative == "delegate" else 4
+        count = 6 if performative == "delegate" else 4
         numbers, trail = terms[:count], terms[count:]
         if len(numbers) < count or not all(isinstance(each, NUMBERS) for each in numbers):
             return False

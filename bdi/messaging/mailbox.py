@@ -20,7 +20,7 @@ from bdi.lifecycle.goals import Handler, LiveGoal
 from bdi.lifecycle.messages import End
 from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import DROPPED, FAILED
-from bdi.messaging.delegation import CIRCLE, DelegatedGoal
+from bdi.messaging.delegation import CIRCLE, JOINT, DelegatedGoal
 from bdi.messaging.mail import Mail, Verdict, with_args
 from bdi.messaging.transport import Transport
 from bdi.messaging.wait_cycles import blocked_goals, deadlock, delegated_work, delegation_cycle, handlers_waiting_for
@@ -38,7 +38,16 @@ _MAX_NAMES_COMPARED = 1000
 class Mailbox:
     """The part of an agent's core that connects it to the other agents of its system."""
 
-    __slots__ = ("_core", "source", "accepts", "delegated_goals", "delegated_intentions", "registry", "unread")
+    __slots__ = (
+        "_core",
+        "_by_id",
+        "source",
+        "accepts",
+        "delegated_goals",
+        "delegated_intentions",
+        "registry",
+        "unread",
+    )
 
     location = ""
     is_down = False
@@ -55,6 +64,8 @@ class Mailbox:
         """The same goals, by their intentions."""
         self.accepts: Callable[[Mail], Verdict] | None = None
         """The host's filter of messages."""
+        self._by_id: dict[str, list[Mail]] | None = None
+        """On a node, the messages of each delegation among those that are being read."""
 
     @property
     def name(self) -> str:
@@ -69,6 +80,11 @@ class Mailbox:
             return
         batch = self.unread
         self.unread, taken = [], 0
+        if self.registry.network is not None:
+            self._by_id = {}
+            for mail in batch:
+                if mail.id.startswith(JOINT):
+                    self._by_id.setdefault(mail.id, []).append(mail)
         try:
             for mail in batch:
                 if (taken or core.scheduler.timers) and not self._may_read(mail, is_first=not taken):
@@ -94,6 +110,13 @@ class Mailbox:
         except BaseException:
             self._put_back(batch[taken:])
             raise
+
+    def mail_behind(self, mail: Mail) -> list[Mail]:
+        """List the messages that another node has sent about the same delegation since the one that is being read."""
+        if self._by_id is None or mail.sender in self.registry.members:
+            return []
+        same = self._by_id[mail.id]
+        return [each for each in same[same.index(mail) + 1 :] if each.sender == mail.sender]
 
     def _read_with_checks(self, mail: Mail) -> None:
         """Read any message, and act on what it changes as of the time at which it arrived."""

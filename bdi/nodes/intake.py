@@ -41,8 +41,8 @@ class Intake:
         self._latest: float | None = None
         """When the last envelope arrived. Mailboxes are in order of arrival, so the next may not seem to be earlier."""
 
-    def open(self, node: str, envelope: wire.Envelope) -> None:
-        """Deliver the messages of an envelope that have not been delivered."""
+    def open(self, node: str, envelope: wire.Envelope, arrived: float) -> None:
+        """Deliver the messages of an envelope that have not been delivered, as of the time at which it arrived."""
         peer, first = self._peers.get(node, envelope.source), envelope.first
         if envelope.joined > peer.joined:
             self._note_new_process(peer, envelope)
@@ -58,7 +58,7 @@ class Intake:
                 each.mailbox.unread[-1].arrived for each in self._registry.members.values() if each.mailbox.unread
             ]
             self._latest = max(unread, default=-math.inf)
-        arrived = self._latest = max(self._latest, self._registry.scheduler.time())
+        arrived = self._latest = max(self._latest, arrived)
         for data in new:
             try:
                 self._deliver(peer, data, arrived)

@@ -25,6 +25,8 @@ from bdi.nodes.peers import Peer
 
 _CONSUMER = "node"
 _MAX_UNACKNOWLEDGED = 256
+_MAX_BACKLOG = 20_000
+"""How many of the envelopes that wait for a node it takes in before its first step."""
 _ACKNOWLEDGED_AT_ONCE = 64
 _TICK_SECONDS = 0.1
 _RETRY_SECONDS = 0.2
@@ -60,7 +62,7 @@ class MailStream:
         self._marker_prefix, self._marker_numbers = secrets.token_hex(8), count()
         self._markers: dict[bytes, Callable[[], None]] = {}
         self._unsent_markers: list[bytes] = []
-        self._delivered = self._backlog = 0
+        self._delivered = self._backlog = self._window = 0
         self._has_backlog = asyncio.Event()
         self.find_mail: Callable[[], list[Peer]] = list
         """Lists the peers that have mail to send. It is asked now and then, in case the agents are too busy to say."""
@@ -80,14 +82,15 @@ class MailStream:
             await connection.streams.delete_consumer(stream, _CONSUMER)
         self._receipts, self._delivered, self._unsent_markers = [], 0, list(self._markers)
         self._backlog = (await connection.streams.stream_info(stream)).state.messages if is_first else 0
+        self._window = max(_MAX_UNACKNOWLEDGED, min(self._backlog, _MAX_BACKLOG))
         self._replies, inbox = client.new_inbox(), client.new_inbox()
         await client.subscribe(f"{self._replies}.>", cb=self._read_reply)
         await client.subscribe(inbox, cb=partial(self._read, connection), pending_bytes_limit=0)
         consumer = ConsumerConfig(durable_name=_CONSUMER, deliver_subject=inbox, ack_policy=AckPolicy.EXPLICIT)
-        await connection.streams.add_consumer(stream, consumer, ack_wait=_NEVER, max_ack_pending=_MAX_UNACKNOWLEDGED)
+        await connection.streams.add_consumer(stream, consumer, ack_wait=_NEVER, max_ack_pending=self._window)
         for peer in self._sending.values():
             peer.retry_at = 0
-        if self._backlog:  # so that what came in time is read before any time-out fires
+        if self._backlog:  # so that what came in time beats a time-out, and a withdrawal is seen with its request
             await asyncio.wait_for(self._has_backlog.wait(), 6 * REQUEST_SECONDS)
 
     async def delete(self) -> None:
@@ -226,7 +229,7 @@ class MailStream:
         else:
             since = message.metadata.timestamp.timestamp() if self._delivered <= self._backlog else None
             await self._open(node, message, since, receipt)
-        if self._backlog and self._delivered >= min(self._backlog, _MAX_UNACKNOWLEDGED):
+        if self._backlog and self._delivered >= min(self._backlog, self._window):
             self._has_backlog.set()
 
     async def _open(self, node: str, message: Msg, since: float | None, receipt: tuple[list[str], str]) -> None:

@@ -44,7 +44,7 @@ class NetworkNode:
     ) -> None:
         """Join the other nodes, or raise `BrokerError`. `rows` are the node's in its store, if it has one.
 
-        `post` is for any thread, and has a change made before the next round, as of so many seconds ago.
+        `post` is for any thread, and has a change made before the next round, as of a time on the clock.
         """
         self.name, self.id = name, identity
         self.has_begun = self.is_closed = False
@@ -59,6 +59,8 @@ class NetworkNode:
         self._effects_made = 0
         self._early: list[LinkEvent] = []
         self._early_lock = threading.Lock()
+        self._events: deque[tuple[LinkEvent, float]] = deque()
+        """What the link has passed on and the agents have yet to take, each with its time."""
         self._peers = PeerTable(name, rows)
         self._link = Link(broker, name, wire.NodeRecord(id=identity, has_store=self._has_store), self._post)
         self._link.mail.find_mail = self._peers.with_mail
@@ -96,7 +98,7 @@ class NetworkNode:
             changes = [event for event in self._early if isinstance(event, NamesChanged)]
             self._remote.restore(self._stored_rows, changes[0])
             for change in changes:
-                self._handle(change)
+                self._handle(change, self._registry.scheduler.time())
             for event in self._early:
                 if not isinstance(event, NamesChanged):
                     self._forward(event)
@@ -205,11 +207,16 @@ class NetworkNode:
     def _after_waiting_mail(self, callback: Callable[[], None]) -> None:
         self.loop.call(self._link.mail.after_waiting_mail, partial(self._link.post, callback))
 
-    def _handle(self, event: LinkEvent) -> None:
+    def _take_events(self) -> None:
+        """Act on all that has come, so that an agent which reads a request can see the withdrawal behind it."""
+        for _ in range(len(self._events)):
+            self._handle(*self._events.popleft())
+
+    def _handle(self, event: LinkEvent, arrived: float) -> None:
         if self.is_closed:
             return
         if isinstance(event, Arrival):
-            self._intake.open(event.node, event.envelope)
+            self._intake.open(event.node, event.envelope, arrived)
             self._when_committed(self._link.mail.acknowledge, event.receipt)
         elif isinstance(event, NamesChanged):
             self._stop_agents_that_lost_their_names(event)
@@ -237,7 +244,9 @@ class NetworkNode:
 
     def _forward(self, event: LinkEvent) -> None:
         since = event.waiting_since if isinstance(event, Arrival) else None
-        self._post_to_agents(partial(self._handle, event), 0 if since is None else max(0, time.time() - since))
+        arrived = self._registry.scheduler.clock.now() - (0 if since is None else max(0, time.time() - since))
+        self._events.append((event, arrived))
+        self._post_to_agents(self._take_events, arrived)
 
     def _list(self, listing: Listing, is_offered: bool, revision: int | None) -> None:
         names = self._link.names

@@ -32,7 +32,7 @@ DELEGATION = _fields("id partner terms is_paused may_have_effects")
 FORK = _fields("needs_all", in_doubt="_in_doubt")
 HANDLER = _fields("clause file line is_overdue")
 DELEGATED_GOAL = _fields(
-    "id asker depth latest highest_priority may_be_urgent deadline priority utility is_urgent trail"
+    "id asker depth latest highest_priority may_be_urgent deadline priority utility is_urgent trail is_paused_early"
 )
 RUN = _fields(
     "expires settles is_launched is_going has_ended is_finishing owes_on_resume has_called_host unrepeatable "

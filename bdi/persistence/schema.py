@@ -485,6 +485,8 @@ class DelegatedGoalRecord(BaseRecord):
     """Its intention only tells the asker so."""
     trail: list[tuple[str, str]] = []
     """If the asker is on another node, the id and the partner of each delegation that waits for this one."""
+    is_paused_early: bool = False
+    """It is paused for a `suspend` that has yet to be read."""
 
 
 class IntentionRecord(BaseRecord):

@@ -10,7 +10,17 @@ from bdi.compiler.runtime import PlanFailure
 from bdi.core.failure import Failure
 from bdi.lifecycle.options import run_of
 from bdi.messaging import replies
-from bdi.messaging.delegation import ANSWERS, CIRCLE, HARMLESS, JOINT, STOPPING, DelegatedGoal, Delegation, refuse
+from bdi.messaging.delegation import (
+    ANSWERS,
+    CIRCLE,
+    HARMLESS,
+    JOINT,
+    STOPPING,
+    DelegatedGoal,
+    Delegation,
+    is_stopped_by,
+    refuse,
+)
 from bdi.messaging.mail import Mail
 from bdi.messaging.mailbox import MemberCore
 from bdi.messaging.wait_cycles import cycle_of_request, trail_to
@@ -25,6 +35,7 @@ from bdi.terms.unification import detached, undo
 MAX_CHAIN_LENGTH = 200
 _REFUSE = "delegation::refuse"
 _CAP = "delegation::cap"
+_WITH_TERMS = ("delegate", "revise", "resume")
 
 
 @action(".delegate", ends_turn=True, step_only=True)
@@ -57,8 +68,14 @@ def accept_delegation(core: MemberCore, request: Mail, annots: Terms) -> None:
     asking, remote_asker = registry.delegations.get(request.id), registry.remote.get(request.sender)
     if asking is None and remote_asker is None:  # withdrawn already, or the asker is gone
         return None
+    later = core.mailbox.mail_behind(request)
+    if any(each.performative == "withdraw" for each in later):
+        return None
+    terms = next(each.terms[:4] for each in reversed([request, *later]) if each.performative in _WITH_TERMS)
+    if core.now() > _wanted_until(request, later, terms[0], asking):
+        return refuse(core, request, "delegation_failed", f"{core.name} read the request for {show(goal)} too late")
     depth = request.terms[4] if asking is None else asking.depth()
-    trail = list(zip(map(str, request.terms[5::2]), map(str, request.terms[6::2]), strict=True))
+    trail = list(zip(map(str, request.terms[6::2]), map(str, request.terms[7::2]), strict=True))
     if found := cycle_of_request(core, request.id, trail, name, args):
         return refuse(core, request, CIRCLE, found)
     if depth > MAX_CHAIN_LENGTH:
@@ -75,9 +92,20 @@ def accept_delegation(core: MemberCore, request: Mail, annots: Terms) -> None:
     if remote_asker is not None and not core.mailbox.may_act_on(key):
         remote_asker.deliver(Mail(core.name, HARMLESS, Atom(name), request.id))
     intention = core.start((core.code[key], BOTTOM, annots, *args))
-    return DelegatedGoal(core, request.id, request.sender, goal, intention, depth, *caps, trail).begin(
-        request.terms[:4]
-    )
+    accepted = DelegatedGoal(core, request.id, request.sender, goal, intention, depth, *caps, trail)
+    accepted.begin(terms)
+    if is_stopped_by(later):
+        accepted.pause_early()
+    return None
+
+
+def _wanted_until(request: Mail, later: list[Mail], deadline: float, asking: Delegation | None) -> float:
+    """Return the earlier of a request's deadline and the end of its time limit."""
+    if asking is not None:
+        return min(asking.terms[0], asking.limit_ends())
+    if any(each.performative == "suspend" for each in later):  # a pause has put off the end of the limit
+        return deadline
+    return min(deadline, number(request.terms[5]))
 
 
 def take_part(core: MemberCore, mail: Mail) -> None:

@@ -134,4 +134,5 @@ class Cluster:
 async def _state(node):
     link = node._link
     is_busy = link.fault or link.names.is_writing or link.mail._markers or link.mail._releases or link._has_changes
+    is_busy = is_busy or any(peer.node in link.names.table.down and not peer.refusal for peer in link.mail.find_mail())
     return not is_busy, link.names.revision, link.names.written
