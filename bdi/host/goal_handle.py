@@ -137,7 +137,7 @@ def live_goals(agent_host: AgentHost) -> list[AdoptedGoal]:
     """Return a handle on each managed or top-level plain goal that has not ended, making those that are missing."""
     core = agent_host.core
     managed: list[HostGoal] = [*core.lifecycle.engine.goals()] if core.lifecycle.engine else []
-    plain = [each for each in own_goals(core) if isinstance(each, Intention)]
+    plain = [each for each in own_goals(core) if isinstance(each, Intention) and not _only_awaits_managed(each)]
     handles = [*[_handle_on(agent_host, each) for each in managed + plain], *agent_host.unposted_goals()]
     return [handle for handle in handles if isinstance(handle, AdoptedGoal)]
 
@@ -171,6 +171,11 @@ def unfinished_handles(agent_host: AgentHost) -> list[TrackedGoal]:
         *core.intentions.values(),
     ]
     return [handle for goal in goals for handle in trackers_of(goal)] + agent_host.unposted_goals()
+
+
+def _only_awaits_managed(intention: Intention) -> bool:
+    """Return True if the intention's outermost goal is a managed one, as when that goal was delegated."""
+    return hasattr(intention.wait, "child") and intention.frame[1] is frames.BOTTOM
 
 
 def _handle_on(agent_host: AgentHost, posted: HostGoal) -> AdoptedGoal | None:

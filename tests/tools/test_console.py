@@ -219,3 +219,36 @@ def test_bdi_run_listens_and_waits_only_if_it_is_asked_to(console, path, shop):
         finally:
             process.kill()
     assert not path.exists()
+
+
+def test_a_delegated_managed_goal_is_listed_once_and_steered_by_name(console, tmp_path):
+    (tmp_path / "pump.bdi").write_text("goal water(F). +!water(F) <- .sleep(60). +!flush <- !water(pipe).")
+    (tmp_path / "field.bdi").write_text("!a. !b. +!a <- .delegate(pump, water(a)). +!b <- .delegate(pump, flush).")
+    result = console("goals\npause water(a)", tmp_path / "pump.bdi", tmp_path / "field.bdi", "--clock", "virtual")
+    listed = ["water(a) is active", "water(pipe) is active", "flush is active"]
+    assert result.out.splitlines() == [*listed, "water(a) is suspended"]
+
+
+def test_why_takes_a_bare_name(console, shop):
+    result = console("+order(p1)\nwhy deliver", shop, "--clock", "virtual")
+    assert result.out.startswith("deliver(p1) is new")
+
+
+def test_an_id_may_be_in_quotes(console, shop, tmp_path):
+    agent = bdi.Agent.from_file(shop, store=tmp_path / "shop.db")
+    agent.adopt("deliver", "p1", id="c11-0")
+    agent.step()
+    agent.close()
+    lines = console('goals "c11-0"\nwhy "c11-0"', "--attach", tmp_path / "shop.db", shop).out.splitlines()
+    assert lines[0].startswith('deliver("p1") with id c11-0 is ')
+    assert lines[1].startswith('deliver("p1") is ')
+
+
+@pytest.mark.parametrize("term", ["decision(c11-0, approved)", "decision(math.sum(a))"])
+@pytest.mark.parametrize("command", "+!")
+def test_a_term_that_cant_be_worked_out_is_shown_as_it_was_typed(console, shop, command, term):
+    result = console(command + term, shop)
+    (line,) = (result.out + result.err).splitlines()
+    assert line.startswith(f"error: {term} can't be worked out: ")
+    assert "The_term" not in line
+    assert "double quotes" in line

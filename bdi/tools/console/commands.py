@@ -8,17 +8,19 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 from typing import TypeVar
 
-from bdi.explain.term_text import read_goal
+from bdi.explain.live_view import LiveView
+from bdi.explain.questions import known_goals
+from bdi.explain.term_text import read_goal, read_term
 from bdi.host import queries
 from bdi.host.agent import Agent
 from bdi.host.failed_goal import FailedGoal
 from bdi.host.goal_handle import MAX_ID_LENGTH, AdoptedGoal
 from bdi.host.system import System
-from bdi.model.errors import did_you_mean
-from bdi.terms.keys import key_name
+from bdi.model.errors import LoadError, did_you_mean
+from bdi.terms.keys import key_name, split_key
 from bdi.terms.literals import literal, literal_parts
 from bdi.terms.printing import show
-from bdi.terms.term import Term, Terms
+from bdi.terms.term import Term, Terms, Text
 from bdi.terms.unification import detached, is_ground, unify_all
 
 MAX_LINES = 200
@@ -134,7 +136,13 @@ class Console:
         read_goal(text, kind)
         agent = self._current
         with self._system.runner.reading(agent.agent_host):
-            return queries.solution_terms(agent.core, f"The_term = {text}", {})[0]["The_term"]
+            try:
+                return queries.solution_terms(agent.core, f"The_term = {text}", {})[0]["The_term"]
+            except LoadError as error:
+                cause = error.cause
+            except queries.QueryError as error:
+                cause = str(error).partition(", in the query The_term")[0]
+        raise ValueError(f"{text} can't be worked out: {cause}. To mean text, put it in double quotes")
 
     def _change_belief(self, operator: str, text: str) -> Iterable[str]:
         agent, belief = self._current, self._evaluated(text, "belief")
@@ -195,11 +203,22 @@ class Console:
     def _why(self, text: str) -> Iterable[str]:
         if not text:
             raise ValueError("say which goal, as in: why deliver(_)")
-        if (named := self._current.goal(text[:MAX_ID_LENGTH])) is not None:
-            return [named.why()]
+        agent = self._current
+        for identity in _possible_ids(text):
+            if (named := agent.goal(identity[:MAX_ID_LENGTH])) is not None:
+                return [named.why()]
         if not _PATTERN.match(text):
             raise ValueError(f"{self.name} has no goal with the id {text}")
-        return [self._current.why(text)]
+        return [agent.why(pattern) for pattern in self._patterns(text)]
+
+    def _patterns(self, text: str) -> list[str]:
+        """Return a pattern for each of the agent's goals that has this bare name, or else the text as it is."""
+        agent, (name, args, annots) = self._current, literal_parts(read_goal(text))
+        if args or annots:
+            return [text]
+        with self._system.runner.reading(agent.agent_host):
+            keys = sorted(map(split_key, known_goals(LiveView(agent.core))))
+        return [f"{name}({', '.join('_' * n)})" if n else name for each, n in keys if each == name] or [text]
 
     # Steering.
 
@@ -252,12 +271,19 @@ class Console:
 
     def _matching(self, goals: Sequence[Listed], text: str) -> list[Listed]:
         """Return the goal with this id, or else those that match this pattern or have this name."""
-        if named := [goal for goal in goals if not text or goal.id == text]:
+        ids = _possible_ids(text)
+        if named := [goal for goal in goals if not text or goal.id in ids]:
             return named
         if not _PATTERN.match(text):
             return []
         name, args, _ = literal_parts(read_goal(text))
         return [goal for goal in goals if goal.name == name and (not args or _matches(args, goal.args))]
+
+
+def _possible_ids(text: str) -> list[str]:
+    """List the ids that the text may stand for: itself and, if it is in double quotes, the text inside them."""
+    inside = read_term(text) if text.startswith('"') else None
+    return [text, str(inside)] if isinstance(inside, Text) and inside else [text]
 
 
 def _matches(pattern: Terms, args: Terms) -> bool:
