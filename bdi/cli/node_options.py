@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import argparse
-import math
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from typing import Any
@@ -68,12 +68,24 @@ def refusals(arguments: argparse.Namespace) -> AbstractContextManager[None]:
     return nullcontext() if arguments.node is None else usage_errors(ValueError)
 
 
-def wait_for(system: System, names: Sequence[str]) -> None:
-    """Block until these agents exist, and say so if that takes a while."""
-    if names and (missing := system.wait_for_agents(names, _SECONDS_BEFORE_NOTICE)):
-        more = f" and {len(missing) - _MAX_NAMES_SHOWN} more" if len(missing) > _MAX_NAMES_SHOWN else ""
-        print(f"waiting for {', '.join(missing[:_MAX_NAMES_SHOWN])}{more}", file=sys.stderr)
-        system.wait_for_agents(missing, math.inf)
+def wait_for(system: System, names: Sequence[str], seconds: float) -> float | None:
+    """Block until these agents exist, and return how many of the seconds are left, or None if they run out first."""
+    if not names:
+        return seconds
+    ends = time.monotonic() + seconds
+    if missing := system.wait_for_agents(names, min(seconds, _SECONDS_BEFORE_NOTICE)):
+        print(f"waiting for {_listed(missing)}", file=sys.stderr)
+        missing = system.wait_for_agents(missing, ends - time.monotonic())
+    left = max(0, ends - time.monotonic())
+    if missing and not left:
+        print(f"--until ended the wait for {_listed(missing)}, so no plan has run", file=sys.stderr)
+        return None
+    return left
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MAX_NAMES_SHOWN} more" if len(names) > _MAX_NAMES_SHOWN else ""
+    return f"{', '.join(names[:_MAX_NAMES_SHOWN])}{more}"
 
 
 def _names(text: str) -> list[str]:

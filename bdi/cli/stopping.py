@@ -3,11 +3,24 @@
 from __future__ import annotations
 
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from bdi.host.system import System
+
+
+@contextmanager
+def exit_at_sigterm() -> Iterator[None]:
+    """Have SIGTERM raise `SystemExit` in the block, so that what the command has opened is closed."""
+    usual = signal.getsignal(signal.SIGTERM)
+    if usual is not signal.SIG_IGN:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 @contextmanager

@@ -309,12 +309,16 @@ class AgentHost:
             self.configure(self.library, *self.bindings.names(), self.bindings.repeatable())
             self.is_stale = False
 
+    def require_host_code(self) -> None:
+        """Raise `LoadError` unless the host supplies all that the plans call."""
+        self.prepare()
+        require_answers(self.core.program, self.bindings.actions)
+
     def start(self) -> None:
         """Check that the host supplies all that the plans call, and post the initial and the adopted goals."""
         if self.has_started:
             return
-        self.prepare()
-        require_answers(self.core.program, self.bindings.actions)
+        self.require_host_code()
         if self.runner.simulation is not None:
             self._see(self.runner.simulation.world.percepts(self.name))
         self.post_initial_goals()

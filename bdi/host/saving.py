@@ -18,6 +18,7 @@ from bdi.host.durable.recovery import about_the_store
 from bdi.host.files import replace_file
 from bdi.host.goal_handle import unfinished_handles
 from bdi.host.host_goals import TrackedGoal, find, goals_by_id
+from bdi.host.joining import require_stored_name
 from bdi.host.percepts import Percepts
 from bdi.host.restore_warnings import Holdings, not_posted
 from bdi.lifecycle.goals import LiveGoal
@@ -124,6 +125,8 @@ def _recover(
     if state is None:
         return {}
     state.system.is_stopped, state.system.exit_status = False, 0  # `.stopMAS` ended only the process that ran it
+    if is_final and system.runner.node is not None:
+        require_stored_name(state, system.agents)
     stand_ins = [] if is_final else _stand_ins(system, state)
     found = restoring.match(system.registry, state)
     if is_final:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from typing import NoReturn
 
+from bdi.host import joining
 from bdi.host.system import System
 from bdi.persistence.rows import state_of
 from bdi.store import Location, Row, RowKey, Store, StoreError, read_store
@@ -15,10 +17,13 @@ class StoreCopy(Store):
 
     def __init__(self, location: Location) -> None:
         super().__init__("the store", "")
-        self._rows = read_store(location)
+        rows = read_store(location)
+        self._rows = [row for row in rows if row[1] != joining.KIND]
+        self.node_rows = {key: text for _, kind, key, text in rows if kind == joining.KIND}
+        """What a node keeps about the other nodes. A system that only shows the agents is no node."""
 
     def rows(self) -> list[Row]:
-        """Return all the rows."""
+        """Return the rows of the agents."""
         return list(self._rows)
 
     _read = rows
@@ -35,6 +40,8 @@ def show(system: System, copy: StoreCopy) -> None:
 
     A function that the stored agents had, and these lack, gets a stand-in, so that their plans compile as they did.
     """
+    if copy.node_rows:
+        _add_remote_partners(system, copy)
     state, is_whole = state_of(copy.rows()), True
     names = {name for agent in (state.agents.values() if state else ()) for name in agent.program.host_names or ()}
     for name in {key_name(each) for each in names if "/" in each}:
@@ -44,6 +51,16 @@ def show(system: System, copy: StoreCopy) -> None:
     with system.runner.reading(*system.agent_hosts()):
         if is_whole and system.durability is not None:  # a stand-in would fail the goals whose plans ask it
             system.durability.show_as_running()
+
+
+def _add_remote_partners(system: System, copy: StoreCopy) -> None:
+    """Let `why` name the node of each partner. Nothing that is sent to one leaves this process."""
+    from bdi.nodes.name_table import NamesChanged
+    from bdi.nodes.peers import PeerTable
+    from bdi.nodes.remote_agents import RemoteAgents
+
+    remote = RemoteAgents(system.registry, PeerTable("copy", None), sys.maxsize, lambda: "", lambda _: None)
+    remote.restore(copy.node_rows, NamesChanged({}, set(), {}))
 
 
 def _absent(*_: object) -> NoReturn:

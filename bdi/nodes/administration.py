@@ -49,7 +49,7 @@ async def forget(broker: Broker, node: str) -> None:
 @asynccontextmanager
 async def _table(broker: Broker) -> AsyncIterator[tuple[Connection, NameTable]]:
     connection = Connection(broker, _NAME)
-    names = NameStream(_NAME, NodeRecord(id=_NAME, has_store=False), broker.lease, lambda: None)
+    names = NameStream(_NAME, NodeRecord(id=_NAME, has_store=False), broker, lambda: None)
     try:
         await connection.open(broker.servers()[0])
         with suppress(NotFoundError):  # no node has used this broker

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from dataclasses import KW_ONLY, dataclass, field
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -55,6 +56,10 @@ class Broker:
     def servers(self) -> list[dict[str, Any]]:
         """List, for each server, the keywords of nats-py's `connect`. The URL in those has no credentials."""
         return [self._server(url) for url in re.split(r",\s*(?=\w+://)", self.url.strip())]
+
+    def forget_command(self, node: str) -> str:
+        """Return the command line that has this broker forget a node."""
+        return shlex.join(["bdi", "nodes", "--broker", str(self), "--forget", node])
 
     def _server(self, url: str) -> dict[str, Any]:
         try:

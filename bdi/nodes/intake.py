@@ -10,6 +10,7 @@ from bdi.core.evaluator import logger
 from bdi.messaging.mail import Mail
 from bdi.messaging.registry import AgentRegistry
 from bdi.nodes import wire
+from bdi.nodes.broker import Broker
 from bdi.nodes.peers import Peer, PeerTable
 from bdi.nodes.remote_mailbox import RemoteMailbox
 from bdi.persistence.terms import TermReader
@@ -26,12 +27,14 @@ class Intake:
     def __init__(
         self,
         name: str,
+        broker: Broker,
         registry: AgentRegistry,
         peers: PeerTable,
         remote: Mapping[str, RemoteMailbox],
         handlers: Mapping[str, NodeHandler],
     ) -> None:
         self._name = name
+        self._broker = broker
         self._registry = registry
         self._peers = peers
         self._remote = remote
@@ -71,8 +74,9 @@ class Intake:
         if envelope.resumed_after < peer.received:
             logger.error(
                 "node %s: node %s has restarted on an old copy of its store, so its messages %d to %d are dropped as "
-                "repeats. Stop it, run `bdi nodes --forget %s`, and start it on a new store",
-                *(self._name, peer.node, envelope.resumed_after + 1, peer.received, peer.node),
+                "repeats. Stop it, run `%s`, and start it on a new store",
+                *(self._name, peer.node, envelope.resumed_after + 1, peer.received),
+                self._broker.forget_command(peer.node),
             )
 
     def _deliver(self, peer: Peer, data: Any, arrived: float) -> None:

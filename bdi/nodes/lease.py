@@ -8,6 +8,7 @@ import secrets
 from nats.js.api import KeyValueConfig
 from nats.js.errors import BucketNotFoundError, KeyNotFoundError, KeyWrongLastSequenceError
 
+from bdi.core.evaluator import logger
 from bdi.nodes.broker import LEASE_BUCKET, BrokerError, escaped, unescaped
 from bdi.nodes.connection import Connection
 
@@ -53,6 +54,8 @@ class Lease:
                     raise NodeRefusedError(f"another process has taken over as node {self._node}")
                 if others not in (None, revision):
                     raise NodeRefusedError(f"node {self._node} is running already")
+                if others is None:
+                    logger.warning("node %s: waiting up to %g s for another process's lease", self._node, self.seconds)
                 others = revision
                 await asyncio.sleep(_POLL_SECONDS)  # if its process has died, the lease will run out
                 continue

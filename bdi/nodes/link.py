@@ -36,7 +36,7 @@ class Link:
         self._node = node
         self._record = record
         self._post = post
-        self.names = NameStream(node, record, broker.lease, self._note_change)
+        self.names = NameStream(node, record, broker, self._note_change)
         self.mail = MailStream(node, record.id, self.names, self.post)
         self.fault = ""
         """Why there is no connection, or "" if there is one."""
@@ -74,8 +74,11 @@ class Link:
         self._post_changes()
         return missing
 
-    async def stop(self, seconds: float) -> None:
-        """Wait so long for the outboxes to empty, and disconnect. Mail that is in a store waits only for the broker."""
+    async def stop(self, seconds: float, *, will_return: bool) -> None:
+        """Wait so long for the outboxes to empty, and disconnect. Mail that is in a store waits only for the broker.
+
+        Unless the node `will_return`, its names are freed and its own mail is dropped.
+        """
         ends, has_store = time.monotonic() + seconds, self._record.has_store
         while (peers := self.mail.find_mail()) and time.monotonic() < ends and not self._task.done():
             if (has_store and self.fault) or all(peer.refusal and (has_store or peer.is_gone) for peer in peers):
@@ -86,8 +89,8 @@ class Link:
             with contextlib.suppress(*FAULTS):
                 await self.mail.publish()
                 await self.mail.send_receipts()
-                await self.names.leave()
-                if not has_store:
+                await self.names.leave(will_return=will_return)
+                if not will_return:
                     await self.mail.delete()
         self._task.cancel()
         await asyncio.wait([self._task])

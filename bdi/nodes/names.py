@@ -13,7 +13,7 @@ from nats.js.api import StreamConfig
 
 from bdi.core.evaluator import logger
 from bdi.nodes import wire
-from bdi.nodes.broker import NAMES_STREAM, BrokerError, names_subject, unescaped
+from bdi.nodes.broker import NAMES_STREAM, Broker, BrokerError, names_subject, unescaped
 from bdi.nodes.connection import REQUEST_SECONDS, Connection
 from bdi.nodes.lease import Lease, NodeRefusedError
 from bdi.nodes.name_table import NameHolder, NameTable
@@ -27,11 +27,12 @@ _RENEWALS_PER_LEASE = 4
 class NameStream:
     """The link's side of the names. Each listing has a slot, so the stream grows no larger than the node has been."""
 
-    def __init__(self, node: str, record: NodeRecord, lease_seconds: float, on_change: Callable[[], None]) -> None:
+    def __init__(self, node: str, record: NodeRecord, broker: Broker, on_change: Callable[[], None]) -> None:
         self._node = node
         self._record = record
+        self._broker = broker
         self._on_change = on_change
-        self.lease = Lease(node, record.id, lease_seconds)
+        self.lease = Lease(node, record.id, broker.lease)
         self.table = NameTable()
         self.revision = 0
         """How far the stream has been read, on this connection."""
@@ -65,7 +66,7 @@ class NameStream:
 
     async def take_lease(self) -> None:
         """Take the lease, or raise `NodeRefusedError` if the node's name is another's."""
-        self._require_own_name()
+        await self._require_own_name()
         await self.lease.hold()
 
     async def join(self) -> None:
@@ -92,10 +93,10 @@ class NameStream:
                 await self._announce()
             await self.read_leases()
 
-    async def leave(self) -> None:
-        """Give up the lease. With no store, that frees the node's names, and tells the others that it is gone."""
+    async def leave(self, *, will_return: bool) -> None:
+        """Give up the lease. Unless the node `will_return`, free its names, and tell the others that it is gone."""
         await self.lease.hold()  # which raises if another process has become this node
-        record = self._record.model_copy(update={"is_running": False, "has_left": not self._record.has_store})
+        record = self._record.model_copy(update={"is_running": False, "has_left": not will_return})
         await self._publish("node", record.encode())
         await self.lease.give_up()
 
@@ -202,7 +203,7 @@ class NameStream:
     async def _announce(self) -> None:
         """Publish the node's record, and yield the names that others have taken while it had no lease."""
         await self.catch_up()
-        self._require_own_name()
+        await self._require_own_name()
         await self._yield_taken_names()
         await self._publish("node", self._record.encode())
         await self.catch_up(self.written)
@@ -215,12 +216,14 @@ class NameStream:
                 self.unwritten[slots[None]] = None  # to write it again makes this claim the later one
         await self.write()
 
-    def _require_own_name(self) -> None:
+    async def _require_own_name(self) -> None:
         record = self.table.nodes.get(self._node)
         if record is not None and record.id != self._record.id and record.has_store and not record.has_left:
+            if record.is_running and self._node in await self.lease.holders():
+                raise NodeRefusedError(f"node {self._node} is running already, or its lease has yet to run out")
             raise NodeRefusedError(
                 f"node {self._node} has a store, and its mail is waiting for that. Start it on that store; "
-                f"or if the store is lost, run `bdi nodes --forget {self._node}`"
+                f"or if the store is lost, run `{self._broker.forget_command(self._node)}`"
             )
 
     async def read_leases(self) -> None:

@@ -41,16 +41,20 @@ class NetworkNode:
         registry: AgentRegistry,
         post: Callable[[Callable[[], object], float], None],
         rows: Mapping[str, str] | None,
+        *,
+        is_new: bool,
     ) -> None:
         """Join the other nodes, or raise `BrokerError`. `rows` are the node's in its store, if it has one.
 
         `post` is for any thread, and has a change made before the next round, as of a time on the clock.
         """
         self.name, self.id = name, identity
+        self.is_new = is_new
+        """It has no store, or one that held no agents and no calls."""
         self.has_begun = self.is_closed = False
         self.error: BrokerError | None = None
         """Why the node had to stop, if it did."""
-        self._registry, self._post_to_agents = registry, post
+        self._broker, self._registry, self._post_to_agents = broker, registry, post
         self._stored_rows, self._has_store = rows or {}, rows is not None
         self._closing = threading.Lock()
         self._own: dict[str, int] = {}
@@ -69,7 +73,7 @@ class NetworkNode:
         )
         self._deadlocks = ProbeSearch(self._registry, self._peers, self._remote.mailboxes)
         handlers = {GIVEN_UP: lambda peer, _: self._remote.end_joint_work(peer), PROBE: self._deadlocks.take}
-        self._intake = Intake(name, self._registry, self._peers, self._remote.mailboxes, handlers)
+        self._intake = Intake(name, broker, self._registry, self._peers, self._remote.mailboxes, handlers)
         self.loop = SharedLoop(f"bdi node {name}")
         try:
             self.loop.result_of(self._link.start())
@@ -123,14 +127,17 @@ class NetworkNode:
         return rows, [partial(self._committed, self._effects_made + count)] if count else []
 
     def close(self) -> None:
-        """Send what is left, and disconnect. A node with a store keeps its names and its mail."""
+        """Send what is left, and disconnect. A node whose agents are in a store keeps its names and its mail."""
         with self._closing:
             if self.is_closed:
                 return
             self.is_closed = True
             atexit.unregister(self.close)
+            will_return = self._has_store and (self.has_begun or not self.is_new)
             try:
-                self.loop.result_of(self._link.stop(self._registry.grace))
+                if not self.has_begun:
+                    self.loop.call(self._take_back_new_names)
+                self.loop.result_of(self._link.stop(self._registry.grace, will_return=will_return))
             finally:
                 self.loop.close()
         for peer in self._peers.with_mail():
@@ -151,7 +158,10 @@ class NetworkNode:
             cause = f"resource {resource.head.name} is shared, which can't work across nodes"
             raise library.with_source_line(resource.error(f"{cause}; let one agent own it, and delegate to that agent"))
         if (holder := self._holder_after_claim(name)) != self.name:
-            raise ValueError(f"there is an agent named {name} already, on node {holder}")
+            message = f"there is an agent named {name} already, on node {holder}"
+            if holder in self._link.names.table.down:
+                message += f", which is down. If that node won't come back, run `{self._broker.forget_command(holder)}`"
+            raise ValueError(message)
 
     # What the registry tells it, and asks.
 
@@ -253,6 +263,13 @@ class NetworkNode:
         if names.has(listing[0]) and self._own.get(listing[0]) == revision:
             (names.add if is_offered else names.remove)(listing)
             self._link.mail.send([])
+
+    def _take_back_new_names(self) -> None:
+        """Free the names that this process has claimed, and leave those of earlier ones."""
+        names = self._link.names
+        for agent, revision in self._own.items():
+            if revision > names.joined:
+                names.empty(names.detach(agent))
 
     def _keep_only(self, listings: list[Listing]) -> None:
         """Take back what an earlier process has published and the agents no longer have, and add the rest."""

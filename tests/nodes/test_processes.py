@@ -95,3 +95,14 @@ def test_a_name_that_is_taken_stops_the_command_and_frees_its_node(cluster, cli,
     result = cli("run", tmp_path / "b.bdi", "--node", "two", "--broker", cluster.server.url)
     assert (result.status, result.err) == (2, "there is an agent named b already, on node one\n")
     bdi.System(node="two", broker=cluster.server.url).close()
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 0), (signal.SIGINT, 130)])
+@pytest.mark.parametrize("store", [(), ("--store", "a.db")])
+def test_a_signal_ends_the_wait_for_agents_and_frees_the_node(launch, server, cli, tmp_path, number, status, store):
+    (tmp_path / "a.bdi").write_text("!go. +!go <- .print(ran).")
+    node = launch("one", "a.bdi", "--wait-for", "nobody", *store)
+    until(lambda: "waiting for nobody" in node.said())
+    node.send_signal(number)
+    assert (node.wait(60), node.said()) == (status, "waiting for nobody\n")
+    assert cli("nodes", "--broker", server.url).out.splitlines()[1:] == []

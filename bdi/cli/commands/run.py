@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import math
+import re
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -58,15 +59,18 @@ def execute(arguments: argparse.Namespace) -> int:
     measures: list[dict[str, float]] = []
     status = 0
     for seed in range(arguments.seed, arguments.seed + arguments.runs):
-        with _system(arguments, seed) as system:
+        with _starting(arguments) as starting, _system(arguments, seed) as system:
             system.plan_folders += project.plan_folders
             with patient_collector, node_options.refusals(arguments):
                 agents = [Agent(library, name=name, system=system) for name, library in project.agents]
             with _tracing(system, arguments):
                 actions = _give_actions(agents, project, arguments)
                 with _advice_on_missing_actions(agents, actions), _listening(system, arguments.listen):
-                    node_options.wait_for(system, awaited)
-                    (_run if arguments.store is None and arguments.node is None else _run_as_service)(system, arguments)
+                    seconds = node_options.wait_for(system, awaited, arguments.until)
+                    starting.close()
+                    if seconds is not None:
+                        run = _run if arguments.store is None and arguments.node is None else _run_as_service
+                        run(system, arguments, seconds)
         status = status or system.registry.exit_status or int(system.registry.unhandled_failures > 0)
         if system.world is not None:
             measures += [system.world.measures(agent.name) for agent in agents]
@@ -77,6 +81,16 @@ def execute(arguments: argparse.Namespace) -> int:
     elif means:
         print(", ".join(f"{key} {value:.6g}" for key, value in means.items()), file=sys.stderr)
     return status
+
+
+def _starting(arguments: argparse.Namespace) -> ExitStack:
+    """Return a block in which SIGTERM makes a node leave the broker. Close it before the agents run."""
+    stack = ExitStack()
+    if arguments.node is not None:
+        from bdi.cli.stopping import exit_at_sigterm
+
+        stack.enter_context(exit_at_sigterm())
+    return stack
 
 
 def _give_actions(agents: list[Agent], project: Project, arguments: argparse.Namespace) -> ActionsFile | None:
@@ -116,14 +130,14 @@ def _listening(system: System, path: str | None) -> AbstractContextManager[objec
         return listen(system, path)
 
 
-def _run(system: System, arguments: argparse.Namespace) -> None:
+def _run(system: System, arguments: argparse.Namespace, seconds: float) -> None:
     try:
         if arguments.watch:
             from bdi.cli.live_display import watch
 
-            watch(system, arguments.until)
+            watch(system, seconds)
         else:
-            system.run(arguments.until, keep_waiting=arguments.listen is not None)
+            system.run(seconds, keep_waiting=arguments.listen is not None)
     except KeyboardInterrupt:
         if arguments.store is None and arguments.node is None:  # or else this is the second Ctrl-C
             system.close()
@@ -132,12 +146,12 @@ def _run(system: System, arguments: argparse.Namespace) -> None:
         _list_unfinished(list(system.agents.values()))
 
 
-def _run_as_service(system: System, arguments: argparse.Namespace) -> None:
+def _run_as_service(system: System, arguments: argparse.Namespace, seconds: float) -> None:
     """Run the agents, and close them at Ctrl-C or SIGTERM. A store is left with them paused, however the run ends."""
     from bdi.cli.stopping import closed_by_signals
 
     with closed_by_signals(system) as signals:
-        _run(system, arguments)
+        _run(system, arguments, seconds)
         if arguments.store is not None:
             system.close()
     if signal.SIGINT in signals:
@@ -191,7 +205,9 @@ def _system(arguments: argparse.Namespace, seed: int) -> Iterator[System]:
 def _tracing(system: System, arguments: argparse.Namespace) -> Iterator[None]:
     """Write the trace or the recording, if one was asked for. Raise UsageError if any of it is lost."""
     with ExitStack() as stack:
-        with writing(arguments.trace or arguments.record):
+        with writing(output := arguments.trace or arguments.record):
+            if output and arguments.store is not None:
+                _keep_earlier_trace(Path(output))
             if arguments.record:
                 stack.enter_context(system.record(arguments.record))
             elif arguments.trace:
@@ -202,6 +218,17 @@ def _tracing(system: System, arguments: argparse.Namespace) -> Iterator[None]:
         yield
         with usage_errors(OSError):
             stack.close()
+
+
+def _keep_earlier_trace(path: Path) -> None:
+    """Rename the trace of an earlier run, if there is one, to the next of NAME.1.jsonl, NAME.2.jsonl and so on."""
+    if not path.is_file() or not path.stat().st_size or path.is_relative_to("/dev"):
+        return
+    path = path.resolve() if path.is_symlink() else path
+    pattern = re.compile(rf"{re.escape(path.stem)}\.([0-9]+){re.escape(path.suffix)}")
+    numbers = [int(found[1]) for each in path.parent.iterdir() if (found := pattern.fullmatch(each.name))]
+    kept = path.rename(path.with_name(f"{path.stem}.{max(numbers, default=0) + 1}{path.suffix}"))
+    print(f"the earlier {path} is kept as {kept}", file=sys.stderr)
 
 
 def _list_unfinished(agents: Sequence[Agent]) -> None:

@@ -8,6 +8,7 @@ import logging
 from bdi.cli.actions_file import ActionsFile
 from bdi.cli.agent_files import load_agents
 from bdi.cli.main import UsageError, usage_errors
+from bdi.host import joining
 from bdi.host.agent import Agent
 from bdi.host.system import System
 from bdi.host.upgrades import preview, unposted_goals
@@ -35,6 +36,12 @@ def execute(arguments: argparse.Namespace) -> int:
     with usage_errors(StoreError), usage_errors(SnapshotError):
         rows = read_store(arguments.store)
         state, adopted = state_of(rows), unposted_goals(rows)
+    if state is not None and any(kind == joining.KIND for _, kind, _, _ in rows):
+        try:
+            joining.require_stored_name(state, [name for name, _ in project.agents])
+        except SnapshotError as error:
+            print(f"The new files would be refused: {error}")
+            return 1
     system = System()
     system.plan_folders += project.plan_folders
     agents = [Agent(library, name=name, system=system) for name, library in project.agents]

@@ -312,6 +312,10 @@ class Runner:
 
     def start_newcomers(self) -> None:
         """Start the agents that have been created since the last round. The first time, recover them from a store."""
+        if self.node is not None and not self.node.has_begun and self.node.is_new:
+            for agent_host in self.unstarted:  # first, since a node that has begun keeps its names
+                if not agent_host.is_closed:
+                    agent_host.require_host_code()
         if self.store is not None:
             self.store.begin()
         if self.node is not None and not self.node.has_begun:
