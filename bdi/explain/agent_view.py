@@ -151,6 +151,10 @@ class AgentView(ABC):
     def holders(self, claims: list[str]) -> list[GoalHistory]:
         """Return the Active goals that hold any of the claims."""
 
+    def running_handlers(self, history: GoalHistory) -> list[Data]:
+        """List the `clause` and the `intention` of each unfinished handler of a goal, if those are known."""
+        return []
+
     def expected_start(self, history: GoalHistory) -> tuple[float | None, str] | None:
         """Return when a Prevented goal is expected to start, and the label of the goal or alternative that will.
 

@@ -65,6 +65,8 @@ class GoalStatus:
             opening = f"{label} {ended} at {view.time(history.last.t)}: "
             child = view.history(history.last.reason["child"]) if "child" in history.last.reason else None
             lines = introduced(opening, ending_lines(view, history)) + ([] if child is None else self._following(child))
+            for handler in view.running_handlers(history)[:MAX_LISTED]:
+                lines += introduced(f"Its {handler['clause']} has not ended: it ", self._doing(handler["intention"]))
             return [*lines, *passed_over(view, history), *restart_lines(view, history)]
         since = history.last.t if history.state == "ready" else history.since
         lines = introduced(f"{label} is {history.state} since {view.time(since)}: ", self._present(history))

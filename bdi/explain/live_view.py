@@ -110,6 +110,11 @@ class LiveView(AgentView):
         self._goals[goal.id] = goal
         return history
 
+    def running_handlers(self, history: GoalHistory) -> list[Data]:
+        engine = self._core.lifecycle.engine
+        own = [it for it in engine.handlers.running.values() if str(it.label) == history.label] if engine else []
+        return [{"clause": it.clause, "intention": self.records.intention(it.intention)} for it in own]
+
     def expected_start(self, history: GoalHistory) -> tuple[float | None, str] | None:
         from bdi.lifecycle.expected_start import outlook
 

@@ -39,7 +39,8 @@ def unfinished(core: MemberCore) -> Iterator[str]:
             yield f"{goal.label} is {goal.state}."
     for number, intention in enumerate(intentions, len(goals)):
         data = view.intention(intention)
-        name = outermost_name(data["stack"])
+        handler = core.lifecycle.engine.handlers.running.get(intention) if core.lifecycle.engine else None
+        name = outermost_name(data["stack"]) if handler is None else f"the {handler.clause} of {handler.label}"
         if number < MAX_EXPLAINED:
             yield "\n  ".join(GoalStatus(view, follows=False).plain(name, data))
         else:
