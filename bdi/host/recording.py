@@ -45,10 +45,7 @@ def recording(system: System, path: str | os.PathLike[str]) -> Iterator[None]:
             "to go on from a snapshot, call restore first thing inside `with record(...)`"
         )
     offsets = offsets_of(runner.clock)
-    header: dict[str, Any] = {"seed": system.seed, "inputs": FORMAT_VERSION, "zone": offsets}
-    if system.grace < math.inf:
-        header["grace"] = system.grace
-    with trace_file(path, flushes_each_line=True, **header) as writer:
+    with trace_file(path, flushes_each_line=True, seed=system.seed, inputs=FORMAT_VERSION, zone=offsets) as writer:
         recorder = Recorder(runner, writer, zone_with(offsets))
         with runner.working():
             recorder.attach(runner)

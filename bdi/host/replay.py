@@ -84,7 +84,7 @@ class _Replay(io.TextIOBase):
         self._joined: dict[str, Library] = {}
         self._decoder = Decoder()
         self._clock = HeldClock(zone=zone_with(header["zone"]) if "zone" in header else None)
-        self._system = System(clock=self._clock, seed=header.get("seed", 0), grace=header.get("grace", math.inf))
+        self._system = System(clock=self._clock, seed=header.get("seed", 0))
         self._system.runner.replayed_answer = self._answer
         self._agents: dict[str, Agent] = {}
         """The latest of each name that has had an input, even if it has left the system."""

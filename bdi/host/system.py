@@ -135,8 +135,8 @@ class System:
     def grace(self) -> float:
         """The seconds to wait for work to stop.
 
-        Pausing and closing wait so many real seconds for handlers and actions. A plan that has stopped waits so long on
-        the clock for the partner that it had delegated to.
+        Pausing and closing wait so many real seconds for handlers and actions. A plan that has stopped waits so long
+        for a partner on another node that it had delegated to.
         """
         return self.registry.grace
 
@@ -190,7 +190,8 @@ class System:
             if self.scheduler.is_stopped or (self.world is not None and self.world.is_over()):
                 return math.inf
             due = runner.next_time()
-            return self.clock.now() if runner.has_work else due
+            has_mail_to_send = runner.node is not None and runner.node.has_mail_to_send
+            return self.clock.now() if runner.has_work or has_mail_to_send else due
 
     def call_at(self, time: float, callback: Callable[[], object]) -> Timer:
         """Have the callback called when the clock reaches that time, unless the result's `cancel()` is called first."""

@@ -1,7 +1,7 @@
 """Waiting for a reply from another agent: the answer to a question, or word that it has stopped delegated work.
 
-A plan that is paused or dropped keeps its claims until its partner has stopped and has run its handlers, or until
-the system's `grace` is over.
+A plan that is paused or dropped keeps its claims until its partner has stopped and has run its handlers. For a
+partner on another node, it waits no longer than the system's `grace`.
 """
 
 from __future__ import annotations
@@ -140,7 +140,7 @@ class ReplyWait(Wait):
 
 
 class PartnerStopping(ReplyWait):
-    """Waits for a partner to say that it has stopped working on a delegated goal, for at most the `grace`."""
+    """Waits for a partner to say that it has stopped working on a delegated goal, or to be gone."""
 
     __slots__ = ()
 
@@ -163,7 +163,8 @@ def await_stop(core: MemberCore, delegator: Intention, partner: str, goal: Term)
     """Start an intention that holds the delegating plan's claims. Return the id of the reply that ends it."""
     stand_in = core.start(BOTTOM)
     question = Mail(core.name, "askOne", detached((goal,))[0], f"{AWAITED}-{core.name}-{stand_in.id}")
-    limit = TimeLimit(core.mailbox.registry.grace)
+    # Word from another node may never come. A partner in this process is waited for as a subgoal is.
+    limit = TimeLimit(core.mailbox.registry.grace) if partner in core.mailbox.registry.remote else NO_LIMIT
     wait = stand_in.wait = PartnerStopping().prepare(question, [partner], Var(), limit, is_to_list=False)
     wait.core, wait.intention, wait.order = core, stand_in, next(core.scheduler.serial)
     stand_in.blocks += 1

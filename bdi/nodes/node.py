@@ -108,6 +108,11 @@ class NetworkNode:
                     self._forward(event)
             self.has_begun, self._early, self._stored_rows = True, [], {}
 
+    @property
+    def has_mail_to_send(self) -> bool:
+        """Whether an outbox has changed since the last step, as through a call of the host's."""
+        return bool(self._peers.changed)
+
     def end_work(self) -> None:
         """Send on what some rounds have left in the outboxes. With a store, that waits for `take_rows`."""
         self._deadlocks.start_searches()

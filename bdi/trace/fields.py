@@ -80,8 +80,6 @@ def fault_in_header(header: Data) -> str | None:
             return f"the header's {name!r} must be a list of texts"
     if type(header.get("seed", 0)) is not int and ("inputs" in header or "believe" in header):
         return "the header's 'seed' must be a whole number"
-    if "inputs" in header and not (type(grace := header.get("grace", 0)) in (int, float) and grace >= 0):
-        return "the header's 'grace' must be a number of seconds"
     if "inputs" in header and "zone" in header and not _is_zone(header["zone"]):
         return "the header's 'zone' must be a list of times, each with an offset from UTC in seconds"
     return None

@@ -53,36 +53,20 @@ def test_closing_the_system_runs_the_delegator_s_cleanup_after_the_partner_s():
     assert boss.holds("tidy")
 
 
-@pytest.mark.parametrize("restores", [False, True])
-def test_the_next_user_waits_no_longer_than_the_grace(restores, caplog):
-    stuck = "+!work cleanup { .wait(never) } <- .sleep(10)."
-    system = team("", a=stuck)
-    system.run(3)
-    if restores:
-        saved, system = system.snapshot(), team("", a=stuck)
-        system.restore(saved)
-    system.run(30)
-    assert system.agents["b"].query("entered(T)") == [{"T": 31}]
-    assert "no longer waits for a to stop work on work: the grace of 30 s is over" in caplog.text
-
-
-def test_a_replay_has_the_grace_of_its_recording(tmp_path):
-    system = team("", a="+!work cleanup { .wait(never) } <- .sleep(10).")
-    system.grace = 2
-    with system.record(tmp_path / "run.jsonl"):
-        system.run(4)
-    assert system.agents["b"].query("entered(T)") == [{"T": 3}]
-    assert bdi.replay(tmp_path / "run.jsonl").agents["b"].query("entered(T)") == [{"T": 3}]
+def test_the_next_user_waits_for_a_cleanup_that_is_longer_than_the_grace():
+    system = team("", a="+!work cleanup { .sleep(45) } <- .sleep(10).")
+    system.run()
+    assert system.agents["b"].query("entered(T)") == [{"T": 46}]
 
 
 def test_a_wait_for_a_partner_to_stop_is_explained(cli, tmp_path):
     (tmp_path / "boss.bdi").write_text("goal go deadline 1. !go. +!go cleanup { +tidy } <- .delegate(a, work). -!go.")
     (tmp_path / "a.bdi").write_text(WORK)
     err = cli("run", tmp_path / "boss.bdi", tmp_path / "a.bdi", "--clock", "virtual", "--until", 2).err
-    assert "the delegated work of go is unfinished: it waits for a to stop work on work, until t=31." in err
+    assert "the delegated work of go is unfinished: it waits for a to stop work on work." in err
     assert "the cleanup of go is unfinished: it waits for the delegated work of go" in err
     system = bdi.System(clock="virtual")
     boss, _ = (bdi.Agent.from_file(tmp_path / name, system=system) for name in ("boss.bdi", "a.bdi"))
     system.run(2)
     assert "Its cleanup has not ended: it waits for the delegated work of go" in boss.why("go")
-    assert "waits for a to stop work on work, until t=31." in boss.why("go")
+    assert "waits for a to stop work on work." in boss.why("go")

@@ -130,7 +130,6 @@ def test_a_request_that_has_been_paused_starts_only_when_it_is_resumed(cluster, 
     for change in [goal.pause, goal.resume, goal.pause][: 2 * pauses - 1]:
         cluster.run(0)
         change()
-        field.step()
     cluster.run(10)
     start_pump(cluster, tmp_path)
     assert cluster.lines == []
