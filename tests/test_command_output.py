@@ -11,6 +11,8 @@ import pytest
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 PROGRAM = 'goal café. !café. +!café <- .print("thé 茶"); +servi; .print(fini).'
 COMMANDS = [
     ["run", "a.bdi"],

@@ -7,6 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = str(Path(__file__).parents[1] / "examples" / "delivery" / "compare.py")
 compare = SimpleNamespace(**runpy.run_path(SCRIPT))
 POLICIES = compare.policies()

@@ -34,6 +34,7 @@ def test_the_first_reward_of_each_action():
     assert [world.percepts(name)[5] for name in "abcdef"] == [("reward", each) for each in (-2, -2, 1, -2, 1, 0)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "returns", "states", "pairs", "share"),
     [("random", [10.432, -6.887, 31.159], 234, 1251, 0.0319), ("rule", [20.621, 2.370, 41.179], 103, 103, 0.3327)],
@@ -67,6 +68,7 @@ def test_an_unknown_subscriber_is_refused(subscriber):
         bdi.play(FieldVisit(), lambda percepts: ("visit", subscriber))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rates", [(0.30, 0.05, 0.60, 0.15, 0.45), (0.1, 0.7, 0.3)])
 def test_the_best_agent_learns_the_rates_and_beats_the_rule(rates):
     world, agent = played("best", episodes=20, rates=rates)
@@ -75,6 +77,7 @@ def test_the_best_agent_learns_the_rates_and_beats_the_rule(rates):
     assert world.score("crew") > played("rule", episodes=20, rates=rates)[0].score("crew") + 2
 
 
+@pytest.mark.slow
 def test_each_period_is_spent_by_one_goal():
     world, events = FieldVisit(episodes=2), []
     agent = bdi.Agent.from_file(PLANS / "best.bdi", system=bdi.System(world=world))

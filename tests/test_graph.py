@@ -131,6 +131,7 @@ def test_a_plan_conflicts_with_itself_only_if_it_can_run_twice_at_once(conflicts
     assert conflicts("single at(P). @go +!go : next(P) ensures at(P).") == set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("one", ["ensures at(x)", "ensures not at(y)", "while at(x)", "ensures ~at(y)", "ensures hot"])
 @pytest.mark.parametrize("other", ["ensures at(x)", "ensures at(y)", "while not hot", "ensures cold", "while at(x)"])
 def test_excludes_is_drawn_just_where_the_filter_keeps_plans_apart(conflicts, run, one, other):
@@ -164,6 +165,7 @@ def test_the_suffix_picks_the_format(draw, tmp_path, name, start):
     assert (tmp_path / name).read_text().startswith(start)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "out", "cause"),
     [

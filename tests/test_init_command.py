@@ -21,6 +21,7 @@ def in_own_process(*arguments):
     return subprocess.run([sys.executable, "-m", *arguments], capture_output=True, text=True, check=False)
 
 
+@pytest.mark.slow
 def test_each_command_that_it_suggests_works(cli, monkeypatch):
     cd, *commands = next_commands(cli("init", "garden"))
     assert cd == ["cd", "garden"]
@@ -41,6 +42,7 @@ def test_any_folder_name_will_do(cli, monkeypatch, name):
     assert cli("run", "greenhouse.bdi", "--actions", "actions.py", "--clock", "virtual").status == 0
 
 
+@pytest.mark.slow
 def test_its_tests_pass_in_a_folder_whose_name_pytest_would_parse(cli, monkeypatch):
     cli("init", "v[1] a::b")
     assert in_own_process("bdi", "test", "v[1] a::b").stdout == "2 passed\n"

@@ -188,6 +188,7 @@ def test_a_busy_agent_does_not_starve_the_others(talk):
     ]
 
 
+@pytest.mark.slow
 def test_memory_is_flat_however_many_messages_flood_in():
     def peak(messages):
         system = bdi.System(clock="virtual")

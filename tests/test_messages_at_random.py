@@ -9,6 +9,8 @@ import pytest
 import bdi
 from bdi.trace.writer import TraceWriter
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["a", "b", "c"]
 LIBRARY = """
 price(1, 10). price(2, 20)[fresh]. price(3, [x, y]). open(_). cheap(I) :- price(I, 10).

@@ -220,6 +220,7 @@ def test_a_jacamo_project_is_refused_by_name(cli, files, command):
     assert "m.jcm is a JaCaMo project" in result.out + result.err
 
 
+@pytest.mark.slow
 def test_with_no_home_folder_nothing_is_cached(tmp_path):
     program = "import pwd\ndef none(uid): raise KeyError(uid)\npwd.getpwuid = none\nimport bdi\nbdi.parse('a(1).')"
     environment = {name: value for name, value in os.environ.items() if name not in ("HOME", "XDG_CACHE_HOME")}
@@ -252,6 +253,7 @@ def test_what_a_project_asks_of_java_is_refused_by_name(cli, files, project, mes
     assert message in result.err
 
 
+@pytest.mark.slow
 def test_the_installed_command_never_shows_a_traceback_for_a_bad_file(tmp_path):
     (tmp_path / "a.asl").write_bytes("ok.\nname(Zo\xeb).".encode("latin-1"))
     result = subprocess.run([sys.executable, "-m", "bdi", "run", "a.asl"], capture_output=True, text=True, check=False)
@@ -269,6 +271,7 @@ def test_a_recorded_run_is_repeated_without_its_actions(cli, files, tmp_path):
     assert (replayed.status, replayed.printed) == (0, ["40"])
 
 
+@pytest.mark.slow
 def test_ctrl_c_drops_the_goals_and_runs_cleanup(files, interruptible):
     files(a_bdi="!heat. +!heat cleanup { .print(off) } <- .print(on); .sleep(60).")
     with subprocess.Popen([sys.executable, "-m", "bdi", "run", "a.bdi"], stdout=subprocess.PIPE, text=True) as process:

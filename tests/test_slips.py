@@ -79,6 +79,7 @@ def test_a_slip_in_a_plan_file_gets_a_hint(source, hint):
         bdi.Agent.from_source(source)
 
 
+@pytest.mark.slow
 def test_the_command_ends_quietly_when_its_reader_goes(tmp_path):
     file = tmp_path / "chatty.bdi"
     file.write_text("!g. +!g <- .print(hello); !g.")
@@ -90,6 +91,7 @@ def test_the_command_ends_quietly_when_its_reader_goes(tmp_path):
     assert run.returncode == 1
 
 
+@pytest.mark.slow
 def test_the_command_tells_its_version():
     told = subprocess.run([sys.executable, "-m", "bdi", "--version"], capture_output=True, text=True, check=True)
     assert told.stdout.startswith("bdi 0.")

@@ -9,6 +9,8 @@ import pytest
 import bdi
 from bdi.worlds.vacuum import Vacuum
 
+pytestmark = pytest.mark.slow
+
 PLANS = resources.files("bdi.plans") / "vacuum"
 MAP = "#####\n#*.H#\n#.#.#\n#..*#\n#####\n"
 

@@ -2,7 +2,11 @@
 
 from pathlib import Path
 
+import pytest
+
 from bdi.testing import Scenario, explore, may
+
+pytestmark = pytest.mark.slow
 
 
 def rover():

@@ -45,6 +45,7 @@ def test_a_broken_robot_keeps_its_aisle_until_it_is_towed_out():
     assert s.holds("filled(7)")  # the order that it was fetching
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("time", range(1, 90, 11))
 def test_a_second_robot_may_break_down_too(time):
     s = warehouse()
@@ -68,6 +69,7 @@ MAY_HAPPEN = [
 ]
 
 
+@pytest.mark.slow
 def test_two_robots_never_meet_whatever_the_timing():
     found = explore(two_robots, MAY_HAPPEN, always=WITHIN_CAPACITY[0], eventually="not .believes(_, in(_))", depth=2)
     assert found.skipped > 0

@@ -13,6 +13,8 @@ from gymnasium.utils.env_checker import check_env  # noqa: E402
 
 from bdi.adapters.gymnasium import Encoding, GymnasiumWorld, WorldEnv  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 BALANCER = """
     +turn(_) : observation([_, _, Angle, Spin]) & Angle + Spin > 0 <- act(1).
     +turn(_) <- act(0).

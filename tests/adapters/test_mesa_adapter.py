@@ -5,6 +5,8 @@ import bdi
 mesa = pytest.importorskip("mesa")
 from bdi.adapters.mesa import BDIAgent  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 
 class Walker(BDIAgent):
     actions = ("walk", "leave")

@@ -19,6 +19,8 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 
 from bdi.adapters.opentelemetry import instrument
 
+pytestmark = pytest.mark.slow
+
 
 class Telemetry(SpanProcessor):
     def __init__(self):

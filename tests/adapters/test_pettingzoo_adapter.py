@@ -12,6 +12,8 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from bdi.adapters.pettingzoo import PettingZooWorld, WorldParallelEnv
 
+pytestmark = pytest.mark.slow
+
 NOUGHTS = "pettingzoo.classic.tictactoe.tictactoe:env"
 FIRST_FREE = "+turn(_) : observation(action_mask, Mask) & .nth(Square, Mask, 1) <- act(Square)."
 

@@ -16,6 +16,7 @@ def team(first, step=".delegate(Robot, work)", a=WORK):
     return system
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "a"),
     [

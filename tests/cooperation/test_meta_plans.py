@@ -25,6 +25,7 @@ def test_ways_are_tried_by_net_utility_until_one_has_worked():
     assert outcome(source) == ["switch", "torch", "candle", "satisfied(lit)"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("wood", "first"), [("cost 0.1", "fire"), ("cost 0.6", "candle"), ("reliability 0.2", "candle")]
 )
@@ -39,6 +40,7 @@ def test_a_cost_follows_from_the_context_and_a_target_is_an_effect():
     assert outcome(source) == ["shop", "satisfied(lit)"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cost", "actor"), [(0.05, "own"), (0.8, "theirs")])
 @pytest.mark.parametrize("what", ["lit", "own"])
 def test_it_acts_or_asks_whichever_is_worth_more(cost, actor, what):
@@ -46,6 +48,7 @@ def test_it_acts_or_asks_whichever_is_worth_more(cost, actor, what):
     assert outcome(f"able(b, {what}). " + way("own", f"cost {cost}"), b=partner) == [actor, "satisfied(lit)"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("partner", "obstacle"),
     [

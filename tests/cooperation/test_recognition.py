@@ -111,6 +111,7 @@ def test_the_command(cli, tmp_path, monkeypatch):
     assert [line for line in cli("recognise", file).printed if "next" in line] == ["next: b", "next: nothing"]
 
 
+@pytest.mark.slow
 def test_the_true_goal_of_a_real_run_is_never_lost():
     spec = importlib.util.spec_from_file_location("measuring", Path(__file__).parents[2] / "benchmarks/recognition.py")
     spec.loader.exec_module(measuring := importlib.util.module_from_spec(spec))

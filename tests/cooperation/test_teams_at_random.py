@@ -9,6 +9,8 @@ from teams import Team
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 MEMBER = """
 delegation::refuse(_, _, whim) :- math.random < 0.08.
 +!root(R) <- !share(3).

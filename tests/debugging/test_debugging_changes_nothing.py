@@ -11,6 +11,8 @@ from bdi.tools.debug.evaluation import evaluate
 from bdi.tools.debug.scopes import scopes
 from bdi.tools.debug.stacks import levels
 
+pytestmark = pytest.mark.slow
+
 CASES = sorted(path for path in (Path(__file__).parent.parent / "cases").rglob("*") if path.suffix in (".bdi", ".asl"))
 STOPS = 25
 

@@ -116,6 +116,7 @@ def test_a_percept_that_a_plan_removed_comes_back(start):
     assert agent.holds("dirt")
 
 
+@pytest.mark.slow
 @hypothesis.settings(max_examples=100, derandomize=True, deadline=None)
 @hypothesis.given(
     st.lists(st.lists(st.sampled_from([0, 1, 1.0, True, False, "a", (1,), [1], [True], range(2)]), max_size=5))

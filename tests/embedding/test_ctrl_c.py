@@ -11,6 +11,8 @@ import pytest
 import bdi
 from bdi.host.running import ctrl_c
 
+pytestmark = pytest.mark.slow
+
 ENDLESS = """
     resource r. goal g retry forever. goal h deadline 5. !g.
     +!g uses r cleanup { !h; +cleaned } <- -cleaned; !h; .fail.

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -70,7 +72,6 @@ def wait_for(condition):
     pytest.fail("it never happened")
 
 
-@pytest.mark.slow
 def test_the_order_service_is_killed_during_a_charge_and_an_approval_and_upgraded(tmp_path, cli):
     ledger, upgraded = tmp_path / "ledger.txt", "orders_with_receipts.bdi"
     with order_service(tmp_path, bank_delay=100) as (client, _):
@@ -96,7 +97,6 @@ def test_the_order_service_is_killed_during_a_charge_and_an_approval_and_upgrade
     assert sorted(ledger.read_text().splitlines()) == ["a 500", "b 250000", "d 70"]
 
 
-@pytest.mark.slow
 def test_an_operator_finds_a_stuck_order_and_mends_it_without_a_restart(tmp_path):
     def console(commands):
         command = [sys.executable, "-m", "bdi", "console", "--attach", tmp_path / "orders.sock"]

@@ -29,6 +29,7 @@ def make(request):
     return make_agent
 
 
+@pytest.mark.slow
 def test_an_id_gives_the_same_goal_before_during_and_after(make):
     agent = make()
     goal = agent.adopt("double", 4, bdi.ANY, id="a")

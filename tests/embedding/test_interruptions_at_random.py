@@ -7,6 +7,8 @@ import pytest
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 PLANS = """
 resource arm.
 +!job(N) : N mod 4 == 0 while not jam uses arm <- move(N); move(N).

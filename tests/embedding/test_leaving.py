@@ -75,6 +75,7 @@ def test_an_answer_from_one_agent_does_not_hide_the_death_of_another():
     assert asker.holds("failed(ask_failed)")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("end", [close, kill])
 def test_an_agent_that_has_left_is_freed(end):
     system = bdi.System(clock="virtual")
@@ -91,6 +92,7 @@ def test_an_agent_that_has_left_is_freed(end):
     assert system.next_time() == float("inf")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="counts file descriptors")
 @pytest.mark.parametrize("end", [close, kill, lambda agent: agent.system.close(), lambda a: asyncio.run(a.aclose())])
 def test_an_agent_that_has_ended_holds_no_file_descriptors(end):
@@ -298,6 +300,7 @@ def die_while_asked(size):
     assert len(boss.query("lost(A)")) == size
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("work", [come_and_go, aclose_one_by_one, close_at_different_speeds, die_while_asked])
 def test_leaving_costs_the_same_however_many_agents_there_are(work):
     work(2)

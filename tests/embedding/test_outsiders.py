@@ -151,6 +151,7 @@ USES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("content", ["launch", term("launch"), term("launch", 1)])
 @pytest.mark.parametrize("use", USES)
 def test_no_step_runs_an_outsiders_term(use, content):
@@ -167,6 +168,7 @@ def test_no_step_runs_an_outsiders_term(use, content):
         assert attempt(lambda agent: agent.adopt("do", content)) != []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "performative", "content"),
     [

@@ -62,6 +62,7 @@ async def trade(agent):
     agent.close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_a_live_run_is_repeated_exactly(tmp_path, seed):
     (system, agent), live, again = shop(random.Random(seed)), [], []

@@ -54,6 +54,7 @@ def test_nothing_is_lost_or_doubled_by_a_snapshot_before_the_first_step(start):
     assert replaced.state == "dropped"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clauses", ["", "cost 0.1", "on_pause { true }"])
 @pytest.mark.parametrize("when", ["inside", "after"])
 def test_an_action_in_flight_is_not_run_again(start, tmp_path, clauses, when):
@@ -128,6 +129,7 @@ def test_a_save_that_fails_leaves_the_old_file_and_no_other(start, tmp_path, mon
     assert (list(tmp_path.iterdir()), file.read_text()) == ([file], before)
 
 
+@pytest.mark.slow
 def test_saves_from_two_threads_lose_nothing(tmp_path):
     def order(agent, number):
         agent.believe("order", number)
@@ -147,6 +149,7 @@ def test_saves_from_two_threads_lose_nothing(tmp_path):
         assert len(again.query("order(K)")) == 5
 
 
+@pytest.mark.slow
 def test_the_next_save_removes_what_a_killed_one_left(start, tmp_path):
     dies = "import bdi, os, sys; os.fsync = lambda _: os._exit(9); bdi.Agent.from_source('').save(sys.argv[1])"
     file = tmp_path / "agent.json"

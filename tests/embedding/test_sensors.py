@@ -59,6 +59,7 @@ def test_the_same_exception_on_each_retry_has_its_traceback_logged_once(run, cap
     assert (caplog.text.count("Traceback"), caplog.text.count("stuck, again")) == (1, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seconds", "advice"), [(float("inf"), 1), (999_999, 0)])
 def test_a_virtual_run_with_no_end_in_sight_says_so_once(caplog, seconds, advice):
     source = "!poll(201000). +!poll(0). +!poll(N) <- .sleep(1); !poll(N - 1)."

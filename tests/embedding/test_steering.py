@@ -240,6 +240,7 @@ def test_steering_survives_a_snapshot():
     require_steered(restored)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_committed", [False, True])
 def test_steering_survives_a_crash(tmp_path, is_committed):
     agent = agent_of(MANAGED + FAILING, store=tmp_path / "a.db")

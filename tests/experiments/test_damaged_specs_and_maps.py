@@ -9,6 +9,8 @@ import bdi
 from bdi.experiments import load_experiment
 from bdi.worlds.vacuum import Vacuum
 
+pytestmark = pytest.mark.slow
+
 SPEC = """title = "Rooms"
 world = "vacuum"
 baseline = "random"

@@ -10,6 +10,8 @@ from bdi.experiments import Results, load_experiment, run_experiment
 from bdi.experiments.jobs import JobOutcome
 from bdi.experiments.kinny_georgeff import findings
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),

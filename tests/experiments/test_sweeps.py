@@ -35,6 +35,7 @@ def wait_for_worker(marker):
     pytest.fail("no worker came to seed 2")
 
 
+@pytest.mark.slow
 def test_the_command_writes_a_row_for_each_run_and_a_report(lab, cli):
     pytest.importorskip("matplotlib")
     lab.write("seeds = 4", 'seeds = 4\nfindings = "{module}:claims"\ntitle = "<b>$x^$</b>"')
@@ -90,6 +91,7 @@ def test_a_line_that_was_cut_short_costs_only_its_run(lab):
     assert len(lab.journal()) == 17
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_sweep_resumes_with_nothing_lost_or_doubled(lab, how, interruptible):
@@ -112,6 +114,7 @@ def test_an_interrupted_sweep_resumes_with_nothing_lost_or_doubled(lab, how, int
     assert lab.rows() == lab.rows(out=lab.folder / "whole")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("trouble", "error"), [("raise", "KeyError: '=no coin'"), ("die", "the worker's process died")]
 )
@@ -169,6 +172,7 @@ def test_text_stays_text_in_a_spreadsheet(lab):
     assert labels == ["'=1+1", "'-2", "'@x", "'\t=1", "'007", "'1/2", 'né, "so"']
 
 
+@pytest.mark.slow
 def test_dask_gives_the_same_rows_even_if_a_worker_is_killed(lab, cli):
     distributed = pytest.importorskip("distributed")
     marker = lab.folder / "stuck.once"

@@ -130,6 +130,7 @@ def test_every_line_is_strict_json(agent_of):
     assert "L < Infinity is false" in bdi.replay("r.jsonl").agents["a"].why("g")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("start", "step"),
     [

@@ -91,6 +91,7 @@ def test_a_missing_file_and_a_bad_time(cli, ask):
     assert ask(SAMPLE, at="nan").err == "--at must be at least 0\n"
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_goals_that_have_ended(agent_of, traced, cli):
     peaks = []
     for size in (300, 300, 2400):

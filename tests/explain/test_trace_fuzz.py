@@ -14,6 +14,8 @@ import pytest
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 CASES = int(os.environ.get("BDI_FUZZ_CASES", "25"))
 COURIER = """
 resource van. single at(Place). at(base). parcel(p1).

@@ -40,6 +40,7 @@ def test_every_record_is_read_with_all_that_it_had(name):
         assert is_within(old, new)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TRACES)
 def test_each_opens_in_the_viewer(cli, name):
     result = cli("view", name)

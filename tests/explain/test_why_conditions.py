@@ -9,6 +9,7 @@ near(P) :- at(Q) & link(Q, P).
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("context", "lines"),
     [
@@ -76,6 +77,7 @@ def test_an_error_in_a_condition_is_the_answer(why):
     assert "1 > 1 + Y can't be worked out: Y has no value" in why("n(1). +!g : n(X) & X > 1 + Y.", "g")[-1]
 
 
+@pytest.mark.slow
 def test_a_condition_that_never_ends_is_given_up(why):
     assert "p(0) can't be " in why("p(N) :- p(N + 1). +!g : p(0).", "g")[-1]
 

@@ -245,6 +245,7 @@ def test_bdi_run_explains_what_is_unfinished(agent_of, cli):
     assert "in its context, at(hill) is false; it believes only at(base)." in cli("run", "a.bdi").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_a_trace_answers_as_the_live_agent_did(case, capsys):
 

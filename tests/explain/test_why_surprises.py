@@ -188,6 +188,7 @@ def test_what_a_failed_plan_ensures_is_shown_with_the_values_of_its_context(why)
     assert lines[-1] == "  In `ensures`, at(hill) (a.bdi:1) is false; it believes only at(base)."
 
 
+@pytest.mark.slow
 def test_a_goal_that_was_never_created_stays_so_however_many_others_end(why):
     source = "bed(1). goal water(B) when bed(B). goal protect when frost. goal poll every 1. +!poll. +!protect."
     assert why(source, "protect", until=1000)[0].startswith("protect was never created")

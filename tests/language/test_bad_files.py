@@ -27,6 +27,7 @@ HUGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", HUGE)
 def test_a_huge_definition_is_refused_before_its_end(name):
     """Most have no end, so to read them through would give another error."""
@@ -75,6 +76,7 @@ def test_a_file_is_included_once_in_a_namespace(fanning_out):
     assert len(bdi.load(fanning_out("")).beliefs) == 1
 
 
+@pytest.mark.slow
 def test_includes_that_double_at_each_level_are_refused(fanning_out):
     with pytest.raises(bdi.LoadError, match="at most 1,000 files"):
         bdi.load(fanning_out(", _"))
@@ -106,6 +108,7 @@ def test_the_cause_is_named(cli, tmp_path, name, content, message):
     assert message in command.err
 
 
+@pytest.mark.slow
 def test_a_file_past_the_limit_is_refused(tmp_path):
     with open(tmp_path / "a.bdi", "wb") as file:
         file.truncate(50 * MILLION + 1)

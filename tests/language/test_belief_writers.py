@@ -60,6 +60,7 @@ def by_second(agent, second):
     return [(row["A"], second) for row in agent.query("p(A, B)", B=second)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(25))
 def test_beliefs_and_events_are_those_of_a_plain_list_while_the_shape_changes(seed):
     random, model, noted, told = Random(seed), Model(), [], []

@@ -9,6 +9,8 @@ from itertools import count
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 VARIABLES = "XYZW"
 FACTS = {"p": 1, "q": 2, "s": 3}
 RULES = {"r1": 2, "r2": 1, "r3": 2}  # each calls only those before it

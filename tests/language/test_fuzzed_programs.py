@@ -13,6 +13,8 @@ from bdi.language.lexer import KeptToken
 from bdi.language.loader import parse_library
 from bdi.language.syntax_errors import explain
 
+pytestmark = pytest.mark.slow
+
 PROJECT = """MAS m { // agents
     infrastructure: Local(pool, 4)
     environment: my.World(1, "a", [b, c(2)]) at "host"

@@ -8,6 +8,8 @@ import pytest
 import bdi
 from bdi.compiler import runtime
 
+pytestmark = pytest.mark.slow
+
 
 def test_subgoals_go_100_000_deep(run):
     outcome = run("!go. +!go <- !d(100000, N); .print(N). +!d(0, 0). +!d(K, N) <- !d(K - 1, M); N = M + 1.")

@@ -55,6 +55,7 @@ def test_a_hard_deadline_still_finds_the_looping_goal(run):
     assert run(source).printed == ["2"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("extra", ["", "-!a(_, _). -!b(_)."])
 def test_loops_that_post_each_other_run_in_constant_memory(extra):
     peaks = []

@@ -23,6 +23,7 @@ def literal(random, values):
     return f"p({random.choice(values)})" + (f"[{', '.join(annotations)}]" if annotations else "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
 def test_an_unobserved_agent_keeps_the_same_beliefs(seed, capsys):
     random = Random(seed)
@@ -37,6 +38,7 @@ def test_an_unobserved_agent_keeps_the_same_beliefs(seed, capsys):
     assert unobserved == printed(source, capsys, is_observed=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
 def test_annotations_match_as_they_do_with_an_open_rest(seed, capsys):
     random = Random(seed)
@@ -82,6 +84,7 @@ def test_a_rule_answers_a_new_variable_as_it_does_one_that_was_passed_in(asked, 
     assert new == passed_in != "[]"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
 def test_a_pattern_in_a_list_action_matches_as_it_does_from_a_variable(seed, capsys):
     random = Random(seed)

@@ -8,6 +8,8 @@ import pytest
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 
 def python(folder, *arguments):
     return subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True, check=True).stdout

@@ -15,6 +15,7 @@ def test_a_running_plan_sees_rules_and_facts_come_and_go(run):
     assert run(source).printed == ["[1]", "[2,1]", "[2,1,3]", "[2,3]"]
 
 
+@pytest.mark.slow
 def test_a_chain_of_rules_may_be_of_any_length(run):
     chain = " ".join(f"r{n}(X) :- r{n + 1}(X)." for n in range(1100))
     assert run(f"{chain} r1100(end). !go. +!go : r0(X) <- .print(X).").printed == ["end"]

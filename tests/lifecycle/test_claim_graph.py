@@ -8,6 +8,8 @@ import pytest
 
 from bdi.lifecycle.claims import ClaimGraph, Role, claim_of
 
+pytestmark = pytest.mark.slow
+
 CLAIMS = [claim_of("resource", "arm/0", ()), claim_of("resource", "dock/1", (1,)), claim_of("+", "at/1", (1,))]
 
 

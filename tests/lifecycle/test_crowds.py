@@ -11,6 +11,8 @@ from bdi.terms.term import Text, Var, make_list
 from bdi.terms.term_index import TermIndex
 from bdi.terms.unification import unifiable
 
+pytestmark = pytest.mark.slow
+
 hypothesis = pytest.importorskip("hypothesis")
 strategies = pytest.importorskip("hypothesis.strategies")
 

@@ -10,6 +10,8 @@ import bdi
 from bdi.beliefs import relation
 from bdi.lifecycle import goal_base
 
+pytestmark = pytest.mark.slow
+
 with pytest.MonkeyPatch.context() as patch:
     patch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
     from growth_shapes import SHAPES

@@ -14,6 +14,8 @@ from random_programs import programs, random_program, random_script
 from bdi.lifecycle import conflicts, handlers, state_changes, wait_queues
 from bdi.lifecycle.modules import filter
 
+pytestmark = pytest.mark.slow
+
 hypothesis = pytest.importorskip("hypothesis")
 strategies = pytest.importorskip("hypothesis.strategies")
 

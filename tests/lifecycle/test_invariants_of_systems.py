@@ -18,6 +18,8 @@ from system_oracle import play_team, random_team, random_team_script
 from bdi.lifecycle import claims, engine, handlers, time_budget, work_set
 from bdi.lifecycle.modules import filter_scheduler
 
+pytestmark = pytest.mark.slow
+
 
 def play_seeds(seeds, scripts=2):
     for seed in seeds:
@@ -30,7 +32,6 @@ def decisions_across_agents(traces):
     return collections.Counter(each["kind"] for each in reasons if "agent" in each or "delegator" in each["kind"])
 
 
-@pytest.mark.slow
 def test_the_invariants_hold_after_every_round():
     traces = list(play_seeds(range(25)))
     assert traces.count(None) < 0.1 * len(traces)
@@ -51,7 +52,6 @@ def test_they_hold_if_weighings_are_cut_at_every_chance(monkeypatch, seed):
     assert all(play_seeds([seed], scripts=1))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", [159, 194, 960, 1112, 1499])
 def test_they_hold_in_deadlocks_that_run_through_delegations_and_handlers(seed):
     assert any(list(play_seeds([seed], scripts=5)))
@@ -61,7 +61,6 @@ def digest():
     return hashlib.sha256(repr(list(play_seeds(range(6)))).encode()).hexdigest()
 
 
-@pytest.mark.slow
 def test_the_trace_is_the_same_under_another_hash_seed():
     other = "1" if os.environ.get("PYTHONHASHSEED") != "1" else "2"
     command = [sys.executable, "-c", f"import {Path(__file__).stem} as it; print(it.digest())"]
@@ -81,7 +80,6 @@ def own_deadlocks_only(base, suspect, find=filter_scheduler.break_deadlock):
         find(base, suspect)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("owner", "name", "fault", "complaint"),
     [

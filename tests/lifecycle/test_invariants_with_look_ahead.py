@@ -15,6 +15,8 @@ from system_oracle import play_team, random_team, random_team_script
 
 from bdi.lifecycle.contenders import Contenders
 
+pytestmark = pytest.mark.slow
+
 
 def play_agents(seeds):
     for seed in seeds:
@@ -37,13 +39,11 @@ def reasons_in(traces):
     return collections.Counter(event.reason["kind"] for event in events if hasattr(event, "reason"))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("play_seeds", "count"), [(play_agents, 40), (play_systems, 12)])
 def test_they_hold_through_every_decision_of_the_look_ahead(play_seeds, count):
     assert reasons_in(play_seeds(range(count))).keys() >= {"gives_way", "can_wait", "out_of_time", "still_waiting"}
 
 
-@pytest.mark.slow
 def test_a_goal_that_goes_on_giving_way_to_nobody_is_found(monkeypatch):
     monkeypatch.setattr(Contenders, "_wake_those_who_gave_way", lambda *_: None)
     with pytest.raises(AssertionError, match="gives way to one that has a live blocker"):

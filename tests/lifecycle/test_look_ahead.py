@@ -225,6 +225,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_the_order_of_goals(case):
     jobs, expected = CASES[case]
@@ -250,6 +251,7 @@ def test_a_better_alternative_does_not_replace_a_running_one_at_the_cost_of_anot
     assert finishes(order, job("other", 6, priority=0.1, begin=2, deadline=11)) == "locker 4, other 10"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_a_restored_agent_decides_the_same(case):
     jobs, expected = CASES[case]
@@ -323,6 +325,7 @@ def test_the_work_for_each_goal_does_not_grow_with_the_queue(monkeypatch):
     assert 0 < tries_for_each_goal(monkeypatch, TIMED, [(1, {"deadline": 9999})] * 600) <= 64
 
 
+@pytest.mark.slow
 def test_nor_with_the_number_of_goals_that_are_short_of_time(monkeypatch):
     monkeypatch.setattr(contenders, "HORIZON", 8)  # so that a short queue is far longer than the horizon
 

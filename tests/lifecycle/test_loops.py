@@ -19,6 +19,7 @@ LOOPS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plans", LOOPS.values(), ids=LOOPS)
 def test_goals_that_post_each_other_do_not_pile_up(start, plans):
     agent = start(f"resource r. !patrol. {plans}").agent

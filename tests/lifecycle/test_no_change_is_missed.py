@@ -321,6 +321,7 @@ def random_belief(chance):
     return name, *[chance.randint(1, 3) for _ in range({"on": 0, "e": 2}.get(name, 1))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3 * len(WHENS)))
 def test_goals_follow_each_change_between_two_cycles(seed):
     chance = random.Random(seed)

@@ -10,6 +10,8 @@ import pytest
 import bdi
 from bdi.lifecycle.goals import LiveGoal
 
+pytestmark = pytest.mark.slow
+
 WORKLOADS = sorted((Path(__file__).parents[2] / "benchmarks" / "workloads").glob("goal_*.bdi"))
 
 

@@ -77,6 +77,7 @@ def test_a_snapshot_in_the_middle_of_a_weighing_goes_on_with_it():
     assert events == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(30))
 def test_the_invariants_hold_if_weighings_are_cut_at_every_chance(monkeypatch, seed):
     for module in (work_set, time_budget):

@@ -52,6 +52,7 @@ def test_it_is_the_machine_that_keeps_goals_in_their_queues():
         on_enter += kept
 
 
+@pytest.mark.slow
 def test_the_table_runs_programs_as_the_machine_itself_does(monkeypatch):
     def traces():
         programs = {seed: random_program(random.Random(seed)) for seed in range(12)}

@@ -7,6 +7,8 @@ from random_programs import random_program, traced_run
 
 from bdi.explain.why_traced import why_traced
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("seed", range(25))
 def test_live_and_traced_answers_agree(seed, tmp_path):

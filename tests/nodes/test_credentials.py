@@ -11,6 +11,8 @@ from clusters import Cluster
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 SECRET = "s3cr3t/p@ss"
 IN_A_URL = "s3cr3t%2Fp%40ss"
 GUIDE = (Path(__file__).parents[2] / "docs/guides/nodes.md").read_text(encoding="utf-8")

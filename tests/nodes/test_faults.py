@@ -9,6 +9,8 @@ from servers import until
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 COUNTER = "last(0). +!n(N) : last(L) <- -+last(N); if (N \\== L + 1) { +disorder(L, N) }."
 SENDER = '+!count(A, B) <- for (.range(N, A, B)) { .send(counter, achieve, n(N)) }; .print("sent ", B).'
 
@@ -145,7 +147,6 @@ def test_a_node_that_closes_is_gone_at_once(cluster):
     cluster.node("two", {"b": ""})
 
 
-@pytest.mark.slow
 def test_a_node_with_no_store_that_loses_its_lease_is_gone_and_learns_so(cluster):
     proxy = cluster.proxy()
     joint_work(cluster, proxy.url, lease=1)
@@ -160,7 +161,6 @@ def test_a_node_with_no_store_that_loses_its_lease_is_gone_and_learns_so(cluster
     cluster.until(lambda: cluster.agents["b"].holds("working"))
 
 
-@pytest.mark.slow
 def test_a_name_that_was_taken_meanwhile_is_yielded(cluster, caplog):
     proxy = cluster.proxy()
     one = cluster.node("one", {"a": "+!look <- .all_names(Names); -+names(Names)."}, lease=1)
@@ -195,7 +195,6 @@ def test_mail_for_a_node_with_a_store_waits_for_it(cluster, tmp_path):
     cluster.until(lambda: "done" in cluster.lines)
 
 
-@pytest.mark.slow
 def test_a_restarted_node_learns_who_has_gone_meanwhile(cluster, tmp_path):
     proxy = cluster.proxy()
     joint_work(cluster, proxy.url, store=tmp_path / "one.db", lease=1)

@@ -15,6 +15,8 @@ from soak import Soak
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -37,12 +39,10 @@ def launch(server, tmp_path, interruptible):
         process.wait()
 
 
-@pytest.mark.slow
 def test_exactly_once_through_kills_and_cuts(server, tmp_path):
     assert Soak(tmp_path, server, 2000, seconds=3).run(1, seed=1).total() == 7
 
 
-@pytest.mark.slow
 def test_the_guides_example_and_one_page_from_two_traces(launch, tmp_path, cli):
     for title, text in re.findall(
         r'```bdi title="(.*?)"\n(.*?)```', (ROOT / "docs/guides/nodes.md").read_text(), re.DOTALL

@@ -13,6 +13,8 @@ from servers import until
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 FAILS = '-!G[error(E), error_msg(M)] <- .print(E, ": ", M).'
 
 

@@ -7,6 +7,8 @@ import pytest
 import bdi
 from bdi.host.jason_projects import read_project
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 

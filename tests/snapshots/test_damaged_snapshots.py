@@ -9,6 +9,8 @@ from damage import at, check_damaged, sealed
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 LIBRARY = bdi.load(Path(__file__).parent / "samples" / "program.bdi")
 
 

@@ -65,6 +65,7 @@ def test_a_paused_remainder_is_not_replaced_by_its_edited_plan(deployed, clauses
     assert outcome.printed == ["old"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["target paid(I)", ""])
 @pytest.mark.parametrize("ending", ["+paid(I)", ".fail"])
 @pytest.mark.parametrize("head", ["repay(I)", "refund(I, card)"])
@@ -102,6 +103,7 @@ def test_a_plan_that_was_removed_is_finished(deployed):
     assert (outcome.printed, outcome.failures) == (["a", "b"], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rest", ["", "+!x <- .intend(go).", "-!go(_).", "^!go(_)."])
 def test_a_plan_goes_on_at_any_step_whatever_else_has_changed(start, rest):
     plan = "!go(1). +!go(A) <- ?n(X); !!side; Y = X + A; ?n(Z); .print(Y, Z). +!side. "

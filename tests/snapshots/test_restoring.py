@@ -104,6 +104,7 @@ def test_a_value_that_cannot_be_saved_is_named(start):
         agent.snapshot()
 
 
+@pytest.mark.slow
 def test_a_deep_stack_over_a_long_list_is_saved_in_linear_space(start):
     source = """!go. +!go <- .findall(N, .range(N, 1, 3000), L); !sum(L, S); .print(S).
                 +!sum([], 0) <- .sleep(10). +!sum([H | T], S) <- !sum(T, R); S = H + R."""

@@ -9,6 +9,8 @@ from broken_runs import Run, check_generated
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 CASES = sorted(
     path
     for path in (Path(__file__).parent.parent / "cases").rglob("*")

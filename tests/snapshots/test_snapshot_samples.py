@@ -32,6 +32,7 @@ def snapshot_at(time):
     return agent.snapshot()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sample", sorted(SAMPLES.glob("v*-at-*.json")), ids=lambda sample: sample.stem)
 def test_a_stored_snapshot_goes_on_as_the_unbroken_run(sample):
     (whole, all_printed), (restored, printed) = new_agent(), new_agent()

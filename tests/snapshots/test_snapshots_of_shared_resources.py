@@ -14,6 +14,8 @@ from system_oracle import apply_team_input, random_team, random_team_script
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 
 class TeamRun(Run):
     def new_system(self):
@@ -26,7 +28,6 @@ class TeamRun(Run):
         return system
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_generated_team(seed):
     team = random_team(chance := random.Random(seed))

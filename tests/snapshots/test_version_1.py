@@ -16,6 +16,8 @@ import pytest
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 TESTS = Path(__file__).parent.parent
 ARCHIVE = TESTS / "snapshots" / "samples" / "v1.jsonl.xz"
 TEAM = "snapshots/samples/team.bdi"

@@ -24,6 +24,7 @@ def save(tmp_path, monkeypatch):
     return lambda name, text: (tmp_path / name).write_text(text) and name
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_where_the_last_one_stopped(cli, save, location):
     command = "run", save("a.bdi", COUNTER), "--store", location, "--clock", "virtual"
     runs = [cli(*command, "--until", 15), cli(*command), cli(*command)]
@@ -85,6 +86,7 @@ def test_a_dry_run_lists_the_plans_that_finish_as_written(upgrade):
     assert "it may call write, which must stay registered" in run.out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

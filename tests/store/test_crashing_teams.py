@@ -16,6 +16,8 @@ from system_oracle import random_team, random_team_script
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 MOST_STEPS = 12
 
 
@@ -102,7 +104,6 @@ class CrashingTeam:
         assert all(self.system.agents[name].goal(id) is not None for name, id in self.accepted)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_nothing_is_lost_or_repeated(seed):
     with short_history():

@@ -56,6 +56,7 @@ def numbers(agent, name):
     return sorted(each["N"] for each in agent.query(f"{name}(N)"))
 
 
+@pytest.mark.slow
 def test_an_agent_goes_on_from_a_real_database(location):
     source = "!start. +!start <- +started(1). +!job(N) <- .sleep(60); reserve(N)."
     first, _ = agent_on(location, source)
@@ -385,6 +386,7 @@ def test_a_snapshot_can_start_a_new_store_but_replaces_none():
     assert second.holds("done(1, 100)")
 
 
+@pytest.mark.slow
 def test_the_store_shrinks_and_a_commit_writes_only_what_changed(monkeypatch):
     monkeypatch.setattr("bdi.persistence.changes.HISTORY_LENGTH", 1)  # `why` remembers the latest goals
     source = "goal job(N, L). +!job(N, L) <- Y = f(Z); .sleep(1); .wait(go(N))."

@@ -9,6 +9,8 @@ from checked_runs import StoredRun, short_history
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 TESTS = Path(__file__).parent.parent
 CASES = sorted(
     path

@@ -21,6 +21,7 @@ SHORT_GAMES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "file",
     [file for folder in SHORT_GAMES for file in sorted((PLANS / folder).glob("*.bdi"))],
@@ -82,6 +83,7 @@ def test_the_depot_sends_a_light_parcel_by_bike_unless_it_is_pressed():
     assert [s.choice(f"to_door({order})") for order in ("easy", "pressed")] == ["door_by_bike", "door_by_van"]
 
 
+@pytest.mark.slow
 def test_the_depot_serves_each_order_once_whenever_it_comes():
     s = depot()
     s.fake("hand_over(Order, Place)", adds="left(Order, Place)")
@@ -108,6 +110,7 @@ def test_the_contract_net_turns_to_the_next_offer():
     assert [s.state(f"get_done({job})") for job in ("roof", "fence", "moat")] == ["achieved", "achieved", "expired"]
 
 
+@pytest.mark.slow
 def test_the_guard_catches_a_thief_whenever_one_comes():
     s = Scenario.from_file(EXAMPLES / "game_loop" / "guard.bdi")
     s.fake("walk(To)", when="at(X)", takes=1, removes="at(X)", adds="at(X + (To - X) / math.abs(To - X))")
@@ -153,6 +156,7 @@ def charged_once_and_shipped(s):
     return s.charges == ["o1"] and s.agent.goal("o1").values[-1] == "shipped"
 
 
+@pytest.mark.slow
 def test_the_order_service_asks_the_bank_before_it_charges_again():
     upgrade = may.crash(EXAMPLES / "order_service" / "orders_with_receipts.bdi")
     found = explore(order_service, [may.fail("ship"), upgrade], eventually=charged_once_and_shipped)

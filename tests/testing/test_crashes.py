@@ -68,6 +68,7 @@ def test_a_new_plan_file_applies_to_later_subgoals():
     assert s.holds("posted(1)")
 
 
+@pytest.mark.slow
 def test_mail_and_delegations_survive():
     assert explore(team, [may.crash(times=2)], eventually="got(soup)").is_complete
 
@@ -85,6 +86,7 @@ def ordered(source):
     return s
 
 
+@pytest.mark.slow
 def test_explore_finds_a_crash_in_an_instant_action_and_writes_a_test_for_it():
     with pytest.raises(Counterexample, match=r's\.crash_in\("charge\(1\)"\)') as found:
         explore(ordered(PAY), [may.crash()])
@@ -130,6 +132,7 @@ def test_an_action_can_be_registered_for_a_later_plan_file():
     assert "ship" not in s.actions
 
 
+@pytest.mark.slow
 def test_explore_crashes_in_an_agent_that_a_plan_created(tmp_path):
     (tmp_path / "cook.bdi").write_text("+!make <- stir; .send(boss, tell, made).")
     (tmp_path / "boss.bdi").write_text(

@@ -127,6 +127,7 @@ def random_program(seed):
     return "\n".join(lines)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2, 5])
 def test_skipping_states_loses_no_outcome(seed):
     def outcomes(**options):

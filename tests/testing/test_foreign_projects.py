@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 PASSES = "@t[test] +!t <- 1 < 2."
 CONFTEST = """
 def pytest_configure(config):

@@ -4,6 +4,8 @@ import logging
 import subprocess
 import sys
 
+import pytest
+
 import bdi
 from bdi.testing import Scenario
 
@@ -22,6 +24,7 @@ print([*bdi.Agent.on_created, *logger.filters, *logger.handlers, *[name for name
 WARNS = "!g. +!g : .nth(a, b, _) <- true. +!g."
 
 
+@pytest.mark.slow
 def test_importing_installs_no_hook():
     done = subprocess.run([sys.executable, "-c", IMPORT_EVERYTHING], capture_output=True, text=True, check=True)
     assert done.stdout == "[]\n"

@@ -8,6 +8,8 @@ import pytest
 
 from bdi.testing import Counterexample, ScenarioFailure
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = Path(__file__).parents[2] / "examples" / "rover"
 BUGS = {
     "a missing in-condition": ("    while not storm\n", ""),

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 KETTLE = """\
 single level(L). level(2).
 goal tea when thirsty target had_tea deadline 60.

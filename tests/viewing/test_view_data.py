@@ -68,6 +68,7 @@ def test_an_arrow_leads_to_another_agents_goal(page_of, couriers):
     assert "needs van, held by ann's tour" in page.why("post", 2)
 
 
+@pytest.mark.slow
 def test_at_every_instant_the_page_says_what_bdi_why_says(data_in):
     assert sum(_answers_compared(seed, data_in) for seed in range(12)) > 30
 
@@ -142,6 +143,7 @@ def test_a_goal_that_comes_again_keeps_its_lane(page_of):
     assert page.history("beat")[3::4] == ["achieved@0", "achieved@2", "achieved@4"]
 
 
+@pytest.mark.slow
 def test_a_trace_that_was_cut_off_anywhere_is_right_as_far_as_it_goes_and_says_so(trace_of, cli, courier, data_in):
     lines = Path(trace_of(courier=courier)).read_text().splitlines(keepends=True)
     for count in range(1, len(lines)):
@@ -192,6 +194,7 @@ def test_a_trace_has_the_lines_of_a_picture_that_changed_and_outlasts_a_picture_
     assert (writer.error, agent.holds("there")) == (None, True)
 
 
+@pytest.mark.slow
 def test_an_agent_that_keeps_changing_its_plans_is_followed_only_so_far(page_of):
     page = page_of(
         a="""!m. +!m <- for (.range(N, 1, 210)) { .add_plan({+!k(N) <- true}); !j(N) }; .wait(never).

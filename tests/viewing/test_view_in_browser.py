@@ -9,6 +9,8 @@ import pytest
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 PATIENCE = 120_000
 ROOT = Path(__file__).parent.parent.parent
 TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"

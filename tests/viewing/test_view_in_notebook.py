@@ -13,6 +13,8 @@ import bdi
 from bdi.host import notebook_trace
 from bdi.trace.tracer import Tracer
 
+pytestmark = pytest.mark.slow
+
 IN_A_KERNEL = """
 import json, sys
 from ipykernel.inprocess.manager import InProcessKernelManager

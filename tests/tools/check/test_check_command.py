@@ -258,6 +258,7 @@ def bundled():
     )
 
 
+@pytest.mark.slow
 def test_the_bundled_plans_have_no_finding_and_none_is_silenced(found):
     assert found(ROOT / "bdi/plans", ROOT / "examples") == []
     assert [finding for path in bundled() for finding in bdi.check(path)] == []
@@ -298,6 +299,7 @@ PLANTED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("file", "old", "new", "name"), PLANTED)
 def test_a_mistake_in_the_lifecycle_of_a_real_program_is_found(file, old, new, name):
     in_any_layout = r"\s+".join(map(re.escape, old.split()))
@@ -306,6 +308,7 @@ def test_a_mistake_in_the_lifecycle_of_a_real_program_is_found(file, old, new, n
     assert name in [each.name for each in findings_in(ROOT / file, text)]
 
 
+@pytest.mark.slow
 def test_half_typed_text_gives_findings_inside_it(tmp_path):
     chance = random.Random(0)
     for path in bundled():
@@ -318,6 +321,7 @@ def test_half_typed_text_gives_findings_inside_it(tmp_path):
                 assert each.end_column > each.column >= 1
 
 
+@pytest.mark.slow
 def test_findings_do_not_depend_on_the_hash_seed(write):
     ring = [f"resource r{n}. !g{n}. +!g{n} uses r{n} <- !g{(n + 1) % 5}; !g{(n + 2) % 5}." for n in range(5)]
     write({"a.bdi": "\n".join([*ring, "!go. +!go : cart. card. care. carp."])})

@@ -3,7 +3,11 @@
 import random
 from itertools import product
 
+import pytest
+
 from bdi.tools.check.check import findings_in
+
+pytestmark = pytest.mark.slow
 
 VALUES = ["a", "b", "[a]", "[a, b]"]
 PATTERNS = [*VALUES, "X", "X", "Y", "_", "_", "[X | _]"]

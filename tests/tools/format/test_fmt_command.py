@@ -128,6 +128,7 @@ def test_an_edit_made_meanwhile_is_not_overwritten(cli, untidy, monkeypatch):
     assert untidy.read_bytes() == b"edited."
 
 
+@pytest.mark.slow
 def test_a_pipe_is_utf8_whatever_the_locale():
     command = [sys.executable, "-m", "bdi", "fmt", "-"]
     environment = {**os.environ, "PYTHONIOENCODING": "ascii"}

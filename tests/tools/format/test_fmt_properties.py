@@ -41,6 +41,7 @@ def assert_well_formatted(text, path):
     assert result.endswith("\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", sorted({path.parent for path in FILES}), ids=lambda path: path.name)
 def test_the_projects_own_files(folder):
     for path in FILES:
@@ -70,6 +71,7 @@ def scattered(text, chance):
     return "".join(pieces) + chance.choice(["", "\n\n", " // last", "\n/* last */"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(40))
 def test_scattered_comments_and_white_space(seed):
     assert_well_formatted(scattered(EVERY_CONSTRUCT.read_text(encoding="utf-8"), random.Random(seed)), EVERY_CONSTRUCT)

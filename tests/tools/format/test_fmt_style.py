@@ -101,6 +101,7 @@ def calls_to_format(text):
     return len(calls)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("start", "each", "end"),
     [("", "+!g(X):b<-a;c. // d\n", ""), ("+!g<-", "a(1);", "b."), ("l([", "f(1),", "2])."), ("", "a(1).  ", "")],

@@ -4,6 +4,8 @@ import pytest
 
 from bdi.tools.check.check import findings_in
 
+pytestmark = pytest.mark.slow
+
 ROVER = """\
 single at(Place).
 resource arm.

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 SAMPLE = (Path(__file__).parents[1] / "format/every_construct.bdi").read_text(encoding="utf-8")
 
 
