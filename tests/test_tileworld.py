@@ -9,6 +9,8 @@ import pytest
 import bdi
 from bdi.worlds.tileworld import Tileworld
 
+pytestmark = pytest.mark.slow
+
 PLANS = resources.files("bdi.plans") / "tileworld"
 BLIND, RANDOM = PLANS / "blind.bdi", PLANS / "random.bdi"
 OPEN = {"width": 4, "height": 4, "obstacles": 0}
@@ -80,7 +82,6 @@ def test_seed_0_is_the_reference_game():
     assert world.picture().count("##") == 40
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["blind", "gone", "any", "nearer"])
 @pytest.mark.parametrize(
     ("seed", "gamma", "planning_time", "boldness"),
@@ -99,7 +100,6 @@ def test_the_plan_file_acts_as_a_plain_policy_does(kind, seed, gamma, planning_t
     assert 0 < expected["effectiveness"] <= 1
 
 
-@pytest.mark.slow
 def test_best_beats_nearer_and_thinks_once_for_each_hole_that_it_sets_out_for(caplog):
     worlds, events = {kind: Recorded(0, gamma=32, planning_time=2, holes=400) for kind in ("nearer", "best")}, []
     for kind, world in worlds.items():
@@ -189,7 +189,6 @@ def test_the_demo_reports_what_a_run_of_the_same_game_scores(cli, tmp_path, monk
     assert "\x1b" not in demo.out
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("world", "agent", "measure", "setting"),
     [("vacuum", "utility", "score", "furniture=0.1"), ("field-visit", "best", "return", "episodes=2")],

@@ -172,6 +172,7 @@ def test_a_resource_whose_holders_are_all_stuck_is_a_deadlock(places, others, ci
     assert f"{circle} ->" not in failure
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("places", [2, 3])
 @pytest.mark.parametrize("others", [BACK, BACK_THROUGH_C])
 @pytest.mark.parametrize(

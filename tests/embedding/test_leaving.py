@@ -113,6 +113,7 @@ def team(*names):
     return system
 
 
+@pytest.mark.slow
 def test_a_restore_does_not_bring_back_a_closed_agent_however_many_came_and_went():
     system, library = team("a", "b"), bdi.parse("")
     system.run()
@@ -194,6 +195,7 @@ def closer_and_bystander(system, cleanup):
     return closer, bystander
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clock", ["real", "virtual"])
 @pytest.mark.parametrize("cleanup", ["true", "release", ".sleep(0.01)", ".send(b, tell, bye); release"])
 def test_aclose_neither_runs_nor_pauses_the_other_agents(clock, cleanup):

@@ -277,6 +277,7 @@ def test_another_thread_can_steer():
         thread.join()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("declared", ["", "goal claim."])
 def test_a_failed_goal_with_an_id_is_retried_on_the_real_clock(declared):
     agent = bdi.Agent.from_source(f"{declared} +!claim : mended. +!claim <- .fail.")

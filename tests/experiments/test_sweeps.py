@@ -129,6 +129,7 @@ def test_a_failed_run_spoils_no_other(lab, cli, trouble, error):
     assert "## Failed runs" in (lab.out / "report.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_plan_that_fails_unhandled_fails_its_run_and_is_tried_again(lab):
     pytest.importorskip("matplotlib")
     (lab.folder / "taking.bdi").write_text("+!grab <- take; .fail.\n")

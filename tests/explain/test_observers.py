@@ -31,6 +31,7 @@ def test_the_table_has_the_hooks_that_the_interface_declares():
     assert declared == set(HOOKS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hook", HOOKS)
 def test_each_hook_is_called_when_it_is_the_only_one(agent_of, hook):
     observer = noting([hook], calls := [])

@@ -75,6 +75,7 @@ def test_a_failure_from_outside_is_of_the_intention_that_failed(records):
     assert [record["intention"] for record in found] == [1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "plans",
     [

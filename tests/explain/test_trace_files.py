@@ -103,6 +103,7 @@ def test_memory_does_not_grow_with_goals_that_have_ended(agent_of, traced, cli):
     assert peaks[2] < 1.5 * peaks[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES[::4], ids=lambda case: case.stem)
 def test_tracing_changes_nothing_and_records_every_move(case, traced):
     runs = []

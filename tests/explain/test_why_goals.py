@@ -155,6 +155,7 @@ ANSWERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("source", "goal", "part"), ANSWERS.values(), ids=ANSWERS)
 def test_answers(why, source, goal, part):
     assert part in "\n".join(why(source, goal, until=5))

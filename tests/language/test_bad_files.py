@@ -49,11 +49,13 @@ def test_text_from_outside_a_file_has_the_same_limits(name, cli, tmp_path):
     assert HUGE[name][1] in cli("run", tmp_path / "a.bdi", "--believe", f"r :- {text}").err
 
 
+@pytest.mark.slow
 def test_a_definition_at_the_limits_runs(run):
     steps = "".join(f"X{n} = {n}; +p({n}); " for n in range(1000))
     assert run(f"!g. +!g <- {steps} .print(X999). +!h <- {steps} true.").printed == ["999"]
 
 
+@pytest.mark.slow
 def test_a_fact_may_hold_a_long_list(run):
     items = ", ".join(["-1"] * 20_000)
     assert run(f"p([{items}]). !g. +!g : p(L) <- .print(.length(L)).").printed == ["20000"]

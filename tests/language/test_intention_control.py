@@ -115,6 +115,7 @@ def test_goals_that_suspend_themselves_are_resumed_one_at_a_time(run):
     assert outcome.printed == ["1", "1", "2", "2", "3", "3"]
 
 
+@pytest.mark.slow
 def test_a_loop_is_intended_once_and_at_all_times(run):
     outcome = run("""
         !loop(0). !watch.

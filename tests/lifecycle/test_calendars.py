@@ -115,6 +115,7 @@ def test_a_mistake_is_a_load_error_with_its_place(source, column, cause):
     assert (raised.value.line, raised.value.column) == (2, column)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("line", "usual"), [("0 7 * * *", (7, 0)), ("30 2 * * *", (2, 30))])
 def test_a_daily_schedule_keeps_local_time_through_both_clock_changes(line, usual):
     start, until = datetime(2027, 1, 1, tzinfo=PARIS), datetime(2028, 1, 1, tzinfo=PARIS)
@@ -167,6 +168,7 @@ class HurriedClock(bdi.VirtualClock, RealClock):
     """Counts as the real clock, but doesn't keep the test waiting."""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("clock", "zone"), [(HurriedClock, PARIS), (bdi.VirtualClock, UTC)])
 def test_a_recording_replays_in_the_zone_of_its_run(move_machine, tmp_path, clock, zone):
     source = 'goal g schedule "30 2 * * sun". +!g <- .time(H, _, _); .print(H, " ", clock.now).'

@@ -90,6 +90,7 @@ def test_a_handler_that_fails_is_reported_and_holds_nobody_up(run):
     assert [failure.t for failure in outcome.failures] == [2]
 
 
+@pytest.mark.slow
 def test_a_handler_that_loops_for_ever_is_stopped(run):
     outcome = run(PREEMPTED.format(old="deadline 1", new="", handlers="cleanup { while (true) { .sleep(0) } }"))
     assert at(outcome) == ["new@1"]

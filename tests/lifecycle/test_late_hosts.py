@@ -45,6 +45,7 @@ def in_a_thread(call):
     thread.join()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", TIME_OUTS.values(), ids=TIME_OUTS)
 @pytest.mark.parametrize("by", ["call", "message", "thread", "thread's message"])
 @pytest.mark.parametrize(("time", "wanted"), [(4.1, "won"), (5.5, "lost")])

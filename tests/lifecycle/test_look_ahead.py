@@ -321,6 +321,7 @@ def tries_for_each_goal(monkeypatch, source, adoptions):
 TIMED = "+!g(_, T) uses r takes T <- .sleep(T)."
 
 
+@pytest.mark.slow
 def test_the_work_for_each_goal_does_not_grow_with_the_queue(monkeypatch):
     assert 0 < tries_for_each_goal(monkeypatch, TIMED, [(1, {"deadline": 9999})] * 600) <= 64
 

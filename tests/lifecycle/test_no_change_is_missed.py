@@ -82,6 +82,7 @@ BLINKS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("source", "wanted"), BLINKS.values(), ids=BLINKS)
 @pytest.mark.parametrize("by", ["host", "plans", "messages", "thread"])
 def test_a_blink_is_seen(source, wanted, by):

@@ -29,6 +29,7 @@ def crowd(orders, *, is_hurried):
     return agent, events
 
 
+@pytest.mark.slow
 def test_each_slice_does_a_little_and_the_outcome_is_the_same():
     (whole, expected), (sliced, events) = crowd(400, is_hurried=False), crowd(400, is_hurried=True)
     counts = [0]

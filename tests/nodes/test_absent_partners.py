@@ -6,6 +6,8 @@ import pytest
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 FIELD = """
     resource line. goal irrigate deadline 3. goal frost.
     +!irrigate uses line cleanup { .print("shut") } <- .delegate(pump, water, 2).

@@ -8,6 +8,8 @@ import pytest
 
 import bdi
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(cli, server, tmp_path, monkeypatch):

@@ -33,6 +33,7 @@ def test_an_edited_plan_is_finished_as_it_began(deployed):
     assert (outcome.printed, outcome.notes) == (["old", "new"], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("later", [["new"], ["new", "newer"], ["new", "old"]])
 @pytest.mark.parametrize(
     ("plans", "printed"),

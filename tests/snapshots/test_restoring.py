@@ -125,6 +125,7 @@ def test_a_snapshot_survives_a_store_that_reformats_json(start):
     assert second.printed == ["end 1", "arrive", "tidy"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [

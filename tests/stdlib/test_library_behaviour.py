@@ -131,6 +131,7 @@ def test_prints(run, body, printed):
     assert run(steps(body)).printed == [printed]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "message"),
     [

@@ -10,6 +10,8 @@ from postgresql_server import PASSWORD
 import bdi
 from bdi.store import open_store, read_store
 
+pytestmark = pytest.mark.slow
+
 COUNTER = "!count. +!count <- for (.range(N, 1, 3)) { .print(N); .sleep(10) }."
 LOANS = """limit(10). goal review(Id) when flagged(Id).
 +!loan(Id) <- .wait(approved(Id)); !pay(Id); write(Id).
@@ -24,14 +26,12 @@ def save(tmp_path, monkeypatch):
     return lambda name, text: (tmp_path / name).write_text(text) and name
 
 
-@pytest.mark.slow
 def test_a_run_goes_on_where_the_last_one_stopped(cli, save, location):
     command = "run", save("a.bdi", COUNTER), "--store", location, "--clock", "virtual"
     runs = [cli(*command, "--until", 15), cli(*command), cli(*command)]
     assert [(run.status, run.printed) for run in runs] == [(0, ["1", "2"]), (0, ["3"]), (0, [])]
 
 
-@pytest.mark.slow
 @pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 0)])
 def test_a_signal_lets_the_action_finish_and_drops_no_goal(cli, save, number, status):
@@ -86,7 +86,6 @@ def test_a_dry_run_lists_the_plans_that_finish_as_written(upgrade):
     assert "it may call write, which must stay registered" in run.out
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

@@ -31,6 +31,7 @@ def test_rows_are_put_replaced_and_deleted(location):
         assert read_store(location) == [(*B[:3], "7")]
 
 
+@pytest.mark.slow
 def test_any_text_is_a_name_or_a_key(location):
     texts = ["", "NULL", "a\0b", "\ud800", '"', '"a"', "a", "A", "\\x41", "é\n", "'; --", "%s", os.urandom(9000).hex()]
     rows = [(agent, "k", key, '"é"') for agent in texts for key in texts]
@@ -41,6 +42,7 @@ def test_any_text_is_a_name_or_a_key(location):
         assert store.rows() == rows[:1]
 
 
+@pytest.mark.slow
 def test_threads_can_commit(location):
     rows = [("ann", "k", str(n), "0") for n in range(20)]
     with open_store(location) as store, ThreadPoolExecutor(4) as pool:

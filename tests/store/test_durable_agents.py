@@ -118,6 +118,7 @@ def test_plans_and_actions_can_be_registered_after_a_call_or_a_query():
     assert (results, numbers(second, "starts"), goal.state) == ([8], [0, 1], "achieved")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_async", [False, True])
 @pytest.mark.parametrize("repeatable", [False, True])
 def test_a_crash_after_any_commit_repeats_nothing_that_must_not_be(is_async, repeatable):
@@ -282,6 +283,7 @@ goal job(N). goal late deadline 150.
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", ["crash", "close", "aclose", "leave"])
 def test_times_go_on_while_the_process_is_down(stop):
     first, calls = agent_on(disk := Disk(), WAITING)
@@ -530,6 +532,7 @@ def test_a_run_from_a_stopped_store_can_be_replayed(tmp_path):
     assert bdi.replay(tmp_path / "run.jsonl").clock.now() == 7
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="forks")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_child_can_neither_write_nor_close_the_store(location):
@@ -551,6 +554,7 @@ def test_a_forked_child_can_neither_write_nor_close_the_store(location):
     second.close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("value", [10**400, math.nan, 1e308, "a\ud800\0"], ids=["huge", "nan", "large", "surrogate"])
 @pytest.mark.parametrize("step", ["!limited(X)", "+fading(X)", "+X", ".stopMAS(9000, X)", ".sleep(X)"])
 def test_an_odd_value_can_neither_fail_a_commit_nor_spoil_the_store(step, value, caplog):
@@ -566,6 +570,7 @@ def test_an_odd_value_can_neither_fail_a_commit_nor_spoil_the_store(step, value,
     assert second.holds("done")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_async", [False, True])
 def test_an_agent_that_could_not_start_can_be_closed_and_keeps_its_requests(location, is_async):
     first, _ = agent_on(location, names=["reserve"])
@@ -637,6 +642,7 @@ def test_an_action_is_called_again_only_if_it_was_repeatable_when_it_was_called(
     assert (calls, numbers(second, "in_doubt")) == ([], [1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", ["crash", "close"])
 @pytest.mark.parametrize("declared", ["", "goal claim."])
 @pytest.mark.parametrize("awaited", ["approved", '"+approved"'])

@@ -171,6 +171,7 @@ def test_the_team_hands_a_refused_wall_to_another_builder():
     assert len(s.query("stands(Wall)")) == 5
 
 
+@pytest.mark.slow
 def test_the_help_desk_gets_the_printer_mended_for_one_who_asks_where_it_is():
     s = Scenario.from_file(EXAMPLES / "help_desk" / "desk.bdi")
     technician = s.add(EXAMPLES / "help_desk" / "technician.bdi")

@@ -49,6 +49,7 @@ def test_plans_cannot_read_other_agents():
         bdi.Agent.from_source("!g. +!g : .believes(_, p).", clock="virtual").run()
 
 
+@pytest.mark.slow
 def test_explore_skips_states_of_a_project_with_an_agent_that_has_no_file(project):
     s = project()
     s.add(name="till")

@@ -31,6 +31,7 @@ def change(file, old, new):
     Path(file).write_text(Path(file).read_text().replace(old, new))
 
 
+@pytest.mark.slow
 def test_a_live_run_becomes_a_test_that_catches_a_change(regress):
     agent, grabs = bdi.Agent.from_file("rover.bdi"), []
 
@@ -97,6 +98,7 @@ def test_every_kind_of_input_is_repeated_and_text_stays_text(regress):
         assert line in source
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [

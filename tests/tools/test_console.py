@@ -43,6 +43,7 @@ def console(cli, monkeypatch):
     return with_input
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("commands", "answers"),
     [
@@ -81,6 +82,7 @@ def test_it_turns_to_another_agent(console, shop):
     assert result.out.splitlines() == ["shop1", "shop2 (current)", "false", "true"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [

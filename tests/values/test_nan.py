@@ -5,6 +5,8 @@ from decimal import Decimal
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 PLACES = [
     ".wait(temp(T) & {}, 10); .print(yes)",
     "C = (temp(T) & {}); ?C; .print(yes)",

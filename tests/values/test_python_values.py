@@ -129,6 +129,7 @@ def test_equal_values_are_one_belief_and_come_back_as_they_went(kind, make):
     assert not agent.holds("has(_)")
 
 
+@pytest.mark.slow
 @each_value
 def test_after_a_snapshot_an_action_gets_the_class_that_it_is_annotated_with(kind, make):
     source = "+!take(V) <- +has(V); .sleep(5); note(V)."
@@ -144,6 +145,7 @@ def test_after_a_snapshot_an_action_gets_the_class_that_it_is_annotated_with(kin
     assert __name__ not in (snapshot if isinstance(snapshot, str) else json.dumps(snapshot))
 
 
+@pytest.mark.slow
 @each_value
 def test_a_replay_has_the_same_values(kind, make, tmp_path):
     agent, _ = agent_of("+has(V) <- fetch(W); V == W; note(W); +got(W).")

@@ -89,6 +89,7 @@ def test_a_result_is_converted(make, how, annotation, value, steps, belief):
     assert agent.holds(belief)
 
 
+@pytest.mark.slow
 @each_host
 @each_way
 @pytest.mark.parametrize(("repeatable", "times"), [(False, 1), (True, 3)])

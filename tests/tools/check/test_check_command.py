@@ -187,6 +187,7 @@ def test_what_one_agent_sends_counts_in_another(found, write, arguments):
     assert found(*arguments) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "findings"),
     [
@@ -265,6 +266,7 @@ def test_the_bundled_plans_have_no_finding_and_none_is_silenced(found):
     assert not [path for path in bundled() if "bdi: ignore" in path.read_text(encoding="utf-8")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("world", BUNDLED)
 def test_nor_have_they_in_their_worlds(found, world):
     assert found(ROOT / "bdi/plans" / world.replace("-", "_"), "--world", world) == []
@@ -335,6 +337,7 @@ INCLUDER = '{ include("jobs.asl") } { include("tools.asl") } !work.'
 JOBS, TOOLS = "+!work <- !fetch(saw); +counts(1). +!fetches(_).", "+!fetch(_) : counts(_) & count(_). count(0)."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("main", "text", "parts"),
     [

@@ -271,6 +271,7 @@ def wrong(source):
     return marked.replace("»", ""), before.count("\n") + 1, len(before.rpartition("\n")[2]) + 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "source", "words"), CASES)
 def test_a_mistake_is_found_at_its_place(tmp_path, name, source, words):
     text, line, column = wrong(source)
@@ -279,6 +280,7 @@ def test_a_mistake_is_found_at_its_place(tmp_path, name, source, words):
     assert words in found[0].message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [MARK.sub(r"\2", source).replace("»", "") for _, source, _ in CASES] + SOUND)
 def test_a_sound_program_has_no_finding(tmp_path, source):
     assert findings_in(tmp_path / "a.bdi", source) == []
@@ -321,6 +323,7 @@ def test_a_slip_of_syntax_has_its_hint(tmp_path, source, hint):
     assert hint in finding.message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("annotations", "names"),
     [

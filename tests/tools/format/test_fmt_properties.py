@@ -13,6 +13,8 @@ from bdi.tools.check.check import findings_in
 from bdi.tools.format.formatter import formatted
 from bdi.tools.format.tokens import concrete_parser
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[3]
 FILES = sorted(
     path
@@ -41,7 +43,6 @@ def assert_well_formatted(text, path):
     assert result.endswith("\n")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("folder", sorted({path.parent for path in FILES}), ids=lambda path: path.name)
 def test_the_projects_own_files(folder):
     for path in FILES:
@@ -71,7 +72,6 @@ def scattered(text, chance):
     return "".join(pieces) + chance.choice(["", "\n\n", " // last", "\n/* last */"])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(40))
 def test_scattered_comments_and_white_space(seed):
     assert_well_formatted(scattered(EVERY_CONSTRUCT.read_text(encoding="utf-8"), random.Random(seed)), EVERY_CONSTRUCT)

@@ -99,6 +99,7 @@ def test_a_plan_in_colours():
     ]
 
 
+@pytest.mark.slow
 def test_in_the_bundled_plans_the_lexers_keywords_are_the_parsers():
     for path in [
         *ROOT.glob("bdi/plans/**/*.bdi"),
