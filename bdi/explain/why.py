@@ -12,7 +12,7 @@ from bdi.explain.failure_causes import ERRORS_OF_CONDITIONS, causes_of
 from bdi.explain.goal_endings import ending_lines, plain_failure_lines
 from bdi.explain.goal_status import GoalStatus
 from bdi.explain.live_view import LiveView
-from bdi.explain.questions import answer, known_goals, knows, no_such_goal
+from bdi.explain.questions import answer, known_goals, knows, no_such_goal, present_or_past
 from bdi.explain.term_text import read_goal
 from bdi.messaging.mailbox import MemberCore
 from bdi.terms.literals import literal
@@ -29,7 +29,7 @@ _MAX_FACTS_UNASKED = 500
 def why(core: MemberCore, text: str) -> str:
     """Explain the goals that match the text. Raise ValueError if it is no goal, or none that the program has."""
     view, goal = LiveView(core), read_goal(text)
-    if not knows(view, goal):
+    if not knows(view, goal) and not present_or_past(view, goal):  # a deploy may have renamed a live goal
         raise no_such_goal(core.name, goal, known_goals(view))
     return "\n".join(answer(view, goal))
 

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from bdi.compiler import frames
 from bdi.compiler.checks import Checker
 from bdi.core.intention import Intention
-from bdi.explain.condition_text import brief, written
+from bdi.explain.condition_text import written
 from bdi.host.actions.required_calls import require_answers
 from bdi.host.agent_host import AgentHost
 from bdi.host.durable.recovery import about_the_store
@@ -19,10 +19,11 @@ from bdi.host.loading import host_calls
 from bdi.host.restore_warnings import not_posted
 from bdi.host.saving import require_actions
 from bdi.host.system import System
+from bdi.host.upgrade_risks import for_goals, risks
 from bdi.lifecycle.options import run_of
 from bdi.messaging.mailbox import MemberCore
-from bdi.model import Goal, Plan
-from bdi.model.syntax import Achieve, Literal, Node, signature, walk
+from bdi.model import Plan
+from bdi.model.syntax import Achieve, Literal, Node, walk
 from bdi.persistence import restoring, schema
 from bdi.persistence.snapshot import damage_reported
 from bdi.persistence.terms import SnapshotError
@@ -31,7 +32,6 @@ from bdi.terms.keys import key_name
 from bdi.terms.literals import literal
 from bdi.trace.state_records import safely_shown
 
-_MAX_GOALS_NAMED = 3
 _StepsLeft: TypeAlias = defaultdict[str, dict[int, tuple[Plan, list[Node]]]]
 """By agent, each plan that is under way, with the steps that it may still take."""
 
@@ -90,7 +90,7 @@ def _preview_state(system: System, state: schema.SystemState, has_actions: bool)
         own = list(not_posted(found.new_goals.get(member.name, ())))
         stored_name = next((then for then, now in found.names.items() if now == member.name), member.name)
         findings = _findings(member, list(left[member.name].values()), has_actions)
-        for line, is_stranded in (*findings, *_edited_targets(member, state, stored_name)):
+        for line, is_stranded in (*findings, *risks(member, state, state.agents[stored_name])):
             own.append(line)
             stranded += is_stranded
         lines += [f"[{member.name}] {line}".replace("since the snapshot ", "") for line in own]
@@ -115,7 +115,10 @@ def _findings(member: MemberCore, left: list[tuple[Plan, list[Node]]], has_actio
         is_old = id(plan) not in program.table.places
         what = f"{plan.trigger.operator}{written(plan.trigger.literal)} ({'once ' * is_old}{plan.file}:{plan.line})"
         if is_old:
-            yield f"{what} has been edited or removed, and finishes as it was written{_listed(goals[id(plan)])}", False
+            yield (
+                f"{what} has been edited or removed, and finishes as it was written{for_goals(goals[id(plan)])}",
+                False,
+            )
         posted = {
             node.goal.key for node in walk(*steps) if isinstance(node, Achieve) and isinstance(node.goal, Literal)
         }
@@ -136,20 +139,7 @@ def _findings(member: MemberCore, left: list[tuple[Plan, list[Node]]], has_actio
         if event and event.operator == "+!" and intention.wait is None and not program.has_plans(event.key()):
             waiting[event.key()].append(safely_shown(literal(event.name, intention.frame[3:])))
     for key, labels in waiting.items():
-        yield f"the new file has no plan for {key[1:]}, and none has begun{_listed(labels)}", True
-
-
-def _edited_targets(member: MemberCore, state: schema.SystemState, stored_name: str) -> Iterator[tuple[str, bool]]:
-    """Yield a finding for each new target that goals must reach with a plan that was written for the old one."""
-    at_risk: defaultdict[str, list[str]] = defaultdict(list)
-    for goal in member.lifecycle.engine.goals() if member.lifecycle.engine else ():
-        if goal.run is not None and goal.run.option.plan.is_retired and goal.spec.target_condition is not None:
-            record = state.definitions[state.agents[stored_name].goals[goal.id].declaration]
-            old = Goal.model_validate(record.source) if isinstance(record, schema.DeclarationRecord) else goal.spec.goal
-            if signature(old.target_condition) != signature(goal.spec.target_condition):
-                at_risk[written(goal.spec.target_condition)].append(str(goal.label))
-    for target, labels in at_risk.items():
-        yield f"the new target {target} applies at once, and the old plan may not reach it{_listed(labels)}", True
+        yield f"the new file has no plan for {key[1:]}, and none has begun{for_goals(labels)}", True
 
 
 def _goals_by_plan(member: MemberCore) -> defaultdict[int, list[str]]:
@@ -167,8 +157,3 @@ def _purpose(intention: Intention) -> str:
         return str(run.goal.label)
     calls = [(event.name, frame[3:]) for frame in frames.stack(intention.frame) if (event := frames.event_of(frame))]
     return safely_shown(literal(*calls[-1])) if calls else "a handler"
-
-
-def _listed(goals: list[str]) -> str:
-    more = f", and {len(goals) - _MAX_GOALS_NAMED:,} more" if len(goals) > _MAX_GOALS_NAMED else ""
-    return f", for {', '.join(map(brief, goals[:_MAX_GOALS_NAMED]))}{more}" if goals else ""

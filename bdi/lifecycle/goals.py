@@ -215,9 +215,10 @@ class LiveGoal:
         return category if self.serves is None else 0, -self.priority, -self.utility, self.id
 
     @property
-    def retired_failures(self) -> set[PlanSpec]:
-        """The plans that have failed for it, and that an edit of the file has taken away."""
-        return {key[0] for key in self.failed or () if key[0].is_retired}  # type: ignore[index]
+    def retired_plans(self) -> set[PlanSpec]:
+        """The plans that it has begun or that have failed for it, and that an edit of the file has taken away."""
+        tried: list[PlanSpec] = [key[0] for key in self.failed or ()]  # type: ignore[index]
+        return {plan for plan in (*tried, *([self.run.option.plan] if self.run else ())) if plan.is_retired}
 
     @property
     def has_stated_urgency(self) -> bool:

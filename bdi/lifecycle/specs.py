@@ -38,8 +38,8 @@ class PlanSpec:
         self.plan = plan
         self.is_retired = False
         """An edit of the file has removed or replaced the plan. A run of it that is under way goes on."""
-        self.successor: Plan | None = None
-        """For a retired plan, its edited version."""
+        self.successors: list[Plan] = []
+        """For a retired plan, those that may be its edited versions. Starting one would repeat what it has done."""
         self.head = plan.trigger.literal
         self.variables = variables(plan.trigger, plan.context)
         name = plan.label.name if plan.label and plan.label.name else f"+!{self.head.name}"

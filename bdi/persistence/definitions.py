@@ -7,10 +7,9 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
-from difflib import SequenceMatcher
 from typing import Any, TypeAlias, TypeVar
 
 from pydantic import TypeAdapter
@@ -23,14 +22,13 @@ from bdi.compiler.triggers import compile_attempt
 from bdi.compiler.unit import block_of, continuations
 from bdi.lifecycle.specs import GoalSpec, MotiveSpec, PlanSpec, Specs
 from bdi.model import Goal, Motive, Plan
-from bdi.model.syntax import Body, Fork, If, Loop, Named, Node, signature, variables, walk
+from bdi.model.syntax import Body, Fork, If, Loop, Node, signature, variables
 from bdi.persistence import schema
 from bdi.persistence.fields import InvalidStateError, as_kind, read_topic, require
 from bdi.persistence.terms import Reference
 
 Kind = TypeVar("Kind", bound=schema.BaseRecord)
 _STEPS: TypeAdapter[Body] = TypeAdapter(Body, config={"defer_build": True})
-_MIN_LIKENESS = 0.5
 _Units: TypeAlias = dict[tuple[int, str, str | None, bool], dict[tuple[int, ...], list[Code]]]
 
 
@@ -175,14 +173,8 @@ class DefinitionReader:
             spec: PlanSpec = program.shared[Specs]._plan(plan)
             return spec
         spec = PlanSpec(program, plan)
-        if self.record(key, schema.PlanDefinition).twin is not None:
-            self.retire(spec)
+        spec.is_retired = self.record(key, schema.PlanDefinition).twin is not None
         return spec
-
-    def retire(self, spec: PlanSpec) -> None:
-        """Note that an edit of the file has taken the plan away."""
-        if not spec.is_retired and id(spec.plan) not in self._program.table.places:
-            spec.is_retired, spec.successor = True, _successor(self._program, spec.plan)
 
     def _motive(self, key: str) -> MotiveSpec:
         saved = Motive.model_validate(self.record(key, schema.DeclarationRecord).source)
@@ -252,20 +244,3 @@ def _by_signature(program: Program) -> OnDemand[str, dict[tuple[Any, ...], list[
         return found
 
     return OnDemand(plans_for)
-
-
-def _successor(program: Program, old: Plan) -> Plan | None:
-    """Return the plan that is most likely the edited version of `old`: one with its label, or else the most alike."""
-
-    def likeness(plan: Plan) -> float:
-        if old.label is not None and old.label.name and plan.label is not None and plan.label.name == old.label.name:
-            return 2
-        return SequenceMatcher(None, [*_words(old)], [*_words(plan)], autojunk=False).ratio()
-
-    plans = program.table.by_event.get(trigger_key(old.trigger), {}).values()
-    best = max(plans, key=likeness, default=None)
-    return best if best is not None and (len(plans) == 1 or likeness(best) >= _MIN_LIKENESS) else None
-
-
-def _words(plan: Plan) -> Iterator[str]:
-    return (node.name for node in walk(plan.context, *plan.body) if isinstance(node, Named))

@@ -12,8 +12,8 @@ from bdi.compiler.rules import is_rule
 from bdi.compiler.sub_plans import trigger_key
 from bdi.lifecycle.modules.belief_revision import take_in
 from bdi.messaging.mailbox import MemberCore
-from bdi.model import Belief, InitialGoal
-from bdi.model.syntax import signature
+from bdi.model import Belief, InitialGoal, Plan
+from bdi.model.syntax import Literal, signature, walk
 from bdi.persistence.learned import as_loaded
 from bdi.persistence.schema import OutlineRecord, ProgramRecord, StatedFacts
 from bdi.terms.literals import literal, merged
@@ -32,7 +32,27 @@ def outline(program: Program) -> OutlineRecord:
     text = repr(signature(*filter(is_rule, library.beliefs), *lasting))
     digest = hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
     initial = sorted(map(_checksum_of_text, library.initial_goals))
-    return OutlineRecord(kind="outline", digest=digest, names=sorted(names), initial=initial, facts=facts)
+    plans = sorted({identity_of(plan) for plan in library.plans if trigger_key(plan.trigger) in program.managed})
+    in_targets = walk(*[goal.target_condition for goal in library.goals])
+    targets = sorted({node.key for node in in_targets if isinstance(node, Literal)})
+    return OutlineRecord(
+        kind="outline", digest=digest, names=sorted(names), initial=initial, facts=facts, plans=plans, targets=targets
+    )
+
+
+def identity_of(plan: Plan) -> int:
+    """Return a checksum of a plan's label, which outlasts edits; or if it has none, of its text."""
+    return _checksum(plan.label.name if plan.label and plan.label.name else signature(plan))
+
+
+def successors(then: OutlineRecord, program: Program, old: Plan, earlier: Iterable[int]) -> list[Plan]:
+    """List the plans that may be edited versions of an old one: all for its goal but those that stood beside it.
+
+    `earlier` has the identities of those that were its successors then.
+    """
+    beside = set(then.plans) - {identity_of(old), *earlier}
+    plans = program.table.by_event.get(trigger_key(old.trigger), {}).values()
+    return [plan for plan in plans if identity_of(plan) not in beside]
 
 
 def likeness(then: OutlineRecord, now: OutlineRecord) -> float:

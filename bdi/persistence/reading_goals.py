@@ -38,6 +38,7 @@ from bdi.lifecycle.subgoals import ChildWait
 from bdi.lifecycle.wait_queues import QueueEntry, QueueKey, WaitQueues, queue_key
 from bdi.messaging.delegation import DelegatedGoal, Delegation
 from bdi.persistence import fields, schema
+from bdi.persistence.edits import successors
 from bdi.persistence.fields import InvalidStateError, as_kind, loaded, read_topic, require
 from bdi.persistence.reading import AgentReader, Reader
 from bdi.persistence.reading_intentions import ended_intention
@@ -123,6 +124,7 @@ class GoalReader:
         self.holdings: list[tuple[ClaimGraph[Any], LiveGoal | Handler, Holding]] = []
         """The claims of its goals and handlers, each with the graph that it belongs in."""
         self.late: list[QueueEntry] = []
+        self._retired: set[str] = set()
 
     def read(self, record: schema.LifecycleRecord) -> None:
         """Read all of it, but for the cues, the watches and what `link_agents` does."""
@@ -235,8 +237,8 @@ class GoalReader:
         goal.options = tuple(options)
         if record.failed is not None:
             goal.failed = {(reader.definitions.plans[plan], *reader.terms(key)) for plan, key in record.failed}
-            for plan in record.failed_retired:
-                reader.definitions.retire(reader.definitions.plans[plan])
+        if record.run is not None or record.failed:
+            self._retire_plans(record)
         if record.motive is not None:
             goal.motive_key = reader.definitions.motives[record.motive[0]], reader.terms(record.motive[1])
             require(goal.motive_key[0] is spec.motive, "it is for another motive than its declaration's")
@@ -246,6 +248,17 @@ class GoalReader:
             goal.motive or not any(topic.kind == "motive" for (topic, _), _ in goal.aims), "it claims another's motive"
         )
         return goal
+
+    def _retire_plans(self, record: schema.GoalRecord) -> None:
+        """Find the successors of each plan that the goal has tried, if this edit or an earlier one took it away."""
+        definitions, program = self._reader.definitions, self._member.program
+        for key in [plan for plan, _ in record.failed or ()] + ([record.run.option.plan] if record.run else []):
+            spec, earlier = definitions.plans[key], record.retired.get(key)
+            if key not in self._retired and (spec.is_retired or earlier is not None):
+                self._retired.add(key)
+                spec.is_retired = id(spec.plan) not in program.table.places  # an edit may have been undone
+                then = definitions.record(self._reader.state.program.outline, schema.OutlineRecord)
+                spec.successors = successors(then, program, spec.plan, earlier or ()) if spec.is_retired else []
 
     def _join_motive(self, goal: LiveGoal, record: schema.GoalRecord) -> None:
         motive = goal.motive = self._engine.motives.motives[as_kind(goal.motive_key, tuple, "it has no motive")]
@@ -263,8 +276,6 @@ class GoalReader:
         run, plan = Run(goal, option, **loaded(record, fields.RUN)), option.plan.plan
         require(not option.is_shared, "its plan has no values")
         require(run.is_launched >= run.is_going and goal.is_running >= run.is_launched, "its plan can't be going")
-        if record.is_retired:
-            reader.definitions.retire(option.plan)
         bodies = plan.on_pause, plan.on_resume, plan.cleanup, plan.body if record.intention is None else None
         key = record.option.plan, record.intention is None
         reader.check_steps(key, plan, plan.file, lambda: [step for body in bodies for step in body or ()])

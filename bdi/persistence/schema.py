@@ -156,6 +156,10 @@ class OutlineRecord(BaseRecord):
     """A checksum for each initial goal. Version 1 has one for each fact too."""
     facts: dict[PredicateKey, StatedFacts] | None
     """Version 1 has none."""
+    plans: list[int] = []
+    """The identity of each plan for a managed goal. Version 1 has none."""
+    targets: list[str] = []
+    """The predicates in its goals' targets."""
 
 
 class LearnedPlan(BaseRecord):
@@ -545,8 +549,6 @@ class RunRecord(BaseRecord):
     """One execution of an option, from when it is chosen until it ends or is discarded."""
 
     option: OptionRecord
-    is_retired: bool = False
-    """An edit of the file has taken its plan away."""
     intention: Count | None = None
     """It may have ended."""
     setup: Count | None = None
@@ -633,8 +635,8 @@ class GoalRecord(BaseRecord):
     run: RunRecord | None = None
     failed: list[tuple[str, Terms]] | None = None
     """The plan and the key of each option that has failed."""
-    failed_retired: list[str] = []
-    """Those of these plans that an edit of the file has taken away."""
+    retired: dict[str, list[int]] = {}
+    """The plans that it has begun and an edit has taken away, each with the identities of its successors."""
     failure: FailureRecord | None = None
     claims: list[ClaimRecord] = []
     blockages: list[BlockageRecord] = []

@@ -23,6 +23,7 @@ from bdi.lifecycle.reasons import Reason
 from bdi.lifecycle.states import LIVE
 from bdi.lifecycle.wait_queues import QueueEntry
 from bdi.persistence import fields, schema
+from bdi.persistence.edits import identity_of
 from bdi.persistence.fields import saved
 from bdi.persistence.writing import AgentWriter, id_of
 from bdi.terms.term import Text
@@ -82,7 +83,7 @@ class GoalWriter:
             options=[None if each.run is not None else self._option(each) for each in goal.options],
             run=None if goal.run is None else self._run(goal.run),
             failed=None if goal.failed is None else sorted(failed, key=json.dumps),
-            failed_retired=sorted([self._out.definitions.plan(each.plan) for each in goal.retired_failures]),
+            retired=self._retired(goal) if goal.run or goal.failed else {},
             failure=self._out.failure(goal.failure),
             claims=self._out.claims(engine.conflicts.claims, goal),
             blockages=[*map(self._blockage, entries)],
@@ -109,6 +110,10 @@ class GoalWriter:
                 conditions[name] = "idle" if watch.stale else "shared" if is_shared else "watched"
         return conditions, checks
 
+    def _retired(self, goal: LiveGoal) -> dict[str, list[int]]:
+        successors = {self._out.definitions.plan(each.plan): each.successors for each in goal.retired_plans}
+        return {key: sorted(map(identity_of, successors[key])) for key in sorted(successors)}
+
     def _run(self, run: Run) -> schema.RunRecord:
         established = [
             (self._out.declaration(spec), self._out.terms(args), self._out.terms(values))
@@ -117,7 +122,6 @@ class GoalWriter:
         awaited = handlers_of(run.goal).awaited.get(run, ())
         return schema.RunRecord(
             option=self._option(run.option),
-            is_retired=run.option.plan.is_retired,
             intention=id_of(run.intention),
             setup=id_of(run.setup_intention),
             established=None if run.established is None else established,

@@ -221,3 +221,28 @@ def test_a_created_agent_whose_file_is_not_in_the_new_release_keeps_the_old_one(
     first.run(5)
     (note,) = second.restore(first.snapshot())
     assert note.startswith("[clerk] its file is not in this release")
+
+
+MAIN, OUT = "+!run <- .print(doses); .sleep(12); .fail.", "+!run <- .print(sends_out)."
+STEPS = "+!run <- !dose; !read. +!dose <- .print(doses_again). +!read <- .fail."
+
+
+@pytest.mark.parametrize(
+    ("versions", "printed"),
+    [
+        ([MAIN + OUT, STEPS + OUT], ["sends_out"]),
+        ([MAIN + OUT, OUT], ["sends_out"]),
+        ([MAIN, "+!run : a <- .print(doses_again). +!run : not a <- .print(doses_again)."], []),
+        ([MAIN + OUT, STEPS + OUT, STEPS + OUT], ["sends_out"]),
+        ([MAIN + OUT, "@main " + STEPS + OUT, "@main +!run <- .print(doses_again)." + OUT], ["sends_out"]),
+        ([f"@main {MAIN} @out {OUT}", f"@main {STEPS} @out +!run <- .print(posts)."], ["posts"]),
+    ],
+    ids=["refactored", "removed", "split", "restarted again", "edited again", "labelled fallback edited"],
+)
+def test_after_an_old_plan_fails_only_those_that_stood_beside_it_are_tried(deployed, versions, printed):
+    assert deployed(*[f"goal run. !run. {each}".replace(".+", ". +") for each in versions]).printed == printed
+
+
+def test_why_explains_a_live_goal_that_the_new_file_has_renamed(deployed):
+    source = "goal run. !run. +!run <- .wait(signed)."
+    assert "signed" in deployed(source, source.replace("run", "go")).agent.why("run")

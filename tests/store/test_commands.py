@@ -101,12 +101,30 @@ def test_a_dry_run_finds_what_would_be_stranded(upgrade, old, new, cause):
     assert (run.status, cause in run.out) == (1, True), run.out
 
 
-def test_a_dry_run_finds_a_target_that_the_old_plan_was_not_written_for(cli, save):
-    source = "goal pay target paid. !pay. +!pay <- .wait(approved); +paid."
-    assert cli("run", save("a.bdi", source), "--store", "a.db", "--until", "0.05").status == 0
-    run = cli("upgrade", "--dry-run", "a.db", save("a.bdi", source.replace("paid", "settled")))
-    assert (run.status, "the new target settled applies at once" in run.out) == (1, True), run.out
-    assert cli("upgrade", "--dry-run", "a.db", save("a.bdi", source.replace("approved", "signed"))).status == 0
+LAB = """resource rotor. sample(1). sample(2). signed(1).
+goal run(I) when sample(I) target done(I).
++!run(I) uses rotor <- !sign(I); +done(I).
++!sign(I) <- .wait(signed(I)).
+-!sign(_)."""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "finding"),
+    [
+        ("done", "finished", 1, "the new target finished(I) applies at once"),
+        ("done", "finished", 1, "done/1 is in no target any more"),
+        ("done", "finished", 1, "creates goals at once, which may repeat earlier work, for run(1)"),
+        ("rotor", "centrifuge", 1, "resource rotor/0 is gone"),
+        ("sign(", "approve(", 1, "no plan for -!sign/1, so a failure would go unhandled, for sign(2)"),
+        ("run(", "go(", 0, "no plan for !run/1, so there is no fallback and no retry"),
+        ("-!sign(_).", "-!sign(_). goal log(I) when sample(I). +!log(_).", 0, "goals at once, for log(1), log(2)"),
+        ("+done(I).", "+seen(I); +done(I).\n+!run(_).", 0, "the plans on lines 3, 4 won't be tried"),
+    ],
+)
+def test_a_dry_run_finds_the_risks_of_a_renaming(cli, save, old, new, status, finding):
+    assert cli("run", save("a.bdi", LAB), "--store", "a.db", "--clock", "virtual").status == 0
+    run = cli("upgrade", "--dry-run", "a.db", save("a.bdi", LAB.replace(old, new)))
+    assert (run.status, finding in run.out) == (status, True), run.out
 
 
 def test_a_dry_run_checks_the_new_actions_and_calls_none(upgrade, save):

@@ -184,12 +184,11 @@ class ApplicablePlans:
         """Drop options that have failed, that the remainder stands for, that have a better twin or take too long."""
         options: dict[Hashable, Option] = {}
         remainder, failed = goal.run and goal.run.option, goal.failed or ()
-        if remainder and remainder.plan.is_retired:
-            # Starting the edited plan from its top would repeat what the old one has done.
-            others = [option for option in found if option.plan.plan is not remainder.plan.successor]
-            found = [remainder] if remainder in found else others
-        if failed and (edited := {id(plan.successor) for plan in goal.retired_failures}):
-            found = [option for option in found if option is remainder or id(option.plan.plan) not in edited]
+        if remainder and remainder.plan.is_retired and remainder in found:
+            found = [remainder]
+        elif (remainder or failed) and (retired := goal.retired_plans):
+            edited = {id(each) for plan in retired for each in plan.successors}
+            found = [option for option in found if id(option.plan.plan) not in edited]
         if remainder and goal.run and goal.run.unrepeatable:
             found = [option for option in found if option is remainder or not _takes_same_steps(option, remainder)]
         for option in found:
