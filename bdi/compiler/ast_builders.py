@@ -24,7 +24,10 @@ _instance: Callable[[type], Any] = cache(lambda operator: operator())
 
 
 def shareable(node: ast.expr) -> ast.expr:
-    """Mark an expression that can't raise as having no line, so that it can be built once and used anywhere."""
+    """Mark an expression that can't raise as having no line, so that it can be built once and used anywhere.
+
+    It must not be a call, since Python 3.14 can fail to compile a call that has no line.
+    """
     node.__dict__.update(_NOWHERE)
     return node
 
@@ -71,6 +74,8 @@ def item(value: ast.expr, key: ast.expr | int | str) -> ast.expr:
 
 def call(function: ast.expr, *args: ast.expr) -> ast.expr:
     """Build `function(*args)`."""
+    if type(function) is ast.Attribute and "lineno" in function.__dict__:  # a method's call takes the method's line
+        function = ast.Attribute(function.value, function.attr, _LOAD)
     return ast.Call(function, list(args), [])
 
 

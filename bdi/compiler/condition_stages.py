@@ -12,7 +12,7 @@ from itertools import dropwhile, groupby
 from typing import NamedTuple, TypeAlias
 
 from bdi.compiler import ast_builders as py
-from bdi.compiler.unit import TRAIL_LENGTH, Unit
+from bdi.compiler.unit import Unit, trail_length
 from bdi.terms.term import TermError
 from bdi.terms.unification import undo
 
@@ -142,12 +142,12 @@ def is_pure_test(stages: Sequence[Stage]) -> bool:
 
 def set_mark(mark: str) -> ast.stmt:
     """Build code that keeps the trail's length in the local `mark`."""
-    return py.assign(mark, TRAIL_LENGTH)
+    return py.assign(mark, trail_length())
 
 
 def undo_to(unit: Unit, mark: str) -> ast.expr:
     """Build an expression that undoes the bindings made since `mark`. Its value is false."""
-    grown = py.compare(TRAIL_LENGTH, ast.Gt, py.name(mark))
+    grown = py.compare(trail_length(), ast.Gt, py.name(mark))
     return py.every(grown, unit.call(undo, py.core("trail"), py.name(mark)))
 
 

@@ -246,7 +246,11 @@ class Goal(Definition):
     patience: Annotated[
         typing.Literal["forever"] | Amount | None,
         _time(
-            "patience T", "how long it waits with no plan to run, if it has no deadline", NOT_NEGATIVE, 60, ("forever",)
+            "patience T",
+            "how long it stays active with no plan, if it has no deadline",
+            NOT_NEGATIVE,
+            60,
+            ("forever",),
         ),
     ] = None
     retry: Annotated[
