@@ -39,7 +39,7 @@ FILES = {
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "path", [each for each in sys.path if each not in ("", ".")])
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     for name, text in FILES.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
