@@ -1,4 +1,4 @@
-"""What it costs to have an agent inside a program. Prints the table in docs/guides/embedding.md.
+"""What it costs to have an agent inside a program.
 
 python benchmarks/embedding.py [--quick]
 """

@@ -52,7 +52,7 @@ class Trial:
         """Fork a life with the next version of the plans, and return its process id."""
         self.version += 1
         libraries = [service.library(text, self.version) for text in (service.DESK, service.DEPOT)]
-        way, unanswered = self.chance.choice(["asyncio", "thread", "step"]), self.seen("asked") - self.seen("accepted")
+        way, unanswered = self.chance.choice(["asyncio", "thread", "step"]), self.unanswered()
         if pid := os.fork():
             self.alive.add(pid)
             return pid
@@ -86,6 +86,11 @@ class Trial:
 
     def seen(self, word):
         return {line[2] for line in self.log if line[1] == word}
+
+    def unanswered(self):
+        """The requests whose latest try was cut short. A standby may try again one that has been accepted meanwhile."""
+        latest = {line[2]: line[1] for line in self.log if line[1] in ("asked", "accepted")}
+        return {request for request, word in latest.items() if word == "asked"}
 
     def let_it_work(self, pid):
         self.wait_for(pid, self.chance.randint(1, self.chance.choice([10, 40, 40, 200])))
@@ -172,6 +177,7 @@ def faults_in(trial, trouble):
     """Yield a sentence for each broken promise."""
     accepted, done, calls = trial.seen("accepted"), trial.seen("done"), defaultdict(list)
     unknown = {tuple(line[2:]) for line in trial.log if line[1] == "unknown"}
+    wanted = trial.seen("wanted") - trial.unanswered()  # a try can be killed between its believe and its forget
     goals = {line[2]: line[3:] for line in trial.log if line[1] == "goal"}
     for line in trial.log:
         if line[1] == "call":
@@ -183,7 +189,7 @@ def faults_in(trial, trouble):
     for request in sorted(accepted):
         kind = service.kind_of(request)
         goal = {"adopt": ["achieved", request * 2], "drop": ["dropped", request]}.get(kind)
-        is_kept = request not in trial.seen("wanted") if kind in ("drop", "forget") else request in done
+        is_kept = request not in wanted if kind in ("drop", "forget") else request in done
         if not is_kept or goals.get(request) != goal:
             yield f"{kind} {request} was accepted, and is lost"
     for request in sorted({*calls, *done}):
