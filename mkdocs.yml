@@ -108,6 +108,8 @@ nav:
   - Background:
       - background/comparison.md
       - background/performance.md
+      - background/stores.md
+      - background/nodes.md
       - background/accuracy.md
       - background/evaluation.md
       - background/tileworld.md
