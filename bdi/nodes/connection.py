@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import ssl
-from collections.abc import Coroutine
-from typing import Any
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
+from typing import Any, TypeVar
 
 import nats.errors
 import nats.js.errors
@@ -20,6 +21,7 @@ from bdi.nodes.wire import MAX_PAYLOAD
 REQUEST_SECONDS = 5
 FAULTS = (OSError, nats.errors.Error, BrokerError)
 """What a lost or unusable broker can raise."""
+Found = TypeVar("Found")
 
 
 class Connection:
@@ -73,21 +75,24 @@ class Connection:
         if cause is not None and not self.ended.done():
             self.ended.set_result(cause)
 
+    def cancel_tasks(self) -> None:
+        """Stop the tasks, and leave the connection open."""
+        for task in self._tasks:
+            task.cancel()
+
     async def close(self) -> None:
         """Stop the tasks, and close the socket."""
         self.end(nats.errors.ConnectionClosedError())
-        for task in self._tasks:
-            task.cancel()
+        self.cancel_tasks()
         with contextlib.suppress(*FAULTS, AssertionError):  # nats-py asserts that it has a socket
             await asyncio.wait_for(self.client.close(), 1)
 
     async def ensure_stream(self, config: StreamConfig) -> StreamInfo:
         """Make a stream, unless it exists. One that does is left as it is, so that its operator can tune it."""
         assert config.name is not None
-        try:
-            return await self.streams.stream_info(config.name)
-        except nats.js.errors.NotFoundError:
-            return await self.streams.add_stream(config)
+        return await find_or_make(
+            partial(self.streams.stream_info, config.name), partial(self.streams.add_stream, config)
+        )
 
     async def _note_error(self, error: Exception) -> None:
         self._last_error = error
@@ -100,6 +105,18 @@ class Connection:
 
     async def _note_closing(self) -> None:
         self.end(self.client.last_error or nats.errors.ConnectionClosedError())
+
+
+async def find_or_make(find: Callable[[], Awaitable[Found]], make: Callable[[], Awaitable[Found]]) -> Found:
+    """Return a stream or a bucket of the broker, and make it if there is none."""
+    with contextlib.suppress(nats.js.errors.NotFoundError):
+        return await find()
+    try:
+        return await make()
+    except nats.js.errors.APIError:
+        with contextlib.suppress(nats.js.errors.NotFoundError):
+            return await find()  # another node has just made it
+        raise
 
 
 def describe(error: BaseException) -> str:

@@ -6,11 +6,11 @@ import asyncio
 import secrets
 
 from nats.js.api import KeyValueConfig
-from nats.js.errors import BucketNotFoundError, KeyNotFoundError, KeyWrongLastSequenceError
+from nats.js.errors import KeyNotFoundError, KeyWrongLastSequenceError
 
 from bdi.core.evaluator import logger
 from bdi.nodes.broker import LEASE_BUCKET, BrokerError, escaped, unescaped
-from bdi.nodes.connection import Connection
+from bdi.nodes.connection import Connection, find_or_make
 
 _POLL_SECONDS = 0.1
 
@@ -33,10 +33,10 @@ class Lease:
     async def open(self, connection: Connection) -> None:
         """Find or make the bucket of leases, and learn how long one lasts."""
         self._streams = connection.streams
-        try:
-            self._bucket = await self._streams.key_value(LEASE_BUCKET)
-        except BucketNotFoundError:
-            self._bucket = await self._streams.create_key_value(KeyValueConfig(LEASE_BUCKET, ttl=self.seconds))
+        self._bucket = await find_or_make(
+            lambda: self._streams.key_value(LEASE_BUCKET),
+            lambda: self._streams.create_key_value(KeyValueConfig(LEASE_BUCKET, ttl=self.seconds)),
+        )
         self.seconds = (await self._bucket.status()).ttl or self.seconds
 
     async def hold(self) -> bool:

@@ -89,6 +89,7 @@ class Link:
             with contextlib.suppress(*FAULTS):
                 await self.mail.publish()
                 await self.mail.send_receipts()
+                self._connection.cancel_tasks()  # they would renew the lease, or write to the deleted stream
                 await self.names.leave(will_return=will_return)
                 if not will_return:
                     await self.mail.delete()
@@ -99,7 +100,7 @@ class Link:
     async def _stay_connected(self) -> None:
         servers, pause = self._broker.servers(), _MIN_PAUSE
         for attempt, server in enumerate(cycle(servers), 1):
-            connection = Connection(self._broker, self._node)
+            self._connection = connection = Connection(self._broker, self._node)
             connection.start(self._serve(connection, server))
             try:
                 error = await asyncio.shield(connection.ended)

@@ -3,8 +3,10 @@
 import io
 import shlex
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from clusters import Cluster
 
 import bdi
 
@@ -21,6 +23,18 @@ def run(cli, server, tmp_path, monkeypatch):
         return cli("run", file, "--node", node, "--broker", server.url, "--store", store, "--until", "0", *more)
 
     return as_node
+
+
+def test_nodes_can_start_and_stop_at_the_same_moment_on_a_new_broker(new_server, caplog):
+    # Each finds no streams, and makes them. Their leases differ, so the broker refuses all but the first bucket.
+    def start(number):
+        cluster.node(f"n{number}", {f"a{number}": ""}, lease=10 + number)
+
+    for _ in range(3):
+        with Cluster(new_server()) as cluster, ThreadPoolExecutor(8) as threads:
+            list(threads.map(start, range(8)))
+            assert cluster.systems["n0"].wait_for_agents([f"a{number}" for number in range(8)], 30) == []
+    assert "lost the broker" not in caplog.text
 
 
 def test_a_lone_agent_keeps_its_name(cluster, cli, run, tmp_path):
