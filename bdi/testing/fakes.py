@@ -6,6 +6,7 @@ import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from inspect import Parameter, Signature
 from typing import Any, NamedTuple, TypeAlias, TypedDict
 
@@ -158,7 +159,6 @@ class FakeExecution:
             system.problems.append(ValueError(f"in the fake for {call.text}: {error}"))
             self._fake, self._effects, self._takes, self._fails = None, _NO_EFFECTS, 0, True
         if self._fake is not None and self._fake.code is not None:
-            self._context = context_for_step()
             self._inputs, places = self._fake.code.split(terms)
             is_answer = self._fake.code.signature.gives_bool and any(terms[at] in (TRUE, FALSE) for at in places)
             self.results = places, len(self._inputs) < len(terms) and (is_answer or Var in map(type, terms))
@@ -207,8 +207,8 @@ class FakeExecution:
             self._agent.believe(*fact)
         if not self._takes:
             return self._work()
-        step = self._waiting_step()
-        timer = self._system.call_at(self._system.clock.now() + self._takes, lambda: finish_step(step, self._work))
+        step, work = self._waiting_step(), partial(context_for_step().run, self._work)
+        timer = self._system.call_at(self._system.clock.now() + self._takes, lambda: finish_step(step, work))
         step.add_done_callback(lambda _: timer.cancel())
         return step
 
@@ -237,7 +237,7 @@ class FakeExecution:
             is_answer = fake is not None and fake.returns is False and has_unbound
             return self._conclude(lambda: False if self._fails else FALSE if is_answer else fake and fake.returns)
         code = fake.code
-        return self._context.run(self._conclude, lambda: code.function(*code.signature.values(self._inputs)))
+        return self._conclude(lambda: code.function(*code.signature.values(self._inputs)))
 
     def _conclude(self, outcome: Callable[[], Any]) -> Any:
         try:
@@ -249,7 +249,9 @@ class FakeExecution:
             raise
         if type(result) not in PLAIN_RESULTS and isinstance(result, Future | Awaitable):
             step, work = self._waiting_step(), _awaited(result) if isinstance(result, Future) else result
-            self._system.loop.start(work, lambda ended: finish_step(step, lambda: self._conclude(ended)), step)
+            context_for_step().run(
+                self._system.loop.start, work, lambda ended: finish_step(step, lambda: self._conclude(ended)), step
+            )
             return step
         try:
             if self._fake is not None and self._fake.code is not None and self.results is not None:

@@ -57,6 +57,23 @@ def test_a_real_action_is_cut_short_and_keeps_its_key():
     assert (s.now, s.holds("sent"), len(keys), len(set(keys))) == (15, True, 2, 1)
 
 
+@pytest.mark.parametrize("takes", [0, 10])
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_fake_has_its_steps_key_whenever_its_code_runs(takes, is_async):
+    s, keys = Scenario.from_source("!go. +!go <- send; send."), []
+
+    def send():
+        keys.append(bdi.action_key())
+
+    async def send_later():
+        await asyncio.sleep(1)
+        send()
+
+    s.fake("send", send_later if is_async else send, takes=takes)
+    s.run()
+    assert len(keys) == len(set(keys)) == 2
+
+
 def test_a_new_plan_file_applies_to_later_subgoals():
     s = Scenario.from_source(PAY)
     s.adopt("order", 1)

@@ -137,8 +137,9 @@ class HostAction:
 
     def split(self, args: Terms) -> tuple[Terms, Places]:
         """Return the arguments that the function is given, and the places of those that take its results."""
-        inputs, places = self._roles(tuple(map(type, args)))
-        return tuple([args[place] for place in inputs]), places
+        kinds = tuple(map(type, args))
+        inputs, _, places, _ = self._layouts.get(kinds) or self._lay_out(kinds)
+        return args if inputs is None else tuple([args[place] for place in inputs]), places
 
     def _roles(self, kinds: Kinds) -> tuple[Places, Places]:
         """Return the places of the arguments that the function is given, and of those that take its results."""
