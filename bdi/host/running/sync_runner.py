@@ -16,6 +16,8 @@ from bdi.host.running.runner import Runner
 
 _ONE_ROUND = range(1)
 _ROUNDS_AT_A_TIME = 50
+_SECONDS_AWAY_FROM_BROKER = 0.002
+"""How long busy agents on a node run before its mail is sent and fetched."""
 _SECONDS_OF_STANDSTILL = 5
 _JUMPS_BEFORE_ADVICE = 200_000
 
@@ -110,7 +112,8 @@ def run(runner: Runner, seconds: float, is_over: Callable[[], bool], *, keep_wai
         """Run rounds until the agents have to wait. Return the real seconds to wait, or None if the run is over."""
         while True:
             runner.has_news.clear()
-            runner.work(ctrl_c.rounds(_ROUNDS_AT_A_TIME))
+            rounds = ctrl_c.rounds(_ROUNDS_AT_A_TIME)
+            runner.work(rounds if node_loop is None else _within(_SECONDS_AWAY_FROM_BROKER, rounds))
             if ctrl_c.is_pending or is_over():
                 return None
             if standstill is not None:
@@ -155,6 +158,15 @@ def run(runner: Runner, seconds: float, is_over: Callable[[], bool], *, keep_wai
                 runner.has_news.wait(idle)
             else:
                 clock.wait_until(clock.now() + idle, runner.has_news)
+
+
+def _within(seconds: float, rounds: Iterable[object]) -> Iterator[object]:
+    """Yield the first of the rounds, and then as many as start within so many seconds."""
+    ends = time.monotonic() + seconds
+    for each in rounds:
+        yield each
+        if time.monotonic() > ends:
+            return
 
 
 @contextmanager
