@@ -109,7 +109,7 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         self.lock_holder: Intention | None = None
         """The atomic intention that shuts the others out."""
         self.locked_out: list[Intention] = []
-        """Those that were due a turn meanwhile, oldest first. No other takes a turn before they have."""
+        """A heap of those that were due a turn meanwhile, oldest first. No other takes a turn before they have."""
         self._last_id = self._full_turns = 0
 
         self.stale_waits: dict[ConditionWatcher, None] = {}

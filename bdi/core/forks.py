@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from heapq import heapify
 
 from bdi.compiler.frames import BOTTOM, Code, Frame, unnamed_call
 from bdi.core import intention_control
@@ -110,6 +111,7 @@ class ForkWait(Wait):
             self.core.lock_holder = heir
             if heir in self.core.locked_out:
                 self.core.locked_out.remove(heir)
+                heapify(self.core.locked_out)
                 self.core.runnable.append(heir)
 
 
