@@ -1,5 +1,7 @@
 """How the CPU time to make and restore a snapshot grows with the number of beliefs, and of live goals."""
 
+import gc
+
 from measuring import cpu_seconds
 from tables import print_row, print_table
 
@@ -9,6 +11,7 @@ WAITING = "goal ship(I) drop cancelled(I). +!ship(I) <- .wait(paid(I))."
 
 
 def measure(label: str, agent: bdi.Agent) -> None:
+    gc.collect()  # so that freeing the agents of the row before is not counted
     made: list[str] = []
     saving = cpu_seconds(lambda: made.append(agent.snapshot()))
     restoring = cpu_seconds(lambda: bdi.Agent(agent.library).restore(made[0]))
