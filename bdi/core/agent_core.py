@@ -108,8 +108,8 @@ class AgentCore(Evaluator, Generic[LifecycleT, MailboxT]):
         """The one that `start_unqueued` uses again. It has ended in its first turn, or is taking that turn now."""
         self.lock_holder: Intention | None = None
         """The atomic intention that shuts the others out."""
-        self.locked_out: list[Intention] = []
-        """A heap of those that were due a turn meanwhile, oldest first. No other takes a turn before they have."""
+        self.locked_out: deque[Intention] = deque()
+        """Those that were due a turn meanwhile, oldest first. No other takes a turn before they have."""
         self._last_id = self._full_turns = 0
 
         self.stale_waits: dict[ConditionWatcher, None] = {}

@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from heapq import heapify
 
 from bdi.compiler.frames import BOTTOM, Code, Frame, unnamed_call
 from bdi.core import intention_control
@@ -111,7 +110,6 @@ class ForkWait(Wait):
             self.core.lock_holder = heir
             if heir in self.core.locked_out:
                 self.core.locked_out.remove(heir)
-                heapify(self.core.locked_out)
                 self.core.runnable.append(heir)
 
 

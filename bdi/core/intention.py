@@ -80,10 +80,6 @@ class Intention:
                 seen.update(each.wait.awaited_intentions())
         return ""
 
-    def __lt__(self, other: Intention) -> bool:
-        """Order intentions by age, oldest first."""
-        return self.id < other.id
-
 
 def new_intention(identity: int, frame: Frame) -> Intention:
     """Make an intention whose stack is this frame. It is in no agent's tables yet."""
