@@ -207,7 +207,9 @@ class FakeExecution:
             self._agent.believe(*fact)
         if not self._takes:
             return self._work()
-        step, work = self._waiting_step(), partial(context_for_step().run, self._work)
+        step = self._waiting_step()
+        has_code = self._fake is not None and self._fake.code is not None  # only code can ask for its step's key
+        work = partial(context_for_step().run, self._work) if has_code else self._work
         timer = self._system.call_at(self._system.clock.now() + self._takes, lambda: finish_step(step, work))
         step.add_done_callback(lambda _: timer.cancel())
         return step
