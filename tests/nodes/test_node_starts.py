@@ -25,7 +25,7 @@ def run(cli, server, tmp_path, monkeypatch):
     return as_node
 
 
-def test_nodes_can_start_and_stop_at_the_same_moment_on_a_new_broker(new_server, caplog):
+def test_nodes_start_together_on_a_new_broker_and_stop_cleanly(new_server, caplog):
     # Each finds no streams, and makes them. Their leases differ, so the broker refuses all but the first bucket.
     def start(number):
         cluster.node(f"n{number}", {f"a{number}": ""}, lease=10 + number)
